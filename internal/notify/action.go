@@ -1,0 +1,60 @@
+package notify
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Verb is something that a person can do about an incident. Each is also the
+// name of a signal, of an update and of a Slack button's action.
+type Verb string
+
+// The verbs.
+const (
+	Acknowledge Verb = "acknowledge"
+	Snooze      Verb = "snooze"
+	Escalate    Verb = "escalate"
+	HandOver    Verb = "handover"
+	Redeliver   Verb = "redeliver"
+	Resolve     Verb = "resolve"
+)
+
+// Verbs lists them in the order in which they are offered.
+var Verbs = [...]Verb{Acknowledge, Snooze, Escalate, HandOver, Redeliver, Resolve}
+
+// DefaultSnooze is the length of a snooze that names none, as a button's does.
+const DefaultSnooze = 30 * time.Minute
+
+// Source is where an action was taken.
+type Source string
+
+// The sources.
+const (
+	ViaAPI       Source = "API"
+	ViaSlack     Source = "Slack"
+	ViaPagerDuty Source = "PagerDuty"
+	ViaTemporal  Source = "Temporal"
+)
+
+// Action is one person's act on one incident.
+type Action struct {
+	Incident webhook.IncidentID `json:"incident"`
+	Verb     Verb               `json:"verb"`
+	// By is empty where the source names nobody.
+	By   string `json:"by,omitempty"`
+	Via  Source `json:"via"`
+	Note string `json:"note,omitempty"`
+	// For is a snooze's length; zero means DefaultSnooze.
+	For time.Duration `json:"for,omitempty"`
+	// Key, if set, makes a repeat of the same callback or activity do nothing.
+	Key string `json:"key,omitempty"`
+}
+
+// Actor carries out an action and says in a sentence what came of it. The error
+// is a *webhook.Rejection if the action was refused; a refusal of one taken in
+// Slack or PagerDuty is explained in the alert's thread by the Actor itself.
+type Actor interface {
+	Act(ctx context.Context, action Action) (string, error)
+}

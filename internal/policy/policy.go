@@ -1,0 +1,134 @@
+// Package policy holds the figures that govern deliveries, and the pure
+// decisions that follow from them.
+package policy
+
+import (
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Document is a whole policy file with its secrets resolved. Its JSON is a
+// stored format, in which durations are nanoseconds.
+type Document struct {
+	Policy
+	// Endpoints is sorted by name.
+	Endpoints []webhook.Endpoint `json:"endpoints"`
+}
+
+// Policy is all of a policy file but its endpoints.
+type Policy struct {
+	Retry      Retry                      `json:"retry"`
+	Priorities map[webhook.Priority]Class `json:"priorities"`
+	Timeouts   Timeouts                   `json:"timeouts"`
+	Circuit    Circuit                    `json:"circuit"`
+	Escalation Escalation                 `json:"escalation"`
+	Retention  time.Duration              `json:"retention"`
+	// MaxBacklog is the ceiling on pending deliveries.
+	MaxBacklog int `json:"max_backlog"`
+}
+
+// Retry is the wait after each failed attempt. The last step repeats.
+type Retry struct {
+	Schedule []time.Duration `json:"schedule"`
+	// Jitter is the fraction by which a wait may be longer or shorter.
+	Jitter float64 `json:"jitter"`
+}
+
+// Class is what a priority promises.
+type Class struct {
+	Deadline time.Duration `json:"deadline"`
+	Attempts int           `json:"attempts"`
+}
+
+// Timeouts bound one request.
+type Timeouts struct {
+	// Connect covers DNS, TCP and TLS.
+	Connect time.Duration `json:"connect"`
+	// FirstByte runs from when the request is written.
+	FirstByte time.Duration `json:"first_byte"`
+	// Read covers the rest of the response.
+	Read    time.Duration `json:"read"`
+	Overall time.Duration `json:"overall"`
+}
+
+// Circuit configures every endpoint's breaker.
+type Circuit struct {
+	FailureThreshold int           `json:"failure_threshold"`
+	RecoveryTimeout  time.Duration `json:"recovery_timeout"`
+	HalfOpenRequests int           `json:"half_open_requests"`
+	MaxHold          time.Duration `json:"max_hold"`
+}
+
+// Escalation times the tiers and says where people are.
+type Escalation struct {
+	Tier2After       time.Duration `json:"tier2_after"`
+	Tier3After       time.Duration `json:"tier3_after"`
+	ResolveAfter     time.Duration `json:"resolve_after"`
+	ReopenWithin     time.Duration `json:"reopen_within"`
+	PostMortemWithin time.Duration `json:"postmortem_within"`
+	AlertChannel     string        `json:"alert_channel"`
+	InfraChannel     string        `json:"infra_channel"`
+	// IncidentChannelPrefix gets the UTC date appended.
+	IncidentChannelPrefix string `json:"incident_channel_prefix"`
+	// Responders are Slack user IDs or e-mail addresses.
+	Responders []string `json:"responders,omitempty"`
+	// The StormThreshold-th incident within StormWindow, and each after it,
+	// is told as part of one storm.
+	StormThreshold int           `json:"storm_threshold"`
+	StormWindow    time.Duration `json:"storm_window"`
+}
+
+// Default returns the policy of a file that lists only endpoints.
+func Default() Policy {
+	return Policy{
+		Retry: Retry{
+			Schedule: []time.Duration{time.Second, 5 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute},
+			Jitter:   0.25,
+		},
+		Priorities: map[webhook.Priority]Class{
+			webhook.Critical: {Deadline: 30 * time.Second, Attempts: 5},
+			webhook.High:     {Deadline: 5 * time.Minute, Attempts: 3},
+			webhook.Normal:   {Deadline: time.Hour, Attempts: 2},
+			webhook.Low:      {Deadline: 24 * time.Hour, Attempts: 1},
+		},
+		Timeouts: Timeouts{Connect: 5 * time.Second, FirstByte: 10 * time.Second, Read: 25 * time.Second, Overall: 30 * time.Second},
+		Circuit:  Circuit{FailureThreshold: 5, RecoveryTimeout: time.Minute, HalfOpenRequests: 3, MaxHold: 72 * time.Hour},
+		Escalation: Escalation{
+			Tier2After:            5 * time.Minute,
+			Tier3After:            15 * time.Minute,
+			ResolveAfter:          time.Minute,
+			ReopenWithin:          15 * time.Minute,
+			PostMortemWithin:      48 * time.Hour,
+			AlertChannel:          "#alerts-webhooks",
+			InfraChannel:          "#infrastructure",
+			IncidentChannelPrefix: "incidents-webhook-",
+			StormThreshold:        5,
+			StormWindow:           5 * time.Minute,
+		},
+		Retention:  30 * webhook.Day,
+		MaxBacklog: 2_000_000,
+	}
+}
+
+// Bounds on what a policy or an endpoint may ask for.
+const (
+	MaxAttempts = 100
+	// MaxOverallTimeout lets a workflow bound an attempt without reading the policy.
+	MaxOverallTimeout = 5 * time.Minute
+)
+
+// Budget is how many attempts a delivery gets in each round.
+func (p Policy) Budget(endpoint webhook.Endpoint, priority webhook.Priority) int {
+	if attempts, overridden := endpoint.Attempts[priority]; overridden {
+		return attempts
+	}
+	return p.Priorities[priority].Attempts
+}
+
+// Ceiling is the backlog at which a priority is refused. The lower ones go
+// first, which keeps room for what is urgent.
+func (p Policy) Ceiling(priority webhook.Priority) int {
+	percent := [...]int{webhook.Critical: 100, webhook.High: 90, webhook.Normal: 75, webhook.Low: 50}
+	return max(1, p.MaxBacklog*percent[priority]/100)
+}

@@ -1,0 +1,54 @@
+package policy
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// KindOfStatus classifies a response that arrived whole and in time.
+func KindOfStatus(code int) webhook.Kind {
+	switch {
+	case code >= 200 && code < 300:
+		return webhook.Success
+	case code >= 300 && code < 400:
+		return webhook.Redirect
+	case code == http.StatusTooManyRequests:
+		return webhook.Throttled
+	case code == http.StatusBadRequest, code == http.StatusConflict,
+		code == http.StatusRequestEntityTooLarge, code == http.StatusUnprocessableEntity:
+		return webhook.PayloadRefused
+	case code >= 400 && code < 500:
+		return webhook.ClientError
+	default:
+		return webhook.ServerError
+	}
+}
+
+// FinalKinds lists the failures that are not retried.
+func FinalKinds() []webhook.Kind {
+	return []webhook.Kind{
+		webhook.PayloadRefused, webhook.ClientError, webhook.Redirect,
+		webhook.BadCertificate, webhook.BadSignature, webhook.EgressRefused,
+	}
+}
+
+// IsFinal reports whether a failure ends the delivery, whatever budget is left.
+func IsFinal(kind webhook.Kind) bool { return slices.Contains(FinalKinds(), kind) }
+
+// CountsTowardCircuit reports whether a result speaks ill of the endpoint, and
+// not of one payload or of us.
+func CountsTowardCircuit(kind webhook.Kind) bool {
+	return kind != webhook.Success && kind != webhook.PayloadRefused && kind != webhook.Interrupted
+}
+
+// Wait returns the pause after the given failed attempt, counted from 1. random
+// is uniform in [0, 1). The receiver's retryAfter is a floor on the jittered
+// wait, and is itself capped at the schedule's longest step.
+func (r Retry) Wait(failedAttempt int, retryAfter time.Duration, random float64) time.Duration {
+	step := r.Schedule[min(failedAttempt, len(r.Schedule))-1]
+	jittered := time.Duration(float64(step) * (1 + r.Jitter*(2*random-1)))
+	return max(jittered, min(retryAfter, slices.Max(r.Schedule)))
+}

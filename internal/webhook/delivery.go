@@ -1,0 +1,127 @@
+package webhook
+
+import (
+	"fmt"
+	"time"
+)
+
+// DeliveryID is a UUID, the same on every retry and redelivery.
+type DeliveryID string
+
+// Status is where a delivery stands.
+type Status string
+
+// The statuses.
+const (
+	Pending   Status = "pending"
+	Delivered Status = "delivered"
+	Failed    Status = "delivery_failed"
+	Canceled  Status = "canceled"
+)
+
+// Delivery is one event on its way to one endpoint.
+type Delivery struct {
+	ID       DeliveryID
+	Endpoint string
+	Tenant   string
+	Event    string
+	Priority Priority
+	Status   Status
+	// Reason says why it failed or was canceled.
+	Reason string
+	// Round is 1, and one more for each redelivery.
+	Round int
+	// Spent counts this round's attempts against its budget.
+	Spent      int
+	Breached   bool
+	AcceptedAt time.Time
+	Deadline   time.Time
+	// FinishedAt is zero while it is pending.
+	FinishedAt time.Time
+	// NextAttemptAt is set while it waits out a retry.
+	NextAttemptAt time.Time
+}
+
+// Attempt is one request in a delivery's log.
+type Attempt struct {
+	Round int
+	// Number is its place in the round's budget. A probe or an interrupted
+	// attempt shares its number with the attempt after it.
+	Number    int
+	Probe     bool
+	StartedAt time.Time
+	Result
+}
+
+// Result is what came of one request.
+type Result struct {
+	Kind     Kind
+	Duration time.Duration
+	// StatusCode is zero if no response began.
+	StatusCode int
+	// Detail explains a failure on one line: the time-out that ran out, a
+	// redirect's Location, the dial error. It holds no secret.
+	Detail string
+	// Response is the start of the body, as valid UTF-8 with no NUL.
+	Response string
+	// Truncated says that the body went on past what is read of it.
+	Truncated bool
+	// RetryAfter is the wait that a 429 or 503 validly asked for, or zero.
+	RetryAfter time.Duration
+}
+
+// Summary is the result in a few words that are all our own.
+func (r Result) Summary() string {
+	if r.StatusCode == 0 {
+		return string(r.Kind)
+	}
+	return fmt.Sprintf("%s (HTTP %d)", r.Kind, r.StatusCode)
+}
+
+// Kind names a result. The names are stored, label metrics and are the error
+// types of the activity's retry policy.
+type Kind string
+
+// The kinds of result.
+const (
+	Success          Kind = "success"
+	ServerError      Kind = "server_error"
+	Throttled        Kind = "throttled"
+	ConnectTimeout   Kind = "connect_timeout"
+	FirstByteTimeout Kind = "first_byte_timeout"
+	ReadTimeout      Kind = "read_timeout"
+	OverallTimeout   Kind = "overall_timeout"
+	ConnectionFailed Kind = "connection_failed"
+	DNSFailure       Kind = "dns_failure"
+	BodyCutShort     Kind = "body_cut_short"
+	PayloadRefused   Kind = "payload_refused"
+	ClientError      Kind = "client_error"
+	Redirect         Kind = "redirect"
+	BadCertificate   Kind = "bad_certificate"
+	BadSignature     Kind = "bad_response_signature"
+	EgressRefused    Kind = "egress_refused"
+	// Interrupted is our own doing, a crash or a shutdown, and spends nothing.
+	Interrupted Kind = "interrupted"
+)
+
+// Filter selects deliveries from the log. A zero field selects all.
+type Filter struct {
+	ID       DeliveryID `json:"id,omitempty"`
+	Endpoint string     `json:"endpoint,omitempty"`
+	Tenant   string     `json:"tenant,omitempty"`
+	Event    string     `json:"event,omitempty"`
+	Status   Status     `json:"status,omitempty"`
+	Priority Priority   `json:"priority,omitempty"`
+	Breached bool       `json:"breached,omitempty"`
+	// Incident selects those that an incident, or a storm's incidents, hit.
+	Incident IncidentID `json:"incident,omitempty"`
+	// Since and Until bound the time of acceptance; Until is exclusive.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// IncidentID numbers incidents from 1, so that people can say them aloud.
+type IncidentID int64
+
+// RedeliveryID numbers redeliveries from 1.
+type RedeliveryID int64

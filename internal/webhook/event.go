@@ -1,0 +1,152 @@
+package webhook
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Limits on what a producer may send.
+const (
+	MaxPayloadBytes        = 1 << 20
+	MaxPayloadDepth        = 128
+	MaxBatchEvents         = 500
+	MaxEventNameBytes      = 200
+	MaxIdempotencyKeyBytes = 255
+)
+
+// Event is what a producer asks to have delivered.
+type Event struct {
+	Name     string
+	Payload  []byte
+	Priority Priority
+	Tenant   string
+	// Endpoint, if set, is the only receiver, whatever its filter says.
+	Endpoint       string
+	IdempotencyKey string
+	// TraceParent and TraceState are the producer's W3C trace context.
+	TraceParent, TraceState string
+}
+
+// Normalize checks the event and returns it as it is stored: with a priority,
+// and with the payload's insignificant white space removed.
+func (e Event) Normalize() (Event, error) {
+	if e.Priority == 0 {
+		e.Priority = Normal
+	}
+	if !e.Priority.Valid() {
+		return e, Reject(Invalid, "priority", "%d is not a priority; use critical, high, normal or low", int(e.Priority))
+	}
+	if err := CheckLine("event", e.Name, MaxEventNameBytes); err != nil {
+		return e, err
+	}
+	if e.IdempotencyKey != "" {
+		if err := CheckLine("idempotency_key", e.IdempotencyKey, MaxIdempotencyKeyBytes); err != nil {
+			return e, err
+		}
+	}
+	if e.Endpoint != "" {
+		if err := CheckLine("endpoint", e.Endpoint, MaxEndpointNameBytes); err != nil {
+			return e, err
+		}
+	}
+	if err := CheckTenant(e.Tenant); err != nil {
+		return e, err
+	}
+	var err error
+	e.Payload, err = compact(e.Payload)
+	return e, err
+}
+
+// CheckLine refuses text that could not stand whole in an HTTP header or on one
+// line of a log.
+func CheckLine(field, text string, maxBytes int) error {
+	switch {
+	case text == "":
+		return Reject(Invalid, field, "is empty; give it a value")
+	case len(text) > maxBytes:
+		return Reject(Invalid, field, "is %d bytes long; the limit is %d", len(text), maxBytes)
+	case !utf8.ValidString(text):
+		return Reject(Invalid, field, "is not valid UTF-8; encode it as UTF-8")
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return Reject(Invalid, field, "holds a control character; remove it")
+	case strings.TrimSpace(text) != text:
+		return Reject(Invalid, field, "begins or ends with white space; remove it")
+	}
+	return nil
+}
+
+func compact(payload []byte) ([]byte, error) {
+	switch {
+	case len(payload) == 0:
+		return nil, Reject(Invalid, "payload", "is empty; send JSON text, such as {}")
+	case len(payload) > MaxPayloadBytes:
+		return nil, Reject(Invalid, "payload", "is %d bytes; the limit is 1 MiB (%d bytes), so send a reference to the data instead", len(payload), MaxPayloadBytes)
+	case !utf8.Valid(payload):
+		return nil, Reject(Invalid, "payload", "is not valid UTF-8; encode it as UTF-8")
+	case nestsTooDeep(payload):
+		return nil, Reject(Invalid, "payload", "nests deeper than the limit of %d levels; flatten it", MaxPayloadDepth)
+	}
+	out := bytes.NewBuffer(make([]byte, 0, len(payload)))
+	if err := json.Compact(out, payload); err != nil {
+		// Compact leaves the offset out of its error; Unmarshal has it.
+		var syntax *json.SyntaxError
+		if errors.As(json.Unmarshal(payload, new(json.RawMessage)), &syntax) {
+			return nil, Reject(Invalid, "payload", "is not valid JSON: %v, at byte %d", syntax, syntax.Offset)
+		}
+		return nil, Reject(Invalid, "payload", "is not valid JSON: %v", err)
+	}
+	return out.Bytes(), nil
+}
+
+func nestsTooDeep(payload []byte) bool {
+	depth, inString := 0, false
+	for i := 0; i < len(payload); i++ {
+		switch c := payload[i]; {
+		case c == '"':
+			inString = !inString
+		case inString:
+			if c == '\\' {
+				i++
+			}
+		case c == '{' || c == '[':
+			if depth++; depth > MaxPayloadDepth {
+				return true
+			}
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return false
+}
+
+// Envelope returns a delivery's request body. It is joined by hand because an
+// encoder would rewrite the payload's escapes.
+func Envelope(id DeliveryID, event string, acceptedAt time.Time, payload []byte) []byte {
+	body := bytes.NewBuffer(make([]byte, 0, len(payload)+len(event)+128))
+	// CheckLine has kept control characters out, so these two are all that JSON needs escaped.
+	body.WriteString(`{"event":"` + eventEscaper.Replace(event))
+	body.WriteString(`","timestamp":"` + acceptedAt.UTC().Format("2006-01-02T15:04:05.000000-07:00"))
+	body.WriteString(`","delivery_id":"` + string(id) + `","data":`)
+	body.Write(payload)
+	body.WriteByte('}')
+	return body.Bytes()
+}
+
+var eventEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// FiltersMatching lists every event filter that selects the named event, so that
+// subscribers are found by lookup and not by testing each endpoint.
+func FiltersMatching(event string) []string {
+	filters := []string{"*", event}
+	for i, c := range event {
+		if c == '.' {
+			filters = append(filters, event[:i]+".*")
+		}
+	}
+	return filters
+}
