@@ -48,6 +48,8 @@ type Action struct {
 	Note string `json:"note,omitempty"`
 	// For is a snooze's length; zero means DefaultSnooze.
 	For time.Duration `json:"for,omitempty"`
+	// At is when the source says it happened, or zero for now.
+	At time.Time `json:"at,omitzero"`
 	// Key, if set, makes a repeat of the same callback or activity do nothing.
 	Key string `json:"key,omitempty"`
 }
