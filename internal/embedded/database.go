@@ -1,0 +1,112 @@
+package embedded
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+
+	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
+	"go.temporal.io/server/schema"
+	sqliteschema "go.temporal.io/server/schema/sqlite"
+)
+
+// database is one of the server's SQLite files. There are two, so that indexing for the UI never holds the write lock
+// that workflows wait for.
+type database struct {
+	file       string
+	schemaPath string // within the server's embedded schemas
+	version    string
+}
+
+var (
+	mainDatabase       = database{"temporal.db", "sqlite/v3/temporal/schema.sql", sqliteschema.Version}
+	visibilityDatabase = database{"temporal-visibility.db", "sqlite/v3/visibility/schema.sql", sqliteschema.VisibilityVersion}
+)
+
+// prepare creates the file in dir, or checks the version of the one that is there.
+func (d database) prepare(ctx context.Context, dir string) (config.SQL, error) {
+	path, err := filepath.Abs(filepath.Join(dir, d.file))
+	if err != nil {
+		return config.SQL{}, err
+	}
+	cfg := config.SQL{
+		PluginName: sqlite.PluginName,
+		// The plugin puts the name into a URI as it is.
+		DatabaseName: (&url.URL{Path: path}).EscapedPath(),
+		// Pragmas go by their plain names: with a leading underscore they are silently ignored.
+		ConnectAttributes: map[string]string{
+			"journal_mode": "WAL",
+			"synchronous":  "FULL",
+			"temp_store":   "memory",
+			"busy_timeout": "10000",
+		},
+	}
+	if err := d.ensureSchema(ctx, cfg); err != nil {
+		return config.SQL{}, fmt.Errorf("open Temporal's database %s: %w", path, err)
+	}
+	return cfg, nil
+}
+
+// ensureSchema works in one transaction, so a crash leaves an empty file or a whole one.
+func (d database) ensureSchema(ctx context.Context, cfg config.SQL) error {
+	db, err := sql.Open("sqlite", dataSource(cfg))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = db.Close() }()
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+
+	var used bool
+	if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM sqlite_schema)`).Scan(&used); err != nil {
+		return err
+	}
+	if used {
+		return d.checkVersion(ctx, tx)
+	}
+	if err := d.install(ctx, tx); err != nil {
+		return fmt.Errorf("install the schema: %w", err)
+	}
+	return tx.Commit()
+}
+
+func (d database) install(ctx context.Context, tx *sql.Tx) error {
+	script, err := fs.ReadFile(schema.Assets(), d.schemaPath)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, string(script)); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `CREATE TABLE temporal_schema (version TEXT NOT NULL);
+		INSERT INTO temporal_schema VALUES (?)`, d.version)
+	return err
+}
+
+func (d database) checkVersion(ctx context.Context, tx *sql.Tx) error {
+	var version string
+	if err := tx.QueryRowContext(ctx, `SELECT version FROM temporal_schema`).Scan(&version); err != nil {
+		return fmt.Errorf("it records no schema version (%w): restore a backup, or choose another --data-dir", err)
+	}
+	if version != d.version {
+		return fmt.Errorf("its schema is version %q, and this hookgov knows only %q: run the release that wrote it, "+
+			"or choose another --data-dir", version, d.version)
+	}
+	return nil
+}
+
+// dataSource opens the same file, with the same pragmas, as the plugin does for cfg.
+func dataSource(cfg config.SQL) string {
+	query := url.Values{"_time_format": {"sqlite"}}
+	for name, value := range cfg.ConnectAttributes {
+		query.Add("_pragma", name+"="+value)
+	}
+	return "file:" + cfg.DatabaseName + "?" + query.Encode()
+}

@@ -1,0 +1,99 @@
+package node
+
+import (
+	"time"
+
+	"go.temporal.io/server/common/cluster"
+	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/dynamicconfig"
+	"go.temporal.io/server/common/log"
+	"go.temporal.io/server/common/membership/static"
+	"go.temporal.io/server/common/metrics"
+	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/common/testing/freeport"
+	"go.temporal.io/server/temporal"
+)
+
+// The database records both of these at its first start, so neither can change.
+const (
+	clusterName   = "active"
+	historyShards = 1
+)
+
+// BaseSettings are the least that hookgov needs of a single-process server.
+func BaseSettings() dynamicconfig.StaticClient {
+	return dynamicconfig.StaticClient{
+		// The default rounds a short timer up to a second, which spoils the jitter of retries.
+		dynamicconfig.TimerProcessorMaxTimeShift.Key(): 100 * time.Millisecond,
+		// Partitions spread a task queue over hosts, and there is one.
+		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
+		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+		// The check would report to Temporal's own servers.
+		dynamicconfig.EnableServerVersionCheck.Key(): false,
+	}
+}
+
+// Settings are BaseSettings, sized for a server that shares a small machine.
+func Settings() dynamicconfig.StaticClient {
+	settings := BaseSettings()
+	settings[dynamicconfig.HistoryCacheHostLevelMaxSize.Key()] = 2048
+	return settings
+}
+
+type servicePorts map[primitives.ServiceName]int
+
+func pickPorts(frontend int) servicePorts {
+	// freeport leaves each port in TIME_WAIT, so the kernel gives it to no one else before the server binds it.
+	if frontend == 0 {
+		frontend = freeport.MustGetFreePort()
+	}
+	return servicePorts{
+		primitives.FrontendService: frontend,
+		primitives.HistoryService:  freeport.MustGetFreePort(),
+		primitives.MatchingService: freeport.MustGetFreePort(),
+		primitives.WorkerService:   freeport.MustGetFreePort(),
+	}
+}
+
+func (p servicePorts) frontend() int { return p[primitives.FrontendService] }
+
+func serverOptions(cfg Config, ports servicePorts, logger log.Logger) []temporal.ServerOption {
+	// Static hosts replace membership gossip, which waits at each start for the members that a crash left behind.
+	hosts := map[primitives.ServiceName]static.Hosts{}
+	services := map[string]config.Service{}
+	for name, port := range ports {
+		hosts[name] = static.SingleLocalHost(address(port))
+		services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
+	}
+	frontend := address(ports.frontend())
+
+	return []temporal.ServerOption{
+		temporal.ForServices(temporal.DefaultServices),
+		temporal.WithStaticHosts(hosts),
+		temporal.WithLogger(logger),
+		temporal.WithDynamicConfigClient(cfg.Settings),
+		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
+		temporal.WithConfig(&config.Config{
+			Global:       config.Global{Membership: config.Membership{BroadcastAddress: loopback}},
+			Services:     services,
+			PublicClient: config.PublicClient{HostPort: frontend},
+			Persistence: config.Persistence{
+				DefaultStore:     "main",
+				VisibilityStore:  "visibility",
+				NumHistoryShards: historyShards,
+				DataStores: map[string]config.DataStore{
+					"main":       {SQL: &cfg.Main},
+					"visibility": {SQL: &cfg.Visibility},
+				},
+			},
+			ClusterMetadata: &cluster.Config{
+				FailoverVersionIncrement: 10,
+				MasterClusterName:        clusterName,
+				CurrentClusterName:       clusterName,
+				ClusterInformation: map[string]cluster.ClusterInformation{
+					clusterName: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: frontend},
+				},
+			},
+		}),
+	}
+}

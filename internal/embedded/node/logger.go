@@ -1,0 +1,69 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"sync/atomic"
+
+	"go.temporal.io/server/common/log/tag"
+)
+
+// logger passes the server's errors on to slog, and drops the rest.
+type logger struct {
+	out *slog.Logger
+	// serving is false while the services start and stop, when each reports the others' absence as an error.
+	serving atomic.Bool
+	fatal   chan error
+}
+
+func newLogger(out *slog.Logger) *logger {
+	return &logger{out: out.With("component", "temporal"), fatal: make(chan error, 1)}
+}
+
+func (*logger) Debug(string, ...tag.Tag) {}
+func (*logger) Info(string, ...tag.Tag)  {}
+func (*logger) Warn(string, ...tag.Tag)  {}
+
+func (l *logger) Error(msg string, tags ...tag.Tag) {
+	if !l.serving.Load() {
+		return
+	}
+	attrs := make([]any, len(tags))
+	for i, t := range tags {
+		attrs[i] = slog.Any(t.Key(), t.Value())
+	}
+	l.out.Error(msg, attrs...)
+}
+
+func (l *logger) DPanic(msg string, tags ...tag.Tag) { l.Error(msg, tags...) }
+func (l *logger) Panic(msg string, tags ...tag.Tag)  { l.Fatal(msg, tags...) }
+
+// Fatal must not return to its caller. It ends that goroutine, because the process is not the server's to end.
+func (l *logger) Fatal(msg string, tags ...tag.Tag) {
+	l.Error(msg, tags...)
+	err := errors.New(msg)
+	for _, t := range tags {
+		if t.Key() == "error" {
+			err = fmt.Errorf("%s: %v", msg, t.Value())
+		}
+	}
+	select {
+	case l.fatal <- err:
+	default:
+	}
+	runtime.Goexit()
+}
+
+// catchFatal runs f, and turns a call of Fatal meanwhile into an error.
+func (l *logger) catchFatal(f func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- f() }()
+	select {
+	case err := <-done:
+		return err
+	case err := <-l.fatal:
+		return err
+	}
+}
