@@ -1,0 +1,84 @@
+package sender
+
+import (
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/signature"
+)
+
+const maxBodyBytes = 64 << 10
+
+// judge reads the response. With an error, the result holds what had arrived.
+func judge(response *http.Response, request Request, secrets []webhook.Secret) (webhook.Result, error) {
+	status := response.StatusCode
+	result := webhook.Result{Kind: policy.KindOfStatus(status), StatusCode: status}
+	switch status {
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		result.RetryAfter = parseRetryAfter(response.Header.Get("Retry-After"), time.Now())
+	case http.StatusSwitchingProtocols:
+		// Its body is the bare connection, which no time-out would reach.
+		return result, nil
+	}
+
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1))
+	result.Truncated = len(body) > maxBodyBytes
+	result.Response = excerpt(string(body), request.Endpoint)
+	switch {
+	case err != nil && !result.Truncated:
+		return result, fail(webhook.BodyCutShort, "the response body broke off after %s: %s",
+			webhook.Count(len(body), "byte", "bytes"), describe(err, request.Endpoint))
+	case result.Kind == webhook.Redirect:
+		result.Detail = describeRedirect(response.Header.Get("Location"), request.Endpoint)
+	case result.Kind == webhook.Success && request.Endpoint.VerifyResponse:
+		return result, verifyResponse(request.DeliveryID, body, response.Header.Get(signature.Header), secrets)
+	}
+	return result, nil
+}
+
+func describeRedirect(location string, endpoint webhook.Endpoint) string {
+	if location == "" {
+		return "redirects are not followed, and this one has no Location"
+	}
+	return "redirects are not followed; if the receiver has moved, change the endpoint's URL. Location: " +
+		oneLine(webhook.MaskURL(excerpt(location, endpoint)))
+}
+
+func verifyResponse(id webhook.DeliveryID, body []byte, header string, secrets []webhook.Secret) error {
+	if len(body) > maxBodyBytes {
+		return fail(webhook.BadSignature, "the response is too long to verify; keep it within 64 KiB, or turn verify_response off")
+	}
+	keys := make([]string, len(secrets))
+	for i, secret := range secrets {
+		keys[i] = secret.Reveal()
+	}
+	if err := signature.Verify(slices.Concat([]byte(id+"."), body), header, keys...); err != nil {
+		return fail(webhook.BadSignature, "verify_response needs a signature over <delivery id>.<response body>, and %v", err)
+	}
+	return nil
+}
+
+// parseRetryAfter reads seconds or a date (RFC 9110, 10.2.3). Anything else, and
+// a date in the past, is zero.
+func parseRetryAfter(value string, now time.Time) time.Duration {
+	if date, err := http.ParseTime(value); err == nil {
+		return max(0, date.Sub(now))
+	}
+	if strings.Trim(value, "0123456789") != "" {
+		return 0
+	}
+	// Out of range, ParseUint gives its largest number, which is what is meant.
+	seconds, err := strconv.ParseUint(value, 10, 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		return 0
+	}
+	return time.Duration(min(seconds, uint64(math.MaxInt64/time.Second))) * time.Second
+}

@@ -1,0 +1,97 @@
+// Package sender makes one signed HTTP request to a receiver and names what came
+// of it. Whether to try again is its caller's business.
+package sender
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Options is what belongs to the process, and not to an endpoint.
+type Options struct {
+	// AllowNetworks lists the ranges that the egress guard would otherwise refuse.
+	AllowNetworks []netip.Prefix
+	// Proxy, if set, carries every request. The environment's proxies never do.
+	Proxy *url.URL
+	// Resolver is the system's if nil.
+	Resolver *net.Resolver
+	// UserAgent is "hookgov" if empty.
+	UserAgent string
+}
+
+// Request is one attempt at a delivery.
+type Request struct {
+	// Endpoint has passed config.NormalizeEndpoint.
+	Endpoint   webhook.Endpoint
+	DeliveryID webhook.DeliveryID
+	Event      string
+	// Body is the envelope, sent byte for byte.
+	Body     []byte
+	Timeouts policy.Timeouts
+}
+
+// Sender is safe for concurrent use. It needs no closing: idle connections
+// expire by themselves.
+type Sender struct {
+	userAgent  string
+	transports *transports
+}
+
+// New returns a Sender.
+func New(options Options) *Sender {
+	return &Sender{
+		userAgent:  cmp.Or(options.UserAgent, "hookgov"),
+		transports: newTransports(newGuard(options.AllowNetworks, options.Resolver), options.Proxy),
+	}
+}
+
+// Send makes the request, which the receiver sees at most once. If ctx ends
+// first, the result is webhook.Interrupted.
+func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
+	started := time.Now()
+	watched, watch := startWatchdog(ctx, request.Timeouts)
+	defer watch.stop()
+
+	result, err := s.exchange(watched, request, started)
+	switch timeout, timedOut := errors.AsType[*failure](context.Cause(watched)); {
+	case err == nil:
+	case timedOut:
+		result.Kind, result.Detail = timeout.kind, timeout.detail
+	case ctx.Err() != nil:
+		result.Kind, result.Detail = webhook.Interrupted, "hookgov stopped the attempt before it ended"
+	default:
+		result.Kind, result.Detail = classify(err, request.Endpoint)
+	}
+	result.Duration = time.Since(started)
+	return result
+}
+
+// exchange returns as much of the result as it got to, also with an error.
+func (s *Sender) exchange(ctx context.Context, request Request, now time.Time) (webhook.Result, error) {
+	transport, err := s.transports.get(request.Endpoint, request.Timeouts.Connect)
+	if err != nil {
+		return webhook.Result{}, err
+	}
+	secrets := request.Endpoint.SigningSecrets(now)
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, request.Endpoint.URL, nil)
+	if err != nil {
+		return webhook.Result{}, fail(webhook.ConnectionFailed, "the endpoint's URL is not valid; correct it")
+	}
+	s.setHeaders(post, request, secrets, now)
+
+	response, err := roundTrip(transport, post, request.Body)
+	if err != nil {
+		return webhook.Result{}, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return judge(response, request, secrets)
+}

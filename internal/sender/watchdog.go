@@ -1,0 +1,105 @@
+package sender
+
+import (
+	"context"
+	"net/http/httptrace"
+	"sync"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// phase is how far a request has come.
+type phase int
+
+const (
+	connecting phase = iota
+	writing
+	waiting
+	reading
+)
+
+// watchdog enforces the four time-outs with one timer. It cancels the request's
+// context, with a *failure as the cause.
+type watchdog struct {
+	timeouts policy.Timeouts
+	started  time.Time
+	cancel   context.CancelCauseFunc
+
+	mu    sync.Mutex
+	timer *time.Timer
+	phase phase
+	// due is when, counted from the start, the time-out of this kind runs out.
+	due  time.Duration
+	kind webhook.Kind
+}
+
+func startWatchdog(ctx context.Context, timeouts policy.Timeouts) (context.Context, *watchdog) {
+	w := &watchdog{timeouts: timeouts, started: time.Now()}
+	ctx, w.cancel = context.WithCancelCause(ctx)
+	w.mu.Lock()
+	w.timer = time.AfterFunc(timeouts.Overall, w.expire)
+	w.mu.Unlock()
+	w.enter(connecting)
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn:              func(string) { w.enter(connecting) },
+		GotConn:              func(httptrace.GotConnInfo) { w.enter(writing) },
+		WroteRequest:         func(httptrace.WroteRequestInfo) { w.enter(waiting) },
+		GotFirstResponseByte: func() { w.enter(reading) },
+	}), w
+}
+
+func (w *watchdog) enter(next phase) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A receiver may answer before the request is written whole.
+	if next == waiting && w.phase != writing {
+		return
+	}
+	kind, limit := webhook.OverallTimeout, w.timeouts.Overall
+	switch next {
+	case connecting:
+		kind, limit = webhook.ConnectTimeout, w.timeouts.Connect
+	case waiting:
+		kind, limit = webhook.FirstByteTimeout, w.timeouts.FirstByte
+	case reading:
+		kind, limit = webhook.ReadTimeout, w.timeouts.Read
+	case writing: // has no time-out of its own
+	}
+	elapsed := time.Since(w.started)
+	w.phase, w.kind, w.due = next, kind, elapsed+limit
+	if w.due >= w.timeouts.Overall {
+		w.kind, w.due = webhook.OverallTimeout, w.timeouts.Overall
+	}
+	w.timer.Reset(w.due - elapsed)
+}
+
+func (w *watchdog) expire() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if time.Since(w.started) < w.due {
+		return // the phase ended just as its timer fired
+	}
+	name, limit := "overall", w.timeouts.Overall
+	switch w.kind {
+	case webhook.ConnectTimeout:
+		name, limit = "connect", w.timeouts.Connect
+	case webhook.FirstByteTimeout:
+		name, limit = "first-byte", w.timeouts.FirstByte
+	case webhook.ReadTimeout:
+		name, limit = "read", w.timeouts.Read
+	}
+	doing := [...]string{
+		connecting: "connecting (DNS, TCP and TLS)",
+		writing:    "writing the request",
+		waiting:    "waiting for an answer",
+		reading:    "reading the response",
+	}
+	w.cancel(fail(w.kind, "the %s time-out of %s ran out while %s", name, webhook.FormatDuration(limit), doing[w.phase]))
+}
+
+func (w *watchdog) stop() {
+	w.timer.Stop()
+	w.cancel(nil)
+}
