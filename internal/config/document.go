@@ -1,0 +1,186 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func (l *loader) document(root *yaml.Node) policy.Document {
+	document := policy.Document{Policy: policy.Default()}
+	byPriority := classesOf(document.Policy)
+	table := settings(&document.Policy, byPriority)
+
+	known := readersUnder("", table)
+	known["endpoints"] = func(f field) { document.Endpoints = readEndpoints(f) }
+	file := l.newScope("", root)
+	file.mapping(known)
+	if document.Endpoints == nil && root.Kind == yaml.MappingNode {
+		file.scope.reject("endpoints", "is missing; list the receivers under it, or write `endpoints: []`")
+	}
+
+	for _, priority := range webhook.Priorities {
+		document.Priorities[priority] = byPriority[priority]
+	}
+	for _, found := range checkPolicy(document.Policy) {
+		file.scope.reject(found.field, found.message)
+	}
+	return document
+}
+
+// readersUnder turns the settings whose paths begin with prefix into nested sections.
+func readersUnder(prefix string, table []setting) readers {
+	known := readers{}
+	for _, s := range table {
+		rest, under := strings.CutPrefix(s.path, prefix)
+		switch key, _, nested := strings.Cut(rest, "."); {
+		case under && nested:
+			known[key] = func(f field) { f.mapping(readersUnder(prefix+key+".", table)) }
+		case under:
+			known[key] = s.read
+		}
+	}
+	return known
+}
+
+func readEndpoints(f field) []webhook.Endpoint {
+	items := f.items()
+	endpoints := make([]webhook.Endpoint, 0, len(items))
+	taken := make(map[string]int, len(items))
+	for _, item := range items {
+		if item.node.Kind != yaml.MappingNode {
+			item.fail("this item is not an endpoint; give it a name, a url and a secret, as `key: value`")
+			continue
+		}
+		entry := f.scope.newScope("endpoint", item.node)
+		endpoint := readEndpoint(entry)
+		if first, repeated := taken[endpoint.Name]; repeated {
+			entry.scope.reject("name", fmt.Sprintf("the endpoint on line %d is already named %q; rename one of the two", first, endpoint.Name))
+		} else {
+			taken[endpoint.Name] = item.line
+		}
+		endpoints = append(endpoints, endpoint)
+	}
+	slices.SortFunc(endpoints, func(a, b webhook.Endpoint) int { return cmp.Compare(a.Name, b.Name) })
+	return endpoints
+}
+
+// fileKeys leads from an endpoint's fields to the keys that set them, where the two differ.
+var fileKeys = map[string]string{
+	"username":    "basic_auth.username",
+	"password":    "basic_auth.password",
+	"client_cert": "tls.cert_file",
+	"client_key":  "tls.key_file",
+	"ca":          "tls.ca_file",
+}
+
+func readEndpoint(entry field) webhook.Endpoint {
+	var e webhook.Endpoint
+	known := readers{
+		"name":            scalar(&e.Name, parseText),
+		"tenant":          scalar(&e.Tenant, parseText),
+		"description":     scalar(&e.Description, parseText),
+		"url":             scalar(&e.URL, parseText),
+		"events":          list(&e.Events, parseText),
+		"overlap_until":   scalar(&e.OverlapUntil, parseTime),
+		"verify_response": scalar(&e.VerifyResponse, parseBool),
+		"auto_redeliver":  scalar(&e.AutoRedeliver, parseBool),
+		"max_in_flight":   scalar(&e.MaxInFlight, parseInt),
+		"rate_limit":      scalar(&e.RateLimit, parseFloat),
+		"max_tier":        scalar(&e.MaxTier, parseTier),
+		"headers":         func(f field) { e.Headers = readHeaders(f) },
+		"attempts":        func(f field) { e.Attempts = readAttempts(f) },
+		"basic_auth": func(f field) {
+			f.mapping(readers{"username": scalar(&e.Username, parseText)}.withSecret("password", &e.Password))
+		},
+		"tls": func(f field) {
+			f.mapping(readers{
+				"cert_file": func(f field) { e.ClientCert = f.fromFile() },
+				"key_file":  func(f field) { e.ClientKey = webhook.Secret(f.fromFile()) },
+				"ca_file":   func(f field) { e.CA = f.fromFile() },
+			})
+		},
+	}
+	entry.mapping(known.withSecret("secret", &e.Secret).withSecret("previous_secret", &e.PreviousSecret))
+	if entry.scope.lines["secret"] == 0 {
+		entry.scope.reject("secret", "is missing, and nothing is sent unsigned; add secret_env, secret_file or secret")
+	}
+	refuseMisleading(entry.scope, e)
+
+	e, all := entry.scope.checker.normalize(e)
+	for _, found := range all {
+		entry.scope.reject(cmp.Or(fileKeys[found.field], found.field), found.message)
+	}
+	return e
+}
+
+// refuseMisleading catches what was written out, yet would be taken for left out.
+func refuseMisleading(s *scope, e webhook.Endpoint) {
+	written := func(key string) bool { return s.lines[key] != 0 }
+	if written("events") && len(e.Events) == 0 {
+		s.reject("events", "is empty; list the events, or leave the key out to get all")
+	}
+	if written("max_in_flight") {
+		s.reject("max_in_flight", inFlightCaps.check(e.MaxInFlight))
+	}
+	if written("max_tier") {
+		s.reject("max_tier", tiers.check(int(e.MaxTier)))
+	}
+	if written("overlap_until") && !written("previous_secret") {
+		s.reject("overlap_until", "has no previous secret to end; add previous_secret_env, or remove it")
+	}
+}
+
+func parseTier(text string) (webhook.Tier, error) {
+	tier, err := parseInt(text)
+	return webhook.Tier(tier), err
+}
+
+func readAttempts(f field) map[webhook.Priority]int {
+	attempts := map[webhook.Priority]int{}
+	known := readers{}
+	for _, priority := range webhook.Priorities {
+		known[priority.String()] = func(f field) {
+			var budget int
+			scalar(&budget, parseInt)(f)
+			attempts[priority] = budget
+		}
+	}
+	f.mapping(known)
+	return attempts
+}
+
+func readHeaders(f field) map[string]webhook.Secret {
+	headers := map[string]webhook.Secret{}
+	for _, p := range f.pairs() {
+		if !isHeaderName(p.key.Value) || isEmpty(p.value) {
+			f.line = p.key.Line
+			f.fail("this is not a header's name and value; write `Name: value`, with the value in quotes")
+			continue
+		}
+		name := http.CanonicalHeaderKey(p.key.Value)
+		switch value := f.child(name, p); {
+		case p.value.Kind != yaml.MappingNode:
+			headers[name] = webhook.Secret(value.literal())
+		case len(p.value.Content) != 2:
+			value.fail("needs one source; write {env: VARIABLE} or {file: PATH}")
+		default:
+			keep := func(source func(field) string) func(field) {
+				return func(f field) {
+					if text := source(f); text != "" {
+						headers[name] = webhook.Secret(text)
+					}
+				}
+			}
+			value.mapping(readers{"env": keep(field.fromEnv), "file": keep(field.fromFile)})
+		}
+	}
+	return headers
+}

@@ -1,0 +1,218 @@
+package config
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Limits on an endpoint.
+const (
+	maxDescriptionBytes = 1000
+	maxURLBytes         = 2048
+	maxEventFilters     = 1000
+	maxSecretBytes      = 1024
+	maxHeaders          = 32
+	maxHeaderNameBytes  = 128
+	maxHeaderValueBytes = 8192
+)
+
+var (
+	inFlightCaps = counts(1, 1000)
+	rateLimits   = numbers(0.0001, 100_000)
+	budgets      = counts(1, policy.MaxAttempts)
+	tiers        = counts(int(webhook.TierAutomated), int(webhook.TierEngineering))
+)
+
+// reservedHeaders are set by the sender, frame the exchange, or are meant for one hop.
+var reservedHeaders = strings.Fields(`
+	x-mutx-signature x-mutx-delivery-id x-webhook-signature x-webhook-delivery-id x-webhook-event
+	webhook-id webhook-timestamp webhook-signature traceparent tracestate
+	host content-type content-length content-encoding accept-encoding expect
+	connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding upgrade`)
+
+// NormalizeEndpoint checks an endpoint and returns it as it is stored: with its
+// defaults, sorted events and canonical header names. Its error is a
+// *webhook.Rejection that names the field.
+func NormalizeEndpoint(endpoint webhook.Endpoint) (webhook.Endpoint, error) {
+	normal, found := newEndpointChecker().normalize(endpoint)
+	if err := found.first(); err != nil {
+		return webhook.Endpoint{}, err
+	}
+	return normal, nil
+}
+
+// endpointChecker remembers its verdicts on TLS material, which is slow to parse
+// and often shared by every endpoint of a file.
+type endpointChecker struct{ verdicts map[tlsMaterial]findings }
+
+func newEndpointChecker() endpointChecker {
+	return endpointChecker{verdicts: map[tlsMaterial]findings{}}
+}
+
+func (c endpointChecker) normalize(e webhook.Endpoint) (webhook.Endpoint, findings) {
+	var found findings
+	found.passes(webhook.CheckEndpointName(e.Name))
+	found.passes(webhook.CheckTenant(e.Tenant))
+	// YAML's folded text ends in a newline.
+	if e.Description = strings.TrimSpace(e.Description); e.Description != "" {
+		found.passes(webhook.CheckLine("description", e.Description, maxDescriptionBytes))
+	}
+	if found.passes(webhook.CheckLine("url", e.URL, maxURLBytes)) {
+		found.add("url", checkURL(e.URL))
+	}
+	e.Events = found.events(e.Events)
+
+	found.signingSecret("secret", e.Secret)
+	if e.PreviousSecret == "" {
+		e.OverlapUntil = time.Time{}
+	} else {
+		found.signingSecret("previous_secret", e.PreviousSecret)
+	}
+	e.OverlapUntil = e.OverlapUntil.UTC()
+	if year := e.OverlapUntil.Year(); year < 1 || year > 9999 {
+		found.add("overlap_until", "is out of range; use a year from 1 to 9999")
+	}
+
+	e.Headers = found.headers(e.Headers)
+	found.basicAuth(e)
+	material := tlsMaterial{cert: e.ClientCert, key: e.ClientKey, ca: e.CA}
+	if _, judged := c.verdicts[material]; !judged {
+		c.verdicts[material] = material.check()
+	}
+	found = append(found, c.verdicts[material]...)
+
+	e.MaxInFlight = cmp.Or(e.MaxInFlight, webhook.DefaultMaxInFlight)
+	found.add("max_in_flight", inFlightCaps.check(e.MaxInFlight))
+	if e.RateLimit != 0 {
+		found.add("rate_limit", rateLimits.check(e.RateLimit))
+	}
+	e.Attempts = found.attempts(e.Attempts)
+	e.MaxTier = cmp.Or(e.MaxTier, webhook.TierEngineering)
+	found.add("max_tier", tiers.check(int(e.MaxTier)))
+	return e, found
+}
+
+// checkURL never quotes the URL, which may hold a token.
+func checkURL(raw string) string {
+	parsed, err := url.Parse(raw)
+	switch {
+	case strings.Contains(raw, " "):
+		return "holds a space; write it as %20"
+	case err != nil:
+		return "is not a valid URL; write it as https://host[:port]/path, with any % of its own as %25"
+	case parsed.Scheme != "http" && parsed.Scheme != "https":
+		return "is not an HTTP URL; begin it with https:// or http://"
+	case parsed.Hostname() == "":
+		return "has no host; write it as https://host/path"
+	case parsed.User != nil:
+		return "holds a user name or password; give them as the endpoint's Basic authentication instead"
+	case strings.Contains(raw, "#"):
+		return "has a #fragment, which is never sent; remove it, or write # as %23"
+	case placeholder.MatchString(raw):
+		return "variables are not expanded here; write the URL out"
+	}
+	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "443"), 10, 16); err != nil || port == 0 {
+		return "its port is out of range; use 1 to 65535"
+	}
+	return ""
+}
+
+func (f *findings) events(filters []string) []string {
+	if len(filters) == 0 {
+		return []string{"*"}
+	}
+	if len(filters) > maxEventFilters {
+		f.add("events", fmt.Sprintf("has %d filters; the limit is %d, so use prefix.* for a family", len(filters), maxEventFilters))
+		return nil
+	}
+	for _, filter := range filters {
+		if f.passes(webhook.CheckLine("events", filter, webhook.MaxEventNameBytes)) &&
+			filter != "*" && strings.Contains(strings.TrimSuffix(filter, ".*"), "*") {
+			f.add("events", fmt.Sprintf(`%q is not a filter; use an exact name, prefix.* or "*"`, filter))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(filters)))
+}
+
+func (f *findings) signingSecret(field string, secret webhook.Secret) {
+	if !f.passes(webhook.CheckLine(field, secret.Reveal(), maxSecretBytes)) {
+		return
+	}
+	if encoded, standard := strings.CutPrefix(secret.Reveal(), "whsec_"); standard {
+		if key, err := base64.StdEncoding.DecodeString(encoded); err != nil || len(key) == 0 {
+			f.add(field, "begins with whsec_, but the rest is not base64; copy it whole, with any = at its end")
+		}
+	}
+}
+
+func (f *findings) headers(given map[string]webhook.Secret) map[string]webhook.Secret {
+	if len(given) > maxHeaders {
+		f.add("headers", fmt.Sprintf("has %d headers; the limit is %d, so remove some", len(given), maxHeaders))
+		return nil
+	}
+	if len(given) == 0 {
+		return nil
+	}
+	headers := make(map[string]webhook.Secret, len(given))
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		canonical := http.CanonicalHeaderKey(name)
+		field := "headers." + canonical
+		switch _, repeated := headers[canonical]; {
+		case !isHeaderName(name):
+			// Not quoted: it may be a whole "Authorization: Bearer ..." line.
+			f.add("headers", fmt.Sprintf("has a name that is not valid; use up to %d letters, digits and '-'", maxHeaderNameBytes))
+		case slices.Contains(reservedHeaders, strings.ToLower(name)):
+			f.add(field, "is reserved for hookgov or for HTTP itself; remove it")
+		case repeated:
+			f.add(field, "is given twice, in different letter case; keep one")
+		default:
+			f.passes(webhook.CheckLine(field, given[name].Reveal(), maxHeaderValueBytes))
+		}
+		headers[canonical] = given[name]
+	}
+	return headers
+}
+
+func isHeaderName(name string) bool {
+	return len(name) <= maxHeaderNameBytes && httpguts.ValidHeaderFieldName(name)
+}
+
+func (f *findings) basicAuth(e webhook.Endpoint) {
+	if e.Username == "" && e.Password == "" {
+		return
+	}
+	if f.passes(webhook.CheckLine("username", e.Username, maxSecretBytes)) && strings.Contains(e.Username, ":") {
+		f.add("username", "holds a colon, which Basic authentication cannot carry; give the password apart")
+	}
+	if e.Password != "" {
+		f.passes(webhook.CheckLine("password", e.Password.Reveal(), maxSecretBytes))
+	}
+	if _, set := e.Headers["Authorization"]; set {
+		f.add("headers.Authorization", "clashes with Basic authentication, which sets the same header; keep one of the two")
+	}
+}
+
+func (f *findings) attempts(given map[webhook.Priority]int) map[webhook.Priority]int {
+	if len(given) == 0 {
+		return nil
+	}
+	priorities := slices.Sorted(maps.Keys(given))
+	f.priorities("attempts", priorities)
+	for _, priority := range priorities {
+		f.add("attempts."+priority.String(), budgets.check(given[priority]))
+	}
+	return maps.Clone(given)
+}

@@ -1,0 +1,63 @@
+# hookgov's policy file. Only `endpoints` is needed: every other value here is the
+# default, and a section that sets some keys keeps the defaults of the rest.
+# Check it with `hookgov config check`.
+
+endpoints:
+  - name: example                      # also the `service` label of its metrics
+    url: http://127.0.0.1:9000/hooks   # loopback needs --allow-network 127.0.0.0/8
+    secret_file: example.secret        # beside this file; or secret_env, or secret
+    events: ["*"]                      # exact names, prefix.* or "*"
+    # description: Who owns it, and what it is for
+    # tenant: acme
+    # previous_secret_env: OLD_SECRET  # signs too, during a rotation
+    # overlap_until: 2030-01-02T15:04:05Z
+    # headers:
+    #   X-Team: payments
+    #   X-Api-Key: {env: API_KEY}      # or {file: api.key}
+    # basic_auth: {username: hookgov, password_env: PASSWORD}
+    # tls: {cert_file: client.pem, key_file: client.key, ca_file: ca.pem}
+    # verify_response: true            # a 2xx must be signed by the receiver
+    # auto_redeliver: true             # send what failed once more, on recovery
+    # max_in_flight: 20
+    # rate_limit: 50                   # requests a second
+    # attempts: {low: 3}               # overrides the priorities' budgets
+    # max_tier: 1                      # alert in Slack, and page no one
+
+retry:
+  schedule: [1s, 5s, 30s, 2m, 10m]     # the wait after each failure; the last repeats
+  jitter: 0.25                         # each wait is up to this much longer or shorter
+
+# Passing a deadline raises an alert and cancels nothing. Attempts count the first.
+priorities:
+  critical: {deadline: 30s, attempts: 5}
+  high: {deadline: 5m, attempts: 3}
+  normal: {deadline: 1h, attempts: 2}
+  low: {deadline: 24h, attempts: 1}
+
+timeouts:
+  connect: 5s                          # DNS, TCP and TLS
+  first_byte: 10s                      # from when the request is written
+  read: 25s                            # the rest of the response
+  overall: 30s
+
+circuit:
+  failure_threshold: 5                 # failures in a row that open it
+  recovery_timeout: 60s                # until it probes
+  half_open_requests: 3                # successful probes that close it
+  max_hold: 72h                        # a delivery held this long fails
+
+escalation:
+  tier2_after: 5m                      # on-call
+  tier3_after: 15m                     # engineering
+  resolve_after: 60s                   # of health, before an incident resolves itself
+  reopen_within: 15m                   # trouble this soon after that reopens it
+  postmortem_within: 48h               # of a critical breach
+  alert_channel: "#alerts-webhooks"    # keep the quotes: # begins a comment
+  infra_channel: "#infrastructure"
+  incident_channel_prefix: incidents-webhook-
+  responders: []                       # Slack member IDs or e-mail addresses to invite
+  storm_threshold: 5                   # this many incidents within
+  storm_window: 5m                     # this time are told as one
+
+retention: 30d                         # of the delivery log
+max_backlog: 2000000                   # pending deliveries; low priority is refused first
