@@ -12,6 +12,8 @@ import (
 	"go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
 	"go.temporal.io/server/schema"
 	sqliteschema "go.temporal.io/server/schema/sqlite"
+
+	"github.com/hookgov/hookgov/internal/embedded/batched"
 )
 
 // database is one of the server's SQLite files. There are two, so that indexing for the UI never holds the write lock
@@ -20,21 +22,31 @@ type database struct {
 	file       string
 	schemaPath string // within the server's embedded schemas
 	version    string
+	tuneSchema func(string) string // nil leaves it as it is
 }
 
 var (
-	mainDatabase       = database{"temporal.db", "sqlite/v3/temporal/schema.sql", sqliteschema.Version}
-	visibilityDatabase = database{"temporal-visibility.db", "sqlite/v3/visibility/schema.sql", sqliteschema.VisibilityVersion}
+	mainDatabase = database{
+		file:       "temporal.db",
+		schemaPath: "sqlite/v3/temporal/schema.sql",
+		version:    sqliteschema.Version,
+	}
+	visibilityDatabase = database{
+		file:       "temporal-visibility.db",
+		schemaPath: "sqlite/v3/visibility/schema.sql",
+		version:    sqliteschema.VisibilityVersion,
+		tuneSchema: batched.SparseVisibility,
+	}
 )
 
-// prepare creates the file in dir, or checks the version of the one that is there.
-func (d database) prepare(ctx context.Context, dir string) (config.SQL, error) {
-	path, err := filepath.Abs(filepath.Join(dir, d.file))
+// prepare creates the file in opts.Dir, or checks the version of the one that is there.
+func (d database) prepare(ctx context.Context, opts Options) (config.SQL, error) {
+	path, err := filepath.Abs(filepath.Join(opts.Dir, d.file))
 	if err != nil {
 		return config.SQL{}, err
 	}
 	cfg := config.SQL{
-		PluginName: sqlite.PluginName,
+		PluginName: batched.PluginName,
 		// The plugin puts the name into a URI as it is.
 		DatabaseName: (&url.URL{Path: path}).EscapedPath(),
 		// Pragmas go by their plain names: with a leading underscore they are silently ignored.
@@ -45,6 +57,12 @@ func (d database) prepare(ctx context.Context, dir string) (config.SQL, error) {
 			"busy_timeout": "10000",
 		},
 	}
+	if opts.Untuned {
+		cfg.PluginName, d.tuneSchema = sqlite.PluginName, nil
+	} else {
+		cfg.ConnectAttributes["cache_size"] = "-16000"       // KiB for each connection
+		cfg.ConnectAttributes["wal_autocheckpoint"] = "4000" // pages: a busy one is copied back less often
+	}
 	if err := d.ensureSchema(ctx, cfg); err != nil {
 		return config.SQL{}, fmt.Errorf("open Temporal's database %s: %w", path, err)
 	}
@@ -53,7 +71,7 @@ func (d database) prepare(ctx context.Context, dir string) (config.SQL, error) {
 
 // ensureSchema works in one transaction, so a crash leaves an empty file or a whole one.
 func (d database) ensureSchema(ctx context.Context, cfg config.SQL) error {
-	db, err := sql.Open("sqlite", dataSource(cfg))
+	db, err := batched.Open(cfg)
 	if err != nil {
 		return err
 	}
@@ -82,6 +100,9 @@ func (d database) install(ctx context.Context, tx *sql.Tx) error {
 	if err != nil {
 		return err
 	}
+	if d.tuneSchema != nil {
+		script = []byte(d.tuneSchema(string(script)))
+	}
 	if _, err := tx.ExecContext(ctx, string(script)); err != nil {
 		return err
 	}
@@ -100,13 +121,4 @@ func (d database) checkVersion(ctx context.Context, tx *sql.Tx) error {
 			"or choose another --data-dir", version, d.version)
 	}
 	return nil
-}
-
-// dataSource opens the same file, with the same pragmas, as the plugin does for cfg.
-func dataSource(cfg config.SQL) string {
-	query := url.Values{"_time_format": {"sqlite"}}
-	for name, value := range cfg.ConnectAttributes {
-		query.Add("_pragma", name+"="+value)
-	}
-	return "file:" + cfg.DatabaseName + "?" + query.Encode()
 }

@@ -82,10 +82,10 @@ func prepare(ctx context.Context, opts Options) (node.Config, error) {
 	if err != nil {
 		return cfg, fmt.Errorf("create Temporal's folder: %w", err)
 	}
-	if cfg.Main, err = mainDatabase.prepare(ctx, opts.Dir); err != nil {
+	if cfg.Main, err = mainDatabase.prepare(ctx, opts); err != nil {
 		return cfg, err
 	}
-	cfg.Visibility, err = visibilityDatabase.prepare(ctx, opts.Dir)
+	cfg.Visibility, err = visibilityDatabase.prepare(ctx, opts)
 	return cfg, err
 }
 

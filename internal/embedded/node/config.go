@@ -1,6 +1,7 @@
 package node
 
 import (
+	"maps"
 	"time"
 
 	"go.temporal.io/server/common/cluster"
@@ -33,10 +34,28 @@ func BaseSettings() dynamicconfig.StaticClient {
 	}
 }
 
-// Settings are BaseSettings, sized for a server that shares a small machine.
+// Settings are BaseSettings, tuned for a server that shares a small machine.
 func Settings() dynamicconfig.StaticClient {
 	settings := BaseSettings()
-	settings[dynamicconfig.HistoryCacheHostLevelMaxSize.Key()] = 2048
+	maps.Copy(settings, dynamicconfig.StaticClient{
+		// By default a shard makes one write at a time, so no two could share a commit.
+		dynamicconfig.ShardIOConcurrency.Key(): 64,
+
+		// Indexing a few times a second makes for large commits, and writes most short workflows once, not twice.
+		dynamicconfig.VisibilityProcessorMaxPollRPS.Key(): 3,
+		dynamicconfig.VisibilityTaskBatchSize.Key():       1000,
+
+		// The default of 128,000 entries grows to gigabytes.
+		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 2048,
+
+		// Most pools default to 512 goroutines, whose stacks the collector scans even when they idle.
+		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():             128,
+		dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():               64,
+		dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  64,
+		dynamicconfig.MemoryTimerProcessorSchedulerWorkerCount.Key():            4,
+		dynamicconfig.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+		dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
+	})
 	return settings
 }
 

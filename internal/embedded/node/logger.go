@@ -1,10 +1,13 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
@@ -27,7 +30,7 @@ func (*logger) Info(string, ...tag.Tag)  {}
 func (*logger) Warn(string, ...tag.Tag)  {}
 
 func (l *logger) Error(msg string, tags ...tag.Tag) {
-	if !l.serving.Load() {
+	if !l.serving.Load() || slices.ContainsFunc(tags, isCancellation) {
 		return
 	}
 	attrs := make([]any, len(tags))
@@ -35,6 +38,12 @@ func (l *logger) Error(msg string, tags ...tag.Tag) {
 		attrs[i] = slog.Any(t.Key(), t.Value())
 	}
 	l.out.Error(msg, attrs...)
+}
+
+// isCancellation spots a caller that merely went away, as each poller does when its worker stops. The server flattens
+// the cause into text, so errors.Is cannot find it.
+func isCancellation(t tag.Tag) bool {
+	return t.Key() == "error" && strings.HasSuffix(fmt.Sprint(t.Value()), context.Canceled.Error())
 }
 
 func (l *logger) DPanic(msg string, tags ...tag.Tag) { l.Error(msg, tags...) }
