@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+)
+
+type tokenCmds struct {
+	Create tokenCreateCmd `cmd:"" help:"Make a bearer token. From the first one on, every call needs one."`
+	List   tokenListCmd   `cmd:"" help:"List the tokens."`
+	Revoke tokenRevokeCmd `cmd:"" help:"Make a token useless."`
+	remote
+}
+
+type tokenCreateCmd struct {
+	Name   string    `arg:"" help:"Whose it is. The audit log shows this name."`
+	Role   roleValue `required:"" placeholder:"ROLE" predictor:"role" help:"producer (sends), viewer (reads) or operator (does everything)."`
+	Tenant string    `placeholder:"NAME" help:"Confine it to this tenant."`
+}
+
+func (cmd *tokenCreateCmd) Run(ctx context.Context, c *client) error {
+	response, err := c.admin.CreateToken(ctx, &v1.CreateTokenRequest{Name: cmd.Name, Role: cmd.Role.value, Tenant: cmd.Tenant})
+	if err != nil {
+		return err
+	}
+	c.reveal(response, fmt.Sprintf("Created the %s token %s, for HOOKGOV_TOKEN.", word(cmd.Role.value), cmd.Name), response.GetSecret())
+	return nil
+}
+
+type tokenListCmd struct{}
+
+var tokenListing = listing[*v1.Token]{
+	columns: "NAME ROLE TENANT CREATED REVOKED",
+	none:    "There are no tokens, so the API asks for none.",
+	row: func(t *v1.Token) []string {
+		return []string{t.GetName(), word(t.GetRole()), t.GetTenant(), stamp(t.GetCreatedAt()), stamp(t.GetRevokedAt())}
+	},
+}
+
+func (*tokenListCmd) Run(ctx context.Context, c *client) error {
+	response, err := c.admin.ListTokens(ctx, &v1.ListTokensRequest{})
+	if err != nil {
+		return err
+	}
+	tokenListing.print(c, response, response.GetTokens())
+	return nil
+}
+
+type tokenRevokeCmd struct {
+	Name string `arg:"" help:"The token's name."`
+}
+
+func (cmd *tokenRevokeCmd) Run(ctx context.Context, c *client) error {
+	response, err := c.admin.RevokeToken(ctx, &v1.RevokeTokenRequest{Name: cmd.Name})
+	if err != nil {
+		return err
+	}
+	c.say(response, "Revoked the token %s.", cmd.Name)
+	return nil
+}
+
+type auditCmd struct {
+	paging
+	remote
+}
+
+var auditListing = listing[*v1.AuditEntry]{
+	columns: "TIME ACTOR ACTION",
+	none:    "No action is recorded.",
+	row:     func(e *v1.AuditEntry) []string { return []string{stamp(e.GetAt()), e.GetActor(), e.GetAction()} },
+}
+
+func (cmd *auditCmd) Run(ctx context.Context, c *client) error {
+	return auditListing.printPages(c, cmd.paging, func(size int32, token string) (page, []*v1.AuditEntry, error) {
+		response, err := c.admin.ListAuditEntries(ctx, &v1.ListAuditEntriesRequest{PageSize: size, PageToken: token})
+		return response, response.GetEntries(), err
+	})
+}

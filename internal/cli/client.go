@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/user"
+	"strings"
+	"time"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
+
+	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	defaultServer = "127.0.0.1:7400"
+	dialTimeout   = 5 * time.Second
+	// callTimeout bounds a unary call whose command sets no deadline.
+	callTimeout = time.Minute
+)
+
+// remote is embedded in each command, or group of commands, that calls the API.
+type remote struct {
+	Server string         `group:"client" env:"HOOKGOV_SERVER" default:"${server}" help:"The API, as host:port or a URL."`
+	Token  webhook.Secret `group:"client" env:"HOOKGOV_TOKEN" placeholder:"TOKEN" help:"Bearer token."`
+	CAFile string         `group:"client" name:"ca-file" env:"HOOKGOV_CA_FILE" placeholder:"FILE" predictor:"file" help:"PEM roots that the API's certificate is checked against. Makes host:port mean HTTPS."`
+	JSON   bool           `group:"client" help:"Print the API's responses as JSON, one a line."`
+}
+
+// client is the API, and the console that its answers go to.
+type client struct {
+	*console
+	url  string
+	json bool
+
+	admin      rpc.AdminServiceClient
+	circuits   rpc.CircuitServiceClient
+	config     rpc.ConfigServiceClient
+	deliveries rpc.DeliveryServiceClient
+	endpoints  rpc.EndpointServiceClient
+	incidents  rpc.IncidentServiceClient
+}
+
+// ProvideClient is called by kong, which finds it by its name, for a Run that
+// takes a *client.
+func (r *remote) ProvideClient(con *console) (*client, error) {
+	base, err := baseURL(cmp.Or(r.Server, defaultServer), r.CAFile != "")
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		TLSHandshakeTimeout: dialTimeout,
+		ForceAttemptHTTP2:   true,
+	}
+	if r.CAFile != "" {
+		pem, err := os.ReadFile(r.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("--ca-file: %w", err)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", r.CAFile)
+		}
+	}
+	sender := identified{transport: transport, token: r.Token, actor: userName()}
+
+	c := &client{console: con, url: base, json: r.JSON}
+	option := connect.WithInterceptors(connect.UnaryInterceptorFunc(c.boundAndExplain))
+	c.admin = rpc.NewAdminServiceClient(sender, base, option)
+	c.circuits = rpc.NewCircuitServiceClient(sender, base, option)
+	c.config = rpc.NewConfigServiceClient(sender, base, option)
+	c.deliveries = rpc.NewDeliveryServiceClient(sender, base, option)
+	c.endpoints = rpc.NewEndpointServiceClient(sender, base, option)
+	c.incidents = rpc.NewIncidentServiceClient(sender, base, option)
+	return c, nil
+}
+
+func baseURL(server string, preferTLS bool) (string, error) {
+	if !strings.Contains(server, "://") {
+		server = "http" + when(preferTLS, "s") + "://" + server
+	}
+	parsed, err := url.Parse(server)
+	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		// The value is not repeated, since it may hold a password.
+		return "", fmt.Errorf("--server is not an address; write host:port or a plain URL, such as %s or https://hookgov.example.com", defaultServer)
+	}
+	return strings.TrimRight(parsed.String(), "/"), nil
+}
+
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return webhook.Printable(current.Username)
+	}
+	return "" // a container's user may have no name
+}
+
+// identified sends requests that say who makes them. It follows no redirect,
+// so the token goes to the named server alone.
+type identified struct {
+	transport http.RoundTripper
+	token     webhook.Secret
+	actor     string
+}
+
+func (i identified) Do(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	if token := strings.TrimSpace(i.token.Reveal()); token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	request.Header.Set("Hookgov-Actor", i.actor)
+	return i.transport.RoundTrip(request)
+}
+
+func (c *client) boundAndExplain(next connect.UnaryFunc) connect.UnaryFunc {
+	return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {
+		if _, bounded := ctx.Deadline(); !bounded {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, callTimeout)
+			defer cancel()
+		}
+		response, err := next(ctx, request)
+		return response, c.explain(err)
+	}
+}
+
+// errInterrupted ends a command that a signal stopped short.
+var errInterrupted = errors.New("interrupted")
+
+// callError is a failed call, in words for people.
+type callError struct {
+	message string
+	// transient says that the server may be back in a moment.
+	transient bool
+	// noEffect says that the call surely changed nothing.
+	noEffect bool
+}
+
+func (e *callError) Error() string { return e.message }
+
+func hadNoEffect(err error) bool {
+	failure, ok := errors.AsType[*callError](err)
+	return ok && failure.noEffect
+}
+
+// explain turns a connect error into a callError.
+func (c *client) explain(err error) error {
+	failure, ok := errors.AsType[*connect.Error](err)
+	if !ok {
+		return err
+	}
+	if errors.Is(err, context.Canceled) {
+		return errInterrupted
+	}
+	// The server's message may quote a stranger, who must not add lines to it.
+	code, message := failure.Code(), webhook.Printable(cmp.Or(failure.Message(), failure.Code().String()))
+	if !connect.IsWireError(err) {
+		return c.explainSilence(failure, message)
+	}
+	switch code {
+	case connect.CodeUnauthenticated:
+		return &callError{message: message + when(!strings.Contains(message, "--token"), " (set HOOKGOV_TOKEN or --token)"), noEffect: true}
+	case connect.CodeUnknown, connect.CodeInternal, connect.CodeUnavailable, connect.CodeDeadlineExceeded, connect.CodeCanceled:
+		return &callError{message: message, transient: true}
+	default:
+		return &callError{message: message, noEffect: true}
+	}
+}
+
+// explainSilence words a failure in which hookgov itself did not answer.
+func (c *client) explainSilence(failure *connect.Error, message string) error {
+	if dial, ok := errors.AsType[*net.OpError](failure); ok && dial.Op == "dial" {
+		return &callError{transient: true, noEffect: true, message: fmt.Sprintf(
+			"cannot reach %s (%v); start `hookgov serve`, or name the server with --server or HOOKGOV_SERVER", c.url, dial.Err)}
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](failure); ok {
+		return &callError{noEffect: true, message: fmt.Sprintf(
+			"cannot trust %s (%v); check the host's name, and give its CA with --ca-file or HOOKGOV_CA_FILE", c.url, untrusted.Err)}
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](failure); ok {
+		return &callError{noEffect: true, message: fmt.Sprintf("%s does not speak TLS; begin --server with http://", c.url)}
+	}
+	if failure.Code() == connect.CodeDeadlineExceeded {
+		return &callError{transient: true, message: fmt.Sprintf("%s did not answer in time; see the server's log", c.url)}
+	}
+	return &callError{transient: true, message: fmt.Sprintf(
+		"no proper answer from %s (%s); check that hookgov is up there, and that --server begins with https:// if it serves TLS", c.url, message)}
+}
+
+// show prints a response: as JSON if that was asked for, and else by render.
+func (c *client) show(response proto.Message, render func()) {
+	if c.json {
+		c.printJSON(response)
+		return
+	}
+	render()
+}
+
+// say is show for a response that comes down to one line.
+func (c *client) say(response proto.Message, format string, args ...any) {
+	c.show(response, func() { c.printf(format, args...) })
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/signature"
+)
+
+// maxRequestBytes leaves room for the envelope around the largest payload.
+const maxRequestBytes = webhook.MaxPayloadBytes + 4<<10
+
+type receiveCmd struct {
+	Listen     string         `default:"127.0.0.1:9000" help:"The address to listen on."`
+	Secret     webhook.Secret `env:"HOOKGOV_SECRET" placeholder:"SECRET" help:"The endpoint's signing secret."`
+	SecretFile string         `placeholder:"FILE" predictor:"file" help:"Read the secret from this file instead."`
+
+	Status     int            `placeholder:"N" help:"Answer with this HTTP status, and not 200."`
+	FailFirst  uint           `placeholder:"N" help:"Fail only the first N requests, with --status or else 503."`
+	Delay      time.Duration  `placeholder:"DURATION" help:"Wait this long before each answer."`
+	RetryAfter *time.Duration `placeholder:"DURATION" help:"Send Retry-After with each failure, which counts on 429 and 503."`
+}
+
+func (cmd *receiveCmd) Validate() error {
+	switch {
+	case cmd.Status != 0 && (cmd.Status < 200 || cmd.Status > 599):
+		return fmt.Errorf("--status %d is not a final HTTP status; use one from 200 to 599", cmd.Status)
+	case cmd.RetryAfter != nil && cmd.Status == 0 && cmd.FailFirst == 0:
+		return errors.New("--retry-after goes with a failure; add --status 429 or --fail-first N")
+	}
+	return nil
+}
+
+func (cmd *receiveCmd) Run(ctx context.Context, con *console) error {
+	secret, err := readSecret("secret", cmd.Secret, cmd.SecretFile, "")
+	if err != nil {
+		return err
+	}
+	if secret == "" {
+		return errors.New("there is no secret to verify with; give the endpoint's with --secret-file, --secret or HOOKGOV_SECRET")
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmd.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another host:port with --listen", err)
+	}
+	con.notef("Receiving at http://%s/ until Ctrl-C.", listener.Addr())
+
+	handler := &receiver{receiveCmd: cmd, secret: secret, con: con}
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- server.Serve(listener) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+	}
+	// What has been printed as answered gets a moment to leave.
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = server.Shutdown(grace)
+	return server.Close()
+}
+
+type receiver struct {
+	*receiveCmd
+	secret webhook.Secret
+
+	mu       sync.Mutex // guards the rest
+	con      *console
+	verified uint
+}
+
+func (rec *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if err != nil {
+		rec.refuse(w, r, http.StatusRequestEntityTooLarge, err)
+		return
+	}
+	if err := signature.Verify(body, r.Header.Get(signature.Header), rec.secret.Reveal()); err != nil {
+		rec.refuse(w, r, http.StatusUnauthorized, err)
+		return
+	}
+	status := rec.admit(body)
+	select {
+	case <-time.After(rec.Delay):
+	case <-r.Context().Done():
+		panic(http.ErrAbortHandler) // to return would answer 200
+	}
+
+	var answer []byte
+	if status != http.StatusNoContent && status != http.StatusNotModified {
+		answer = []byte(http.StatusText(status))
+	}
+	if rec.RetryAfter != nil && status >= http.StatusMultipleChoices {
+		w.Header().Set("Retry-After", itoa((*rec.RetryAfter+time.Second-1)/time.Second))
+	}
+	w.Header().Set(signature.Header, signature.SignResponse(r.Header.Get(signature.DeliveryIDHeader), answer, rec.secret.Reveal()))
+	w.WriteHeader(status)
+	_, _ = w.Write(answer)
+}
+
+// admit prints a verified request, and returns the status that it is to get.
+func (rec *receiver) admit(body []byte) int {
+	// Read from the body and not the headers, since only the body is signed.
+	var envelope struct {
+		Event      string          `json:"event"`
+		DeliveryID string          `json:"delivery_id"`
+		Data       json.RawMessage `json:"data"`
+	}
+	if json.Unmarshal(body, &envelope) != nil || envelope.Data == nil {
+		envelope.Data = body
+	}
+
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
+	rec.verified++
+	status := http.StatusOK
+	if rec.FailFirst == 0 {
+		status = cmp.Or(rec.Status, http.StatusOK)
+	} else if rec.verified <= rec.FailFirst {
+		status = cmp.Or(rec.Status, http.StatusServiceUnavailable)
+	}
+	rec.con.printf("%s  %d  verified  %s  %s  %s", clock(), status, cell(envelope.Event), cell(envelope.DeliveryID), envelope.Data)
+	return status
+}
+
+func (rec *receiver) refuse(w http.ResponseWriter, r *http.Request, status int, cause error) {
+	rec.mu.Lock()
+	rec.con.printf("%s  %d  refused  %s %s: %v", clock(), status, r.Method, webhook.Shorten(r.URL.Path, 100), cause)
+	rec.mu.Unlock()
+	http.Error(w, cause.Error(), status)
+}
+
+func clock() string { return time.Now().UTC().Format("15:04:05.000Z") }
