@@ -62,15 +62,20 @@ func (g guard) dial(ctx context.Context, hostPort string, timeout time.Duration)
 	if err == nil || refused.Load() == nil {
 		return conn, err
 	}
-	// The dialer reports only its first error. A refusal is final, so it may
-	// stand only where no address was allowed.
-	if tried.Load() == nil {
-		return nil, *refused.Load()
+	return nil, partlyRefused(err, *refused.Load(), tried.Load())
+}
+
+// partlyRefused says why a dial failed in which the guard refused an address.
+// The dialer reports only its first error, but a refusal is final, so it may
+// stand only if no other address was tried.
+func partlyRefused(first, refusal error, tried *netip.AddrPort) error {
+	if tried == nil {
+		return refusal
 	}
-	if _, isRefusal := errors.AsType[*failure](err); isRefusal {
-		return nil, fail(webhook.ConnectionFailed, "cannot connect to %s, and the egress guard refuses another address of that host", tried.Load())
+	if _, isRefusal := errors.AsType[*failure](first); isRefusal {
+		return fail(webhook.ConnectionFailed, "cannot connect to %s, and the egress guard refuses another address of that host", tried)
 	}
-	return nil, err
+	return first
 }
 
 // endsInNumber matches hosts such as 127.1 and 0x7f000001, which are no address

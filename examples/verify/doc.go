@@ -1,0 +1,3 @@
+// Package verify holds verification in Node and Python, and the test that runs
+// it as docs/receiving.md shows it.
+package verify

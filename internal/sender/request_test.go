@@ -1,0 +1,138 @@
+package sender
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/signature"
+)
+
+type arrival struct {
+	*http.Request
+	body []byte
+}
+
+func recorder(t *testing.T) (*receiver, <-chan arrival) {
+	arrivals := make(chan arrival, 1)
+	return serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		arrivals <- arrival{r, body}
+	}), arrivals
+}
+
+// deliver sends a request that change has adjusted, and returns what arrived.
+func deliver(t *testing.T, change func(*Request)) arrival {
+	t.Helper()
+	server, arrivals := recorder(t)
+	request := requestTo(server.URL + "/hooks?team=payments")
+	change(&request)
+	result := newSender().Send(t.Context(), request)
+	require.Equal(t, webhook.Success, result.Kind, result.Detail)
+	require.Positive(t, result.Duration)
+	got := <-arrivals
+	require.True(t, bytes.Equal(request.Body, got.body), "the body changed on its way")
+	return got
+}
+
+func TestTheRequest(t *testing.T) {
+	got := deliver(t, func(*Request) {})
+
+	assert.Equal(t, "POST /hooks?team=payments", got.Method+" "+got.RequestURI)
+	assert.Contains(t, string(got.body), `"data":`+testPayload+`}`)
+	assert.EqualValues(t, len(got.body), got.ContentLength)
+	signed := signature.Sign(got.body, testSecret)
+	for name, want := range map[string]string{
+		"Content-Type":          "application/json",
+		"User-Agent":            "hookgov",
+		"X-MUTX-Signature":      signed,
+		"X-Webhook-Signature":   signed,
+		"X-MUTX-Delivery-ID":    testID,
+		"X-Webhook-Delivery-Id": testID,
+		"webhook-id":            testID,
+		"X-Webhook-Event":       "agent.status",
+	} {
+		assert.Equal(t, []string{want}, got.Header.Values(name), name)
+	}
+	for _, name := range []string{"Accept-Encoding", "Authorization", "Traceparent"} {
+		assert.NotContains(t, got.Header, name)
+	}
+}
+
+func TestTheLargestPayloadArrives(t *testing.T) {
+	got := deliver(t, func(r *Request) {
+		r.Body = webhook.Envelope(testID, r.Event, time.Now(), bytes.Repeat([]byte("1"), webhook.MaxPayloadBytes))
+	})
+	assert.NoError(t, signature.Verify(got.body, got.Header.Get(signature.Header), testSecret))
+}
+
+func TestRotation(t *testing.T) {
+	// One secret of each form, since Standard Webhooks keys them differently.
+	old, current := webhook.Secret(testSecret), webhook.NewSigningSecret()
+	oldLibrary, err := standardwebhooks.NewWebhookRaw([]byte(old))
+	require.NoError(t, err)
+	currentLibrary, err := standardwebhooks.NewWebhook(current.Reveal())
+	require.NoError(t, err)
+	rotated := func(until time.Time) arrival {
+		return deliver(t, func(r *Request) {
+			r.Endpoint.PreviousSecret, r.Endpoint.Secret, r.Endpoint.OverlapUntil = old, current, until
+		})
+	}
+
+	during := rotated(time.Now().Add(time.Hour))
+	assert.NoError(t, oldLibrary.Verify(during.body, during.Header))
+	assert.NoError(t, currentLibrary.Verify(during.body, during.Header))
+	assert.Equal(t, signature.Sign(during.body, old.Reveal()), during.Header.Get(signature.Header))
+
+	after := rotated(time.Now().Add(-time.Second))
+	assert.Error(t, oldLibrary.Verify(after.body, after.Header))
+	assert.NoError(t, currentLibrary.Verify(after.body, after.Header))
+	assert.Equal(t, signature.Sign(after.body, current.Reveal()), after.Header.Get(signature.Header))
+}
+
+func TestCustomHeadersHaveOneValueEach(t *testing.T) {
+	got := deliver(t, func(r *Request) {
+		r.Endpoint.Headers = map[string]webhook.Secret{"user-agent": "billing/2", "AUTHORIZATION": "Bearer abcd"}
+	})
+	assert.Equal(t, []string{"billing/2"}, got.Header.Values("User-Agent"))
+	assert.Equal(t, []string{"Bearer abcd"}, got.Header.Values("Authorization"))
+}
+
+func TestBasicAuthentication(t *testing.T) {
+	got := deliver(t, func(r *Request) { r.Endpoint.Username, r.Endpoint.Password = "hooks", "pä:ss" })
+	username, password, _ := got.BasicAuth()
+	assert.Equal(t, []string{"hooks", "pä:ss"}, []string{username, password})
+}
+
+func TestTraceContextReachesTheReceiver(t *testing.T) {
+	server, arrivals := recorder(t)
+	parent := "00-" + strings.Repeat("a1", 16) + "-" + strings.Repeat("b2", 8) + "-01"
+	ctx := propagation.TraceContext{}.Extract(t.Context(), propagation.MapCarrier{"traceparent": parent, "tracestate": "a=b"})
+
+	require.Equal(t, webhook.Success, newSender().Send(ctx, requestTo(server.URL)).Kind)
+
+	got := <-arrivals
+	assert.Equal(t, parent, got.Header.Get("traceparent"))
+	assert.Equal(t, "a=b", got.Header.Get("tracestate"))
+}
+
+func BenchmarkSend(b *testing.B) {
+	server := serve(b, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") })
+	sender, request := newSender(), requestTo(server.URL)
+	request.Body = bytes.Repeat([]byte("1"), 1<<10)
+	b.ReportAllocs()
+	for b.Loop() {
+		if result := sender.Send(b.Context(), request); result.Kind != webhook.Success {
+			b.Fatal(result.Detail)
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package sender
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// identity is a self-signed certificate and its key, in PEM.
+type identity struct{ cert, key string }
+
+func newIdentity(t *testing.T) identity {
+	t.Helper()
+	public, private, err := ed25519.GenerateKey(rand.Reader)
+	require.NoError(t, err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), DNSNames: []string{"receiver.test"}, IPAddresses: []net.IP{localhost.AsSlice()}}
+	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	require.NoError(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	require.NoError(t, err)
+	return identity{
+		cert: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})),
+		key:  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+	}
+}
+
+// serveTLS starts a receiver that admits only client, if one is given.
+func serveTLS(t *testing.T, client *identity) (*receiver, identity) {
+	t.Helper()
+	own := newIdentity(t)
+	pair, err := tls.X509KeyPair([]byte(own.cert), []byte(own.key))
+	require.NoError(t, err)
+	server := newReceiver(t, accept)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
+	if client != nil {
+		server.TLS.ClientAuth, server.TLS.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
+		server.TLS.ClientCAs.AppendCertsFromPEM([]byte(client.cert))
+		// Under TLS 1.3 the refusal comes after the handshake, and races with the write.
+		server.TLS.MaxVersion = tls.VersionTLS12
+	}
+	server.StartTLS()
+	return server, own
+}
+
+func TestTLS(t *testing.T) {
+	client, stranger := newIdentity(t), newIdentity(t)
+	server, own := serveTLS(t, &client)
+	// One sender, so that a connection shared between identities would show.
+	sender := newSender()
+	send := func(ca string, as identity) webhook.Result {
+		request := requestTo(server.URL)
+		request.Endpoint.CA, request.Endpoint.ClientCert, request.Endpoint.ClientKey = ca, as.cert, webhook.Secret(as.key)
+		return sender.Send(t.Context(), request)
+	}
+
+	require.Equal(t, webhook.Success, send(own.cert, client).Kind)
+	for _, c := range []struct {
+		ca     string
+		as     identity
+		detail string
+	}{
+		{"", client, "not trusted"},
+		{stranger.cert, client, "not trusted"},
+		{own.cert, stranger, "client certificate"},
+		{"junk", client, "no PEM"},
+		{own.cert, identity{client.cert, stranger.key}, "not a PEM pair"},
+	} {
+		result := send(c.ca, c.as)
+		assert.Equal(t, webhook.BadCertificate, result.Kind, result.Detail)
+		assert.Contains(t, result.Detail, c.detail)
+	}
+	assert.EqualValues(t, 1, server.requests.Load())
+}
+
+func TestTheCacheOfTransportsIsBounded(t *testing.T) {
+	cache := newSender().transports
+	for connect := range time.Duration(2 * maxTransports) {
+		first, err := cache.get(webhook.Endpoint{}, connect)
+		require.NoError(t, err)
+		again, _ := cache.get(webhook.Endpoint{}, connect)
+		require.Same(t, first, again)
+	}
+	assert.Len(t, cache.cache, maxTransports)
+}
+
+// keepingIdle returns a sender whose pooled connections outlast any stall of the test.
+func keepingIdle(t *testing.T, request Request) *Sender {
+	t.Helper()
+	sender := newSender()
+	transport, err := sender.transports.get(request.Endpoint, request.Timeouts.Connect)
+	require.NoError(t, err)
+	transport.IdleConnTimeout = 0
+	return sender
+}
+
+func TestAnEndpointsWholeConcurrencyIsPooled(t *testing.T) {
+	const width = webhook.DefaultMaxInFlight
+	var together sync.WaitGroup
+	arrived, release := make(chan struct{}), make(chan struct{})
+	server := serve(t, func(http.ResponseWriter, *http.Request) {
+		arrived <- struct{}{}
+		<-release
+	})
+	request := requestTo(server.URL)
+	sender := keepingIdle(t, request)
+	for range 3 {
+		for range width {
+			together.Go(func() { assert.Equal(t, webhook.Success, sender.Send(t.Context(), request).Kind) })
+			<-arrived
+		}
+		for range width {
+			release <- struct{}{}
+		}
+		together.Wait()
+	}
+	// On a busy machine net/http gives up the odd connection.
+	assert.Less(t, int(server.connections.Load()), 2*width)
+}
+
+func TestAReceiverThatReadsAndHangsUpGetsNoSecondRequest(t *testing.T) {
+	for name, hangUp := range map[string]func(*net.TCPConn){
+		"reset": func(conn *net.TCPConn) { _ = conn.SetLinger(0) },
+		"close": func(*net.TCPConn) {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var warm atomic.Bool
+			server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				if warm.Swap(true) {
+					takeOver(t, hangUp)(w, r)
+				}
+			})
+			request := requestTo(server.URL)
+			// net/http takes this header as leave to repeat a POST.
+			request.Endpoint.Headers = map[string]webhook.Secret{"Idempotency-Key": "fixed"}
+			sender := keepingIdle(t, request)
+
+			require.Equal(t, webhook.Success, sender.Send(t.Context(), request).Kind)
+			assert.Equal(t, webhook.ConnectionFailed, sender.Send(t.Context(), request).Kind)
+			assert.EqualValues(t, 2, server.requests.Load())
+		})
+	}
+}
+
+func TestAReceiverThatStartsLate(t *testing.T) {
+	server := newReceiver(t, accept)
+	address := server.Listener.Addr().String()
+	require.NoError(t, server.Listener.Close())
+	sender, request := newSender(), requestTo("http://"+address+"/?token=abcdef")
+
+	result := sender.Send(t.Context(), request)
+	assert.Equal(t, webhook.ConnectionFailed, result.Kind)
+	assert.Contains(t, result.Detail, "refused")
+	assert.NotContains(t, result.Detail, "abcdef")
+
+	var err error
+	server.Listener, err = new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+	require.NoError(t, err)
+	server.Start()
+	assert.Equal(t, webhook.Success, sender.Send(t.Context(), request).Kind)
+}
