@@ -1,0 +1,43 @@
+endpoints:
+  - name: billing
+    tenant: acme
+    description: Invoices
+    url: https://billing.example.com/hooks?key=in-query
+    events: [order.paid, invoice.*]
+    secret_env: TEST_SECRET
+    previous_secret_file: some.secret
+    overlap_until: 2030-01-02T15:04:05+02:00
+    headers:
+      x-team: 0123
+      X-ENV: {env: TEST_SECRET}
+      X-File: {file: some.secret}
+    basic_auth: {username: hooks, password: hunter2}
+    tls: {cert_file: cert.pem, key_file: key.pem, ca_file: cert.pem}
+    verify_response: true
+    auto_redeliver: true
+    max_in_flight: 4
+    rate_limit: 2.5
+    attempts: {low: 3}
+    max_tier: 1
+retry: {schedule: [500ms, 1h30m], jitter: 0.1}
+priorities:
+  critical: {deadline: 1s, attempts: 9}
+  high: {deadline: 2s, attempts: 8}
+  normal: {deadline: 3s, attempts: 7}
+  low: {deadline: 4s, attempts: 6}
+timeouts: {connect: 1s, first_byte: 2s, read: 3s, overall: 4s}
+circuit: {failure_threshold: 7, recovery_timeout: 8s, half_open_requests: 9, max_hold: 10h}
+escalation:
+  tier2_after: 1m
+  tier3_after: 2m
+  resolve_after: 3m
+  reopen_within: 4m
+  postmortem_within: 5h
+  alert_channel: "#hooks"
+  infra_channel: C012AB3CD
+  incident_channel_prefix: inc-
+  responders: [U012AB3CD, oncall@example.com]
+  storm_threshold: 6
+  storm_window: 7m
+retention: 7d
+max_backlog: 50_000
