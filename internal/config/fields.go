@@ -191,9 +191,10 @@ func parseBool(text string) (bool, error) {
 }
 
 func parseTime(text string) (time.Time, error) {
-	moment, err := time.Parse(time.RFC3339, text)
+	// RFC 3339 allows a space for the T, and `date` and databases print one.
+	moment, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
 	if err != nil {
-		return moment, errors.New("is not a time with a zone; write it as 2026-01-02T15:04:05Z")
+		return moment, errors.New("is not an RFC 3339 time; write it as 2026-01-02T15:04:05Z, or with a zone such as +02:00")
 	}
 	return moment, nil
 }

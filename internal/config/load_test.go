@@ -143,6 +143,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
     secret_file: b.secret
     verify_response: true
     attempts: {low: 2}
+    previous_secret: s2
+    overlap_until: 2030-01-02T15:04:05Z
   - {name: a, url: "http://a.test/", secret: s3, events: [x, y]}
 retention: 7d
 `
@@ -153,6 +155,7 @@ retention: 7d
 		"CRLF":        strings.ReplaceAll(text, "\n", "\r\n"),
 		"UTF-16":      "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
 		"letter case": strings.NewReplacer("endpoints", "Endpoints", "url", "URL", "low", "LOW", "true", "Yes", "7d", "7D").Replace(text),
+		"local time":  strings.Replace(text, "T15:04:05Z", " 17:04:05+02:00", 1),
 		"markers":     "---\n" + text + "---\n",
 		"event order": strings.Replace(text, "[x, y]", "[y, x, y]", 1),
 	} {

@@ -61,7 +61,7 @@ func (l *loader) syntaxProblem(err error, text []byte) {
 		l.problem(1+bytes.Count(before, []byte("\n")), "* begins an alias, and there is no such anchor; put the value in quotes, or define the anchor above")
 		return
 	}
-	mend := "from this line on, check the indentation (spaces, not tabs), and put quotes around values that begin with * or hold ': '"
+	mend := "from this line on, check that the spaces are plain ones (no tabs or no-break spaces) and line up, and put quotes around values that begin with * or hold ': '"
 	if strings.Contains(cause, "UTF-") || strings.Contains(cause, "Unicode") || strings.Contains(cause, "control characters") {
 		mend = "save the file as UTF-8 text"
 	}
