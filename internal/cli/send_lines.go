@@ -225,6 +225,9 @@ func (u *upload) summarize() {
 	if !u.json {
 		u.printf("Accepted %s, for %s.", webhook.Count(u.events, "event", "events"), deliveries(u.queued))
 	}
+	if u.events == 0 {
+		u.notef("The input is empty.")
+	}
 	if u.duplicates > 0 {
 		u.notef("%d had been accepted before under the same idempotency key, and sent nothing new.", u.duplicates)
 	}
