@@ -1,0 +1,127 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Limits on an action.
+const (
+	MaxSnooze     = 24 * time.Hour
+	maxNoteBytes  = 1000
+	maxActorBytes = 200
+)
+
+// CheckAction refuses an action that is malformed, whatever the incident's state.
+func CheckAction(action notify.Action) error {
+	if action.For < 0 || action.For > MaxSnooze {
+		return webhook.Reject(webhook.Invalid, "duration", "a snooze lasts up to 24h, not %s", webhook.FormatDuration(action.For))
+	}
+	if action.Note != "" {
+		if err := webhook.CheckLine("note", action.Note, maxNoteBytes); err != nil {
+			return err
+		}
+	}
+	if action.By != "" {
+		return webhook.CheckLine("by", action.By, maxActorBytes)
+	}
+	return nil
+}
+
+// Actor names who took an action, and where.
+func Actor(action notify.Action) string {
+	return fmt.Sprintf("%s (%s)", cmp.Or(action.By, "someone"), action.Via)
+}
+
+// Permits refuses an action that makes no sense for the incident as it stands.
+// Redelivery stays on offer after it has resolved.
+func (i *Incident) Permits(verb notify.Verb) error {
+	switch {
+	case verb == notify.Redeliver:
+		return nil
+	case !i.Open():
+		return webhook.Reject(webhook.NotNow, "", "incident %d is already resolved", i.ID)
+	case i.Storm != 0 && verb != notify.Resolve && verb != notify.Acknowledge:
+		return webhook.Reject(webhook.NotNow, "", "incident %d is part of a storm, which does the paging; run: hookgov incident %s %d", i.ID, verb, i.Storm)
+	case i.Tier == webhook.TierEngineering && (verb == notify.Snooze || verb == notify.Escalate):
+		return webhook.Reject(webhook.NotNow, "", "incident %d is at Tier 3, the last; acknowledge it to silence its pages", i.ID)
+	case verb == notify.HandOver && i.HandedOver:
+		return webhook.Reject(webhook.NotNow, "", "incident %d is already with the infrastructure team", i.ID)
+	}
+	return nil
+}
+
+// Acknowledge records the owner. The clock runs on.
+func (i *Incident) Acknowledge(action notify.Action) string {
+	i.Owner = cmp.Or(action.By, i.Owner, Actor(action))
+	for _, audience := range i.Paged {
+		i.tell(Notice{Kind: AcknowledgePage, Audience: audience})
+	}
+	return fmt.Sprintf("Acknowledged; %s owns it. The clock runs on.", i.Owner)
+}
+
+// Snooze postpones the next tier, and with it any after that.
+func (i *Incident) Snooze(rules policy.Escalation, length time.Duration, now time.Time) string {
+	length = cmp.Or(length, notify.DefaultSnooze)
+	// A tier that fell due during quiet time is postponed from now.
+	overdue := max(0, now.Sub(i.ClockStart)-i.nextTierAfter(rules))
+	i.ClockStart = i.ClockStart.Add(overdue + length)
+	return fmt.Sprintf("Snoozed for %s; Tier %d starts no sooner than %s.", webhook.FormatDuration(length),
+		i.Tier+1, Stamp(i.ClockStart.Add(i.nextTierAfter(rules))))
+}
+
+// Escalate starts the next tier now, even past the endpoint's max_tier.
+func (i *Incident) Escalate(now time.Time) string {
+	i.StartNextTier(now)
+	return fmt.Sprintf("Escalated to Tier %d.", i.Tier)
+}
+
+// HandOver brings in the infrastructure team.
+func (i *Incident) HandOver(action notify.Action) string {
+	i.HandedOver = true
+	i.tell(Notice{Kind: PostHandOver, Text: withNote("Handed over by "+Actor(action)+".", action)})
+	return "Handed over to the infrastructure team."
+}
+
+// RefuseResolve returns why an endpoint's incident cannot be resolved by hand,
+// or nil. offered is the incident to snooze instead.
+func RefuseResolve(endpoint string, offered webhook.IncidentID, health Health) error {
+	var obstacle string
+	switch {
+	case !health.CircuitClosed && !health.Retired:
+		obstacle = "the circuit of " + endpoint + " is open, or still probing"
+	case health.Overdue:
+		obstacle = "deliveries to " + endpoint + " are overdue"
+	default:
+		return nil
+	}
+	return webhook.Reject(webhook.NotNow, "", "it cannot be resolved while %s; it resolves by itself on recovery, and until then you can snooze it: hookgov incident snooze %d", obstacle, offered)
+}
+
+// Record puts an action and its outcome in the timeline and the alert's thread.
+func (i *Incident) Record(action notify.Action, outcome string, now time.Time) {
+	text := withNote(outcome, action)
+	i.entries = append(i.entries, Entry{At: now, Actor: Actor(action), Text: text, Key: action.Key})
+	i.Say("%s: %s", Actor(action), text)
+}
+
+func withNote(text string, action notify.Action) string {
+	if action.Note == "" {
+		return text
+	}
+	return text + " Note: " + action.Note
+}
+
+// Stamp writes a time for people, who may be in any zone.
+func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// Interfered records that the escalation's workflow was canceled or terminated.
+func (i *Incident) Interfered(what, key string, now time.Time) {
+	i.Record(notify.Action{Via: notify.ViaTemporal, Key: key}, "Its workflow was "+what+
+		". That does not end an incident, so a new run carries on; resolve or snooze it instead.", now)
+}

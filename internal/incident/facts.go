@@ -1,0 +1,85 @@
+package incident
+
+import (
+	"time"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Facts is what the store knows about an incident, for the diagnosis and the wording.
+type Facts struct {
+	*Incident
+	Now   time.Time
+	Rules policy.Escalation
+	// Grouped are a storm's members.
+	Grouped []*Incident
+
+	// Subject is the endpoint that the rest describes: the incident's own, or
+	// that of a storm's first member still in trouble.
+	Subject Subject
+	// Failures are its latest failed attempts in the incident, the newest first.
+	Failures []webhook.Attempt
+	// Changes are those to it or to the whole policy, from ChangeWindow before
+	// the trouble began, the newest first.
+	Changes []Change
+	// Neighbours counts the other endpoints whose trouble began about the same time.
+	Neighbours int
+	// Backlog counts the pending deliveries to all endpoints.
+	Backlog int
+}
+
+// ChangeWindow is how long before trouble a change is suspected of it.
+const ChangeWindow = time.Hour
+
+// Subject is an endpoint in trouble.
+type Subject struct {
+	Name   string
+	Tenant string
+	// URL is masked.
+	URL           string
+	Circuit       string
+	Forced        bool
+	PauseReason   string
+	Removed       bool
+	Queued        int
+	AtLimit       bool
+	TroubleSince  time.Time
+	LastSuccessAt time.Time
+}
+
+// Change is an edit of the configuration.
+type Change struct {
+	At     time.Time
+	Author string
+	// Revision is zero for an edit made through the API.
+	Revision int64
+	// Diff has its secrets masked.
+	Diff string
+}
+
+// View is what an escalation workflow knows of its endpoint at one moment. It
+// goes into workflow histories.
+type View struct {
+	// Incident is the endpoint's latest; zero if it has had none.
+	Incident webhook.IncidentID `json:"incident"`
+	Open     bool               `json:"open"`
+	Tier     webhook.Tier       `json:"tier"`
+	// At most one of ResolvesAt and NextTierAt is set.
+	ResolvesAt time.Time `json:"resolves_at,omitzero"`
+	NextTierAt time.Time `json:"next_tier_at,omitzero"`
+	// Owed has the first unsent notice of each lane.
+	Owed []OwedNotice `json:"owed,omitempty"`
+	// Redeliveries and PostMortems are the children that have yet to start.
+	Redeliveries []webhook.RedeliveryID `json:"redeliveries,omitempty"`
+	PostMortems  []webhook.IncidentID   `json:"postmortems,omitempty"`
+	// Details is Markdown for the Temporal UI.
+	Details string `json:"details,omitempty"`
+}
+
+// OwedNotice is a notice as a workflow sees it.
+type OwedNotice struct {
+	ID    NoticeID `json:"id"`
+	Lane  string   `json:"lane"`
+	Label string   `json:"label"`
+}

@@ -1,0 +1,285 @@
+// Package incident is the life of an incident, as pure transitions. Each one
+// leaves timeline entries and notices behind, which the store writes in the
+// same transaction as the change, so that no alert is lost in a crash.
+package incident
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Incident is one spell of trouble on one endpoint. Its JSON is a stored format.
+type Incident struct {
+	ID webhook.IncidentID `json:"id"`
+	// Endpoint is "storm:<id>" or "drill:<id>" for an incident that has none.
+	Endpoint string `json:"endpoint"`
+	// Storm, if set, speaks for this incident, which then tells no one itself.
+	Storm webhook.IncidentID `json:"storm,omitempty"`
+	Cause string             `json:"cause"`
+	Counts
+
+	OpenedAt   time.Time `json:"opened_at"`
+	ReopenedAt time.Time `json:"reopened_at,omitzero"`
+	ResolvedAt time.Time `json:"resolved_at,omitzero"`
+	// ResolvedBy is empty if it resolved by itself.
+	ResolvedBy string `json:"resolved_by,omitempty"`
+
+	// FailingSince and LastSuccessAt are the endpoint's, as of the opening.
+	FailingSince  time.Time `json:"failing_since,omitzero"`
+	LastSuccessAt time.Time `json:"last_success_at,omitzero"`
+	LastTroubleAt time.Time `json:"last_trouble_at"`
+	// Serious is false while refused payloads below critical are the only trouble.
+	Serious bool `json:"serious,omitempty"`
+	// QuietSince is zero unless all is well again.
+	QuietSince time.Time `json:"quiet_since,omitzero"`
+
+	Tier    webhook.Tier `json:"tier"`
+	MaxTier webhook.Tier `json:"max_tier"`
+	// ClockStart is what the tiers are timed from. Snoozes, and time spent
+	// resolved, move it later.
+	ClockStart time.Time `json:"clock_start"`
+	// DrillStep is a drill's time at each tier.
+	DrillStep time.Duration `json:"drill_step,omitempty"`
+
+	Owner      string `json:"owner,omitempty"`
+	HandedOver bool   `json:"handed_over,omitempty"`
+	// Paged lists the audiences that have a page open.
+	Paged []notify.Audience `json:"paged,omitempty"`
+	// Alert and Summary are the Tier 1 and Tier 3 messages, once posted.
+	Alert   notify.MessageRef `json:"alert,omitzero"`
+	Summary notify.MessageRef `json:"summary,omitzero"`
+	// Shown is the state that the alert was last asked to show.
+	Shown string `json:"shown,omitempty"`
+	// Members and Recovered count a storm's incidents; Listed is how many of
+	// them its thread has named.
+	Members   int `json:"members,omitempty"`
+	Recovered int `json:"recovered,omitempty"`
+	Listed    int `json:"listed,omitempty"`
+
+	entries []Entry
+	notices []Notice
+}
+
+// Counts are of deliveries.
+type Counts struct {
+	// Hit have failed or breached; Critical are the critical among them.
+	Hit      int `json:"hit"`
+	Critical int `json:"critical"`
+	// Failed still stand failed.
+	Failed int `json:"failed"`
+}
+
+// Entry is a line of the timeline.
+type Entry struct {
+	At time.Time
+	// Actor is empty for what hookgov did by itself.
+	Actor string
+	Text  string
+	// Key is that of the action which it records, if that has one.
+	Key string
+}
+
+// Trouble is a circuit that opens, a delivery that ends failed, or a breach.
+type Trouble struct {
+	Cause string
+	// Minor is true for a refused payload below critical.
+	Minor bool
+}
+
+// New opens an incident at Tier 1. storm is zero for one that is told by itself.
+func New(id webhook.IncidentID, endpoint string, storm webhook.IncidentID, trouble Trouble, now time.Time) *Incident {
+	i := &Incident{
+		ID: id, Endpoint: endpoint, Storm: storm, Cause: trouble.Cause, Serious: !trouble.Minor,
+		OpenedAt: now, LastTroubleAt: now, ClockStart: now,
+		Tier: webhook.TierAutomated, MaxTier: webhook.TierEngineering,
+	}
+	i.Log(now, "", "Opened at Tier 1: %s.", trouble.Cause)
+	if storm != 0 {
+		i.Log(now, "", "Grouped into storm %d.", storm)
+	}
+	i.tell(Notice{Kind: PostAlert})
+	i.tell(Notice{Kind: Annotate})
+	return i
+}
+
+// NewDrill opens a test incident that spends step at each tier and then resolves.
+func NewDrill(id webhook.IncidentID, by string, step time.Duration, maxTier webhook.Tier, critical bool, now time.Time) *Incident {
+	i := New(id, fmt.Sprintf("drill:%d", id), 0, Trouble{Cause: "a drill, started by " + by + "; nothing is wrong"}, now)
+	i.DrillStep, i.MaxTier = step, maxTier
+	if critical {
+		i.Counts = Counts{Hit: 1, Critical: 1}
+	}
+	return i
+}
+
+// Open reports whether it is unresolved.
+func (i *Incident) Open() bool { return i.ResolvedAt.IsZero() }
+
+// IsDrill reports whether it is only a test.
+func (i *Incident) IsDrill() bool { return i.DrillStep > 0 }
+
+// IsStorm reports whether it speaks for many endpoints' incidents.
+func (i *Incident) IsStorm() bool { return strings.HasPrefix(i.Endpoint, "storm:") }
+
+// HasEndpoint is false for a storm or a drill.
+func (i *Incident) HasEndpoint() bool { return !i.IsStorm() && !i.IsDrill() }
+
+// Suffer records more trouble on an open incident.
+func (i *Incident) Suffer(trouble Trouble, now time.Time) {
+	i.LastTroubleAt, i.QuietSince = now, time.Time{}
+	if !i.Serious && !trouble.Minor {
+		// Time spent on refused payloads must not bring this trouble's pages forward.
+		i.Serious, i.Cause, i.ClockStart = true, trouble.Cause, now
+		i.Log(now, "", "Worsened: %s.", trouble.Cause)
+		i.Say("This is now more than refused payloads: %s.", trouble.Cause)
+	}
+}
+
+// Flaps reports whether trouble reopens this resolved incident.
+func (i *Incident) Flaps(rules policy.Escalation, trouble Trouble, now time.Time) bool {
+	return i.Serious && !trouble.Minor && i.ResolvedBy == "" && now.Sub(i.ResolvedAt) <= rules.ReopenWithin
+}
+
+// Reopen resumes the clock where resolving stopped it.
+func (i *Incident) Reopen(trouble Trouble, now time.Time) {
+	i.ClockStart = i.ClockStart.Add(now.Sub(i.ResolvedAt))
+	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause = now, time.Time{}, "", trouble.Cause
+	i.Suffer(trouble, now)
+	i.Log(now, "", "Reopened at Tier %d: %s.", i.Tier, trouble.Cause)
+	i.announce(fmt.Sprintf("Incident %d (%s) has reopened at Tier %d: %s.", i.ID, i.Endpoint, i.Tier, trouble.Cause), true)
+	i.tell(Notice{Kind: Annotate})
+}
+
+// Health is what an endpoint's recovery is judged by.
+type Health struct {
+	CircuitClosed bool
+	Overdue       bool
+	LastSuccessAt time.Time
+	// Retired is true of an endpoint that has been removed for good, from which
+	// no success can come.
+	Retired bool
+}
+
+// Observe starts or ends the quiet time.
+func (i *Incident) Observe(health Health, now time.Time) {
+	succeeded := !health.LastSuccessAt.Before(i.LastTroubleAt)
+	quiet := !health.Overdue && (health.Retired || health.CircuitClosed && (succeeded || !i.Serious))
+	switch {
+	case !quiet:
+		i.QuietSince = time.Time{}
+	case i.QuietSince.IsZero():
+		i.QuietSince = now
+	}
+}
+
+// ResolvesAt is when it resolves by itself if nothing changes, or zero.
+func (i *Incident) ResolvesAt(rules policy.Escalation) time.Time {
+	switch {
+	case !i.Open():
+		return time.Time{}
+	case i.IsDrill() && i.Tier >= i.MaxTier:
+		return i.ClockStart.Add(time.Duration(i.Tier) * i.DrillStep)
+	case i.IsStorm() && i.Recovered == i.Members:
+		return i.QuietSince // each member has served its own quiet time
+	case i.IsStorm(), i.QuietSince.IsZero():
+		return time.Time{}
+	}
+	return i.QuietSince.Add(rules.ResolveAfter)
+}
+
+// NextTierAt is when the next tier starts, or zero if none is coming.
+func (i *Incident) NextTierAt(rules policy.Escalation) time.Time {
+	if !i.Open() || i.Tier >= i.MaxTier || !i.QuietSince.IsZero() {
+		return time.Time{}
+	}
+	return i.ClockStart.Add(i.nextTierAfter(rules))
+}
+
+func (i *Incident) nextTierAfter(rules policy.Escalation) time.Duration {
+	switch {
+	case i.IsDrill():
+		return time.Duration(i.Tier) * i.DrillStep
+	case i.Tier == webhook.TierAutomated:
+		return rules.Tier2After
+	default:
+		return rules.Tier3After
+	}
+}
+
+// StartNextTier moves up one tier.
+func (i *Incident) StartNextTier(now time.Time) {
+	i.Tier++
+	i.Log(now, "", "Tier %d started.", i.Tier)
+	if i.Tier == webhook.TierOnCall {
+		i.tell(Notice{Kind: PostDiagnosis})
+	} else {
+		i.tell(Notice{Kind: PostSummary})
+	}
+}
+
+// pageWhoIsDue runs after every change, so that the CTO is paged for a critical
+// delivery hit after Tier 3 began, and a reopened incident wakes its people again.
+func (i *Incident) pageWhoIsDue() {
+	if i.Tier >= webhook.TierOnCall {
+		i.page(notify.OnCall)
+	}
+	if i.Tier >= webhook.TierEngineering {
+		i.page(notify.Lead)
+		if i.Critical > 0 {
+			i.page(notify.CTO)
+		}
+	}
+	if i.HandedOver {
+		i.page(notify.Infra)
+	}
+}
+
+func (i *Incident) page(audience notify.Audience) {
+	if !slices.Contains(i.Paged, audience) {
+		i.Paged = append(i.Paged, audience)
+		i.tell(Notice{Kind: TriggerPage, Audience: audience})
+	}
+}
+
+// Resolve ends the incident and its pages. by is empty if it recovered by itself.
+func (i *Incident) Resolve(by string, now time.Time) {
+	i.ResolvedAt, i.ResolvedBy = now, by
+	how := "by itself"
+	if by != "" {
+		how = "by " + by
+	}
+	standing := webhook.Count(i.Failed, "delivery still stands", "deliveries still stand") + " failed"
+	i.Log(now, "", "Resolved %s. %s.", how, standing)
+	text := fmt.Sprintf("Resolved %s after %s. %s.", how, webhook.FormatDuration(now.Sub(i.OpenedAt).Round(time.Second)), standing)
+	if i.Failed > 0 {
+		text += fmt.Sprintf(" To send them again, press Redeliver or run: hookgov incident redeliver %d", i.ID)
+	}
+	i.announce(text, false)
+	for _, audience := range i.Paged {
+		i.tell(Notice{Kind: ResolvePage, Audience: audience})
+	}
+	i.Paged = nil
+	i.tell(Notice{Kind: Annotate})
+}
+
+// Log adds a line to the timeline.
+func (i *Incident) Log(now time.Time, actor, format string, args ...any) {
+	i.entries = append(i.entries, Entry{At: now, Actor: actor, Text: fmt.Sprintf(format, args...)})
+}
+
+// TakeEffects returns what the transitions since the last call left to be
+// written and sent.
+func (i *Incident) TakeEffects() ([]Entry, []Notice) {
+	if i.Open() && i.Storm == 0 {
+		i.pageWhoIsDue()
+	}
+	entries, notices := i.entries, i.notices
+	i.entries, i.notices = nil, nil
+	return entries, notices
+}
