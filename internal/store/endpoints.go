@@ -1,0 +1,193 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Endpoint returns one that exists.
+func (s *Store) Endpoint(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	if webhook.CheckEndpointName(name) != nil {
+		return Endpoint{}, noSuchEndpoint(name)
+	}
+	found, err := s.read(ctx).endpoints(`WHERE name = $1 AND NOT removed`, name)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	if len(found) == 0 || !by.Sees(found[0].Tenant) {
+		return Endpoint{}, noSuchEndpoint(name)
+	}
+	return found[0], nil
+}
+
+func endpointPage(tenant, after string, limit int) (string, []any) {
+	var where conditions
+	where.add(`NOT removed AND name > ?`, after)
+	if tenant != "" {
+		where.add(`tenant = ?`, tenant)
+	}
+	page := where.ordered(`name`, limit)
+	return page, where.args
+}
+
+// Endpoints returns a page of them by name: one tenant's or, given none, all.
+func (s *Store) Endpoints(ctx context.Context, tenant, after string, limit int) ([]Endpoint, error) {
+	page, args := endpointPage(tenant, after, limit)
+	return s.read(ctx).endpoints(page, args...)
+}
+
+// Circuit is an endpoint's state without its settings.
+type Circuit struct {
+	Endpoint string
+	EndpointState
+}
+
+// Circuits is Endpoints, without the cost of opening their secrets.
+func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) ([]Circuit, error) {
+	page, args := endpointPage(tenant, after, limit)
+	return all(s.read(ctx).get(`SELECT `+stateColumns+`, name FROM endpoints `+page, args...),
+		func(c *Circuit) []any { return append(c.columns(), &c.Endpoint) })
+}
+
+// CreateEndpoint adds one that belongs to the API.
+func (s *Store) CreateEndpoint(ctx context.Context, by webhook.Caller, spec webhook.Endpoint) (Endpoint, error) {
+	spec, err := config.NormalizeEndpoint(spec)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	return Endpoint{Endpoint: spec, Owner: webhook.OwnedByAPI}, s.write(ctx, func(t *tx) error {
+		if err := t.addEndpoint(spec, webhook.OwnedByAPI, edit{author: by.Name}); err != nil {
+			return err
+		}
+		return t.audit(by.Name, "created endpoint %s", spec.Name)
+	})
+}
+
+// operate is an operator's act on an endpoint that exists. did goes in the audit
+// log and in an open incident's timeline.
+func (s *Store) operate(ctx context.Context, by webhook.Caller, name, did string, fn func(*lockedEndpoint) error) (Endpoint, error) {
+	if webhook.CheckEndpointName(name) != nil {
+		return Endpoint{}, noSuchEndpoint(name)
+	}
+	return writing(ctx, s, func(t *tx) (result Endpoint, err error) {
+		err = t.withEndpoint(name, func(e *lockedEndpoint) error {
+			if e.Removed || !by.Sees(e.Tenant) {
+				return noSuchEndpoint(name)
+			}
+			if err := fn(e); err != nil {
+				return err
+			}
+			if result = e.Endpoint; e.open != nil {
+				e.open.Log(e.now, by.Name, "Has %s %s.", did, name)
+			}
+			e.then(e.queueChanged.ring)
+			return e.audit(by.Name, "%s %s", did, name)
+		})
+		return result, err
+	})
+}
+
+func (e *lockedEndpoint) requireAPIOwner() error {
+	if e.Owner != webhook.OwnedByAPI {
+		return webhook.Reject(webhook.NotNow, "", "the endpoint %q belongs to the policy file; change it there, and run: hookgov config apply", e.Name)
+	}
+	return nil
+}
+
+// UpdateEndpoint changes one that belongs to the API. change may run more than once.
+func (s *Store) UpdateEndpoint(ctx context.Context, by webhook.Caller, name string, change func(*webhook.Endpoint) error) (Endpoint, error) {
+	return s.amend(ctx, by, name, "updated endpoint", func(spec *webhook.Endpoint, _ time.Time) error { return change(spec) })
+}
+
+func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, change func(*webhook.Endpoint, time.Time) error) (Endpoint, error) {
+	return s.operate(ctx, by, name, did, func(e *lockedEndpoint) error {
+		if err := e.requireAPIOwner(); err != nil {
+			return err
+		}
+		spec := e.Endpoint.Endpoint
+		if err := change(&spec, e.now); err != nil {
+			return err
+		}
+		spec, err := config.NormalizeEndpoint(spec)
+		if err != nil {
+			return err
+		}
+		return e.replace(spec, edit{author: by.Name})
+	})
+}
+
+// RotateSecret makes secret the endpoint's, and lets the old one sign too for the overlap.
+func (s *Store) RotateSecret(ctx context.Context, by webhook.Caller, name string, secret webhook.Secret, overlap time.Duration) (Endpoint, error) {
+	return s.amend(ctx, by, name, "rotated the secret of", func(spec *webhook.Endpoint, now time.Time) error {
+		// With no overlap it is an emergency, which nothing may stand in the way of.
+		if overlap > 0 && spec.Rotating(now) {
+			return webhook.Reject(webhook.NotNow, "", "the last rotation's overlap is not over, and a third secret would break a receiver that has not switched; first run: hookgov endpoint finish-rotation %s", name)
+		}
+		if spec.PreviousSecret, spec.OverlapUntil = "", (time.Time{}); overlap > 0 {
+			spec.PreviousSecret, spec.OverlapUntil = spec.Secret, now.Add(overlap)
+		}
+		spec.Secret = secret
+		return nil
+	})
+}
+
+// FinishRotation ends the overlap now.
+func (s *Store) FinishRotation(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return s.amend(ctx, by, name, "finished the rotation of", func(spec *webhook.Endpoint, _ time.Time) error {
+		spec.PreviousSecret, spec.OverlapUntil = "", time.Time{}
+		return nil
+	})
+}
+
+// DeleteEndpoint removes one that belongs to the API.
+func (s *Store) DeleteEndpoint(ctx context.Context, by webhook.Caller, name string) error {
+	_, err := s.operate(ctx, by, name, "deleted endpoint", func(e *lockedEndpoint) error {
+		if err := e.requireAPIOwner(); err != nil {
+			return err
+		}
+		return e.remove(edit{author: by.Name})
+	})
+	return err
+}
+
+// Pause holds an endpoint's deliveries. reason may be empty.
+func (s *Store) Pause(ctx context.Context, by webhook.Caller, name, reason string) (Endpoint, error) {
+	return s.operate(ctx, by, name, "paused", func(e *lockedEndpoint) error {
+		if e.PauseReason = "paused by " + by.Name; reason != "" {
+			e.PauseReason += ": " + reason
+		}
+		return nil
+	})
+}
+
+// Resume ends a pause.
+func (s *Store) Resume(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return s.operate(ctx, by, name, "resumed", func(e *lockedEndpoint) error {
+		e.PauseReason = ""
+		return nil
+	})
+}
+
+// ForceOpen holds a circuit open until Release.
+func (s *Store) ForceOpen(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return s.operate(ctx, by, name, "forced open the circuit of", func(e *lockedEndpoint) error {
+		e.moveCircuit(e.Circuit.Force())
+		return nil
+	})
+}
+
+// Release lets go of a circuit, whether it was forced or tripped.
+func (s *Store) Release(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return s.operate(ctx, by, name, "released the circuit of", func(e *lockedEndpoint) error {
+		waiting, err := e.waiting()
+		e.moveCircuit(e.Circuit.Release(waiting, e.now))
+		return err
+	})
+}
+
+// State is the circuit's at a time.
+func (c Circuit) State(now time.Time) breaker.State { return c.Circuit.State(now) }

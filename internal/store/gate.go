@@ -1,0 +1,179 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	// LeaseTerm is how long an admitted request holds its slot unless it renews it.
+	LeaseTerm = 8 * time.Second
+	// rateLookahead is how far ahead the starter fills a rate limit's slots. The
+	// gate books twice as far, so that what the starter sends is not sent back.
+	rateLookahead = 300 * time.Millisecond
+)
+
+// Ticket admits one request.
+type Ticket struct {
+	Run      webhook.Run
+	Endpoint webhook.Endpoint
+	Timeouts policy.Timeouts
+	Body     []byte
+	// Delay is the wait for the rate limit's slot.
+	Delay                   time.Duration
+	TraceParent, TraceState string
+
+	attempt    webhook.Attempt
+	request    int
+	generation int64
+}
+
+// Admit is the gate. It returns a ticket for the round's attempt with the given
+// number, or nil and what stands instead: the end, a hold, or that attempt's
+// recorded failure, since a recorded attempt is never sent again.
+func (s *Store) Admit(ctx context.Context, run webhook.Run, number int) (ticket *Ticket, progress webhook.Progress, err error) {
+	err = s.withRun(ctx, run, func(e *lockedEndpoint, d *deliveryRow) (err error) {
+		var hold webhook.Hold
+		if ticket = nil; d.Round == run.Round && d.Status == webhook.Pending && number > d.Spent {
+			if ticket, hold, err = e.admit(d); err != nil || ticket != nil {
+				return err
+			}
+		}
+		progress, err = e.progress(d, run.Round, hold)
+		return err
+	})
+	return ticket, progress, err
+}
+
+func (e *lockedEndpoint) admit(d *deliveryRow) (*Ticket, webhook.Hold, error) {
+	switch {
+	case d.stage == sending && e.now.Before(d.dueAt):
+		return nil, webhook.HeldByRequest, nil
+	case d.stage == backoff && e.now.Before(d.dueAt):
+		return nil, webhook.HeldByRetry, nil
+	case d.stage == sending:
+		if err := e.requeue(d); err != nil {
+			return nil, "", err
+		}
+	}
+	d.hasWorkflow = true
+	if e.Removed {
+		return nil, "", e.end(d, e.removal())
+	}
+	if budget := e.rules.Budget(e.Endpoint.Endpoint, d.Priority); d.Spent >= budget {
+		return nil, "", e.end(d, ending{status: webhook.Failed, reason: fmt.Sprintf("its budget was lowered to %d, which it had spent", budget)})
+	}
+	busy, err := e.load(e.Name)
+	if err != nil {
+		return nil, "", err
+	}
+	if hold := e.hold(busy); hold != "" {
+		return nil, hold, e.requeue(d)
+	}
+	ticket, err := e.lease(d)
+	return ticket, "", err
+}
+
+func (e *lockedEndpoint) hold(busy load) webhook.Hold {
+	switch state := e.Circuit.State(e.now); {
+	case e.PauseReason != "":
+		return webhook.HeldByPause
+	case state == breaker.Open, state == breaker.HalfOpen && busy.probing > 0:
+		return webhook.HeldByCircuit
+	case busy.sending >= e.MaxInFlight, e.nextSlot().Sub(e.now) > 2*rateLookahead:
+		return webhook.HeldByLimit
+	}
+	return ""
+}
+
+func (e *lockedEndpoint) nextSlot() time.Time {
+	if e.nextSlotAt.After(e.now) {
+		return e.nextSlotAt
+	}
+	return e.now
+}
+
+func (e *lockedEndpoint) slotLength() time.Duration {
+	return time.Duration(float64(time.Second) / e.RateLimit)
+}
+
+func (e *lockedEndpoint) lease(d *deliveryRow) (*Ticket, error) {
+	d.requestAt = e.nextSlot()
+	if e.RateLimit > 0 {
+		e.nextSlotAt = d.requestAt.Add(e.slotLength())
+	}
+	d.stage, d.dueAt, d.probing = sending, e.now.Add(LeaseTerm), e.Circuit.State(e.now) == breaker.HalfOpen
+	d.requests++
+	ticket := &Ticket{
+		Run: d.run(), Endpoint: e.Endpoint.Endpoint, Timeouts: e.rules.Timeouts, Delay: d.requestAt.Sub(e.now),
+		attempt: webhook.Attempt{Round: d.Round, Number: d.Spent + 1, Probe: d.probing, StartedAt: d.requestAt},
+		request: d.requests, generation: e.Circuit.Generation,
+	}
+	var payload []byte
+	if err := e.get(`SELECT payload, trace_parent, trace_state FROM events WHERE id = $1`, d.eventID).
+		scan(&payload, &ticket.TraceParent, &ticket.TraceState); err != nil {
+		return nil, err
+	}
+	ticket.Body = webhook.Envelope(d.ID, d.Event, d.AcceptedAt, payload)
+	return ticket, e.saveStage(d)
+}
+
+// Renew extends a ticket's lease. It returns false once the request should stop,
+// because the delivery has ended or another request has taken its place.
+func (s *Store) Renew(ctx context.Context, ticket *Ticket) (wanted bool, err error) {
+	err = s.withRun(ctx, ticket.Run, func(e *lockedEndpoint, d *deliveryRow) error {
+		if wanted = ticket.current(d); !wanted {
+			return nil
+		}
+		// This also takes back a lease that lapsed while the store was down.
+		d.stage, d.dueAt, d.probing = sending, e.now.Add(LeaseTerm), ticket.attempt.Probe
+		return e.saveStage(d)
+	})
+	return wanted, err
+}
+
+// current reports whether the delivery still awaits this ticket's result.
+func (t *Ticket) current(d *deliveryRow) bool {
+	return d.Status == webhook.Pending && d.Round == t.Run.Round && d.requests == t.request && d.Spent < t.attempt.Number
+}
+
+// shownAttempts bounds the lines that a workflow's history carries.
+const shownAttempts = 10
+
+// progress reports on a round. A pending delivery that is not held has just had,
+// or had already, the attempt that was asked for.
+func (e *lockedEndpoint) progress(d *deliveryRow, round int, hold webhook.Hold) (webhook.Progress, error) {
+	if d.Round != round {
+		return webhook.Progress{Status: webhook.Canceled, Reason: fmt.Sprintf("round %d has taken over", d.Round)}, nil
+	}
+	attempts, err := e.attempts(d.ID, shownAttempts)
+	progress := webhook.Progress{
+		Status: d.Status, Reason: d.Reason, Hold: hold,
+		Spent: d.Spent, Budget: e.rules.Budget(e.Endpoint.Endpoint, d.Priority),
+	}
+	if d.stage == backoff || d.stage == sending {
+		progress.Wait = max(0, d.dueAt.Sub(e.now))
+	}
+	for _, attempt := range attempts {
+		progress.Attempts = append(progress.Attempts, attemptLine(attempt))
+		spent := attempt.Round == round && attempt.Number == d.Spent && attempt.Kind != webhook.Interrupted
+		if spent && hold == "" && attempt.Kind != webhook.Success {
+			progress.Failure = attempt.Kind
+		}
+	}
+	return progress, err
+}
+
+func attemptLine(attempt webhook.Attempt) string {
+	name := fmt.Sprintf("attempt %d", attempt.Number)
+	if attempt.Probe {
+		name = "probe"
+	}
+	return fmt.Sprintf("%s, round %d, %s: %s after %s", attempt.StartedAt.Format("2006-01-02 15:04:05 UTC"),
+		attempt.Round, name, attempt.Summary(), attempt.Duration.Round(time.Millisecond))
+}

@@ -1,0 +1,243 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// lockedIncident is an incident whose row this transaction holds, with what it
+// was when read. One that is new has no past.
+type lockedIncident struct {
+	*incident.Incident
+	stored string
+	course course
+}
+
+// course is the part of an incident that its workflow must hear of at once.
+type course struct {
+	open, quiet, critical bool
+	tier, maxTier         webhook.Tier
+	clockStart            int64
+}
+
+func courseOf(i *incident.Incident) course {
+	return course{i.Open(), !i.QuietSince.IsZero(), i.Critical > 0, i.Tier, i.MaxTier, i.ClockStart.UnixMicro()}
+}
+
+func (t *tx) incidents(where string, args ...any) ([]*incident.Incident, error) {
+	return all(t.get(`SELECT state FROM incidents `+where, args...), func(i **incident.Incident) []any { return []any{jsonOf(i)} })
+}
+
+func (t *tx) incident(id webhook.IncidentID) (*incident.Incident, error) {
+	found, err := t.incidents(`WHERE id = $1`, id)
+	return onlyIncident(id, found, err)
+}
+
+func (t *tx) lockIncidents(where string, args ...any) ([]*lockedIncident, error) {
+	states, err := column[string](t.get(`SELECT state FROM incidents `+where+t.dialect.forUpdate, args...))
+	locked := make([]*lockedIncident, len(states))
+	for n, state := range states {
+		locked[n] = &lockedIncident{stored: state}
+		if err := json.Unmarshal([]byte(state), &locked[n].Incident); err != nil {
+			return nil, fmt.Errorf("read an incident: %w", err)
+		}
+		locked[n].course = courseOf(locked[n].Incident)
+	}
+	return locked, err
+}
+
+func (t *tx) lockIncident(id webhook.IncidentID) (*lockedIncident, error) {
+	found, err := t.lockIncidents(`WHERE id = $1`, id)
+	return onlyIncident(id, found, err)
+}
+
+func onlyIncident[T any](id webhook.IncidentID, found []*T, err error) (*T, error) {
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, webhook.Reject(webhook.NotFound, "id", "there is no incident %d; see: hookgov incident list", id)
+	}
+	return found[0], nil
+}
+
+// incidentScope is a locked incident with what it belongs to.
+type incidentScope struct {
+	*tx
+	*lockedIncident
+	// endpoint is nil for a storm or a drill.
+	endpoint *lockedEndpoint
+	// members are a storm's, the oldest first.
+	members []*incident.Incident
+}
+
+// withIncident locks an incident, after its endpoint, and saves what fn does to it.
+func (t *tx) withIncident(id webhook.IncidentID, fn func(incidentScope) error) error {
+	found, err := t.incident(id)
+	if err != nil {
+		return err
+	}
+	lockAndRun := func(e *lockedEndpoint) (err error) {
+		scope := incidentScope{tx: t, endpoint: e}
+		if e != nil && e.Incident == id {
+			scope.lockedIncident = e.open // saved with the endpoint
+			return fn(scope)
+		}
+		if scope.lockedIncident, err = t.lockIncident(id); err != nil {
+			return err
+		}
+		if scope.members, err = t.gather(scope.Incident); err != nil {
+			return err
+		}
+		if err := fn(scope); err != nil {
+			return err
+		}
+		return t.saveIncident(scope.lockedIncident)
+	}
+	if found.HasEndpoint() {
+		return t.withEndpoint(found.Endpoint, lockAndRun)
+	}
+	return lockAndRun(nil)
+}
+
+func (s *Store) withIncident(ctx context.Context, id webhook.IncidentID, fn func(incidentScope) error) error {
+	return s.write(ctx, func(t *tx) error { return t.withIncident(id, fn) })
+}
+
+// gather brings a storm up to date, and returns its members. Members never write
+// to their storm, which would make all their endpoints queue for one row.
+func (t *tx) gather(storm *incident.Incident) ([]*incident.Incident, error) {
+	if !storm.IsStorm() {
+		return nil, nil
+	}
+	members, err := t.incidents(`WHERE storm_id = $1 ORDER BY id`, storm.ID)
+	storm.Gather(members, t.now)
+	return members, err
+}
+
+// saveIncident writes an incident with its timeline, its notices and its wakeup.
+func (t *tx) saveIncident(i *lockedIncident) error {
+	entries, notices := i.TakeEffects()
+	state, err := json.Marshal(i.Incident)
+	if err != nil {
+		return err
+	}
+	changed := string(state) != i.stored
+	if changed {
+		if err := t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state)
+			VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, serious = excluded.serious, state = excluded.state`,
+			i.ID, i.Endpoint, i.Storm, i.OpenedAt, i.ResolvedAt, i.Serious, string(state)); err != nil {
+			return err
+		}
+	}
+	for _, entry := range entries {
+		if err := t.exec(`INSERT INTO timeline (incident_id, number, at, actor, text, action_key)
+			VALUES ($1, (SELECT coalesce(max(number), 0) + 1 FROM timeline WHERE incident_id = $1), $2, $3, $4, $5)`,
+			i.ID, entry.At, entry.Actor, entry.Text, entry.Key); err != nil {
+			return err
+		}
+	}
+	for _, notice := range notices {
+		if err := t.exec(`INSERT INTO notices (incident_id, number, endpoint, notice, created_at)
+			VALUES ($1, (SELECT coalesce(max(number), 0) + 1 FROM notices WHERE incident_id = $1), $2, $3, $4)`,
+			i.ID, i.Endpoint, jsonOf(&notice), t.now); err != nil {
+			return err
+		}
+	}
+	urgent := len(notices) > 0 || courseOf(i.Incident) != i.course
+	i.stored, i.course = string(state), courseOf(i.Incident)
+	if !urgent && !changed {
+		return nil
+	}
+	return t.wakeEscalation(i.Incident, urgent)
+}
+
+// wakeEscalation has the workflow read the store again. Mere counts wait, and
+// longer as the incident ages, which keeps Slack's edits and the history few.
+func (t *tx) wakeEscalation(i *incident.Incident, urgent bool) error {
+	if t.reviewing == i.Endpoint && i.Storm == 0 {
+		return nil
+	}
+	delay := min(max(t.now.Sub(i.OpenedAt)/10, 2*time.Second), time.Minute)
+	if i.Storm != 0 {
+		if urgent {
+			delay = 2 * time.Second
+		}
+		if err := t.wake(EscalationWorkflow, parentOf(i), delay); err != nil || !urgent || t.reviewing == i.Endpoint {
+			return err
+		}
+	}
+	if urgent {
+		delay = 0
+	}
+	return t.wake(EscalationWorkflow, i.Endpoint, delay)
+}
+
+// IncidentQuery selects a page of incidents, the newest first.
+type IncidentQuery struct {
+	IncludeResolved bool
+	Endpoint        string
+	// Before, if set, is the last incident of the page before.
+	Before webhook.IncidentID
+	Limit  int
+}
+
+// Incidents lists them.
+func (s *Store) Incidents(ctx context.Context, query IncidentQuery) ([]*incident.Incident, error) {
+	var where conditions
+	where.add(`id < ?`, cmp.Or(query.Before, math.MaxInt64))
+	if !query.IncludeResolved {
+		where.add(`resolved_at = 0`)
+	}
+	if query.Endpoint != "" {
+		where.add(`endpoint = ?`, query.Endpoint)
+	}
+	t, page := s.read(ctx), where.ordered(`id DESC`, query.Limit)
+	found, err := t.incidents(page, where.args...)
+	for n := 0; err == nil && n < len(found); n++ {
+		_, err = t.gather(found[n])
+	}
+	return found, err
+}
+
+// Timeline returns an incident's latest 1,000 entries, the oldest first.
+func (s *Store) Timeline(ctx context.Context, id webhook.IncidentID) ([]incident.Entry, error) {
+	return all(s.read(ctx).get(`SELECT at, actor, text FROM (
+		SELECT * FROM timeline WHERE incident_id = $1 ORDER BY number DESC LIMIT 1000) latest ORDER BY number`, id),
+		func(e *incident.Entry) []any { return []any{&e.At, &e.Actor, &e.Text} })
+}
+
+// OpenIncidentsByTier counts the endpoints' open incidents.
+func (s *Store) OpenIncidentsByTier(ctx context.Context) (map[webhook.Tier]int, error) {
+	open, err := s.read(ctx).incidents(`WHERE resolved_at = 0`)
+	counts := map[webhook.Tier]int{webhook.TierAutomated: 0, webhook.TierOnCall: 0, webhook.TierEngineering: 0}
+	for _, i := range open {
+		if i.HasEndpoint() {
+			counts[i.Tier]++
+		}
+	}
+	return counts, err
+}
+
+// StartDrill opens a test incident.
+func (s *Store) StartDrill(ctx context.Context, by webhook.Caller, step time.Duration, maxTier webhook.Tier, critical bool) (*incident.Incident, error) {
+	return writing(ctx, s, func(t *tx) (*incident.Incident, error) {
+		id, err := t.nextIncidentID()
+		if err != nil {
+			return nil, err
+		}
+		drill := incident.NewDrill(id, by.Name, step, maxTier, critical, t.now)
+		if err := t.saveIncident(&lockedIncident{Incident: drill}); err != nil {
+			return nil, err
+		}
+		return drill, t.audit(by.Name, "started drill %d", id)
+	})
+}

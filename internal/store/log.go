@@ -1,0 +1,140 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// conditions builds a WHERE clause out of fixed SQL, with a ? for each argument.
+type conditions struct {
+	terms []string
+	args  []any
+}
+
+func (c *conditions) add(term string, args ...any) {
+	for _, arg := range args {
+		c.args = append(c.args, arg)
+		term = strings.Replace(term, "?", "$"+strconv.Itoa(len(c.args)), 1)
+	}
+	c.terms = append(c.terms, term)
+}
+
+func (c *conditions) String() string {
+	return "WHERE " + strings.Join(append([]string{"TRUE"}, c.terms...), " AND ")
+}
+
+// ordered returns the clause for one page, and adds its limit to the arguments.
+func (c *conditions) ordered(by string, limit int) string {
+	c.args = append(c.args, limit)
+	return c.String() + " ORDER BY " + by + " LIMIT CAST($" + strconv.Itoa(len(c.args)) + " AS INTEGER)"
+}
+
+// limitTo is for limits that take few values, since each makes another statement.
+func limitTo(rows int) string { return " LIMIT " + strconv.Itoa(rows) }
+
+// filterConditions repeats each partial index's own condition, which is how the
+// planners know that they may use it.
+func filterConditions(f webhook.Filter) *conditions {
+	var where conditions
+	if f.ID != "" {
+		where.add(`id = ?`, f.ID)
+	}
+	if f.Endpoint != "" {
+		where.add(`endpoint = ?`, f.Endpoint)
+	}
+	if f.Tenant != "" {
+		where.add(`tenant <> '' AND tenant = ?`, f.Tenant)
+	}
+	if f.Event != "" {
+		where.add(`event = ?`, f.Event)
+	}
+	if f.Status == webhook.Delivered {
+		where.add(`status = 'delivered'`)
+	} else if f.Status != "" {
+		where.add(`status <> 'delivered' AND status = CAST(? AS TEXT)`, f.Status)
+	}
+	if f.Priority == webhook.Normal {
+		where.add(`priority = 3`)
+	} else if f.Priority != 0 {
+		where.add(`priority <> 3 AND priority = ?`, f.Priority)
+	}
+	if f.Breached {
+		where.add(`sla = 'breached'`)
+	}
+	if f.Incident != 0 {
+		where.add(`incident_id <> 0 AND incident_id IN (SELECT id FROM incidents WHERE id = ? OR storm_id = ?)`, f.Incident, f.Incident)
+	}
+	if !f.Since.IsZero() {
+		where.add(`id >= ?`, firstID(f.Since))
+	}
+	if !f.Until.IsZero() {
+		where.add(`id < ?`, firstID(f.Until))
+	}
+	return &where
+}
+
+// Deliveries returns a page of the log, the newest first. before, if set, is the
+// last delivery of the page before.
+func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
+	where := filterConditions(filter)
+	if before != "" {
+		where.add(`id < ?`, before)
+	}
+	query := where.ordered(`id DESC`, limit)
+	rows, err := s.read(ctx).deliveries(query, where.args...)
+	deliveries := make([]webhook.Delivery, len(rows))
+	for i := range rows {
+		deliveries[i] = rows[i].public()
+	}
+	return deliveries, err
+}
+
+// visibleDelivery answers alike for another tenant's delivery and for none.
+func (t *tx) visibleDelivery(by webhook.Caller, id webhook.DeliveryID) (*deliveryRow, error) {
+	d, err := t.delivery(id)
+	if err == nil && !by.Sees(d.Tenant) {
+		return nil, noSuchDelivery(id)
+	}
+	return d, err
+}
+
+// maxAttemptsListed matters only for a delivery that has probed for days.
+const maxAttemptsListed = 1000
+
+// Delivery returns one with its latest attempts, the oldest first.
+func (s *Store) Delivery(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) (webhook.Delivery, []webhook.Attempt, error) {
+	t := s.read(ctx)
+	d, err := t.visibleDelivery(by, id)
+	if err != nil {
+		return webhook.Delivery{}, nil, err
+	}
+	attempts, err := t.attempts(id, maxAttemptsListed)
+	return d.public(), attempts, err
+}
+
+// Payload returns a delivery's JSON as it is sent.
+func (s *Store) Payload(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) (payload []byte, err error) {
+	t := s.read(ctx)
+	d, err := t.visibleDelivery(by, id)
+	if err != nil {
+		return nil, err
+	}
+	err = t.get(`SELECT payload FROM events WHERE id = $1`, d.eventID).scan(&payload)
+	return payload, err
+}
+
+const selectAttempts = `SELECT round, number, probe, started_at, duration_ns, kind, status_code, detail, response, truncated FROM attempts `
+
+func attemptColumns(a *webhook.Attempt) []any {
+	return []any{&a.Round, &a.Number, &a.Probe, &a.StartedAt, &a.Duration, &a.Kind, &a.StatusCode, &a.Detail, &a.Response, &a.Truncated}
+}
+
+func (t *tx) attempts(id webhook.DeliveryID, latest int) ([]webhook.Attempt, error) {
+	attempts, err := all(t.get(selectAttempts+`WHERE delivery_id = $1 ORDER BY request DESC`+limitTo(latest), id), attemptColumns)
+	slices.Reverse(attempts)
+	return attempts, err
+}

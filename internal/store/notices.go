@@ -1,0 +1,91 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// owedNotices returns the first unsent notice of each lane.
+func (t *tx) owedNotices(endpoint string) (owed []incident.OwedNotice, err error) {
+	err = t.get(`SELECT incident_id, number, notice FROM notices WHERE NOT done AND endpoint = $1 ORDER BY incident_id, number`, endpoint).
+		each(func(scan func(...any) error) error {
+			var id incident.NoticeID
+			var notice incident.Notice
+			err := scan(&id.Incident, &id.Number, jsonOf(&notice))
+			if !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == notice.Lane() }) {
+				owed = append(owed, incident.OwedNotice{ID: id, Lane: notice.Lane(), Label: notice.Label()})
+			}
+			return err
+		})
+	return owed, err
+}
+
+// BeginNotice returns a notice that is still owed, and when it was first tried,
+// which is zero on the first try. It returns nil for one that is done.
+func (s *Store) BeginNotice(ctx context.Context, id incident.NoticeID) (notice *incident.Notice, firstTriedAt time.Time, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		notice = nil
+		err := t.get(`SELECT notice, first_tried_at FROM notices WHERE incident_id = $1 AND number = $2 AND NOT done`,
+			id.Incident, id.Number).scan(jsonOf(&notice), &firstTriedAt)
+		if missing(err) {
+			return nil
+		}
+		if err != nil || !firstTriedAt.IsZero() {
+			return err
+		}
+		return t.exec(`UPDATE notices SET first_tried_at = $1 WHERE incident_id = $2 AND number = $3`, t.now, id.Incident, id.Number)
+	})
+	return notice, firstTriedAt, err
+}
+
+// FinishNotice marks a notice as sent, or as refused for good.
+func (s *Store) FinishNotice(ctx context.Context, id incident.NoticeID, sent incident.Sent) error {
+	return s.withIncident(ctx, id.Incident, func(i incidentScope) error {
+		i.reviewing = i.Endpoint
+		finished, err := i.execCount(`UPDATE notices SET done = TRUE WHERE incident_id = $1 AND number = $2 AND NOT done`, id.Incident, id.Number)
+		if err != nil || finished == 0 {
+			return err
+		}
+		if sent.Alert != (notify.MessageRef{}) {
+			i.Alert, i.Shown = sent.Alert, sent.Shown
+		}
+		i.Summary = cmp.Or(sent.Summary, i.Summary)
+		if sent.Entry != "" {
+			i.Log(i.now, "", "%s", sent.Entry)
+		}
+		return nil
+	})
+}
+
+// OldestOwedNotice returns since when a notification has been waiting, or zero.
+func (s *Store) OldestOwedNotice(ctx context.Context) (since time.Time, err error) {
+	err = s.read(ctx).get(`SELECT coalesce(min(created_at), 0) FROM notices WHERE NOT done`).scan(&since)
+	return since, err
+}
+
+// channelClaimTerm outlasts one try of a notice.
+const channelClaimTerm = 40 * time.Second
+
+// ClaimChannel reports whether this incident may create or look up the channel now.
+func (s *Store) ClaimChannel(ctx context.Context, name string, id webhook.IncidentID) (bool, error) {
+	return writing(ctx, s, func(t *tx) (bool, error) {
+		claimed, err := t.execCount(`INSERT INTO channel_claims (name, incident_id, expires_at) VALUES ($1, $2, $3)
+			ON CONFLICT (name) DO UPDATE SET incident_id = excluded.incident_id, expires_at = excluded.expires_at
+			WHERE channel_claims.incident_id = excluded.incident_id OR channel_claims.expires_at <= $4`,
+			name, id, t.now.Add(channelClaimTerm), t.now)
+		return claimed == 1, err
+	})
+}
+
+// ReleaseChannel lets the next incident have its turn.
+func (s *Store) ReleaseChannel(ctx context.Context, name string, id webhook.IncidentID) error {
+	return s.write(ctx, func(t *tx) error {
+		return t.exec(`DELETE FROM channel_claims WHERE name = $1 AND incident_id = $2`, name, id)
+	})
+}

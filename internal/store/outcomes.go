@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"hash/crc32"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// allEndpoints is the endpoint under which the totals are kept.
+const allEndpoints = "*"
+
+// Tally counts what was decided in some span of time.
+type Tally struct {
+	// Met and Breached count each delivery's SLA once, when it is decided.
+	Met, Breached int64
+	// Delivered, Failed and Canceled count each round as it ends.
+	Delivered, Failed, Canceled int64
+	// The latencies are of delivered rounds, from their start to the 2xx.
+	LatencySumMillis, LatencyMaxMillis int64
+}
+
+// Attainment is the share of decided SLAs that were met, if any was decided.
+func (t Tally) Attainment() (share float64, decided bool) {
+	if t.Met+t.Breached == 0 {
+		return 0, false
+	}
+	return float64(t.Met) / float64(t.Met+t.Breached), true
+}
+
+func (t *Tally) count(d *deliveryRow) {
+	switch d.Status {
+	case webhook.Delivered:
+		latency := d.FinishedAt.Sub(d.roundStartedAt).Milliseconds()
+		t.Delivered++
+		t.LatencySumMillis += latency
+		t.LatencyMaxMillis = max(t.LatencyMaxMillis, latency)
+	case webhook.Failed:
+		t.Failed++
+	default:
+		t.Canceled++
+	}
+}
+
+func (t *Tally) columns() []any {
+	return []any{&t.Met, &t.Breached, &t.Delivered, &t.Failed, &t.Canceled, &t.LatencySumMillis, &t.LatencyMaxMillis}
+}
+
+const sumTallies = `CAST(sum(met) AS BIGINT), CAST(sum(breached) AS BIGINT), CAST(sum(delivered) AS BIGINT), CAST(sum(failed) AS BIGINT),
+	CAST(sum(canceled) AS BIGINT), CAST(sum(latency_sum_ms) AS BIGINT), max(latency_max_ms) FROM outcomes `
+
+func (e *lockedEndpoint) tally(priority webhook.Priority) *Tally {
+	return &e.tallies[priority-webhook.Critical]
+}
+
+func (e *lockedEndpoint) saveTallies() error {
+	for i, tally := range e.tallies {
+		if tally == (Tally{}) {
+			continue
+		}
+		shard := int(crc32.ChecksumIEEE([]byte(e.Name))) % e.dialect.totalShards
+		if err := e.exec(`INSERT INTO outcomes (endpoint, shard, minute, priority, met, breached, delivered, failed, canceled, latency_sum_ms, latency_max_ms)
+			VALUES ($1, 0, $3, $4, $5, $6, $7, $8, $9, $10, $11), ('*', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+			ON CONFLICT (endpoint, minute, priority, shard) DO UPDATE SET
+				met = outcomes.met + excluded.met, breached = outcomes.breached + excluded.breached,
+				delivered = outcomes.delivered + excluded.delivered, failed = outcomes.failed + excluded.failed,
+				canceled = outcomes.canceled + excluded.canceled, latency_sum_ms = outcomes.latency_sum_ms + excluded.latency_sum_ms,
+				latency_max_ms = CASE WHEN excluded.latency_max_ms > outcomes.latency_max_ms THEN excluded.latency_max_ms ELSE outcomes.latency_max_ms END`,
+			e.Name, shard, e.now.Truncate(time.Minute), webhook.Priorities[i], tally.Met, tally.Breached,
+			tally.Delivered, tally.Failed, tally.Canceled, tally.LatencySumMillis, tally.LatencyMaxMillis); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReportRow is one endpoint's tally at one priority.
+type ReportRow struct {
+	Endpoint string
+	Priority webhook.Priority
+	Tally
+}
+
+// Report sums the minutes that begin from since, and before until. An empty
+// endpoint or tenant selects all.
+func (s *Store) Report(ctx context.Context, since, until time.Time, endpoint, tenant string) ([]ReportRow, error) {
+	var where conditions
+	where.add(`endpoint <> '*' AND minute >= ? AND minute < ?`, since, until)
+	if endpoint != "" {
+		where.add(`endpoint = ?`, endpoint)
+	}
+	if tenant != "" {
+		where.add(`endpoint IN (SELECT name FROM endpoints WHERE tenant = ?)`, tenant)
+	}
+	return all(s.read(ctx).get(`SELECT endpoint, priority, `+sumTallies+where.String()+` GROUP BY endpoint, priority ORDER BY endpoint, priority`, where.args...),
+		func(r *ReportRow) []any { return append([]any{&r.Endpoint, &r.Priority}, r.columns()...) })
+}
+
+// Point is one priority's tally over one step of time.
+type Point struct {
+	At       time.Time
+	Priority webhook.Priority
+	Tally
+}
+
+// Series returns the tallies from since until before until, in steps of whole
+// minutes, for one endpoint or, given none, for all. Empty steps are left out.
+func (s *Store) Series(ctx context.Context, endpoint string, since, until time.Time, step time.Duration) ([]Point, error) {
+	if endpoint == "" {
+		endpoint = allEndpoints
+	}
+	return all(s.read(ctx).get(`SELECT minute - minute % $1 AS step, priority, `+sumTallies+
+		`WHERE endpoint = $2 AND minute >= $3 AND minute < $4 GROUP BY step, priority ORDER BY step, priority`,
+		step.Microseconds(), endpoint, since, until),
+		func(p *Point) []any { return append([]any{&p.At, &p.Priority}, p.columns()...) })
+}

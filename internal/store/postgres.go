@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+var postgresDialect = dialect{
+	forUpdate: " FOR UPDATE", listOf: "SELECT json_array_elements_text(?::text::json)",
+	rowsPerInsert: 32, totalShards: 16,
+}
+
+const (
+	postgresConnections = 12
+	// migrationLock is "hookgov" in ASCII.
+	migrationLock    = 0x686f6f6b676f76
+	deadlockDetected = "40P01"
+	deadlockRetries  = 5
+)
+
+type postgresDB struct{ pool *sql.DB }
+
+func openPostgres(ctx context.Context, url webhook.Secret) (*postgresDB, error) {
+	config, err := pgx.ParseConfig(url.Reveal())
+	if err != nil {
+		// The parser's message may quote the password.
+		return nil, errors.New("--database-url cannot be read; write it as postgres://user:password@host:5432/database, with special characters percent-encoded")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	// A frozen process must not keep an endpoint's row locked.
+	const idleLimit = "idle_in_transaction_session_timeout"
+	if config.RuntimeParams[idleLimit] == "" {
+		config.RuntimeParams[idleLimit] = "5s"
+	}
+	pool := stdlib.OpenDB(*config)
+	pool.SetMaxOpenConns(postgresConnections)
+	pool.SetMaxIdleConns(postgresConnections)
+	if err := pool.PingContext(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("reach PostgreSQL (check --database-url): %w", err), pool.Close())
+	}
+	return &postgresDB{pool}, nil
+}
+
+func (db *postgresDB) reader() querier { return db.pool }
+
+func (db *postgresDB) close() error { return db.pool.Close() }
+
+// migrate takes the lock itself, since goose makes its own table before it takes one.
+func (db *postgresDB) migrate(ctx context.Context) error {
+	conn, err := db.pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
+		return fmt.Errorf("wait for other processes to migrate: %w", err)
+	}
+	err = migrate(ctx, db.pool, goose.DialectPostgres, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "")
+	_, unlockErr := conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", migrationLock)
+	return errors.Join(err, unlockErr)
+}
+
+func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {
+	for try := 1; ; try++ {
+		err := db.transactOnce(ctx, fn)
+		var failure *pgconn.PgError
+		if try == deadlockRetries || !errors.As(err, &failure) || failure.Code != deadlockDetected {
+			return err
+		}
+	}
+}
+
+func (db *postgresDB) transactOnce(ctx context.Context, fn func(*session) error) error {
+	// Each statement must see what was committed while it waited for a lock.
+	transaction, err := db.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = transaction.Rollback() }()
+	if err := fn(&session{ctx: ctx, conn: transaction}); err != nil {
+		return err
+	}
+	return transaction.Commit()
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// pruneBatch keeps each transaction short, so that pruning delays no delivery.
+const pruneBatch = 200
+
+// neededIncidents are those that are open, still owe a notice, or await a
+// post-mortem, and the members of storms that do.
+const neededIncidents = `WITH needed (id) AS (
+		SELECT id FROM incidents WHERE resolved_at = 0
+		UNION SELECT incident_id FROM postmortems WHERE link = ''
+		UNION SELECT incident_id FROM notices WHERE NOT done)
+	SELECT id FROM needed UNION SELECT id FROM incidents WHERE storm_id IN (SELECT id FROM needed)`
+
+// Prune deletes what is older than the retention, and returns how many
+// deliveries that was. It calls progress after each batch.
+func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err error) {
+	t := s.read(ctx)
+	rules, err := t.livePolicy()
+	if err != nil {
+		return 0, err
+	}
+	cutoff := t.now.Add(-rules.Retention)
+	// inBatches walks a table's old IDs, and runs the statements on each batch of them.
+	inBatches := func(table string, prune func(t *tx, ids []string) error) error {
+		for after := ""; ; {
+			ids, err := column[string](t.get(`SELECT id FROM `+table+` WHERE id > $1 AND id < $2 ORDER BY id`+limitTo(pruneBatch), after, firstID(cutoff)))
+			if err != nil || len(ids) == 0 {
+				return err
+			}
+			if err := s.write(ctx, func(t *tx) error { return prune(t, ids) }); err != nil {
+				return err
+			}
+			after = ids[len(ids)-1]
+			progress()
+		}
+	}
+
+	if err := inBatches("deliveries", func(t *tx, ids []string) error {
+		t.writes++
+		gone, err := column[string](t.get(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
+			AND stage = 'ended' AND finished_at < $2 AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
+		if err != nil || len(gone) == 0 {
+			return err
+		}
+		t.then(func() { deliveries += len(gone) })
+		return t.exec(`DELETE FROM attempts WHERE delivery_id`+t.dialect.in(1), jsonOf(&gone))
+	}); err != nil {
+		return deliveries, err
+	}
+	if err := inBatches("events", func(t *tx, ids []string) error {
+		return t.exec(`DELETE FROM events WHERE id`+t.dialect.in(1)+` AND NOT EXISTS (
+			SELECT 1 FROM deliveries d WHERE d.id >= events.id AND d.id <= events.last_delivery AND d.event_id = events.id)`, jsonOf(&ids))
+	}); err != nil {
+		return deliveries, err
+	}
+	if err := inBatches("audit", func(t *tx, ids []string) error {
+		return t.exec(`DELETE FROM audit WHERE id`+t.dialect.in(1), jsonOf(&ids))
+	}); err != nil {
+		return deliveries, err
+	}
+	if err := s.pruneIncidents(ctx, cutoff, progress); err != nil {
+		return deliveries, err
+	}
+	return deliveries, s.pruneByEndpoint(ctx, cutoff, progress)
+}
+
+func (s *Store) pruneIncidents(ctx context.Context, cutoff time.Time, progress func()) error {
+	// A storm and its members go together, and a post-mortem's link lasts a retention too.
+	ids, err := column[int64](s.read(ctx).get(`SELECT id FROM incidents i WHERE resolved_at < $1 AND id NOT IN (`+neededIncidents+`)
+		AND NOT EXISTS (SELECT 1 FROM incidents storm WHERE storm.id = i.storm_id AND storm.resolved_at >= $1)
+		AND NOT EXISTS (SELECT 1 FROM postmortems WHERE incident_id IN (i.id, i.storm_id) AND submitted_at >= $1)`, cutoff))
+	for i := 0; err == nil && i < len(ids); i++ {
+		err = s.write(ctx, func(t *tx) error {
+			for _, table := range []string{"timeline", "notices", "postmortems"} {
+				if err := t.exec(`DELETE FROM `+table+` WHERE incident_id = $1`, ids[i]); err != nil {
+					return err
+				}
+			}
+			return t.exec(`DELETE FROM incidents WHERE id = $1`, ids[i])
+		})
+		progress()
+	}
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(t *tx) error {
+		return t.exec(`DELETE FROM redeliveries WHERE state <> 'running' AND requested_at < $1`, cutoff)
+	})
+}
+
+// pruneByEndpoint drops old counts and changes, but not the changes to an
+// endpoint whose incident may yet be diagnosed.
+func (s *Store) pruneByEndpoint(ctx context.Context, cutoff time.Time, progress func()) error {
+	endpoints, err := column[string](s.read(ctx).get(`SELECT name FROM (SELECT name FROM endpoints UNION ALL SELECT '*' UNION ALL SELECT '') named
+		WHERE EXISTS (SELECT 1 FROM outcomes WHERE endpoint = name AND minute < $1)
+			OR EXISTS (SELECT 1 FROM changes WHERE endpoint = name AND at < $1)`, cutoff))
+	for i := 0; err == nil && i < len(endpoints); i++ {
+		err = s.write(ctx, func(t *tx) error {
+			if err := t.exec(`DELETE FROM outcomes WHERE endpoint = $1 AND minute < $2`, endpoints[i], cutoff); err != nil {
+				return err
+			}
+			return t.exec(`DELETE FROM changes WHERE endpoint = $1 AND at < $2 AND NOT EXISTS (
+				SELECT 1 FROM incidents WHERE id IN (`+neededIncidents+`) AND changes.endpoint IN ('', incidents.endpoint))`, endpoints[i], cutoff)
+		})
+		progress()
+	}
+	return err
+}

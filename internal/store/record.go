@@ -1,0 +1,177 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Record writes a request's result, and with it the circuit, the delivery's
+// status and any trouble. Recording it again changes nothing.
+func (s *Store) Record(ctx context.Context, ticket *Ticket, result webhook.Result) (progress webhook.Progress, err error) {
+	attempt := ticket.attempt
+	attempt.Result = result
+	err = s.withRun(ctx, ticket.Run, func(e *lockedEndpoint, d *deliveryRow) error {
+		fresh, err := e.writeAttempt(d, ticket.request, attempt)
+		if err != nil {
+			return err
+		}
+		var hold webhook.Hold
+		if fresh && ticket.current(d) {
+			if hold, err = e.record(d, attempt, ticket.generation); err != nil {
+				return err
+			}
+		} else if d.Status == webhook.Pending && d.Spent < attempt.Number {
+			hold = webhook.HeldByRequest
+		}
+		progress, err = e.progress(d, ticket.Run.Round, hold)
+		return err
+	})
+	return progress, err
+}
+
+func (e *lockedEndpoint) record(d *deliveryRow, attempt webhook.Attempt, generation int64) (webhook.Hold, error) {
+	e.then(e.queueChanged.ring)
+	before := e.Circuit
+	e.moveCircuit(before.Record(e.rules.Circuit, generation, attempt.Kind, e.now))
+	blamed := policy.CountsTowardCircuit(attempt.Kind)
+	if attempt.Kind == webhook.Success {
+		e.LastSuccessAt, e.failingSince = e.now, time.Time{}
+	} else if attempt.Kind != webhook.Interrupted && e.failingSince.IsZero() {
+		e.failingSince = attempt.StartedAt
+	}
+	if e.Circuit != before && e.Circuit.State(e.now) == breaker.Open {
+		if err := e.circuitOpened(attempt); err != nil {
+			return "", err
+		}
+	}
+
+	hold, err := e.advance(d, attempt, blamed)
+	if err == nil && attempt.StatusCode == http.StatusGone && e.PauseReason == "" {
+		e.pauseAsGone()
+	}
+	return hold, err
+}
+
+// advance moves the delivery on, as the policy's table of results says.
+func (e *lockedEndpoint) advance(d *deliveryRow, attempt webhook.Attempt, blamed bool) (webhook.Hold, error) {
+	switch {
+	case attempt.Kind == webhook.Interrupted:
+		d.stage = queued // so that requeue does not log it a second time
+		return webhook.HeldByRequest, e.requeue(d)
+	case attempt.Probe && blamed:
+		d.stage, d.turnAt = queued, e.now // it spends nothing, and goes to the back
+		return webhook.HeldByCircuit, e.requeue(d)
+	}
+	d.Spent++
+	switch budget := e.rules.Budget(e.Endpoint.Endpoint, d.Priority); {
+	case attempt.Kind == webhook.Success:
+		return "", e.end(d, ending{status: webhook.Delivered})
+	case policy.IsFinal(attempt.Kind):
+		return "", e.end(d, ending{
+			status: webhook.Failed, reason: attempt.Summary() + ", which is not retried",
+			payloadRefused: attempt.Kind == webhook.PayloadRefused,
+		})
+	case d.Spent >= budget:
+		return "", e.end(d, ending{status: webhook.Failed, reason: fmt.Sprintf("%s on attempt %d of %d", attempt.Summary(), d.Spent, budget)})
+	}
+	d.stage, d.probing = backoff, false
+	d.dueAt = e.now.Add(e.rules.Retry.Wait(d.Spent, attempt.RetryAfter, rand.Float64()))
+	return "", e.saveStage(d)
+}
+
+func (e *lockedEndpoint) circuitOpened(attempt webhook.Attempt) error {
+	cause := fmt.Sprintf("the circuit opened after %s in a row, the last being %s",
+		webhook.Count(e.Circuit.Failures, "failure", "failures"), attempt.Summary())
+	known := e.open != nil
+	if err := e.suffer(incident.Trouble{Cause: cause}); err != nil {
+		return err
+	}
+	if known && !attempt.Probe {
+		e.open.Cause = cause
+		e.open.Log(e.now, "", "Now %s.", cause)
+	}
+	return nil
+}
+
+func (e *lockedEndpoint) pauseAsGone() {
+	e.PauseReason = "it answered 410 Gone"
+	if e.open != nil {
+		e.open.Cause = "it answered 410 Gone, so it is paused"
+		e.open.Log(e.now, "", "Paused, because %s.", e.PauseReason)
+		e.open.Say("%s answered 410 Gone, so it is paused and its events are held. To go on: hookgov endpoint resume %[1]s", e.Name)
+	}
+}
+
+func (t *tx) logAttempt(d *deliveryRow, request int, attempt webhook.Attempt) error {
+	_, err := t.writeAttempt(d, request, attempt)
+	return err
+}
+
+// writeAttempt logs a request once. Only a real result replaces an entry, and
+// only one that gave the request up as interrupted.
+func (t *tx) writeAttempt(d *deliveryRow, request int, a webhook.Attempt) (fresh bool, err error) {
+	written, err := t.execCount(`INSERT INTO attempts (delivery_id, request, endpoint, round, number, probe, started_at,
+			duration_ns, kind, status_code, detail, response, truncated)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		ON CONFLICT (delivery_id, request) DO UPDATE SET duration_ns = excluded.duration_ns, kind = excluded.kind,
+			status_code = excluded.status_code, detail = excluded.detail, response = excluded.response,
+			truncated = excluded.truncated
+		WHERE attempts.kind = 'interrupted' AND excluded.kind <> 'interrupted'`,
+		d.ID, request, d.Endpoint, a.Round, a.Number, a.Probe, a.StartedAt,
+		a.Duration, a.Kind, a.StatusCode, a.Detail, a.Response, a.Truncated)
+	if written > 0 {
+		t.observe(func(o Observer) { o.Attempted(d.public(), a) })
+	}
+	return written > 0, err
+}
+
+// CancelRun ends a round whose workflow was canceled or terminated in Temporal,
+// and returns how the round stands.
+func (s *Store) CancelRun(ctx context.Context, run webhook.Run, reason string) (progress webhook.Progress, err error) {
+	err = s.withRun(ctx, run, func(e *lockedEndpoint, d *deliveryRow) (err error) {
+		if d.Round == run.Round && d.Status == webhook.Pending {
+			d.hasWorkflow = false // there is none left to tell
+			if err := e.endUnasked(d, ending{status: webhook.Canceled, reason: reason}); err != nil {
+				return err
+			}
+		}
+		progress, err = e.progress(d, run.Round, "")
+		return err
+	})
+	return progress, err
+}
+
+// Cancel ends a pending delivery at a person's request.
+func (s *Store) Cancel(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) error {
+	found, err := s.read(ctx).visibleDelivery(by, id)
+	if err != nil {
+		return err
+	}
+	return s.withRun(ctx, found.run(), func(e *lockedEndpoint, d *deliveryRow) error {
+		if d.Status != webhook.Pending {
+			return webhook.Reject(webhook.NotNow, "id", "delivery %s is %s; only a pending one can be canceled", id, d.Status)
+		}
+		if err := e.endUnasked(d, ending{status: webhook.Canceled, reason: "canceled by " + by.Name}); err != nil {
+			return err
+		}
+		return e.audit(by.Name, "canceled delivery %s", id)
+	})
+}
+
+// LiveRun returns a delivery's round, if it is pending and its workflow has been
+// at the gate.
+func (s *Store) LiveRun(ctx context.Context, id webhook.DeliveryID) (run webhook.Run, live bool, err error) {
+	found, err := s.read(ctx).deliveries(`WHERE id = $1 AND has_workflow AND stage <> 'ended'`, id)
+	if err != nil || len(found) == 0 {
+		return run, false, err
+	}
+	return found[0].run(), true, nil
+}

@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// redeliveryRow is a redelivery with its bookkeeping.
+type redeliveryRow struct {
+	webhook.Redelivery
+	// automatic ones take only deliveries in their first round, so none loops.
+	automatic bool
+	position  string
+}
+
+// selection is the deliveries that it has yet to take, of those that had ended
+// when it was asked for.
+func (r redeliveryRow) selection() *conditions {
+	where := filterConditions(r.Filter)
+	where.add(`stage = 'ended' AND finished_at <= ? AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.RequestedAt, r.ID)
+	where.add(`(SELECT NOT removed AND endpoints.tenant = deliveries.tenant FROM endpoints WHERE name = deliveries.endpoint)`)
+	if r.automatic {
+		where.add(`round = 1`)
+	}
+	return where
+}
+
+func (t *tx) countSelected(r redeliveryRow) (count int, err error) {
+	where := r.selection()
+	err = t.get(`SELECT count(*) FROM deliveries `+where.String(), where.args...).scan(&count)
+	return count, err
+}
+
+// Redeliver asks for the ended deliveries that match to be sent again. The
+// result has no ID on a dry run, or if none matches.
+func (s *Store) Redeliver(ctx context.Context, by webhook.Caller, filter webhook.Filter, dryRun bool) (webhook.Redelivery, error) {
+	reader := s.read(ctx)
+	if filter.ID != "" {
+		d, err := reader.visibleDelivery(by, filter.ID)
+		if err != nil {
+			return webhook.Redelivery{}, err
+		}
+		filter.Endpoint, filter.Tenant, filter.Status = d.Endpoint, d.Tenant, d.Status
+	} else if filter.Status == "" {
+		filter.Status = webhook.Failed
+	}
+	if filter.Status == webhook.Pending {
+		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "", "a pending delivery is still on its way; wait for it to end, or cancel it first")
+	}
+	request := redeliveryRow{Redelivery: webhook.Redelivery{Filter: filter, RequestedBy: by.Name, RequestedAt: reader.now}}
+	var err error
+	if request.Total, err = reader.countSelected(request); err != nil {
+		return webhook.Redelivery{}, err
+	}
+	if request.Total == 0 && filter.ID != "" {
+		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "id", "its endpoint %q has been removed; restore that first", filter.Endpoint)
+	}
+	if request.Total == 0 || dryRun {
+		return request.Redelivery, nil
+	}
+	return writing(ctx, s, func(t *tx) (webhook.Redelivery, error) {
+		open, err := t.incidents(`WHERE endpoint = $1 AND resolved_at = 0`, filter.Endpoint)
+		if err != nil {
+			return webhook.Redelivery{}, err
+		}
+		var parent *incident.Incident
+		if len(open) == 1 {
+			parent = open[0]
+		}
+		begun, err := t.beginRedelivery(request, parent)
+		if err != nil {
+			return begun, err
+		}
+		return begun, t.audit(by.Name, "began redelivery %d, of %s", begun.ID, webhook.Count(begun.Total, "delivery", "deliveries"))
+	})
+}
+
+func (t *tx) redeliverIncident(of *incident.Incident, by string, automatic bool) (webhook.Redelivery, error) {
+	request := redeliveryRow{automatic: automatic, Redelivery: webhook.Redelivery{
+		Filter: webhook.Filter{Incident: of.ID, Status: webhook.Failed}, RequestedBy: by, RequestedAt: t.now,
+	}}
+	// An automatic one yields to any; a person's only to one that covers the same.
+	running, err := t.redeliveries(`WHERE state = 'running' AND incident_id = $1`, of.ID)
+	if err != nil {
+		return webhook.Redelivery{}, err
+	}
+	for _, other := range running {
+		if automatic || !other.automatic && other.Filter == request.Filter {
+			return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "", "redelivery %d is still running; see: hookgov redelivery show %[1]d", other.ID)
+		}
+	}
+	if request.Total, err = t.countSelected(request); err != nil {
+		return webhook.Redelivery{}, err
+	}
+	if request.Total == 0 {
+		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "", "incident %d has no failed delivery to an endpoint that still exists; those held by a circuit go out by themselves", of.ID)
+	}
+	return t.beginRedelivery(request, of)
+}
+
+func (e *lockedEndpoint) redeliverOnRecovery() error {
+	begun, err := e.redeliverIncident(e.open.Incident, "auto_redeliver", true)
+	if nothingToDo := new(*webhook.Rejection); errors.As(err, nothingToDo) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	text := "Recovered, so auto_redeliver is sending " + webhook.Count(begun.Total, "failed delivery", "failed deliveries") + " again."
+	e.open.Log(e.now, "", "%s", text)
+	e.open.Say("%s", text)
+	return e.saveIncident(e.open)
+}
+
+// beginRedelivery stores a request, and wakes the escalation that is to start it
+// as its child or, if there is none, has it started by itself.
+func (t *tx) beginRedelivery(r redeliveryRow, under *incident.Incident) (webhook.Redelivery, error) {
+	t.writes++
+	if err := t.get(`UPDATE installation SET last_redelivery = last_redelivery + 1 RETURNING last_redelivery`).scan(&r.ID); err != nil {
+		return r.Redelivery, err
+	}
+	r.State = webhook.RedeliveryRunning
+	workflow, subject := RedeliveryWorkflow, strconv.FormatInt(int64(r.ID), 10)
+	var parent string
+	var id webhook.IncidentID
+	if under != nil {
+		workflow, subject, parent, id = EscalationWorkflow, under.Endpoint, under.Endpoint, under.ID
+	}
+	if err := t.exec(`INSERT INTO redeliveries (id, state, selection, incident_id, parent, automatic, requested_by, requested_at, total)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		r.ID, r.State, jsonOf(&r.Filter), id, parent, r.automatic, r.RequestedBy, r.RequestedAt, r.Total); err != nil {
+		return r.Redelivery, err
+	}
+	return r.Redelivery, t.wake(workflow, subject, 0)
+}
+
+func (t *tx) redeliveries(where string, args ...any) ([]redeliveryRow, error) {
+	return all(t.get(`SELECT id, state, selection, requested_by, requested_at, total, started, delivered, failed, automatic, position
+		FROM redeliveries `+where, args...), func(r *redeliveryRow) []any {
+		return []any{&r.ID, &r.State, jsonOf(&r.Filter), &r.RequestedBy, &r.RequestedAt, &r.Total, &r.Started, &r.Delivered, &r.Failed, &r.automatic, &r.position}
+	})
+}
+
+func (t *tx) redelivery(by webhook.Caller, id webhook.RedeliveryID) (redeliveryRow, error) {
+	found, err := t.redeliveries(`WHERE id = $1`, id)
+	if err != nil {
+		return redeliveryRow{}, err
+	}
+	if len(found) == 0 || !by.Sees(found[0].Filter.Tenant) {
+		return redeliveryRow{}, webhook.Reject(webhook.NotFound, "id", "there is no redelivery %d; use the number that redeliver printed", id)
+	}
+	return found[0], nil
+}
+
+// Redelivery returns one's progress.
+func (s *Store) Redelivery(ctx context.Context, by webhook.Caller, id webhook.RedeliveryID) (webhook.Redelivery, error) {
+	found, err := s.read(ctx).redelivery(by, id)
+	return found.Redelivery, err
+}
+
+// CancelRedelivery stops it from taking more. What it has under way runs on.
+func (s *Store) CancelRedelivery(ctx context.Context, by webhook.Caller, id webhook.RedeliveryID) (webhook.Redelivery, error) {
+	return writing(ctx, s, func(t *tx) (webhook.Redelivery, error) {
+		r, err := t.redelivery(by, id)
+		if err != nil || r.State != webhook.RedeliveryRunning {
+			return r.Redelivery, err
+		}
+		r.State = webhook.RedeliveryCanceled
+		if err := t.finishRedelivery(r.Redelivery); err != nil {
+			return r.Redelivery, err
+		}
+		if err := t.wake(RedeliveryWorkflow, strconv.FormatInt(int64(id), 10), 0); err != nil {
+			return r.Redelivery, err
+		}
+		return r.Redelivery, t.audit(by.Name, "canceled redelivery %d", id)
+	})
+}
+
+func (t *tx) finishRedelivery(r webhook.Redelivery) error {
+	incidents, err := column[webhook.IncidentID](t.get(`SELECT i.id FROM redeliveries r JOIN incidents i ON i.id = r.incident_id WHERE r.id = $1`, r.ID))
+	if err != nil {
+		return err
+	}
+	for _, id := range incidents {
+		if err := t.withIncident(id, func(i incidentScope) error {
+			const report = "Redelivery %d is %s: %d of %d delivered, %d failed again."
+			i.Log(i.now, "", report, r.ID, r.State, r.Delivered, r.Total, r.Failed)
+			i.Say(report, r.ID, r.State, r.Delivered, r.Total, r.Failed)
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return t.exec(`UPDATE redeliveries SET state = $1 WHERE id = $2 AND state = 'running'`, r.State, r.ID)
+}

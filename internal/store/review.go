@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// reviewedIncidents is how far back alerts are kept up to date. A resolved
+// incident's changes when its deliveries are redelivered.
+const reviewedIncidents = 3
+
+// Review is an escalation workflow's reading of the store. It returns the view,
+// and the incident that the view is of, which is nil if there has been none.
+func (s *Store) Review(ctx context.Context, endpoint string) (view incident.View, latest *incident.Incident, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		t.reviewing = endpoint
+		view, latest = incident.View{}, nil
+		rules, err := t.livePolicy()
+		if err != nil {
+			return err
+		}
+		recent, err := column[webhook.IncidentID](t.get(`SELECT id FROM incidents WHERE endpoint = $1
+			ORDER BY resolved_at = 0 DESC, id DESC`+limitTo(reviewedIncidents), endpoint))
+		if err != nil {
+			return err
+		}
+		owed, err := t.owedNotices(endpoint)
+		if err != nil {
+			return err
+		}
+		idle := func(kind incident.NoticeKind) bool {
+			return !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == incident.Notice{Kind: kind}.Lane() })
+		}
+		for _, id := range slices.Backward(recent) {
+			if err := t.withIncident(id, func(i incidentScope) error {
+				// Only into an idle lane, so that a Slack outage piles nothing up.
+				if idle(incident.RefreshAlert) {
+					i.Refresh(rules.Escalation)
+				}
+				if idle(incident.Reply) {
+					i.ListNewMembers(i.members)
+				}
+				latest = i.Incident
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+		if latest != nil {
+			view = incident.View{
+				Incident: latest.ID, Open: latest.Open(), Tier: latest.Tier,
+				ResolvesAt: latest.ResolvesAt(rules.Escalation), NextTierAt: latest.NextTierAt(rules.Escalation),
+			}
+		}
+		return t.addWork(&view, endpoint)
+	})
+	return view, latest, err
+}
+
+func (t *tx) addWork(view *incident.View, endpoint string) (err error) {
+	if view.Owed, err = t.owedNotices(endpoint); err != nil {
+		return err
+	}
+	if view.Redeliveries, err = column[webhook.RedeliveryID](t.get(
+		`SELECT id FROM redeliveries WHERE state = 'running' AND parent = $1 ORDER BY id`, endpoint)); err != nil {
+		return err
+	}
+	view.PostMortems, err = column[webhook.IncidentID](t.get(
+		`SELECT incident_id FROM postmortems WHERE told = 0 AND link = '' AND endpoint = $1 ORDER BY incident_id`, endpoint))
+	return err
+}
+
+// StartTier starts a tier whose timer, set for due, has fired. It does nothing
+// if the incident has moved on since the timer was set.
+func (s *Store) StartTier(ctx context.Context, id webhook.IncidentID, tier webhook.Tier, due time.Time) error {
+	return s.withIncident(ctx, id, func(i incidentScope) error {
+		i.reviewing = i.Endpoint
+		rules, err := i.livePolicy()
+		if at := i.NextTierAt(rules.Escalation); err == nil && i.Tier+1 == tier && !at.IsZero() && !at.After(due) {
+			i.StartNextTier(i.now)
+		}
+		return err
+	})
+}
+
+// ResolveQuiet resolves an incident whose quiet time, ending at due, has held.
+func (s *Store) ResolveQuiet(ctx context.Context, id webhook.IncidentID, due time.Time) error {
+	return s.withIncident(ctx, id, func(i incidentScope) error {
+		i.reviewing = i.Endpoint
+		rules, err := i.livePolicy()
+		if at := i.ResolvesAt(rules.Escalation); err == nil && !at.IsZero() && !at.After(due) {
+			i.ListNewMembers(i.members)
+			i.Resolve("", i.now)
+		}
+		return err
+	})
+}
+
+// NoteInterference puts in the timeline that an endpoint's escalation workflow
+// was canceled or terminated, and has a new run carry on from the store. key is
+// the run's ID.
+func (s *Store) NoteInterference(ctx context.Context, endpoint, key, what string) error {
+	return s.write(ctx, func(t *tx) error {
+		open, err := t.incidents(`WHERE endpoint = $1 AND resolved_at = 0`, endpoint)
+		if err != nil {
+			return err
+		}
+		if len(open) == 1 {
+			if err := t.withIncident(open[0].ID, func(i incidentScope) error {
+				_, seen, err := i.earlierOutcome(key)
+				if err == nil && !seen {
+					i.Interfered(what, key, i.now)
+				}
+				return err
+			}); err != nil {
+				return err
+			}
+		}
+		return t.wake(EscalationWorkflow, endpoint, 0)
+	})
+}

@@ -1,0 +1,226 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// livePolicy is a revision's policy. Revisions never change, so it is cached by number.
+type livePolicy struct {
+	revision int64
+	policy.Policy
+}
+
+func (t *tx) livePolicy() (policy.Policy, error) {
+	if t.policy != nil {
+		return t.policy.Policy, nil
+	}
+	live := &livePolicy{Policy: policy.Default()}
+	if err := t.get(`SELECT revision FROM installation`).scan(&live.revision); err != nil {
+		return policy.Policy{}, err
+	}
+	if cached := t.cachedPolicy.Load(); cached != nil && cached.revision == live.revision {
+		live = cached
+	} else {
+		// Over the defaults, so that a setting newer than the revision has its default.
+		if err := t.get(`SELECT policy FROM revisions WHERE number = $1`, live.revision).scan(jsonOf(&live.Policy)); err != nil && !missing(err) {
+			return policy.Policy{}, err
+		}
+		if !t.revised {
+			t.cachedPolicy.Store(live)
+		}
+	}
+	t.policy = live
+	return live.Policy, nil
+}
+
+// Policy returns the live one.
+func (s *Store) Policy(ctx context.Context) (policy.Policy, error) { return s.read(ctx).livePolicy() }
+
+// Revision is one application of the policy file, or one rollback.
+type Revision struct {
+	Number    int64
+	Author    string
+	CreatedAt time.Time
+	// Restores is the revision that a rollback restored, or zero.
+	Restores int64
+	// Diff is what it changed, with secrets masked.
+	Diff string
+	// previous is where a rollback goes from here.
+	previous int64
+}
+
+func (t *tx) revisions(where string, args ...any) ([]Revision, error) {
+	return all(t.get(`SELECT number, author, created_at, restores, diff, previous FROM revisions `+where, args...),
+		func(r *Revision) []any {
+			return []any{&r.Number, &r.Author, &r.CreatedAt, &r.Restores, &r.Diff, &r.previous}
+		})
+}
+
+// Revisions returns the newest 1,000, the live one first.
+func (s *Store) Revisions(ctx context.Context) ([]Revision, error) {
+	return s.read(ctx).revisions(`ORDER BY number DESC LIMIT 1000`)
+}
+
+// revision returns one with its document. Revision 0 is the empty store's.
+func (t *tx) revision(number int64) (Revision, policy.Document, error) {
+	document := policy.Document{Policy: policy.Default()}
+	found, err := t.revisions(`WHERE number = $1`, number)
+	switch {
+	case err != nil || number == 0:
+		return Revision{}, document, err
+	case len(found) == 0:
+		return Revision{}, document, webhook.Reject(webhook.NotFound, "to", "there is no revision %d; see: hookgov config history", number)
+	}
+	var sealed []byte
+	if err := t.get(`SELECT document FROM revisions WHERE number = $1`, number).scan(&sealed); err != nil {
+		return Revision{}, document, err
+	}
+	err = t.sealer.openJSON(sealed, &document)
+	return found[0], document, err
+}
+
+func (t *tx) liveRevision(lock string) (Revision, policy.Document, error) {
+	var number int64
+	if err := t.get(`SELECT revision FROM installation` + lock).scan(&number); err != nil {
+		return Revision{}, policy.Document{}, err
+	}
+	return t.revision(number)
+}
+
+// Drift returns the live revision's number, and how a document differs from it.
+func (s *Store) Drift(ctx context.Context, document policy.Document) (int64, string, error) {
+	live, current, err := s.read(ctx).liveRevision("")
+	return live.Number, config.Diff(current, document), err
+}
+
+// Apply makes a document live. It returns the live revision, and whether that is new.
+func (s *Store) Apply(ctx context.Context, author string, document policy.Document) (Revision, bool, error) {
+	return s.apply(ctx, author, document, false)
+}
+
+// ApplyAtStart is Apply, but only if the document differs from the last one that
+// was applied from a file, so that a restart never undoes a rollback.
+func (s *Store) ApplyAtStart(ctx context.Context, author string, document policy.Document) (Revision, bool, error) {
+	return s.apply(ctx, author, document, true)
+}
+
+func (s *Store) apply(ctx context.Context, author string, document policy.Document, onlyIfEdited bool) (live Revision, changed bool, err error) {
+	err = s.write(ctx, func(t *tx) (err error) {
+		var current policy.Document
+		if live, current, err = t.liveRevision(t.dialect.forUpdate); err != nil {
+			return err
+		}
+		changed = live.Number == 0 || config.Diff(current, document) != ""
+		if changed && onlyIfEdited && live.Number != 0 {
+			if changed, err = t.editedSinceApplied(document); !changed {
+				return err
+			}
+		}
+		if changed {
+			if live, err = t.revise(live, current, Revision{Author: author, previous: live.Number}, document); err != nil {
+				return err
+			}
+			if err := t.audit(author, "applied revision %d", live.Number); err != nil {
+				return err
+			}
+		}
+		return t.exec(`UPDATE installation SET file_revision = $1`, live.Number)
+	})
+	return live, changed, err
+}
+
+func (t *tx) editedSinceApplied(document policy.Document) (bool, error) {
+	var number int64
+	if err := t.get(`SELECT file_revision FROM installation`).scan(&number); err != nil {
+		return false, err
+	}
+	_, applied, err := t.revision(number)
+	return err == nil && config.Diff(applied, document) != "", err
+}
+
+// RollBack restores a revision as a new one: the one given or, for zero, the one
+// that the live one replaced.
+func (s *Store) RollBack(ctx context.Context, author string, to int64) (Revision, error) {
+	return writing(ctx, s, func(t *tx) (Revision, error) {
+		live, current, err := t.liveRevision(t.dialect.forUpdate)
+		if err != nil {
+			return live, err
+		}
+		next := Revision{Author: author, Restores: to, previous: live.Number}
+		if to == 0 {
+			if next.Restores = live.previous; next.Restores == 0 {
+				return live, webhook.Reject(webhook.NotNow, "", "there is no earlier revision to go back to; see: hookgov config history")
+			}
+		}
+		restored, document, err := t.revision(next.Restores)
+		if err != nil {
+			return live, err
+		}
+		if to == 0 {
+			next.previous = restored.previous // so that the next rollback goes further back
+		}
+		if next, err = t.revise(live, current, next, document); err != nil {
+			return next, err
+		}
+		return next, t.audit(author, "rolled back to revision %d, as revision %d", next.Restores, next.Number)
+	})
+}
+
+// revise writes the revision after live, and brings the file's endpoints in line.
+func (t *tx) revise(live Revision, current policy.Document, next Revision, document policy.Document) (Revision, error) {
+	next.Number, next.CreatedAt, next.Diff = live.Number+1, t.now, config.Diff(current, document)
+	plain, err := json.Marshal(document)
+	if err != nil {
+		return next, err
+	}
+	if err := t.exec(`INSERT INTO revisions (number, author, created_at, previous, restores, diff, policy, document)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		next.Number, next.Author, t.now, next.previous, next.Restores, next.Diff, jsonOf(&document.Policy), t.sealer.seal(plain)); err != nil {
+		return next, err
+	}
+	if err := t.exec(`UPDATE installation SET revision = $1`, next.Number); err != nil {
+		return next, err
+	}
+	t.policy, t.revised = nil, true
+
+	edit := edit{author: next.Author, revision: next.Number}
+	if err := t.noteChange("", edit, config.Diff(policy.Document{Policy: current.Policy}, policy.Document{Policy: document.Policy})); err != nil {
+		return next, err
+	}
+	if err := t.reviseEndpoints(current.Endpoints, document.Endpoints, edit); err != nil {
+		return next, err
+	}
+	return next, t.wakeUnfinished() // their timers may have changed
+}
+
+func (t *tx) reviseEndpoints(before, after []webhook.Endpoint, edit edit) error {
+	dropped := make(map[string]webhook.Endpoint, len(before))
+	for _, endpoint := range before {
+		dropped[endpoint.Name] = endpoint
+	}
+	for _, endpoint := range after {
+		was, existed := dropped[endpoint.Name]
+		delete(dropped, endpoint.Name)
+		var err error
+		if !existed {
+			err = t.addEndpoint(endpoint, webhook.OwnedByFile, edit)
+		} else if config.DiffEndpoint(was, endpoint) != "" {
+			err = t.withEndpoint(endpoint.Name, func(e *lockedEndpoint) error { return e.replace(endpoint, edit) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for name := range dropped {
+		if err := t.withEndpoint(name, func(e *lockedEndpoint) error { return e.remove(edit) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Batch is a redelivery's progress, and the rounds that it has just opened.
+type Batch struct {
+	webhook.Redelivery
+	Runs []webhook.Run `json:"runs,omitempty"`
+}
+
+// TakeBatch opens a new round for as many of a redelivery's deliveries as its
+// window has room for. They come claimed: if the caller never starts their
+// workflows, the starter does.
+func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window int) (Batch, error) {
+	reader := s.read(ctx)
+	r, err := reader.redelivery(webhook.Caller{}, id)
+	if err != nil || r.State != webhook.RedeliveryRunning {
+		return Batch{Redelivery: r.Redelivery}, err
+	}
+	next, err := reader.nextToRedeliver(r, window)
+	if err == nil && len(next) == 0 && r.UnderWay() == 0 && r.position != "" {
+		r.position = "" // once more from the start, for those passed over while held
+		next, err = reader.nextToRedeliver(r, window)
+	}
+	if err != nil {
+		return Batch{}, err
+	}
+	byEndpoint := map[string][]string{}
+	for _, d := range next {
+		byEndpoint[d.Endpoint], r.position = append(byEndpoint[d.Endpoint], string(d.ID)), string(d.ID)
+	}
+	return writing(ctx, s, func(t *tx) (Batch, error) {
+		batch := Batch{Redelivery: r.Redelivery}
+		if len(next) == 0 && r.UnderWay() == 0 {
+			batch.State = webhook.RedeliveryDone
+			return batch, t.finishRedelivery(batch.Redelivery)
+		}
+		for _, endpoint := range slices.Sorted(maps.Keys(byEndpoint)) {
+			if err := t.withDeliveries(endpoint, byEndpoint[endpoint], func(e *lockedEndpoint, d *deliveryRow) error {
+				if d.stage != ended || d.redelivery == id {
+					return nil
+				}
+				err := e.openRound(d, id)
+				batch.Runs = append(batch.Runs, d.run())
+				return err
+			}); err != nil {
+				return batch, err
+			}
+		}
+		batch.Started += len(batch.Runs)
+		return batch, t.exec(`UPDATE redeliveries SET started = started + $1, position = $2, parent = '' WHERE id = $3`, len(batch.Runs), r.position, id)
+	})
+}
+
+// nextToRedeliver passes over an endpoint that is holding what it was given, and
+// leaves those out of the window, so that one dead receiver stalls no other.
+func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]deliveryRow, error) {
+	holding := []string{}
+	if err := t.get(`SELECT name, forced OR probe_at <> 0 OR pause_reason <> '', under_way FROM endpoints JOIN (
+			SELECT endpoint, count(*) AS under_way FROM deliveries
+			WHERE redelivery_id <> 0 AND status = 'pending' AND redelivery_id = $1 GROUP BY endpoint
+		) taken ON name = taken.endpoint`, r.ID).each(func(scan func(...any) error) error {
+		var endpoint string
+		var held bool
+		var underWay int
+		err := scan(&endpoint, &held, &underWay)
+		if held {
+			holding = append(holding, endpoint)
+		} else {
+			window -= underWay
+		}
+		return err
+	}); err != nil || window <= 0 {
+		return nil, err
+	}
+	where := r.selection()
+	where.add(`id > ?`, r.position)
+	where.add(`endpoint NOT IN (`+t.dialect.listOf+`)`, jsonOf(&holding))
+	return t.deliveries(where.String()+` ORDER BY id`+limitTo(window), where.args...)
+}
+
+// openRound makes an ended delivery pending again, with a fresh budget and hold limit.
+func (e *lockedEndpoint) openRound(d *deliveryRow, redelivery webhook.RedeliveryID) error {
+	if d.Status == webhook.Failed {
+		if err := e.uncountFailure(d.incident); err != nil {
+			return err
+		}
+	}
+	d.Round++
+	return e.exec(`UPDATE deliveries SET status = 'pending', stage = 'starting', reason = '', finished_at = 0, round = $1, spent = 0,
+		round_started_at = $2, turn_at = $2, due_at = $3, has_workflow = FALSE, redelivery_id = $4 WHERE id = $5`,
+		d.Round, e.now, e.now.Add(claimTerm), redelivery, d.ID)
+}
+
+func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {
+	if id == e.Incident {
+		e.open.Failed--
+		return nil
+	}
+	past, err := e.lockIncidents(`WHERE id = $1`, id)
+	if err != nil || len(past) == 0 {
+		return err
+	}
+	past[0].Failed--
+	return e.saveIncident(past[0])
+}
+
+// countRedelivered adds an ended round to the redelivery that opened it.
+func (e *lockedEndpoint) countRedelivered(d *deliveryRow) error {
+	switch {
+	case d.redelivery == 0:
+		return nil
+	case d.Status == webhook.Delivered:
+		return e.exec(`UPDATE redeliveries SET delivered = delivered + 1 WHERE id = $1`, d.redelivery)
+	default:
+		return e.exec(`UPDATE redeliveries SET failed = failed + 1 WHERE id = $1`, d.redelivery)
+	}
+}

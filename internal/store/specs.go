@@ -1,0 +1,129 @@
+package store
+
+import (
+	"encoding/json"
+
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// edit is who changes the configuration, and in which revision if by the file.
+type edit struct {
+	author   string
+	revision int64
+}
+
+func (t *tx) noteChange(endpoint string, edit edit, diff string) error {
+	if diff == "" || edit.revision == 1 { // the first has nothing to be rolled back to
+		return nil
+	}
+	return t.exec(`INSERT INTO changes (endpoint, at, revision, author, diff) VALUES ($1, $2, $3, $4, $5)`,
+		endpoint, t.now, edit.revision, edit.author, diff)
+}
+
+// addEndpoint creates an endpoint, or brings back a removed one of the same name.
+func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) error {
+	sealed, err := t.sealSpec(spec)
+	if err != nil {
+		return err
+	}
+	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec)
+		VALUES ($1, $2, $3, FALSE, $4, $5) ON CONFLICT DO NOTHING`, spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed)
+	if err != nil {
+		return err
+	}
+	if created == 1 {
+		return t.subscribe(webhook.Endpoint{}, spec, edit)
+	}
+	return t.withEndpoint(spec.Name, func(e *lockedEndpoint) error {
+		if err := e.offerName(spec, owner); err != nil {
+			return err
+		}
+		if e.Owner == webhook.OwnedByAPI { // a new endpoint, where the file's is the old one back
+			e.PauseReason, e.Circuit = "", e.Circuit.Release(false, e.now)
+		}
+		e.Owner = owner
+		return e.replace(spec, edit)
+	})
+}
+
+// offerName refuses a name that is taken, or whose past would leak to a new holder.
+func (e *lockedEndpoint) offerName(spec webhook.Endpoint, owner webhook.Owner) error {
+	switch {
+	case !e.Removed && owner == webhook.OwnedByFile:
+		return webhook.Reject(webhook.Conflict, "", "the endpoint %q was created through the API, so the policy file cannot take it; rename it in the file, or delete it first", e.Name)
+	case !e.Removed:
+		return webhook.Reject(webhook.Conflict, "name", "an endpoint named %q exists; choose another name", e.Name)
+	case e.Owner == webhook.OwnedByFile && owner == webhook.OwnedByFile:
+		return nil
+	case e.Owner == webhook.OwnedByFile:
+		return webhook.Reject(webhook.Conflict, "name", "%q is kept for the policy file, which a rollback may bring it back to; choose another name", e.Name)
+	case e.Tenant != spec.Tenant:
+		return webhook.Reject(webhook.Conflict, "name", "%q is kept for the log of a deleted endpoint; choose another name", e.Name)
+	}
+	waiting, err := e.waiting()
+	if err == nil && waiting {
+		return webhook.Reject(webhook.NotNow, "name", "the deliveries of the deleted endpoint %q are still being canceled; try again in a moment", e.Name)
+	}
+	return err
+}
+
+func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
+	before := e.Endpoint.Endpoint
+	if e.Removed {
+		before = webhook.Endpoint{}
+	}
+	if spec.RateLimit != before.RateLimit {
+		e.nextSlotAt = e.now
+	}
+	if err := e.saveSpec(spec, false); err != nil {
+		return err
+	}
+	return e.subscribe(before, spec, edit)
+}
+
+// remove keeps the row, without the secrets. The starter ends its deliveries.
+func (e *lockedEndpoint) remove(edit edit) error {
+	before := e.Endpoint.Endpoint
+	if err := e.saveSpec(webhook.Endpoint{Name: e.Name, Tenant: e.Tenant}, true); err != nil {
+		return err
+	}
+	if err := e.unsubscribe(e.Name); err != nil {
+		return err
+	}
+	return e.noteChange(e.Name, edit, config.DiffEndpoint(before, webhook.Endpoint{}))
+}
+
+func (e *lockedEndpoint) saveSpec(spec webhook.Endpoint, removed bool) error {
+	sealed, err := e.sealSpec(spec)
+	if err != nil {
+		return err
+	}
+	e.Endpoint.Endpoint, e.Removed = spec, removed
+	e.then(e.queueChanged.ring)
+	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5 WHERE name = $6`,
+		spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.Name)
+}
+
+func (t *tx) sealSpec(spec webhook.Endpoint) ([]byte, error) {
+	plain, err := json.Marshal(spec)
+	return t.sealer.seal(plain), err
+}
+
+func (t *tx) unsubscribe(endpoint string) error {
+	t.subscribers = nil
+	return t.exec(`DELETE FROM subscriptions WHERE endpoint = $1`, endpoint)
+}
+
+func (t *tx) subscribe(before, spec webhook.Endpoint, edit edit) error {
+	if err := t.unsubscribe(spec.Name); err != nil {
+		return err
+	}
+	for _, pattern := range spec.Events {
+		if err := t.exec(`INSERT INTO subscriptions (tenant, pattern, endpoint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+			spec.Tenant, pattern, spec.Name); err != nil {
+			return err
+		}
+	}
+	return t.noteChange(spec.Name, edit, config.DiffEndpoint(before, spec))
+}

@@ -1,0 +1,219 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+
+	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+	sqlitelib "modernc.org/sqlite/lib"
+)
+
+var sqliteDialect = dialect{listOf: "SELECT value FROM json_each(?)", rowsPerInsert: 1, totalShards: 1}
+
+// maxGroup bounds how many writes share a commit, and so how long one waits.
+const maxGroup = 128
+
+// ErrDiskFull is the error of a write for which there is no room.
+var ErrDiskFull = errors.New("the disk that holds the data folder is full; free some space, and hookgov carries on by itself")
+
+// sqliteDB has one writer, which commits together all the writes that are
+// waiting, and a pool of readers that it never blocks.
+type sqliteDB struct {
+	writePool, readPool *sql.DB
+	conn                *sql.Conn
+	writer, readers     *statementCache
+
+	queue           chan *queuedWrite
+	closing, closed chan struct{}
+}
+
+type queuedWrite struct {
+	fn   func(*session) error
+	err  error
+	done chan struct{}
+}
+
+func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
+	writePool, err := openSQLitePool(path, 2, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-32768)",
+		"wal_autocheckpoint(4096)", "journal_size_limit(33554432)")
+	if err != nil {
+		return nil, err
+	}
+	conn, err := writePool.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), writePool.Close())
+	}
+	readPool, err := openSQLitePool(path, 8, "query_only(1)")
+	if err != nil {
+		return nil, errors.Join(err, conn.Close(), writePool.Close())
+	}
+	db := &sqliteDB{
+		writePool: writePool, readPool: readPool, conn: conn,
+		writer: &statementCache{db: conn}, readers: &statementCache{db: readPool},
+		queue: make(chan *queuedWrite), closing: make(chan struct{}), closed: make(chan struct{}),
+	}
+	go db.serveWrites(context.WithoutCancel(ctx))
+	return db, nil
+}
+
+func openSQLitePool(path string, connections int, pragmas ...string) (*sql.DB, error) {
+	query := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)", "temp_store(memory)")}
+	pool, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+query.Encode())
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	return pool, nil
+}
+
+func (db *sqliteDB) reader() querier { return db.readers }
+
+func (db *sqliteDB) migrate(ctx context.Context) error {
+	return migrate(ctx, db.writePool, goose.DialectSQLite3, "{KEY}", "TEXT", "{BYTES}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID")
+}
+
+func (db *sqliteDB) transact(ctx context.Context, fn func(*session) error) error {
+	write := &queuedWrite{fn: fn, done: make(chan struct{})}
+	select {
+	case db.queue <- write:
+	case <-db.closing:
+		return errors.New("the store is closed")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	<-write.done // it is under way, and the caller must learn how it ended
+	var failure *sqlite.Error
+	if errors.As(write.err, &failure) && failure.Code() == sqlitelib.SQLITE_FULL {
+		return ErrDiskFull
+	}
+	return write.err
+}
+
+func (db *sqliteDB) serveWrites(ctx context.Context) {
+	defer close(db.closed)
+	for {
+		select {
+		case first := <-db.queue:
+			group := db.withWaiting(first)
+			if err := db.commit(ctx, group); err != nil {
+				// Running each alone keeps one bad write from failing the rest,
+				// and costs the healthy path nothing, as savepoints would.
+				for _, write := range group {
+					if err := db.commit(ctx, []*queuedWrite{write}); err != nil {
+						write.err = err
+					}
+				}
+			}
+			for _, write := range group {
+				close(write.done)
+			}
+		case <-db.closing:
+			return
+		}
+	}
+}
+
+func (db *sqliteDB) withWaiting(first *queuedWrite) []*queuedWrite {
+	group := []*queuedWrite{first}
+	for len(group) < maxGroup {
+		select {
+		case write := <-db.queue:
+			group = append(group, write)
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+func (db *sqliteDB) commit(ctx context.Context, group []*queuedWrite) (err error) {
+	if _, err := db.writer.ExecContext(ctx, "BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			// This fails only where SQLite has rolled back already.
+			_, _ = db.writer.ExecContext(ctx, "ROLLBACK")
+		}
+	}()
+	together := &session{ctx: ctx, conn: db.writer}
+	for _, write := range group {
+		before := together.writes
+		var failure *sqlite.Error
+		// One that was turned down before it wrote leaves nothing to undo.
+		if write.err = write.fn(together); write.err != nil && (together.writes > before || errors.As(write.err, &failure)) {
+			return write.err
+		}
+	}
+	_, err = db.writer.ExecContext(ctx, "COMMIT")
+	return err
+}
+
+func (db *sqliteDB) close() error {
+	close(db.closing)
+	<-db.closed
+	db.readers.close()
+	db.writer.close()
+	return errors.Join(db.readPool.Close(), db.conn.Close(), db.writePool.Close())
+}
+
+// statementCache prepares each query once: SQLite takes longer to parse ours
+// than to run them.
+type statementCache struct {
+	db interface {
+		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+	}
+	statements sync.Map
+}
+
+func (c *statementCache) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
+	if statement, cached := c.statements.Load(query); cached {
+		return statement.(*sql.Stmt), nil
+	}
+	statement, err := c.db.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if winner, raced := c.statements.LoadOrStore(query, statement); raced {
+		return winner.(*sql.Stmt), statement.Close()
+	}
+	return statement, nil
+}
+
+func (c *statementCache) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	statement, err := c.prepare(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.ExecContext(ctx, args...)
+}
+
+func (c *statementCache) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	statement, err := c.prepare(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(ctx, args...)
+}
+
+func (c *statementCache) close() {
+	for _, statement := range c.statements.Range {
+		_ = statement.(*sql.Stmt).Close()
+	}
+}
+
+// BackUp copies a SQLite store, as of one moment, while it is in use.
+func BackUp(ctx context.Context, path, destination string) error {
+	pool, err := openSQLitePool(path, 1)
+	if err != nil {
+		return err
+	}
+	_, err = pool.ExecContext(ctx, "VACUUM INTO $1", destination)
+	return errors.Join(err, pool.Close())
+}

@@ -1,0 +1,157 @@
+// Package store holds the facts: events, deliveries, attempts, circuits,
+// incidents and configuration, in SQLite or PostgreSQL.
+//
+// Every change is one transaction, and is exact across processes. The lock on an
+// endpoint's row guards all that belongs to it; after it come the installation's
+// row, then a storm's. Whatever a change obliges us to tell a workflow or a person
+// is written in the same transaction, to the wakeups and notices outboxes.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Options says which store to open.
+type Options struct {
+	// DatabaseURL names a PostgreSQL database. Without it, Path is a SQLite file.
+	DatabaseURL webhook.Secret
+	Path        string
+	// Key seals the secrets.
+	Key webhook.Secret
+	// Now is the clock; nil means time.Now.
+	Now func() time.Time
+	// Observer may be nil.
+	Observer Observer
+}
+
+// Observer hears of each change once it is committed, in the process that made it.
+type Observer interface {
+	Accepted(priority webhook.Priority, deliveries int)
+	Attempted(delivery webhook.Delivery, attempt webhook.Attempt)
+	Ended(delivery webhook.Delivery)
+	Breached(delivery webhook.Delivery)
+}
+
+// database is what differs between SQLite and PostgreSQL.
+type database interface {
+	reader() querier
+	// transact commits fn's work or none of it, and may run fn more than once.
+	transact(ctx context.Context, fn func(*session) error) error
+	migrate(ctx context.Context) error
+	close() error
+}
+
+// Store is safe for concurrent use.
+type Store struct {
+	db           database
+	now          func() time.Time
+	installation string
+	shared
+}
+
+// shared is what every transaction has the use of.
+type shared struct {
+	dialect  dialect
+	sealer   sealer
+	observer Observer
+
+	cachedPolicy atomic.Pointer[livePolicy]
+	backlog      backlogGauge
+
+	queueChanged, wakeupsChanged bell
+}
+
+// Open opens the store, and migrates it to this release's schema.
+func Open(ctx context.Context, options Options) (*Store, error) {
+	s := &Store{now: options.Now, shared: shared{
+		sealer: newSealer(options.Key), observer: options.Observer,
+		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1),
+	}}
+	if s.now == nil {
+		s.now = time.Now
+	}
+	var err error
+	if options.DatabaseURL != "" {
+		s.dialect = postgresDialect
+		s.db, err = openPostgres(ctx, options.DatabaseURL)
+	} else {
+		s.dialect = sqliteDialect
+		s.db, err = openSQLite(ctx, options.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err = s.db.migrate(ctx); err == nil {
+		err = s.identify(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.db.close())
+	}
+	return s, nil
+}
+
+// ErrWrongKey is Open's error for a key other than the one that sealed the store.
+var ErrWrongKey = errors.New("the encryption key is not the one that sealed this store's secrets")
+
+func (s *Store) identify(ctx context.Context) error {
+	return s.write(ctx, func(t *tx) error {
+		id := newID(t.now)
+		if err := t.exec(`INSERT INTO installation (one, id, key_check) VALUES (1, $1, $2) ON CONFLICT DO NOTHING`,
+			id[len(id)-8:], s.sealer.seal(nil)); err != nil {
+			return err
+		}
+		var check []byte
+		if err := t.get(`SELECT id, key_check FROM installation`).scan(&s.installation, &check); err != nil {
+			return err
+		}
+		if _, err := s.sealer.aead.Open(nil, nil, check, nil); err != nil {
+			return ErrWrongKey
+		}
+		return nil
+	})
+}
+
+// Close waits for the writes under way.
+func (s *Store) Close() error { return s.db.close() }
+
+// Ping reports whether the store answers.
+func (s *Store) Ping(ctx context.Context) error {
+	var revision int64
+	if err := s.read(ctx).get(`SELECT revision FROM installation`).scan(&revision); err != nil {
+		return fmt.Errorf("read the store: %w", err)
+	}
+	return nil
+}
+
+// CheckWritable reports whether the store takes a write, as on a full disk or a
+// read-only replica it does not.
+func (s *Store) CheckWritable(ctx context.Context) error {
+	return s.write(ctx, func(t *tx) error {
+		return t.exec(`UPDATE installation SET key_check = $1`, s.sealer.seal(nil))
+	})
+}
+
+// Installation tells this store from any other that pages the same people.
+func (s *Store) Installation() string { return s.installation }
+
+// QueueChanged rings when this process may have made a delivery startable.
+func (s *Store) QueueChanged() <-chan struct{} { return s.queueChanged }
+
+// WakeupsChanged rings when this process has written a wakeup that is due.
+func (s *Store) WakeupsChanged() <-chan struct{} { return s.wakeupsChanged }
+
+// bell wakes one listener, however often it is rung meanwhile.
+type bell chan struct{}
+
+func (b bell) ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}

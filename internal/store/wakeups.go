@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Workflow is a kind of workflow that can be woken. The names are stored.
+type Workflow string
+
+// The kinds, whose subjects are an endpoint's name and the three IDs.
+const (
+	EscalationWorkflow Workflow = "escalation"
+	DeliveryWorkflow   Workflow = "delivery"
+	RedeliveryWorkflow Workflow = "redelivery"
+	PostMortemWorkflow Workflow = "postmortem"
+)
+
+// wakeupTerm is how long one process has to send a signal before another may.
+const wakeupTerm = 5 * time.Second
+
+// Wakeup is a signal that is owed. It means only "read the store again", so any
+// number of them for one workflow are one, and a repeat is harmless.
+type Wakeup struct {
+	Workflow Workflow
+	Subject  string
+	version  int64
+}
+
+const keepEarlierWakeup = ` ON CONFLICT (workflow, subject) DO UPDATE SET version = wakeups.version + 1,
+	due_at = CASE WHEN excluded.due_at < wakeups.due_at THEN excluded.due_at ELSE wakeups.due_at END`
+
+func (t *tx) wake(workflow Workflow, subject string, delay time.Duration) error {
+	if delay == 0 {
+		t.then(t.wakeupsChanged.ring)
+	}
+	// Versions begin at the time, so that a slow sender cannot delete a later row for its own.
+	return t.exec(`INSERT INTO wakeups (workflow, subject, version, due_at) VALUES ($1, $2, $3, $4)`+keepEarlierWakeup,
+		workflow, subject, t.now, t.now.Add(delay))
+}
+
+// Wake owes a workflow a signal.
+func (s *Store) Wake(ctx context.Context, workflow Workflow, subject string) error {
+	return s.write(ctx, func(t *tx) error { return t.wake(workflow, subject, 0) })
+}
+
+// WakeUnfinished owes a signal to every escalation, redelivery and post-mortem
+// that should be running, which starts any that Temporal has lost or never had.
+func (s *Store) WakeUnfinished(ctx context.Context) error {
+	return s.write(ctx, func(t *tx) error { return t.wakeUnfinished() })
+}
+
+func (t *tx) wakeUnfinished() error {
+	t.then(t.wakeupsChanged.ring)
+	return t.exec(`INSERT INTO wakeups (workflow, subject, version, due_at)
+		SELECT workflow, subject, CAST($1 AS BIGINT), CAST($1 AS BIGINT) FROM (
+			SELECT 'escalation' AS workflow, endpoint AS subject FROM incidents WHERE resolved_at = 0
+			UNION SELECT 'escalation', endpoint FROM notices WHERE NOT done
+			UNION SELECT 'escalation', parent FROM redeliveries WHERE state = 'running' AND parent <> ''
+			UNION SELECT 'escalation', endpoint FROM postmortems WHERE link = '' AND told = 0
+			UNION SELECT 'redelivery', CAST(id AS TEXT) FROM redeliveries WHERE state = 'running' AND parent = ''
+			UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0
+		) unfinished WHERE TRUE`+keepEarlierWakeup, t.now)
+}
+
+// ClaimWakeups takes some that are due, those that alert people first.
+func (s *Store) ClaimWakeups(ctx context.Context) ([]Wakeup, error) {
+	reader := s.read(ctx)
+	due, err := all(reader.get(`SELECT workflow, subject, version FROM wakeups WHERE due_at <= $1
+		ORDER BY workflow = 'delivery', due_at LIMIT 32`, reader.now),
+		func(w *Wakeup) []any { return []any{&w.Workflow, &w.Subject, &w.version} })
+	var claimed []Wakeup
+	// One at a time, so that no wakeup's lock is held while waiting for another's.
+	for i := 0; err == nil && i < len(due); i++ {
+		var taken int64
+		taken, err = writing(ctx, s, func(t *tx) (int64, error) {
+			return t.execCount(`UPDATE wakeups SET due_at = $1 WHERE workflow = $2 AND subject = $3 AND due_at <= $4`,
+				t.now.Add(wakeupTerm), due[i].Workflow, due[i].Subject, t.now)
+		})
+		if taken == 1 {
+			claimed = append(claimed, due[i])
+		}
+	}
+	return claimed, err
+}
+
+// FinishWakeup forgets one that was sent, unless it has been asked for again since.
+func (s *Store) FinishWakeup(ctx context.Context, sent Wakeup) error {
+	return s.write(ctx, func(t *tx) error {
+		return t.exec(`DELETE FROM wakeups WHERE workflow = $1 AND subject = $2 AND version = $3`, sent.Workflow, sent.Subject, sent.version)
+	})
+}
