@@ -1,0 +1,243 @@
+// Package escalation tells people about incidents: it diagnoses them, words each
+// notice, and sends it through the packages beneath it.
+package escalation
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Finding is one explanation of an incident. Its text may quote a stranger.
+type Finding struct {
+	Headline string
+	Evidence []string
+	NextStep string
+}
+
+const (
+	// manyEndpoints in trouble together is more likely us than each of them.
+	manyEndpoints  = 3
+	shownDiffLines = 8
+)
+
+// Diagnose returns each explanation that the facts support, the likeliest first.
+// There is always at least one.
+func Diagnose(facts incident.Facts) []Finding {
+	if facts.IsDrill() {
+		return []Finding{{
+			Headline: "This is a drill",
+			Evidence: []string{"No endpoint is in trouble."},
+			NextStep: "Check that everyone who should have been told was. It resolves by itself.",
+		}}
+	}
+	explanations := []func(incident.Facts) (Finding, bool){manyFailing, held, receiverRefuses, receiverDown, payloadsRefused, lateWithoutFailures}
+	if at := suspectChange(facts); at >= 0 && facts.LastSuccessAt.After(facts.Changes[at].At) {
+		explanations = append(explanations, configurationChanged) // the endpoint went on working after it
+	} else {
+		explanations = slices.Insert(explanations, 0, configurationChanged)
+	}
+	var findings []Finding
+	for _, explain := range explanations {
+		if finding, applies := explain(facts); applies {
+			findings = append(findings, finding)
+		}
+	}
+	if len(findings) == 0 {
+		return []Finding{{
+			Headline: "No failed request explains it",
+			Evidence: []string{sentence(facts.Cause)},
+			NextStep: fmt.Sprintf("Read what was hit: hookgov delivery list --incident %d", facts.ID),
+		}}
+	}
+	return findings
+}
+
+// suspectChange finds the last change before the trouble, or returns -1.
+func suspectChange(facts incident.Facts) int {
+	return slices.IndexFunc(facts.Changes, func(change incident.Change) bool { return !change.At.After(facts.Subject.TroubleSince) })
+}
+
+func configurationChanged(facts incident.Facts) (Finding, bool) {
+	at, began := suspectChange(facts), facts.Subject.TroubleSince
+	if at < 0 {
+		return Finding{}, false
+	}
+	suspect := facts.Changes[at]
+	finding := Finding{
+		Headline: "The configuration changed shortly before",
+		Evidence: []string{fmt.Sprintf("%s, %s before the trouble began:", describeChange(suspect), elapsed(suspect.At, began))},
+		NextStep: "Roll it back with: make deploy-rollback (or: hookgov config rollback). Then press Redeliver.",
+	}
+	if suspect.Revision == 0 {
+		finding.NextStep = fmt.Sprintf("Undo the edit with: hookgov endpoint update %s. Then press Redeliver.", facts.Subject.Name)
+	}
+	var diff []string
+	for _, change := range facts.Changes[at:] {
+		if change.At.Equal(suspect.At) {
+			diff = append(diff, strings.Split(change.Diff, "\n")...)
+		}
+	}
+	if len(diff) > shownDiffLines {
+		diff = append(diff[:shownDiffLines], fmt.Sprintf("and %d more lines, in: hookgov config history", len(diff)-shownDiffLines))
+	}
+	finding.Evidence = append(finding.Evidence, diff...)
+	if worked := facts.LastSuccessAt; worked.After(suspect.At) {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("A delivery succeeded after it, at %s, so it may be innocent.", incident.Stamp(worked)))
+		finding.NextStep = "If nothing else explains it: " + finding.NextStep
+	}
+	if at > 0 {
+		finding.Evidence = append(finding.Evidence, "It has been changed again since: "+describeChange(facts.Changes[0])+".")
+		finding.NextStep = "If the later change mended it, press Redeliver. If not, see: hookgov config history, then: hookgov config rollback --to <revision>"
+	}
+	return finding, true
+}
+
+func describeChange(change incident.Change) string {
+	what := "An edit through the API"
+	if change.Revision != 0 {
+		what = fmt.Sprintf("Revision %d", change.Revision)
+	}
+	return fmt.Sprintf("%s, by %s, at %s", what, change.Author, incident.Stamp(change.At))
+}
+
+func manyFailing(facts incident.Facts) (Finding, bool) {
+	together := max(facts.Neighbours+1, facts.Members)
+	return Finding{
+		Headline: "Many endpoints are failing at once, which points at our own infrastructure",
+		Evidence: []string{fmt.Sprintf("%d endpoints got into trouble within %s of each other.", together, webhook.FormatDuration(facts.Rules.StormWindow))},
+		NextStep: "Check our egress, DNS and proxy. " + handOver(facts),
+	}, together >= manyEndpoints
+}
+
+func handOver(facts incident.Facts) string {
+	return fmt.Sprintf("To hand over to the infrastructure team, press Hand over or run: hookgov incident handover %d", cmp.Or(facts.Storm, facts.ID))
+}
+
+func held(facts incident.Facts) (Finding, bool) {
+	subject := facts.Subject
+	waiting := webhook.Count(subject.Queued, "delivery is", "deliveries are") + " waiting."
+	switch {
+	case subject.Removed:
+		return Finding{
+			"The endpoint has been removed", []string{subject.Name + " is no longer configured."},
+			"If that was a mistake, restore it and press Redeliver. If not, press Resolve.",
+		}, true
+	case subject.PauseReason != "":
+		return Finding{
+			"The endpoint is paused", []string{sentence(subject.PauseReason), waiting},
+			"When it should receive again: hookgov endpoint resume " + subject.Name,
+		}, true
+	case subject.Forced:
+		return Finding{
+			"An operator has forced the circuit open", []string{waiting, "To see who: hookgov audit"},
+			"When it should receive again: hookgov circuit release " + subject.Name,
+		}, true
+	}
+	return Finding{}, false
+}
+
+func refusesUs(attempt webhook.Attempt) bool {
+	return slices.Contains([]webhook.Kind{
+		webhook.ClientError, webhook.Redirect, webhook.BadCertificate, webhook.BadSignature, webhook.EgressRefused,
+	}, attempt.Kind)
+}
+
+func receiverRefuses(facts incident.Facts) (Finding, bool) {
+	evidence, latest, found := failureEvidence(facts, refusesUs)
+	finding := Finding{Headline: "The receiver is refusing us", Evidence: evidence}
+	switch {
+	case latest.Kind == webhook.EgressRefused:
+		finding.Headline = "Our egress guard refuses the receiver's address"
+		finding.NextStep = "Correct the URL or, if the address is meant to be private, add it to --allow-network."
+	case latest.Kind == webhook.BadCertificate:
+		finding.NextStep = "Have its owner renew the certificate, or set the endpoint's CA or client certificate."
+	case latest.Kind == webhook.BadSignature, latest.StatusCode == http.StatusUnauthorized, latest.StatusCode == http.StatusForbidden:
+		finding.NextStep = "Check with its owner that both sides hold the same secret and credentials."
+	default:
+		finding.NextStep = "Check the URL with its owner: the path may have moved or gone."
+	}
+	finding.NextStep += " Then press Redeliver."
+	return finding, found
+}
+
+func receiverDown(facts incident.Facts) (Finding, bool) {
+	evidence, _, found := failureEvidence(facts, func(attempt webhook.Attempt) bool {
+		return !refusesUs(attempt) && attempt.Kind != webhook.PayloadRefused
+	})
+	return Finding{
+		Headline: "The receiver is down", Evidence: evidence,
+		NextStep: "Tell its owner. What the circuit holds goes out by itself on recovery; then press Redeliver for what failed.",
+	}, found
+}
+
+func payloadsRefused(facts incident.Facts) (Finding, bool) {
+	evidence, _, found := failureEvidence(facts, func(attempt webhook.Attempt) bool { return attempt.Kind == webhook.PayloadRefused })
+	return Finding{
+		Headline: "The receiver is refusing payloads", Evidence: evidence,
+		NextStep: fmt.Sprintf("Show its answers to the team that sends these events: hookgov delivery list --incident %d", facts.ID),
+	}, found
+}
+
+func lateWithoutFailures(facts incident.Facts) (Finding, bool) {
+	subject := facts.Subject
+	if _, isHeld := held(facts); isHeld || len(facts.Failures) > 0 || facts.Hit == 0 {
+		return Finding{}, false
+	}
+	evidence := []string{
+		"No request has failed, yet deliveries are late.",
+		fmt.Sprintf("Queued for %s: %d. Pending for all endpoints: %d.", subject.Name, subject.Queued, facts.Backlog),
+	}
+	if subject.AtLimit {
+		return Finding{
+			"The receiver takes events more slowly than they arrive", append(evidence, "It is at its concurrency cap or rate limit."),
+			"Raise its max_in_flight or rate_limit if it can take more; otherwise ask its owner why it is slow.",
+		}, true
+	}
+	return Finding{
+		"Our own backlog is the cause, which points at our infrastructure", append(evidence, "The endpoint has room for more requests than we are making."),
+		"Run hookgov doctor, and check the workers, Temporal and the database. " + handOver(facts),
+	}, true
+}
+
+// failureEvidence describes the failed attempts that match, and returns the latest.
+func failureEvidence(facts incident.Facts, matches func(webhook.Attempt) bool) (evidence []string, latest webhook.Attempt, found bool) {
+	counts := map[string]int{}
+	for _, attempt := range slices.Backward(facts.Failures) {
+		if matches(attempt) {
+			counts[attempt.Summary()]++
+			latest, found = attempt, true
+		}
+	}
+	kinds := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+	for n, kind := range kinds {
+		kinds[n] = fmt.Sprintf("%d × %s", counts[kind], kind)
+	}
+	subject := facts.Subject
+	lastSuccess := "It has never had a success."
+	if !subject.LastSuccessAt.IsZero() {
+		lastSuccess = "Its last success was at " + incident.Stamp(subject.LastSuccessAt) + "."
+	}
+	evidence = []string{
+		fmt.Sprintf("%s (%s) has failed since %s. %s", subject.Name, subject.URL, incident.Stamp(subject.TroubleSince), lastSuccess),
+		"Latest failures: " + strings.Join(kinds, ", ") + ".",
+	}
+	if said := cmp.Or(latest.Detail, latest.Response); said != "" {
+		evidence = append(evidence, "The last one: "+webhook.Shorten(webhook.Printable(said), 300))
+	}
+	return evidence, latest, found
+}
+
+func elapsed(from, to time.Time) string {
+	return webhook.FormatDuration(to.Sub(from).Round(time.Second))
+}
+
+// sentence begins a phrase of ours with a capital, and ends it.
+func sentence(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] + "." }

@@ -1,0 +1,76 @@
+package escalation
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// In this file, all that may quote a stranger goes in a code span.
+
+var verbHelp = map[notify.Verb]string{
+	notify.Acknowledge: "take ownership; the clock runs on",
+	notify.Snooze:      "postpone the next tier; add `\"for\": \"1h\"`",
+	notify.Escalate:    "start the next tier now",
+	notify.HandOver:    "page the infrastructure team",
+	notify.Redeliver:   "send the failed deliveries again",
+	notify.Resolve:     "end it, once the circuit is closed",
+}
+
+// Details is an escalation's Markdown in the Temporal UI.
+func Details(i *incident.Incident, rules policy.Escalation, to links.Links) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "**%s**\n\n", webhook.Code(headline(i)))
+	for _, field := range keyFacts(i, rules) {
+		fmt.Fprintf(&out, "- **%s:** %s\n", field.Label, webhook.Code(field.Value))
+	}
+	if i.Storm != 0 {
+		fmt.Fprintf(&out, "- **Part of:** storm %d, which does the alerting\n", i.Storm)
+	}
+	fmt.Fprintf(&out, "\n[Dashboard](%s). For the diagnosis and the timeline: `hookgov incident show %d`\n", to.Dashboard(i), i.ID)
+	if i.Open() {
+		out.WriteString("\n**Actions.** Send one as an update or a signal, with the input `{\"by\": \"your name\"}`:\n\n")
+		for _, verb := range offered(i) {
+			fmt.Fprintf(&out, "- `%s`: %s\n", verb, verbHelp[verb])
+		}
+	}
+	return out.String()
+}
+
+// DraftPostMortem writes the facts into a document, and leaves the judgement to people.
+func DraftPostMortem(facts incident.Facts, timeline []incident.Entry, postMortem incident.PostMortem, to links.Links) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# Post-mortem of incident %d: %s\n\n", facts.ID, webhook.Code(facts.Endpoint))
+	fmt.Fprintf(&out, "A critical delivery breached its SLA at %s. This document is due %s.\n\n",
+		incident.Stamp(postMortem.BreachedAt), incident.Stamp(postMortem.DueAt))
+
+	state, _ := standing(facts.Incident, facts.Rules)
+	fmt.Fprintf(&out, "## Impact\n\n- Cause: %s\n- Deliveries: %s\n- Lasted: %s\n- State: %s\n- Owner: %s\n- [Dashboard](%s)\n",
+		webhook.Code(facts.Cause), impact(facts.Counts), elapsed(facts.OpenedAt, cmp.Or(facts.ResolvedAt, facts.Now)), state,
+		webhook.Code(cmp.Or(facts.Owner, "nobody")), to.Dashboard(facts.Incident))
+	for _, member := range facts.Grouped {
+		fmt.Fprintf(&out, "- %s: %s\n", webhook.Code(member.Endpoint), impact(member.Counts))
+	}
+
+	out.WriteString("\n## Diagnosis\n")
+	for _, finding := range Diagnose(facts) {
+		fmt.Fprintf(&out, "\n### %s\n\n", finding.Headline)
+		for _, line := range finding.Evidence {
+			fmt.Fprintf(&out, "- %s\n", webhook.Code(line))
+		}
+	}
+
+	out.WriteString("\n## Timeline\n\n")
+	for _, entry := range timeline {
+		fmt.Fprintf(&out, "- %s, %s: %s\n", incident.Stamp(entry.At), webhook.Code(cmp.Or(entry.Actor, "hookgov")), webhook.Code(entry.Text))
+	}
+	fmt.Fprintf(&out, "\n## Root cause\n\n_To be written._\n\n## What we will change\n\n_To be written._\n\n"+
+		"When it is done: `hookgov postmortem submit %d <link>`\n", facts.ID)
+	return out.String()
+}

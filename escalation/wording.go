@@ -1,0 +1,162 @@
+package escalation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// namedInAlert is how many of a storm's endpoints its alert has room for. Its
+// thread names them all.
+const namedInAlert = 15
+
+func headline(i *incident.Incident) string {
+	switch {
+	case i.IsDrill():
+		return fmt.Sprintf("[DRILL] Incident %d: a test of webhook escalation", i.ID)
+	case i.IsStorm():
+		return fmt.Sprintf("Incident %d: a storm of webhook failures, %s more", i.ID, webhook.Count(i.Members, "endpoint", "endpoints"))
+	default:
+		return fmt.Sprintf("Incident %d: webhooks to %s are in trouble", i.ID, i.Endpoint)
+	}
+}
+
+// standing says where an incident is, and what happens next.
+func standing(i *incident.Incident, rules policy.Escalation) (state, next string) {
+	state = fmt.Sprintf("Open, at Tier %d", i.Tier)
+	if i.HandedOver {
+		state += ", with the infrastructure team"
+	}
+	switch resolves, climbs := i.ResolvesAt(rules), i.NextTierAt(rules); {
+	case !i.Open():
+		return fmt.Sprintf("Resolved %s, from Tier %d", incident.Stamp(i.ResolvedAt), i.Tier), "Nothing"
+	case !resolves.IsZero():
+		return state, "Resolves by itself at " + incident.Stamp(resolves)
+	case !climbs.IsZero():
+		return state, fmt.Sprintf("Tier %d at %s", i.Tier+1, incident.Stamp(climbs))
+	default:
+		return state, "No further tier; it resolves on recovery"
+	}
+}
+
+func impact(counts incident.Counts) string {
+	return fmt.Sprintf("%d hit (%d critical), %d failed", counts.Hit, counts.Critical, counts.Failed)
+}
+
+// keyFacts are what someone just woken needs first.
+func keyFacts(i *incident.Incident, rules policy.Escalation) []notify.Field {
+	state, next := standing(i, rules)
+	return []notify.Field{
+		{Label: "Cause", Value: sentence(i.Cause)},
+		{Label: "Deliveries", Value: impact(i.Counts)},
+		{Label: "State", Value: state},
+		{Label: "Next", Value: next},
+		{Label: "Since", Value: incident.Stamp(i.OpenedAt)},
+		{Label: "Owner", Value: cmp.Or(i.Owner, "Nobody yet")},
+	}
+}
+
+func fields(facts incident.Facts) []notify.Field {
+	subject := facts.Subject
+	var about []notify.Field
+	switch {
+	case facts.IsStorm():
+		about = []notify.Field{{Label: "Endpoints", Value: fmt.Sprintf("%d, of which %d have recovered", facts.Members, facts.Recovered)}}
+	case facts.HasEndpoint():
+		endpoint := subject.Name + "\n" + subject.URL
+		if subject.Tenant != "" {
+			endpoint += "\ntenant " + subject.Tenant
+		}
+		about = []notify.Field{
+			{Label: "Endpoint", Value: endpoint},
+			{Label: "Circuit", Value: fmt.Sprintf("%s, %d queued", subject.Circuit, subject.Queued)},
+		}
+	}
+	return append(about, keyFacts(facts.Incident, facts.Rules)...)
+}
+
+// offered lists the actions that make sense now.
+func offered(i *incident.Incident) []notify.Verb {
+	return slices.DeleteFunc(slices.Clone(notify.Verbs[:]), func(verb notify.Verb) bool {
+		return i.Permits(verb) != nil || !i.Open() && i.Failed == 0
+	})
+}
+
+func linksOf(i *incident.Incident, to links.Links) []notify.Link {
+	list := []notify.Link{{Label: "Dashboard", URL: to.Dashboard(i)}}
+	if workflow := to.Escalation(i.Endpoint); workflow != "" {
+		list = append(list, notify.Link{Label: "Temporal", URL: workflow})
+	}
+	return list
+}
+
+func alertMessage(facts incident.Facts, to links.Links) notify.Message {
+	message := notify.Message{
+		Title: headline(facts.Incident), Fields: fields(facts), Links: linksOf(facts.Incident, to),
+		Buttons: offered(facts.Incident), Incident: facts.ID,
+	}
+	if !facts.Open() {
+		message.Title = "Resolved. " + message.Title
+		return message
+	}
+	var troubled []string
+	for _, member := range facts.Grouped {
+		if member.Open() {
+			troubled = append(troubled, member.Endpoint)
+		}
+	}
+	if len(troubled) > namedInAlert {
+		troubled = append(troubled[:namedInAlert], fmt.Sprintf("and %d more, named in the thread", len(troubled)-namedInAlert))
+	}
+	if len(troubled) > 0 {
+		message.Paragraphs = append(message.Paragraphs, "In trouble: "+strings.Join(troubled, ", "))
+	}
+	likeliest := Diagnose(facts)[0]
+	message.Paragraphs = append(message.Paragraphs, fmt.Sprintf("Likeliest: %s.\nNext step: %s\nFrom a terminal: hookgov incident show %d",
+		likeliest.Headline, likeliest.NextStep, facts.ID))
+	return message
+}
+
+func (f Finding) paragraph() string {
+	return fmt.Sprintf("%s.\n• %s\nNext step: %s", f.Headline, strings.Join(f.Evidence, "\n• "), f.NextStep)
+}
+
+func diagnosisParagraphs(facts incident.Facts) (paragraphs []string) {
+	for _, finding := range Diagnose(facts) {
+		paragraphs = append(paragraphs, finding.paragraph())
+	}
+	return paragraphs
+}
+
+func diagnosisMessage(facts incident.Facts, to links.Links) notify.Message {
+	return notify.Message{
+		Title: "Tier 2, on-call. " + headline(facts.Incident), Paragraphs: diagnosisParagraphs(facts), Links: linksOf(facts.Incident, to),
+	}
+}
+
+// briefing is the whole story, for people who have not followed the alert.
+func briefing(title string, facts incident.Facts, to links.Links) notify.Message {
+	return notify.Message{
+		Title: title + " " + headline(facts.Incident), Fields: fields(facts), Paragraphs: diagnosisParagraphs(facts),
+		Links: linksOf(facts.Incident, to), Buttons: offered(facts.Incident), Incident: facts.ID,
+	}
+}
+
+func page(facts incident.Facts, to links.Links) notify.Page {
+	likeliest := Diagnose(facts)[0]
+	return notify.Page{
+		Incident: facts.ID, Endpoint: facts.Endpoint, Critical: facts.Critical > 0, Links: linksOf(facts.Incident, to),
+		Summary: fmt.Sprintf("%s. %s. Deliveries: %s.", headline(facts.Incident), likeliest.Headline, impact(facts.Counts)),
+		Details: append(fields(facts),
+			notify.Field{Label: "Diagnosis", Value: strings.Join(diagnosisParagraphs(facts), "\n\n")},
+			notify.Field{Label: "Next step", Value: likeliest.NextStep},
+			notify.Field{Label: "From a terminal", Value: fmt.Sprintf("hookgov incident show %d", facts.ID)}),
+	}
+}

@@ -1,0 +1,58 @@
+// Package links builds the addresses that hookgov sends people to.
+package links
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// DashboardPath is the same in Grafana and on the built-in page.
+const DashboardPath = "/d/webhook-health"
+
+// leadIn is how much of the time before an incident its dashboard shows.
+const leadIn = 15 * time.Minute
+
+// Links holds base URLs, with no trailing slash. Grafana and TemporalUI may be empty.
+type Links struct {
+	Public, Grafana, TemporalUI string
+	Namespace                   string
+}
+
+// Dashboard is set to an incident's endpoint and time: in Grafana, or else on
+// the built-in page.
+func (l Links) Dashboard(of *incident.Incident) string {
+	query := url.Values{"from": {millis(of.OpenedAt.Add(-leadIn))}, "to": {"now"}}
+	if !of.Open() {
+		query.Set("to", millis(of.ResolvedAt.Add(leadIn)))
+	}
+	if of.HasEndpoint() {
+		query.Set("var-service", of.Endpoint)
+	}
+	return cmp.Or(l.Grafana, l.Public) + DashboardPath + "?" + query.Encode()
+}
+
+func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }
+
+// Attempts is the built-in page's log of one delivery.
+func (l Links) Attempts(id webhook.DeliveryID) string {
+	return l.Public + DashboardPath + "?delivery=" + url.QueryEscape(string(id))
+}
+
+// Delivery is a delivery's page in the Temporal UI, or empty if there is no UI.
+func (l Links) Delivery(id webhook.DeliveryID) string { return l.workflow(names.DeliveryID(id)) }
+
+// Escalation is an escalation's page in the Temporal UI, or empty.
+func (l Links) Escalation(endpoint string) string { return l.workflow(names.EscalationID(endpoint)) }
+
+func (l Links) workflow(id string) string {
+	if l.TemporalUI == "" {
+		return ""
+	}
+	return l.TemporalUI + "/namespaces/" + url.PathEscape(l.Namespace) + "/workflows/" + url.PathEscape(id)
+}

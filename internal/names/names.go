@@ -1,0 +1,63 @@
+// Package names holds what hookgov calls things in Temporal. Outside programs and
+// running workflows rely on every one of these.
+package names
+
+import (
+	"fmt"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// TaskQueue is the only one.
+const TaskQueue = "hookgov"
+
+// The workflow types.
+const (
+	Delivery   = "Delivery"
+	Escalation = "Escalation"
+	Redelivery = "Redelivery"
+	PostMortem = "PostMortem"
+	Send       = "Send"
+	Prune      = "Prune"
+)
+
+// The signals, besides an escalation's verbs.
+const (
+	// Wake means "read the store again".
+	Wake = "wake"
+	// Ended is Wake for a delivery that has ended, and so cuts a retry's wait short.
+	Ended = "ended"
+	// Submit gives a post-mortem its link.
+	Submit = "submit"
+)
+
+// The search attributes.
+const (
+	EndpointAttribute = "WebhookEndpoint"
+	PriorityAttribute = "WebhookPriority"
+	EventAttribute    = "WebhookEvent"
+	TierAttribute     = "EscalationTier"
+)
+
+// PruneSchedule is the ID of the schedule, and begins those of its workflows.
+const PruneSchedule = "prune"
+
+// Workflow IDs are one of these, and then their subject.
+const (
+	DeliveryPrefix   = "delivery/"
+	EscalationPrefix = "escalation/"
+	RedeliveryPrefix = "redelivery/"
+	PostMortemPrefix = "postmortem/"
+)
+
+// DeliveryID is a delivery's workflow ID, in every round.
+func DeliveryID(id webhook.DeliveryID) string { return DeliveryPrefix + string(id) }
+
+// EscalationID is an endpoint's escalation's workflow ID, in every incident.
+func EscalationID(endpoint string) string { return EscalationPrefix + endpoint }
+
+// RedeliveryID is a redelivery's workflow ID.
+func RedeliveryID(id webhook.RedeliveryID) string { return fmt.Sprint(RedeliveryPrefix, int64(id)) }
+
+// PostMortemID is the workflow ID of an incident's post-mortem.
+func PostMortemID(id webhook.IncidentID) string { return fmt.Sprint(PostMortemPrefix, int64(id)) }
