@@ -60,7 +60,7 @@ func (d database) prepare(ctx context.Context, opts Options) (config.SQL, error)
 	if opts.Untuned {
 		cfg.PluginName, d.tuneSchema = sqlite.PluginName, nil
 	} else {
-		cfg.ConnectAttributes["cache_size"] = "-16000"       // KiB for each connection
+		cfg.ConnectAttributes["cache_size"] = "-4000"        // KiB for each connection
 		cfg.ConnectAttributes["wal_autocheckpoint"] = "4000" // pages: a busy one is copied back less often
 	}
 	if err := d.ensureSchema(ctx, cfg); err != nil {

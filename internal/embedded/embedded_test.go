@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	commandpb "go.temporal.io/api/command/v1"
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
 	taskqueuepb "go.temporal.io/api/taskqueue/v1"
@@ -25,6 +26,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/server/common/testing/freeport"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/hookgov/hookgov/internal/embedded/node"
 )
@@ -55,7 +57,7 @@ func TestServerRunsWhatHookgovNeeds(t *testing.T) {
 	require.Empty(t, logs.String())
 }
 
-func TestStartsEagerly(t *testing.T) {
+func TestWorkflowsAndActivitiesStartEagerly(t *testing.T) {
 	f := start(t, testOptions(t.TempDir()))
 	reply, err := f.client.WorkflowService().StartWorkflowExecution(t.Context(), &workflowservice.StartWorkflowExecutionRequest{
 		Namespace:             "hookgov",
@@ -66,6 +68,24 @@ func TestStartsEagerly(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.NotNil(t, reply.GetEagerWorkflowTask())
+
+	activity := &commandpb.ScheduleActivityTaskCommandAttributes{
+		ActivityId:            "1",
+		ActivityType:          &commonpb.ActivityType{Name: "any"},
+		TaskQueue:             &taskqueuepb.TaskQueue{Name: "unpolled"},
+		StartToCloseTimeout:   durationpb.New(patience),
+		RequestEagerExecution: true,
+	}
+	next, err := f.client.WorkflowService().RespondWorkflowTaskCompleted(t.Context(), &workflowservice.RespondWorkflowTaskCompletedRequest{
+		Namespace: "hookgov",
+		TaskToken: reply.GetEagerWorkflowTask().GetTaskToken(),
+		Commands: []*commandpb.Command{{
+			CommandType: enumspb.COMMAND_TYPE_SCHEDULE_ACTIVITY_TASK,
+			Attributes:  &commandpb.Command_ScheduleActivityTaskCommandAttributes{ScheduleActivityTaskCommandAttributes: activity},
+		}},
+	})
+	require.NoError(t, err)
+	require.Len(t, next.GetActivityTasks(), 1)
 }
 
 func TestBacklogIsServedByPriority(t *testing.T) {

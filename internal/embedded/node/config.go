@@ -47,6 +47,8 @@ func Settings() dynamicconfig.StaticClient {
 
 		// The default of 128,000 entries grows to gigabytes.
 		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 2048,
+		// This one serves only replication to other clusters.
+		dynamicconfig.XDCCacheMaxSizeBytes.Key(): 0,
 
 		// Most pools default to 512 goroutines, whose stacks the collector scans even when they idle.
 		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():             128,

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
+	"golang.org/x/time/rate"
 )
 
 // logger passes the server's errors on to slog, and drops the rest.
@@ -18,11 +19,17 @@ type logger struct {
 	out *slog.Logger
 	// serving is false while the services start and stop, when each reports the others' absence as an error.
 	serving atomic.Bool
-	fatal   chan error
+	// limit keeps a full disk, which fails every retry of every task, from flooding the log.
+	limit *rate.Limiter
+	fatal chan error
 }
 
 func newLogger(out *slog.Logger) *logger {
-	return &logger{out: out.With("component", "temporal"), fatal: make(chan error, 1)}
+	return &logger{
+		out:   out.With("component", "temporal"),
+		limit: rate.NewLimiter(1, 20),
+		fatal: make(chan error, 1),
+	}
 }
 
 func (*logger) Debug(string, ...tag.Tag) {}
@@ -30,9 +37,12 @@ func (*logger) Info(string, ...tag.Tag)  {}
 func (*logger) Warn(string, ...tag.Tag)  {}
 
 func (l *logger) Error(msg string, tags ...tag.Tag) {
-	if !l.serving.Load() || slices.ContainsFunc(tags, isCancellation) {
-		return
+	if l.serving.Load() && !slices.ContainsFunc(tags, isCancellation) && l.limit.Allow() {
+		l.write(msg, tags)
 	}
+}
+
+func (l *logger) write(msg string, tags []tag.Tag) {
 	attrs := make([]any, len(tags))
 	for i, t := range tags {
 		attrs[i] = slog.Any(t.Key(), t.Value())
@@ -51,7 +61,9 @@ func (l *logger) Panic(msg string, tags ...tag.Tag)  { l.Fatal(msg, tags...) }
 
 // Fatal must not return to its caller. It ends that goroutine, because the process is not the server's to end.
 func (l *logger) Fatal(msg string, tags ...tag.Tag) {
-	l.Error(msg, tags...)
+	if l.serving.Load() {
+		l.write(msg, tags)
+	}
 	err := errors.New(msg)
 	for _, t := range tags {
 		if t.Key() == "error" {

@@ -43,9 +43,10 @@ type Config struct {
 
 // Node is a running server.
 type Node struct {
-	address string
-	server  temporal.Server
-	logger  *logger
+	address  string
+	server   temporal.Server
+	logger   *logger
+	endCalls context.CancelFunc
 }
 
 // Start returns once a client can start a workflow in the namespace.
@@ -68,7 +69,10 @@ func Start(ctx context.Context, cfg Config) (*Node, error) {
 	}
 	ports := pickPorts(cfg.Port)
 	n.address = address(ports.frontend())
-	if err := n.logger.catchFatal(func() error { return n.launch(serverOptions(cfg, ports, n.logger)) }); err != nil {
+	var running context.Context
+	running, n.endCalls = context.WithCancel(context.WithoutCancel(ctx))
+	options := append(serverOptions(cfg, ports, n.logger), temporal.WithChainedFrontendGrpcInterceptors(endWith(running)))
+	if err := n.logger.catchFatal(func() error { return n.launch(options) }); err != nil {
 		return nil, fmt.Errorf("start Temporal: %w", err)
 	}
 	if err := n.awaitReady(ctx, cfg.Namespace.Name); err != nil {
@@ -85,6 +89,7 @@ func (n *Node) Address() string { return n.address }
 // Stop shuts the services down. Call it once.
 func (n *Node) Stop() {
 	n.logger.serving.Store(false)
+	n.endCalls()
 	if err := n.server.Stop(); err != nil {
 		n.logger.out.Error("Temporal did not stop cleanly", "error", err)
 	}
@@ -109,6 +114,16 @@ func (n *Node) launch(options []temporal.ServerOption) (err error) {
 		return err
 	}
 	return n.server.Start()
+}
+
+// endWith ends the calls under way when running does. The frontend would otherwise wait a second for long polls.
+func endWith(running context.Context) grpc.UnaryServerInterceptor {
+	return func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(running, cancel)()
+		return handle(ctx, request)
+	}
 }
 
 var processTracing sync.Mutex
