@@ -1,0 +1,139 @@
+package healthpage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	// diagnosedIncidents is few, since each diagnosis counts the whole backlog.
+	diagnosedIncidents = 3
+	shownIncidents     = 15
+	shownResolved      = 5
+	// recalledIncidents is how far back resolved ones are looked for.
+	recalledIncidents = 200
+)
+
+type incidents struct {
+	// Open has the most pressing first. A storm stands for its members.
+	Open   []openIncident
+	Hidden int
+	// Resolved are the latest that touch the range.
+	Resolved []*incident.Incident
+	// Elsewhere says that an endpoint other than the chosen one has an open incident.
+	Elsewhere bool
+	// troubled names every endpoint that has an open one.
+	troubled []string
+	inRange  []*incident.Incident
+}
+
+type openIncident struct {
+	*incident.Incident
+	ResolvesAt, NextTierAt time.Time
+	// Finding is the likeliest explanation, for the first few only.
+	Finding *escalation.Finding
+}
+
+// NextTier is the one that starts at NextTierAt.
+func (i openIncident) NextTier() webhook.Tier { return i.Tier + 1 }
+
+// Tone is neutral for a drill, and no longer bad once all is quiet.
+func (i openIncident) Tone() tone {
+	switch {
+	case i.IsDrill():
+		return neutral
+	case !i.Serious, !i.QuietSince.IsZero():
+		return warning
+	default:
+		return bad
+	}
+}
+
+func (p *page) incidents(ctx context.Context, q query, rules policy.Escalation) (found incidents, err error) {
+	open, err := p.openIncidents(ctx, q.Service)
+	if err != nil {
+		return found, err
+	}
+	for _, i := range slices.Backward(open) {
+		if i.HasEndpoint() {
+			found.troubled = append(found.troubled, i.Endpoint)
+		}
+	}
+	open = withoutMembers(open)
+	slices.SortFunc(open, mostPressingFirst)
+	for n, i := range open[:min(len(open), shownIncidents)] {
+		shown := openIncident{Incident: i, ResolvesAt: i.ResolvesAt(rules), NextTierAt: i.NextTierAt(rules)}
+		if n < diagnosedIncidents {
+			facts, err := p.store.Facts(ctx, i.ID)
+			if err != nil {
+				return found, err
+			}
+			shown.Finding = &escalation.Diagnose(facts)[0]
+		}
+		found.Open = append(found.Open, shown)
+	}
+	found.Hidden = len(open) - len(found.Open)
+
+	latest, err := p.store.Incidents(ctx, store.IncidentQuery{IncludeResolved: true, Endpoint: q.Service, Limit: recalledIncidents})
+	if err != nil {
+		return found, err
+	}
+	found.place(append(open, slices.DeleteFunc(withoutMembers(latest), (*incident.Incident).Open)...), q)
+	if q.Service != "" {
+		found.Elsewhere, err = p.troubleElsewhere(ctx, q.Service)
+	}
+	return found, err
+}
+
+func (p *page) openIncidents(ctx context.Context, endpoint string) (open []*incident.Incident, err error) {
+	for next := (store.IncidentQuery{Endpoint: endpoint, Limit: storePage}); ; next.Before = open[len(open)-1].ID {
+		rows, err := p.store.Incidents(ctx, next)
+		if open = append(open, rows...); err != nil || len(rows) < storePage {
+			return open, err
+		}
+	}
+}
+
+func (p *page) troubleElsewhere(ctx context.Context, endpoint string) (bool, error) {
+	open, err := p.store.Incidents(ctx, store.IncidentQuery{Limit: shownIncidents})
+	return slices.ContainsFunc(open, func(i *incident.Incident) bool { return i.HasEndpoint() && i.Endpoint != endpoint }), err
+}
+
+// place keeps those that touch the range.
+func (found *incidents) place(all []*incident.Incident, q query) {
+	for _, i := range all {
+		if i.IsDrill() || i.OpenedAt.After(q.To) || !i.Open() && i.ResolvedAt.Before(q.From) {
+			continue
+		}
+		found.inRange = append(found.inRange, i)
+		if !i.Open() && len(found.Resolved) < shownResolved {
+			found.Resolved = append(found.Resolved, i)
+		}
+	}
+}
+
+// withoutMembers drops each incident whose storm is in the list too.
+func withoutMembers(all []*incident.Incident) []*incident.Incident {
+	storms := map[webhook.IncidentID]bool{}
+	for _, i := range all {
+		if i.IsStorm() {
+			storms[i.ID] = true
+		}
+	}
+	return slices.DeleteFunc(all, func(i *incident.Incident) bool { return storms[i.Storm] })
+}
+
+func mostPressingFirst(a, b *incident.Incident) int {
+	rank := map[tone]int{bad: 0, warning: 1, neutral: 2}
+	return cmp.Or(
+		cmp.Compare(rank[openIncident{Incident: a}.Tone()], rank[openIncident{Incident: b}.Tone()]),
+		cmp.Compare(b.Tier, a.Tier), cmp.Compare(b.Critical, a.Critical), cmp.Compare(b.Hit, a.Hit), cmp.Compare(a.ID, b.ID))
+}

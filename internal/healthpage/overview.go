@@ -1,0 +1,116 @@
+package healthpage
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// overview is the main view. Incidents, circuits and the backlog are as they
+// stand now; the rest is of the range.
+type overview struct {
+	frame
+	Verdict    verdict
+	Incidents  incidents
+	Circuits   circuits
+	Priorities []priorityHealth
+	Charts     []chart
+	Failures   failures
+	// owedSince is when the oldest unsent notification was due; zero if there is none.
+	owedSince time.Time
+}
+
+func (*overview) template() string { return "overview.html" }
+
+func (p *page) overview(ctx context.Context, around frame) (*overview, error) {
+	o, q := &overview{frame: around}, around.Query
+	rules, err := p.store.Policy(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the policy: %w", err)
+	}
+	if o.Incidents, err = p.incidents(ctx, q, rules.Escalation); err != nil {
+		return nil, fmt.Errorf("read the incidents: %w", err)
+	}
+	if o.Circuits, err = p.circuits(ctx, o.Now, shownCircuits, q.Service, ""); err != nil {
+		return nil, fmt.Errorf("read the circuits: %w", err)
+	}
+	if o.Failures, err = p.failures(ctx, q); err != nil {
+		return nil, fmt.Errorf("read the failures: %w", err)
+	}
+	if o.owedSince, err = p.store.OldestOwedNotice(ctx); err != nil {
+		return nil, fmt.Errorf("read the notifications: %w", err)
+	}
+	backlog, err := p.store.Backlog(ctx, q.Service)
+	if err != nil {
+		return nil, fmt.Errorf("read the backlog: %w", err)
+	}
+	axis := newTimeAxis(q.From, q.To)
+	points, err := p.store.Series(ctx, q.Service, q.From.Truncate(time.Minute), q.To, axis.step)
+	if err != nil {
+		return nil, fmt.Errorf("read the outcomes: %w", err)
+	}
+	o.Priorities = prioritiesHealth(rules, backlog, points, o.Now)
+	o.Charts = drawCharts(axis, points, axis.bands(o.Incidents.inRange, o.Now))
+	o.Verdict = o.judge()
+	o.Title, o.Refresh = o.Verdict.Headline, q.refresh
+	return o, nil
+}
+
+// priorityHealth is one priority's promise, how it was kept, and what waits.
+type priorityHealth struct {
+	store.Backlog
+	store.Tally
+	Deadline time.Duration
+	Overdue  bool
+}
+
+func prioritiesHealth(rules policy.Policy, backlog []store.Backlog, points []store.Point, now time.Time) []priorityHealth {
+	all := make([]priorityHealth, len(backlog))
+	for i, waiting := range backlog {
+		health := priorityHealth{Backlog: waiting, Deadline: rules.Priorities[waiting.Priority].Deadline}
+		health.Overdue = waiting.Pending > 0 && now.Sub(waiting.OldestSince) > health.Deadline
+		for _, point := range points {
+			if point.Priority == waiting.Priority {
+				add(&health.Tally, point.Tally)
+			}
+		}
+		all[i] = health
+	}
+	return all
+}
+
+func add(sum *store.Tally, more store.Tally) {
+	sum.Met += more.Met
+	sum.Breached += more.Breached
+	sum.Delivered += more.Delivered
+	sum.Failed += more.Failed
+	sum.Canceled += more.Canceled
+	sum.LatencySumMillis += more.LatencySumMillis
+	sum.LatencyMaxMillis = max(sum.LatencyMaxMillis, more.LatencyMaxMillis)
+}
+
+// Attained is the share of SLAs that were met, or empty if none was decided.
+func (h priorityHealth) Attained() string {
+	if h.Met+h.Breached == 0 {
+		return ""
+	}
+	return percent(h.Met, h.Met+h.Breached)
+}
+
+// Tone is bad for any critical breach, since each one needs a post-mortem.
+func (h priorityHealth) Tone() tone {
+	switch share, decided := h.Attainment(); {
+	case !decided:
+		return neutral
+	case h.Breached == 0:
+		return good
+	case h.Priority == webhook.Critical, share < 0.99:
+		return bad
+	default:
+		return warning
+	}
+}

@@ -1,0 +1,167 @@
+package healthpage
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	defaultFrom    = "now-1h"
+	defaultRefresh = 30 * time.Second
+	minRefresh     = 5 * time.Second
+	maxRange       = 366 * webhook.Day
+	maxValueBytes  = 200
+)
+
+// query is the address's parameters. Those that Grafana has too mean the same.
+type query struct {
+	From, To time.Time
+	// Service is empty for all endpoints.
+	Service string
+	// Find narrows the endpoint picker.
+	Find     string
+	picking  bool
+	delivery webhook.DeliveryID
+	// refresh is zero for none.
+	refresh time.Duration
+	// carried holds what links pass on, as it was written, so that "now-1h" stays relative.
+	carried map[string]string
+}
+
+// parseQuery ignores the parameters that it does not know, such as Grafana's orgId.
+func parseQuery(raw string, now time.Time) (q query, err error) {
+	values, err := url.ParseQuery(raw)
+	if err != nil {
+		return q, webhook.Reject(webhook.Invalid, "", "The part after the ? is malformed (%v); copy the whole link again.", err)
+	}
+	for _, name := range []string{"from", "to", "var-service", "refresh", "delivery", "find"} {
+		if len(values[name]) > 1 {
+			return q, webhook.Reject(webhook.Invalid, name, "is given %d times; give it once", len(values[name]))
+		}
+		if len(values.Get(name)) > maxValueBytes {
+			return q, webhook.Reject(webhook.Invalid, name, "is longer than the limit of %d bytes", maxValueBytes)
+		}
+	}
+	q.carried = map[string]string{
+		"from": values.Get("from"), "to": values.Get("to"), "refresh": values.Get("refresh"), "var-service": values.Get("var-service"),
+	}
+	q.Find, q.picking = strings.TrimSpace(values.Get("find")), values.Has("find")
+	if err := q.parseRange(now); err != nil {
+		return q, err
+	}
+	if err := q.parseRefresh(now); err != nil {
+		return q, err
+	}
+	if service := values.Get("var-service"); service != "" && service != "$__all" {
+		if q.Service = service; webhook.CheckEndpointName(service) != nil {
+			return q, webhook.Reject(webhook.Invalid, "var-service", "%q is not an endpoint's name; give one from: hookgov endpoint list", service)
+		}
+	}
+	if values.Has("delivery") {
+		q.delivery, err = store.ParseDeliveryID("delivery", values.Get("delivery"))
+	}
+	return q, err
+}
+
+func (q *query) parseRange(now time.Time) (err error) {
+	if q.From, err = parseTime("from", cmp.Or(q.carried["from"], defaultFrom), now); err != nil {
+		return err
+	}
+	if q.To, err = parseTime("to", cmp.Or(q.carried["to"], "now"), now); err != nil {
+		return err
+	}
+	switch span := q.To.Sub(q.From); {
+	case span <= 0:
+		return webhook.Reject(webhook.Invalid, "from", "%s is not before to, which is %s; give an earlier time", stamp(q.From), stamp(q.To))
+	case span > maxRange:
+		return webhook.Reject(webhook.Invalid, "from", "the range begins at %s, and so is longer than the limit of %s; give a later time (a number is in milliseconds)",
+			stamp(q.From), webhook.FormatDuration(maxRange))
+	}
+	return nil
+}
+
+var (
+	relativeTime = regexp.MustCompile(`^now-(\d{1,4})([smhdw])$`)
+	epochMillis  = regexp.MustCompile(`^\d{1,13}$`)
+	timeUnits    = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": webhook.Day, "w": 7 * webhook.Day}
+)
+
+func parseTime(field, text string, now time.Time) (time.Time, error) {
+	if text == "now" {
+		return now, nil
+	}
+	if parts := relativeTime.FindStringSubmatch(text); parts != nil {
+		count, err := strconv.Atoi(parts[1])
+		return now.Add(-time.Duration(count) * timeUnits[parts[2]]), err
+	}
+	if epochMillis.MatchString(text) {
+		millis, err := strconv.ParseInt(text, 10, 64)
+		return time.UnixMilli(millis).UTC(), err
+	}
+	if at, err := time.Parse(time.RFC3339, text); err == nil && at.Unix() >= 0 {
+		return at.UTC(), nil
+	}
+	return time.Time{}, webhook.Reject(webhook.Invalid, field,
+		"%q is not a time; write now, now-1h (or s, m, d, w), milliseconds since 1970, or 2026-01-02T03:04:05Z", text)
+}
+
+func (q *query) parseRefresh(now time.Time) (err error) {
+	switch text := q.carried["refresh"]; {
+	case text == "" && !q.To.Before(now):
+		q.refresh = defaultRefresh
+	case text != "" && text != "off":
+		if q.refresh, err = webhook.ParseDuration(text); err != nil || q.refresh < minRefresh {
+			return webhook.Reject(webhook.Invalid, "refresh", "%q is not an interval; write off, or %s or more, such as 30s", text, minRefresh)
+		}
+	}
+	return nil
+}
+
+// Carried is the parameters that a link or a form passes on.
+func (q query) Carried() url.Values {
+	values := url.Values{}
+	for name, value := range q.carried {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	return values
+}
+
+// With links to this page with one parameter changed. The link is relative, so
+// it holds behind any proxy.
+func (q query) With(name, value string) string {
+	values := q.Carried()
+	if values.Set(name, value); value == "" && name != "find" {
+		values.Del(name)
+	}
+	return "?" + values.Encode()
+}
+
+// Overview links back from a delivery or the picker.
+func (q query) Overview() string { return "?" + q.Carried().Encode() }
+
+// preset is a choice of the range picker.
+type preset struct {
+	Label, Link string
+	Chosen      bool
+}
+
+// Presets are the ranges on offer.
+func (q query) Presets() (presets []preset) {
+	for _, span := range []string{"15m", "1h", "6h", "24h", "7d", "30d"} {
+		values := q.Carried()
+		values.Set("from", "now-"+span)
+		values.Del("to")
+		chosen := cmp.Or(q.carried["from"], defaultFrom) == "now-"+span && cmp.Or(q.carried["to"], "now") == "now"
+		presets = append(presets, preset{span, "?" + values.Encode(), chosen})
+	}
+	return presets
+}

@@ -1,0 +1,76 @@
+package healthpage
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// stuckNotice is how long a notification may wait before the page says so.
+const stuckNotice = 5 * time.Minute
+
+// verdict is the first thing on the page, and the tab's title.
+type verdict struct {
+	Tone     tone
+	Headline string
+	Details  []string
+}
+
+func (o *overview) judge() verdict {
+	v := o.headline()
+	pending, breached := 0, 0
+	var overdue []string
+	for _, health := range o.Priorities {
+		pending += health.Pending
+		breached += int(health.Breached)
+		if health.Overdue {
+			overdue = append(overdue, health.Priority.String())
+		}
+	}
+	// With every worker down, nothing opens an incident or sends an alert. These two still show it.
+	if len(overdue) > 0 && v.Tone != bad {
+		v = verdict{bad, "Deliveries are waiting past their deadline", []string{"If no endpoint is held, check the workers and Temporal: hookgov doctor."}}
+	}
+	if waited := o.Now.Sub(o.owedSince); !o.owedSince.IsZero() && waited > stuckNotice {
+		if v.Tone != bad {
+			v.Tone, v.Headline = bad, "Alerts are not getting out"
+		}
+		v.Details = append(v.Details, fmt.Sprintf("A notification has gone unsent for %s, so people may not have been told.", span(waited.Truncate(time.Second))))
+	}
+	switch waiting := count(pending, "delivery is", "deliveries are") + " waiting"; {
+	case len(overdue) > 0:
+		v.Details = append(v.Details, fmt.Sprintf("%s, overdue at %s priority.", waiting, strings.Join(overdue, " and ")))
+	case pending > 0:
+		v.Details = append(v.Details, waiting+", none overdue.")
+	case v.Tone == good:
+		v.Details = append(v.Details, "No delivery is waiting.")
+	}
+	if breached > 0 {
+		v.Details = append(v.Details, count(breached, "SLA was", "SLAs were")+" breached in this range.")
+	}
+	return v
+}
+
+func (o *overview) headline() verdict {
+	switch troubled, service := o.Incidents.troubled, o.Query.Service; {
+	case len(troubled) == 1:
+		return verdict{Tone: bad, Headline: troubled[0] + " is in trouble"}
+	case len(troubled) == 2:
+		return verdict{Tone: bad, Headline: troubled[0] + " and " + troubled[1] + " are in trouble"}
+	case len(troubled) > 2:
+		return verdict{Tone: bad, Headline: number(len(troubled)) + " endpoints are in trouble"}
+	case o.Circuits.Total == 0 && service != "":
+		return verdict{neutral, "There is no endpoint named " + service, []string{"If it has been removed, what it did before is still shown here."}}
+	case o.Circuits.Total == 0:
+		return verdict{neutral, "No endpoints yet", []string{"Add one to the policy file, and run: hookgov config apply."}}
+	case o.Circuits.Troubled == 1:
+		worst := o.Circuits.Shown[0]
+		return verdict{warning, worst.Endpoint + " " + worst.Condition.predicate(), []string{"It has no open incident."}}
+	case o.Circuits.Troubled > 1:
+		return verdict{warning, number(o.Circuits.Troubled) + " endpoints are held or failing", []string{"None has an open incident."}}
+	case service != "":
+		return verdict{Tone: good, Headline: service + " is healthy"}
+	default:
+		return verdict{Tone: good, Headline: "All endpoints are healthy"}
+	}
+}
