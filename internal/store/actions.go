@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
@@ -25,7 +26,11 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 	var refusal *webhook.Rejection
 	err = s.withIncident(ctx, action.Incident, func(i incidentScope) (err error) {
 		var repeated bool
+		refusal, redelivery = nil, 0
 		if outcome, repeated, err = i.earlierOutcome(action.Key); err != nil || repeated {
+			if why, refused := strings.CutPrefix(outcome, refusedPrefix(action)); refused {
+				refusal = &webhook.Rejection{Reason: webhook.NotNow, Message: why}
+			}
 			return err
 		}
 		// PagerDuty retries for days, and may speak of a page from before the reopening.
@@ -33,14 +38,13 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 			outcome = "Ignored: it predates the reopening."
 			return nil
 		}
-		refusal = nil
 		wasOpen := i.Open()
 		outcome, redelivery, err = i.perform(action)
 		switch {
 		case errors.As(err, &refusal):
 			// An API caller reads the error. The others would see nothing happen.
 			if action.Via != notify.ViaAPI && (wasOpen || action.Via == notify.ViaSlack) {
-				i.Record(action, fmt.Sprintf("Asked to %s, which was refused: %s.", action.Verb, refusal.Message), i.now)
+				i.Record(action, refusedPrefix(action)+refusal.Message+".", i.now)
 			}
 			return nil
 		case err != nil:
@@ -59,6 +63,11 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 		return "", 0, refusal
 	}
 	return outcome, redelivery, err
+}
+
+// refusedPrefix begins a refusal's entry in the timeline.
+func refusedPrefix(action notify.Action) string {
+	return fmt.Sprintf("Asked to %s, which was refused: ", action.Verb)
 }
 
 func auditName(action notify.Action) string {

@@ -86,20 +86,28 @@ func (t *tx) readyEndpoints(priority webhook.Priority, after string, limit int) 
 		) LIMIT CAST($5 AS INTEGER)`, priority, after, t.now, t.now.Add(rateLookahead), limit))
 }
 
+// claimFrom shares the limit out evenly. What one endpoint leaves goes to those
+// that want more, and not to a lower priority.
 func (s *Store) claimFrom(ctx context.Context, endpoints []string, priority webhook.Priority, limit int) ([]Claim, error) {
-	slices.Sort(endpoints) // the order in which every process locks them
 	return writing(ctx, s, func(t *tx) (claims []Claim, err error) {
-		for i, name := range endpoints {
-			share := (limit - len(claims)) / (len(endpoints) - i)
-			if err := t.withEndpoint(name, func(e *lockedEndpoint) error {
-				taken, err := e.claim(priority, share)
-				claims = append(claims, taken...)
-				return err
-			}); err != nil {
-				return nil, err
-			}
+		if len(endpoints) > 1 {
+			err = t.lockEndpoints(endpoints)
 		}
-		return claims, nil
+		for wanting := endpoints; len(wanting) > 0; {
+			var wantingMore []string
+			for i := 0; err == nil && i < len(wanting) && len(claims) < limit; i++ {
+				share := max(1, (limit-len(claims))/(len(wanting)-i))
+				err = t.withEndpoint(wanting[i], func(e *lockedEndpoint) error {
+					taken, err := e.claim(priority, share)
+					if claims = append(claims, taken...); len(taken) == share {
+						wantingMore = append(wantingMore, e.Name)
+					}
+					return err
+				})
+			}
+			wanting = wantingMore
+		}
+		return claims, err
 	})
 }
 

@@ -115,10 +115,11 @@ func (e *lockedEndpoint) interrupt(d *deliveryRow) error {
 	if d.stage != sending {
 		return nil
 	}
-	return e.logAttempt(d, d.requests, webhook.Attempt{
+	_, err := e.writeAttempt(d, d.requests, webhook.Attempt{
 		Round: d.Round, Number: d.Spent + 1, Probe: d.probing, StartedAt: d.requestAt,
 		Result: webhook.Result{Kind: webhook.Interrupted, Detail: "no result was recorded; the receiver may have got the request"},
 	})
+	return err
 }
 
 // ending is how a delivery ends.

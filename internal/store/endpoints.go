@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
@@ -109,8 +111,13 @@ func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, 
 			return err
 		}
 		spec := e.Endpoint.Endpoint
+		// A change made in place must not reach what the diff compares it with.
+		spec.Events, spec.Headers, spec.Attempts = slices.Clone(spec.Events), maps.Clone(spec.Headers), maps.Clone(spec.Attempts)
 		if err := change(&spec, e.now); err != nil {
 			return err
+		}
+		if spec.Name != e.Name || spec.Tenant != e.Tenant {
+			return webhook.Reject(webhook.Invalid, "", "an endpoint's name and tenant cannot change; create another endpoint instead")
 		}
 		spec, err := config.NormalizeEndpoint(spec)
 		if err != nil {

@@ -91,12 +91,7 @@ func (e *lockedEndpoint) hold(busy load) webhook.Hold {
 	return ""
 }
 
-func (e *lockedEndpoint) nextSlot() time.Time {
-	if e.nextSlotAt.After(e.now) {
-		return e.nextSlotAt
-	}
-	return e.now
-}
+func (e *lockedEndpoint) nextSlot() time.Time { return later(e.nextSlotAt, e.now) }
 
 func (e *lockedEndpoint) slotLength() time.Duration {
 	return time.Duration(float64(time.Second) / e.RateLimit)
@@ -130,11 +125,29 @@ func (s *Store) Renew(ctx context.Context, ticket *Ticket) (wanted bool, err err
 		if wanted = ticket.current(d); !wanted {
 			return nil
 		}
-		// This also takes back a lease that lapsed while the store was down.
+		if d.stage != sending {
+			// Take back a lease that lapsed while the store was down, but not one that a failed probe gave up.
+			recorded, err := e.exists(`SELECT 1 FROM attempts WHERE delivery_id = $1 AND request = $2 AND kind <> 'interrupted'`, d.ID, ticket.request)
+			if wanted = !recorded; err != nil || recorded {
+				return err
+			}
+		}
+		if err := e.wakeIfLapsed(d); err != nil {
+			return err
+		}
 		d.stage, d.dueAt, d.probing = sending, e.now.Add(LeaseTerm), ticket.attempt.Probe
 		return e.saveStage(d)
 	})
 	return wanted, err
+}
+
+// wakeIfLapsed is for a request that turns up after its lease was taken back.
+// The workflow may be asleep by then, and the starter wakes only what is queued.
+func (e *lockedEndpoint) wakeIfLapsed(d *deliveryRow) error {
+	if d.stage == sending {
+		return nil
+	}
+	return e.wake(DeliveryWorkflow, string(d.ID), 0)
 }
 
 // current reports whether the delivery still awaits this ticket's result.
@@ -162,7 +175,8 @@ func (e *lockedEndpoint) progress(d *deliveryRow, round int, hold webhook.Hold) 
 	for _, attempt := range attempts {
 		progress.Attempts = append(progress.Attempts, attemptLine(attempt))
 		spent := attempt.Round == round && attempt.Number == d.Spent && attempt.Kind != webhook.Interrupted
-		if spent && hold == "" && attempt.Kind != webhook.Success {
+		// Failed probes share their number with the attempt after them, which comes last.
+		if spent && hold == "" && d.Status != webhook.Delivered {
 			progress.Failure = attempt.Kind
 		}
 	}

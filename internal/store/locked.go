@@ -98,6 +98,16 @@ func (t *tx) withEndpoint(name string, fn func(*lockedEndpoint) error) error {
 	return e.save(found[0].EndpointState)
 }
 
+// lockEndpoints comes first in a transaction that works on several, since work on
+// one takes locks that the holder of the next may be waiting for.
+func (t *tx) lockEndpoints(names []string) error {
+	if len(names) == 0 || t.dialect.forUpdate == "" {
+		return nil
+	}
+	_, err := column[string](t.get(`SELECT name FROM endpoints WHERE name`+t.dialect.in(1)+` ORDER BY name`+t.dialect.forUpdate, jsonOf(&names)))
+	return err
+}
+
 func noSuchEndpoint(name string) error {
 	return webhook.Reject(webhook.NotFound, "endpoint", "there is no endpoint %q; see: hookgov endpoint list", webhook.Shorten(name, webhook.MaxEndpointNameBytes))
 }

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"time"
 
-	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -19,12 +17,15 @@ func (s *Store) Record(ctx context.Context, ticket *Ticket, result webhook.Resul
 	attempt := ticket.attempt
 	attempt.Result = result
 	err = s.withRun(ctx, ticket.Run, func(e *lockedEndpoint, d *deliveryRow) error {
-		fresh, err := e.writeAttempt(d, ticket.request, attempt)
+		fresh, err := e.logResult(d, ticket.request, attempt)
 		if err != nil {
 			return err
 		}
 		var hold webhook.Hold
 		if fresh && ticket.current(d) {
+			if err := e.wakeIfLapsed(d); err != nil {
+				return err
+			}
 			if hold, err = e.record(d, attempt, ticket.generation); err != nil {
 				return err
 			}
@@ -42,19 +43,20 @@ func (e *lockedEndpoint) record(d *deliveryRow, attempt webhook.Attempt, generat
 	before := e.Circuit
 	e.moveCircuit(before.Record(e.rules.Circuit, generation, attempt.Kind, e.now))
 	blamed := policy.CountsTowardCircuit(attempt.Kind)
-	if attempt.Kind == webhook.Success {
-		e.LastSuccessAt, e.failingSince = e.now, time.Time{}
-	} else if attempt.Kind != webhook.Interrupted && e.failingSince.IsZero() {
+	if attempt.Kind != webhook.Success && attempt.Kind != webhook.Interrupted && e.failingSince.IsZero() {
 		e.failingSince = attempt.StartedAt
 	}
-	if e.Circuit != before && e.Circuit.State(e.now) == breaker.Open {
+	if blamed && e.Circuit.Generation != before.Generation {
 		if err := e.circuitOpened(attempt); err != nil {
 			return "", err
 		}
 	}
 
 	hold, err := e.advance(d, attempt, blamed)
-	if err == nil && attempt.StatusCode == http.StatusGone && e.PauseReason == "" {
+	switch {
+	case attempt.Kind == webhook.Success:
+		e.succeed()
+	case attempt.StatusCode == http.StatusGone && e.PauseReason == "":
 		e.pauseAsGone()
 	}
 	return hold, err
@@ -110,9 +112,14 @@ func (e *lockedEndpoint) pauseAsGone() {
 	}
 }
 
-func (t *tx) logAttempt(d *deliveryRow, request int, attempt webhook.Attempt) error {
-	_, err := t.writeAttempt(d, request, attempt)
-	return err
+// logResult is writeAttempt, but a request that another has replaced stays
+// interrupted, so that the log shows no more completed attempts than the budget.
+func (t *tx) logResult(d *deliveryRow, request int, attempt webhook.Attempt) (fresh bool, err error) {
+	if request == d.requests {
+		return t.writeAttempt(d, request, attempt)
+	}
+	return false, t.exec(`UPDATE attempts SET detail = $1 WHERE delivery_id = $2 AND request = $3 AND kind = 'interrupted'`,
+		"its result, "+attempt.Summary()+", came after another request had taken its place", d.ID, request)
 }
 
 // writeAttempt logs a request once. Only a real result replaces an entry, and

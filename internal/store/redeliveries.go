@@ -38,6 +38,10 @@ func (t *tx) countSelected(r redeliveryRow) (count int, err error) {
 // Redeliver asks for the ended deliveries that match to be sent again. The
 // result has no ID on a dry run, or if none matches.
 func (s *Store) Redeliver(ctx context.Context, by webhook.Caller, filter webhook.Filter, dryRun bool) (webhook.Redelivery, error) {
+	var err error
+	if filter.Tenant, err = by.Scope(filter.Tenant); err != nil {
+		return webhook.Redelivery{}, err
+	}
 	reader := s.read(ctx)
 	if filter.ID != "" {
 		d, err := reader.visibleDelivery(by, filter.ID)
@@ -52,7 +56,6 @@ func (s *Store) Redeliver(ctx context.Context, by webhook.Caller, filter webhook
 		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "", "a pending delivery is still on its way; wait for it to end, or cancel it first")
 	}
 	request := redeliveryRow{Redelivery: webhook.Redelivery{Filter: filter, RequestedBy: by.Name, RequestedAt: reader.now}}
-	var err error
 	if request.Total, err = reader.countSelected(request); err != nil {
 		return webhook.Redelivery{}, err
 	}
@@ -120,7 +123,7 @@ func (e *lockedEndpoint) redeliverOnRecovery() error {
 // as its child or, if there is none, has it started by itself.
 func (t *tx) beginRedelivery(r redeliveryRow, under *incident.Incident) (webhook.Redelivery, error) {
 	t.writes++
-	if err := t.get(`UPDATE installation SET last_redelivery = last_redelivery + 1 RETURNING last_redelivery`).scan(&r.ID); err != nil {
+	if err := t.get(`UPDATE counters SET last_redelivery = last_redelivery + 1 RETURNING last_redelivery`).scan(&r.ID); err != nil {
 		return r.Redelivery, err
 	}
 	r.State = webhook.RedeliveryRunning
@@ -165,35 +168,45 @@ func (s *Store) Redelivery(ctx context.Context, by webhook.Caller, id webhook.Re
 // CancelRedelivery stops it from taking more. What it has under way runs on.
 func (s *Store) CancelRedelivery(ctx context.Context, by webhook.Caller, id webhook.RedeliveryID) (webhook.Redelivery, error) {
 	return writing(ctx, s, func(t *tx) (webhook.Redelivery, error) {
-		r, err := t.redelivery(by, id)
-		if err != nil || r.State != webhook.RedeliveryRunning {
-			return r.Redelivery, err
+		if _, err := t.redelivery(by, id); err != nil {
+			return webhook.Redelivery{}, err
 		}
-		r.State = webhook.RedeliveryCanceled
-		if err := t.finishRedelivery(r.Redelivery); err != nil {
-			return r.Redelivery, err
+		r, changed, err := t.finishRedelivery(id, webhook.RedeliveryCanceled)
+		if err != nil || !changed {
+			return r, err
 		}
 		if err := t.wake(RedeliveryWorkflow, strconv.FormatInt(int64(id), 10), 0); err != nil {
-			return r.Redelivery, err
+			return r, err
 		}
-		return r.Redelivery, t.audit(by.Name, "canceled redelivery %d", id)
+		return r, t.audit(by.Name, "canceled redelivery %d", id)
 	})
 }
 
-func (t *tx) finishRedelivery(r webhook.Redelivery) error {
-	incidents, err := column[webhook.IncidentID](t.get(`SELECT i.id FROM redeliveries r JOIN incidents i ON i.id = r.incident_id WHERE r.id = $1`, r.ID))
-	if err != nil {
+// finishRedelivery ends one that is still running, and reports that to its incident.
+func (t *tx) finishRedelivery(id webhook.RedeliveryID, state webhook.RedeliveryState) (r webhook.Redelivery, changed bool, err error) {
+	finish := func() error {
+		updated, err := t.execCount(`UPDATE redeliveries SET state = $1 WHERE id = $2 AND state = 'running'`, state, id)
+		if err != nil {
+			return err
+		}
+		row, err := t.redelivery(webhook.Caller{}, id)
+		r, changed = row.Redelivery, updated == 1
 		return err
 	}
-	for _, id := range incidents {
-		if err := t.withIncident(id, func(i incidentScope) error {
+	var under webhook.IncidentID
+	err = t.get(`SELECT i.id FROM redeliveries r JOIN incidents i ON i.id = r.incident_id WHERE r.id = $1`, id).scan(&under)
+	if missing(err) {
+		err = finish()
+	} else if err == nil {
+		err = t.withIncident(under, func(i incidentScope) error {
+			if err := finish(); err != nil || !changed {
+				return err
+			}
 			const report = "Redelivery %d is %s: %d of %d delivered, %d failed again."
 			i.Log(i.now, "", report, r.ID, r.State, r.Delivered, r.Total, r.Failed)
 			i.Say(report, r.ID, r.State, r.Delivered, r.Total, r.Failed)
 			return nil
-		}); err != nil {
-			return err
-		}
+		})
 	}
-	return t.exec(`UPDATE redeliveries SET state = $1 WHERE id = $2 AND state = 'running'`, r.State, r.ID)
+	return r, changed, err
 }

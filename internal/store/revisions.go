@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
@@ -204,23 +206,25 @@ func (t *tx) reviseEndpoints(before, after []webhook.Endpoint, edit edit) error 
 	for _, endpoint := range before {
 		dropped[endpoint.Name] = endpoint
 	}
+	steps := map[string]func() error{}
 	for _, endpoint := range after {
 		was, existed := dropped[endpoint.Name]
 		delete(dropped, endpoint.Name)
-		var err error
 		if !existed {
-			err = t.addEndpoint(endpoint, webhook.OwnedByFile, edit)
+			steps[endpoint.Name] = func() error { return t.addEndpoint(endpoint, webhook.OwnedByFile, edit) }
 		} else if config.DiffEndpoint(was, endpoint) != "" {
-			err = t.withEndpoint(endpoint.Name, func(e *lockedEndpoint) error { return e.replace(endpoint, edit) })
-		}
-		if err != nil {
-			return err
+			steps[endpoint.Name] = func() error {
+				return t.withEndpoint(endpoint.Name, func(e *lockedEndpoint) error { return e.replace(endpoint, edit) })
+			}
 		}
 	}
 	for name := range dropped {
-		if err := t.withEndpoint(name, func(e *lockedEndpoint) error { return e.remove(edit) }); err != nil {
-			return err
-		}
+		steps[name] = func() error { return t.withEndpoint(name, func(e *lockedEndpoint) error { return e.remove(edit) }) }
 	}
-	return nil
+	names := slices.Sorted(maps.Keys(steps))
+	err := t.lockEndpoints(names)
+	for i := 0; err == nil && i < len(names); i++ {
+		err = steps[names[i]]()
+	}
+	return err
 }

@@ -24,38 +24,57 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 		return Batch{Redelivery: r.Redelivery}, err
 	}
 	next, err := reader.nextToRedeliver(r, window)
-	if err == nil && len(next) == 0 && r.UnderWay() == 0 && r.position != "" {
+	if err == nil && len(next) == 0 && r.position != "" {
 		r.position = "" // once more from the start, for those passed over while held
 		next, err = reader.nextToRedeliver(r, window)
 	}
+	switch {
+	case err != nil:
+		return Batch{}, err
+	case len(next) > 0:
+		return writing(ctx, s, func(t *tx) (Batch, error) { return t.openRounds(id, next) })
+	case r.UnderWay() > 0:
+		return Batch{Redelivery: r.Redelivery}, nil
+	}
+	return writing(ctx, s, func(t *tx) (Batch, error) {
+		finished, _, err := t.finishRedelivery(id, webhook.RedeliveryDone)
+		return Batch{Redelivery: finished}, err
+	})
+}
+
+// openRounds takes those of the deliveries that still qualify once they are locked.
+func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow) (Batch, error) {
+	byEndpoint := map[string][]string{}
+	for _, d := range next {
+		byEndpoint[d.Endpoint] = append(byEndpoint[d.Endpoint], string(d.ID))
+	}
+	endpoints := slices.Sorted(maps.Keys(byEndpoint))
+	if err := t.lockEndpoints(endpoints); err != nil {
+		return Batch{}, err
+	}
+	running, err := t.execCount(`UPDATE redeliveries SET position = $1, parent = '' WHERE id = $2 AND state = 'running'`, next[len(next)-1].ID, id)
 	if err != nil {
 		return Batch{}, err
 	}
-	byEndpoint := map[string][]string{}
-	for _, d := range next {
-		byEndpoint[d.Endpoint], r.position = append(byEndpoint[d.Endpoint], string(d.ID)), string(d.ID)
+	r, err := t.redelivery(webhook.Caller{}, id)
+	batch := Batch{Redelivery: r.Redelivery}
+	if err != nil || running == 0 {
+		return batch, err
 	}
-	return writing(ctx, s, func(t *tx) (Batch, error) {
-		batch := Batch{Redelivery: r.Redelivery}
-		if len(next) == 0 && r.UnderWay() == 0 {
-			batch.State = webhook.RedeliveryDone
-			return batch, t.finishRedelivery(batch.Redelivery)
-		}
-		for _, endpoint := range slices.Sorted(maps.Keys(byEndpoint)) {
-			if err := t.withDeliveries(endpoint, byEndpoint[endpoint], func(e *lockedEndpoint, d *deliveryRow) error {
-				if d.stage != ended || d.redelivery == id {
-					return nil
-				}
-				err := e.openRound(d, id)
-				batch.Runs = append(batch.Runs, d.run())
-				return err
-			}); err != nil {
-				return batch, err
+	for _, endpoint := range endpoints {
+		if err := t.withDeliveries(endpoint, byEndpoint[endpoint], func(e *lockedEndpoint, d *deliveryRow) error {
+			if d.stage != ended || d.redelivery == id || d.FinishedAt.After(r.RequestedAt) {
+				return nil
 			}
+			err := e.openRound(d, id)
+			batch.Runs = append(batch.Runs, d.run())
+			return err
+		}); err != nil {
+			return batch, err
 		}
-		batch.Started += len(batch.Runs)
-		return batch, t.exec(`UPDATE redeliveries SET started = started + $1, position = $2, parent = '' WHERE id = $3`, len(batch.Runs), r.position, id)
-	})
+	}
+	batch.Started += len(batch.Runs)
+	return batch, t.exec(`UPDATE redeliveries SET started = $1 WHERE id = $2`, batch.Started, id)
 }
 
 // nextToRedeliver passes over an endpoint that is holding what it was given, and

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"sync"
 
 	"github.com/pressly/goose/v3"
@@ -30,6 +31,7 @@ type sqliteDB struct {
 
 	queue           chan *queuedWrite
 	closing, closed chan struct{}
+	closeOnce       sync.Once
 }
 
 type queuedWrite struct {
@@ -156,7 +158,7 @@ func (db *sqliteDB) commit(ctx context.Context, group []*queuedWrite) (err error
 }
 
 func (db *sqliteDB) close() error {
-	close(db.closing)
+	db.closeOnce.Do(func() { close(db.closing) })
 	<-db.closed
 	db.readers.close()
 	db.writer.close()
@@ -210,6 +212,10 @@ func (c *statementCache) close() {
 
 // BackUp copies a SQLite store, as of one moment, while it is in use.
 func BackUp(ctx context.Context, path, destination string) error {
+	// Opening a file that is not there would make an empty one, and copy that.
+	if _, err := os.Stat(path); err != nil {
+		return fmt.Errorf("find the store to back up: %w", err)
+	}
 	pool, err := openSQLitePool(path, 1)
 	if err != nil {
 		return err

@@ -88,7 +88,8 @@ func (s *Store) withDeliveries(ctx context.Context, endpoint string, ids []strin
 
 func (t *tx) withDeliveries(endpoint string, ids []string, fn func(*lockedEndpoint, *deliveryRow) error) error {
 	return t.withEndpoint(endpoint, func(e *lockedEndpoint) error {
-		batch, err := t.deliveries(`WHERE id`+t.dialect.in(1), jsonOf(&ids))
+		// Pruning locks no endpoint, so the rows themselves are locked against it.
+		batch, err := t.deliveries(`WHERE id`+t.dialect.in(1)+t.dialect.forUpdate, jsonOf(&ids))
 		for i := 0; err == nil && i < len(batch); i++ {
 			err = fn(e, &batch[i])
 		}

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -33,8 +35,33 @@ func (e *lockedEndpoint) hit(d *deliveryRow, trouble incident.Trouble) error {
 	return nil
 }
 
-// suffer opens the endpoint's incident, reopens its last, or adds to the open one.
+// suffer records trouble, and succeed a success. Recovery depends on which came
+// last, and that is decided by the order of the lock: a transaction reads its
+// clock before it waits, and no two processes' clocks agree.
 func (e *lockedEndpoint) suffer(trouble incident.Trouble) error {
+	if err := e.addTrouble(trouble); err != nil {
+		return err
+	}
+	e.open.LastTroubleAt = later(e.now, e.LastSuccessAt.Add(time.Microsecond))
+	return nil
+}
+
+func (e *lockedEndpoint) succeed() {
+	e.LastSuccessAt, e.failingSince = e.now, time.Time{}
+	if e.open != nil {
+		e.LastSuccessAt = later(e.now, e.open.LastTroubleAt)
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// addTrouble opens the endpoint's incident, reopens its last, or adds to the open one.
+func (e *lockedEndpoint) addTrouble(trouble incident.Trouble) error {
 	if e.open != nil {
 		e.open.Suffer(trouble, e.now)
 		return nil
@@ -57,8 +84,8 @@ func (e *lockedEndpoint) suffer(trouble incident.Trouble) error {
 }
 
 func (e *lockedEndpoint) openIncident(trouble incident.Trouble) (*lockedIncident, error) {
-	// The installation's lock makes the count that decides on a storm exact.
-	if err := e.lockInstallation(); err != nil {
+	// This lock makes the count that decides on a storm exact.
+	if err := e.lockCounters(); err != nil {
 		return nil, err
 	}
 	storm, err := e.stormToJoin()
@@ -140,13 +167,12 @@ func (t *tx) reopenStorm(id webhook.IncidentID) error {
 	return t.saveIncident(storm)
 }
 
-func (t *tx) lockInstallation() error {
-	var revision int64
-	return t.get(`SELECT revision FROM installation` + t.dialect.forUpdate).scan(&revision)
+func (t *tx) lockCounters() error {
+	return t.get(`SELECT one FROM counters` + t.dialect.forUpdate).scan(new(int))
 }
 
 func (t *tx) nextIncidentID() (id webhook.IncidentID, err error) {
 	t.writes++
-	err = t.get(`UPDATE installation SET last_incident = last_incident + 1 RETURNING last_incident`).scan(&id)
+	err = t.get(`UPDATE counters SET last_incident = last_incident + 1 RETURNING last_incident`).scan(&id)
 	return id, err
 }

@@ -50,6 +50,7 @@ func (s *Store) WakeUnfinished(ctx context.Context) error {
 	return s.write(ctx, func(t *tx) error { return t.wakeUnfinished() })
 }
 
+// wakeUnfinished takes storms first, as their members do.
 func (t *tx) wakeUnfinished() error {
 	t.then(t.wakeupsChanged.ring)
 	return t.exec(`INSERT INTO wakeups (workflow, subject, version, due_at)
@@ -60,7 +61,7 @@ func (t *tx) wakeUnfinished() error {
 			UNION SELECT 'escalation', endpoint FROM postmortems WHERE link = '' AND told = 0
 			UNION SELECT 'redelivery', CAST(id AS TEXT) FROM redeliveries WHERE state = 'running' AND parent = ''
 			UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0
-		) unfinished WHERE TRUE`+keepEarlierWakeup, t.now)
+		) unfinished WHERE TRUE ORDER BY subject NOT LIKE 'storm:%', workflow, subject`+keepEarlierWakeup, t.now)
 }
 
 // ClaimWakeups takes some that are due, those that alert people first.

@@ -3,16 +3,22 @@
 -- a table in its primary key's order. Times are microseconds since 1970, and 0
 -- means none.
 
--- One row. Its lock orders what is rare and global: revisions and new incidents.
+-- One row. Its lock orders revisions, and is taken before any endpoint's.
 CREATE TABLE installation (
-    id              TEXT    NOT NULL,
-    key_check       {BYTES} NOT NULL,
-    revision        BIGINT  NOT NULL DEFAULT 0,
-    file_revision   BIGINT  NOT NULL DEFAULT 0, -- the last that a file was applied as
+    id            TEXT    NOT NULL,
+    key_check     {BYTES} NOT NULL,
+    revision      BIGINT  NOT NULL DEFAULT 0,
+    file_revision BIGINT  NOT NULL DEFAULT 0, -- the last that a file was applied as
+    one           INTEGER PRIMARY KEY CHECK (one = 1)
+);
+
+-- One row. Its lock orders new incidents, and is taken after their endpoints'.
+CREATE TABLE counters (
     last_incident   BIGINT  NOT NULL DEFAULT 0,
     last_redelivery BIGINT  NOT NULL DEFAULT 0,
     one             INTEGER PRIMARY KEY CHECK (one = 1)
 );
+INSERT INTO counters (one) VALUES (1);
 
 CREATE TABLE revisions (
     number     BIGINT  PRIMARY KEY,

@@ -1,0 +1,25 @@
+package store_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+)
+
+// cases are named stories, each told on a database of its own.
+type cases map[string]func(*world)
+
+func runSuite(t *testing.T, on backend) {
+	for group, stories := range map[string]cases{
+		"incident": incidentCases,
+	} {
+		for _, name := range slices.Sorted(maps.Keys(stories)) {
+			t.Run(group+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				stories[name](newWorld(t, on))
+			})
+		}
+	}
+}
+
+func TestSQLite(t *testing.T) { runSuite(t, sqliteBackend) }
