@@ -1,0 +1,42 @@
+package apiserver
+
+import (
+	"context"
+	"time"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func (s *server) ListCircuits(ctx context.Context, request *v1.ListCircuitsRequest) (*v1.ListCircuitsResponse, error) {
+	if err := checkPageToken(request.GetPageToken(), webhook.CheckEndpointName); err != nil {
+		return nil, err
+	}
+	page, next, err := readPage(request.GetPageSize(),
+		func(c store.Circuit) string { return c.Endpoint },
+		func(limit int) ([]store.Circuit, error) {
+			return s.Store.Circuits(ctx, callerOf(ctx).Tenant, request.GetPageToken(), limit)
+		})
+	return &v1.ListCircuitsResponse{
+		Circuits:      convertAll(page, func(c store.Circuit) *v1.Circuit { return circuitMessage(c.Endpoint, c.EndpointState) }),
+		NextPageToken: next,
+	}, err
+}
+
+func (s *server) ForceOpenCircuit(ctx context.Context, request *v1.ForceOpenCircuitRequest) (*v1.ForceOpenCircuitResponse, error) {
+	endpoint, err := s.Store.ForceOpen(ctx, callerOf(ctx), request.GetEndpoint())
+	return &v1.ForceOpenCircuitResponse{Circuit: circuitMessage(endpoint.Name, endpoint.EndpointState)}, err
+}
+
+func (s *server) ReleaseCircuit(ctx context.Context, request *v1.ReleaseCircuitRequest) (*v1.ReleaseCircuitResponse, error) {
+	endpoint, err := s.Store.Release(ctx, callerOf(ctx), request.GetEndpoint())
+	return &v1.ReleaseCircuitResponse{Circuit: circuitMessage(endpoint.Name, endpoint.EndpointState)}, err
+}
+
+func circuitMessage(endpoint string, state store.EndpointState) *v1.Circuit {
+	return &v1.Circuit{
+		Endpoint: endpoint, State: circuitStates[state.Circuit.State(time.Now())], Forced: state.Circuit.Forced,
+		Failures: int32(state.Circuit.Failures), ProbeAt: stamp(state.Circuit.ProbeAt), LastSuccessAt: stamp(state.LastSuccessAt),
+	}
+}

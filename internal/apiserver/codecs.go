@@ -1,0 +1,88 @@
+package apiserver
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// strictCodecs replaces connect's, which would take "priority":"URGENT" for normal.
+func strictCodecs() connect.Option {
+	return connect.WithOptions(
+		connect.WithCodec(binaryCodec{}),
+		connect.WithCodec(jsonCodec("json")),
+		connect.WithCodec(jsonCodec("json; charset=utf-8")),
+	)
+}
+
+type binaryCodec struct{}
+
+func (binaryCodec) Name() string { return "proto" }
+
+func (binaryCodec) Marshal(message any) ([]byte, error) {
+	return proto.Marshal(message.(proto.Message))
+}
+
+func (binaryCodec) Unmarshal(data []byte, message any) error {
+	target := message.(proto.Message)
+	err := proto.Unmarshal(data, target)
+	if err == nil {
+		return nil
+	}
+	// Only the slow parser names the field that is not UTF-8.
+	if named := proto.Unmarshal(data, dynamicpb.NewMessage(target.ProtoReflect().Descriptor())); named != nil {
+		err = named
+	}
+	return tidy(err)
+}
+
+// jsonCodec is its own name, since connect counts the charset as part of that.
+type jsonCodec string
+
+func (c jsonCodec) Name() string { return string(c) }
+
+func (jsonCodec) Marshal(message any) ([]byte, error) {
+	spaced, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(message.(proto.Message))
+	if err != nil {
+		return nil, err
+	}
+	// protojson varies its white space from build to build, which would trip up a grep.
+	var compact bytes.Buffer
+	err = json.Compact(&compact, spaced)
+	return compact.Bytes(), err
+}
+
+func (jsonCodec) Unmarshal(data []byte, message any) error {
+	if len(data) == 0 {
+		return errors.New("the body is empty; send a JSON object, such as {}")
+	}
+	err := protojson.Unmarshal(data, message.(proto.Message))
+	if err == nil {
+		return nil
+	}
+	var fields map[string]json.RawMessage
+	if !utf8.Valid(data) && json.Unmarshal(data, &fields) == nil {
+		for name, value := range fields {
+			if !utf8.Valid(value) {
+				return tidy(fmt.Errorf("field %s contains invalid UTF-8", name))
+			}
+		}
+	}
+	return tidy(err)
+}
+
+// tidy drops the protobuf library's prefix, and bounds the input that it quotes.
+func tidy(err error) error {
+	message := strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:"))
+	return errors.New(webhook.Shorten(strings.ToValidUTF8(message, "?"), maxMessageLength))
+}

@@ -1,0 +1,80 @@
+package apiserver
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func (s *server) ApplyConfig(ctx context.Context, request *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error) {
+	document, err := readDocument(request.GetDocument())
+	if err != nil {
+		return nil, within("document", err)
+	}
+	live, changed, err := s.Store.Apply(ctx, callerOf(ctx).Name, document)
+	return &v1.ApplyConfigResponse{Revision: revisionMessage(live), Changed: changed}, err
+}
+
+func (s *server) DiffConfig(ctx context.Context, request *v1.DiffConfigRequest) (*v1.DiffConfigResponse, error) {
+	document, err := readDocument(request.GetDocument())
+	if err != nil {
+		return nil, within("document", err)
+	}
+	live, diff, err := s.Store.Drift(ctx, document)
+	return &v1.DiffConfigResponse{LiveRevision: live, Diff: diff}, err
+}
+
+func (s *server) ListRevisions(ctx context.Context, _ *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error) {
+	revisions, err := s.Store.Revisions(ctx)
+	return &v1.ListRevisionsResponse{Revisions: convertAll(revisions, revisionMessage)}, err
+}
+
+func (s *server) RollBackConfig(ctx context.Context, request *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
+	revision, err := s.Store.RollBack(ctx, callerOf(ctx).Name, request.GetTo())
+	return &v1.RollBackConfigResponse{Revision: revisionMessage(revision)}, err
+}
+
+func revisionMessage(r store.Revision) *v1.Revision {
+	return &v1.Revision{Number: r.Number, Author: r.Author, CreatedAt: stamp(r.CreatedAt), Restores: r.Restores, Diff: r.Diff}
+}
+
+// readDocument checks all that loading a file would, since any client may call.
+func readDocument(text string) (policy.Document, error) {
+	document := policy.Document{Policy: policy.Default()}
+	// "null" would decode as a document with no endpoints, and remove them all.
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return document, webhook.Reject(webhook.Invalid, "", "is not a JSON object; send a policy file with: hookgov config apply")
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&document); err != nil {
+		return document, webhook.Reject(webhook.Invalid, "", "%v; send a policy file with `hookgov config apply`, of the server's own version", err)
+	}
+	if strings.TrimSpace(text[decoder.InputOffset():]) != "" {
+		return document, webhook.Reject(webhook.Invalid, "", "goes on after its JSON object; send one object")
+	}
+	if err := config.CheckPolicy(document.Policy); err != nil {
+		return document, err
+	}
+	named := make(map[string]bool, len(document.Endpoints))
+	for i, endpoint := range document.Endpoints {
+		var err error
+		if document.Endpoints[i], err = config.NormalizeEndpoint(endpoint); err == nil && named[endpoint.Name] {
+			err = webhook.Reject(webhook.Invalid, "name", "%q is used twice; give each endpoint its own", endpoint.Name)
+		}
+		if err != nil {
+			return document, within(fmt.Sprintf("endpoints[%d]", i), err)
+		}
+		named[endpoint.Name] = true
+	}
+	slices.SortFunc(document.Endpoints, func(a, b webhook.Endpoint) int { return strings.Compare(a.Name, b.Name) })
+	return document, nil
+}

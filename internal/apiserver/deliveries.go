@@ -1,0 +1,134 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest) (*v1.GetDeliveryResponse, error) {
+	id, err := store.ParseDeliveryID("id", request.GetId())
+	if err != nil {
+		return nil, err
+	}
+	var payload []byte
+	if caller := callerOf(ctx); request.GetIncludePayload() {
+		if err := payloadRule.check(caller, "include_payload"); err != nil {
+			return nil, err
+		}
+		if payload, err = s.Store.Payload(ctx, caller, id); err != nil {
+			return nil, err
+		}
+	}
+	delivery, err := s.readDelivery(ctx, id)
+	return &v1.GetDeliveryResponse{Delivery: delivery, Payload: string(payload)}, err
+}
+
+func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error) {
+	caller := callerOf(ctx)
+	filter, err := readFilter(caller, request.GetFilter())
+	if err := cmp.Or(err, checkPageToken(request.GetPageToken(), checkUUID)); err != nil {
+		return nil, err
+	}
+	page, next, err := readPage(request.GetPageSize(),
+		func(d webhook.Delivery) string { return string(d.ID) },
+		func(limit int) ([]webhook.Delivery, error) {
+			return s.Store.Deliveries(ctx, filter, webhook.DeliveryID(request.GetPageToken()), limit)
+		})
+	return &v1.ListDeliveriesResponse{
+		Deliveries:    convertAll(page, func(d webhook.Delivery) *v1.Delivery { return s.deliveryMessage(caller, d, nil) }),
+		NextPageToken: next,
+	}, err
+}
+
+func (s *server) CancelDelivery(ctx context.Context, request *v1.CancelDeliveryRequest) (*v1.CancelDeliveryResponse, error) {
+	id, err := store.ParseDeliveryID("id", request.GetId())
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Store.Cancel(ctx, callerOf(ctx), id); err != nil {
+		return nil, err
+	}
+	delivery, err := s.readDelivery(ctx, id)
+	return &v1.CancelDeliveryResponse{Delivery: delivery}, err
+}
+
+func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*v1.GetReportResponse, error) {
+	tenant, tenantErr := callerOf(ctx).Scope(request.GetTenant())
+	since, until, periodErr := readPeriod(request.GetSince(), request.GetUntil())
+	if err := cmp.Or(tenantErr, periodErr, optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes)); err != nil {
+		return nil, err
+	}
+	until = cmp.Or(until, time.Now())
+	since = cmp.Or(since, until.Add(-webhook.Day))
+	if since.After(until) {
+		return nil, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
+	}
+	since, until = since.Truncate(time.Minute), until.Add(time.Minute-time.Nanosecond).Truncate(time.Minute)
+	rows, err := s.Store.Report(ctx, since, until, request.GetEndpoint(), tenant)
+	return &v1.GetReportResponse{Rows: convertAll(rows, reportRowMessage), Since: stamp(since), Until: stamp(until)}, err
+}
+
+func reportRowMessage(row store.ReportRow) *v1.ReportRow {
+	message := &v1.ReportRow{
+		Endpoint: row.Endpoint, Priority: priorities[row.Priority], Met: row.Met, Breached: row.Breached,
+		Delivered: row.Delivered, Failed: row.Failed, Canceled: row.Canceled,
+	}
+	if share, decided := row.Attainment(); decided {
+		message.Attainment = &share
+	}
+	return message
+}
+
+// readFilter confines the filter to the caller's tenant.
+func readFilter(caller webhook.Caller, given *v1.DeliveryFilter) (webhook.Filter, error) {
+	if caller.Tenant != "" && given.GetIncidentId() != 0 {
+		return webhook.Filter{}, webhook.Reject(webhook.NotPermitted, "filter.incident_id", "a token that is bound to a tenant cannot see incidents; filter by endpoint and time")
+	}
+	tenant, tenantErr := caller.Scope(given.GetTenant())
+	status, statusErr := statuses.read("status", given.GetStatus())
+	priority, priorityErr := priorities.read("priority", given.GetPriority())
+	since, until, periodErr := readPeriod(given.GetSince(), given.GetUntil())
+	err := cmp.Or(tenantErr, statusErr, priorityErr, periodErr,
+		optionalLine("endpoint", given.GetEndpoint(), webhook.MaxEndpointNameBytes),
+		optionalLine("event", given.GetEvent(), webhook.MaxEventNameBytes))
+	return webhook.Filter{
+		Endpoint: given.GetEndpoint(), Tenant: tenant, Event: given.GetEvent(), Status: status, Priority: priority,
+		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Since: since, Until: until,
+	}, within("filter", err)
+}
+
+func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.Delivery, error) {
+	caller := callerOf(ctx)
+	delivery, attempts, err := s.Store.Delivery(ctx, caller, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.deliveryMessage(caller, delivery, attempts), nil
+}
+
+func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, attempts []webhook.Attempt) *v1.Delivery {
+	message := &v1.Delivery{
+		Id: string(d.ID), Endpoint: d.Endpoint, Tenant: d.Tenant, Event: d.Event, Priority: priorities[d.Priority],
+		Status: statuses[d.Status], Reason: d.Reason, SlaBreached: d.Breached,
+		Round: int32(d.Round), AttemptsSpent: int32(d.Spent), Attempts: convertAll(attempts, attemptMessage),
+		AcceptedAt: stamp(d.AcceptedAt), Deadline: stamp(d.Deadline), FinishedAt: stamp(d.FinishedAt), NextAttemptAt: stamp(d.NextAttemptAt),
+	}
+	if caller.Tenant == "" { // the Temporal UI shows every tenant's workflows
+		message.WorkflowUrl = s.Links.Delivery(d.ID)
+	}
+	return message
+}
+
+func attemptMessage(a webhook.Attempt) *v1.Attempt {
+	return &v1.Attempt{
+		Round: int32(a.Round), Number: int32(a.Number), Probe: a.Probe, StartedAt: stamp(a.StartedAt), Duration: durationpb.New(a.Duration),
+		Result: string(a.Kind), StatusCode: int32(a.StatusCode), Detail: a.Detail, Response: a.Response, Truncated: a.Truncated,
+	}
+}

@@ -1,0 +1,156 @@
+package apiserver
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// endpointMessage masks every credential, and leaves the signing secrets out.
+func endpointMessage(e store.Endpoint) *v1.Endpoint {
+	message := &v1.Endpoint{
+		Name: e.Name, Tenant: e.Tenant, Description: e.Description, Url: webhook.MaskURL(e.URL), Events: e.Events,
+		Headers: map[string]string{}, Attempts: map[string]int32{},
+		VerifyResponse: e.VerifyResponse, AutoRedeliver: e.AutoRedeliver,
+		MaxInFlight: int32(e.MaxInFlight), RateLimit: e.RateLimit, MaxTier: int32(e.MaxTier),
+		Owner: owners[e.Owner], Paused: e.PauseReason != "", PauseReason: e.PauseReason,
+	}
+	for name, value := range e.Headers {
+		message.Headers[name] = mask(value)
+	}
+	for priority, budget := range e.Attempts {
+		message.Attempts[priority.String()] = int32(budget)
+	}
+	if e.Username != "" {
+		message.BasicAuth = &v1.BasicAuth{Username: e.Username, Password: mask(e.Password)}
+	}
+	if e.ClientCert != "" || e.CA != "" {
+		message.Tls = &v1.Tls{ClientCert: e.ClientCert, ClientKey: mask(e.ClientKey), Ca: e.CA}
+	}
+	if e.Rotating(time.Now()) {
+		message.Rotating, message.OverlapEndsAt = true, stamp(e.OverlapUntil)
+	}
+	return message
+}
+
+func mask(secret webhook.Secret) string {
+	if secret == "" {
+		return ""
+	}
+	return webhook.Masked
+}
+
+// unmask lets a caller send back what it read, and so keep the stored value.
+func unmask(field, given string, stored webhook.Secret) (webhook.Secret, error) {
+	switch {
+	case given != webhook.Masked:
+		return webhook.Secret(given), nil
+	case stored == "":
+		return "", webhook.Reject(webhook.Invalid, field, "is masked, but there is no stored value to keep; give the value itself")
+	}
+	return stored, nil
+}
+
+// settingsIn names the fields that are set.
+func settingsIn(given *v1.Endpoint) (names []string) {
+	message := given.ProtoReflect()
+	fields := message.Descriptor().Fields()
+	for i := range fields.Len() {
+		if message.Has(fields.Get(i)) {
+			names = append(names, string(fields.Get(i).Name()))
+		}
+	}
+	return names
+}
+
+// applySettings replaces the named fields of spec, each of them whole.
+func applySettings(spec *webhook.Endpoint, given *v1.Endpoint, fields []string) error {
+	for _, field := range fields {
+		if err := applySetting(spec, given, field); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err error) {
+	switch field {
+	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at":
+		// The name says which endpoint, and hookgov sets the rest.
+	case "tenant":
+		if given.GetTenant() != spec.Tenant {
+			err = webhook.Reject(webhook.Invalid, field, "cannot change, since the endpoint's log belongs to its tenant; create another endpoint")
+		}
+	case "description":
+		spec.Description = given.GetDescription()
+	case "url":
+		spec.URL, err = readURL(given.GetUrl(), spec.URL)
+	case "events":
+		spec.Events = given.GetEvents()
+	case "headers":
+		spec.Headers, err = readHeaders(given.GetHeaders(), spec.Headers)
+	case "basic_auth":
+		spec.Username = given.GetBasicAuth().GetUsername()
+		spec.Password, err = unmask("basic_auth.password", given.GetBasicAuth().GetPassword(), spec.Password)
+	case "tls":
+		spec.ClientCert, spec.CA = given.GetTls().GetClientCert(), given.GetTls().GetCa()
+		spec.ClientKey, err = unmask("tls.client_key", given.GetTls().GetClientKey(), spec.ClientKey)
+	case "verify_response":
+		spec.VerifyResponse = given.GetVerifyResponse()
+	case "auto_redeliver":
+		spec.AutoRedeliver = given.GetAutoRedeliver()
+	case "max_in_flight":
+		spec.MaxInFlight = int(given.GetMaxInFlight())
+	case "rate_limit":
+		spec.RateLimit = given.GetRateLimit()
+	case "attempts":
+		spec.Attempts, err = readBudgets(given.GetAttempts())
+	case "max_tier":
+		spec.MaxTier = webhook.Tier(given.GetMaxTier())
+	default:
+		err = webhook.Reject(webhook.Invalid, "update_mask", "%q is not a top-level field of an endpoint; name one such as url or headers", webhook.Shorten(field, maxNameBytes))
+	}
+	return err
+}
+
+func readURL(given, stored string) (string, error) {
+	if stored != "" && given == webhook.MaskURL(stored) {
+		return stored, nil
+	}
+	if _, query, _ := strings.Cut(given, "?"); strings.Contains(query, webhook.Masked) {
+		return "", webhook.Reject(webhook.Invalid, "url", "has a masked value, but is not the stored URL; give the whole URL with its real values")
+	}
+	return given, nil
+}
+
+func readHeaders(given map[string]string, stored map[string]webhook.Secret) (map[string]webhook.Secret, error) {
+	headers := make(map[string]webhook.Secret, len(given))
+	for name, value := range given {
+		var err error
+		if headers[name], err = unmask("headers."+webhook.Printable(webhook.Shorten(name, maxNameBytes)), value, stored[http.CanonicalHeaderKey(name)]); err != nil {
+			return nil, err
+		}
+	}
+	return headers, nil
+}
+
+func readBudgets(given map[string]int32) (map[webhook.Priority]int, error) {
+	budgets := map[webhook.Priority]int{}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		priority, err := webhook.ParsePriority(name)
+		if err != nil {
+			return nil, webhook.Reject(webhook.Invalid, "attempts", "%v", err)
+		}
+		if _, repeated := budgets[priority]; repeated {
+			return nil, webhook.Reject(webhook.Invalid, "attempts", "has %s twice, in different letter case; keep one", priority)
+		}
+		budgets[priority] = int(given[name])
+	}
+	return budgets, nil
+}

@@ -1,0 +1,135 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/sender"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	maxReasonBytes = 500
+	testEvent      = "hookgov.test"
+)
+
+var overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
+
+func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error) {
+	caller, given := callerOf(ctx), request.GetEndpoint()
+	// Names are shared by all tenants, so "it exists" would tell of another's.
+	if prefix := caller.Tenant + "."; caller.Tenant != "" && !strings.HasPrefix(given.GetName(), prefix) {
+		return nil, webhook.Reject(webhook.NotPermitted, "name", "this token is bound to the tenant %q; begin the name with %q", caller.Tenant, prefix)
+	}
+	tenant, err := caller.Scope(given.GetTenant())
+	if err != nil {
+		return nil, err
+	}
+	secret, generated := secretOrNew(request.GetSecret())
+	spec := webhook.Endpoint{Name: given.GetName(), Tenant: tenant, Secret: secret}
+	if err := applySettings(&spec, given, settingsIn(given)); err != nil {
+		return nil, err
+	}
+	created, err := s.Store.CreateEndpoint(ctx, caller, spec)
+	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(created), Secret: generated}, err
+}
+
+// secretOrNew also returns the secret as text if it made it, to be shown once.
+func secretOrNew(given string) (secret webhook.Secret, generated string) {
+	if given != "" {
+		return webhook.Secret(given), ""
+	}
+	secret = webhook.NewSigningSecret()
+	return secret, secret.Reveal()
+}
+
+func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest) (*v1.GetEndpointResponse, error) {
+	endpoint, err := s.Store.Endpoint(ctx, callerOf(ctx), request.GetName())
+	return &v1.GetEndpointResponse{Endpoint: endpointMessage(endpoint)}, err
+}
+
+func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsRequest) (*v1.ListEndpointsResponse, error) {
+	tenant, err := callerOf(ctx).Scope(request.GetTenant())
+	if err := cmp.Or(err, checkPageToken(request.GetPageToken(), webhook.CheckEndpointName)); err != nil {
+		return nil, err
+	}
+	page, next, err := readPage(request.GetPageSize(),
+		func(e store.Endpoint) string { return e.Name },
+		func(limit int) ([]store.Endpoint, error) {
+			return s.Store.Endpoints(ctx, tenant, request.GetPageToken(), limit)
+		})
+	return &v1.ListEndpointsResponse{Endpoints: convertAll(page, endpointMessage), NextPageToken: next}, err
+}
+
+func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointRequest) (*v1.UpdateEndpointResponse, error) {
+	given, fields := request.GetEndpoint(), request.GetUpdateMask().GetPaths()
+	if len(fields) == 0 {
+		fields = settingsIn(given)
+	}
+	updated, err := s.Store.UpdateEndpoint(ctx, callerOf(ctx), given.GetName(), func(spec *webhook.Endpoint) error {
+		return applySettings(spec, given, fields)
+	})
+	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(updated)}, err
+}
+
+func (s *server) DeleteEndpoint(ctx context.Context, request *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error) {
+	return &v1.DeleteEndpointResponse{}, s.Store.DeleteEndpoint(ctx, callerOf(ctx), request.GetName())
+}
+
+func (s *server) PauseEndpoint(ctx context.Context, request *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error) {
+	if err := optionalLine("reason", request.GetReason(), maxReasonBytes); err != nil {
+		return nil, err
+	}
+	endpoint, err := s.Store.Pause(ctx, callerOf(ctx), request.GetName(), request.GetReason())
+	return &v1.PauseEndpointResponse{Endpoint: endpointMessage(endpoint)}, err
+}
+
+func (s *server) ResumeEndpoint(ctx context.Context, request *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error) {
+	endpoint, err := s.Store.Resume(ctx, callerOf(ctx), request.GetName())
+	return &v1.ResumeEndpointResponse{Endpoint: endpointMessage(endpoint)}, err
+}
+
+func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
+	caller := callerOf(ctx)
+	endpoint, err := s.Store.Endpoint(ctx, caller, request.GetName())
+	if err != nil {
+		return nil, err
+	}
+	rules, err := s.Store.Policy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// First, so that no request leaves unrecorded.
+	if err := s.Store.Audit(ctx, caller.Name, "sent a test event to "+endpoint.Name); err != nil {
+		return nil, err
+	}
+	ctx, stop := s.untilStop(ctx)
+	defer stop()
+	id, now := webhook.DeliveryID(uuid.NewString()), time.Now()
+	result := s.Sender.Send(ctx, sender.Request{
+		Endpoint: endpoint.Endpoint, DeliveryID: id, Event: testEvent, Timeouts: rules.Timeouts,
+		Body: webhook.Envelope(id, testEvent, now, []byte(`{"test":true}`)),
+	})
+	return &v1.TestEndpointResponse{Attempt: attemptMessage(webhook.Attempt{Round: 1, Number: 1, StartedAt: now, Result: result})}, nil
+}
+
+func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error) {
+	overlap, err := overlaps.read("overlap", request.GetOverlap())
+	if err != nil {
+		return nil, err
+	}
+	secret, generated := secretOrNew(request.GetSecret())
+	endpoint, err := s.Store.RotateSecret(ctx, callerOf(ctx), request.GetName(), secret, overlap)
+	return &v1.RotateSecretResponse{Endpoint: endpointMessage(endpoint), Secret: generated}, err
+}
+
+func (s *server) FinishRotation(ctx context.Context, request *v1.FinishRotationRequest) (*v1.FinishRotationResponse, error) {
+	endpoint, err := s.Store.FinishRotation(ctx, callerOf(ctx), request.GetName())
+	return &v1.FinishRotationResponse{Endpoint: endpointMessage(endpoint)}, err
+}

@@ -1,0 +1,145 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"connectrpc.com/connect"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	// actorHeader names the caller while there are no tokens.
+	actorHeader  = "Hookgov-Actor"
+	maxNameBytes = 100
+)
+
+var (
+	errNoToken = connect.NewError(connect.CodeUnauthenticated,
+		errors.New(`this server needs a token; send the header "Authorization: Bearer <token>"`))
+	errBadToken = connect.NewError(connect.CodeUnauthenticated,
+		errors.New("the token is unknown or has been revoked; ask an operator for a new one"))
+	errNoProcedure = connect.NewError(connect.CodeUnimplemented,
+		errors.New("the service has no such call; check its name, which is case-sensitive"))
+
+	crossOrigin = http.NewCrossOriginProtection()
+	errorWriter = connect.NewErrorWriter()
+)
+
+type callerKey struct{}
+
+// callerOf returns whom the guard admitted. It panics behind no guard, since the
+// zero Caller would see every tenant.
+func callerOf(ctx context.Context) webhook.Caller { return ctx.Value(callerKey{}).(webhook.Caller) }
+
+// guard passes on the requests that the rule admits. It reads no body.
+func (s *server) guard(rule rule, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		caller, err := s.identify(r, rule)
+		if err == nil {
+			err = rule.check(caller, "this")
+		}
+		if err != nil {
+			s.refuse(w, r, rule, err)
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+	})
+}
+
+// guardService guards each of a service's procedures by its rule.
+func (s *server) guardService(service http.Handler) http.Handler {
+	// connect reads an oversized message to its end to report its size, so
+	// something has to cut off one that has no end.
+	service = http.MaxBytesHandler(service, 2*maxRequestBytes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		rule, listed := procedures[r.URL.Path]
+		if !listed {
+			s.refuse(w, r, rule, errNoProcedure)
+			return
+		}
+		s.guard(rule, s.explainForms(service)).ServeHTTP(w, r)
+	})
+}
+
+// explainForms answers curl's default content type, which connect would refuse
+// without a word.
+func (s *server) explainForms(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+			s.refuse(w, r, rule{}, webhook.Reject(webhook.Invalid, "Content-Type", "is that of a form; send application/json"))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (s *server) refuse(w http.ResponseWriter, r *http.Request, rule rule, err error) {
+	err = errorTranslator{s.Log}.translate(r.Context(), r.URL.Path, err)
+	if connect.CodeOf(err) == connect.CodeUnauthenticated {
+		challenge := `Bearer realm="hookgov"`
+		if rule.browsers {
+			challenge = `Basic realm="hookgov: any user name, and a token as the password"`
+		}
+		w.Header().Set("WWW-Authenticate", challenge)
+	}
+	_ = errorWriter.Write(w, r, err) // it fails only if the client has gone
+}
+
+func (s *server) identify(r *http.Request, rule rule) (webhook.Caller, error) {
+	secret := bearerToken(r.Header)
+	if _, password, basic := r.BasicAuth(); basic && rule.browsers {
+		// A browser adds this by itself, also to requests that other sites make.
+		if err := refuseOtherOrigins(r); err != nil {
+			return webhook.Caller{}, err
+		}
+		secret = webhook.Secret(password)
+	}
+	caller, required, err := s.tokens.authenticate(r.Context(), secret)
+	if required {
+		return caller, err
+	}
+	return localOperator(r)
+}
+
+func bearerToken(header http.Header) webhook.Secret {
+	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return webhook.Secret(strings.TrimSpace(token))
+}
+
+// localOperator is the caller while there are no tokens. The port is then on
+// loopback, where the one stranger who can reach it is a page in a browser.
+func localOperator(r *http.Request) (webhook.Caller, error) {
+	// A page whose own name resolves to loopback is same-origin, and only Host gives it away.
+	if !isLoopback(r.Host) {
+		return webhook.Caller{}, webhook.Reject(webhook.NotPermitted, "Host",
+			"a server without tokens answers only to localhost or a loopback address; use one, or run: hookgov token create")
+	}
+	if err := refuseOtherOrigins(r); err != nil {
+		return webhook.Caller{}, err
+	}
+	name := cmp.Or(r.Header.Get(actorHeader), "anonymous")
+	return webhook.Caller{Name: name, Role: webhook.Operator}, webhook.CheckLine(actorHeader, name, maxNameBytes)
+}
+
+func isLoopback(hostAndPort string) bool {
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+func refuseOtherOrigins(r *http.Request) error {
+	if crossOrigin.Check(r) != nil {
+		return webhook.Reject(webhook.NotPermitted, "Origin", "a page of another site may not make this request; call from a program instead")
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package apiserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"connectrpc.com/connect"
+	"go.opentelemetry.io/otel/attribute"
+	otelcodes "go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// maxTraceStateBytes is as much as W3C Trace Context asks to have passed on.
+const maxTraceStateBytes = 512
+
+func (s *server) Send(ctx context.Context, request *v1.SendRequest) (*v1.SendResponse, error) {
+	event, err := readEvent(callerOf(ctx), request)
+	if err != nil {
+		return nil, err
+	}
+	receipts, err := s.accept(ctx, []webhook.Event{event})
+	if err != nil {
+		return nil, err
+	}
+	response := receiptMessage(receipts[0])
+	if request.GetWait() {
+		s.await(ctx, response.GetDeliveries())
+	}
+	return response, nil
+}
+
+func (s *server) SendBatch(ctx context.Context, request *v1.SendBatchRequest) (*v1.SendBatchResponse, error) {
+	if count := len(request.GetEvents()); count == 0 || count > webhook.MaxBatchEvents {
+		return nil, webhook.Reject(webhook.Invalid, "events", "has %d events; send 1 to %d in a batch", count, webhook.MaxBatchEvents)
+	}
+	events := make([]webhook.Event, len(request.GetEvents()))
+	for i, one := range request.GetEvents() {
+		var err error
+		if events[i], err = readEvent(callerOf(ctx), one); err != nil {
+			return nil, inBatch(i, err)
+		}
+		if one.GetWait() {
+			return nil, inBatch(i, webhook.Reject(webhook.Invalid, "wait", "is not offered in a batch; use Send, or WatchDelivery afterwards"))
+		}
+	}
+	receipts, err := s.accept(ctx, events)
+	if rejected, ok := errors.AsType[*store.EventError](err); ok {
+		return nil, inBatch(rejected.Index, err)
+	}
+	return &v1.SendBatchResponse{Results: convertAll(receipts, receiptMessage)}, err
+}
+
+func inBatch(index int, err error) error { return within(fmt.Sprintf("events[%d]", index), err) }
+
+func readEvent(caller webhook.Caller, request *v1.SendRequest) (webhook.Event, error) {
+	tenant, err := caller.Scope(request.GetTenant())
+	if err != nil {
+		return webhook.Event{}, err
+	}
+	priority, err := priorities.read("priority", request.GetPriority())
+	return webhook.Event{
+		Name: request.GetEvent(), Payload: []byte(request.GetPayload()), Priority: priority,
+		Tenant: tenant, Endpoint: request.GetEndpoint(), IdempotencyKey: request.GetIdempotencyKey(),
+	}, err
+}
+
+func receiptMessage(receipt store.Receipt) *v1.SendResponse {
+	return &v1.SendResponse{
+		Duplicate: receipt.Duplicate,
+		Deliveries: convertAll(receipt.Deliveries, func(d store.Accepted) *v1.Delivery {
+			return &v1.Delivery{Id: string(d.ID), Endpoint: d.Endpoint, Status: statuses[d.Status]}
+		}),
+	}
+}
+
+// accept stores events under the producer's trace context. Where our own span is
+// not recorded that passes through untouched, so the trace has no missing parent.
+func (s *server) accept(ctx context.Context, events []webhook.Event) ([]store.Receipt, error) {
+	traced := propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(requestHeader(ctx)))
+	inSpan, span := s.tracer.Start(traced, "accept", trace.WithSpanKind(trace.SpanKindServer))
+	defer span.End()
+	if span.IsRecording() {
+		traced = inSpan
+		span.SetAttributes(attribute.Int("hookgov.events", len(events)))
+	}
+	headers := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(traced, headers)
+	if len(headers["tracestate"]) > maxTraceStateBytes {
+		delete(headers, "tracestate")
+	}
+	for i := range events {
+		events[i].TraceParent, events[i].TraceState = headers["traceparent"], headers["tracestate"]
+	}
+	receipts, err := s.Store.Accept(traced, events)
+	if err != nil {
+		span.SetStatus(otelcodes.Error, "not accepted")
+	}
+	return receipts, err
+}
+
+func requestHeader(ctx context.Context) http.Header {
+	call, _ := connect.CallInfoForHandlerContext(ctx) // every handler's context has one
+	return call.RequestHeader()
+}

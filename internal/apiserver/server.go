@@ -1,0 +1,161 @@
+// Package apiserver serves hookgov's API, as gRPC and as JSON, with the probes,
+// the metrics and the health page beside it. It decides who may call what and
+// checks what they send; the rules of the product are the store's.
+package apiserver
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"connectrpc.com/connect"
+	"connectrpc.com/grpcreflect"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/trace"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/sender"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	// maxRequestBytes leaves room for the largest payload with every byte escaped.
+	maxRequestBytes = 16 << 20
+	// compressFromBytes keeps gzip off the short replies to Send.
+	compressFromBytes = 4 << 10
+)
+
+// Options is what the API is made of. A handler that is nil is not served.
+type Options struct {
+	Store *store.Store
+	Links links.Links
+	// Sender makes TestEndpoint's request.
+	Sender interface {
+		Send(context.Context, sender.Request) webhook.Result
+	}
+	Log *slog.Logger
+	// OperatorToken, if set, acts as an operator that is bound to no tenant.
+	OperatorToken webhook.Secret
+
+	// Metrics and HealthPage are for viewers and operators bound to no tenant.
+	Metrics, HealthPage http.Handler
+	// SlackCallback and PagerDutyCallback check their own signatures, so they
+	// are served to anyone.
+	SlackCallback, PagerDutyCallback http.Handler
+
+	// Ready answers /readyz and gRPC's health check. Its error is never shown.
+	Ready func(context.Context) error
+	// Checks answers RunChecks.
+	Checks func(context.Context) []*v1.Check
+	// ProbesOnly serves /metrics, /healthz and /readyz, and nothing else.
+	ProbesOnly bool
+	// Stopping is closed at shutdown, when waits reply and streams end.
+	Stopping <-chan struct{}
+}
+
+// server implements every service.
+type server struct {
+	Options
+	tokens *tokenCache
+	tracer trace.Tracer
+}
+
+// New returns the handler for the whole port. gRPC needs it served over HTTP/2.
+func New(options Options) http.Handler {
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
+	}
+	s := &server{
+		Options: options,
+		tokens:  newTokenCache(options.Store.Tokens, options.OperatorToken, options.Log),
+		tracer:  otel.Tracer("github.com/hookgov/hookgov/internal/apiserver"),
+	}
+	mux := http.NewServeMux()
+	for pattern, handler := range s.routes() {
+		mux.Handle(pattern, handler)
+	}
+	return mux
+}
+
+// routes has the handlers by pattern, each behind its guard.
+func (s *server) routes() map[string]http.Handler {
+	routes := map[string]http.Handler{
+		"/healthz": http.HandlerFunc(serveAlive),
+		"/readyz":  http.HandlerFunc(s.serveReady),
+	}
+	if s.Metrics != nil {
+		routes["/metrics"] = s.guard(metricsRule, s.Metrics)
+	}
+	if s.ProbesOnly {
+		return routes
+	}
+	if s.HealthPage != nil {
+		page := s.guard(pageRule, s.HealthPage)
+		routes[links.DashboardPath], routes[links.DashboardPath+"/"] = page, page
+		routes["/{$}"] = http.RedirectHandler(links.DashboardPath, http.StatusFound)
+	}
+	if s.SlackCallback != nil {
+		routes["/callbacks/slack"] = s.SlackCallback
+	}
+	if s.PagerDutyCallback != nil {
+		routes["/callbacks/pagerduty"] = s.PagerDutyCallback
+	}
+	healthPath, health := s.grpcHealth()
+	routes[healthPath] = health
+
+	options := connect.WithHandlerOptions(
+		strictCodecs(),
+		connect.WithReadMaxBytes(maxRequestBytes),
+		connect.WithCompressMinBytes(compressFromBytes),
+		connect.WithInterceptors(errorTranslator{s.Log}),
+	)
+	service := func(path string, handler http.Handler) { routes[path] = s.guardService(handler) }
+	service(rpc.NewAdminServiceHandler(s, options))
+	service(rpc.NewCircuitServiceHandler(s, options))
+	service(rpc.NewConfigServiceHandler(s, options))
+	service(rpc.NewDeliveryServiceHandler(s, options))
+	service(rpc.NewEndpointServiceHandler(s, options))
+	service(rpc.NewIncidentServiceHandler(s, options))
+
+	reflector := grpcreflect.NewStaticReflector(
+		rpc.AdminServiceName, rpc.CircuitServiceName, rpc.ConfigServiceName,
+		rpc.DeliveryServiceName, rpc.EndpointServiceName, rpc.IncidentServiceName, healthServiceName,
+	)
+	reflection := func(path string, handler http.Handler) { service(path, s.hangUpOnStop(handler)) }
+	reflection(grpcreflect.NewHandlerV1(reflector, connect.WithReadMaxBytes(maxSmallRequestBytes)))
+	reflection(grpcreflect.NewHandlerV1Alpha(reflector, connect.WithReadMaxBytes(maxSmallRequestBytes)))
+	return routes
+}
+
+// untilStop returns a context that also ends at shutdown.
+func (s *server) untilStop(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-s.Stopping:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
+// hangUpOnStop ends a stream that is waiting for its client's next message,
+// which would otherwise hold up the shutdown.
+func (s *server) hangUpOnStop(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		done := make(chan struct{})
+		defer close(done)
+		go func() {
+			select {
+			case <-s.Stopping:
+				_ = r.Body.Close()
+			case <-done:
+			}
+		}()
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,156 @@
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	operatorTokenName = "operator-token"
+	// tokensMaxAge is how long a revocation in another process can go unnoticed.
+	tokensMaxAge = time.Second
+	// tokensMinAge keeps unknown tokens from costing a query each.
+	tokensMinAge      = 100 * time.Millisecond
+	tokensReadTimeout = 2 * time.Second
+)
+
+// Secured reports whether every call needs a token.
+func Secured(ctx context.Context, from *store.Store, operatorToken webhook.Secret) (bool, error) {
+	if operatorToken != "" {
+		return true, nil
+	}
+	tokens, err := from.Tokens(ctx)
+	return len(tokens) > 0, err
+}
+
+// tokenCache authenticates without a query for each request.
+type tokenCache struct {
+	read func(context.Context) ([]store.Token, error)
+	log  *slog.Logger
+	// operatorHash is that of Options.OperatorToken, or empty.
+	operatorHash string
+
+	current atomic.Pointer[tokenSet]
+	// replacing orders the writers of current, so that an older read never wins.
+	replacing sync.Mutex
+	// changing makes a change to the stored tokens one step with the check that allows it.
+	changing sync.Mutex
+}
+
+// tokenSet never changes once it is current.
+type tokenSet struct {
+	// live is keyed by hash, so a lookup's timing says nothing of a secret.
+	live map[string]webhook.Caller
+	// required never turns false again.
+	required bool
+	// known is false until the store has answered once.
+	known bool
+	// readAt is when the latest read began or, if it failed, ended.
+	readAt time.Time
+	err    error
+}
+
+func newTokenCache(read func(context.Context) ([]store.Token, error), operatorToken webhook.Secret, log *slog.Logger) *tokenCache {
+	c := &tokenCache{read: read, log: log}
+	if operatorToken != "" {
+		c.operatorHash = store.HashToken(operatorToken)
+	}
+	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]webhook.Caller{}})
+	return c
+}
+
+// authenticate returns a token's holder. If no token is required, it returns
+// neither a holder nor an error.
+func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (holder webhook.Caller, required bool, err error) {
+	hash := store.HashToken(secret)
+	if hash == c.operatorHash {
+		return webhook.Caller{Name: operatorTokenName, Role: webhook.Operator}, true, nil
+	}
+	arrived := time.Now()
+	set := c.readSince(ctx, arrived.Add(-tokensMaxAge))
+	switch holder, live := set.live[hash]; {
+	case live:
+		return holder, true, nil
+	case set.known && !set.required:
+		return holder, false, nil
+	case set.required && secret == "":
+		return holder, true, errNoToken
+	}
+
+	// Another process may have made the token just now, so only a read that
+	// began after the request arrived can refuse it.
+	if !sleep(ctx, time.Until(set.readAt.Add(tokensMinAge))) {
+		return holder, true, ctx.Err()
+	}
+	set = c.readSince(ctx, arrived)
+	switch holder, live := set.live[hash]; {
+	case live:
+		return holder, true, nil
+	case !set.known:
+		return holder, true, fmt.Errorf("read the tokens: %w", set.err)
+	case !set.required:
+		return holder, false, nil
+	default:
+		return holder, true, errBadToken
+	}
+}
+
+// readSince returns a set that was read at or after the time. While the store
+// is down, that is the last one that it gave.
+func (c *tokenCache) readSince(ctx context.Context, since time.Time) *tokenSet {
+	if set := c.current.Load(); !set.readAt.Before(since) {
+		return set
+	}
+	c.replacing.Lock()
+	defer c.replacing.Unlock()
+	next := *c.current.Load()
+	if !next.readAt.Before(since) {
+		return &next
+	}
+	// Other requests are waiting for this read, so its own client may not cancel it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tokensReadTimeout)
+	defer cancel()
+	next.readAt = time.Now()
+	tokens, err := c.read(ctx)
+	if err == nil {
+		next.known, next.live = true, make(map[string]webhook.Caller, len(tokens))
+		next.take(tokens...)
+	} else {
+		if next.err == nil {
+			c.log.WarnContext(ctx, "cannot read the tokens; the last known ones stay in force", "error", err)
+		}
+		next.readAt = time.Now()
+	}
+	next.err = err
+	c.current.Store(&next)
+	return &next
+}
+
+// note puts a change that this process has stored into force, with no read that could fail.
+func (c *tokenCache) note(token store.Token) {
+	c.replacing.Lock()
+	defer c.replacing.Unlock()
+	next := *c.current.Load()
+	next.live = maps.Clone(next.live)
+	next.take(token)
+	c.current.Store(&next)
+}
+
+func (s *tokenSet) take(tokens ...store.Token) {
+	for _, token := range tokens {
+		s.required = true
+		if token.RevokedAt.IsZero() {
+			s.live[token.Hash] = token.Caller
+		} else {
+			delete(s.live, token.Hash)
+		}
+	}
+}
