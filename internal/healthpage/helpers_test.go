@@ -1,0 +1,193 @@
+package healthpage
+
+import (
+	"bytes"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/net/html"
+
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+var (
+	start    = time.Date(2026, 3, 4, 2, 0, 0, 0, time.UTC)
+	operator = webhook.Caller{Name: "oncall", Role: webhook.Operator}
+	uiLinks  = links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"}
+
+	success     = webhook.Result{Kind: webhook.Success, StatusCode: 200, Duration: 20 * time.Millisecond}
+	unavailable = webhook.Result{Kind: webhook.ServerError, StatusCode: 503, Duration: 40 * time.Millisecond, Response: "no healthy upstream"}
+)
+
+// site is the page over a real store, on a clock that the test moves.
+type site struct {
+	testing.TB
+	store   *store.Store
+	page    *page
+	log     bytes.Buffer
+	elapsed atomic.Int64
+}
+
+// newSite's endpoints were configured long enough ago not to be suspected of any trouble.
+func newSite(tb testing.TB, endpoints ...string) *site {
+	s := &site{TB: tb}
+	s.wait(-webhook.Day)
+	var err error
+	s.store, err = store.Open(tb.Context(), store.Options{Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now})
+	require.NoError(tb, err)
+	tb.Cleanup(func() { _ = s.store.Close() })
+	s.page = newPage(s.store, uiLinks, slog.New(slog.NewTextHandler(&s.log, nil)), s.now)
+	if len(endpoints) > 0 {
+		s.configure(endpoints...)
+	}
+	s.wait(webhook.Day)
+	return s
+}
+
+func (s *site) now() time.Time       { return start.Add(time.Duration(s.elapsed.Load())) }
+func (s *site) wait(d time.Duration) { s.elapsed.Add(int64(d)) }
+
+func (s *site) configure(names ...string) {
+	document := policy.Document{Policy: policy.Default()}
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		endpoint, err := config.NormalizeEndpoint(webhook.Endpoint{
+			Name: name, URL: "https://" + name + ".example.com/hooks?token=url-credential", Secret: "a-signing-secret-never-shown", Events: []string{"*"},
+		})
+		require.NoError(s, err)
+		document.Endpoints = append(document.Endpoints, endpoint)
+	}
+	_, _, err := s.store.Apply(s.Context(), "deploy", document)
+	require.NoError(s, err)
+}
+
+func (s *site) accept(event, endpoint string, priority webhook.Priority) webhook.DeliveryID {
+	receipts, err := s.store.Accept(s.Context(), []webhook.Event{{Name: event, Endpoint: endpoint, Priority: priority, Payload: []byte(`{"card":"payload-content"}`)}})
+	require.NoError(s, err)
+	return receipts[0].Deliveries[0].ID
+}
+
+// send accepts an event, and answers its attempts in turn, waiting out each retry.
+func (s *site) send(endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
+	return s.sendEvent("invoice.paid", endpoint, priority, results...)
+}
+
+func (s *site) sendEvent(event, endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
+	id := s.accept(event, endpoint, priority)
+	claims, err := s.store.Claim(s.Context(), 100, &store.Turns{})
+	require.NoError(s, err)
+	claimed := slices.IndexFunc(claims, func(c store.Claim) bool { return c.ID == id })
+	require.GreaterOrEqual(s, claimed, 0, "the delivery is held")
+	var progress webhook.Progress
+	for n, result := range results {
+		s.wait(progress.Wait)
+		ticket, _, err := s.store.Admit(s.Context(), claims[claimed].Run, n+1)
+		require.NoError(s, err)
+		require.NotNil(s, ticket)
+		s.wait(result.Duration)
+		progress, err = s.store.Record(s.Context(), ticket, result)
+		require.NoError(s, err)
+	}
+	return id
+}
+
+// trip opens an endpoint's circuit, with five low deliveries that fail.
+func (s *site) trip(endpoint string) {
+	for range 5 {
+		s.send(endpoint, webhook.Low, unavailable)
+	}
+}
+
+func (s *site) request(method, rawQuery string) *httptest.ResponseRecorder {
+	request := httptest.NewRequestWithContext(s.Context(), method, links.DashboardPath, nil)
+	request.URL.RawQuery = strings.TrimPrefix(rawQuery, "?")
+	response := httptest.NewRecorder()
+	s.page.ServeHTTP(response, request)
+	return response
+}
+
+func (s *site) open(rawQuery string) element {
+	response := s.request(http.MethodGet, rawQuery)
+	require.Equal(s, http.StatusOK, response.Code, "%s", &s.log)
+	return parse(s, response.Body.String())
+}
+
+type element struct{ *html.Node }
+
+func parse(tb testing.TB, document string) element {
+	root, err := html.Parse(strings.NewReader(document))
+	require.NoError(tb, err)
+	return element{root}
+}
+
+// all follows a path of tags and .classes, each inside the one before.
+func (e element) all(path string) (found []element) {
+	first, rest, _ := strings.Cut(path, " ")
+	for node := range e.Descendants() {
+		inner := element{node}
+		class, byClass := strings.CutPrefix(first, ".")
+		if node.Type != html.ElementNode || node.Data != first && (!byClass || !slices.Contains(strings.Fields(inner.attr("class")), class)) {
+			continue
+		}
+		if rest == "" {
+			found = append(found, inner)
+		} else {
+			found = append(found, inner.all(rest)...)
+		}
+	}
+	return found
+}
+
+func (e element) attr(name string) string {
+	for _, attribute := range e.Attr {
+		if attribute.Key == name {
+			return attribute.Val
+		}
+	}
+	return ""
+}
+
+// texts is the text of each element on a path, with its white space collapsed.
+func (e element) texts(path string) (texts []string) {
+	for _, found := range e.all(path) {
+		var text strings.Builder
+		for node := range found.Descendants() {
+			if node.Type == html.TextNode {
+				text.WriteString(node.Data)
+			}
+		}
+		texts = append(texts, strings.Join(strings.Fields(text.String()), " "))
+	}
+	return texts
+}
+
+func (e element) text(path string) string { return strings.Join(e.texts(path), "\n") }
+
+// link is where the first link that has a text leads, or empty.
+func (e element) link(text string) string {
+	if at := slices.IndexFunc(e.texts("a"), func(label string) bool { return strings.Contains(label, text) }); at >= 0 {
+		return e.all("a")[at].attr("href")
+	}
+	return ""
+}
+
+// refresh is the seconds until the browser loads the page again, or empty.
+func (e element) refresh() string {
+	for _, meta := range e.all("meta") {
+		if meta.attr("http-equiv") == "refresh" {
+			return meta.attr("content")
+		}
+	}
+	return ""
+}

@@ -1,0 +1,64 @@
+package healthpage
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func TestRange(t *testing.T) {
+	for raw, want := range map[string][2]time.Duration{
+		"":                                     {-time.Hour, 0},
+		"from=&to=&var-service=$__all&orgId=1": {-time.Hour, 0},
+		"from=now-90s&to=now":                  {-90 * time.Second, 0},
+		"from=now-2w&to=now-1d":                {-14 * webhook.Day, -webhook.Day},
+		"from=now-366d":                        {-maxRange, 0},
+		"from=1772589540000&to=1772590500000":  {-time.Minute, 15 * time.Minute},
+		"from=2026-03-04T01:30:00.000Z":        {-30 * time.Minute, 0},
+	} {
+		q, err := parseQuery(raw, start)
+		require.NoError(t, err, raw)
+		assert.Equal(t, want, [2]time.Duration{q.From.Sub(start), q.To.Sub(start)}, raw)
+		assert.Empty(t, q.Service)
+	}
+}
+
+func TestBadParameters(t *testing.T) {
+	s := newSite(t, "billing")
+	for raw, want := range map[string]string{
+		"from=yesterday":                   `from: "yesterday" is not a time; write now, now-1h`,
+		"from=now-1M":                      `from: "now-1M" is not a time`, // Grafana's month is not our minute
+		"to=-5":                            `to: "-5" is not a time`,
+		"to=99999999999999999999":          "is not a time",
+		"from=now":                         "is not before to",
+		"from=now-367d":                    "longer than the limit of 366d",
+		"from=1772589540":                  "a number is in milliseconds",
+		"var-service=a&var-service=b":      "var-service: is given 2 times",
+		"var-service=%3Cb%3E%1b%ff":        `var-service: "<b>\x1b\xff" is not an endpoint's name`,
+		"delivery=12":                      `delivery: "12" is not a delivery's ID`,
+		"delivery=":                        "is not a delivery's ID",
+		"refresh=1s":                       "write off, or 5s or more",
+		"find=" + strings.Repeat("x", 201): "find: is longer than the limit of 200 bytes",
+		"from=%zz":                         "malformed",
+	} {
+		response := s.request(http.MethodGet, raw)
+		assert.Equal(t, http.StatusBadRequest, response.Code, raw)
+		assert.Contains(t, parse(t, response.Body.String()).text(".verdict"), want)
+	}
+}
+
+func TestReadOnlyAndLockedDown(t *testing.T) {
+	s := newSite(t)
+	for method, status := range map[string]int{http.MethodGet: 200, http.MethodHead: 200, http.MethodPost: 405, http.MethodDelete: 405} {
+		response := s.request(method, "")
+		assert.Equal(t, status, response.Code, method)
+		assert.Regexp(t, `^default-src 'none'; style-src 'sha256-[^']+'; img-src data:;`, response.Header().Get("Content-Security-Policy"))
+		assert.Equal(t, "no-store", response.Header().Get("Cache-Control"))
+	}
+}
