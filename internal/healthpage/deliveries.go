@@ -11,6 +11,8 @@ import (
 const (
 	shownFailures = 8
 	shownAttempts = 5
+	// shownUnsent keeps what is merely late behind a circuit from hiding the attempts that opened it.
+	shownUnsent = 2
 	// sampledPending is how many of the newest pending deliveries are searched for failed attempts.
 	sampledPending = 200
 )
@@ -64,14 +66,25 @@ func (p *page) failures(ctx context.Context, q query) (failures, error) {
 	slices.SortFunc(found, func(a, b webhook.Delivery) int { return cmp.Compare(b.ID, a.ID) })
 	found = slices.CompactFunc(found, func(a, b webhook.Delivery) bool { return a.ID == b.ID })
 
-	list := failures{More: len(found) > shownFailures}
-	for _, row := range found[:min(len(found), shownFailures)] {
+	var list failures
+	unsent := 0
+	for _, row := range found {
+		if row.Status == webhook.Pending && row.Spent == 0 {
+			if unsent++; unsent > shownUnsent {
+				continue
+			}
+		}
 		delivery, attempts, err := p.store.Delivery(ctx, reader, row.ID)
-		if err != nil {
+		if notFound(err) { // pruned just now
+			continue
+		} else if err != nil {
 			return failures{}, err
 		}
-		list.Shown = append(list.Shown, logged{delivery, attempts})
+		if list.Shown = append(list.Shown, logged{delivery, attempts}); len(list.Shown) == shownFailures {
+			break
+		}
 	}
+	list.More = len(found) > len(list.Shown)
 	return list, nil
 }
 

@@ -35,6 +35,21 @@ func TestRecentFailures(t *testing.T) {
 	assert.Equal(t, []string{"failed → billing"}, s.open("var-service=billing").texts(".failures .name"))
 }
 
+func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
+	s := newSite(t, "billing")
+	s.trip("billing")
+	for range 20 {
+		s.accept("held", "billing", webhook.Critical)
+	}
+	s.wait(time.Minute)
+	require.NoError(t, s.store.Sweep(t.Context()))
+
+	page := s.open("")
+	assert.Equal(t, 2, strings.Count(page.text(".chips"), "not attempted"))
+	assert.Equal(t, 5, strings.Count(page.text(".chips"), "HTTP 503"))
+	assert.Contains(t, page.text(".more"), "hookgov delivery list --breached")
+}
+
 func TestDeliveryShowsEveryAttempt(t *testing.T) {
 	s := newSite(t, "billing")
 	timeout := webhook.Result{Kind: webhook.ConnectTimeout, Duration: 5 * time.Second, Detail: "no connection within 5s"}

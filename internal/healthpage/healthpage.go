@@ -101,7 +101,7 @@ func (p *page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err == nil:
 		p.render(w, http.StatusOK, shown)
-	case errors.As(err, &rejection) && rejection.Reason == webhook.NotFound:
+	case errors.As(err, &rejection) && notFound(err):
 		around.Title = "Not found"
 		p.render(w, http.StatusNotFound, problem{around, sentence(rejection.Message)})
 	case rejection != nil:
@@ -113,6 +113,11 @@ func (p *page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.render(w, http.StatusServiceUnavailable, problem{around,
 			"Events may be refused meanwhile. Check the database, and run: hookgov doctor. The cause is in the server's log."})
 	}
+}
+
+func notFound(err error) bool {
+	var rejection *webhook.Rejection
+	return errors.As(err, &rejection) && rejection.Reason == webhook.NotFound
 }
 
 func (p *page) view(ctx context.Context, rawQuery string, around frame) (_ view, err error) {

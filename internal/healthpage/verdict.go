@@ -39,7 +39,7 @@ func (o *overview) judge() verdict {
 	}
 	switch waiting := count(pending, "delivery is", "deliveries are") + " waiting"; {
 	case len(overdue) > 0:
-		v.Details = append(v.Details, fmt.Sprintf("%s, overdue at %s priority.", waiting, strings.Join(overdue, " and ")))
+		v.Details = append(v.Details, fmt.Sprintf("%s. Overdue: %s.", waiting, strings.Join(overdue, ", ")))
 	case pending > 0:
 		v.Details = append(v.Details, waiting+", none overdue.")
 	case v.Tone == good:
