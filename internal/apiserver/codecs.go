@@ -34,6 +34,9 @@ func (binaryCodec) Marshal(message any) ([]byte, error) {
 }
 
 func (binaryCodec) Unmarshal(data []byte, message any) error {
+	if err := refuseHugeBatch(data, message, countFields); err != nil {
+		return err
+	}
 	target := message.(proto.Message)
 	err := proto.Unmarshal(data, target)
 	if err == nil {
@@ -65,6 +68,9 @@ func (jsonCodec) Marshal(message any) ([]byte, error) {
 func (jsonCodec) Unmarshal(data []byte, message any) error {
 	if len(data) == 0 {
 		return errors.New("the body is empty; send a JSON object, such as {}")
+	}
+	if err := refuseHugeBatch(data, message, countInnerObjects); err != nil {
+		return err
 	}
 	err := protojson.Unmarshal(data, message.(proto.Message))
 	if err == nil {

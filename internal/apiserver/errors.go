@@ -41,7 +41,7 @@ func (t errorTranslator) translate(ctx context.Context, procedure string, err er
 		return connect.NewError(codes[rejection.Reason], errors.New(webhook.Shorten(rejection.Error(), maxMessageLength)))
 	}
 	if coded, ok := errors.AsType[*connect.Error](err); ok {
-		// A copy, since connect writes to the error that it sends.
+		// A copy, since an error's metadata is mutable and some of ours are shared.
 		return connect.NewError(coded.Code(), coded.Unwrap())
 	}
 	if ctx.Err() != nil {

@@ -43,7 +43,7 @@ func (s *server) guard(rule rule, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller, err := s.identify(r, rule)
 		if err == nil {
-			err = rule.check(caller, "this")
+			err = rule.check(caller, "this call")
 		}
 		if err != nil {
 			s.refuse(w, r, rule, err)
@@ -57,14 +57,14 @@ func (s *server) guard(rule rule, next http.Handler) http.Handler {
 func (s *server) guardService(service http.Handler) http.Handler {
 	// connect reads an oversized message to its end to report its size, so
 	// something has to cut off one that has no end.
-	service = http.MaxBytesHandler(service, 2*maxRequestBytes)
+	service = s.explainForms(http.MaxBytesHandler(service, 2*maxRequestBytes))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		rule, listed := procedures[r.URL.Path]
 		if !listed {
 			s.refuse(w, r, rule, errNoProcedure)
 			return
 		}
-		s.guard(rule, s.explainForms(service)).ServeHTTP(w, r)
+		s.guard(rule, service).ServeHTTP(w, r)
 	})
 }
 

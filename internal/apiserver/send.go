@@ -37,8 +37,8 @@ func (s *server) Send(ctx context.Context, request *v1.SendRequest) (*v1.SendRes
 }
 
 func (s *server) SendBatch(ctx context.Context, request *v1.SendBatchRequest) (*v1.SendBatchResponse, error) {
-	if count := len(request.GetEvents()); count == 0 || count > webhook.MaxBatchEvents {
-		return nil, webhook.Reject(webhook.Invalid, "events", "has %d events; send 1 to %d in a batch", count, webhook.MaxBatchEvents)
+	if err := checkBatchSize(len(request.GetEvents())); err != nil {
+		return nil, err
 	}
 	events := make([]webhook.Event, len(request.GetEvents()))
 	for i, one := range request.GetEvents() {
