@@ -25,14 +25,22 @@ type Claim struct {
 // claim begins after it. The zero value is ready.
 type Turns [len(webhook.Priorities)]string
 
+// firstWaiting is SQL for the first endpoint after a name that has a priority
+// queued. Only deliveries_queued has that order, so no planner takes another index.
+func firstWaiting(priority, after string) string {
+	return `(SELECT endpoint FROM deliveries WHERE stage = 'queued' AND priority = CAST(` + priority + ` AS INTEGER)
+		AND endpoint > ` + after + ` ORDER BY endpoint, turn_at LIMIT 1)`
+}
+
+var priorityWaiting = `SELECT ` + firstWaiting("1", "''") + ` IS NOT NULL, ` + firstWaiting("2", "''") + ` IS NOT NULL, ` +
+	firstWaiting("3", "''") + ` IS NOT NULL, ` + firstWaiting("4", "''") + ` IS NOT NULL`
+
 // Claim takes up to limit queued deliveries that the gate is likely to admit: by
 // priority, then in turn across endpoints.
 func (s *Store) Claim(ctx context.Context, limit int, turns *Turns) ([]Claim, error) {
 	reader := s.read(ctx)
 	var waiting [len(webhook.Priorities)]bool
-	const waitingAt = `EXISTS (SELECT 1 FROM deliveries WHERE stage = 'queued' AND priority = `
-	if err := reader.get(`SELECT `+waitingAt+`1), `+waitingAt+`2), `+waitingAt+`3), `+waitingAt+`4)`).
-		scan(&waiting[0], &waiting[1], &waiting[2], &waiting[3]); err != nil {
+	if err := reader.get(priorityWaiting).scan(&waiting[0], &waiting[1], &waiting[2], &waiting[3]); err != nil {
 		return nil, err
 	}
 	var claims []Claim
@@ -71,11 +79,9 @@ func (s *Store) Claim(ctx context.Context, limit int, turns *Turns) ([]Claim, er
 func (t *tx) readyEndpoints(priority webhook.Priority, after string, limit int) ([]string, error) {
 	return column[string](t.get(`
 		WITH RECURSIVE waiting (name) AS (
-			SELECT min(endpoint) FROM deliveries WHERE stage = 'queued' AND priority = CAST($1 AS INTEGER) AND endpoint > $2
+			SELECT `+firstWaiting("$1", "$2")+`
 			UNION ALL
-			SELECT (SELECT min(endpoint) FROM deliveries
-				WHERE stage = 'queued' AND priority = CAST($1 AS INTEGER) AND endpoint > waiting.name)
-			FROM waiting WHERE name IS NOT NULL
+			SELECT `+firstWaiting("$1", "waiting.name")+` FROM waiting WHERE name IS NOT NULL
 		)
 		SELECT name FROM waiting WHERE (
 			SELECT removed OR CASE WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4
@@ -123,14 +129,15 @@ func (e *lockedEndpoint) claim(priority webhook.Priority, limit int) ([]Claim, e
 		return nil, nil
 	}
 	if e.Circuit.State(e.now) == breaker.HalfOpen {
-		if priority, err = e.nextToProbe(priority); err != nil {
+		// Probes ignore priority, or one critical payload that always fails would keep the circuit open.
+		if priority, err = e.longestWaiting(); err != nil {
 			return nil, err
 		}
 	}
 	e.writes++
-	return all(e.get(`UPDATE deliveries SET stage = 'starting', due_at = $1 WHERE id IN (
+	return all(e.get(`UPDATE deliveries SET stage = 'starting', due_at = $1 WHERE id`+e.dialect.among(`
 			SELECT id FROM deliveries WHERE stage = 'queued' AND priority = CAST($2 AS INTEGER) AND endpoint = $3
-			ORDER BY turn_at, id LIMIT CAST($4 AS INTEGER))
+			ORDER BY turn_at, id LIMIT CAST($4 AS INTEGER)`)+`
 		RETURNING id, round, endpoint, event, priority, has_workflow,
 			(SELECT trace_parent FROM events WHERE events.id = event_id),
 			(SELECT trace_state FROM events WHERE events.id = event_id)`,
@@ -160,18 +167,18 @@ func (e *lockedEndpoint) room(busy load) int {
 	return room
 }
 
-// nextToProbe returns the priority whose head has waited longest. Probes ignore
-// priority, or one critical payload that always fails would keep the circuit open.
-func (e *lockedEndpoint) nextToProbe(otherwise webhook.Priority) (webhook.Priority, error) {
-	next, longest := otherwise, time.Time{}
+// longestWaiting returns the priority whose head has waited longest, or zero if
+// nothing is queued.
+func (e *lockedEndpoint) longestWaiting() (next webhook.Priority, err error) {
+	var longest time.Time
 	for _, priority := range webhook.Priorities {
-		var turnAt time.Time
-		if err := e.get(`SELECT coalesce(min(turn_at), 0) FROM deliveries WHERE stage = 'queued' AND priority = $1 AND endpoint = $2`,
-			priority, e.Name).scan(&turnAt); err != nil {
+		head, err := column[time.Time](e.get(`SELECT turn_at FROM deliveries WHERE stage = 'queued' AND priority = $1 AND endpoint = $2
+			ORDER BY turn_at LIMIT 1`, priority, e.Name))
+		if err != nil {
 			return 0, err
 		}
-		if !turnAt.IsZero() && (longest.IsZero() || turnAt.Before(longest)) {
-			next, longest = priority, turnAt
+		if len(head) == 1 && (next == 0 || head[0].Before(longest)) {
+			next, longest = priority, head[0]
 		}
 	}
 	return next, nil
@@ -179,7 +186,7 @@ func (e *lockedEndpoint) nextToProbe(otherwise webhook.Priority) (webhook.Priori
 
 // endQueued settles a batch of a removed endpoint's queue.
 func (e *lockedEndpoint) endQueued(priority webhook.Priority) error {
-	batch, err := e.deliveries(`WHERE stage = 'queued' AND priority = $1 AND endpoint = $2 LIMIT 100`, priority, e.Name)
+	batch, err := e.deliveries(`WHERE stage = 'queued' AND priority = $1 AND endpoint = $2 ORDER BY turn_at LIMIT 100`, priority, e.Name)
 	for i := 0; err == nil && i < len(batch); i++ {
 		err = e.endUnasked(&batch[i], e.removal())
 	}

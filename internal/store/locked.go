@@ -153,7 +153,11 @@ const (
 
 // waiting reports whether any delivery waits on the circuit, or is probing it.
 func (e *lockedEndpoint) waiting() (bool, error) {
-	return e.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor+` UNION ALL SELECT 1 FROM deliveries WHERE `+busyFor, e.Name)
+	if next, err := e.longestWaiting(); err != nil || next != 0 {
+		return next != 0, err
+	}
+	busy, err := e.load(e.Name)
+	return busy != load{}, err
 }
 
 // load counts an endpoint's deliveries that are at or past the starter.

@@ -77,6 +77,23 @@ func filterConditions(f webhook.Filter) *conditions {
 	return &where
 }
 
+// indexFor picks the index that is likely to be smallest, and holds the filter's other columns.
+func (d dialect) indexFor(f webhook.Filter) string {
+	switch {
+	case f.ID != "", f.Incident != 0:
+		return ""
+	case f.Breached:
+		return d.indexedBy("deliveries_breached")
+	case f.Status != "" && f.Status != webhook.Delivered:
+		return d.indexedBy("deliveries_undelivered")
+	case f.Endpoint != "":
+		return d.indexedBy("deliveries_by_endpoint")
+	case f.Event != "":
+		return d.indexedBy("deliveries_by_event")
+	}
+	return ""
+}
+
 // Deliveries returns a page of the log, the newest first. before, if set, is the
 // last delivery of the page before.
 func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
@@ -84,8 +101,9 @@ func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before we
 	if before != "" {
 		where.add(`id < ?`, before)
 	}
-	query := where.ordered(`id DESC`, limit)
-	rows, err := s.read(ctx).deliveries(query, where.args...)
+	// The IDs come first, so that the search stays inside an index.
+	page := `SELECT id FROM deliveries ` + s.dialect.indexFor(filter) + where.ordered(`id DESC`, limit)
+	rows, err := s.read(ctx).deliveries(`WHERE id`+s.dialect.among(page)+` ORDER BY id DESC`, where.args...)
 	deliveries := make([]webhook.Delivery, len(rows))
 	for i := range rows {
 		deliveries[i] = rows[i].public()

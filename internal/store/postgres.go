@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -16,7 +17,8 @@ import (
 )
 
 var postgresDialect = dialect{
-	forUpdate: " FOR UPDATE", listOf: "SELECT json_array_elements_text(?::text::json)",
+	forUpdate: " FOR UPDATE", listOf: "SELECT json_array_elements_text(?::text::json)", oneOf: " = ANY (ARRAY(?))",
+	indexedBy:     func(string) string { return "" },
 	rowsPerInsert: 32, totalShards: 16,
 }
 
@@ -27,6 +29,17 @@ const (
 	deadlockDetected = "40P01"
 	deadlockRetries  = 5
 )
+
+// sessionSettings hold unless the URL has its own.
+var sessionSettings = map[string]string{
+	// A frozen process must not keep an endpoint's row locked.
+	"idle_in_transaction_session_timeout": "5s",
+	// An outage turns an empty queue into a huge one before the statistics can
+	// follow, so keep the planner to walking the indexes in their order.
+	"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off",
+	// Those inflate the cost of a plan that cannot comply, which would have it compiled.
+	"jit": "off",
+}
 
 type postgresDB struct{ pool *sql.DB }
 
@@ -39,10 +52,8 @@ func openPostgres(ctx context.Context, url webhook.Secret) (*postgresDB, error) 
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	// A frozen process must not keep an endpoint's row locked.
-	const idleLimit = "idle_in_transaction_session_timeout"
-	if config.RuntimeParams[idleLimit] == "" {
-		config.RuntimeParams[idleLimit] = "5s"
+	for name, value := range sessionSettings {
+		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
 	}
 	pool := stdlib.OpenDB(*config)
 	pool.SetMaxOpenConns(postgresConnections)

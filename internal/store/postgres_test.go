@@ -3,7 +3,12 @@
 package store_test
 
 import (
+	"context"
 	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/pgtest"
 	"github.com/hookgov/hookgov/internal/store"
@@ -16,4 +21,83 @@ func postgresBackend(server *pgtest.Server) backend {
 	}}
 }
 
-func TestPostgreSQL(t *testing.T) { runSuite(t, postgresBackend(pgtest.Start(t))) }
+func TestPostgreSQL(t *testing.T) {
+	on := postgresBackend(pgtest.Start(t))
+	fresh := on.fresh
+	// The store runs a deadlocked transaction again, which would hide a wrong order of locks.
+	on.fresh = func(tb testing.TB) store.Options {
+		options := fresh(tb)
+		tb.Cleanup(func() {
+			conn := must(pgx.Connect(context.Background(), options.DatabaseURL.Reveal()))
+			defer func() { _ = conn.Close(context.Background()) }()
+			var deadlocks int
+			require.NoError(tb, conn.QueryRow(context.Background(), `SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()`).Scan(&deadlocks))
+			require.Zero(tb, deadlocks, "deadlocks")
+		})
+		return options
+	}
+	runSuite(t, on)
+}
+
+func BenchmarkPostgreSQL(b *testing.B) { runBenchmarks(b, postgresBackend(pgtest.Start(b))) }
+
+// A connection keeps the plans that it made for small tables until the next
+// ANALYZE, and an outage fills the queue faster than that comes.
+func TestPostgreSQLPlansSurviveGrowth(t *testing.T) {
+	server := pgtest.Start(t)
+	on := postgresBackend(server)
+	on.processes = 1
+	for name, statistics := range map[string]struct{ before, after string }{
+		"none":      {"SELECT", "SELECT"},
+		"of little": {"VACUUM ANALYZE", "SELECT"},
+		"fresh":     {"SELECT", "ANALYZE"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, on)
+			db := w.raw()
+			must(db.ExecContext(t.Context(), `ALTER TABLE deliveries SET (autovacuum_enabled = off)`))
+			w.prepareToFill()
+			w.send(1, "dead", webhook.Low)
+			must(db.ExecContext(t.Context(), statistics.before))
+			for range 8 {
+				w.workOnce()
+			}
+			w.fill(20_000, 20_000)
+			must(db.ExecContext(t.Context(), statistics.after))
+			for range 8 {
+				w.workOnce()
+			}
+			require.NoError(t, w.store().Close()) // a connection reports its counts as it ends
+			require.Eventually(t, func() bool {
+				return w.rows(`pg_stat_user_tables WHERE relname = 'deliveries' AND n_tup_upd >= 16 * 12`) == 1
+			}, time.Minute, 50*time.Millisecond)
+
+			var reads string
+			require.NoError(t, db.QueryRowContext(t.Context(), `SELECT coalesce(string_agg(what || ': ' || rows, ', '), '') FROM (
+				SELECT 'sequential scans' AS what, seq_tup_read AS rows FROM pg_stat_user_tables WHERE relname = 'deliveries'
+				UNION ALL SELECT indexrelname, idx_tup_read FROM pg_stat_user_indexes
+					WHERE relname = 'deliveries' AND indexrelname <> 'deliveries_undelivered' -- counted for the backlog's ceiling
+			) reads WHERE rows >= 20000`).Scan(&reads))
+			require.Empty(t, reads)
+		})
+	}
+}
+
+func TestPostgreSQLMigratesOnceAndSurvivesARestart(t *testing.T) {
+	server := pgtest.Start(t)
+	on := postgresBackend(server)
+	on.processes = 0
+	w := newWorld(t, on)
+	w.handles = make([]*store.Store, 3)
+	w.atOnce(3, func(i int) error { w.handles[i] = w.open(w.options); return nil })
+	w.deploy(endpoint("a"))
+	runs := w.send(1, "a", webhook.Low)
+
+	server.Stop(t)
+	require.Error(t, errOf(w.accept(event("a", webhook.Low))))
+	server.Start(t)
+	for _, s := range w.handles {
+		require.Eventually(t, func() bool { return s.Ping(t.Context()) == nil }, time.Minute, 10*time.Millisecond)
+	}
+	require.Equal(t, runs, w.claim(10))
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
@@ -85,7 +86,7 @@ func (e *lockedEndpoint) advance(d *deliveryRow, attempt webhook.Attempt, blamed
 		return "", e.end(d, ending{status: webhook.Failed, reason: fmt.Sprintf("%s on attempt %d of %d", attempt.Summary(), d.Spent, budget)})
 	}
 	d.stage, d.probing = backoff, false
-	d.dueAt = e.now.Add(e.rules.Retry.Wait(d.Spent, attempt.RetryAfter, rand.Float64()))
+	d.dueAt = e.now.Add(e.rules.Retry.Wait(d.Spent, attempt.RetryAfter, rand.Float64())).Truncate(time.Microsecond)
 	return "", e.saveStage(d)
 }
 

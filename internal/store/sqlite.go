@@ -14,7 +14,11 @@ import (
 	sqlitelib "modernc.org/sqlite/lib"
 )
 
-var sqliteDialect = dialect{listOf: "SELECT value FROM json_each(?)", rowsPerInsert: 1, totalShards: 1}
+var sqliteDialect = dialect{
+	listOf: "SELECT value FROM json_each(?)", oneOf: " IN (?)",
+	indexedBy:     func(index string) string { return "INDEXED BY " + index + " " },
+	rowsPerInsert: 1, totalShards: 1,
+}
 
 // maxGroup bounds how many writes share a commit, and so how long one waits.
 const maxGroup = 128

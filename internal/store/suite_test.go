@@ -11,7 +11,8 @@ type cases map[string]func(*world)
 
 func runSuite(t *testing.T, on backend) {
 	for group, stories := range map[string]cases{
-		"incident": incidentCases,
+		"open": openCases, "accept": acceptCases, "gate": gateCases, "circuit": circuitCases, "sweep": sweepCases,
+		"incident": incidentCases, "storm": stormCases, "redelivery": redeliveryCases, "revision": revisionCases,
 	} {
 		for _, name := range slices.Sorted(maps.Keys(stories)) {
 			t.Run(group+"/"+name, func(t *testing.T) {

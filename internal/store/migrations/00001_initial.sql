@@ -119,13 +119,13 @@ CREATE INDEX deliveries_backing_off ON deliveries (due_at) WHERE stage = 'backof
 CREATE INDEX deliveries_on_the_clock ON deliveries (deadline_at) WHERE sla = 'open';
 CREATE INDEX deliveries_overdue ON deliveries (endpoint) WHERE status = 'pending' AND sla = 'breached';
 CREATE INDEX deliveries_redelivering ON deliveries (redelivery_id, endpoint) WHERE redelivery_id <> 0 AND status = 'pending';
--- For the log's filters.
-CREATE INDEX deliveries_undelivered ON deliveries (status, id) WHERE status <> 'delivered';
-CREATE INDEX deliveries_by_endpoint ON deliveries (endpoint, id, priority, event);
+-- For the log's filters. The columns after the ID spare a visit to each row that another filter rejects.
+CREATE INDEX deliveries_undelivered ON deliveries (status, id, endpoint, tenant, event, priority, round_started_at) WHERE status <> 'delivered';
+CREATE INDEX deliveries_by_endpoint ON deliveries (endpoint, id, priority, event, tenant);
 CREATE INDEX deliveries_by_event ON deliveries (event, id, priority, tenant);
 CREATE INDEX deliveries_by_tenant ON deliveries (tenant, id, priority) WHERE tenant <> '';
 CREATE INDEX deliveries_by_priority ON deliveries (priority, id) WHERE priority <> 3;
-CREATE INDEX deliveries_breached ON deliveries (id, endpoint, tenant, event, priority) WHERE sla = 'breached';
+CREATE INDEX deliveries_breached ON deliveries (id, endpoint, tenant, event, priority, status) WHERE sla = 'breached';
 CREATE INDEX deliveries_by_incident ON deliveries (incident_id, id) WHERE incident_id <> 0;
 
 CREATE TABLE attempts (

@@ -1,0 +1,128 @@
+package store_test
+
+import (
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func at(url string) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.URL = url } }
+
+func (w *world) restartWith(endpoints ...webhook.Endpoint) (changed bool) {
+	_, changed, err := w.store().ApplyAtStart(w.Context(), "serve", document(endpoints...))
+	return must(changed, err)
+}
+
+var revisionCases = cases{
+	"rolling back twice goes back two, and a restart undoes neither": func(w *world) {
+		urls := []string{"https://one.example.com/", "https://two.example.com/", "https://three.example.com/"}
+		for _, url := range urls {
+			require.True(w, w.restartWith(endpoint("a", at(url))))
+		}
+		run := w.send(1, "a", webhook.Low)[0]
+		for _, want := range []string{urls[1], urls[0]} {
+			must(w.store().RollBack(w.Context(), "ops", 0))
+			require.False(w, w.restartWith(endpoint("a", at(urls[2]))))
+			require.Equal(w, want, w.state("a").URL)
+		}
+		w.rejected(webhook.NotNow, errOf(w.store().RollBack(w.Context(), "ops", 0)))
+		w.rejected(webhook.NotFound, errOf(w.store().RollBack(w.Context(), "ops", 99)))
+		require.Equal(w, urls[0], w.ticket(run).Endpoint.URL)
+		live, drift, err := w.store().Drift(w.Context(), document(endpoint("a", at(urls[2]))))
+		require.EqualValues(w, 5, must(live, err))
+		require.Contains(w, drift, "three.example.com")
+		require.True(w, w.restartWith(endpoint("a", at(urls[2]), func(e *webhook.Endpoint) { e.Secret += "-new" })))
+	},
+	"processes that start at once apply one revision, and all see the next": func(w *world) {
+		w.atOnce(6, func(int) error { w.restartWith(endpoint("a")); return nil })
+		require.Len(w, must(w.store().Revisions(w.Context())), 1)
+		d := document(endpoint("a"))
+		d.Timeouts.Connect = time.Second
+		w.apply(d)
+		for _, run := range w.send(3, "a", webhook.Low) {
+			ticket, _ := w.admit(run, 1)
+			require.Equal(w, time.Second, ticket.Timeouts.Connect)
+		}
+	},
+	"a refused revision leaves no trace": func(w *world) {
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs")))
+		d := document(endpoint("a"), endpoint("theirs"))
+		d.MaxBacklog = 7
+		_, _, err := w.store().Apply(w.Context(), "deploy", d)
+		w.rejected(webhook.Conflict, err)
+		require.Len(w, must(w.store().Endpoints(w.Context(), "", "", 10)), 1)
+		w.deploy(endpoint("a"))
+		for _, s := range w.handles {
+			require.Equal(w, document().Policy, must(s.Policy(w.Context())))
+		}
+	},
+	"neither owner changes the other's, nor the API a name": func(w *world) {
+		w.deploy(endpoint("ours"))
+		w.deploy(endpoint("ours", capped(3)))
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs")))
+		w.rejected(webhook.Conflict, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("ours"))))
+		w.rejected(webhook.NotNow, w.store().DeleteEndpoint(w.Context(), operator, "ours"))
+		w.rejected(webhook.NotFound, w.store().DeleteEndpoint(w.Context(), webhook.Caller{Tenant: "acme"}, "theirs"))
+		w.rejected(webhook.Invalid, errOf(w.store().UpdateEndpoint(w.Context(), operator, "theirs", func(e *webhook.Endpoint) error {
+			e.Name = "ours"
+			return nil
+		})))
+		must(w.store().RollBack(w.Context(), "ops", 0))
+		require.Equal(w, webhook.OwnedByAPI, w.state("theirs").Owner)
+	},
+	"the diagnosis sees a change made in place": func(w *world) {
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("a", func(e *webhook.Endpoint) { e.Headers = map[string]webhook.Secret{"X-Key": "old"} })))
+		w.pass(2 * time.Hour)
+		must(w.store().UpdateEndpoint(w.Context(), operator, "a", func(e *webhook.Endpoint) error {
+			e.Headers["X-Key"] = "new"
+			return nil
+		}))
+		w.settle(1, "a", 401)
+		changes := must(w.store().Facts(w.Context(), 1)).Changes
+		require.Len(w, changes, 1)
+		require.Contains(w, changes[0].Diff, "X-Key")
+	},
+	"removal from the file fails deliveries, and deletion cancels them": func(w *world) {
+		w.deploy(endpoint("ours"))
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs")))
+		ours, theirs := w.send(1, "ours", webhook.Low)[0], w.send(1, "theirs", webhook.Low)[0]
+		w.deploy(endpoint("other"))
+		require.NoError(w, w.store().DeleteEndpoint(w.Context(), operator, "theirs"))
+		w.rejected(webhook.NotNow, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs"))))
+		require.Empty(w, w.claim(10))
+		require.Equal(w, webhook.Failed, w.delivery(ours).Status)
+		require.Equal(w, webhook.Canceled, w.delivery(theirs).Status)
+		w.rejected(webhook.Conflict, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs", ofTenant("acme")))))
+		must(w.store().RollBack(w.Context(), "ops", 0))
+		w.answerAll(w.batch(w.redeliver(webhook.Filter{}), 10).Runs, 200)
+		require.Equal(w, webhook.Delivered, w.delivery(ours).Status)
+	},
+	"each rotation has a fresh overlap": func(w *world) {
+		old := must(w.store().CreateEndpoint(w.Context(), operator, endpoint("a"))).Secret
+		for range 2 {
+			secret := webhook.NewSigningSecret()
+			must(w.store().RotateSecret(w.Context(), operator, "a", secret, time.Hour))
+			require.Equal(w, []webhook.Secret{old, secret}, w.state("a").SigningSecrets(w.now()))
+			w.rejected(webhook.NotNow, errOf(w.store().RotateSecret(w.Context(), operator, "a", old, time.Hour)))
+			w.pass(time.Hour)
+			require.Equal(w, []webhook.Secret{secret}, w.state("a").SigningSecrets(w.now()))
+			old = secret
+		}
+		require.Empty(w, must(w.store().FinishRotation(w.Context(), operator, "a")).PreviousSecret)
+	},
+	"tokens are hashed, revoked and audited": func(w *world) {
+		_, secret, err := w.store().CreateToken(w.Context(), operator, webhook.Caller{Name: "ci", Role: webhook.Producer})
+		require.NoError(w, err)
+		w.pass(time.Second)
+		require.NoError(w, w.store().RevokeToken(w.Context(), operator, "ci"))
+		w.rejected(webhook.NotFound, w.store().RevokeToken(w.Context(), operator, "ci"))
+		token := must(w.store().Tokens(w.Context()))[0]
+		require.Equal(w, store.HashToken(secret), token.Hash)
+		require.Equal(w, w.now(), token.RevokedAt)
+		newest := must(w.store().AuditLog(w.Context(), "", 1))[0]
+		require.Equal(w, "created the producer token ci", must(w.store().AuditLog(w.Context(), newest.ID, 1))[0].Action)
+	},
+}

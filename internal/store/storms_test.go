@@ -1,0 +1,106 @@
+package store_test
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// storm fails one critical delivery on each of n endpoints at once. Incident 5 is the storm.
+func (w *world) storm(n int) (names []string) {
+	var endpoints []webhook.Endpoint
+	for i := range n {
+		names = append(names, fmt.Sprintf("e%03d", i))
+		endpoints = append(endpoints, endpoint(names[i]))
+	}
+	w.deploy(endpoints...)
+	must(w.accept(event("", webhook.Critical)))
+	tickets := w.rush(w.claim(n))
+	w.atOnce(n, func(i int) error { return errOf(w.store().Record(w.Context(), tickets[i], answer(403))) })
+	w.pass(time.Second)
+	return names
+}
+
+// tellAll runs every escalation, and counts what people were told.
+func (w *world) tellAll(names []string) (told map[string]int, text string) {
+	told = map[string]int{}
+	for _, name := range append(names, "storm:5") {
+		for _, notice := range w.escalate(name) {
+			told[strings.TrimSpace(string(notice.Kind)+" "+string(notice.Audience))]++
+			text += notice.Text
+		}
+	}
+	return told, text
+}
+
+var stormCases = cases{
+	"200 endpoints make five stories": func(w *world) {
+		names := w.storm(200)
+		w.pass(15 * time.Minute)
+		told, text := w.tellAll(names)
+		for _, what := range []string{"post alert", "page oncall", "page lead", "page cto"} {
+			require.Equal(w, 5, told[what], what)
+		}
+		for _, member := range must(w.store().Facts(w.Context(), 5)).Grouped {
+			require.Contains(w, text, member.Endpoint)
+		}
+		require.Equal(w, incident.Counts{Hit: 196, Critical: 196, Failed: 196}, w.incident(5).Counts)
+		require.Equal(w, 5, w.rows("postmortems"))
+
+		w.atOnce(200, func(i int) error { w.settle(1, names[i], 200); return nil })
+		w.pass(time.Minute)
+		told, _ = w.tellAll(names)
+		require.Equal(w, 5, told["resolve page cto"])
+		require.Zero(w, w.rows("incidents WHERE resolved_at = 0"))
+
+		w.settle(1, w.incident(6).Endpoint, 500)
+		require.Contains(w, w.pages("storm:5"), "page lead", "a member that flaps reopens its storm")
+	},
+	"is resolved by hand only with all its members": func(w *world) {
+		w.storm(7)
+		member := w.incident(7).Endpoint
+		w.rejected(webhook.NotNow, w.act(7, notify.Snooze))
+		must(w.store().ForceOpen(w.Context(), operator, member))
+		w.rejected(webhook.NotNow, w.act(5, notify.Resolve))
+		require.True(w, w.incident(6).Open())
+		must(w.store().Release(w.Context(), operator, member))
+		require.NoError(w, w.act(5, notify.Resolve))
+		require.Equal(w, 4, w.rows("incidents WHERE resolved_at = 0"))
+	},
+	"counts hold while everything runs at once": func(w *world) {
+		names := w.storm(12)
+		d := document()
+		for _, name := range names {
+			w.settle(5, name, 400)
+			d.Endpoints = append(d.Endpoints, endpoint(name, capped(9)))
+		}
+		id := w.redeliver(webhook.Filter{})
+		w.atOnce(8, func(worker int) error {
+			for w.batch(id, 10).State == webhook.RedeliveryRunning {
+				if worker == 0 {
+					w.apply(d)
+					require.NoError(w, w.store().WakeUnfinished(w.Context()))
+				}
+				w.view("storm:5")
+				for _, d := range must(w.store().Deliveries(w.Context(), webhook.Filter{Status: webhook.Pending}, "", 10)) {
+					if ticket, _ := w.admit(webhook.Run{ID: d.ID, Round: d.Round, Endpoint: d.Endpoint}, 1); ticket != nil {
+						w.record(ticket, 200)
+					}
+				}
+			}
+			return nil
+		})
+		done := must(w.store().Redelivery(w.Context(), operator, id))
+		require.Equal(w, []int{72, 72, 72}, []int{done.Total, done.Started, done.Delivered})
+		for _, i := range must(w.store().Incidents(w.Context(), store.IncidentQuery{Limit: 20})) {
+			require.Zero(w, i.Failed, i.Endpoint)
+		}
+	},
+}
