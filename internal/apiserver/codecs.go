@@ -62,7 +62,7 @@ func (jsonCodec) Marshal(message any) ([]byte, error) {
 	// protojson varies its white space from build to build, which would trip up a grep.
 	var compact bytes.Buffer
 	err = json.Compact(&compact, spaced)
-	return compact.Bytes(), err
+	return append(compact.Bytes(), '\n'), err
 }
 
 func (jsonCodec) Unmarshal(data []byte, message any) error {
