@@ -1,0 +1,133 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// announceTimeout bounds one try at a notice.
+const announceTimeout = 30 * time.Second
+
+// Escalations are the activities of Escalation and PostMortem.
+type Escalations struct {
+	Store     *store.Store
+	Announcer *escalation.Announcer
+	Metrics   *telemetry.Metrics
+	Log       *slog.Logger
+}
+
+// Review reads where an endpoint's escalation stands.
+func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.View, error) {
+	view, latest, err := a.Store.Review(ctx, endpoint)
+	if err != nil || latest == nil {
+		return view, err
+	}
+	rules, err := a.Store.Policy(ctx)
+	view.Details = escalation.Details(latest, rules.Escalation, a.Announcer.Links)
+	return view, err
+}
+
+// StartTier starts the tier that a view said was next, unless things have changed since.
+func (a *Escalations) StartTier(ctx context.Context, seen Timed) error {
+	return final(a.Store.StartTier(ctx, seen.Incident, seen.Tier, seen.Due))
+}
+
+// ResolveIncident resolves one whose quiet time has held.
+func (a *Escalations) ResolveIncident(ctx context.Context, seen Timed) error {
+	return final(a.Store.ResolveQuiet(ctx, seen.Incident, seen.Due))
+}
+
+// Timed is a step whose timer has fired.
+type Timed struct {
+	Incident webhook.IncidentID `json:"incident"`
+	Tier     webhook.Tier       `json:"tier,omitempty"`
+	Due      time.Time          `json:"due"`
+}
+
+// Notify sends a notice. It fails, to be retried, until the notice has arrived
+// or is refused for good.
+func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
+	defer keepAlive(ctx, nil)()
+	// A try that has begun is finished, so that the lane's next cannot overtake it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
+	defer cancel()
+
+	notice, firstTriedAt, err := a.Store.BeginNotice(ctx, id)
+	if err != nil || notice == nil {
+		return err
+	}
+	facts, err := a.Store.Facts(ctx, id.Incident)
+	if err != nil {
+		return err
+	}
+	sent, err := a.Announcer.Announce(ctx, id, *notice, firstTriedAt, facts)
+	log := a.Log.With("incident", id.Incident, "notice", notice.Label())
+
+	if throttle, throttled := errors.AsType[*notify.Throttle](err); throttled {
+		return temporal.NewApplicationErrorWithOptions(err.Error(), "throttled", temporal.ApplicationErrorOptions{
+			NextRetryDelay: throttle.RetryAfter, Category: temporal.ApplicationErrorCategoryBenign,
+		})
+	}
+	refusal, refused := errors.AsType[*notify.Refusal](err)
+	if err != nil {
+		a.Metrics.NotificationFailed(notice.Service(), refused)
+	}
+	if refused {
+		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
+		sent.Entry = fmt.Sprintf("A notification was refused (%s): %s", notice.Label(), refusal)
+	} else if err != nil {
+		log.Warn("a notification failed, and will be tried again", "error", err)
+		return temporal.NewApplicationErrorWithOptions(err.Error(), "unreachable", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
+	}
+	return a.Store.FinishNotice(ctx, id, sent)
+}
+
+// ActInput is a signal or an update that a person sent.
+type ActInput struct {
+	Endpoint string      `json:"endpoint"`
+	Verb     notify.Verb `json:"verb"`
+	// Input is the JSON that came with it, if any.
+	Input string `json:"input,omitempty"`
+}
+
+// Act carries out an action taken in Temporal, and says what came of it.
+func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
+	var given struct{ By, Note, For string }
+	if err := decodeInput(input.Input, &given, `{"by": "your name", "note": "why", "for": "1h"}`); err != nil {
+		return "", final(err)
+	}
+	length, err := webhook.ParseDuration(cmp.Or(given.For, "0"))
+	if err != nil {
+		return "", final(webhook.Reject(webhook.Invalid, "for", "%v", err))
+	}
+	// The open incident, or else the latest.
+	view, _, err := a.Store.Review(ctx, input.Endpoint)
+	if err != nil {
+		return "", err
+	}
+	info := activity.GetInfo(ctx)
+	outcome, err := a.Store.Act(ctx, notify.Action{
+		Incident: view.Incident, Verb: input.Verb, By: given.By, Note: given.Note, For: length,
+		Via: notify.ViaTemporal, Key: info.WorkflowExecution.RunID + "/" + info.ActivityID,
+	})
+	return outcome, final(err)
+}
+
+// NoteCancellation puts in the timeline that the escalation's workflow was canceled.
+func (a *Escalations) NoteCancellation(ctx context.Context, endpoint string) error {
+	return final(a.Store.NoteInterference(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID, "canceled"))
+}

@@ -1,0 +1,62 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Events are the activities of Send and Prune.
+type Events struct{ Store *store.Store }
+
+// AcceptEvent stores the event that a Send workflow was started with. The input
+// is that JSON as text, since encoding it again would rewrite its escapes.
+func (a *Events) AcceptEvent(ctx context.Context, input string) (store.Receipt, error) {
+	var request struct {
+		Event          string           `json:"event"`
+		Payload        json.RawMessage  `json:"payload"`
+		Priority       webhook.Priority `json:"priority"`
+		Endpoint       string           `json:"endpoint"`
+		Tenant         string           `json:"tenant"`
+		IdempotencyKey string           `json:"idempotency_key"`
+	}
+	if err := decodeInput(input, &request, `{"event": "invoice.paid", "payload": {"id": 1}}`); err != nil {
+		return store.Receipt{}, final(err)
+	}
+	event := webhook.Event{
+		Name: request.Event, Payload: request.Payload, Priority: request.Priority,
+		Endpoint: request.Endpoint, Tenant: request.Tenant, IdempotencyKey: request.IdempotencyKey,
+	}
+	var text string
+	if json.Unmarshal(request.Payload, &text) == nil && text != "" { // as the Send RPC takes it
+		event.Payload = []byte(text)
+	}
+	if event.IdempotencyKey == "" { // so that a retry of this activity accepts nothing twice
+		event.IdempotencyKey = "temporal/" + activity.GetInfo(ctx).WorkflowExecution.RunID
+	}
+	event.TraceParent, event.TraceState = telemetry.TraceHeaders(ctx)
+
+	receipts, err := a.Store.Accept(ctx, []webhook.Event{event})
+	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected && rejection.Reason == webhook.Overloaded {
+		return store.Receipt{}, fmt.Errorf("waiting for room: %s", rejection.Message)
+	}
+	if err != nil {
+		return store.Receipt{}, final(err)
+	}
+	if receipts[0].Deliveries == nil {
+		receipts[0].Deliveries = []store.Accepted{}
+	}
+	return receipts[0], nil
+}
+
+// PruneStore deletes what is past the retention, and returns how many deliveries that was.
+func (a *Events) PruneStore(ctx context.Context) (int, error) {
+	return a.Store.Prune(ctx, func() { activity.RecordHeartbeat(ctx) })
+}

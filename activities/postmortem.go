@@ -1,0 +1,75 @@
+package activities
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// maxDraftRunes keeps a draft within the 20,000 bytes of a workflow's details.
+const maxDraftRunes = 4500
+
+// Draft is where a post-mortem stands, and its document from the facts so far.
+type Draft struct {
+	incident.PostMortem
+	Markdown string `json:"markdown"`
+}
+
+// DraftPostMortem reads and drafts an incident's.
+func (a *Escalations) DraftPostMortem(ctx context.Context, id webhook.IncidentID) (Draft, error) {
+	postMortem, err := a.Store.PostMortem(ctx, id)
+	if err != nil {
+		return Draft{}, final(err)
+	}
+	facts, err := a.Store.Facts(ctx, id)
+	if err != nil {
+		return Draft{}, final(err)
+	}
+	timeline, err := a.Store.Timeline(ctx, id)
+	markdown := escalation.DraftPostMortem(facts, timeline, postMortem, a.Announcer.Links)
+	return Draft{postMortem, wholeLines(markdown, maxDraftRunes)}, err
+}
+
+// wholeLines shortens Markdown without leaving a code span open.
+func wholeLines(markdown string, limit int) string {
+	short := webhook.Shorten(markdown, limit)
+	if short == markdown {
+		return markdown
+	}
+	return short[:strings.LastIndexByte(short, '\n')+1] + "\nThe whole draft: `hookgov postmortem draft`\n"
+}
+
+// Reminder is one that is due.
+type Reminder struct {
+	Incident webhook.IncidentID `json:"incident"`
+	Reminder incident.Reminder  `json:"reminder"`
+}
+
+// RemindPostMortem says in Slack where it stands.
+func (a *Escalations) RemindPostMortem(ctx context.Context, due Reminder) error {
+	return final(a.Store.RemindPostMortem(ctx, due.Incident, due.Reminder))
+}
+
+// Submission is a submit signal.
+type Submission struct {
+	Incident webhook.IncidentID `json:"incident"`
+	// Input is the JSON that came with it.
+	Input string `json:"input"`
+}
+
+// SubmitPostMortem records the link that came in a signal.
+func (a *Escalations) SubmitPostMortem(ctx context.Context, input Submission) error {
+	var given struct{ By, Link string }
+	if err := decodeInput(input.Input, &given, `{"link": "https://…", "by": "your name"}`); err != nil {
+		return final(err)
+	}
+	action := notify.Action{By: given.By, Via: notify.ViaTemporal}
+	if err := incident.CheckAction(action); err != nil {
+		return final(err)
+	}
+	return final(a.Store.SubmitPostMortem(ctx, input.Incident, incident.Actor(action), given.Link))
+}

@@ -1,0 +1,99 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// maxStarts bounds the starts under way. More would only queue inside Temporal,
+// where a critical delivery cannot pass them.
+const maxStarts = 16
+
+// dispatchDeliveries moves queued deliveries into workflows, as fast as Temporal
+// and the endpoints take them.
+func (s *starter) dispatchDeliveries(ctx context.Context) {
+	var turns store.Turns
+	results, underWay := make(chan error, maxStarts), 0
+	collect := func(err error) {
+		if underWay--; err != nil {
+			s.complain(ctx, "start a delivery", err)
+			pause(ctx, faultPause/maxStarts, nil)
+		}
+	}
+	for ctx.Err() == nil {
+		// Waiting for half the slots makes one claim serve several deliveries.
+		for underWay > maxStarts/2 || len(results) > 0 {
+			collect(<-results)
+		}
+		room := maxStarts - underWay
+		claims, err := s.store.Claim(ctx, room, &turns)
+		for _, claim := range claims {
+			underWay++
+			go func() { results <- s.dispatch(ctx, claim) }()
+		}
+		switch {
+		case err != nil:
+			s.complain(ctx, "read the queue", err)
+			pause(ctx, faultPause, nil)
+		case len(claims) < room:
+			pause(ctx, pollInterval, s.store.QueueChanged())
+		}
+	}
+	for underWay > 0 {
+		collect(<-results)
+	}
+}
+
+func (s *starter) dispatch(ctx context.Context, claim store.Claim) error {
+	callCtx, cancel := forCall(ctx)
+	defer cancel()
+	err := s.startOrWake(callCtx, claim)
+	if err != nil {
+		undoCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		return errors.Join(err, s.store.Unclaim(undoCtx, claim.Run))
+	}
+	return nil
+}
+
+func (s *starter) startOrWake(ctx context.Context, claim store.Claim) error {
+	if claim.HasWorkflow {
+		if err := s.temporal.SignalWorkflow(ctx, names.DeliveryID(claim.ID), "", names.Wake, nil); !notRunning(err) {
+			return err
+		}
+		// Unless a person ended it, Temporal has lost it, as after a restore or a move.
+		if settled, err := s.settleIfTerminated(ctx, claim.Run); settled || err != nil {
+			return err
+		}
+	}
+	start := options(labels.Delivery(claim.Run))
+	start.EnableEagerStart, start.WorkflowExecutionErrorWhenAlreadyStarted = true, true
+	_, err := s.temporal.ExecuteWorkflow(telemetry.WithTrace(ctx, claim.TraceParent, claim.TraceState), start, names.Delivery, claim.Run)
+	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return nil // it is on its way to the gate; if it is not, the claim lapses
+	}
+	return err
+}
+
+// settleIfTerminated cancels a delivery whose latest run a person terminated.
+func (s *starter) settleIfTerminated(ctx context.Context, run webhook.Run) (bool, error) {
+	latest, err := s.temporal.DescribeWorkflowExecution(ctx, names.DeliveryID(run.ID), "")
+	if notRunning(err) {
+		return false, nil
+	}
+	if err != nil || latest.GetWorkflowExecutionInfo().GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
+		return false, err
+	}
+	_, err = s.store.CancelRun(ctx, run, "its workflow was terminated in Temporal")
+	return true, err
+}

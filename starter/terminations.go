@@ -1,0 +1,84 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	watchInterval = 3 * time.Second
+	// visibilityLag is how late a closed workflow may appear in a listing.
+	visibilityLag = 5 * time.Minute
+)
+
+// watchTerminations settles what people terminate in Temporal, of which a
+// workflow, unlike a cancellation, never hears.
+func (s *starter) watchTerminations(ctx context.Context) {
+	seen := map[string]time.Time{} // by run ID, when it closed
+	for since := time.Now().Add(-visibilityLag); pause(ctx, watchInterval, nil); {
+		next := time.Now().Add(-visibilityLag)
+		if err := s.settleTerminatedSince(ctx, since, seen); err != nil {
+			s.complain(ctx, "look for terminated workflows", err)
+			continue
+		}
+		since = next
+		maps.DeleteFunc(seen, func(_ string, closedAt time.Time) bool { return closedAt.Before(since) })
+	}
+}
+
+func (s *starter) settleTerminatedSince(ctx context.Context, since time.Time, seen map[string]time.Time) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
+		"ExecutionStatus = 'Terminated' AND CloseTime > '%s' AND TaskQueue = '%s'", since.UTC().Format(time.RFC3339Nano), names.TaskQueue)}
+	for {
+		page, err := s.temporal.ListWorkflow(ctx, request)
+		if err != nil {
+			return err
+		}
+		for _, info := range page.GetExecutions() {
+			execution := info.GetExecution()
+			if _, settled := seen[execution.GetRunId()]; settled {
+				continue
+			}
+			err := s.settleTerminated(ctx, execution.GetWorkflowId(), execution.GetRunId())
+			if _, gone := errors.AsType[*webhook.Rejection](err); err != nil && !gone {
+				return err
+			}
+			seen[execution.GetRunId()] = info.GetCloseTime().AsTime()
+		}
+		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+			return nil
+		}
+	}
+}
+
+func (s *starter) settleTerminated(ctx context.Context, workflowID, runID string) error {
+	prefix, subject, _ := strings.Cut(workflowID, "/")
+	switch prefix + "/" {
+	case names.DeliveryPrefix:
+		run, live, err := s.store.LiveRun(ctx, webhook.DeliveryID(subject))
+		if live {
+			_, err = s.settleIfTerminated(ctx, run)
+		}
+		return err
+	case names.EscalationPrefix:
+		return s.store.NoteInterference(ctx, subject, runID, "terminated")
+	case names.RedeliveryPrefix:
+		_, err := s.store.CancelRedelivery(ctx, webhook.Caller{Name: "someone (Temporal)"}, webhook.RedeliveryID(serial(subject)))
+		return err
+	case names.PostMortemPrefix:
+		return s.store.Wake(ctx, store.PostMortemWorkflow, subject)
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+// Package workers registers hookgov's workflows and activities, and runs them.
+package workers
+
+import (
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/workflows"
+)
+
+// slots is high because a slot is only a goroutine, and a request to a hanging
+// receiver keeps one until it times out. The caps per endpoint are the real
+// limit; a shared one that ran out would let dead receivers delay the healthy.
+const slots = 50_000
+
+// cachedWorkflows bounds memory. One that is evicted replays its short history.
+const cachedWorkflows = 2_000
+
+var sizeCache = sync.OnceFunc(func() { worker.SetStickyWorkflowCacheSize(cachedWorkflows) })
+
+// Activities is all that a worker runs.
+type Activities struct {
+	Deliveries  *activities.Deliveries
+	Escalations *activities.Escalations
+	Events      *activities.Events
+}
+
+type workflowRegistry interface{ RegisterWorkflow(any) }
+
+type registry interface {
+	workflowRegistry
+	RegisterActivity(any)
+}
+
+// Register adds every workflow and activity to a worker, or to a test's environment.
+func Register(registry registry, all Activities) {
+	RegisterWorkflows(registry)
+	registry.RegisterActivity(all.Deliveries)
+	registry.RegisterActivity(all.Escalations)
+	registry.RegisterActivity(all.Events)
+}
+
+// RegisterWorkflows adds only the workflows, as a replayer needs.
+func RegisterWorkflows(registry workflowRegistry) {
+	registry.RegisterWorkflow(workflows.Delivery)
+	registry.RegisterWorkflow(workflows.Escalation)
+	registry.RegisterWorkflow(workflows.Redelivery)
+	registry.RegisterWorkflow(workflows.PostMortem)
+	registry.RegisterWorkflow(workflows.Send)
+	registry.RegisterWorkflow(workflows.Prune)
+}
+
+// Start runs a worker. Its Stop waits up to drain for the work under way, and
+// onFatal hears if it stops by itself. Workflows start eagerly only through the
+// same client.
+func Start(temporal client.Client, all Activities, drain time.Duration, onFatal func(error)) (worker.Worker, error) {
+	sizeCache()
+	w := worker.New(temporal, names.TaskQueue, worker.Options{
+		MaxConcurrentWorkflowTaskExecutionSize:  slots,
+		MaxConcurrentActivityExecutionSize:      slots,
+		MaxConcurrentLocalActivityExecutionSize: slots,
+		MaxConcurrentWorkflowTaskPollers:        8,
+		MaxConcurrentActivityTaskPollers:        4,
+		// A starved or briefly frozen process is not a deadlocked workflow.
+		DeadlockDetectionTimeout: 10 * time.Second,
+		WorkerStopTimeout:        drain,
+		OnFatalError:             onFatal,
+	})
+	Register(w, all)
+	if err := w.Start(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}

@@ -1,0 +1,172 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	// longestHold is only a safety net: the starter wakes a held delivery.
+	longestHold      = 6 * time.Hour
+	longestFaultWait = 15 * time.Second
+)
+
+// Delivery runs one round of one delivery. It completes when that is delivered,
+// fails as delivery_failed, and is canceled when the delivery is.
+func Delivery(ctx workflow.Context, run webhook.Run) (webhook.Progress, error) {
+	d := delivery{
+		run: run, progress: webhook.Progress{Status: webhook.Pending},
+		wake: workflow.GetSignalChannel(ctx, names.Wake), ended: workflow.GetSignalChannel(ctx, names.Ended),
+	}
+	err := d.attemptAtOnce(ctx)
+	d.spent = 0 // the activity finds attempt 1 in the log, which keeps the UI's count true
+	for ; d.progress.Status == webhook.Pending; err = d.attemptUnderPolicy(ctx) {
+		if isRejection(err) {
+			return d.progress, err
+		}
+		if d.wait(ctx, err); ctx.Err() != nil {
+			return d.cancel(ctx)
+		}
+		if historyIsLong(ctx) {
+			return d.progress, workflow.NewContinueAsNewError(ctx, names.Delivery, run)
+		}
+	}
+	return d.outcome()
+}
+
+type delivery struct {
+	run      webhook.Run
+	progress webhook.Progress
+	// spent is how many attempts the next activity begins after.
+	spent       int
+	faults      int
+	wake, ended workflow.ReceiveChannel
+}
+
+// attemptAtOnce is the healthy path: a local activity costs no round trip to Temporal.
+func (d *delivery) attemptAtOnce(ctx workflow.Context) error {
+	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		StartToCloseTimeout: activities.AttemptTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
+	})
+	return d.learn(ctx, workflow.ExecuteLocalActivity(ctx, deliveries.Attempt, activities.AttemptInput{Run: d.run}))
+}
+
+// attemptUnderPolicy leaves the retries to Temporal, with what is left of the budget.
+func (d *delivery) attemptUnderPolicy(ctx workflow.Context) error {
+	if d.progress.Hold != "" {
+		d.spent = d.progress.Spent
+	}
+	drain(d.wake)
+	drain(d.ended)
+	ctx, abandon := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: activities.AttemptTimeout, HeartbeatTimeout: activities.HeartbeatTimeout,
+		RetryPolicy: retryPolicy(d.progress.Budget - d.spent),
+	}))
+	attempts := workflow.ExecuteActivity(ctx, deliveries.Attempt, activities.AttemptInput{Run: d.run, Spent: d.spent})
+	if workflow.Await(ctx, func() bool { return attempts.IsReady() || d.ended.Len() > 0 }) == nil && !attempts.IsReady() {
+		abandon()
+	}
+	return d.learn(ctx, attempts)
+}
+
+// retryPolicy carries the budget and the table of results. Each wait comes with
+// the failure before it, since a policy can hold neither a schedule nor jitter.
+func retryPolicy(attemptsLeft int) *temporal.RetryPolicy {
+	retry := &temporal.RetryPolicy{
+		MaximumAttempts: int32(max(1, attemptsLeft)),
+		InitialInterval: time.Second, BackoffCoefficient: 1, // only after a worker's death
+	}
+	for _, kind := range policy.FinalKinds() {
+		retry.NonRetryableErrorTypes = append(retry.NonRetryableErrorTypes, string(kind))
+	}
+	return retry
+}
+
+// learn takes the progress from an activity's result, or from the receiver's
+// failure that it ended with. Any other error is returned.
+func (d *delivery) learn(ctx workflow.Context, attempt workflow.Future) error {
+	var progress webhook.Progress
+	err := attempt.Get(ctx, &progress)
+	// Only the outermost error counts: a time-out has the attempt before it as its cause.
+	if failure, failed := errors.AsType[*temporal.ApplicationError](err); failed && failure.HasDetails() && !temporal.IsTimeoutError(err) {
+		err = failure.Details(&progress)
+	}
+	if err != nil {
+		return err
+	}
+	d.progress, d.spent, d.faults = progress, progress.Spent, 0
+	workflow.SetCurrentDetails(ctx, d.details())
+	return nil
+}
+
+// wait sits out a hold, or a fault of our own. Neither spends an attempt.
+func (d *delivery) wait(ctx workflow.Context, fault error) {
+	length, why := d.progress.Wait, "Held: "+string(d.progress.Hold)
+	switch {
+	case d.ended.Len() > 0, ctx.Err() != nil, fault == nil && d.progress.Hold == "":
+		return
+	case fault != nil:
+		length, why = min(time.Second<<min(d.faults, 4), longestFaultWait), "Waiting out a fault of hookgov's own"
+		d.faults++
+	case length == 0:
+		length = longestHold
+	}
+	// The error is the cancellation, which the caller looks for.
+	_, _ = workflow.AwaitWithOptions(ctx, workflow.AwaitOptions{Timeout: length, TimerOptions: workflow.TimerOptions{Summary: why}},
+		func() bool { return d.wake.Len() > 0 || d.ended.Len() > 0 })
+}
+
+func (d *delivery) cancel(ctx workflow.Context) (webhook.Progress, error) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	if err := d.learn(ctx, workflow.ExecuteActivity(step(ctx, "Log the cancellation"), deliveries.CancelDelivery, d.run)); err != nil {
+		return d.progress, err
+	}
+	return d.outcome()
+}
+
+func (d *delivery) outcome() (webhook.Progress, error) {
+	drain(d.wake)
+	drain(d.ended)
+	switch d.progress.Status {
+	case webhook.Delivered:
+		return d.progress, nil
+	case webhook.Canceled:
+		return d.progress, temporal.NewCanceledError(d.progress.Reason)
+	default:
+		return d.progress, temporal.NewNonRetryableApplicationError(d.progress.Reason, string(webhook.Failed), nil, d.progress)
+	}
+}
+
+func (d *delivery) details() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "**%s**, with %d of %d attempts spent.", webhook.Code(string(d.progress.Status)), d.progress.Spent, d.progress.Budget)
+	switch {
+	case d.progress.Reason != "":
+		fmt.Fprintf(&out, " %s", webhook.Code(d.progress.Reason))
+	case d.progress.Hold != "":
+		fmt.Fprintf(&out, " Held, because %s.", d.progress.Hold)
+	case d.progress.Status == webhook.Pending:
+		out.WriteString(" The pending activity's last failure lists the attempts since.")
+	}
+	out.WriteString("\n\n")
+	for _, attempt := range d.progress.Attempts {
+		fmt.Fprintf(&out, "- %s\n", webhook.Code(attempt))
+	}
+	fmt.Fprintf(&out, "\nWith the responses: `hookgov delivery show %s`", d.run.ID)
+	return out.String()
+}
+
+func isRejection(err error) bool {
+	failure, failed := errors.AsType[*temporal.ApplicationError](err)
+	return failed && failure.Type() == activities.Rejected
+}

@@ -1,0 +1,56 @@
+package workflows
+
+import (
+	"encoding/json"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// PostMortem drafts an incident's post-mortem and asks for it, reminds half-way
+// to its due time, reports it overdue, and ends with the link that someone submits.
+func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string, err error) {
+	// Canceling excuses no post-mortem, so it only makes this run hand over to the next.
+	ctx, _ := workflow.NewDisconnectedContext(cancelable)
+	wake := workflow.GetSignalChannel(ctx, names.Wake)
+	submissions := workflow.GetSignalChannelWithOptions(ctx, names.Submit,
+		workflow.SignalChannelOptions{Description: `Submit it. Input: {"link": "https://…", "by": "your name"}`})
+	var clock alarm
+	for submissions.Len() > 0 || cancelable.Err() == nil && !historyIsLong(ctx) {
+		drain(wake)
+		var input json.RawMessage
+		if submissions.ReceiveAsync(&input) {
+			// A bad link shows as the failed activity, and the wait goes on.
+			_ = workflow.ExecuteActivity(step(ctx, "Record the link"), escalations.SubmitPostMortem,
+				activities.Submission{Incident: id, Input: string(input)}).Get(ctx, nil)
+		}
+		var draft activities.Draft
+		if err := workflow.ExecuteLocalActivity(reading(ctx), escalations.DraftPostMortem, id).Get(ctx, &draft); err != nil || draft.Submitted() {
+			return draft.Link, err
+		}
+		workflow.SetCurrentDetails(ctx, draft.Markdown)
+
+		next, due := draft.Told+1, time.Time{}
+		if next <= incident.Overdue {
+			due = draft.RemindAt(next)
+		}
+		clock.set(ctx, due, "The next reminder")
+		if err := workflow.Await(ctx, func() bool {
+			return clock.rung() || wake.Len() > 0 || submissions.Len() > 0 || cancelable.Err() != nil
+		}); err != nil {
+			return "", err
+		}
+		if clock.rung() {
+			if err := workflow.ExecuteActivity(step(ctx, "Tell Slack"), escalations.RemindPostMortem,
+				activities.Reminder{Incident: id, Reminder: next}).Get(ctx, nil); err != nil {
+				return "", err
+			}
+		}
+	}
+	return "", workflow.NewContinueAsNewError(ctx, names.PostMortem, id)
+}
