@@ -1,0 +1,157 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+
+	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/notify"
+)
+
+const (
+	readyTimeout = 2 * time.Second
+	checkTimeout = 25 * time.Second
+)
+
+// ready says whether the process can do its role's job. One that serves the API
+// stays ready while Temporal is down, since taking it out of service then would
+// refuse events that it can keep.
+func (p *process) ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	checkStore := p.store.Ping
+	if p.DatabaseURL == "" {
+		checkStore = p.store.CheckWritable // the disk may be full
+	}
+	if err := checkStore(ctx); err != nil {
+		return err
+	}
+	if !p.temporal.working.Load() && (p.Role == workerRole || p.TemporalAddress == "") {
+		return errors.New("the worker has not started")
+	}
+	if p.Role == workerRole {
+		return p.temporal.health()
+	}
+	return nil
+}
+
+// checks are `hookgov doctor`.
+func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	all := []struct {
+		name string
+		run  func(context.Context) *hookgovv1.Check
+	}{
+		{"store", p.checkStore}, {"temporal", p.checkTemporal}, {"slack", p.checkSlack},
+		{"slack buttons", p.checkButtons}, {"pagerduty", p.checkPagerDuty}, {"grafana", p.checkGrafana},
+	}
+	results := make([]*hookgovv1.Check, len(all))
+	var running sync.WaitGroup
+	for i, check := range all {
+		running.Go(func() {
+			results[i] = check.run(ctx)
+			results[i].Name = check.name
+		})
+	}
+	running.Wait()
+	return results
+}
+
+// verdict passes with detail, or fails with the error and its own mend or else the one given.
+func verdict(detail string, err error, mend string) *hookgovv1.Check {
+	if err == nil {
+		return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_OK, Detail: detail}
+	}
+	detail = err.Error()
+	if refusal, refused := errors.AsType[*notify.Refusal](err); refused {
+		detail, mend = refusal.Cause, refusal.Mend
+	}
+	return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_FAILED, Detail: detail, Mend: mend}
+}
+
+func off(detail, mend string) *hookgovv1.Check {
+	return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_OFF, Detail: detail, Mend: mend}
+}
+
+func (p *process) checkStore(ctx context.Context) *hookgovv1.Check {
+	if p.DatabaseURL != "" {
+		return verdict("PostgreSQL takes writes", p.store.CheckWritable(ctx), "check that PostgreSQL is up, and that --database-url names its primary")
+	}
+	return verdict("SQLite takes writes", p.store.CheckWritable(ctx), "check the data folder's disk for room and for errors")
+}
+
+func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
+	t := &p.temporal
+	kept, err := t.describeNamespace(ctx)
+	if err == nil {
+		err = t.attributesUsable(ctx)
+	}
+	if err != nil {
+		return verdict("", err, "check that Temporal is up, and --temporal-address and the TEMPORAL_* variables; events wait in the store meanwhile")
+	}
+	queue, err := t.client.DescribeTaskQueue(ctx, names.TaskQueue, enumspb.TASK_QUEUE_TYPE_ACTIVITY)
+	if err == nil && len(queue.GetPollers()) == 0 {
+		err = errors.New("no worker has polled the task queue lately")
+	}
+	detail := fmt.Sprintf("%s, namespace %s; workers seen lately: %d", t.address, t.namespace, len(queue.GetPollers()))
+	if shortfall, _ := p.retentionShortfall(ctx, kept); shortfall != "" { // a store that fails has its own check
+		detail += "; " + shortfall
+	}
+	return verdict(detail, err, "start one with: hookgov serve --role worker")
+}
+
+func (p *process) checkSlack(ctx context.Context) *hookgovv1.Check {
+	if p.integrations.slack == nil {
+		return off("no token, so alerts are printed", "set HOOKGOV_SLACK_TOKEN")
+	}
+	rules, err := p.store.Policy(ctx)
+	if err != nil {
+		return verdict("", err, "mend the store, which names the channel")
+	}
+	for {
+		detail, err := p.integrations.slack.Check(ctx, rules.Escalation.AlertChannel)
+		throttle, throttled := errors.AsType[*notify.Throttle](err)
+		if !throttled {
+			return verdict(detail, err, "check that this host can reach Slack")
+		}
+		select {
+		case <-ctx.Done():
+			return verdict("", err, "run hookgov doctor again; the search for the channel goes on from where it stopped")
+		case <-time.After(throttle.RetryAfter):
+		}
+	}
+}
+
+func (p *process) checkButtons(context.Context) *hookgovv1.Check {
+	switch {
+	case p.SlackAppToken != "":
+		return verdict("set up for Socket Mode; try one in: hookgov drill", nil, "")
+	case p.SlackSigningSecret != "":
+		return verdict("set up for "+p.links.Public+"/callbacks/slack; try one in: hookgov drill", nil, "")
+	}
+	return off("presses cannot reach hookgov", "set HOOKGOV_SLACK_SIGNING_SECRET or HOOKGOV_SLACK_APP_TOKEN")
+}
+
+// checkPagerDuty cannot try a key, since that would page someone.
+func (p *process) checkPagerDuty(context.Context) *hookgovv1.Check {
+	if unpaged := p.integrations.unpaged; len(unpaged) > 0 {
+		return off("no key for "+strings.Join(unpaged, ", ")+", so those pages are printed", "set HOOKGOV_PAGERDUTY_<AUDIENCE>_KEY, then try them with: hookgov drill")
+	}
+	return verdict("every audience has a key; only a page can try one: hookgov drill", nil, "")
+}
+
+func (p *process) checkGrafana(ctx context.Context) *hookgovv1.Check {
+	if p.integrations.grafana == nil {
+		return off("no URL, so links open the built-in page", "set HOOKGOV_GRAFANA_URL")
+	}
+	detail, err := p.integrations.grafana.Check(ctx)
+	return verdict(detail, err, "check HOOKGOV_GRAFANA_URL, and that this host can reach it")
+}

@@ -1,0 +1,117 @@
+package service
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// The files in the data folder, besides Temporal's.
+const (
+	storeFile = "hookgov.db"
+	keyFile   = "encryption.key"
+	lockFile  = "lock"
+)
+
+func (p *process) openStore(ctx context.Context) error {
+	if p.DatabaseURL == "" || p.TemporalAddress == "" {
+		if err := p.holdDataDir(); err != nil {
+			return err
+		}
+	}
+	key, source := p.EncryptionKey, "--encryption-key"
+	made := false
+	if key == "" {
+		source = filepath.Join(p.DataDir, keyFile)
+		var err error
+		if key, made, err = readOrMakeKey(source); err != nil {
+			return err
+		}
+	}
+	var err error
+	p.store, err = store.Open(ctx, store.Options{
+		DatabaseURL: p.DatabaseURL, Path: filepath.Join(p.DataDir, storeFile), Key: key, Observer: p.metrics,
+	})
+	switch {
+	case errors.Is(err, store.ErrWrongKey) && made:
+		return errors.Join(fmt.Errorf("this store's secrets are sealed under a key that is not here; give it as --encryption-key, or restore %s", source), os.Remove(source))
+	case errors.Is(err, store.ErrWrongKey):
+		return fmt.Errorf("%w (it came from %s); give the key that the store was first started with", err, source)
+	case err != nil:
+		return err
+	case made:
+		p.note("Made the key that seals the secrets in the store: %s. Keep a copy, and give it to every other process.", source)
+	}
+	p.closers = append(p.closers, func() {
+		if err := p.store.Close(); err != nil {
+			p.log.Error("could not close the store", "error", err)
+		}
+	})
+	return nil
+}
+
+// holdDataDir takes a lock that the kernel releases however the process ends.
+func (p *process) holdDataDir() error {
+	if err := os.MkdirAll(p.DataDir, 0o700); err != nil {
+		return fmt.Errorf("make the data folder (choose another with --data-dir): %w", err)
+	}
+	lock := flock.New(filepath.Join(p.DataDir, lockFile))
+	held, err := lock.TryLock()
+	if err != nil {
+		return fmt.Errorf("lock the data folder (choose another with --data-dir): %w", err)
+	}
+	if !held {
+		return fmt.Errorf("the data folder %s is in use by another hookgov; stop that one, or give this one its own --data-dir", p.DataDir)
+	}
+	p.closers = append(p.closers, func() { _ = lock.Unlock() })
+	return nil
+}
+
+func readOrMakeKey(path string) (key webhook.Secret, made bool, err error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		text, made = []byte(rand.Text()+rand.Text()+"\n"), true
+		err = writeDurably(path, text)
+	}
+	if err != nil {
+		return "", false, fmt.Errorf("keep the encryption key (or give one as --encryption-key): %w", err)
+	}
+	if key = webhook.Secret(strings.TrimSpace(string(text))); len(key) < minKeyLength {
+		return "", false, fmt.Errorf("%s does not hold a whole key; restore it, or delete it if the store is new", path)
+	}
+	return key, made, nil
+}
+
+// writeDurably creates a private file, and returns once it would survive a power cut.
+func writeDurably(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close(), flush(path), flush(filepath.Dir(path))); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+func flush(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -1,0 +1,127 @@
+// Package service puts the parts together into `hookgov serve`.
+package service
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+type role string
+
+const (
+	apiRole    role = "api"
+	workerRole role = "worker"
+)
+
+const (
+	minKeyLength   = 32
+	minTokenLength = 16
+)
+
+// Serve is the command, with all that belongs to the process and not to the policy.
+type Serve struct {
+	Version string `kong:"-"`
+
+	Config       string         `env:"HOOKGOV_CONFIG" placeholder:"FILE" predictor:"file" help:"The policy file. It is applied if it differs from the last file applied."`
+	DataDir      string         `env:"HOOKGOV_DATA_DIR" default:"hookgov-data" placeholder:"DIR" predictor:"dir" help:"Where all that is embedded is stored (default: hookgov-data)."`
+	Listen       string         `env:"HOOKGOV_LISTEN" default:"127.0.0.1:7400" help:"The address for gRPC, JSON, /metrics and the health page. Beyond loopback, it needs tokens."`
+	TemporalPort int            `env:"HOOKGOV_TEMPORAL_PORT" default:"7233" help:"The embedded Temporal server's port."`
+	UIPort       int            `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"The embedded Temporal web UI's port; 0 for no UI."`
+	AllowNetwork []netip.Prefix `env:"HOOKGOV_ALLOW_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in. Repeatable."`
+	EgressProxy  webhook.Secret `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
+	PublicURL    string         `env:"HOOKGOV_PUBLIC_URL" placeholder:"URL" help:"Where people reach this service, for links in alerts."`
+	LogFormat    string         `env:"HOOKGOV_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
+	LogLevel     slog.Level     `env:"HOOKGOV_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
+	DrainTimeout time.Duration  `env:"HOOKGOV_DRAIN_TIMEOUT" default:"35s" help:"How long SIGTERM waits for the requests in flight."`
+
+	OperatorToken webhook.Secret `group:"Access" env:"HOOKGOV_OPERATOR_TOKEN" placeholder:"TOKEN" help:"An operator's token that needs no creating, of at least 16 characters."`
+	EncryptionKey webhook.Secret `group:"Access" env:"HOOKGOV_ENCRYPTION_KEY" placeholder:"KEY" help:"Seals the secrets in the store: at least 32 random characters. Without it, one is made in the data folder."`
+	TLSCert       string         `group:"Access" name:"tls-cert" env:"HOOKGOV_TLS_CERT" placeholder:"FILE" predictor:"file" help:"Serve TLS with this certificate chain."`
+	TLSKey        string         `group:"Access" name:"tls-key" env:"HOOKGOV_TLS_KEY" placeholder:"FILE" predictor:"file" help:"The certificate's key."`
+	MetricsListen string         `group:"Access" env:"HOOKGOV_METRICS_LISTEN" placeholder:"ADDRESS" help:"A second address with only /metrics, /healthz and /readyz, and no token."`
+	ProfilePort   int            `group:"Access" env:"HOOKGOV_PROFILE_PORT" placeholder:"PORT" help:"Serve Go's /debug/pprof on this loopback port."`
+
+	Role            role           `group:"Scale-out" env:"HOOKGOV_ROLE" enum:"all,api,worker" default:"all" help:"all, api or worker."`
+	DatabaseURL     webhook.Secret `group:"Scale-out" env:"HOOKGOV_DATABASE_URL" placeholder:"URL" help:"Keep the store in PostgreSQL."`
+	TemporalAddress string         `group:"Scale-out" env:"HOOKGOV_TEMPORAL_ADDRESS" placeholder:"HOST:PORT" help:"Use this Temporal cluster, configured by the TEMPORAL_* variables."`
+	TemporalUIURL   string         `group:"Scale-out" name:"temporal-ui-url" env:"HOOKGOV_TEMPORAL_UI_URL" placeholder:"URL" help:"Where people reach the Temporal web UI, for links."`
+
+	SlackToken             webhook.Secret   `group:"Integrations" env:"HOOKGOV_SLACK_TOKEN" placeholder:"TOKEN" help:"The Slack app's bot token."`
+	SlackSigningSecret     webhook.Secret   `group:"Integrations" env:"HOOKGOV_SLACK_SIGNING_SECRET" placeholder:"SECRET" help:"Verifies button presses at /callbacks/slack."`
+	SlackAppToken          webhook.Secret   `group:"Integrations" env:"HOOKGOV_SLACK_APP_TOKEN" placeholder:"TOKEN" help:"Takes button presses over Socket Mode."`
+	SlackAPIURL            string           `group:"Integrations" name:"slack-api-url" env:"HOOKGOV_SLACK_API_URL" placeholder:"URL" help:"In place of Slack's own."`
+	PagerDutyOnCallKey     webhook.Secret   `group:"Integrations" name:"pagerduty-oncall-key" env:"HOOKGOV_PAGERDUTY_ONCALL_KEY" placeholder:"KEY" help:"Paged at Tier 2."`
+	PagerDutyLeadKey       webhook.Secret   `group:"Integrations" name:"pagerduty-lead-key" env:"HOOKGOV_PAGERDUTY_LEAD_KEY" placeholder:"KEY" help:"Paged at Tier 3."`
+	PagerDutyCTOKey        webhook.Secret   `group:"Integrations" name:"pagerduty-cto-key" env:"HOOKGOV_PAGERDUTY_CTO_KEY" placeholder:"KEY" help:"Paged at Tier 3, if a critical delivery is hit."`
+	PagerDutyInfraKey      webhook.Secret   `group:"Integrations" name:"pagerduty-infra-key" env:"HOOKGOV_PAGERDUTY_INFRA_KEY" placeholder:"KEY" help:"Paged on a hand-over."`
+	PagerDutyWebhookSecret []webhook.Secret `group:"Integrations" name:"pagerduty-webhook-secret" env:"HOOKGOV_PAGERDUTY_WEBHOOK_SECRET" placeholder:"SECRET" help:"Verifies v3 webhooks at /callbacks/pagerduty. Repeatable."`
+	PagerDutyEventsURL     string           `group:"Integrations" name:"pagerduty-events-url" env:"HOOKGOV_PAGERDUTY_EVENTS_URL" placeholder:"URL" help:"In place of PagerDuty's US host."`
+	GrafanaURL             string           `group:"Integrations" env:"HOOKGOV_GRAFANA_URL" placeholder:"URL" help:"Where the webhook-health dashboard is. Without it, links open the built-in page."`
+	GrafanaToken           webhook.Secret   `group:"Integrations" env:"HOOKGOV_GRAFANA_TOKEN" placeholder:"TOKEN" help:"Annotates incidents on the dashboard."`
+}
+
+// Help is the command's detailed help.
+func (*Serve) Help() string {
+	return `With neither --database-url nor --temporal-address, it embeds SQLite, a Temporal server and the Temporal web UI.
+
+Examples:
+
+    hookgov serve --config hookgov.yaml --allow-network 127.0.0.0/8
+    hookgov serve --role worker --database-url postgres://db/hookgov --temporal-address temporal:7233`
+}
+
+// check refuses flags that cannot work, before anything is opened, and trims the base URLs.
+func (s *Serve) check() error {
+	switch {
+	case (s.Role == apiRole || s.Role == workerRole) && (s.DatabaseURL == "" || s.TemporalAddress == ""):
+		return fmt.Errorf("--role %s shares its work with other processes, so it needs both --database-url and --temporal-address", s.Role)
+	case s.EncryptionKey != "" && len(s.EncryptionKey) < minKeyLength:
+		return fmt.Errorf("--encryption-key is too short; give at least %d random characters, as from: openssl rand -base64 32", minKeyLength)
+	case s.OperatorToken != "" && len(s.OperatorToken) < minTokenLength:
+		return fmt.Errorf("--operator-token is too short; give at least %d random characters, as from: openssl rand -hex 16", minTokenLength)
+	case (s.TLSCert == "") != (s.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together; give both")
+	case s.GrafanaToken != "" && s.GrafanaURL == "":
+		return errors.New("--grafana-token is of no use without --grafana-url; give that too")
+	}
+	_, proxyErr := s.proxy()
+	return errors.Join(proxyErr,
+		checkBaseURL("public-url", &s.PublicURL), checkBaseURL("temporal-ui-url", &s.TemporalUIURL),
+		checkBaseURL("grafana-url", &s.GrafanaURL), checkBaseURL("slack-api-url", &s.SlackAPIURL),
+		checkBaseURL("pagerduty-events-url", &s.PagerDutyEventsURL))
+}
+
+// checkBaseURL keeps credentials out too, since these URLs go into alerts and errors.
+func checkBaseURL(flag string, base *string) error {
+	if *base == "" {
+		return nil
+	}
+	if parsed := parseWebURL(*base); parsed == nil || parsed.User != nil || parsed.RawQuery != "" {
+		return fmt.Errorf("--%s is not a base URL; write it as https://host[/path], with no credentials or query", flag)
+	}
+	*base = strings.TrimRight(*base, "/")
+	return nil
+}
+
+func (s *Serve) proxy() (*url.URL, error) {
+	proxy := parseWebURL(s.EgressProxy.Reveal())
+	if proxy == nil && s.EgressProxy != "" {
+		return nil, errors.New("--egress-proxy is not a proxy's URL; write it as http://[user:password@]host:port")
+	}
+	return proxy, nil
+}
+
+func parseWebURL(text string) *url.URL {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil
+	}
+	return parsed
+}

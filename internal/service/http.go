@@ -1,0 +1,136 @@
+package service
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/pprof"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/hookgov/hookgov/escalation/pagerduty"
+	"github.com/hookgov/hookgov/escalation/slack"
+	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/healthpage"
+)
+
+// listeners are the process's own ports. Any may be nil.
+type listeners struct {
+	api, metrics, profile net.Listener
+	url, metricsURL       string
+}
+
+func (p *process) listen(ctx context.Context) (err error) {
+	l := &p.listeners
+	if p.MetricsListen != "" {
+		if l.metrics, err = p.bind(ctx, "--metrics-listen", p.MetricsListen); err != nil {
+			return err
+		}
+		l.metricsURL = "http://" + l.metrics.Addr().String()
+	}
+	if p.ProfilePort != 0 {
+		if l.profile, err = p.bind(ctx, "--profile-port", fmt.Sprintf("127.0.0.1:%d", p.ProfilePort)); err != nil {
+			return err
+		}
+	}
+	if l.url = "http://" + p.Listen; p.Role == workerRole && l.metrics != nil {
+		return nil
+	}
+	if err := p.refuseOpenDoor(ctx); err != nil {
+		return err
+	}
+	if l.api, err = p.bind(ctx, "--listen", p.Listen); err != nil {
+		return err
+	}
+	if l.url = "http://" + l.api.Addr().String(); p.TLSCert == "" {
+		return nil
+	}
+	certificate, err := tls.LoadX509KeyPair(p.TLSCert, p.TLSKey)
+	if err != nil {
+		return fmt.Errorf("read --tls-cert and --tls-key, which are PEM files: %w", err)
+	}
+	l.url = "https://" + l.api.Addr().String()
+	l.api = tls.NewListener(l.api, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
+	return nil
+}
+
+func (p *process) refuseOpenDoor(ctx context.Context) error {
+	address, err := net.ResolveTCPAddr("tcp", p.Listen)
+	if err != nil {
+		return fmt.Errorf("read --listen, which is written as 127.0.0.1:7400: %w", err)
+	}
+	secured, err := apiserver.Secured(ctx, p.store, p.OperatorToken)
+	if err == nil && !secured && !address.IP.IsLoopback() {
+		return fmt.Errorf("--listen %s is beyond loopback, and there are no tokens; set --operator-token, or start on loopback and run: hookgov token create admin --role operator", p.Listen)
+	}
+	return err
+}
+
+func (p *process) bind(ctx context.Context, flag, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is already in use; stop what holds it, or choose another with %s", address, flag)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	p.closers = append(p.closers, func() { _ = listener.Close() })
+	return listener, nil
+}
+
+func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
+	api := apiserver.New(apiserver.Options{
+		Store: p.store, Links: p.links, Sender: p.sender, Log: p.log, OperatorToken: p.OperatorToken,
+		Metrics: p.metrics.Handler(), HealthPage: healthpage.New(p.store, p.links, p.log),
+		SlackCallback:     slack.NewCallbackHandler(p.SlackSigningSecret, p.store, p.log),
+		PagerDutyCallback: pagerduty.NewCallbackHandler(p.PagerDutyWebhookSecret, p.store.Installation(), p.store, p.log),
+		Ready:             p.ready, Checks: p.checks, ProbesOnly: p.Role == workerRole, Stopping: ctx.Done(),
+	})
+	probes := http.NewServeMux()
+	probes.Handle("GET /metrics", p.metrics.Handler())
+	probes.Handle("GET /healthz", api)
+	probes.Handle("GET /readyz", api)
+	profiles := http.NewServeMux()
+	profiles.HandleFunc("GET /debug/pprof/", pprof.Index)
+	profiles.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+
+	var servers sync.WaitGroup
+	serve := func(listener net.Listener, handler http.Handler) {
+		if listener != nil {
+			servers.Go(func() { fail(p.serveOn(ctx, listener, handler)) })
+		}
+	}
+	serve(p.listeners.api, api)
+	serve(p.listeners.metrics, probes)
+	serve(p.listeners.profile, profiles)
+	servers.Wait()
+}
+
+func (p *process) serveOn(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(true)
+	server := &http.Server{
+		Handler: handler, Protocols: &protocols, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
+		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve %s: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	drainCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.DrainTimeout)
+	defer cancel()
+	if server.Shutdown(drainCtx) != nil {
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/operatorservice/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// attributesUsable asks by query, which needs no operator's rights, as Temporal
+// Cloud grants none.
+func (t *temporalLink) attributesUsable(ctx context.Context) error {
+	var terms []string
+	for name := range labels.SearchAttributes() {
+		terms = append(terms, name+" IS NOT NULL")
+	}
+	_, err := t.client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
+		PageSize: 1, Query: "WorkflowId = 'none' AND " + strings.Join(terms, " AND "),
+	})
+	if _, unknown := errors.AsType[*serviceerror.InvalidArgument](err); unknown {
+		return missingAttributes{t}
+	}
+	return err
+}
+
+// missingAttributes is an error that gives the commands which mend it.
+type missingAttributes struct{ *temporalLink }
+
+func (m missingAttributes) Error() string {
+	attributes := labels.SearchAttributes()
+	selfHosted := fmt.Sprintf("temporal operator search-attribute create --address %s --namespace %s", m.address, m.namespace)
+	cloud := "tcld namespace search-attributes add --namespace " + m.namespace
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		selfHosted += fmt.Sprintf(" --name %s --type %s", name, attributes[name])
+		cloud += fmt.Sprintf(" --search-attribute %s=%s", name, attributes[name])
+	}
+	return fmt.Sprintf("the namespace lacks hookgov's search attributes; run: %s (on Temporal Cloud: %s)", selfHosted, cloud)
+}
+
+// registerAttributes adds those that the namespace lacks, and waits until they can be used.
+func (t *temporalLink) registerAttributes(ctx context.Context) error {
+	missing := t.attributesUsable(ctx)
+	if !errors.As(missing, new(missingAttributes)) {
+		return missing
+	}
+	operator, wanted := t.client.OperatorService(), labels.SearchAttributes()
+	listed, err := operator.ListSearchAttributes(ctx, &operatorservice.ListSearchAttributesRequest{Namespace: t.namespace})
+	for name := range listed.GetCustomAttributes() {
+		delete(wanted, name)
+	}
+	if err == nil && len(wanted) > 0 {
+		_, err = operator.AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{Namespace: t.namespace, SearchAttributes: wanted})
+	}
+	if _, raced := errors.AsType[*serviceerror.AlreadyExists](err); err != nil && !raced {
+		return fmt.Errorf("%w; registering them failed: %w", missing, err)
+	}
+	for t.attributesUsable(ctx) != nil { // Temporal caches a namespace for some seconds
+		select {
+		case <-ctx.Done():
+			return missing
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+	return nil
+}
+
+// retentionShortfall says so if the namespace forgets workflows before the log does.
+func (p *process) retentionShortfall(ctx context.Context, kept time.Duration) (string, error) {
+	rules, err := p.store.Policy(ctx)
+	if err != nil || kept >= rules.Retention {
+		return "", err
+	}
+	mend := "restart hookgov"
+	if p.TemporalAddress != "" {
+		mend = fmt.Sprintf("run: temporal operator namespace update --address %s --namespace %s --retention %s",
+			p.temporal.address, p.temporal.namespace, webhook.FormatDuration(rules.Retention))
+	}
+	return fmt.Sprintf("the namespace keeps workflows for %s, less than the policy's retention of %s, so links to older ones will be dead; to mend that, %s",
+		webhook.FormatDuration(kept), webhook.FormatDuration(rules.Retention), mend), nil
+}

@@ -1,0 +1,217 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/sender"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/telemetry"
+)
+
+// sweepInterval keeps a breach's notice well within the policy's 2s.
+const sweepInterval = 500 * time.Millisecond
+
+// process is one running `hookgov serve`.
+type process struct {
+	*Serve
+	log     *slog.Logger
+	metrics *telemetry.Metrics
+	store   *store.Store
+	sender  *sender.Sender
+	links   links.Links
+
+	listeners    listeners
+	temporal     temporalLink
+	integrations integrations
+	announcer    *escalation.Announcer
+
+	// notes follow the addresses at start-up.
+	notes []string
+	// closers run last to first.
+	closers []func()
+}
+
+// Run serves until ctx ends, and then drains what is in flight.
+func (s *Serve) Run(ctx context.Context) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	p := &process{Serve: s, log: s.logger()}
+	defer func() {
+		for _, closer := range slices.Backward(p.closers) {
+			closer()
+		}
+	}()
+	if err := p.open(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil // told to stop before it had started
+		}
+		return err
+	}
+	p.greet()
+	return p.run(ctx)
+}
+
+func (s *Serve) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: s.LogLevel}
+	if s.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+// open does the cheap steps first, so that a mistake is reported at once, and
+// applies the policy file last, so that a start that fails changes nothing.
+func (p *process) open(ctx context.Context) error {
+	var document *policy.Document
+	if p.Config != "" {
+		loaded, err := config.Load(p.Config)
+		if err != nil {
+			return err
+		}
+		document = &loaded
+	}
+	p.metrics = telemetry.NewMetrics(p.log)
+	if err := p.openStore(ctx); err != nil {
+		return err
+	}
+	if err := p.listen(ctx); err != nil {
+		return err
+	}
+	rules, err := p.store.Policy(ctx)
+	if err != nil {
+		return err
+	}
+	if document != nil {
+		rules = document.Policy
+	}
+	if err := p.openTemporal(ctx, rules.Retention); err != nil {
+		return err
+	}
+	p.links = links.Links{
+		Public: cmp.Or(p.PublicURL, p.listeners.url), Grafana: p.GrafanaURL,
+		TemporalUI: cmp.Or(p.TemporalUIURL, p.temporal.uiURL), Namespace: p.temporal.namespace,
+	}
+	proxy, err := p.proxy()
+	if err != nil {
+		return err
+	}
+	p.sender = sender.New(sender.Options{AllowNetworks: p.AllowNetwork, Proxy: proxy, UserAgent: "hookgov/" + strings.Trim(p.Version, "()")})
+	p.metrics.Watch(p.store, p.temporal.health)
+	p.connectIntegrations()
+	return p.applyPolicy(ctx, document)
+}
+
+func (p *process) applyPolicy(ctx context.Context, document *policy.Document) error {
+	if document == nil {
+		p.note("No --config: the store's live policy stands.")
+		return nil
+	}
+	author := "serve"
+	if current, err := user.Current(); err == nil {
+		author = current.Username + " (serve)"
+	}
+	live, changed, err := p.store.ApplyAtStart(ctx, author, *document)
+	if err != nil {
+		return fmt.Errorf("apply %s: %w", p.Config, err)
+	}
+	_, drift, err := p.store.Drift(ctx, *document)
+	switch {
+	case changed:
+		p.note("Applied %s as revision %d.", p.Config, live.Number)
+	case drift != "":
+		p.note("Revision %d, a rollback, stays live, because %s has not changed since it was applied. See: hookgov config diff", live.Number, p.Config)
+	default:
+		p.note("Revision %d is live, and matches %s.", live.Number, p.Config)
+	}
+	return err
+}
+
+func (p *process) note(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+}
+
+func (p *process) greet() {
+	line := func(label, url string) {
+		if url != "" {
+			fmt.Printf("%-12s %s\n", label, url)
+		}
+	}
+	if p.Role != workerRole {
+		line("API", p.listeners.url+" (gRPC and JSON)")
+	}
+	line("Temporal UI", p.links.TemporalUI)
+	line("Metrics", cmp.Or(p.listeners.metricsURL, p.listeners.url)+"/metrics")
+	if p.Role != workerRole {
+		line("Health page", p.listeners.url+links.DashboardPath)
+	}
+	line("Temporal", p.temporal.address+", namespace "+p.temporal.namespace)
+	for _, note := range p.notes {
+		fmt.Println(note)
+	}
+}
+
+func (p *process) run(parent context.Context) error {
+	ctx, fail := context.WithCancelCause(parent)
+	defer fail(nil)
+	var parts sync.WaitGroup
+	parts.Go(func() { p.serveHTTP(ctx, fail) })
+	parts.Go(func() { p.watchTemporal(ctx) })
+	// In every role, so that breaches are marked even while no worker is up.
+	parts.Go(func() { p.sweep(ctx) })
+	if p.Role != apiRole {
+		parts.Go(func() { p.work(ctx, fail) })
+	}
+	if p.Role != workerRole && p.SlackAppToken != "" {
+		parts.Go(func() { p.listenToSlack(ctx) })
+	}
+	<-ctx.Done()
+	p.log.Info("stopping, once what is in flight has drained")
+	parts.Wait()
+	if parent.Err() != nil {
+		return nil
+	}
+	return context.Cause(ctx)
+}
+
+func (p *process) sweep(ctx context.Context) {
+	failing := false
+	every(ctx, sweepInterval, func() {
+		sweepCtx, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
+		err := p.store.Sweep(sweepCtx)
+		if err != nil && !failing && !errors.Is(err, context.Canceled) {
+			p.log.Error("the store is failing; what was accepted is safe, and work resumes when it is back", "error", err)
+		} else if err == nil && failing {
+			p.log.Info("the store is back")
+		}
+		failing = err != nil
+	})
+}
+
+// every calls fn now, and then at each interval until ctx ends.
+func every(ctx context.Context, interval time.Duration, fn func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		fn()
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	temporalotel "go.temporal.io/sdk/contrib/opentelemetry"
+	temporallog "go.temporal.io/sdk/log"
+
+	"github.com/hookgov/hookgov/internal/embedded"
+	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	temporalCheckInterval = 2 * time.Second
+	temporalCheckTimeout  = 3 * time.Second
+)
+
+// temporalLink is the way to Temporal, embedded or not.
+type temporalLink struct {
+	client                    client.Client
+	address, namespace, uiURL string
+	// lastCheck is nil until the first check ends.
+	lastCheck atomic.Pointer[error]
+	// working says that this process's worker runs.
+	working atomic.Bool
+}
+
+func (t *temporalLink) health() error {
+	if checked := t.lastCheck.Load(); checked != nil {
+		return *checked
+	}
+	return errors.New("the first check of Temporal has not ended")
+}
+
+// openTemporal does not wait for a cluster: events are accepted while that is down.
+func (p *process) openTemporal(ctx context.Context, retention time.Duration) (err error) {
+	t := &p.temporal
+	options := client.Options{Namespace: client.DefaultNamespace}
+	if p.TemporalAddress != "" {
+		if options, err = envconfig.LoadDefaultClientOptions(); err != nil {
+			return fmt.Errorf("read the TEMPORAL_* variables: %w", err)
+		}
+		options.HostPort, options.Namespace = p.TemporalAddress, cmp.Or(options.Namespace, client.DefaultNamespace)
+	} else {
+		server, err := embedded.Start(ctx, embedded.Options{
+			Dir: p.DataDir, Port: p.TemporalPort, UIPort: p.UIPort, Namespace: options.Namespace,
+			Retention: max(retention, webhook.Day), SearchAttributes: labels.SearchAttributes(), Logger: p.log,
+		})
+		if err != nil {
+			return err
+		}
+		p.closers = append(p.closers, server.Stop)
+		options.HostPort, t.uiURL = server.Address(), server.UIURL()
+	}
+	t.address, t.namespace = options.HostPort, options.Namespace
+
+	options.Logger = temporallog.NewStructuredLogger(slog.New(warningsOnly{p.log.Handler()}))
+	if options.MetricsHandler, err = p.metrics.ForTemporal(); err != nil {
+		return err
+	}
+	if err := p.trace(ctx, &options); err != nil {
+		return err
+	}
+	if t.client, err = client.NewLazyClient(options); err != nil {
+		return fmt.Errorf("set up the Temporal client: %w", err)
+	}
+	p.closers = append(p.closers, t.client.Close)
+	return nil
+}
+
+func (p *process) trace(ctx context.Context, options *client.Options) error {
+	provider, err := telemetry.ExportTraces(ctx, p.log)
+	if err != nil || provider == nil {
+		return err
+	}
+	p.closers = append(p.closers, func() {
+		flushCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		if err := provider.Shutdown(flushCtx); err != nil {
+			p.log.Warn("could not export the last traces", "error", err)
+		}
+	})
+	tracing, err := temporalotel.NewTracingInterceptor(temporalotel.TracerOptions{DisableSignalTracing: true, DisableQueryTracing: true})
+	options.Interceptors = append(options.Interceptors, tracing)
+	p.note("Exporting traces over OTLP.")
+	return err
+}
+
+// warningsOnly drops the SDK's account of routine events.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}
+
+func (h warningsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return warningsOnly{h.Handler.WithAttrs(attrs)}
+}
+
+// describeNamespace is also the health check, since it needs Temporal's database.
+// It returns how long the namespace keeps closed workflows.
+func (t *temporalLink) describeNamespace(ctx context.Context) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, temporalCheckTimeout)
+	defer cancel()
+	described, err := t.client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: t.namespace})
+	if _, absent := errors.AsType[*serviceerror.NamespaceNotFound](err); absent {
+		return 0, fmt.Errorf("the namespace %q does not exist; create it with: temporal operator namespace create --address %s --namespace %[1]s --retention 30d", t.namespace, t.address)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("reach Temporal at %s: %w", t.address, err)
+	}
+	return described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration(), nil
+}
+
+func (p *process) watchTemporal(ctx context.Context) {
+	every(ctx, temporalCheckInterval, func() {
+		_, err := p.temporal.describeNamespace(ctx)
+		previous := p.temporal.lastCheck.Swap(&err)
+		switch wasDown := previous != nil && *previous != nil; {
+		case err != nil && !wasDown && ctx.Err() == nil:
+			p.log.Error("Temporal is down; events are still accepted, and wait in the store", "error", err)
+		case err == nil && wasDown:
+			p.log.Info("Temporal is back")
+		}
+	})
+}

@@ -1,0 +1,70 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/starter"
+	"github.com/hookgov/hookgov/workers"
+)
+
+// work runs the worker and the starter, from when Temporal is fit for them until ctx ends.
+func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
+	deliveries, abort := activities.NewDeliveries(p.store, p.sender)
+	all := workers.Activities{
+		Deliveries:  deliveries,
+		Escalations: &activities.Escalations{Store: p.store, Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
+		Events:      &activities.Events{Store: p.store},
+	}
+	var running worker.Worker
+	var lastComplaint string
+	starting, started := context.WithCancel(ctx)
+	defer started()
+	every(starting, time.Second, func() {
+		err := p.prepareNamespace(ctx)
+		if err == nil {
+			running, err = workers.Start(p.temporal.client, all, p.DrainTimeout, func(err error) { fail(fmt.Errorf("the worker stopped: %w", err)) })
+		}
+		if err == nil {
+			started()
+		} else if err.Error() != lastComplaint && ctx.Err() == nil {
+			lastComplaint = err.Error()
+			p.log.Error("cannot deliver yet, and will keep trying", "error", err)
+		}
+	})
+	if running == nil {
+		return
+	}
+	p.temporal.working.Store(true)
+	starter.Run(ctx, p.store, p.temporal.client, p.log)
+
+	// The SDK allows its time-out once for workflows and again for activities.
+	deadline := time.AfterFunc(p.DrainTimeout, abort)
+	defer deadline.Stop()
+	running.Stop()
+	abort()
+}
+
+func (p *process) prepareNamespace(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	kept, err := p.temporal.describeNamespace(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.temporal.registerAttributes(ctx); err != nil {
+		return err
+	}
+	if err := starter.SchedulePruning(ctx, p.temporal.client); err != nil {
+		return err
+	}
+	shortfall, err := p.retentionShortfall(ctx, kept)
+	if shortfall != "" {
+		p.log.Warn(shortfall)
+	}
+	return err
+}
