@@ -94,6 +94,7 @@ func benchmarkLog(w *world, b *testing.B) {
 		{"time", webhook.Filter{Since: epoch.Add(-10 * time.Minute), Until: epoch.Add(-9 * time.Minute)}},
 		{"endpoint failed", webhook.Filter{Endpoint: "e7", Status: webhook.Failed}},
 		{"endpoint breached critical", webhook.Filter{Endpoint: "e7", Breached: true, Priority: webhook.Critical}},
+		{"none: incident", webhook.Filter{Incident: 2}},
 		{"none: endpoint event", webhook.Filter{Endpoint: "e7", Event: "event.0"}},
 		{"none: endpoint tenant", webhook.Filter{Endpoint: "e7", Tenant: "t2"}},
 		{"none: endpoint pending", webhook.Filter{Endpoint: "e7", Status: webhook.Pending}},

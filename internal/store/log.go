@@ -80,8 +80,10 @@ func filterConditions(f webhook.Filter) *conditions {
 // indexFor picks the index that is likely to be smallest, and holds the filter's other columns.
 func (d dialect) indexFor(f webhook.Filter) string {
 	switch {
-	case f.ID != "", f.Incident != 0:
+	case f.ID != "":
 		return ""
+	case f.Incident != 0:
+		return d.indexedBy("deliveries_by_incident")
 	case f.Breached:
 		return d.indexedBy("deliveries_breached")
 	case f.Status != "" && f.Status != webhook.Delivered:

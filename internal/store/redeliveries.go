@@ -31,7 +31,7 @@ func (r redeliveryRow) selection() *conditions {
 
 func (t *tx) countSelected(r redeliveryRow) (count int, err error) {
 	where := r.selection()
-	err = t.get(`SELECT count(*) FROM deliveries `+where.String(), where.args...).scan(&count)
+	err = t.get(`SELECT count(*) FROM deliveries `+t.dialect.indexFor(r.Filter)+where.String(), where.args...).scan(&count)
 	return count, err
 }
 

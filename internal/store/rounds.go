@@ -37,6 +37,10 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 		return Batch{Redelivery: r.Redelivery}, nil
 	}
 	return writing(ctx, s, func(t *tx) (Batch, error) {
+		// If an overlapping call has filled the window, finding nothing proved nothing.
+		if latest, err := t.redelivery(webhook.Caller{}, id); err != nil || latest.Started != r.Started {
+			return Batch{Redelivery: latest.Redelivery}, err
+		}
 		finished, _, err := t.finishRedelivery(id, webhook.RedeliveryDone)
 		return Batch{Redelivery: finished}, err
 	})
@@ -101,7 +105,7 @@ func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]deliveryRow, error)
 	where := r.selection()
 	where.add(`id > ?`, r.position)
 	where.add(`endpoint NOT IN (`+t.dialect.listOf+`)`, jsonOf(&holding))
-	return t.deliveries(where.String()+` ORDER BY id`+limitTo(window), where.args...)
+	return t.deliveries(t.dialect.indexFor(r.Filter)+where.String()+` ORDER BY id`+limitTo(window), where.args...)
 }
 
 // openRound makes an ended delivery pending again, with a fresh budget and hold limit.

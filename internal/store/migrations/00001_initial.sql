@@ -126,7 +126,7 @@ CREATE INDEX deliveries_by_event ON deliveries (event, id, priority, tenant);
 CREATE INDEX deliveries_by_tenant ON deliveries (tenant, id, priority) WHERE tenant <> '';
 CREATE INDEX deliveries_by_priority ON deliveries (priority, id) WHERE priority <> 3;
 CREATE INDEX deliveries_breached ON deliveries (id, endpoint, tenant, event, priority, status) WHERE sla = 'breached';
-CREATE INDEX deliveries_by_incident ON deliveries (incident_id, id) WHERE incident_id <> 0;
+CREATE INDEX deliveries_by_incident ON deliveries (id, incident_id) WHERE incident_id <> 0;
 
 CREATE TABLE attempts (
     delivery_id {KEY}   NOT NULL,
