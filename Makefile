@@ -1,0 +1,100 @@
+# Without cgo, every target shares one build cache and the binary runs anywhere.
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+HOOKGOV ?= bin/hookgov
+POLICY  ?= deployments/hookgov.yaml
+# The secret of the local endpoint in deployments/hookgov.yaml.
+export HOOKGOV_SECRET ?= local-development-secret
+
+TOOLS := $(CURDIR)/.tools
+export PATH := $(TOOLS)/bin:$(PATH)
+
+.PHONY: help build run demo test test-integration test-race fuzz lint generate check-generated \
+	deploy deploy-rollback chaos bench soak dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' Makefile
+
+build: ## Build bin/hookgov
+	@test -x bin/hookgov || echo "The first build compiles a Temporal server, and takes several minutes."
+	go build -o bin/hookgov ./cmd/hookgov
+
+run: build ## Serve deployments/hookgov.yaml, with receivers on loopback allowed
+	bin/hookgov serve --config $(POLICY) --allow-network 127.0.0.0/8
+
+demo: build ## Tell the whole story in a minute, on the real service
+	@go build -o bin/demo ./examples/demo
+	@bin/demo bin/hookgov
+
+test: build ## Run the tests that need only Go
+	go test -timeout 20m ./...
+
+# Only the packages that have such tests, and in them only those tests.
+test-integration: build ## Run the tests that need PostgreSQL, Prometheus, Chromium and other tools
+	go test -tags integration -timeout 30m -run '^TestIntegration' \
+		$$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n1 dirname | sort -u)
+
+test-race: ## Run the race detector over the concurrent packages (needs a C compiler)
+	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/store ./internal/sender ./internal/apiserver \
+		./internal/embedded/batched ./escalation/... ./workflows
+
+FUZZTIME ?= 10s
+fuzz: ## Run each fuzzer for FUZZTIME
+	@set -e; grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; done
+
+lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck $(TOOLS)/bin/buf ## Check format, types, style, determinism and the API
+	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	go vet -tags integration ./...
+	golangci-lint run
+	workflowcheck -test=false ./workflows
+	buf lint
+	buf format --diff --exit-code
+
+generate: $(addprefix $(TOOLS)/bin/,buf protoc-gen-go protoc-gen-go-grpc protoc-gen-connect-go) ## Regenerate the code in api/
+	buf generate
+
+check-generated: generate ## Fail if the committed code in api/ is stale
+	@test -z "$$(git status --porcelain api)" || { git status --short api; echo "Run make generate, and commit the result."; exit 1; }
+
+# These two run in an emergency, so they build only if there is no binary.
+deploy: | $(HOOKGOV) ## Apply deployments/hookgov.yaml to the running service (HOOKGOV_SERVER)
+	$(HOOKGOV) config apply $(POLICY)
+
+deploy-rollback: | $(HOOKGOV) ## Restore the revision before the live one
+	$(HOOKGOV) config rollback
+
+bin/hookgov:
+	$(MAKE) build
+
+SEED ?= 1
+chaos: build ## Kill, freeze and starve a fleet, and check that nothing is lost (SEED=n; needs PostgreSQL)
+	go test -tags integration -count 1 -timeout 20m -v -run '^TestChaos$$' ./test/chaos -seed $(SEED)
+
+bench: build ## Measure against the engine's ceiling (needs PostgreSQL)
+	go test -tags integration -timeout 120m -run '^$$' -bench '^BenchmarkTable$$' -benchtime 1x ./test/bench $(BENCHFLAGS)
+
+soak: build ## Watch memory through 15 minutes of deliveries
+	go test -tags integration -timeout 30m -run '^$$' -bench '^BenchmarkSoak$$' -benchtime 1x ./test/bench
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist: ## Build release archives and their checksums in dist/
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		name=hookgov_$(VERSION)_$${platform%/*}_$${platform#*/}; echo "dist/$$name.tar.gz"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/hookgov ./cmd/hookgov; \
+		cp -R README.md docs deployments dist/$$name; find dist/$$name -name '*.go' -delete; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; done
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+# Tools are pinned here, where they can raise no version in go.mod.
+golangci-lint         := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+workflowcheck         := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
+buf                   := github.com/bufbuild/buf/cmd/buf@v1.65.0
+protoc-gen-go         := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
+protoc-gen-go-grpc    := google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
+protoc-gen-connect-go := connectrpc.com/connect/cmd/protoc-gen-connect-go@v1.21.1
+
+$(TOOLS)/bin/%:
+	GOBIN=$(TOOLS)/bin go install $($*)

@@ -1,0 +1,169 @@
+// Package rig runs the built binary, and the receivers around it, on loopback, for
+// the tests and benchmarks that look at hookgov from outside.
+package rig
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Patience is how long a wait lasts before it fails. It is generous, because
+// nothing here measures speed.
+const Patience = 90 * time.Second
+
+// Root is the checkout's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+var builds sync.Map
+
+// Build compiles a main package into bin/, once a run, and returns its path. Go
+// skips the link if that file is up to date.
+func Build(tb testing.TB, pkg string) string {
+	tb.Helper()
+	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
+		path := filepath.Join(Root(), "bin", filepath.Base(pkg))
+		command := exec.CommandContext(context.Background(), "go", "build", "-o", path, pkg)
+		command.Dir, command.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+		if output, err := command.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%w: %s", err, output)
+		}
+		return path, nil
+	}))
+	path, err := build.(func() (string, error))()
+	require.NoError(tb, err)
+	return path
+}
+
+// Binary is the hookgov under test: HOOKGOV_TEST_BINARY, or else this checkout's.
+func Binary(tb testing.TB) string {
+	tb.Helper()
+	if path := os.Getenv("HOOKGOV_TEST_BINARY"); path != "" {
+		return path
+	}
+	return Build(tb, "./cmd/hookgov")
+}
+
+// Environ is the test's own without anything that would configure hookgov, so
+// that a developer's real tokens are never used, and then the given variables.
+func Environ(variables ...string) []string {
+	return append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "HOOKGOV_") || strings.HasPrefix(variable, "TEMPORAL_") || strings.HasPrefix(variable, "OTEL_")
+	}), variables...)
+}
+
+// FreePort returns a loopback port that nothing held a moment ago.
+func FreePort(tb testing.TB) int {
+	tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	require.NoError(tb, err)
+	require.NoError(tb, listener.Close())
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// Await fails the test unless the condition comes true.
+func Await(tb testing.TB, what string, condition func() bool) {
+	tb.Helper()
+	for giveUpAt := time.Now().Add(Patience); !condition(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(giveUpAt) {
+			tb.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// Process is a program that is killed when the test ends.
+type Process struct {
+	command *exec.Cmd
+	exited  chan struct{}
+	output  lockedBuffer
+}
+
+// Spawn starts a program in dir. If the test fails, the end of its output is logged.
+func Spawn(tb testing.TB, dir string, env []string, program string, args ...string) *Process {
+	tb.Helper()
+	p := &Process{command: exec.CommandContext(context.Background(), program, args...), exited: make(chan struct{})}
+	p.command.Dir, p.command.Env, p.command.Stdout, p.command.Stderr = dir, Environ(env...), &p.output, &p.output
+	p.command.WaitDelay = time.Second
+	require.NoError(tb, p.command.Start())
+	go func() {
+		_ = p.command.Wait() // Wait gives the exit code
+		close(p.exited)
+	}()
+	tb.Cleanup(func() {
+		p.Kill()
+		if output := p.Output(); tb.Failed() {
+			tb.Logf("the end of what %s printed:\n%s", filepath.Base(program), output[max(0, len(output)-6000):])
+		}
+	})
+	return p
+}
+
+// PID is the process's ID.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Output is all that it has printed, on both streams.
+func (p *Process) Output() string { return p.output.String() }
+
+// Exited reports whether it has.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Signal sends one, unless the process has exited.
+func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
+
+// Wait returns its exit code, which is -1 after a signal that it did not handle.
+func (p *Process) Wait() int {
+	<-p.exited
+	return p.command.ProcessState.ExitCode()
+}
+
+// Kill sends SIGKILL, and waits.
+func (p *Process) Kill() {
+	p.Signal(syscall.SIGKILL)
+	p.Wait()
+}
+
+// Stop sends SIGTERM, and returns the exit code.
+func (p *Process) Stop() int {
+	p.Signal(syscall.SIGTERM)
+	return p.Wait()
+}
+
+type lockedBuffer struct {
+	mutex  sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(data []byte) (int, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.buffer.Write(data)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.buffer.String()
+}
