@@ -30,10 +30,11 @@ demo: build ## Tell the whole story in a minute, on the real service
 test: build ## Run the tests that need only Go
 	go test -timeout 20m ./...
 
-# Only the packages that have such tests, and in them only those tests.
+# Only the tests in files with the build tag: make test has run the others.
+INTEGRATION = $(shell grep -rl --include '*_test.go' '^//go:build integration' .)
 test-integration: build ## Run the tests that need PostgreSQL, Prometheus, Chromium and other tools
-	go test -tags integration -timeout 30m -run '^TestIntegration' \
-		$$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n1 dirname | sort -u)
+	go test -tags integration -p 1 -timeout 30m $(sort $(dir $(INTEGRATION))) \
+		-run "^($$(sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(INTEGRATION) | paste -sd '|' -))$$"
 
 test-race: ## Run the race detector over the concurrent packages (needs a C compiler)
 	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/store ./internal/sender ./internal/apiserver \
@@ -70,7 +71,7 @@ bin/hookgov:
 
 SEED ?= 1
 chaos: build ## Kill, freeze and starve a fleet, and check that nothing is lost (SEED=n; needs PostgreSQL)
-	go test -tags integration -count 1 -timeout 20m -v -run '^TestChaos$$' ./test/chaos -seed $(SEED)
+	go test -tags integration -count 1 -timeout 20m -v -run '^TestChaos$$' ./test/chaos -full -seed $(SEED)
 
 bench: build ## Measure against the engine's ceiling (needs PostgreSQL)
 	go test -tags integration -timeout 120m -run '^$$' -bench '^BenchmarkTable$$' -benchtime 1x ./test/bench $(BENCHFLAGS)
