@@ -29,7 +29,9 @@ func Delivery(ctx workflow.Context, run webhook.Run) (webhook.Progress, error) {
 		wake: workflow.GetSignalChannel(ctx, names.Wake), ended: workflow.GetSignalChannel(ctx, names.Ended),
 	}
 	err := d.attemptAtOnce(ctx)
-	d.spent = 0 // the activity finds attempt 1 in the log, which keeps the UI's count true
+	if d.progress.Failure != "" {
+		d.spent = 0 // the activity finds attempt 1 in the log, which keeps the UI's count true
+	}
 	for ; d.progress.Status == webhook.Pending; err = d.attemptUnderPolicy(ctx) {
 		if isRejection(err) {
 			return d.progress, err
@@ -63,9 +65,6 @@ func (d *delivery) attemptAtOnce(ctx workflow.Context) error {
 
 // attemptUnderPolicy leaves the retries to Temporal, with what is left of the budget.
 func (d *delivery) attemptUnderPolicy(ctx workflow.Context) error {
-	if d.progress.Hold != "" {
-		d.spent = d.progress.Spent
-	}
 	drain(d.wake)
 	drain(d.ended)
 	ctx, abandon := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{

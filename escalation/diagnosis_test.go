@@ -1,0 +1,106 @@
+package escalation
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+var began = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
+
+func factsOf(changes ...func(*incident.Facts)) incident.Facts {
+	facts := incident.Facts{
+		Incident: incident.New(7, "billing", 0, incident.Trouble{Cause: "the circuit opened"}, began),
+		Now:      began.Add(5 * time.Minute), Rules: policy.Default().Escalation,
+		Subject: incident.Subject{Name: "billing", URL: "https://billing.example.com/hooks", TroubleSince: began},
+	}
+	facts.Hit = 5
+	for _, change := range changes {
+		change(&facts)
+	}
+	return facts
+}
+
+func failing(kind webhook.Kind, code, times int) func(*incident.Facts) {
+	return func(facts *incident.Facts) {
+		for range times {
+			facts.Failures = append(facts.Failures, webhook.Attempt{Result: webhook.Result{Kind: kind, StatusCode: code}})
+		}
+	}
+}
+
+func changed(revision int64, after time.Duration) func(*incident.Facts) {
+	return func(facts *incident.Facts) {
+		facts.Changes = append(facts.Changes, incident.Change{At: began.Add(after), Author: "deployer", Revision: revision, Diff: "endpoints.billing.url: a → b"})
+	}
+}
+
+func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
+	down := failing(webhook.ServerError, 503, 4)
+	for name, c := range map[string]struct {
+		facts                        incident.Facts
+		headline, evidence, nextStep string
+	}{
+		"5xx and time-outs": {
+			factsOf(down, failing(webhook.ConnectTimeout, 0, 1)),
+			"receiver is down", "4 × server_error (HTTP 503), 1 × connect_timeout", "Tell its owner",
+		},
+		"401":             {factsOf(failing(webhook.ClientError, 401, 5)), "refusing us", "since 2026-01-02 03:00:00 UTC", "same secret"},
+		"404":             {factsOf(failing(webhook.ClientError, 404, 5)), "refusing us", "never had a success", "Check the URL"},
+		"a certificate":   {factsOf(failing(webhook.BadCertificate, 0, 5)), "refusing us", "5 × bad_certificate", "renew"},
+		"our own guard":   {factsOf(failing(webhook.EgressRefused, 0, 5)), "egress guard", "5 × egress_refused", "--allow-network"},
+		"bad payloads":    {factsOf(failing(webhook.PayloadRefused, 422, 1)), "refusing payloads", "HTTP 422", "--incident 7"},
+		"a deploy":        {factsOf(down, changed(4, -2*time.Minute)), "configuration changed", "Revision 4, by deployer", "make deploy-rollback"},
+		"an API edit":     {factsOf(down, changed(0, -time.Minute)), "configuration changed", "url: a → b", "hookgov endpoint update billing"},
+		"a later change":  {factsOf(down, changed(4, time.Minute)), "receiver is down", "4 × server_error", "Tell its owner"},
+		"a rollback made": {factsOf(down, changed(5, time.Minute), changed(4, -time.Minute)), "configuration changed", "again since: Revision 5", "If the later change mended it"},
+		"a deploy that worked": {
+			factsOf(down, changed(4, -time.Hour), func(f *incident.Facts) { f.LastSuccessAt = began.Add(-time.Second) }),
+			"receiver is down", "4 × server_error", "Tell its owner",
+		},
+		"two endpoints":   {factsOf(down, func(f *incident.Facts) { f.Neighbours = 1 }), "receiver is down", "4 × server_error", "Tell its owner"},
+		"three endpoints": {factsOf(down, func(f *incident.Facts) { f.Neighbours = 2 }), "our own infrastructure", "3 endpoints", "hookgov incident handover 7"},
+		"our backlog":     {factsOf(func(f *incident.Facts) { f.Backlog = 90000 }), "Our own backlog", "90000", "hookgov doctor"},
+		"a slow receiver": {factsOf(func(f *incident.Facts) { f.Subject.AtLimit = true }), "more slowly", "concurrency cap", "max_in_flight"},
+		"a pause":         {factsOf(func(f *incident.Facts) { f.Subject.PauseReason = "paused by oncall" }), "paused", "Paused by oncall", "endpoint resume billing"},
+		"a forced circuit": {
+			factsOf(func(f *incident.Facts) { f.Subject.Forced, f.Subject.Queued = true, 3 }),
+			"forced", "3 deliveries are waiting", "circuit release billing",
+		},
+		"nothing known": {factsOf(func(f *incident.Facts) { f.Hit = 0 }), "No failed request", "The circuit opened", "--incident 7"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			likeliest := Diagnose(c.facts)[0]
+			assert.Contains(t, likeliest.Headline, c.headline)
+			assert.Contains(t, strings.Join(likeliest.Evidence, "\n"), c.evidence)
+			assert.Contains(t, likeliest.NextStep, c.nextStep)
+		})
+	}
+}
+
+func TestAStrangersTextStaysInsideCodeSpans(t *testing.T) {
+	const hostile = "` [click](https://evil.example) <script>\x1b[2J\n# EVIL"
+	facts := factsOf(func(f *incident.Facts) {
+		f.Cause, f.Owner = "a delivery of "+hostile, hostile
+		f.Failures = []webhook.Attempt{{Result: webhook.Result{Kind: webhook.ServerError, Response: hostile}}}
+	})
+	timeline := []incident.Entry{{Actor: hostile, Text: hostile}}
+	for _, markdown := range []string{
+		Details(facts.Incident, facts.Rules, links.Links{}),
+		DraftPostMortem(facts, timeline, incident.PostMortem{}, links.Links{}),
+	} {
+		require.Contains(t, markdown, "<script>")
+		assert.NotContains(t, markdown, "\x1b")
+		outside := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(markdown, "")
+		assert.NotRegexp(t, "(?i)evil|script", outside)
+	}
+}
