@@ -1,0 +1,104 @@
+//go:build integration && linux
+
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/test/rig"
+)
+
+const hangingReceivers = 20
+
+func loadPolicy(url string) string {
+	policy := "endpoints:\n" + endpointLine("bulk", url+"/bulk", "bulk") + endpointLine("timed", url+"/timed", "timed")
+	for n := range hangingReceivers {
+		policy += endpointLine(fmt.Sprint("hanging-", n), url+"/hang", "hang")
+	}
+	return policy
+}
+
+// measureRates runs the baselines and hookgov, one after another, on one server.
+func measureRates(b *testing.B, onPostgres bool, got figures) {
+	in := install(b, onPostgres, loadPolicy, got)
+	in.send(200, named("bulk"), rig.Normal) // warms caches and connections
+	in.receiver.await(b, 200)
+
+	runner, stopBaselines := in.baselines()
+	flatOut := func(count int, shape baseline, eager bool) float64 {
+		in.settle()
+		return rate(count, func() {
+			atOnce(b, count, func(int) error {
+				_, err := runner.run(b.Context(), shape, eager)
+				return err
+			})
+		})
+	}
+	flatOut(200, empty, true)
+	got[textbookRate] = flatOut(300, textbook, false)
+	got[ceilingRate] = flatOut(5000, empty, true)
+	in.settle()
+	got[ceilingP50] = percentile(paced(b, 200, func() (time.Duration, error) { return runner.run(b.Context(), empty, true) }), 50)
+	stopBaselines()
+
+	in.settle()
+	times, _ := in.timeToReceiver(200, rig.Normal)
+	got[latencyP50], got[latencyP99] = percentile(times, 50), percentile(times, 99)
+
+	in.settle()
+	storeBefore, temporalBefore := in.bytesOnDisk()
+	total := in.receiver.verified.Load() + 5000
+	got[deliveryRate] = rate(5000, func() {
+		in.send(5000, named("bulk"), rig.Normal)
+		in.receiver.await(b, total)
+	})
+	in.settle()
+	store, temporal := in.bytesOnDisk()
+	got[storeBytes], got[temporalBytes] = (store-storeBefore)/5000, (temporal-temporalBefore)/5000
+
+	got[ofCeiling], got[ofTextbook] = got[deliveryRate]/got[ceilingRate], got[deliveryRate]/got[textbookRate]
+	got[latencyOfCeiling] = got[latencyP50] / got[ceilingP50]
+	in.stop()
+}
+
+// measureBacklog builds one of 100,000, and sees what it does to the urgent and to the idle process.
+func measureBacklog(b *testing.B, onPostgres bool, got figures) {
+	in := install(b, onPostgres, loadPolicy, got)
+	in.settle()
+	idle := in.coreShare(5 * time.Second)
+
+	got[acceptRate] = rate(50_000, func() { in.send(50_000, named("bulk"), rig.Low) })
+	got[deliveredInBurst] = float64(in.receiver.verified.Load()) / (50_000 / got[acceptRate])
+	got[batchRate] = rate(50_000, func() { in.sendBatches(50_000, named("bulk"), rig.Low) })
+	got[acceptOfCeiling], got[batchOfCeiling] = got[acceptRate]/got[ceilingRate], got[batchRate]/got[ceilingRate]
+
+	// Each hanging receiver fills its cap, and has as many again waiting.
+	in.send(40, named("hang"), rig.Normal)
+	rig.Await(b, "the receivers to hang", func() bool { return in.receiver.hanging.Load() >= hangingReceivers*20 })
+	in.sendBatches(int(in.receiver.verified.Load())+3000, named("bulk"), rig.Low) // keeps 100,000 queued to the end
+	times, breached := in.timeToReceiver(200, rig.Critical)
+	got[criticalP99], got[criticalBreaches] = percentile(times, 99), breached
+
+	for n := range hangingReceivers {
+		in.CLI("endpoint", "pause", fmt.Sprint("hanging-", n))
+	}
+	in.CLI("circuit", "force-open", "bulk")
+	in.receiver.CloseClientConnections()
+	in.sendBatches(3000, named("bulk"), rig.Low)
+	time.Sleep(3 * time.Second) // for the retries to reach the gate
+	in.settle()
+	got[heldCPU] = in.coreShare(10*time.Second) - idle
+
+	total, released := in.receiver.verified.Load()+10, time.Now() // three probes close it, and the rest is the drain
+	_, err := in.Circuits.ReleaseCircuit(b.Context(), &hookgovv1.ReleaseCircuitRequest{Endpoint: "bulk"})
+	require.NoError(b, err)
+	in.receiver.await(b, total)
+	got[drainStart] = time.Since(released).Seconds()
+
+	in.stop()
+}

@@ -1,0 +1,117 @@
+//go:build integration && linux
+
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hookgov/hookgov/test/rig"
+)
+
+var (
+	runs     = flag.Int("runs", 3, "how many runs each median is of")
+	setups   = flag.String("setups", "embedded,postgres", "which columns to measure")
+	parts    = flag.String("parts", "rates,backlog,growth", "which parts to measure; backlog's ratios need rates")
+	soakTime = flag.Duration("soak", 15*time.Minute, "how long BenchmarkSoak lasts")
+)
+
+// row is a line of the table.
+type row struct{ what, format, target string }
+
+// figures is what one run measured.
+type figures map[row]float64
+
+var table []row
+
+func line(what, format, target string) row {
+	table = append(table, row{what, format, target})
+	return table[len(table)-1]
+}
+
+var (
+	ceilingRate         = line("the ceiling, workflows/s", "%.0f", "")
+	textbookRate        = line("the textbook, workflows/s", "%.0f", "")
+	deliveryRate        = line("deliveries/s, over 5,000 events", "%.0f", "")
+	ofCeiling           = line("… times the ceiling", "%.2f", "≥ 0.8; 0.7 on PostgreSQL")
+	ofTextbook          = line("… times the textbook", "%.1f", "≥ 4")
+	acceptRate          = line("accepted/s, 50,000 single calls", "%.0f", "")
+	acceptOfCeiling     = line("… times the ceiling", "%.1f", "≥ 25, embedded")
+	deliveredInBurst    = line("… deliveries/s meanwhile", "%.0f", "")
+	batchRate           = line("accepted/s, 50,000 with `SendBatch`", "%.0f", "")
+	batchOfCeiling      = line("… times the ceiling", "%.0f", "≥ 100, embedded")
+	ceilingP50          = line("the ceiling's start to finish at 20/s, p50, ms", "%.1f", "")
+	latencyP50          = line("`Send` to receiver at 20/s, p50, ms", "%.1f", "")
+	latencyOfCeiling    = line("… times the ceiling's", "%.2f", "≤ 1.5")
+	latencyP99          = line("… p99, ms", "%.1f", "< 25")
+	criticalP99         = line("critical, behind 100,000 low and 20 hanging receivers, p99, ms", "%.0f", "< 250")
+	criticalBreaches    = line("… breaches", "%.0f", "0")
+	heldCPU             = line("100,000 held, % of a core above idle", "%.1f", "< 5")
+	drainStart          = line("… from release to the tenth delivery, s", "%.2f", "< 2")
+	acceptByBacklog     = line("10 times the backlog: accept rate, after/before", "%.2f", "≥ 0.8")
+	deliveryByBacklog   = line("10 times the backlog: delivery rate", "%.2f", "≥ 0.8")
+	acceptByLog         = line("10 times the log: accept rate", "%.2f", "≥ 0.8")
+	deliveryByLog       = line("10 times the log: delivery rate", "%.2f", "≥ 0.8")
+	acceptByEndpoints   = line("10 times the endpoints: accept rate", "%.2f", "≥ 0.8")
+	deliveryByEndpoints = line("10 times the endpoints: delivery rate", "%.2f", "≥ 0.8")
+	healthPageTime      = line("the health page after all three, while delivering, s", "%.2f", "< 1")
+	peakMemory          = line("hookgov's peak memory, MB", "%.0f", "< 600, embedded")
+	startTime           = line("the slowest start to ready, s", "%.1f", "< 3, embedded")
+	storeBytes          = line("bytes a delivery, in the store", "%.0f", "")
+	temporalBytes       = line("bytes a delivery, in Temporal", "%.0f", "")
+)
+
+// BenchmarkTable prints every figure as the median of its runs, and then their range.
+func BenchmarkTable(b *testing.B) {
+	measures := map[string]func(*testing.B, bool, figures){"rates": measureRates, "backlog": measureBacklog, "growth": measureGrowth}
+	columns := strings.Split(*setups, ",")
+	measured := map[string][]figures{}
+	for run := range *runs {
+		for _, setup := range columns {
+			got := figures{}
+			for part := range strings.SplitSeq(*parts, ",") {
+				b.Run(fmt.Sprintf("%s/%s/%d", setup, part, run+1), func(b *testing.B) { measures[part](b, setup == "postgres", got) })
+			}
+			measured[setup] = append(measured[setup], got)
+		}
+	}
+	fmt.Printf("\n| What | %s | Target |\n|---|%s---|\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+	for _, row := range table {
+		fmt.Printf("| %s |", row.what)
+		for _, setup := range columns {
+			fmt.Printf(" %s |", median(row, measured[setup]))
+		}
+		fmt.Printf(" %s |\n", row.target)
+	}
+}
+
+func median(of row, runs []figures) string {
+	var values []float64
+	for _, run := range runs {
+		if value, measured := run[of]; measured {
+			values = append(values, value)
+		}
+	}
+	if slices.Sort(values); len(values) == 0 {
+		return "not measured"
+	}
+	return fmt.Sprintf(of.format+" ("+of.format+" to "+of.format+")", values[len(values)/2], values[0], values[len(values)-1])
+}
+
+// BenchmarkSoak delivers 100 events a second, and prints the memory in use each minute.
+func BenchmarkSoak(b *testing.B) {
+	in := install(b, false, loadPolicy, figures{})
+	second := time.NewTicker(time.Second)
+	defer second.Stop()
+	for elapsed := time.Second; elapsed <= *soakTime; elapsed += time.Second {
+		<-second.C
+		if in.send(100, named("bulk"), rig.Normal); elapsed%time.Minute == 0 {
+			fmt.Printf("minute %2.0f: %.0f MB resident, %d delivered\n", elapsed.Minutes(), in.megabytes("VmRSS"), in.receiver.verified.Load())
+		}
+	}
+	b.ReportMetric(in.megabytes("VmHWM"), "peak-MB")
+}
