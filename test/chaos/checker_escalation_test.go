@@ -1,0 +1,80 @@
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/fake/pagerdutyfake"
+	"github.com/hookgov/hookgov/internal/fake/slackfake"
+	"github.com/hookgov/hookgov/test/rig"
+)
+
+const alertChannel = "#alerts-webhooks"
+
+func mentions(text string, incident int64) bool {
+	return strings.Contains(text, fmt.Sprintf("Incident %d:", incident))
+}
+
+func (r records) alertsOf(incident int64) []slackfake.Message {
+	return where(r.messages, func(m slackfake.Message) bool {
+		return m.Channel == alertChannel && m.Thread == "" && mentions(m.Text, incident)
+	})
+}
+
+// told reports whether an incident's alert, or else its storm's thread, names its endpoint.
+func (r records) told(incident *hookgovv1.Incident) bool {
+	names := func(m slackfake.Message) bool { return strings.Contains(m.Text, incident.GetEndpoint()) }
+	if incident.GetStormId() == 0 {
+		return slices.ContainsFunc(r.alertsOf(incident.GetId()), names)
+	}
+	return slices.ContainsFunc(r.alertsOf(incident.GetStormId()), func(alert slackfake.Message) bool {
+		return slices.ContainsFunc(r.messages, func(m slackfake.Message) bool { return m.Thread == alert.Timestamp && names(m) })
+	})
+}
+
+func (v *verdict) checkAlerts(r records) {
+	troubled := map[string]bool{}
+	for _, logged := range r.log {
+		circuitOpened := slices.ContainsFunc(logged.GetAttempts(), (*hookgovv1.Attempt).GetProbe)
+		if logged.GetStatus() == rig.Failed || logged.GetSlaBreached() || circuitOpened {
+			troubled[logged.GetEndpoint()] = true
+		}
+	}
+	for _, full := range r.incidents {
+		incident := full.GetIncident()
+		v.require(!incident.GetOpen(), leftOpen, "%v", incident)
+		// A storm is checked through its members.
+		v.require(len(full.GetMembers()) > 0 || r.told(incident), unalerted, "%v", incident)
+		delete(troubled, incident.GetEndpoint())
+	}
+	for endpoint := range troubled {
+		v.require(false, unalerted, "%s was in trouble, and had no incident", endpoint)
+	}
+}
+
+func openings(incident *hookgovv1.GetIncidentResponse) int {
+	return 1 + count(incident.GetTimeline(), func(entry *hookgovv1.TimelineEntry) bool { return strings.HasPrefix(entry.GetText(), "Reopened") })
+}
+
+func (v *verdict) checkPages(r records) {
+	for _, page := range r.pages {
+		v.require(page.Status == pagerdutyfake.Resolved, leftOpen, "%+v", page)
+	}
+	for _, full := range r.incidents {
+		incident := full.GetIncident()
+		due := map[string]bool{
+			pagerdutyfake.OnCallKey: incident.GetTier() >= 2,
+			pagerdutyfake.LeadKey:   incident.GetTier() == 3,
+			pagerdutyfake.CTOKey:    incident.GetTier() == 3 && incident.GetCritical() > 0,
+		}
+		for audience, isDue := range due {
+			pages := count(r.pages, func(p pagerdutyfake.Incident) bool {
+				return p.RoutingKey == audience && mentions(p.Summary, incident.GetId())
+			})
+			v.require(pages <= openings(full), pagedTwice, "%s had %d pages for %d openings of %v", audience, pages, openings(full), incident)
+			v.require(pages > 0 || !isDue || incident.GetStormId() != 0, unpaged, "%s, for %v", audience, incident)
+		}
+	}
+}

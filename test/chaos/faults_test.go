@@ -1,0 +1,116 @@
+//go:build integration
+
+package chaos
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"syscall"
+	"time"
+
+	faultinjector "github.com/hookgov/hookgov/internal/fake/fault"
+	"github.com/hookgov/hookgov/test/rig"
+)
+
+// form is the size of a run.
+type form struct {
+	events, perSecond int
+	// outages are the faults, each with its length, and respite is the calm after each.
+	outages []outage
+	respite time.Duration
+}
+
+type outage struct {
+	kind    faultKind
+	seconds time.Duration
+}
+
+// In both, one worker is frozen for longer than a lease and a heartbeat's time-out,
+// and all of them for longer than a request's.
+var (
+	fullForm = form{events: 5000, perSecond: 30, respite: 6 * time.Second, outages: []outage{
+		{workerKilled, 3}, {workersKilled, 3}, {apiKilled, 3},
+		{workerFrozen, 15}, {workersFrozen, 12}, {apiFrozen, 8}, {temporalDown, 60}, {postgresDown, 10},
+	}}
+	shortForm = form{events: 600, perSecond: 12, respite: time.Second, outages: []outage{
+		{workerKilled, 1}, {workersKilled, 1}, {apiKilled, 1},
+		{workerFrozen, 11}, {workersFrozen, 7}, {apiFrozen, 2}, {temporalDown, 8}, {postgresDown, 3},
+	}}
+)
+
+// inflict causes a fault, ends it, and waits until every process says that it is ready.
+func (f *fleet) inflict(o outage, random *rand.Rand) fault {
+	end := f.begin(o.kind, random)
+	began := time.Now()
+	time.Sleep(o.seconds * time.Second)
+	inflicted := fault{span{began, time.Now()}, o.kind}
+	end()
+	f.awaitReady()
+	return inflicted
+}
+
+func (f *fleet) begin(kind faultKind, random *rand.Rand) (end func()) {
+	switch kind {
+	case workerKilled:
+		return f.kill(pick(random, f.workers))
+	case workersKilled:
+		return f.kill(f.workers...)
+	case apiKilled:
+		return f.kill(pick(random, f.apis))
+	case workerFrozen:
+		return freeze(pick(random, f.workers))
+	case workersFrozen:
+		return freeze(f.workers...)
+	case apiFrozen:
+		return freeze(pick(random, f.apis))
+	case temporalDown:
+		f.temporal.Kill()
+		return f.startTemporal
+	default:
+		f.postgres.Stop(f.t)
+		return func() { f.postgres.Start(f.t) }
+	}
+}
+
+func (f *fleet) kill(victims ...*rig.Service) (restart func()) {
+	for _, victim := range victims {
+		victim.Kill()
+	}
+	return func() { f.launch(victims...) }
+}
+
+func freeze(victims ...*rig.Service) (thaw func()) {
+	signal := func(signal syscall.Signal) {
+		for _, victim := range victims {
+			victim.Signal(signal)
+		}
+	}
+	signal(syscall.SIGSTOP)
+	return func() { signal(syscall.SIGCONT) }
+}
+
+// harass makes a fake fail in one way after another until ctx ends. The first is
+// the one that invites a duplicate: the request takes effect, and its answer is lost.
+func harass(ctx context.Context, fake *faultinjector.Injector, random *rand.Rand, writes string) {
+	defer fake.Up()
+	fake.FailAfterEffect(2, http.StatusInternalServerError, writes)
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Duration(2+random.IntN(4)) * time.Second):
+		}
+		if fake.Injected() == 0 {
+			continue
+		}
+		fake.Up()
+		switch random.IntN(5) {
+		case 0:
+			fake.Down()
+		case 1:
+			fake.FailNext(3, pick(random, []int{http.StatusTooManyRequests, http.StatusServiceUnavailable}))
+		case 2:
+			fake.FailAfterEffect(2, http.StatusInternalServerError, writes)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package chaos
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/fake/pagerdutyfake"
+	"github.com/hookgov/hookgov/internal/fake/slackfake"
+	"github.com/hookgov/hookgov/test/rig"
+)
+
+func second(n int) time.Time { return time.Unix(int64(n), 0) }
+
+// try is an attempt as the receiver answered it, and as hookgov logged it.
+type try struct {
+	answer int
+	result string
+	probe  bool
+}
+
+var (
+	success = try{answer: 200, result: "success"}
+	failure = try{answer: 500, result: "server_error"}
+	probe   = try{answer: 500, result: "server_error", probe: true}
+	cutOff  = try{answer: 200, result: "interrupted"}
+)
+
+// add records an event that was acknowledged at a second, and named for its endpoint.
+func (r *records) add(at int, name string, priority hookgovv1.Priority, status hookgovv1.DeliveryStatus, tries ...try) {
+	r.calls = append(r.calls, call{span: span{second(at), second(at)}, event: event{name, `{"n":1}`, priority}, deliveryID: name})
+	r.log[name] = &hookgovv1.Delivery{Id: name, Endpoint: name, Status: status}
+	for _, try := range tries {
+		r.requests = append(r.requests, request{
+			at: second(at), endpoint: name, deliveryID: name, signed: true, answer: try.answer,
+			body: fmt.Sprintf(`{"delivery_id":%q,"data":{"n":1}}`, name),
+		})
+		r.log[name].Attempts = append(r.log[name].Attempts,
+			&hookgovv1.Attempt{StartedAt: timestamppb.New(second(at)), Result: try.result, StatusCode: int32(try.answer), Probe: try.probe})
+	}
+}
+
+// soundRun has each thing that looks like a violation and is not.
+func soundRun() records {
+	onCall := pagerdutyfake.Incident{RoutingKey: pagerdutyfake.OnCallKey, Summary: "Incident 1: spent", Status: pagerdutyfake.Resolved}
+	r := records{
+		log: map[string]*hookgovv1.Delivery{},
+		faults: []fault{
+			{span{second(100), second(103)}, workerKilled}, {span{second(200), second(260)}, temporalDown}, {span{second(300), second(310)}, postgresDown},
+		},
+		calls: []call{{span: span{second(301), second(302)}, refusal: errors.New("unavailable")}},
+		incidents: []*hookgovv1.GetIncidentResponse{
+			{Incident: &hookgovv1.Incident{Id: 1, Endpoint: "spent", Tier: 2}, Timeline: []*hookgovv1.TimelineEntry{{Text: "Reopened at Tier 2"}}},
+			{Incident: &hookgovv1.Incident{Id: 2, Endpoint: "refused", Tier: 3, StormId: 10}},
+			{Incident: &hookgovv1.Incident{Id: 10, Endpoint: "storm:10", Tier: 1}, Members: []*hookgovv1.Incident{{Id: 2}}},
+		},
+		messages: []slackfake.Message{
+			{Channel: alertChannel, Timestamp: "1", Text: "Incident 1: spent"},
+			{Channel: alertChannel, Timestamp: "2", Text: "Incident 10: a storm"},
+			{Channel: alertChannel, Thread: "2", Text: "In this storm: refused"},
+		},
+		pages: []pagerdutyfake.Incident{onCall, onCall},
+	}
+	r.add(1, "retried", rig.High, rig.Delivered, failure, success)
+	r.add(2, "spent", rig.Normal, rig.Failed, failure, probe, probe, failure)
+	r.add(3, "refused", rig.Critical, rig.Failed, try{answer: 422, result: "payload_refused"})
+	r.add(99, "cut", rig.Low, rig.Delivered, cutOff, success)
+	r.add(210, "queued", rig.Low, rig.Delivered, success)
+	return r
+}
+
+func TestCheckerPassesASoundRun(t *testing.T) { assert.Empty(t, check(soundRun())) }
+
+func TestCheckerCatchesEachPlantedViolation(t *testing.T) {
+	for name, test := range map[string]struct {
+		plant func(r *records)
+		want  breach
+	}{
+		"a delivery is deleted":       {func(r *records) { delete(r.log, "retried") }, lost},
+		"one is left pending":         {func(r *records) { r.add(5, "new", rig.Low, rig.Pending) }, unfinished},
+		"one is canceled":             {func(r *records) { r.add(5, "new", rig.Low, rig.Canceled) }, unfinished},
+		"the log claims a success":    {func(r *records) { r.requests[1].answer = 0 }, neverArrived},
+		"one fails early":             {func(r *records) { r.log["spent"].Attempts[0].Probe = true }, gaveUpEarly},
+		"one attempt too many":        {func(r *records) { r.add(5, "new", rig.Low, rig.Delivered, failure, success) }, overBudget},
+		"an attempt never left":       {func(r *records) { r.requests = r.requests[1:] }, wronglyCharged},
+		"a request is hidden":         {func(r *records) { r.requests = append(r.requests, r.requests[0]) }, unloggedRequest},
+		"a success is repeated":       {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, success) }, needlessRepeat},
+		"a failure follows a success": {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, failure) }, needlessRepeat},
+		"a 2xx is logged as a 500":    {func(r *records) { r.requests[0].answer = 200 }, wronglyCharged},
+		"Temporal cuts a request off": {func(r *records) { r.add(201, "new", rig.Low, rig.Delivered, cutOff, success) }, needlessRepeat},
+		"a repeat's bytes differ":     {func(r *records) { r.requests[1].body += " " }, altered},
+		"the payload differs":         {func(r *records) { r.calls[1].payload = `{"n":2}` }, altered},
+		"a request is unsigned":       {func(r *records) { r.requests[0].signed = false }, altered},
+		"a request goes elsewhere":    {func(r *records) { r.requests[0].endpoint = "other" }, altered},
+		"a repeat has a new ID":       {func(r *records) { r.requests = append(r.requests, request{deliveryID: "other"}) }, stray},
+		"Temporal's outage refuses": {func(r *records) {
+			r.calls = append(r.calls, call{span: span{second(201), second(202)}, refusal: errors.New("unavailable")})
+		}, refusedNeedless},
+		"PostgreSQL's outage accepts":  {func(r *records) { r.add(305, "new", rig.Low, rig.Delivered, success) }, acceptedUnstored},
+		"an outage meets no call":      {func(r *records) { r.calls = r.calls[1:] }, untried},
+		"a breach opens no incident":   {func(r *records) { r.log["queued"].SlaBreached = true }, unalerted},
+		"a failure opens no incident":  {func(r *records) { r.add(5, "new", rig.Low, rig.Failed, failure) }, unalerted},
+		"a circuit opens no incident":  {func(r *records) { r.add(5, "new", rig.Low, rig.Delivered, probe, success) }, unalerted},
+		"an alert is not posted":       {func(r *records) { r.messages = r.messages[1:] }, unalerted},
+		"a storm omits an endpoint":    {func(r *records) { r.messages = r.messages[:2] }, unalerted},
+		"on-call is not paged":         {func(r *records) { r.pages = nil }, unpaged},
+		"the lead is not paged":        {func(r *records) { r.incidents[0].Incident.Tier = 3 }, unpaged},
+		"two pages without reopening":  {func(r *records) { r.incidents[0].Timeline = nil }, pagedTwice},
+		"three pages for two openings": {func(r *records) { r.pages = append(r.pages, r.pages[0]) }, pagedTwice},
+		"a page stays open":            {func(r *records) { r.pages[1].Status = pagerdutyfake.Triggered }, leftOpen},
+		"an incident stays open":       {func(r *records) { r.incidents[0].Incident.Open = true }, leftOpen},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := soundRun()
+			test.plant(&r)
+			violations := check(r)
+			assert.NotEmpty(t, violations)
+			for _, v := range violations {
+				assert.Equal(t, test.want, v.breach, v.detail)
+			}
+		})
+	}
+}
