@@ -178,7 +178,7 @@ func TestAFlappingReceiverStillEscalates(t *testing.T) {
 	assert.Equal(t, minutes(12), w.toldAt(onCall), "3 minutes before it resolved, and 2 after it reopened")
 }
 
-func TestThreeHoursOfOutageWakeTheWorkflowAboutOnceAMinute(t *testing.T) {
+func TestThreeHoursOfFailedProbesAddNothingToTheHistory(t *testing.T) {
 	w := newWorld(t)
 	w.outage(3 * time.Hour)
 	reviews := 0
@@ -186,7 +186,7 @@ func TestThreeHoursOfOutageWakeTheWorkflowAboutOnceAMinute(t *testing.T) {
 	w.escalate()
 
 	assert.Equal(t, minutes(181), w.toldAt(resolved))
-	assert.Less(t, reviews, 220)
+	assert.Less(t, reviews, 30)
 }
 
 func TestAnEscalationHandsOverToANewRun(t *testing.T) {

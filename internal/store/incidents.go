@@ -18,7 +18,16 @@ type lockedIncident struct {
 	*incident.Incident
 	stored string
 	course course
+	news   news
 }
+
+// news is the rest of what an incident's alert shows.
+type news struct {
+	incident.Counts
+	cause, owner string
+}
+
+func newsOf(i *incident.Incident) news { return news{i.Counts, i.Cause, i.Owner} }
 
 // course is the part of an incident that its workflow must hear of at once.
 type course struct {
@@ -48,7 +57,7 @@ func (t *tx) lockIncidents(where string, args ...any) ([]*lockedIncident, error)
 		if err := json.Unmarshal([]byte(state), &locked[n].Incident); err != nil {
 			return nil, fmt.Errorf("read an incident: %w", err)
 		}
-		locked[n].course = courseOf(locked[n].Incident)
+		locked[n].course, locked[n].news = courseOf(locked[n].Incident), newsOf(locked[n].Incident)
 	}
 	return locked, err
 }
@@ -129,8 +138,7 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 	if err != nil {
 		return err
 	}
-	changed := string(state) != i.stored
-	if changed {
+	if string(state) != i.stored {
 		if err := t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state)
 			VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, serious = excluded.serious, state = excluded.state`,
@@ -153,9 +161,10 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 		}
 	}
 	urgent := len(notices) > 0 || courseOf(i.Incident) != i.course
-	i.stored, i.course = string(state), courseOf(i.Incident)
-	if !urgent && !changed {
-		return nil
+	newsworthy := urgent || newsOf(i.Incident) != i.news
+	i.stored, i.course, i.news = string(state), courseOf(i.Incident), newsOf(i.Incident)
+	if !newsworthy {
+		return nil // such as one more failed probe
 	}
 	return t.wakeEscalation(i.Incident, urgent)
 }
