@@ -125,5 +125,8 @@ func (t *tx) subscribe(before, spec webhook.Endpoint, edit edit) error {
 			return err
 		}
 	}
+	if before.Name == "" && edit.revision == 0 {
+		return nil // an endpoint just made through the API has no earlier settings to go back to
+	}
 	return t.noteChange(spec.Name, edit, config.DiffEndpoint(before, spec))
 }
