@@ -55,7 +55,7 @@ func New(options Options) *Sender {
 }
 
 // Send makes the request, which the receiver sees at most once. If ctx ends
-// first, the result is webhook.Interrupted.
+// first, or this process is frozen past a time-out, the result is webhook.Interrupted.
 func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
 	started := time.Now()
 	watched, watch := startWatchdog(ctx, request.Timeouts)
@@ -64,6 +64,8 @@ func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
 	result, err := s.exchange(watched, request, started)
 	switch timeout, timedOut := errors.AsType[*failure](context.Cause(watched)); {
 	case err == nil:
+	case watch.overslept():
+		result.Kind, result.Detail = webhook.Interrupted, "hookgov itself stood still past the time-out; the receiver may have got the request"
 	case timedOut:
 		result.Kind, result.Detail = timeout.kind, timeout.detail
 	case ctx.Err() != nil:

@@ -20,6 +20,10 @@ const (
 	reading
 )
 
+// stallThreshold is how long after its time-out a request must end to show that
+// this process stood still, as in a paused machine.
+const stallThreshold = time.Second
+
 // watchdog enforces the four time-outs with one timer. It cancels the request's
 // context, with a *failure as the cause.
 type watchdog struct {
@@ -31,8 +35,9 @@ type watchdog struct {
 	timer *time.Timer
 	phase phase
 	// due is when, counted from the start, the time-out of this kind runs out.
-	due  time.Duration
-	kind webhook.Kind
+	due     time.Duration
+	kind    webhook.Kind
+	expired bool
 }
 
 func startWatchdog(ctx context.Context, timeouts policy.Timeouts) (context.Context, *watchdog) {
@@ -54,7 +59,7 @@ func (w *watchdog) enter(next phase) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// A receiver may answer before the request is written whole.
-	if next == waiting && w.phase != writing {
+	if w.expired || next == waiting && w.phase != writing {
 		return
 	}
 	kind, limit := webhook.OverallTimeout, w.timeouts.Overall
@@ -81,6 +86,7 @@ func (w *watchdog) expire() {
 	if time.Since(w.started) < w.due {
 		return // the phase ended just as its timer fired
 	}
+	w.expired = true
 	name, limit := "overall", w.timeouts.Overall
 	switch w.kind {
 	case webhook.ConnectTimeout:
@@ -97,6 +103,14 @@ func (w *watchdog) expire() {
 		reading:    "reading the response",
 	}
 	w.cancel(fail(w.kind, "the %s time-out of %s ran out while %s", name, webhook.FormatDuration(limit), doing[w.phase]))
+}
+
+// overslept reports whether the time-out passed while this process was not
+// running. The answer may then have come in time, and lain unread.
+func (w *watchdog) overslept() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Since(w.started) > w.due+stallThreshold
 }
 
 func (w *watchdog) stop() {

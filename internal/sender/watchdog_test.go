@@ -43,6 +43,7 @@ func TestThePolicysTimeoutsOnSkippedTime(t *testing.T) {
 			<-ctx.Done()
 			assert.Equal(t, c.at, time.Since(started))
 			assert.EqualError(t, context.Cause(ctx), c.want)
+			assert.False(t, watch.overslept())
 		})
 	}
 }
@@ -58,6 +59,16 @@ func TestAnEarlyAnswerEndsTheWaitForTheFirstByte(t *testing.T) {
 		<-ctx.Done()
 		assert.ErrorContains(t, context.Cause(ctx), "read time-out")
 	})
+}
+
+func TestAStallOfOurOwnIsNotTheReceiversTimeout(t *testing.T) {
+	request := requestTo(serve(t, accept).URL)
+	request.Timeouts.Connect = 100 * time.Millisecond
+	// The hook runs on the sending goroutine, so it stands in for a frozen process.
+	stalling := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
+		GetConn: func(string) { time.Sleep(request.Timeouts.Connect + 2*stallThreshold) },
+	})
+	assert.Equal(t, webhook.Interrupted, newSender().Send(stalling, request).Kind)
 }
 
 func TestTimeoutsAgainstReceivers(t *testing.T) {
