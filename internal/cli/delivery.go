@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,6 +101,9 @@ type deliveryShowCmd struct {
 
 func (cmd *deliveryShowCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.deliveries.GetDelivery(ctx, &v1.GetDeliveryRequest{Id: cmd.ID, IncludePayload: true})
+	if hadNoEffect(err) { // a producer's token may read all but the payload
+		response, err = c.deliveries.GetDelivery(ctx, &v1.GetDeliveryRequest{Id: cmd.ID})
+	}
 	if err != nil {
 		return err
 	}
@@ -129,7 +133,7 @@ func printDelivery(con *console, response *v1.GetDeliveryResponse, now time.Time
 	con.table("", about)
 
 	con.heading("Payload")
-	con.printf("  %s", response.GetPayload())
+	con.printf("  %s", cmp.Or(response.GetPayload(), "not shown to a producer's token"))
 	con.heading("Attempts")
 	if len(d.GetAttempts()) == 0 {
 		con.printf("  none%s", when(isPending(d), " yet"))
