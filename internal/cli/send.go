@@ -124,10 +124,20 @@ func (cmd *sendCmd) report(c *client, response *v1.SendResponse) error {
 		case v1.DeliveryStatus_DELIVERY_STATUS_PENDING:
 			missed = append(missed, fmt.Errorf("the delivery to %s is still pending, and goes on; see `hookgov delivery show %s --follow`", d.GetEndpoint(), d.GetId()))
 		default:
-			missed = append(missed, fmt.Errorf("the delivery to %s ended %s; see `hookgov delivery show %s`", d.GetEndpoint(), word(d.GetStatus()), d.GetId()))
+			missed = append(missed, fmt.Errorf("the delivery to %s ended %s%s; see `hookgov delivery show %s`", d.GetEndpoint(), word(d.GetStatus()), lastDetail(d), d.GetId()))
 		}
 	}
 	return errors.Join(missed...)
+}
+
+// lastDetail is what went wrong in the last attempt, which often names the mend.
+func lastDetail(d *v1.Delivery) string {
+	attempts := d.GetAttempts()
+	if len(attempts) == 0 {
+		return ""
+	}
+	detail := webhook.Printable(attempts[len(attempts)-1].GetDetail())
+	return when(detail != "", " ("+detail+")")
 }
 
 // checkEvent refuses what the server would refuse on the event's own account.
