@@ -17,8 +17,9 @@ func main() {
 		version = build.Main.Version
 	}
 	var grammar struct {
-		Serve  service.Serve  `cmd:"" help:"Run the service."`
-		Backup service.Backup `cmd:"" help:"Copy the embedded store, while the service runs or not."`
+		Serve        service.Serve        `cmd:"" help:"Run the service."`
+		Backup       service.Backup       `cmd:"" help:"Copy the embedded store, while the service runs or not."`
+		MigrateStore service.MigrateStore `cmd:"" help:"Copy the embedded store into PostgreSQL."`
 		cli.Commands
 	}
 	grammar.Serve.Version = version
