@@ -95,7 +95,9 @@ func serverOptions(cfg Config, ports servicePorts, logger log.Logger) []temporal
 		temporal.WithDynamicConfigClient(cfg.Settings),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithConfig(&config.Config{
-			Global:       config.Global{Membership: config.Membership{BroadcastAddress: loopback}},
+			// With no gossip, MaxJoinDuration only sets the time allowed for starting, at twice itself. The
+			// default of 15s is too little on a busy machine.
+			Global:       config.Global{Membership: config.Membership{BroadcastAddress: loopback, MaxJoinDuration: time.Minute}},
 			Services:     services,
 			PublicClient: config.PublicClient{HostPort: frontend},
 			Persistence: config.Persistence{
