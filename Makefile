@@ -47,7 +47,7 @@ fuzz: ## Run each fuzzer for FUZZTIME
 
 lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck $(TOOLS)/bin/buf ## Check format, types, style, determinism and the API
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
-	go vet -tags integration ./...
+	go vet -tags integration,record ./...
 	golangci-lint run
 	workflowcheck -test=false ./workflows
 	buf lint
@@ -92,7 +92,7 @@ dist: ## Build release archives and their checksums in dist/
 # Tools are pinned here, where they can raise no version in go.mod.
 golangci-lint         := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 workflowcheck         := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
-buf                   := github.com/bufbuild/buf/cmd/buf@v1.65.0
+buf                   := github.com/bufbuild/buf/cmd/buf@v1.66.0
 protoc-gen-go         := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
 protoc-gen-go-grpc    := google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
 protoc-gen-connect-go := connectrpc.com/connect/cmd/protoc-gen-connect-go@v1.21.1
