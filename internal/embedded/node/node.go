@@ -20,6 +20,7 @@ import (
 	"go.temporal.io/server/common/dynamicconfig"
 	"go.temporal.io/server/common/telemetry"
 	"go.temporal.io/server/temporal"
+	"go.uber.org/dig"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
@@ -73,7 +74,8 @@ func Start(ctx context.Context, cfg Config) (*Node, error) {
 	running, n.endCalls = context.WithCancel(context.WithoutCancel(ctx))
 	options := append(serverOptions(cfg, ports, n.logger), temporal.WithChainedFrontendGrpcInterceptors(endWith(running)))
 	if err := n.logger.catchFatal(func() error { return n.launch(options) }); err != nil {
-		return nil, fmt.Errorf("start Temporal: %w", err)
+		// The server's dependency injection buries the cause under a chain of its source files.
+		return nil, fmt.Errorf("start Temporal: %w", dig.RootCause(err))
 	}
 	if err := n.awaitReady(ctx, cfg.Namespace.Name); err != nil {
 		n.Stop()
