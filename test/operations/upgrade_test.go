@@ -1,0 +1,85 @@
+package operations
+
+import (
+	"database/sql"
+	"encoding/json"
+	"flag"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
+
+	"github.com/hookgov/hookgov/test/rig"
+)
+
+var update = flag.String("update", "", "write testdata/`NAME`.tar.gz from this build; keep the earlier releases' archives")
+
+// manifest is work.json, beside an archived data folder.
+type manifest struct {
+	MadeAt time.Time
+	Work   unfinished
+}
+
+func TestDataFoldersOfEarlierReleasesAreFinished(t *testing.T) {
+	t.Parallel()
+	if *update != "" {
+		archiveDataFolder(t, *update)
+	}
+	archives, err := filepath.Glob("testdata/*.tar.gz")
+	require.NoError(t, err)
+	require.NotEmpty(t, archives)
+	for _, archive := range archives {
+		t.Run(filepath.Base(archive), func(t *testing.T) {
+			receiver := rig.NewReceiver(t)
+			receiver.Answer(http.StatusInternalServerError)
+			s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml")
+			mustRun(t, ".", "tar", "-xzf", archive, "-C", s.Dir)
+			var made manifest
+			require.NoError(t, json.Unmarshal(read(t, s.Dir, "work.json"), &made))
+			if time.Now().Before(made.MadeAt) {
+				t.Skipf("the clock is behind %s, when the folder's timers were set", made.MadeAt)
+			}
+			// max_hold is a year at most, and the archive must outlast that.
+			editStore(t, filepath.Join(s.Dir, "hookgov-data"),
+				`UPDATE deliveries SET round_started_at = unixepoch() * 1000000 WHERE status = 'pending'`)
+			s.Start()
+			made.Work.finish(t, s, receiver)
+		})
+	}
+}
+
+func archiveDataFolder(t *testing.T, name string) {
+	s, work := leaveUnfinished(t, rig.NewReceiver(t))
+	require.NotNil(t, s.Delivery(t, work.InBackoff).GetNextAttemptAt())
+	require.Zero(t, s.Stop())
+	text, err := json.Marshal(manifest{MadeAt: time.Now().UTC(), Work: work})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "work.json"), text, 0o600))
+	mustRun(t, ".", "tar", "-czf", "testdata/"+name+".tar.gz", "-C", s.Dir, "work.json", "hookgov.yaml", "hookgov-data")
+}
+
+func editStore(t *testing.T, folder, statement string) {
+	db, err := sql.Open("sqlite", filepath.Join(folder, "hookgov.db"))
+	require.NoError(t, err)
+	_, err = db.ExecContext(t.Context(), statement)
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
+}
+
+func mustRun(t *testing.T, dir, program string, args ...string) string {
+	t.Helper()
+	result := rig.Run(t, dir, nil, "", program, args...)
+	require.Zero(t, result.Code, "%s %v: %s%s", program, args, result.Stdout, result.Stderr)
+	return result.Stdout
+}
+
+func read(t *testing.T, path ...string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return content
+}
