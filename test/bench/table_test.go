@@ -14,10 +14,11 @@ import (
 )
 
 var (
-	runs     = flag.Int("runs", 3, "how many runs each median is of")
-	setups   = flag.String("setups", "embedded,postgres", "which columns to measure")
-	parts    = flag.String("parts", "rates,backlog,growth", "which parts to measure; backlog's ratios need rates")
-	soakTime = flag.Duration("soak", 15*time.Minute, "how long BenchmarkSoak lasts")
+	runs        = flag.Int("runs", 3, "how many runs each median is of")
+	setups      = flag.String("setups", "embedded,postgres", "which columns to measure")
+	parts       = flag.String("parts", "rates,backlog,growth", "which parts to measure; backlog's ratios need rates")
+	profilePort = flag.String("profile-port", "0", "where hookgov serves /debug/pprof meanwhile")
+	soakTime    = flag.Duration("soak", 15*time.Minute, "how long BenchmarkSoak lasts")
 )
 
 // row is a line of the table.
