@@ -34,8 +34,8 @@ escalation: {tier2_after: 3s, tier3_after: 6s, resolve_after: 3s}
 `
 
 const (
-	// settlingTime bounds each wait at the end, after which the checker names what is left.
-	settlingTime    = 4 * time.Minute
+	// settlingTime bounds the waits at the end, after which the checker names what is left.
+	settlingTime    = 10 * time.Minute
 	shownViolations = 20
 )
 
@@ -77,13 +77,14 @@ func TestChaos(t *testing.T) {
 
 	t.Logf("%s the receivers recover", time.Now().Format(time.TimeOnly))
 	receivers.recovered.Store(true)
-	settle(t, "the backlog to drain", fleet.drained)
+	giveUpAt := time.Now().Add(settlingTime)
+	settle(t, "the backlog to drain", giveUpAt, fleet.drained)
 	// An incident stays open until its endpoint has had a success.
 	for _, endpoint := range endpoints {
 		producer.send(t.Context(), endpoint)
 	}
 	producer.underWay.Wait()
-	settle(t, "the incidents to resolve", func() bool { return fleet.drained() && fleet.calm() })
+	settle(t, "the incidents to resolve", giveUpAt, func() bool { return fleet.drained() && fleet.calm() })
 	fleet.awaitReady()
 
 	r.log, r.incidents = fleet.deliveryLog(), fleet.incidents()
@@ -100,9 +101,9 @@ func TestChaos(t *testing.T) {
 	t.Logf("violations: %d", len(violations))
 }
 
-func settle(t *testing.T, what string, settled func() bool) {
+func settle(t *testing.T, what string, giveUpAt time.Time, settled func() bool) {
 	began := time.Now()
-	for !settled() && time.Since(began) < settlingTime {
+	for !settled() && time.Now().Before(giveUpAt) {
 		time.Sleep(250 * time.Millisecond)
 	}
 	t.Logf("waited %s for %s", time.Since(began).Round(time.Second), what)

@@ -77,7 +77,7 @@ func (f *fleet) awaitReady() {
 }
 
 func (f *fleet) startTemporal() {
-	program := os.Getenv("HOOKGOV_TEST_TEMPORALPG")
+	program := os.Getenv("HOOKGOV_TEST_TEMPORALPG") // like HOOKGOV_TEST_BINARY, it saves a link
 	if program == "" {
 		program = rig.Build(f.t, "./internal/embedded/temporalpg")
 	}
