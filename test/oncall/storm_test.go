@@ -23,12 +23,15 @@ func TestAStormOf200EndpointsIsOneStory(t *testing.T) {
 		names[i] = fmt.Sprintf("shop-%03d", i)
 	}
 	s.serve(s.endpoints(names...) + quickTiers)
-	sendToAll := func() {
-		_, err := s.Deliveries.Send(t.Context(), &v1.SendRequest{Event: "price.changed", Payload: "{}", Priority: rig.Low})
+	sendToAll := func(outcome v1.DeliveryStatus) {
+		sent, err := s.Deliveries.Send(t.Context(), &v1.SendRequest{Event: "price.changed", Payload: "{}", Priority: rig.Low})
 		require.NoError(t, err)
+		for _, delivery := range sent.GetDeliveries() {
+			s.AwaitStatus(t, delivery.GetId(), outcome)
+		}
 	}
 
-	sendToAll()
+	sendToAll(rig.Failed)
 	for _, name := range names {
 		s.awaitMessage(name)
 	}
@@ -36,7 +39,7 @@ func TestAStormOf200EndpointsIsOneStory(t *testing.T) {
 	assert.Equal(t, "Many endpoints are failing at once, which points at our own infrastructure", s.story(5).GetDiagnosis()[0].GetHeadline())
 
 	s.receiver.Answer(http.StatusOK)
-	sendToAll()
+	sendToAll(rig.Delivered)
 	s.await("every incident to resolve", func() bool {
 		open, err := s.Incidents.ListIncidents(t.Context(), &v1.ListIncidentsRequest{PageSize: 1})
 		require.NoError(t, err)
