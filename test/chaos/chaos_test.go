@@ -50,12 +50,14 @@ func TestChaos(t *testing.T) {
 	fleet := startFleet(t, receivers.policy()+chaosPolicy)
 	producer := &producer{apis: fleet.apis, random: stream(1)}
 
-	storm, calm := context.WithCancel(t.Context())
-	defer calm()
+	producing, stopProducing := context.WithCancel(t.Context())
+	defer stopProducing()
+	harassing, stopHarassing := context.WithCancel(t.Context())
+	defer stopHarassing()
 	var background sync.WaitGroup
-	background.Go(func() { producer.produce(t.Context(), size, storm) })
-	background.Go(func() { harass(storm, &fleet.slack.Injector, stream(2), "chat.postMessage") })
-	background.Go(func() { harass(storm, &fleet.pagerDuty.Injector, stream(3), "enqueue") })
+	background.Go(func() { producer.produce(t.Context(), size, producing) })
+	background.Go(func() { harass(harassing, &fleet.slack.Injector, stream(2), "chat.postMessage") })
+	background.Go(func() { harass(harassing, &fleet.pagerDuty.Injector, stream(3), "enqueue") })
 
 	var r records
 	time.Sleep(size.respite)
@@ -69,7 +71,11 @@ func TestChaos(t *testing.T) {
 		})
 		time.Sleep(size.respite)
 	}
-	calm()
+	stopProducing()
+	giveUpAt := time.Now().Add(settlingTime)
+	// On a busy machine, the first page can come after the last fault.
+	settle(t, "both fakes to have failed", giveUpAt, func() bool { return fleet.slack.Injected() > 0 && fleet.pagerDuty.Injected() > 0 })
+	stopHarassing()
 	background.Wait()
 	if *plantLoss {
 		loseOne(t, fleet.databaseURL)
@@ -77,7 +83,6 @@ func TestChaos(t *testing.T) {
 
 	t.Logf("%s the receivers recover", time.Now().Format(time.TimeOnly))
 	receivers.recovered.Store(true)
-	giveUpAt := time.Now().Add(settlingTime)
 	settle(t, "the backlog to drain", giveUpAt, fleet.drained)
 	// An incident stays open until its endpoint has had a success.
 	for _, endpoint := range endpoints {
