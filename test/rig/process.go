@@ -5,6 +5,7 @@ package rig
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -68,12 +69,17 @@ func Environ(variables ...string) []string {
 	}), variables...)
 }
 
-// FreePort returns a loopback port that nothing held a moment ago.
+// FreePort returns a loopback port for a server. It leaves a closed connection
+// on it, so that the kernel offers it to no other test meanwhile.
 func FreePort(tb testing.TB) int {
 	tb.Helper()
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	require.NoError(tb, err)
-	require.NoError(tb, listener.Close())
+	dialed, err := new(net.Dialer).DialContext(context.Background(), "tcp", listener.Addr().String())
+	require.NoError(tb, err)
+	accepted, err := listener.Accept()
+	require.NoError(tb, err)
+	require.NoError(tb, errors.Join(accepted.Close(), dialed.Close(), listener.Close()))
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
