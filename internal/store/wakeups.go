@@ -64,11 +64,12 @@ func (t *tx) wakeUnfinished() error {
 		) unfinished WHERE TRUE ORDER BY subject NOT LIKE 'storm:%', workflow, subject`+keepEarlierWakeup, t.now)
 }
 
-// ClaimWakeups takes some that are due, those that alert people first.
+// ClaimWakeups takes a few that are due, those that alert people first. A storm
+// must not wait behind its hundreds of members, who tell no one.
 func (s *Store) ClaimWakeups(ctx context.Context) ([]Wakeup, error) {
 	reader := s.read(ctx)
 	due, err := all(reader.get(`SELECT workflow, subject, version FROM wakeups WHERE due_at <= $1
-		ORDER BY workflow = 'delivery', due_at LIMIT 32`, reader.now),
+		ORDER BY subject NOT LIKE 'storm:%', workflow = 'delivery', due_at LIMIT 8`, reader.now),
 		func(w *Wakeup) []any { return []any{&w.Workflow, &w.Subject, &w.version} })
 	var claimed []Wakeup
 	// One at a time, so that no wakeup's lock is held while waiting for another's.
