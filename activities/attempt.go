@@ -10,6 +10,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
+	"golang.org/x/time/rate"
 
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
@@ -117,6 +118,7 @@ func (a *Deliveries) send(ctx context.Context, ticket *store.Ticket) (webhook.Pr
 }
 
 func (a *Deliveries) record(ctx context.Context, ticket *store.Ticket, result webhook.Result) (webhook.Progress, error) {
+	complain := rate.Sometimes{Interval: time.Minute}
 	for giveUpAt := time.Now().Add(recordPatience); ; time.Sleep(recordInterval) {
 		tryCtx, cancel := context.WithTimeout(ctx, HeartbeatTimeout)
 		progress, err := a.store.Record(tryCtx, ticket, result)
@@ -124,6 +126,9 @@ func (a *Deliveries) record(ctx context.Context, ticket *store.Ticket, result we
 		if _, rejected := errors.AsType[*webhook.Rejection](err); err == nil || rejected || a.aborted.Err() != nil || time.Now().After(giveUpAt) {
 			return progress, err
 		}
+		complain.Do(func() {
+			activity.GetLogger(ctx).Warn("could not record a result, and will keep trying", "delivery", ticket.Run.ID, "error", err)
+		})
 	}
 }
 

@@ -94,8 +94,7 @@ func (db *sqliteDB) transact(ctx context.Context, fn func(*session) error) error
 		return ctx.Err()
 	}
 	<-write.done // it is under way, and the caller must learn how it ended
-	var failure *sqlite.Error
-	if errors.As(write.err, &failure) && failure.Code() == sqlitelib.SQLITE_FULL {
+	if hasCode(write.err, sqlitelib.SQLITE_FULL) {
 		return ErrDiskFull
 	}
 	return write.err
@@ -107,15 +106,7 @@ func (db *sqliteDB) serveWrites(ctx context.Context) {
 		select {
 		case first := <-db.queue:
 			group := db.withWaiting(first)
-			if err := db.commit(ctx, group); err != nil {
-				// Running each alone keeps one bad write from failing the rest,
-				// and costs the healthy path nothing, as savepoints would.
-				for _, write := range group {
-					if err := db.commit(ctx, []*queuedWrite{write}); err != nil {
-						write.err = err
-					}
-				}
-			}
+			db.commitEach(ctx, group)
 			for _, write := range group {
 				close(write.done)
 			}
@@ -123,6 +114,29 @@ func (db *sqliteDB) serveWrites(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// commitEach commits a group together or, if that fails, one by one. That keeps one
+// bad write from failing the rest, and costs the healthy path nothing, as savepoints would.
+func (db *sqliteDB) commitEach(ctx context.Context, group []*queuedWrite) {
+	err := db.commit(ctx, group)
+	if err == nil {
+		return
+	}
+	// Where another program holds the file, each would only wait for it in turn.
+	shared := len(group) == 1 || hasCode(err, sqlitelib.SQLITE_BUSY)
+	for _, write := range group {
+		if shared {
+			write.err = err
+		} else {
+			db.commitEach(ctx, []*queuedWrite{write})
+		}
+	}
+}
+
+func hasCode(err error, code int) bool {
+	failure, fromSQLite := errors.AsType[*sqlite.Error](err)
+	return fromSQLite && failure.Code() == code
 }
 
 func (db *sqliteDB) withWaiting(first *queuedWrite) []*queuedWrite {
