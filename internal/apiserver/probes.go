@@ -39,7 +39,7 @@ func (s *server) ready(ctx context.Context) bool {
 	}
 	err := s.Ready(ctx)
 	if err != nil {
-		s.Log.WarnContext(ctx, "not ready", "error", err)
+		s.Log.InfoContext(ctx, "not ready", "error", err)
 	}
 	return err == nil
 }
