@@ -75,7 +75,7 @@ func (r recorder) deliveries(flaky *rig.Receiver) {
 	r.CLI("delivery", "cancel", id)
 	r.save("delivery-ended-in-backoff", names.DeliveryPrefix+id)
 
-	flaky.Handle(func(w http.ResponseWriter, _ *http.Request) {
+	flaky.Handle(func(http.ResponseWriter, *http.Request) {
 		flaky.Answer(http.StatusOK)
 		time.Sleep(9 * time.Second) // long enough for the workflow task to heartbeat
 	})

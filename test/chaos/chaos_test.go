@@ -55,7 +55,7 @@ func TestChaos(t *testing.T) {
 	harassing, stopHarassing := context.WithCancel(t.Context())
 	defer stopHarassing()
 	var background sync.WaitGroup
-	background.Go(func() { producer.produce(t.Context(), size, producing) })
+	background.Go(func() { producer.produce(t.Context(), producing, size) })
 	background.Go(func() { harass(harassing, &fleet.slack.Injector, stream(2), "chat.postMessage") })
 	background.Go(func() { harass(harassing, &fleet.pagerDuty.Injector, stream(3), "enqueue") })
 

@@ -34,7 +34,7 @@ type producer struct {
 
 // produce sends at a steady rate, whatever the answers, until it is told to stop
 // and has sent the form's events. It stops by itself at three times as many.
-func (p *producer) produce(ctx context.Context, f form, stop context.Context) {
+func (p *producer) produce(ctx, stop context.Context, f form) {
 	began := time.Now()
 	for ctx.Err() == nil && p.sent < 3*f.events && (stop.Err() == nil || p.sent < f.events) {
 		time.Sleep(time.Until(began.Add(time.Duration(p.sent) * time.Second / time.Duration(f.perSecond))))
