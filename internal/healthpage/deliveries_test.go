@@ -55,10 +55,9 @@ func TestDeliveryShowsEveryAttempt(t *testing.T) {
 	timeout := webhook.Result{Kind: webhook.ConnectTimeout, Duration: 5 * time.Second, Detail: "no connection within 5s"}
 	long := webhook.Result{Kind: webhook.Throttled, StatusCode: 429, Response: "slow\r\ndown", Truncated: true}
 	id := s.send("billing", webhook.High, timeout, long, unavailable)
-	link, err := url.Parse(uiLinks.Attempts(id))
-	require.NoError(t, err)
+	query := "delivery=" + string(id)
 
-	page := s.open(link.RawQuery)
+	page := s.open(query)
 	attempts := page.all(".attempts li")
 	require.Len(t, attempts, 3)
 	assert.Equal(t, []string{"Attempt 1 connect_timeout 2026-03-04 02:00:00 UTC · took 5s", "no connection within 5s"}, attempts[0].texts("p"))
@@ -69,7 +68,7 @@ func TestDeliveryShowsEveryAttempt(t *testing.T) {
 	assert.Empty(t, page.refresh())
 
 	s.page = newPage(s.store, links.Links{}, s.page.log, s.now)
-	assert.Empty(t, s.open(link.RawQuery).link("Temporal"), "there is no UI to link to")
+	assert.Empty(t, s.open(query).link("Temporal"), "there is no UI to link to")
 	assert.Empty(t, s.open("").link("Temporal"))
 }
 

@@ -39,11 +39,6 @@ func (l Links) Dashboard(of *incident.Incident) string {
 
 func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }
 
-// Attempts is the built-in page's log of one delivery.
-func (l Links) Attempts(id webhook.DeliveryID) string {
-	return l.Public + DashboardPath + "?delivery=" + url.QueryEscape(string(id))
-}
-
 // Delivery is a delivery's page in the Temporal UI, or empty if there is no UI.
 func (l Links) Delivery(id webhook.DeliveryID) string { return l.workflow(names.DeliveryID(id)) }
 
