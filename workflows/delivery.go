@@ -147,22 +147,20 @@ func (d *delivery) outcome() (webhook.Progress, error) {
 }
 
 func (d *delivery) details() string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "**%s**, with %d of %d attempts spent.", webhook.Code(string(d.progress.Status)), d.progress.Spent, d.progress.Budget)
+	text := fmt.Sprintf("**%s**, with %d of %d attempts spent.", webhook.Code(string(d.progress.Status)), d.progress.Spent, d.progress.Budget)
 	switch {
 	case d.progress.Reason != "":
-		fmt.Fprintf(&out, " %s", webhook.Code(d.progress.Reason))
+		text += " " + webhook.Code(d.progress.Reason)
 	case d.progress.Hold != "":
-		fmt.Fprintf(&out, " Held, because %s.", d.progress.Hold)
+		text += fmt.Sprintf(" Held, because %s.", d.progress.Hold)
 	case d.progress.Status == webhook.Pending:
-		out.WriteString(" The pending activity's last failure lists the attempts since.")
+		text += " The pending activity's last failure lists the attempts since."
 	}
-	out.WriteString("\n\n")
+	lines := []string{text, ""}
 	for _, attempt := range d.progress.Attempts {
-		fmt.Fprintf(&out, "- %s\n", webhook.Code(attempt))
+		lines = append(lines, "- "+webhook.Code(attempt))
 	}
-	fmt.Fprintf(&out, "\nWith the responses: `hookgov delivery show %s`", d.run.ID)
-	return out.String()
+	return strings.Join(lines, "\n") + fmt.Sprintf("\n\nWith the responses: `hookgov delivery show %s`", d.run.ID)
 }
 
 func isRejection(err error) bool {
