@@ -38,13 +38,22 @@ var priorityWaiting = `SELECT ` + firstWaiting("1", "''") + ` IS NOT NULL, ` + f
 // Claim takes up to limit queued deliveries that the gate is likely to admit: by
 // priority, then in turn across endpoints.
 func (s *Store) Claim(ctx context.Context, limit int, turns *Turns) ([]Claim, error) {
+	return s.claimAmong(ctx, webhook.Priorities[:], limit, turns)
+}
+
+// ClaimCritical is Claim for the highest priority alone.
+func (s *Store) ClaimCritical(ctx context.Context, limit int, turns *Turns) ([]Claim, error) {
+	return s.claimAmong(ctx, webhook.Priorities[:1], limit, turns)
+}
+
+func (s *Store) claimAmong(ctx context.Context, highest []webhook.Priority, limit int, turns *Turns) ([]Claim, error) {
 	reader := s.read(ctx)
 	var waiting [len(webhook.Priorities)]bool
 	if err := reader.get(priorityWaiting).scan(&waiting[0], &waiting[1], &waiting[2], &waiting[3]); err != nil {
 		return nil, err
 	}
 	var claims []Claim
-	for i, priority := range webhook.Priorities {
+	for i, priority := range highest {
 		if !waiting[i] || len(claims) == limit {
 			continue
 		}
@@ -205,17 +214,15 @@ func (s *Store) Unclaim(ctx context.Context, run webhook.Run) error {
 
 // withRun locks a delivery's endpoint, and then reads the delivery.
 func (s *Store) withRun(ctx context.Context, run webhook.Run, fn func(*lockedEndpoint, *deliveryRow) error) error {
-	return s.write(ctx, func(t *tx) error {
-		return t.withEndpoint(run.Endpoint, func(e *lockedEndpoint) error {
-			d, err := t.delivery(run.ID)
-			if err != nil {
-				return err
-			}
-			// A workflow started by hand must not send one endpoint's event to another.
-			if d.Endpoint != run.Endpoint {
-				return noSuchDelivery(run.ID)
-			}
-			return fn(e, d)
-		})
+	return s.inLane(ctx, run.Endpoint, func(e *lockedEndpoint) error {
+		d, err := e.delivery(run.ID)
+		if err != nil {
+			return err
+		}
+		// A workflow started by hand must not send one endpoint's event to another.
+		if d.Endpoint != run.Endpoint {
+			return noSuchDelivery(run.ID)
+		}
+		return fn(e, d)
 	})
 }

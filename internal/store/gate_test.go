@@ -43,6 +43,34 @@ var gateCases = cases{
 		require.NoError(w, w.store().Unclaim(w.Context(), low[0]))
 		require.Equal(w, low[:1], w.claim(1))
 	},
+	"a claim for critical leaves the rest": func(w *world) {
+		w.deploy(endpoint("a"))
+		high, critical := w.send(1, "a", webhook.High), w.send(2, "a", webhook.Critical)
+		require.Empty(w, must(w.store().ClaimCritical(w.Context(), 0, &w.turns)))
+		claims := must(w.store().ClaimCritical(w.Context(), 10, &w.turns))
+		require.Len(w, claims, 2)
+		require.ElementsMatch(w, critical, []webhook.Run{claims[0].Run, claims[1].Run})
+		require.Equal(w, high, w.claim(10))
+	},
+	"a refusal fails none of those that came to the gate with it": func(w *world) {
+		w.deploy(endpoint("a"), endpoint("b"))
+		runs, stray := w.send(20, "a", webhook.Normal), w.send(1, "b", webhook.Normal)[0]
+		stray.Endpoint = "a"
+		tickets, refusals := make([]*store.Ticket, len(runs)), make([]error, len(runs))
+		w.atOnce(2*len(runs), func(i int) (err error) {
+			if i%2 == 0 {
+				tickets[i/2], _, err = w.handles[0].Admit(w.Context(), runs[i/2], 1)
+			} else {
+				_, _, refusals[i/2] = w.handles[0].Admit(w.Context(), stray, 1)
+			}
+			return err
+		})
+		for i, run := range runs {
+			w.rejected(webhook.NotFound, refusals[i])
+			require.Equal(w, webhook.Delivered, w.record(tickets[i], 200).Status)
+			require.Len(w, w.kinds(run), 1)
+		}
+	},
 	"endpoints take turns": func(w *world) {
 		w.deploy(endpoint("a"), endpoint("b"), endpoint("c"))
 		for _, name := range []string{"a", "b", "c"} {

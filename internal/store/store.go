@@ -54,6 +54,7 @@ type Store struct {
 	db           database
 	now          func() time.Time
 	installation string
+	lanes        lanes
 	shared
 }
 
@@ -71,7 +72,7 @@ type shared struct {
 
 // Open opens the store, and migrates it to this release's schema.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{now: options.Now, shared: shared{
+	s := &Store{now: options.Now, lanes: lanes{waiting: map[string][]laneWork{}}, shared: shared{
 		sealer: newSealer(options.Key), observer: options.Observer,
 		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1),
 	}}
