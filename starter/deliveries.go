@@ -15,38 +15,53 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// maxStarts bounds the starts under way. More would only queue inside Temporal,
-// where a critical delivery cannot pass them.
-const maxStarts = 16
+const (
+	// maxStarts bounds the starts under way. More would only queue inside Temporal,
+	// where a critical delivery cannot pass them.
+	maxStarts = 16
+	// criticalStarts more are kept for critical deliveries, which wait for no other's slot.
+	criticalStarts = 16
+	// criticalInterval is how often those are looked for while the other slots are taken.
+	criticalInterval = 25 * time.Millisecond
+)
 
 // dispatchDeliveries moves queued deliveries into workflows, as fast as Temporal
 // and the endpoints take them.
 func (s *starter) dispatchDeliveries(ctx context.Context) {
 	var turns store.Turns
-	results, underWay := make(chan error, maxStarts), 0
+	results, underWay := make(chan error, maxStarts+criticalStarts), 0
+	begin := func(claims []store.Claim, err error) (begun int) {
+		for _, claim := range claims {
+			underWay++
+			go func() { results <- s.dispatch(ctx, claim) }()
+		}
+		if err != nil {
+			s.complain(ctx, "read the queue", err)
+			pause(ctx, faultPause, nil)
+		}
+		return len(claims)
+	}
 	collect := func(err error) {
 		if underWay--; err != nil {
 			s.complain(ctx, "start a delivery", err)
 			pause(ctx, faultPause/maxStarts, nil)
 		}
 	}
+	lookForCritical := time.NewTicker(criticalInterval)
+	defer lookForCritical.Stop()
 	for ctx.Err() == nil {
 		// Waiting for half the slots makes one claim serve several deliveries.
-		for underWay > maxStarts/2 || len(results) > 0 {
-			collect(<-results)
+		if underWay <= maxStarts/2 && len(results) == 0 {
+			if room := maxStarts - underWay; begin(s.store.Claim(ctx, room, &turns)) < room {
+				pause(ctx, pollInterval, s.store.QueueChanged())
+			}
+			continue
 		}
-		room := maxStarts - underWay
-		claims, err := s.store.Claim(ctx, room, &turns)
-		for _, claim := range claims {
-			underWay++
-			go func() { results <- s.dispatch(ctx, claim) }()
-		}
-		switch {
-		case err != nil:
-			s.complain(ctx, "read the queue", err)
-			pause(ctx, faultPause, nil)
-		case len(claims) < room:
-			pause(ctx, pollInterval, s.store.QueueChanged())
+		select {
+		case err := <-results:
+			collect(err)
+		case <-lookForCritical.C:
+			begin(s.store.ClaimCritical(ctx, maxStarts+criticalStarts-underWay, &turns))
 		}
 	}
 	for underWay > 0 {

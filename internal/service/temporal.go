@@ -15,11 +15,13 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 	temporalotel "go.temporal.io/sdk/contrib/opentelemetry"
 	temporallog "go.temporal.io/sdk/log"
+	"google.golang.org/grpc"
 
 	"github.com/hookgov/hookgov/internal/embedded"
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/starter"
 )
 
 const (
@@ -65,6 +67,10 @@ func (p *process) openTemporal(ctx context.Context, retention time.Duration) (er
 		options.HostPort, t.uiURL = server.Address(), server.UIURL()
 	}
 	t.address, t.namespace = options.HostPort, options.Namespace
+
+	// The messages carry IDs and no payload, so compressing them only costs time.
+	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(starter.Backpressure()))
 
 	options.Logger = temporallog.NewStructuredLogger(slog.New(warningsOnly{p.log.Handler()}))
 	if options.MetricsHandler, err = p.metrics.ForTemporal(); err != nil {

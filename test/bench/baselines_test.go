@@ -41,7 +41,10 @@ func (in *installation) baselines() (runner *baselines, stop func()) {
 	var err error
 	runner.client, err = client.Dial(client.Options{
 		HostPort: in.TemporalAddress, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
-		ConnectionOptions: client.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(runner.noticeCompletions)}},
+		ConnectionOptions: client.ConnectionOptions{
+			GrpcCompression: &client.GrpcCompressionNone{}, // as hookgov's own client has it
+			DialOptions:     []grpc.DialOption{grpc.WithChainUnaryInterceptor(runner.noticeCompletions)},
+		},
 	})
 	require.NoError(in.b, err)
 	w := worker.New(runner.client, baselineQueue, worker.Options{
