@@ -110,7 +110,7 @@ func (p *process) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.sender = sender.New(sender.Options{AllowNetworks: p.AllowNetwork, Proxy: proxy, UserAgent: "hookgov/" + strings.Trim(p.Version, "()")})
+	p.sender = sender.New(sender.Options{AllowNetworks: p.AllowNetwork, Proxy: proxy, UserAgent: p.product()})
 	p.metrics.Watch(p.store, p.temporal.health)
 	p.connectIntegrations()
 	return p.applyPolicy(ctx, document)
@@ -164,6 +164,9 @@ func (p *process) greet() {
 		fmt.Println(note)
 	}
 }
+
+// product names this build, to receivers and in workflows' histories.
+func (p *process) product() string { return "hookgov/" + strings.Trim(p.Version, "()") }
 
 func (p *process) run(parent context.Context) error {
 	ctx, fail := context.WithCancelCause(parent)

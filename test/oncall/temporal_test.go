@@ -115,6 +115,7 @@ func TestWorkflowsCanBeFoundAndRead(t *testing.T) {
 	assert.Equal(t, delivery, found[0].GetExecution().GetWorkflowId())
 	assert.Equal(t, "`test.event` to `billing`, high", ui.summary(delivery))
 	assert.Equal(t, 3, strings.Count(ui.awaitDetails(delivery, "3 of 3 attempts"), "\n- "), "a line for each attempt")
+	assert.Contains(t, ui.histories(1), "hookgov/", "the build that ran it")
 
 	found = ui.search("WebhookEndpoint = 'billing' AND EscalationTier = 2", 1)
 	assert.Equal(t, "escalation/billing", found[0].GetExecution().GetWorkflowId())
