@@ -34,9 +34,10 @@ func measureGrowth(b *testing.B, onPostgres bool, got figures) {
 	in := install(b, onPostgres, manyEndpoints(1000), got)
 	endpoints := 1000
 	rates := func() (accepted, delivered float64) {
+		deliver := func(count int64) { in.receiver.await(b, in.receiver.verified.Load()+count) }
+		deliver(750) // a restart leaves cold caches, and Temporal's timers overdue
 		accepted = rate(5000, func() { in.send(5000, spread(endpoints), rig.Low) })
-		total := in.receiver.verified.Load() + 1000
-		return accepted, rate(1000, func() { in.receiver.await(b, total) })
+		return accepted, rate(2000, func() { deliver(2000) })
 	}
 	in.fillLog(0, 100_000)
 	in.sendBatches(10_000, spread(endpoints), rig.Low)

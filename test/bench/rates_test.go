@@ -92,7 +92,7 @@ func measureBacklog(b *testing.B, onPostgres bool, got figures) {
 	in.sendBatches(3000, named("bulk"), rig.Low)
 	time.Sleep(3 * time.Second) // for the retries to reach the gate
 	in.settle()
-	got[heldCPU] = in.coreShare(10*time.Second) - idle
+	got[heldCPU] = in.coreShare(30*time.Second) - idle
 
 	total, released := in.receiver.verified.Load()+10, time.Now() // three probes close it, and the rest is the drain
 	_, err := in.Circuits.ReleaseCircuit(b.Context(), &hookgovv1.ReleaseCircuitRequest{Endpoint: "bulk"})
