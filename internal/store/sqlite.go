@@ -45,7 +45,7 @@ type queuedWrite struct {
 }
 
 func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
-	writePool, err := openSQLitePool(path, 2, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-32768)",
+	writePool, err := openSQLitePool(path, 2, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16384)",
 		"wal_autocheckpoint(4096)", "journal_size_limit(33554432)")
 	if err != nil {
 		return nil, err

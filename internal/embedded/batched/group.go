@@ -10,13 +10,14 @@ import (
 	"go.temporal.io/server/common/persistence/sql/sqlplugin"
 )
 
-// maxGroup bounds how long reads, which share the one connection, wait for a group.
+// maxGroup bounds how long the reads that share its connection wait for a group.
 const maxGroup = 64
 
 // mainDB runs the server's transactions one after another, as savepoints of one real transaction, which commits as
 // soon as no other is waiting. So a lone writer waits for nobody, and a crowd shares one flush to disk.
 type mainDB struct {
 	stockDB
+	reader  *reader
 	waiting atomic.Int32
 	turn    sync.Mutex // held from a member's start to its end
 	open    *group

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/url"
 
+	"github.com/iancoleman/strcase"
 	"github.com/jmoiron/sqlx"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/log"
@@ -49,14 +50,15 @@ func (plugin) CreateDB(
 		return nil, err
 	}
 	stock := db.(stockDB)
-	if kind != sqlplugin.DbKindVisibility {
-		return &mainDB{stockDB: stock}, nil
-	}
 	conn, err := Open(*cfg)
 	if err != nil {
 		return nil, errors.Join(err, stock.Close())
 	}
-	return &visibilityDB{stockDB: stock, writer: newWriter(conn)}, nil
+	conn.MapperFunc(strcase.ToSnake)
+	if kind == sqlplugin.DbKindVisibility {
+		return &visibilityDB{stockDB: stock, writer: newWriter(conn)}, nil
+	}
+	return &mainDB{stockDB: stock, reader: newReader(conn)}, nil
 }
 
 // Open connects to the same file, with the same pragmas, as the SQLite plugin does for cfg.

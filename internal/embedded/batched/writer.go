@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/iancoleman/strcase"
 	"github.com/jmoiron/sqlx"
 )
 
@@ -35,7 +34,6 @@ type write struct {
 }
 
 func newWriter(db *sqlx.DB) *writer {
-	db.MapperFunc(strcase.ToSnake)
 	ctx, stop := context.WithCancel(context.Background())
 	w := &writer{
 		db:         db,

@@ -26,6 +26,10 @@ func BaseSettings() dynamicconfig.StaticClient {
 	return dynamicconfig.StaticClient{
 		// The default rounds a short timer up to a second, which spoils the jitter of retries.
 		dynamicconfig.TimerProcessorMaxTimeShift.Key(): 100 * time.Millisecond,
+		// A busy server then reads its timers ten times a second. By default it would ration those reads, and take them
+		// for a sign that it is stuck, so that timers fire late.
+		dynamicconfig.TimerProcessorMaxPollRPS.Key():         100,
+		dynamicconfig.QueueReaderStuckCriticalAttempts.Key(): 0,
 		// Partitions spread a task queue over hosts, and there is one.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
@@ -44,6 +48,14 @@ func Settings() dynamicconfig.StaticClient {
 		// Indexing a few times a second makes for large commits, and writes most short workflows once, not twice.
 		dynamicconfig.VisibilityProcessorMaxPollRPS.Key(): 3,
 		dynamicconfig.VisibilityTaskBatchSize.Key():       1000,
+
+		// Setting a busy namespace's tasks apart protects other namespaces. There are none, and once they are apart,
+		// each new task costs a pass over all that are pending.
+		dynamicconfig.QueueMoveGroupTaskCountBase.Key(): 0,
+		// A queue counts its finished tasks as pending until it next saves its place, and stalls at 10,000 of them.
+		dynamicconfig.TransferProcessorUpdateAckInterval.Key():   5 * time.Second,
+		dynamicconfig.TimerProcessorUpdateAckInterval.Key():      5 * time.Second,
+		dynamicconfig.VisibilityProcessorUpdateAckInterval.Key(): 5 * time.Second,
 
 		// The default of 128,000 entries grows to gigabytes.
 		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 2048,
