@@ -4,8 +4,10 @@ export CGO_ENABLED := 0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 HOOKGOV ?= bin/hookgov
 POLICY  ?= deployments/hookgov.yaml
-# The secret of the local endpoint in deployments/hookgov.yaml.
+# The secret of the local endpoint in deployments/hookgov.yaml. It is public, so no real server may be given it.
+ifeq ($(HOOKGOV_SERVER)$(HOOKGOV_TOKEN),)
 export HOOKGOV_SECRET ?= local-development-secret
+endif
 
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)

@@ -84,11 +84,12 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 	}
 	refusal, refused := errors.AsType[*notify.Refusal](err)
 	if err != nil {
-		a.Metrics.NotificationFailed(notice.Service(), refused)
+		a.Metrics.NotificationFailed(notice.Integration(), refused)
 	}
 	if refused {
 		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
 		sent.Entry = fmt.Sprintf("A notification was refused (%s): %s", notice.Label(), refusal)
+		sent.PageRefused = notice.Kind == incident.TriggerPage
 	} else if err != nil {
 		log.Warn("a notification failed, and will be tried again", "error", err)
 		return temporal.NewApplicationErrorWithOptions(err.Error(), "unreachable", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})

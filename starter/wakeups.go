@@ -18,8 +18,8 @@ import (
 // relayWakeups sends the signals that the store owes.
 func (s *starter) relayWakeups(ctx context.Context) {
 	// Temporal may be a new one, or restored from an older copy.
-	for s.store.WakeUnfinished(ctx) != nil && pause(ctx, faultPause, nil) {
-		continue
+	for err := s.store.WakeUnfinished(ctx); err != nil && pause(ctx, faultPause, nil); err = s.store.WakeUnfinished(ctx) {
+		s.complain(ctx, "wake the unfinished workflows", err)
 	}
 	for ctx.Err() == nil {
 		wakeups, err := s.store.ClaimWakeups(ctx)

@@ -49,7 +49,6 @@ func revisionMessage(r store.Revision) *v1.Revision {
 // readDocument checks all that loading a file would, since any client may call.
 func readDocument(text string) (policy.Document, error) {
 	document := policy.Document{Policy: policy.Default()}
-	// "null" would decode as a document with no endpoints, and remove them all.
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return document, webhook.Reject(webhook.Invalid, "", "is not a JSON object; send a policy file with: hookgov config apply")
 	}
@@ -63,6 +62,9 @@ func readDocument(text string) (policy.Document, error) {
 	}
 	if err := config.CheckPolicy(document.Policy); err != nil {
 		return document, err
+	}
+	if document.Endpoints == nil { // taken for an empty list, it would remove them all
+		return document, webhook.Reject(webhook.Invalid, "endpoints", `is missing; list the receivers under it, or write "endpoints": []`)
 	}
 	named := make(map[string]bool, len(document.Endpoints))
 	for i, endpoint := range document.Endpoints {

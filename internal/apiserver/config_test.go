@@ -49,6 +49,7 @@ func TestABadDocumentIsRefused(t *testing.T) {
 	const one = `{"name":"a","url":"https://a.test","secret":"s"}`
 	for document, message := range map[string]string{
 		`null`:                      "document: is not a JSON object",
+		`{}`:                        "document.endpoints: is missing",
 		`{} {}`:                     "document: goes on after",
 		`{"retires":{}}`:            `unknown field "retires"`,
 		`{"retry":{"schedule":[]}}`: "document.retry.schedule: ",

@@ -176,3 +176,13 @@ func TestRedeliver(t *testing.T) {
 	assert.Contains(t, got.stderr, "4 of 9 delivered, 0 failed, 2 under way")
 	assert.Contains(t, got.stdout, "is done: 8 of 9 delivered, 1 failed")
 }
+
+func TestARedeliveryThatPassedSomeOverFails(t *testing.T) {
+	a := newAPI(t)
+	reply[v1.GetRedeliveryRequest](a, rpc.DeliveryServiceGetRedeliveryProcedure, &v1.GetRedeliveryResponse{
+		Redelivery: &v1.Redelivery{Id: 3, State: v1.RedeliveryState_REDELIVERY_STATE_DONE, Total: 9, Started: 7, Delivered: 7},
+	})
+	got := hookgov(t, "redelivery", "show", "3", "--follow")
+	assert.Equal(t, exitFailed, got.code)
+	assert.Contains(t, got.stderr, "passed over 2 deliveries")
+}

@@ -60,11 +60,16 @@ func TestOffersAreCommandsThatApply(t *testing.T) {
 		_, err := newParser(new(Commands), "", &console{}).Parse(strings.Fields(offer[0])[1:])
 		assert.NoError(t, err, offer[0])
 	}
-	var resolved []string
-	for _, offer := range offers(&v1.Incident{Id: 1, Hit: 1, Failed: 1}) {
-		resolved = append(resolved, offer[0])
+	commands := func(incident *v1.Incident) (offered []string) {
+		for _, offer := range offers(incident) {
+			offered = append(offered, offer[0])
+		}
+		return offered
 	}
-	assert.Equal(t, []string{"hookgov delivery list --incident 1", "hookgov incident redeliver 1", "hookgov postmortem draft 1"}, resolved)
+	assert.Equal(t, []string{"hookgov delivery list --incident 1", "hookgov incident redeliver 1"},
+		commands(&v1.Incident{Id: 1, Hit: 1, Failed: 1}), "resolved")
+	assert.Equal(t, []string{"hookgov incident acknowledge 1", "hookgov incident resolve 1"},
+		commands(&v1.Incident{Id: 1, Open: true, NextTierAt: afterNoon(0), Critical: 1, StormId: 2}), "in a storm")
 }
 
 func TestATableCellStaysInItsCell(t *testing.T) {

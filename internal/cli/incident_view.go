@@ -95,14 +95,15 @@ func offers(i *v1.Incident) facts {
 	offer := func(applies bool, command, effect string) {
 		commands.add(fmt.Sprintf("hookgov "+command, i.GetId()), when(applies, "# "+effect))
 	}
-	tierToCome := i.GetOpen() && i.GetNextTierAt() != nil
+	speaks := i.GetStormId() == 0 // a storm pages, and has the post-mortem, for its members
+	tierToCome := speaks && i.GetOpen() && i.GetNextTierAt() != nil
 	offer(i.GetOpen(), "incident acknowledge %d", "become its owner; the tiers go on")
 	offer(tierToCome, "incident snooze %d --for 30m", "postpone the next tier")
 	offer(tierToCome, "incident escalate %d", "start the next tier now")
-	offer(i.GetOpen() && !i.GetHandedOver(), "incident handover %d", "page the infrastructure team")
+	offer(speaks && i.GetOpen() && !i.GetHandedOver(), "incident handover %d", "page the infrastructure team")
 	offer(i.GetHit() > 0, "delivery list --incident %d", "see the deliveries that were hit")
 	offer(i.GetFailed() > 0, "incident redeliver %d", "send the failed ones again, once the cause is mended")
 	offer(i.GetOpen(), "incident resolve %d", "end it by hand")
-	offer(!i.GetOpen() || i.GetCritical() > 0, "postmortem draft %d", "write up what happened")
+	offer(speaks && i.GetCritical() > 0, "postmortem draft %d", "write up what happened")
 	return commands
 }

@@ -93,6 +93,9 @@ func followRedelivery(ctx context.Context, c *client, r *v1.Redelivery) error {
 		return fmt.Errorf("redelivery %d was canceled before its end", r.GetId())
 	case r.GetFailed() > 0:
 		return fmt.Errorf("%s did not arrive this time either; see `hookgov delivery list --status failed`", deliveries(r.GetFailed()))
+	case r.GetStarted() < r.GetTotal():
+		return fmt.Errorf("it passed over %s, since pruned or taken by another redelivery; see `hookgov delivery list --status failed`",
+			deliveries(r.GetTotal()-r.GetStarted()))
 	}
 	return nil
 }

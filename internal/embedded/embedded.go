@@ -92,6 +92,9 @@ func prepare(ctx context.Context, opts Options) (node.Config, error) {
 // Address is the host and port that Temporal clients dial.
 func (s *Server) Address() string { return s.node.Address() }
 
+// Failed yields the error after which the server cannot go on.
+func (s *Server) Failed() <-chan error { return s.node.Failed() }
+
 // UIURL is the web UI's base URL, with no trailing slash. It is empty if there is no UI.
 func (s *Server) UIURL() string {
 	if s.ui == nil {

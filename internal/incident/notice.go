@@ -1,7 +1,9 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
@@ -41,15 +43,15 @@ type NoticeID struct {
 	Number   int                `json:"number"`
 }
 
-// Service is the outside service that a notice goes to.
-func (n Notice) Service() string {
+// Integration is the outside service that a notice goes to.
+func (n Notice) Integration() notify.Integration {
 	switch {
 	case n.Audience != "":
-		return "pagerduty"
+		return notify.PagerDuty
 	case n.Kind == Annotate:
-		return "grafana"
+		return notify.Grafana
 	default:
-		return "slack"
+		return notify.Slack
 	}
 }
 
@@ -64,16 +66,16 @@ func (n Notice) Lane() string {
 	case PostHandOver:
 		return "slack/infrastructure"
 	default:
-		return n.Service() + "/" + string(n.Audience)
+		return string(n.Integration()) + "/" + string(n.Audience)
 	}
 }
 
 // Label says what the notice is, for the Temporal UI and the logs.
 func (n Notice) Label() string {
 	if n.Audience != "" {
-		return fmt.Sprintf("%s: %s %s", n.Service(), n.Kind, n.Audience)
+		return fmt.Sprintf("%s: %s %s", n.Integration(), n.Kind, n.Audience)
 	}
-	return fmt.Sprintf("%s: %s", n.Service(), n.Kind)
+	return fmt.Sprintf("%s: %s", n.Integration(), n.Kind)
 }
 
 func (i *Incident) tell(notice Notice) {
@@ -116,4 +118,20 @@ type Sent struct {
 	Shown          string
 	// Entry, if set, goes in the timeline.
 	Entry string
+	// PageRefused says that nobody was paged, which Entry then tells the channel too.
+	PageRefused bool
+}
+
+// Finish takes in what came of a notice.
+func (i *Incident) Finish(sent Sent, now time.Time) {
+	if sent.Alert != (notify.MessageRef{}) {
+		i.Alert, i.Shown = sent.Alert, sent.Shown
+	}
+	i.Summary = cmp.Or(sent.Summary, i.Summary)
+	if sent.Entry != "" {
+		i.Log(now, "", "%s", sent.Entry)
+	}
+	if sent.PageRefused {
+		i.announce("A page did not go out, so reach them another way. "+sent.Entry, true)
+	}
 }

@@ -117,3 +117,13 @@ func (r *Refusal) Error() string { return r.Cause + "; " + r.Mend }
 type Throttle struct{ RetryAfter time.Duration }
 
 func (t *Throttle) Error() string { return fmt.Sprintf("rate limited for %s", t.RetryAfter) }
+
+// Integration is an outside service that notifications go to.
+type Integration string
+
+// The integrations, as the metrics name them.
+const (
+	Slack     Integration = "slack"
+	PagerDuty Integration = "pagerduty"
+	Grafana   Integration = "grafana"
+)

@@ -58,7 +58,7 @@ func (p *process) connectIntegrations() {
 
 func (p *process) listenToSlack(ctx context.Context) {
 	if err := slack.Listen(ctx, p.SlackAppToken, p.SlackAPIURL, p.store, p.log); err != nil {
-		p.metrics.NotificationFailed("slack", true)
+		p.metrics.NotificationFailed(notify.Slack, true)
 		p.log.Error("Slack's buttons will not work over Socket Mode", "error", err)
 	}
 }

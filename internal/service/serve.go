@@ -182,7 +182,11 @@ func (p *process) run(parent context.Context) error {
 	if p.Role != workerRole && p.SlackAppToken != "" {
 		parts.Go(func() { p.listenToSlack(ctx) })
 	}
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case err := <-p.temporal.failed:
+		fail(fmt.Errorf("the embedded Temporal server failed: %w; what was accepted is safe, so start hookgov again", err))
+	}
 	p.log.Info("stopping, once what is in flight has drained")
 	parts.Wait()
 	if parent.Err() != nil {

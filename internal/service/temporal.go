@@ -33,6 +33,8 @@ const (
 type temporalLink struct {
 	client                    client.Client
 	address, namespace, uiURL string
+	// failed is nil unless the server is embedded.
+	failed <-chan error
 	// lastCheck is nil until the first check ends.
 	lastCheck atomic.Pointer[error]
 	// working says that this process's worker runs.
@@ -64,7 +66,7 @@ func (p *process) openTemporal(ctx context.Context, retention time.Duration) (er
 			return err
 		}
 		p.closers = append(p.closers, server.Stop)
-		options.HostPort, t.uiURL = server.Address(), server.UIURL()
+		options.HostPort, t.uiURL, t.failed = server.Address(), server.UIURL(), server.Failed()
 	}
 	t.address, t.namespace = options.HostPort, options.Namespace
 

@@ -122,7 +122,7 @@ func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
 		in.deliveries = append(in.deliveries, []any{ids[i], ids[0], endpoint, event.Tenant, event.Name, event.Priority, at, deadline, at, at})
 		receipt.Deliveries = append(receipt.Deliveries, Accepted{webhook.DeliveryID(ids[i]), endpoint, webhook.Pending})
 	}
-	in.observe(func(o Observer) { o.Accepted(event.Priority, len(endpoints)) })
+	in.observe(func(o Observer) { o.Accepted(event, len(endpoints)) })
 	return receipt, nil
 }
 

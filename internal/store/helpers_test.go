@@ -95,7 +95,7 @@ func (w *world) hear(what string) {
 	w.heard[what]++
 }
 
-func (w *world) Accepted(webhook.Priority, int)              { w.hear("accepted") }
+func (w *world) Accepted(webhook.Event, int)                 { w.hear("accepted") }
 func (w *world) Attempted(webhook.Delivery, webhook.Attempt) { w.hear("attempted") }
 func (w *world) Ended(webhook.Delivery)                      { w.hear("ended") }
 func (w *world) Breached(webhook.Delivery)                   { w.hear("breached") }

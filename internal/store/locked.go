@@ -147,8 +147,9 @@ func (e *lockedEndpoint) moveCircuit(to breaker.Circuit) {
 }
 
 const (
-	queuedFor = `stage = 'queued' AND priority IN (1, 2, 3, 4) AND endpoint = $1`
-	busyFor   = `stage IN ('starting', 'sending') AND endpoint = $1`
+	queuedFor     = `stage = 'queued' AND priority IN (1, 2, 3, 4) AND endpoint = $1`
+	backingOffFor = `stage = 'backoff' AND endpoint = $1`
+	busyFor       = `stage IN ('starting', 'sending') AND endpoint = $1`
 )
 
 // waiting reports whether any delivery waits on the circuit, or is probing it.

@@ -1,13 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
-	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -52,13 +50,7 @@ func (s *Store) FinishNotice(ctx context.Context, id incident.NoticeID, sent inc
 		if err != nil || finished == 0 {
 			return err
 		}
-		if sent.Alert != (notify.MessageRef{}) {
-			i.Alert, i.Shown = sent.Alert, sent.Shown
-		}
-		i.Summary = cmp.Or(sent.Summary, i.Summary)
-		if sent.Entry != "" {
-			i.Log(i.now, "", "%s", sent.Entry)
-		}
+		i.Finish(sent, i.now)
 		return nil
 	})
 }

@@ -100,6 +100,24 @@ var revisionCases = cases{
 		w.answerAll(w.batch(w.redeliver(webhook.Filter{}), 10).Runs, 200)
 		require.Equal(w, webhook.Delivered, w.delivery(ours).Status)
 	},
+	"a deleted endpoint's retries never go to the next holder of its name": func(w *world) {
+		create := func() error { return errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("a"))) }
+		require.NoError(w, create())
+		runs := w.send(2, "a", webhook.Normal)
+		w.claim(2)
+		w.attempt(runs[0], 500)
+		underWay := w.ticket(runs[1])
+		require.NoError(w, w.store().DeleteEndpoint(w.Context(), operator, "a"))
+		w.record(underWay, 500)
+		require.Empty(w, w.claim(10))
+		require.Equal(w, webhook.Canceled, w.delivery(runs[0]).Status)
+		w.rejected(webhook.NotNow, create())
+
+		w.pass(time.Minute)
+		w.admit(runs[1], 2)
+		require.Equal(w, webhook.Canceled, w.delivery(runs[1]).Status)
+		require.NoError(w, create())
+	},
 	"each rotation has a fresh overlap": func(w *world) {
 		old := must(w.store().CreateEndpoint(w.Context(), operator, endpoint("a"))).Secret
 		for range 2 {

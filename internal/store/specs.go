@@ -62,6 +62,9 @@ func (e *lockedEndpoint) offerName(spec webhook.Endpoint, owner webhook.Owner) e
 		return webhook.Reject(webhook.Conflict, "name", "%q is kept for the log of a deleted endpoint; choose another name", e.Name)
 	}
 	waiting, err := e.waiting()
+	if err == nil && !waiting { // a request that was under way at the deletion may have failed since
+		waiting, err = e.exists(`SELECT 1 FROM deliveries WHERE `+backingOffFor, e.Name)
+	}
 	if err == nil && waiting {
 		return webhook.Reject(webhook.NotNow, "name", "the deliveries of the deleted endpoint %q are still being canceled; try again in a moment", e.Name)
 	}
@@ -90,6 +93,11 @@ func (e *lockedEndpoint) remove(edit edit) error {
 	}
 	if err := e.unsubscribe(e.Name); err != nil {
 		return err
+	}
+	if e.Owner == webhook.OwnedByAPI { // no rollback brings it back, so its retries need not be waited for
+		if err := e.exec(`UPDATE deliveries SET stage = 'queued', due_at = 0 WHERE `+backingOffFor, e.Name); err != nil {
+			return err
+		}
 	}
 	return e.noteChange(e.Name, edit, config.DiffEndpoint(before, webhook.Endpoint{}))
 }

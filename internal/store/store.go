@@ -34,7 +34,7 @@ type Options struct {
 
 // Observer hears of each change once it is committed, in the process that made it.
 type Observer interface {
-	Accepted(priority webhook.Priority, deliveries int)
+	Accepted(event webhook.Event, deliveries int)
 	Attempted(delivery webhook.Delivery, attempt webhook.Attempt)
 	Ended(delivery webhook.Delivery)
 	Breached(delivery webhook.Delivery)

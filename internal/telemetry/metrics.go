@@ -5,19 +5,23 @@ package telemetry
 import (
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/time/rate"
 
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // Metrics counts and logs what this process does. It is the store's Observer.
 type Metrics struct {
-	registry *prometheus.Registry
-	log      *slog.Logger
+	registry           *prometheus.Registry
+	log                *slog.Logger
+	warnOfUnsubscribed rate.Sometimes
 
 	accepted, deliveries, attempts, met, breaches, notifications *prometheus.CounterVec
 	unsubscribed                                                 prometheus.Counter
@@ -34,7 +38,7 @@ func NewMetrics(log *slog.Logger) *Metrics {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	m := &Metrics{
-		registry: registry, log: log,
+		registry: registry, log: log, warnOfUnsubscribed: rate.Sometimes{Interval: time.Minute},
 		accepted:      counter("webhook_events_accepted_total", "Events accepted.", "priority"),
 		unsubscribed:  counter("webhook_events_unsubscribed_total", "Events accepted that no endpoint subscribes to.").WithLabelValues(),
 		deliveries:    counter("webhook_deliveries_total", "Rounds of deliveries that have ended.", "service", "priority", "result"),
@@ -56,9 +60,9 @@ func NewMetrics(log *slog.Logger) *Metrics {
 		m.accepted.WithLabelValues(priority.String())
 		m.latency.WithLabelValues(priority.String())
 	}
-	for _, integration := range []string{"slack", "pagerduty", "grafana"} {
-		m.notifications.WithLabelValues(integration, "retried")
-		m.notifications.WithLabelValues(integration, "refused")
+	for _, integration := range []notify.Integration{notify.Slack, notify.PagerDuty, notify.Grafana} {
+		m.notifications.WithLabelValues(string(integration), "retried")
+		m.notifications.WithLabelValues(string(integration), "refused")
 	}
 	return m
 }
@@ -68,10 +72,13 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
-// Accepted counts an event.
-func (m *Metrics) Accepted(priority webhook.Priority, deliveries int) {
-	if m.accepted.WithLabelValues(priority.String()).Inc(); deliveries == 0 {
+// Accepted counts an event, and now and then logs one that goes nowhere.
+func (m *Metrics) Accepted(event webhook.Event, deliveries int) {
+	if m.accepted.WithLabelValues(event.Priority.String()).Inc(); deliveries == 0 {
 		m.unsubscribed.Inc()
+		m.warnOfUnsubscribed.Do(func() {
+			m.log.Warn("no endpoint subscribes to an event, so it is not kept", "event", event.Name, "tenant", event.Tenant)
+		})
 	}
 }
 
@@ -113,10 +120,10 @@ func (m *Metrics) Breached(delivery webhook.Delivery) {
 }
 
 // NotificationFailed counts a try that will be repeated, or was refused for good.
-func (m *Metrics) NotificationFailed(integration string, refused bool) {
+func (m *Metrics) NotificationFailed(integration notify.Integration, refused bool) {
 	outcome := "retried"
 	if refused {
 		outcome = "refused"
 	}
-	m.notifications.WithLabelValues(integration, outcome).Inc()
+	m.notifications.WithLabelValues(string(integration), outcome).Inc()
 }

@@ -52,6 +52,16 @@ func TestSlackBeingDownDelaysNoPage(t *testing.T) {
 	assert.Len(t, s.grafana.Annotations(), 1)
 }
 
+func TestARefusedPageIsToldInSlack(t *testing.T) {
+	t.Parallel()
+	s := serveBilling(t, quickTiers)
+	s.pagerDuty.FailNext(1, http.StatusForbidden)
+	s.fail("billing", rig.Low)
+	told := s.awaitMessage("A page did not go out")
+	assert.True(t, told.Broadcast)
+	s.awaitPages(lead, 1, pagerdutyfake.Triggered)
+}
+
 func TestABadTokenIsReportedAndHoldsUpNothing(t *testing.T) {
 	t.Parallel()
 	const revoked = "xoxb-revoked-token"

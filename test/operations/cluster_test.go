@@ -36,7 +36,7 @@ func (c *cluster) start(t *testing.T, args ...string) {
 	c.Process = rig.Spawn(t, c.dir, nil, "temporal", append([]string{
 		"server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", c.port, "--db-filename", "temporal.db",
 	}, args...)...)
-	awaitOutput(t, c.Process, "Server:")
+	c.Process.AwaitOutput(t, "Server:")
 }
 
 func (c *cluster) startedEagerly(t *testing.T, namespace, deliveryID string) bool {
@@ -46,7 +46,7 @@ func (c *cluster) startedEagerly(t *testing.T, namespace, deliveryID string) boo
 
 // runAdvice runs the command that a process printed, as it stands.
 func runAdvice(t *testing.T, p *rig.Process, beginning string) {
-	awaitOutput(t, p, beginning)
+	p.AwaitOutput(t, beginning)
 	mustRun(t, t.TempDir(), "sh", "-c", regexp.MustCompile(beginning+`[^"\n]*`).FindString(p.Output()))
 }
 
@@ -59,7 +59,7 @@ func TestEachRoleIsReadyWhenItCanDoItsJob(t *testing.T) {
 			"--role", role, "--database-url", url, "--temporal-address", temporal.address, "--encryption-key", encryptionKey,
 		}})
 		s.Launch()
-		awaitOutput(t, s.Process, "namespace hooks")
+		s.Process.AwaitOutput(t, "namespace hooks")
 		return s
 	}
 	api, worker := launch("api", "endpoints:\n"+receiver.Endpoint("billing")), launch("worker", "")
@@ -82,7 +82,7 @@ func TestEachRoleIsReadyWhenItCanDoItsJob(t *testing.T) {
 
 	temporal.Kill()
 	awaitReadyz(t, worker.URL, http.StatusServiceUnavailable)
-	awaitOutput(t, all.Process, "Temporal is down")
+	all.Process.AwaitOutput(t, "Temporal is down")
 	var waiting []string
 	for _, s := range []*rig.Service{api, all} {
 		awaitReadyz(t, s.URL, http.StatusOK)

@@ -101,11 +101,6 @@ func openIncidents(t *testing.T, s *rig.Service) (ids []int64) {
 	return ids
 }
 
-func awaitOutput(t *testing.T, p *rig.Process, text string) {
-	t.Helper()
-	rig.Await(t, text, func() bool { return strings.Contains(p.Output(), text) })
-}
-
 func awaitReadyz(t *testing.T, url string, want int) {
 	t.Helper()
 	rig.Await(t, url+"/readyz to be "+http.StatusText(want), func() bool {

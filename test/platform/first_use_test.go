@@ -29,10 +29,10 @@ func TestFirstUseInAnEmptyFolder(t *testing.T) {
 
 	receiver := sh.spawn("receive", "--secret-file", "example.secret", "--listen", hooks, "--fail-first", "1")
 	server := sh.spawn("serve", "--config", "hookgov.yaml", "--allow-network", "127.0.0.0/8", "--listen", api, "--temporal-port", "0", "--ui-port", "0")
-	awaitOutput(t, receiver, "Receiving at")
-	awaitOutput(t, server, "Health page")
+	receiver.AwaitOutput(t, "Receiving at")
+	server.AwaitOutput(t, "Health page")
 	id := sh.send("invoice.paid", delicatePayload, "--wait")
-	awaitOutput(t, receiver, "200  verified  invoice.paid  "+id+"  "+delicatePayload)
+	receiver.AwaitOutput(t, "200  verified  invoice.paid  "+id+"  "+delicatePayload)
 	assert.Contains(t, receiver.Output(), "503  verified")
 	sh.run("doctor")
 	assert.Zero(t, receiver.Stop())

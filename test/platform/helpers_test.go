@@ -118,11 +118,6 @@ func (sh shell) list(flags ...string) (ids []string, nextPage string) {
 	return ids, reply.GetNextPageToken()
 }
 
-func awaitOutput(t *testing.T, p *rig.Process, text string) {
-	t.Helper()
-	rig.Await(t, text, func() bool { return strings.Contains(p.Output(), text) })
-}
-
 func awaitRequests(t *testing.T, receiver *rig.Receiver, count int) []rig.Request {
 	t.Helper()
 	rig.Await(t, "the receiver's requests", func() bool { return len(receiver.Requests()) >= count })

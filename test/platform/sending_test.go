@@ -144,10 +144,10 @@ func runExamples(t *testing.T, s *rig.Service) {
 	sh, address := newShell(t, s), fmt.Sprint("127.0.0.1:", rig.FreePort(t))
 	secret := sh.run("endpoint", "create", "example", "--url", "http://"+address+"/hooks", "--events", "invoice.paid", "--verify-response", "--attempts", "high=50")
 	receiver := rig.Spawn(t, sh.dir, []string{"HOOKGOV_SECRET=" + secret}, rig.Build(t, "./examples/receiver"), "-listen", address)
-	awaitOutput(t, receiver, "receiving at")
+	receiver.AwaitOutput(t, "receiving at")
 	produced := rig.Run(t, sh.dir, nil, "", rig.Build(t, "./examples/producer"), "-addr", s.Address)
 	require.Zero(t, produced.Code, produced.Stderr)
-	awaitOutput(t, receiver, strings.Fields(produced.Stdout)[1])
+	receiver.AwaitOutput(t, strings.Fields(produced.Stdout)[1])
 }
 
 func TestTheBacklogCeilingShedsLowPriorityFirst(t *testing.T) {

@@ -173,3 +173,9 @@ func (b *lockedBuffer) String() string {
 	defer b.mutex.Unlock()
 	return b.buffer.String()
 }
+
+// AwaitOutput returns once the process has printed the text.
+func (p *Process) AwaitOutput(tb testing.TB, text string) {
+	tb.Helper()
+	Await(tb, text, func() bool { return strings.Contains(p.Output(), text) })
+}

@@ -88,6 +88,9 @@ func Start(ctx context.Context, cfg Config) (*Node, error) {
 // Address is the frontend's host and port.
 func (n *Node) Address() string { return n.address }
 
+// Failed yields the error after which the server cannot go on.
+func (n *Node) Failed() <-chan error { return n.logger.fatal }
+
 // Stop shuts the services down. Call it once.
 func (n *Node) Stop() {
 	n.logger.serving.Store(false)

@@ -38,6 +38,13 @@ func TestFatalBecomesAnError(t *testing.T) {
 	require.EqualError(t, err, "no listener: permission denied")
 }
 
+func TestFatalWhileServingIsReported(t *testing.T) {
+	n := &Node{logger: newLogger(slog.New(slog.DiscardHandler))}
+	n.logger.serving.Store(true)
+	go n.logger.Fatal("the listener closed")
+	require.EqualError(t, <-n.Failed(), "the listener closed")
+}
+
 func TestOnlyRealErrorsAreLogged(t *testing.T) {
 	var out strings.Builder
 	l := newLogger(slog.New(slog.NewTextHandler(&out, nil)))
