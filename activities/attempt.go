@@ -137,18 +137,3 @@ func (a *Deliveries) CancelDelivery(ctx context.Context, run webhook.Run) (webho
 	progress, err := a.store.CancelRun(ctx, run, "its workflow was canceled in Temporal")
 	return progress, final(err)
 }
-
-// RedeliveryWindow is how many deliveries a redelivery keeps under way.
-const RedeliveryWindow = webhook.DefaultMaxInFlight
-
-// TakeBatch opens the next rounds of a redelivery.
-func (a *Deliveries) TakeBatch(ctx context.Context, id webhook.RedeliveryID) (store.Batch, error) {
-	batch, err := a.store.TakeBatch(ctx, id, RedeliveryWindow)
-	return batch, final(err)
-}
-
-// CancelRedelivery stops one whose workflow was canceled.
-func (a *Deliveries) CancelRedelivery(ctx context.Context, id webhook.RedeliveryID) error {
-	_, err := a.store.CancelRedelivery(ctx, webhook.Caller{Name: "someone (Temporal)"}, id)
-	return final(err)
-}

@@ -42,17 +42,17 @@ func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.Vie
 }
 
 // StartTier starts the tier that a view said was next, unless things have changed since.
-func (a *Escalations) StartTier(ctx context.Context, seen Timed) error {
+func (a *Escalations) StartTier(ctx context.Context, seen StepInput) error {
 	return final(a.Store.StartTier(ctx, seen.Incident, seen.Tier, seen.Due))
 }
 
 // ResolveIncident resolves one whose quiet time has held.
-func (a *Escalations) ResolveIncident(ctx context.Context, seen Timed) error {
+func (a *Escalations) ResolveIncident(ctx context.Context, seen StepInput) error {
 	return final(a.Store.ResolveQuiet(ctx, seen.Incident, seen.Due))
 }
 
-// Timed is a step whose timer has fired.
-type Timed struct {
+// StepInput is a step whose timer has fired.
+type StepInput struct {
 	Incident webhook.IncidentID `json:"incident"`
 	Tier     webhook.Tier       `json:"tier,omitempty"`
 	Due      time.Time          `json:"due"`
@@ -130,5 +130,5 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 
 // NoteCancellation puts in the timeline that the escalation's workflow was canceled.
 func (a *Escalations) NoteCancellation(ctx context.Context, endpoint string) error {
-	return final(a.Store.NoteInterference(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID, "canceled"))
+	return final(a.Store.NoteInterference(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID, incident.Canceled))
 }

@@ -43,26 +43,26 @@ func wholeLines(markdown string, limit int) string {
 	return short[:strings.LastIndexByte(short, '\n')+1] + "\nThe whole draft: `hookgov postmortem draft`\n"
 }
 
-// Reminder is one that is due.
-type Reminder struct {
+// RemindInput is a reminder that is due.
+type RemindInput struct {
 	Incident webhook.IncidentID `json:"incident"`
 	Reminder incident.Reminder  `json:"reminder"`
 }
 
 // RemindPostMortem says in Slack where it stands.
-func (a *Escalations) RemindPostMortem(ctx context.Context, due Reminder) error {
+func (a *Escalations) RemindPostMortem(ctx context.Context, due RemindInput) error {
 	return final(a.Store.RemindPostMortem(ctx, due.Incident, due.Reminder))
 }
 
-// Submission is a submit signal.
-type Submission struct {
+// SubmitInput is a submit signal.
+type SubmitInput struct {
 	Incident webhook.IncidentID `json:"incident"`
 	// Input is the JSON that came with it.
 	Input string `json:"input"`
 }
 
 // SubmitPostMortem records the link that came in a signal.
-func (a *Escalations) SubmitPostMortem(ctx context.Context, input Submission) error {
+func (a *Escalations) SubmitPostMortem(ctx context.Context, input SubmitInput) error {
 	var given struct{ By, Link string }
 	if err := decodeInput(input.Input, &given, `{"link": "https://…", "by": "your name"}`); err != nil {
 		return final(err)

@@ -160,6 +160,6 @@ func (a *Announcer) annotate(ctx context.Context, facts incident.Facts) error {
 	}
 	return a.Annotator.Annotate(ctx, notify.Annotation{
 		Incident: facts.ID, Endpoint: facts.Endpoint, Start: facts.OpenedAt, End: facts.ResolvedAt,
-		Text: fmt.Sprintf("%s. %s Deliveries: %s.", headline(facts.Incident), sentence(facts.Cause), impact(facts.Counts)),
+		Text: fmt.Sprintf("%s. %s Deliveries: %s.", headline(facts.Incident), webhook.Sentence(facts.Cause), impact(facts.Counts)),
 	})
 }

@@ -53,7 +53,7 @@ func Diagnose(facts incident.Facts) []Finding {
 	if len(findings) == 0 {
 		return []Finding{{
 			Headline: "No failed request explains it",
-			Evidence: []string{sentence(facts.Cause)},
+			Evidence: []string{webhook.Sentence(facts.Cause)},
 			NextStep: fmt.Sprintf("Read what was hit: hookgov delivery list --incident %d", facts.ID),
 		}}
 	}
@@ -132,7 +132,7 @@ func held(facts incident.Facts) (Finding, bool) {
 		}, true
 	case subject.PauseReason != "":
 		return Finding{
-			"The endpoint is paused", []string{sentence(subject.PauseReason), waiting},
+			"The endpoint is paused", []string{webhook.Sentence(subject.PauseReason), waiting},
 			"When it should receive again: hookgov endpoint resume " + subject.Name,
 		}, true
 	case subject.Forced:
@@ -238,6 +238,3 @@ func failureEvidence(facts incident.Facts, matches func(webhook.Attempt) bool) (
 func elapsed(from, to time.Time) string {
 	return webhook.FormatDuration(to.Sub(from).Round(time.Second))
 }
-
-// sentence begins a phrase of ours with a capital, and ends it.
-func sentence(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] + "." }

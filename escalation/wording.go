@@ -54,7 +54,7 @@ func impact(counts incident.Counts) string {
 func keyFacts(i *incident.Incident, rules policy.Escalation) []notify.Field {
 	state, next := standing(i, rules)
 	return []notify.Field{
-		{Label: "Cause", Value: sentence(i.Cause)},
+		{Label: "Cause", Value: webhook.Sentence(i.Cause)},
 		{Label: "Deliveries", Value: impact(i.Counts)},
 		{Label: "State", Value: state},
 		{Label: "Next", Value: next},

@@ -10,6 +10,7 @@ import (
 
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -73,9 +74,9 @@ func (s *starter) settleTerminated(ctx context.Context, workflowID, runID string
 		}
 		return err
 	case names.EscalationPrefix:
-		return s.store.NoteInterference(ctx, subject, runID, "terminated")
+		return s.store.NoteInterference(ctx, subject, runID, incident.Terminated)
 	case names.RedeliveryPrefix:
-		_, err := s.store.CancelRedelivery(ctx, webhook.Caller{Name: "someone (Temporal)"}, webhook.RedeliveryID(serial(subject)))
+		_, err := s.store.CancelRedelivery(ctx, webhook.TemporalUser, webhook.RedeliveryID(serial(subject)))
 		return err
 	case names.PostMortemPrefix:
 		return s.store.Wake(ctx, store.PostMortemWorkflow, subject)

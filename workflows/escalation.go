@@ -64,7 +64,7 @@ type escalation struct {
 
 // followPolicy waits for news or for the next timed step, and takes that step.
 func (e *escalation) followPolicy(ctx, cancelable workflow.Context) error {
-	due := activities.Timed{Incident: e.view.Incident}
+	due := activities.StepInput{Incident: e.view.Incident}
 	take, summary := escalations.ResolveIncident, "Resolve, after the quiet time"
 	if due.Due = e.view.ResolvesAt; due.Due.IsZero() { // no new tier starts during the quiet time
 		due.Due, due.Tier = e.view.NextTierAt, e.view.Tier+1
@@ -81,7 +81,7 @@ func (e *escalation) review(ctx workflow.Context) error {
 	drain(e.wake)
 	e.stale = false
 	var view incident.View
-	if err := workflow.ExecuteLocalActivity(reading(ctx), escalations.Review, e.endpoint).Get(ctx, &view); err != nil {
+	if err := workflow.ExecuteLocalActivity(local(ctx), escalations.Review, e.endpoint).Get(ctx, &view); err != nil {
 		return err
 	}
 	if view.Tier != e.view.Tier {

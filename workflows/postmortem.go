@@ -27,10 +27,10 @@ func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string
 		if submissions.ReceiveAsync(&input) {
 			// A bad link shows as the failed activity, and the wait goes on.
 			_ = workflow.ExecuteActivity(step(ctx, "Record the link"), escalations.SubmitPostMortem,
-				activities.Submission{Incident: id, Input: string(input)}).Get(ctx, nil)
+				activities.SubmitInput{Incident: id, Input: string(input)}).Get(ctx, nil)
 		}
 		var draft activities.Draft
-		if err := workflow.ExecuteLocalActivity(reading(ctx), escalations.DraftPostMortem, id).Get(ctx, &draft); err != nil || draft.Submitted() {
+		if err := workflow.ExecuteLocalActivity(local(ctx), escalations.DraftPostMortem, id).Get(ctx, &draft); err != nil || draft.Submitted() {
 			return draft.Link, err
 		}
 		workflow.SetCurrentDetails(ctx, draft.Markdown)
@@ -47,7 +47,7 @@ func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string
 		}
 		if clock.rung() {
 			if err := workflow.ExecuteActivity(step(ctx, "Tell Slack"), escalations.RemindPostMortem,
-				activities.Reminder{Incident: id, Reminder: next}).Get(ctx, nil); err != nil {
+				activities.RemindInput{Incident: id, Reminder: next}).Get(ctx, nil); err != nil {
 				return "", err
 			}
 		}

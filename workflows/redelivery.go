@@ -34,7 +34,7 @@ func Redelivery(cancelable workflow.Context, id webhook.RedeliveryID) (webhook.R
 			return webhook.Redelivery{}, workflow.NewContinueAsNewError(ctx, names.Redelivery, id)
 		}
 		var batch store.Batch
-		if err := workflow.ExecuteLocalActivity(reading(ctx), deliveries.TakeBatch, id).Get(ctx, &batch); err != nil {
+		if err := workflow.ExecuteLocalActivity(local(ctx), deliveries.TakeBatch, id).Get(ctx, &batch); err != nil {
 			return webhook.Redelivery{}, err
 		}
 		workflow.SetCurrentDetails(ctx, fmt.Sprintf("**%d of %d delivered**, %d failed again, %d under way. Asked for by %s.",

@@ -46,8 +46,8 @@ func step(ctx workflow.Context, summary string) workflow.Context {
 	})
 }
 
-// reading is for a local activity that consults the store, and adds one event to the history.
-func reading(ctx workflow.Context) workflow.Context {
+// local is for a local activity that uses the store, and adds one event to the history.
+func local(ctx workflow.Context) workflow.Context {
 	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		StartToCloseTimeout: storeTimeout, RetryPolicy: untilDone(storeRetry),
 		ScheduleToCloseTimeout: 365 * 24 * time.Hour, // left unset, it would end the retries after one time-out

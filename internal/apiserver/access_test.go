@@ -19,6 +19,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // everyProcedure comes from the descriptors, so that a new call is tested unasked.
@@ -161,8 +162,8 @@ func TestAWebPageCannotDriveATokenlessServer(t *testing.T) {
 		{"Origin", "https://other.test", http.StatusForbidden},
 		{"Origin", "null", http.StatusForbidden},
 		{"Sec-Fetch-Site", "same-site", http.StatusForbidden},
-		{actorHeader, "a\tb", http.StatusBadRequest},
-		{actorHeader, strings.Repeat("a", 101), http.StatusBadRequest},
+		{webhook.ActorHeader, "a\tb", http.StatusBadRequest},
+		{webhook.ActorHeader, strings.Repeat("a", 101), http.StatusBadRequest},
 	} {
 		assert.Equal(t, c.want, a.post("AdminService/ListTokens", "{}", c.header, c.value).status, "%s: %s", c.header, c.value)
 	}
@@ -178,9 +179,9 @@ func TestTheAuditLogNamesTheActor(t *testing.T) {
 	t.Parallel()
 	a := start(t)
 	a.endpoint("crm", "")
-	a.post("EndpointService/PauseEndpoint", `{"name":"crm"}`, actorHeader, "sre")
+	a.post("EndpointService/PauseEndpoint", `{"name":"crm"}`, webhook.ActorHeader, "sre")
 	token := a.token("admin", v1.Role_ROLE_OPERATOR, "")
-	a.post("EndpointService/ResumeEndpoint", `{"name":"crm"}`, actorHeader, "someone-else", "Authorization", "Bearer "+token)
+	a.post("EndpointService/ResumeEndpoint", `{"name":"crm"}`, webhook.ActorHeader, "someone-else", "Authorization", "Bearer "+token)
 
 	first := must(a.admin.ListAuditEntries(a.as(token), &v1.ListAuditEntriesRequest{PageSize: 3}))
 	rest := must(a.admin.ListAuditEntries(a.as(token), &v1.ListAuditEntriesRequest{PageToken: first.GetNextPageToken()}))

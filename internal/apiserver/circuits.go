@@ -14,12 +14,12 @@ func (s *server) ListCircuits(ctx context.Context, request *v1.ListCircuitsReque
 		return nil, err
 	}
 	page, next, err := readPage(request.GetPageSize(),
-		func(c store.Circuit) string { return c.Endpoint },
-		func(limit int) ([]store.Circuit, error) {
+		func(c store.EndpointCircuit) string { return c.Endpoint },
+		func(limit int) ([]store.EndpointCircuit, error) {
 			return s.Store.Circuits(ctx, callerOf(ctx).Tenant, request.GetPageToken(), limit)
 		})
 	return &v1.ListCircuitsResponse{
-		Circuits:      convertAll(page, func(c store.Circuit) *v1.Circuit { return circuitMessage(c.Endpoint, c.EndpointState) }),
+		Circuits:      convertAll(page, func(c store.EndpointCircuit) *v1.Circuit { return circuitMessage(c.Endpoint, c.EndpointState) }),
 		NextPageToken: next,
 	}, err
 }

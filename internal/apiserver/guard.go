@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
 
 	"connectrpc.com/connect"
@@ -15,8 +13,7 @@ import (
 )
 
 const (
-	// actorHeader names the caller while there are no tokens.
-	actorHeader  = "Hookgov-Actor"
+	// webhook.ActorHeader names the caller while there are no tokens.
 	maxNameBytes = 100
 )
 
@@ -120,21 +117,15 @@ func bearerToken(header http.Header) webhook.Secret {
 // loopback, where the one stranger who can reach it is a page in a browser.
 func localOperator(r *http.Request) (webhook.Caller, error) {
 	// A page whose own name resolves to loopback is same-origin, and only Host gives it away.
-	if !isLoopback(r.Host) {
+	if !webhook.IsLocalHost(r.Host) {
 		return webhook.Caller{}, webhook.Reject(webhook.NotPermitted, "Host",
 			"a server without tokens answers only to localhost or a loopback address; use one, or run: hookgov token create")
 	}
 	if err := refuseOtherOrigins(r); err != nil {
 		return webhook.Caller{}, err
 	}
-	name := cmp.Or(r.Header.Get(actorHeader), "anonymous")
-	return webhook.Caller{Name: name, Role: webhook.Operator}, webhook.CheckLine(actorHeader, name, maxNameBytes)
-}
-
-func isLoopback(hostAndPort string) bool {
-	host := (&url.URL{Host: hostAndPort}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+	name := cmp.Or(r.Header.Get(webhook.ActorHeader), "anonymous")
+	return webhook.Caller{Name: name, Role: webhook.Operator}, webhook.CheckLine(webhook.ActorHeader, name, maxNameBytes)
 }
 
 func refuseOtherOrigins(r *http.Request) error {

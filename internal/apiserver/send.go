@@ -14,11 +14,9 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
-
-// maxTraceStateBytes is as much as W3C Trace Context asks to have passed on.
-const maxTraceStateBytes = 512
 
 func (s *server) Send(ctx context.Context, request *v1.SendRequest) (*v1.SendResponse, error) {
 	event, err := readEvent(callerOf(ctx), request)
@@ -90,13 +88,9 @@ func (s *server) accept(ctx context.Context, events []webhook.Event) ([]store.Re
 		traced = inSpan
 		span.SetAttributes(attribute.Int("hookgov.events", len(events)))
 	}
-	headers := propagation.MapCarrier{}
-	propagation.TraceContext{}.Inject(traced, headers)
-	if len(headers["tracestate"]) > maxTraceStateBytes {
-		delete(headers, "tracestate")
-	}
+	parent, state := telemetry.TraceHeaders(traced)
 	for i := range events {
-		events[i].TraceParent, events[i].TraceState = headers["traceparent"], headers["tracestate"]
+		events[i].TraceParent, events[i].TraceState = parent, state
 	}
 	receipts, err := s.Store.Accept(traced, events)
 	if err != nil {

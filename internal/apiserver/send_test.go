@@ -136,7 +136,7 @@ func TestTheBacklogShedsLowPriorityFirst(t *testing.T) {
 	t.Parallel()
 	a := start(t)
 	a.endpoint("crm", "")
-	must(a.config.ApplyConfig(a.root(), &v1.ApplyConfigRequest{Document: `{"max_backlog":100}`}))
+	must(a.config.ApplyConfig(a.root(), &v1.ApplyConfigRequest{Document: `{"max_backlog":100,"endpoints":[]}`}))
 	must(a.deliveries.SendBatch(a.root(), &v1.SendBatchRequest{Events: slices.Repeat([]*v1.SendRequest{event()}, 50)}))
 
 	low := event()

@@ -8,8 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -18,6 +16,7 @@ import (
 	"github.com/temporalio/ui-server/v2/ui"
 
 	"github.com/hookgov/hookgov/internal/embedded/node"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // contentPolicy has the browser refuse any request that the UI would make to another origin, and any other origin's
@@ -100,8 +99,7 @@ func secureHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 // localOnly defeats DNS rebinding: a page that points its own name at 127.0.0.1 still sends that name as the Host.
 func localOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host := (&url.URL{Host: r.Host}).Hostname()
-		if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
+		if !webhook.IsLocalHost(r.Host) {
 			http.Error(w, "The Temporal UI answers only as localhost or 127.0.0.1.", http.StatusForbidden)
 			return
 		}

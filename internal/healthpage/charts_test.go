@@ -76,7 +76,7 @@ func TestFormats(t *testing.T) {
 		"100%": percent(7, 7), "99.99%": percent(999_999, 1_000_000), "0%": percent(0, 3), "29%": percent(29, 100),
 		"0s": span(0), "<1ms": span(time.Microsecond), "999ms": span(time.Second - 1), "59.9s": span(time.Minute - 1),
 		"5m": span(5 * time.Minute), "1h 1m": span(3661 * time.Second), "24h": span(webhook.Day), "3d 2h": span(74 * time.Hour),
-		"1,234,567": number(1234567), "Étage.": sentence("étage"), "": sentence(""),
+		"1,234,567": number(1234567), "Étage.": webhook.Sentence("étage"), "": webhook.Sentence(""),
 	} {
 		assert.Equal(t, want, got)
 	}

@@ -48,7 +48,7 @@ func (c condition) String() string    { return conditions[c].label }
 func (c condition) Tone() tone        { return conditions[c].tone }
 func (c condition) predicate() string { return conditions[c].predicate }
 
-func conditionOf(c store.Circuit, now time.Time) condition {
+func conditionOf(c store.EndpointCircuit, now time.Time) condition {
 	switch state := c.State(now); {
 	case c.Circuit.Forced:
 		return forced
@@ -68,7 +68,7 @@ func conditionOf(c store.Circuit, now time.Time) condition {
 }
 
 type circuit struct {
-	store.Circuit
+	store.EndpointCircuit
 	Condition condition
 	// Notes say why it is in that condition, and what comes next.
 	Notes []string
@@ -94,7 +94,7 @@ func (p *page) circuits(ctx context.Context, now time.Time, limit int, named, co
 		for _, row := range rows {
 			after = row.Endpoint
 			if (named == "" || row.Endpoint == named) && strings.Contains(strings.ToLower(row.Endpoint), containing) {
-				found.add(circuit{Circuit: row, Condition: conditionOf(row, now)}, limit)
+				found.add(circuit{EndpointCircuit: row, Condition: conditionOf(row, now)}, limit)
 			}
 		}
 		more = len(rows) == storePage && (named == "" || after < named)
@@ -122,11 +122,11 @@ func (c *circuit) explain(now time.Time) {
 	if c.PauseReason != "" {
 		c.Notes = append(c.Notes, c.PauseReason)
 	}
-	if failures := c.Circuit.Circuit.Failures; failures > 0 {
+	if failures := c.Circuit.Failures; failures > 0 {
 		c.Notes = append(c.Notes, count(failures, "failure", "failures in a row"))
 	}
 	if c.Condition == tripped {
-		c.Notes = append(c.Notes, "probes in "+span(c.Circuit.Circuit.ProbeAt.Sub(now).Truncate(time.Second)))
+		c.Notes = append(c.Notes, "probes in "+span(c.Circuit.ProbeAt.Sub(now).Truncate(time.Second)))
 	}
 	if c.LastSuccessAt.IsZero() {
 		c.Notes = append(c.Notes, "no success yet")

@@ -6,8 +6,6 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -29,7 +27,7 @@ const (
 var formats = template.FuncMap{
 	"text":       webhook.Printable,
 	"lines":      printableLines,
-	"sentence":   sentence,
+	"sentence":   webhook.Sentence,
 	"stamp":      stamp,
 	"span":       span,
 	"between":    func(from, to time.Time) string { return span(max(0, to.Sub(from)).Truncate(time.Second)) },
@@ -48,14 +46,6 @@ func printableLines(text string) string {
 		lines[i] = webhook.Printable(line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-func sentence(phrase string) string {
-	first, size := utf8.DecodeRuneInString(phrase)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + phrase[size:] + "."
 }
 
 var english = message.NewPrinter(language.English)

@@ -103,7 +103,7 @@ func (p *page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.render(w, http.StatusOK, shown)
 	case errors.As(err, &rejection) && notFound(err):
 		around.Title = "Not found"
-		p.render(w, http.StatusNotFound, problem{around, sentence(rejection.Message)})
+		p.render(w, http.StatusNotFound, problem{around, webhook.Sentence(rejection.Message)})
 	case rejection != nil:
 		around.Title = "This address cannot be shown"
 		p.render(w, http.StatusBadRequest, problem{around, rejection.Error()})

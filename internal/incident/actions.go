@@ -120,8 +120,17 @@ func withNote(text string, action notify.Action) string {
 // Stamp writes a time for people, who may be in any zone.
 func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
+// Interference is what a person did to a workflow in Temporal.
+type Interference string
+
+// The ways to end a workflow from outside.
+const (
+	Canceled   Interference = "canceled"
+	Terminated Interference = "terminated"
+)
+
 // Interfered records that the escalation's workflow was canceled or terminated.
-func (i *Incident) Interfered(what, key string, now time.Time) {
-	i.Record(notify.Action{Via: notify.ViaTemporal, Key: key}, "Its workflow was "+what+
+func (i *Incident) Interfered(what Interference, key string, now time.Time) {
+	i.Record(notify.Action{Via: notify.ViaTemporal, Key: key}, "Its workflow was "+string(what)+
 		". That does not end an incident, so a new run carries on; resolve or snooze it instead.", now)
 }

@@ -3,6 +3,7 @@ package incident
 import (
 	"time"
 
+	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -38,7 +39,7 @@ type Subject struct {
 	Tenant string
 	// URL is masked.
 	URL           string
-	Circuit       string
+	Circuit       breaker.State
 	Forced        bool
 	PauseReason   string
 	Removed       bool

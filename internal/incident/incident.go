@@ -125,7 +125,7 @@ func (i *Incident) Open() bool { return i.ResolvedAt.IsZero() }
 func (i *Incident) IsDrill() bool { return i.DrillStep > 0 }
 
 // IsStorm reports whether it speaks for many endpoints' incidents.
-func (i *Incident) IsStorm() bool { return strings.HasPrefix(i.Endpoint, "storm:") }
+func (i *Incident) IsStorm() bool { return strings.HasPrefix(i.Endpoint, StormPrefix) }
 
 // HasEndpoint is false for a storm or a drill.
 func (i *Incident) HasEndpoint() bool { return !i.IsStorm() && !i.IsDrill() }

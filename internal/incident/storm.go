@@ -12,9 +12,15 @@ import (
 // namesPerReply keeps a list of the longest names within one Slack message.
 const namesPerReply = 200
 
+// StormPrefix begins the name that a storm has in place of an endpoint's.
+const StormPrefix = "storm:"
+
+// StormName names a storm, and its escalation.
+func StormName(id webhook.IncidentID) string { return fmt.Sprint(StormPrefix, int64(id)) }
+
 // NewStorm opens the incident that speaks for many.
 func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
-	return New(id, fmt.Sprintf("storm:%d", id), 0, Trouble{Cause: "many endpoints are in trouble at once"}, now)
+	return New(id, StormName(id), 0, Trouble{Cause: "many endpoints are in trouble at once"}, now)
 }
 
 // Gather brings a storm up to date with its members, given the oldest first. It

@@ -25,7 +25,7 @@ const (
 const (
 	// Wake means "read the store again".
 	Wake = "wake"
-	// Ended is Wake for a delivery that has ended, and so cuts a retry's wait short.
+	// Ended is Wake that also cuts a retry's wait short: the delivery has ended, or its attempt has lapsed.
 	Ended = "ended"
 	// Submit gives a post-mortem its link.
 	Submit = "submit"

@@ -40,18 +40,18 @@ const (
 
 // Action is one person's act on one incident.
 type Action struct {
-	Incident webhook.IncidentID `json:"incident"`
-	Verb     Verb               `json:"verb"`
+	Incident webhook.IncidentID
+	Verb     Verb
 	// By is empty where the source names nobody.
-	By   string `json:"by,omitempty"`
-	Via  Source `json:"via"`
-	Note string `json:"note,omitempty"`
+	By   string
+	Via  Source
+	Note string
 	// For is a snooze's length; zero means DefaultSnooze.
-	For time.Duration `json:"for,omitempty"`
+	For time.Duration
 	// At is when the source says it happened, or zero for now.
-	At time.Time `json:"at,omitzero"`
+	At time.Time
 	// Key, if set, makes a repeat of the same callback or activity do nothing.
-	Key string `json:"key,omitempty"`
+	Key string
 }
 
 // Actor carries out an action and says in a sentence what came of it. The error

@@ -113,13 +113,6 @@ func (s *Server) Stop(tb testing.TB) {
 	s.lifeline = nil
 }
 
-// Restart is Stop, then Start.
-func (s *Server) Restart(tb testing.TB) {
-	tb.Helper()
-	s.Stop(tb)
-	s.Start(tb)
-}
-
 func (s *Server) urlOf(database string) string {
 	return fmt.Sprintf("postgres://postgres@127.0.0.1:%d/%s?sslmode=disable", s.port, database)
 }

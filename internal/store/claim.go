@@ -143,8 +143,7 @@ func (e *lockedEndpoint) claim(priority webhook.Priority, limit int) ([]Claim, e
 			return nil, err
 		}
 	}
-	e.writes++
-	return all(e.get(`UPDATE deliveries SET stage = 'starting', due_at = $1 WHERE id`+e.dialect.among(`
+	return all(e.execReturning(`UPDATE deliveries SET stage = 'starting', due_at = $1 WHERE id`+e.dialect.among(`
 			SELECT id FROM deliveries WHERE stage = 'queued' AND priority = CAST($2 AS INTEGER) AND endpoint = $3
 			ORDER BY turn_at, id LIMIT CAST($4 AS INTEGER)`)+`
 		RETURNING id, round, endpoint, event, priority, has_workflow,

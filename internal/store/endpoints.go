@@ -42,17 +42,17 @@ func (s *Store) Endpoints(ctx context.Context, tenant, after string, limit int) 
 	return s.read(ctx).endpoints(page, args...)
 }
 
-// Circuit is an endpoint's state without its settings.
-type Circuit struct {
+// EndpointCircuit is an endpoint's state without its settings.
+type EndpointCircuit struct {
 	Endpoint string
 	EndpointState
 }
 
 // Circuits is Endpoints, without the cost of opening their secrets.
-func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) ([]Circuit, error) {
+func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) ([]EndpointCircuit, error) {
 	page, args := endpointPage(tenant, after, limit)
 	return all(s.read(ctx).get(`SELECT `+stateColumns+`, name FROM endpoints `+page, args...),
-		func(c *Circuit) []any { return append(c.columns(), &c.Endpoint) })
+		func(c *EndpointCircuit) []any { return append(c.columns(), &c.Endpoint) })
 }
 
 // CreateEndpoint adds one that belongs to the API.
@@ -197,4 +197,4 @@ func (s *Store) Release(ctx context.Context, by webhook.Caller, name string) (En
 }
 
 // State is the circuit's at a time.
-func (c Circuit) State(now time.Time) breaker.State { return c.Circuit.State(now) }
+func (c EndpointCircuit) State(now time.Time) breaker.State { return c.Circuit.State(now) }

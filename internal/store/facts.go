@@ -71,7 +71,7 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 	}
 	subject := incident.Subject{
 		Name: endpoint.Name, Tenant: endpoint.Tenant, URL: webhook.MaskURL(endpoint.URL),
-		Circuit: string(endpoint.Circuit.State(t.now)), Forced: endpoint.Circuit.Forced,
+		Circuit: endpoint.Circuit.State(t.now), Forced: endpoint.Circuit.Forced,
 		PauseReason: endpoint.PauseReason, Removed: endpoint.Removed,
 		AtLimit:      busy.sending*10 >= endpoint.MaxInFlight*8 || endpoint.nextSlotAt.After(t.now),
 		TroubleSince: cmp.Or(of.FailingSince, of.OpenedAt), LastSuccessAt: endpoint.LastSuccessAt,

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -188,6 +189,6 @@ func attemptLine(attempt webhook.Attempt) string {
 	if attempt.Probe {
 		name = "probe"
 	}
-	return fmt.Sprintf("%s, round %d, %s: %s after %s", attempt.StartedAt.Format("2006-01-02 15:04:05 UTC"),
+	return fmt.Sprintf("%s, round %d, %s: %s after %s", incident.Stamp(attempt.StartedAt),
 		attempt.Round, name, attempt.Summary(), attempt.Duration.Round(time.Millisecond))
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -100,4 +101,18 @@ func copyTable(ctx context.Context, from *sql.DB, into pgx.Tx, table string) (in
 		}
 		return row, rows.Scan(row...)
 	}))
+}
+
+// BackUp copies a SQLite store, as of one moment, while it is in use.
+func BackUp(ctx context.Context, path, destination string) error {
+	// Opening a file that is not there would make an empty one, and copy that.
+	if _, err := os.Stat(path); err != nil {
+		return fmt.Errorf("find the store to back up: %w", err)
+	}
+	pool, err := openSQLitePool(path, 1)
+	if err != nil {
+		return err
+	}
+	_, err = pool.ExecContext(ctx, "VACUUM INTO $1", destination)
+	return errors.Join(err, pool.Close())
 }

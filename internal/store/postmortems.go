@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -25,7 +24,7 @@ func (e *lockedEndpoint) requirePostMortem(of *incident.Incident) error {
 // parentOf names the escalation that speaks for an incident.
 func parentOf(i *incident.Incident) string {
 	if i.Storm != 0 {
-		return fmt.Sprintf("storm:%d", i.Storm)
+		return incident.StormName(i.Storm)
 	}
 	return i.Endpoint
 }

@@ -41,8 +41,7 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 	}
 
 	if err := inBatches("deliveries", func(t *tx, ids []string) error {
-		t.writes++
-		gone, err := column[string](t.get(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
+		gone, err := column[string](t.execReturning(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
 			AND stage = 'ended' AND finished_at < $2 AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
 		if err != nil || len(gone) == 0 {
 			return err

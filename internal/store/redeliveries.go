@@ -122,8 +122,7 @@ func (e *lockedEndpoint) redeliverOnRecovery() error {
 // beginRedelivery stores a request, and wakes the escalation that is to start it
 // as its child or, if there is none, has it started by itself.
 func (t *tx) beginRedelivery(r redeliveryRow, under *incident.Incident) (webhook.Redelivery, error) {
-	t.writes++
-	if err := t.get(`UPDATE counters SET last_redelivery = last_redelivery + 1 RETURNING last_redelivery`).scan(&r.ID); err != nil {
+	if err := t.execReturning(`UPDATE counters SET last_redelivery = last_redelivery + 1 RETURNING last_redelivery`).scan(&r.ID); err != nil {
 		return r.Redelivery, err
 	}
 	r.State = webhook.RedeliveryRunning

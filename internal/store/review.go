@@ -103,7 +103,7 @@ func (s *Store) ResolveQuiet(ctx context.Context, id webhook.IncidentID, due tim
 // NoteInterference puts in the timeline that an endpoint's escalation workflow
 // was canceled or terminated, and has a new run carry on from the store. key is
 // the run's ID.
-func (s *Store) NoteInterference(ctx context.Context, endpoint, key, what string) error {
+func (s *Store) NoteInterference(ctx context.Context, endpoint, key string, what incident.Interference) error {
 	return s.write(ctx, func(t *tx) error {
 		open, err := t.incidents(`WHERE endpoint = $1 AND resolved_at = 0`, endpoint)
 		if err != nil {

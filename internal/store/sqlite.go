@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"sync"
 
 	"github.com/pressly/goose/v3"
@@ -181,63 +180,4 @@ func (db *sqliteDB) close() error {
 	db.readers.close()
 	db.writer.close()
 	return errors.Join(db.readPool.Close(), db.conn.Close(), db.writePool.Close())
-}
-
-// statementCache prepares each query once: SQLite takes longer to parse ours
-// than to run them.
-type statementCache struct {
-	db interface {
-		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
-	}
-	statements sync.Map
-}
-
-func (c *statementCache) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
-	if statement, cached := c.statements.Load(query); cached {
-		return statement.(*sql.Stmt), nil
-	}
-	statement, err := c.db.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	if winner, raced := c.statements.LoadOrStore(query, statement); raced {
-		return winner.(*sql.Stmt), statement.Close()
-	}
-	return statement, nil
-}
-
-func (c *statementCache) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	statement, err := c.prepare(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.ExecContext(ctx, args...)
-}
-
-func (c *statementCache) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	statement, err := c.prepare(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.QueryContext(ctx, args...)
-}
-
-func (c *statementCache) close() {
-	for _, statement := range c.statements.Range {
-		_ = statement.(*sql.Stmt).Close()
-	}
-}
-
-// BackUp copies a SQLite store, as of one moment, while it is in use.
-func BackUp(ctx context.Context, path, destination string) error {
-	// Opening a file that is not there would make an empty one, and copy that.
-	if _, err := os.Stat(path); err != nil {
-		return fmt.Errorf("find the store to back up: %w", err)
-	}
-	pool, err := openSQLitePool(path, 1)
-	if err != nil {
-		return err
-	}
-	_, err = pool.ExecContext(ctx, "VACUUM INTO $1", destination)
-	return errors.Join(err, pool.Close())
 }

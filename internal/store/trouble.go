@@ -172,7 +172,6 @@ func (t *tx) lockCounters() error {
 }
 
 func (t *tx) nextIncidentID() (id webhook.IncidentID, err error) {
-	t.writes++
-	err = t.get(`UPDATE counters SET last_incident = last_incident + 1 RETURNING last_incident`).scan(&id)
+	err = t.execReturning(`UPDATE counters SET last_incident = last_incident + 1 RETURNING last_incident`).scan(&id)
 	return id, err
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
 )
 
 // Workflow is a kind of workflow that can be woken. The names are stored.
@@ -61,7 +63,7 @@ func (t *tx) wakeUnfinished() error {
 			UNION SELECT 'escalation', endpoint FROM postmortems WHERE link = '' AND told = 0
 			UNION SELECT 'redelivery', CAST(id AS TEXT) FROM redeliveries WHERE state = 'running' AND parent = ''
 			UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0
-		) unfinished WHERE TRUE ORDER BY subject NOT LIKE 'storm:%', workflow, subject`+keepEarlierWakeup, t.now)
+		) unfinished WHERE TRUE ORDER BY `+stormsFirst+`, workflow, subject`+keepEarlierWakeup, t.now)
 }
 
 // ClaimWakeups takes a few that are due, those that alert people first. A storm
@@ -69,7 +71,7 @@ func (t *tx) wakeUnfinished() error {
 func (s *Store) ClaimWakeups(ctx context.Context) ([]Wakeup, error) {
 	reader := s.read(ctx)
 	due, err := all(reader.get(`SELECT workflow, subject, version FROM wakeups WHERE due_at <= $1
-		ORDER BY subject NOT LIKE 'storm:%', workflow = 'delivery', due_at LIMIT 8`, reader.now),
+		ORDER BY `+stormsFirst+`, workflow = 'delivery', due_at LIMIT 8`, reader.now),
 		func(w *Wakeup) []any { return []any{&w.Workflow, &w.Subject, &w.version} })
 	var claimed []Wakeup
 	// One at a time, so that no wakeup's lock is held while waiting for another's.
@@ -92,3 +94,5 @@ func (s *Store) FinishWakeup(ctx context.Context, sent Wakeup) error {
 		return t.exec(`DELETE FROM wakeups WHERE workflow = $1 AND subject = $2 AND version = $3`, sent.Workflow, sent.Subject, sent.version)
 	})
 }
+
+const stormsFirst = `subject NOT LIKE '` + incident.StormPrefix + `%'`

@@ -63,10 +63,16 @@ func WithTrace(ctx context.Context, parent, state string) context.Context {
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent, "tracestate": state})
 }
 
+// maxTraceStateBytes is as much as W3C Trace Context asks to have passed on.
+const maxTraceStateBytes = 512
+
 // TraceHeaders returns a context's trace context as it is stored.
 func TraceHeaders(ctx context.Context) (parent, state string) {
 	carrier := propagation.MapCarrier{}
 	propagation.TraceContext{}.Inject(ctx, carrier)
+	if len(carrier["tracestate"]) > maxTraceStateBytes {
+		delete(carrier, "tracestate")
+	}
 	return carrier["traceparent"], carrier["tracestate"]
 }
 

@@ -1,5 +1,11 @@
 package webhook
 
+import (
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
 // Role is what a token may do.
 type Role string
 
@@ -31,4 +37,17 @@ func (c Caller) Scope(named string) (string, error) {
 		return "", Reject(NotPermitted, "tenant", "this token is bound to the tenant %q; name that one, or none", c.Tenant)
 	}
 	return named, CheckTenant(named)
+}
+
+// ActorHeader carries the name of a caller that has no token.
+const ActorHeader = "Hookgov-Actor"
+
+// TemporalUser stands for whoever canceled or terminated a workflow, whom Temporal does not name.
+var TemporalUser = Caller{Name: "someone (Temporal)"}
+
+// IsLocalHost reports whether a Host header names this machine, as that of a page which rebinds its own name cannot.
+func IsLocalHost(hostAndPort string) bool {
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }

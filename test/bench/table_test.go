@@ -103,15 +103,19 @@ func median(of row, runs []figures) string {
 	return fmt.Sprintf(of.format+" ("+of.format+" to "+of.format+")", values[len(values)/2], values[0], values[len(values)-1])
 }
 
-// BenchmarkSoak delivers 100 events a second, and prints the memory in use each minute.
+// BenchmarkSoak delivers 100 events a second, and prints the memory and the CPU in use each minute.
 func BenchmarkSoak(b *testing.B) {
 	in := install(b, false, loadPolicy, figures{})
 	second := time.NewTicker(time.Second)
 	defer second.Stop()
+	cpuBefore := in.cpuTime()
 	for elapsed := time.Second; elapsed <= *soakTime; elapsed += time.Second {
 		<-second.C
 		if in.send(100, named("bulk"), rig.Normal); elapsed%time.Minute == 0 {
-			fmt.Printf("minute %2.0f: %.0f MB resident, %d delivered\n", elapsed.Minutes(), in.megabytes("VmRSS"), in.receiver.verified.Load())
+			cpu := in.cpuTime()
+			fmt.Printf("minute %2.0f: %.0f MB resident, %.0f%% of a core, %d delivered\n",
+				elapsed.Minutes(), in.megabytes("VmRSS"), 100*(cpu-cpuBefore).Minutes(), in.receiver.verified.Load())
+			cpuBefore = cpu
 		}
 	}
 	b.ReportMetric(in.megabytes("VmHWM"), "peak-MB")

@@ -26,13 +26,6 @@ type sockets struct {
 	acked   []string
 }
 
-// Sockets counts the open Socket Mode connections.
-func (s *Server) Sockets() int {
-	s.sockets.mu.Lock()
-	defer s.sockets.mu.Unlock()
-	return len(s.sockets.open)
-}
-
 // DropSockets closes every Socket Mode connection without warning.
 func (s *Server) DropSockets() {
 	s.sockets.mu.Lock()

@@ -11,31 +11,6 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-type doctorCmd struct{ remote }
-
-func (*doctorCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.admin.RunChecks(ctx, &v1.RunChecksRequest{})
-	if err != nil {
-		return err
-	}
-	var rows [][]string
-	var failed int
-	for _, check := range response.GetChecks() {
-		rows = append(rows, []string{word(check.GetStatus()), check.GetName(), check.GetDetail()})
-		if check.GetMend() != "" {
-			rows = append(rows, []string{"", "", "To mend: " + check.GetMend()})
-		}
-		if check.GetStatus() == v1.CheckStatus_CHECK_STATUS_FAILED {
-			failed++
-		}
-	}
-	c.show(response, func() { c.table("", rows) })
-	if failed > 0 {
-		return fmt.Errorf("%s failed", webhook.Count(failed, "check", "checks"))
-	}
-	return nil
-}
-
 type drillCmd struct {
 	Step     time.Duration `default:"30s" help:"The time at each tier, from 1s to 15m."`
 	MaxTier  int32         `default:"3" help:"The last tier to reach. Tiers 2 and 3 page people."`
@@ -54,7 +29,7 @@ func (cmd *drillCmd) Run(ctx context.Context, c *client) error {
 	if cmd.Detach {
 		return nil
 	}
-	// Not a count: an action that its source dated earlier sorts into the middle.
+	// Not a count: a long timeline comes without its oldest entries.
 	printed := map[string]bool{}
 	err = c.poll(ctx, func() (bool, error) {
 		response, err := c.incidents.GetIncident(ctx, &v1.GetIncidentRequest{Id: id})
