@@ -36,7 +36,7 @@ func (c *cluster) start(t *testing.T, args ...string) {
 	c.Process = rig.Spawn(t, c.dir, nil, "temporal", append([]string{
 		"server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", c.port, "--db-filename", "temporal.db",
 	}, args...)...)
-	c.Process.AwaitOutput(t, "Server:")
+	c.AwaitOutput(t, "Server:")
 }
 
 func (c *cluster) startedEagerly(t *testing.T, namespace, deliveryID string) bool {
@@ -59,7 +59,7 @@ func TestEachRoleIsReadyWhenItCanDoItsJob(t *testing.T) {
 			"--role", role, "--database-url", url, "--temporal-address", temporal.address, "--encryption-key", encryptionKey,
 		}})
 		s.Launch()
-		s.Process.AwaitOutput(t, "namespace hooks")
+		s.AwaitOutput(t, "namespace hooks")
 		return s
 	}
 	api, worker := launch("api", "endpoints:\n"+receiver.Endpoint("billing")), launch("worker", "")
@@ -82,7 +82,7 @@ func TestEachRoleIsReadyWhenItCanDoItsJob(t *testing.T) {
 
 	temporal.Kill()
 	awaitReadyz(t, worker.URL, http.StatusServiceUnavailable)
-	all.Process.AwaitOutput(t, "Temporal is down")
+	all.AwaitOutput(t, "Temporal is down")
 	var waiting []string
 	for _, s := range []*rig.Service{api, all} {
 		awaitReadyz(t, s.URL, http.StatusOK)

@@ -51,7 +51,7 @@ func TestAClusterBehindMutualTLSAndAnAPIKey(t *testing.T) {
 		"TEMPORAL_TLS_CLIENT_KEY_DATA=" + string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	}})
 	id := s.Send(t, "billing", rig.Normal)
-	s.Process.AwaitOutput(t, "tcld namespace search-attributes add")
+	s.AwaitOutput(t, "tcld namespace search-attributes add")
 	advice := regexp.MustCompile(`temporal operator search-attribute create[^(]*`).FindString(s.Output())
 	mustRun(t, ".", "sh", "-c", strings.Replace(advice, address, temporal.address, 1))
 	s.AwaitStatus(t, id, rig.Delivered)

@@ -61,7 +61,7 @@ func TestAFullDiskRefusesClearlyAndRecovers(t *testing.T) {
 	assert.Equal(t, 1, doctor.Code)
 	assert.Contains(t, doctor.Stdout, "is full")
 	assert.Contains(t, s.CLI("delivery", "list", "--all"), acknowledged[0], "the log can still be read")
-	s.Process.AwaitOutput(t, "database or disk is full") // the embedded Temporal has met it too
+	s.AwaitOutput(t, "database or disk is full") // the embedded Temporal has met it too
 
 	receiver.Answer(http.StatusOK)
 	require.NoError(t, os.Remove(filler))

@@ -79,7 +79,7 @@ func TestTheAPIBehindTLS(t *testing.T) {
 	newCertificate(sh, "api")
 	certificate := filepath.Join(sh.dir, "api.pem")
 	s.Launch("--tls-cert", certificate, "--tls-key", filepath.Join(sh.dir, "api.key"))
-	s.Process.AwaitOutput(t, "https://"+s.Address)
+	s.AwaitOutput(t, "https://"+s.Address)
 	sh.refused("https://", "endpoint", "list")
 	sh.refused("--ca-file", "endpoint", "list", "--server", "https://"+s.Address)
 	trusting := sh.with("HOOKGOV_CA_FILE=" + certificate)
