@@ -97,9 +97,16 @@ func (s *Server) Start(tb testing.TB) {
 		case <-exited:
 		case <-giveUp:
 		}
-		said, _ := os.ReadFile(log.Name())
-		tb.Fatalf("PostgreSQL did not start:\n%s", said)
+		tb.Fatalf("PostgreSQL did not start:\n%s", s.Log(tb))
 	}
+}
+
+// Log is what the server has said since it last started.
+func (s *Server) Log(tb testing.TB) string {
+	tb.Helper()
+	said, err := os.ReadFile(filepath.Join(s.dir, "log"))
+	require.NoError(tb, err)
+	return string(said)
 }
 
 // Stop shuts the server down, cutting off its clients. It keeps the data.

@@ -133,11 +133,11 @@ func (in *intake) flush() error {
 		in.backlog.add(len(deliveries))
 		in.queueChanged.ring()
 	})
-	if err := in.insertRows(insertEvent, events); err != nil {
+	if err := in.insertRows(insertEvent, events, ""); err != nil {
 		return err
 	}
 	return in.insertRows(`INSERT INTO deliveries (id, event_id, endpoint, tenant, event, priority,
-		accepted_at, deadline_at, round_started_at, turn_at) VALUES`, deliveries)
+		accepted_at, deadline_at, round_started_at, turn_at) VALUES`, deliveries, "")
 }
 
 func fingerprintOf(event webhook.Event) string {

@@ -54,9 +54,7 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 		if action.Verb == notify.Resolve {
 			i.Resolve(incident.Actor(action), i.now)
 		}
-		if err := i.wake(EscalationWorkflow, i.Endpoint, 0); err != nil {
-			return err
-		}
+		i.wake(EscalationWorkflow, i.Endpoint, 0)
 		return i.audit(auditName(action), "incident %d: %s", i.ID, action.Verb)
 	})
 	if err == nil && refusal != nil {

@@ -170,9 +170,7 @@ func (e *lockedEndpoint) endUnasked(d *deliveryRow, how ending) error {
 		return err
 	}
 	if d.hasWorkflow {
-		if err := e.wake(DeliveryWorkflow, string(d.ID), 0); err != nil {
-			return err
-		}
+		e.wake(DeliveryWorkflow, string(d.ID), 0)
 	}
 	e.then(e.queueChanged.ring)
 	return e.end(d, how)

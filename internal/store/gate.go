@@ -133,9 +133,7 @@ func (s *Store) Renew(ctx context.Context, ticket *Ticket) (wanted bool, err err
 				return err
 			}
 		}
-		if err := e.wakeIfLapsed(d); err != nil {
-			return err
-		}
+		e.wakeIfLapsed(d)
 		d.stage, d.dueAt, d.probing = sending, e.now.Add(LeaseTerm), ticket.attempt.Probe
 		return e.saveStage(d)
 	})
@@ -144,11 +142,10 @@ func (s *Store) Renew(ctx context.Context, ticket *Ticket) (wanted bool, err err
 
 // wakeIfLapsed is for a request that turns up after its lease was taken back.
 // The workflow may be asleep by then, and the starter wakes only what is queued.
-func (e *lockedEndpoint) wakeIfLapsed(d *deliveryRow) error {
-	if d.stage == sending {
-		return nil
+func (e *lockedEndpoint) wakeIfLapsed(d *deliveryRow) {
+	if d.stage != sending {
+		e.wake(DeliveryWorkflow, string(d.ID), 0)
 	}
-	return e.wake(DeliveryWorkflow, string(d.ID), 0)
 }
 
 // current reports whether the delivery still awaits this ticket's result.

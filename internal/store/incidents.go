@@ -161,33 +161,27 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 		}
 	}
 	urgent := len(notices) > 0 || courseOf(i.Incident) != i.course
-	newsworthy := urgent || newsOf(i.Incident) != i.news
-	i.stored, i.course, i.news = string(state), courseOf(i.Incident), newsOf(i.Incident)
-	if !newsworthy {
-		return nil // such as one more failed probe
+	if urgent || newsOf(i.Incident) != i.news { // one more failed probe is neither
+		t.wakeEscalation(i.Incident, urgent)
 	}
-	return t.wakeEscalation(i.Incident, urgent)
+	i.stored, i.course, i.news = string(state), courseOf(i.Incident), newsOf(i.Incident)
+	return nil
 }
 
 // wakeEscalation has the workflow read the store again. Mere counts wait, and
 // longer as the incident ages, which keeps Slack's edits and the history few.
-func (t *tx) wakeEscalation(i *incident.Incident, urgent bool) error {
-	if t.reviewing == i.Endpoint && i.Storm == 0 {
-		return nil
-	}
-	delay := min(max(t.now.Sub(i.OpenedAt)/10, 2*time.Second), time.Minute)
-	if i.Storm != 0 {
-		if urgent {
-			delay = 2 * time.Second
-		}
-		if err := t.wake(EscalationWorkflow, parentOf(i), delay); err != nil || !urgent || t.reviewing == i.Endpoint {
-			return err
-		}
-	}
+func (t *tx) wakeEscalation(i *incident.Incident, urgent bool) {
+	ownDelay := min(max(t.now.Sub(i.OpenedAt)/10, 2*time.Second), time.Minute)
+	stormDelay := ownDelay
 	if urgent {
-		delay = 0
+		ownDelay, stormDelay = 0, 2*time.Second
 	}
-	return t.wake(EscalationWorkflow, i.Endpoint, delay)
+	if i.Storm != 0 {
+		t.wake(EscalationWorkflow, parentOf(i), stormDelay)
+	}
+	if t.reviewing != i.Endpoint && (urgent || i.Storm == 0) {
+		t.wake(EscalationWorkflow, i.Endpoint, ownDelay)
+	}
 }
 
 // IncidentQuery selects a page of incidents, the newest first.

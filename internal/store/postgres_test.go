@@ -22,7 +22,8 @@ func postgresBackend(server *pgtest.Server) backend {
 }
 
 func TestPostgreSQL(t *testing.T) {
-	on := postgresBackend(pgtest.Start(t))
+	server := pgtest.Start(t)
+	on := postgresBackend(server)
 	fresh := on.fresh
 	// The store runs a deadlocked transaction again, which would hide a wrong order of locks.
 	on.fresh = func(tb testing.TB) store.Options {
@@ -32,11 +33,36 @@ func TestPostgreSQL(t *testing.T) {
 			defer func() { _ = conn.Close(context.Background()) }()
 			var deadlocks int
 			require.NoError(tb, conn.QueryRow(context.Background(), `SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()`).Scan(&deadlocks))
-			require.Zero(tb, deadlocks, "deadlocks")
+			require.Zero(tb, deadlocks, "deadlocks; PostgreSQL said:\n%s", server.Log(tb))
 		})
 		return options
 	}
 	runSuite(t, on)
+}
+
+// Wakeups are locked by subject, so the storm's comes before these endpoints'. A batch
+// comes to the storm's one member last, and must hold no other wakeup while it waits.
+func TestPostgreSQLLocksWakeupsInOneOrder(t *testing.T) {
+	w := newWorld(t, postgresBackend(pgtest.Start(t)))
+	names := []string{"v", "w", "x", "y", "z"}
+	var endpoints []webhook.Endpoint
+	for _, name := range names {
+		endpoints = append(endpoints, endpoint(name))
+	}
+	w.deploy(endpoints...)
+	for _, name := range names { // the last makes the storm
+		w.settle(1, name, 403)
+	}
+	id := w.redeliver(webhook.Filter{})
+
+	other := must(w.raw().BeginTx(t.Context(), nil))
+	must(other.ExecContext(t.Context(), `SELECT FROM wakeups WHERE subject = 'storm:5' FOR UPDATE`))
+	taken := make(chan error, 1)
+	go func() { taken <- errOf(w.store().TakeBatch(t.Context(), id, 100)) }()
+	require.Eventually(t, func() bool { return w.rows(`pg_locks WHERE NOT granted`) == 1 }, time.Minute, 50*time.Millisecond)
+	require.NoError(t, errOf(other.ExecContext(t.Context(), `SELECT FROM wakeups FOR UPDATE NOWAIT`)))
+	require.NoError(t, other.Commit())
+	require.NoError(t, <-taken)
 }
 
 func BenchmarkPostgreSQL(b *testing.B) { runBenchmarks(b, postgresBackend(pgtest.Start(b))) }

@@ -15,10 +15,10 @@ func (e *lockedEndpoint) requirePostMortem(of *incident.Incident) error {
 	parent := parentOf(of)
 	created, err := e.execCount(`INSERT INTO postmortems (incident_id, endpoint, breached_at, due_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT DO NOTHING`, cmp.Or(of.Storm, of.ID), parent, e.now, e.now.Add(e.rules.Escalation.PostMortemWithin))
-	if err != nil || created == 0 {
-		return err
+	if created > 0 {
+		e.wake(EscalationWorkflow, parent, 0)
 	}
-	return e.wake(EscalationWorkflow, parent, 0)
+	return err
 }
 
 // parentOf names the escalation that speaks for an incident.
@@ -85,9 +85,7 @@ func (s *Store) SubmitPostMortem(ctx context.Context, id webhook.IncidentID, by,
 			link, by, i.now, id); err != nil {
 			return err
 		}
-		if err := i.wake(PostMortemWorkflow, strconv.FormatInt(int64(id), 10), 0); err != nil {
-			return err
-		}
+		i.wake(PostMortemWorkflow, strconv.FormatInt(int64(id), 10), 0)
 		return i.audit(by, "submitted the post-mortem of incident %d", id)
 	})
 }

@@ -24,9 +24,7 @@ func (s *Store) Record(ctx context.Context, ticket *Ticket, result webhook.Resul
 		}
 		var hold webhook.Hold
 		if fresh && ticket.current(d) {
-			if err := e.wakeIfLapsed(d); err != nil {
-				return err
-			}
+			e.wakeIfLapsed(d)
 			if hold, err = e.record(d, attempt, ticket.generation); err != nil {
 				return err
 			}

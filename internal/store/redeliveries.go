@@ -137,7 +137,8 @@ func (t *tx) beginRedelivery(r redeliveryRow, under *incident.Incident) (webhook
 		r.ID, r.State, jsonOf(&r.Filter), id, parent, r.automatic, r.RequestedBy, r.RequestedAt, r.Total); err != nil {
 		return r.Redelivery, err
 	}
-	return r.Redelivery, t.wake(workflow, subject, 0)
+	t.wake(workflow, subject, 0)
+	return r.Redelivery, nil
 }
 
 func (t *tx) redeliveries(where string, args ...any) ([]redeliveryRow, error) {
@@ -174,9 +175,7 @@ func (s *Store) CancelRedelivery(ctx context.Context, by webhook.Caller, id webh
 		if err != nil || !changed {
 			return r, err
 		}
-		if err := t.wake(RedeliveryWorkflow, strconv.FormatInt(int64(id), 10), 0); err != nil {
-			return r, err
-		}
+		t.wake(RedeliveryWorkflow, strconv.FormatInt(int64(id), 10), 0)
 		return r, t.audit(by.Name, "canceled redelivery %d", id)
 	})
 }

@@ -120,6 +120,7 @@ func (s *Store) NoteInterference(ctx context.Context, endpoint, key string, what
 				return err
 			}
 		}
-		return t.wake(EscalationWorkflow, endpoint, 0)
+		t.wake(EscalationWorkflow, endpoint, 0)
+		return nil
 	})
 }

@@ -3,10 +3,10 @@
 //
 // Every change is one transaction, and is exact across processes. The lock on an
 // endpoint's row guards all that belongs to it. Locks are taken in one order: the
-// installation, endpoints by name, the counters, a storm, a redelivery, wakeups.
-// The few rare changes that cannot keep to it are run again if they deadlock.
-// Whatever a change obliges us to tell a workflow or a person is written in the
-// same transaction, to the wakeups and notices outboxes.
+// installation, endpoints by name, the counters, a storm, a redelivery, and wakeups
+// by subject. The few rare changes that cannot keep to it are run again if they
+// deadlock. Whatever a change obliges us to tell a workflow or a person is written
+// in the same transaction, to the wakeups and notices outboxes.
 package store
 
 import (

@@ -30,6 +30,7 @@ type tx struct {
 	*session
 	*shared
 	now         time.Time
+	wakeups     []dueWakeup
 	afterCommit []func()
 	// reviewing names the escalation that asked for this write, and needs no
 	// wakeup because it reads the store next anyway.
@@ -50,7 +51,10 @@ func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
 	var last *tx
 	err := s.db.transact(ctx, func(session *session) error {
 		last = s.begin(session)
-		return fn(last)
+		if err := fn(last); err != nil {
+			return err
+		}
+		return last.saveWakeups()
 	})
 	if err != nil {
 		return err
@@ -103,8 +107,8 @@ func (t *tx) execReturning(query string, args ...any) result {
 	return t.get(query, args...)
 }
 
-// insertRows runs an INSERT that ends in VALUES for each row.
-func (t *tx) insertRows(insert string, rows [][]any) error {
+// insertRows runs an INSERT that ends in VALUES for each row, in their order.
+func (t *tx) insertRows(insert string, rows [][]any, onConflict string) error {
 	for len(rows) > 0 {
 		// Only two sizes, so that few statements need preparing.
 		count := t.dialect.rowsPerInsert
@@ -120,7 +124,7 @@ func (t *tx) insertRows(insert string, rows [][]any) error {
 			}
 			query = append(query[:len(query)-1], "),"...)
 		}
-		if err := t.exec(string(query[:len(query)-1]), args...); err != nil {
+		if err := t.exec(string(query[:len(query)-1])+onConflict, args...); err != nil {
 			return err
 		}
 		rows = rows[count:]

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -29,21 +31,41 @@ type Wakeup struct {
 	version  int64
 }
 
-const keepEarlierWakeup = ` ON CONFLICT (workflow, subject) DO UPDATE SET version = wakeups.version + 1,
-	due_at = CASE WHEN excluded.due_at < wakeups.due_at THEN excluded.due_at ELSE wakeups.due_at END`
+// dueWakeup is one that a transaction has asked for, and has yet to write.
+type dueWakeup struct {
+	Wakeup
+	delay time.Duration
+}
 
-func (t *tx) wake(workflow Workflow, subject string, delay time.Duration) error {
-	if delay == 0 {
-		t.then(t.wakeupsChanged.ring)
+func (t *tx) wake(workflow Workflow, subject string, delay time.Duration) {
+	t.wakeups = append(t.wakeups, dueWakeup{Wakeup{Workflow: workflow, Subject: subject}, delay})
+}
+
+// saveWakeups ends every write. Many endpoints share a storm's wakeup, so these
+// locks come last and in one order, whatever order the work asked for them in.
+func (t *tx) saveWakeups() error {
+	slices.SortFunc(t.wakeups, func(a, b dueWakeup) int {
+		return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Workflow, b.Workflow), cmp.Compare(a.delay, b.delay))
+	})
+	var rows [][]any
+	for _, earliest := range slices.CompactFunc(t.wakeups, func(a, b dueWakeup) bool { return a.Wakeup == b.Wakeup }) {
+		if earliest.delay == 0 {
+			t.then(t.wakeupsChanged.ring)
+		}
+		// Versions begin at the time, so that a slow sender cannot delete a later row for its own.
+		rows = append(rows, []any{earliest.Workflow, earliest.Subject, t.now, t.now.Add(earliest.delay)})
 	}
-	// Versions begin at the time, so that a slow sender cannot delete a later row for its own.
-	return t.exec(`INSERT INTO wakeups (workflow, subject, version, due_at) VALUES ($1, $2, $3, $4)`+keepEarlierWakeup,
-		workflow, subject, t.now, t.now.Add(delay))
+	return t.insertRows(`INSERT INTO wakeups (workflow, subject, version, due_at) VALUES`, rows,
+		` ON CONFLICT (workflow, subject) DO UPDATE SET version = wakeups.version + 1,
+		due_at = CASE WHEN excluded.due_at < wakeups.due_at THEN excluded.due_at ELSE wakeups.due_at END`)
 }
 
 // Wake owes a workflow a signal.
 func (s *Store) Wake(ctx context.Context, workflow Workflow, subject string) error {
-	return s.write(ctx, func(t *tx) error { return t.wake(workflow, subject, 0) })
+	return s.write(ctx, func(t *tx) error {
+		t.wake(workflow, subject, 0)
+		return nil
+	})
 }
 
 // WakeUnfinished owes a signal to every escalation, redelivery and post-mortem
@@ -52,18 +74,16 @@ func (s *Store) WakeUnfinished(ctx context.Context) error {
 	return s.write(ctx, func(t *tx) error { return t.wakeUnfinished() })
 }
 
-// wakeUnfinished takes storms first, as their members do.
 func (t *tx) wakeUnfinished() error {
-	t.then(t.wakeupsChanged.ring)
-	return t.exec(`INSERT INTO wakeups (workflow, subject, version, due_at)
-		SELECT workflow, subject, CAST($1 AS BIGINT), CAST($1 AS BIGINT) FROM (
-			SELECT 'escalation' AS workflow, endpoint AS subject FROM incidents WHERE resolved_at = 0
-			UNION SELECT 'escalation', endpoint FROM notices WHERE NOT done
-			UNION SELECT 'escalation', parent FROM redeliveries WHERE state = 'running' AND parent <> ''
-			UNION SELECT 'escalation', endpoint FROM postmortems WHERE link = '' AND told = 0
-			UNION SELECT 'redelivery', CAST(id AS TEXT) FROM redeliveries WHERE state = 'running' AND parent = ''
-			UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0
-		) unfinished WHERE TRUE ORDER BY `+stormsFirst+`, workflow, subject`+keepEarlierWakeup, t.now)
+	unfinished, err := all(t.get(`SELECT 'escalation', endpoint FROM incidents WHERE resolved_at = 0
+		UNION SELECT 'escalation', endpoint FROM notices WHERE NOT done
+		UNION SELECT 'escalation', parent FROM redeliveries WHERE state = 'running' AND parent <> ''
+		UNION SELECT 'escalation', endpoint FROM postmortems WHERE link = '' AND told = 0
+		UNION SELECT 'redelivery', CAST(id AS TEXT) FROM redeliveries WHERE state = 'running' AND parent = ''
+		UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0`),
+		func(w *dueWakeup) []any { return []any{&w.Workflow, &w.Subject} })
+	t.wakeups = append(t.wakeups, unfinished...)
+	return err
 }
 
 // ClaimWakeups takes a few that are due, those that alert people first. A storm
@@ -71,7 +91,7 @@ func (t *tx) wakeUnfinished() error {
 func (s *Store) ClaimWakeups(ctx context.Context) ([]Wakeup, error) {
 	reader := s.read(ctx)
 	due, err := all(reader.get(`SELECT workflow, subject, version FROM wakeups WHERE due_at <= $1
-		ORDER BY `+stormsFirst+`, workflow = 'delivery', due_at LIMIT 8`, reader.now),
+		ORDER BY subject NOT LIKE '`+incident.StormPrefix+`%', workflow = 'delivery', due_at LIMIT 8`, reader.now),
 		func(w *Wakeup) []any { return []any{&w.Workflow, &w.Subject, &w.version} })
 	var claimed []Wakeup
 	// One at a time, so that no wakeup's lock is held while waiting for another's.
@@ -94,5 +114,3 @@ func (s *Store) FinishWakeup(ctx context.Context, sent Wakeup) error {
 		return t.exec(`DELETE FROM wakeups WHERE workflow = $1 AND subject = $2 AND version = $3`, sent.Workflow, sent.Subject, sent.version)
 	})
 }
-
-const stormsFirst = `subject NOT LIKE '` + incident.StormPrefix + `%'`
