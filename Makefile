@@ -23,7 +23,7 @@ build: ## Build bin/hookgov
 	go build -o bin/hookgov ./cmd/hookgov
 
 run: build ## Serve deployments/hookgov.yaml, with receivers on loopback allowed
-	bin/hookgov serve --config $(POLICY) --allow-network 127.0.0.0/8
+	bin/hookgov serve --config $(POLICY) --allow-own-network 127.0.0.0/8
 
 demo: build ## Tell the whole story in a minute, on the real service
 	@go build -o bin/demo ./examples/demo

@@ -16,6 +16,7 @@ import (
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -112,6 +113,7 @@ func (a *Deliveries) send(ctx context.Context, ticket *store.Ticket) (webhook.Pr
 	requestCtx, endSpan := telemetry.StartAttempt(requestCtx, ticket.Run, ticket.TraceParent, ticket.TraceState)
 	result := a.sender.Send(requestCtx, sender.Request{
 		Endpoint: ticket.Endpoint, DeliveryID: ticket.Run.ID, Event: ticket.Run.Event, Body: ticket.Body, Timeouts: ticket.Timeouts,
+		OwnURL: ticket.URLBy == tenancy.Operator,
 	})
 	endSpan(result)
 	return a.record(detached, ticket, result)

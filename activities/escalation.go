@@ -70,7 +70,7 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 	if err != nil || notice == nil {
 		return err
 	}
-	facts, err := a.Store.Facts(ctx, id.Incident)
+	facts, err := a.Store.Brief(ctx, id.Incident)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,10 @@ type ActInput struct {
 
 // Act carries out an action taken in Temporal, and says what came of it.
 func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
-	var given struct{ By, Note, For string }
+	var given struct {
+		By, Note, For string
+		Retire        bool
+	}
 	if err := decodeInput(input.Input, &given, `{"by": "your name", "note": "why", "for": "1h"}`); err != nil {
 		return "", final(err)
 	}
@@ -122,7 +125,7 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 	}
 	info := activity.GetInfo(ctx)
 	outcome, err := a.Store.Act(ctx, notify.Action{
-		Incident: view.Incident, Verb: input.Verb, By: given.By, Note: given.Note, For: length,
+		Incident: view.Incident, Verb: input.Verb, By: given.By, Note: given.Note, For: length, Retire: given.Retire,
 		Via: notify.ViaTemporal, Key: info.WorkflowExecution.RunID + "/" + info.ActivityID,
 	})
 	return outcome, final(err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -22,11 +23,7 @@ type Finding struct {
 	NextStep string
 }
 
-const (
-	// manyEndpoints in trouble together is more likely us than each of them.
-	manyEndpoints  = 3
-	shownDiffLines = 8
-)
+const shownDiffLines = 8
 
 // Diagnose returns each explanation that the facts support, the likeliest first.
 // There is always at least one.
@@ -38,7 +35,11 @@ func Diagnose(facts incident.Facts) []Finding {
 			NextStep: "Check that everyone who should have been told was. It resolves by itself.",
 		}}
 	}
-	explanations := []func(incident.Facts) (Finding, bool){manyFailing, held, receiverRefuses, receiverDown, payloadsRefused, lateWithoutFailures}
+	earlier, latest := receiverDown, receiverRefuses
+	if at := slices.IndexFunc(facts.Failures, func(a webhook.Attempt) bool { return a.Kind != webhook.PayloadRefused }); at >= 0 && !refusesUs(facts.Failures[at]) {
+		earlier, latest = latest, earlier
+	}
+	explanations := []func(incident.Facts) (Finding, bool){ourFault, held, latest, earlier, payloadsRefused, lateWithoutFailures, othersFailAlike}
 	if at := suspectChange(facts); at >= 0 && facts.LastSuccessAt.After(facts.Changes[at].At) {
 		explanations = append(explanations, configurationChanged) // the endpoint went on working after it
 	} else {
@@ -108,15 +109,6 @@ func describeChange(change incident.Change) string {
 	return fmt.Sprintf("%s, by %s, at %s", what, change.Author, incident.Stamp(change.At))
 }
 
-func manyFailing(facts incident.Facts) (Finding, bool) {
-	together := max(facts.Neighbours+1, facts.Members)
-	return Finding{
-		Headline: "Many endpoints are failing at once, which points at our own infrastructure",
-		Evidence: []string{fmt.Sprintf("%d endpoints got into trouble within %s of each other.", together, webhook.FormatDuration(facts.Rules.StormWindow))},
-		NextStep: "Check our egress, DNS and proxy. " + handOver(facts),
-	}, together >= manyEndpoints
-}
-
 func handOver(facts incident.Facts) string {
 	return fmt.Sprintf("To hand over to the infrastructure team, press Hand over or run: hookgov incident handover %d", cmp.Or(facts.Storm, facts.ID))
 }
@@ -156,7 +148,7 @@ func receiverRefuses(facts incident.Facts) (Finding, bool) {
 	switch {
 	case latest.Kind == webhook.EgressRefused:
 		finding.Headline = "Our egress guard refuses the receiver's address"
-		finding.NextStep = "Correct the URL or, if the address is meant to be private, add it to --allow-network."
+		finding.NextStep = "Correct the URL or, if the address is meant to be private, add it to --allow-own-network, which serves no URL that a tenant has set."
 	case latest.Kind == webhook.BadCertificate:
 		finding.NextStep = "Have its owner renew the certificate, or set the endpoint's CA or client certificate."
 	case latest.Kind == webhook.BadSignature, latest.StatusCode == http.StatusUnauthorized, latest.StatusCode == http.StatusForbidden:
@@ -172,10 +164,23 @@ func receiverDown(facts incident.Facts) (Finding, bool) {
 	evidence, _, found := failureEvidence(facts, func(attempt webhook.Attempt) bool {
 		return !refusesUs(attempt) && attempt.Kind != webhook.PayloadRefused
 	})
-	return Finding{
-		Headline: "The receiver is down", Evidence: evidence,
-		NextStep: "Tell its owner. What the circuit holds goes out by itself on recovery; then press Redeliver for what failed.",
-	}, found
+	// Failures that opened the circuit show an outage. Fewer may have been a blip.
+	if subject := facts.Subject; !subject.Silent || subject.Circuit != breaker.Closed && facts.Failed > 1 {
+		return Finding{
+			Headline: "The receiver is down", Evidence: evidence,
+			NextStep: "Tell its owner. What the circuit holds goes out by itself on recovery; then press Redeliver for what failed.",
+		}, found
+	}
+	finding := Finding{
+		Headline: "Deliveries failed, and nothing has been sent since", Evidence: evidence,
+		NextStep: "It may be healthy again. To find out, press Redeliver or run: hookgov endpoint test " + facts.Subject.Name,
+	}
+	if facts.IsStorm() {
+		finding.Headline = "An endpoint failed, and nothing has been sent to it since"
+	} else if facts.Failed == 1 {
+		finding.Headline = "One delivery failed, and nothing has been sent since"
+	}
+	return finding, found
 }
 
 func payloadsRefused(facts incident.Facts) (Finding, bool) {
@@ -229,10 +234,23 @@ func failureEvidence(facts incident.Facts, matches func(webhook.Attempt) bool) (
 		fmt.Sprintf("%s (%s) has failed since %s. %s", subject.Name, subject.URL, incident.Stamp(subject.TroubleSince), lastSuccess),
 		"Latest failures: " + strings.Join(kinds, ", ") + ".",
 	}
-	if said := cmp.Or(latest.Detail, latest.Response); said != "" {
-		evidence = append(evidence, "The last one: "+webhook.Shorten(webhook.Printable(said), 300))
+	if said := saidIn(latest); said != "" {
+		evidence = append(evidence, "The last one: "+said)
 	}
 	return evidence, latest, found
+}
+
+func saidIn(attempt webhook.Attempt) string {
+	return webhook.Shorten(webhook.Printable(cmp.Or(attempt.Detail, attempt.Response)), 300)
+}
+
+// ownAnswer is what the subject's latest failed request got, or "" if none has failed.
+func ownAnswer(facts incident.Facts) string {
+	if len(facts.Failures) == 0 {
+		return ""
+	}
+	latest := facts.Failures[0]
+	return strings.TrimSuffix(latest.Summary()+": "+saidIn(latest), ": ")
 }
 
 func elapsed(from, to time.Time) string {

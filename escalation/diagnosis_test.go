@@ -9,8 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -38,6 +40,12 @@ func failing(kind webhook.Kind, code, times int) func(*incident.Facts) {
 	}
 }
 
+func silentAfter(failed int) func(*incident.Facts) {
+	return func(facts *incident.Facts) {
+		facts.Failed, facts.Subject.Silent, facts.Subject.Circuit = failed, true, breaker.Closed
+	}
+}
+
 func changed(revision int64, after time.Duration) func(*incident.Facts) {
 	return func(facts *incident.Facts) {
 		facts.Changes = append(facts.Changes, incident.Change{At: began.Add(after), Author: "deployer", Revision: revision, Diff: "endpoints.billing.url: a → b"})
@@ -57,7 +65,7 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 		"401":             {factsOf(failing(webhook.ClientError, 401, 5)), "refusing us", "since 2026-01-02 03:00:00 UTC", "same secret"},
 		"404":             {factsOf(failing(webhook.ClientError, 404, 5)), "refusing us", "never had a success", "Check the URL"},
 		"a certificate":   {factsOf(failing(webhook.BadCertificate, 0, 5)), "refusing us", "5 × bad_certificate", "renew"},
-		"our own guard":   {factsOf(failing(webhook.EgressRefused, 0, 5)), "egress guard", "5 × egress_refused", "--allow-network"},
+		"our own guard":   {factsOf(failing(webhook.EgressRefused, 0, 5)), "egress guard", "5 × egress_refused", "--allow-own-network"},
 		"bad payloads":    {factsOf(failing(webhook.PayloadRefused, 422, 1)), "refusing payloads", "HTTP 422", "--incident 7"},
 		"a deploy":        {factsOf(down, changed(4, -2*time.Minute)), "configuration changed", "Revision 4, by deployer", "make deploy-rollback"},
 		"an API edit":     {factsOf(down, changed(0, -time.Minute)), "configuration changed", "url: a → b", "hookgov endpoint update billing"},
@@ -67,11 +75,16 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 			factsOf(down, changed(4, -time.Hour), func(f *incident.Facts) { f.LastSuccessAt = began.Add(-time.Second) }),
 			"receiver is down", "4 × server_error", "Tell its owner",
 		},
-		"two endpoints":   {factsOf(down, func(f *incident.Facts) { f.Neighbours = 1 }), "receiver is down", "4 × server_error", "Tell its owner"},
-		"three endpoints": {factsOf(down, func(f *incident.Facts) { f.Neighbours = 2 }), "our own infrastructure", "3 endpoints", "hookgov incident handover 7"},
-		"our backlog":     {factsOf(func(f *incident.Facts) { f.Backlog = 90000 }), "Our own backlog", "90000", "hookgov doctor"},
-		"a slow receiver": {factsOf(func(f *incident.Facts) { f.Subject.AtLimit = true }), "more slowly", "concurrency cap", "max_in_flight"},
-		"a pause":         {factsOf(func(f *incident.Facts) { f.Subject.PauseReason = "paused by oncall" }), "paused", "Paused by oncall", "endpoint resume billing"},
+		"a blip":        {factsOf(down, silentAfter(1)), "One delivery failed, and nothing has been sent since", "HTTP 503", "hookgov endpoint test billing"},
+		"a longer blip": {factsOf(down, silentAfter(3)), "Deliveries failed, and nothing has been sent since", "HTTP 503", "hookgov endpoint test billing"},
+		"a circuit that opened": {
+			factsOf(down, silentAfter(5), func(f *incident.Facts) { f.Subject.Circuit = breaker.Open }), "receiver is down", "HTTP 503", "Tell its owner",
+		},
+		"down, after refusals": {factsOf(down, failing(webhook.ClientError, 401, 9)), "receiver is down", "HTTP 503", "Tell its owner"},
+		"refusals, after down": {factsOf(failing(webhook.ClientError, 401, 1), down), "refusing us", "HTTP 401", "same secret"},
+		"our backlog":          {factsOf(func(f *incident.Facts) { f.Backlog = 90000 }), "Our own backlog", "90000", "hookgov doctor"},
+		"a slow receiver":      {factsOf(func(f *incident.Facts) { f.Subject.AtLimit = true }), "more slowly", "concurrency cap", "max_in_flight"},
+		"a pause":              {factsOf(func(f *incident.Facts) { f.Subject.PauseReason = "paused by oncall" }), "paused", "Paused by oncall", "endpoint resume billing"},
 		"a forced circuit": {
 			factsOf(func(f *incident.Facts) { f.Subject.Forced, f.Subject.Queued = true, 3 }),
 			"forced", "3 deliveries are waiting", "circuit release billing",
@@ -83,6 +96,41 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 			assert.Contains(t, likeliest.Headline, c.headline)
 			assert.Contains(t, strings.Join(likeliest.Evidence, "\n"), c.evidence)
 			assert.Contains(t, likeliest.NextStep, c.nextStep)
+		})
+	}
+}
+
+func TestOnlyTroubleThatHasNothingButUsInCommonIsBlamedOnUs(t *testing.T) {
+	const ours, theirs = "our own infrastructure", "The receiver is down"
+	alike := func(endpoints, tenants, hosts int) []incident.Outbreak {
+		return []incident.Outbreak{{Symptom: "HTTP 5xx", Endpoints: endpoints, Tenants: tenants, Hosts: hosts, Tenant: "acme", Host: "a.example"}}
+	}
+	for name, c := range map[string]struct {
+		spread      incident.Spread
+		first, last string
+	}{
+		"two of two":                      {incident.Spread{Failing: alike(2, 2, 2), Endpoints: 2}, theirs, theirs},
+		"three of three":                  {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 3}, ours, theirs},
+		"three, while the rest succeed":   {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 4, Succeeding: 1}, theirs, "though most do not"},
+		"three, among many that are idle": {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 3000}, theirs, "though most do not"},
+		"a twentieth of the busy ones":    {incident.Spread{Failing: alike(50, 50, 50), Endpoints: 3000, Succeeding: 950}, theirs, "though most do not"},
+		"most of the busy ones":           {incident.Spread{Failing: alike(950, 900, 900), Endpoints: 3000, Succeeding: 50}, ours, theirs},
+		"one tenant's":                    {incident.Spread{Failing: alike(50, 1, 50), Endpoints: 50}, theirs, "one tenant's"},
+		"one host's":                      {incident.Spread{Failing: alike(50, 50, 1), Endpoints: 52, Succeeding: 2}, theirs, "one host"},
+		"many that fail in another way": {
+			incident.Spread{Failing: append([]incident.Outbreak{{Symptom: incident.NoAnswer, Endpoints: 99, Tenants: 99, Hosts: 99}}, alike(1, 1, 1)...), Endpoints: 100},
+			theirs, theirs,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			facts := factsOf(failing(webhook.ServerError, 503, 1), func(f *incident.Facts) {
+				f.Spread, f.Subject.Symptom, f.Failures[0].Response = c.spread, "HTTP 5xx", "out of disk"
+			})
+			findings := Diagnose(facts)
+			assert.Contains(t, findings[0].Headline, c.first)
+			assert.Contains(t, findings[len(findings)-1].Headline, c.last)
+			assert.Contains(t, strings.Join(findings[0].Evidence, "\n"), "out of disk")
+			assert.Contains(t, alertMessage(facts, links.Links{}).Fields, notify.Field{Label: "Last failure", Value: "server_error (HTTP 503): out of disk"})
 		})
 	}
 }

@@ -20,7 +20,7 @@ var verbHelp = map[notify.Verb]string{
 	notify.Escalate:    "start the next tier now",
 	notify.HandOver:    "page the infrastructure team",
 	notify.Redeliver:   "send the failed deliveries again",
-	notify.Resolve:     "end it, once the circuit is closed",
+	notify.Resolve:     "end it, once the circuit is closed; add `\"retire\": true` if the endpoint is dead for good",
 }
 
 // Details is an escalation's Markdown in the Temporal UI.

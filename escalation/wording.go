@@ -34,11 +34,13 @@ func standing(i *incident.Incident, rules policy.Escalation) (state, next string
 	if i.HandedOver {
 		state += ", with the infrastructure team"
 	}
-	switch resolves, climbs := i.ResolvesAt(rules), i.NextTierAt(rules); {
+	switch resolves, climbs := i.ResolvesAt(rules), i.NextStepAt(rules); {
 	case !i.Open():
 		return fmt.Sprintf("Resolved %s, from Tier %d", incident.Stamp(i.ResolvedAt), i.Tier), "Nothing"
 	case !resolves.IsZero():
 		return state, "Resolves by itself at " + incident.Stamp(resolves)
+	case !climbs.IsZero() && i.Tier == webhook.TierEngineering:
+		return state, "The CTO is paged at " + incident.Stamp(climbs)
 	case !climbs.IsZero():
 		return state, fmt.Sprintf("Tier %d at %s", i.Tier+1, incident.Stamp(climbs))
 	default:
@@ -79,6 +81,12 @@ func fields(facts incident.Facts) []notify.Field {
 			{Label: "Circuit", Value: fmt.Sprintf("%s, %d queued", subject.Circuit, subject.Queued)},
 		}
 	}
+	if answer := ownAnswer(facts); answer != "" {
+		if facts.IsStorm() {
+			answer = subject.Name + ": " + answer
+		}
+		about = append(about, notify.Field{Label: "Last failure", Value: answer})
+	}
 	return append(about, keyFacts(facts.Incident, facts.Rules)...)
 }
 
@@ -91,7 +99,7 @@ func offered(i *incident.Incident) []notify.Verb {
 
 func linksOf(i *incident.Incident, to links.Links) []notify.Link {
 	list := []notify.Link{{Label: "Dashboard", URL: to.Dashboard(i)}}
-	if workflow := to.Escalation(i.Endpoint); workflow != "" {
+	if workflow := to.Escalation(i.Speaker()); workflow != "" {
 		list = append(list, notify.Link{Label: "Temporal", URL: workflow})
 	}
 	return list
@@ -108,12 +116,12 @@ func alertMessage(facts incident.Facts, to links.Links) notify.Message {
 	}
 	var troubled []string
 	for _, member := range facts.Grouped {
-		if member.Open() {
+		if member.Open() && len(troubled) < namedInAlert {
 			troubled = append(troubled, member.Endpoint)
 		}
 	}
-	if len(troubled) > namedInAlert {
-		troubled = append(troubled[:namedInAlert], fmt.Sprintf("and %d more, named in the thread", len(troubled)-namedInAlert))
+	if more := facts.Members - facts.Recovered - len(troubled); more > 0 {
+		troubled = append(troubled, fmt.Sprintf("and %d more, named in the thread", more))
 	}
 	if len(troubled) > 0 {
 		message.Paragraphs = append(message.Paragraphs, "In trouble: "+strings.Join(troubled, ", "))
@@ -152,7 +160,7 @@ func briefing(title string, facts incident.Facts, to links.Links) notify.Message
 func page(facts incident.Facts, to links.Links) notify.Page {
 	likeliest := Diagnose(facts)[0]
 	return notify.Page{
-		Incident: facts.ID, Endpoint: facts.Endpoint, Critical: facts.Critical > 0, Links: linksOf(facts.Incident, to),
+		Incident: facts.ID, Endpoint: facts.Endpoint, Critical: facts.Urgent(), Links: linksOf(facts.Incident, to),
 		Summary: fmt.Sprintf("%s. %s. Deliveries: %s.", headline(facts.Incident), likeliest.Headline, impact(facts.Counts)),
 		Details: append(fields(facts),
 			notify.Field{Label: "Diagnosis", Value: strings.Join(diagnosisParagraphs(facts), "\n\n")},

@@ -2,24 +2,31 @@ package starter
 
 import (
 	"context"
+	"strings"
 
 	"go.temporal.io/api/workflowservice/v1"
+	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // maxWrites is enough to keep a server busy. More would only queue there, ahead of a critical start.
 const maxWrites = 32
 
+// criticalPasses is how many critical starts a second pass the line. A flood of them
+// would otherwise fill Temporal with workflows that hold up every other tenant's.
+const criticalPasses = 20
+
 // Backpressure is for the client that the starter shares with the worker. Starts
 // and finished workflow tasks wait in one line, so workflows begin no faster than
-// Temporal lets them end. A critical start passes the line.
+// Temporal lets them end. An escalation passes the line, and so do a few critical starts.
 func Backpressure() grpc.UnaryClientInterceptor {
-	underWay := make(chan struct{}, maxWrites)
+	underWay, passes := make(chan struct{}, maxWrites), rate.NewLimiter(criticalPasses, maxWrites)
 	return func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-		if waitsInLine(request) {
+		if waitsInLine(request, passes) {
 			select {
 			case underWay <- struct{}{}:
 				defer func() { <-underWay }()
@@ -31,12 +38,12 @@ func Backpressure() grpc.UnaryClientInterceptor {
 	}
 }
 
-func waitsInLine(request any) bool {
+func waitsInLine(request any, passes *rate.Limiter) bool {
 	switch request := request.(type) {
 	case *workflowservice.StartWorkflowExecutionRequest:
-		return request.GetPriority().GetPriorityKey() != int32(webhook.Critical)
+		return request.GetPriority().GetPriorityKey() != int32(webhook.Critical) || !passes.Allow()
 	case *workflowservice.RespondWorkflowTaskCompletedRequest:
-		return true
+		return !strings.HasSuffix(request.GetIdentity(), names.EscalationQueue)
 	}
 	return false
 }

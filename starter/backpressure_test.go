@@ -40,6 +40,11 @@ func TestOnlyRoutineWritesWaitForABusyServer(t *testing.T) {
 		require.Equal(t, codes.DeadlineExceeded, call(start(webhook.High), atOnce))
 		require.Equal(t, codes.OK, call(start(webhook.Critical), atOnce))
 		require.Equal(t, codes.OK, call(&workflowservice.SignalWithStartWorkflowExecutionRequest{}, atOnce), "an alert")
+		require.Equal(t, codes.OK, call(&workflowservice.RespondWorkflowTaskCompletedRequest{Identity: "1@host@hookgov-escalation"}, atOnce), "a tier")
+		for range maxWrites - 1 {
+			require.Equal(t, codes.OK, call(start(webhook.Critical), atOnce))
+		}
+		require.Equal(t, codes.DeadlineExceeded, call(start(webhook.Critical), atOnce), "a flood")
 		close(answer)
 		require.Equal(t, codes.OK, call(start(webhook.Low), atOnce))
 	})

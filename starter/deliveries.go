@@ -12,6 +12,7 @@ import (
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -28,22 +29,27 @@ const (
 // dispatchDeliveries moves queued deliveries into workflows, as fast as Temporal
 // and the endpoints take them.
 func (s *starter) dispatchDeliveries(ctx context.Context) {
-	var turns store.Turns
-	results, underWay := make(chan error, maxStarts+criticalStarts), 0
-	begin := func(claims []store.Claim, err error) (begun int) {
+	// result is of a start that took a slot from one of the two counts.
+	type result struct {
+		slots *int
+		err   error
+	}
+	var turns tenancy.Turns
+	var ordinary, critical int // the starts under way
+	results := make(chan result, maxStarts+criticalStarts)
+	begin := func(slots *int, claims []store.Claim, err error) {
 		for _, claim := range claims {
-			underWay++
-			go func() { results <- s.dispatch(ctx, claim) }()
+			*slots++
+			go func() { results <- result{slots, s.dispatch(ctx, claim)} }()
 		}
 		if err != nil {
 			s.complain(ctx, "read the queue", err)
 			pause(ctx, faultPause, nil)
 		}
-		return len(claims)
 	}
-	collect := func(err error) {
-		if underWay--; err != nil {
-			s.complain(ctx, "start a delivery", err)
+	collect := func(ended result) {
+		if *ended.slots--; ended.err != nil {
+			s.complain(ctx, "start a delivery", ended.err)
 			pause(ctx, faultPause/maxStarts, nil)
 		}
 	}
@@ -51,20 +57,22 @@ func (s *starter) dispatchDeliveries(ctx context.Context) {
 	defer lookForCritical.Stop()
 	for ctx.Err() == nil {
 		// Waiting for half the slots makes one claim serve several deliveries.
-		if underWay <= maxStarts/2 && len(results) == 0 {
-			if room := maxStarts - underWay; begin(s.store.Claim(ctx, room, &turns)) < room {
+		if ordinary <= maxStarts/2 && len(results) == 0 {
+			claims, err := s.store.Claim(ctx, maxStarts-ordinary, &turns)
+			if begin(&ordinary, claims, err); ordinary < maxStarts {
 				pause(ctx, pollInterval, s.store.QueueChanged())
 			}
 			continue
 		}
 		select {
-		case err := <-results:
-			collect(err)
+		case ended := <-results:
+			collect(ended)
 		case <-lookForCritical.C:
-			begin(s.store.ClaimCritical(ctx, maxStarts+criticalStarts-underWay, &turns))
+			claims, err := s.store.ClaimCritical(ctx, criticalStarts-critical, &turns)
+			begin(&critical, claims, err)
 		}
 	}
-	for underWay > 0 {
+	for ordinary+critical > 0 {
 		collect(<-results)
 	}
 }

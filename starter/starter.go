@@ -15,7 +15,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hookgov/hookgov/internal/labels"
-	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/store"
 )
 
@@ -32,15 +31,16 @@ type starter struct {
 	store     *store.Store
 	temporal  client.Client
 	log       *slog.Logger
-	complaint rate.Sometimes
+	complaint *rate.Sometimes
 }
 
 // Run works until ctx ends, and then waits for the calls under way.
 func Run(ctx context.Context, st *store.Store, temporal client.Client, log *slog.Logger) {
-	s := &starter{store: st, temporal: temporal, log: log, complaint: rate.Sometimes{Interval: 10 * time.Second}}
+	complaint := &rate.Sometimes{Interval: 10 * time.Second}
+	s, express := &starter{st, temporal, log, complaint}, &starter{st.Express(), temporal, log, complaint}
 	var loops sync.WaitGroup
 	loops.Go(func() { s.dispatchDeliveries(ctx) })
-	loops.Go(func() { s.relayWakeups(ctx) })
+	loops.Go(func() { express.relayWakeups(ctx) })
 	loops.Go(func() { s.watchTerminations(ctx) })
 	loops.Wait()
 }
@@ -71,7 +71,7 @@ func forCall(ctx context.Context) (context.Context, context.CancelFunc) {
 
 func options(w labels.Workflow) client.StartWorkflowOptions {
 	return client.StartWorkflowOptions{
-		ID: w.ID, TaskQueue: names.TaskQueue, StaticSummary: w.Summary, TypedSearchAttributes: w.Attributes, Priority: w.Priority,
+		ID: w.ID, TaskQueue: w.TaskQueue(), StaticSummary: w.Summary, TypedSearchAttributes: w.Attributes, Priority: w.Priority,
 	}
 }
 

@@ -41,7 +41,8 @@ func (s *starter) settleTerminatedSince(ctx context.Context, since time.Time, se
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
-		"ExecutionStatus = 'Terminated' AND CloseTime > '%s' AND TaskQueue = '%s'", since.UTC().Format(time.RFC3339Nano), names.TaskQueue)}
+		"ExecutionStatus = 'Terminated' AND CloseTime > '%s' AND TaskQueue IN ('%s', '%s')",
+		since.UTC().Format(time.RFC3339Nano), names.TaskQueue, names.EscalationQueue)}
 	for {
 		page, err := s.temporal.ListWorkflow(ctx, request)
 		if err != nil {

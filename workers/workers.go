@@ -2,6 +2,8 @@
 package workers
 
 import (
+	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -55,25 +57,50 @@ func RegisterWorkflows(registry workflowRegistry) {
 	registry.RegisterWorkflow(workflows.Prune)
 }
 
-// Start runs a worker. Its Stop waits up to drain for the work under way, and
-// onFatal hears if it stops by itself. Workflows start eagerly only through the
-// same client.
+// Start runs a worker for each task queue. Its Stop waits up to drain for the work
+// under way, and onFatal hears if one stops by itself. Workflows start eagerly only
+// through the same client.
 func Start(temporal client.Client, all Activities, drain time.Duration, onFatal func(error)) (worker.Worker, error) {
 	sizeCache()
-	w := worker.New(temporal, names.TaskQueue, worker.Options{
-		MaxConcurrentWorkflowTaskExecutionSize:  slots,
-		MaxConcurrentActivityExecutionSize:      slots,
-		MaxConcurrentLocalActivityExecutionSize: slots,
-		MaxConcurrentWorkflowTaskPollers:        8,
-		MaxConcurrentActivityTaskPollers:        4,
-		// A starved or briefly frozen process is not a deadlocked workflow.
-		DeadlockDetectionTimeout: 10 * time.Second,
-		WorkerStopTimeout:        drain,
-		OnFatalError:             onFatal,
-	})
-	Register(w, all)
-	if err := w.Start(); err != nil {
+	host, _ := os.Hostname() // it only labels the worker
+	start := func(queue string) (worker.Worker, error) {
+		w := worker.New(temporal, queue, worker.Options{
+			// starter.Backpressure knows an escalation's tasks by this.
+			Identity:                                fmt.Sprintf("%d@%s@%s", os.Getpid(), host, queue),
+			MaxConcurrentWorkflowTaskExecutionSize:  slots,
+			MaxConcurrentActivityExecutionSize:      slots,
+			MaxConcurrentLocalActivityExecutionSize: slots,
+			MaxConcurrentWorkflowTaskPollers:        8,
+			MaxConcurrentActivityTaskPollers:        4,
+			// A starved or briefly frozen process is not a deadlocked workflow.
+			DeadlockDetectionTimeout: 10 * time.Second,
+			WorkerStopTimeout:        drain,
+			OnFatalError:             onFatal,
+		})
+		Register(w, all) // escalations that began on the other queue finish there
+		return w, w.Start()
+	}
+	escalating, err := start(names.EscalationQueue)
+	if err != nil {
 		return nil, err
 	}
-	return w, nil
+	delivering, err := start(names.TaskQueue)
+	if err != nil {
+		escalating.Stop()
+		return nil, err
+	}
+	return pair{delivering, escalating}, nil
+}
+
+// pair is the two workers, which drain side by side.
+type pair struct {
+	worker.Worker
+	escalating worker.Worker
+}
+
+func (p pair) Stop() {
+	var stopping sync.WaitGroup
+	stopping.Go(p.escalating.Stop)
+	p.Worker.Stop()
+	stopping.Wait()
 }

@@ -70,6 +70,9 @@ func (e *escalation) followPolicy(ctx, cancelable workflow.Context) error {
 		due.Due, due.Tier = e.view.NextTierAt, e.view.Tier+1
 		take, summary = escalations.StartTier, fmt.Sprintf("Start Tier %d", due.Tier)
 	}
+	if due.Tier > webhook.TierEngineering {
+		summary = "Page the CTO, for a critical member of the storm"
+	}
 	e.clock.set(ctx, due.Due, summary)
 	if err := workflow.Await(ctx, func() bool { return e.clock.rung() || e.hasNews() || cancelable.Err() != nil }); err != nil || !e.clock.rung() {
 		return err
@@ -154,5 +157,5 @@ func (e *escalation) handOver(ctx workflow.Context, canceled bool) error {
 		}
 	}
 	drain(e.wake)
-	return workflow.NewContinueAsNewError(ctx, names.Escalation, e.endpoint)
+	return workflow.NewContinueAsNewError(workflow.WithWorkflowTaskQueue(ctx, names.EscalationQueue), names.Escalation, e.endpoint)
 }

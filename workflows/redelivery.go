@@ -42,7 +42,7 @@ func Redelivery(cancelable workflow.Context, id webhook.RedeliveryID) (webhook.R
 		if batch.State != webhook.RedeliveryRunning {
 			return batch.Redelivery, nil
 		}
-		if err := r.start(ctx, batch.Runs); err != nil {
+		if err := r.start(ctx, batch); err != nil {
 			return batch.Redelivery, err
 		}
 		r.awaitRoom(cancelable)
@@ -57,12 +57,12 @@ type redelivery struct {
 	patience time.Duration
 }
 
-func (r *redelivery) start(ctx workflow.Context, runs []webhook.Run) error {
-	if r.patience = min(2*r.patience, longestBatchWait); len(runs) > 0 {
+func (r *redelivery) start(ctx workflow.Context, batch store.Batch) error {
+	if r.patience = min(2*r.patience, longestBatchWait); len(batch.Runs)+batch.Queued > 0 {
 		r.patience = time.Second
 	}
-	children := make([]workflow.ChildWorkflowFuture, len(runs))
-	for i, run := range runs {
+	children := make([]workflow.ChildWorkflowFuture, len(batch.Runs))
+	for i, run := range batch.Runs {
 		children[i] = startChild(ctx, labels.Delivery(run), run)
 		r.running++
 		workflow.Go(ctx, func(ctx workflow.Context) {

@@ -59,7 +59,7 @@ func local(ctx workflow.Context) workflow.Context {
 func startChild[Input any](ctx workflow.Context, child labels.Workflow, input Input) workflow.ChildWorkflowFuture {
 	return workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID: child.ID, StaticSummary: child.Summary, TypedSearchAttributes: child.Attributes, Priority: child.Priority,
-		ParentClosePolicy: enumspb.PARENT_CLOSE_POLICY_ABANDON,
+		TaskQueue: child.TaskQueue(), ParentClosePolicy: enumspb.PARENT_CLOSE_POLICY_ABANDON,
 	}), child.Type, input)
 }
 

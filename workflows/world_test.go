@@ -23,6 +23,7 @@ import (
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/workers"
 )
@@ -186,7 +187,7 @@ func (w *world) accept(priority webhook.Priority) webhook.Run {
 
 func (w *world) claim() []store.Claim {
 	require.NoError(w, w.store.Sweep(w.Context()))
-	claims, err := w.store.Claim(w.Context(), 100, new(store.Turns))
+	claims, err := w.store.Claim(w.Context(), 100, new(tenancy.Turns))
 	require.NoError(w, err)
 	return claims
 }

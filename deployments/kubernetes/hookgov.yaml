@@ -1,5 +1,5 @@
 # The policy, which the API pods apply as they start. docs/configuration.md lists every key.
 endpoints:
   - name: billing
-    url: https://billing.example.com/hooks # a receiver inside the cluster needs HOOKGOV_ALLOW_NETWORK
+    url: https://billing.example.com/hooks # a receiver inside the cluster needs HOOKGOV_ALLOW_OWN_NETWORK
     secret_env: BILLING_SECRET

@@ -54,7 +54,7 @@ func startService(ctx context.Context, binary, policy string) (_ *service, err e
 	s.deliveries = hookgovv1connect.NewDeliveryServiceClient(http.DefaultClient, "http://"+s.address)
 	s.incidents = hookgovv1connect.NewIncidentServiceClient(http.DefaultClient, "http://"+s.address)
 	process := s.hookgov(context.WithoutCancel(ctx), "serve", "--config", policyFile, "--data-dir", filepath.Join(s.dir, "data"),
-		"--allow-network", "127.0.0.0/8", "--listen", s.address, "--ui-port", uiPort, "--temporal-port", portFrom(ctx, 7233))
+		"--allow-own-network", "127.0.0.0/8", "--listen", s.address, "--ui-port", uiPort, "--temporal-port", portFrom(ctx, 7233))
 	process.Stderr = logFile
 	if err := process.Start(); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -48,6 +49,14 @@ func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesR
 }
 
 func (s *server) CancelDelivery(ctx context.Context, request *v1.CancelDeliveryRequest) (*v1.CancelDeliveryResponse, error) {
+	switch {
+	case request.GetFilter() != nil && request.GetId() != "":
+		return nil, webhook.Reject(webhook.Invalid, "filter", "cannot go with an id; give one of the two")
+	case request.GetFilter() != nil:
+		return s.cancelMatching(ctx, request)
+	case request.GetDryRun():
+		return nil, webhook.Reject(webhook.Invalid, "dry_run", "counts what a filter matches; give one, or leave this out")
+	}
 	id, err := store.ParseDeliveryID("id", request.GetId())
 	if err != nil {
 		return nil, err
@@ -57,6 +66,19 @@ func (s *server) CancelDelivery(ctx context.Context, request *v1.CancelDeliveryR
 	}
 	delivery, err := s.readDelivery(ctx, id)
 	return &v1.CancelDeliveryResponse{Delivery: delivery}, err
+}
+
+func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryRequest) (*v1.CancelDeliveryResponse, error) {
+	// Judged as it was given, since a tenant's token adds its tenant.
+	if proto.Size(request.GetFilter()) == 0 {
+		return nil, webhook.Reject(webhook.Invalid, "filter", "is empty; name an endpoint or a tenant or, to cancel everything, the status pending")
+	}
+	filter, err := readFilter(callerOf(ctx), request.GetFilter())
+	if err != nil {
+		return nil, err
+	}
+	canceled, left, err := s.Store.CancelMatching(ctx, callerOf(ctx), filter, request.GetDryRun())
+	return &v1.CancelDeliveryResponse{Canceled: int32(canceled), Remaining: int32(left)}, err
 }
 
 func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*v1.GetReportResponse, error) {

@@ -13,13 +13,16 @@ import (
 )
 
 // endpointMessage masks every credential, and leaves the signing secrets out.
-func endpointMessage(e store.Endpoint) *v1.Endpoint {
+func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 	message := &v1.Endpoint{
 		Name: e.Name, Tenant: e.Tenant, Description: e.Description, Url: webhook.MaskURL(e.URL), Events: e.Events,
 		Headers: map[string]string{}, Attempts: map[string]int32{},
 		VerifyResponse: e.VerifyResponse, AutoRedeliver: e.AutoRedeliver,
 		MaxInFlight: int32(e.MaxInFlight), RateLimit: e.RateLimit, MaxTier: int32(e.MaxTier),
 		Owner: owners[e.Owner], Paused: e.PauseReason != "", PauseReason: e.PauseReason,
+	}
+	if e.PauseBinds(caller) {
+		message.PauseReason = "paused by an operator"
 	}
 	for name, value := range e.Headers {
 		message.Headers[name] = mask(value)

@@ -11,6 +11,7 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -36,8 +37,8 @@ func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointR
 	if err := applySettings(&spec, given, settingsIn(given)); err != nil {
 		return nil, err
 	}
-	created, err := s.Store.CreateEndpoint(ctx, caller, spec)
-	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(created), Secret: generated}, err
+	created, err := s.Store.CreateEndpoint(ctx, caller, spec, settingsIn(given)...)
+	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), created), Secret: generated}, err
 }
 
 // secretOrNew also returns the secret as text if it made it, to be shown once.
@@ -51,7 +52,7 @@ func secretOrNew(given string) (secret webhook.Secret, generated string) {
 
 func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest) (*v1.GetEndpointResponse, error) {
 	endpoint, err := s.Store.Endpoint(ctx, callerOf(ctx), request.GetName())
-	return &v1.GetEndpointResponse{Endpoint: endpointMessage(endpoint)}, err
+	return &v1.GetEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsRequest) (*v1.ListEndpointsResponse, error) {
@@ -64,7 +65,9 @@ func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsReq
 		func(limit int) ([]store.Endpoint, error) {
 			return s.Store.Endpoints(ctx, tenant, request.GetPageToken(), limit)
 		})
-	return &v1.ListEndpointsResponse{Endpoints: convertAll(page, endpointMessage), NextPageToken: next}, err
+	return &v1.ListEndpointsResponse{
+		Endpoints: convertAll(page, func(e store.Endpoint) *v1.Endpoint { return endpointMessage(callerOf(ctx), e) }), NextPageToken: next,
+	}, err
 }
 
 func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointRequest) (*v1.UpdateEndpointResponse, error) {
@@ -74,8 +77,8 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 	}
 	updated, err := s.Store.UpdateEndpoint(ctx, callerOf(ctx), given.GetName(), func(spec *webhook.Endpoint) error {
 		return applySettings(spec, given, fields)
-	})
-	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(updated)}, err
+	}, fields...)
+	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), updated)}, err
 }
 
 func (s *server) DeleteEndpoint(ctx context.Context, request *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error) {
@@ -87,12 +90,12 @@ func (s *server) PauseEndpoint(ctx context.Context, request *v1.PauseEndpointReq
 		return nil, err
 	}
 	endpoint, err := s.Store.Pause(ctx, callerOf(ctx), request.GetName(), request.GetReason())
-	return &v1.PauseEndpointResponse{Endpoint: endpointMessage(endpoint)}, err
+	return &v1.PauseEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) ResumeEndpoint(ctx context.Context, request *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error) {
 	endpoint, err := s.Store.Resume(ctx, callerOf(ctx), request.GetName())
-	return &v1.ResumeEndpointResponse{Endpoint: endpointMessage(endpoint)}, err
+	return &v1.ResumeEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
@@ -114,8 +117,13 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	id, now := webhook.DeliveryID(uuid.NewString()), time.Now()
 	result := s.Sender.Send(ctx, sender.Request{
 		Endpoint: endpoint.Endpoint, DeliveryID: id, Event: testEvent, Timeouts: rules.Timeouts,
-		Body: webhook.Envelope(id, testEvent, now, []byte(`{"test":true}`)),
+		Body: webhook.Envelope(id, testEvent, now, []byte(`{"test":true}`)), OwnURL: endpoint.URLBy == tenancy.Operator,
 	})
+	if result.Kind == webhook.Success {
+		if err := s.Store.NoteTestPassed(ctx, caller, endpoint.Endpoint); err != nil {
+			return nil, err
+		}
+	}
 	return &v1.TestEndpointResponse{Attempt: attemptMessage(webhook.Attempt{Round: 1, Number: 1, StartedAt: now, Result: result})}, nil
 }
 
@@ -126,10 +134,10 @@ func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretReque
 	}
 	secret, generated := secretOrNew(request.GetSecret())
 	endpoint, err := s.Store.RotateSecret(ctx, callerOf(ctx), request.GetName(), secret, overlap)
-	return &v1.RotateSecretResponse{Endpoint: endpointMessage(endpoint), Secret: generated}, err
+	return &v1.RotateSecretResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint), Secret: generated}, err
 }
 
 func (s *server) FinishRotation(ctx context.Context, request *v1.FinishRotationRequest) (*v1.FinishRotationResponse, error) {
 	endpoint, err := s.Store.FinishRotation(ctx, callerOf(ctx), request.GetName())
-	return &v1.FinishRotationResponse{Endpoint: endpointMessage(endpoint)}, err
+	return &v1.FinishRotationResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }

@@ -56,7 +56,7 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 		}),
 		Members:      incidentMessages(facts.Grouped, facts.Rules),
 		DashboardUrl: s.Links.Dashboard(facts.Incident),
-		WorkflowUrl:  s.Links.Escalation(facts.Endpoint),
+		WorkflowUrl:  s.Links.Escalation(facts.Speaker()),
 	}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/netip"
 
 	"connectrpc.com/connect"
 	"connectrpc.com/grpcreflect"
@@ -39,6 +40,8 @@ type Options struct {
 	Log *slog.Logger
 	// OperatorToken, if set, acts as an operator that is bound to no tenant.
 	OperatorToken webhook.Secret
+	// OpenNetworks are the private ranges that tenants can aim at.
+	OpenNetworks []netip.Prefix
 
 	// Metrics and HealthPage are for viewers and operators bound to no tenant.
 	Metrics, HealthPage http.Handler

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"connectrpc.com/connect"
+
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -41,14 +43,12 @@ type tokenCache struct {
 	current atomic.Pointer[tokenSet]
 	// replacing orders the writers of current, so that an older read never wins.
 	replacing sync.Mutex
-	// changing makes a change to the stored tokens one step with the check that allows it.
-	changing sync.Mutex
 }
 
 // tokenSet never changes once it is current.
 type tokenSet struct {
-	// live is keyed by hash, so a lookup's timing says nothing of a secret.
-	live map[string]webhook.Caller
+	// live has those not revoked, by hash, so a lookup's timing says nothing of a secret.
+	live map[string]store.Token
 	// required never turns false again.
 	required bool
 	// known is false until the store has answered once.
@@ -63,7 +63,7 @@ func newTokenCache(read func(context.Context) ([]store.Token, error), operatorTo
 	if operatorToken != "" {
 		c.operatorHash = store.HashToken(operatorToken)
 	}
-	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]webhook.Caller{}})
+	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]store.Token{}})
 	return c
 }
 
@@ -76,9 +76,9 @@ func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (h
 	}
 	arrived := time.Now()
 	set := c.readSince(ctx, arrived.Add(-tokensMaxAge))
-	switch holder, live := set.live[hash]; {
+	switch token, live := set.live[hash]; {
 	case live:
-		return holder, true, nil
+		return token.Caller, true, refuseIfExpired(token)
 	case set.known && !set.required:
 		return holder, false, nil
 	case set.required && secret == "":
@@ -91,9 +91,9 @@ func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (h
 		return holder, true, ctx.Err()
 	}
 	set = c.readSince(ctx, arrived)
-	switch holder, live := set.live[hash]; {
+	switch token, live := set.live[hash]; {
 	case live:
-		return holder, true, nil
+		return token.Caller, true, refuseIfExpired(token)
 	case !set.known:
 		return holder, true, fmt.Errorf("read the tokens: %w", set.err)
 	case !set.required:
@@ -101,6 +101,14 @@ func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (h
 	default:
 		return holder, true, errBadToken
 	}
+}
+
+func refuseIfExpired(token store.Token) error {
+	if token.Live(time.Now()) {
+		return nil
+	}
+	return connect.NewError(connect.CodeUnauthenticated,
+		fmt.Errorf("the token expired at %s; ask an operator for a new one", token.ExpiresAt.UTC().Format(time.RFC3339)))
 }
 
 // readSince returns a set that was read at or after the time. While the store
@@ -121,7 +129,7 @@ func (c *tokenCache) readSince(ctx context.Context, since time.Time) *tokenSet {
 	next.readAt = time.Now()
 	tokens, err := c.read(ctx)
 	if err == nil {
-		next.known, next.live = true, make(map[string]webhook.Caller, len(tokens))
+		next.known, next.live = true, make(map[string]store.Token, len(tokens))
 		next.take(tokens...)
 	} else {
 		if next.err == nil {
@@ -148,7 +156,7 @@ func (s *tokenSet) take(tokens ...store.Token) {
 	for _, token := range tokens {
 		s.required = true
 		if token.RevokedAt.IsZero() {
-			s.live[token.Hash] = token.Caller
+			s.live[token.Hash] = token
 		} else {
 			delete(s.live, token.Hash)
 		}

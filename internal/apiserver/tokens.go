@@ -3,7 +3,10 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -11,26 +14,45 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
+var lifetimes = durationRange{least: time.Second, most: 3650 * webhook.Day}
+
 func (s *server) CreateToken(ctx context.Context, request *v1.CreateTokenRequest) (*v1.CreateTokenResponse, error) {
-	holder, err := readHolder(request)
-	if err != nil {
+	holder, holderErr := readHolder(request)
+	ttl, ttlErr := lifetimes.read("ttl", request.GetTtl())
+	if err := cmp.Or(holderErr, ttlErr); err != nil {
 		return nil, err
 	}
-	s.tokens.changing.Lock()
-	defer s.tokens.changing.Unlock()
 	secured, err := Secured(ctx, s.Store, s.OperatorToken)
 	if err != nil {
 		return nil, err
 	}
-	if !secured && !managesTokens(holder) {
+	if !secured && !holder.ManagesTokens() {
 		return nil, webhook.Reject(webhook.NotNow, "", "from the first token on every call needs one, so this one would lock you out; first create an operator's that is bound to no tenant")
 	}
-	token, secret, err := s.Store.CreateToken(ctx, callerOf(ctx), holder)
+	token, secret, err := s.Store.CreateToken(ctx, callerOf(ctx), holder, ttl)
 	if err != nil {
 		return nil, err
 	}
 	s.tokens.note(token)
-	return &v1.CreateTokenResponse{Token: tokenMessage(token), Secret: secret.Reveal()}, nil
+	response := &v1.CreateTokenResponse{Token: tokenMessage(token), Secret: secret.Reveal()}
+	if exposed := CheckExposure(s.OpenNetworks, token); exposed != nil {
+		response.Warning = exposed.GetDetail() + "; " + exposed.GetMend()
+	} else if !secured && ttl != 0 {
+		response.Warning = "this is the only operator's token; create another before it expires, or only serve --operator-token will let you in"
+	}
+	return response, nil
+}
+
+// CheckExposure warns of ranges that are open to tenants while a tenant has a live token. Otherwise it returns nil.
+func CheckExposure(open []netip.Prefix, tokens ...store.Token) *v1.Check {
+	if len(open) == 0 || !slices.ContainsFunc(tokens, func(t store.Token) bool { return t.Tenant != "" && t.Live(time.Now()) }) {
+		return nil
+	}
+	return &v1.Check{
+		Name: "egress", Status: v1.CheckStatus_CHECK_STATUS_WARNING,
+		Detail: fmt.Sprintf("--allow-network lets a tenant's token aim an endpoint at %s, and read the answers", strings.Join(convertAll(open, netip.Prefix.String), ", ")),
+		Mend:   "use --allow-own-network instead, which serves only URLs that no tenant's token has set",
+	}
 }
 
 func readHolder(request *v1.CreateTokenRequest) (webhook.Caller, error) {
@@ -47,10 +69,6 @@ func readHolder(request *v1.CreateTokenRequest) (webhook.Caller, error) {
 	return holder, nil
 }
 
-func managesTokens(holder webhook.Caller) bool {
-	return holder.Role == webhook.Operator && holder.Tenant == ""
-}
-
 func (s *server) ListTokens(ctx context.Context, _ *v1.ListTokensRequest) (*v1.ListTokensResponse, error) {
 	tokens, err := s.Store.Tokens(ctx)
 	return &v1.ListTokensResponse{Tokens: convertAll(tokens, tokenMessage)}, err
@@ -61,30 +79,16 @@ func (s *server) RevokeToken(ctx context.Context, request *v1.RevokeTokenRequest
 	if err := webhook.CheckLine("name", name, maxNameBytes); err != nil {
 		return nil, err
 	}
-	s.tokens.changing.Lock()
-	defer s.tokens.changing.Unlock()
-	tokens, err := s.Store.Tokens(ctx)
+	revoked, err := s.Store.RevokeToken(ctx, callerOf(ctx), name, s.OperatorToken != "")
 	if err != nil {
 		return nil, err
 	}
-	var revoked store.Token
-	if i := slices.IndexFunc(tokens, func(t store.Token) bool { return t.Name == name && t.RevokedAt.IsZero() }); i >= 0 {
-		revoked = tokens[i]
-	}
-	replaceable := s.OperatorToken != "" || slices.ContainsFunc(tokens, func(t store.Token) bool {
-		return t.Name != name && t.RevokedAt.IsZero() && managesTokens(t.Caller)
-	})
-	if managesTokens(revoked.Caller) && !replaceable {
-		return nil, webhook.Reject(webhook.NotNow, "name", "%q is the last operator's token that is bound to no tenant, and revoking it would lock everyone out; create another first", name)
-	}
-	if err := s.Store.RevokeToken(ctx, callerOf(ctx), name); err != nil {
-		return nil, err
-	}
-	revoked.RevokedAt = time.Now()
 	s.tokens.note(revoked)
 	return &v1.RevokeTokenResponse{}, nil
 }
 
 func tokenMessage(t store.Token) *v1.Token {
-	return &v1.Token{Name: t.Name, Role: roles[t.Role], Tenant: t.Tenant, CreatedAt: stamp(t.CreatedAt), RevokedAt: stamp(t.RevokedAt)}
+	return &v1.Token{
+		Name: t.Name, Role: roles[t.Role], Tenant: t.Tenant, CreatedAt: stamp(t.CreatedAt), ExpiresAt: stamp(t.ExpiresAt), RevokedAt: stamp(t.RevokedAt),
+	}
 }

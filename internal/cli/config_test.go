@@ -23,7 +23,7 @@ func contents(t *testing.T, path string) string {
 
 func TestInitWritesAValidFileAndOverwritesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
-	assert.Contains(t, hookgov(t, "init").stdout, "hookgov serve --config hookgov.yaml --allow-network 127.0.0.0/8")
+	assert.Contains(t, hookgov(t, "init").stdout, "hookgov serve --config hookgov.yaml --allow-own-network 127.0.0.0/8")
 	assert.Equal(t, result{stdout: "hookgov.yaml is valid, with 1 endpoint.\n"}, hookgov(t, "config", "check"))
 	info, err := os.Stat(exampleSecret)
 	require.NoError(t, err)

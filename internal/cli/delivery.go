@@ -15,7 +15,7 @@ type deliveryCmds struct {
 	Show      deliveryShowCmd   `cmd:"" help:"Show a delivery with its payload and attempts."`
 	List      deliveryListCmd   `cmd:"" help:"List deliveries, the newest first."`
 	Tail      tailCmd           `cmd:"" help:"Follow the log: each new delivery, and how it ends."`
-	Cancel    deliveryCancelCmd `cmd:"" help:"End a pending delivery."`
+	Cancel    deliveryCancelCmd `cmd:"" help:"End a pending delivery, or all that match."`
 	Redeliver redeliverCmd      `cmd:"" help:"Send ended deliveries again, with the same IDs."`
 	remote
 }
@@ -48,6 +48,18 @@ func (s selection) filter() *v1.DeliveryFilter {
 	return filter
 }
 
+// checkChoice insists on one way of choosing. kind is what --all takes.
+func (s selection) checkChoice(id string, all bool, kind string) error {
+	filtered := s != selection{}
+	switch {
+	case id != "" && (filtered || all):
+		return errors.New("give an ID or choose with flags, but not both")
+	case id == "" && !filtered && !all:
+		return fmt.Errorf("say which: an ID, filters such as --endpoint, or --all for every %s delivery", kind)
+	}
+	return nil
+}
+
 func isPending(d *v1.Delivery) bool {
 	return d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING
 }
@@ -78,20 +90,6 @@ func (cmd *deliveryListCmd) Run(ctx context.Context, c *client) error {
 		response, err := c.deliveries.ListDeliveries(ctx, &v1.ListDeliveriesRequest{Filter: cmd.filter(), PageSize: size, PageToken: token})
 		return response, response.GetDeliveries(), err
 	})
-}
-
-type deliveryCancelCmd struct {
-	ID string `arg:"" help:"The delivery's ID."`
-}
-
-func (cmd *deliveryCancelCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.deliveries.CancelDelivery(ctx, &v1.CancelDeliveryRequest{Id: cmd.ID})
-	if err != nil {
-		return err
-	}
-	d := response.GetDelivery()
-	c.say(response, "Delivery %s to %s is %s.", d.GetId(), d.GetEndpoint(), word(d.GetStatus()))
-	return nil
 }
 
 type deliveryShowCmd struct {

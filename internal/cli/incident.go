@@ -18,7 +18,7 @@ type incidentCmds struct {
 	Escalate    escalateCmd          `cmd:"" help:"Start the next tier now."`
 	Handover    handOverCmd          `cmd:"" help:"Page the infrastructure team."`
 	Redeliver   incidentRedeliverCmd `cmd:"" help:"Send its failed deliveries again."`
-	Resolve     resolveCmd           `cmd:"" help:"End it. Refused while the circuit is open or deliveries are overdue."`
+	Resolve     resolveCmd           `cmd:"" help:"End it. Refused while the circuit is open or deliveries are overdue, unless with --retire."`
 	remote
 }
 
@@ -124,8 +124,11 @@ func (cmd *incidentRedeliverCmd) Run(ctx context.Context, c *client) error {
 	return nil
 }
 
-type resolveCmd struct{ action }
+type resolveCmd struct {
+	action
+	Retire bool `help:"The endpoint is dead for good: pause it, and raise no incident until it is resumed."`
+}
 
 func (cmd *resolveCmd) Run(ctx context.Context, c *client) error {
-	return c.sayOutcome(c.incidents.ResolveIncident(ctx, &v1.ResolveIncidentRequest{Id: int64(cmd.ID), Note: cmd.Note}))
+	return c.sayOutcome(c.incidents.ResolveIncident(ctx, &v1.ResolveIncidentRequest{Id: int64(cmd.ID), Note: cmd.Note, Retire: cmd.Retire}))
 }

@@ -35,7 +35,7 @@ func (cmd *initCmd) Run(con *console) error {
 		con.printf("Wrote %s, and a signing secret to %s. Keep the secret out of version control.", cmd.File, secretFile)
 	}
 	con.heading("Next, each in a terminal of its own:")
-	con.printf("  hookgov serve --config %s --allow-network 127.0.0.0/8", shellQuote(cmd.File))
+	con.printf("  hookgov serve --config %s --allow-own-network 127.0.0.0/8", shellQuote(cmd.File))
 	con.printf("  hookgov receive --secret-file %s", shellQuote(secretFile))
 	con.printf(`  hookgov send invoice.paid '{"id":7}' --wait`)
 	return nil

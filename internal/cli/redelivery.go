@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -18,16 +17,7 @@ type redeliverCmd struct {
 	Detach bool `help:"Start the redelivery, and do not wait for it."`
 }
 
-func (cmd *redeliverCmd) Validate() error {
-	filtered := cmd.selection != selection{}
-	switch {
-	case cmd.ID != "" && (filtered || cmd.All):
-		return errors.New("give an ID or choose with flags, but not both")
-	case cmd.ID == "" && !filtered && !cmd.All:
-		return errors.New("say which: an ID, filters such as --endpoint, or --all for every failed delivery")
-	}
-	return nil
-}
+func (cmd *redeliverCmd) Validate() error { return cmd.checkChoice(cmd.ID, cmd.All, "failed") }
 
 func (cmd *redeliverCmd) Run(ctx context.Context, c *client) error {
 	request := &v1.RedeliverRequest{Selection: &v1.RedeliverRequest_Filter{Filter: cmd.filter()}, DryRun: cmd.DryRun}

@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 )
@@ -15,27 +18,36 @@ type tokenCmds struct {
 }
 
 type tokenCreateCmd struct {
-	Name   string    `arg:"" help:"Whose it is. The audit log shows this name."`
-	Role   roleValue `required:"" placeholder:"ROLE" predictor:"role" help:"producer (sends), viewer (reads) or operator (does everything)."`
-	Tenant string    `placeholder:"NAME" help:"Confine it to this tenant."`
+	Name   string         `arg:"" help:"Whose it is. The audit log shows this name."`
+	Role   roleValue      `required:"" placeholder:"ROLE" predictor:"role" help:"producer (sends), viewer (reads) or operator (does everything)."`
+	Tenant string         `placeholder:"NAME" help:"Confine it to this tenant."`
+	TTL    *time.Duration `aliases:"expires-in" placeholder:"DURATION" help:"Have it expire after this long, such as 90d."`
 }
 
 func (cmd *tokenCreateCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.admin.CreateToken(ctx, &v1.CreateTokenRequest{Name: cmd.Name, Role: cmd.Role.value, Tenant: cmd.Tenant})
+	request := &v1.CreateTokenRequest{Name: cmd.Name, Role: cmd.Role.value, Tenant: cmd.Tenant}
+	if cmd.TTL != nil {
+		request.Ttl = durationpb.New(*cmd.TTL)
+	}
+	response, err := c.admin.CreateToken(ctx, request)
 	if err != nil {
 		return err
 	}
-	c.reveal(response, fmt.Sprintf("Created the %s token %s, for HOOKGOV_TOKEN.", word(cmd.Role.value), cmd.Name), response.GetSecret())
+	if warning := response.GetWarning(); warning != "" {
+		c.notef("Warning: %s.", warning)
+	}
+	until := when(cmd.TTL != nil, " It expires at "+stamp(response.GetToken().GetExpiresAt())+".")
+	c.reveal(response, fmt.Sprintf("Created the %s token %s, for HOOKGOV_TOKEN.%s", word(cmd.Role.value), cmd.Name, until), response.GetSecret())
 	return nil
 }
 
 type tokenListCmd struct{}
 
 var tokenListing = listing[*v1.Token]{
-	columns: "NAME ROLE TENANT CREATED REVOKED",
+	columns: "NAME ROLE TENANT CREATED REVOKED EXPIRES",
 	none:    "There are no tokens, so the API asks for none.",
 	row: func(t *v1.Token) []string {
-		return []string{t.GetName(), word(t.GetRole()), t.GetTenant(), stamp(t.GetCreatedAt()), stamp(t.GetRevokedAt())}
+		return []string{t.GetName(), word(t.GetRole()), t.GetTenant(), stamp(t.GetCreatedAt()), stamp(t.GetRevokedAt()), stamp(t.GetExpiresAt())}
 	},
 }
 

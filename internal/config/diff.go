@@ -19,10 +19,8 @@ import (
 // masked, yet a change in it shows.
 func Diff(before, after policy.Document) string {
 	var d diff
-	is := settings(&after.Policy, classesOf(after.Policy))
-	for i, was := range settings(&before.Policy, classesOf(before.Policy)) {
-		d.plain(was.path, was.show(), is[i].show())
-	}
+	d.settings(settings(&before.Policy, classesOf(before.Policy)), settings(&after.Policy, classesOf(after.Policy)))
+	d.tenantLimits(before.TenantLimits, after.TenantLimits)
 	old, current := byName(before.Endpoints), byName(after.Endpoints)
 	for _, name := range keysOfEither(old, current) {
 		d.endpoint(old[name], current[name])
@@ -40,6 +38,12 @@ func DiffEndpoint(before, after webhook.Endpoint) string {
 type diff []string
 
 func (d *diff) add(path, change string) { *d = append(*d, webhook.Printable(path+": "+change)) }
+
+func (d *diff) settings(before, after []setting) {
+	for i, was := range before {
+		d.plain(was.path, was.show(), after[i].show())
+	}
+}
 
 func (d *diff) plain(path, was, is string) {
 	d.shown(path, was, is, func(text string) string { return text })

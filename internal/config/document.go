@@ -20,6 +20,7 @@ func (l *loader) document(root *yaml.Node) policy.Document {
 
 	known := readersUnder("", table)
 	known["endpoints"] = func(f field) { document.Endpoints = readEndpoints(f) }
+	known["tenant_limits"] = func(f field) { readTenantLimits(f, &document.TenantLimits) }
 	file := l.newScope("", root)
 	file.mapping(known)
 	if document.Endpoints == nil && root.Kind == yaml.MappingNode {

@@ -54,7 +54,7 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 			one("priorities."+priority.String()+".attempts", &byPriority[priority].Attempts, counts(1, policy.MaxAttempts)))
 	}
 	timeout := durations(instant, policy.MaxOverallTimeout)
-	return append(all,
+	all = append(all,
 		one("timeouts.connect", &p.Timeouts.Connect, timeout),
 		one("timeouts.first_byte", &p.Timeouts.FirstByte, timeout),
 		one("timeouts.read", &p.Timeouts.Read, timeout),
@@ -77,6 +77,7 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 		one("retention", &p.Retention, durations(time.Second, 10*year)),
 		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
 	)
+	return append(all, limitSettings("tenant_limits.", &p.TenantLimits.Limits)...)
 }
 
 // CheckPolicy refuses, with a *webhook.Rejection, a policy that no valid file
@@ -88,6 +89,7 @@ func checkPolicy(p policy.Policy) findings {
 	for _, s := range settings(&p, classesOf(p)) {
 		found.add(s.path, s.check())
 	}
+	found.tenantLimits(p.TenantLimits)
 	found.priorities("priorities", slices.Sorted(maps.Keys(p.Priorities)))
 	if e := p.Escalation; e.Tier3After <= e.Tier2After {
 		found.add("escalation.tier3_after", fmt.Sprintf("%s is not after tier2_after, %s; raise the one or lower the other",

@@ -4,7 +4,7 @@
 
 endpoints:
   - name: example                      # also the `service` label of its metrics
-    url: http://127.0.0.1:9000/hooks   # loopback needs --allow-network 127.0.0.0/8
+    url: http://127.0.0.1:9000/hooks   # loopback needs --allow-own-network 127.0.0.0/8
     secret_file: example.secret        # beside this file; or secret_env, or secret
     events: ["*"]                      # exact names, prefix.* or "*"
     # description: Who owns it, and what it is for
@@ -61,3 +61,12 @@ escalation:
 
 retention: 30d                         # of the delivery log
 max_backlog: 2000000                   # pending deliveries; low priority is refused first
+
+# Each tenant's own limits; 0 is none. What has no tenant has none.
+tenant_limits:
+  max_backlog: 0                       # pending deliveries
+  max_endpoints: 0                     # that the API will create
+  rate_limit: 0                        # events accepted a second
+  # max_priority: high                 # refuse its critical events
+  # tenants:
+  #   acme: {max_backlog: 500000, max_priority: critical}

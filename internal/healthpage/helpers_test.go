@@ -19,6 +19,7 @@ import (
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -85,7 +86,7 @@ func (s *site) send(endpoint string, priority webhook.Priority, results ...webho
 
 func (s *site) sendEvent(event, endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
 	id := s.accept(event, endpoint, priority)
-	claims, err := s.store.Claim(s.Context(), 100, &store.Turns{})
+	claims, err := s.store.Claim(s.Context(), 100, &tenancy.Turns{})
 	require.NoError(s, err)
 	claimed := slices.IndexFunc(claims, func(c store.Claim) bool { return c.ID == id })
 	require.GreaterOrEqual(s, claimed, 0, "the delivery is held")

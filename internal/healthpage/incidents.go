@@ -72,7 +72,7 @@ func (p *page) incidents(ctx context.Context, q query, rules policy.Escalation) 
 	for n, i := range open[:min(len(open), shownIncidents)] {
 		shown := openIncident{Incident: i, ResolvesAt: i.ResolvesAt(rules), NextTierAt: i.NextTierAt(rules)}
 		if n < diagnosedIncidents {
-			facts, err := p.store.Facts(ctx, i.ID)
+			facts, err := p.store.Brief(ctx, i.ID)
 			if err != nil {
 				return found, err
 			}

@@ -46,6 +46,8 @@ func (i *Incident) Permits(verb notify.Verb) error {
 		return nil
 	case !i.Open():
 		return webhook.Reject(webhook.NotNow, "", "incident %d is already resolved", i.ID)
+	case i.Storm != 0 && verb == notify.Escalate:
+		return nil // it leaves the storm, so it has pages to send at any tier
 	case i.Storm != 0 && verb != notify.Resolve && verb != notify.Acknowledge:
 		return webhook.Reject(webhook.NotNow, "", "incident %d is part of a storm, which does the paging; run: hookgov incident %s %d", i.ID, verb, i.Storm)
 	case i.Tier == webhook.TierEngineering && (verb == notify.Snooze || verb == notify.Escalate):
@@ -68,17 +70,30 @@ func (i *Incident) Acknowledge(action notify.Action) string {
 // Snooze postpones the next tier, and with it any after that.
 func (i *Incident) Snooze(rules policy.Escalation, length time.Duration, now time.Time) string {
 	length = cmp.Or(length, notify.DefaultSnooze)
+	after := i.tierAfter(rules, i.Tier+1)
 	// A tier that fell due during quiet time is postponed from now.
-	overdue := max(0, now.Sub(i.ClockStart)-i.nextTierAfter(rules))
-	i.ClockStart = i.ClockStart.Add(overdue + length)
-	return fmt.Sprintf("Snoozed for %s; Tier %d starts no sooner than %s.", webhook.FormatDuration(length),
-		i.Tier+1, Stamp(i.ClockStart.Add(i.nextTierAfter(rules))))
+	clock := later(i.clockFor(i.Tier+1), now.Add(-after)).Add(length)
+	if i.IsStorm() {
+		i.SnoozedClock = clock
+	} else {
+		i.ClockStart = clock
+	}
+	return fmt.Sprintf("Snoozed for %s; Tier %d starts no sooner than %s.", webhook.FormatDuration(length), i.Tier+1, Stamp(clock.Add(after)))
 }
 
-// Escalate starts the next tier now, even past the endpoint's max_tier.
+// Escalate starts the next tier now, even past the endpoint's max_tier. A storm's
+// member leaves it for that, since the storm's pages may have been silenced.
 func (i *Incident) Escalate(now time.Time) string {
-	i.StartNextTier(now)
-	return fmt.Sprintf("Escalated to Tier %d.", i.Tier)
+	wanted, outcome := min(i.Tier+1, webhook.TierEngineering), "Escalated to Tier %d."
+	if i.Storm != 0 {
+		i.Move(0, now)
+		outcome = "Escalated to Tier %d, apart from its storm."
+	}
+	for i.Tier < wanted {
+		i.startNextTier(now)
+	}
+	i.CTODue = i.IsStorm() && i.Tier == webhook.TierEngineering && i.Critical > 0
+	return fmt.Sprintf(outcome, i.Tier)
 }
 
 // HandOver brings in the infrastructure team.
@@ -88,19 +103,24 @@ func (i *Incident) HandOver(action notify.Action) string {
 	return "Handed over to the infrastructure team."
 }
 
-// RefuseResolve returns why an endpoint's incident cannot be resolved by hand,
-// or nil. offered is the incident to snooze instead.
-func RefuseResolve(endpoint string, offered webhook.IncidentID, health Health) error {
+// RefuseResolve returns why an endpoint's incident cannot be resolved by hand, or
+// nil. speaker is the incident that pages for it: its storm, or itself.
+func (i *Incident) RefuseResolve(speaker *Incident, health Health) error {
 	var obstacle string
 	switch {
 	case !health.CircuitClosed && !health.Retired:
-		obstacle = "the circuit of " + endpoint + " is open, or still probing"
+		obstacle = "the circuit of " + i.Endpoint + " is open, or still probing"
 	case health.Overdue:
-		obstacle = "deliveries to " + endpoint + " are overdue"
+		obstacle = "deliveries to " + i.Endpoint + " are overdue"
 	default:
 		return nil
 	}
-	return webhook.Reject(webhook.NotNow, "", "it cannot be resolved while %s; it resolves by itself on recovery, and until then you can snooze it: hookgov incident snooze %d", obstacle, offered)
+	var meanwhile string
+	if speaker.Permits(notify.Snooze) == nil {
+		meanwhile = fmt.Sprintf(", and until then you can snooze it: hookgov incident snooze %d", speaker.ID)
+	}
+	return webhook.Reject(webhook.NotNow, "", "it cannot be resolved while %s; it resolves by itself on recovery%s. If %s is dead for good: hookgov incident resolve %d --retire",
+		obstacle, meanwhile, i.Endpoint, i.ID)
 }
 
 // Record puts an action and its outcome in the timeline and the alert's thread.

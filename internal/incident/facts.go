@@ -13,21 +13,41 @@ type Facts struct {
 	*Incident
 	Now   time.Time
 	Rules policy.Escalation
-	// Grouped are a storm's members.
+	// Grouped are a storm's members: all of them, or in a brief only a few that are open.
 	Grouped []*Incident
 
 	// Subject is the endpoint that the rest describes: the incident's own, or
-	// that of a storm's first member still in trouble.
+	// that of a storm's most pressing member.
 	Subject Subject
 	// Failures are its latest failed attempts in the incident, the newest first.
 	Failures []webhook.Attempt
 	// Changes are those to it or to the whole policy, from ChangeWindow before
 	// the trouble began, the newest first.
 	Changes []Change
-	// Neighbours counts the other endpoints whose trouble began about the same time.
-	Neighbours int
-	// Backlog counts the pending deliveries to all endpoints.
+	// Spread is how the other endpoints have fared.
+	Spread Spread
+	// Backlog counts the pending deliveries to all endpoints, where no request has failed.
 	Backlog int
+}
+
+// Spread tells one receiver's trouble from many's, and theirs from ours.
+type Spread struct {
+	// Failing are those whose trouble began about the same time and lasts, the
+	// subject among them, the commonest symptom first.
+	Failing []Outbreak
+	// Succeeding have had a success and no trouble since it began.
+	Succeeding int
+	// Endpoints counts all that there are.
+	Endpoints int
+}
+
+// Outbreak is the endpoints that have one symptom.
+type Outbreak struct {
+	Symptom Symptom
+	// Tenants counts those without a tenant as one.
+	Endpoints, Tenants, Hosts int
+	// Tenant and Host are each one of theirs.
+	Tenant, Host string
 }
 
 // ChangeWindow is how long before trouble a change is suspected of it.
@@ -38,13 +58,16 @@ type Subject struct {
 	Name   string
 	Tenant string
 	// URL is masked.
-	URL           string
-	Circuit       breaker.State
-	Forced        bool
-	PauseReason   string
-	Removed       bool
-	Queued        int
-	AtLimit       bool
+	URL         string
+	Circuit     breaker.State
+	Forced      bool
+	PauseReason string
+	Removed     bool
+	Queued      int
+	AtLimit     bool
+	// Silent says that no request has been made since its last failure, and none is coming.
+	Silent        bool
+	Symptom       Symptom
 	TroubleSince  time.Time
 	LastSuccessAt time.Time
 }
@@ -64,9 +87,11 @@ type Change struct {
 type View struct {
 	// Incident is the endpoint's latest; zero if it has had none.
 	Incident webhook.IncidentID `json:"incident"`
-	Open     bool               `json:"open"`
-	Tier     webhook.Tier       `json:"tier"`
-	// At most one of ResolvesAt and NextTierAt is set.
+	// Open is false for a storm's member, which needs no workflow of its own.
+	Open bool         `json:"open"`
+	Tier webhook.Tier `json:"tier"`
+	// At most one of ResolvesAt and NextTierAt is set. At Tier 3, the second is
+	// when a storm pages the CTO.
 	ResolvesAt time.Time `json:"resolves_at,omitzero"`
 	NextTierAt time.Time `json:"next_tier_at,omitzero"`
 	// Owed has the first unsent notice of each lane.

@@ -5,7 +5,6 @@ package incident
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +20,15 @@ type Incident struct {
 	Endpoint string `json:"endpoint"`
 	// Storm, if set, speaks for this incident, which then tells no one itself.
 	Storm webhook.IncidentID `json:"storm,omitempty"`
-	Cause string             `json:"cause"`
+	// JoinedAt is when it joined that storm. No two members share one.
+	JoinedAt time.Time `json:"joined_at,omitzero"`
+	Cause    string    `json:"cause"`
+	Symptom  Symptom   `json:"symptom,omitempty"`
 	Counts
+	// Tenant, Host and AutoRedeliver are the endpoint's.
+	Tenant        string `json:"tenant,omitempty"`
+	Host          string `json:"host,omitempty"`
+	AutoRedeliver bool   `json:"auto_redeliver,omitempty"`
 
 	OpenedAt   time.Time `json:"opened_at"`
 	ReopenedAt time.Time `json:"reopened_at,omitzero"`
@@ -44,6 +50,8 @@ type Incident struct {
 	// ClockStart is what the tiers are timed from. Snoozes, and time spent
 	// resolved, move it later.
 	ClockStart time.Time `json:"clock_start"`
+	// Tried is the last tier that a trial has come before.
+	Tried webhook.Tier `json:"tried,omitempty"`
 	// DrillStep is a drill's time at each tier.
 	DrillStep time.Duration `json:"drill_step,omitempty"`
 
@@ -56,14 +64,12 @@ type Incident struct {
 	Summary notify.MessageRef `json:"summary,omitzero"`
 	// Shown is the state that the alert was last asked to show.
 	Shown string `json:"shown,omitempty"`
-	// Members and Recovered count a storm's incidents; Listed is how many of
-	// them its thread has named.
-	Members   int `json:"members,omitempty"`
-	Recovered int `json:"recovered,omitempty"`
-	Listed    int `json:"listed,omitempty"`
+	stormState
 
-	entries []Entry
-	notices []Notice
+	// heldBack is the snoozed clock of a member's storm, once Follow has read that.
+	heldBack time.Time
+	entries  []Entry
+	notices  []Notice
 }
 
 // Counts are of deliveries.
@@ -87,25 +93,33 @@ type Entry struct {
 
 // Trouble is a circuit that opens, a delivery that ends failed, or a breach.
 type Trouble struct {
-	Cause string
+	Cause   string
+	Symptom Symptom
 	// Minor is true for a refused payload below critical.
 	Minor bool
+	// Critical is true where a critical delivery is hit.
+	Critical bool
 }
 
 // New opens an incident at Tier 1. storm is zero for one that is told by itself.
 func New(id webhook.IncidentID, endpoint string, storm webhook.IncidentID, trouble Trouble, now time.Time) *Incident {
 	i := &Incident{
-		ID: id, Endpoint: endpoint, Storm: storm, Cause: trouble.Cause, Serious: !trouble.Minor,
+		ID: id, Endpoint: endpoint, Storm: storm, Cause: trouble.Cause, Symptom: trouble.Symptom, Serious: !trouble.Minor,
 		OpenedAt: now, LastTroubleAt: now, ClockStart: now,
 		Tier: webhook.TierAutomated, MaxTier: webhook.TierEngineering,
 	}
 	i.Log(now, "", "Opened at Tier 1: %s.", trouble.Cause)
-	if storm != 0 {
-		i.Log(now, "", "Grouped into storm %d.", storm)
+	i.introduce(now)
+	return i
+}
+
+// introduce has an incident told for the first time, by itself or by its storm.
+func (i *Incident) introduce(now time.Time) {
+	if i.Storm != 0 {
+		i.Log(now, "", "Grouped into storm %d.", i.Storm)
 	}
 	i.tell(Notice{Kind: PostAlert})
 	i.tell(Notice{Kind: Annotate})
-	return i
 }
 
 // NewDrill opens a test incident that spends step at each tier and then resolves.
@@ -132,6 +146,10 @@ func (i *Incident) HasEndpoint() bool { return !i.IsStorm() && !i.IsDrill() }
 
 // Suffer records more trouble on an open incident.
 func (i *Incident) Suffer(trouble Trouble, now time.Time) {
+	// A refused payload or a late delivery says less than a failure before it.
+	if !i.Serious || !trouble.Minor && trouble.Symptom != Lateness {
+		i.Symptom = trouble.Symptom
+	}
 	i.LastTroubleAt, i.QuietSince = now, time.Time{}
 	if !i.Serious && !trouble.Minor {
 		// Time spent on refused payloads must not bring this trouble's pages forward.
@@ -149,7 +167,7 @@ func (i *Incident) Flaps(rules policy.Escalation, trouble Trouble, now time.Time
 // Reopen resumes the clock where resolving stopped it.
 func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 	i.ClockStart = i.ClockStart.Add(now.Sub(i.ResolvedAt))
-	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause = now, time.Time{}, "", trouble.Cause
+	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause, i.Symptom = now, time.Time{}, "", trouble.Cause, trouble.Symptom
 	i.Suffer(trouble, now)
 	i.Log(now, "", "Reopened at Tier %d: %s.", i.Tier, trouble.Cause)
 	i.announce(fmt.Sprintf("Incident %d (%s) has reopened at Tier %d: %s.", i.ID, i.Endpoint, i.Tier, trouble.Cause), true)
@@ -191,60 +209,6 @@ func (i *Incident) ResolvesAt(rules policy.Escalation) time.Time {
 		return time.Time{}
 	}
 	return i.QuietSince.Add(rules.ResolveAfter)
-}
-
-// NextTierAt is when the next tier starts, or zero if none is coming.
-func (i *Incident) NextTierAt(rules policy.Escalation) time.Time {
-	if !i.Open() || i.Tier >= i.MaxTier || !i.QuietSince.IsZero() {
-		return time.Time{}
-	}
-	return i.ClockStart.Add(i.nextTierAfter(rules))
-}
-
-func (i *Incident) nextTierAfter(rules policy.Escalation) time.Duration {
-	switch {
-	case i.IsDrill():
-		return time.Duration(i.Tier) * i.DrillStep
-	case i.Tier == webhook.TierAutomated:
-		return rules.Tier2After
-	default:
-		return rules.Tier3After
-	}
-}
-
-// StartNextTier moves up one tier.
-func (i *Incident) StartNextTier(now time.Time) {
-	i.Tier++
-	i.Log(now, "", "Tier %d started.", i.Tier)
-	if i.Tier == webhook.TierOnCall {
-		i.tell(Notice{Kind: PostDiagnosis})
-	} else {
-		i.tell(Notice{Kind: PostSummary})
-	}
-}
-
-// pageWhoIsDue runs after every change, so that the CTO is paged for a critical
-// delivery hit after Tier 3 began, and a reopened incident wakes its people again.
-func (i *Incident) pageWhoIsDue() {
-	if i.Tier >= webhook.TierOnCall {
-		i.page(notify.OnCall)
-	}
-	if i.Tier >= webhook.TierEngineering {
-		i.page(notify.Lead)
-		if i.Critical > 0 {
-			i.page(notify.CTO)
-		}
-	}
-	if i.HandedOver {
-		i.page(notify.Infra)
-	}
-}
-
-func (i *Incident) page(audience notify.Audience) {
-	if !slices.Contains(i.Paged, audience) {
-		i.Paged = append(i.Paged, audience)
-		i.tell(Notice{Kind: TriggerPage, Audience: audience})
-	}
 }
 
 // Resolve ends the incident and its pages. by is empty if it recovered by itself.

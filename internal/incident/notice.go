@@ -84,6 +84,12 @@ func (i *Incident) tell(notice Notice) {
 	}
 }
 
+// Withdraws reports whether this notice, which is owed, makes an earlier one
+// pointless: nobody should be woken for what has resolved since.
+func (n Notice) Withdraws(earlier Notice) bool {
+	return n.Kind == ResolvePage && earlier.Kind == TriggerPage && n.Audience == earlier.Audience
+}
+
 // Say replies in the alert's thread.
 func (i *Incident) Say(format string, args ...any) {
 	i.tell(Notice{Kind: Reply, Text: fmt.Sprintf(format, args...)})
@@ -99,7 +105,7 @@ func (i *Incident) announce(text string, broadcast bool) {
 
 // Appearance differs whenever the alert would read differently.
 func (i *Incident) Appearance(rules policy.Escalation) string {
-	return fmt.Sprint(i.Cause, i.Counts, i.Open(), i.Tier, i.NextTierAt(rules).Unix(), i.QuietSince.IsZero(),
+	return fmt.Sprint(i.Cause, i.Counts, i.Open(), i.Tier, i.NextStepAt(rules).Unix(), i.QuietSince.IsZero(),
 		i.Owner, i.HandedOver, i.Members, i.Recovered)
 }
 

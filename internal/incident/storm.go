@@ -6,11 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
-
-// namesPerReply keeps a list of the longest names within one Slack message.
-const namesPerReply = 200
 
 // StormPrefix begins the name that a storm has in place of an endpoint's.
 const StormPrefix = "storm:"
@@ -18,38 +16,185 @@ const StormPrefix = "storm:"
 // StormName names a storm, and its escalation.
 func StormName(id webhook.IncidentID) string { return fmt.Sprint(StormPrefix, int64(id)) }
 
-// NewStorm opens the incident that speaks for many.
-func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
-	return New(id, StormName(id), 0, Trouble{Cause: "many endpoints are in trouble at once"}, now)
+// Speaker names the escalation that speaks for an incident: its storm's, or its own.
+func (i *Incident) Speaker() string {
+	if i.Storm != 0 {
+		return StormName(i.Storm)
+	}
+	return i.Endpoint
 }
 
-// Gather brings a storm up to date with its members, given the oldest first. It
-// goes as far up the tiers as any member still in trouble would.
-func (i *Incident) Gather(members []*Incident, now time.Time) {
-	i.Counts, i.Members, i.Recovered, i.MaxTier = Counts{}, len(members), 0, webhook.TierAutomated
+// stormState is the part of an incident that only a storm has. A storm groups its
+// members' messages, and pages each audience when the first of them would have.
+type stormState struct {
+	// Members and Recovered count its incidents.
+	Members   int `json:"members,omitempty"`
+	Recovered int `json:"recovered,omitempty"`
+	// LatestJoinAt is the newest member's JoinedAt.
+	LatestJoinAt time.Time `json:"latest_join_at,omitzero"`
+	// Listed is how many its thread has named: those that joined by ListedUntil.
+	Listed      int       `json:"listed,omitempty"`
+	ListedUntil time.Time `json:"listed_until,omitzero"`
+
+	Calls Calls `json:"calls,omitzero"`
+	// CTODue is set once a member that has a critical delivery hit is at Tier 3.
+	CTODue bool `json:"cto_due,omitempty"`
+	// SnoozedClock is the earliest that a snooze lets its tiers be timed from.
+	SnoozedClock time.Time `json:"snoozed_clock,omitzero"`
+	// Seen is nil until someone snoozes or acknowledges it.
+	Seen *Seen `json:"seen,omitempty"`
+}
+
+// Calls has, for each audience, the earliest clock among the members in trouble
+// that would page it, or zero.
+type Calls struct {
+	OnCall time.Time `json:"oncall,omitzero"`
+	Lead   time.Time `json:"lead,omitzero"`
+	CTO    time.Time `json:"cto,omitzero"`
+	// Critical says that one of them has a critical delivery hit.
+	Critical bool `json:"critical,omitempty"`
+}
+
+// NewStorm opens the incident that speaks for many.
+func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
+	storm := New(id, StormName(id), 0, Trouble{Cause: "many endpoints are in trouble at once"}, now)
+	storm.MaxTier, storm.LatestJoinAt = webhook.TierAutomated, now
+	return storm
+}
+
+// Cohort sums up the members of a storm that stand alike, so that it need not read each.
+type Cohort struct {
+	Open, Quiet bool
+	MaxTier     webhook.Tier
+	Members     int
+	// Counts has a critical delivery hit for each of them, or for none.
+	Counts
+	// ClockStart is the earliest among them.
+	ClockStart time.Time
+}
+
+// Gather brings a storm up to date with its members.
+func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
+	i.Counts, i.Members, i.Recovered, i.MaxTier, i.Calls = Counts{}, 0, 0, webhook.TierAutomated, Calls{}
 	quiet := true
-	for _, member := range members {
-		i.Hit += member.Hit
-		i.Critical += member.Critical
-		i.Failed += member.Failed
+	for _, cohort := range cohorts {
+		i.Members += cohort.Members
+		i.Hit += cohort.Hit
+		i.Critical += cohort.Critical
+		i.Failed += cohort.Failed
 		switch {
-		case !member.Open():
-			i.Recovered++
-		case member.QuietSince.IsZero():
-			quiet, i.MaxTier = false, max(i.MaxTier, member.MaxTier)
+		case !cohort.Open:
+			i.Recovered += cohort.Members
+		case !cohort.Quiet:
+			quiet = false
+			i.heed(cohort.ClockStart, cohort.MaxTier, cohort.Critical > 0)
 		}
 	}
 	i.Observe(Health{CircuitClosed: quiet, LastSuccessAt: i.LastTroubleAt}, now)
 }
 
-// ListNewMembers names, in the storm's thread, the endpoints that it has not named yet.
-func (i *Incident) ListNewMembers(members []*Incident) {
-	for chunk := range slices.Chunk(members[min(i.Listed, len(members)):], namesPerReply) {
-		names := make([]string, len(chunk))
-		for n, member := range chunk {
-			names[n] = member.Endpoint
-		}
-		i.Say("In this storm (%d to %d): %s", i.Listed+1, i.Listed+len(chunk), strings.Join(names, ", "))
-		i.Listed += len(chunk)
+// heed takes in a member that is in trouble. One that may not page lends the
+// storm neither its clock nor its priority.
+func (i *Incident) heed(clockStart time.Time, maxTier webhook.Tier, critical bool) {
+	i.MaxTier = max(i.MaxTier, maxTier)
+	if maxTier >= webhook.TierOnCall {
+		i.Calls.OnCall, i.Calls.Critical = Earliest(i.Calls.OnCall, clockStart), i.Calls.Critical || critical
 	}
+	if maxTier == webhook.TierEngineering {
+		i.Calls.Lead = Earliest(i.Calls.Lead, clockStart)
+		if critical {
+			i.Calls.CTO = Earliest(i.Calls.CTO, clockStart)
+		}
+	}
+}
+
+// Growing reports whether a storm still takes new members.
+func (i *Incident) Growing(rules policy.Escalation, now time.Time) bool {
+	return i.Open() && i.LatestJoinAt.After(now.Add(-rules.StormWindow))
+}
+
+// Place chooses who speaks for an incident that a storm may take. own is the storm
+// that it is in, if any, and others are those that are open, the oldest first. It
+// returns one of them, or else whether a snooze or an acknowledgement kept it out.
+func Place(as Likeness, serious bool, own *Incident, others []*Incident, rules policy.Escalation, now time.Time) (storm *Incident, keptOut KeptOut) {
+	storms := slices.DeleteFunc(slices.Clone(others), func(other *Incident) bool { return !other.Growing(rules, now) })
+	if own != nil {
+		storms = slices.Insert(storms, 0, own)
+	}
+	for _, storm := range storms {
+		if !serious || storm.Covers(as) { // refused payloads have no page to lose
+			return storm, NotKeptOut
+		}
+	}
+	for _, storm := range storms {
+		if !storm.Seen.ToldApart {
+			storm.Seen.ToldApart = true
+			return nil, FirstKeptOut
+		}
+		keptOut = AlsoKeptOut
+	}
+	return nil, keptOut
+}
+
+// KeptOut says why no storm took an incident.
+type KeptOut int
+
+// Each snooze or acknowledgement thus costs at most two more stories.
+const (
+	// NotKeptOut is where no storm is growing.
+	NotKeptOut KeptOut = iota
+	// FirstKeptOut is told by itself.
+	FirstKeptOut
+	// AlsoKeptOut begins another storm.
+	AlsoKeptOut
+)
+
+// Take has a storm speak for a member whose trouble has begun, come back or got worse.
+func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
+	if !i.Open() { // at the tier of the member that flapped, and not of the worst that it ever had
+		i.Tier, i.CTODue, i.Calls = min(i.Tier, member.Tier), false, Calls{}
+		i.Reopen(Trouble{Cause: "its endpoints are in trouble again"}, now)
+	}
+	if member.JoinedAt.IsZero() && !i.LatestJoinAt.IsZero() { // one from store schema 1 grows no more
+		i.LatestJoinAt = later(now, i.LatestJoinAt.Add(time.Microsecond))
+		member.JoinedAt = i.LatestJoinAt
+	}
+	if member.Serious {
+		i.QuietSince = time.Time{}
+		i.heed(member.ClockStart, as.MaxTier, as.Critical)
+	}
+}
+
+// Release gives up a member that has become worse than what was snoozed or
+// acknowledged. One that was there to be snoozed starts its clock now, so that
+// the time which was snoozed does not bring its pages forward.
+func (i *Incident) Release(member *Incident, now time.Time) {
+	if !i.SnoozedClock.IsZero() && !later(member.JoinedAt, member.ReopenedAt).After(i.Seen.At) {
+		member.ClockStart = later(member.ClockStart, Earliest(now, i.SnoozedClock))
+	}
+}
+
+// Move takes a member out of its storm: into another or, given zero, to be told by
+// itself. It climbs again from Tier 1, as fast as its clock says.
+func (i *Incident) Move(to webhook.IncidentID, now time.Time) {
+	i.Log(now, "", "Taken out of storm %d.", i.Storm)
+	i.Storm, i.JoinedAt, i.Tier, i.heldBack = to, time.Time{}, webhook.TierAutomated, time.Time{}
+	i.introduce(now)
+}
+
+// snoozedClock is SnoozedClock. A storm from store schema 1 kept that as its ClockStart.
+func (i *Incident) snoozedClock() time.Time {
+	if i.LatestJoinAt.IsZero() {
+		return later(i.ClockStart, i.SnoozedClock)
+	}
+	return i.SnoozedClock
+}
+
+// NamesPerReply keeps a list of the longest names within one Slack message.
+const NamesPerReply = 200
+
+// List names, in the storm's thread, the members that joined next, the last of them at until.
+func (i *Incident) List(endpoints []string, until time.Time) {
+	i.Say("In this storm (%d to %d): %s", i.Listed+1, i.Listed+len(endpoints), strings.Join(endpoints, ", "))
+	i.Listed, i.ListedUntil = i.Listed+len(endpoints), until
 }

@@ -37,6 +37,14 @@ type Workflow struct {
 	Priority   temporal.Priority
 }
 
+// TaskQueue is where it runs.
+func (w Workflow) TaskQueue() string {
+	if w.Type == names.Escalation {
+		return names.EscalationQueue
+	}
+	return names.TaskQueue
+}
+
 // Delivery labels a round of a delivery.
 func Delivery(run webhook.Run) Workflow {
 	summary := fmt.Sprintf("%s to %s, %s", webhook.Code(webhook.Shorten(webhook.Printable(run.Event), 60)), webhook.Code(run.Endpoint), run.Priority)

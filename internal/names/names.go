@@ -8,8 +8,11 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// TaskQueue is the only one.
-const TaskQueue = "hookgov"
+// The task queues. Escalations have their own, so that no page waits behind a delivery.
+const (
+	TaskQueue       = "hookgov"
+	EscalationQueue = "hookgov-escalation"
+)
 
 // The workflow types.
 const (

@@ -48,6 +48,8 @@ type Action struct {
 	Note string
 	// For is a snooze's length; zero means DefaultSnooze.
 	For time.Duration
+	// Retire, with Resolve, says that the endpoint is dead for good.
+	Retire bool
 	// At is when the source says it happened, or zero for now.
 	At time.Time
 	// Key, if set, makes a repeat of the same callback or activity do nothing.

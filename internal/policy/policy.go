@@ -25,7 +25,32 @@ type Policy struct {
 	Escalation Escalation                 `json:"escalation"`
 	Retention  time.Duration              `json:"retention"`
 	// MaxBacklog is the ceiling on pending deliveries.
-	MaxBacklog int `json:"max_backlog"`
+	MaxBacklog   int          `json:"max_backlog"`
+	TenantLimits TenantLimits `json:"tenant_limits,omitzero"`
+}
+
+// TenantLimits has the limits of every tenant, and those of some by name.
+type TenantLimits struct {
+	Limits
+	// Tenants' limits are whole: what the file leaves out is filled in from the defaults.
+	Tenants map[string]Limits `json:"tenants,omitempty"`
+}
+
+// Limits bound what one tenant may ask for. Zero is no limit.
+type Limits struct {
+	MaxBacklog   int              `json:"max_backlog,omitempty"`
+	MaxEndpoints int              `json:"max_endpoints,omitempty"`
+	MaxPriority  webhook.Priority `json:"max_priority,omitempty"`
+	// RateLimit is in events accepted a second.
+	RateLimit float64 `json:"rate_limit,omitempty"`
+}
+
+// Of returns a tenant's limits. What has no tenant is the operator's own, and has none.
+func (l TenantLimits) Of(tenant string) Limits {
+	if own, named := l.Tenants[tenant]; named || tenant == "" {
+		return own
+	}
+	return l.Limits
 }
 
 // Retry is the wait after each failed attempt. The last step repeats.
@@ -124,11 +149,4 @@ func (p Policy) Budget(endpoint webhook.Endpoint, priority webhook.Priority) int
 		return attempts
 	}
 	return p.Priorities[priority].Attempts
-}
-
-// Ceiling is the backlog at which a priority is refused. The lower ones go
-// first, which keeps room for what is urgent.
-func (p Policy) Ceiling(priority webhook.Priority) int {
-	percent := [...]int{webhook.Critical: 100, webhook.High: 90, webhook.Normal: 75, webhook.Low: 50}
-	return max(1, p.MaxBacklog*percent[priority]/100)
 }

@@ -60,17 +60,16 @@ func TestPriorities(t *testing.T) {
 	rules := policy.Default()
 	raised := webhook.Endpoint{Attempts: map[webhook.Priority]int{webhook.Low: 7}}
 	for priority, want := range map[webhook.Priority]struct {
-		deadline        time.Duration
-		budget, ceiling int
+		deadline time.Duration
+		budget   int
 	}{
-		webhook.Critical: {30 * time.Second, 5, 2_000_000},
-		webhook.High:     {5 * time.Minute, 3, 1_800_000},
-		webhook.Normal:   {time.Hour, 2, 1_500_000},
-		webhook.Low:      {24 * time.Hour, 7, 1_000_000},
+		webhook.Critical: {30 * time.Second, 5},
+		webhook.High:     {5 * time.Minute, 3},
+		webhook.Normal:   {time.Hour, 2},
+		webhook.Low:      {24 * time.Hour, 7},
 	} {
 		assert.Equal(t, want.deadline, rules.Priorities[priority].Deadline)
 		assert.Equal(t, want.budget, rules.Budget(raised, priority))
-		assert.Equal(t, want.ceiling, rules.Ceiling(priority))
 	}
 	assert.Equal(t, 1, rules.Budget(webhook.Endpoint{}, webhook.Low))
 }

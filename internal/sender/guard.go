@@ -21,13 +21,21 @@ import (
 type guard struct {
 	ranges   *ssrf.Guardian
 	resolver *net.Resolver
+	// mend is advice that takes the refused range.
+	mend string
 }
 
-func newGuard(allowed []netip.Prefix, resolver *net.Resolver) guard {
+const (
+	ownMend    = "if a receiver belongs there, start hookgov with --allow-own-network %[1]s (or, to let tenants aim there too, --allow-network %[1]s)"
+	tenantMend = "use a public one, or ask an operator to set the URL (a tenant's own would need --allow-network %[1]s)"
+)
+
+func newGuard(allowed []netip.Prefix, mend string, resolver *net.Resolver) guard {
 	// A prefix matches no address of the other family, so both lists can take all.
 	return guard{
 		ranges:   ssrf.New(ssrf.WithAnyPort(), ssrf.WithAllowedV4Prefixes(allowed...), ssrf.WithAllowedV6Prefixes(allowed...)),
 		resolver: resolver,
+		mend:     mend,
 	}
 }
 
@@ -36,8 +44,7 @@ func (g guard) check(address netip.Addr) error {
 	if g.ranges.SafeAddr(address) == nil {
 		return nil
 	}
-	return fail(webhook.EgressRefused, "%s is not a public address; if a receiver belongs there, start hookgov with --allow-network %s",
-		address, netip.PrefixFrom(address, address.BitLen()))
+	return fail(webhook.EgressRefused, "%s is not a public address; %s", address, fmt.Sprintf(g.mend, netip.PrefixFrom(address, address.BitLen())))
 }
 
 // dial checks each address just before connecting to it, which leaves a name no
@@ -93,7 +100,7 @@ func (g guard) checkProxied(ctx context.Context, host string, timeout time.Durat
 		return g.check(address)
 	}
 	if endsInNumber.MatchString(host) {
-		return fail(webhook.EgressRefused, "%s is neither a name nor a plain IP address; write the address in full, and use --allow-network if it is private", oneLine(host))
+		return fail(webhook.EgressRefused, "%s is neither a name nor a plain IP address; write the address in full, and use --allow-own-network if it is private", oneLine(host))
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -20,7 +20,7 @@ import (
 
 // This test and the next two open no socket.
 func TestClassifier(t *testing.T) {
-	g := newGuard([]netip.Prefix{netip.MustParsePrefix("10.20.0.0/16"), netip.MustParsePrefix("fd00:1::/32")}, nil)
+	g := newGuard([]netip.Prefix{netip.MustParsePrefix("10.20.0.0/16"), netip.MustParsePrefix("fd00:1::/32")}, ownMend, nil)
 	for _, address := range strings.Fields(`
 		0.0.0.0 10.0.0.0 10.19.255.255 10.21.0.0 100.64.0.0 100.127.255.255 127.0.0.1 169.254.0.0 169.254.255.255
 		172.16.0.0 172.31.255.255 192.168.0.0 224.0.0.1 255.255.255.255
@@ -52,13 +52,13 @@ func TestClassifierBehindAProxy(t *testing.T) {
 		{"mixed.test", []netip.Addr{public, private}, true},
 		{"unknown-here.test", nil, false},
 	} {
-		err := newGuard(nil, resolveTo(c.resolves...)).checkProxied(t.Context(), c.host, time.Minute)
+		err := newGuard(nil, ownMend, resolveTo(c.resolves...)).checkProxied(t.Context(), c.host, time.Minute)
 		assert.Equal(t, c.refused, err != nil, c.host)
 	}
 }
 
 func TestARefusalIsFinalOnlyIfNoAddressWasAllowed(t *testing.T) {
-	refusal, down := newGuard(nil, nil).check(netip.IPv6Loopback()), errors.New("down")
+	refusal, down := newGuard(nil, ownMend, nil).check(netip.IPv6Loopback()), errors.New("down")
 	tried := new(netip.AddrPortFrom(localhost, 9000))
 	kind := func(err error) webhook.Kind {
 		kind, _ := classify(err, webhook.Endpoint{})

@@ -43,7 +43,7 @@ func TestAStaleConnectionCostsNoAttempt(t *testing.T) {
 	request := requestTo(server.URL)
 	request.Timeouts.FirstByte = 10 * time.Second
 	sender := keepingIdle(t, request)
-	transport, err := sender.transports.get(request.Endpoint, request.Timeouts.Connect)
+	transport, err := sender.tenants.get(request.Endpoint, request.Timeouts.Connect)
 	require.NoError(t, err)
 	dial, dialled := transport.DialContext, make(chan net.Conn, 2)
 	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {

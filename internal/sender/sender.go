@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -20,6 +21,8 @@ import (
 type Options struct {
 	// AllowNetworks lists the ranges that the egress guard would otherwise refuse.
 	AllowNetworks []netip.Prefix
+	// OwnNetworks lists more, for only those requests that have OwnURL set.
+	OwnNetworks []netip.Prefix
 	// Proxy, if set, carries every request. The environment's proxies never do.
 	Proxy *url.URL
 	// Resolver is the system's if nil.
@@ -37,20 +40,24 @@ type Request struct {
 	// Body is the envelope, sent byte for byte.
 	Body     []byte
 	Timeouts policy.Timeouts
+	// OwnURL says that the URL was not set by a tenant's token.
+	OwnURL bool
 }
 
 // Sender is safe for concurrent use. It needs no closing: idle connections
 // expire by themselves.
 type Sender struct {
-	userAgent  string
-	transports *transports
+	userAgent string
+	// Each guard has connections of its own, since one that is open passes no guard again.
+	own, tenants *transports
 }
 
 // New returns a Sender.
 func New(options Options) *Sender {
 	return &Sender{
-		userAgent:  cmp.Or(options.UserAgent, "hookgov"),
-		transports: newTransports(newGuard(options.AllowNetworks, options.Resolver), options.Proxy),
+		userAgent: cmp.Or(options.UserAgent, "hookgov"),
+		own:       newTransports(newGuard(slices.Concat(options.AllowNetworks, options.OwnNetworks), ownMend, options.Resolver), options.Proxy),
+		tenants:   newTransports(newGuard(options.AllowNetworks, tenantMend, options.Resolver), options.Proxy),
 	}
 }
 
@@ -79,7 +86,11 @@ func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
 
 // exchange returns as much of the result as it got to, also with an error.
 func (s *Sender) exchange(ctx context.Context, request Request, now time.Time) (webhook.Result, error) {
-	transport, err := s.transports.get(request.Endpoint, request.Timeouts.Connect)
+	pools := s.tenants
+	if request.OwnURL {
+		pools = s.own
+	}
+	transport, err := pools.get(request.Endpoint, request.Timeouts.Connect)
 	if err != nil {
 		return webhook.Result{}, err
 	}

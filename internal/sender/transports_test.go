@@ -89,7 +89,7 @@ func TestTLS(t *testing.T) {
 }
 
 func TestTheCacheOfTransportsIsBounded(t *testing.T) {
-	cache := newSender().transports
+	cache := newSender().tenants
 	for connect := range time.Duration(2 * maxTransports) {
 		first, err := cache.get(webhook.Endpoint{}, connect)
 		require.NoError(t, err)
@@ -103,7 +103,7 @@ func TestTheCacheOfTransportsIsBounded(t *testing.T) {
 func keepingIdle(t *testing.T, request Request) *Sender {
 	t.Helper()
 	sender := newSender()
-	transport, err := sender.transports.get(request.Endpoint, request.Timeouts.Connect)
+	transport, err := sender.tenants.get(request.Endpoint, request.Timeouts.Connect)
 	require.NoError(t, err)
 	transport.IdleConnTimeout = 0
 	return sender

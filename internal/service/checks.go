@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 )
@@ -62,7 +64,16 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 		})
 	}
 	running.Wait()
+	if exposed := p.checkEgress(ctx); exposed != nil {
+		results = append(results, exposed)
+	}
 	return results
+}
+
+// checkEgress returns nil unless there is something to warn of.
+func (p *process) checkEgress(ctx context.Context) *hookgovv1.Check {
+	tokens, _ := p.store.Tokens(ctx) // a store that fails has its own check
+	return apiserver.CheckExposure(p.AllowNetwork, tokens...)
 }
 
 // verdict passes with detail, or fails with the error and its own mend or else the one given.
@@ -97,11 +108,14 @@ func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
 	if err != nil {
 		return verdict("", err, "check that Temporal is up, and --temporal-address and the TEMPORAL_* variables; events wait in the store meanwhile")
 	}
-	queue, err := t.client.DescribeTaskQueue(ctx, names.TaskQueue, enumspb.TASK_QUEUE_TYPE_ACTIVITY)
-	if err == nil && len(queue.GetPollers()) == 0 {
-		err = errors.New("no worker has polled the task queue lately")
+	var workers int
+	for _, name := range []string{names.EscalationQueue, names.TaskQueue} {
+		queue, queueErr := t.client.DescribeTaskQueue(ctx, name, enumspb.TASK_QUEUE_TYPE_ACTIVITY)
+		if workers = len(queue.GetPollers()); workers == 0 {
+			err = cmp.Or(queueErr, fmt.Errorf("no worker has polled the task queue %s lately", name))
+		}
 	}
-	detail := fmt.Sprintf("%s, namespace %s; workers seen lately: %d", t.address, t.namespace, len(queue.GetPollers()))
+	detail := fmt.Sprintf("%s, namespace %s; workers seen lately: %d", t.address, t.namespace, workers)
 	if shortfall, _ := p.retentionShortfall(ctx, kept); shortfall != "" { // a store that fails has its own check
 		detail += "; " + shortfall
 	}

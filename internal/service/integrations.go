@@ -24,7 +24,7 @@ type integrations struct {
 func (p *process) connectIntegrations() {
 	p.announcer = &escalation.Announcer{
 		Pagers: map[notify.Audience]notify.Pager{}, Printer: &notify.Printer{Out: os.Stdout},
-		Channels: p.store, Links: p.links, Installation: p.store.Installation(),
+		Channels: p.store.Express(), Links: p.links, Installation: p.store.Installation(),
 	}
 	if p.SlackToken == "" {
 		p.note("Slack is not set up (HOOKGOV_SLACK_TOKEN), so alerts are printed here instead.")
@@ -57,7 +57,7 @@ func (p *process) connectIntegrations() {
 }
 
 func (p *process) listenToSlack(ctx context.Context) {
-	if err := slack.Listen(ctx, p.SlackAppToken, p.SlackAPIURL, p.store, p.log); err != nil {
+	if err := slack.Listen(ctx, p.SlackAppToken, p.SlackAPIURL, p.store.Express(), p.log); err != nil {
 		p.metrics.NotificationFailed(notify.Slack, true)
 		p.log.Error("Slack's buttons will not work over Socket Mode", "error", err)
 	}

@@ -110,7 +110,10 @@ func (p *process) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.sender = sender.New(sender.Options{AllowNetworks: p.AllowNetwork, Proxy: proxy, UserAgent: p.product()})
+	p.sender = sender.New(sender.Options{AllowNetworks: p.AllowNetwork, OwnNetworks: p.AllowOwnNetwork, Proxy: proxy, UserAgent: p.product()})
+	if exposed := p.checkEgress(ctx); exposed != nil {
+		p.log.Warn(exposed.GetDetail() + "; " + exposed.GetMend())
+	}
 	p.metrics.Watch(p.store, p.temporal.health)
 	p.connectIntegrations()
 	return p.applyPolicy(ctx, document)

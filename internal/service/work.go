@@ -17,7 +17,7 @@ func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
 	deliveries, abort := activities.NewDeliveries(p.store, p.sender)
 	all := workers.Activities{
 		Deliveries:  deliveries,
-		Escalations: &activities.Escalations{Store: p.store, Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
+		Escalations: &activities.Escalations{Store: p.store.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
 		Events:      &activities.Events{Store: p.store},
 	}
 	// Left to itself, the SDK names the build by hashing the binary, while deliveries wait.

@@ -45,18 +45,24 @@ func (s *Store) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, 
 			return nil, blame(i, err)
 		}
 	}
+	if err := s.refreshBacklog(ctx); err != nil {
+		return nil, err
+	}
 	return writing(ctx, s, func(t *tx) ([]Receipt, error) {
 		rules, err := t.livePolicy()
 		if err != nil {
 			return nil, err
 		}
-		batch := intake{tx: t, rules: rules}
+		batch := intake{tx: t, rules: rules, taken: map[string]intakeOf{}}
 		receipts := make([]Receipt, len(events))
 		for i, event := range events {
 			// A microsecond apart, so that a batch keeps its order in the queue and the log.
 			if receipts[i], err = batch.add(event, t.now.Add(time.Duration(i)*time.Microsecond)); err != nil {
 				return nil, blame(i, err)
 			}
+		}
+		if err := batch.charge(); err != nil {
+			return nil, err
 		}
 		return receipts, batch.flush()
 	})
@@ -75,7 +81,11 @@ type intake struct {
 	*tx
 	rules              policy.Policy
 	events, deliveries [][]any
+	taken              map[string]intakeOf
 }
+
+// intakeOf counts what one call takes of one tenant's.
+type intakeOf struct{ events, deliveries int }
 
 const insertEvent = `INSERT INTO events (id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state, payload) VALUES`
 
@@ -91,10 +101,8 @@ func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	if len(endpoints) > 0 {
-		if err := in.checkBacklog(in.rules, event.Priority, len(in.deliveries)+len(endpoints)); err != nil {
-			return Receipt{}, err
-		}
+	if err := in.checkLimits(event, len(endpoints)); err != nil {
+		return Receipt{}, err
 	}
 	ids := make([]string, max(1, len(endpoints)))
 	for i := range ids {
@@ -122,6 +130,8 @@ func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
 		in.deliveries = append(in.deliveries, []any{ids[i], ids[0], endpoint, event.Tenant, event.Name, event.Priority, at, deadline, at, at})
 		receipt.Deliveries = append(receipt.Deliveries, Accepted{webhook.DeliveryID(ids[i]), endpoint, webhook.Pending})
 	}
+	soFar := in.taken[event.Tenant]
+	in.taken[event.Tenant] = intakeOf{soFar.events + 1, soFar.deliveries + len(endpoints)}
 	in.observe(func(o Observer) { o.Accepted(event, len(endpoints)) })
 	return receipt, nil
 }
@@ -129,10 +139,7 @@ func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
 func (in *intake) flush() error {
 	events, deliveries := in.events, in.deliveries
 	in.events, in.deliveries = nil, nil
-	in.then(func() {
-		in.backlog.add(len(deliveries))
-		in.queueChanged.ring()
-	})
+	in.then(in.queueChanged.ring)
 	if err := in.insertRows(insertEvent, events, ""); err != nil {
 		return err
 	}

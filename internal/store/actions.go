@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -46,15 +48,20 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 			if action.Via != notify.ViaAPI && (wasOpen || action.Via == notify.ViaSlack) {
 				i.Record(action, refusedPrefix(action)+refusal.Message+".", i.now)
 			}
+			if action.Via == notify.ViaPagerDuty && wasOpen { // its page is closed there all the same
+				return i.noteSeen()
+			}
 			return nil
 		case err != nil:
 			return err
 		}
 		i.Record(action, outcome, i.now)
 		if action.Verb == notify.Resolve {
-			i.Resolve(incident.Actor(action), i.now)
+			if err := i.resolve(incident.Actor(action)); err != nil {
+				return err
+			}
 		}
-		i.wake(EscalationWorkflow, i.Endpoint, 0)
+		i.wake(EscalationWorkflow, i.Speaker(), 0)
 		return i.audit(auditName(action), "incident %d: %s", i.ID, action.Verb)
 	})
 	if err == nil && refusal != nil {
@@ -93,10 +100,10 @@ func (i incidentScope) perform(action notify.Action) (string, webhook.Redelivery
 	}
 	switch action.Verb {
 	case notify.Acknowledge:
-		return i.Acknowledge(action), 0, nil
+		return i.Acknowledge(action), 0, i.noteSeen()
 	case notify.Snooze:
 		rules, err := i.livePolicy()
-		return i.Snooze(rules.Escalation, action.For, i.now), 0, err
+		return i.Snooze(rules.Escalation, action.For, i.now), 0, cmp.Or(err, i.noteSeen())
 	case notify.Escalate:
 		return i.Escalate(i.now), 0, nil
 	case notify.HandOver:
@@ -105,52 +112,62 @@ func (i incidentScope) perform(action notify.Action) (string, webhook.Redelivery
 		begun, err := i.redeliverIncident(i.Incident, incident.Actor(action), false)
 		return fmt.Sprintf("Redelivering %s, as redelivery %d.", webhook.Count(begun.Total, "failed delivery", "failed deliveries"), begun.ID), begun.ID, err
 	case notify.Resolve:
+		if action.Retire {
+			outcome, err := i.retire(action)
+			return outcome, 0, err
+		}
 		return "Resolved by hand.", 0, i.clearToResolve(action)
 	}
 	return "", 0, webhook.Reject(webhook.Invalid, "action", "%q is not an action", action.Verb)
+}
+
+// retire pauses an endpoint that is dead for good, so that its incident can end and no other begins.
+func (i incidentScope) retire(action notify.Action) (string, error) {
+	if i.endpoint == nil {
+		return "", webhook.Reject(webhook.NotNow, "retire", "incident %d has no endpoint of its own to retire; name the incident of one endpoint, from: hookgov incident show %[1]d", i.ID)
+	}
+	if i.endpoint.Removed {
+		return "Resolved by hand.", nil
+	}
+	i.endpoint.PauseReason, i.endpoint.PausedBy = "retired by "+auditName(action)+" as dead for good", tenancy.Retirement
+	return fmt.Sprintf("Retired %s: it is paused, and raises no incident until: hookgov endpoint resume %[1]s", i.Endpoint), nil
 }
 
 // clearToResolve refuses while any endpoint concerned is still failing, and
 // otherwise resolves a storm's members.
 func (i incidentScope) clearToResolve(action notify.Action) error {
 	if i.endpoint != nil {
-		return i.refuseResolve(i.ID)
+		speaker, err := i.incident(cmp.Or(i.Storm, i.ID))
+		return cmp.Or(err, i.refuseResolve(cmp.Or(speaker, i.Incident)))
+	}
+	members, err := column[webhook.IncidentID](i.get(`SELECT id FROM incidents WHERE storm_id = $1 AND resolved_at = 0 ORDER BY joined_at`, i.ID))
+	if err != nil {
+		return err
 	}
 	for _, resolving := range []bool{false, true} { // all are checked before any changes
-		for _, member := range i.members {
-			if err := i.withOpenIncident(member, func(m incidentScope) error {
-				if !resolving {
-					return m.refuseResolve(i.ID)
+		for _, member := range members {
+			if err := i.withIncident(member, func(m incidentScope) error {
+				switch {
+				case !m.Open() || m.Storm != i.ID:
+					return nil
+				case resolving:
+					return m.resolve(incident.Actor(action))
+				default:
+					return m.refuseResolve(i.Incident)
 				}
-				m.Resolve(incident.Actor(action), m.now)
-				return nil
 			}); err != nil {
 				return err
 			}
 		}
 	}
-	members, err := i.gather(i.Incident)
-	i.ListNewMembers(members)
-	return err
+	return i.catchUp(i.Incident)
 }
 
-func (t *tx) withOpenIncident(seen *incident.Incident, fn func(incidentScope) error) error {
-	if !seen.Open() {
-		return nil
-	}
-	return t.withIncident(seen.ID, func(i incidentScope) error {
-		if !i.Open() {
-			return nil
-		}
-		return fn(i)
-	})
-}
-
-func (i incidentScope) refuseResolve(offered webhook.IncidentID) error {
+func (i incidentScope) refuseResolve(speaker *incident.Incident) error {
 	health, err := i.endpoint.health()
 	if err != nil {
 		return err
 	}
 	health.Retired = i.endpoint.Removed
-	return incident.RefuseResolve(i.Endpoint, offered, health)
+	return i.RefuseResolve(speaker, health)
 }

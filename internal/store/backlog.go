@@ -2,57 +2,134 @@ package store
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // pending spells out what lets the planners use deliveries_undelivered.
 const pending = `status = 'pending' AND status <> 'delivered'`
 
-// backlogGauge estimates the pending deliveries as the last count plus what this
-// process has accepted since. Counting takes too long to do for every event.
+// largeBacklog takes too long to count for a sender to be kept waiting.
+const largeBacklog = 100_000
+
+// backlogGauge estimates each tenant's pending deliveries as the last count plus what
+// this process has accepted since. Counting takes too long to do for every event.
 type backlogGauge struct {
-	mutex     sync.Mutex
-	estimate  int
+	mutex sync.Mutex
+	tenancy.Backlog
+	total     int
 	countedAt time.Time
+	// meanwhile has what was accepted since the count under way began.
+	meanwhile map[string]int
+	// tight says that a limit is near, or has refused something, since the last count.
+	tight    bool
+	counting singleflight.Group
 }
 
-func (g *backlogGauge) add(deliveries int) {
+func (g *backlogGauge) add(taken map[string]intakeOf) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	g.estimate += deliveries
+	for tenant, of := range taken {
+		g.Held[tenant] += of.deliveries
+		g.meanwhile[tenant] += of.deliveries
+		g.total += of.deliveries
+	}
 }
 
-// checkBacklog sheds a priority whose ceiling the new deliveries would pass.
-func (t *tx) checkBacklog(rules policy.Policy, priority webhook.Priority, adding int) error {
-	gauge, ceiling := &t.backlog, rules.Ceiling(priority)
-	gauge.mutex.Lock()
-	defer gauge.mutex.Unlock()
-	// Other processes' events show only in a count, so count more often near the ceiling.
-	staleAfter := 10 * time.Second
-	if gauge.estimate+adding > ceiling/2 {
-		staleAfter = time.Second
+// admit judges an event's deliveries, on top of what its call has taken so far.
+func (g *backlogGauge) admit(rules policy.Policy, event webhook.Event, deliveries int, taken map[string]intakeOf) error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	total := g.total + deliveries
+	for _, of := range taken {
+		total += of.deliveries
 	}
-	if t.now.Sub(gauge.countedAt) >= staleAfter {
-		count, err := t.countPending()
-		if err != nil {
+	limit := rules.TenantLimits.Of(event.Tenant).MaxBacklog
+	if total <= rules.MaxBacklog/4 && (limit == 0 || g.Held[event.Tenant]+taken[event.Tenant].deliveries+deliveries <= limit/2) {
+		return nil // far from any limit, so the other tenants need no look
+	}
+	g.tight = true
+	backlog := tenancy.Backlog{Held: maps.Clone(g.Held), Shared: g.Shared}
+	for tenant, of := range taken {
+		backlog.Held[tenant] += of.deliveries
+	}
+	return backlog.Admit(rules, event.Tenant, event.Priority, deliveries)
+}
+
+// stale reports whether to count again, and whether to wait for that. What has ended,
+// and other processes' events, show only in a count, so it is made more often near a
+// limit, though never for much of the time.
+func (g *backlogGauge) stale(now time.Time) (stale, wait bool) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	after := 100*time.Millisecond + time.Duration(g.total)*10*time.Microsecond
+	if !g.tight {
+		after = max(after, 10*time.Second)
+	}
+	return now.Sub(g.countedAt).Abs() >= after, g.total < largeBacklog
+}
+
+func (s *Store) refreshBacklog(ctx context.Context) error {
+	stale, wait := s.backlog.stale(s.now())
+	if !stale {
+		return nil
+	}
+	counted := s.backlog.counting.DoChan("", func() (any, error) {
+		// Others share the count, so this sender may not cancel it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		defer cancel()
+		return nil, s.read(ctx).countBacklog()
+	})
+	if !wait {
+		return nil
+	}
+	select {
+	case result := <-counted:
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t *tx) countBacklog() error {
+	g := &t.backlog
+	g.mutex.Lock()
+	g.meanwhile = map[string]int{}
+	g.mutex.Unlock()
+
+	counted := tenancy.Backlog{Held: map[string]int{}}
+	if err := t.get(`SELECT tenant, count(*) FROM deliveries ` + t.dialect.indexedBy("deliveries_undelivered") + `WHERE ` + pending + ` GROUP BY tenant`).
+		each(func(scan func(...any) error) error {
+			var tenant string
+			var count int
+			err := scan(&tenant, &count)
+			counted.Held[tenant] = count
 			return err
-		}
-		gauge.estimate, gauge.countedAt = count, t.now
+		}); err != nil {
+		return err
 	}
-	if gauge.estimate+adding > ceiling {
-		return webhook.Reject(webhook.Overloaded, "",
-			"the backlog is at the ceiling of %d pending deliveries for %s priority, so this was not accepted; send it again later, or raise max_backlog", ceiling, priority)
+	if err := t.get(`SELECT coalesce((SELECT min(tenant) FROM endpoints WHERE NOT removed) <> (SELECT max(tenant) FROM endpoints WHERE NOT removed), FALSE)`).
+		scan(&counted.Shared); err != nil {
+		return err
+	}
+
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	for tenant, count := range g.meanwhile {
+		counted.Held[tenant] += count
+	}
+	g.Backlog, g.countedAt, g.total, g.tight = counted, t.now, 0, false
+	for _, count := range counted.Held {
+		g.total += count
 	}
 	return nil
-}
-
-func (t *tx) countPending() (count int, err error) {
-	err = t.get(`SELECT count(*) FROM deliveries WHERE ` + pending).scan(&count)
-	return count, err
 }
 
 // Backlog is the pending deliveries of one priority.

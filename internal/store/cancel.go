@@ -1,7 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
 
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -37,6 +41,43 @@ func (s *Store) Cancel(ctx context.Context, by webhook.Caller, id webhook.Delive
 		}
 		return e.audit(by.Name, "canceled delivery %s", id)
 	})
+}
+
+// cancelsPerCall keeps one call short, whatever the backlog.
+const cancelsPerCall = 5000
+
+// CancelMatching ends some of the pending deliveries that match, the oldest first,
+// and returns how many it ended and how many are left. A dry run ends none.
+func (s *Store) CancelMatching(ctx context.Context, by webhook.Caller, filter webhook.Filter, dryRun bool) (canceled, left int, err error) {
+	if filter.Tenant, err = by.Scope(filter.Tenant); err != nil {
+		return 0, 0, err
+	}
+	if filter.Status = cmp.Or(filter.Status, webhook.Pending); filter.Status != webhook.Pending {
+		return 0, 0, webhook.Reject(webhook.Invalid, "filter.status", "is %s; only pending deliveries can be canceled, so leave it out", filter.Status)
+	}
+	where := filterConditions(filter)
+	matching := s.dialect.indexFor(filter) + where.String()
+	for more := !dryRun; more && canceled < cancelsPerCall; {
+		var batch atomic.Int64
+		more, err = s.sweepOnce(ctx, func(e *lockedEndpoint, d *deliveryRow) error {
+			if d.Status != webhook.Pending {
+				return nil
+			}
+			e.then(func() { batch.Add(1) })
+			return e.endUnasked(d, ending{status: webhook.Canceled, reason: "canceled by " + by.Name})
+		}, matching+` ORDER BY id`, slices.Clone(where.args)...)
+		if canceled += int(batch.Load()); err != nil {
+			break
+		}
+	}
+	if canceled > 0 { // also if the caller has gone, or the rest failed
+		err = errors.Join(err, s.Audit(context.WithoutCancel(ctx), by.Name, "canceled "+webhook.Count(canceled, "delivery", "deliveries")+" by filter"))
+	}
+	if err != nil {
+		return canceled, 0, err
+	}
+	err = s.read(ctx).get(`SELECT count(*) FROM deliveries `+matching, where.args...).scan(&left)
+	return canceled, left, err
 }
 
 // LiveRun returns a delivery's round, if it is pending and its workflow has been

@@ -31,7 +31,7 @@ const (
 	slaOpen     slaState = "open"
 	slaMet      slaState = "met"
 	slaBreached slaState = "breached"
-	slaVoid     slaState = "void" // canceled in time
+	slaVoid     slaState = "void" // canceled in time, or held back by its own tenant
 )
 
 // deliveryRow is a delivery with its bookkeeping.
@@ -126,8 +126,8 @@ func (e *lockedEndpoint) interrupt(d *deliveryRow) error {
 type ending struct {
 	status webhook.Status
 	reason string
-	// payloadRefused marks a failure that speaks of the one payload.
-	payloadRefused bool
+	// symptom is a failure's.
+	symptom incident.Symptom
 }
 
 // end settles a delivery, with all that follows: its SLA, the counts, and the incident.
@@ -140,21 +140,21 @@ func (e *lockedEndpoint) end(d *deliveryRow, how ending) error {
 	switch {
 	case how.status == webhook.Failed:
 		err = e.hit(d, incident.Trouble{
-			Cause: fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, how.reason),
-			Minor: how.payloadRefused && d.Priority != webhook.Critical,
+			Cause:   fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, how.reason),
+			Symptom: how.symptom, Minor: how.symptom == incident.RefusedPayloads && d.Priority != webhook.Critical,
 		})
 	case late:
 		err = e.hit(d, lateness(d))
 	case d.sla == slaOpen && how.status == webhook.Delivered:
 		d.sla = slaMet
-		e.tally(d.Priority).Met++
+		e.tally(d).Met++
 	case d.sla == slaOpen:
 		d.sla = slaVoid
 	}
 	if err != nil {
 		return err
 	}
-	e.tally(d.Priority).count(d)
+	e.tally(d).count(d)
 	e.observe(func(o Observer) { o.Ended(d.public()) })
 	if err := e.countRedelivered(d); err != nil {
 		return err
@@ -177,6 +177,6 @@ func (e *lockedEndpoint) endUnasked(d *deliveryRow, how ending) error {
 }
 
 func lateness(d *deliveryRow) incident.Trouble {
-	return incident.Trouble{Cause: fmt.Sprintf("a %s delivery of %s breached its SLA deadline of %s",
+	return incident.Trouble{Symptom: incident.Lateness, Cause: fmt.Sprintf("a %s delivery of %s breached its SLA deadline of %s",
 		d.Priority, d.Event, webhook.FormatDuration(d.Deadline.Sub(d.AcceptedAt)))}
 }

@@ -55,17 +55,24 @@ func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) (
 		func(c *EndpointCircuit) []any { return append(c.columns(), &c.Endpoint) })
 }
 
-// CreateEndpoint adds one that belongs to the API.
-func (s *Store) CreateEndpoint(ctx context.Context, by webhook.Caller, spec webhook.Endpoint) (Endpoint, error) {
+// CreateEndpoint adds one that belongs to the API. named are the settings that the caller gave.
+func (s *Store) CreateEndpoint(ctx context.Context, by webhook.Caller, spec webhook.Endpoint, named ...string) (Endpoint, error) {
 	spec, err := config.NormalizeEndpoint(spec)
 	if err != nil {
 		return Endpoint{}, err
 	}
-	return Endpoint{Endpoint: spec, Owner: webhook.OwnedByAPI}, s.write(ctx, func(t *tx) error {
-		if err := t.addEndpoint(spec, webhook.OwnedByAPI, edit{author: by.Name}); err != nil {
-			return err
+	return writing(ctx, s, func(t *tx) (Endpoint, error) {
+		if err := t.checkEndpointLimit(spec); err != nil {
+			return Endpoint{}, err
 		}
-		return t.audit(by.Name, "created endpoint %s", spec.Name)
+		if err := t.addEndpoint(spec, webhook.OwnedByAPI, editBy(by, named)); err != nil {
+			return Endpoint{}, err
+		}
+		created, err := t.endpoints(`WHERE name = $1`, spec.Name)
+		if err != nil {
+			return Endpoint{}, err
+		}
+		return created[0], t.audit(by.Name, "created endpoint %s", spec.Name)
 	})
 }
 
@@ -100,12 +107,13 @@ func (e *lockedEndpoint) requireAPIOwner() error {
 	return nil
 }
 
-// UpdateEndpoint changes one that belongs to the API. change may run more than once.
-func (s *Store) UpdateEndpoint(ctx context.Context, by webhook.Caller, name string, change func(*webhook.Endpoint) error) (Endpoint, error) {
-	return s.amend(ctx, by, name, "updated endpoint", func(spec *webhook.Endpoint, _ time.Time) error { return change(spec) })
+// UpdateEndpoint changes one that belongs to the API. change may run more than once,
+// and named are the settings that it gives.
+func (s *Store) UpdateEndpoint(ctx context.Context, by webhook.Caller, name string, change func(*webhook.Endpoint) error, named ...string) (Endpoint, error) {
+	return s.amend(ctx, by, name, "updated endpoint", func(spec *webhook.Endpoint, _ time.Time) error { return change(spec) }, named...)
 }
 
-func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, change func(*webhook.Endpoint, time.Time) error) (Endpoint, error) {
+func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, change func(*webhook.Endpoint, time.Time) error, named ...string) (Endpoint, error) {
 	return s.operate(ctx, by, name, did, func(e *lockedEndpoint) error {
 		if err := e.requireAPIOwner(); err != nil {
 			return err
@@ -123,7 +131,7 @@ func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, 
 		if err != nil {
 			return err
 		}
-		return e.replace(spec, edit{author: by.Name})
+		return e.replace(spec, editBy(by, named))
 	})
 }
 
@@ -156,44 +164,9 @@ func (s *Store) DeleteEndpoint(ctx context.Context, by webhook.Caller, name stri
 		if err := e.requireAPIOwner(); err != nil {
 			return err
 		}
-		return e.remove(edit{author: by.Name})
+		return e.remove(editBy(by, nil))
 	})
 	return err
-}
-
-// Pause holds an endpoint's deliveries. reason may be empty.
-func (s *Store) Pause(ctx context.Context, by webhook.Caller, name, reason string) (Endpoint, error) {
-	return s.operate(ctx, by, name, "paused", func(e *lockedEndpoint) error {
-		if e.PauseReason = "paused by " + by.Name; reason != "" {
-			e.PauseReason += ": " + reason
-		}
-		return nil
-	})
-}
-
-// Resume ends a pause.
-func (s *Store) Resume(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
-	return s.operate(ctx, by, name, "resumed", func(e *lockedEndpoint) error {
-		e.PauseReason = ""
-		return nil
-	})
-}
-
-// ForceOpen holds a circuit open until Release.
-func (s *Store) ForceOpen(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
-	return s.operate(ctx, by, name, "forced open the circuit of", func(e *lockedEndpoint) error {
-		e.moveCircuit(e.Circuit.Force())
-		return nil
-	})
-}
-
-// Release lets go of a circuit, whether it was forced or tripped.
-func (s *Store) Release(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
-	return s.operate(ctx, by, name, "released the circuit of", func(e *lockedEndpoint) error {
-		waiting, err := e.waiting()
-		e.moveCircuit(e.Circuit.Release(waiting, e.now))
-		return err
-	})
 }
 
 // State is the circuit's at a time.

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -13,8 +12,25 @@ import (
 // sampledFailures is how many failed attempts a diagnosis looks at.
 const sampledFailures = 200
 
-// Facts gathers what is known about an incident.
-func (s *Store) Facts(ctx context.Context, id webhook.IncidentID) (facts incident.Facts, err error) {
+// briefMembers is more than an alert names.
+const briefMembers = 16
+
+// Facts is Brief with all of a storm's members, the oldest first.
+func (s *Store) Facts(ctx context.Context, id webhook.IncidentID) (incident.Facts, error) {
+	facts, err := s.Brief(ctx, id)
+	if err != nil || !facts.IsStorm() {
+		return facts, err
+	}
+	t := s.read(ctx)
+	if facts.Grouped, err = t.incidents(`WHERE storm_id = $1 ORDER BY joined_at`, id); err != nil {
+		return facts, err
+	}
+	return facts, t.catchUp(facts.Grouped...)
+}
+
+// Brief gathers what is known about an incident. Of a storm's members it reads
+// only the most pressing.
+func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts incident.Facts, err error) {
 	t := s.read(ctx)
 	rules, err := t.livePolicy()
 	if err != nil {
@@ -24,12 +40,18 @@ func (s *Store) Facts(ctx context.Context, id webhook.IncidentID) (facts inciden
 	if facts.Incident, err = t.incident(id); err != nil {
 		return facts, err
 	}
-	if facts.Grouped, err = t.gather(facts.Incident); err != nil {
+	if err = t.catchUp(facts.Incident); err != nil {
 		return facts, err
 	}
 	subject := facts.Incident
+	if facts.IsStorm() {
+		const pressing = ` ORDER BY resolved_at <> 0, resolved_at = 0 AND quiet_since <> 0, NOT serious, max_tier DESC, critical = 0, joined_at`
+		if facts.Grouped, err = t.incidents(`WHERE id`+t.dialect.among(`SELECT id FROM incidents WHERE storm_id = $1`+pressing+limitTo(briefMembers))+pressing, id); err != nil {
+			return facts, err
+		}
+	}
 	if len(facts.Grouped) > 0 {
-		subject = facts.Grouped[max(0, slices.IndexFunc(facts.Grouped, (*incident.Incident).Open))]
+		subject = facts.Grouped[0]
 	}
 	if !subject.HasEndpoint() {
 		return facts, nil
@@ -49,14 +71,35 @@ func (s *Store) Facts(ctx context.Context, id webhook.IncidentID) (facts inciden
 		func(c *incident.Change) []any { return []any{&c.At, &c.Author, &c.Revision, &c.Diff} }); err != nil {
 		return facts, err
 	}
-	window := rules.Escalation.StormWindow
-	if err = t.get(`SELECT count(DISTINCT endpoint) FROM incidents WHERE opened_at >= $1 AND opened_at <= $2 AND serious
-		AND endpoint <> $3 AND endpoint NOT LIKE '%:%' AND (resolved_at = 0 OR resolved_at > $4)`,
-		subject.OpenedAt.Add(-window), subject.OpenedAt.Add(window), subject.Endpoint, subject.OpenedAt).scan(&facts.Neighbours); err != nil {
+	if facts.Spread, err = t.spread(subject, since, rules.Escalation.StormWindow); err != nil || len(facts.Failures) > 0 {
 		return facts, err
 	}
-	facts.Backlog, err = t.countPending()
+	err = t.get(`SELECT count(*) FROM deliveries WHERE ` + pending).scan(&facts.Backlog)
 	return facts, err
+}
+
+// spread looks at the other endpoints: as they are now or, for a subject that has
+// resolved, as they were while it lasted.
+func (t *tx) spread(subject *incident.Incident, since time.Time, window time.Duration) (spread incident.Spread, err error) {
+	var where conditions
+	where.add(`opened_at >= ? AND opened_at <= ? AND serious AND endpoint NOT LIKE '%:%'`, subject.OpenedAt.Add(-window), subject.OpenedAt.Add(window))
+	if subject.Open() && subject.QuietSince.IsZero() {
+		where.add(`resolved_at = 0 AND quiet_since = 0`)
+	} else {
+		where.add(`(resolved_at = 0 OR resolved_at > ?)`, subject.OpenedAt)
+	}
+	if spread.Failing, err = all(t.get(`SELECT symptom, count(DISTINCT endpoint), count(DISTINCT tenant), count(DISTINCT host), max(tenant), max(host)
+		FROM incidents `+where.String()+` GROUP BY symptom ORDER BY 2 DESC, 1`, where.args...),
+		func(o *incident.Outbreak) []any {
+			return []any{&o.Symptom, &o.Endpoints, &o.Tenants, &o.Hosts, &o.Tenant, &o.Host}
+		}); err != nil {
+		return spread, err
+	}
+	// One that has had an incident since may have succeeded only after it.
+	err = t.get(`SELECT count(*), count(*) FILTER (WHERE incident_id = 0 AND last_success_at >= $1 AND NOT EXISTS (
+			SELECT 1 FROM incidents WHERE endpoint = name AND serious AND resolved_at > $1))
+		FROM endpoints WHERE NOT removed`, since).scan(&spread.Endpoints, &spread.Succeeding)
+	return spread, err
 }
 
 func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
@@ -73,12 +116,16 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 		Name: endpoint.Name, Tenant: endpoint.Tenant, URL: webhook.MaskURL(endpoint.URL),
 		Circuit: endpoint.Circuit.State(t.now), Forced: endpoint.Circuit.Forced,
 		PauseReason: endpoint.PauseReason, Removed: endpoint.Removed,
+		Symptom:      of.Symptom,
 		AtLimit:      busy.sending*10 >= endpoint.MaxInFlight*8 || endpoint.nextSlotAt.After(t.now),
 		TroubleSince: cmp.Or(of.FailingSince, of.OpenedAt), LastSuccessAt: endpoint.LastSuccessAt,
 	}
 	if !of.Open() {
 		subject.LastSuccessAt = of.LastSuccessAt
 	}
-	err = t.get(`SELECT count(*) FROM deliveries WHERE `+queuedFor, endpoint.Name).scan(&subject.Queued)
+	var retrying bool
+	err = t.get(`SELECT count(*), EXISTS (SELECT 1 FROM deliveries WHERE `+backingOffFor+`) FROM deliveries WHERE `+queuedFor,
+		endpoint.Name, endpoint.Tenant).scan(&subject.Queued, &retrying)
+	subject.Silent = of.Open() && endpoint.LastSuccessAt.Before(of.LastTroubleAt) && subject.Queued == 0 && busy == load{} && !retrying
 	return subject, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -23,6 +24,7 @@ const (
 type Ticket struct {
 	Run      webhook.Run
 	Endpoint webhook.Endpoint
+	URLBy    tenancy.Author
 	Timeouts policy.Timeouts
 	Body     []byte
 	// Delay is the wait for the rate limit's slot.
@@ -63,11 +65,11 @@ func (e *lockedEndpoint) admit(d *deliveryRow) (*Ticket, webhook.Hold, error) {
 		}
 	}
 	d.hasWorkflow = true
-	if e.Removed {
-		return nil, "", e.end(d, e.removal())
+	if !e.serves(d.Tenant) {
+		return nil, "", e.end(d, e.orphaning())
 	}
 	if budget := e.rules.Budget(e.Endpoint.Endpoint, d.Priority); d.Spent >= budget {
-		return nil, "", e.end(d, ending{status: webhook.Failed, reason: fmt.Sprintf("its budget was lowered to %d, which it had spent", budget)})
+		return nil, "", e.end(d, ending{webhook.Failed, fmt.Sprintf("its budget was lowered to %d, which it had spent", budget), incident.Dropped})
 	}
 	busy, err := e.load(e.Name)
 	if err != nil {
@@ -106,7 +108,7 @@ func (e *lockedEndpoint) lease(d *deliveryRow) (*Ticket, error) {
 	d.stage, d.dueAt, d.probing = sending, e.now.Add(LeaseTerm), e.Circuit.State(e.now) == breaker.HalfOpen
 	d.requests++
 	ticket := &Ticket{
-		Run: d.run(), Endpoint: e.Endpoint.Endpoint, Timeouts: e.rules.Timeouts, Delay: d.requestAt.Sub(e.now),
+		Run: d.run(), Endpoint: e.Endpoint.Endpoint, URLBy: e.URLBy, Timeouts: e.rules.Timeouts, Delay: d.requestAt.Sub(e.now),
 		attempt: webhook.Attempt{Round: d.Round, Number: d.Spent + 1, Probe: d.probing, StartedAt: d.requestAt},
 		request: d.requests, generation: e.Circuit.Generation,
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -94,7 +95,7 @@ var gateCases = cases{
 		runs := w.send(30, "a", webhook.Critical)
 		var claimed atomic.Int64
 		w.atOnce(6, func(int) error {
-			claims, err := w.store().Claim(w.Context(), 3, new(store.Turns))
+			claims, err := w.store().Claim(w.Context(), 3, new(tenancy.Turns))
 			claimed.Add(int64(len(claims)))
 			return err
 		})

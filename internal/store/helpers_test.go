@@ -19,6 +19,7 @@ import (
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -46,7 +47,7 @@ type world struct {
 	handles []*store.Store
 	calls   atomic.Int64
 	elapsed atomic.Int64
-	turns   store.Turns
+	turns   tenancy.Turns
 
 	mutex sync.Mutex
 	heard map[string]int
@@ -267,8 +268,10 @@ func (w *world) escalate(name string) (sent []incident.Notice) {
 		case len(view.Owed) > 0:
 			notice, _, err := w.store().BeginNotice(w.Context(), view.Owed[0].ID)
 			require.NoError(w, err)
-			require.NoError(w, w.store().FinishNotice(w.Context(), view.Owed[0].ID, incident.Sent{}))
-			sent = append(sent, *notice)
+			if notice != nil { // else it was withdrawn
+				require.NoError(w, w.store().FinishNotice(w.Context(), view.Owed[0].ID, incident.Sent{}))
+				sent = append(sent, *notice)
+			}
 		default:
 			return sent
 		}

@@ -16,9 +16,10 @@ import (
 // was when read. One that is new has no past.
 type lockedIncident struct {
 	*incident.Incident
-	stored string
-	course course
-	news   news
+	stored  string
+	trialAt int64
+	course  course
+	news    news
 }
 
 // news is the rest of what an incident's alert shows.
@@ -33,11 +34,12 @@ func newsOf(i *incident.Incident) news { return news{i.Counts, i.Cause, i.Owner}
 type course struct {
 	open, quiet, critical bool
 	tier, maxTier         webhook.Tier
-	clockStart            int64
+	storm                 webhook.IncidentID
+	clockStart, stepAt    int64
 }
 
-func courseOf(i *incident.Incident) course {
-	return course{i.Open(), !i.QuietSince.IsZero(), i.Critical > 0, i.Tier, i.MaxTier, i.ClockStart.UnixMicro()}
+func courseOf(i *incident.Incident, stepAt int64) course {
+	return course{i.Open(), !i.QuietSince.IsZero(), i.Critical > 0, i.Tier, i.MaxTier, i.Storm, i.ClockStart.UnixMicro(), stepAt}
 }
 
 func (t *tx) incidents(where string, args ...any) ([]*incident.Incident, error) {
@@ -50,14 +52,15 @@ func (t *tx) incident(id webhook.IncidentID) (*incident.Incident, error) {
 }
 
 func (t *tx) lockIncidents(where string, args ...any) ([]*lockedIncident, error) {
-	states, err := column[string](t.get(`SELECT state FROM incidents `+where+t.dialect.forUpdate, args...))
-	locked := make([]*lockedIncident, len(states))
-	for n, state := range states {
-		locked[n] = &lockedIncident{stored: state}
-		if err := json.Unmarshal([]byte(state), &locked[n].Incident); err != nil {
+	locked, err := all(t.get(`SELECT state, step_at, trial_at FROM incidents `+where+t.dialect.forUpdate, args...), func(i **lockedIncident) []any {
+		*i = &lockedIncident{}
+		return []any{&(*i).stored, &(*i).course.stepAt, &(*i).trialAt}
+	})
+	for _, i := range locked {
+		if err := json.Unmarshal([]byte(i.stored), &i.Incident); err != nil {
 			return nil, fmt.Errorf("read an incident: %w", err)
 		}
-		locked[n].course, locked[n].news = courseOf(locked[n].Incident), newsOf(locked[n].Incident)
+		i.course, i.news = courseOf(i.Incident, i.course.stepAt), newsOf(i.Incident)
 	}
 	return locked, err
 }
@@ -83,8 +86,6 @@ type incidentScope struct {
 	*lockedIncident
 	// endpoint is nil for a storm or a drill.
 	endpoint *lockedEndpoint
-	// members are a storm's, the oldest first.
-	members []*incident.Incident
 }
 
 // withIncident locks an incident, after its endpoint, and saves what fn does to it.
@@ -96,16 +97,14 @@ func (t *tx) withIncident(id webhook.IncidentID, fn func(incidentScope) error) e
 	lockAndRun := func(e *lockedEndpoint) (err error) {
 		scope := incidentScope{tx: t, endpoint: e}
 		if e != nil && e.Incident == id {
-			scope.lockedIncident = e.open // saved with the endpoint
-			return fn(scope)
-		}
-		if scope.lockedIncident, err = t.lockIncident(id); err != nil {
+			scope.lockedIncident = e.open
+		} else if scope.lockedIncident, err = t.lockIncident(id); err != nil {
 			return err
 		}
-		if scope.members, err = t.gather(scope.Incident); err != nil {
+		if err := t.catchUp(scope.Incident); err != nil {
 			return err
 		}
-		if err := fn(scope); err != nil {
+		if err := fn(scope); err != nil || e != nil && e.Incident == id { // which is saved with the endpoint
 			return err
 		}
 		return t.saveIncident(scope.lockedIncident)
@@ -120,29 +119,31 @@ func (s *Store) withIncident(ctx context.Context, id webhook.IncidentID, fn func
 	return s.write(ctx, func(t *tx) error { return t.withIncident(id, fn) })
 }
 
-// gather brings a storm up to date, and returns its members. Members never write
-// to their storm, which would make all their endpoints queue for one row.
-func (t *tx) gather(storm *incident.Incident) ([]*incident.Incident, error) {
-	if !storm.IsStorm() {
-		return nil, nil
-	}
-	members, err := t.incidents(`WHERE storm_id = $1 ORDER BY id`, storm.ID)
-	storm.Gather(members, t.now)
-	return members, err
-}
-
 // saveIncident writes an incident with its timeline, its notices and its wakeup.
 func (t *tx) saveIncident(i *lockedIncident) error {
+	rules, err := t.livePolicy()
+	if err != nil {
+		return err
+	}
 	entries, notices := i.TakeEffects()
 	state, err := json.Marshal(i.Incident)
 	if err != nil {
 		return err
 	}
-	if string(state) != i.stored {
-		if err := t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state)
-			VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, serious = excluded.serious, state = excluded.state`,
-			i.ID, i.Endpoint, i.Storm, i.OpenedAt, i.ResolvedAt, i.Serious, string(state)); err != nil {
+	var stepAt int64
+	if i.Storm == 0 {
+		stepAt = micros(incident.Earliest(i.ResolvesAt(rules.Escalation), i.NextStepAt(rules.Escalation)))
+	}
+	trialAt := micros(i.TrialAt(rules.Escalation))
+	if string(state) != i.stored || stepAt != i.course.stepAt || trialAt != i.trialAt {
+		if err := t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state,
+				hit, critical, failed, max_tier, clock_start, quiet_since, joined_at, tenant, host, symptom, step_at, trial_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+			ON CONFLICT (id) DO UPDATE SET storm_id = $3, resolved_at = $5, serious = $6, state = $7, hit = $8, critical = $9,
+				failed = $10, max_tier = $11, clock_start = $12, quiet_since = $13, joined_at = $14, tenant = $15, host = $16,
+				symptom = $17, step_at = $18, trial_at = $19`,
+			i.ID, i.Endpoint, i.Storm, i.OpenedAt, i.ResolvedAt, i.Serious, string(state), i.Hit, i.Critical, i.Failed, i.MaxTier,
+			i.ClockStart, i.QuietSince, cmp.Or(i.JoinedAt, i.OpenedAt), i.Tenant, i.Host, i.Symptom, stepAt, trialAt); err != nil {
 			return err
 		}
 	}
@@ -160,27 +161,32 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 			return err
 		}
 	}
-	urgent := len(notices) > 0 || courseOf(i.Incident) != i.course
+	if left := i.course.storm; left != 0 && left != i.Storm {
+		t.wake(EscalationWorkflow, incident.StormName(left), 0)
+	}
+	urgent := len(notices) > 0 || courseOf(i.Incident, stepAt) != i.course
 	if urgent || newsOf(i.Incident) != i.news { // one more failed probe is neither
 		t.wakeEscalation(i.Incident, urgent)
 	}
-	i.stored, i.course, i.news = string(state), courseOf(i.Incident), newsOf(i.Incident)
+	i.stored, i.trialAt, i.course, i.news = string(state), trialAt, courseOf(i.Incident, stepAt), newsOf(i.Incident)
 	return nil
 }
 
-// wakeEscalation has the workflow read the store again. Mere counts wait, and
-// longer as the incident ages, which keeps Slack's edits and the history few.
+// wakeEscalation has the workflow that speaks for an incident read the store again.
+// Mere counts wait, and longer as the incident ages, which keeps Slack's edits and
+// the history few. So does a member's news: what moves a storm's pages forward
+// is written to the storm itself.
 func (t *tx) wakeEscalation(i *incident.Incident, urgent bool) {
-	ownDelay := min(max(t.now.Sub(i.OpenedAt)/10, 2*time.Second), time.Minute)
-	stormDelay := ownDelay
-	if urgent {
-		ownDelay, stormDelay = 0, 2*time.Second
+	const leastDelay = 2 * time.Second
+	delay := min(max(t.now.Sub(i.OpenedAt)/10, leastDelay), time.Minute)
+	switch {
+	case urgent && i.Storm == 0:
+		delay = 0
+	case urgent:
+		delay = leastDelay
 	}
-	if i.Storm != 0 {
-		t.wake(EscalationWorkflow, parentOf(i), stormDelay)
-	}
-	if t.reviewing != i.Endpoint && (urgent || i.Storm == 0) {
-		t.wake(EscalationWorkflow, i.Endpoint, ownDelay)
+	if t.reviewing != i.Speaker() {
+		t.wake(EscalationWorkflow, i.Speaker(), delay)
 	}
 }
 
@@ -205,10 +211,10 @@ func (s *Store) Incidents(ctx context.Context, query IncidentQuery) ([]*incident
 	}
 	t, page := s.read(ctx), where.ordered(`id DESC`, query.Limit)
 	found, err := t.incidents(page, where.args...)
-	for n := 0; err == nil && n < len(found); n++ {
-		_, err = t.gather(found[n])
+	if err != nil {
+		return nil, err
 	}
-	return found, err
+	return found, t.catchUp(found...)
 }
 
 // Timeline returns an incident's latest 1,000 entries, the oldest first.
@@ -220,12 +226,14 @@ func (s *Store) Timeline(ctx context.Context, id webhook.IncidentID) ([]incident
 
 // OpenIncidentsByTier counts the endpoints' open incidents.
 func (s *Store) OpenIncidentsByTier(ctx context.Context) (map[webhook.Tier]int, error) {
-	open, err := s.read(ctx).incidents(`WHERE resolved_at = 0`)
+	t := s.read(ctx)
+	open, err := t.incidents(`WHERE resolved_at = 0 AND endpoint NOT LIKE '%:%'`)
+	if err == nil {
+		err = t.catchUp(open...)
+	}
 	counts := map[webhook.Tier]int{webhook.TierAutomated: 0, webhook.TierOnCall: 0, webhook.TierEngineering: 0}
 	for _, i := range open {
-		if i.HasEndpoint() {
-			counts[i.Tier]++
-		}
+		counts[i.Tier]++
 	}
 	return counts, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -15,28 +16,35 @@ type Endpoint struct {
 	EndpointState
 	Owner   webhook.Owner
 	Removed bool
+	// URLBy last set its URL.
+	URLBy    tenancy.Author
+	ceilings tenancy.Ceilings
 }
 
 // EndpointState is what deliveries and operators change.
 type EndpointState struct {
 	Circuit breaker.Circuit
 	// PauseReason is empty unless it is paused.
-	PauseReason   string
-	LastSuccessAt time.Time
+	PauseReason string
+	// PausedBy and forcedBy count only while it is paused, or its circuit is forced.
+	PausedBy, forcedBy tenancy.Author
+	LastSuccessAt      time.Time
 	// Incident is the open one, or zero.
 	Incident webhook.IncidentID
 
 	failingSince time.Time
 	nextSlotAt   time.Time
+	// excusedUntil is when its own tenant last held its deliveries back.
+	excusedUntil time.Time
 }
 
 const stateColumns = `failures, probe_at, probe_successes, forced, generation, pause_reason,
-	last_success_at, incident_id, failing_since, next_slot_at`
+	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until`
 
 func (s *EndpointState) columns() []any {
 	return []any{
 		&s.Circuit.Failures, &s.Circuit.ProbeAt, &s.Circuit.Successes, &s.Circuit.Forced, &s.Circuit.Generation,
-		&s.PauseReason, &s.LastSuccessAt, &s.Incident, &s.failingSince, &s.nextSlotAt,
+		&s.PauseReason, &s.LastSuccessAt, &s.Incident, &s.failingSince, &s.nextSlotAt, &s.PausedBy, &s.forcedBy, &s.excusedUntil,
 	}
 }
 
@@ -45,14 +53,19 @@ func (s *EndpointState) columns() []any {
 func (t *tx) endpoints(where string, args ...any) ([]Endpoint, error) {
 	var endpoints []Endpoint
 	revision := int64(-1)
-	err := t.get(`SELECT `+stateColumns+`, owner, removed, spec, (SELECT revision FROM installation) FROM endpoints `+where, args...).
+	err := t.get(`SELECT `+stateColumns+`, owner, removed, url_by, ceilings, spec, (SELECT revision FROM installation) FROM endpoints `+where, args...).
 		each(func(scan func(...any) error) (err error) {
 			var endpoint Endpoint
 			var sealed []byte
-			if err := scan(append(endpoint.columns(), &endpoint.Owner, &endpoint.Removed, &sealed, &revision)...); err != nil {
+			var ceilings *tenancy.Ceilings
+			if err := scan(append(endpoint.columns(), &endpoint.Owner, &endpoint.Removed, &endpoint.URLBy, jsonOf(&ceilings), &sealed, &revision)...); err != nil {
 				return err
 			}
-			err = t.sealer.openJSON(sealed, &endpoint.Endpoint)
+			if err = t.sealer.openJSON(sealed, &endpoint.Endpoint); ceilings != nil {
+				endpoint.ceilings = *ceilings
+			} else { // store schema 1 did not say who set what
+				endpoint.ceilings = endpoint.ceilings.Pin(tenancy.Unset, endpoint.Endpoint, nil)
+			}
 			endpoints = append(endpoints, endpoint)
 			return err
 		})
@@ -71,7 +84,7 @@ type lockedEndpoint struct {
 
 	// open is the open incident, or nil.
 	open    *lockedIncident
-	tallies [len(webhook.Priorities)]Tally
+	tallies map[tallyKey]*Tally
 }
 
 // withEndpoint locks an endpoint, removed or not, for the length of the transaction.
@@ -91,6 +104,9 @@ func (t *tx) withEndpoint(name string, fn func(*lockedEndpoint) error) error {
 		if e.open, err = t.lockIncident(e.Incident); err != nil {
 			return err
 		}
+	}
+	if err := e.excuseIfSelfHeld(); err != nil {
+		return err
 	}
 	if err := fn(e); err != nil {
 		return err
@@ -130,9 +146,9 @@ func (e *lockedEndpoint) save(before EndpointState) error {
 	if e.EndpointState != before {
 		if err := e.exec(`UPDATE endpoints SET failures = $1, probe_at = $2, probe_successes = $3, forced = $4,
 			generation = $5, pause_reason = $6, last_success_at = $7, incident_id = $8, failing_since = $9,
-			next_slot_at = $10 WHERE name = $11`,
+			next_slot_at = $10, paused_by = $11, forced_by = $12, excused_until = $13 WHERE name = $14`,
 			e.Circuit.Failures, e.Circuit.ProbeAt, e.Circuit.Successes, e.Circuit.Forced, e.Circuit.Generation,
-			e.PauseReason, e.LastSuccessAt, e.Incident, e.failingSince, e.nextSlotAt, e.Name); err != nil {
+			e.PauseReason, e.LastSuccessAt, e.Incident, e.failingSince, e.nextSlotAt, e.PausedBy, e.forcedBy, e.excusedUntil, e.Name); err != nil {
 			return err
 		}
 	}
@@ -147,7 +163,7 @@ func (e *lockedEndpoint) moveCircuit(to breaker.Circuit) {
 }
 
 const (
-	queuedFor     = `stage = 'queued' AND priority IN (1, 2, 3, 4) AND endpoint = $1`
+	queuedFor     = `stage = 'queued' AND priority IN (1, 2, 3, 4) AND endpoint = $1 AND tenant = $2`
 	backingOffFor = `stage = 'backoff' AND endpoint = $1`
 	busyFor       = `stage IN ('starting', 'sending') AND endpoint = $1`
 )
@@ -182,12 +198,19 @@ func (e *lockedEndpoint) health() (incident.Health, error) {
 	}, err
 }
 
-// removal is how the deliveries of a removed endpoint end. One that left the
-// policy file fails them, which raises an incident and lets them be redelivered
-// after a rollback.
-func (e *lockedEndpoint) removal() ending {
-	if e.Owner == webhook.OwnedByAPI {
+// serves reports whether the endpoint takes a tenant's deliveries. Each belongs to
+// its tenant for good, whoever has the endpoint's name later.
+func (e *lockedEndpoint) serves(tenant string) bool { return !e.Removed && e.Tenant == tenant }
+
+// orphaning is how the deliveries end that it no longer serves. An edit of the policy
+// file fails them, which raises an incident and lets them be redelivered after a rollback.
+func (e *lockedEndpoint) orphaning() ending {
+	switch {
+	case e.Owner == webhook.OwnedByAPI:
 		return ending{status: webhook.Canceled, reason: "its endpoint was deleted"}
+	case e.Removed:
+		return ending{webhook.Failed, "its endpoint was removed from the policy file", incident.Dropped}
+	default:
+		return ending{webhook.Failed, "the policy file gave its endpoint to another tenant", incident.Dropped}
 	}
-	return ending{status: webhook.Failed, reason: "its endpoint was removed from the policy file"}
 }

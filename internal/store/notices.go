@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +26,7 @@ func (t *tx) owedNotices(endpoint string) (owed []incident.OwedNotice, err error
 }
 
 // BeginNotice returns a notice that is still owed, and when it was first tried,
-// which is zero on the first try. It returns nil for one that is done.
+// which is zero on the first try. It returns nil for one that is done, or withdrawn.
 func (s *Store) BeginNotice(ctx context.Context, id incident.NoticeID) (notice *incident.Notice, firstTriedAt time.Time, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		notice = nil
@@ -34,7 +35,14 @@ func (s *Store) BeginNotice(ctx context.Context, id incident.NoticeID) (notice *
 		if missing(err) {
 			return nil
 		}
-		if err != nil || !firstTriedAt.IsZero() {
+		if err != nil {
+			return err
+		}
+		withdrawn, err := t.withdrawIfPointless(id, *notice)
+		if withdrawn {
+			notice = nil
+		}
+		if err != nil || withdrawn || !firstTriedAt.IsZero() {
 			return err
 		}
 		return t.exec(`UPDATE notices SET first_tried_at = $1 WHERE incident_id = $2 AND number = $3`, t.now, id.Incident, id.Number)
@@ -42,9 +50,24 @@ func (s *Store) BeginNotice(ctx context.Context, id incident.NoticeID) (notice *
 	return notice, firstTriedAt, err
 }
 
+func (t *tx) withdrawIfPointless(id incident.NoticeID, notice incident.Notice) (bool, error) {
+	since, err := all(t.get(`SELECT notice FROM notices WHERE incident_id = $1 AND number > $2 AND NOT done`, id.Incident, id.Number),
+		func(n *incident.Notice) []any { return []any{jsonOf(n)} })
+	if err != nil || !slices.ContainsFunc(since, func(n incident.Notice) bool { return n.Withdraws(notice) }) {
+		return false, err
+	}
+	return true, t.finishNotice(id, incident.Sent{
+		Entry: fmt.Sprintf("The page for %s was withdrawn, since the incident resolved while it waited.", notice.Audience),
+	})
+}
+
 // FinishNotice marks a notice as sent, or as refused for good.
 func (s *Store) FinishNotice(ctx context.Context, id incident.NoticeID, sent incident.Sent) error {
-	return s.withIncident(ctx, id.Incident, func(i incidentScope) error {
+	return s.write(ctx, func(t *tx) error { return t.finishNotice(id, sent) })
+}
+
+func (t *tx) finishNotice(id incident.NoticeID, sent incident.Sent) error {
+	return t.withIncident(id.Incident, func(i incidentScope) error {
 		i.reviewing = i.Endpoint
 		finished, err := i.execCount(`UPDATE notices SET done = TRUE WHERE incident_id = $1 AND number = $2 AND NOT done`, id.Incident, id.Number)
 		if err != nil || finished == 0 {

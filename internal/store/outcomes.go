@@ -1,8 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"hash/crc32"
+	"maps"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -50,25 +54,38 @@ func (t *Tally) columns() []any {
 const sumTallies = `CAST(sum(met) AS BIGINT), CAST(sum(breached) AS BIGINT), CAST(sum(delivered) AS BIGINT), CAST(sum(failed) AS BIGINT),
 	CAST(sum(canceled) AS BIGINT), CAST(sum(latency_sum_ms) AS BIGINT), max(latency_max_ms) FROM outcomes `
 
-func (e *lockedEndpoint) tally(priority webhook.Priority) *Tally {
-	return &e.tallies[priority-webhook.Critical]
+// tallyKey has the delivery's tenant, which the endpoint may no longer have.
+type tallyKey struct {
+	tenant   string
+	priority webhook.Priority
 }
 
+func (e *lockedEndpoint) tally(d *deliveryRow) *Tally {
+	key := tallyKey{d.Tenant, d.Priority}
+	if e.tallies == nil {
+		e.tallies = map[tallyKey]*Tally{}
+	}
+	if e.tallies[key] == nil {
+		e.tallies[key] = &Tally{}
+	}
+	return e.tallies[key]
+}
+
+func shardOf(name string, shards int) int { return int(crc32.ChecksumIEEE([]byte(name))>>1) % shards }
+
 func (e *lockedEndpoint) saveTallies() error {
-	for i, tally := range e.tallies {
-		if tally == (Tally{}) {
-			continue
-		}
-		shard := int(crc32.ChecksumIEEE([]byte(e.Name))) % e.dialect.totalShards
-		if err := e.exec(`INSERT INTO outcomes (endpoint, shard, minute, priority, met, breached, delivered, failed, canceled, latency_sum_ms, latency_max_ms)
-			VALUES ($1, 0, $3, $4, $5, $6, $7, $8, $9, $10, $11), ('*', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+	// By priority, since other endpoints lock the same totals.
+	for _, key := range slices.SortedFunc(maps.Keys(e.tallies), func(a, b tallyKey) int { return cmp.Compare(a.priority, b.priority) }) {
+		tally := e.tallies[key]
+		if err := e.exec(`INSERT INTO outcomes (endpoint, tenant, shard, minute, priority, met, breached, delivered, failed, canceled, latency_sum_ms, latency_max_ms)
+			VALUES ($1, $12, $13, $3, $4, $5, $6, $7, $8, $9, $10, $11), ('*', '', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 			ON CONFLICT (endpoint, minute, priority, shard) DO UPDATE SET
 				met = outcomes.met + excluded.met, breached = outcomes.breached + excluded.breached,
 				delivered = outcomes.delivered + excluded.delivered, failed = outcomes.failed + excluded.failed,
 				canceled = outcomes.canceled + excluded.canceled, latency_sum_ms = outcomes.latency_sum_ms + excluded.latency_sum_ms,
 				latency_max_ms = CASE WHEN excluded.latency_max_ms > outcomes.latency_max_ms THEN excluded.latency_max_ms ELSE outcomes.latency_max_ms END`,
-			e.Name, shard, e.now.Truncate(time.Minute), webhook.Priorities[i], tally.Met, tally.Breached,
-			tally.Delivered, tally.Failed, tally.Canceled, tally.LatencySumMillis, tally.LatencyMaxMillis); err != nil {
+			e.Name, shardOf(e.Name, e.dialect.totalShards), e.now.Truncate(time.Minute), key.priority, tally.Met, tally.Breached,
+			tally.Delivered, tally.Failed, tally.Canceled, tally.LatencySumMillis, tally.LatencyMaxMillis, key.tenant, shardOf(key.tenant, math.MaxInt32)); err != nil {
 			return err
 		}
 	}
@@ -91,7 +108,8 @@ func (s *Store) Report(ctx context.Context, since, until time.Time, endpoint, te
 		where.add(`endpoint = ?`, endpoint)
 	}
 	if tenant != "" {
-		where.add(`endpoint IN (SELECT name FROM endpoints WHERE tenant = ?)`, tenant)
+		// Only the policy file passes an endpoint from one tenant to another.
+		where.add(`tenant = ? AND endpoint IN (SELECT name FROM endpoints WHERE tenant = ? OR owner = 'file')`, tenant, tenant)
 	}
 	return all(s.read(ctx).get(`SELECT endpoint, priority, `+sumTallies+where.String()+` GROUP BY endpoint, priority ORDER BY endpoint, priority`, where.args...),
 		func(r *ReportRow) []any { return append([]any{&r.Endpoint, &r.Priority}, r.columns()...) })

@@ -24,6 +24,7 @@ var postgresDialect = dialect{
 
 const (
 	postgresConnections = 12
+	expressConnections  = 4
 	// migrationLock is "hookgov" in ASCII.
 	migrationLock    = 0x686f6f6b676f76
 	deadlockDetected = "40P01"
@@ -41,7 +42,7 @@ var sessionSettings = map[string]string{
 	"jit": "off",
 }
 
-type postgresDB struct{ pool *sql.DB }
+type postgresDB struct{ pool, expressPool *sql.DB }
 
 func openPostgres(ctx context.Context, url webhook.Secret) (*postgresDB, error) {
 	config, err := pgx.ParseConfig(url.Reveal())
@@ -55,18 +56,24 @@ func openPostgres(ctx context.Context, url webhook.Secret) (*postgresDB, error) 
 	for name, value := range sessionSettings {
 		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
 	}
-	pool := stdlib.OpenDB(*config)
-	pool.SetMaxOpenConns(postgresConnections)
-	pool.SetMaxIdleConns(postgresConnections)
-	if err := pool.PingContext(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("reach PostgreSQL (check --database-url): %w", err), pool.Close())
+	openPool := func(connections int) *sql.DB {
+		pool := stdlib.OpenDB(*config)
+		pool.SetMaxOpenConns(connections)
+		pool.SetMaxIdleConns(connections)
+		return pool
 	}
-	return &postgresDB{pool}, nil
+	db := &postgresDB{openPool(postgresConnections), openPool(expressConnections)}
+	if err := db.pool.PingContext(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("reach PostgreSQL (check --database-url): %w", err), db.close())
+	}
+	return db, nil
 }
 
 func (db *postgresDB) reader() querier { return db.pool }
 
-func (db *postgresDB) close() error { return db.pool.Close() }
+func (db *postgresDB) express() database { return &postgresDB{pool: db.expressPool} }
+
+func (db *postgresDB) close() error { return errors.Join(db.pool.Close(), db.expressPool.Close()) }
 
 // migrate takes the lock itself, since goose makes its own table before it takes one.
 func (db *postgresDB) migrate(ctx context.Context) error {
@@ -78,7 +85,8 @@ func (db *postgresDB) migrate(ctx context.Context) error {
 	if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
 		return fmt.Errorf("wait for other processes to migrate: %w", err)
 	}
-	err = migrate(ctx, db.pool, goose.DialectPostgres, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "")
+	err = migrate(ctx, db.pool, goose.DialectPostgres, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "",
+		"{JSON}", "JSON", "{SECONDS}", "extract(epoch FROM CAST(", "{/SECONDS}", "AS timestamptz))")
 	_, unlockErr := conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", migrationLock)
 	return errors.Join(err, unlockErr)
 }

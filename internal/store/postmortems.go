@@ -12,21 +12,13 @@ import (
 // requirePostMortem dates one from the incident's first critical breach. A storm
 // has one for all its members.
 func (e *lockedEndpoint) requirePostMortem(of *incident.Incident) error {
-	parent := parentOf(of)
+	parent := of.Speaker()
 	created, err := e.execCount(`INSERT INTO postmortems (incident_id, endpoint, breached_at, due_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT DO NOTHING`, cmp.Or(of.Storm, of.ID), parent, e.now, e.now.Add(e.rules.Escalation.PostMortemWithin))
 	if created > 0 {
 		e.wake(EscalationWorkflow, parent, 0)
 	}
 	return err
-}
-
-// parentOf names the escalation that speaks for an incident.
-func parentOf(i *incident.Incident) string {
-	if i.Storm != 0 {
-		return incident.StormName(i.Storm)
-	}
-	return i.Endpoint
 }
 
 func (t *tx) postMortems(where string, args ...any) ([]incident.PostMortem, error) {

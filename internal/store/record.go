@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -39,13 +40,16 @@ func (s *Store) Record(ctx context.Context, ticket *Ticket, result webhook.Resul
 
 func (e *lockedEndpoint) record(d *deliveryRow, attempt webhook.Attempt, generation int64) (webhook.Hold, error) {
 	e.then(e.queueChanged.ring)
+	if d.Tenant != e.Tenant { // its result says nothing of the receiver that the endpoint has now
+		return e.advance(d, attempt, false)
+	}
 	before := e.Circuit
 	e.moveCircuit(before.Record(e.rules.Circuit, generation, attempt.Kind, e.now))
 	blamed := policy.CountsTowardCircuit(attempt.Kind)
 	if attempt.Kind != webhook.Success && attempt.Kind != webhook.Interrupted && e.failingSince.IsZero() {
 		e.failingSince = attempt.StartedAt
 	}
-	if blamed && e.Circuit.Generation != before.Generation {
+	if blamed && e.Circuit.Generation != before.Generation && !e.retired() {
 		if err := e.circuitOpened(attempt); err != nil {
 			return "", err
 		}
@@ -76,12 +80,9 @@ func (e *lockedEndpoint) advance(d *deliveryRow, attempt webhook.Attempt, blamed
 	case attempt.Kind == webhook.Success:
 		return "", e.end(d, ending{status: webhook.Delivered})
 	case policy.IsFinal(attempt.Kind):
-		return "", e.end(d, ending{
-			status: webhook.Failed, reason: attempt.Summary() + ", which is not retried",
-			payloadRefused: attempt.Kind == webhook.PayloadRefused,
-		})
+		return "", e.end(d, ending{webhook.Failed, attempt.Summary() + ", which is not retried", incident.SymptomOf(attempt.Result)})
 	case d.Spent >= budget:
-		return "", e.end(d, ending{status: webhook.Failed, reason: fmt.Sprintf("%s on attempt %d of %d", attempt.Summary(), d.Spent, budget)})
+		return "", e.end(d, ending{webhook.Failed, fmt.Sprintf("%s on attempt %d of %d", attempt.Summary(), d.Spent, budget), incident.SymptomOf(attempt.Result)})
 	}
 	d.stage, d.probing = backoff, false
 	d.dueAt = e.now.Add(e.rules.Retry.Wait(d.Spent, attempt.RetryAfter, rand.Float64())).Truncate(time.Microsecond)
@@ -92,7 +93,7 @@ func (e *lockedEndpoint) circuitOpened(attempt webhook.Attempt) error {
 	cause := fmt.Sprintf("the circuit opened after %s in a row, the last being %s",
 		webhook.Count(e.Circuit.Failures, "failure", "failures"), attempt.Summary())
 	known := e.open != nil
-	if err := e.suffer(incident.Trouble{Cause: cause}); err != nil {
+	if err := e.suffer(incident.Trouble{Cause: cause, Symptom: incident.SymptomOf(attempt.Result)}); err != nil {
 		return err
 	}
 	if known && !attempt.Probe {
@@ -103,7 +104,7 @@ func (e *lockedEndpoint) circuitOpened(attempt webhook.Attempt) error {
 }
 
 func (e *lockedEndpoint) pauseAsGone() {
-	e.PauseReason = "it answered 410 Gone"
+	e.PauseReason, e.PausedBy = "it answered 410 Gone", tenancy.Receiver
 	if e.open != nil {
 		e.open.Cause = "it answered 410 Gone, so it is paused"
 		e.open.Log(e.now, "", "Paused, because %s.", e.PauseReason)

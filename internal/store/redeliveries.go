@@ -12,7 +12,7 @@ import (
 // redeliveryRow is a redelivery with its bookkeeping.
 type redeliveryRow struct {
 	webhook.Redelivery
-	// automatic ones take only deliveries in their first round, so none loops.
+	// automatic ones take only deliveries that no redelivery has, so none loops.
 	automatic bool
 	position  string
 }
@@ -24,7 +24,7 @@ func (r redeliveryRow) selection() *conditions {
 	where.add(`stage = 'ended' AND finished_at <= ? AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.RequestedAt, r.ID)
 	where.add(`(SELECT NOT removed AND endpoints.tenant = deliveries.tenant FROM endpoints WHERE name = deliveries.endpoint)`)
 	if r.automatic {
-		where.add(`round = 1`)
+		where.add(`redelivery_id = 0`)
 	}
 	return where
 }
@@ -60,7 +60,7 @@ func (s *Store) Redeliver(ctx context.Context, by webhook.Caller, filter webhook
 		return webhook.Redelivery{}, err
 	}
 	if request.Total == 0 && filter.ID != "" {
-		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "id", "its endpoint %q has been removed; restore that first", filter.Endpoint)
+		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "id", "its endpoint %q has been removed, or is another tenant's now; restore that first", filter.Endpoint)
 	}
 	if request.Total == 0 || dryRun {
 		return request.Redelivery, nil
@@ -130,7 +130,10 @@ func (t *tx) beginRedelivery(r redeliveryRow, under *incident.Incident) (webhook
 	var parent string
 	var id webhook.IncidentID
 	if under != nil {
-		workflow, subject, parent, id = EscalationWorkflow, under.Endpoint, under.Endpoint, under.ID
+		id = under.ID
+	}
+	if under != nil && under.Storm == 0 { // a storm's member has no workflow, and the storm's is kept free for its pages
+		workflow, subject, parent = EscalationWorkflow, under.Endpoint, under.Endpoint
 	}
 	if err := t.exec(`INSERT INTO redeliveries (id, state, selection, incident_id, parent, automatic, requested_by, requested_at, total)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,

@@ -36,24 +36,24 @@ func (s *Store) Review(ctx context.Context, endpoint string) (view incident.View
 			return !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == incident.Notice{Kind: kind}.Lane() })
 		}
 		for _, id := range slices.Backward(recent) {
-			if err := t.withIncident(id, func(i incidentScope) error {
+			if err := t.withIncident(id, func(i incidentScope) (err error) {
 				// Only into an idle lane, so that a Slack outage piles nothing up.
 				if idle(incident.RefreshAlert) {
 					i.Refresh(rules.Escalation)
 				}
 				if idle(incident.Reply) {
-					i.ListNewMembers(i.members)
+					_, err = i.listMembers()
 				}
 				latest = i.Incident
-				return nil
+				return err
 			}); err != nil {
 				return err
 			}
 		}
 		if latest != nil {
-			view = incident.View{
-				Incident: latest.ID, Open: latest.Open(), Tier: latest.Tier,
-				ResolvesAt: latest.ResolvesAt(rules.Escalation), NextTierAt: latest.NextTierAt(rules.Escalation),
+			view = incident.View{Incident: latest.ID, Tier: latest.Tier}
+			if latest.Storm == 0 {
+				view.Open, view.ResolvesAt, view.NextTierAt = latest.Open(), latest.ResolvesAt(rules.Escalation), latest.NextStepAt(rules.Escalation)
 			}
 		}
 		return t.addWork(&view, endpoint)
@@ -80,8 +80,8 @@ func (s *Store) StartTier(ctx context.Context, id webhook.IncidentID, tier webho
 	return s.withIncident(ctx, id, func(i incidentScope) error {
 		i.reviewing = i.Endpoint
 		rules, err := i.livePolicy()
-		if at := i.NextTierAt(rules.Escalation); err == nil && i.Tier+1 == tier && !at.IsZero() && !at.After(due) {
-			i.StartNextTier(i.now)
+		if err == nil && i.Storm == 0 && i.Tier+1 == tier {
+			i.TakeStep(rules.Escalation, later(due, i.now), i.now)
 		}
 		return err
 	})
@@ -91,13 +91,16 @@ func (s *Store) StartTier(ctx context.Context, id webhook.IncidentID, tier webho
 func (s *Store) ResolveQuiet(ctx context.Context, id webhook.IncidentID, due time.Time) error {
 	return s.withIncident(ctx, id, func(i incidentScope) error {
 		i.reviewing = i.Endpoint
-		rules, err := i.livePolicy()
-		if at := i.ResolvesAt(rules.Escalation); err == nil && !at.IsZero() && !at.After(due) {
-			i.ListNewMembers(i.members)
-			i.Resolve("", i.now)
-		}
-		return err
+		return i.resolveIfDue(due)
 	})
+}
+
+func (i incidentScope) resolveIfDue(by time.Time) error {
+	rules, err := i.livePolicy()
+	if at := i.ResolvesAt(rules.Escalation); err != nil || at.IsZero() || at.After(by) {
+		return err
+	}
+	return i.resolve("")
 }
 
 // NoteInterference puts in the timeline that an endpoint's escalation workflow

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -97,8 +98,47 @@ func (t *tx) liveRevision(lock string) (Revision, policy.Document, error) {
 
 // Drift returns the live revision's number, and how a document differs from it.
 func (s *Store) Drift(ctx context.Context, document policy.Document) (int64, string, error) {
-	live, current, err := s.read(ctx).liveRevision("")
-	return live.Number, config.Diff(current, document), err
+	t := s.read(ctx)
+	live, current, err := t.liveRevision("")
+	if err != nil {
+		return 0, "", err
+	}
+	diff, err := t.diff(current, document)
+	return live.Number, diff, err
+}
+
+// diff is config.Diff, and then a line for each endpoint whose pending deliveries the change fails.
+func (t *tx) diff(before, after policy.Document) (string, error) {
+	// tenants has the endpoints that come, go or change hands, and who has each afterwards.
+	tenants, kept := map[string]*string{}, map[string]string{}
+	for _, endpoint := range before.Endpoints {
+		tenants[endpoint.Name], kept[endpoint.Name] = nil, endpoint.Tenant
+	}
+	for _, endpoint := range after.Endpoints {
+		tenants[endpoint.Name] = &endpoint.Tenant
+		if tenant, existed := kept[endpoint.Name]; existed && tenant == endpoint.Tenant {
+			delete(tenants, endpoint.Name)
+		}
+	}
+	diff, names := config.Diff(before, after), slices.Collect(maps.Keys(tenants))
+	if len(names) == 0 {
+		return diff, nil
+	}
+	err := t.get(`SELECT endpoint, tenant, count(*) FROM deliveries `+t.dialect.indexedBy("deliveries_undelivered")+`
+		WHERE `+pending+` AND endpoint`+t.dialect.in(1)+` GROUP BY endpoint, tenant ORDER BY endpoint, tenant`, jsonOf(&names)).
+		each(func(scan func(...any) error) error {
+			var endpoint, tenant string
+			var count int
+			err := scan(&endpoint, &tenant, &count)
+			const line = "\nendpoints.%s: %s %s will fail%s, and can be redelivered after a rollback"
+			if held, heir := webhook.Count(count, "pending delivery", "pending deliveries"), tenants[endpoint]; heir == nil {
+				diff += fmt.Sprintf(line, endpoint, held, ofTenant(tenant), "")
+			} else if *heir != tenant {
+				diff += fmt.Sprintf(line, endpoint, held, ofTenant(tenant), " rather than go to another tenant")
+			}
+			return err
+		})
+	return diff, err
 }
 
 // Apply makes a document live. It returns the live revision, and whether that is new.
@@ -176,7 +216,11 @@ func (s *Store) RollBack(ctx context.Context, author string, to int64) (Revision
 
 // revise writes the revision after live, and brings the file's endpoints in line.
 func (t *tx) revise(live Revision, current policy.Document, next Revision, document policy.Document) (Revision, error) {
-	next.Number, next.CreatedAt, next.Diff = live.Number+1, t.now, config.Diff(current, document)
+	diff, err := t.diff(current, document)
+	if err != nil {
+		return next, err
+	}
+	next.Number, next.CreatedAt, next.Diff = live.Number+1, t.now, diff
 	plain, err := json.Marshal(document)
 	if err != nil {
 		return next, err

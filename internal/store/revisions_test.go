@@ -132,11 +132,11 @@ var revisionCases = cases{
 		require.Empty(w, must(w.store().FinishRotation(w.Context(), operator, "a")).PreviousSecret)
 	},
 	"tokens are hashed, revoked and audited": func(w *world) {
-		_, secret, err := w.store().CreateToken(w.Context(), operator, webhook.Caller{Name: "ci", Role: webhook.Producer})
+		_, secret, err := w.store().CreateToken(w.Context(), operator, webhook.Caller{Name: "ci", Role: webhook.Producer}, 0)
 		require.NoError(w, err)
 		w.pass(time.Second)
-		require.NoError(w, w.store().RevokeToken(w.Context(), operator, "ci"))
-		w.rejected(webhook.NotFound, w.store().RevokeToken(w.Context(), operator, "ci"))
+		require.NoError(w, errOf(w.store().RevokeToken(w.Context(), operator, "ci", false)))
+		w.rejected(webhook.NotFound, errOf(w.store().RevokeToken(w.Context(), operator, "ci", false)))
 		token := must(w.store().Tokens(w.Context()))[0]
 		require.Equal(w, store.HashToken(secret), token.Hash)
 		require.Equal(w, w.now(), token.RevokedAt)

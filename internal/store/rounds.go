@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -12,6 +13,8 @@ import (
 type Batch struct {
 	webhook.Redelivery
 	Runs []webhook.Run `json:"runs,omitempty"`
+	// Queued counts those that wait for their turn instead, since another tenant's deliveries do.
+	Queued int `json:"queued,omitempty"`
 }
 
 // TakeBatch opens a new round for as many of a redelivery's deliveries as its
@@ -32,7 +35,11 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 	case err != nil:
 		return Batch{}, err
 	case len(next) > 0:
-		return writing(ctx, s, func(t *tx) (Batch, error) { return t.openRounds(id, next) })
+		waiting, err := reader.readyQueues(webhook.Low, 1, new(tenancy.Turns))
+		if err != nil {
+			return Batch{}, err
+		}
+		return writing(ctx, s, func(t *tx) (Batch, error) { return t.openRounds(id, next, waiting) })
 	case r.UnderWay() > 0:
 		return Batch{Redelivery: r.Redelivery}, nil
 	}
@@ -47,7 +54,7 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 }
 
 // openRounds takes those of the deliveries that still qualify once they are locked.
-func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow) (Batch, error) {
+func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow, waiting []tenancy.Queue) (Batch, error) {
 	byEndpoint := map[string][]string{}
 	for _, d := range next {
 		byEndpoint[d.Endpoint] = append(byEndpoint[d.Endpoint], string(d.ID))
@@ -70,14 +77,18 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow) (Batch, err
 			if d.stage != ended || d.redelivery == id || d.FinishedAt.After(r.RequestedAt) {
 				return nil
 			}
-			err := e.openRound(d, id)
+			if slices.ContainsFunc(waiting, func(q tenancy.Queue) bool { return q.Tenant != d.Tenant }) {
+				batch.Queued++
+				return e.openRound(d, queued, id)
+			}
+			err := e.openRound(d, starting, id)
 			batch.Runs = append(batch.Runs, d.run())
 			return err
 		}); err != nil {
 			return batch, err
 		}
 	}
-	batch.Started += len(batch.Runs)
+	batch.Started += len(batch.Runs) + batch.Queued
 	return batch, t.exec(`UPDATE redeliveries SET started = $1 WHERE id = $2`, batch.Started, id)
 }
 
@@ -109,16 +120,16 @@ func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]deliveryRow, error)
 }
 
 // openRound makes an ended delivery pending again, with a fresh budget and hold limit.
-func (e *lockedEndpoint) openRound(d *deliveryRow, redelivery webhook.RedeliveryID) error {
-	if d.Status == webhook.Failed {
+func (e *lockedEndpoint) openRound(d *deliveryRow, at stage, redelivery webhook.RedeliveryID) error {
+	if d.Status == webhook.Failed && d.incident != 0 {
 		if err := e.uncountFailure(d.incident); err != nil {
 			return err
 		}
 	}
 	d.Round++
-	return e.exec(`UPDATE deliveries SET status = 'pending', stage = 'starting', reason = '', finished_at = 0, round = $1, spent = 0,
-		round_started_at = $2, turn_at = $2, due_at = $3, has_workflow = FALSE, redelivery_id = $4 WHERE id = $5`,
-		d.Round, e.now, e.now.Add(claimTerm), redelivery, d.ID)
+	return e.exec(`UPDATE deliveries SET status = 'pending', stage = $1, reason = '', finished_at = 0, round = $2, spent = 0,
+		round_started_at = $3, turn_at = $3, due_at = $4, has_workflow = FALSE, redelivery_id = $5 WHERE id = $6`,
+		at, d.Round, e.now, e.now.Add(claimTerm), redelivery, d.ID)
 }
 
 func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {

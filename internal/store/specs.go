@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
+	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -11,7 +14,16 @@ import (
 type edit struct {
 	author   string
 	revision int64
+	// tenant is that of the author's token, and named are the settings that it gave.
+	tenant string
+	named  []string
 }
+
+func editBy(caller webhook.Caller, named []string) edit {
+	return edit{author: caller.Name, tenant: caller.Tenant, named: named}
+}
+
+func (e edit) caller() webhook.Caller { return webhook.Caller{Name: e.author, Tenant: e.tenant} }
 
 func (t *tx) noteChange(endpoint string, edit edit, diff string) error {
 	if diff == "" || edit.revision == 1 { // the first has nothing to be rolled back to
@@ -27,8 +39,13 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 	if err != nil {
 		return err
 	}
-	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec)
-		VALUES ($1, $2, $3, FALSE, $4, $5) ON CONFLICT DO NOTHING`, spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed)
+	var ceilings tenancy.Ceilings
+	if edit.tenant == "" {
+		ceilings = ceilings.Pin(tenancy.Unset, spec, edit.named)
+	}
+	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, ceilings)
+		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings))
 	if err != nil {
 		return err
 	}
@@ -40,9 +57,13 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 			return err
 		}
 		if e.Owner == webhook.OwnedByAPI { // a new endpoint, where the file's is the old one back
-			e.PauseReason, e.Circuit = "", e.Circuit.Release(false, e.now)
+			e.dropHolds(edit.caller())
 		}
-		e.Owner = owner
+		if e.Owner = owner; edit.tenant == "" {
+			e.ceilings = ceilings
+		} else { // deleting an endpoint sheds nothing that an operator has set
+			spec, _ = e.ceilings.Confine(spec, e.rules)
+		}
 		return e.replace(spec, edit)
 	})
 }
@@ -72,17 +93,42 @@ func (e *lockedEndpoint) offerName(spec webhook.Endpoint, owner webhook.Owner) e
 }
 
 func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
-	before := e.Endpoint.Endpoint
+	before, settings := e.Endpoint.Endpoint, e.Endpoint.Endpoint
 	if e.Removed {
-		before = webhook.Endpoint{}
+		before, settings = webhook.Endpoint{}, tenancy.Unset
 	}
-	if spec.RateLimit != before.RateLimit {
+	if edit.tenant == "" {
+		e.ceilings = e.ceilings.Pin(settings, spec, edit.named)
+	} else if _, refusal := e.ceilings.Confine(spec, e.rules); refusal != nil {
+		return refusal
+	}
+	if spec.URL != before.URL {
+		e.URLBy = tenancy.AuthorOf(edit.caller())
+	}
+	// A tenant that could restart the limit's count by changing it would have no limit.
+	if spec.RateLimit != before.RateLimit && (edit.tenant == "" || e.ceilings.RateLimit == 0) {
 		e.nextSlotAt = e.now
+	}
+	if spec.Tenant != e.Tenant {
+		if err := e.passTo(spec.Tenant); err != nil {
+			return err
+		}
 	}
 	if err := e.saveSpec(spec, false); err != nil {
 		return err
 	}
 	return e.subscribe(before, spec, edit)
+}
+
+// passTo leaves a new tenant nothing of the old one's. The starter ends what is pending.
+func (e *lockedEndpoint) passTo(tenant string) error {
+	e.dropHolds(webhook.Caller{Tenant: cmp.Or(tenant, e.Tenant)}) // an operator's holds stay
+	e.LastSuccessAt, e.failingSince = time.Time{}, time.Time{}
+	return e.stopWaitingForRetries()
+}
+
+func (e *lockedEndpoint) stopWaitingForRetries() error {
+	return e.exec(`UPDATE deliveries SET stage = 'queued', due_at = 0 WHERE `+backingOffFor, e.Name)
 }
 
 // remove keeps the row, without the secrets. The starter ends its deliveries.
@@ -95,7 +141,7 @@ func (e *lockedEndpoint) remove(edit edit) error {
 		return err
 	}
 	if e.Owner == webhook.OwnedByAPI { // no rollback brings it back, so its retries need not be waited for
-		if err := e.exec(`UPDATE deliveries SET stage = 'queued', due_at = 0 WHERE `+backingOffFor, e.Name); err != nil {
+		if err := e.stopWaitingForRetries(); err != nil {
 			return err
 		}
 	}
@@ -109,8 +155,8 @@ func (e *lockedEndpoint) saveSpec(spec webhook.Endpoint, removed bool) error {
 	}
 	e.Endpoint.Endpoint, e.Removed = spec, removed
 	e.then(e.queueChanged.ring)
-	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5 WHERE name = $6`,
-		spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.Name)
+	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5, url_by = $6, ceilings = $7
+		WHERE name = $8`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.ceilings), e.Name)
 }
 
 func (t *tx) sealSpec(spec webhook.Endpoint) ([]byte, error) {

@@ -28,13 +28,23 @@ var ErrDiskFull = errors.New("the disk that holds the data folder is full; free 
 // sqliteDB has one writer, which commits together all the writes that are
 // waiting, and a pool of readers that it never blocks.
 type sqliteDB struct {
-	writePool, readPool *sql.DB
-	conn                *sql.Conn
-	writer, readers     *statementCache
+	sqliteWay
+	urgent sqliteWay
 
-	queue           chan *queuedWrite
+	writePool *sql.DB
+	conn      *sql.Conn
+	writer    *statementCache
+
 	closing, closed chan struct{}
 	closeOnce       sync.Once
+}
+
+// sqliteWay is a pool of readers, and a queue for the writer.
+type sqliteWay struct {
+	readPool *sql.DB
+	readers  *statementCache
+	queue    chan *queuedWrite
+	closing  <-chan struct{}
 }
 
 type queuedWrite struct {
@@ -53,14 +63,16 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), writePool.Close())
 	}
-	readPool, err := openSQLitePool(path, 8, "query_only(1)")
-	if err != nil {
-		return nil, errors.Join(err, conn.Close(), writePool.Close())
-	}
 	db := &sqliteDB{
-		writePool: writePool, readPool: readPool, conn: conn,
-		writer: &statementCache{db: conn}, readers: &statementCache{db: readPool},
-		queue: make(chan *queuedWrite), closing: make(chan struct{}), closed: make(chan struct{}),
+		writePool: writePool, conn: conn, writer: &statementCache{db: conn},
+		closing: make(chan struct{}), closed: make(chan struct{}),
+	}
+	for _, way := range []*sqliteWay{&db.sqliteWay, &db.urgent} {
+		pool, err := openSQLitePool(path, 8, "query_only(1)") // which connects only when it is used
+		if err != nil {
+			return nil, errors.Join(err, conn.Close(), writePool.Close())
+		}
+		*way = sqliteWay{pool, &statementCache{db: pool}, make(chan *queuedWrite), db.closing}
 	}
 	go db.serveWrites(context.WithoutCancel(ctx))
 	return db, nil
@@ -77,13 +89,16 @@ func openSQLitePool(path string, connections int, pragmas ...string) (*sql.DB, e
 	return pool, nil
 }
 
-func (db *sqliteDB) reader() querier { return db.readers }
+func (db sqliteWay) reader() querier { return db.readers }
+
+func (db *sqliteDB) express() database { return db.urgent }
 
 func (db *sqliteDB) migrate(ctx context.Context) error {
-	return migrate(ctx, db.writePool, goose.DialectSQLite3, "{KEY}", "TEXT", "{BYTES}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID")
+	return migrate(ctx, db.writePool, goose.DialectSQLite3, "{KEY}", "TEXT", "{BYTES}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID",
+		"{JSON}", "TEXT", "{SECONDS}", "unixepoch(", "{/SECONDS}", ", 'subsec')")
 }
 
-func (db *sqliteDB) transact(ctx context.Context, fn func(*session) error) error {
+func (db sqliteWay) transact(ctx context.Context, fn func(*session) error) error {
 	write := &queuedWrite{fn: fn, done: make(chan struct{})}
 	select {
 	case db.queue <- write:
@@ -99,18 +114,24 @@ func (db *sqliteDB) transact(ctx context.Context, fn func(*session) error) error
 	return write.err
 }
 
+// serveWrites commits urgent writes by themselves, and before any other.
 func (db *sqliteDB) serveWrites(ctx context.Context) {
 	defer close(db.closed)
 	for {
-		select {
-		case first := <-db.queue:
-			group := db.withWaiting(first)
-			db.commitEach(ctx, group)
-			for _, write := range group {
-				close(write.done)
+		group := waitingIn(db.urgent.queue)
+		if len(group) == 0 {
+			select {
+			case first := <-db.urgent.queue:
+				group = waitingIn(db.urgent.queue, first)
+			case first := <-db.queue:
+				group = waitingIn(db.queue, first)
+			case <-db.closing:
+				return
 			}
-		case <-db.closing:
-			return
+		}
+		db.commitEach(ctx, group)
+		for _, write := range group {
+			close(write.done)
 		}
 	}
 }
@@ -138,11 +159,10 @@ func hasCode(err error, code int) bool {
 	return fromSQLite && failure.Code() == code
 }
 
-func (db *sqliteDB) withWaiting(first *queuedWrite) []*queuedWrite {
-	group := []*queuedWrite{first}
+func waitingIn(queue <-chan *queuedWrite, group ...*queuedWrite) []*queuedWrite {
 	for len(group) < maxGroup {
 		select {
-		case write := <-db.queue:
+		case write := <-queue:
 			group = append(group, write)
 		default:
 			return group
@@ -178,6 +198,7 @@ func (db *sqliteDB) close() error {
 	db.closeOnce.Do(func() { close(db.closing) })
 	<-db.closed
 	db.readers.close()
+	db.urgent.readers.close()
 	db.writer.close()
-	return errors.Join(db.readPool.Close(), db.conn.Close(), db.writePool.Close())
+	return errors.Join(db.readPool.Close(), db.urgent.readPool.Close(), db.conn.Close(), db.writePool.Close())
 }

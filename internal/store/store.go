@@ -3,10 +3,10 @@
 //
 // Every change is one transaction, and is exact across processes. The lock on an
 // endpoint's row guards all that belongs to it. Locks are taken in one order: the
-// installation, endpoints by name, the counters, a storm, a redelivery, and wakeups
-// by subject. The few rare changes that cannot keep to it are run again if they
-// deadlock. Whatever a change obliges us to tell a workflow or a person is written
-// in the same transaction, to the wakeups and notices outboxes.
+// installation, tenants, endpoints by name, the counters, storms, a redelivery, and
+// wakeups by subject. The few rare changes that cannot keep to it are run again if
+// they deadlock. Whatever a change obliges us to tell a workflow or a person is
+// written in the same transaction, to the wakeups and notices outboxes.
 package store
 
 import (
@@ -45,6 +45,13 @@ type database interface {
 	reader() querier
 	// transact commits fn's work or none of it, and may run fn more than once.
 	transact(ctx context.Context, fn func(*session) error) error
+}
+
+// engine is a database that is open.
+type engine interface {
+	database
+	// express is the same database, by a way that the other's load does not hold up.
+	express() database
 	migrate(ctx context.Context) error
 	close() error
 }
@@ -52,10 +59,19 @@ type database interface {
 // Store is safe for concurrent use.
 type Store struct {
 	db           database
+	engine       engine
 	now          func() time.Time
 	installation string
-	lanes        lanes
-	shared
+	lanes        *lanes
+	*shared
+}
+
+// Express returns the same store for the little work that alerts people, which
+// must not wait behind deliveries for a connection or for the writer.
+func (s *Store) Express() *Store {
+	express := *s
+	express.db = s.engine.express()
+	return &express
 }
 
 // shared is what every transaction has the use of.
@@ -66,13 +82,14 @@ type shared struct {
 
 	cachedPolicy atomic.Pointer[livePolicy]
 	backlog      backlogGauge
+	rescues      rescues
 
 	queueChanged, wakeupsChanged bell
 }
 
 // Open opens the store, and migrates it to this release's schema.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{now: options.Now, lanes: lanes{waiting: map[string][]laneWork{}}, shared: shared{
+	s := &Store{now: options.Now, lanes: &lanes{waiting: map[string][]laneWork{}}, shared: &shared{
 		sealer: newSealer(options.Key), observer: options.Observer,
 		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1),
 	}}
@@ -82,19 +99,20 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	var err error
 	if options.DatabaseURL != "" {
 		s.dialect = postgresDialect
-		s.db, err = openPostgres(ctx, options.DatabaseURL)
+		s.engine, err = openPostgres(ctx, options.DatabaseURL)
 	} else {
 		s.dialect = sqliteDialect
-		s.db, err = openSQLite(ctx, options.Path)
+		s.engine, err = openSQLite(ctx, options.Path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err = s.db.migrate(ctx); err == nil {
+	s.db = s.engine
+	if err = s.engine.migrate(ctx); err == nil {
 		err = s.identify(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.db.close())
+		return nil, errors.Join(err, s.engine.close())
 	}
 	return s, nil
 }
@@ -121,7 +139,7 @@ func (s *Store) identify(ctx context.Context) error {
 }
 
 // Close waits for the writes under way.
-func (s *Store) Close() error { return s.db.close() }
+func (s *Store) Close() error { return s.engine.close() }
 
 // Ping reports whether the store answers.
 func (s *Store) Ping(ctx context.Context) error {

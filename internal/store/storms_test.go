@@ -31,6 +31,7 @@ func (w *world) storm(n int) (names []string) {
 // tellAll runs every escalation, and counts what people were told.
 func (w *world) tellAll(names []string) (told map[string]int, text string) {
 	told = map[string]int{}
+	w.sweep()
 	for _, name := range append(names, "storm:5") {
 		for _, notice := range w.escalate(name) {
 			told[strings.TrimSpace(string(notice.Kind)+" "+string(notice.Audience))]++

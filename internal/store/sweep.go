@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"golang.org/x/sync/errgroup"
 )
@@ -30,7 +31,9 @@ func (s *Store) Sweep(ctx context.Context) error {
 		return err
 	}
 	expire := func(e *lockedEndpoint, d *deliveryRow) error {
-		return e.endUnasked(d, ending{status: webhook.Failed, reason: "expired after being held for " + webhook.FormatDuration(rules.Circuit.MaxHold)})
+		return e.endUnasked(d, ending{
+			status: webhook.Failed, reason: "expired after being held for " + webhook.FormatDuration(rules.Circuit.MaxHold), symptom: incident.Lateness,
+		})
 	}
 	heldSince := t.now.Add(-rules.Circuit.MaxHold)
 	breached := func(d *deliveryRow) bool { return d.sla == slaOpen }
@@ -44,6 +47,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 		s.sweep(ctx, lost, (*lockedEndpoint).requeue, `stage = 'backoff' AND due_at <= $1`, t.now.Add(-retryGrace)),
 		s.sweep(ctx, expired, expire, pending+` AND id < $1 AND stage = 'queued' AND round_started_at <= $2`,
 			firstID(heldSince.Add(time.Microsecond)), heldSince),
+		s.sweepIncidents(ctx, t.now, rules.Escalation.ResolveAfter),
 	)
 }
 
@@ -53,33 +57,36 @@ func (s *Store) sweep(ctx context.Context, qualifies func(*deliveryRow) bool,
 	act func(*lockedEndpoint, *deliveryRow) error, where string, args ...any,
 ) error {
 	for {
-		found, byEndpoint := 0, map[string][]string{}
-		err := s.read(ctx).get(`SELECT id, endpoint FROM deliveries WHERE `+where+limitTo(sweepBatch), args...).
-			each(func(scan func(...any) error) error {
-				var id, endpoint string
-				err := scan(&id, &endpoint)
-				found, byEndpoint[endpoint] = found+1, append(byEndpoint[endpoint], id)
-				return err
-			})
-		if err != nil {
-			return err
-		}
-		var group errgroup.Group
-		group.SetLimit(sweepWidth)
-		for _, endpoint := range slices.Sorted(maps.Keys(byEndpoint)) {
-			group.Go(func() error {
-				return s.withDeliveries(ctx, endpoint, byEndpoint[endpoint], func(e *lockedEndpoint, d *deliveryRow) error {
-					if !qualifies(d) {
-						return nil
-					}
-					return act(e, d)
-				})
-			})
-		}
-		if err := group.Wait(); err != nil || found < sweepBatch {
+		more, err := s.sweepOnce(ctx, func(e *lockedEndpoint, d *deliveryRow) error {
+			if !qualifies(d) {
+				return nil
+			}
+			return act(e, d)
+		}, `WHERE `+where, args...)
+		if err != nil || !more {
 			return err
 		}
 	}
+}
+
+// sweepOnce acts on one batch, and reports whether that was full.
+func (s *Store) sweepOnce(ctx context.Context, act func(*lockedEndpoint, *deliveryRow) error, where string, args ...any) (more bool, err error) {
+	found, byEndpoint := 0, map[string][]string{}
+	if err := s.read(ctx).get(`SELECT id, endpoint FROM deliveries `+where+limitTo(sweepBatch), args...).
+		each(func(scan func(...any) error) error {
+			var id, endpoint string
+			err := scan(&id, &endpoint)
+			found, byEndpoint[endpoint] = found+1, append(byEndpoint[endpoint], id)
+			return err
+		}); err != nil {
+		return false, err
+	}
+	var group errgroup.Group
+	group.SetLimit(sweepWidth)
+	for _, endpoint := range slices.Sorted(maps.Keys(byEndpoint)) {
+		group.Go(func() error { return s.withDeliveries(ctx, endpoint, byEndpoint[endpoint], act) })
+	}
+	return found == sweepBatch, group.Wait()
 }
 
 func (s *Store) withDeliveries(ctx context.Context, endpoint string, ids []string, fn func(*lockedEndpoint, *deliveryRow) error) error {
@@ -102,5 +109,5 @@ func (e *lockedEndpoint) breach(d *deliveryRow) error {
 	if err := e.hit(d, lateness(d)); err != nil {
 		return err
 	}
-	return e.exec(`UPDATE deliveries SET sla = 'breached', incident_id = $1 WHERE id = $2`, d.incident, d.ID)
+	return e.exec(`UPDATE deliveries SET sla = $1, incident_id = $2 WHERE id = $3`, d.sla, d.incident, d.ID)
 }

@@ -10,6 +10,13 @@ import (
 // hit charges a delivery that has failed or breached to the endpoint's incident.
 // The caller saves the delivery.
 func (e *lockedEndpoint) hit(d *deliveryRow, trouble incident.Trouble) error {
+	if e.retired() || trouble.Symptom == incident.Lateness && e.excuses(d) {
+		if d.incident = 0; d.sla == slaOpen {
+			d.sla = slaVoid
+		}
+		return nil
+	}
+	trouble.Critical = d.Priority == webhook.Critical
 	if err := e.suffer(trouble); err != nil {
 		return err
 	}
@@ -27,7 +34,7 @@ func (e *lockedEndpoint) hit(d *deliveryRow, trouble incident.Trouble) error {
 		return nil
 	}
 	d.sla = slaBreached
-	e.tally(d.Priority).Breached++
+	e.tally(d).Breached++
 	e.observe(func(o Observer) { o.Breached(d.public()) })
 	if d.Priority == webhook.Critical {
 		return e.requirePostMortem(e.open.Incident)
@@ -63,8 +70,11 @@ func later(a, b time.Time) time.Time {
 // addTrouble opens the endpoint's incident, reopens its last, or adds to the open one.
 func (e *lockedEndpoint) addTrouble(trouble incident.Trouble) error {
 	if e.open != nil {
-		e.open.Suffer(trouble, e.now)
-		return nil
+		worse := e.open.Aggravated(trouble)
+		if e.open.Suffer(trouble, e.now); !worse {
+			return nil
+		}
+		return e.regroup(trouble.Critical)
 	}
 	last, err := e.lockIncidents(`WHERE endpoint = $1 AND serious ORDER BY id DESC LIMIT 1`, e.Name)
 	if err != nil {
@@ -73,9 +83,10 @@ func (e *lockedEndpoint) addTrouble(trouble incident.Trouble) error {
 	if len(last) == 1 && last[0].Flaps(e.rules.Escalation, trouble, e.now) {
 		e.open = last[0]
 		e.open.Reopen(trouble, e.now)
-		err = e.reopenStorm(e.open.Storm)
+		e.describe(e.open.Incident)
+		err = e.regroup(trouble.Critical)
 	} else {
-		e.open, err = e.openIncident(trouble)
+		err = e.openIncident(trouble)
 	}
 	if err == nil {
 		e.Incident = e.open.ID
@@ -83,22 +94,25 @@ func (e *lockedEndpoint) addTrouble(trouble incident.Trouble) error {
 	return err
 }
 
-func (e *lockedEndpoint) openIncident(trouble incident.Trouble) (*lockedIncident, error) {
-	// This lock makes the count that decides on a storm exact.
-	if err := e.lockCounters(); err != nil {
-		return nil, err
+func (e *lockedEndpoint) openIncident(trouble incident.Trouble) error {
+	sketch := incident.New(0, e.Name, 0, trouble, e.now)
+	e.describe(sketch)
+	as := sketch.Likeness()
+	as.Critical = trouble.Critical
+	return e.place(as, sketch.Serious, 0, func(_ *incident.Incident, storm webhook.IncidentID) (*incident.Incident, error) {
+		id, err := e.nextIncidentID()
+		e.open = &lockedIncident{Incident: incident.New(id, e.Name, storm, trouble, e.now)}
+		e.open.FailingSince, e.open.LastSuccessAt = e.failingSince, e.LastSuccessAt
+		e.describe(e.open.Incident)
+		return e.open.Incident, err
+	})
+}
+
+// describe copies to an incident what it needs of the endpoint's settings. A removed one has none.
+func (e *lockedEndpoint) describe(i *incident.Incident) {
+	if i.Tenant, i.AutoRedeliver = e.Tenant, e.AutoRedeliver; !e.Removed {
+		i.Host, i.MaxTier = e.Host(), e.MaxTier
 	}
-	storm, err := e.stormToJoin()
-	if err != nil {
-		return nil, err
-	}
-	id, err := e.nextIncidentID()
-	if err != nil {
-		return nil, err
-	}
-	opened := incident.New(id, e.Name, storm, trouble, e.now)
-	opened.FailingSince, opened.LastSuccessAt = e.failingSince, e.LastSuccessAt
-	return &lockedIncident{Incident: opened}, nil
 }
 
 // reassess judges the endpoint's recovery after any change to it, and saves its incident.
@@ -111,10 +125,13 @@ func (e *lockedEndpoint) reassess() error {
 	if err != nil {
 		return err
 	}
-	troubled := e.open.QuietSince.IsZero()
+	troubled, maxTier := e.open.QuietSince.IsZero(), e.open.MaxTier
 	e.open.Observe(health, e.now)
-	if !e.Removed {
-		e.open.MaxTier = e.MaxTier
+	e.describe(e.open.Incident)
+	if e.open.QuietSince.IsZero() && (!troubled || e.open.MaxTier > maxTier) {
+		if err := e.regroup(false); err != nil {
+			return err
+		}
 	}
 	if err := e.saveIncident(e.open); err != nil {
 		return err
@@ -123,48 +140,6 @@ func (e *lockedEndpoint) reassess() error {
 		return e.redeliverOnRecovery()
 	}
 	return nil
-}
-
-// stormToJoin returns the storm that a new incident belongs to, opening it if
-// this is the incident that makes it one, or zero.
-func (e *lockedEndpoint) stormToJoin() (webhook.IncidentID, error) {
-	rules := e.rules.Escalation
-	recent, err := e.incidents(`WHERE opened_at > $1 AND resolved_at = 0 ORDER BY opened_at DESC`+limitTo(2*rules.StormThreshold),
-		e.now.Add(-rules.StormWindow))
-	if err != nil {
-		return 0, err
-	}
-	alone := 0
-	for _, other := range recent {
-		if other.Storm != 0 {
-			return other.Storm, e.reopenStorm(other.Storm)
-		}
-		if other.HasEndpoint() {
-			alone++
-		}
-	}
-	if alone+1 < rules.StormThreshold {
-		return 0, nil
-	}
-	id, err := e.nextIncidentID()
-	if err != nil {
-		return 0, err
-	}
-	return id, e.saveIncident(&lockedIncident{Incident: incident.NewStorm(id, e.now)})
-}
-
-// reopenStorm makes sure that a storm is open, and holds its lock so that it
-// cannot resolve before it sees the member that needs it.
-func (t *tx) reopenStorm(id webhook.IncidentID) error {
-	if id == 0 {
-		return nil
-	}
-	storm, err := t.lockIncident(id)
-	if err != nil || storm.Open() {
-		return err
-	}
-	storm.Reopen(incident.Trouble{Cause: "its endpoints are in trouble again"}, t.now)
-	return t.saveIncident(storm)
 }
 
 func (t *tx) lockCounters() error {

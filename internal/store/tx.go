@@ -38,7 +38,7 @@ type tx struct {
 }
 
 func (s *Store) begin(session *session) *tx {
-	return &tx{session: session, shared: &s.shared, now: s.now().Truncate(time.Microsecond).UTC()}
+	return &tx{session: session, shared: s.shared, now: s.now().Truncate(time.Microsecond).UTC()}
 }
 
 func (s *Store) read(ctx context.Context) *tx {

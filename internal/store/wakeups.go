@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -74,24 +75,30 @@ func (s *Store) WakeUnfinished(ctx context.Context) error {
 	return s.write(ctx, func(t *tx) error { return t.wakeUnfinished() })
 }
 
+// owedWork finds the workflows that have had something to send or to start since $1.
+const owedWork = `SELECT 'escalation' AS workflow, endpoint AS subject FROM notices WHERE NOT done AND created_at <= $1
+	UNION SELECT 'escalation', parent FROM redeliveries WHERE state = 'running' AND parent <> '' AND requested_at <= $1
+	UNION SELECT 'escalation', endpoint FROM postmortems WHERE link = '' AND told = 0 AND breached_at <= $1
+	UNION SELECT 'redelivery', CAST(id AS TEXT) FROM redeliveries WHERE state = 'running' AND parent = '' AND requested_at <= $1`
+
 func (t *tx) wakeUnfinished() error {
-	unfinished, err := all(t.get(`SELECT 'escalation', endpoint FROM incidents WHERE resolved_at = 0
-		UNION SELECT 'escalation', endpoint FROM notices WHERE NOT done
-		UNION SELECT 'escalation', parent FROM redeliveries WHERE state = 'running' AND parent <> ''
-		UNION SELECT 'escalation', endpoint FROM postmortems WHERE link = '' AND told = 0
-		UNION SELECT 'redelivery', CAST(id AS TEXT) FROM redeliveries WHERE state = 'running' AND parent = ''
-		UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0`),
-		func(w *dueWakeup) []any { return []any{&w.Workflow, &w.Subject} })
+	unfinished, err := t.workflows(owedWork+`
+		UNION SELECT 'escalation', endpoint FROM incidents WHERE resolved_at = 0 AND storm_id = 0
+		UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0`, int64(math.MaxInt64))
 	t.wakeups = append(t.wakeups, unfinished...)
 	return err
 }
 
-// ClaimWakeups takes a few that are due, those that alert people first. A storm
-// must not wait behind its hundreds of members, who tell no one.
+func (t *tx) workflows(query string, args ...any) ([]dueWakeup, error) {
+	return all(t.get(query, args...), func(w *dueWakeup) []any { return []any{&w.Workflow, &w.Subject} })
+}
+
+// ClaimWakeups takes a few that are due, those that alert people first, and of
+// those a storm's, which speaks for the most.
 func (s *Store) ClaimWakeups(ctx context.Context) ([]Wakeup, error) {
 	reader := s.read(ctx)
 	due, err := all(reader.get(`SELECT workflow, subject, version FROM wakeups WHERE due_at <= $1
-		ORDER BY subject NOT LIKE '`+incident.StormPrefix+`%', workflow = 'delivery', due_at LIMIT 8`, reader.now),
+		ORDER BY subject NOT LIKE '`+incident.StormPrefix+`%', workflow <> 'escalation', due_at LIMIT 8`, reader.now),
 		func(w *Wakeup) []any { return []any{&w.Workflow, &w.Subject, &w.version} })
 	var claimed []Wakeup
 	// One at a time, so that no wakeup's lock is held while waiting for another's.

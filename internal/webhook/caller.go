@@ -27,6 +27,9 @@ type Caller struct {
 // Sees reports whether the caller can reach a tenant's things.
 func (c Caller) Sees(tenant string) bool { return c.Tenant == "" || c.Tenant == tenant }
 
+// ManagesTokens reports whether the caller is an operator that is bound to no tenant.
+func (c Caller) ManagesTokens() bool { return c.Role == Operator && c.Tenant == "" }
+
 // Scope returns the tenant that a request is about: the one that it names, or
 // the caller's own.
 func (c Caller) Scope(named string) (string, error) {

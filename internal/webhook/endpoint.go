@@ -59,6 +59,15 @@ const (
 	OwnedByAPI  Owner = "api"
 )
 
+// Host is the receiver's, with its port if the URL has one.
+func (e Endpoint) Host() string {
+	parsed, err := url.Parse(e.URL)
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(parsed.Host)
+}
+
 // Rotating reports whether the previous secret still signs.
 func (e Endpoint) Rotating(now time.Time) bool {
 	return e.PreviousSecret != "" && (e.OverlapUntil.IsZero() || now.Before(e.OverlapUntil))

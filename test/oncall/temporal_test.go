@@ -78,7 +78,7 @@ func (ui webUI) summary(id string) string {
 func (ui webUI) histories(n int) string {
 	ui.t.Helper()
 	var all strings.Builder
-	for _, info := range ui.search("TaskQueue = 'hookgov'", n) {
+	for _, info := range ui.search("TaskQueue IN ('hookgov', 'hookgov-escalation')", n) {
 		events := ui.GetWorkflowHistory(ui.t.Context(), info.GetExecution().GetWorkflowId(), info.GetExecution().GetRunId(), false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 		for events.HasNext() {
 			event, err := events.Next()

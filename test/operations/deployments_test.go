@@ -61,7 +61,7 @@ func boot(t *testing.T, args, env []string, policy string, substitutes ...string
 	localize := func(words []string) []string {
 		return strings.Split(local.Replace(strings.Join(words, "\n")), "\n")
 	}
-	h.env = append(localize(env), "HOME="+h.root, "TMPDIR="+h.root, "HOOKGOV_ALLOW_NETWORK=127.0.0.0/8", "HOOKGOV_SERVER="+h.api)
+	h.env = append(localize(env), "HOME="+h.root, "TMPDIR="+h.root, "HOOKGOV_ALLOW_OWN_NETWORK=127.0.0.0/8", "HOOKGOV_SERVER="+h.api)
 	h.Process = rig.Spawn(t, h.root, h.env, rig.Binary(t), localize(args)...)
 	return h
 }

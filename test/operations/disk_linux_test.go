@@ -32,7 +32,7 @@ func TestAFullDiskRefusesClearlyAndRecovers(t *testing.T) {
 	}
 	s.Process = rig.Spawn(t, s.Dir, nil, "unshare", append(namespace, "sh", "-ec",
 		`mkdir hookgov-data; mount -t tmpfs -o size=64m tmpfs hookgov-data; exec "$@"`, "sh", rig.Binary(t), "serve", "--config", "hookgov.yaml",
-		"--listen", s.Address, "--temporal-port", "0", "--ui-port", "0", "--allow-network", "127.0.0.0/8")...)
+		"--listen", s.Address, "--temporal-port", "0", "--ui-port", "0", "--allow-own-network", "127.0.0.0/8")...)
 	rig.Await(t, "the start", func() bool {
 		require.False(t, s.Exited(), "this test needs root, or user namespaces")
 		return strings.Contains(s.Output(), "Health page")

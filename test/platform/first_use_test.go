@@ -28,7 +28,7 @@ func TestFirstUseInAnEmptyFolder(t *testing.T) {
 	sh.run("config", "check")
 
 	receiver := sh.spawn("receive", "--secret-file", "example.secret", "--listen", hooks, "--fail-first", "1")
-	server := sh.spawn("serve", "--config", "hookgov.yaml", "--allow-network", "127.0.0.0/8", "--listen", api, "--temporal-port", "0", "--ui-port", "0")
+	server := sh.spawn("serve", "--config", "hookgov.yaml", "--allow-own-network", "127.0.0.0/8", "--listen", api, "--temporal-port", "0", "--ui-port", "0")
 	receiver.AwaitOutput(t, "Receiving at")
 	server.AwaitOutput(t, "Health page")
 	id := sh.send("invoice.paid", delicatePayload, "--wait")
@@ -47,7 +47,7 @@ func TestHelpAndCompletion(t *testing.T) {
 		assert.Regexp(t, `(?s)Examples:.*hookgov `+command, sh.run(command, "--help"))
 	}
 	assert.Contains(t, sh.run("completion", "bash"), "complete ")
-	for line, want := range map[string]string{"hookgov ser": "serve", "hookgov serve --allow": "--allow-network", "hookgov send -p cr": "critical"} {
+	for line, want := range map[string]string{"hookgov ser": "serve", "hookgov serve --allow-n": "--allow-network", "hookgov send -p cr": "critical"} {
 		assert.Equal(t, want, sh.with("COMP_LINE="+line).run())
 	}
 }

@@ -9,6 +9,7 @@ package hookgovv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -85,6 +86,8 @@ const (
 	// The integration is not set up, which hookgov can run without.
 	CheckStatus_CHECK_STATUS_OFF    CheckStatus = 2
 	CheckStatus_CHECK_STATUS_FAILED CheckStatus = 3
+	// It works, at a risk.
+	CheckStatus_CHECK_STATUS_WARNING CheckStatus = 4
 )
 
 // Enum value maps for CheckStatus.
@@ -94,12 +97,14 @@ var (
 		1: "CHECK_STATUS_OK",
 		2: "CHECK_STATUS_OFF",
 		3: "CHECK_STATUS_FAILED",
+		4: "CHECK_STATUS_WARNING",
 	}
 	CheckStatus_value = map[string]int32{
 		"CHECK_STATUS_UNSPECIFIED": 0,
 		"CHECK_STATUS_OK":          1,
 		"CHECK_STATUS_OFF":         2,
 		"CHECK_STATUS_FAILED":      3,
+		"CHECK_STATUS_WARNING":     4,
 	}
 )
 
@@ -135,9 +140,11 @@ type Token struct {
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Role  Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=hookgov.v1.Role" json:"role,omitempty"`
 	// If set, the token reaches only this tenant's events, deliveries and endpoints.
-	Tenant        string                 `protobuf:"bytes,3,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
-	RevokedAt     *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=revoked_at,json=revokedAt,proto3" json:"revoked_at,omitempty"`
+	Tenant    string                 `protobuf:"bytes,3,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	RevokedAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=revoked_at,json=revokedAt,proto3" json:"revoked_at,omitempty"`
+	// Unset for one that lasts until it is revoked.
+	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -207,11 +214,20 @@ func (x *Token) GetRevokedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Token) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
 type CreateTokenRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Role          Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=hookgov.v1.Role" json:"role,omitempty"`
-	Tenant        string                 `protobuf:"bytes,3,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Role   Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=hookgov.v1.Role" json:"role,omitempty"`
+	Tenant string                 `protobuf:"bytes,3,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// How long it lasts, from 1s to 10 years; until it is revoked, if unset.
+	Ttl           *durationpb.Duration `protobuf:"bytes,4,opt,name=ttl,proto3" json:"ttl,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -267,11 +283,20 @@ func (x *CreateTokenRequest) GetTenant() string {
 	return ""
 }
 
+func (x *CreateTokenRequest) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
 type CreateTokenResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Token *Token                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	// Shown this once; only its hash is stored.
-	Secret        string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	Secret string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	// A risk that comes with this token, and its mend; mostly empty.
+	Warning       string `protobuf:"bytes,3,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -316,6 +341,13 @@ func (x *CreateTokenResponse) GetToken() *Token {
 func (x *CreateTokenResponse) GetSecret() string {
 	if x != nil {
 		return x.Secret
+	}
+	return ""
+}
+
+func (x *CreateTokenResponse) GetWarning() string {
+	if x != nil {
+		return x.Warning
 	}
 	return ""
 }
@@ -798,7 +830,7 @@ var File_hookgov_v1_admin_proto protoreflect.FileDescriptor
 const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"\x16hookgov/v1/admin.proto\x12\n" +
-	"hookgov.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcf\x01\n" +
+	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a\x02\n" +
 	"\x05Token\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x10.hookgov.v1.RoleR\x04role\x12\x16\n" +
@@ -806,14 +838,18 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x129\n" +
 	"\n" +
-	"revoked_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\"f\n" +
+	"revoked_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\x129\n" +
+	"\n" +
+	"expires_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\x93\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x10.hookgov.v1.RoleR\x04role\x12\x16\n" +
-	"\x06tenant\x18\x03 \x01(\tR\x06tenant\"V\n" +
+	"\x06tenant\x18\x03 \x01(\tR\x06tenant\x12+\n" +
+	"\x03ttl\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"p\n" +
 	"\x13CreateTokenResponse\x12'\n" +
 	"\x05token\x18\x01 \x01(\v2\x11.hookgov.v1.TokenR\x05token\x12\x16\n" +
-	"\x06secret\x18\x02 \x01(\tR\x06secret\"\x13\n" +
+	"\x06secret\x18\x02 \x01(\tR\x06secret\x12\x18\n" +
+	"\awarning\x18\x03 \x01(\tR\awarning\"\x13\n" +
 	"\x11ListTokensRequest\"?\n" +
 	"\x12ListTokensResponse\x12)\n" +
 	"\x06tokens\x18\x01 \x03(\v2\x11.hookgov.v1.TokenR\x06tokens\"(\n" +
@@ -844,12 +880,13 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rROLE_PRODUCER\x10\x01\x12\x0f\n" +
 	"\vROLE_VIEWER\x10\x02\x12\x11\n" +
-	"\rROLE_OPERATOR\x10\x03*o\n" +
+	"\rROLE_OPERATOR\x10\x03*\x89\x01\n" +
 	"\vCheckStatus\x12\x1c\n" +
 	"\x18CHECK_STATUS_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fCHECK_STATUS_OK\x10\x01\x12\x14\n" +
 	"\x10CHECK_STATUS_OFF\x10\x02\x12\x17\n" +
-	"\x13CHECK_STATUS_FAILED\x10\x032\xa4\x03\n" +
+	"\x13CHECK_STATUS_FAILED\x10\x03\x12\x18\n" +
+	"\x14CHECK_STATUS_WARNING\x10\x042\xa4\x03\n" +
 	"\fAdminService\x12N\n" +
 	"\vCreateToken\x12\x1e.hookgov.v1.CreateTokenRequest\x1a\x1f.hookgov.v1.CreateTokenResponse\x12K\n" +
 	"\n" +
@@ -889,33 +926,36 @@ var file_hookgov_v1_admin_proto_goTypes = []any{
 	(*RunChecksRequest)(nil),         // 13: hookgov.v1.RunChecksRequest
 	(*RunChecksResponse)(nil),        // 14: hookgov.v1.RunChecksResponse
 	(*timestamppb.Timestamp)(nil),    // 15: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 16: google.protobuf.Duration
 }
 var file_hookgov_v1_admin_proto_depIdxs = []int32{
 	0,  // 0: hookgov.v1.Token.role:type_name -> hookgov.v1.Role
 	15, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
 	15, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
-	0,  // 3: hookgov.v1.CreateTokenRequest.role:type_name -> hookgov.v1.Role
-	2,  // 4: hookgov.v1.CreateTokenResponse.token:type_name -> hookgov.v1.Token
-	2,  // 5: hookgov.v1.ListTokensResponse.tokens:type_name -> hookgov.v1.Token
-	15, // 6: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
-	9,  // 7: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
-	1,  // 8: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
-	12, // 9: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
-	3,  // 10: hookgov.v1.AdminService.CreateToken:input_type -> hookgov.v1.CreateTokenRequest
-	5,  // 11: hookgov.v1.AdminService.ListTokens:input_type -> hookgov.v1.ListTokensRequest
-	7,  // 12: hookgov.v1.AdminService.RevokeToken:input_type -> hookgov.v1.RevokeTokenRequest
-	10, // 13: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
-	13, // 14: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
-	4,  // 15: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
-	6,  // 16: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
-	8,  // 17: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
-	11, // 18: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
-	14, // 19: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
-	15, // [15:20] is the sub-list for method output_type
-	10, // [10:15] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	15, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	0,  // 4: hookgov.v1.CreateTokenRequest.role:type_name -> hookgov.v1.Role
+	16, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
+	2,  // 6: hookgov.v1.CreateTokenResponse.token:type_name -> hookgov.v1.Token
+	2,  // 7: hookgov.v1.ListTokensResponse.tokens:type_name -> hookgov.v1.Token
+	15, // 8: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
+	9,  // 9: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
+	1,  // 10: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
+	12, // 11: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
+	3,  // 12: hookgov.v1.AdminService.CreateToken:input_type -> hookgov.v1.CreateTokenRequest
+	5,  // 13: hookgov.v1.AdminService.ListTokens:input_type -> hookgov.v1.ListTokensRequest
+	7,  // 14: hookgov.v1.AdminService.RevokeToken:input_type -> hookgov.v1.RevokeTokenRequest
+	10, // 15: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
+	13, // 16: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
+	4,  // 17: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
+	6,  // 18: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
+	8,  // 19: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
+	11, // 20: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
+	14, // 21: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
+	17, // [17:22] is the sub-list for method output_type
+	12, // [12:17] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_admin_proto_init() }

@@ -1144,8 +1144,14 @@ func (x *ListDeliveriesResponse) GetNextPageToken() string {
 }
 
 type CancelDeliveryRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One delivery. Give this or the filter.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The pending ones that match, the oldest first and up to 5,000 in one call.
+	// To cancel all, set the status to pending and nothing else.
+	Filter *DeliveryFilter `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
+	// With a filter: only count them.
+	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1187,9 +1193,27 @@ func (x *CancelDeliveryRequest) GetId() string {
 	return ""
 }
 
+func (x *CancelDeliveryRequest) GetFilter() *DeliveryFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *CancelDeliveryRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
 type CancelDeliveryResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Delivery      *Delivery              `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set for an ID.
+	Delivery *Delivery `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	// Set for a filter. Call again until none remain.
+	Canceled      int32 `protobuf:"varint,2,opt,name=canceled,proto3" json:"canceled,omitempty"`
+	Remaining     int32 `protobuf:"varint,3,opt,name=remaining,proto3" json:"remaining,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1229,6 +1253,20 @@ func (x *CancelDeliveryResponse) GetDelivery() *Delivery {
 		return x.Delivery
 	}
 	return nil
+}
+
+func (x *CancelDeliveryResponse) GetCanceled() int32 {
+	if x != nil {
+		return x.Canceled
+	}
+	return 0
+}
+
+func (x *CancelDeliveryResponse) GetRemaining() int32 {
+	if x != nil {
+		return x.Remaining
+	}
+	return 0
 }
 
 type RedeliverRequest struct {
@@ -1968,11 +2006,15 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\n" +
 	"deliveries\x18\x01 \x03(\v2\x14.hookgov.v1.DeliveryR\n" +
 	"deliveries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"'\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"t\n" +
 	"\x15CancelDeliveryRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"J\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x122\n" +
+	"\x06filter\x18\x02 \x01(\v2\x1a.hookgov.v1.DeliveryFilterR\x06filter\x12\x17\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\x84\x01\n" +
 	"\x16CancelDeliveryResponse\x120\n" +
-	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\x80\x01\n" +
+	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\x12\x1a\n" +
+	"\bcanceled\x18\x02 \x01(\x05R\bcanceled\x12\x1c\n" +
+	"\tremaining\x18\x03 \x01(\x05R\tremaining\"\x80\x01\n" +
 	"\x10RedeliverRequest\x12\x10\n" +
 	"\x02id\x18\x01 \x01(\tH\x00R\x02id\x124\n" +
 	"\x06filter\x18\x02 \x01(\v2\x1a.hookgov.v1.DeliveryFilterH\x00R\x06filter\x12\x17\n" +
@@ -2122,44 +2164,45 @@ var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	28, // 18: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
 	13, // 19: hookgov.v1.ListDeliveriesRequest.filter:type_name -> hookgov.v1.DeliveryFilter
 	3,  // 20: hookgov.v1.ListDeliveriesResponse.deliveries:type_name -> hookgov.v1.Delivery
-	3,  // 21: hookgov.v1.CancelDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
-	13, // 22: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
-	20, // 23: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	2,  // 24: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
-	28, // 25: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
-	20, // 26: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	20, // 27: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	28, // 28: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
-	28, // 29: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
-	27, // 30: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
-	28, // 31: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
-	28, // 32: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
-	0,  // 33: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
-	5,  // 34: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
-	7,  // 35: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
-	9,  // 36: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
-	11, // 37: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
-	14, // 38: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
-	16, // 39: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
-	18, // 40: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
-	21, // 41: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
-	23, // 42: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
-	25, // 43: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
-	6,  // 44: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
-	8,  // 45: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
-	10, // 46: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
-	12, // 47: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
-	15, // 48: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
-	17, // 49: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
-	19, // 50: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
-	22, // 51: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
-	24, // 52: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
-	26, // 53: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
-	44, // [44:54] is the sub-list for method output_type
-	34, // [34:44] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	13, // 21: hookgov.v1.CancelDeliveryRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	3,  // 22: hookgov.v1.CancelDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
+	13, // 23: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	20, // 24: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	2,  // 25: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
+	28, // 26: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
+	20, // 27: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	20, // 28: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	28, // 29: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	28, // 30: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	27, // 31: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
+	28, // 32: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
+	28, // 33: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
+	0,  // 34: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
+	5,  // 35: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
+	7,  // 36: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
+	9,  // 37: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
+	11, // 38: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
+	14, // 39: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
+	16, // 40: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
+	18, // 41: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
+	21, // 42: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
+	23, // 43: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
+	25, // 44: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
+	6,  // 45: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
+	8,  // 46: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
+	10, // 47: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
+	12, // 48: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
+	15, // 49: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
+	17, // 50: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
+	19, // 51: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
+	22, // 52: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
+	24, // 53: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
+	26, // 54: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
+	45, // [45:55] is the sub-list for method output_type
+	35, // [35:45] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_delivery_proto_init() }

@@ -47,7 +47,7 @@ type DeliveryServiceClient interface {
 	WatchDelivery(ctx context.Context, in *WatchDeliveryRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchDeliveryResponse], error)
 	// ListDeliveries pages through the log, the newest first, without attempts.
 	ListDeliveries(ctx context.Context, in *ListDeliveriesRequest, opts ...grpc.CallOption) (*ListDeliveriesResponse, error)
-	// CancelDelivery ends a pending delivery.
+	// CancelDelivery ends a pending delivery, or those that match a filter.
 	CancelDelivery(ctx context.Context, in *CancelDeliveryRequest, opts ...grpc.CallOption) (*CancelDeliveryResponse, error)
 	// Redeliver sends ended deliveries again, with the same IDs and a fresh budget.
 	Redeliver(ctx context.Context, in *RedeliverRequest, opts ...grpc.CallOption) (*RedeliverResponse, error)
@@ -192,7 +192,7 @@ type DeliveryServiceServer interface {
 	WatchDelivery(*WatchDeliveryRequest, grpc.ServerStreamingServer[WatchDeliveryResponse]) error
 	// ListDeliveries pages through the log, the newest first, without attempts.
 	ListDeliveries(context.Context, *ListDeliveriesRequest) (*ListDeliveriesResponse, error)
-	// CancelDelivery ends a pending delivery.
+	// CancelDelivery ends a pending delivery, or those that match a filter.
 	CancelDelivery(context.Context, *CancelDeliveryRequest) (*CancelDeliveryResponse, error)
 	// Redeliver sends ended deliveries again, with the same IDs and a fresh budget.
 	Redeliver(context.Context, *RedeliverRequest) (*RedeliverResponse, error)

@@ -97,9 +97,10 @@ type Endpoint struct {
 	// 1 to 3; 3 if unset.
 	MaxTier int32 `protobuf:"varint,14,opt,name=max_tier,json=maxTier,proto3" json:"max_tier,omitempty"`
 	// The rest is set by hookgov, and ignored in requests.
-	Owner       EndpointOwner `protobuf:"varint,15,opt,name=owner,proto3,enum=hookgov.v1.EndpointOwner" json:"owner,omitempty"`
-	Paused      bool          `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
-	PauseReason string        `protobuf:"bytes,17,opt,name=pause_reason,json=pauseReason,proto3" json:"pause_reason,omitempty"`
+	Owner  EndpointOwner `protobuf:"varint,15,opt,name=owner,proto3,enum=hookgov.v1.EndpointOwner" json:"owner,omitempty"`
+	Paused bool          `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
+	// A tenant's token is not shown an operator's reason.
+	PauseReason string `protobuf:"bytes,17,opt,name=pause_reason,json=pauseReason,proto3" json:"pause_reason,omitempty"`
 	// A previous secret still signs.
 	Rotating      bool                   `protobuf:"varint,18,opt,name=rotating,proto3" json:"rotating,omitempty"`
 	OverlapEndsAt *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=overlap_ends_at,json=overlapEndsAt,proto3" json:"overlap_ends_at,omitempty"`

@@ -47,9 +47,11 @@ type EndpointServiceClient interface {
 	DeleteEndpoint(ctx context.Context, in *DeleteEndpointRequest, opts ...grpc.CallOption) (*DeleteEndpointResponse, error)
 	// PauseEndpoint holds its deliveries, and goes on accepting events for it.
 	PauseEndpoint(ctx context.Context, in *PauseEndpointRequest, opts ...grpc.CallOption) (*PauseEndpointResponse, error)
+	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(ctx context.Context, in *ResumeEndpointRequest, opts ...grpc.CallOption) (*ResumeEndpointResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
+	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(ctx context.Context, in *TestEndpointRequest, opts ...grpc.CallOption) (*TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(ctx context.Context, in *RotateSecretRequest, opts ...grpc.CallOption) (*RotateSecretResponse, error)
@@ -181,9 +183,11 @@ type EndpointServiceServer interface {
 	DeleteEndpoint(context.Context, *DeleteEndpointRequest) (*DeleteEndpointResponse, error)
 	// PauseEndpoint holds its deliveries, and goes on accepting events for it.
 	PauseEndpoint(context.Context, *PauseEndpointRequest) (*PauseEndpointResponse, error)
+	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(context.Context, *ResumeEndpointRequest) (*ResumeEndpointResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
+	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(context.Context, *TestEndpointRequest) (*TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(context.Context, *RotateSecretRequest) (*RotateSecretResponse, error)

@@ -1098,9 +1098,11 @@ func (x *RedeliverIncidentResponse) GetRedeliveryId() int64 {
 }
 
 type ResolveIncidentRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	Note          string                 `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Note  string                 `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
+	// The endpoint is dead for good: pause it, and raise no incident until it is resumed.
+	Retire        bool `protobuf:"varint,3,opt,name=retire,proto3" json:"retire,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1147,6 +1149,13 @@ func (x *ResolveIncidentRequest) GetNote() string {
 		return x.Note
 	}
 	return ""
+}
+
+func (x *ResolveIncidentRequest) GetRetire() bool {
+	if x != nil {
+		return x.Retire
+	}
+	return false
 }
 
 type ResolveIncidentResponse struct {
@@ -1767,10 +1776,11 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x19RedeliverIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x12\x18\n" +
 	"\aoutcome\x18\x02 \x01(\tR\aoutcome\x12#\n" +
-	"\rredelivery_id\x18\x03 \x01(\x03R\fredeliveryId\"<\n" +
+	"\rredelivery_id\x18\x03 \x01(\x03R\fredeliveryId\"T\n" +
 	"\x16ResolveIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
-	"\x04note\x18\x02 \x01(\tR\x04note\"e\n" +
+	"\x04note\x18\x02 \x01(\tR\x04note\x12\x16\n" +
+	"\x06retire\x18\x03 \x01(\bR\x06retire\"e\n" +
 	"\x17ResolveIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x12\x18\n" +
 	"\aoutcome\x18\x02 \x01(\tR\aoutcome\"y\n" +

@@ -53,7 +53,8 @@ type IncidentServiceClient interface {
 	HandOverIncident(ctx context.Context, in *HandOverIncidentRequest, opts ...grpc.CallOption) (*HandOverIncidentResponse, error)
 	// RedeliverIncident sends the incident's failed deliveries again.
 	RedeliverIncident(ctx context.Context, in *RedeliverIncidentRequest, opts ...grpc.CallOption) (*RedeliverIncidentResponse, error)
-	// ResolveIncident is refused while the circuit is open or deliveries are overdue.
+	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
+	// unless it retires the endpoint.
 	ResolveIncident(ctx context.Context, in *ResolveIncidentRequest, opts ...grpc.CallOption) (*ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(ctx context.Context, in *StartDrillRequest, opts ...grpc.CallOption) (*StartDrillResponse, error)
@@ -212,7 +213,8 @@ type IncidentServiceServer interface {
 	HandOverIncident(context.Context, *HandOverIncidentRequest) (*HandOverIncidentResponse, error)
 	// RedeliverIncident sends the incident's failed deliveries again.
 	RedeliverIncident(context.Context, *RedeliverIncidentRequest) (*RedeliverIncidentResponse, error)
-	// ResolveIncident is refused while the circuit is open or deliveries are overdue.
+	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
+	// unless it retires the endpoint.
 	ResolveIncident(context.Context, *ResolveIncidentRequest) (*ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(context.Context, *StartDrillRequest) (*StartDrillResponse, error)

@@ -41,3 +41,10 @@ escalation:
   storm_window: 7m
 retention: 7d
 max_backlog: 50_000
+tenant_limits:
+  tenants:
+    Acme-EU: {max_backlog: 0, max_priority: critical}
+  max_backlog: 1000
+  max_endpoints: 5
+  max_priority: HIGH
+  rate_limit: 0.5

@@ -76,7 +76,7 @@ type DeliveryServiceClient interface {
 	WatchDelivery(context.Context, *v1.WatchDeliveryRequest) (*connect.ServerStreamForClient[v1.WatchDeliveryResponse], error)
 	// ListDeliveries pages through the log, the newest first, without attempts.
 	ListDeliveries(context.Context, *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error)
-	// CancelDelivery ends a pending delivery.
+	// CancelDelivery ends a pending delivery, or those that match a filter.
 	CancelDelivery(context.Context, *v1.CancelDeliveryRequest) (*v1.CancelDeliveryResponse, error)
 	// Redeliver sends ended deliveries again, with the same IDs and a fresh budget.
 	Redeliver(context.Context, *v1.RedeliverRequest) (*v1.RedeliverResponse, error)
@@ -274,7 +274,7 @@ type DeliveryServiceHandler interface {
 	WatchDelivery(context.Context, *v1.WatchDeliveryRequest, *connect.ServerStream[v1.WatchDeliveryResponse]) error
 	// ListDeliveries pages through the log, the newest first, without attempts.
 	ListDeliveries(context.Context, *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error)
-	// CancelDelivery ends a pending delivery.
+	// CancelDelivery ends a pending delivery, or those that match a filter.
 	CancelDelivery(context.Context, *v1.CancelDeliveryRequest) (*v1.CancelDeliveryResponse, error)
 	// Redeliver sends ended deliveries again, with the same IDs and a fresh budget.
 	Redeliver(context.Context, *v1.RedeliverRequest) (*v1.RedeliverResponse, error)

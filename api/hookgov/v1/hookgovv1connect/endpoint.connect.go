@@ -76,9 +76,11 @@ type EndpointServiceClient interface {
 	DeleteEndpoint(context.Context, *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error)
 	// PauseEndpoint holds its deliveries, and goes on accepting events for it.
 	PauseEndpoint(context.Context, *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error)
+	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(context.Context, *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
+	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(context.Context, *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error)
@@ -275,9 +277,11 @@ type EndpointServiceHandler interface {
 	DeleteEndpoint(context.Context, *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error)
 	// PauseEndpoint holds its deliveries, and goes on accepting events for it.
 	PauseEndpoint(context.Context, *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error)
+	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(context.Context, *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
+	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(context.Context, *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error)

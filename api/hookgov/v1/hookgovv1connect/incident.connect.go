@@ -87,7 +87,8 @@ type IncidentServiceClient interface {
 	HandOverIncident(context.Context, *v1.HandOverIncidentRequest) (*v1.HandOverIncidentResponse, error)
 	// RedeliverIncident sends the incident's failed deliveries again.
 	RedeliverIncident(context.Context, *v1.RedeliverIncidentRequest) (*v1.RedeliverIncidentResponse, error)
-	// ResolveIncident is refused while the circuit is open or deliveries are overdue.
+	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
+	// unless it retires the endpoint.
 	ResolveIncident(context.Context, *v1.ResolveIncidentRequest) (*v1.ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(context.Context, *v1.StartDrillRequest) (*v1.StartDrillResponse, error)
@@ -324,7 +325,8 @@ type IncidentServiceHandler interface {
 	HandOverIncident(context.Context, *v1.HandOverIncidentRequest) (*v1.HandOverIncidentResponse, error)
 	// RedeliverIncident sends the incident's failed deliveries again.
 	RedeliverIncident(context.Context, *v1.RedeliverIncidentRequest) (*v1.RedeliverIncidentResponse, error)
-	// ResolveIncident is refused while the circuit is open or deliveries are overdue.
+	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
+	// unless it retires the endpoint.
 	ResolveIncident(context.Context, *v1.ResolveIncidentRequest) (*v1.ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(context.Context, *v1.StartDrillRequest) (*v1.StartDrillResponse, error)

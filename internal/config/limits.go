@@ -1,0 +1,82 @@
+package config
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const tenantsPath = "tenant_limits.tenants"
+
+func limitSettings(prefix string, limits *policy.Limits) []setting {
+	return []setting{
+		one(prefix+"max_backlog", &limits.MaxBacklog, orNoLimit(counts(1, 1_000_000_000))),
+		one(prefix+"max_endpoints", &limits.MaxEndpoints, orNoLimit(counts(1, 1_000_000))),
+		one(prefix+"max_priority", &limits.MaxPriority, highestPriorities),
+		one(prefix+"rate_limit", &limits.RateLimit, orNoLimit(numbers(0.001, 1_000_000))),
+	}
+}
+
+// orNoLimit also takes zero.
+func orNoLimit[T int | float64](d domain[T]) domain[T] {
+	return domain[T]{d.parse, d.format, func(value T) string {
+		if complaint := d.check(value); value != 0 && complaint != "" {
+			return complaint + ", or 0 for no limit"
+		}
+		return ""
+	}}
+}
+
+// highestPriorities reads zero, which is no limit, as critical.
+var highestPriorities = domain[webhook.Priority]{
+	parse:  webhook.ParsePriority,
+	format: func(p webhook.Priority) string { return max(p, webhook.Critical).String() },
+	check:  func(webhook.Priority) string { return "" }, // nothing else can be parsed, from YAML or JSON
+}
+
+func tenantSettings(tenant string, limits *policy.Limits) []setting {
+	return limitSettings(tenantsPath+"."+tenant+".", limits)
+}
+
+// readTenantLimits reads the tenants last, since each begins with the defaults wherever those stand.
+func readTenantLimits(section field, limits *policy.TenantLimits) {
+	var tenants []field
+	known := readersUnder("", limitSettings("", &limits.Limits))
+	known["tenants"] = func(f field) { tenants = append(tenants, f) }
+	section.mapping(known)
+	for _, f := range tenants {
+		limits.Tenants = map[string]policy.Limits{}
+		for _, p := range f.pairs() {
+			own := limits.Limits
+			f.child(p.key.Value, p).mapping(readersUnder("", limitSettings("", &own)))
+			limits.Tenants[p.key.Value] = own
+		}
+	}
+}
+
+func (found *findings) tenantLimits(limits policy.TenantLimits) {
+	for _, tenant := range slices.Sorted(maps.Keys(limits.Tenants)) {
+		if rejection, refused := errors.AsType[*webhook.Rejection](webhook.CheckTenant(tenant)); refused {
+			found.add(tenantsPath+"."+tenant, rejection.Message)
+		} else if tenant == "" {
+			found.add(tenantsPath, "names a tenant with no name; what has no tenant has no such limits, so remove it")
+		}
+		own, defaults := limits.Tenants[tenant], limitSettings("", &limits.Limits)
+		for i, s := range tenantSettings(tenant, &own) {
+			if s.show() != defaults[i].show() { // a wrong default is reported once
+				found.add(s.path, s.check())
+			}
+		}
+	}
+}
+
+// tenantLimits compares what is in force for each tenant that either side names.
+func (d *diff) tenantLimits(before, after policy.TenantLimits) {
+	for _, tenant := range keysOfEither(before.Tenants, after.Tenants) {
+		was, is := before.Of(tenant), after.Of(tenant)
+		d.settings(tenantSettings(tenant, &was), tenantSettings(tenant, &is))
+	}
+}

@@ -1,0 +1,118 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Symptom is a kind of failure, coarse enough that one fault gives one symptom.
+type Symptom string
+
+// The symptoms that the rules name.
+const (
+	NoAnswer Symptom = "no answer"
+	Lateness Symptom = "late deliveries"
+	// RefusedPayloads speak of the payloads, and not of the receiver.
+	RefusedPayloads = Symptom(webhook.PayloadRefused)
+	// Dropped deliveries were ended by hookgov, with no request.
+	Dropped Symptom = "deliveries not sent"
+)
+
+// SymptomOf names a failed request's.
+func SymptomOf(result webhook.Result) Symptom {
+	switch result.Kind {
+	case webhook.ConnectTimeout, webhook.FirstByteTimeout, webhook.ReadTimeout, webhook.OverallTimeout,
+		webhook.ConnectionFailed, webhook.DNSFailure, webhook.BodyCutShort:
+		return NoAnswer
+	case webhook.ServerError:
+		return "HTTP 5xx"
+	case webhook.ClientError, webhook.Throttled:
+		return Symptom(fmt.Sprint("HTTP ", result.StatusCode))
+	default:
+		return Symptom(result.Kind)
+	}
+}
+
+// Likeness is what a person sees of a storm's member.
+type Likeness struct {
+	Symptom Symptom `json:"symptom"`
+	Tenant  string  `json:"tenant,omitempty"`
+	// Host tells apart only the endpoints that have no tenant.
+	Host     string       `json:"host,omitempty"`
+	Critical bool         `json:"critical,omitempty"`
+	MaxTier  webhook.Tier `json:"max_tier"`
+}
+
+// Likeness is the incident's.
+func (i *Incident) Likeness() Likeness {
+	return Likeness{Symptom: i.Symptom, Tenant: i.Tenant, Host: i.Host, Critical: i.Critical > 0, MaxTier: i.MaxTier}
+}
+
+// Aggravated reports whether trouble makes an open incident call for more than it did.
+func (i *Incident) Aggravated(by Trouble) bool {
+	return !by.Minor && (!i.Serious || !i.QuietSince.IsZero() || by.Critical && i.Critical == 0)
+}
+
+// owner is the tenant, or else the host.
+func (l Likeness) owner() string { return cmp.Or(l.Tenant, l.Host) }
+
+// anyOwner stands for every tenant, or every host. Neither can have it as its name.
+const anyOwner = "*"
+
+func (l Likeness) ofAnyOwner() Likeness {
+	if l.Tenant != "" {
+		l.Tenant, l.Host = anyOwner, ""
+	} else {
+		l.Host = anyOwner
+	}
+	return l
+}
+
+func (l Likeness) covers(other Likeness) bool {
+	return l.Symptom == other.Symptom && l.MaxTier >= other.MaxTier && (l.Critical || !other.Critical) &&
+		(l.Tenant == "") == (other.Tenant == "") && (l.owner() == anyOwner || l.owner() == other.owner())
+}
+
+// Seen is what a storm held when it was last snoozed or acknowledged, which is all
+// that the snooze or the acknowledgement covers.
+type Seen struct {
+	At      time.Time  `json:"at"`
+	Members []Likeness `json:"members"`
+	// ToldApart is set once an incident that it does not cover has been told by
+	// itself. Those after it make another storm, which bounds the noise.
+	ToldApart bool `json:"told_apart,omitempty"`
+}
+
+// manyOwners failing alike show a person that the fault is not any one owner's.
+const manyOwners = 5
+
+// NoteSeen records the open members that a person has just dealt with.
+func (i *Incident) NoteSeen(members []Likeness, now time.Time) {
+	owners := map[Likeness]map[string]bool{}
+	for _, member := range members {
+		wide := member.ofAnyOwner()
+		if owners[wide] == nil {
+			owners[wide] = map[string]bool{}
+		}
+		owners[wide][member.owner()] = true
+	}
+	i.Seen = &Seen{At: later(now, i.LatestJoinAt)}
+	for _, member := range members {
+		if wide := member.ofAnyOwner(); len(owners[wide]) >= manyOwners {
+			member = wide
+		}
+		if !i.Covers(member) {
+			i.Seen.Members = append(i.Seen.Members, member)
+		}
+	}
+}
+
+// Covers reports whether a storm may speak for a member: it is like one that was
+// seen and no worse, or nobody has silenced anything yet.
+func (i *Incident) Covers(member Likeness) bool {
+	return i.Seen == nil || slices.ContainsFunc(i.Seen.Members, func(seen Likeness) bool { return seen.covers(member) })
+}

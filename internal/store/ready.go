@@ -1,0 +1,102 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/tenancy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// stallAfter is how long a request goes unanswered before its endpoint counts as stalled.
+const stallAfter = time.Second
+
+// The SQL here hops through deliveries_queued from one name to the next, so that
+// 100,000 deliveries held behind a circuit cost one step. Only that index has the
+// order asked for, so no planner takes another.
+
+func firstTenant(priority, condition string) string {
+	return `(SELECT tenant FROM deliveries WHERE stage = 'queued' AND priority = CAST(` + priority + ` AS INTEGER)
+		AND tenant ` + condition + ` ORDER BY tenant, endpoint, turn_at LIMIT 1)`
+}
+
+// readyEndpoints is a tenant's endpoints, from a name on, that are in a line and can take more.
+func readyEndpoints(tenant, from string) string {
+	first := func(condition string) string {
+		return `(SELECT endpoint FROM deliveries WHERE stage = 'queued' AND priority = CAST($1 AS INTEGER) AND tenant = ` + tenant + `
+			AND endpoint ` + condition + ` ORDER BY endpoint, turn_at LIMIT 1)`
+	}
+	return `WITH RECURSIVE waiting (name) AS (
+			SELECT ` + first(`>= `+from) + `
+			UNION ALL
+			SELECT ` + first(`> waiting.name`) + ` FROM waiting WHERE name IS NOT NULL
+		)
+		SELECT name FROM waiting WHERE (
+			SELECT CASE WHEN removed OR e.tenant <> ` + tenant + ` THEN NOT $2
+				WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4 THEN (
+					SELECT count(*) < CASE WHEN probe_at = 0 THEN max_in_flight ELSE 1 END
+						AND (count(*) FILTER (WHERE stage = 'sending' AND request_at < $5) > 0) = $2
+					FROM deliveries WHERE stage IN ('starting', 'sending') AND endpoint = e.name)
+				ELSE FALSE END
+			FROM endpoints e WHERE e.name = waiting.name
+		)`
+}
+
+var (
+	linesInUse = `SELECT ` + firstTenant("1", ">= ''") + ` IS NOT NULL, ` + firstTenant("2", ">= ''") + ` IS NOT NULL, ` +
+		firstTenant("3", ">= ''") + ` IS NOT NULL, ` + firstTenant("4", ">= ''") + ` IS NOT NULL`
+	tenantsInLine = `WITH RECURSIVE owners (owner_name) AS (
+			SELECT ` + firstTenant("$1", ">= $6") + `
+			UNION ALL
+			SELECT ` + firstTenant("$1", "> owner_name") + ` FROM owners WHERE owner_name IS NOT NULL
+		)
+		SELECT owner_name FROM owners WHERE (` + readyEndpoints("owner_name", "''") + ` LIMIT 1) IS NOT NULL LIMIT CAST($7 AS INTEGER)`
+	endpointsInLine = readyEndpoints("$8", "$6") + ` LIMIT CAST($7 AS INTEGER)`
+)
+
+// readyQueues finds enough of those whose turns come next to fill the limit. Those
+// below the lowest priority matter too, as another tenant's deliveries that wait.
+func (t *tx) readyQueues(lowest webhook.Priority, limit int, turns *tenancy.Turns) (ready []tenancy.Queue, err error) {
+	var waiting [webhook.Low + 1]bool
+	if err := t.get(linesInUse).scan(&waiting[webhook.Critical], &waiting[webhook.High], &waiting[webhook.Normal], &waiting[webhook.Low]); err != nil ||
+		limit <= 0 || !slices.Contains(waiting[:lowest+1], true) {
+		return nil, err
+	}
+	anyStalled, err := t.exists(`SELECT 1 FROM deliveries WHERE stage IN ('starting', 'sending') AND stage = 'sending' AND request_at < $1`, t.now.Add(-stallAfter))
+	for _, priority := range webhook.Priorities {
+		if priority > lowest && len(ready) == 0 {
+			break
+		}
+		for _, stalled := range []bool{false, true} {
+			if err == nil && waiting[priority] && (!stalled || anyStalled) {
+				ready, err = t.appendReady(ready, tenancy.Line{Priority: priority, Stalled: stalled}, limit, turns)
+			}
+		}
+	}
+	return ready, err
+}
+
+func (t *tx) appendReady(ready []tenancy.Queue, line tenancy.Line, limit int, turns *tenancy.Turns) ([]tenancy.Queue, error) {
+	// inTurn reads names from one on, and then those before it.
+	inTurn := func(query, from string, limit int, tenant ...any) ([]string, error) {
+		read := func(from string, limit int) ([]string, error) {
+			return column[string](t.get(query, append([]any{line.Priority, line.Stalled, t.now, t.now.Add(rateLookahead), t.now.Add(-stallAfter), from, limit}, tenant...)...))
+		}
+		names, err := read(from, limit)
+		if err != nil || len(names) == limit || from == "" {
+			return names, err
+		}
+		wrapped, err := read("", limit-len(names))
+		return append(names, slices.DeleteFunc(wrapped, func(name string) bool { return name >= from })...), err
+	}
+	// Two at least, or the tenant that must yield could hide the one that waits.
+	tenants, err := inTurn(tenantsInLine, turns.NextTenant(line), max(limit, 2))
+	for i := 0; err == nil && i < len(tenants); i++ {
+		var endpoints []string
+		endpoints, err = inTurn(endpointsInLine, turns.NextEndpoint(line, tenants[i]), max(1, limit+1-len(tenants)), tenants[i])
+		for _, endpoint := range endpoints {
+			ready = append(ready, tenancy.Queue{Line: line, Tenant: tenants[i], Endpoint: endpoint})
+		}
+	}
+	return ready, err
+}

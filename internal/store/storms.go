@@ -1,0 +1,174 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// openStorms is a range of the index of open incidents, since ';' follows ':'.
+const openStorms = `resolved_at = 0 AND endpoint > 'storm:' AND endpoint < 'storm;'`
+
+// place decides who speaks for an incident whose trouble has begun, come back or got
+// worse. settle gets the storm, or nil for none, and returns the incident. Only here
+// does a member write to its storm, or all their endpoints would queue for one row.
+func (e *lockedEndpoint) place(as incident.Likeness, serious bool, from webhook.IncidentID,
+	settle func(left *incident.Incident, into webhook.IncidentID) (*incident.Incident, error),
+) error {
+	// This lock makes the count that decides on a storm exact.
+	if err := e.lockCounters(); err != nil {
+		return err
+	}
+	locked, err := e.lockIncidents(`WHERE `+openStorms+` AND id <> $1`, from)
+	if err != nil {
+		return err
+	}
+	var own *incident.Incident
+	var others []*incident.Incident
+	for _, storm := range locked {
+		others = append(others, storm.Incident)
+	}
+	slices.SortFunc(others, func(a, b *incident.Incident) int { return int(a.ID - b.ID) })
+	if from != 0 {
+		storm, err := e.lockIncident(from)
+		if err != nil {
+			return err
+		}
+		own, locked = storm.Incident, append(locked, storm)
+	}
+
+	storm, keptOut := incident.Place(as, serious, own, others, e.rules.Escalation, e.now)
+	if storm == nil {
+		if storm, err = e.stormIfDue(keptOut); err != nil {
+			return err
+		}
+		if storm != nil {
+			locked = append(locked, &lockedIncident{Incident: storm})
+		}
+	}
+	var into webhook.IncidentID
+	if storm != nil {
+		into = storm.ID
+	}
+	member, err := settle(own, into)
+	if err == nil && storm != nil {
+		storm.Take(member, as, e.now)
+	}
+	for n := 0; err == nil && n < len(locked); n++ {
+		err = e.saveIncident(locked[n])
+	}
+	return err
+}
+
+// stormIfDue opens a storm for an incident that none would take, unless it is to be told by itself.
+func (e *lockedEndpoint) stormIfDue(keptOut incident.KeptOut) (*incident.Incident, error) {
+	due := keptOut == incident.AlsoKeptOut
+	if rules := e.rules.Escalation; keptOut == incident.NotKeptOut {
+		var alone int
+		if err := e.get(`SELECT count(*) FROM incidents WHERE opened_at > $1 AND resolved_at = 0 AND storm_id + 0 = 0
+			AND endpoint NOT LIKE '%:%'`, e.now.Add(-rules.StormWindow)).scan(&alone); err != nil { // + 0 keeps to the index by time
+			return nil, err
+		}
+		due = alone+1 >= rules.StormThreshold
+	}
+	if !due {
+		return nil, nil
+	}
+	id, err := e.nextIncidentID()
+	return incident.NewStorm(id, e.now), err
+}
+
+// regroup places the open incident again, if it is a storm's member that now calls for more.
+func (e *lockedEndpoint) regroup(critical bool) error {
+	member := e.open.Incident
+	if member.Storm == 0 {
+		return nil
+	}
+	as := member.Likeness()
+	as.Critical = as.Critical || critical
+	return e.place(as, member.Serious, member.Storm, func(left *incident.Incident, into webhook.IncidentID) (*incident.Incident, error) {
+		if into != left.ID {
+			left.Release(member, e.now)
+			member.Move(into, e.now)
+		}
+		return member, nil
+	})
+}
+
+// catchUp works out what is not kept up to date in the rows: a storm's sums, and a member's tier.
+func (t *tx) catchUp(incidents ...*incident.Incident) error {
+	rules, err := t.livePolicy()
+	storms := map[webhook.IncidentID]*incident.Incident{}
+	for n := 0; err == nil && n < len(incidents); n++ {
+		switch i := incidents[n]; {
+		case i.IsStorm():
+			err = t.gather(i)
+		case i.Storm != 0 && i.Open():
+			if storms[i.Storm] == nil {
+				if storms[i.Storm], err = t.incident(i.Storm); err != nil {
+					return err
+				}
+			}
+			i.Follow(storms[i.Storm], rules.Escalation, t.now)
+		}
+	}
+	return err
+}
+
+func (t *tx) gather(storm *incident.Incident) error {
+	cohorts, err := all(t.get(`SELECT resolved_at = 0, quiet_since <> 0, max_tier, count(*), sum(hit), sum(critical), sum(failed), min(clock_start)
+		FROM incidents WHERE storm_id = $1 GROUP BY resolved_at = 0, quiet_since <> 0, max_tier, critical > 0`, storm.ID),
+		func(c *incident.Cohort) []any {
+			return []any{&c.Open, &c.Quiet, &c.MaxTier, &c.Members, &c.Hit, &c.Critical, &c.Failed, &c.ClockStart}
+		})
+	storm.Gather(cohorts, t.now)
+	return err
+}
+
+// noteSeen limits what a person has just silenced to the members that the storm has now.
+func (i incidentScope) noteSeen() error {
+	if !i.IsStorm() {
+		return nil
+	}
+	members, err := all(i.get(`SELECT DISTINCT symptom, tenant, host, critical > 0, max_tier FROM incidents
+		WHERE storm_id = $1 AND resolved_at = 0 AND serious`, i.ID),
+		func(l *incident.Likeness) []any {
+			return []any{&l.Symptom, &l.Tenant, &l.Host, &l.Critical, &l.MaxTier}
+		})
+	i.NoteSeen(members, i.now)
+	return err
+}
+
+// listMembers names in a storm's thread one reply's worth of those that it has yet
+// to, and reports whether there may be more.
+func (i incidentScope) listMembers() (more bool, err error) {
+	if !i.IsStorm() {
+		return false, nil
+	}
+	var endpoints []string
+	var until time.Time
+	skipped := 0
+	if i.ListedUntil.IsZero() { // store schema 1 kept only their number
+		skipped = i.Listed
+	}
+	err = i.get(`SELECT endpoint, joined_at FROM incidents WHERE storm_id = $1 AND joined_at > $2 ORDER BY joined_at`+
+		limitTo(incident.NamesPerReply)+` OFFSET CAST($3 AS INTEGER)`, i.ID, i.ListedUntil, skipped).each(func(scan func(...any) error) error {
+		endpoints = append(endpoints, "")
+		return scan(&endpoints[len(endpoints)-1], &until)
+	})
+	if len(endpoints) > 0 {
+		i.List(endpoints, until)
+	}
+	return len(endpoints) == incident.NamesPerReply, err
+}
+
+// resolve ends an incident. A storm first names any member that its thread has not.
+func (i incidentScope) resolve(by string) (err error) {
+	for more := true; more && err == nil; {
+		more, err = i.listMembers()
+	}
+	i.Resolve(by, i.now)
+	return err
+}

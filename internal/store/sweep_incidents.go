@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// incidentBatch keeps a storm's recovery from making the next sweep's breaches late.
+	incidentBatch = 200
+	// incidentWidth of them are swept at once, and so share a commit.
+	incidentWidth = 8
+	// stepGrace is how late a step may be before its workflow is presumed lost.
+	stepGrace = 2 * time.Second
+	// workGrace is the same for a notice or a child. It is longer, since a notice
+	// is also late for as long as Slack is down.
+	workGrace = 15 * time.Second
+)
+
+// rescues has when this process last looked for each kind of lost workflow.
+type rescues struct{ steps, work atomic.Int64 }
+
+// sweepIncidents resolves the members of storms, which have no workflows, makes
+// the trials that are due, and starts the workflows that Temporal has lost.
+func (s *Store) sweepIncidents(ctx context.Context, now time.Time, resolveAfter time.Duration) error {
+	return errors.Join(
+		s.rescue(ctx, &s.rescues.steps, stepGrace, `SELECT 'escalation' AS workflow, endpoint AS subject FROM incidents WHERE step_at <> 0 AND step_at <= $1`),
+		s.rescue(ctx, &s.rescues.work, workGrace, owedWork+`
+			UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0 AND told < `+overdueTold+` AND due_at <= $1`),
+		s.eachIncident(ctx, incidentScope.tryBeforePaging, `trial_at <> 0 AND trial_at <= $1 ORDER BY trial_at`, now),
+		s.eachIncident(ctx, func(i incidentScope) error { return i.resolveIfDue(i.now) },
+			`storm_id <> 0 AND resolved_at = 0 AND quiet_since <> 0 AND quiet_since <= $1 ORDER BY quiet_since`, now.Add(-resolveAfter)),
+	)
+}
+
+var overdueTold = strconv.Itoa(int(incident.Overdue))
+
+// rescue wakes the workflows that are late by the grace, and looks no more often than that.
+func (s *Store) rescue(ctx context.Context, lookedAt *atomic.Int64, grace time.Duration, late string) error {
+	t := s.read(ctx)
+	if t.now.Sub(time.UnixMicro(lookedAt.Load())).Abs() < grace {
+		return nil
+	}
+	lookedAt.Store(t.now.UnixMicro())
+	lost, err := t.workflows(`SELECT workflow, subject FROM (`+late+`) late WHERE NOT EXISTS (
+		SELECT 1 FROM wakeups w WHERE w.workflow = late.workflow AND w.subject = late.subject AND w.due_at <= $2)`, t.now.Add(-grace), t.now)
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	return s.Express().write(ctx, func(t *tx) error {
+		t.wakeups = append(t.wakeups, lost...)
+		return nil
+	})
+}
+
+func (s *Store) eachIncident(ctx context.Context, act func(incidentScope) error, where string, due time.Time) error {
+	ids, err := column[webhook.IncidentID](s.read(ctx).get(`SELECT id FROM incidents WHERE `+where+limitTo(incidentBatch), due))
+	var group errgroup.Group
+	group.SetLimit(incidentWidth)
+	for _, id := range ids {
+		group.Go(func() error { return s.withIncident(ctx, id, act) })
+	}
+	return errors.Join(err, group.Wait())
+}
+
+// tryBeforePaging sends one failed delivery again, unless others are on their way
+// to show how the receiver is.
+func (i incidentScope) tryBeforePaging() error {
+	e := i.endpoint
+	if at := i.TrialAt(e.rules.Escalation); at.IsZero() || at.After(i.now) {
+		return nil
+	}
+	i.Tried = i.TrialTier()
+	waiting, err := e.waiting()
+	if err != nil || waiting || e.PauseReason != "" || e.Circuit.Forced {
+		return err
+	}
+	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}
+	where := filterConditions(filter)
+	where.add(`incident_id = ? AND tenant = ?`, i.ID, e.Tenant)
+	failed, err := i.deliveries(i.dialect.indexFor(filter)+where.String()+` ORDER BY id DESC LIMIT 1`, where.args...)
+	if err != nil || len(failed) == 0 {
+		return err
+	}
+	i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", i.Tried, failed[0].ID)
+	i.then(i.queueChanged.ring)
+	return e.openRound(&failed[0], queued, 0)
+}

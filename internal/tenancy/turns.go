@@ -1,0 +1,155 @@
+package tenancy
+
+import (
+	"slices"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Line is the endpoints that take turns with each other.
+type Line struct {
+	Priority webhook.Priority
+	// Stalled ones have a request that is long unanswered.
+	Stalled bool
+}
+
+// Queue is one endpoint's deliveries of one priority and one tenant.
+type Queue struct {
+	Line
+	Tenant, Endpoint string
+}
+
+// Share is a number of a queue's deliveries.
+type Share struct {
+	Queue
+	Count int
+}
+
+const (
+	// maxLead is how far a tenant may get ahead of all the others together, so that
+	// a few urgent deliveries go out at once.
+	maxLead = 4
+	// courtesy is how often a turn goes to a tenant that has only lower priorities
+	// waiting, which two others could otherwise shut out with half each.
+	courtesy = 4
+)
+
+// Turns decides whose delivery starts next: by priority, then by tenant, then by
+// endpoint. While others wait, no tenant gets more than every other turn, and nor
+// do the stalled endpoints together. The zero value is ready.
+type Turns struct {
+	// next has the name that each line's tenants, and each tenant's endpoints, go on from.
+	nextTenant   map[Line]string
+	nextEndpoint map[Queue]string
+
+	lead         lead
+	dealt        int
+	lastStalled  bool
+	lastCourtesy webhook.Priority
+}
+
+// lead is by how many turns one tenant is ahead of the rest.
+type lead struct {
+	tenant string
+	by     int
+}
+
+func (l *lead) add(tenant string, turns int) {
+	if tenant == l.tenant {
+		l.by += turns
+	} else if l.by -= turns; l.by < 0 {
+		l.tenant, l.by = tenant, -l.by
+	}
+	l.by = min(l.by, maxLead)
+}
+
+// NextTenant is where to begin looking for a line's tenants.
+func (t *Turns) NextTenant(line Line) string { return t.nextTenant[line] }
+
+// NextEndpoint is where to begin looking for a tenant's endpoints.
+func (t *Turns) NextEndpoint(line Line, tenant string) string {
+	return t.nextEndpoint[Queue{Line: line, Tenant: tenant}]
+}
+
+// Deal shares up to limit turns among the queues, and none to a priority below lowest.
+func (t *Turns) Deal(ready []Queue, limit int, lowest webhook.Priority) (shares []Share) {
+	if t.nextTenant == nil {
+		t.nextTenant, t.nextEndpoint = map[Line]string{}, map[Queue]string{}
+	}
+	ahead := t.lead
+	for range limit {
+		eligible := slices.Clone(ready)
+		if ahead.by == maxLead {
+			eligible = prefer(eligible, func(q Queue) bool { return q.Tenant != ahead.tenant })
+		}
+		if eligible = slices.DeleteFunc(eligible, func(q Queue) bool { return q.Priority > lowest }); len(eligible) == 0 {
+			break
+		}
+		next := t.choose(eligible)
+		ahead.add(next.Tenant, 1)
+		if at := slices.IndexFunc(shares, func(s Share) bool { return s.Queue == next }); at >= 0 {
+			shares[at].Count++
+		} else {
+			shares = append(shares, Share{next, 1})
+		}
+	}
+	return shares
+}
+
+// Took counts the turns that a tenant used, which may be fewer than it was dealt.
+func (t *Turns) Took(tenant string, turns int) { t.lead.add(tenant, turns) }
+
+func (t *Turns) choose(queues []Queue) Queue {
+	if t.lastStalled {
+		queues = prefer(queues, func(q Queue) bool { return !q.Stalled })
+	}
+	queues = prefer(t.ofNextPriority(queues), func(q Queue) bool { return q.Stalled })
+	line := queues[0].Line
+	tenant := firstFrom(queues, t.NextTenant(line), func(q Queue) string { return q.Tenant })
+	queues = prefer(queues, func(q Queue) bool { return q.Tenant == tenant })
+	endpoint := firstFrom(queues, t.NextEndpoint(line, tenant), func(q Queue) string { return q.Endpoint })
+
+	// No name has a space, so this is the least text that sorts after each.
+	t.nextTenant[line], t.nextEndpoint[Queue{Line: line, Tenant: tenant}] = tenant+" ", endpoint+" "
+	t.lastStalled = line.Stalled
+	return Queue{line, tenant, endpoint}
+}
+
+// ofNextPriority keeps the highest priority or, on a courtesy turn, one of the
+// lower ones that is some tenant's highest.
+func (t *Turns) ofNextPriority(queues []Queue) []Queue {
+	best := map[string]webhook.Priority{}
+	for _, q := range queues {
+		if highest, seen := best[q.Tenant]; !seen || q.Priority < highest {
+			best[q.Tenant] = q.Priority
+		}
+	}
+	queues = prefer(queues, func(q Queue) bool { return q.Priority == best[q.Tenant] })
+	priorityOf := func(q Queue) webhook.Priority { return q.Priority }
+	chosen := firstFrom(queues, webhook.Critical, priorityOf)
+	if t.dealt++; t.dealt%courtesy == 0 {
+		queues = prefer(queues, func(q Queue) bool { return q.Priority != chosen })
+		chosen = firstFrom(queues, t.lastCourtesy+1, priorityOf)
+		t.lastCourtesy = chosen
+	}
+	return prefer(queues, func(q Queue) bool { return q.Priority == chosen })
+}
+
+// prefer drops the queues that are not wanted, unless that is all of them.
+func prefer(queues []Queue, wanted func(Queue) bool) []Queue {
+	if !slices.ContainsFunc(queues, wanted) {
+		return queues
+	}
+	return slices.DeleteFunc(queues, func(q Queue) bool { return !wanted(q) })
+}
+
+// firstFrom returns the least key that is not before from or, wrapping round, the least of all.
+func firstFrom[Key string | webhook.Priority](queues []Queue, from Key, keyOf func(Queue) Key) Key {
+	first := keyOf(queues[0])
+	for _, q := range queues[1:] {
+		if key := keyOf(q); key >= from && first < from || (key >= from) == (first >= from) && key < first {
+			first = key
+		}
+	}
+	return first
+}
