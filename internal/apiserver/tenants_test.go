@@ -36,7 +36,7 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 		"DeliveryService/SendBatch":        {`{"events":[{"event":"e","payload":"1","tenant":"rival"}]}`: denied, `{"events":[{"event":"e","payload":"1"}]}`: ok},
 		"DeliveryService/GetDelivery":      {byID: notFound, fmt.Sprintf(`{"id":%q,"include_payload":true}`, theirs): notFound},
 		"DeliveryService/ListDeliveries":   {`{}`: ok, `{"filter":` + byEndpoint + `}`: ok, `{"filter":{"tenant":"rival"}}`: denied, `{"filter":{"incident_id":1}}`: denied},
-		"DeliveryService/CancelDelivery":   {byID: notFound},
+		"DeliveryService/CancelDelivery":   {byID: notFound, `{"filter":` + byEndpoint + `}`: ok, `{"filter":{"tenant":"rival"}}`: denied},
 		"DeliveryService/Redeliver":        {byID: notFound, `{"filter":{}}`: ok, `{"filter":` + byEndpoint + `}`: ok, `{"filter":{"tenant":"rival"}}`: denied},
 		"DeliveryService/GetRedelivery":    {byNumber: notFound},
 		"DeliveryService/CancelRedelivery": {byNumber: notFound},

@@ -80,6 +80,10 @@ func everything(t *testing.T) (got, want policy.Document) {
 		},
 		Retention:  7 * webhook.Day,
 		MaxBacklog: 50_000,
+		TenantLimits: policy.TenantLimits{
+			Limits:  policy.Limits{MaxBacklog: 1000, MaxEndpoints: 5, MaxPriority: webhook.High, RateLimit: 0.5},
+			Tenants: map[string]policy.Limits{"Acme-EU": {MaxEndpoints: 5, MaxPriority: webhook.Critical, RateLimit: 0.5}},
+		},
 	}
 	want.Endpoints = []webhook.Endpoint{{
 		Name: "billing", Tenant: "acme", Description: "Invoices", URL: "https://billing.example.com/hooks?key=in-query",

@@ -55,6 +55,12 @@ func TestEachMistakeGetsOneLine(t *testing.T) {
 		none + "# caf\xe9 \n":        "save the file as UTF-8",
 		"endpoints: &a [*a]":         "1: this nests deeper",
 
+		none + "tenant_limits: {rate_limit: -1, tenants: {a: {}}}":    "2: tenant_limits.rate_limit: -1 is out of range; use 0.001 to 1e+06, or 0 for no limit",
+		none + "tenant_limits: {max_priority: urgent}":                `2: tenant_limits.max_priority: "urgent" is not a priority`,
+		none + "tenant_limits: {acme: {max_backlog: 1}}":              `2: tenant_limits: unknown key "acme"; the keys here are`,
+		none + "tenant_limits:\n  tenants:\n    a b: {}":              `4: tenant_limits.tenants.a b: "a b" is not a valid tenant`,
+		none + "tenant_limits:\n  tenants:\n    a: {max_backlog: -1}": "4: tenant_limits.tenants.a.max_backlog: -1 is out of range",
+
 		none + "retension: 1d":                        `2: unknown key "retension"; did you mean "retention"?`,
 		none + "circuit: {threshold: 1}":              `2: circuit: unknown key "threshold"; did you mean "failure_threshold"?`,
 		none + "priorities: {urgent: {attempts: 1}}":  "the keys here are critical, high, low, normal",

@@ -157,8 +157,18 @@ func (w *world) accept(events ...webhook.Event) ([]store.Receipt, error) {
 }
 
 // send accepts n events for one endpoint, and returns their first rounds.
-func (w *world) send(n int, to string, priority webhook.Priority) (runs []webhook.Run) {
-	for _, receipt := range must(w.accept(slices.Repeat([]webhook.Event{event(to, priority)}, n)...)) {
+func (w *world) send(n int, to string, priority webhook.Priority) []webhook.Run {
+	return w.sendAs("", n, to, priority)
+}
+
+func eventOf(tenant, to string, priority webhook.Priority) webhook.Event {
+	e := event(to, priority)
+	e.Tenant = tenant
+	return e
+}
+
+func (w *world) sendAs(tenant string, n int, to string, priority webhook.Priority) (runs []webhook.Run) {
+	for _, receipt := range must(w.accept(slices.Repeat([]webhook.Event{eventOf(tenant, to, priority)}, n)...)) {
 		runs = append(runs, webhook.Run{ID: receipt.Deliveries[0].ID, Round: 1, Endpoint: to, Event: "agent.status", Priority: priority})
 	}
 	w.pass(time.Duration(n) * time.Microsecond)

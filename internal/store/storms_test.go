@@ -64,6 +64,58 @@ var stormCases = cases{
 		w.settle(1, w.incident(6).Endpoint, 500)
 		require.Contains(w, w.pages("storm:5"), "page lead", "a member that flaps reopens its storm")
 	},
+	"what a snooze does not cover makes at most two more stories": func(w *world) {
+		var endpoints []webhook.Endpoint
+		for n := range 60 {
+			endpoints = append(endpoints, endpoint(fmt.Sprintf("e%02d", n), of(fmt.Sprint("t", max(n, 4)))))
+		}
+		w.deploy(endpoints...)
+		for n, e := range endpoints {
+			if n == 5 {
+				require.NoError(w, w.act(5, notify.Snooze))
+			}
+			w.attempt(w.sendAs(e.Tenant, 1, e.Name, webhook.Low)[0], 404)
+		}
+		w.pass(5 * time.Minute)
+		var paged []string
+		for _, i := range w.incidents() {
+			if len(w.pages(i.Endpoint)) > 0 {
+				paged = append(paged, i.Endpoint)
+			}
+		}
+		require.Equal(w, []string{"storm:8", "e05", "e03", "e02", "e01", "e00"}, paged)
+		require.Equal(w, 54, w.incident(8).Members)
+	},
+	"a member that is escalated pages by itself, whatever was done to its storm": func(w *world) {
+		w.storm(7)
+		w.pass(15 * time.Minute)
+		w.escalate("storm:5")
+		require.NoError(w, w.act(5, notify.Acknowledge))
+		require.NoError(w, w.act(7, notify.Escalate))
+		require.Equal(w, []string{"page oncall", "page lead", "page cto"}, w.pages(w.incident(7).Endpoint))
+		require.Equal(w, 2, w.incident(5).Members)
+	},
+	"its last member is diagnosed by its own answer": func(w *world) {
+		names := w.storm(12)
+		last := w.incident(13).Endpoint
+		require.Equal(w, 12, must(w.store().Brief(w.Context(), 5)).Spread.Failing[0].Endpoints)
+		for _, name := range names {
+			w.settle(1, name, map[bool]int{true: 401, false: 200}[name == last])
+		}
+		facts := must(w.store().Brief(w.Context(), 5))
+		require.Equal(w, last, facts.Subject.Name)
+		require.Equal(w, 401, facts.Failures[0].StatusCode)
+		require.Equal(w, []incident.Outbreak{{Symptom: "HTTP 401", Endpoints: 1, Tenants: 1, Hosts: 1, Host: "receiver.example.com"}}, facts.Spread.Failing)
+	},
+	"the sweep wakes one whose step is overdue": func(w *world) {
+		w.tellAll(w.storm(5))
+		w.pass(time.Minute)
+		w.woken()
+		w.pass(5 * time.Minute)
+		require.Empty(w, w.woken())
+		w.sweep()
+		require.Contains(w, w.woken(), "escalation/storm:5")
+	},
 	"is resolved by hand only with all its members": func(w *world) {
 		w.storm(7)
 		member := w.incident(7).Endpoint

@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -45,7 +46,7 @@ type Turns struct {
 	lead         lead
 	dealt        int
 	lastStalled  bool
-	lastCourtesy webhook.Priority
+	lastCourtesy int
 }
 
 // lead is by how many turns one tenant is ahead of the rest.
@@ -60,7 +61,6 @@ func (l *lead) add(tenant string, turns int) {
 	} else if l.by -= turns; l.by < 0 {
 		l.tenant, l.by = tenant, -l.by
 	}
-	l.by = min(l.by, maxLead)
 }
 
 // NextTenant is where to begin looking for a line's tenants.
@@ -76,10 +76,11 @@ func (t *Turns) Deal(ready []Queue, limit int, lowest webhook.Priority) (shares 
 	if t.nextTenant == nil {
 		t.nextTenant, t.nextEndpoint = map[Line]string{}, map[Queue]string{}
 	}
+	t.lead.by = min(t.lead.by, maxLead) // turns that nobody else wanted are no debt
 	ahead := t.lead
 	for range limit {
 		eligible := slices.Clone(ready)
-		if ahead.by == maxLead {
+		if ahead.by >= maxLead {
 			eligible = prefer(eligible, func(q Queue) bool { return q.Tenant != ahead.tenant })
 		}
 		if eligible = slices.DeleteFunc(eligible, func(q Queue) bool { return q.Priority > lowest }); len(eligible) == 0 {
@@ -100,10 +101,7 @@ func (t *Turns) Deal(ready []Queue, limit int, lowest webhook.Priority) (shares 
 func (t *Turns) Took(tenant string, turns int) { t.lead.add(tenant, turns) }
 
 func (t *Turns) choose(queues []Queue) Queue {
-	if t.lastStalled {
-		queues = prefer(queues, func(q Queue) bool { return !q.Stalled })
-	}
-	queues = prefer(t.ofNextPriority(queues), func(q Queue) bool { return q.Stalled })
+	queues = t.nextLine(queues)
 	line := queues[0].Line
 	tenant := firstFrom(queues, t.NextTenant(line), func(q Queue) string { return q.Tenant })
 	queues = prefer(queues, func(q Queue) bool { return q.Tenant == tenant })
@@ -115,24 +113,33 @@ func (t *Turns) choose(queues []Queue) Queue {
 	return Queue{line, tenant, endpoint}
 }
 
-// ofNextPriority keeps the highest priority or, on a courtesy turn, one of the
-// lower ones that is some tenant's highest.
-func (t *Turns) ofNextPriority(queues []Queue) []Queue {
-	best := map[string]webhook.Priority{}
-	for _, q := range queues {
-		if highest, seen := best[q.Tenant]; !seen || q.Priority < highest {
-			best[q.Tenant] = q.Priority
+// nextLine keeps the queues of the first line or, on a courtesy turn, of the next
+// other line that holds some tenant's highest priority.
+func (t *Turns) nextLine(queues []Queue) []Queue {
+	usual := slices.Clone(queues)
+	if t.lastStalled {
+		usual = prefer(usual, func(q Queue) bool { return !q.Stalled })
+	}
+	chosen := firstFrom(usual, 0, Queue.rank)
+	if t.dealt++; t.dealt%courtesy == 0 {
+		best := map[string]webhook.Priority{}
+		for _, q := range queues {
+			best[q.Tenant] = min(q.Priority, cmp.Or(best[q.Tenant], webhook.Low))
+		}
+		if others := slices.DeleteFunc(queues, func(q Queue) bool { return q.rank() == chosen || q.Priority != best[q.Tenant] }); len(others) > 0 {
+			t.lastCourtesy = firstFrom(others, t.lastCourtesy+1, Queue.rank)
+			usual, chosen = others, t.lastCourtesy
 		}
 	}
-	queues = prefer(queues, func(q Queue) bool { return q.Priority == best[q.Tenant] })
-	priorityOf := func(q Queue) webhook.Priority { return q.Priority }
-	chosen := firstFrom(queues, webhook.Critical, priorityOf)
-	if t.dealt++; t.dealt%courtesy == 0 {
-		queues = prefer(queues, func(q Queue) bool { return q.Priority != chosen })
-		chosen = firstFrom(queues, t.lastCourtesy+1, priorityOf)
-		t.lastCourtesy = chosen
+	return prefer(usual, func(q Queue) bool { return q.rank() == chosen })
+}
+
+// rank orders the lines. A stalled one comes first, since it is passed over every other turn.
+func (l Line) rank() int {
+	if l.Stalled {
+		return 2 * int(l.Priority)
 	}
-	return prefer(queues, func(q Queue) bool { return q.Priority == chosen })
+	return 2*int(l.Priority) + 1
 }
 
 // prefer drops the queues that are not wanted, unless that is all of them.
@@ -144,7 +151,7 @@ func prefer(queues []Queue, wanted func(Queue) bool) []Queue {
 }
 
 // firstFrom returns the least key that is not before from or, wrapping round, the least of all.
-func firstFrom[Key string | webhook.Priority](queues []Queue, from Key, keyOf func(Queue) Key) Key {
+func firstFrom[Key string | int](queues []Queue, from Key, keyOf func(Queue) Key) Key {
 	first := keyOf(queues[0])
 	for _, q := range queues[1:] {
 		if key := keyOf(q); key >= from && first < from || (key >= from) == (first >= from) && key < first {

@@ -48,7 +48,7 @@ func TestAnIncidentClimbsThreeTiersAndResolvesItself(t *testing.T) {
 	diagnosis := s.awaitMessage("Tier 2, on-call.")
 	assert.Equal(t, alert.Timestamp, diagnosis.Thread)
 	assert.GreaterOrEqual(t, diagnosis.PostedAt.Sub(opened), 2*time.Second)
-	assert.Contains(t, diagnosis.Text, "The receiver is down")
+	assert.Contains(t, diagnosis.Text, "One delivery failed, and nothing has been sent since")
 	assert.Regexp(t, s.grafana.URL+`/d/webhook-health\?from=\d+&to=now&var-service=billing`, diagnosis.Text)
 	s.awaitPages(onCall, 1, pagerdutyfake.Triggered)
 
