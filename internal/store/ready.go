@@ -2,14 +2,22 @@ package store
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// stallAfter is how long a request goes unanswered before its endpoint counts as stalled.
-const stallAfter = time.Second
+const (
+	// stallAfter is how long a request goes unanswered before its endpoint counts as stalled.
+	// While any is, so does one whose last request failed, or time-outs would clear them all.
+	stallAfter = time.Second
+	// crowd is how many stalled requests there may be before an endpoint that has one, and
+	// no success since, gets no more. Each costs renewals now and a retry later, and
+	// thousands would leave nothing for the healthy.
+	crowd = 128
+)
 
 // The SQL here hops through deliveries_queued from one name to the next, so that
 // 100,000 deliveries held behind a circuit cost one step. Only that index has the
@@ -35,7 +43,8 @@ func readyEndpoints(tenant, from string) string {
 			SELECT CASE WHEN removed OR e.tenant <> ` + tenant + ` THEN NOT $2
 				WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4 THEN (
 					SELECT count(*) < CASE WHEN probe_at = 0 THEN max_in_flight ELSE 1 END
-						AND (count(*) FILTER (WHERE stage = 'sending' AND request_at < $5) > 0) = $2
+						AND (count(*) FILTER (WHERE stage = 'sending' AND request_at < $5) > 0 OR failures > 0 AND CAST($8 AS INTEGER) > 0) = $2
+						AND NOT ($8 = ` + strconv.Itoa(crowd) + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5 AND request_at > last_success_at) > 0)
 					FROM deliveries WHERE stage IN ('starting', 'sending') AND endpoint = e.name)
 				ELSE FALSE END
 			FROM endpoints e WHERE e.name = waiting.name
@@ -51,7 +60,7 @@ var (
 			SELECT ` + firstTenant("$1", "> owner_name") + ` FROM owners WHERE owner_name IS NOT NULL
 		)
 		SELECT owner_name FROM owners WHERE (` + readyEndpoints("owner_name", "''") + ` LIMIT 1) IS NOT NULL LIMIT CAST($7 AS INTEGER)`
-	endpointsInLine = readyEndpoints("$8", "$6") + ` LIMIT CAST($7 AS INTEGER)`
+	endpointsInLine = readyEndpoints("$9", "$6") + ` LIMIT CAST($7 AS INTEGER)`
 )
 
 // readyQueues finds enough of those whose turns come next to fill the limit. Those
@@ -62,25 +71,27 @@ func (t *tx) readyQueues(lowest webhook.Priority, limit int, turns *tenancy.Turn
 		limit <= 0 || !slices.Contains(waiting[:lowest+1], true) {
 		return nil, err
 	}
-	anyStalled, err := t.exists(`SELECT 1 FROM deliveries WHERE stage IN ('starting', 'sending') AND stage = 'sending' AND request_at < $1`, t.now.Add(-stallAfter))
+	var stalls int
+	err = t.get(`SELECT count(*) FROM (SELECT 1 FROM deliveries WHERE stage IN ('starting', 'sending') AND stage = 'sending' AND request_at < $1`+
+		limitTo(crowd)+`) stalls`, t.now.Add(-stallAfter)).scan(&stalls)
 	for _, priority := range webhook.Priorities {
 		if priority > lowest && len(ready) == 0 {
 			break
 		}
 		for _, stalled := range []bool{false, true} {
-			if err == nil && waiting[priority] && (!stalled || anyStalled) {
-				ready, err = t.appendReady(ready, tenancy.Line{Priority: priority, Stalled: stalled}, limit, turns)
+			if err == nil && waiting[priority] && (!stalled || stalls > 0) {
+				ready, err = t.appendReady(ready, tenancy.Line{Priority: priority, Stalled: stalled}, stalls, limit, turns)
 			}
 		}
 	}
 	return ready, err
 }
 
-func (t *tx) appendReady(ready []tenancy.Queue, line tenancy.Line, limit int, turns *tenancy.Turns) ([]tenancy.Queue, error) {
+func (t *tx) appendReady(ready []tenancy.Queue, line tenancy.Line, stalls, limit int, turns *tenancy.Turns) ([]tenancy.Queue, error) {
 	// inTurn reads names from one on, and then those before it.
 	inTurn := func(query, from string, limit int, tenant ...any) ([]string, error) {
 		read := func(from string, limit int) ([]string, error) {
-			return column[string](t.get(query, append([]any{line.Priority, line.Stalled, t.now, t.now.Add(rateLookahead), t.now.Add(-stallAfter), from, limit}, tenant...)...))
+			return column[string](t.get(query, append([]any{line.Priority, line.Stalled, t.now, t.now.Add(rateLookahead), t.now.Add(-stallAfter), from, limit, stalls}, tenant...)...))
 		}
 		names, err := read(from, limit)
 		if err != nil || len(names) == limit || from == "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -121,11 +122,26 @@ var shareCases = cases{
 		d.Endpoints = append(d.Endpoints, endpoint("zz-healthy", of("acme"), capped(1000)))
 		w.apply(d)
 		for i := range 30 {
-			w.ticket(w.sendAs("acme", 5, fmt.Sprint("acme", i), webhook.Normal)[0])
+			if ticket := w.ticket(w.sendAs("acme", 5, fmt.Sprint("acme", i), webhook.Normal)[0]); i%2 == 0 {
+				must(w.store().Record(w.Context(), ticket, webhook.Result{Kind: webhook.FirstByteTimeout}))
+			}
 		}
 		w.pass(2 * time.Second)
 		w.sendAs("acme", 100, "zz-healthy", webhook.Normal)
 		require.Equal(w, 20, countByEndpoint(w.claimMany(5))["zz-healthy"])
+	},
+	"a crowd of requests that hang grows no further": func(w *world) {
+		w.apply(neighbours(2))
+		w.sendAs("acme", 200, "acme0", webhook.Normal)
+		w.sendAs("rival", 200, "rival", webhook.Normal)
+		slow := w.rush(w.claim(20))
+		w.pass(2 * time.Second)
+		require.Equal(w, map[string]int{"acme0": 60, "rival": 60}, countByEndpoint(w.claim(120)), "a few hold nothing back")
+		w.rush(w.sendAs("acme", 120, "acme1", webhook.Low))
+		w.pass(2 * time.Second)
+		require.Empty(w, w.claim(10))
+		w.record(slow[slices.IndexFunc(slow, func(t *store.Ticket) bool { return t.Run.Endpoint == "rival" })], 200)
+		require.Equal(w, map[string]int{"rival": 10}, countByEndpoint(w.claim(10)), "one that is only slow goes on")
 	},
 	"a redelivery waits for its turn while another tenant does": func(w *world) {
 		w.apply(neighbours(1))

@@ -10,7 +10,7 @@ import (
 // Line is the endpoints that take turns with each other.
 type Line struct {
 	Priority webhook.Priority
-	// Stalled ones have a request that is long unanswered.
+	// Stalled ones have a request that is long unanswered, or has just failed.
 	Stalled bool
 }
 
