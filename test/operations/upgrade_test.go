@@ -19,15 +19,17 @@ import (
 var update = flag.String("update", "", "write testdata/`NAME`.tar.gz from this build; keep the earlier releases' archives")
 
 // manifest is work.json, beside an archived data folder.
-type manifest struct {
+type manifest[Work unfinished | stormAndTenant] struct {
 	MadeAt time.Time
-	Work   unfinished
+	Work   Work
 }
 
 func TestDataFoldersOfEarlierReleasesAreFinished(t *testing.T) {
 	t.Parallel()
 	if *update != "" {
-		archiveDataFolder(t, *update)
+		s, work := leaveUnfinished(t, rig.NewReceiver(t))
+		require.NotNil(t, s.Delivery(t, work.InBackoff).GetNextAttemptAt())
+		archiveDataFolder(t, "testdata/"+*update+".tar.gz", s, work)
 	}
 	archives, err := filepath.Glob("testdata/*.tar.gz")
 	require.NoError(t, err)
@@ -37,29 +39,33 @@ func TestDataFoldersOfEarlierReleasesAreFinished(t *testing.T) {
 			receiver := rig.NewReceiver(t)
 			receiver.Answer(http.StatusInternalServerError)
 			s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml")
-			mustRun(t, ".", "tar", "-xzf", archive, "-C", s.Dir)
-			var made manifest
-			require.NoError(t, json.Unmarshal(read(t, s.Dir, "work.json"), &made))
-			if time.Now().Before(made.MadeAt) {
-				t.Skipf("the clock is behind %s, when the folder's timers were set", made.MadeAt)
-			}
-			// max_hold is a year at most, and the archive must outlast that.
-			editStore(t, filepath.Join(s.Dir, "hookgov-data"),
-				`UPDATE deliveries SET round_started_at = unixepoch() * 1000000 WHERE status = 'pending'`)
+			made := unpack[unfinished](t, archive, s)
 			s.Start()
-			made.Work.finish(t, s, receiver)
+			made.finish(t, s, receiver)
 		})
 	}
 }
 
-func archiveDataFolder(t *testing.T, name string) {
-	s, work := leaveUnfinished(t, rig.NewReceiver(t))
-	require.NotNil(t, s.Delivery(t, work.InBackoff).GetNextAttemptAt())
+// unpack gives a service an archived data folder, and returns what was left to do in it.
+func unpack[Work unfinished | stormAndTenant](t *testing.T, archive string, s *rig.Service) Work {
+	mustRun(t, ".", "tar", "-xzf", archive, "-C", s.Dir)
+	var made manifest[Work]
+	require.NoError(t, json.Unmarshal(read(t, s.Dir, "work.json"), &made))
+	if time.Now().Before(made.MadeAt) {
+		t.Skipf("the clock is behind %s, when the folder's timers were set", made.MadeAt)
+	}
+	// max_hold is a year at most, and the archive must outlast that.
+	editStore(t, filepath.Join(s.Dir, "hookgov-data"),
+		`UPDATE deliveries SET round_started_at = unixepoch() * 1000000 WHERE status = 'pending'`)
+	return made.Work
+}
+
+func archiveDataFolder[Work unfinished | stormAndTenant](t *testing.T, archive string, s *rig.Service, work Work) {
 	require.Zero(t, s.Stop())
-	text, err := json.Marshal(manifest{MadeAt: time.Now().UTC(), Work: work})
+	text, err := json.Marshal(manifest[Work]{MadeAt: time.Now().UTC(), Work: work})
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "work.json"), text, 0o600))
-	mustRun(t, ".", "tar", "-czf", "testdata/"+name+".tar.gz", "-C", s.Dir, "work.json", "hookgov.yaml", "hookgov-data")
+	mustRun(t, ".", "tar", "-czf", archive, "-C", s.Dir, "work.json", "hookgov.yaml", "hookgov-data")
 }
 
 func editStore(t *testing.T, folder, statement string) {
