@@ -72,7 +72,7 @@ func prioritiesHealth(rules policy.Policy, backlog []store.Backlog, points []sto
 	all := make([]priorityHealth, len(backlog))
 	for i, waiting := range backlog {
 		health := priorityHealth{Backlog: waiting, Deadline: rules.Priorities[waiting.Priority].Deadline}
-		health.Overdue = waiting.Pending > 0 && now.Sub(waiting.OldestSince) > health.Deadline
+		health.Overdue = !waiting.OldestSince.IsZero() && now.Sub(waiting.OldestSince) > health.Deadline
 		for _, point := range points {
 			if point.Priority == waiting.Priority {
 				add(&health.Tally, point.Tally)

@@ -130,6 +130,7 @@ func (i incidentScope) retire(action notify.Action) (string, error) {
 		return "Resolved by hand.", nil
 	}
 	i.endpoint.PauseReason, i.endpoint.PausedBy = "retired by "+auditName(action)+" as dead for good", tenancy.Retirement
+	i.endpoint.excusedUntil = i.now
 	return fmt.Sprintf("Retired %s: it is paused, and raises no incident until: hookgov endpoint resume %[1]s", i.Endpoint), nil
 }
 

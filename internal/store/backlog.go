@@ -136,7 +136,8 @@ func (t *tx) countBacklog() error {
 type Backlog struct {
 	Priority webhook.Priority
 	Pending  int
-	// OldestSince is when the longest wait began; zero if there is none.
+	// OldestSince is when the longest wait began, or zero. A wait that has been
+	// excused does not count, or a tenant's pause would set off Prometheus's pages.
 	OldestSince time.Time
 }
 
@@ -146,8 +147,9 @@ func (s *Store) Backlog(ctx context.Context, endpoint string) ([]Backlog, error)
 	for i, priority := range webhook.Priorities {
 		backlog[i].Priority = priority
 	}
-	query := `SELECT priority, count(*), min(round_started_at) FROM deliveries
-		WHERE ` + pending + ` AND ($1 = '' OR endpoint = $1) GROUP BY priority`
+	query := `SELECT priority, count(*), coalesce(min(round_started_at) FILTER (
+			WHERE sla = 'open' OR round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint)), 0)
+		FROM deliveries WHERE ` + pending + ` AND ($1 = '' OR endpoint = $1) GROUP BY priority`
 	return backlog, s.read(ctx).get(query, endpoint).each(func(scan func(...any) error) error {
 		var entry Backlog
 		if err := scan(&entry.Priority, &entry.Pending, &entry.OldestSince); err != nil {

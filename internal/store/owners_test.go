@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -27,6 +28,11 @@ func (w *world) update(by webhook.Caller, name string, change func(*webhook.Endp
 		change(e)
 		return nil
 	}))
+}
+
+// backlogAges reports whether the gauge that Prometheus pages by counts any wait.
+func (w *world) backlogAges() bool {
+	return slices.ContainsFunc(must(w.store().Backlog(w.Context(), "")), func(b store.Backlog) bool { return !b.OldestSince.IsZero() })
 }
 
 // ownerCases are about whose a delivery, a hold, a setting or a token is.
@@ -140,6 +146,7 @@ var ownerCases = cases{
 				require.Equal(w, by == operator, w.state(name).Incident != 0, name)
 			}
 			require.Equal(w, by == operator, w.rows("postmortems") > 0)
+			require.Equal(w, by == operator, w.backlogAges())
 		}
 	},
 	"what it held back is excused after its pause too, but what comes later is not": func(w *world) {
@@ -160,8 +167,13 @@ var ownerCases = cases{
 		for _, run := range w.sendAs("acme", 5, "crm", webhook.Low) {
 			w.attempt(run, 503)
 		}
+		w.sendAs("acme", 1, "crm", webhook.High)
+		w.pass(10 * time.Minute)
+		w.sweep()
 		w.rejected(webhook.NotNow, w.act(1, notify.Resolve))
+		require.True(w, w.backlogAges())
 		must(w.store().Act(w.Context(), notify.Action{Incident: 1, Verb: notify.Resolve, Retire: true, By: "ops", Via: notify.ViaAPI}))
+		require.False(w, w.backlogAges())
 		held := w.sendAs("acme", 1, "crm", webhook.Critical)[0]
 		w.pass(73 * time.Hour)
 		w.sweep()

@@ -23,7 +23,7 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 var (
 	circuitState       = gauge("webhook_circuit_state", "1 for the state that the endpoint's circuit is in. Forced counts as open.", "service", "state")
 	backlogSize        = gauge("webhook_backlog_deliveries", "Pending deliveries.", "priority")
-	backlogAge         = gauge("webhook_backlog_oldest_age_seconds", "How long the oldest pending delivery has waited.", "priority")
+	backlogAge         = gauge("webhook_backlog_oldest_age_seconds", "How long the oldest pending delivery has waited, but for what its own tenant holds back.", "priority")
 	openIncidents      = gauge("webhook_open_incidents", "Endpoints' open incidents.", "tier")
 	notificationAge    = gauge("webhook_notification_oldest_age_seconds", "How long the oldest unsent notification has waited.")
 	overduePostMortems = gauge("webhook_postmortems_overdue", "Post-mortems past their due time.")

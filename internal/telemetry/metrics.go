@@ -106,8 +106,8 @@ func (m *Metrics) Ended(delivery webhook.Delivery) {
 	m.log.Info("delivered", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "attempts", delivery.Spent, "latency", latency)
 	if delivery.Round == 1 {
 		m.latency.WithLabelValues(priority).Observe(latency.Seconds())
-		m.breaches.WithLabelValues(delivery.Endpoint, priority) // from zero, as above
-		if !delivery.Breached {
+		m.breaches.WithLabelValues(delivery.Endpoint, priority)                  // from zero, as above
+		if !delivery.Breached && !delivery.FinishedAt.After(delivery.Deadline) { // what its tenant held back is neither
 			m.met.WithLabelValues(delivery.Endpoint, priority).Inc()
 		}
 	}

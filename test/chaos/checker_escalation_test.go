@@ -58,6 +58,20 @@ func openings(incident *hookgovv1.GetIncidentResponse) int {
 	return 1 + count(incident.GetTimeline(), func(entry *hookgovv1.TimelineEntry) bool { return strings.HasPrefix(entry.GetText(), "Reopened") })
 }
 
+// withdrawals counts the pages that were not sent, since their incident resolved while they waited.
+func withdrawals(incident *hookgovv1.GetIncidentResponse) int {
+	return count(incident.GetTimeline(), func(entry *hookgovv1.TimelineEntry) bool { return strings.Contains(entry.GetText(), "was withdrawn") })
+}
+
+// wakesCTO holds for an incident that reached Tier 3 with a critical delivery hit, and for its storm.
+func wakesCTO(incident *hookgovv1.GetIncidentResponse) bool {
+	due := func(i *hookgovv1.Incident) bool { return i.GetTier() == 3 && i.GetCritical() > 0 }
+	if members := incident.GetMembers(); len(members) > 0 {
+		return slices.ContainsFunc(members, due)
+	}
+	return due(incident.GetIncident())
+}
+
 func (v *verdict) checkPages(r records) {
 	for _, page := range r.pages {
 		v.require(page.Status == pagerdutyfake.Resolved, leftOpen, "%+v", page)
@@ -67,14 +81,18 @@ func (v *verdict) checkPages(r records) {
 		due := map[string]bool{
 			pagerdutyfake.OnCallKey: incident.GetTier() >= 2,
 			pagerdutyfake.LeadKey:   incident.GetTier() == 3,
-			pagerdutyfake.CTOKey:    incident.GetTier() == 3 && incident.GetCritical() > 0,
+			pagerdutyfake.CTOKey:    wakesCTO(full),
 		}
+		var unsent []string
 		for audience, isDue := range due {
 			pages := count(r.pages, func(p pagerdutyfake.Incident) bool {
 				return p.RoutingKey == audience && mentions(p.Summary, incident.GetId())
 			})
 			v.require(pages <= openings(full), pagedTwice, "%s had %d pages for %d openings of %v", audience, pages, openings(full), incident)
-			v.require(pages > 0 || !isDue || incident.GetStormId() != 0, unpaged, "%s, for %v", audience, incident)
+			if pages == 0 && isDue && incident.GetStormId() == 0 {
+				unsent = append(unsent, audience)
+			}
 		}
+		v.require(len(unsent) <= withdrawals(full), unpaged, "%s, for %v", unsent, incident)
 	}
 }

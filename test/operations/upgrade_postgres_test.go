@@ -21,7 +21,7 @@ func TestAStormAndATenantOfSchema1CarryOnInPostgreSQL(t *testing.T) {
 	url, receiver := pgtest.Start(t).URL(t), rig.NewReceiver(t)
 	s := prepareUpgraded(t, receiver, "--database-url", url)
 	work := unpack[stormAndTenant](t, schema1, s)
-	if *update != "" {
+	if *rewriteSchema1 {
 		mustRun(t, s.Dir, rig.Binary(t), "migrate-store", "--database-url", url)
 		statements := mustRun(t, ".", "pg_dump", "--inserts", "--no-owner", url)
 		require.NoError(t, os.WriteFile(dump, regexp.MustCompile(`(?m)^(--.*|\\.*)?\n`).ReplaceAll([]byte(statements), nil), 0o600))

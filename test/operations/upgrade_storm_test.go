@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,8 +13,9 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-// schema1 is written by the release that had store schema 1, named in HOOKGOV_TEST_BINARY.
 const schema1 = "testdata/schema-1/storm.tar.gz"
+
+var rewriteSchema1 = flag.Bool("rewrite-schema-1", false, "write testdata/schema-1 again; HOOKGOV_TEST_BINARY must be the release that had that schema")
 
 const stormEndpoints = 7
 
@@ -23,7 +25,7 @@ type stormAndTenant struct{ OperatorToken, TenantToken string }
 func TestAStormAndATenantOfSchema1CarryOn(t *testing.T) {
 	t.Parallel()
 	receiver := rig.NewReceiver(t)
-	if *update != "" {
+	if *rewriteSchema1 {
 		s, work := leaveStormAndTenant(t, receiver)
 		archiveDataFolder(t, schema1, s, work)
 		return

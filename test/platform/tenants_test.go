@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -67,6 +70,32 @@ func TestATenantLoosensNothingThatAnOperatorSet(t *testing.T) {
 		assert.NotContains(t, shown, "fraud")
 	}
 	assert.Contains(t, operator.run("endpoint", "show", "acme.crm"), "suspected of fraud")
+}
+
+func TestATenantsOwnPauseWakesNoOne(t *testing.T) {
+	t.Parallel()
+	metrics := fmt.Sprint("127.0.0.1:", rig.FreePort(t))
+	scrape := func() string {
+		_, page := rig.Get("http://" + metrics + "/metrics")
+		return page
+	}
+	s := rig.Serve(t, rig.Options{Policy: noEndpoints + "priorities: {critical: {deadline: 200ms}}\n", Args: []string{"--metrics-listen", metrics}})
+	operator, acme := withTenant(t, s)
+	acme.endpoint("acme.crm")
+	acme.run("endpoint", "pause", "acme.crm")
+	acme.send("acme.crm.paid", "{}", "--priority", "critical")
+	rig.Await(t, "the wait to be excused", func() bool {
+		return strings.Contains(scrape(), `webhook_backlog_oldest_age_seconds{priority="critical"} 0`+"\n")
+	})
+	assert.Contains(t, scrape(), `webhook_backlog_deliveries{priority="critical"} 1`)
+
+	acme.run("endpoint", "resume", "acme.crm")
+	rig.Await(t, "the delivery", func() bool {
+		return strings.Contains(scrape(), `webhook_sla_breaches_total{priority="critical",service="acme.crm"} 0`)
+	})
+	assert.NotContains(t, scrape(), "webhook_sla_met_total{", "it was late")
+	assert.Contains(t, operator.run("incident", "list", "--all", "--json"), `"incidents":[]`)
+	assert.Contains(t, operator.run("postmortem", "list", "--json"), `"post_mortems":[]`)
 }
 
 func TestATenantThatFillsTheBacklogShutsOnlyItselfOut(t *testing.T) {
@@ -136,4 +165,21 @@ func TestATokenExpires(t *testing.T) {
 	rig.Await(t, "the expiry", func() bool { return strings.Contains(brief.try("endpoint", "list").Stderr, "the token expired at") })
 	lasting.run("endpoint", "list")
 	operator.refused("ttl: is out of range", "token", "create", "never", "--role", "viewer", "--ttl", "0")
+}
+
+func TestTheGuaranteesNameTestsThatExist(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "guarantees.md"))
+	require.NoError(t, err)
+	_, tables, _ := strings.Cut(string(manual), "## Between tenants")
+	tables, _, _ = strings.Cut(tables, "\n## ")
+	rows := regexp.MustCompile("(?m)^\\| [a-z].*\\| `([^|]*)` \\|$").FindAllStringSubmatch(tables, -1)
+	require.Len(t, rows, len(regexp.MustCompile(`(?m)^\| [a-z]`).FindAllString(tables, -1)), "each row names a test")
+	require.NotEmpty(t, rows)
+	for _, row := range rows {
+		for name := range strings.SplitSeq(row[1], "`, `") {
+			found := rig.Run(t, rig.Root(), nil, "", "grep", "-rqF", "--include=*_test.go", "-e", "func "+name+"(", "-e", `"`+name+`": func`, "internal", "test")
+			assert.Zero(t, found.Code, name)
+		}
+	}
 }
