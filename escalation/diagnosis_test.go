@@ -105,18 +105,24 @@ func TestOnlyTroubleThatHasNothingButUsInCommonIsBlamedOnUs(t *testing.T) {
 	alike := func(endpoints, tenants, hosts int) []incident.Outbreak {
 		return []incident.Outbreak{{Symptom: "HTTP 5xx", Endpoints: endpoints, Tenants: tenants, Hosts: hosts, Tenant: "acme", Host: "a.example"}}
 	}
+	refusing := func(hosts int) incident.Spread {
+		return incident.Spread{Failing: []incident.Outbreak{{Symptom: "HTTP 404", Endpoints: 50, Tenants: 2, Hosts: hosts, Host: "a.example"}}, Endpoints: 50}
+	}
 	for name, c := range map[string]struct {
 		spread      incident.Spread
 		first, last string
 	}{
 		"two of two":                      {incident.Spread{Failing: alike(2, 2, 2), Endpoints: 2}, theirs, theirs},
 		"three of three":                  {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 3}, ours, theirs},
-		"three, while the rest succeed":   {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 4, Succeeding: 1}, theirs, "though most do not"},
-		"three, among many that are idle": {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 3000}, theirs, "though most do not"},
-		"a twentieth of the busy ones":    {incident.Spread{Failing: alike(50, 50, 50), Endpoints: 3000, Succeeding: 950}, theirs, "though most do not"},
+		"three, while the rest succeed":   {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 4, Succeeding: 1}, theirs, "Other endpoints fail alike"},
+		"three, among many that are idle": {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 3000}, theirs, "Other endpoints fail alike"},
+		"a twentieth of the busy ones":    {incident.Spread{Failing: alike(50, 50, 50), Endpoints: 3000, Succeeding: 950}, theirs, "Other endpoints fail alike"},
 		"most of the busy ones":           {incident.Spread{Failing: alike(950, 900, 900), Endpoints: 3000, Succeeding: 50}, ours, theirs},
 		"one tenant's":                    {incident.Spread{Failing: alike(50, 1, 50), Endpoints: 50}, theirs, "one tenant's"},
 		"one host's":                      {incident.Spread{Failing: alike(50, 50, 1), Endpoints: 52, Succeeding: 2}, theirs, "one host"},
+		"one host's, beside none":         {incident.Spread{Failing: alike(50, 50, 1), Endpoints: 50}, ours, theirs},
+		"one host's own refusals":         {refusing(1), theirs, "one host"},
+		"refusals from many hosts":        {refusing(50), ours, theirs},
 		"many that fail in another way": {
 			incident.Spread{Failing: append([]incident.Outbreak{{Symptom: incident.NoAnswer, Endpoints: 99, Tenants: 99, Hosts: 99}}, alike(1, 1, 1)...), Endpoints: 100},
 			theirs, theirs,
@@ -124,7 +130,7 @@ func TestOnlyTroubleThatHasNothingButUsInCommonIsBlamedOnUs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			facts := factsOf(failing(webhook.ServerError, 503, 1), func(f *incident.Facts) {
-				f.Spread, f.Subject.Symptom, f.Failures[0].Response = c.spread, "HTTP 5xx", "out of disk"
+				f.Spread, f.Subject.Symptom, f.Failures[0].Response = c.spread, c.spread.Failing[len(c.spread.Failing)-1].Symptom, "out of disk"
 			})
 			findings := Diagnose(facts)
 			assert.Contains(t, findings[0].Headline, c.first)

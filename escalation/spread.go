@@ -35,6 +35,8 @@ func pointsAtUs(alike incident.Outbreak, spread incident.Spread) bool {
 	switch {
 	case alike.Endpoints < severalEndpoints, ofOneTenant(alike), alike.Hosts == 1 && spread.Succeeding > 0:
 		return false
+	case alike.Symptom.Refusal() && alike.Hosts < severalEndpoints: // our requests arrive, and a host or two dislike them
+		return false
 	case alike.Endpoints >= manyEndpoints:
 		return alike.Endpoints >= spread.Succeeding
 	default:
@@ -58,7 +60,7 @@ func ourFault(facts incident.Facts) (Finding, bool) {
 func othersFailAlike(facts incident.Facts) (Finding, bool) {
 	alike := outbreakOf(facts)
 	finding := Finding{
-		Headline: "Other endpoints fail alike, though most do not", Evidence: spreadEvidence(facts, alike),
+		Headline: "Other endpoints fail alike", Evidence: spreadEvidence(facts, alike),
 		NextStep: "Look for a provider that they share, and tell their owners. To list them: hookgov incident list",
 	}
 	switch {

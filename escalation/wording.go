@@ -39,8 +39,8 @@ func standing(i *incident.Incident, rules policy.Escalation) (state, next string
 		return fmt.Sprintf("Resolved %s, from Tier %d", incident.Stamp(i.ResolvedAt), i.Tier), "Nothing"
 	case !resolves.IsZero():
 		return state, "Resolves by itself at " + incident.Stamp(resolves)
-	case !climbs.IsZero() && i.Tier == webhook.TierEngineering:
-		return state, "The CTO is paged at " + incident.Stamp(climbs)
+	case !climbs.Equal(i.NextTierAt(rules)):
+		return state, "A page for a later member, at " + incident.Stamp(climbs)
 	case !climbs.IsZero():
 		return state, fmt.Sprintf("Tier %d at %s", i.Tier+1, incident.Stamp(climbs))
 	default:

@@ -71,7 +71,7 @@ func (e *escalation) followPolicy(ctx, cancelable workflow.Context) error {
 		take, summary = escalations.StartTier, fmt.Sprintf("Start Tier %d", due.Tier)
 	}
 	if due.Tier > webhook.TierEngineering {
-		summary = "Page the CTO, for a critical member of the storm"
+		summary = "Page for a later member of the storm"
 	}
 	e.clock.set(ctx, due.Due, summary)
 	if err := workflow.Await(ctx, func() bool { return e.clock.rung() || e.hasNews() || cancelable.Err() != nil }); err != nil || !e.clock.rung() {

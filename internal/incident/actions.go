@@ -64,7 +64,11 @@ func (i *Incident) Acknowledge(action notify.Action) string {
 	for _, audience := range i.Paged {
 		i.tell(Notice{Kind: AcknowledgePage, Audience: audience})
 	}
-	return fmt.Sprintf("Acknowledged; %s owns it. The clock runs on.", i.Owner)
+	outcome := fmt.Sprintf("Acknowledged; %s owns it. The clock runs on.", i.Owner)
+	if i.Storm != 0 {
+		outcome += fmt.Sprintf(" Its pages are its storm's; to silence those: hookgov incident acknowledge %d", i.Storm)
+	}
+	return outcome
 }
 
 // Snooze postpones the next tier, and with it any after that.
@@ -92,7 +96,8 @@ func (i *Incident) Escalate(now time.Time) string {
 	for i.Tier < wanted {
 		i.startNextTier(now)
 	}
-	i.CTODue = i.IsStorm() && i.Tier == webhook.TierEngineering && i.Critical > 0
+	i.page(audiencesOf(i.Tier, i.Critical > 0)...)
+	i.Called = nil
 	return fmt.Sprintf(outcome, i.Tier)
 }
 

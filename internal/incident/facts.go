@@ -90,8 +90,8 @@ type View struct {
 	// Open is false for a storm's member, which needs no workflow of its own.
 	Open bool         `json:"open"`
 	Tier webhook.Tier `json:"tier"`
-	// At most one of ResolvesAt and NextTierAt is set. At Tier 3, the second is
-	// when a storm pages the CTO.
+	// At most one of ResolvesAt and NextTierAt is set. The second is also when a
+	// storm pages for a later member, at the tier that it has.
 	ResolvesAt time.Time `json:"resolves_at,omitzero"`
 	NextTierAt time.Time `json:"next_tier_at,omitzero"`
 	// Owed has the first unsent notice of each lane.

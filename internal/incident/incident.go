@@ -50,8 +50,10 @@ type Incident struct {
 	// ClockStart is what the tiers are timed from. Snoozes, and time spent
 	// resolved, move it later.
 	ClockStart time.Time `json:"clock_start"`
-	// Tried is the last tier that a trial has come before.
-	Tried webhook.Tier `json:"tried,omitempty"`
+	// HeldBack is the snoozed clock of a member's storm, as Follow last read it.
+	HeldBack time.Time `json:"held_back,omitzero"`
+	// TriedAt is when the last trial fell due.
+	TriedAt time.Time `json:"tried_at,omitzero"`
 	// DrillStep is a drill's time at each tier.
 	DrillStep time.Duration `json:"drill_step,omitempty"`
 
@@ -66,10 +68,8 @@ type Incident struct {
 	Shown string `json:"shown,omitempty"`
 	stormState
 
-	// heldBack is the snoozed clock of a member's storm, once Follow has read that.
-	heldBack time.Time
-	entries  []Entry
-	notices  []Notice
+	entries []Entry
+	notices []Notice
 }
 
 // Counts are of deliveries.
@@ -214,6 +214,7 @@ func (i *Incident) ResolvesAt(rules policy.Escalation) time.Time {
 // Resolve ends the incident and its pages. by is empty if it recovered by itself.
 func (i *Incident) Resolve(by string, now time.Time) {
 	i.ResolvedAt, i.ResolvedBy = now, by
+	i.dropSnoozedTime(now)
 	how := "by itself"
 	if by != "" {
 		how = "by " + by
@@ -228,7 +229,7 @@ func (i *Incident) Resolve(by string, now time.Time) {
 	for _, audience := range i.Paged {
 		i.tell(Notice{Kind: ResolvePage, Audience: audience})
 	}
-	i.Paged = nil
+	i.Paged, i.Called = nil, nil
 	i.tell(Notice{Kind: Annotate})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -37,6 +38,11 @@ func SymptomOf(result webhook.Result) Symptom {
 	}
 }
 
+// Refusal reports whether a receiver got the request, and chose to turn it away.
+func (s Symptom) Refusal() bool {
+	return strings.HasPrefix(string(s), "HTTP 4") || s == Symptom(webhook.Redirect)
+}
+
 // Likeness is what a person sees of a storm's member.
 type Likeness struct {
 	Symptom Symptom `json:"symptom"`
@@ -52,9 +58,10 @@ func (i *Incident) Likeness() Likeness {
 	return Likeness{Symptom: i.Symptom, Tenant: i.Tenant, Host: i.Host, Critical: i.Critical > 0, MaxTier: i.MaxTier}
 }
 
-// Aggravated reports whether trouble makes an open incident call for more than it did.
+// Aggravated reports whether trouble makes an open incident worse than it was, or unlike it.
 func (i *Incident) Aggravated(by Trouble) bool {
-	return !by.Minor && (!i.Serious || !i.QuietSince.IsZero() || by.Critical && i.Critical == 0)
+	unlike := by.Symptom != Lateness && by.Symptom != i.Symptom && i.Symptom != "" // store schema 1 recorded none
+	return !by.Minor && (!i.Serious || !i.QuietSince.IsZero() || by.Critical && i.Critical == 0 || unlike)
 }
 
 // owner is the tenant, or else the host.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -37,22 +38,12 @@ type stormState struct {
 	ListedUntil time.Time `json:"listed_until,omitzero"`
 
 	Calls Calls `json:"calls,omitzero"`
-	// CTODue is set once a member that has a critical delivery hit is at Tier 3.
-	CTODue bool `json:"cto_due,omitempty"`
+	// Called are those of Paged that a member called for, and not a person.
+	Called []notify.Audience `json:"called,omitempty"`
 	// SnoozedClock is the earliest that a snooze lets its tiers be timed from.
 	SnoozedClock time.Time `json:"snoozed_clock,omitzero"`
 	// Seen is nil until someone snoozes or acknowledges it.
 	Seen *Seen `json:"seen,omitempty"`
-}
-
-// Calls has, for each audience, the earliest clock among the members in trouble
-// that would page it, or zero.
-type Calls struct {
-	OnCall time.Time `json:"oncall,omitzero"`
-	Lead   time.Time `json:"lead,omitzero"`
-	CTO    time.Time `json:"cto,omitzero"`
-	// Critical says that one of them has a critical delivery hit.
-	Critical bool `json:"critical,omitempty"`
 }
 
 // NewStorm opens the incident that speaks for many.
@@ -64,9 +55,9 @@ func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
 
 // Cohort sums up the members of a storm that stand alike, so that it need not read each.
 type Cohort struct {
-	Open, Quiet bool
-	MaxTier     webhook.Tier
-	Members     int
+	Open, Quiet, Serious bool
+	MaxTier              webhook.Tier
+	Members              int
 	// Counts has a critical delivery hit for each of them, or for none.
 	Counts
 	// ClockStart is the earliest among them.
@@ -76,6 +67,7 @@ type Cohort struct {
 // Gather brings a storm up to date with its members.
 func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 	i.Counts, i.Members, i.Recovered, i.MaxTier, i.Calls = Counts{}, 0, 0, webhook.TierAutomated, Calls{}
+	var open Calls // the quiet too, since a page lasts until its incident resolves
 	quiet := true
 	for _, cohort := range cohorts {
 		i.Members += cohort.Members
@@ -88,24 +80,21 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 		case !cohort.Quiet:
 			quiet = false
 			i.heed(cohort.ClockStart, cohort.MaxTier, cohort.Critical > 0)
+			fallthrough
+		case cohort.Serious:
+			open.add(cohort.ClockStart, cohort.MaxTier, cohort.Critical > 0)
 		}
 	}
 	i.Observe(Health{CircuitClosed: quiet, LastSuccessAt: i.LastTroubleAt}, now)
+	if i.Recovered < i.Members {
+		i.standDown(open, now)
+	}
 }
 
-// heed takes in a member that is in trouble. One that may not page lends the
-// storm neither its clock nor its priority.
+// heed takes in a member that is in trouble.
 func (i *Incident) heed(clockStart time.Time, maxTier webhook.Tier, critical bool) {
 	i.MaxTier = max(i.MaxTier, maxTier)
-	if maxTier >= webhook.TierOnCall {
-		i.Calls.OnCall, i.Calls.Critical = Earliest(i.Calls.OnCall, clockStart), i.Calls.Critical || critical
-	}
-	if maxTier == webhook.TierEngineering {
-		i.Calls.Lead = Earliest(i.Calls.Lead, clockStart)
-		if critical {
-			i.Calls.CTO = Earliest(i.Calls.CTO, clockStart)
-		}
-	}
+	i.Calls.add(clockStart, maxTier, critical)
 }
 
 // Growing reports whether a storm still takes new members.
@@ -152,8 +141,11 @@ const (
 // Take has a storm speak for a member whose trouble has begun, come back or got worse.
 func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 	if !i.Open() { // at the tier of the member that flapped, and not of the worst that it ever had
-		i.Tier, i.CTODue, i.Calls = min(i.Tier, member.Tier), false, Calls{}
+		i.Tier, i.Calls = min(i.Tier, member.Tier), Calls{}
 		i.Reopen(Trouble{Cause: "its endpoints are in trouble again"}, now)
+		for _, audience := range audiencesOf(i.Tier, false) {
+			i.call(audience)
+		}
 	}
 	if member.JoinedAt.IsZero() && !i.LatestJoinAt.IsZero() { // one from store schema 1 grows no more
 		i.LatestJoinAt = later(now, i.LatestJoinAt.Add(time.Microsecond))
@@ -165,12 +157,18 @@ func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 	}
 }
 
-// Release gives up a member that has become worse than what was snoozed or
-// acknowledged. One that was there to be snoozed starts its clock now, so that
-// the time which was snoozed does not bring its pages forward.
+// Release gives up a member that is worse than what was snoozed or acknowledged, or unlike it.
 func (i *Incident) Release(member *Incident, now time.Time) {
-	if !i.SnoozedClock.IsZero() && !later(member.JoinedAt, member.ReopenedAt).After(i.Seen.At) {
-		member.ClockStart = later(member.ClockStart, Earliest(now, i.SnoozedClock))
+	if !member.ReopenedAt.Equal(now) { // or it has been resolved, and not snoozed
+		member.HeldBack = i.SnoozedClock
+	}
+}
+
+// dropSnoozedTime is for a member that its storm's snooze will hold back no longer.
+// The time that it did must not bring the member's pages forward.
+func (i *Incident) dropSnoozedTime(now time.Time) {
+	if !i.HeldBack.IsZero() {
+		i.ClockStart, i.HeldBack = later(i.ClockStart, Earliest(now, i.HeldBack)), time.Time{}
 	}
 }
 
@@ -178,7 +176,8 @@ func (i *Incident) Release(member *Incident, now time.Time) {
 // itself. It climbs again from Tier 1, as fast as its clock says.
 func (i *Incident) Move(to webhook.IncidentID, now time.Time) {
 	i.Log(now, "", "Taken out of storm %d.", i.Storm)
-	i.Storm, i.JoinedAt, i.Tier, i.heldBack = to, time.Time{}, webhook.TierAutomated, time.Time{}
+	i.Storm, i.JoinedAt, i.Tier = to, time.Time{}, webhook.TierAutomated
+	i.dropSnoozedTime(now)
 	i.introduce(now)
 }
 

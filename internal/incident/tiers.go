@@ -2,7 +2,6 @@ package incident
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
@@ -18,29 +17,26 @@ func (i *Incident) NextTierAt(rules policy.Escalation) time.Time {
 	return i.clockFor(i.Tier + 1).Add(i.tierAfter(rules, i.Tier+1))
 }
 
-// NextStepAt is NextTierAt and, for a storm that is at Tier 3 already, when a
-// member that has a critical delivery hit gets there too.
+// NextStepAt is NextTierAt or, if that is sooner, when a storm pages someone whom
+// its tier has yet to: the CTO for a later member, say.
 func (i *Incident) NextStepAt(rules policy.Escalation) time.Time {
-	if i.Tier < webhook.TierEngineering {
-		return i.NextTierAt(rules)
+	at := i.NextTierAt(rules)
+	for _, audience := range audiencesOf(i.Tier, true) {
+		at = Earliest(at, i.callAt(audience, rules))
 	}
-	if !i.Open() || i.CTODue || i.Calls.CTO.IsZero() {
-		return time.Time{}
-	}
-	return later(i.Calls.CTO, i.snoozedClock()).Add(rules.Tier3After)
+	return at
 }
 
 // TakeStep takes the next step, if that is due by the given time.
 func (i *Incident) TakeStep(rules policy.Escalation, by, now time.Time) {
-	due := func() bool {
-		at := i.NextStepAt(rules)
-		return !at.IsZero() && !at.After(by)
-	}
-	if i.Tier < webhook.TierEngineering && due() {
+	due := func(at time.Time) bool { return !at.IsZero() && !at.After(by) }
+	if due(i.NextTierAt(rules)) {
 		i.startNextTier(now)
 	}
-	if i.Tier == webhook.TierEngineering && due() {
-		i.CTODue = true
+	for _, audience := range audiencesOf(i.Tier, true) {
+		if due(i.callAt(audience, rules)) {
+			i.call(audience)
+		}
 	}
 }
 
@@ -49,11 +45,11 @@ func (i *Incident) TakeStep(rules policy.Escalation, by, now time.Time) {
 func (i *Incident) clockFor(tier webhook.Tier) time.Time {
 	switch {
 	case !i.IsStorm():
-		return later(i.ClockStart, i.heldBack)
+		return later(i.ClockStart, i.HeldBack)
 	case tier == webhook.TierOnCall:
-		return later(i.Calls.OnCall, i.snoozedClock())
+		return later(i.Calls.Clocks[notify.OnCall], i.snoozedClock())
 	default:
-		return later(i.Calls.Lead, i.snoozedClock())
+		return later(i.Calls.Clocks[notify.Lead], i.snoozedClock())
 	}
 }
 
@@ -84,7 +80,7 @@ func (i *Incident) startNextTier(now time.Time) {
 // Follow brings a member's tier up to its own clock, but not past its storm's. It
 // is worked out when it is read, since 10,000 timers would hold up the storm's.
 func (i *Incident) Follow(storm *Incident, rules policy.Escalation, now time.Time) {
-	i.heldBack = storm.snoozedClock()
+	i.HeldBack = storm.snoozedClock()
 	for i.Open() && i.Tier < min(i.MaxTier, storm.Tier) &&
 		!i.ClockStart.Add(i.tierAfter(rules, i.Tier+1)).After(cmp.Or(i.QuietSince, now)) {
 		i.Tier++
@@ -94,50 +90,19 @@ func (i *Incident) Follow(storm *Incident, rules policy.Escalation, now time.Tim
 // trialLead gives a trial's request the default time-out before the tier pages.
 const trialLead = 30 * time.Second
 
-// TrialAt is when one failed delivery is tried again, shortly before a tier, so
-// that nobody is woken for a blip on a quiet endpoint. It is zero if none will be.
-func (i *Incident) TrialAt(rules policy.Escalation) time.Time {
-	tier := i.TrialTier()
-	if !i.AutoRedeliver || !i.Open() || !i.Serious || i.Failed == 0 || !i.QuietSince.IsZero() || tier > i.MaxTier {
-		return time.Time{}
+// NextTrial is when one failed delivery is tried again, shortly before a tier, so that
+// nobody is woken for a blip on a quiet endpoint. The time is zero if none will be.
+func (i *Incident) NextTrial(rules policy.Escalation) (time.Time, webhook.Tier) {
+	if !i.AutoRedeliver || !i.Open() || !i.Serious || i.Failed == 0 || !i.QuietSince.IsZero() {
+		return time.Time{}, 0
 	}
-	starts := i.tierAfter(rules, tier)
-	return i.ClockStart.Add(starts - min(trialLead, (starts-i.tierAfter(rules, tier-1))/2))
-}
-
-// TrialTier is the tier that the next trial comes before.
-func (i *Incident) TrialTier() webhook.Tier { return max(i.Tier, i.Tried) + 1 }
-
-// Urgent reports whether its pages are of critical severity.
-func (i *Incident) Urgent() bool {
-	if i.IsStorm() {
-		return i.Calls.Critical || i.CTODue
-	}
-	return i.Critical > 0
-}
-
-// pageWhoIsDue runs after every change, so that the CTO is paged for a critical
-// delivery hit after Tier 3 began, and a reopened incident wakes its people again.
-func (i *Incident) pageWhoIsDue() {
-	if i.Tier >= webhook.TierOnCall {
-		i.page(notify.OnCall)
-	}
-	if i.Tier >= webhook.TierEngineering {
-		i.page(notify.Lead)
-		if i.CTODue || i.Critical > 0 && !i.IsStorm() {
-			i.page(notify.CTO)
+	for tier := i.Tier + 1; tier <= i.MaxTier; tier++ {
+		starts := i.tierAfter(rules, tier)
+		if at := i.clockFor(tier).Add(starts - min(trialLead, (starts-i.tierAfter(rules, tier-1))/2)); at.After(i.TriedAt) {
+			return at, tier
 		}
 	}
-	if i.HandedOver {
-		i.page(notify.Infra)
-	}
-}
-
-func (i *Incident) page(audience notify.Audience) {
-	if !slices.Contains(i.Paged, audience) {
-		i.Paged = append(i.Paged, audience)
-		i.tell(Notice{Kind: TriggerPage, Audience: audience})
-	}
+	return time.Time{}, 0
 }
 
 func later(a, b time.Time) time.Time {

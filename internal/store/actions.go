@@ -96,6 +96,11 @@ func (i incidentScope) earlierOutcome(key string) (outcome string, found bool, e
 // perform changes nothing when it returns a rejection.
 func (i incidentScope) perform(action notify.Action) (string, webhook.RedeliveryID, error) {
 	if err := i.Permits(action.Verb); err != nil {
+		if i.Storm != 0 && i.Open() { // it would point at the storm, which may refuse too
+			if storm, _ := i.incident(i.Storm); storm != nil {
+				err = cmp.Or(storm.Permits(action.Verb), err)
+			}
+		}
 		return "", 0, err
 	}
 	switch action.Verb {

@@ -134,7 +134,8 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 	if i.Storm == 0 {
 		stepAt = micros(incident.Earliest(i.ResolvesAt(rules.Escalation), i.NextStepAt(rules.Escalation)))
 	}
-	trialAt := micros(i.TrialAt(rules.Escalation))
+	nextTrial, _ := i.NextTrial(rules.Escalation)
+	trialAt := micros(nextTrial)
 	if string(state) != i.stored || stepAt != i.course.stepAt || trialAt != i.trialAt {
 		if err := t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state,
 				hit, critical, failed, max_tier, clock_start, quiet_since, joined_at, tenant, host, symptom, step_at, trial_at)

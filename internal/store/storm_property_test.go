@@ -102,10 +102,11 @@ func newHistory(tb testing.TB, seed uint64) *history {
 			e.Tenant, e.MaxTier = pick(h.random, "", "acme", "acme", "rival"), pick[webhook.Tier](h.random, 1, 2, 3, 3)
 		}))
 	}
+	quietTime := pick(h.random, time.Minute, 4*time.Minute)
 	for w, threshold := range map[*pagedWorld]int{&h.grouped: 2, &h.alone: 1000} {
 		*w = pagedWorld{newWorld(tb, sqliteBackend), map[page]bool{}}
 		d := document(h.endpoints...)
-		d.Circuit.FailureThreshold, d.Escalation.StormThreshold = 1000, threshold
+		d.Circuit.FailureThreshold, d.Escalation.StormThreshold, d.Escalation.ResolveAfter = 1000, threshold, quietTime
 		w.apply(d)
 	}
 	return h
@@ -127,6 +128,10 @@ func (h *history) happen() {
 	status, priority := pick(h.random, h.fault[to.Name], h.fault[to.Name], 422, 200, 200), pick(h.random, webhook.Low, webhook.Low, webhook.Low, webhook.Critical)
 	if status == 422 {
 		priority = webhook.Low
+	}
+	if status == h.fault[to.Name] && h.random.IntN(6) == 0 {
+		status = pick(h.random, 404, 401)
+		h.fault[to.Name] = status
 	}
 	h.note("%s (%q, to Tier %d) answers %d to a %s event", to.Name, to.Tenant, to.MaxTier, status, priority)
 	for _, w := range []pagedWorld{h.grouped, h.alone} {
@@ -152,7 +157,7 @@ func (h *history) silence(verb notify.Verb) {
 // covered reports whether a person has dealt with a member like this one, and no milder.
 func (h *history) covered(member *incident.Incident) bool {
 	return slices.ContainsFunc(h.seen[member.Storm], func(seen *incident.Incident) bool {
-		return seen.Tenant == member.Tenant && h.fault[seen.Endpoint] == h.fault[member.Endpoint] &&
+		return seen.Tenant == member.Tenant && seen.Symptom == member.Symptom &&
 			seen.MaxTier >= member.MaxTier && (seen.Critical > 0 || member.Critical == 0)
 	})
 }

@@ -118,10 +118,10 @@ func (t *tx) catchUp(incidents ...*incident.Incident) error {
 }
 
 func (t *tx) gather(storm *incident.Incident) error {
-	cohorts, err := all(t.get(`SELECT resolved_at = 0, quiet_since <> 0, max_tier, count(*), sum(hit), sum(critical), sum(failed), min(clock_start)
-		FROM incidents WHERE storm_id = $1 GROUP BY resolved_at = 0, quiet_since <> 0, max_tier, critical > 0`, storm.ID),
+	cohorts, err := all(t.get(`SELECT resolved_at = 0, quiet_since <> 0, serious, max_tier, count(*), sum(hit), sum(critical), sum(failed), min(clock_start)
+		FROM incidents WHERE storm_id = $1 GROUP BY resolved_at = 0, quiet_since <> 0, serious, max_tier, critical > 0`, storm.ID),
 		func(c *incident.Cohort) []any {
-			return []any{&c.Open, &c.Quiet, &c.MaxTier, &c.Members, &c.Hit, &c.Critical, &c.Failed, &c.ClockStart}
+			return []any{&c.Open, &c.Quiet, &c.Serious, &c.MaxTier, &c.Members, &c.Hit, &c.Critical, &c.Failed, &c.ClockStart}
 		})
 	storm.Gather(cohorts, t.now)
 	return err

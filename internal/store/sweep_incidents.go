@@ -74,10 +74,11 @@ func (s *Store) eachIncident(ctx context.Context, act func(incidentScope) error,
 // to show how the receiver is.
 func (i incidentScope) tryBeforePaging() error {
 	e := i.endpoint
-	if at := i.TrialAt(e.rules.Escalation); at.IsZero() || at.After(i.now) {
+	at, tier := i.NextTrial(e.rules.Escalation)
+	if at.IsZero() || at.After(i.now) {
 		return nil
 	}
-	i.Tried = i.TrialTier()
+	i.TriedAt = i.now
 	waiting, err := e.waiting()
 	if err != nil || waiting || e.PauseReason != "" || e.Circuit.Forced {
 		return err
@@ -89,7 +90,7 @@ func (i incidentScope) tryBeforePaging() error {
 	if err != nil || len(failed) == 0 {
 		return err
 	}
-	i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", i.Tried, failed[0].ID)
+	i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", tier, failed[0].ID)
 	i.then(i.queueChanged.ring)
 	return e.openRound(&failed[0], queued, 0)
 }

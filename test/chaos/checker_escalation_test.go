@@ -54,13 +54,13 @@ func (v *verdict) checkAlerts(r records) {
 	}
 }
 
-func openings(incident *hookgovv1.GetIncidentResponse) int {
-	return 1 + count(incident.GetTimeline(), func(entry *hookgovv1.TimelineEntry) bool { return strings.HasPrefix(entry.GetText(), "Reopened") })
+func entries(incident *hookgovv1.GetIncidentResponse, saying string) int {
+	return count(incident.GetTimeline(), func(entry *hookgovv1.TimelineEntry) bool { return strings.Contains(entry.GetText(), saying) })
 }
 
-// withdrawals counts the pages that were not sent, since their incident resolved while they waited.
-func withdrawals(incident *hookgovv1.GetIncidentResponse) int {
-	return count(incident.GetTimeline(), func(entry *hookgovv1.TimelineEntry) bool { return strings.Contains(entry.GetText(), "was withdrawn") })
+// openings counts a storm's page that ends before the storm does as one more.
+func openings(incident *hookgovv1.GetIncidentResponse) int {
+	return 1 + entries(incident, "Reopened at") + entries(incident, "no open member calls for it")
 }
 
 // wakesCTO holds for an incident that reached Tier 3 with a critical delivery hit, and for its storm.
@@ -93,6 +93,6 @@ func (v *verdict) checkPages(r records) {
 				unsent = append(unsent, audience)
 			}
 		}
-		v.require(len(unsent) <= withdrawals(full), unpaged, "%s, for %v", unsent, incident)
+		v.require(len(unsent) <= entries(full, "was withdrawn"), unpaged, "%s, for %v", unsent, incident)
 	}
 }
