@@ -104,6 +104,9 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	if err != nil {
 		return nil, err
 	}
+	if endpoint.HoldBinds(caller) {
+		return nil, webhook.Reject(webhook.NotPermitted, "", "an operator is holding back requests to %q, and a tenant's test does not pass that; ask the operator", endpoint.Name)
+	}
 	rules, err := s.Store.Policy(ctx)
 	if err != nil {
 		return nil, err

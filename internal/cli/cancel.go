@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/alecthomas/kong"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -17,7 +19,14 @@ type deliveryCancelCmd struct {
 	DryRun bool `help:"Only count those that the filters match."`
 }
 
-func (cmd *deliveryCancelCmd) Validate() error { return cmd.checkChoice(cmd.ID, cmd.All, "pending") }
+func (cmd *deliveryCancelCmd) Validate(line *kong.Context) error {
+	for _, given := range line.Path { // an unset shell variable must not widen the filter to everyone
+		if given.Flag != nil && slices.Contains([]string{"endpoint", "tenant", "event"}, given.Flag.Name) && line.FlagValue(given.Flag) == "" {
+			return fmt.Errorf("--%s: is empty; give a name, or leave the flag out to cancel for every one", given.Flag.Name)
+		}
+	}
+	return cmd.checkChoice(cmd.ID, cmd.All, "pending")
+}
 
 func (cmd *deliveryCancelCmd) Run(ctx context.Context, c *client) error {
 	if cmd.ID == "" {

@@ -63,6 +63,19 @@ func (g *backlogGauge) admit(rules policy.Policy, event webhook.Event, deliverie
 	return backlog.Admit(rules, event.Tenant, event.Priority, deliveries)
 }
 
+// readmit counts a redelivery against a tenant's own limit, unless that is reached.
+func (g *backlogGauge) readmit(tenant string, limit int) bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.tight = g.tight || g.Held[tenant] >= limit/2; g.Held[tenant] >= limit {
+		return false
+	}
+	g.Held[tenant]++
+	g.meanwhile[tenant]++
+	g.total++
+	return true
+}
+
 // stale reports whether to count again, and whether to wait for that. What has ended,
 // and other processes' events, show only in a count, so it is made more often near a
 // limit, though never for much of the time.

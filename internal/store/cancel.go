@@ -3,7 +3,9 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -71,7 +73,9 @@ func (s *Store) CancelMatching(ctx context.Context, by webhook.Caller, filter we
 		}
 	}
 	if canceled > 0 { // also if the caller has gone, or the rest failed
-		err = errors.Join(err, s.Audit(context.WithoutCancel(ctx), by.Name, "canceled "+webhook.Count(canceled, "delivery", "deliveries")+" by filter"))
+		text, marshalErr := json.Marshal(filter)
+		deed := fmt.Sprintf("canceled %s by the filter %s", webhook.Count(canceled, "delivery", "deliveries"), text)
+		err = errors.Join(err, marshalErr, s.Audit(context.WithoutCancel(ctx), by.Name, deed))
 	}
 	if err != nil {
 		return canceled, 0, err

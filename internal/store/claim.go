@@ -114,7 +114,7 @@ func (e *lockedEndpoint) room(busy load) int {
 		if ahead < 0 {
 			return 0
 		}
-		room = min(room, 1+int(ahead/e.slotLength())-busy.starting)
+		room = min(room, 1+int(ahead/slotLength(e.RateLimit))-busy.starting)
 	}
 	return room
 }

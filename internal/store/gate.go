@@ -96,14 +96,12 @@ func (e *lockedEndpoint) hold(busy load) webhook.Hold {
 
 func (e *lockedEndpoint) nextSlot() time.Time { return later(e.nextSlotAt, e.now) }
 
-func (e *lockedEndpoint) slotLength() time.Duration {
-	return time.Duration(float64(time.Second) / e.RateLimit)
-}
+func slotLength(rate float64) time.Duration { return time.Duration(float64(time.Second) / rate) }
 
 func (e *lockedEndpoint) lease(d *deliveryRow) (*Ticket, error) {
 	d.requestAt = e.nextSlot()
 	if e.RateLimit > 0 {
-		e.nextSlotAt = d.requestAt.Add(e.slotLength())
+		e.nextSlotAt = d.requestAt.Add(slotLength(e.RateLimit))
 	}
 	d.stage, d.dueAt, d.probing = sending, e.now.Add(LeaseTerm), e.Circuit.State(e.now) == breaker.HalfOpen
 	d.requests++

@@ -37,6 +37,11 @@ func (s EndpointState) PauseBinds(caller webhook.Caller) bool {
 	return s.PauseReason != "" && s.PausedBy.Binds(caller)
 }
 
+// HoldBinds reports whether it has a pause or a forced circuit that the caller may not end.
+func (s EndpointState) HoldBinds(caller webhook.Caller) bool {
+	return s.PauseBinds(caller) || s.forceBinds(caller)
+}
+
 func (s EndpointState) forceBinds(caller webhook.Caller) bool {
 	return s.Circuit.Forced && s.forcedBy.Binds(caller)
 }
@@ -129,5 +134,19 @@ func (e *lockedEndpoint) atTenantsLimit() (bool, error) {
 	return e.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor, e.Name, e.Tenant)
 }
 
-// excuses reports whether a delivery's lateness is not our breach.
-func (e *lockedEndpoint) excuses(d *deliveryRow) bool { return !d.roundStartedAt.After(e.excusedUntil) }
+// excuses reports whether a delivery's lateness is not our breach: its tenant has
+// held it back, or it waits behind what was held, and that is draining.
+func (e *lockedEndpoint) excuses(d *deliveryRow) (bool, error) {
+	if !d.roundStartedAt.After(e.excusedUntil) {
+		return true, nil
+	}
+	if e.excusedUntil.IsZero() || e.LastSuccessAt.Before(d.roundStartedAt) || e.PauseReason != "" || e.Circuit.State(e.now) != breaker.Closed {
+		return false, nil
+	}
+	behind, err := e.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor+` AND priority <= $3 AND turn_at <= $4
+		UNION ALL SELECT 1 FROM deliveries WHERE `+busyFor+` AND round_started_at <= $4`, e.Name, e.Tenant, d.Priority, e.excusedUntil)
+	if behind {
+		e.excusedUntil = later(e.excusedUntil, e.now)
+	}
+	return behind, err
+}

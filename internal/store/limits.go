@@ -21,7 +21,7 @@ func (in *intake) checkLimits(event webhook.Event, deliveries int) error {
 	}
 	// charge has the last word, but a refusal before any write costs the others nothing.
 	if limits.RateLimit > 0 && soFar.events == 0 {
-		if err := in.refuseIfAhead(event.Tenant); err != nil {
+		if _, err := in.checkRate(event.Tenant, in.get(`SELECT owed, owed_at FROM tenants WHERE name = $1`, event.Tenant).scan); err != nil {
 			return err
 		}
 	}
@@ -31,28 +31,32 @@ func (in *intake) checkLimits(event webhook.Event, deliveries int) error {
 	return in.backlog.admit(in.rules, event, deliveries, in.taken)
 }
 
-func (in *intake) refuseIfAhead(tenant string) error {
-	paidUntil, err := column[time.Time](in.get(`SELECT paid_until FROM tenants WHERE name = $1 AND paid_until >= $2`, tenant, in.now.Add(rateBurst)))
-	if err != nil || len(paidUntil) == 0 {
-		return err
+// checkRate returns the events that a tenant still owes for, by its row, and refuses one that is too far ahead.
+func (in *intake) checkRate(tenant string, scanRow func(...any) error) (owed float64, err error) {
+	var at time.Time
+	if err := scanRow(&owed, &at); err != nil && !missing(err) {
+		return 0, err
 	}
-	return webhook.Reject(webhook.Overloaded, "", "the tenant %q is past its limit of %v events a second, so this was not accepted; send it again in %s, or have an operator raise tenant_limits.rate_limit",
-		tenant, in.rules.TenantLimits.Of(tenant).RateLimit, webhook.FormatDuration(paidUntil[0].Sub(in.now).Truncate(time.Second)))
+	rate := in.rules.TenantLimits.Of(tenant).RateLimit
+	if owed = max(0, owed-rate*in.now.Sub(at).Seconds()); owed < rate*rateBurst.Seconds() {
+		return owed, nil
+	}
+	return 0, webhook.Reject(webhook.Overloaded, "", "the tenant %q is past its limit of %v events a second, so this was not accepted; send it again in %s, or have an operator raise tenant_limits.rate_limit",
+		tenant, rate, webhook.FormatDuration(time.Duration(owed/rate)*time.Second))
 }
+
+// lockTenant takes a tenant's row, which it makes if there is none.
+const lockTenant = `INSERT INTO tenants (name, owed, owed_at) VALUES ($1, 0, 0) ON CONFLICT (name) DO UPDATE SET owed = tenants.owed`
 
 // charge counts what the call took against each tenant's rate limit and backlog.
 func (in *intake) charge() error {
 	for _, tenant := range slices.Sorted(maps.Keys(in.taken)) {
-		rate := in.rules.TenantLimits.Of(tenant).RateLimit
-		if rate == 0 {
+		if in.rules.TenantLimits.Of(tenant).RateLimit == 0 {
 			continue
 		}
-		cost := time.Duration(float64(in.taken[tenant].events) / rate * float64(time.Second))
-		paid, err := in.execCount(`INSERT INTO tenants (name, paid_until) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE
-			SET paid_until = CASE WHEN tenants.paid_until > $3 THEN tenants.paid_until + $4 ELSE excluded.paid_until END
-			WHERE tenants.paid_until < $5`, tenant, in.now.Add(cost), in.now, cost.Microseconds(), in.now.Add(rateBurst))
-		if err == nil && paid == 0 { // another process got in first
-			err = in.refuseIfAhead(tenant)
+		owed, err := in.checkRate(tenant, in.execReturning(lockTenant+` RETURNING owed, owed_at`, tenant).scan)
+		if err == nil {
+			err = in.exec(`UPDATE tenants SET owed = $1, owed_at = $2 WHERE name = $3`, owed+float64(in.taken[tenant].events), in.now, tenant)
 		}
 		if err != nil {
 			return err
@@ -70,7 +74,7 @@ func (t *tx) checkEndpointLimit(spec webhook.Endpoint) error {
 		return err
 	}
 	// For the row's lock, under which two creations cannot both see room for one.
-	if err := t.exec(`INSERT INTO tenants (name, paid_until) VALUES ($1, 0) ON CONFLICT (name) DO UPDATE SET paid_until = tenants.paid_until`, spec.Tenant); err != nil {
+	if err := t.exec(lockTenant, spec.Tenant); err != nil {
 		return err
 	}
 	var others int

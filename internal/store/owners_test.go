@@ -122,6 +122,24 @@ var ownerCases = cases{
 		require.NoError(w, w.update(acme, "acme.crm", func(e *webhook.Endpoint) { e.URL += "/../admin" }))
 		require.NoError(w, w.update(operator, "acme.crm", capped(3)))
 		require.Equal(w, tenancy.Tenant, w.ticket(w.sendAs("acme", 1, "acme.crm", webhook.Low)[0]).URLBy)
+
+		keep := func(*webhook.Endpoint) error { return nil }
+		require.Equal(w, tenancy.Tenant, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, "url", "description")).URLBy, "as if read, and sent back")
+		require.Equal(w, tenancy.Operator, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, "url")).URLBy)
+	},
+	"a rate limit that a tenant lowers and puts back neither gains nor loses it a request": func(w *world) {
+		limit := func(rate float64) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.RateLimit = rate } }
+		w.create(operator, endpoint("acme.crm", of("acme"), limit(0.1)))
+		require.NoError(w, w.update(acme, "acme.crm", limit(0.0001)))
+		runs := w.sendAs("acme", 2, "acme.crm", webhook.Low)
+		w.attempt(runs[0], 200)
+		for _, rate := range []float64{0.1, 0.0001, 0.1} {
+			require.NoError(w, w.update(acme, "acme.crm", limit(rate)))
+		}
+		w.pass(9 * time.Second)
+		require.Empty(w, w.claim(1))
+		w.pass(time.Second)
+		require.Equal(w, runs[1:], w.claim(1))
 	},
 	"what a tenant holds back itself is not our breach": func(w *world) {
 		holds := map[string]func(webhook.Caller, string) error{
@@ -149,7 +167,23 @@ var ownerCases = cases{
 			require.Equal(w, by == operator, w.backlogAges())
 		}
 	},
-	"what it held back is excused after its pause too, but what comes later is not": func(w *world) {
+	"what waits behind the backlog of its pause is excused while that drains": func(w *world) {
+		w.create(acme, endpoint("acme.crm", of("acme")))
+		must(w.store().Pause(w.Context(), acme, "acme.crm", ""))
+		held := w.sendAs("acme", 2, "acme.crm", webhook.Critical)
+		must(w.store().Resume(w.Context(), acme, "acme.crm"))
+		for round, breached := range []bool{false, true} {
+			w.pass(time.Second)
+			behind := w.sendAs("acme", 1, "acme.crm", webhook.Critical)[0]
+			w.pass(time.Minute)
+			w.attempt(held[round], 200)
+			if w.sweep(); !breached {
+				w.attempt(behind, 200)
+			}
+			require.Equal(w, breached, w.delivery(behind).Breached)
+		}
+	},
+	"what it held back is excused after its pause too, but not what we then fail to send": func(w *world) {
 		w.create(acme, endpoint("acme.crm", of("acme")))
 		must(w.store().Pause(w.Context(), acme, "acme.crm", ""))
 		held := w.sendAs("acme", 1, "acme.crm", webhook.Critical)[0]

@@ -15,7 +15,8 @@ const (
 	stallAfter = time.Second
 	// crowd is how many stalled requests there may be before an endpoint that has one, and
 	// no success since, gets no more. Each costs renewals now and a retry later, and
-	// thousands would leave nothing for the healthy.
+	// thousands would leave nothing for the healthy. An endpoint that has not failed may
+	// only be slow, so for that one just its own tenant's requests count.
 	crowd = 128
 )
 
@@ -27,6 +28,10 @@ func firstTenant(priority, condition string) string {
 	return `(SELECT tenant FROM deliveries WHERE stage = 'queued' AND priority = CAST(` + priority + ` AS INTEGER)
 		AND tenant ` + condition + ` ORDER BY tenant, endpoint, turn_at LIMIT 1)`
 }
+
+var crowdedTenants = `(SELECT tenant FROM deliveries WHERE ` + stalledBefore + `$5 GROUP BY tenant HAVING count(*) >= ` + strconv.Itoa(crowd) + `)`
+
+const stalledBefore = `stage IN ('starting', 'sending') AND stage = 'sending' AND request_at < `
 
 // readyEndpoints is a tenant's endpoints, from a name on, that are in a line and can take more.
 func readyEndpoints(tenant, from string) string {
@@ -44,7 +49,8 @@ func readyEndpoints(tenant, from string) string {
 				WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4 THEN (
 					SELECT count(*) < CASE WHEN probe_at = 0 THEN max_in_flight ELSE 1 END
 						AND (count(*) FILTER (WHERE stage = 'sending' AND request_at < $5) > 0 OR failures > 0 AND CAST($8 AS INTEGER) > 0) = $2
-						AND NOT ($8 = ` + strconv.Itoa(crowd) + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5 AND request_at > last_success_at) > 0)
+						AND NOT ($8 = ` + strconv.Itoa(crowd) + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5 AND request_at > last_success_at) > 0
+							AND (failures > 0 OR e.tenant IN ` + crowdedTenants + `))
 					FROM deliveries WHERE stage IN ('starting', 'sending') AND endpoint = e.name)
 				ELSE FALSE END
 			FROM endpoints e WHERE e.name = waiting.name
@@ -72,7 +78,7 @@ func (t *tx) readyQueues(lowest webhook.Priority, limit int, turns *tenancy.Turn
 		return nil, err
 	}
 	var stalls int
-	err = t.get(`SELECT count(*) FROM (SELECT 1 FROM deliveries WHERE stage IN ('starting', 'sending') AND stage = 'sending' AND request_at < $1`+
+	err = t.get(`SELECT count(*) FROM (SELECT 1 FROM deliveries WHERE `+stalledBefore+`$1`+
 		limitTo(crowd)+`) stalls`, t.now.Add(-stallAfter)).scan(&stalls)
 	for _, priority := range webhook.Priorities {
 		if priority > lowest && len(ready) == 0 {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -36,7 +37,7 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 		return Batch{}, err
 	case len(next) > 0:
 		waiting, err := reader.readyQueues(webhook.Low, 1, new(tenancy.Turns))
-		if err != nil {
+		if err := cmp.Or(err, s.refreshBacklog(ctx)); err != nil {
 			return Batch{}, err
 		}
 		return writing(ctx, s, func(t *tx) (Batch, error) { return t.openRounds(id, next, waiting) })
@@ -76,6 +77,9 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow, waiting []t
 		if err := t.withDeliveries(endpoint, byEndpoint[endpoint], func(e *lockedEndpoint, d *deliveryRow) error {
 			if d.stage != ended || d.redelivery == id || d.FinishedAt.After(r.RequestedAt) {
 				return nil
+			}
+			if limit := e.rules.TenantLimits.Of(d.Tenant).MaxBacklog; limit != 0 && !t.backlog.readmit(d.Tenant, limit) {
+				return nil // a later pass takes it
 			}
 			if slices.ContainsFunc(waiting, func(q tenancy.Queue) bool { return q.Tenant != d.Tenant }) {
 				batch.Queued++

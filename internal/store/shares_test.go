@@ -82,6 +82,32 @@ var shareCases = cases{
 		require.EqualValues(w, 10, accepted.Load(), "a second's worth, across processes")
 		require.EqualValues(w, 2, created.Load())
 	},
+	"a rate limit that is raised pays for the last batch at the new rate": func(w *world) {
+		d := neighbours(1)
+		d.TenantLimits.RateLimit = 0.01
+		w.apply(d)
+		w.sendAs("acme", 500, "acme0", webhook.Low)
+		d.TenantLimits.RateLimit = 100
+		w.apply(d)
+		require.ErrorContains(w, errOf(w.accept(eventOf("acme", "acme0", webhook.Low))), "again in 4s")
+		w.pass(4 * time.Second)
+		w.sendAs("acme", 1, "acme0", webhook.Low)
+	},
+	"redeliveries keep within a tenant's backlog": func(w *world) {
+		d := neighbours(1)
+		w.apply(d)
+		w.answerAll(w.sendAs("acme", 9, "acme0", webhook.Low), 422)
+		d.TenantLimits.MaxBacklog = 5
+		w.apply(d)
+		w.pass(time.Minute)
+		first, second := w.redeliver(webhook.Filter{}), w.redeliver(webhook.Filter{})
+		runs := append(w.batch(first, 3).Runs, w.batch(second, 3).Runs...)
+		require.Len(w, runs, 5)
+		require.Equal(w, webhook.RedeliveryRunning, w.batch(second, 4).State)
+		w.answerAll(runs, 200)
+		w.pass(time.Minute)
+		require.Len(w, w.batch(first, 20).Runs, 4)
+	},
 	"canceling by filter ends only what matches": func(w *world) {
 		w.apply(neighbours(2))
 		w.attempt(w.sendAs("acme", 1, "acme0", webhook.Low)[0], 200)
@@ -132,16 +158,19 @@ var shareCases = cases{
 	},
 	"a crowd of requests that hang grows no further": func(w *world) {
 		w.apply(neighbours(2))
-		w.sendAs("acme", 200, "acme0", webhook.Normal)
-		w.sendAs("rival", 200, "rival", webhook.Normal)
-		slow := w.rush(w.claim(20))
+		slow := map[string][]*store.Ticket{}
+		for name, tenant := range map[string]string{"acme0": "acme", "rival": "rival"} {
+			slow[name] = w.rush(w.sendAs(tenant, 200, name, webhook.Normal)[:10])
+		}
 		w.pass(2 * time.Second)
 		require.Equal(w, map[string]int{"acme0": 60, "rival": 60}, countByEndpoint(w.claim(120)), "a few hold nothing back")
 		w.rush(w.sendAs("acme", 120, "acme1", webhook.Low))
 		w.pass(2 * time.Second)
-		require.Empty(w, w.claim(10))
-		w.record(slow[slices.IndexFunc(slow, func(t *store.Ticket) bool { return t.Run.Endpoint == "rival" })], 200)
-		require.Equal(w, map[string]int{"rival": 10}, countByEndpoint(w.claim(10)), "one that is only slow goes on")
+		require.Equal(w, map[string]int{"rival": 10}, countByEndpoint(w.claim(10)), "another tenant's may be only slow")
+		w.record(slow["rival"][0], 503)
+		require.Empty(w, w.claim(10), "but not once it fails")
+		w.record(slow["acme0"][0], 200)
+		require.Equal(w, map[string]int{"acme0": 10}, countByEndpoint(w.claim(10)), "one that answers goes on")
 	},
 	"a redelivery waits for its turn while another tenant does": func(w *world) {
 		w.apply(neighbours(1))

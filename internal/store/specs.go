@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
@@ -102,12 +103,16 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 	} else if _, refusal := e.ceilings.Confine(spec, e.rules); refusal != nil {
 		return refusal
 	}
-	if spec.URL != before.URL {
+	// A URL among other fields may only have been read and sent back, which vouches for nothing.
+	if spec.URL != before.URL || edit.tenant == "" && slices.Equal(edit.named, []string{"url"}) {
 		e.URLBy = tenancy.AuthorOf(edit.caller())
 	}
-	// A tenant that could restart the limit's count by changing it would have no limit.
-	if spec.RateLimit != before.RateLimit && (edit.tenant == "" || e.ceilings.RateLimit == 0) {
+	switch {
+	case spec.RateLimit == before.RateLimit:
+	case edit.tenant == "" || e.ceilings.RateLimit == 0:
 		e.nextSlotAt = e.now
+	case before.RateLimit != 0 && !e.nextSlotAt.IsZero(): // a tenant that could restart the count would have no limit
+		e.nextSlotAt = e.nextSlotAt.Add(slotLength(spec.RateLimit) - slotLength(before.RateLimit))
 	}
 	if spec.Tenant != e.Tenant {
 		if err := e.passTo(spec.Tenant); err != nil {

@@ -9,8 +9,14 @@ import (
 
 // hit charges a delivery that has failed or breached to the endpoint's incident.
 // The caller saves the delivery.
-func (e *lockedEndpoint) hit(d *deliveryRow, trouble incident.Trouble) error {
-	if e.retired() || trouble.Symptom == incident.Lateness && e.excuses(d) {
+func (e *lockedEndpoint) hit(d *deliveryRow, trouble incident.Trouble) (err error) {
+	excused := e.retired()
+	if !excused && trouble.Symptom == incident.Lateness {
+		if excused, err = e.excuses(d); err != nil {
+			return err
+		}
+	}
+	if excused {
 		if d.incident = 0; d.sla == slaOpen {
 			d.sla = slaVoid
 		}

@@ -59,7 +59,7 @@ func TestATenantLoosensNothingThatAnOperatorSet(t *testing.T) {
 	operator.run("endpoint", "update", "acme.crm", "--max-tier", "1", "--rate-limit", "5", "--attempts", "low=1", "--max-in-flight", "20")
 
 	for _, command := range []string{
-		"endpoint resume acme.crm", "circuit release acme.crm", "endpoint update acme.crm --max-tier 3",
+		"endpoint resume acme.crm", "endpoint test acme.crm", "circuit release acme.crm", "endpoint update acme.crm --max-tier 3",
 		"endpoint update acme.crm --rate-limit 50", "endpoint update acme.crm --attempts low=9", "endpoint update acme.crm --max-in-flight 21",
 	} {
 		acme.refused("ask the operator", strings.Fields(command)...)
@@ -111,7 +111,9 @@ func TestATenantThatFillsTheBacklogShutsOnlyItselfOut(t *testing.T) {
 
 	operator.run("send", "invoice.paid", "{}", "--priority", "low", "--wait")
 	assert.Regexp(t, `Would cancel \d+ deliveries`, operator.run("delivery", "cancel", "--tenant", "acme", "--dry-run"))
+	operator.refused("--tenant: is empty", "delivery", "cancel", "--tenant", "", "--priority", "critical")
 	assert.Regexp(t, `Canceled \d+ deliveries`, acme.run("delivery", "cancel", "--all"))
+	assert.Contains(t, operator.run("audit"), `by the filter {"tenant":"acme",`)
 	pending, _ := operator.list("--status", "pending")
 	assert.Empty(t, pending)
 	rig.Await(t, "room", func() bool { return acme.try("send", "acme.crm.paid", "{}").Code == 0 })
@@ -135,6 +137,8 @@ func TestATenantCannotAimAtOurOwnNetwork(t *testing.T) {
 		acme.refused("egress_refused", "send", "invoice.paid", "{}", "--endpoint", name, "--wait")
 	}
 	assert.Len(t, internal.Requests(), 2)
+	operator.run("endpoint", "update", "acme.new", "--url", internal.URL)
+	acme.run("endpoint", "test", "acme.new")
 	assert.NotContains(t, operator.run("doctor"), "warning")
 }
 

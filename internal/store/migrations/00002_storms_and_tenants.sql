@@ -82,8 +82,9 @@ UPDATE outcomes SET tenant = (SELECT tenant FROM endpoints WHERE name = outcomes
 
 -- A row for each tenant that has met a limit. Its lock makes the limits exact.
 CREATE TABLE tenants (
-    name       {KEY}  PRIMARY KEY,
-    paid_until BIGINT NOT NULL -- when its rate limit will have paid for the events accepted so far
+    name    {KEY}            PRIMARY KEY,
+    owed    DOUBLE PRECISION NOT NULL, -- the events that its rate limit had yet to pay for,
+    owed_at BIGINT           NOT NULL  -- at this time
 );
 
 ALTER TABLE tokens ADD COLUMN expires_at BIGINT NOT NULL DEFAULT 0;
