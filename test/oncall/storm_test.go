@@ -22,6 +22,7 @@ func TestAStormOf200EndpointsIsOneStory(t *testing.T) {
 	for i := range names {
 		names[i] = fmt.Sprintf("shop-%03d", i)
 	}
+	s.receiver.Answer(http.StatusServiceUnavailable)
 	s.serve(s.endpoints(names...) + quickTiers)
 	sendToAll := func(outcome v1.DeliveryStatus) {
 		sent, err := s.Deliveries.Send(t.Context(), &v1.SendRequest{Event: "price.changed", Payload: "{}", Priority: rig.Low})
