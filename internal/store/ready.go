@@ -18,6 +18,8 @@ const (
 	// thousands would leave nothing for the healthy. An endpoint that has not failed may
 	// only be slow, so for that one just its own tenant's requests count.
 	crowd = 128
+	// throng holds back even that one. A tenant adds at most a crowd to it, so none can bring it about.
+	throng = 3 * crowd
 )
 
 // The SQL here hops through deliveries_queued from one name to the next, so that
@@ -49,8 +51,8 @@ func readyEndpoints(tenant, from string) string {
 				WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4 THEN (
 					SELECT count(*) < CASE WHEN probe_at = 0 THEN max_in_flight ELSE 1 END
 						AND (count(*) FILTER (WHERE stage = 'sending' AND request_at < $5) > 0 OR failures > 0 AND CAST($8 AS INTEGER) > 0) = $2
-						AND NOT ($8 = ` + strconv.Itoa(crowd) + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5 AND request_at > last_success_at) > 0
-							AND (failures > 0 OR e.tenant IN ` + crowdedTenants + `))
+						AND NOT ($8 >= ` + strconv.Itoa(crowd) + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5 AND request_at > last_success_at) > 0
+							AND (failures > 0 OR $8 >= ` + strconv.Itoa(throng) + ` OR e.tenant IN ` + crowdedTenants + `))
 					FROM deliveries WHERE stage IN ('starting', 'sending') AND endpoint = e.name)
 				ELSE FALSE END
 			FROM endpoints e WHERE e.name = waiting.name
@@ -78,8 +80,10 @@ func (t *tx) readyQueues(lowest webhook.Priority, limit int, turns *tenancy.Turn
 		return nil, err
 	}
 	var stalls int
-	err = t.get(`SELECT count(*) FROM (SELECT 1 FROM deliveries WHERE `+stalledBefore+`$1`+
-		limitTo(crowd)+`) stalls`, t.now.Add(-stallAfter)).scan(&stalls)
+	byTenant, err := column[int](t.get(`SELECT count(*) FROM deliveries WHERE `+stalledBefore+`$1 GROUP BY tenant`, t.now.Add(-stallAfter)))
+	for _, count := range byTenant {
+		stalls += min(count, crowd)
+	}
 	for _, priority := range webhook.Priorities {
 		if priority > lowest && len(ready) == 0 {
 			break

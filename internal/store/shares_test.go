@@ -172,6 +172,15 @@ var shareCases = cases{
 		w.record(slow["acme0"][0], 200)
 		require.Equal(w, map[string]int{"acme0": 10}, countByEndpoint(w.claim(10)), "one that answers goes on")
 	},
+	"it takes three tenants' crowds to hold back an endpoint that has not failed": func(w *world) {
+		w.deploy(endpoint("rival", of("rival")), endpoint("a", of("a"), capped(1000)), endpoint("b", of("b"), capped(1000)), endpoint("c", of("c"), capped(1000)))
+		w.rush(w.sendAs("rival", 10, "rival", webhook.Normal)[:1])
+		for _, tenant := range []string{"a", "b", "c"} {
+			w.rush(w.sendAs(tenant, 400, tenant, webhook.Low))
+			w.pass(2 * time.Second)
+			require.Equal(w, tenant == "c", len(w.claim(1)) == 0, tenant)
+		}
+	},
 	"a redelivery waits for its turn while another tenant does": func(w *world) {
 		w.apply(neighbours(1))
 		for _, run := range w.sendAs("acme", 4, "acme0", webhook.Low) {
