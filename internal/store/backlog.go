@@ -161,8 +161,9 @@ func (s *Store) Backlog(ctx context.Context, endpoint string) ([]Backlog, error)
 		backlog[i].Priority = priority
 	}
 	query := `SELECT priority, count(*), coalesce(min(round_started_at) FILTER (
-			WHERE sla = 'open' OR round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint)), 0)
-		FROM deliveries WHERE ` + pending + ` AND ($1 = '' OR endpoint = $1) GROUP BY priority`
+			WHERE endpoint NOT IN (SELECT name FROM endpoints WHERE excused_until <> 0)
+				OR round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint)), 0)
+		FROM deliveries ` + s.dialect.indexedBy("deliveries_undelivered") + `WHERE ` + pending + ` AND ($1 = '' OR endpoint = $1) GROUP BY priority`
 	return backlog, s.read(ctx).get(query, endpoint).each(func(scan func(...any) error) error {
 		var entry Backlog
 		if err := scan(&entry.Priority, &entry.Pending, &entry.OldestSince); err != nil {

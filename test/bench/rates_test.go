@@ -77,9 +77,9 @@ func measureBacklog(b *testing.B, onPostgres bool, got figures) {
 	got[batchRate] = rate(50_000, func() { in.sendBatches(50_000, named("bulk"), rig.Low) })
 	got[acceptOfCeiling], got[batchOfCeiling] = got[acceptRate]/got[ceilingRate], got[batchRate]/got[ceilingRate]
 
-	// Each hanging receiver fills its cap, and has as many again waiting.
+	// Each hanging receiver has twice its cap to take, and gets them until 128 requests are stalled.
 	in.send(40, named("hang"), rig.Normal)
-	rig.Await(b, "the receivers to hang", func() bool { return in.receiver.hanging.Load() >= hangingReceivers*20 })
+	rig.Await(b, "the receivers to hang", func() bool { return in.receiver.hanging.Load() >= 128 })
 	in.sendBatches(int(in.receiver.verified.Load())+3000, named("bulk"), rig.Low) // keeps 100,000 queued to the end
 	times, breached := in.timeToReceiver(200, rig.Critical)
 	got[criticalP99], got[criticalBreaches] = percentile(times, 99), breached
