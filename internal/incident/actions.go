@@ -76,7 +76,7 @@ func (i *Incident) Snooze(rules policy.Escalation, length time.Duration, now tim
 	length = cmp.Or(length, notify.DefaultSnooze)
 	after := i.tierAfter(rules, i.Tier+1)
 	// A tier that fell due during quiet time is postponed from now.
-	clock := later(i.clockFor(i.Tier+1), now.Add(-after)).Add(length)
+	clock := webhook.Later(i.clockFor(i.Tier+1), now.Add(-after)).Add(length)
 	if i.IsStorm() {
 		i.SnoozedClock = clock
 	} else {

@@ -65,20 +65,25 @@ func (c *Calls) add(clockStart time.Time, maxTier webhook.Tier, critical bool) {
 		if c.Clocks == nil {
 			c.Clocks = map[notify.Audience]time.Time{}
 		}
-		c.Clocks[audience], c.Critical = Earliest(c.Clocks[audience], clockStart), c.Critical || critical
+		c.Clocks[audience], c.Critical = webhook.Earliest(c.Clocks[audience], clockStart), c.Critical || critical
 	}
+}
+
+// clockOfCall is what a storm's page is timed from. It has no clock of its own: it goes
+// by the first member that would send the page, or by its snooze if that is later.
+func (i *Incident) clockOfCall(audience notify.Audience) time.Time {
+	return webhook.Later(i.Calls.Clocks[audience], i.snoozedClock())
 }
 
 // callAt is when a storm pages an audience that its tier has reached, or zero if it will not.
 func (i *Incident) callAt(audience notify.Audience, rules policy.Escalation) time.Time {
-	clock, called := i.Calls.Clocks[audience]
-	if !called || !i.Open() || slices.Contains(i.Paged, audience) {
+	if _, called := i.Calls.Clocks[audience]; !called || !i.Open() || slices.Contains(i.Paged, audience) {
 		return time.Time{}
 	}
 	if audience == notify.OnCall {
-		return later(clock, i.snoozedClock()).Add(rules.Tier2After)
+		return i.clockOfCall(audience).Add(rules.Tier2After)
 	}
-	return later(clock, i.snoozedClock()).Add(rules.Tier3After)
+	return i.clockOfCall(audience).Add(rules.Tier3After)
 }
 
 func (i *Incident) call(audience notify.Audience) {

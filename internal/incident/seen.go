@@ -107,7 +107,7 @@ func (i *Incident) NoteSeen(members []Likeness, now time.Time) {
 		}
 		owners[wide][member.owner()] = true
 	}
-	i.Seen = &Seen{At: later(now, i.LatestJoinAt)}
+	i.Seen = &Seen{At: webhook.Later(now, i.LatestJoinAt)}
 	for _, member := range members {
 		if wide := member.ofAnyOwner(); len(owners[wide]) >= manyOwners {
 			member = wide

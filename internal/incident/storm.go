@@ -148,7 +148,7 @@ func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 		}
 	}
 	if member.JoinedAt.IsZero() && !i.LatestJoinAt.IsZero() { // one from store schema 1 grows no more
-		i.LatestJoinAt = later(now, i.LatestJoinAt.Add(time.Microsecond))
+		i.LatestJoinAt = webhook.Later(now, i.LatestJoinAt.Add(time.Microsecond))
 		member.JoinedAt = i.LatestJoinAt
 	}
 	if member.Serious {
@@ -168,7 +168,7 @@ func (i *Incident) Release(member *Incident, now time.Time) {
 // The time that it did must not bring the member's pages forward.
 func (i *Incident) dropSnoozedTime(now time.Time) {
 	if !i.HeldBack.IsZero() {
-		i.ClockStart, i.HeldBack = later(i.ClockStart, Earliest(now, i.HeldBack)), time.Time{}
+		i.ClockStart, i.HeldBack = webhook.Later(i.ClockStart, webhook.Earliest(now, i.HeldBack)), time.Time{}
 	}
 }
 
@@ -184,7 +184,7 @@ func (i *Incident) Move(to webhook.IncidentID, now time.Time) {
 // snoozedClock is SnoozedClock. A storm from store schema 1 kept that as its ClockStart.
 func (i *Incident) snoozedClock() time.Time {
 	if i.LatestJoinAt.IsZero() {
-		return later(i.ClockStart, i.SnoozedClock)
+		return webhook.Later(i.ClockStart, i.SnoozedClock)
 	}
 	return i.SnoozedClock
 }

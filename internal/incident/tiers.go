@@ -22,7 +22,7 @@ func (i *Incident) NextTierAt(rules policy.Escalation) time.Time {
 func (i *Incident) NextStepAt(rules policy.Escalation) time.Time {
 	at := i.NextTierAt(rules)
 	for _, audience := range audiencesOf(i.Tier, true) {
-		at = Earliest(at, i.callAt(audience, rules))
+		at = webhook.Earliest(at, i.callAt(audience, rules))
 	}
 	return at
 }
@@ -40,16 +40,15 @@ func (i *Incident) TakeStep(rules policy.Escalation, by, now time.Time) {
 	}
 }
 
-// clockFor is what a tier is timed from. A storm has no clock of its own: it goes
-// by the first member that would reach the tier, or by its snooze if that is later.
+// clockFor is what a tier is timed from.
 func (i *Incident) clockFor(tier webhook.Tier) time.Time {
 	switch {
 	case !i.IsStorm():
-		return later(i.ClockStart, i.HeldBack)
+		return webhook.Later(i.ClockStart, i.HeldBack)
 	case tier == webhook.TierOnCall:
-		return later(i.Calls.Clocks[notify.OnCall], i.snoozedClock())
+		return i.clockOfCall(notify.OnCall)
 	default:
-		return later(i.Calls.Clocks[notify.Lead], i.snoozedClock())
+		return i.clockOfCall(notify.Lead)
 	}
 }
 
@@ -103,19 +102,4 @@ func (i *Incident) NextTrial(rules policy.Escalation) (time.Time, webhook.Tier) 
 		}
 	}
 	return time.Time{}, 0
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-// Earliest returns the first of the times that are set, or zero.
-func Earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -109,6 +110,15 @@ func (s *Store) refreshBacklog(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// refreshBacklogIfLimited spares a worker the count unless readmit will need it.
+func (s *Store) refreshBacklogIfLimited(ctx context.Context, of []deliveryRow) error {
+	rules, err := s.Policy(ctx)
+	if err != nil || !slices.ContainsFunc(of, func(d deliveryRow) bool { return rules.TenantLimits.Of(d.Tenant).MaxBacklog != 0 }) {
+		return err
+	}
+	return s.refreshBacklog(ctx)
 }
 
 func (t *tx) countBacklog() error {

@@ -94,7 +94,7 @@ func (e *lockedEndpoint) hold(busy load) webhook.Hold {
 	return ""
 }
 
-func (e *lockedEndpoint) nextSlot() time.Time { return later(e.nextSlotAt, e.now) }
+func (e *lockedEndpoint) nextSlot() time.Time { return webhook.Later(e.nextSlotAt, e.now) }
 
 func slotLength(rate float64) time.Duration { return time.Duration(float64(time.Second) / rate) }
 

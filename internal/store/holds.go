@@ -111,7 +111,7 @@ func (e *lockedEndpoint) excuseIfSelfHeld() (err error) {
 		held, err = e.atTenantsLimit()
 	}
 	if held {
-		e.excusedUntil = later(e.excusedUntil, e.now)
+		e.excusedUntil = webhook.Later(e.excusedUntil, e.now)
 	}
 	return err
 }
@@ -146,7 +146,7 @@ func (e *lockedEndpoint) excuses(d *deliveryRow) (bool, error) {
 	behind, err := e.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor+` AND priority <= $3 AND turn_at <= $4
 		UNION ALL SELECT 1 FROM deliveries WHERE `+busyFor+` AND round_started_at <= $4`, e.Name, e.Tenant, d.Priority, e.excusedUntil)
 	if behind {
-		e.excusedUntil = later(e.excusedUntil, e.now)
+		e.excusedUntil = webhook.Later(e.excusedUntil, e.now)
 	}
 	return behind, err
 }

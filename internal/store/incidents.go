@@ -132,7 +132,7 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 	}
 	var stepAt int64
 	if i.Storm == 0 {
-		stepAt = micros(incident.Earliest(i.ResolvesAt(rules.Escalation), i.NextStepAt(rules.Escalation)))
+		stepAt = micros(webhook.Earliest(i.ResolvesAt(rules.Escalation), i.NextStepAt(rules.Escalation)))
 	}
 	nextTrial, _ := i.NextTrial(rules.Escalation)
 	trialAt := micros(nextTrial)

@@ -81,7 +81,7 @@ func (s *Store) StartTier(ctx context.Context, id webhook.IncidentID, tier webho
 		i.reviewing = i.Endpoint
 		rules, err := i.livePolicy()
 		if err == nil && i.Storm == 0 && i.Tier+1 == tier {
-			i.TakeStep(rules.Escalation, later(due, i.now), i.now)
+			i.TakeStep(rules.Escalation, webhook.Later(due, i.now), i.now)
 		}
 		return err
 	})

@@ -37,7 +37,7 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 		return Batch{}, err
 	case len(next) > 0:
 		waiting, err := reader.readyQueues(webhook.Low, 1, new(tenancy.Turns))
-		if err := cmp.Or(err, s.refreshBacklog(ctx)); err != nil {
+		if err := cmp.Or(err, s.refreshBacklogIfLimited(ctx, next)); err != nil {
 			return Batch{}, err
 		}
 		return writing(ctx, s, func(t *tx) (Batch, error) { return t.openRounds(id, next, waiting) })

@@ -55,22 +55,15 @@ func (e *lockedEndpoint) suffer(trouble incident.Trouble) error {
 	if err := e.addTrouble(trouble); err != nil {
 		return err
 	}
-	e.open.LastTroubleAt = later(e.now, e.LastSuccessAt.Add(time.Microsecond))
+	e.open.LastTroubleAt = webhook.Later(e.now, e.LastSuccessAt.Add(time.Microsecond))
 	return nil
 }
 
 func (e *lockedEndpoint) succeed() {
 	e.LastSuccessAt, e.failingSince = e.now, time.Time{}
 	if e.open != nil {
-		e.LastSuccessAt = later(e.now, e.open.LastTroubleAt)
+		e.LastSuccessAt = webhook.Later(e.now, e.open.LastTroubleAt)
 	}
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
 
 // addTrouble opens the endpoint's incident, reopens its last, or adds to the open one.
