@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -32,6 +33,9 @@ func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 	}
 	if e.Username != "" {
 		message.BasicAuth = &v1.BasicAuth{Username: e.Username, Password: mask(e.Password)}
+		if e.Password == "" { // then the name is the credential, as in https://KEY@host
+			message.BasicAuth.Username = webhook.Masked
+		}
 	}
 	if e.ClientCert != "" || e.CA != "" {
 		message.Tls = &v1.Tls{ClientCert: e.ClientCert, ClientKey: mask(e.ClientKey), Ca: e.CA}
@@ -94,13 +98,17 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		spec.Description = given.GetDescription()
 	case "url":
 		spec.URL, err = readURL(given.GetUrl(), spec.URL)
+		if _, username, _ := webhook.CutLogin(spec.URL); username != "" && given.GetBasicAuth() == nil {
+			spec.Username, spec.Password = "", "" // the URL's take their place
+		}
 	case "events":
 		spec.Events = given.GetEvents()
 	case "headers":
 		spec.Headers, err = readHeaders(given.GetHeaders(), spec.Headers)
 	case "basic_auth":
-		spec.Username = given.GetBasicAuth().GetUsername()
+		username, nameErr := unmask("basic_auth.username", given.GetBasicAuth().GetUsername(), webhook.Secret(spec.Username))
 		spec.Password, err = unmask("basic_auth.password", given.GetBasicAuth().GetPassword(), spec.Password)
+		spec.Username, err = username.Reveal(), cmp.Or(nameErr, err)
 	case "tls":
 		spec.ClientCert, spec.CA = given.GetTls().GetClientCert(), given.GetTls().GetCa()
 		spec.ClientKey, err = unmask("tls.client_key", given.GetTls().GetClientKey(), spec.ClientKey)

@@ -42,6 +42,21 @@ func (a *api) update(endpoint *v1.Endpoint, mask ...string) error {
 	return errorOf(a.endpoints.UpdateEndpoint(a.root(), &v1.UpdateEndpointRequest{Endpoint: endpoint, UpdateMask: &fieldmaskpb.FieldMask{Paths: mask}}))
 }
 
+func TestALoginInTheURLIsMaskedAndReplacesTheLast(t *testing.T) {
+	t.Parallel()
+	a := start(t)
+	must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: &v1.Endpoint{Name: "crm", Url: "https://u:hidden@receiver.test/"}}))
+	for login, want := range map[string][2]string{"v:hidden%40": {"v", "hidden@"}, "hidden": {"hidden", ""}} {
+		require.NoError(t, a.update(&v1.Endpoint{Name: "crm", Url: "https://" + login + "@receiver.test/h"}))
+		read := must(a.endpoints.GetEndpoint(a.root(), &v1.GetEndpointRequest{Name: "crm"})).GetEndpoint()
+		assert.NotContains(t, read.String(), "hidden")
+		require.NoError(t, a.update(read))
+		stored := a.spec("crm")
+		assert.Equal(t, want, [2]string{stored.Username, stored.Password.Reveal()})
+		assert.Equal(t, "https://receiver.test/h", stored.URL)
+	}
+}
+
 func TestWhatIsReadIsMaskedAndCanBeSentBack(t *testing.T) {
 	t.Parallel()
 	a := start(t)
@@ -122,7 +137,7 @@ func TestATestEventPassesAPauseAndAnOpenCircuit(t *testing.T) {
 	sent := <-a.sent
 	assert.Equal(t, a.spec("crm"), sent.Endpoint)
 	assert.Equal(t, policy.Default().Timeouts, sent.Timeouts)
-	assert.Regexp(t, `^\{"event":"hookgov.test",.*"delivery_id":"`+string(sent.DeliveryID), string(sent.Body))
+	assert.Regexp(t, `^\{"event":"hookgov.test",.*"delivery_id":"`+string(sent.DeliveryID), string(sent.Body.Bytes()))
 	assert.Empty(t, a.stored())
 	assert.Equal(t, "sent a test event to crm", must(a.store.AuditLog(t.Context(), "", 1))[0].Action)
 

@@ -103,4 +103,13 @@ func (c Circuit) Release(waiting bool, now time.Time) Circuit {
 	}
 }
 
+// Mend returns the circuit once its endpoint's URL or credentials have changed. One
+// that has tripped probes at once, and no result of the old settings moves it.
+func (c Circuit) Mend(now time.Time) Circuit {
+	if c.ProbeAt.IsZero() {
+		return c
+	}
+	return Circuit{Failures: c.Failures, ProbeAt: now, Generation: c.Generation + 1}
+}
+
 func (c Circuit) closed() Circuit { return Circuit{Generation: c.Generation + 1} }

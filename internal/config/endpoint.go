@@ -71,7 +71,7 @@ func (c endpointChecker) normalize(e webhook.Endpoint) (webhook.Endpoint, findin
 		found.passes(webhook.CheckLine("description", e.Description, maxDescriptionBytes))
 	}
 	if found.passes(webhook.CheckLine("url", e.URL, maxURLBytes)) {
-		found.add("url", checkURL(e.URL))
+		found.add("url", cmp.Or(moveLogin(&e), checkURL(e.URL)))
 	}
 	e.Events = found.events(e.Events)
 
@@ -105,10 +105,29 @@ func (c endpointChecker) normalize(e webhook.Endpoint) (webhook.Endpoint, findin
 	return e, found
 }
 
+// moveLogin reads a user name and password in the URL as Basic authentication.
+func moveLogin(e *webhook.Endpoint) string {
+	rest, username, password := webhook.CutLogin(e.URL)
+	switch {
+	case username == "" && password == "", placeholder.MatchString(e.URL):
+		return ""
+	case username == "":
+		return "has a password but no user name; write it as https://user:password@host/path"
+	case e.Username != "" || e.Password != "":
+		return "holds a user name, and the endpoint has Basic authentication too; keep one of the two"
+	case password == webhook.Masked:
+		return "has a masked password; give the password itself"
+	}
+	e.URL, e.Username, e.Password = rest, username, password
+	return ""
+}
+
 // checkURL never quotes the URL, which may hold a token.
 func checkURL(raw string) string {
 	parsed, err := url.Parse(raw)
 	switch {
+	case placeholder.MatchString(raw):
+		return "variables are not expanded here; write the URL out"
 	case strings.Contains(raw, " "):
 		return "holds a space; write it as %20"
 	case err != nil:
@@ -117,12 +136,10 @@ func checkURL(raw string) string {
 		return "is not an HTTP URL; begin it with https:// or http://"
 	case parsed.Hostname() == "":
 		return "has no host; write it as https://host/path"
-	case parsed.User != nil:
-		return "holds a user name or password; give them as the endpoint's Basic authentication instead"
 	case strings.Contains(raw, "#"):
 		return "has a #fragment, which is never sent; remove it, or write # as %23"
-	case placeholder.MatchString(raw):
-		return "variables are not expanded here; write the URL out"
+	case parsed.User != nil:
+		return "has an @ before its host, but no user name that can be read; write it as https://user:password@host/path"
 	}
 	if port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "443"), 10, 16); err != nil || port == 0 {
 		return "its port is out of range; use 1 to 65535"

@@ -36,6 +36,17 @@ func TestNormalizeEndpointFillsInTheDefaults(t *testing.T) {
 	assert.Contains(t, given.Headers, "user-agent", "the caller's map is left alone")
 }
 
+func TestALoginInTheURLIsBasicAuthentication(t *testing.T) {
+	for login, want := range map[string][2]string{
+		"u:p%40ss": {"u", "p@ss"}, "u:p@ss": {"u", "p@ss"}, "u%40a.test:100%^ä:": {"u@a.test", "100%^ä:"}, "key": {"key", ""}, "key:": {"key", ""},
+	} {
+		got, err := NormalizeEndpoint(webhook.Endpoint{Name: "a", URL: "https://" + login + "@a.test/x@y?k=a@b", Secret: "s3"})
+		require.NoError(t, err, login)
+		assert.Equal(t, want, [2]string{got.Username, got.Password.Reveal()})
+		assert.Equal(t, "https://a.test/x@y?k=a@b", got.URL)
+	}
+}
+
 func TestNormalizeEndpointRejects(t *testing.T) {
 	type E = webhook.Endpoint
 	cert, key := newPEMPair(t)
@@ -60,7 +71,8 @@ func TestNormalizeEndpointRejects(t *testing.T) {
 	}
 
 	for _, url := range []string{
-		"", "a.test/hunter2", "ftp://a.test", "https:///hunter2", "https://u:hunter2@a.test", "https://a.test:0", "https://a.test:65536",
+		"", "a.test/hunter2", "ftp://a.test", "https:///hunter2", "https://:hunter2@a.test", "https://u:${hunter2}@a.test", "https://@a.test",
+		`https://b.test\hunter2@a.test`, "https://u:hunter2@", "https://u:********@a.test", "https://a.test:0", "https://a.test:65536",
 		"https://a.test/%hunter2", "https://a.test/?k=hunter2 x", "https://a.test/#hunter2", "https://a.test/${PATH}",
 		"https://a.test/" + strings.Repeat("x", maxURLBytes),
 	} {
@@ -78,6 +90,7 @@ func TestNormalizeEndpointRejects(t *testing.T) {
 	for _, rate := range []float64{-1, math.NaN(), math.Inf(1)} {
 		rejects("rate_limit", E{RateLimit: rate})
 	}
+	rejects("url", E{URL: "https://u:hunter2@a.test", Username: "v"})
 	rejects("name", E{Name: "a:b"})
 	rejects("tenant", E{Tenant: "a.b"})
 	rejects("description", E{Description: "a\x1b[2J"})

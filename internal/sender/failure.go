@@ -44,7 +44,7 @@ func classify(err error, endpoint webhook.Endpoint) (kind webhook.Kind, detail s
 	if network != nil && network.Op == "remote error" && strings.Contains(network.Err.Error(), "certificate") {
 		return webhook.BadCertificate, "the receiver refuses us; check the endpoint's client certificate: " + describe(network, endpoint)
 	}
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return webhook.ConnectionFailed, "the receiver closed the connection without answering"
 	}
 	return webhook.ConnectionFailed, describe(err, endpoint)

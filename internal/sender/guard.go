@@ -49,10 +49,10 @@ func (g guard) check(address netip.Addr) error {
 
 // dial checks each address just before connecting to it, which leaves a name no
 // chance to resolve differently in between.
-func (g guard) dial(ctx context.Context, hostPort string, timeout time.Duration) (net.Conn, error) {
+func (g guard) dial(ctx context.Context, hostPort string) (net.Conn, error) {
 	var refused atomic.Pointer[error]
 	var tried atomic.Pointer[netip.AddrPort]
-	dialer := net.Dialer{Timeout: timeout, Resolver: g.resolver}
+	dialer := net.Dialer{Resolver: g.resolver}
 	dialer.Control = func(_, address string, _ syscall.RawConn) error {
 		target, err := netip.ParseAddrPort(address)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"net/http"
 	"strconv"
 	"strings"
@@ -25,11 +26,12 @@ func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webho
 		post.SetBasicAuth(endpoint.Username, endpoint.Password.Reveal())
 	}
 	header.Set("Content-Type", "application/json")
+	header.Set("Accept-Encoding", "identity") // to say nothing is to accept any
 	propagation.TraceContext{}.Inject(post.Context(), propagation.HeaderCarrier(header))
 
 	// Not Set, which would respell the names that receivers know.
 	id := []string{string(request.DeliveryID)}
-	signed := []string{signature.Sign(request.Body, secrets[0].Reveal())}
+	signed := []string{"sha256=" + hex.EncodeToString(digest([]byte(secrets[0]), "", request.Body))}
 	timestamp := strconv.FormatInt(now.Unix(), 10)
 	header[signature.Header] = signed
 	header[signature.DeliveryIDHeader] = id
@@ -45,12 +47,20 @@ func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webho
 func standardSignatures(request Request, timestamp string, secrets []webhook.Secret) string {
 	signatures := make([]string, len(secrets))
 	for i, secret := range secrets {
-		mac := hmac.New(sha256.New, standardKey(secret))
-		mac.Write([]byte(string(request.DeliveryID) + "." + timestamp + "."))
-		mac.Write(request.Body)
-		signatures[i] = "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
+		sum := digest(standardKey(secret), string(request.DeliveryID)+"."+timestamp+".", request.Body)
+		signatures[i] = "v1," + base64.StdEncoding.EncodeToString(sum)
 	}
 	return strings.Join(signatures, " ")
+}
+
+// digest is the HMAC of a prefix and the body, which it does not copy.
+func digest(key []byte, prefix string, body webhook.Body) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(prefix))
+	for _, piece := range body {
+		mac.Write(piece)
+	}
+	return mac.Sum(nil)
 }
 
 func standardKey(secret webhook.Secret) []byte {

@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"html"
@@ -84,7 +85,7 @@ func credentials(endpoint webhook.Endpoint) []string {
 		values = append(values, secret.Reveal(), strings.TrimPrefix(secret.Reveal(), "whsec_"))
 	}
 	if password := endpoint.Password.Reveal(); endpoint.Username != "" {
-		values = append(values, password, base64.StdEncoding.EncodeToString([]byte(endpoint.Username+":"+password)))
+		values = append(values, cmp.Or(password, endpoint.Username), base64.StdEncoding.EncodeToString([]byte(endpoint.Username+":"+password)))
 	}
 	for name, value := range endpoint.Headers {
 		if name != "User-Agent" {
@@ -94,6 +95,9 @@ func credentials(endpoint webhook.Endpoint) []string {
 		}
 	}
 	_, query, _ := strings.Cut(endpoint.URL, "?")
+	if sent, err := webhook.WireURL(endpoint.URL); query != "" && err == nil && sent.RawQuery != query {
+		query += "&" + sent.RawQuery
+	}
 	for pair := range strings.SplitSeq(query, "&") {
 		value := pair[strings.IndexByte(pair, '=')+1:]
 		decoded, _ := url.QueryUnescape(value)

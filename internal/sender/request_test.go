@@ -40,7 +40,7 @@ func deliver(t *testing.T, change func(*Request)) arrival {
 	require.Equal(t, webhook.Success, result.Kind, result.Detail)
 	require.Positive(t, result.Duration)
 	got := <-arrivals
-	require.True(t, bytes.Equal(request.Body, got.body), "the body changed on its way")
+	require.True(t, bytes.Equal(request.Body.Bytes(), got.body), "the body changed on its way")
 	return got
 }
 
@@ -53,6 +53,7 @@ func TestTheRequest(t *testing.T) {
 	signed := signature.Sign(got.body, testSecret)
 	for name, want := range map[string]string{
 		"Content-Type":          "application/json",
+		"Accept-Encoding":       "identity",
 		"User-Agent":            "hookgov",
 		"X-MUTX-Signature":      signed,
 		"X-Webhook-Signature":   signed,
@@ -63,9 +64,32 @@ func TestTheRequest(t *testing.T) {
 	} {
 		assert.Equal(t, []string{want}, got.Header.Values(name), name)
 	}
-	for _, name := range []string{"Accept-Encoding", "Authorization", "Traceparent"} {
+	for _, name := range []string{"Authorization", "Traceparent"} {
 		assert.NotContains(t, got.Header, name)
 	}
+}
+
+func TestTheURLGoesOutAsABrowserSendsIt(t *testing.T) {
+	server, arrivals := recorder(t)
+	sender := New(Options{AllowNetworks: loopback, Resolver: resolveTo(localhost)})
+	port := strings.TrimPrefix(server.URL, "http://127.0.0.1")
+	for _, c := range browserCases {
+		result := sender.Send(t.Context(), requestTo("http://"+c.host+port+c.path))
+		require.Equal(t, webhook.Success, result.Kind, result.Detail)
+		got := <-arrivals
+		assert.Equal(t, c.sentHost+port+c.sentPath, got.Host+got.RequestURI)
+	}
+}
+
+// browserCases are checked against Chromium in browser_test.go.
+var browserCases = []struct{ host, path, sentHost, sentPath string }{
+	{"a.test", "/team%2Fapp/café", "a.test", "/team%2Fapp/caf%C3%A9"},
+	{"a.test", "/a%2fb/x|y^z[1]{a}`'\"<>~*;k=v,@:", "a.test", "/a%2fb/x%7Cy%5Ez[1]%7Ba%7D%60'%22%3C%3E~*;k=v,@:"},
+	{"a.test", `/a/../b/./%2e%2E/c\d`, "a.test", "/c/d"},
+	{"a.test", "//x//?", "a.test", "//x//?"},
+	{"a.test", `?k=é/'"<>|{}+%zz%2F;b`, "a.test", "/?k=%C3%A9/%27%22%3C%3E|{}+%zz%2F;b"},
+	{"Bücher.Faß.TEST", "", "xn--bcher-kva.xn--fa-hia.test", "/"},
+	{"0x7f.1", "/", "127.0.0.1", "/"},
 }
 
 func TestTheLargestPayloadArrives(t *testing.T) {
@@ -128,7 +152,7 @@ func TestTraceContextReachesTheReceiver(t *testing.T) {
 func BenchmarkSend(b *testing.B) {
 	server := serve(b, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") })
 	sender, request := newSender(), requestTo(server.URL)
-	request.Body = bytes.Repeat([]byte("1"), 1<<10)
+	request.Body = webhook.Body{bytes.Repeat([]byte("1"), 1<<10)}
 	b.ReportAllocs()
 	for b.Loop() {
 		if result := sender.Send(b.Context(), request); result.Kind != webhook.Success {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -18,7 +19,7 @@ import (
 const maxBodyBytes = 64 << 10
 
 // judge reads the response. With an error, the result holds what had arrived.
-func judge(response *http.Response, request Request, secrets []webhook.Secret) (webhook.Result, error) {
+func judge(response *http.Response, from *socket, request Request, secrets []webhook.Secret) (webhook.Result, error) {
 	status := response.StatusCode
 	result := webhook.Result{Kind: policy.KindOfStatus(status), StatusCode: status}
 	switch status {
@@ -32,14 +33,18 @@ func judge(response *http.Response, request Request, secrets []webhook.Secret) (
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1))
 	result.Truncated = len(body) > maxBodyBytes
 	result.Response = excerpt(string(body), request.Endpoint)
+	verify := result.Kind == webhook.Success && request.Endpoint.VerifyResponse
+	// To close with a request unread is to reset the connection. That is the end of a
+	// body that has no stated length, and may cost any other its tail, but not its status.
+	closed := errors.Is(err, syscall.ECONNRESET) && response.ProtoMajor == 1 && response.ContentLength < 0 && response.TransferEncoding == nil
 	switch {
-	case err != nil && !result.Truncated:
+	case err != nil && !result.Truncated && !closed && (verify || !from.spurned.Load()):
 		return result, fail(webhook.BodyCutShort, "the response body broke off after %s: %s",
 			webhook.Count(len(body), "byte", "bytes"), describe(err, request.Endpoint))
 	case result.Kind == webhook.Redirect:
 		result.Detail = describeRedirect(response.Header.Get("Location"), request.Endpoint)
-	case result.Kind == webhook.Success && request.Endpoint.VerifyResponse:
-		return result, verifyResponse(request.DeliveryID, body, response.Header.Get(signature.Header), secrets)
+	case verify:
+		return result, verifyResponse(request.DeliveryID, body, response.Header, secrets)
 	}
 	return result, nil
 }
@@ -52,7 +57,7 @@ func describeRedirect(location string, endpoint webhook.Endpoint) string {
 		oneLine(webhook.MaskURL(excerpt(location, endpoint)))
 }
 
-func verifyResponse(id webhook.DeliveryID, body []byte, header string, secrets []webhook.Secret) error {
+func verifyResponse(id webhook.DeliveryID, body []byte, header http.Header, secrets []webhook.Secret) error {
 	if len(body) > maxBodyBytes {
 		return fail(webhook.BadSignature, "the response is too long to verify; keep it within 64 KiB, or turn verify_response off")
 	}
@@ -60,10 +65,14 @@ func verifyResponse(id webhook.DeliveryID, body []byte, header string, secrets [
 	for i, secret := range secrets {
 		keys[i] = secret.Reveal()
 	}
-	if err := signature.Verify(slices.Concat([]byte(id+"."), body), header, keys...); err != nil {
-		return fail(webhook.BadSignature, "verify_response needs a signature over <delivery id>.<response body>, and %v", err)
+	err := signature.Verify(slices.Concat([]byte(id+"."), body), header.Get(signature.Header), keys...)
+	switch encoding := header.Get("Content-Encoding"); {
+	case err == nil:
+		return nil
+	case encoding != "" && !strings.EqualFold(encoding, "identity"):
+		return fail(webhook.BadSignature, "the response is compressed, though Accept-Encoding asked for identity; turn that off at the receiver, or sign the compressed bytes")
 	}
-	return nil
+	return fail(webhook.BadSignature, "verify_response needs a signature over <delivery id>.<response body>, and %v", err)
 }
 
 // parseRetryAfter reads seconds or a date (RFC 9110, 10.2.3). Anything else, and

@@ -1,53 +1,59 @@
 package sender
 
 import (
-	"bytes"
-	"crypto/tls"
 	"io"
-	"net"
 	"net/http"
-	"net/http/httptrace"
+	"strings"
 )
 
-// roundTrip puts the request on the wire at most once.
-//
-// Once it is written, a connection that was stale cannot be told from a receiver
-// that read the request and then hung up. So a pooled connection is examined
-// first, and only one that was given up before the write leads to another try.
-// Each such try uses up a pooled connection, and a new one is never given up.
-func roundTrip(transport *http.Transport, post *http.Request, body []byte) (*http.Response, error) {
-	var stale bool
-	ctx := httptrace.WithClientTrace(post.Context(), &httptrace.ClientTrace{
-		// It runs on this goroutine, before anything is written.
-		GotConn: func(got httptrace.GotConnInfo) {
-			if conn := socketOf(got.Conn); got.Reused && hungUp(conn) {
-				stale = true
-				_ = conn.Close()
-			}
-		},
-	})
-	for {
-		stale = false
-		try := post.WithContext(ctx)
-		// With no GetBody, net/http cannot repeat the request of its own accord.
-		try.Body, try.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-		response, err := transport.RoundTrip(try)
-		if !stale || ctx.Err() != nil {
-			return response, err
+// maxTries bounds how often one request is turned away unread before that counts as a failure.
+const maxTries = 3
+
+// roundTrip returns the answer, and the connection that its body is read from. It
+// writes the request again only where HTTP/2 promises that nothing was done with it.
+func (c *client) roundTrip(post *http.Request, request Request, watch *watchdog) (*http.Response, *connection, error) {
+	ctx, url := post.Context(), request.Endpoint.URL
+	if c.proxy != nil {
+		if err := c.guard.checkProxied(ctx, post.URL.Hostname(), request.Timeouts.Connect/2); err != nil {
+			return nil, nil, err
 		}
-		if err == nil {
-			// Not our answer, but the receiver's parting words, such as a 408.
-			_ = response.Body.Close()
+	}
+	onlyHTTP1 := c.needsHTTP1.get(url)
+	for try := 1; ; try++ {
+		response, conn, err := c.try(post.WithContext(ctx), request, onlyHTTP1, watch)
+		switch {
+		case err == nil:
+			return response, conn, nil
+		case onlyHTTP1: // the receiver may have changed, so the next attempt offers both again
+			c.needsHTTP1.set(url, false)
+			return nil, nil, err
+		case says(err, "HTTP_1_1_REQUIRED"):
+			onlyHTTP1 = true
+			c.needsHTTP1.set(url, true)
+		case try == maxTries, !says(err, "REFUSED_STREAM") && !says(err, "graceful shutdown GOAWAY"):
+			return nil, nil, err
 		}
+		watch.enter(connecting)
 	}
 }
 
-func socketOf(conn net.Conn) net.Conn {
-	for {
-		secured, ok := conn.(*tls.Conn)
-		if !ok {
-			return conn
-		}
-		conn = secured.NetConn()
+func (c *client) try(post *http.Request, request Request, onlyHTTP1 bool, watch *watchdog) (*http.Response, *connection, error) {
+	conn, err := c.connect(post.Context(), routeTo(post.URL, request.Endpoint, onlyHTTP1))
+	if err != nil {
+		return nil, nil, err
 	}
+	watch.enter(writing)
+	post.Body, post.ContentLength = io.NopCloser(request.Body.Reader()), int64(request.Body.Len())
+	response, err := conn.RoundTrip(post)
+	if err != nil {
+		_ = conn.Close()
+	}
+	return response, conn, err
+}
+
+// says looks for one of HTTP/2's refusals, for which net/http exports no types.
+// Another error may quote an answer, which shows that the request was read.
+func says(err error, refusal string) bool {
+	text := err.Error()
+	return (strings.HasPrefix(text, "stream error: ") || strings.HasPrefix(text, "http2: Transport received ")) && strings.Contains(text, refusal)
 }

@@ -38,7 +38,7 @@ type Request struct {
 	DeliveryID webhook.DeliveryID
 	Event      string
 	// Body is the envelope, sent byte for byte.
-	Body     []byte
+	Body     webhook.Body
 	Timeouts policy.Timeouts
 	// OwnURL says that the URL was not set by a tenant's token.
 	OwnURL bool
@@ -49,15 +49,15 @@ type Request struct {
 type Sender struct {
 	userAgent string
 	// Each guard has connections of its own, since one that is open passes no guard again.
-	own, tenants *transports
+	own, tenants *client
 }
 
 // New returns a Sender.
 func New(options Options) *Sender {
 	return &Sender{
 		userAgent: cmp.Or(options.UserAgent, "hookgov"),
-		own:       newTransports(newGuard(slices.Concat(options.AllowNetworks, options.OwnNetworks), ownMend, options.Resolver), options.Proxy),
-		tenants:   newTransports(newGuard(options.AllowNetworks, tenantMend, options.Resolver), options.Proxy),
+		own:       newClient(newGuard(slices.Concat(options.AllowNetworks, options.OwnNetworks), ownMend, options.Resolver), options.Proxy),
+		tenants:   newClient(newGuard(options.AllowNetworks, tenantMend, options.Resolver), options.Proxy),
 	}
 }
 
@@ -68,7 +68,7 @@ func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
 	watched, watch := startWatchdog(ctx, request.Timeouts)
 	defer watch.stop()
 
-	result, err := s.exchange(watched, request, started)
+	result, err := s.exchange(watched, request, watch)
 	switch timeout, timedOut := errors.AsType[*failure](context.Cause(watched)); {
 	case err == nil:
 	case watch.overslept():
@@ -85,26 +85,30 @@ func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
 }
 
 // exchange returns as much of the result as it got to, also with an error.
-func (s *Sender) exchange(ctx context.Context, request Request, now time.Time) (webhook.Result, error) {
-	pools := s.tenants
+func (s *Sender) exchange(ctx context.Context, request Request, watch *watchdog) (webhook.Result, error) {
+	client := s.tenants
 	if request.OwnURL {
-		pools = s.own
+		client = s.own
 	}
-	transport, err := pools.get(request.Endpoint, request.Timeouts.Connect)
-	if err != nil {
-		return webhook.Result{}, err
-	}
-	secrets := request.Endpoint.SigningSecrets(now)
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, request.Endpoint.URL, nil)
+	target, err := webhook.WireURL(request.Endpoint.URL)
 	if err != nil {
 		return webhook.Result{}, fail(webhook.ConnectionFailed, "the endpoint's URL is not valid; correct it")
 	}
-	s.setHeaders(post, request, secrets, now)
+	post := (&http.Request{Method: http.MethodPost, URL: target, Header: http.Header{}}).WithContext(ctx)
+	secrets := request.Endpoint.SigningSecrets(watch.started)
+	s.setHeaders(post, request, secrets, watch.started)
 
-	response, err := roundTrip(transport, post, request.Body)
+	response, conn, err := client.roundTrip(post, request, watch)
 	if err != nil {
 		return webhook.Result{}, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	return judge(response, request, secrets)
+	result, err := judge(response, conn.socket, request, secrets)
+	_ = response.Body.Close()
+	// A receiver that refuses a request, or leaves a long one unread, often closes next without a word.
+	if err == nil && result.Kind == webhook.Success && !result.Truncated && request.Body.Len() <= maxBodyBytes {
+		client.pool.put(conn)
+	} else {
+		_ = conn.Close()
+	}
+	return result, err
 }

@@ -48,8 +48,6 @@ func startWatchdog(ctx context.Context, timeouts policy.Timeouts) (context.Conte
 	w.mu.Unlock()
 	w.enter(connecting)
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn:              func(string) { w.enter(connecting) },
-		GotConn:              func(httptrace.GotConnInfo) { w.enter(writing) },
 		WroteRequest:         func(httptrace.WroteRequestInfo) { w.enter(waiting) },
 		GotFirstResponseByte: func() { w.enter(reading) },
 	}), w

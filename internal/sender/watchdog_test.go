@@ -53,7 +53,7 @@ func TestAnEarlyAnswerEndsTheWaitForTheFirstByte(t *testing.T) {
 		ctx, watch := startWatchdog(t.Context(), policy.Default().Timeouts)
 		defer watch.stop()
 		trace := httptrace.ContextClientTrace(ctx)
-		trace.GotConn(httptrace.GotConnInfo{})
+		watch.enter(writing)
 		trace.GotFirstResponseByte()
 		trace.WroteRequest(httptrace.WroteRequestInfo{})
 		<-ctx.Done()
@@ -66,7 +66,7 @@ func TestAStallOfOurOwnIsNotTheReceiversTimeout(t *testing.T) {
 	request.Timeouts.Connect = 100 * time.Millisecond
 	// The hook runs on the sending goroutine, so it stands in for a frozen process.
 	stalling := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
-		GetConn: func(string) { time.Sleep(request.Timeouts.Connect + 2*stallThreshold) },
+		ConnectStart: func(string, string) { time.Sleep(request.Timeouts.Connect + 2*stallThreshold) },
 	})
 	assert.Equal(t, webhook.Interrupted, newSender().Send(stalling, request).Kind)
 }

@@ -20,6 +20,27 @@ var circuitCases = cases{
 		require.Len(w, w.incidents(), 1)
 		require.Len(w, w.escalate("a"), 2)
 	},
+	"a mended URL or credential is probed at once": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.settle(5, "a", 401)
+		held := w.send(1, "a", webhook.Low)
+		w.deploy(endpoint("a", func(e *webhook.Endpoint) { e.Description = "not a mend" }))
+		require.Empty(w, w.claim(1))
+		for _, mend := range []func(*webhook.Endpoint){
+			func(e *webhook.Endpoint) { e.URL += "/v2" },
+			func(e *webhook.Endpoint) { e.Headers = map[string]webhook.Secret{"Authorization": "Bearer new"} },
+			func(e *webhook.Endpoint) { e.Username = "key" },
+			func(e *webhook.Endpoint) { e.Secret += "-new" },
+		} {
+			w.deploy(endpoint("a", mend))
+			require.Equal(w, held, w.claim(1))
+			w.attempt(held[0], 401)
+			require.Equal(w, breaker.Open, w.circuit("a"))
+		}
+		must(w.store().ForceOpen(w.Context(), operator, "a"))
+		w.deploy(endpoint("a"))
+		require.Empty(w, w.claim(1), "a forced circuit stays open")
+	},
 	"three probes in all, one after another": func(w *world) {
 		w.deploy(endpoint("a"))
 		w.settle(5, "a", 500)

@@ -26,7 +26,7 @@ type Ticket struct {
 	Endpoint webhook.Endpoint
 	URLBy    tenancy.Author
 	Timeouts policy.Timeouts
-	Body     []byte
+	Body     webhook.Body
 	// Delay is the wait for the rate limit's slot.
 	Delay                   time.Duration
 	TraceParent, TraceState string

@@ -114,6 +114,9 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 	case before.RateLimit != 0 && !e.nextSlotAt.IsZero(): // a tenant that could restart the count would have no limit
 		e.nextSlotAt = e.nextSlotAt.Add(slotLength(spec.RateLimit) - slotLength(before.RateLimit))
 	}
+	if !spec.ReachedLike(before) {
+		e.moveCircuit(e.Circuit.Mend(e.now))
+	}
 	if spec.Tenant != e.Tenant {
 		if err := e.passTo(spec.Tenant); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"maps"
 	"net/url"
 	"regexp"
 	"strings"
@@ -68,6 +69,14 @@ func (e Endpoint) Host() string {
 	return strings.ToLower(parsed.Host)
 }
 
+// ReachedLike reports whether two endpoints' requests go to the same URL, with the
+// same credentials, and are judged alike.
+func (e Endpoint) ReachedLike(other Endpoint) bool {
+	return e.URL == other.URL && e.Secret == other.Secret && e.PreviousSecret == other.PreviousSecret &&
+		maps.Equal(e.Headers, other.Headers) && e.Username == other.Username && e.Password == other.Password &&
+		e.ClientCert == other.ClientCert && e.ClientKey == other.ClientKey && e.CA == other.CA && e.VerifyResponse == other.VerifyResponse
+}
+
 // Rotating reports whether the previous secret still signs.
 func (e Endpoint) Rotating(now time.Time) bool {
 	return e.PreviousSecret != "" && (e.OverlapUntil.IsZero() || now.Before(e.OverlapUntil))
@@ -81,27 +90,6 @@ func (e Endpoint) SigningSecrets(now time.Time) []Secret {
 		return []Secret{e.PreviousSecret, e.Secret}
 	}
 	return []Secret{e.Secret}
-}
-
-// MaskURL hides the parts of a URL where credentials live: the user
-// information and the query's values.
-func MaskURL(raw string) string {
-	parsed, err := url.Parse(raw)
-	if err != nil {
-		return Masked
-	}
-	parsed.User, parsed.Fragment = nil, ""
-	if parsed.RawQuery != "" {
-		pairs := strings.Split(parsed.RawQuery, "&")
-		for i, pair := range pairs {
-			pairs[i] = Masked
-			if name, _, named := strings.Cut(pair, "="); named {
-				pairs[i] = name + "=" + Masked
-			}
-		}
-		parsed.RawQuery = strings.Join(pairs, "&")
-	}
-	return parsed.String()
 }
 
 var (

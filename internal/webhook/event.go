@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -123,21 +122,6 @@ func nestsTooDeep(payload []byte) bool {
 	}
 	return false
 }
-
-// Envelope returns a delivery's request body. It is joined by hand because an
-// encoder would rewrite the payload's escapes.
-func Envelope(id DeliveryID, event string, acceptedAt time.Time, payload []byte) []byte {
-	body := bytes.NewBuffer(make([]byte, 0, len(payload)+len(event)+128))
-	// CheckLine has kept control characters out, so these two are all that JSON needs escaped.
-	body.WriteString(`{"event":"` + eventEscaper.Replace(event))
-	body.WriteString(`","timestamp":"` + acceptedAt.UTC().Format("2006-01-02T15:04:05.000000-07:00"))
-	body.WriteString(`","delivery_id":"` + string(id) + `","data":`)
-	body.Write(payload)
-	body.WriteByte('}')
-	return body.Bytes()
-}
-
-var eventEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // FiltersMatching lists every event filter that selects the named event, so that
 // subscribers are found by lookup and not by testing each endpoint.

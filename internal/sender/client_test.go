@@ -39,20 +39,23 @@ func newIdentity(t *testing.T) identity {
 	}
 }
 
+func (i identity) certificates(t *testing.T) []tls.Certificate {
+	t.Helper()
+	pair, err := tls.X509KeyPair([]byte(i.cert), []byte(i.key))
+	require.NoError(t, err)
+	return []tls.Certificate{pair}
+}
+
 // serveTLS starts a receiver that admits only client, if one is given.
 func serveTLS(t *testing.T, client *identity) (*receiver, identity) {
 	t.Helper()
 	own := newIdentity(t)
-	pair, err := tls.X509KeyPair([]byte(own.cert), []byte(own.key))
-	require.NoError(t, err)
 	server := newReceiver(t, accept)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
+	server.TLS = &tls.Config{Certificates: own.certificates(t)}
 	if client != nil {
 		server.TLS.ClientAuth, server.TLS.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
 		server.TLS.ClientCAs.AppendCertsFromPEM([]byte(client.cert))
-		// Under TLS 1.3 the refusal comes after the handshake, and races with the write.
-		server.TLS.MaxVersion = tls.VersionTLS12
 	}
 	server.StartTLS()
 	return server, own
@@ -88,25 +91,36 @@ func TestTLS(t *testing.T) {
 	assert.EqualValues(t, 1, server.requests.Load())
 }
 
-func TestTheCacheOfTransportsIsBounded(t *testing.T) {
-	cache := newSender().tenants
-	for connect := range time.Duration(2 * maxTransports) {
-		first, err := cache.get(webhook.Endpoint{}, connect)
-		require.NoError(t, err)
-		again, _ := cache.get(webhook.Endpoint{}, connect)
-		require.Same(t, first, again)
+func TestWhatIsRememberedIsBounded(t *testing.T) {
+	var remembered bounded[int, int]
+	for key := range 2 * maxRemembered {
+		remembered.set(key, key)
+		require.Equal(t, key, remembered.get(key))
 	}
-	assert.Len(t, cache.cache, maxTransports)
+	assert.Len(t, remembered.entries, maxRemembered)
 }
 
 // keepingIdle returns a sender whose pooled connections outlast any stall of the test.
-func keepingIdle(t *testing.T, request Request) *Sender {
-	t.Helper()
+func keepingIdle() *Sender {
 	sender := newSender()
-	transport, err := sender.tenants.get(request.Endpoint, request.Timeouts.Connect)
-	require.NoError(t, err)
-	transport.IdleConnTimeout = 0
+	sender.tenants.pool.idleTimeout = time.Hour
 	return sender
+}
+
+func TestAnIdleConnectionIsClosed(t *testing.T) {
+	server, closed := newReceiver(t, accept), make(chan struct{})
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateClosed {
+			close(closed)
+		}
+	}
+	server.Start()
+	sender := newSender()
+	require.Equal(t, webhook.Success, sender.Send(t.Context(), requestTo(server.URL)).Kind)
+	<-closed
+	sender.tenants.pool.mu.Lock()
+	defer sender.tenants.pool.mu.Unlock()
+	assert.Empty(t, sender.tenants.pool.idle)
 }
 
 func TestAnEndpointsWholeConcurrencyIsPooled(t *testing.T) {
@@ -118,7 +132,7 @@ func TestAnEndpointsWholeConcurrencyIsPooled(t *testing.T) {
 		<-release
 	})
 	request := requestTo(server.URL)
-	sender := keepingIdle(t, request)
+	sender := keepingIdle()
 	for range 3 {
 		for range width {
 			together.Go(func() { assert.Equal(t, webhook.Success, sender.Send(t.Context(), request).Kind) })
@@ -148,7 +162,7 @@ func TestAReceiverThatReadsAndHangsUpGetsNoSecondRequest(t *testing.T) {
 			request := requestTo(server.URL)
 			// net/http takes this header as leave to repeat a POST.
 			request.Endpoint.Headers = map[string]webhook.Secret{"Idempotency-Key": "fixed"}
-			sender := keepingIdle(t, request)
+			sender := keepingIdle()
 
 			require.Equal(t, webhook.Success, sender.Send(t.Context(), request).Kind)
 			assert.Equal(t, webhook.ConnectionFailed, sender.Send(t.Context(), request).Kind)

@@ -1,0 +1,67 @@
+package webhook
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+// browser follows the URL Standard and, where that lets | and ^ stand in a path, Chromium.
+var browser = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('|', '^')))
+
+// WireURL returns an endpoint's URL as a browser would send it: the host in lower
+// case or Punycode, dot segments resolved, and escapes added but never undone.
+func WireURL(raw string) (*url.URL, error) {
+	// What no browser takes, such as an IPv6 address with a zone, goes as it is.
+	if parsed, err := browser.Parse(raw); err == nil {
+		raw = parsed.Href(true)
+	}
+	return url.Parse(raw)
+}
+
+// CutLogin takes the user name and password out of a URL, and unescapes them.
+func CutLogin(raw string) (rest, username string, password Secret) {
+	parsed, err := browser.Parse(raw)
+	if err != nil || parsed.Username()+parsed.Password() == "" {
+		return raw, "", ""
+	}
+	return withoutLogin(raw), unescape(parsed.Username()), Secret(unescape(parsed.Password()))
+}
+
+var (
+	login  = regexp.MustCompile(`^([^/?#]*//)[^/?#]*@`)
+	escape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+)
+
+func withoutLogin(raw string) string { return login.ReplaceAllString(raw, "$1") }
+
+// unescape leaves a % that begins no escape, as a browser does.
+func unescape(text string) string {
+	return escape.ReplaceAllStringFunc(text, func(escaped string) string {
+		plain, _ := url.PathUnescape(escaped) // the pattern admits only what is valid
+		return plain
+	})
+}
+
+// MaskURL hides the parts of a URL where credentials live: the user
+// information and the query's values. The rest keeps its spelling.
+func MaskURL(raw string) string {
+	if _, err := url.Parse(raw); err != nil {
+		return Masked
+	}
+	raw, _, _ = strings.Cut(withoutLogin(raw), "#")
+	address, query, _ := strings.Cut(raw, "?")
+	if query == "" {
+		return raw
+	}
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		pairs[i] = Masked
+		if name, _, named := strings.Cut(pair, "="); named {
+			pairs[i] = name + "=" + Masked
+		}
+	}
+	return address + "?" + strings.Join(pairs, "&")
+}
