@@ -7,7 +7,7 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// RedeliveryWindow is how many deliveries a redelivery keeps under way.
+// RedeliveryWindow is how many deliveries a redelivery keeps under way. No workflow reads it, so it may change.
 const RedeliveryWindow = webhook.DefaultMaxInFlight
 
 // TakeBatch opens the next rounds of a redelivery.

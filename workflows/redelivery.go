@@ -6,7 +6,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/hookgov/hookgov/activities"
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/store"
@@ -78,11 +77,11 @@ func (r *redelivery) start(ctx workflow.Context, batch store.Batch) error {
 	return nil
 }
 
-// awaitRoom waits until half the window, or the last child, has ended.
+// awaitRoom waits until enough children, or the last, have ended.
 func (r *redelivery) awaitRoom(cancelable workflow.Context) {
 	// The error is the cancellation, which the caller looks for.
 	_, _ = workflow.AwaitWithTimeout(cancelable, r.patience, func() bool {
-		return r.ended >= activities.RedeliveryWindow/2 || r.ended > 0 && r.running == 0 || r.wake.Len() > 0
+		return r.ended >= refillAfter || r.ended > 0 && r.running == 0 || r.wake.Len() > 0
 	})
 	r.ended = 0
 }

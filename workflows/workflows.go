@@ -21,8 +21,14 @@ var (
 	events      *activities.Events
 )
 
-// maxHistory is the number of events after which a workflow continues as new.
-const maxHistory = 1000
+// Workflows branch on these, so running ones replay only with the same values. None may
+// be derived from a setting, and a change needs workflow.GetVersion.
+const (
+	// maxHistory is the number of events after which a workflow continues as new.
+	maxHistory = 1000
+	// refillAfter is how many of a redelivery's children end before it takes more.
+	refillAfter = 10
+)
 
 func historyIsLong(ctx workflow.Context) bool {
 	info := workflow.GetInfo(ctx)

@@ -31,7 +31,7 @@ groups:
         for: 1m
         labels: {severity: page}
         annotations:
-          summary: "hookgov processes that cannot read the store: {{ $value }}"
+          summary: "hookgov processes that cannot use the store: {{ $value }}"
           description: They refuse events and deliver nothing. Check the database, and run hookgov doctor.
 
       - alert: HookgovTemporalDown

@@ -57,7 +57,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: page}
             exp_annotations:
-              summary: "hookgov processes that cannot read the store: 2"
+              summary: "hookgov processes that cannot use the store: 2"
               description: They refuse events and deliver nothing. Check the database, and run hookgov doctor.
       - {alertname: HookgovStoreDown, eval_time: 5m, exp_alerts: []}
       - {alertname: HookgovTemporalDown, eval_time: 1m, exp_alerts: []}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 
+	"github.com/Masterminds/semver/v3"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
 	"go.temporal.io/server/schema"
@@ -23,6 +24,8 @@ type database struct {
 	schemaPath string // within the server's embedded schemas
 	version    string
 	tuneSchema func(string) string // nil leaves it as it is
+	// upgrade brings a file up from its version, which is this one or older.
+	upgrade func(context.Context, *sql.Tx, database, *semver.Version) error
 }
 
 var (
@@ -30,16 +33,18 @@ var (
 		file:       "temporal.db",
 		schemaPath: "sqlite/v3/temporal/schema.sql",
 		version:    sqliteschema.Version,
+		upgrade:    runScriptsSince,
 	}
 	visibilityDatabase = database{
 		file:       "temporal-visibility.db",
 		schemaPath: "sqlite/v3/visibility/schema.sql",
 		version:    sqliteschema.VisibilityVersion,
 		tuneSchema: batched.SparseVisibility,
+		upgrade:    rebuildIfChanged,
 	}
 )
 
-// prepare creates the file in opts.Dir, or checks the version of the one that is there.
+// prepare creates the file in opts.Dir, or upgrades the one that is there.
 func (d database) prepare(ctx context.Context, opts Options) (config.SQL, error) {
 	path, err := filepath.Abs(filepath.Join(opts.Dir, d.file))
 	if err != nil {
@@ -69,7 +74,7 @@ func (d database) prepare(ctx context.Context, opts Options) (config.SQL, error)
 	return cfg, nil
 }
 
-// ensureSchema works in one transaction, so a crash leaves an empty file or a whole one.
+// ensureSchema works in one transaction, so a crash leaves the file as it was.
 func (d database) ensureSchema(ctx context.Context, cfg config.SQL) error {
 	db, err := batched.Open(cfg)
 	if err != nil {
@@ -87,10 +92,12 @@ func (d database) ensureSchema(ctx context.Context, cfg config.SQL) error {
 		return err
 	}
 	if used {
-		return d.checkVersion(ctx, tx)
+		err = d.bringUpToDate(ctx, tx)
+	} else {
+		err = d.install(ctx, tx)
 	}
-	if err := d.install(ctx, tx); err != nil {
-		return fmt.Errorf("install the schema: %w", err)
+	if err != nil {
+		return err
 	}
 	return tx.Commit()
 }
@@ -104,21 +111,26 @@ func (d database) install(ctx context.Context, tx *sql.Tx) error {
 		script = []byte(d.tuneSchema(string(script)))
 	}
 	if _, err := tx.ExecContext(ctx, string(script)); err != nil {
-		return err
+		return fmt.Errorf("install the schema: %w", err)
 	}
 	_, err = tx.ExecContext(ctx, `CREATE TABLE temporal_schema (version TEXT NOT NULL);
 		INSERT INTO temporal_schema VALUES (?)`, d.version)
 	return err
 }
 
-func (d database) checkVersion(ctx context.Context, tx *sql.Tx) error {
+func (d database) bringUpToDate(ctx context.Context, tx *sql.Tx) error {
 	var version string
 	if err := tx.QueryRowContext(ctx, `SELECT version FROM temporal_schema`).Scan(&version); err != nil {
 		return fmt.Errorf("it records no schema version (%w): restore a backup, or choose another --data-dir", err)
 	}
-	if version != d.version {
-		return fmt.Errorf("its schema is version %q, and this hookgov knows only %q: run the release that wrote it, "+
-			"or choose another --data-dir", version, d.version)
+	stored, _ := semver.NewVersion(version)
+	if stored == nil || stored.GreaterThan(semver.MustParse(d.version)) {
+		return fmt.Errorf("its schema is version %q, and this hookgov knows up to %q: run the release that wrote it, "+
+			"or move temporal* out of the data folder, which loses only the workflows' histories", version, d.version)
 	}
-	return nil
+	if err := d.upgrade(ctx, tx, d, stored); err != nil {
+		return fmt.Errorf("upgrade its schema from version %s, which has changed nothing: %w", version, err)
+	}
+	_, err := tx.ExecContext(ctx, `UPDATE temporal_schema SET version = ?1 WHERE version <> ?1`, d.version)
+	return err
 }

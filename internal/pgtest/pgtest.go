@@ -25,10 +25,11 @@ import (
 // on macOS too. SIGINT is PostgreSQL's fast shutdown.
 const supervise = `exec 3<&0; "$@" & server=$!; (read -r _ <&3; kill -INT $server) & wait $server`
 
-// Server is one cluster, with its durability settings at their defaults. Stop,
-// Start and Restart are for one goroutine at a time.
+// Server is one cluster, with its durability settings at their defaults, or a pooler
+// before one. Stop and Start are for one goroutine at a time.
 type Server struct {
 	bin, dir  string
+	program   []string
 	port      int
 	owner     *syscall.Credential
 	databases atomic.Int64
@@ -41,24 +42,36 @@ type Server struct {
 // PostgreSQL is not installed.
 func Start(tb testing.TB) *Server {
 	tb.Helper()
-	// Not tb.TempDir, whose parent the postgres user cannot enter.
-	dir, err := os.MkdirTemp("", "pgtest-")
-	require.NoError(tb, err)
-	s := &Server{dir: dir}
-	tb.Cleanup(func() {
-		s.Stop(tb)
-		require.NoError(tb, os.RemoveAll(dir))
-	})
-	s.bin, s.port, s.owner = findBinaries(tb), freePort(tb), findOwner(tb)
-	if s.owner != nil {
-		require.NoError(tb, os.Chown(dir, int(s.owner.Uid), int(s.owner.Gid)))
-	}
+	s := newServer(tb)
 	out, err := s.command(filepath.Join(s.bin, "initdb"), "--pgdata=data", "--username=postgres", "--auth=trust",
 		"--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput()
 	require.NoError(tb, err, "initdb: %s", out)
 	s.Start(tb)
 	return s
 }
+
+func newServer(tb testing.TB) *Server {
+	tb.Helper()
+	// Not tb.TempDir, whose parent the postgres user cannot enter.
+	dir, err := os.MkdirTemp("", "pgtest-")
+	require.NoError(tb, err)
+	s := &Server{dir: dir, port: freePort(tb), owner: findOwner(tb), bin: findBinaries(tb)}
+	tb.Cleanup(func() {
+		s.Stop(tb)
+		require.NoError(tb, os.RemoveAll(dir))
+	})
+	if s.owner != nil {
+		require.NoError(tb, os.Chown(dir, int(s.owner.Uid), int(s.owner.Gid)))
+	}
+	s.program = []string{
+		filepath.Join(s.bin, "postgres"), "-D", "data", "-p", strconv.Itoa(s.port),
+		"-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "max_connections=300",
+	}
+	return s
+}
+
+// Address is its host and port.
+func (s *Server) Address() string { return fmt.Sprintf("127.0.0.1:%d", s.port) }
 
 // URL creates an empty database, and returns its URL.
 func (s *Server) URL(tb testing.TB) string {
@@ -79,8 +92,7 @@ func (s *Server) Start(tb testing.TB) {
 	require.NoError(tb, err)
 	defer func() { _ = input.Close() }()
 
-	cmd := s.command("sh", "-c", supervise, "sh", filepath.Join(s.bin, "postgres"), "-D", "data", "-p", strconv.Itoa(s.port),
-		"-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "max_connections=300")
+	cmd := s.command("sh", append([]string{"-c", supervise, "sh"}, s.program...)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, log, log
 	require.NoError(tb, cmd.Start())
 	exited := make(chan struct{})
@@ -121,7 +133,7 @@ func (s *Server) Stop(tb testing.TB) {
 }
 
 func (s *Server) urlOf(database string) string {
-	return fmt.Sprintf("postgres://postgres@127.0.0.1:%d/%s?sslmode=disable", s.port, database)
+	return fmt.Sprintf("postgres://postgres@%s/%s?sslmode=disable", s.Address(), database)
 }
 
 func (s *Server) exec(ctx context.Context, statement string) error {

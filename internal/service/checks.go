@@ -15,6 +15,7 @@ import (
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 const (
@@ -28,11 +29,7 @@ const (
 func (p *process) ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
-	checkStore := p.store.Ping
-	if p.DatabaseURL == "" {
-		checkStore = p.store.CheckWritable // the disk may be full
-	}
-	if err := checkStore(ctx); err != nil {
+	if err := p.store.CheckWritable(ctx); err != nil {
 		return err
 	}
 	if !p.temporal.working.Load() && (p.Role == workerRole || p.TemporalAddress == "") {
@@ -105,8 +102,15 @@ func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
 	if err == nil {
 		err = t.attributesUsable(ctx)
 	}
+	var version string
+	if err == nil {
+		version, err = t.serverVersion(ctx)
+	}
 	if err != nil {
 		return verdict("", err, "check that Temporal is up, and --temporal-address and the TEMPORAL_* variables; events wait in the store meanwhile")
+	}
+	if err := checkVersion(version); err != nil {
+		return verdict("", err, "upgrade Temporal")
 	}
 	var workers int
 	for _, name := range []string{names.EscalationQueue, names.TaskQueue} {
@@ -115,7 +119,7 @@ func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
 			err = cmp.Or(queueErr, fmt.Errorf("no worker has polled the task queue %s lately", name))
 		}
 	}
-	detail := fmt.Sprintf("%s, namespace %s; workers seen lately: %d", t.address, t.namespace, workers)
+	detail := fmt.Sprintf("%s, namespace %s; workers seen lately: %d; server %s", t.address, t.namespace, workers, cmp.Or(webhook.Printable(version), "of no stated version"))
 	if shortfall, _ := p.retentionShortfall(ctx, kept); shortfall != "" { // a store that fails has its own check
 		detail += "; " + shortfall
 	}

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
@@ -74,17 +76,47 @@ func (t *temporalLink) registerAttributes(ctx context.Context) error {
 	return nil
 }
 
+// oldestTemporal keeps a retry's wait whole, and takes updates without being told to.
+var oldestTemporal = semver.MustParse("1.25.0")
+
+func (t *temporalLink) serverVersion(ctx context.Context) (string, error) {
+	info, err := t.client.WorkflowService().GetSystemInfo(ctx, &workflowservice.GetSystemInfoRequest{})
+	return info.GetServerVersion(), err
+}
+
+// checkVersion passes a server that states none, as a hosted one may not.
+func checkVersion(stated string) error {
+	version, _ := semver.NewVersion(stated)
+	if version == nil || !semver.New(version.Major(), version.Minor(), version.Patch(), "", "").LessThan(oldestTemporal) {
+		return nil
+	}
+	return fmt.Errorf("the Temporal server is version %s, and hookgov needs %s or later: an older one may cut the waits between retries short, and refuses actions in its UI", version, oldestTemporal)
+}
+
 // retentionShortfall says so if the namespace forgets workflows before the log does.
 func (p *process) retentionShortfall(ctx context.Context, kept time.Duration) (string, error) {
 	rules, err := p.store.Policy(ctx)
 	if err != nil || kept >= rules.Retention {
 		return "", err
 	}
-	mend := "restart hookgov"
-	if p.TemporalAddress != "" {
-		mend = fmt.Sprintf("run: temporal operator namespace update --address %s --namespace %s --retention %s",
-			p.temporal.address, p.temporal.namespace, webhook.FormatDuration(rules.Retention))
+	return fmt.Sprintf("the namespace keeps workflows for %s, less than the policy's retention of %s, so links to older ones will be dead; %s",
+		webhook.FormatDuration(kept), webhook.FormatDuration(rules.Retention), mendRetention(p.TemporalAddress, p.temporal.namespace, kept, rules.Retention)), nil
+}
+
+// cloudRetention is the longest that Temporal Cloud offers.
+const cloudRetention = 90 * webhook.Day
+
+var cloudAddress = regexp.MustCompile(`(?i)\.(tmprl\.cloud|api\.temporal\.io)(:|$)`)
+
+func mendRetention(address, namespace string, kept, wanted time.Duration) string {
+	switch {
+	case address == "":
+		return "to mend that, restart hookgov"
+	case !cloudAddress.MatchString(address):
+		return fmt.Sprintf("to mend that, run: temporal operator namespace update --address %s --namespace %s --retention %s", address, namespace, webhook.FormatDuration(wanted))
+	case kept >= cloudRetention:
+		return "Temporal Cloud keeps none longer, and hookgov's own log still has them"
 	}
-	return fmt.Sprintf("the namespace keeps workflows for %s, less than the policy's retention of %s, so links to older ones will be dead; to mend that, %s",
-		webhook.FormatDuration(kept), webhook.FormatDuration(rules.Retention), mend), nil
+	return fmt.Sprintf("Temporal Cloud keeps up to 90 days, so run: tcld namespace retention set --namespace %s --retention-days %d",
+		namespace, int64((min(wanted, cloudRetention)+webhook.Day-1)/webhook.Day))
 }

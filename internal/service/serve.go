@@ -20,6 +20,7 @@ import (
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // sweepInterval keeps a breach's notice well within the policy's 2s.
@@ -137,11 +138,18 @@ func (p *process) applyPolicy(ctx context.Context, document *policy.Document) er
 	case changed:
 		p.note("Applied %s as revision %d.", p.Config, live.Number)
 	case drift != "":
-		p.note("Revision %d, a rollback, stays live, because %s has not changed since it was applied. See: hookgov config diff", live.Number, p.Config)
+		p.note("Revision %d, %s, stays live, because %s has not changed since it was applied. See: hookgov config diff", live.Number, origin(live), p.Config)
 	default:
 		p.note("Revision %d is live, and matches %s.", live.Number, p.Config)
 	}
 	return err
+}
+
+func origin(revision store.Revision) string {
+	if revision.Restores != 0 {
+		return "a rollback"
+	}
+	return "applied by " + webhook.Printable(revision.Author)
 }
 
 func (p *process) note(format string, args ...any) {

@@ -64,6 +64,9 @@ func (p *process) prepareNamespace(ctx context.Context) error {
 	if err := starter.SchedulePruning(ctx, p.temporal.client); err != nil {
 		return err
 	}
+	if version, err := p.temporal.serverVersion(ctx); err == nil && checkVersion(version) != nil {
+		p.log.Warn(checkVersion(version).Error() + "; upgrade Temporal")
+	}
 	shortfall, err := p.retentionShortfall(ctx, kept)
 	if shortfall != "" {
 		p.log.Warn(shortfall)

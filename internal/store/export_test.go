@@ -1,5 +1,7 @@
 package store
 
+import "context"
+
 // PreparedStatements returns every statement that a SQLite store has run.
 func (s *Store) PreparedStatements() (queries []string) {
 	db := s.engine.(*sqliteDB)
@@ -9,4 +11,10 @@ func (s *Store) PreparedStatements() (queries []string) {
 		}
 	}
 	return queries
+}
+
+// ReadText runs a query as the store's own reads are run.
+func (s *Store) ReadText(ctx context.Context, query string) (text string, err error) {
+	err = s.read(ctx).get(query).scan(&text)
+	return text, err
 }

@@ -73,7 +73,7 @@ func (w *world) open(options store.Options) *store.Store {
 func (w *world) raw() *sql.DB {
 	driver, source := "sqlite", w.options.Path
 	if source == "" {
-		driver, source = "pgx", w.options.DatabaseURL.Reveal()
+		driver, source = "pgx", w.options.DatabaseURL.Reveal()+"&default_query_exec_mode=cache_describe" // which a pooler allows
 	}
 	db, err := sql.Open(driver, source)
 	require.NoError(w, err)

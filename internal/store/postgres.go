@@ -1,16 +1,13 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -26,84 +23,92 @@ const (
 	postgresConnections = 12
 	expressConnections  = 4
 	// migrationLock is "hookgov" in ASCII.
-	migrationLock    = 0x686f6f6b676f76
-	deadlockDetected = "40P01"
-	deadlockRetries  = 5
+	migrationLock = 0x686f6f6b676f76
+	// transactionTries is for a deadlock, or a connection that proves read-only.
+	transactionTries = 5
 )
 
-// sessionSettings hold unless the URL has its own.
-var sessionSettings = map[string]string{
-	// A frozen process must not keep an endpoint's row locked.
-	"idle_in_transaction_session_timeout": "5s",
-	// An outage turns an empty queue into a huge one before the statistics can
-	// follow, so keep the planner to walking the indexes in their order.
-	"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off",
-	// Those inflate the cost of a plan that cannot comply, which would have it compiled.
-	"jit": "off",
+// PostgreSQL's error codes.
+const (
+	deadlockDetected    = "40P01"
+	readOnlyTransaction = "25006"
+	adminShutdown       = "57P01"
+)
+
+func hasState(err error, code string) bool {
+	failure, fromPostgres := errors.AsType[*pgconn.PgError](err)
+	return fromPostgres && failure.Code == code
 }
 
-type postgresDB struct{ pool, expressPool *sql.DB }
+type postgresDB struct {
+	*postgresLink
+	pool, expressPool *sql.DB
+}
 
 func openPostgres(ctx context.Context, url webhook.Secret) (*postgresDB, error) {
-	config, err := pgx.ParseConfig(url.Reveal())
+	link, err := newPostgresLink(ctx, url)
 	if err != nil {
-		// The parser's message may quote the password.
-		return nil, errors.New("--database-url cannot be read; write it as postgres://user:password@host:5432/database, with special characters percent-encoded")
+		return nil, err
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 5 * time.Second
-	}
-	for name, value := range sessionSettings {
-		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
-	}
-	openPool := func(connections int) *sql.DB {
-		pool := stdlib.OpenDB(*config)
-		pool.SetMaxOpenConns(connections)
-		pool.SetMaxIdleConns(connections)
-		return pool
-	}
-	db := &postgresDB{openPool(postgresConnections), openPool(expressConnections)}
-	if err := db.pool.PingContext(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("reach PostgreSQL (check --database-url): %w", err), db.close())
-	}
-	return db, nil
+	return &postgresDB{link, link.openPool(postgresConnections), link.openPool(expressConnections)}, nil
 }
 
-func (db *postgresDB) reader() querier { return db.pool }
+func (db *postgresDB) reader(ctx context.Context) *session {
+	if db.localSettings != "" {
+		return &session{ctx: ctx, beginEach: db.begin}
+	}
+	return &session{ctx: ctx, conn: db.pool}
+}
 
-func (db *postgresDB) express() database { return &postgresDB{pool: db.expressPool} }
+func (db *postgresDB) express() database {
+	return &postgresDB{postgresLink: db.postgresLink, pool: db.expressPool}
+}
 
 func (db *postgresDB) close() error { return errors.Join(db.pool.Close(), db.expressPool.Close()) }
 
 // migrate takes the lock itself, since goose makes its own table before it takes one.
 func (db *postgresDB) migrate(ctx context.Context) error {
-	conn, err := db.pool.Conn(ctx)
+	for {
+		migrated, err := db.migrateIfFree(ctx)
+		if migrated || err != nil {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond) // to wait on the server could use up a pooler's connections
+	}
+}
+
+// migrateIfFree holds the lock in a transaction, the only thing that a pooler is sure to keep whole.
+func (db *postgresDB) migrateIfFree(ctx context.Context) (free bool, err error) {
+	holder, err := db.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
-		return err
+		return false, err
 	}
-	defer func() { _ = conn.Close() }()
-	if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
-		return fmt.Errorf("wait for other processes to migrate: %w", err)
+	defer func() { _ = holder.Rollback() }()
+	if err := holder.QueryRowContext(ctx, "SELECT pg_try_advisory_xact_lock($1)", migrationLock).Scan(&free); err != nil {
+		return false, fmt.Errorf("wait for other processes to migrate: %w", err)
 	}
-	err = migrate(ctx, db.pool, goose.DialectPostgres, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "",
+	if _, err := holder.ExecContext(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil || !free {
+		return false, err
+	}
+	return true, migrate(ctx, db.pool, goose.DialectPostgres, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "",
 		"{JSON}", "JSON", "{SECONDS}", "extract(epoch FROM CAST(", "{/SECONDS}", "AS timestamptz))")
-	_, unlockErr := conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", migrationLock)
-	return errors.Join(err, unlockErr)
 }
 
 func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {
 	for try := 1; ; try++ {
 		err := db.transactOnce(ctx, fn)
-		var failure *pgconn.PgError
-		if try == deadlockRetries || !errors.As(err, &failure) || failure.Code != deadlockDetected {
+		readOnly := hasState(err, readOnlyTransaction)
+		if readOnly {
+			db.era.Add(1)
+		}
+		if try == transactionTries || !readOnly && !hasState(err, deadlockDetected) {
 			return err
 		}
 	}
 }
 
 func (db *postgresDB) transactOnce(ctx context.Context, fn func(*session) error) error {
-	// Each statement must see what was committed while it waited for a lock.
-	transaction, err := db.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	transaction, err := db.begin(ctx)
 	if err != nil {
 		return err
 	}
@@ -112,4 +117,17 @@ func (db *postgresDB) transactOnce(ctx context.Context, fn func(*session) error)
 		return err
 	}
 	return transaction.Commit()
+}
+
+func (db *postgresDB) begin(ctx context.Context) (*sql.Tx, error) {
+	// Each statement must see what was committed while it waited for a lock.
+	transaction, err := db.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil || db.localSettings == "" {
+		return transaction, err
+	}
+	if _, err := transaction.ExecContext(ctx, `SELECT set_config(key, value, TRUE) FROM json_each_text($1::text::json)`, db.localSettings); err != nil {
+		_ = transaction.Rollback()
+		return nil, err
+	}
+	return transaction, nil
 }

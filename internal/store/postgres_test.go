@@ -4,6 +4,7 @@ package store_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,46 @@ func TestPostgreSQL(t *testing.T) {
 		return options
 	}
 	runSuite(t, on)
+}
+
+func TestPostgreSQLBehindPgBouncer(t *testing.T) {
+	server := pgtest.Start(t)
+	for _, mode := range []string{"transaction", "session"} {
+		t.Run(mode, func(t *testing.T) {
+			pooler := pgtest.StartPgBouncer(t, server.Address(), mode)
+			on := backend{mode, 3, func(tb testing.TB) store.Options {
+				return store.Options{DatabaseURL: webhook.Secret(strings.Replace(server.URL(tb), server.Address(), pooler.Address(), 1))}
+			}}
+			if mode == "transaction" { // which allows a session the least
+				t.Run("suite", func(t *testing.T) { runSuite(t, on) })
+			}
+			on.processes = 0
+			w := newWorld(t, on)
+			w.handles = make([]*store.Store, 3)
+			w.atOnce(3, func(i int) error { w.handles[i] = w.open(w.options); return nil })
+			w.deploy(endpoint("a"))
+			require.Equal(t, webhook.Delivered, w.delivery(w.settle(1, "a", 200)[0]).Status)
+			require.Equal(t, "off 5s", must(w.store().ReadText(t.Context(),
+				`SELECT current_setting('enable_seqscan') || ' ' || current_setting('idle_in_transaction_session_timeout')`)))
+
+			other := must(pgx.Connect(t.Context(), w.options.DatabaseURL.Reveal()+"&default_query_exec_mode=simple_protocol"))
+			defer func() { _ = other.Close(t.Context()) }()
+			var leftBehind string
+			require.NoError(t, other.QueryRow(t.Context(), `SELECT current_setting('enable_seqscan') || (SELECT count(*) FROM pg_prepared_statements)`).Scan(&leftBehind))
+			require.Equal(t, "on0", leftBehind, "the pooler's other clients get a clean session")
+		})
+	}
+}
+
+func TestPostgreSQLDropsConnectionsThatTurnReadOnly(t *testing.T) {
+	on := postgresBackend(pgtest.Start(t))
+	on.processes = 1
+	w := newWorld(t, on)
+	w.atOnce(20, func(int) error { return w.store().CheckWritable(t.Context()) })
+	w.atOnce(20, func(int) error {
+		return errOf(w.store().ReadText(t.Context(), `SELECT set_config('default_transaction_read_only', 'on', FALSE) FROM pg_sleep(0.1)`))
+	})
+	w.atOnce(20, func(int) error { return w.store().CheckWritable(t.Context()) })
 }
 
 // Wakeups are locked by subject, so the storm's comes before these endpoints'. A batch
@@ -123,7 +164,7 @@ func TestPostgreSQLMigratesOnceAndSurvivesARestart(t *testing.T) {
 	require.Error(t, errOf(w.accept(event("a", webhook.Low))))
 	server.Start(t)
 	for _, s := range w.handles {
-		require.Eventually(t, func() bool { return s.Ping(t.Context()) == nil }, time.Minute, 10*time.Millisecond)
+		require.Eventually(t, func() bool { return s.CheckWritable(t.Context()) == nil }, time.Minute, 10*time.Millisecond)
 	}
 	require.Equal(t, runs, w.claim(10))
 }

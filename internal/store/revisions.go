@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -142,48 +143,63 @@ func (t *tx) diff(before, after policy.Document) (string, error) {
 }
 
 // Apply makes a document live. It returns the live revision, and whether that is new.
-func (s *Store) Apply(ctx context.Context, author string, document policy.Document) (Revision, bool, error) {
-	return s.apply(ctx, author, document, false)
-}
-
-// ApplyAtStart is Apply, but only if the document differs from the last one that
-// was applied from a file, so that a restart never undoes a rollback.
-func (s *Store) ApplyAtStart(ctx context.Context, author string, document policy.Document) (Revision, bool, error) {
-	return s.apply(ctx, author, document, true)
-}
-
-func (s *Store) apply(ctx context.Context, author string, document policy.Document, onlyIfEdited bool) (live Revision, changed bool, err error) {
+func (s *Store) Apply(ctx context.Context, author string, document policy.Document) (live Revision, changed bool, err error) {
 	err = s.write(ctx, func(t *tx) (err error) {
-		var current policy.Document
-		if live, current, err = t.liveRevision(t.dialect.forUpdate); err != nil {
-			return err
-		}
-		changed = live.Number == 0 || config.Diff(current, document) != ""
-		if changed && onlyIfEdited && live.Number != 0 {
-			if changed, err = t.editedSinceApplied(document); !changed {
-				return err
-			}
-		}
-		if changed {
-			if live, err = t.revise(live, current, Revision{Author: author, previous: live.Number}, document); err != nil {
-				return err
-			}
-			if err := t.audit(author, "applied revision %d", live.Number); err != nil {
-				return err
-			}
-		}
-		return t.exec(`UPDATE installation SET file_revision = $1`, live.Number)
+		live, changed, err = t.apply(author, document)
+		return err
 	})
 	return live, changed, err
 }
 
-func (t *tx) editedSinceApplied(document policy.Document) (bool, error) {
-	var number int64
-	if err := t.get(`SELECT file_revision FROM installation`).scan(&number); err != nil {
-		return false, err
+// ApplyAtStart is Apply, unless the document is that of the last start or the last
+// that was applied. So a restart undoes neither a rollback nor another file's apply.
+func (s *Store) ApplyAtStart(ctx context.Context, author string, document policy.Document) (live Revision, changed bool, err error) {
+	err = s.write(ctx, func(t *tx) (err error) {
+		var started, applied int64
+		if err := t.get(`SELECT start_revision, file_revision FROM installation`+t.dialect.forUpdate).scan(&started, &applied); err != nil {
+			return err
+		}
+		same, err := t.firstMatching(document, started, applied)
+		switch changed = false; {
+		case err != nil:
+			return err
+		case same != 0:
+			live, _, err = t.liveRevision("")
+		default:
+			live, changed, err = t.apply(author, document)
+		}
+		if err != nil {
+			return err
+		}
+		return t.exec(`UPDATE installation SET start_revision = $1`, cmp.Or(same, live.Number))
+	})
+	return live, changed, err
+}
+
+// firstMatching returns which of some revisions has the document, or zero.
+func (t *tx) firstMatching(document policy.Document, numbers ...int64) (int64, error) {
+	for _, number := range slices.Compact(numbers) {
+		if _, stored, err := t.revision(number); err != nil || number != 0 && config.Diff(stored, document) == "" {
+			return number, err
+		}
 	}
-	_, applied, err := t.revision(number)
-	return err == nil && config.Diff(applied, document) != "", err
+	return 0, nil
+}
+
+func (t *tx) apply(author string, document policy.Document) (live Revision, changed bool, err error) {
+	live, current, err := t.liveRevision(t.dialect.forUpdate)
+	if err != nil {
+		return live, false, err
+	}
+	if changed = live.Number == 0 || config.Diff(current, document) != ""; changed {
+		if live, err = t.revise(live, current, Revision{Author: author, previous: live.Number}, document); err != nil {
+			return live, false, err
+		}
+		if err := t.audit(author, "applied revision %d", live.Number); err != nil {
+			return live, false, err
+		}
+	}
+	return live, changed, t.exec(`UPDATE installation SET file_revision = $1`, live.Number)
 }
 
 // RollBack restores a revision as a new one: the one given or, for zero, the one

@@ -36,6 +36,26 @@ var revisionCases = cases{
 		require.Contains(w, drift, "three.example.com")
 		require.True(w, w.restartWith(endpoint("a", at(urls[2]), func(e *webhook.Endpoint) { e.Secret += "-new" })))
 	},
+	"a restart applies the file only if that has changed": func(w *world) {
+		require.True(w, w.restartWith(endpoint("a")))
+		w.deploy(endpoint("a"), endpoint("b"))
+		run := w.send(1, "b", webhook.Low)[0]
+		for range 2 {
+			require.False(w, w.restartWith(endpoint("a")))
+		}
+		require.Equal(w, webhook.Delivered, w.attempt(run, 200).Status)
+
+		// The file is brought up to date, and the next apply comes from elsewhere again.
+		require.False(w, w.restartWith(endpoint("a"), endpoint("b")))
+		w.deploy(endpoint("a"), endpoint("b"), endpoint("c"))
+		require.False(w, w.restartWith(endpoint("a"), endpoint("b")))
+
+		// A file that is edited, applied and rolled back is not applied again.
+		w.deploy(endpoint("bad"))
+		must(w.store().RollBack(w.Context(), "ops", 0))
+		require.False(w, w.restartWith(endpoint("bad")))
+		require.True(w, w.restartWith(endpoint("a")), "an edit back to what it once was is a change")
+	},
 	"processes that start at once apply one revision, and all see the next": func(w *world) {
 		w.atOnce(6, func(int) error { w.restartWith(endpoint("a")); return nil })
 		require.Len(w, must(w.store().Revisions(w.Context())), 1)

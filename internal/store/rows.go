@@ -13,15 +13,27 @@ import (
 type result struct {
 	rows *sql.Rows
 	err  error
+	// own, if set, is a transaction that ends with the rows.
+	own *sql.Tx
 }
 
-func (t *tx) get(query string, args ...any) result {
-	rows, err := t.conn.QueryContext(t.ctx, query, bind(args)...) //nolint:rowserrcheck // each checks
-	return result{rows, err}
+func (t *tx) get(query string, args ...any) (r result) {
+	conn := t.conn
+	if t.beginEach != nil {
+		if r.own, r.err = t.beginEach(t.ctx); r.err != nil {
+			return r
+		}
+		conn = r.own
+	}
+	r.rows, r.err = conn.QueryContext(t.ctx, query, bind(args)...) //nolint:rowserrcheck // each checks
+	return r
 }
 
 // each calls fn for every row. fn must not query: the connection is busy.
 func (r result) each(fn func(scan func(...any) error) error) error {
+	if r.own != nil {
+		defer func() { _ = r.own.Rollback() }()
+	}
 	if r.err != nil {
 		return r.err
 	}

@@ -89,7 +89,7 @@ func openSQLitePool(path string, connections int, pragmas ...string) (*sql.DB, e
 	return pool, nil
 }
 
-func (db sqliteWay) reader() querier { return db.readers }
+func (db sqliteWay) reader(ctx context.Context) *session { return &session{ctx: ctx, conn: db.readers} }
 
 func (db *sqliteDB) express() database { return db.urgent }
 

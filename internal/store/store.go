@@ -12,7 +12,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -42,7 +41,7 @@ type Observer interface {
 
 // database is what differs between SQLite and PostgreSQL.
 type database interface {
-	reader() querier
+	reader(ctx context.Context) *session
 	// transact commits fn's work or none of it, and may run fn more than once.
 	transact(ctx context.Context, fn func(*session) error) error
 }
@@ -141,20 +140,15 @@ func (s *Store) identify(ctx context.Context) error {
 // Close waits for the writes under way.
 func (s *Store) Close() error { return s.engine.close() }
 
-// Ping reports whether the store answers.
-func (s *Store) Ping(ctx context.Context) error {
-	var revision int64
-	if err := s.read(ctx).get(`SELECT revision FROM installation`).scan(&revision); err != nil {
-		return fmt.Errorf("read the store: %w", err)
-	}
-	return nil
-}
-
 // CheckWritable reports whether the store takes a write, as on a full disk or a
-// read-only replica it does not.
+// standby it does not. It writes a row of its own, so it waits for no lock.
 func (s *Store) CheckWritable(ctx context.Context) error {
 	return s.write(ctx, func(t *tx) error {
-		return t.exec(`UPDATE installation SET key_check = $1`, s.sealer.seal(nil))
+		id := newID(t.now)
+		if err := t.exec(`INSERT INTO audit (id, at, actor, action) VALUES ($1, 0, '', '')`, id); err != nil {
+			return err
+		}
+		return t.exec(`DELETE FROM audit WHERE id = $1`, id)
 	})
 }
 

@@ -16,6 +16,8 @@ type querier interface {
 type session struct {
 	ctx  context.Context
 	conn querier
+	// beginEach stands in for conn where each read needs a transaction of its own.
+	beginEach func(context.Context) (*sql.Tx, error)
 	// writes counts the statements that may have changed something.
 	writes int
 	// policy and subscribers spare repeated reads. Changing the configuration clears them.
@@ -42,7 +44,7 @@ func (s *Store) begin(session *session) *tx {
 }
 
 func (s *Store) read(ctx context.Context) *tx {
-	return s.begin(&session{ctx: ctx, conn: s.db.reader()})
+	return s.begin(s.db.reader(ctx))
 }
 
 // write runs fn in a transaction. fn may run again after a conflict, so it must

@@ -27,7 +27,7 @@ var (
 	openIncidents      = gauge("webhook_open_incidents", "Endpoints' open incidents.", "tier")
 	notificationAge    = gauge("webhook_notification_oldest_age_seconds", "How long the oldest unsent notification has waited.")
 	overduePostMortems = gauge("webhook_postmortems_overdue", "Post-mortems past their due time.")
-	storeUp            = gauge("webhook_store_up", "1 if the store answered this scrape.")
+	storeUp            = gauge("webhook_store_up", "1 if the store answered this scrape, and took a write.")
 	temporalUp         = gauge("webhook_temporal_up", "1 if Temporal answered this process's last check.")
 )
 
@@ -54,9 +54,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	set := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	err := errors.Join(g.circuits(ctx, set), g.backlog(ctx, set), g.incidents(ctx, set))
+	err := errors.Join(g.circuits(ctx, set), g.backlog(ctx, set), g.incidents(ctx, set), g.store.CheckWritable(ctx))
 	if err != nil {
-		g.log.Warn("could not read the store for /metrics", "error", err)
+		g.log.Warn("could not use the store for /metrics", "error", err)
 	}
 	set(storeUp, oneIf(err == nil))
 	set(temporalUp, oneIf(g.temporalHealth() == nil))

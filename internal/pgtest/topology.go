@@ -1,0 +1,107 @@
+package pgtest
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// StartStandby runs a hot standby that streams from the server.
+func (s *Server) StartStandby(tb testing.TB) *Server {
+	tb.Helper()
+	standby := newServer(tb)
+	out, err := standby.command(filepath.Join(s.bin, "pg_basebackup"), "--pgdata=data", "--host=127.0.0.1", "--port="+strconv.Itoa(s.port),
+		"--username=postgres", "--write-recovery-conf", "--checkpoint=fast", "--no-sync").CombinedOutput()
+	require.NoError(tb, err, "pg_basebackup: %s", out)
+	standby.Start(tb)
+	return standby
+}
+
+// StartPgBouncer runs the pooler before an address, with its defaults but for the mode.
+func StartPgBouncer(tb testing.TB, address, mode string) *Server {
+	tb.Helper()
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		program, err = exec.LookPath("/usr/sbin/pgbouncer")
+	}
+	require.NoError(tb, err, "install PgBouncer: apt install pgbouncer")
+	host, port, err := net.SplitHostPort(address)
+	require.NoError(tb, err)
+	s := newServer(tb)
+	s.program = []string{program, "pgbouncer.ini"}
+	require.NoError(tb, os.WriteFile(filepath.Join(s.dir, "users"), []byte(`"postgres" ""`+"\n"), 0o644))
+	require.NoError(tb, os.WriteFile(filepath.Join(s.dir, "pgbouncer.ini"), fmt.Appendf(nil, `[databases]
+* = host=%s port=%s
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %d
+unix_socket_dir =
+auth_type = trust
+auth_file = users
+pool_mode = %s
+; Tests make many databases, whose connections would otherwise outlast them.
+max_client_conn = 500
+server_idle_timeout = 5
+`, host, port, s.port, mode), 0o644))
+	s.Start(tb)
+	return s
+}
+
+// Address is one that can be moved between servers, as a failover moves a name or a virtual IP.
+type Address struct {
+	net.Listener
+	mutex  sync.Mutex
+	target *Server
+	open   []net.Conn
+}
+
+// NewAddress leads to a server until the test ends.
+func NewAddress(tb testing.TB, target *Server) *Address {
+	tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(tb, err)
+	a := &Address{Listener: listener, target: target}
+	tb.Cleanup(func() { _ = a.Close() })
+	go func() {
+		for client, err := a.Accept(); err == nil; client, err = a.Accept() {
+			a.mutex.Lock()
+			if server, err := new(net.Dialer).DialContext(tb.Context(), "tcp", a.target.Address()); err == nil {
+				a.open = append(a.open, client)
+				go forward(client, server)
+				go forward(server, client)
+			}
+			a.mutex.Unlock()
+		}
+	}()
+	return a
+}
+
+func forward(from, to net.Conn) {
+	_, _ = io.Copy(to, from)
+	_ = to.Close()
+}
+
+// MoveTo leads new connections to another server, and leaves those that are open.
+func (a *Address) MoveTo(target *Server) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.target = target
+}
+
+// Cut ends the connections that are open.
+func (a *Address) Cut() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	for _, conn := range a.open {
+		_ = conn.Close()
+	}
+	a.open = nil
+}
