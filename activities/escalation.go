@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
@@ -32,12 +33,12 @@ type Escalations struct {
 
 // Review reads where an endpoint's escalation stands.
 func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.View, error) {
-	view, latest, err := a.Store.Review(ctx, endpoint)
-	if err != nil || latest == nil {
+	view, shown, err := a.Store.Review(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID)
+	if err != nil || shown == nil {
 		return view, err
 	}
 	rules, err := a.Store.Policy(ctx)
-	view.Details = escalation.Details(latest, rules.Escalation, a.Announcer.Links)
+	view.Details, view.LatestRun = escalation.Details(shown, view, rules.Escalation, a.Announcer.Links), a.Announcer.Links.LatestEscalation(endpoint)
 	return view, err
 }
 
@@ -89,7 +90,9 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 	if refused {
 		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
 		sent.Entry = fmt.Sprintf("A notification was refused (%s): %s", notice.Label(), refusal)
-		sent.PageRefused = notice.Kind == incident.TriggerPage
+		if notice.Kind == incident.TriggerPage {
+			sent.Unpaged = notice.Audience
+		}
 	} else if err != nil {
 		log.Warn("a notification failed, and will be tried again", "error", err)
 		return temporal.NewApplicationErrorWithOptions(err.Error(), "unreachable", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
@@ -103,6 +106,14 @@ type ActInput struct {
 	Verb     notify.Verb `json:"verb"`
 	// Input is the JSON that came with it, if any.
 	Input string `json:"input,omitempty"`
+	// Key is the same if a reset of the workflow sends it again.
+	Key string `json:"key,omitempty"`
+}
+
+// ownKey is the same on each try of one activity.
+func ownKey(ctx context.Context) string {
+	info := activity.GetInfo(ctx)
+	return info.WorkflowExecution.RunID + "/" + info.ActivityID
 }
 
 // Act carries out an action taken in Temporal, and says what came of it.
@@ -110,6 +121,7 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 	var given struct {
 		By, Note, For string
 		Retire        bool
+		Incident      webhook.IncidentID
 	}
 	if err := decodeInput(input.Input, &given, `{"by": "your name", "note": "why", "for": "1h"}`); err != nil {
 		return "", final(err)
@@ -118,17 +130,31 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 	if err != nil {
 		return "", final(webhook.Reject(webhook.Invalid, "for", "%v", err))
 	}
-	// The open incident, or else the latest.
-	view, _, err := a.Store.Review(ctx, input.Endpoint)
+	id, err := a.target(ctx, input, given.Incident)
 	if err != nil {
-		return "", err
+		return "", final(err)
 	}
-	info := activity.GetInfo(ctx)
 	outcome, err := a.Store.Act(ctx, notify.Action{
-		Incident: view.Incident, Verb: input.Verb, By: given.By, Note: given.Note, For: length, Retire: given.Retire,
-		Via: notify.ViaTemporal, Key: info.WorkflowExecution.RunID + "/" + info.ActivityID,
+		Incident: id, Verb: input.Verb, By: given.By, Note: given.Note, For: length, Retire: given.Retire,
+		Via: notify.ViaTemporal, Key: cmp.Or(input.Key, ownKey(ctx)),
 	})
 	return outcome, final(err)
+}
+
+// target is the incident named, or else the latest: for a redelivery, the latest with something to redeliver.
+func (a *Escalations) target(ctx context.Context, input ActInput, named webhook.IncidentID) (webhook.IncidentID, error) {
+	if named != 0 {
+		facts, err := a.Store.Brief(ctx, named)
+		if err == nil && facts.Endpoint != input.Endpoint && facts.Speaker() != input.Endpoint {
+			err = webhook.Reject(webhook.Invalid, "incident", "%d is not one of this workflow's; send it to %s", named, names.EscalationID(facts.Speaker()))
+		}
+		return named, err
+	}
+	view, _, err := a.Store.Review(ctx, input.Endpoint, "")
+	if input.Verb == notify.Redeliver && len(view.Failed) > 0 {
+		return view.Failed[0].Incident, err
+	}
+	return view.Incident, err
 }
 
 // NoteCancellation puts in the timeline that the escalation's workflow was canceled.

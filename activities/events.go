@@ -17,8 +17,9 @@ import (
 type Events struct{ Store *store.Store }
 
 // AcceptEvent stores the event that a Send workflow was started with. The input
-// is that JSON as text, since encoding it again would rewrite its escapes.
-func (a *Events) AcceptEvent(ctx context.Context, input string) (store.Receipt, error) {
+// is that JSON as text, since encoding it again would rewrite its escapes. runID
+// is that of the workflow's first run, which a reset keeps.
+func (a *Events) AcceptEvent(ctx context.Context, input, runID string) (store.Receipt, error) {
 	var request struct {
 		Event          string           `json:"event"`
 		Payload        json.RawMessage  `json:"payload"`
@@ -38,8 +39,8 @@ func (a *Events) AcceptEvent(ctx context.Context, input string) (store.Receipt, 
 	if json.Unmarshal(request.Payload, &text) == nil && text != "" { // as the Send RPC takes it
 		event.Payload = []byte(text)
 	}
-	if event.IdempotencyKey == "" { // so that a retry of this activity accepts nothing twice
-		event.IdempotencyKey = "temporal/" + activity.GetInfo(ctx).WorkflowExecution.RunID
+	if event.IdempotencyKey == "" { // so that neither a retry nor a reset accepts it twice
+		event.IdempotencyKey = "temporal/" + runID
 	}
 	event.TraceParent, event.TraceState = telemetry.TraceHeaders(ctx)
 

@@ -1,7 +1,9 @@
 package activities
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/hookgov/hookgov/escalation"
@@ -54,22 +56,24 @@ func (a *Escalations) RemindPostMortem(ctx context.Context, due RemindInput) err
 	return final(a.Store.RemindPostMortem(ctx, due.Incident, due.Reminder))
 }
 
-// SubmitInput is a submit signal.
+// SubmitInput is a submit signal or update.
 type SubmitInput struct {
 	Incident webhook.IncidentID `json:"incident"`
 	// Input is the JSON that came with it.
 	Input string `json:"input"`
 }
 
-// SubmitPostMortem records the link that came in a signal.
+// SubmitPostMortem records the link that came in one.
 func (a *Escalations) SubmitPostMortem(ctx context.Context, input SubmitInput) error {
 	var given struct{ By, Link string }
-	if err := decodeInput(input.Input, &given, `{"link": "https://…", "by": "your name"}`); err != nil {
-		return final(err)
+	action := notify.Action{Via: notify.ViaTemporal, Key: ownKey(ctx)}
+	err := decodeInput(input.Input, &given, `{"link": "https://…", "by": "your name"}`)
+	if err = cmp.Or(err, incident.CheckAction(notify.Action{By: given.By})); err == nil {
+		action.By = given.By
+		err = a.Store.SubmitPostMortem(ctx, input.Incident, incident.Actor(action), given.Link)
 	}
-	action := notify.Action{By: given.By, Via: notify.ViaTemporal}
-	if err := incident.CheckAction(action); err != nil {
-		return final(err)
+	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected {
+		err = cmp.Or(a.Store.RefusePostMortem(ctx, input.Incident, action, rejection.Error()), err)
 	}
-	return final(a.Store.SubmitPostMortem(ctx, input.Incident, incident.Actor(action), given.Link))
+	return final(err)
 }

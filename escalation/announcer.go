@@ -40,7 +40,7 @@ func (a *Announcer) Announce(ctx context.Context, id incident.NoticeID, notice i
 	}
 	switch notice.Kind {
 	case incident.PostAlert:
-		post.Message = alertMessage(facts, a.Links)
+		post.Message = a.ours(alertMessage(facts, a.Links))
 		if sent.Alert, err = a.chat().Post(ctx, post); err == nil {
 			sent.Entry = a.posted("the alert", post.Channel)
 		}
@@ -48,7 +48,7 @@ func (a *Announcer) Announce(ctx context.Context, id incident.NoticeID, notice i
 			sent.Shown = facts.Appearance(facts.Rules)
 		}
 	case incident.RefreshAlert:
-		err = a.chat().Update(ctx, facts.Alert, alertMessage(facts, a.Links))
+		err = a.chat().Update(ctx, facts.Alert, a.ours(alertMessage(facts, a.Links)))
 	case incident.PostDiagnosis:
 		post.Thread, post.Message = facts.Alert, diagnosisMessage(facts, a.Links)
 		_, err = a.chat().Post(ctx, post)
@@ -61,7 +61,7 @@ func (a *Announcer) Announce(ctx context.Context, id incident.NoticeID, notice i
 	case incident.PostSummary:
 		return a.postSummary(ctx, post, facts)
 	case incident.PostHandOver:
-		post.Channel, post.Message = facts.Rules.InfraChannel, briefing("Handed over to you.", facts, a.Links)
+		post.Channel, post.Message = facts.Rules.InfraChannel, a.ours(briefing("Handed over to you.", facts, a.Links))
 		post.Paragraphs = append([]string{notice.Text}, post.Paragraphs...)
 		if _, err = a.chat().Post(ctx, post); err == nil {
 			sent.Entry = a.posted("the hand-over", post.Channel)
@@ -74,6 +74,12 @@ func (a *Announcer) Announce(ctx context.Context, id incident.NoticeID, notice i
 		err = fmt.Errorf("this release does not know the notice %q", notice.Kind)
 	}
 	return sent, err
+}
+
+// ours binds a message's buttons to this installation.
+func (a *Announcer) ours(message notify.Message) notify.Message {
+	message.Installation = a.Installation
+	return message
 }
 
 func (a *Announcer) chat() notify.Chat {
@@ -109,7 +115,7 @@ func (a *Announcer) postSummary(ctx context.Context, post notify.Post, facts inc
 	if post.Channel, err = a.openChannel(ctx, name, facts.ID); err != nil {
 		return sent, err
 	}
-	post.Message = briefing("Tier 3, engineering.", facts, a.Links)
+	post.Message = a.ours(briefing("Tier 3, engineering.", facts, a.Links))
 	if sent.Summary, err = a.chat().Post(ctx, post); err != nil {
 		return sent, err
 	}
@@ -132,10 +138,6 @@ func (a *Announcer) openChannel(ctx context.Context, name string, by webhook.Inc
 	return id, errors.Join(err, a.Channels.ReleaseChannel(ctx, name, by))
 }
 
-var audienceNames = map[notify.Audience]string{
-	notify.OnCall: "on-call", notify.Lead: "the engineering lead", notify.CTO: "the CTO", notify.Infra: "the infrastructure team",
-}
-
 func (a *Announcer) page(ctx context.Context, notice incident.Notice, facts incident.Facts) (sent incident.Sent, err error) {
 	pager, entry := a.Pagers[notice.Audience], "Paged %s."
 	if pager == nil {
@@ -147,8 +149,8 @@ func (a *Announcer) page(ctx context.Context, notice incident.Notice, facts inci
 	case incident.ResolvePage:
 		err = pager.Resolve(ctx, notice.Audience, facts.ID)
 	default:
-		if err = pager.Trigger(ctx, notice.Audience, page(facts, a.Links)); err == nil {
-			sent.Entry = fmt.Sprintf(entry, audienceNames[notice.Audience])
+		if err = pager.Trigger(ctx, notice.Audience, page(facts, notice.Text, a.Links)); err == nil {
+			sent.Entry = fmt.Sprintf(entry, notice.Audience.Name())
 		}
 	}
 	return sent, err

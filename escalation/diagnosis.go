@@ -28,6 +28,27 @@ const shownDiffLines = 8
 // Diagnose returns each explanation that the facts support, the likeliest first.
 // There is always at least one.
 func Diagnose(facts incident.Facts) []Finding {
+	// A storm is quiet too while all that its members have is refused payloads.
+	if facts.Recovering() && !facts.Subject.Removed && (!facts.IsStorm() || facts.Subject.Symptom != incident.RefusedPayloads) {
+		return []Finding{recovered(facts)}
+	}
+	return causes(facts)
+}
+
+func recovered(facts incident.Facts) Finding {
+	finding := Finding{
+		Headline: "The trouble has passed",
+		Evidence: []string{"Nothing has failed or been overdue since " + incident.Stamp(facts.QuietSince) + ".", "Before that: " + facts.Cause + "."},
+		NextStep: "None. It resolves by itself unless the trouble comes back.",
+	}
+	if facts.Failed > 0 {
+		finding.NextStep = fmt.Sprintf("Press Redeliver for the %s. It resolves by itself unless the trouble comes back.", webhook.Count(facts.Failed, "delivery that stands failed", "deliveries that stand failed"))
+	}
+	return finding
+}
+
+// causes is Diagnose of what has been wrong, whether or not it still is.
+func causes(facts incident.Facts) []Finding {
 	if facts.IsDrill() {
 		return []Finding{{
 			Headline: "This is a drill",
@@ -230,9 +251,13 @@ func failureEvidence(facts incident.Facts, matches func(webhook.Attempt) bool) (
 	if !subject.LastSuccessAt.IsZero() {
 		lastSuccess = "Its last success was at " + incident.Stamp(subject.LastSuccessAt) + "."
 	}
+	counted := "Its failures: "
+	if len(facts.Failures) == incident.SampledFailures {
+		counted = fmt.Sprintf("Of its latest %d failures: ", incident.SampledFailures)
+	}
 	evidence = []string{
 		fmt.Sprintf("%s (%s) has failed since %s. %s", subject.Name, subject.URL, incident.Stamp(subject.TroubleSince), lastSuccess),
-		"Latest failures: " + strings.Join(kinds, ", ") + ".",
+		counted + strings.Join(kinds, ", ") + ".",
 	}
 	if said := saidIn(latest); said != "" {
 		evidence = append(evidence, "The last one: "+said)

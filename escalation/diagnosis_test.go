@@ -149,7 +149,7 @@ func TestAStrangersTextStaysInsideCodeSpans(t *testing.T) {
 	})
 	timeline := []incident.Entry{{Actor: hostile, Text: hostile}}
 	for _, markdown := range []string{
-		Details(facts.Incident, facts.Rules, links.Links{}),
+		Details(facts.Incident, incident.View{}, facts.Rules, links.Links{}),
 		DraftPostMortem(facts, timeline, incident.PostMortem{}, links.Links{}),
 	} {
 		require.Contains(t, markdown, "<script>")

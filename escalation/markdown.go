@@ -23,8 +23,8 @@ var verbHelp = map[notify.Verb]string{
 	notify.Resolve:     "end it, once the circuit is closed; add `\"retire\": true` if the endpoint is dead for good",
 }
 
-// Details is an escalation's Markdown in the Temporal UI.
-func Details(i *incident.Incident, rules policy.Escalation, to links.Links) string {
+// Details is the Markdown of an escalation's run in the Temporal UI. i is the incident that it shows.
+func Details(i *incident.Incident, view incident.View, rules policy.Escalation, to links.Links) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "**%s**\n\n", webhook.Code(headline(i)))
 	for _, field := range keyFacts(i, rules) {
@@ -34,10 +34,17 @@ func Details(i *incident.Incident, rules policy.Escalation, to links.Links) stri
 		fmt.Fprintf(&out, "- **Part of:** storm %d, which does the alerting\n", i.Storm)
 	}
 	fmt.Fprintf(&out, "\n[Dashboard](%s). For the diagnosis and the timeline: `hookgov incident show %d`\n", to.Dashboard(i), i.ID)
+	const send = "as an update or a signal, with the input `{\"by\": \"your name\"%s}`"
 	if i.Open() {
-		out.WriteString("\n**Actions.** Send one as an update or a signal, with the input `{\"by\": \"your name\"}`:\n\n")
+		fmt.Fprintf(&out, "\n**Actions.** Send one "+send+":\n\n", "")
 		for _, verb := range offered(i) {
 			fmt.Fprintf(&out, "- `%s`: %s\n", verb, verbHelp[verb])
+		}
+	}
+	if failed := view.Failed; len(failed) > 1 || len(failed) == 1 && (!i.Open() || failed[0].Incident != i.ID) {
+		fmt.Fprintf(&out, "\n**Still failed.** The workflow stays for these. Send `redeliver` "+send+":\n\n", fmt.Sprintf(`, "incident": %d`, failed[0].Incident))
+		for _, of := range failed {
+			fmt.Fprintf(&out, "- incident %d: %s\n", of.Incident, webhook.Count(of.Deliveries, "delivery", "deliveries"))
 		}
 	}
 	return out.String()
@@ -59,7 +66,7 @@ func DraftPostMortem(facts incident.Facts, timeline []incident.Entry, postMortem
 	}
 
 	out.WriteString("\n## Diagnosis\n")
-	for _, finding := range Diagnose(facts) {
+	for _, finding := range causes(facts) {
 		fmt.Fprintf(&out, "\n### %s\n\n", finding.Headline)
 		for _, line := range finding.Evidence {
 			fmt.Fprintf(&out, "- %s\n", webhook.Code(line))

@@ -61,7 +61,7 @@ func keyFacts(i *incident.Incident, rules policy.Escalation) []notify.Field {
 		{Label: "State", Value: state},
 		{Label: "Next", Value: next},
 		{Label: "Since", Value: incident.Stamp(i.OpenedAt)},
-		{Label: "Owner", Value: cmp.Or(i.Owner, "Nobody yet")},
+		{Label: "Owner", Value: cmp.Or(i.OwnedBy(), "Nobody yet")},
 	}
 }
 
@@ -99,7 +99,7 @@ func offered(i *incident.Incident) []notify.Verb {
 
 func linksOf(i *incident.Incident, to links.Links) []notify.Link {
 	list := []notify.Link{{Label: "Dashboard", URL: to.Dashboard(i)}}
-	if workflow := to.Escalation(i.Speaker()); workflow != "" {
+	if workflow := to.Escalation(i); workflow != "" {
 		list = append(list, notify.Link{Label: "Temporal", URL: workflow})
 	}
 	return list
@@ -157,11 +157,12 @@ func briefing(title string, facts incident.Facts, to links.Links) notify.Message
 	}
 }
 
-func page(facts incident.Facts, to links.Links) notify.Page {
+// page words one. why is empty unless it is not the audience's first, or not theirs by rights.
+func page(facts incident.Facts, why string, to links.Links) notify.Page {
 	likeliest := Diagnose(facts)[0]
 	return notify.Page{
 		Incident: facts.ID, Endpoint: facts.Endpoint, Critical: facts.Urgent(), Links: linksOf(facts.Incident, to),
-		Summary: fmt.Sprintf("%s. %s. Deliveries: %s.", headline(facts.Incident), likeliest.Headline, impact(facts.Counts)),
+		Summary: strings.TrimSpace(fmt.Sprintf("%s. %s. Deliveries: %s. %s", headline(facts.Incident), likeliest.Headline, impact(facts.Counts), why)),
 		Details: append(fields(facts),
 			notify.Field{Label: "Diagnosis", Value: strings.Join(diagnosisParagraphs(facts), "\n\n")},
 			notify.Field{Label: "Next step", Value: likeliest.NextStep},

@@ -78,7 +78,7 @@ func TestMiddleware(t *testing.T) {
 		want   int
 	}{
 		"signed":           {[]byte(body), signed, http.StatusOK},
-		"largest envelope": {largest, signature.Sign(largest, secret), http.StatusOK},
+		"largest envelope": {largest.Bytes(), signature.Sign(largest.Bytes(), secret), http.StatusOK},
 		"unsigned":         {[]byte(body), "", http.StatusUnauthorized},
 		"changed":          {[]byte(body + " "), signed, http.StatusUnauthorized},
 		"too large":        {tooLarge, signature.Sign(tooLarge, secret), http.StatusUnauthorized},

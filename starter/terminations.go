@@ -66,6 +66,11 @@ func (s *starter) settleTerminatedSince(ctx context.Context, since time.Time, se
 }
 
 func (s *starter) settleTerminated(ctx context.Context, workflowID, runID string) error {
+	// A reset terminates a run too, but its work goes on in another.
+	ended, err := s.temporal.DescribeWorkflowExecution(ctx, workflowID, runID)
+	if err != nil && !notRunning(err) || ended.GetWorkflowExtendedInfo().GetResetRunId() != "" {
+		return err
+	}
 	prefix, subject, _ := strings.Cut(workflowID, "/")
 	switch prefix + "/" {
 	case names.DeliveryPrefix:

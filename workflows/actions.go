@@ -3,6 +3,7 @@ package workflows
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -17,6 +18,8 @@ const maxActionInput = 4096
 // actionSignals is the channel of one verb.
 type actionSignals struct {
 	verb notify.Verb
+	// taken counts the signals received.
+	taken int
 	workflow.ReceiveChannel
 }
 
@@ -24,10 +27,12 @@ type actionSignals struct {
 func (e *escalation) offerActions(ctx workflow.Context) error {
 	for _, verb := range notify.Verbs {
 		description := fmt.Sprintf(`%s the incident. Input: {"by": "your name", "note": "why"}`, verb)
-		e.actions = append(e.actions, actionSignals{verb,
-			workflow.GetSignalChannelWithOptions(ctx, string(verb), workflow.SignalChannelOptions{Description: description})})
+		e.actions = append(e.actions, &actionSignals{verb: verb,
+			ReceiveChannel: workflow.GetSignalChannelWithOptions(ctx, string(verb), workflow.SignalChannelOptions{Description: description})})
 		if err := workflow.SetUpdateHandlerWithOptions(ctx, string(verb),
-			func(ctx workflow.Context, input json.RawMessage) (string, error) { return e.act(ctx, verb, input) },
+			func(ctx workflow.Context, input json.RawMessage) (string, error) {
+				return e.act(ctx, verb, input, workflow.GetInfo(ctx).FirstRunID+"/update/"+workflow.GetCurrentUpdateInfo(ctx).ID)
+			},
 			workflow.UpdateHandlerOptions{Description: description, Validator: checkActionSize}); err != nil {
 			return err
 		}
@@ -43,7 +48,7 @@ func checkActionSize(input json.RawMessage) error {
 }
 
 func (e *escalation) actionSignaled() bool {
-	return slices.ContainsFunc(e.actions, func(signals actionSignals) bool { return signals.Len() > 0 })
+	return slices.ContainsFunc(e.actions, func(signals *actionSignals) bool { return signals.Len() > 0 })
 }
 
 func (e *escalation) takeSignaledActions(ctx workflow.Context) {
@@ -54,18 +59,20 @@ func (e *escalation) takeSignaledActions(ctx workflow.Context) {
 				continue
 			}
 			e.acting++
+			signals.taken++
+			// A signal has no ID that a workflow can see, but a reset sends them again in their order.
+			key := fmt.Sprintf("%s/%s/%d/%x", originalRunID(ctx), signals.verb, signals.taken, crc32.ChecksumIEEE(input))
 			workflow.Go(ctx, func(ctx workflow.Context) {
-				// A signal has no answer. A refusal shows as the failed activity, and in the timeline.
-				_, _ = e.act(ctx, signals.verb, input)
+				_, _ = e.act(ctx, signals.verb, input, key) // a refusal shows in the details
 				e.acting--
 			})
 		}
 	}
 }
 
-func (e *escalation) act(ctx workflow.Context, verb notify.Verb, input json.RawMessage) (outcome string, err error) {
-	defer func() { e.stale = true }()
+func (e *escalation) act(ctx workflow.Context, verb notify.Verb, input json.RawMessage, key string) (outcome string, err error) {
 	err = workflow.ExecuteActivity(step(ctx, "Action: "+string(verb)), escalations.Act,
-		activities.ActInput{Endpoint: e.endpoint, Verb: verb, Input: string(input)}).Get(ctx, &outcome)
-	return outcome, err
+		activities.ActInput{Endpoint: e.endpoint, Verb: verb, Input: string(input), Key: key}).Get(ctx, &outcome)
+	e.stale, e.refused = true, refusalNote(string(verb), err)
+	return outcome, refusal(err)
 }

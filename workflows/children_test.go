@@ -100,11 +100,11 @@ func TestAPostMortemRemindsAt24HoursAndIsOverdueAt48(t *testing.T) {
 	assert.Equal(t, "https://docs.example.com/1", link)
 	timeline, err := w.store.Timeline(t.Context(), 1)
 	require.NoError(t, err)
-	require.Len(t, timeline, 5)
+	require.Len(t, timeline, 6)
 	for i, want := range []struct {
 		at   time.Duration
 		text string
-	}{{0, "needs a post-mortem"}, {24 * time.Hour, "Reminder"}, {48 * time.Hour, "is overdue"}, {60 * time.Hour, "Submitted"}} {
+	}{{0, "needs a post-mortem"}, {24 * time.Hour, "Reminder"}, {48 * time.Hour, "is overdue"}, {50 * time.Hour, "was refused: link"}, {60 * time.Hour, "Submitted"}} {
 		assert.Equal(t, start.Add(want.at), timeline[i+1].At)
 		assert.Contains(t, timeline[i+1].Text, want.text)
 	}

@@ -67,6 +67,9 @@ func (d *delivery) attemptAtOnce(ctx workflow.Context) error {
 func (d *delivery) attemptUnderPolicy(ctx workflow.Context) error {
 	drain(d.wake)
 	drain(d.ended)
+	// Temporal's retries happen out of the workflow's sight, so any count here would go stale.
+	workflow.SetCurrentDetails(ctx, d.details(fmt.Sprintf("**`pending`**, and being tried, up to %d times in all. The **Pending Activities** tab has "+
+		"the count so far, and every attempt, in its last failure. The first were:", d.progress.Budget)))
 	ctx, abandon := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: activities.AttemptTimeout, HeartbeatTimeout: activities.HeartbeatTimeout,
 		RetryPolicy: retryPolicy(d.progress.Budget - d.spent),
@@ -104,7 +107,7 @@ func (d *delivery) learn(ctx workflow.Context, attempt workflow.Future) error {
 		return err
 	}
 	d.progress, d.spent, d.faults = progress, progress.Spent, 0
-	workflow.SetCurrentDetails(ctx, d.details())
+	workflow.SetCurrentDetails(ctx, d.details(d.standing()))
 	return nil
 }
 
@@ -146,17 +149,19 @@ func (d *delivery) outcome() (webhook.Progress, error) {
 	}
 }
 
-func (d *delivery) details() string {
+func (d *delivery) standing() string {
 	text := fmt.Sprintf("**%s**, with %d of %d attempts spent.", webhook.Code(string(d.progress.Status)), d.progress.Spent, d.progress.Budget)
 	switch {
 	case d.progress.Reason != "":
 		text += " " + webhook.Code(d.progress.Reason)
 	case d.progress.Hold != "":
 		text += fmt.Sprintf(" Held, because %s.", d.progress.Hold)
-	case d.progress.Status == webhook.Pending:
-		text += " The pending activity's last failure lists the attempts since."
 	}
-	lines := []string{text, ""}
+	return text
+}
+
+func (d *delivery) details(standing string) string {
+	lines := []string{standing, ""}
 	for _, attempt := range d.progress.Attempts {
 		lines = append(lines, "- "+webhook.Code(attempt))
 	}

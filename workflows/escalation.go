@@ -14,8 +14,8 @@ import (
 )
 
 // Escalation walks an endpoint's incident through the tiers, and is the parent
-// of all that is done about it. It completes once the incident has resolved and
-// everyone has been told.
+// of all that is done about it. It completes once the incident has resolved,
+// everyone has been told, and no failed delivery is left to redeliver.
 func Escalation(cancelable workflow.Context, endpoint string) error {
 	// Canceling ends no incident, so it only makes this run hand over to the next.
 	ctx, _ := workflow.NewDisconnectedContext(cancelable)
@@ -31,11 +31,14 @@ func Escalation(cancelable workflow.Context, endpoint string) error {
 		if err := e.review(ctx); err != nil {
 			return err
 		}
+		if e.view.Superseded { // this run stays the page of its own incident
+			break
+		}
 		e.sendNotices()
 		if err := e.startChildren(ctx); err != nil {
 			return err
 		}
-		if !e.view.Open && e.idle(ctx) && !e.hasNews() {
+		if !e.view.Open && len(e.view.Failed) == 0 && e.idle(ctx) && !e.hasNews() {
 			return nil
 		}
 		if err := e.followPolicy(ctx, cancelable); err != nil {
@@ -58,8 +61,10 @@ type escalation struct {
 	// sending has the lanes with a notice under way, and children the workflow IDs started.
 	sending, children map[string]bool
 
-	actions []actionSignals
+	actions []*actionSignals
 	acting  int
+	// refused tells of the last action, if that was.
+	refused string
 }
 
 // followPolicy waits for news or for the next timed step, and takes that step.
@@ -87,13 +92,13 @@ func (e *escalation) review(ctx workflow.Context) error {
 	if err := workflow.ExecuteLocalActivity(local(ctx), escalations.Review, e.endpoint).Get(ctx, &view); err != nil {
 		return err
 	}
-	if view.Tier != e.view.Tier {
+	if view.Tier != e.view.Tier && !view.Superseded {
 		if err := workflow.UpsertTypedSearchAttributes(ctx, labels.Tier(view.Tier)); err != nil {
 			return err
 		}
 	}
 	e.view = view
-	workflow.SetCurrentDetails(ctx, view.Details)
+	workflow.SetCurrentDetails(ctx, e.refused+view.Details)
 	e.takeSignaledActions(ctx)
 	return nil
 }
@@ -157,5 +162,10 @@ func (e *escalation) handOver(ctx workflow.Context, canceled bool) error {
 		}
 	}
 	drain(e.wake)
+	latest := "its latest run"
+	if e.view.LatestRun != "" {
+		latest = "[" + latest + "](" + e.view.LatestRun + ")"
+	}
+	workflow.SetCurrentDetails(ctx, "**This run has ended, and these facts are as it last saw them.** To act, go to "+latest+".\n\n"+e.view.Details)
 	return workflow.NewContinueAsNewError(workflow.WithWorkflowTaskQueue(ctx, names.EscalationQueue), names.Escalation, e.endpoint)
 }

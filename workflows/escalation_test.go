@@ -43,7 +43,14 @@ func (w *world) outage(until time.Duration) {
 	w.answerFrom(until-time.Second, 200)
 }
 
+// redeliveredAt is after every test's story.
+const redeliveredAt = 4 * time.Hour
+
+// escalate runs the escalation to its end, for which what has failed must be sent again.
 func (w *world) escalate() {
+	w.answerFrom(redeliveredAt-time.Second, 200)
+	w.at(redeliveredAt, func() { w.SignalWorkflow(string(notify.Redeliver), nil) })
+	w.at(redeliveredAt+time.Hour, func() {})
 	w.ExecuteWorkflow(names.Escalation, endpoint)
 	require.NoError(w, w.GetWorkflowError())
 }
@@ -94,6 +101,7 @@ func TestOneRefusedPayloadPagesNoOne(t *testing.T) {
 	assert.Equal(t, minutes(0), w.toldAt(alert))
 	assert.Equal(t, minutes(1), w.toldAt(resolved))
 	assert.Empty(t, w.toldAt("PagerDuty"))
+	assert.Equal(t, []time.Duration{0, redeliveredAt}, w.requests, "the workflow was still there to redeliver it")
 }
 
 func TestMaxTierStopsTheClimb(t *testing.T) {
@@ -202,7 +210,7 @@ func TestAnEscalationHandsOverToANewRun(t *testing.T) {
 			w.ExecuteWorkflow(names.Escalation, endpoint)
 
 			require.True(t, workflow.IsContinueAsNewError(w.GetWorkflowError()), "%v", w.GetWorkflowError())
-			view, _, err := w.store.Review(t.Context(), endpoint)
+			view, _, err := w.store.Review(t.Context(), endpoint, "")
 			require.NoError(t, err)
 			assert.Equal(t, webhook.TierOnCall, view.Tier)
 			assert.Equal(t, start.Add(15*time.Minute), view.NextTierAt)

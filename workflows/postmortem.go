@@ -18,22 +18,33 @@ func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string
 	// Canceling excuses no post-mortem, so it only makes this run hand over to the next.
 	ctx, _ := workflow.NewDisconnectedContext(cancelable)
 	wake := workflow.GetSignalChannel(ctx, names.Wake)
-	submissions := workflow.GetSignalChannelWithOptions(ctx, names.Submit,
-		workflow.SignalChannelOptions{Description: `Submit it. Input: {"link": "https://…", "by": "your name"}`})
+	const howToSubmit = `Submit it. Input: {"link": "https://…", "by": "your name"}`
+	submissions := workflow.GetSignalChannelWithOptions(ctx, names.Submit, workflow.SignalChannelOptions{Description: howToSubmit})
+	var refused string
+	var updated bool
+	submit := func(ctx workflow.Context, input json.RawMessage) error {
+		err := workflow.ExecuteActivity(step(ctx, "Record the link"), escalations.SubmitPostMortem,
+			activities.SubmitInput{Incident: id, Input: string(input)}).Get(ctx, nil)
+		refused, updated = refusalNote(names.Submit, err), true
+		return refusal(err)
+	}
+	if err := workflow.SetUpdateHandlerWithOptions(ctx, names.Submit, submit, workflow.UpdateHandlerOptions{Description: howToSubmit, Validator: checkActionSize}); err != nil {
+		return "", err
+	}
+	defer func() { _ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) }) }()
 	var clock alarm
 	for submissions.Len() > 0 || cancelable.Err() == nil && !historyIsLong(ctx) {
 		drain(wake)
 		var input json.RawMessage
 		if submissions.ReceiveAsync(&input) {
-			// A bad link shows as the failed activity, and the wait goes on.
-			_ = workflow.ExecuteActivity(step(ctx, "Record the link"), escalations.SubmitPostMortem,
-				activities.SubmitInput{Incident: id, Input: string(input)}).Get(ctx, nil)
+			_ = submit(ctx, input) // a refusal shows in the details, and the wait goes on
 		}
+		updated = false
 		var draft activities.Draft
 		if err := workflow.ExecuteLocalActivity(local(ctx), escalations.DraftPostMortem, id).Get(ctx, &draft); err != nil || draft.Submitted() {
 			return draft.Link, err
 		}
-		workflow.SetCurrentDetails(ctx, draft.Markdown)
+		workflow.SetCurrentDetails(ctx, refused+draft.Markdown)
 
 		next, due := draft.Told+1, time.Time{}
 		if next <= incident.Overdue {
@@ -41,7 +52,7 @@ func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string
 		}
 		clock.set(ctx, due, "The next reminder")
 		if err := workflow.Await(ctx, func() bool {
-			return clock.rung() || wake.Len() > 0 || submissions.Len() > 0 || cancelable.Err() != nil
+			return clock.rung() || updated || wake.Len() > 0 || submissions.Len() > 0 || cancelable.Err() != nil
 		}); err != nil {
 			return "", err
 		}

@@ -4,6 +4,9 @@
 package workflows
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/hookgov/hookgov/activities"
 	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // These name the activities. The worker supplies the real receivers.
@@ -33,6 +37,29 @@ const (
 func historyIsLong(ctx workflow.Context) bool {
 	info := workflow.GetInfo(ctx)
 	return info.GetCurrentHistoryLength() >= maxHistory || info.GetContinueAsNewSuggested()
+}
+
+// originalRunID is the run's own, or that of the run which it is a reset of.
+func originalRunID(ctx workflow.Context) string {
+	info := workflow.GetInfo(ctx)
+	return cmp.Or(info.OriginalRunID, info.WorkflowExecution.RunID)
+}
+
+// refusal gives an activity's failure in its own words, where the UI would show only "activity error".
+func refusal(err error) error {
+	if cause, failed := errors.AsType[*temporal.ApplicationError](err); failed {
+		return temporal.NewNonRetryableApplicationError(cause.Message(), cause.Type(), nil)
+	}
+	return err
+}
+
+// refusalNote is Markdown that heads a workflow's details, since a signal gets no answer.
+func refusalNote(what string, err error) string {
+	cause, failed := errors.AsType[*temporal.ApplicationError](err)
+	if !failed {
+		return ""
+	}
+	return fmt.Sprintf("**The last `%s` was refused:** %s\n\n", what, webhook.Code(cause.Message()))
 }
 
 // untilDone retries for as long as the store or an outside service is down.

@@ -34,14 +34,14 @@ var verbs = map[string]notify.Verb{
 //
 // It answers 2xx to every well-formed event of PagerDuty's, wanted or not, since
 // three refusals in a row turn the subscription off for a day.
-func NewCallbackHandler(secrets []webhook.Secret, installation string, actor notify.Actor, log *slog.Logger) http.Handler {
+func NewCallbackHandler(secrets []webhook.Secret, installation string, actor notify.PageWatcher, log *slog.Logger) http.Handler {
 	return callbackHandler{secrets: secrets, installation: installation, actor: actor, log: log}
 }
 
 type callbackHandler struct {
 	secrets      []webhook.Secret
 	installation string
-	actor        notify.Actor
+	actor        notify.PageWatcher
 	log          *slog.Logger
 }
 
@@ -57,6 +57,8 @@ type webhookEvent struct {
 	Data struct {
 		IncidentKey string `json:"incident_key"`
 		Title       string `json:"title"`
+		// ResolveReason is set by a merge.
+		ResolveReason *json.RawMessage `json:"resolve_reason"`
 	} `json:"data"`
 }
 
@@ -109,8 +111,8 @@ func (h callbackHandler) refuse(w http.ResponseWriter, r *http.Request, err erro
 // handle returns an error only for a fault of our own.
 func (h callbackHandler) handle(ctx context.Context, event webhookEvent) error {
 	verb, wanted := verbs[event.Type]
-	incident, ours := incidentOf(h.installation, event.Data.IncidentKey, event.Data.Title)
-	if !wanted || !ours || event.isEcho() {
+	incident, audience, ours := pageOf(h.installation, event.Data.IncidentKey, event.Data.Title)
+	if !wanted || !ours {
 		return nil
 	}
 	log := h.log.With("incident", incident, "verb", verb, "event", event.ID)
@@ -118,14 +120,18 @@ func (h callbackHandler) handle(ctx context.Context, event webhookEvent) error {
 		log.WarnContext(ctx, "ignored a PagerDuty event that may be a replay", "occurred_at", event.OccurredAt)
 		return nil
 	}
-	action := notify.Action{Incident: incident, Verb: verb, Via: notify.ViaPagerDuty, At: event.OccurredAt, Key: "pagerduty/" + event.ID}
-	if strings.HasPrefix(event.Agent.Type, "user") {
-		action.By = event.Agent.Summary
-	}
-
 	ctx, cancel := context.WithTimeout(ctx, actTimeout)
 	defer cancel()
-	_, err := h.actor.Act(ctx, action)
+	var err error
+	switch key, byPerson := "pagerduty/"+event.ID, strings.HasPrefix(event.Agent.Type, "user"); {
+	case byPerson && event.Data.ResolveReason == nil:
+		_, err = h.actor.Act(ctx, notify.Action{
+			Incident: incident, Verb: verb, By: event.Agent.Summary, Via: notify.ViaPagerDuty, At: event.OccurredAt, Key: key, Page: audience,
+		})
+	case verb == notify.Acknowledge && event.Agent.Type != "": // the echo of our own call to the Events API
+	default:
+		err = h.actor.HearOfPage(ctx, notify.PageNews{Incident: incident, Audience: audience, Fate: event.fate(verb), At: event.OccurredAt, Key: key})
+	}
 	if rejection, ok := errors.AsType[*webhook.Rejection](err); ok {
 		log.InfoContext(ctx, "refused an action from PagerDuty", "reason", rejection.Message)
 		return nil
@@ -133,8 +139,14 @@ func (h callbackHandler) handle(ctx context.Context, event webhookEvent) error {
 	return err
 }
 
-// isEcho says whether the event reports no person's act, but our own call to the
-// Events API or a service's time-out.
-func (e webhookEvent) isEcho() bool {
-	return strings.HasPrefix(e.Agent.Type, "service") || strings.Contains(e.Agent.Type, "integration")
+// fate is what came of a page that no person acted on.
+func (e webhookEvent) fate(verb notify.Verb) notify.PageFate {
+	switch {
+	case e.Data.ResolveReason != nil:
+		return notify.PageMerged
+	case verb == notify.Acknowledge:
+		return notify.PageSilenced
+	default:
+		return notify.PageClosed
+	}
 }

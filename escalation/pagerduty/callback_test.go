@@ -31,7 +31,22 @@ func (f actorFunc) Act(ctx context.Context, action notify.Action) (string, error
 	return "Done.", f(ctx, action)
 }
 
+// watcher keeps the news of pages, and leaves actions to its function.
+type watcher struct {
+	actorFunc
+	heard []notify.PageNews
+}
+
+func (w *watcher) HearOfPage(_ context.Context, news notify.PageNews) error {
+	w.heard = append(w.heard, news)
+	return nil
+}
+
 func serveWith(actor actorFunc, request *http.Request) int {
+	return serveTo(&watcher{actorFunc: actor}, request)
+}
+
+func serveTo(actor *watcher, request *http.Request) int {
 	response := httptest.NewRecorder()
 	secrets := []webhook.Secret{"", "another subscription's", secret}
 	NewCallbackHandler(secrets, installation, actor, slog.New(slog.DiscardHandler)).ServeHTTP(response, request)
@@ -66,7 +81,6 @@ func TestWhatPeopleDoBecomesAnAction(t *testing.T) {
 		"null key":         {func(w *pagerdutyfake.Webhook) { w.NullKey = true }, notify.Resolve, "Lead"},
 		"PagerDuty's key":  {func(w *pagerdutyfake.Webhook) { w.Incident.DedupKey = "d3640fbd41094207" }, notify.Resolve, "Lead"},
 		"title edited":     {func(w *pagerdutyfake.Webhook) { w.Incident.Summary = "Billing" }, notify.Resolve, "Lead"},
-		"null agent":       {func(w *pagerdutyfake.Webhook) { w.Agent = pagerdutyfake.Agent{} }, notify.Resolve, ""},
 		"the latest retry": {func(w *pagerdutyfake.Webhook) { w.OccurredAt = w.OccurredAt.Add(-48 * time.Hour) }, notify.Resolve, "Lead"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -75,10 +89,30 @@ func TestWhatPeopleDoBecomesAnAction(t *testing.T) {
 			status, actions := serve(event.Request(t, callbackURL, "a retired secret", secret))
 			assert.Equal(t, http.StatusOK, status)
 			assert.Equal(t, []notify.Action{{
-				Incident: 7, Verb: c.verb, By: c.by, Via: notify.ViaPagerDuty,
+				Incident: 7, Verb: c.verb, By: c.by, Via: notify.ViaPagerDuty, Page: notify.Lead,
 				At: event.OccurredAt.Truncate(time.Millisecond).UTC(), Key: "pagerduty/" + event.ID,
 			}}, actions)
 		})
+	}
+}
+
+func TestAMergeOrAutomationIsNoPersonsAction(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*pagerdutyfake.Webhook)
+		fate   notify.PageFate
+	}{
+		"a merge":                  {func(w *pagerdutyfake.Webhook) { w.Merged = true }, notify.PageMerged},
+		"null agent":               {func(w *pagerdutyfake.Webhook) { w.Agent = pagerdutyfake.Agent{} }, notify.PageClosed},
+		"the service's time-out":   {func(w *pagerdutyfake.Webhook) { w.Agent.Type = "service_reference" }, notify.PageClosed},
+		"null agent, acknowledged": {func(w *pagerdutyfake.Webhook) { w.Agent, w.Type = pagerdutyfake.Agent{}, "incident.acknowledged" }, notify.PageSilenced},
+	} {
+		event := resolvedByLead(t, installation, "billing is failing")
+		c.change(&event)
+		actor := &watcher{actorFunc: func(context.Context, notify.Action) error { return errors.New("it acted") }}
+		assert.Equal(t, http.StatusOK, serveTo(actor, event.Request(t, callbackURL, secret)), name)
+		assert.Equal(t, []notify.PageNews{{
+			Incident: 7, Audience: notify.Lead, Fate: c.fate, At: event.OccurredAt.Truncate(time.Millisecond).UTC(), Key: "pagerduty/" + event.ID,
+		}}, actor.heard, name)
 	}
 }
 

@@ -81,20 +81,20 @@ func dedupKey(installation string, incident webhook.IncidentID, audience notify.
 }
 
 var (
-	keyPattern = regexp.MustCompile(`^hookgov-(.*)-([1-9][0-9]*)-[a-z]+$`)
+	keyPattern = regexp.MustCompile(`^hookgov-(.*)-([1-9][0-9]*)-([a-z]+)$`)
 	// Only the title's end counts, for a stranger's words may come before it.
 	markerPattern = regexp.MustCompile(`\[([^\[\]]+)\]$`)
 )
 
-// incidentOf finds which of this installation's incidents a page belongs to.
-func incidentOf(installation, incidentKey, title string) (webhook.IncidentID, bool) {
+// pageOf finds which of this installation's incidents a page belongs to, and whose it is.
+func pageOf(installation, incidentKey, title string) (_ webhook.IncidentID, _ notify.Audience, ours bool) {
 	key := keyPattern.FindStringSubmatch(incidentKey)
 	if marker := markerPattern.FindStringSubmatch(title); key == nil && marker != nil {
 		key = keyPattern.FindStringSubmatch(marker[1])
 	}
 	if key == nil || key[1] != installation {
-		return 0, false
+		return 0, "", false
 	}
 	incident, err := strconv.ParseInt(key[2], 10, 64)
-	return webhook.IncidentID(incident), err == nil
+	return webhook.IncidentID(incident), notify.Audience(key[3]), err == nil
 }

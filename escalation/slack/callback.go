@@ -18,8 +18,8 @@ const maxCallbackBytes = 4 << 20
 
 // NewCallbackHandler serves the Slack app's request URL. It acts on the presses
 // that Slack signed in the last five minutes; with an empty secret, on none.
-func NewCallbackHandler(signingSecret webhook.Secret, actor notify.Actor, log *slog.Logger) http.Handler {
-	return callbackHandler{secret: signingSecret, dispatcher: dispatcher{actor: actor, log: log}}
+func NewCallbackHandler(signingSecret webhook.Secret, installation string, actor notify.Actor, log *slog.Logger) http.Handler {
+	return callbackHandler{secret: signingSecret, dispatcher: dispatcher{installation: installation, actor: actor, log: log}}
 }
 
 type callbackHandler struct {
@@ -58,9 +58,10 @@ func (h callbackHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the body is not a form", http.StatusBadRequest)
 		return
 	}
-	action, asked, err := parsePress([]byte(form.Get("payload")))
+	action, asked, err := h.parsePress([]byte(form.Get("payload")))
 	switch {
 	case err != nil:
+		h.log.WarnContext(r.Context(), "could not take a press from Slack", "error", err)
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	case asked && !h.dispatch(r.Context(), action):
 		http.Error(w, "hookgov could not carry out the action; its log says why", http.StatusInternalServerError)

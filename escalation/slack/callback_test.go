@@ -24,7 +24,10 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const callbackURL = "/callbacks/slack"
+const (
+	callbackURL  = "/callbacks/slack"
+	installation = "ab12cd34"
+)
 
 var quiet = slog.New(slog.DiscardHandler)
 
@@ -56,7 +59,7 @@ func (r *recorder) taken() []notify.Action {
 
 func serve(actor notify.Actor, request *http.Request) int {
 	response := httptest.NewRecorder()
-	NewCallbackHandler(slackfake.SigningSecret, actor, quiet).ServeHTTP(response, request)
+	NewCallbackHandler(slackfake.SigningSecret, installation, actor, quiet).ServeHTTP(response, request)
 	return response.Code
 }
 
@@ -104,23 +107,24 @@ func TestWhatChangesNothing(t *testing.T) {
 		return slackfake.SignedRequest(t, callbackURL, text, now, slackfake.SigningSecret)
 	}
 	other, noIncident := press, press
-	other.Button.Value, noIncident.Button.Value = "8", "-1"
+	other.Button.Value, noIncident.Button.Value = "ffff0000/7", installation+"/-1"
 
 	for name, c := range map[string]struct {
 		request *http.Request
 		status  int
 	}{
-		"a link's button":  {signed(t, message.Press(t, "Dashboard", "oncall")), http.StatusOK},
-		"another kind":     {body(`payload={"type":"shortcut"}`), http.StatusOK},
-		"wrong secret":     {press.Request(t, callbackURL, now, "wrong"), http.StatusUnauthorized},
-		"stale":            {press.Request(t, callbackURL, now.Add(-6*time.Minute), slackfake.SigningSecret), http.StatusUnauthorized},
-		"from the future":  {press.Request(t, callbackURL, now.Add(time.Hour), slackfake.SigningSecret), http.StatusUnauthorized},
-		"unsigned":         {changed(func(r *http.Request) { r.Header.Del("X-Slack-Signature") }), http.StatusUnauthorized},
-		"another body":     {changed(func(r *http.Request) { r.Body = signed(t, other).Body }), http.StatusUnauthorized},
-		"a GET":            {changed(func(r *http.Request) { r.Method = http.MethodGet }), http.StatusMethodNotAllowed},
-		"too large":        {body(strings.Repeat("x", maxCallbackBytes+1)), http.StatusRequestEntityTooLarge},
-		"not JSON":         {body("payload=%7B"), http.StatusBadRequest},
-		"no such incident": {signed(t, noIncident), http.StatusBadRequest},
+		"a link's button":        {signed(t, message.Press(t, "Dashboard", "oncall")), http.StatusOK},
+		"another kind":           {body(`payload={"type":"shortcut"}`), http.StatusOK},
+		"wrong secret":           {press.Request(t, callbackURL, now, "wrong"), http.StatusUnauthorized},
+		"stale":                  {press.Request(t, callbackURL, now.Add(-6*time.Minute), slackfake.SigningSecret), http.StatusUnauthorized},
+		"from the future":        {press.Request(t, callbackURL, now.Add(time.Hour), slackfake.SigningSecret), http.StatusUnauthorized},
+		"unsigned":               {changed(func(r *http.Request) { r.Header.Del("X-Slack-Signature") }), http.StatusUnauthorized},
+		"another body":           {changed(func(r *http.Request) { r.Body = signed(t, other).Body }), http.StatusUnauthorized},
+		"a GET":                  {changed(func(r *http.Request) { r.Method = http.MethodGet }), http.StatusMethodNotAllowed},
+		"too large":              {body(strings.Repeat("x", maxCallbackBytes+1)), http.StatusRequestEntityTooLarge},
+		"not JSON":               {body("payload=%7B"), http.StatusBadRequest},
+		"another installation's": {signed(t, other), http.StatusBadRequest},
+		"no such incident":       {signed(t, noIncident), http.StatusBadRequest},
 	} {
 		t.Run(name, func(t *testing.T) {
 			actor := &recorder{}
@@ -134,7 +138,7 @@ func TestAnEmptySecretRefusesAll(t *testing.T) {
 	var logged bytes.Buffer
 	actor, response := &recorder{}, httptest.NewRecorder()
 	request := shown(t, alert().Message).Press(t, "Resolve", "oncall").Request(t, callbackURL, time.Now(), "")
-	NewCallbackHandler("", actor, slog.New(slog.NewTextHandler(&logged, nil))).ServeHTTP(response, request)
+	NewCallbackHandler("", installation, actor, slog.New(slog.NewTextHandler(&logged, nil))).ServeHTTP(response, request)
 	assert.Equal(t, http.StatusUnauthorized, response.Code)
 	assert.Empty(t, actor.taken())
 	assert.Contains(t, logged.String(), "HOOKGOV_SLACK_SIGNING_SECRET")

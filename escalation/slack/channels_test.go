@@ -125,6 +125,10 @@ func TestInvite(t *testing.T) {
 			people: []string{"gone@example.com", "UGONE", "U0", "U1"}, added: []string{"U1"},
 			refusal: "could not invite gone@example.com, UGONE;",
 		},
+		"some may not be invited": {
+			people: []string{"UELSEWHERE", "UEXTERNAL", "U1", "U2"}, added: []string{"U1", "U2"},
+			refusal: "could not invite UELSEWHERE, UEXTERNAL;",
+		},
 		"addresses may not be looked up": {
 			people: []string{"two@example.com", "U1"}, revoked: "users:read.email", added: []string{"U1"},
 			refusal: "two@example.com; the token lacks users:read.email",
@@ -135,6 +139,8 @@ func TestInvite(t *testing.T) {
 			fake.AddUser("U0", "")
 			fake.AddUser("U1", "")
 			fake.AddUser("U2", "two@example.com")
+			fake.RefuseInvitee("UELSEWHERE", "invitee_cant_see_channel")
+			fake.RefuseInvitee("UEXTERNAL", "no_external_invite_permission")
 			fake.RevokeScope(c.revoked)
 			id := fake.AddChannel(slackfake.Channel{Name: today, Members: []string{"U0", slackfake.BotID}})
 

@@ -44,7 +44,7 @@ func alert() notify.Post {
 		Paragraphs: []string{"The circuit opened."},
 		Links:      []notify.Link{{Label: "Dashboard", URL: "https://grafana.example/d/webhook-health?from=1&to=now"}},
 		Buttons:    notify.Verbs[:],
-		Incident:   7,
+		Incident:   7, Installation: installation,
 	}}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	slackapi "github.com/slack-go/slack"
+
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -46,7 +48,7 @@ func (c *Client) Invite(ctx context.Context, channelID string, people []string) 
 	}
 	refusal := &notify.Refusal{
 		Cause: "Slack could not invite " + webhook.Printable(strings.Join(leftOut, ", ")),
-		Mend:  "list only the user IDs or e-mail addresses of the workspace's members in escalation.responders",
+		Mend:  "list only the user IDs or e-mail addresses of members of the channel's own workspace in escalation.responders",
 	}
 	if lookup, ok := errors.AsType[*notify.Refusal](lookupRefusal); ok {
 		refusal.Mend = lookup.Mend
@@ -76,48 +78,47 @@ func (c *Client) userID(ctx context.Context, person string) (string, error) {
 	return id, err
 }
 
-// inviteBatch returns the IDs that could not be added. It first invites without
-// force, because only that call's failure says who is at fault.
+// inviteBatch returns the IDs that could not be added. One of those fails the whole call,
+// whose errors say who, so it goes again without them. Force is the last resort, as it names nobody.
 func (c *Client) inviteBatch(ctx context.Context, channelID string, ids []string) (failed []string, err error) {
-	err = c.callAsMember(ctx, invitePeople, channelID, func() error {
-		channel, err := c.api.InviteUsersToConversationContext(ctx, channelID, ids...)
-		return orNoResult(err, channel != nil)
-	})
-	refusal, _ := errors.AsType[refused](err)
-	if !aboutInvitee(refusal.answer.Err) {
-		return nil, err
+	invite := func(call func(context.Context, string, ...string) (*slackapi.Channel, error)) error {
+		return c.callAsMember(ctx, invitePeople, channelID, func() error {
+			channel, err := call(ctx, channelID, ids...)
+			return orNoResult(err, channel != nil)
+		})
 	}
-
-	rest := slices.Clone(ids)
-	for _, entry := range refusal.answer.Errors {
-		if fault := entry.ConversationsInviteResponseError; fault != nil && slices.Contains(rest, fault.User) {
-			rest = slices.DeleteFunc(rest, func(id string) bool { return id == fault.User })
-			if !alreadyThere(fault.Error) {
-				failed = append(failed, fault.User)
+	for ids = slices.Clone(ids); len(ids) > 0; {
+		err := invite(c.api.InviteUsersToConversationContext)
+		refusal, wasRefused := errors.AsType[refused](err)
+		if !wasRefused {
+			return failed, err
+		}
+		asked := len(ids)
+		for _, entry := range refusal.answer.Errors {
+			if fault := entry.ConversationsInviteResponseError; fault != nil && slices.Contains(ids, fault.User) {
+				ids = slices.DeleteFunc(ids, func(id string) bool { return id == fault.User })
+				if !alreadyThere(fault.Error) {
+					failed = append(failed, fault.User)
+				}
 			}
 		}
+		if len(ids) < asked {
+			continue
+		}
+		if len(ids) > 1 {
+			err = invite(c.api.ForceInviteUsersToConversationContext)
+		}
+		switch {
+		case err != nil && !alreadyThere(codeOf(err)):
+			return failed, err
+		case alreadyThere(refusal.answer.Err):
+			return failed, nil
+		}
+		return append(failed, ids...), nil // Slack blamed no one, so it may be any of them
 	}
-	if len(rest) == len(ids) && !alreadyThere(refusal.answer.Err) {
-		failed = ids // Slack blamed no one, so it may be any of them.
-	}
-	if len(rest) == 0 || len(ids) == 1 {
-		return failed, nil
-	}
-	err = c.call(ctx, invitePeople, channelID, func() error {
-		channel, err := c.api.ForceInviteUsersToConversationContext(ctx, channelID, rest...)
-		return orNoResult(err, channel != nil)
-	})
-	if aboutInvitee(codeOf(err)) {
-		err = nil
-	}
-	return failed, err
+	return failed, nil
 }
 
 func alreadyThere(code string) bool {
 	return code == "already_in_channel" || code == "cant_invite_self"
-}
-
-// aboutInvitee says whether a code speaks of one person, and not of the whole call.
-func aboutInvitee(code string) bool {
-	return alreadyThere(code) || slices.Contains([]string{"user_not_found", "cant_invite", "user_is_restricted", "ura_max_channels"}, code)
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
@@ -31,6 +32,10 @@ type interaction struct {
 		Username string `json:"username"`
 		Name     string `json:"name"`
 	} `json:"user"`
+	Container struct {
+		Channel   string `json:"channel_id"`
+		Timestamp string `json:"message_ts"`
+	} `json:"container"`
 	Actions []struct {
 		ID        string `json:"action_id"`
 		Value     string `json:"value"`
@@ -38,9 +43,16 @@ type interaction struct {
 	} `json:"actions"`
 }
 
+// buttonValue is a stored format: Slack keeps it for as long as the message.
+func buttonValue(installation string, incident webhook.IncidentID) string {
+	return fmt.Sprintf("%s/%d", installation, incident)
+}
+
+var errForeignButton = errors.New("the button is that of another hookgov, which shares this Slack app; give each installation an app of its own")
+
 // parsePress returns the action that a payload asks for. A link's button, or any
 // other kind of interaction, asks for none.
-func parsePress(payload []byte) (action notify.Action, asked bool, err error) {
+func (d dispatcher) parsePress(payload []byte) (action notify.Action, asked bool, err error) {
 	var in interaction
 	if err := json.Unmarshal(payload, &in); err != nil {
 		return action, false, fmt.Errorf("the payload is not an interaction: %w", err)
@@ -53,7 +65,13 @@ func parsePress(payload []byte) (action notify.Action, asked bool, err error) {
 	if !slices.Contains(notify.Verbs[:], verb) {
 		return action, false, nil
 	}
-	incident, err := strconv.ParseInt(button.Value, 10, 64)
+	installation, number, bound := strings.Cut(button.Value, "/")
+	if !bound {
+		number = button.Value
+	} else if installation != d.installation {
+		return action, false, errForeignButton
+	}
+	incident, err := strconv.ParseInt(number, 10, 64)
 	if err != nil || incident < 1 {
 		return action, false, errors.New("the button's value is not an incident's number")
 	}
@@ -64,6 +82,9 @@ func parsePress(payload []byte) (action notify.Action, asked bool, err error) {
 		Via:      notify.ViaSlack,
 		Key:      fmt.Sprintf("slack/%d/%s/%s/%s", incident, verb, in.User.ID, button.Timestamp),
 	}
+	if !bound { // an alert from before buttons named their installation
+		action.OnlyFrom = &notify.MessageRef{Channel: in.Container.Channel, Timestamp: in.Container.Timestamp}
+	}
 	// The timestamp is seconds since the epoch, with a fraction that a float would round.
 	if sinceEpoch, err := time.ParseDuration(button.Timestamp + "s"); err == nil {
 		action.At = time.Unix(0, 0).Add(sinceEpoch).UTC()
@@ -73,8 +94,9 @@ func parsePress(payload []byte) (action notify.Action, asked bool, err error) {
 
 // dispatcher hands presses to the actor, whichever way they came.
 type dispatcher struct {
-	actor notify.Actor
-	log   *slog.Logger
+	installation string
+	actor        notify.Actor
+	log          *slog.Logger
 }
 
 // dispatch returns in time for Slack's answer, and says whether to report success.
@@ -98,7 +120,7 @@ func (d dispatcher) act(ctx context.Context, action notify.Action) bool {
 	_, err := d.actor.Act(ctx, action)
 	if rejection, ok := errors.AsType[*webhook.Rejection](err); ok {
 		log.InfoContext(ctx, "refused an action from Slack", "reason", rejection.Message)
-		return true
+		return rejection.Reason != webhook.NotFound // which has no thread to be explained in
 	}
 	if err != nil {
 		log.ErrorContext(ctx, "could not carry out an action from Slack", "error", err)

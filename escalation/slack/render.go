@@ -2,6 +2,7 @@ package slack
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strconv"
@@ -27,6 +28,9 @@ const (
 	maxURL           = 3000
 	maxFallback      = 4000
 )
+
+// maxBlocksBytes is for the blocks as JSON. Slack states no limit, but has been seen to refuse about 13,000 characters.
+const maxBlocksBytes = 12_000
 
 // breakWindow is how far back from a section's limit a line's or a word's end is sought.
 const breakWindow = 300
@@ -74,10 +78,21 @@ func blocks(message notify.Message) []slackapi.Block {
 	if len(body)+len(sections) > room {
 		sections = textSections(strings.Join(paragraphs, "\n\n"))
 	}
-	if body = append(body, sections...); len(body) > room {
-		body = append(body[:room-1], textSections(cutNotice)...)
+	body = append(body, sections...)
+	if all := slices.Concat(body, controls); fits(all) {
+		return all
 	}
-	return append(body, controls...)
+	for {
+		body = body[:max(0, min(len(body), room)-1)]
+		if cut := slices.Concat(body, textSections(cutNotice), controls); fits(cut) || len(body) == 0 {
+			return cut
+		}
+	}
+}
+
+func fits(blocks []slackapi.Block) bool {
+	encoded, _ := json.Marshal(blocks) // they hold only text
+	return len(blocks) <= maxBlocks && len(encoded) <= maxBlocksBytes
 }
 
 func fieldSections(fields []notify.Field) []slackapi.Block {
@@ -125,9 +140,10 @@ func sectionEnd(text []rune) int {
 // linkButtons spells out as text the links that Slack would not take on a button,
 // for it would refuse the whole message with them.
 func linkButtons(links []notify.Link) (buttons []slackapi.BlockElement, spelledOut []string) {
+	room := maxURL // for all of them, which leaves most of maxBlocksBytes to the text
 	for i, link := range links {
 		target, err := url.Parse(link.URL)
-		if err != nil || !target.IsAbs() || target.Host == "" || len(link.URL) > maxURL || len(buttons) == maxButtons {
+		if room -= len(link.Label + link.URL); err != nil || !target.IsAbs() || target.Host == "" || room < 0 || len(buttons) == maxButtons {
 			spelledOut = append(spelledOut, link.Label+": "+link.URL)
 			continue
 		}
@@ -139,10 +155,10 @@ func linkButtons(links []notify.Link) (buttons []slackapi.BlockElement, spelledO
 
 func actionButtons(message notify.Message) []slackapi.BlockElement {
 	var buttons []slackapi.BlockElement
-	incident := strconv.FormatInt(int64(message.Incident), 10)
+	value := buttonValue(message.Installation, message.Incident)
 	for _, verb := range notify.Verbs {
 		if look := verbButtons[verb]; slices.Contains(message.Buttons, verb) {
-			buttons = append(buttons, slackapi.NewButtonBlockElement(string(verb), incident, plain(look.label, maxButtonLabel)).WithStyle(look.style))
+			buttons = append(buttons, slackapi.NewButtonBlockElement(string(verb), value, plain(look.label, maxButtonLabel)).WithStyle(look.style))
 		}
 	}
 	return buttons

@@ -12,11 +12,14 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
+// maxSockets is Slack's limit for one app.
+const maxSockets = 10
+
 // Listen takes presses over Socket Mode, reconnecting as often as it must. It
 // returns nil when ctx ends, or a *notify.Refusal if Slack will not have the token.
-func Listen(ctx context.Context, appToken webhook.Secret, apiURL string, actor notify.Actor, log *slog.Logger) error {
+func Listen(ctx context.Context, appToken webhook.Secret, apiURL, installation string, actor notify.Actor, log *slog.Logger) error {
 	l := listener{
-		dispatcher: dispatcher{actor: actor, log: log},
+		dispatcher: dispatcher{installation: installation, actor: actor, log: log},
 		socket:     socketmode.New(newAPI("", apiURL, slackapi.OptionAppLevelToken(appToken.Reveal()))),
 		token:      appToken,
 	}
@@ -43,6 +46,9 @@ func (l listener) receive(ctx context.Context, group *errgroup.Group) error {
 			return nil
 		case event = <-l.socket.Events:
 		}
+		if event.Type == socketmode.EventTypeHello && event.Request.NumConnections >= maxSockets {
+			l.log.WarnContext(ctx, "the Slack app has all the sockets that it may, so presses can be lost; give each installation an app of its own", "sockets", event.Request.NumConnections)
+		}
 		switch data := event.Data.(type) {
 		case *socketmode.ConnectedEvent:
 			l.log.InfoContext(ctx, "connected to Slack in Socket Mode")
@@ -66,9 +72,9 @@ func (l listener) receive(ctx context.Context, group *errgroup.Group) error {
 
 // answer leaves a failed action unacknowledged, so that Slack tells the person.
 func (l listener) answer(ctx context.Context, request *socketmode.Request) {
-	action, asked, err := parsePress(request.Payload)
+	action, asked, err := l.parsePress(request.Payload)
 	if err != nil {
-		l.log.WarnContext(ctx, "could not read a press from Slack", "error", err)
+		l.log.WarnContext(ctx, "could not take a press from Slack", "error", err)
 		return
 	}
 	if asked && !l.dispatch(ctx, action) {

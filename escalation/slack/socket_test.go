@@ -20,7 +20,7 @@ func listen(t *testing.T, fake *slackfake.Server, actor notify.Actor) context.Co
 	t.Helper()
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	ended := make(chan error)
-	go func() { ended <- Listen(ctx, slackfake.AppToken, fake.URL, actor, quiet) }()
+	go func() { ended <- Listen(ctx, slackfake.AppToken, fake.URL, installation, actor, quiet) }()
 	t.Cleanup(func() {
 		stop()
 		assert.NoError(t, <-ended)
@@ -60,7 +60,7 @@ func TestSocketModeGivesUpOnARefusedToken(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for _, token := range []webhook.Secret{"xapp-wrong", slackfake.Token} {
-		err := Listen(ctx, token, slackfake.New(t).URL, &recorder{}, quiet)
+		err := Listen(ctx, token, slackfake.New(t).URL, installation, &recorder{}, quiet)
 		requireRefusal(t, err, "HOOKGOV_SLACK_APP_TOKEN")
 		assert.NotContains(t, err.Error(), token.Reveal())
 	}

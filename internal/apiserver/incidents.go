@@ -56,7 +56,7 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 		}),
 		Members:      incidentMessages(facts.Grouped, facts.Rules),
 		DashboardUrl: s.Links.Dashboard(facts.Incident),
-		WorkflowUrl:  s.Links.Escalation(facts.Speaker()),
+		WorkflowUrl:  s.Links.Escalation(facts.Incident),
 	}, nil
 }
 
@@ -97,6 +97,6 @@ func incidentMessage(i *incident.Incident, rules policy.Escalation) *v1.Incident
 	return &v1.Incident{
 		Id: int64(i.ID), Endpoint: i.Endpoint, StormId: int64(i.Storm), Open: i.Open(), Tier: int32(i.Tier), Cause: i.Cause,
 		OpenedAt: stamp(i.OpenedAt), ResolvedAt: stamp(i.ResolvedAt), NextTierAt: stamp(i.NextTierAt(rules)), ResolvesAt: stamp(i.ResolvesAt(rules)),
-		Owner: i.Owner, HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
+		Owner: i.OwnedBy(), HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
 	}
 }

@@ -73,14 +73,16 @@ func (a timeAxis) x(at time.Time) share {
 }
 
 func (a timeAxis) when(step int) string {
-	return a.start.Add(time.Duration(step) * a.step).Format("Jan 2 15:04")
+	return a.start.Add(time.Duration(step) * a.step).Format("Jan 2 2006 15:04")
 }
 
 func (a timeAxis) ticks() (ticks []tick) {
 	gap := roundSpan(a.length(), maxTimeTicks)
 	for at := floor(a.start.Add(gap-1), gap); at.Before(a.start.Add(a.length())); at = at.Add(gap) {
 		layout := "15:04"
-		if at.Equal(floor(at, webhook.Day)) {
+		if gap >= 30*webhook.Day {
+			layout = "Jan 2 '06"
+		} else if at.Equal(floor(at, webhook.Day)) {
 			layout = "Jan 2"
 		}
 		ticks = append(ticks, tick{a.x(at), at.Format(layout)})
@@ -93,7 +95,7 @@ type band struct{ X, Width share }
 
 func (a timeAxis) bands(during []*incident.Incident, now time.Time) (bands []band) {
 	const thinnest = 0.4
-	for _, i := range during[:min(len(during), recalledIncidents)] {
+	for _, i := range during {
 		left := min(a.x(i.OpenedAt), 100-thinnest)
 		bands = append(bands, band{left, max(a.x(cmp.Or(i.ResolvedAt, now))-left, thinnest)})
 	}

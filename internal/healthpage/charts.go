@@ -101,7 +101,7 @@ func drawCharts(axis timeAxis, points []store.Point, bands []band) []chart {
 func (a timeAxis) stepOf(at time.Time) int { return int(at.Sub(a.start) / a.step) }
 
 func plotOutcomes(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
-	p := newPlot(axis, "Outcomes", "deliveries ended per "+span(axis.step), "No delivery ended in this range.")
+	p := newPlot(axis, "Outcomes", "deliveries and redeliveries ended per "+span(axis.step), "No delivery ended in this range.")
 	var highest int64
 	for _, tally := range steps {
 		highest = max(highest, tally.Delivered+tally.Failed+tally.Canceled)

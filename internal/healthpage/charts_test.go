@@ -28,7 +28,7 @@ func TestChartsShowWhatHappenedWhen(t *testing.T) {
 	assert.Equal(t, []string{"02:00", "02:01", "02:02", "02:03"}, outcomes.texts(".x text"))
 	assert.Equal(t, []string{"0", "1", "2"}, outcomes.texts(".y text"))
 	assert.Equal(t, []string{"delivered 3", "canceled 0", "failed 1", "incident"}, outcomes.texts(".legend li"))
-	assert.Equal(t, "Mar 4 02:01: delivered 1, failed 1", outcomes.texts(".tips title")[1])
+	assert.Equal(t, "Mar 4 2026 02:01: delivered 1, failed 1", outcomes.texts(".tips title")[1])
 	failed := outcomes.all(".failed rect")[0]
 	assert.Equal(t, []string{"28%", "0%", "50%"}, []string{failed.attr("x"), failed.attr("y"), failed.attr("height")}, "on top of the second step")
 

@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 const (
-	shownFailures = 8
+	shownPerGroup = 4
 	shownAttempts = 5
-	// shownUnsent keeps what is merely late behind a circuit from hiding the attempts that opened it.
-	shownUnsent = 2
-	// sampledPending is how many of the newest pending deliveries are searched for failed attempts.
-	sampledPending = 200
 )
 
 // logged is a delivery with its attempts, the oldest first.
@@ -29,6 +27,9 @@ func (l logged) Latest() []webhook.Attempt { return l.Attempts[l.Earlier():] }
 // Earlier counts the attempts before those.
 func (l logged) Earlier() int { return max(0, len(l.Attempts)-shownAttempts) }
 
+// Partial says that it may have had attempts before the first of these.
+func (l logged) Partial() bool { return len(l.Attempts) == store.MaxAttemptsListed }
+
 // LastWord is what the last failed attempt was told, or why it was told nothing.
 func (l logged) LastWord() string {
 	for _, attempt := range slices.Backward(l.Attempts) {
@@ -39,53 +40,75 @@ func (l logged) LastWord() string {
 	return ""
 }
 
-// failures are the newest deliveries of the range that failed, breached or await a retry.
-type failures struct {
-	Shown []logged
-	More  bool
+// group is all the deliveries that are amiss in one way, and the newest few of them.
+// Each way has its own, so that many of one hide none of another.
+type group struct {
+	Title, Scope string
+	// Command lists them.
+	Command string
+	Total   int
+	Shown   []logged
 }
 
-func (p *page) failures(ctx context.Context, q query) (failures, error) {
-	var found []webhook.Delivery
-	for _, search := range []struct {
-		webhook.Filter
-		limit int
-	}{
-		{webhook.Filter{Status: webhook.Failed}, shownFailures + 1},
-		{webhook.Filter{Breached: true}, shownFailures + 1},
-		{webhook.Filter{Status: webhook.Pending}, sampledPending},
-	} {
-		search.Endpoint, search.Since, search.Until = q.Service, q.From, q.To
-		rows, err := p.store.Deliveries(ctx, search.Filter, "", search.limit)
-		if err != nil {
-			return failures{}, err
-		}
-		found = append(found, rows...)
-	}
-	found = slices.DeleteFunc(found, func(d webhook.Delivery) bool { return d.Status == webhook.Pending && d.Spent == 0 && !d.Breached })
-	slices.SortFunc(found, func(a, b webhook.Delivery) int { return cmp.Compare(b.ID, a.ID) })
-	found = slices.CompactFunc(found, func(a, b webhook.Delivery) bool { return a.ID == b.ID })
+type failures struct {
+	Groups []group
+	// FailedElsewhen counts those that stand failed, and were accepted outside the range.
+	FailedElsewhen int
+	failed         int
+}
 
-	var list failures
-	unsent := 0
-	for _, row := range found {
-		if row.Status == webhook.Pending && row.Spent == 0 {
-			if unsent++; unsent > shownUnsent {
-				continue
-			}
+func (p *page) failures(ctx context.Context, q query) (found failures, err error) {
+	const inRange, now = "accepted in this range", "now"
+	list := "hookgov delivery list"
+	if q.Service != "" {
+		list += " --endpoint " + q.Service
+	}
+	failed := webhook.Filter{Endpoint: q.Service, Status: webhook.Failed}
+	if found.failed, err = p.store.CountDeliveries(ctx, failed); err != nil {
+		return found, err
+	}
+	found.FailedElsewhen = found.failed
+	for _, way := range []struct {
+		group
+		webhook.Filter
+	}{
+		{group{Title: "Still failed", Scope: inRange, Command: list + " --status failed"}, failed},
+		{group{Title: "Waiting after a failed request", Scope: now, Command: list + " --status pending"}, webhook.Filter{Retrying: true}},
+		{group{Title: "Waiting past their deadline", Scope: now, Command: list + " --status pending --breached"}, webhook.Filter{Status: webhook.Pending, Breached: true}},
+		{group{Title: "Delivered late", Scope: inRange, Command: list + " --status delivered --breached"}, webhook.Filter{Status: webhook.Delivered, Breached: true}},
+	} {
+		if way.Endpoint = q.Service; way.Scope == inRange {
+			way.Since, way.Until = q.From, q.To.Add(time.Microsecond)
 		}
+		if way.Total, err = p.store.CountDeliveries(ctx, way.Filter); err != nil {
+			return found, err
+		}
+		if way.Total == 0 {
+			continue
+		}
+		if way.Status == webhook.Failed {
+			found.FailedElsewhen = max(0, found.failed-way.Total)
+		}
+		if way.Shown, err = p.newest(ctx, way.Filter); err != nil {
+			return found, err
+		}
+		found.Groups = append(found.Groups, way.group)
+	}
+	return found, nil
+}
+
+func (p *page) newest(ctx context.Context, filter webhook.Filter) (newest []logged, err error) {
+	rows, err := p.store.Deliveries(ctx, filter, "", shownPerGroup)
+	for _, row := range rows {
 		delivery, attempts, err := p.store.Delivery(ctx, reader, row.ID)
 		if notFound(err) { // pruned just now
 			continue
 		} else if err != nil {
-			return failures{}, err
+			return nil, err
 		}
-		if list.Shown = append(list.Shown, logged{delivery, attempts}); len(list.Shown) == shownFailures {
-			break
-		}
+		newest = append(newest, logged{delivery, attempts})
 	}
-	list.More = len(found) > len(list.Shown)
-	return list, nil
+	return newest, err
 }
 
 // deliveryLog is the view of one delivery.

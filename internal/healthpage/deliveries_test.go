@@ -28,9 +28,9 @@ func TestRecentFailures(t *testing.T) {
 	s.wait(time.Second)
 
 	page := s.open("")
-	assert.Equal(t, []string{"retrying → crm", "late → crm", "failed → billing"}, page.texts(".failures .name"))
-	assert.Equal(t, []string{"pending", "delivered", "SLA breached", "delivery_failed", "SLA breached"}, page.texts(".failures .badge"))
-	assert.Equal(t, []string{"#1 server_error (HTTP 503)", "#2 server_error (HTTP 503)"}, page.all(".chips")[2].texts("li"))
+	assert.Equal(t, []string{"failed → billing", "retrying → crm", "late → crm"}, page.texts(".failures .name"))
+	assert.Equal(t, []string{"delivery_failed", "SLA breached", "pending", "delivered", "SLA breached"}, page.texts(".failures .badge"))
+	assert.Equal(t, []string{"#1 server_error (HTTP 503)", "#2 server_error (HTTP 503)"}, page.all(".chips")[0].texts("li"))
 	assert.Equal(t, "failed to billing", s.open(page.link("failed → billing")).text("h1"))
 	assert.Equal(t, []string{"failed → billing"}, s.open("var-service=billing").texts(".failures .name"))
 }
@@ -45,9 +45,19 @@ func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
 	require.NoError(t, s.store.Sweep(t.Context()))
 
 	page := s.open("")
-	assert.Equal(t, 2, strings.Count(page.text(".chips"), "not attempted"))
-	assert.Equal(t, 5, strings.Count(page.text(".chips"), "HTTP 503"))
-	assert.Contains(t, page.text(".more"), "hookgov delivery list --breached")
+	assert.Subset(t, page.texts("h2"), []string{"Still failed 5 accepted in this range · the newest 4", "Waiting past their deadline 20 now · the newest 4"})
+	assert.Equal(t, shownPerGroup, strings.Count(page.text(".chips"), "HTTP 503"))
+	assert.Contains(t, page.text(".more"), "hookgov delivery list --status pending --breached")
+}
+
+func TestAFailedProbeIsShown(t *testing.T) {
+	s := newSite(t, "billing")
+	s.trip("billing")
+	s.wait(time.Minute)
+	s.sendEvent("probing", "billing", webhook.Low, unavailable)
+	page := s.open("")
+	assert.Contains(t, page.texts("h2"), "Waiting after a failed request 1 now")
+	assert.Contains(t, page.texts(".chips"), "probe server_error (HTTP 503)")
 }
 
 func TestDeliveryShowsEveryAttempt(t *testing.T) {

@@ -36,6 +36,7 @@ var (
 type site struct {
 	testing.TB
 	store   *store.Store
+	rules   policy.Policy
 	page    *page
 	log     bytes.Buffer
 	elapsed atomic.Int64
@@ -43,7 +44,7 @@ type site struct {
 
 // newSite's endpoints were configured long enough ago not to be suspected of any trouble.
 func newSite(tb testing.TB, endpoints ...string) *site {
-	s := &site{TB: tb}
+	s := &site{TB: tb, rules: policy.Default()}
 	s.wait(-webhook.Day)
 	var err error
 	s.store, err = store.Open(tb.Context(), store.Options{Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now})
@@ -61,7 +62,7 @@ func (s *site) now() time.Time       { return start.Add(time.Duration(s.elapsed.
 func (s *site) wait(d time.Duration) { s.elapsed.Add(int64(d)) }
 
 func (s *site) configure(names ...string) {
-	document := policy.Document{Policy: policy.Default()}
+	document := policy.Document{Policy: s.rules}
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		endpoint, err := config.NormalizeEndpoint(webhook.Endpoint{
 			Name: name, URL: "https://" + name + ".example.com/hooks?token=url-credential", Secret: "a-signing-secret-never-shown", Events: []string{"*"},

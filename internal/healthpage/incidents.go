@@ -17,29 +17,35 @@ const (
 	// diagnosedIncidents is few, since each diagnosis counts the whole backlog.
 	diagnosedIncidents = 3
 	shownIncidents     = 15
-	shownResolved      = 5
-	// recalledIncidents is how far back resolved ones are looked for.
-	recalledIncidents = 200
+	shownResolved      = 10
+	// shadedIncidents is how many resolved ones the charts have room for.
+	shadedIncidents = 200
 )
 
 type incidents struct {
 	// Open has the most pressing first. A storm stands for its members.
 	Open   []openIncident
 	Hidden int
-	// Resolved are the latest that touch the range.
-	Resolved []*incident.Incident
+	// Resolved are the latest that touch the range, and ResolvedTotal counts all that do.
+	Resolved      []*incident.Incident
+	ResolvedTotal int
 	// Elsewhere says that an endpoint other than the chosen one has an open incident.
 	Elsewhere bool
-	// troubled names every endpoint that has an open one.
-	troubled []string
-	inRange  []*incident.Incident
+	// Every endpoint that has an open one is either troubled or recovering.
+	troubled, recovering []string
+	inRange              []*incident.Incident
 }
+
+// Unshaded says that the charts leave some out.
+func (found incidents) Unshaded() bool { return found.ResolvedTotal > shadedIncidents }
 
 type openIncident struct {
 	*incident.Incident
 	ResolvesAt, NextTierAt time.Time
 	// Finding is the likeliest explanation, for the first few only.
 	Finding *escalation.Finding
+	// Sampled is the one member of a storm whose requests the finding has read.
+	Sampled string
 }
 
 // NextTier is the one that starts at NextTierAt.
@@ -63,7 +69,11 @@ func (p *page) incidents(ctx context.Context, q query, rules policy.Escalation) 
 		return found, err
 	}
 	for _, i := range slices.Backward(open) {
-		if i.HasEndpoint() {
+		switch {
+		case !i.HasEndpoint():
+		case i.Recovering():
+			found.recovering = append(found.recovering, i.Endpoint)
+		default:
 			found.troubled = append(found.troubled, i.Endpoint)
 		}
 	}
@@ -76,17 +86,20 @@ func (p *page) incidents(ctx context.Context, q query, rules policy.Escalation) 
 			if err != nil {
 				return found, err
 			}
-			shown.Finding = &escalation.Diagnose(facts)[0]
+			if shown.Finding = &escalation.Diagnose(facts)[0]; i.IsStorm() && !i.Recovering() {
+				shown.Sampled = facts.Subject.Name
+			}
 		}
 		found.Open = append(found.Open, shown)
 	}
 	found.Hidden = len(open) - len(found.Open)
 
-	latest, err := p.store.Incidents(ctx, store.IncidentQuery{IncludeResolved: true, Endpoint: q.Service, Limit: recalledIncidents})
+	resolved, total, err := p.store.ResolvedIncidents(ctx, q.Service, q.From, q.To, shadedIncidents)
 	if err != nil {
 		return found, err
 	}
-	found.place(append(open, slices.DeleteFunc(withoutMembers(latest), (*incident.Incident).Open)...), q)
+	found.Resolved, found.ResolvedTotal = resolved[:min(len(resolved), shownResolved)], total
+	found.inRange = append(slices.DeleteFunc(open, func(i *incident.Incident) bool { return i.IsDrill() || i.OpenedAt.After(q.To) }), resolved...)
 	if q.Service != "" {
 		found.Elsewhere, err = p.troubleElsewhere(ctx, q.Service)
 	}
@@ -105,19 +118,6 @@ func (p *page) openIncidents(ctx context.Context, endpoint string) (open []*inci
 func (p *page) troubleElsewhere(ctx context.Context, endpoint string) (bool, error) {
 	open, err := p.store.Incidents(ctx, store.IncidentQuery{Limit: shownIncidents})
 	return slices.ContainsFunc(open, func(i *incident.Incident) bool { return i.HasEndpoint() && i.Endpoint != endpoint }), err
-}
-
-// place keeps those that touch the range.
-func (found *incidents) place(all []*incident.Incident, q query) {
-	for _, i := range all {
-		if i.IsDrill() || i.OpenedAt.After(q.To) || !i.Open() && i.ResolvedAt.Before(q.From) {
-			continue
-		}
-		found.inRange = append(found.inRange, i)
-		if !i.Open() && len(found.Resolved) < shownResolved {
-			found.Resolved = append(found.Resolved, i)
-		}
-	}
 }
 
 // withoutMembers drops each incident whose storm is in the list too.

@@ -3,6 +3,7 @@ package healthpage
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -20,6 +21,8 @@ type overview struct {
 	Priorities []priorityHealth
 	Charts     []chart
 	Failures   failures
+	// Retention is set if the range begins before what the log keeps.
+	Retention time.Duration
 	// owedSince is when the oldest unsent notification was due; zero if there is none.
 	owedSince time.Time
 }
@@ -48,12 +51,19 @@ func (p *page) overview(ctx context.Context, around frame) (*overview, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the backlog: %w", err)
 	}
+	overdue, err := p.store.OverduePriorities(ctx, q.Service)
+	if err != nil {
+		return nil, fmt.Errorf("read what is overdue: %w", err)
+	}
+	if o.Now.Sub(q.From) > rules.Retention {
+		o.Retention = rules.Retention
+	}
 	axis := newTimeAxis(q.From, q.To)
 	points, err := p.store.Series(ctx, q.Service, q.From.Truncate(time.Minute), q.To, axis.step)
 	if err != nil {
 		return nil, fmt.Errorf("read the outcomes: %w", err)
 	}
-	o.Priorities = prioritiesHealth(rules, backlog, points, o.Now)
+	o.Priorities = prioritiesHealth(rules, backlog, overdue, points)
 	o.Charts = drawCharts(axis, points, axis.bands(o.Incidents.inRange, o.Now))
 	o.Verdict = o.judge()
 	o.Title, o.Refresh = o.Verdict.Headline, q.refresh
@@ -64,15 +74,16 @@ func (p *page) overview(ctx context.Context, around frame) (*overview, error) {
 type priorityHealth struct {
 	store.Backlog
 	store.Tally
+	// Deadline is the policy's now. Each delivery is judged by the one that it was accepted with.
 	Deadline time.Duration
 	Overdue  bool
 }
 
-func prioritiesHealth(rules policy.Policy, backlog []store.Backlog, points []store.Point, now time.Time) []priorityHealth {
+func prioritiesHealth(rules policy.Policy, backlog []store.Backlog, overdue []webhook.Priority, points []store.Point) []priorityHealth {
 	all := make([]priorityHealth, len(backlog))
 	for i, waiting := range backlog {
 		health := priorityHealth{Backlog: waiting, Deadline: rules.Priorities[waiting.Priority].Deadline}
-		health.Overdue = !waiting.OldestSince.IsZero() && now.Sub(waiting.OldestSince) > health.Deadline
+		health.Overdue = slices.Contains(overdue, waiting.Priority)
 		for _, point := range points {
 			if point.Priority == waiting.Priority {
 				add(&health.Tally, point.Tally)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -79,7 +80,7 @@ func TestAlertLinkOpensOnTheIncident(t *testing.T) {
 	assert.Contains(t, page.text(".next"), "Tell its owner")
 	assert.Contains(t, page.text(".evidence"), "5 × server_error (HTTP 503)")
 	assert.Subset(t, page.texts(".incident dd"), []string{"5 hit (0 critical), 5 failed", "Nobody yet", "Tier 2 in 4m 14s"})
-	assert.Equal(t, uiLinks.Escalation("billing"), page.link("Temporal"))
+	assert.Equal(t, uiLinks.Escalation(open[0]), page.link("Temporal"))
 	assert.Equal(t, []string{"–", "–", "–", "16.66%"}, page.texts(".figure"), "crm's success is not counted")
 	assert.Equal(t, []string{"billing incident 1 · 5 failures in a row · probes in 15s · last success 45s ago open"}, page.texts(".circuits li"))
 	assert.Equal(t, []string{"1", "overdue 45s"}, page.texts("tbody td")[:2])
@@ -121,6 +122,48 @@ func TestStormIsOneStory(t *testing.T) {
 	assert.Len(t, page.all(".likeliest"), diagnosedIncidents)
 	assert.Contains(t, page.texts(".likeliest")[0], "our own infrastructure")
 	assert.Contains(t, s.open("var-service="+names[29]).text("h3"), "part of storm")
+}
+
+func TestAMemberHasItsStormsOwner(t *testing.T) {
+	names := numbered(6)
+	s := newSite(t, names...)
+	for _, name := range names {
+		s.send(name, webhook.Low, unavailable)
+	}
+	_, err := s.store.Act(t.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 5, By: "oncall"})
+	require.NoError(t, err)
+	assert.Contains(t, s.open("var-service="+names[5]).texts(".incident dd"), "oncall, through its storm")
+}
+
+func TestTheQuietTimeIsNotAnOutage(t *testing.T) {
+	s := newSite(t, "billing")
+	s.send("billing", webhook.Low, unavailable)
+	s.send("billing", webhook.Low, success)
+	page := s.open("")
+	assert.Equal(t, "billing is recovering", page.text("h1"))
+	assert.Equal(t, "The trouble has passed", page.text(".likeliest"))
+	assert.Contains(t, page.text(".next"), "1 delivery that stands failed")
+}
+
+func TestEachDeliveryIsJudgedByItsOwnDeadline(t *testing.T) {
+	setDeadline := func(s *site, deadline time.Duration) {
+		s.rules.Priorities[webhook.Normal] = policy.Class{Deadline: deadline, Attempts: 2}
+		s.configure("billing")
+	}
+	s := newSite(t, "billing")
+	s.accept("invoice.paid", "billing", webhook.Normal)
+	setDeadline(s, time.Minute)
+	s.wait(10 * time.Minute)
+	assert.Contains(t, s.open("").text(".verdict"), "none overdue")
+
+	s.accept("invoice.paid", "billing", webhook.Normal)
+	setDeadline(s, webhook.Day)
+	s.wait(2 * time.Minute)
+	assert.Contains(t, s.open("").text(".verdict"), "Overdue: normal")
+}
+
+func TestALongRangeHasItsYearsAndSaysWhatIsKept(t *testing.T) {
+	assert.Contains(t, newSite(t).open("from=now-365d").texts("h2"), "SLA by priority Mar 4 2025 02:00 to Mar 4 2026 02:00 UTC · only the last 30d are kept")
 }
 
 func numbered(n int) (names []string) {

@@ -105,11 +105,16 @@ func parseTime(field, text string, now time.Time) (time.Time, error) {
 		millis, err := strconv.ParseInt(text, 10, 64)
 		return time.UnixMilli(millis).UTC(), err
 	}
-	if at, err := time.Parse(time.RFC3339, text); err == nil && at.Unix() >= 0 {
-		return at.UTC(), nil
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil && at.Unix() >= 0 {
+			if layout == time.DateOnly && field == "to" { // a range takes in its last day
+				at = at.Add(webhook.Day)
+			}
+			return at.UTC(), nil
+		}
 	}
 	return time.Time{}, webhook.Reject(webhook.Invalid, field,
-		"%q is not a time; write now, now-1h (or s, m, d, w), milliseconds since 1970, or 2026-01-02T03:04:05Z", text)
+		"%q is not a time; write now, now-1h (or s, m, d, w), milliseconds since 1970, 2026-01-02 or 2026-01-02T03:04:05Z", text)
 }
 
 func (q *query) parseRefresh(now time.Time) (err error) {

@@ -20,6 +20,9 @@ func TestRange(t *testing.T) {
 		"from=now-2w&to=now-1d":                {-14 * webhook.Day, -webhook.Day},
 		"from=now-366d":                        {-maxRange, 0},
 		"from=1772589540000&to=1772590500000":  {-time.Minute, 15 * time.Minute},
+		"from=2026-03-01":                      {-3*webhook.Day - 2*time.Hour, 0},
+		"from=2026-03-03&to=2026-03-03":        {-26 * time.Hour, -2 * time.Hour},
+		"from=2026-03-04+01:30":                {-30 * time.Minute, 0},
 		"from=2026-03-04T01:30:00.000Z":        {-30 * time.Minute, 0},
 	} {
 		q, err := parseQuery(raw, start)

@@ -48,17 +48,29 @@ func (o *overview) judge() verdict {
 	if breached > 0 {
 		v.Details = append(v.Details, count(breached, "SLA was", "SLAs were")+" breached in this range.")
 	}
+	if failed := o.Failures.failed; failed > 0 {
+		v.Details = append(v.Details, count(failed, "delivery stands", "deliveries stand")+" failed.")
+	}
 	return v
 }
 
+// subjectOf begins a sentence about some endpoints.
+func subjectOf(endpoints []string) string {
+	switch len(endpoints) {
+	case 1:
+		return endpoints[0] + " is"
+	case 2:
+		return endpoints[0] + " and " + endpoints[1] + " are"
+	}
+	return number(len(endpoints)) + " endpoints are"
+}
+
 func (o *overview) headline() verdict {
-	switch troubled, service := o.Incidents.troubled, o.Query.Service; {
-	case len(troubled) == 1:
-		return verdict{Tone: bad, Headline: troubled[0] + " is in trouble"}
-	case len(troubled) == 2:
-		return verdict{Tone: bad, Headline: troubled[0] + " and " + troubled[1] + " are in trouble"}
-	case len(troubled) > 2:
-		return verdict{Tone: bad, Headline: number(len(troubled)) + " endpoints are in trouble"}
+	switch troubled, recovering, service := o.Incidents.troubled, o.Incidents.recovering, o.Query.Service; {
+	case len(troubled) > 0:
+		return verdict{Tone: bad, Headline: subjectOf(troubled) + " in trouble"}
+	case len(recovering) > 0:
+		return verdict{Tone: warning, Headline: subjectOf(recovering) + " recovering"}
 	case o.Circuits.Total == 0 && service != "":
 		return verdict{neutral, "There is no endpoint named " + service, []string{"If it has been removed, what it did before is still shown here."}}
 	case o.Circuits.Total == 0:

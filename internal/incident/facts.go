@@ -50,6 +50,9 @@ type Outbreak struct {
 	Tenant, Host string
 }
 
+// SampledFailures is how many failed attempts a diagnosis looks at.
+const SampledFailures = 200
+
 // ChangeWindow is how long before trouble a change is suspected of it.
 const ChangeWindow = time.Hour
 
@@ -90,6 +93,10 @@ type View struct {
 	// Open is false for a storm's member, which needs no workflow of its own.
 	Open bool         `json:"open"`
 	Tier webhook.Tier `json:"tier"`
+	// Failed has the incidents whose deliveries still stand failed, the newest few first.
+	Failed []StillFailed `json:"failed,omitempty"`
+	// Superseded says that this run has shown an earlier incident, whose links lead to it.
+	Superseded bool `json:"superseded,omitempty"`
 	// At most one of ResolvesAt and NextTierAt is set. The second is also when a
 	// storm pages for a later member, at the tier that it has.
 	ResolvesAt time.Time `json:"resolves_at,omitzero"`
@@ -101,6 +108,14 @@ type View struct {
 	PostMortems  []webhook.IncidentID   `json:"postmortems,omitempty"`
 	// Details is Markdown for the Temporal UI.
 	Details string `json:"details,omitempty"`
+	// LatestRun is the address of whichever run is the newest, or empty.
+	LatestRun string `json:"latest_run,omitempty"`
+}
+
+// StillFailed counts an incident's deliveries that stand failed.
+type StillFailed struct {
+	Incident   webhook.IncidentID `json:"incident"`
+	Deliveries int                `json:"deliveries"`
 }
 
 // OwedNotice is a notice as a workflow sees it.

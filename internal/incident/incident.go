@@ -4,6 +4,7 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -42,6 +43,8 @@ type Incident struct {
 	LastTroubleAt time.Time `json:"last_trouble_at"`
 	// Serious is false while refused payloads below critical are the only trouble.
 	Serious bool `json:"serious,omitempty"`
+	// OnlyLate says that no request has brought trouble since the last success, or the opening.
+	OnlyLate bool `json:"only_late,omitempty"`
 	// QuietSince is zero unless all is well again.
 	QuietSince time.Time `json:"quiet_since,omitzero"`
 
@@ -66,10 +69,15 @@ type Incident struct {
 	Summary notify.MessageRef `json:"summary,omitzero"`
 	// Shown is the state that the alert was last asked to show.
 	Shown string `json:"shown,omitempty"`
+	// RunID is the latest run of its escalation's workflow that showed it.
+	RunID string `json:"run_id,omitempty"`
+	lostPages
 	stormState
 
-	entries []Entry
-	notices []Notice
+	// stormOwner is a member's storm's, as Follow last read it.
+	stormOwner string
+	entries    []Entry
+	notices    []Notice
 }
 
 // Counts are of deliveries.
@@ -99,6 +107,8 @@ type Trouble struct {
 	Minor bool
 	// Critical is true where a critical delivery is hit.
 	Critical bool
+	// Late is true for a breach by a delivery that has not failed.
+	Late bool
 }
 
 // New opens an incident at Tier 1. storm is zero for one that is told by itself.
@@ -134,6 +144,12 @@ func NewDrill(id webhook.IncidentID, by string, step time.Duration, maxTier webh
 
 // Open reports whether it is unresolved.
 func (i *Incident) Open() bool { return i.ResolvedAt.IsZero() }
+
+// OwnedBy is who has acknowledged it, or else its storm. It is empty if nobody has.
+func (i *Incident) OwnedBy() string { return cmp.Or(i.Owner, i.stormOwner) }
+
+// Recovering reports whether it is in the quiet time after more than refused payloads.
+func (i *Incident) Recovering() bool { return i.Open() && i.Serious && !i.QuietSince.IsZero() }
 
 // IsDrill reports whether it is only a test.
 func (i *Incident) IsDrill() bool { return i.DrillStep > 0 }
@@ -177,6 +193,7 @@ func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 // Health is what an endpoint's recovery is judged by.
 type Health struct {
 	CircuitClosed bool
+	Forced        bool
 	Overdue       bool
 	LastSuccessAt time.Time
 	// Retired is true of an endpoint that has been removed for good, from which
@@ -187,7 +204,8 @@ type Health struct {
 // Observe starts or ends the quiet time.
 func (i *Incident) Observe(health Health, now time.Time) {
 	succeeded := !health.LastSuccessAt.Before(i.LastTroubleAt)
-	quiet := !health.Overdue && (health.Retired || health.CircuitClosed && (succeeded || !i.Serious))
+	// A late delivery that is no longer overdue has arrived or been canceled, and leaves nothing to recover from.
+	quiet := !health.Overdue && (health.Retired || health.Forced && i.OnlyLate || health.CircuitClosed && (succeeded || !i.Serious || i.OnlyLate))
 	switch {
 	case !quiet:
 		i.QuietSince = time.Time{}
@@ -226,8 +244,8 @@ func (i *Incident) Resolve(by string, now time.Time) {
 		text += fmt.Sprintf(" To send them again, press Redeliver or run: hookgov incident redeliver %d", i.ID)
 	}
 	i.announce(text, false)
-	for _, audience := range i.Paged {
-		i.tell(Notice{Kind: ResolvePage, Audience: audience})
+	for len(i.Paged) > 0 {
+		i.endPage(i.Paged[0], now)
 	}
 	i.Paged, i.Called = nil, nil
 	i.tell(Notice{Kind: Annotate})

@@ -106,7 +106,7 @@ func (i *Incident) announce(text string, broadcast bool) {
 // Appearance differs whenever the alert would read differently.
 func (i *Incident) Appearance(rules policy.Escalation) string {
 	return fmt.Sprint(i.Cause, i.Counts, i.Open(), i.Tier, i.NextStepAt(rules).Unix(), i.QuietSince.IsZero(),
-		i.Owner, i.HandedOver, i.Members, i.Recovered)
+		i.Owner, i.HandedOver, i.Members, i.Recovered) + i.RunID
 }
 
 // Refresh asks for the posted alert to be updated, if it is out of date.
@@ -124,8 +124,8 @@ type Sent struct {
 	Shown          string
 	// Entry, if set, goes in the timeline.
 	Entry string
-	// PageRefused says that nobody was paged, which Entry then tells the channel too.
-	PageRefused bool
+	// Unpaged is the audience whose page was refused, which Entry then tells the channel too.
+	Unpaged notify.Audience
 }
 
 // Finish takes in what came of a notice.
@@ -137,7 +137,7 @@ func (i *Incident) Finish(sent Sent, now time.Time) {
 	if sent.Entry != "" {
 		i.Log(now, "", "%s", sent.Entry)
 	}
-	if sent.PageRefused {
-		i.announce("A page did not go out, so reach them another way. "+sent.Entry, true)
+	if sent.Unpaged != "" {
+		i.passOn(sent.Unpaged, sent.Entry)
 	}
 }

@@ -98,9 +98,8 @@ func (i *Incident) standDown(open Calls, now time.Time) {
 		if _, called := open.Clocks[audience]; called {
 			return false
 		}
-		i.Paged = slices.DeleteFunc(i.Paged, func(paged notify.Audience) bool { return paged == audience })
 		i.Log(now, "", "The page for %s has ended, since no open member calls for it.", audience)
-		i.tell(Notice{Kind: ResolvePage, Audience: audience})
+		i.endPage(audience, now)
 		return true
 	})
 }

@@ -58,7 +58,7 @@ func CheckLink(link string) error {
 		return err
 	}
 	if parsed, err := url.Parse(link); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return webhook.Reject(webhook.Invalid, "link", "is not an http or https URL; give the address of the finished document")
+		return webhook.Reject(webhook.Invalid, "link", "is not an http or https URL; give the whole address of the finished document, from https://")
 	}
 	return nil
 }

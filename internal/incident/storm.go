@@ -176,7 +176,7 @@ func (i *Incident) dropSnoozedTime(now time.Time) {
 // itself. It climbs again from Tier 1, as fast as its clock says.
 func (i *Incident) Move(to webhook.IncidentID, now time.Time) {
 	i.Log(now, "", "Taken out of storm %d.", i.Storm)
-	i.Storm, i.JoinedAt, i.Tier = to, time.Time{}, webhook.TierAutomated
+	i.Storm, i.JoinedAt, i.Tier, i.stormOwner = to, time.Time{}, webhook.TierAutomated, ""
 	i.dropSnoozedTime(now)
 	i.introduce(now)
 }
@@ -189,8 +189,11 @@ func (i *Incident) snoozedClock() time.Time {
 	return i.SnoozedClock
 }
 
-// NamesPerReply keeps a list of the longest names within one Slack message.
-const NamesPerReply = 200
+// A reply names at most so many members, in at most so many bytes, to stay within one Slack message.
+const (
+	NamesPerReply = 200
+	BytesPerReply = 9000
+)
 
 // List names, in the storm's thread, the members that joined next, the last of them at until.
 func (i *Incident) List(endpoints []string, until time.Time) {

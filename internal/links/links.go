@@ -42,8 +42,23 @@ func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }
 // Delivery is a delivery's page in the Temporal UI, or empty if there is no UI.
 func (l Links) Delivery(id webhook.DeliveryID) string { return l.workflow(names.DeliveryID(id)) }
 
-// Escalation is an escalation's page in the Temporal UI, or empty.
-func (l Links) Escalation(endpoint string) string { return l.workflow(names.EscalationID(endpoint)) }
+// Escalation is the page of the Temporal UI that has an incident's facts, or empty. An
+// endpoint's incidents share a workflow's ID, so only a run can stand for an old one.
+func (l Links) Escalation(of *incident.Incident) string {
+	latest := l.LatestEscalation(of.Speaker())
+	switch {
+	case latest != "" && of.RunID != "" && of.Storm == 0:
+		return latest + "/" + url.PathEscape(of.RunID) + "/user-metadata"
+	case of.Open(), of.Storm != 0, !of.HasEndpoint():
+		return latest
+	}
+	return ""
+}
+
+// LatestEscalation is the newest run of an endpoint's escalation in the Temporal UI, or empty.
+func (l Links) LatestEscalation(endpoint string) string {
+	return l.workflow(names.EscalationID(endpoint))
+}
 
 func (l Links) workflow(id string) string {
 	if l.TemporalUI == "" {

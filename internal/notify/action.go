@@ -54,6 +54,37 @@ type Action struct {
 	At time.Time
 	// Key, if set, makes a repeat of the same callback or activity do nothing.
 	Key string
+	// Page is whose page it was taken on, if it was.
+	Page Audience
+	// OnlyFrom is the message of a button that names no installation. The action is
+	// then for this one only if that message is the incident's.
+	OnlyFrom *MessageRef
+}
+
+// PageFate is what a pager did to a page with no person's say about the incident.
+type PageFate string
+
+// The fates, as they end a sentence.
+const (
+	PageMerged   PageFate = "merged into another incident in PagerDuty"
+	PageSilenced PageFate = "acknowledged by PagerDuty's automation"
+	PageClosed   PageFate = "resolved by PagerDuty's automation"
+)
+
+// PageNews tells of a page's fate.
+type PageNews struct {
+	Incident webhook.IncidentID
+	Audience Audience
+	Fate     PageFate
+	At       time.Time
+	// Key makes a repeat do nothing.
+	Key string
+}
+
+// PageWatcher is an Actor that also hears of pages' fates.
+type PageWatcher interface {
+	Actor
+	HearOfPage(ctx context.Context, news PageNews) error
 }
 
 // Actor carries out an action and says in a sentence what came of it. The error

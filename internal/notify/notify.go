@@ -19,9 +19,10 @@ type Message struct {
 	// Paragraphs follow the fields, and may hold line breaks.
 	Paragraphs []string
 	Links      []Link
-	// Buttons act on Incident.
-	Buttons  []Verb
-	Incident webhook.IncidentID
+	// Buttons act on Incident, of this Installation and no other.
+	Buttons      []Verb
+	Incident     webhook.IncidentID
+	Installation string
 }
 
 // Field is a labelled fact.
@@ -75,6 +76,11 @@ const (
 	CTO    Audience = "cto"
 	Infra  Audience = "infra"
 )
+
+// Name is the audience in a sentence.
+func (a Audience) Name() string {
+	return map[Audience]string{OnCall: "on-call", Lead: "the engineering lead", CTO: "the CTO", Infra: "the infrastructure team"}[a]
+}
 
 // Page wakes an audience.
 type Page struct {

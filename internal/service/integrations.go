@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"os"
 	"strings"
 
@@ -53,12 +52,5 @@ func (p *process) connectIntegrations() {
 	}
 	if p.GrafanaToken != "" {
 		p.announcer.Annotator = p.integrations.grafana
-	}
-}
-
-func (p *process) listenToSlack(ctx context.Context) {
-	if err := slack.Listen(ctx, p.SlackAppToken, p.SlackAPIURL, p.store.Express(), p.log); err != nil {
-		p.metrics.NotificationFailed(notify.Slack, true)
-		p.log.Error("Slack's buttons will not work over Socket Mode", "error", err)
 	}
 }

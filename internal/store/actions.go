@@ -29,6 +29,9 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 	err = s.withIncident(ctx, action.Incident, func(i incidentScope) (err error) {
 		var repeated bool
 		refusal, redelivery = nil, 0
+		if from := action.OnlyFrom; from != nil && (*from == notify.MessageRef{} || *from != i.Alert && *from != i.Summary) {
+			return webhook.Reject(webhook.NotFound, "", "the button names no installation, and is not on this one's alert; run: hookgov incident %s %d", action.Verb, i.ID)
+		}
 		if outcome, repeated, err = i.earlierOutcome(action.Key); err != nil || repeated {
 			if why, refused := strings.CutPrefix(outcome, refusedPrefix(action)); refused {
 				refusal = &webhook.Rejection{Reason: webhook.NotNow, Message: why}
@@ -48,8 +51,8 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 			if action.Via != notify.ViaAPI && (wasOpen || action.Via == notify.ViaSlack) {
 				i.Record(action, refusedPrefix(action)+refusal.Message+".", i.now)
 			}
-			if action.Via == notify.ViaPagerDuty && wasOpen { // its page is closed there all the same
-				return i.noteSeen()
+			if action.Verb == notify.Resolve { // its page is closed there all the same
+				i.PageAgain(action.Page, incident.Actor(action)+" resolved the page, but the endpoint has not recovered.")
 			}
 			return nil
 		case err != nil:
@@ -70,6 +73,16 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 	return outcome, redelivery, err
 }
 
+// HearOfPage implements notify.PageWatcher.
+func (s *Store) HearOfPage(ctx context.Context, news notify.PageNews) error {
+	return s.withIncident(ctx, news.Incident, func(i incidentScope) error {
+		if _, repeated, err := i.earlierOutcome(news.Key); err != nil || repeated || !i.Incident.HearOfPage(news, i.now) {
+			return err
+		}
+		return i.noteSeen()
+	})
+}
+
 // refusedPrefix begins a refusal's entry in the timeline.
 func refusedPrefix(action notify.Action) string {
 	return fmt.Sprintf("Asked to %s, which was refused: ", action.Verb)
@@ -86,7 +99,9 @@ func (i incidentScope) earlierOutcome(key string) (outcome string, found bool, e
 	if key == "" {
 		return "", false, nil
 	}
-	outcomes, err := column[string](i.get(`SELECT text FROM timeline WHERE incident_id = $1 AND action_key = $2`, i.ID, key))
+	// In the earlier incidents too, since resetting an old workflow would take its actions again on the newest.
+	outcomes, err := column[string](i.get(`SELECT text FROM timeline WHERE action_key = $2
+		AND incident_id`+i.dialect.among(`SELECT id FROM incidents WHERE endpoint = $1`), i.Endpoint, key))
 	if len(outcomes) == 0 {
 		return "", false, err
 	}

@@ -183,3 +183,12 @@ func (s *Store) Backlog(ctx context.Context, endpoint string) ([]Backlog, error)
 		return nil
 	})
 }
+
+// OverduePriorities returns those that have a pending delivery past its own deadline, at one endpoint or, given none, at any.
+func (s *Store) OverduePriorities(ctx context.Context, endpoint string) ([]webhook.Priority, error) {
+	t := s.read(ctx)
+	return column[webhook.Priority](t.get(`SELECT priority FROM deliveries `+t.dialect.indexedBy("deliveries_breached")+`
+			WHERE sla = 'breached' AND status = 'pending' AND ($1 = '' OR endpoint = $1)
+		UNION SELECT priority FROM deliveries WHERE sla = 'open' AND deadline_at < $2 AND ($1 = '' OR endpoint = $1)
+			AND round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint)`, endpoint, t.now))
+}

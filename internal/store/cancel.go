@@ -21,6 +21,9 @@ func (s *Store) CancelRun(ctx context.Context, run webhook.Run, reason string) (
 			if err := e.endUnasked(d, ending{status: webhook.Canceled, reason: reason}); err != nil {
 				return err
 			}
+			if err := e.audit(webhook.TemporalUser.Name, "canceled delivery %s", d.ID); err != nil {
+				return err
+			}
 		}
 		progress, err = e.progress(d, run.Round, "")
 		return err
@@ -80,7 +83,7 @@ func (s *Store) CancelMatching(ctx context.Context, by webhook.Caller, filter we
 	if err != nil {
 		return canceled, 0, err
 	}
-	err = s.read(ctx).get(`SELECT count(*) FROM deliveries `+matching, where.args...).scan(&left)
+	left, err = s.CountDeliveries(ctx, filter)
 	return canceled, left, err
 }
 

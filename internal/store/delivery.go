@@ -177,6 +177,6 @@ func (e *lockedEndpoint) endUnasked(d *deliveryRow, how ending) error {
 }
 
 func lateness(d *deliveryRow) incident.Trouble {
-	return incident.Trouble{Symptom: incident.Lateness, Cause: fmt.Sprintf("a %s delivery of %s breached its SLA deadline of %s",
+	return incident.Trouble{Late: true, Symptom: incident.Lateness, Cause: fmt.Sprintf("a %s delivery of %s breached its SLA deadline of %s",
 		d.Priority, d.Event, webhook.FormatDuration(d.Deadline.Sub(d.AcceptedAt)))}
 }

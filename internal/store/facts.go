@@ -9,9 +9,6 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// sampledFailures is how many failed attempts a diagnosis looks at.
-const sampledFailures = 200
-
 // briefMembers is more than an alert names.
 const briefMembers = 16
 
@@ -61,7 +58,7 @@ func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts inciden
 	}
 	since, until := facts.Subject.TroubleSince, cmp.Or(subject.ResolvedAt, t.now.Add(time.Second))
 	if facts.Failures, err = all(t.get(selectAttempts+`WHERE kind <> 'success' AND kind <> 'interrupted' AND endpoint = $1
-		AND started_at >= $2 AND started_at <= $3 ORDER BY started_at DESC`+limitTo(sampledFailures),
+		AND started_at >= $2 AND started_at <= $3 ORDER BY started_at DESC`+limitTo(incident.SampledFailures),
 		subject.Endpoint, since, until), attemptColumns); err != nil {
 		return facts, err
 	}

@@ -258,7 +258,7 @@ func (w *world) incident(id webhook.IncidentID) *incident.Incident {
 }
 
 func (w *world) view(name string) incident.View {
-	view, _, err := w.store().Review(w.Context(), name)
+	view, _, err := w.store().Review(w.Context(), name, "")
 	return must(view, err)
 }
 

@@ -218,6 +218,27 @@ func (s *Store) Incidents(ctx context.Context, query IncidentQuery) ([]*incident
 	return found, t.catchUp(found...)
 }
 
+// ResolvedIncidents returns the newest of those that were open at some time in a range, and
+// counts them all. They are one endpoint's or, given none, all but the members of storms.
+func (s *Store) ResolvedIncidents(ctx context.Context, endpoint string, from, to time.Time, limit int) (newest []*incident.Incident, total int, err error) {
+	var where conditions
+	where.add(`resolved_at <> 0 AND resolved_at >= ? AND opened_at <= ?`, from, to)
+	if endpoint == "" {
+		where.add(`storm_id = 0 AND endpoint NOT LIKE 'drill:%'`)
+	} else {
+		where.add(`endpoint = ?`, endpoint)
+	}
+	t := s.read(ctx)
+	if err := t.get(`SELECT count(*) FROM incidents `+where.String(), where.args...).scan(&total); err != nil {
+		return nil, 0, err
+	}
+	page := where.ordered(`id DESC`, limit)
+	if newest, err = t.incidents(page, where.args...); err != nil {
+		return nil, 0, err
+	}
+	return newest, total, t.catchUp(newest...)
+}
+
 // Timeline returns an incident's latest 1,000 entries, the oldest first.
 func (s *Store) Timeline(ctx context.Context, id webhook.IncidentID) ([]incident.Entry, error) {
 	return all(s.read(ctx).get(`SELECT at, actor, text FROM (

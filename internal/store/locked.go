@@ -190,6 +190,7 @@ func (e *lockedEndpoint) health() (incident.Health, error) {
 	overdue, err := e.exists(`SELECT 1 FROM deliveries WHERE status = 'pending' AND sla = 'breached' AND endpoint = $1`, e.Name)
 	return incident.Health{
 		CircuitClosed: e.Circuit.State(e.now) == breaker.Closed,
+		Forced:        e.Circuit.Forced,
 		Overdue:       overdue,
 		LastSuccessAt: e.LastSuccessAt,
 		// Leaving the policy file may be a mistake, so it ends an incident only

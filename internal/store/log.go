@@ -36,6 +36,9 @@ func filterConditions(f webhook.Filter) *conditions {
 	if f.Breached {
 		where.add(`sla = 'breached'`)
 	}
+	if f.Retrying {
+		where.add(`status = 'pending' AND (spent > 0 OR turn_at > round_started_at)`)
+	}
 	if f.Incident != 0 {
 		where.add(`incident_id <> 0 AND incident_id IN (SELECT id FROM incidents WHERE id = ? OR storm_id = ?)`, f.Incident, f.Incident)
 	}
@@ -53,6 +56,8 @@ func (d dialect) indexFor(f webhook.Filter) string {
 	switch {
 	case f.ID != "":
 		return ""
+	case f.Retrying:
+		return d.indexedBy("deliveries_retrying")
 	case f.Incident != 0:
 		return d.indexedBy("deliveries_by_incident")
 	case f.Breached:
@@ -84,6 +89,13 @@ func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before we
 	return deliveries, err
 }
 
+// CountDeliveries counts all that match.
+func (s *Store) CountDeliveries(ctx context.Context, filter webhook.Filter) (count int, err error) {
+	where := filterConditions(filter)
+	err = s.read(ctx).get(`SELECT count(*) FROM deliveries `+s.dialect.indexFor(filter)+where.String(), where.args...).scan(&count)
+	return count, err
+}
+
 // visibleDelivery answers alike for another tenant's delivery and for none.
 func (t *tx) visibleDelivery(by webhook.Caller, id webhook.DeliveryID) (*deliveryRow, error) {
 	d, err := t.delivery(id)
@@ -93,8 +105,8 @@ func (t *tx) visibleDelivery(by webhook.Caller, id webhook.DeliveryID) (*deliver
 	return d, err
 }
 
-// maxAttemptsListed matters only for a delivery that has probed for days.
-const maxAttemptsListed = 1000
+// MaxAttemptsListed matters only for a delivery that has probed for days.
+const MaxAttemptsListed = 1000
 
 // Delivery returns one with its latest attempts, the oldest first.
 func (s *Store) Delivery(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) (webhook.Delivery, []webhook.Attempt, error) {
@@ -103,7 +115,7 @@ func (s *Store) Delivery(ctx context.Context, by webhook.Caller, id webhook.Deli
 	if err != nil {
 		return webhook.Delivery{}, nil, err
 	}
-	attempts, err := t.attempts(id, maxAttemptsListed)
+	attempts, err := t.attempts(id, MaxAttemptsListed)
 	return d.public(), attempts, err
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
-	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // owedNotices returns the first unsent notice of each lane.
@@ -82,25 +81,4 @@ func (t *tx) finishNotice(id incident.NoticeID, sent incident.Sent) error {
 func (s *Store) OldestOwedNotice(ctx context.Context) (since time.Time, err error) {
 	err = s.read(ctx).get(`SELECT coalesce(min(created_at), 0) FROM notices WHERE NOT done`).scan(&since)
 	return since, err
-}
-
-// channelClaimTerm outlasts one try of a notice.
-const channelClaimTerm = 40 * time.Second
-
-// ClaimChannel reports whether this incident may create or look up the channel now.
-func (s *Store) ClaimChannel(ctx context.Context, name string, id webhook.IncidentID) (bool, error) {
-	return writing(ctx, s, func(t *tx) (bool, error) {
-		claimed, err := t.execCount(`INSERT INTO channel_claims (name, incident_id, expires_at) VALUES ($1, $2, $3)
-			ON CONFLICT (name) DO UPDATE SET incident_id = excluded.incident_id, expires_at = excluded.expires_at
-			WHERE channel_claims.incident_id = excluded.incident_id OR channel_claims.expires_at <= $4`,
-			name, id, t.now.Add(channelClaimTerm), t.now)
-		return claimed == 1, err
-	})
-}
-
-// ReleaseChannel lets the next incident have its turn.
-func (s *Store) ReleaseChannel(ctx context.Context, name string, id webhook.IncidentID) error {
-	return s.write(ctx, func(t *tx) error {
-		return t.exec(`DELETE FROM channel_claims WHERE name = $1 AND incident_id = $2`, name, id)
-	})
 }

@@ -21,7 +21,7 @@ type Tally struct {
 	Met, Breached int64
 	// Delivered, Failed and Canceled count each round as it ends.
 	Delivered, Failed, Canceled int64
-	// The latencies are of delivered rounds, from their start to the 2xx.
+	// The latencies are of delivered rounds, from acceptance to the 2xx.
 	LatencySumMillis, LatencyMaxMillis int64
 }
 
@@ -36,7 +36,7 @@ func (t Tally) Attainment() (share float64, decided bool) {
 func (t *Tally) count(d *deliveryRow) {
 	switch d.Status {
 	case webhook.Delivered:
-		latency := d.FinishedAt.Sub(d.roundStartedAt).Milliseconds()
+		latency := d.FinishedAt.Sub(d.AcceptedAt).Milliseconds()
 		t.Delivered++
 		t.LatencySumMillis += latency
 		t.LatencyMaxMillis = max(t.LatencyMaxMillis, latency)

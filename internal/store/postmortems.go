@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -58,6 +59,17 @@ func (s *Store) RemindPostMortem(ctx context.Context, id webhook.IncidentID, rem
 		}
 		i.Remind(postMortem, reminder, i.now)
 		return i.exec(`UPDATE postmortems SET told = $1 WHERE incident_id = $2`, reminder, id)
+	})
+}
+
+// RefusePostMortem tells the incident's timeline and thread of a submission whose sender gets no answer.
+func (s *Store) RefusePostMortem(ctx context.Context, id webhook.IncidentID, action notify.Action, why string) error {
+	return s.withIncident(ctx, id, func(i incidentScope) error {
+		_, repeated, err := i.earlierOutcome(action.Key)
+		if err == nil && !repeated {
+			i.Record(action, "Submitted a post-mortem, which was refused: "+why+".", i.now)
+		}
+		return err
 	})
 }
 

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
 )
 
 // pruneBatch keeps each transaction short, so that pruning delays no delivery.
@@ -80,7 +82,12 @@ func (s *Store) pruneIncidents(ctx context.Context, cutoff time.Time, progress f
 					return err
 				}
 			}
-			return t.exec(`DELETE FROM incidents WHERE id = $1`, ids[i])
+			gone, err := all(t.execReturning(`DELETE FROM incidents WHERE id = $1 RETURNING state`, ids[i]),
+				func(i **incident.Incident) []any { return []any{jsonOf(i)} })
+			if len(gone) == 1 && gone[0].Failed > 0 { // its escalation has stayed to offer a redelivery
+				t.wake(EscalationWorkflow, gone[0].Speaker(), time.Minute)
+			}
+			return err
 		})
 		progress()
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,12 +14,17 @@ import (
 // incident's changes when its deliveries are redelivered.
 const reviewedIncidents = 3
 
-// Review is an escalation workflow's reading of the store. It returns the view,
-// and the incident that the view is of, which is nil if there has been none.
-func (s *Store) Review(ctx context.Context, endpoint string) (view incident.View, latest *incident.Incident, err error) {
+// listedFailures is how many incidents a view lists for redelivery.
+const listedFailures = 10
+
+// Review is a reading of the store by a run of an escalation's workflow. It returns the view,
+// and the incident that the run shows: the latest, unless the view says that the run is
+// superseded. That is nil if there has been none.
+func (s *Store) Review(ctx context.Context, endpoint, runID string) (view incident.View, shown *incident.Incident, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		t.reviewing = endpoint
-		view, latest = incident.View{}, nil
+		var latest *incident.Incident
+		view, shown = incident.View{}, nil
 		rules, err := t.livePolicy()
 		if err != nil {
 			return err
@@ -37,6 +43,9 @@ func (s *Store) Review(ctx context.Context, endpoint string) (view incident.View
 		}
 		for _, id := range slices.Backward(recent) {
 			if err := t.withIncident(id, func(i incidentScope) (err error) {
+				if runID != "" && (i.RunID == runID || shown == nil && id == recent[0]) {
+					i.RunID, shown = runID, i.Incident
+				}
 				// Only into an idle lane, so that a Slack outage piles nothing up.
 				if idle(incident.RefreshAlert) {
 					i.Refresh(rules.Escalation)
@@ -51,14 +60,30 @@ func (s *Store) Review(ctx context.Context, endpoint string) (view incident.View
 			}
 		}
 		if latest != nil {
-			view = incident.View{Incident: latest.ID, Tier: latest.Tier}
+			shown = cmp.Or(shown, latest)
+			view = incident.View{Incident: latest.ID, Tier: latest.Tier, Superseded: shown != latest}
+			if view.Failed, err = t.stillFailed(latest); err != nil {
+				return err
+			}
 			if latest.Storm == 0 {
 				view.Open, view.ResolvesAt, view.NextTierAt = latest.Open(), latest.ResolvesAt(rules.Escalation), latest.NextStepAt(rules.Escalation)
 			}
 		}
 		return t.addWork(&view, endpoint)
 	})
-	return view, latest, err
+	return view, shown, err
+}
+
+// stillFailed leaves out a storm's members, for which the storm speaks.
+func (t *tx) stillFailed(latest *incident.Incident) ([]incident.StillFailed, error) {
+	switch {
+	case latest.IsStorm() && latest.Failed > 0:
+		return []incident.StillFailed{{Incident: latest.ID, Deliveries: latest.Failed}}, nil
+	case !latest.HasEndpoint():
+		return nil, nil
+	}
+	return all(t.get(`SELECT id, failed FROM incidents WHERE endpoint = $1 AND failed > 0 AND storm_id + 0 = 0 ORDER BY id DESC`+limitTo(listedFailures), latest.Endpoint),
+		func(f *incident.StillFailed) []any { return []any{&f.Incident, &f.Deliveries} })
 }
 
 func (t *tx) addWork(view *incident.View, endpoint string) (err error) {
@@ -115,10 +140,11 @@ func (s *Store) NoteInterference(ctx context.Context, endpoint, key string, what
 		if len(open) == 1 {
 			if err := t.withIncident(open[0].ID, func(i incidentScope) error {
 				_, seen, err := i.earlierOutcome(key)
-				if err == nil && !seen {
-					i.Interfered(what, key, i.now)
+				if err != nil || seen {
+					return err
 				}
-				return err
+				i.Interfered(what, key, i.now)
+				return i.audit(webhook.TemporalUser.Name, "%s the workflow of incident %d", what, i.ID)
 			}); err != nil {
 				return err
 			}

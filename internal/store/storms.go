@@ -149,19 +149,24 @@ func (i incidentScope) listMembers() (more bool, err error) {
 	}
 	var endpoints []string
 	var until time.Time
-	skipped := 0
+	skipped, size := 0, 0
 	if i.ListedUntil.IsZero() { // store schema 1 kept only their number
 		skipped = i.Listed
 	}
 	err = i.get(`SELECT endpoint, joined_at FROM incidents WHERE storm_id = $1 AND joined_at > $2 ORDER BY joined_at`+
 		limitTo(incident.NamesPerReply)+` OFFSET CAST($3 AS INTEGER)`, i.ID, i.ListedUntil, skipped).each(func(scan func(...any) error) error {
-		endpoints = append(endpoints, "")
-		return scan(&endpoints[len(endpoints)-1], &until)
+		var endpoint string
+		var joinedAt time.Time
+		err := scan(&endpoint, &joinedAt)
+		if size += len(endpoint + ", "); size <= incident.BytesPerReply {
+			endpoints, until = append(endpoints, endpoint), joinedAt
+		}
+		return err
 	})
 	if len(endpoints) > 0 {
 		i.List(endpoints, until)
 	}
-	return len(endpoints) == incident.NamesPerReply, err
+	return len(endpoints) == incident.NamesPerReply || size > incident.BytesPerReply, err
 }
 
 // resolve ends an incident. A storm first names any member that its thread has not.

@@ -52,9 +52,11 @@ func (e *lockedEndpoint) hit(d *deliveryRow, trouble incident.Trouble) (err erro
 // last, and that is decided by the order of the lock: a transaction reads its
 // clock before it waits, and no two processes' clocks agree.
 func (e *lockedEndpoint) suffer(trouble incident.Trouble) error {
+	unblamed := e.open == nil || !e.open.Serious || e.open.OnlyLate || !e.LastSuccessAt.Before(e.open.LastTroubleAt)
 	if err := e.addTrouble(trouble); err != nil {
 		return err
 	}
+	e.open.OnlyLate = trouble.Late && unblamed || trouble.Minor && e.open.OnlyLate
 	e.open.LastTroubleAt = webhook.Later(e.now, e.LastSuccessAt.Add(time.Microsecond))
 	return nil
 }

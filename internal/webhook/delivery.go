@@ -113,6 +113,8 @@ type Filter struct {
 	Status   Status     `json:"status,omitempty"`
 	Priority Priority   `json:"priority,omitempty"`
 	Breached bool       `json:"breached,omitempty"`
+	// Retrying selects the pending ones that have had a request fail in this round.
+	Retrying bool `json:"retrying,omitempty"`
 	// Incident selects those that an incident, or a storm's incidents, hit.
 	Incident IncidentID `json:"incident,omitempty"`
 	// Since and Until bound the time of acceptance; Until is exclusive.

@@ -52,14 +52,15 @@ func TestSlackBeingDownDelaysNoPage(t *testing.T) {
 	assert.Len(t, s.grafana.Annotations(), 1)
 }
 
-func TestARefusedPageIsToldInSlack(t *testing.T) {
+func TestARefusedPageIsToldInSlackAndGoesToTheNextAudience(t *testing.T) {
 	t.Parallel()
-	s := serveBilling(t, quickTiers)
+	s := serveBilling(t, "escalation: {tier2_after: 1s, tier3_after: 1h}\n")
 	s.pagerDuty.FailNext(1, http.StatusForbidden)
 	s.fail("billing", rig.Low)
 	told := s.awaitMessage("A page did not go out")
 	assert.True(t, told.Broadcast)
-	s.awaitPages(lead, 1, pagerdutyfake.Triggered)
+	assert.Contains(t, told.Text, "Paging the engineering lead instead")
+	assert.Contains(t, s.awaitPages(lead, 1, pagerdutyfake.Triggered)[0].Summary, "In place of on-call")
 }
 
 func TestABadTokenIsReportedAndHoldsUpNothing(t *testing.T) {

@@ -52,11 +52,16 @@ func (ui webUI) await(id string, status enumspb.WorkflowExecutionStatus) (info *
 }
 
 // awaitDetails waits until a workflow's current details say the text.
-func (ui webUI) awaitDetails(id, text string) (details string) {
+func (ui webUI) awaitDetails(id, text string) string {
+	ui.t.Helper()
+	return ui.awaitRunDetails(id, "", text)
+}
+
+func (ui webUI) awaitRunDetails(id, runID, text string) (details string) {
 	ui.t.Helper()
 	rig.Await(ui.t, fmt.Sprintf("%q in the details of %s", text, id), func() bool {
 		var metadata sdkpb.WorkflowMetadata
-		if answer, err := ui.QueryWorkflow(ui.t.Context(), id, "", "__temporal_workflow_metadata"); err == nil {
+		if answer, err := ui.QueryWorkflow(ui.t.Context(), id, runID, "__temporal_workflow_metadata"); err == nil {
 			require.NoError(ui.t, answer.Get(&metadata))
 		}
 		details = metadata.GetCurrentDetails()

@@ -39,6 +39,8 @@ type Webhook struct {
 	Incident   Incident
 	// NullKey sends incident_key as null, as for an incident that has alerts.
 	NullKey bool
+	// Merged says that it was resolved by a merge into another incident.
+	Merged bool
 }
 
 // SetStatus changes an incident as the agent would in PagerDuty, and returns the
@@ -63,6 +65,9 @@ func (w Webhook) Request(tb testing.TB, target string, secrets ...string) *http.
 	data := object{
 		"id": w.Incident.ID, "type": "incident", "status": w.Incident.Status, "title": w.Incident.Summary,
 		"incident_key": w.Incident.DedupKey, "service": object{"id": "PSERVICE", "type": "service_reference"},
+	}
+	if data["resolve_reason"] = nil; w.Merged {
+		data["resolve_reason"] = object{"type": "merge_resolve_reason", "incident": object{"id": "PPARENT", "type": "incident_reference"}}
 	}
 	if w.NullKey {
 		data["incident_key"] = nil

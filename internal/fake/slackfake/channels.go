@@ -56,6 +56,13 @@ func (s *Server) AddUser(id, email string) {
 	s.users[id] = email
 }
 
+// RefuseInvitee makes inviting a user fail with an error code.
+func (s *Server) RefuseInvitee(id, code string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.uninvitable[id] = code
+}
+
 // Channels returns every channel, oldest first.
 func (s *Server) Channels() []Channel {
 	s.mu.Lock()
@@ -193,6 +200,8 @@ func (s *Server) inviteFault(channel *Channel, id string) string {
 	switch _, known := s.users[id]; {
 	case id == BotID:
 		return "cant_invite_self"
+	case s.uninvitable[id] != "":
+		return s.uninvitable[id]
 	case !known:
 		return "user_not_found"
 	case slices.Contains(channel.Members, id):

@@ -120,6 +120,9 @@ var eventType = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 // metadata that the form omits are kept.
 func (s *Server) write(m *Message, form url.Values) reply {
 	var shown content
+	if len(form.Get("blocks")) > 13_000 { // not documented, but seen
+		return s.invalid("msg_blocks_too_long")
+	}
 	if form.Has("blocks") {
 		if err := shown.read(form.Get("blocks")); err != nil {
 			s.stats.Invalid++

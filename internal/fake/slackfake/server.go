@@ -41,19 +41,20 @@ type Server struct {
 	// URL is the base of the Web API, without a trailing slash.
 	URL string
 
-	mu         sync.Mutex
-	channels   []*Channel
-	messages   []*Message
-	users      map[string]string // e-mail addresses by ID
-	pageSize   int
-	revoked    []string
-	scopesUsed map[string]bool
-	errorCodes map[string]string
-	unlimited  bool
-	windows    map[string]*fault.Window
-	postRates  map[string]*rate.Limiter
-	stats      Stats
-	sockets    sockets
+	mu          sync.Mutex
+	channels    []*Channel
+	messages    []*Message
+	users       map[string]string // e-mail addresses by ID
+	uninvitable map[string]string // error codes by user ID
+	pageSize    int
+	revoked     []string
+	scopesUsed  map[string]bool
+	errorCodes  map[string]string
+	unlimited   bool
+	windows     map[string]*fault.Window
+	postRates   map[string]*rate.Limiter
+	stats       Stats
+	sockets     sockets
 }
 
 // Stats counts the calls that no injected fault kept from the workspace.
@@ -101,13 +102,14 @@ var botScopes = []string{
 func New(tb testing.TB) *Server {
 	tb.Helper()
 	s := &Server{
-		users:      map[string]string{},
-		pageSize:   math.MaxInt,
-		scopesUsed: map[string]bool{},
-		errorCodes: map[string]string{},
-		windows:    map[string]*fault.Window{},
-		postRates:  map[string]*rate.Limiter{},
-		stats:      Stats{Calls: map[string]int{}},
+		users:       map[string]string{},
+		uninvitable: map[string]string{},
+		pageSize:    math.MaxInt,
+		scopesUsed:  map[string]bool{},
+		errorCodes:  map[string]string{},
+		windows:     map[string]*fault.Window{},
+		postRates:   map[string]*rate.Limiter{},
+		stats:       Stats{Calls: map[string]int{}},
 	}
 	s.AddChannel(Channel{Name: "alerts-webhooks"})
 	s.AddChannel(Channel{Name: "infrastructure"})

@@ -36,6 +36,12 @@ func (s *Server) DropSockets() {
 	s.sockets.open = nil
 }
 
+// Sockets counts the Socket Mode connections that are open.
+func (s *Server) Sockets() (open int) {
+	s.sockets.locked(func() { open = len(s.sockets.open) })
+	return open
+}
+
 // PressOverSocket waits for a Socket Mode connection, sends the press over it, and
 // waits for the acknowledgement. It gives up when ctx ends.
 func (s *Server) PressOverSocket(ctx context.Context, press Press) error {

@@ -1,0 +1,90 @@
+package incident
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/notify"
+)
+
+// lostPages is what an incident remembers so that an outage is never left without an open page.
+type lostPages struct {
+	// Unreached are those of Paged whose page was refused, or does not stay open.
+	Unreached []notify.Audience `json:"unreached,omitempty"`
+	// ClosedAt is when automation last closed each audience's page.
+	ClosedAt map[notify.Audience]time.Time `json:"closed_at,omitempty"`
+	// PageEndedAt is when hookgov itself last ended one.
+	PageEndedAt time.Time `json:"page_ended_at,omitzero"`
+}
+
+// standIns says who is paged for an audience that cannot be.
+var standIns = map[notify.Audience]notify.Audience{notify.Infra: notify.OnCall, notify.OnCall: notify.Lead, notify.Lead: notify.CTO}
+
+// echoWindow is how long after hookgov ends a page, or sends one again, its closing is put down to that.
+const echoWindow = 5 * time.Minute
+
+func (i *Incident) endPage(audience notify.Audience, now time.Time) {
+	is := func(other notify.Audience) bool { return other == audience }
+	i.Paged, i.Unreached, i.PageEndedAt = slices.DeleteFunc(i.Paged, is), slices.DeleteFunc(i.Unreached, is), now
+	i.tell(Notice{Kind: ResolvePage, Audience: audience})
+}
+
+func (i *Incident) hasOpenPage(audience notify.Audience) bool {
+	return i.Open() && slices.Contains(i.Paged, audience) && !slices.Contains(i.Unreached, audience)
+}
+
+// PageAgain replaces a page that was closed while its incident goes on. why is a sentence.
+func (i *Incident) PageAgain(audience notify.Audience, why string) {
+	if i.hasOpenPage(audience) {
+		i.Say("%s The incident goes on, so %s is being paged again.", why, audience.Name())
+		i.tell(Notice{Kind: TriggerPage, Audience: audience, Text: why + " The incident goes on; acknowledge this page to silence it."})
+	}
+}
+
+// passOn tells the channel that an audience cannot be paged, and pages the next that can.
+func (i *Incident) passOn(audience notify.Audience, why string) {
+	text := "A page did not go out, so reach them another way. " + why
+	if i.hasOpenPage(audience) && !i.IsDrill() {
+		i.Unreached = append(i.Unreached, audience)
+		next := standIns[audience]
+		for slices.Contains(i.Unreached, next) {
+			next = standIns[next]
+		}
+		switch {
+		case next == "":
+			text += "\nNobody comes after them."
+		case slices.Contains(i.Paged, next):
+			text += fmt.Sprintf("\nNext is %s, who has been paged already.", next.Name())
+		default:
+			text += fmt.Sprintf("\nPaging %s instead.", next.Name())
+			i.Paged = append(i.Paged, next)
+			i.tell(Notice{Kind: TriggerPage, Audience: next, Text: fmt.Sprintf("In place of %s, who could not be paged.", audience.Name())})
+		}
+	}
+	i.announce(text, true)
+}
+
+// HearOfPage takes in what the pager did to a page by itself, none of which ends or
+// acknowledges the incident. It reports whether the page is now silent, though open.
+func (i *Incident) HearOfPage(news notify.PageNews, now time.Time) (silenced bool) {
+	if !i.hasOpenPage(news.Audience) || news.At.Before(i.ReopenedAt) || news.Fate == notify.PageClosed && news.At.Before(i.PageEndedAt.Add(echoWindow)) {
+		return false
+	}
+	text := fmt.Sprintf("The page for %s was %s.", news.Audience.Name(), news.Fate)
+	i.entries = append(i.entries, Entry{At: now, Text: text, Key: news.Key})
+	if news.Fate != notify.PageClosed {
+		i.Say("%s The incident goes on.", text)
+		return true
+	}
+	if now.Before(i.ClosedAt[news.Audience].Add(echoWindow)) { // to page again would only go round and round
+		i.passOn(news.Audience, text+" That is the second time, so check the service's rules.")
+		return false
+	}
+	if i.ClosedAt == nil {
+		i.ClosedAt = map[notify.Audience]time.Time{}
+	}
+	i.ClosedAt[news.Audience] = now
+	i.PageAgain(news.Audience, text)
+	return false
+}

@@ -1,0 +1,78 @@
+package store_test
+
+import (
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// breachAndCancel lets a critical delivery to a pass its deadline, after the answers, and cancels it.
+func (w *world) breachAndCancel(answers ...int) {
+	run := w.send(1, "a", webhook.Critical)[0]
+	for _, status := range answers {
+		w.attempt(run, status)
+	}
+	w.pass(31 * time.Second)
+	w.sweep()
+	require.Zero(w, w.view("a").ResolvesAt)
+	must(w.store().CancelRun(w.Context(), run, "its workflow was canceled in Temporal"))
+}
+
+// standingCases are about what is left of an incident once its trouble is over.
+var standingCases = cases{
+	"canceling the only late delivery ends the incident with no page": func(w *world) {
+		w.deploy(endpoint("a"))
+		for _, hold := range []func(){
+			func() {},
+			func() { must(w.store().Pause(w.Context(), operator, "a", "")) },
+			func() { must(w.store().ForceOpen(w.Context(), operator, "a")) },
+		} {
+			if hold(); w.state("a").PauseReason == "" {
+				w.breachAndCancel(503)
+			} else {
+				w.breachAndCancel()
+			}
+			w.pass(time.Hour)
+			require.Empty(w, w.pages("a"))
+			require.Zero(w, w.state("a").Incident)
+			w.pass(time.Hour)
+		}
+		last := must(w.store().AuditLog(w.Context(), "", 1))[0]
+		require.Regexp(w, `^someone \(Temporal\) canceled delivery \w{8}-`, last.Actor+" "+last.Action)
+	},
+	"but not if another has failed with no success since": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.settle(1, "a", 500)
+		w.breachAndCancel()
+		w.pass(5 * time.Minute)
+		require.Equal(w, []string{"page oncall"}, w.pages("a"))
+	},
+	"an escalation stays while deliveries stand failed, and is woken when they are pruned": func(w *world) {
+		w.deploy(endpoint("a"))
+		for _, refused := range []int{2, 1} {
+			w.settle(refused, "a", 422)
+			w.pass(time.Minute)
+			w.escalate("a")
+		}
+		require.Equal(w, []incident.StillFailed{{Incident: 2, Deliveries: 1}, {Incident: 1, Deliveries: 2}}, w.view("a").Failed)
+		w.woken()
+		require.NoError(w, w.store().WakeUnfinished(w.Context()))
+		require.Equal(w, []string{"escalation/a"}, w.woken(), "as after an upgrade, or on a new Temporal")
+
+		w.pass(31 * webhook.Day)
+		must(w.store().Prune(w.Context(), func() {}))
+		w.pass(time.Minute)
+		require.Equal(w, []string{"escalation/a"}, w.woken())
+		require.Empty(w, w.view("a").Failed)
+	},
+	"a storm's stays for its members": func(w *world) {
+		w.mildStorm(allAlike)
+		require.NoError(w, w.act(5, notify.Resolve))
+		require.Equal(w, []incident.StillFailed{{Incident: 5, Deliveries: 4}}, w.view("storm:5").Failed)
+		require.Empty(w, w.view("e4").Failed)
+	},
+}
