@@ -69,7 +69,7 @@ func (a *Deliveries) Attempt(ctx context.Context, input AttemptInput) (webhook.P
 	defer a.underWay.RUnlock()
 
 	number := input.Spent + int(activity.GetInfo(ctx).Attempt)
-	ticket, progress, err := a.store.Admit(ctx, input.Run, number)
+	ticket, progress, err := a.admit(ctx, input.Run, number)
 	if err == nil && ticket != nil {
 		progress, err = a.send(ctx, ticket)
 	}
@@ -90,6 +90,15 @@ func (a *Deliveries) Attempt(ctx context.Context, input AttemptInput) (webhook.P
 		NextRetryDelay: max(progress.Wait, time.Millisecond), // zero would mean the policy's own backoff
 		Category:       temporal.ApplicationErrorCategoryBenign,
 	})
+}
+
+// admit may wait long, for room for a large payload.
+func (a *Deliveries) admit(ctx context.Context, run webhook.Run, number int) (*store.Ticket, webhook.Progress, error) {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	defer context.AfterFunc(a.aborted, giveUp)()
+	defer keepAlive(ctx, nil)()
+	return a.store.Admit(ctx, run, number)
 }
 
 // send outlives the activity's context: only the store can call a request off,
@@ -115,6 +124,7 @@ func (a *Deliveries) send(ctx context.Context, ticket *store.Ticket) (webhook.Pr
 		Endpoint: ticket.Endpoint, DeliveryID: ticket.Run.ID, Event: ticket.Run.Event, Body: ticket.Body, Timeouts: ticket.Timeouts,
 		OwnURL: ticket.URLBy == tenancy.Operator,
 	})
+	ticket.Sent()
 	endSpan(result)
 	return a.record(detached, ticket, result)
 }

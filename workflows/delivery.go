@@ -28,11 +28,7 @@ func Delivery(ctx workflow.Context, run webhook.Run) (webhook.Progress, error) {
 		run: run, progress: webhook.Progress{Status: webhook.Pending},
 		wake: workflow.GetSignalChannel(ctx, names.Wake), ended: workflow.GetSignalChannel(ctx, names.Ended),
 	}
-	err := d.attemptAtOnce(ctx)
-	if d.progress.Failure != "" {
-		d.spent = 0 // the activity finds attempt 1 in the log, which keeps the UI's count true
-	}
-	for ; d.progress.Status == webhook.Pending; err = d.attemptUnderPolicy(ctx) {
+	for err := d.attemptAtOnce(ctx); d.progress.Status == webhook.Pending; err = d.attemptAgain(ctx, err) {
 		if isRejection(err) {
 			return d.progress, err
 		}
@@ -60,7 +56,23 @@ func (d *delivery) attemptAtOnce(ctx workflow.Context) error {
 	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		StartToCloseTimeout: activities.AttemptTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
-	return d.learn(ctx, workflow.ExecuteLocalActivity(ctx, deliveries.Attempt, activities.AttemptInput{Run: d.run}))
+	before := d.spent
+	err := d.learn(ctx, workflow.ExecuteLocalActivity(ctx, deliveries.Attempt, activities.AttemptInput{Run: d.run, Spent: before}))
+	if err == nil && d.progress.Failure != "" {
+		d.spent = before // the activity finds this attempt in the log, which keeps the UI's count true
+	}
+	return err
+}
+
+// attemptAgain takes the cheap path after a hold too, since an outage's end wakes thousands at once.
+func (d *delivery) attemptAgain(ctx workflow.Context, fault error) error {
+	if fault == nil && d.progress.Hold != "" && workflow.GetVersion(ctx, "at-once-after-hold", workflow.DefaultVersion, 1) == 1 {
+		drain(d.wake)
+		drain(d.ended)
+		workflow.SetCurrentDetails(ctx, d.details("**`pending`**, and being tried after a hold. Before that:"))
+		return d.attemptAtOnce(ctx)
+	}
+	return d.attemptUnderPolicy(ctx)
 }
 
 // attemptUnderPolicy leaves the retries to Temporal, with what is left of the budget.

@@ -190,7 +190,11 @@ func TestThreeHoursOfFailedProbesAddNothingToTheHistory(t *testing.T) {
 	w := newWorld(t)
 	w.outage(3 * time.Hour)
 	reviews := 0
-	w.SetOnLocalActivityStartedListener(func(*activity.Info, context.Context, []any) { reviews++ })
+	w.SetOnLocalActivityStartedListener(func(*activity.Info, context.Context, []any) {
+		if w.elapsed() < redeliveredAt {
+			reviews++
+		}
+	})
 	w.escalate()
 
 	assert.Equal(t, minutes(181), w.toldAt(resolved))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -76,13 +75,8 @@ func (jsonCodec) Unmarshal(data []byte, message any) error {
 	if err == nil {
 		return nil
 	}
-	var fields map[string]json.RawMessage
-	if !utf8.Valid(data) && json.Unmarshal(data, &fields) == nil {
-		for name, value := range fields {
-			if !utf8.Valid(value) {
-				return tidy(fmt.Errorf("field %s contains invalid UTF-8", name))
-			}
-		}
+	if advice := adviseOn(data, message.(proto.Message).ProtoReflect().Descriptor()); advice != "" {
+		err = fmt.Errorf("%s; %s", webhook.Shorten(err.Error(), maxMessageLength/2), advice)
 	}
 	return tidy(err)
 }

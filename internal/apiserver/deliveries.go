@@ -42,6 +42,9 @@ func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesR
 		func(limit int) ([]webhook.Delivery, error) {
 			return s.Store.Deliveries(ctx, filter, webhook.DeliveryID(request.GetPageToken()), limit)
 		})
+	if err == nil && len(page) == 0 && request.GetPageToken() == "" { // an event's name may hold a *, but seldom does
+		err = within("filter", webhook.CheckEventFilter("event", filter.Event))
+	}
 	return &v1.ListDeliveriesResponse{
 		Deliveries:    convertAll(page, func(d webhook.Delivery) *v1.Delivery { return s.deliveryMessage(caller, d, nil) }),
 		NextPageToken: next,

@@ -29,6 +29,8 @@ func (s *server) Send(ctx context.Context, request *v1.SendRequest) (*v1.SendRes
 	}
 	response := receiptMessage(receipts[0])
 	if request.GetWait() {
+		request.Payload = ""
+		leaveRoom(ctx)
 		s.await(ctx, response.GetDeliveries())
 	}
 	return response, nil
@@ -70,12 +72,16 @@ func readEvent(caller webhook.Caller, request *v1.SendRequest) (webhook.Event, e
 }
 
 func receiptMessage(receipt store.Receipt) *v1.SendResponse {
-	return &v1.SendResponse{
+	response := &v1.SendResponse{
 		Duplicate: receipt.Duplicate,
 		Deliveries: convertAll(receipt.Deliveries, func(d store.Accepted) *v1.Delivery {
 			return &v1.Delivery{Id: string(d.ID), Endpoint: d.Endpoint, Status: statuses[d.Status]}
 		}),
 	}
+	if receipt.Warning != "" {
+		response.Warning = &receipt.Warning
+	}
+	return response
 }
 
 // accept stores events under the producer's trace context. Where our own span is

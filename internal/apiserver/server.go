@@ -16,6 +16,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
+	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
@@ -64,6 +65,7 @@ type server struct {
 	Options
 	tokens *tokenCache
 	tracer trace.Tracer
+	intake *budget.Budget
 }
 
 // New returns the handler for the whole port. gRPC needs it served over HTTP/2.
@@ -73,6 +75,7 @@ func New(options Options) http.Handler {
 	}
 	s := &server{
 		Options: options,
+		intake:  budget.New(intakeStep),
 		tokens:  newTokenCache(options.Store.Tokens, options.OperatorToken, options.Log),
 		tracer:  otel.Tracer("github.com/hookgov/hookgov/internal/apiserver"),
 	}
@@ -115,7 +118,7 @@ func (s *server) routes() map[string]http.Handler {
 		connect.WithCompressMinBytes(compressFromBytes),
 		connect.WithInterceptors(errorTranslator{s.Log}),
 	)
-	service := func(path string, handler http.Handler) { routes[path] = s.guardService(handler) }
+	service := func(path string, handler http.Handler) { routes[path] = s.guardService(s.meter(handler)) }
 	service(rpc.NewAdminServiceHandler(s, options))
 	service(rpc.NewCircuitServiceHandler(s, options))
 	service(rpc.NewConfigServiceHandler(s, options))
@@ -127,7 +130,7 @@ func (s *server) routes() map[string]http.Handler {
 		rpc.AdminServiceName, rpc.CircuitServiceName, rpc.ConfigServiceName,
 		rpc.DeliveryServiceName, rpc.EndpointServiceName, rpc.IncidentServiceName, healthServiceName,
 	)
-	reflection := func(path string, handler http.Handler) { service(path, s.hangUpOnStop(handler)) }
+	reflection := func(path string, handler http.Handler) { routes[path] = s.guardService(s.hangUpOnStop(handler)) }
 	reflection(grpcreflect.NewHandlerV1(reflector, connect.WithReadMaxBytes(maxSmallRequestBytes)))
 	reflection(grpcreflect.NewHandlerV1Alpha(reflector, connect.WithReadMaxBytes(maxSmallRequestBytes)))
 	return routes

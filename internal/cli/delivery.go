@@ -24,7 +24,7 @@ type deliveryCmds struct {
 type traits struct {
 	Endpoint string        `placeholder:"NAME" help:"Only those to this endpoint."`
 	Tenant   string        `placeholder:"NAME" help:"Only this tenant's."`
-	Event    string        `placeholder:"NAME" help:"Only those of this event."`
+	Event    string        `placeholder:"NAME" help:"Only those of this event, or of a family such as order.*"`
 	Status   statusValue   `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
 	Priority priorityValue `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
 	Breached bool          `help:"Only those that breached their SLA."`

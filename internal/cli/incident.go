@@ -111,15 +111,26 @@ func (cmd *handOverCmd) Run(ctx context.Context, c *client) error {
 	return c.sayOutcome(c.incidents.HandOverIncident(ctx, &v1.HandOverIncidentRequest{Id: int64(cmd.ID), Note: cmd.Note}))
 }
 
-type incidentRedeliverCmd struct{ action }
+type incidentRedeliverCmd struct {
+	action
+	Detach bool `help:"Start the redelivery, and do not wait for it. --json does not wait either."`
+}
 
 func (cmd *incidentRedeliverCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.incidents.RedeliverIncident(ctx, &v1.RedeliverIncidentRequest{Id: int64(cmd.ID), Note: cmd.Note})
 	if err := c.sayOutcome(response, err); err != nil {
 		return err
 	}
-	if id := response.GetRedeliveryId(); id != 0 && !c.json {
+	switch id := response.GetRedeliveryId(); {
+	case id == 0, c.json:
+	case cmd.Detach:
 		c.notef("See its progress with `hookgov redelivery show %d --follow`.", id)
+	default:
+		begun, err := c.deliveries.GetRedelivery(ctx, &v1.GetRedeliveryRequest{Id: id})
+		if err != nil {
+			return err
+		}
+		return followRedelivery(ctx, c, begun.GetRedelivery())
 	}
 	return nil
 }

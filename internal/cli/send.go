@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (cmd *sendCmd) report(c *client, response *v1.SendResponse) error {
 		c.notef("This idempotency key had been used for the same event, so nothing new was sent.")
 	}
 	if len(sent) == 0 {
-		nobody := fmt.Sprintf("no endpoint subscribes to %q, so it goes nowhere; see `hookgov endpoint list`", cmd.Event)
+		nobody := cmp.Or(webhook.Printable(response.GetWarning()), fmt.Sprintf("no endpoint subscribes to %q, so it goes nowhere; see `hookgov endpoint list`", cmd.Event))
 		if cmd.Wait {
 			return errors.New(nobody)
 		}

@@ -156,10 +156,7 @@ func (f *findings) events(filters []string) []string {
 		return nil
 	}
 	for _, filter := range filters {
-		if f.passes(webhook.CheckLine("events", filter, webhook.MaxEventNameBytes)) &&
-			filter != "*" && strings.Contains(strings.TrimSuffix(filter, ".*"), "*") {
-			f.add("events", fmt.Sprintf(`%q is not a filter; use an exact name, prefix.* or "*"`, filter))
-		}
+		f.passes(cmp.Or(webhook.CheckLine("events", filter, webhook.MaxEventNameBytes), webhook.CheckEventFilter("events", filter)))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(filters)))
 }

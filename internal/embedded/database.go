@@ -15,6 +15,7 @@ import (
 	sqliteschema "go.temporal.io/server/schema/sqlite"
 
 	"github.com/hookgov/hookgov/internal/embedded/batched"
+	"github.com/hookgov/hookgov/internal/sqlitefile"
 )
 
 // database is one of the server's SQLite files. There are two, so that indexing for the UI never holds the write lock
@@ -81,6 +82,9 @@ func (d database) ensureSchema(ctx context.Context, cfg config.SQL) error {
 		return err
 	}
 	defer func() { _ = db.Close() }()
+	if err := sqlitefile.AllowShrinking(ctx, db.DB); err != nil {
+		return err
+	}
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err

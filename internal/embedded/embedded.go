@@ -34,12 +34,15 @@ type Server struct {
 	node *node.Node
 	ui   *webUI
 	stop sync.Once
+
+	stopShrinking context.CancelFunc
+	shrinking     sync.WaitGroup
 }
 
 // Start returns once a client can start a workflow that carries the search attributes. ctx bounds only the start.
 func Start(ctx context.Context, opts Options) (*Server, error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	s := &Server{}
+	s := &Server{stopShrinking: func() {}}
 	if err := s.start(ctx, opts); err != nil {
 		s.Stop()
 		return nil, err
@@ -60,6 +63,9 @@ func (s *Server) start(ctx context.Context, opts Options) (err error) {
 	if s.node, err = node.Start(ctx, cfg); err != nil {
 		return err
 	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.stopShrinking = stop
+	s.shrinking.Go(func() { keepShrinking(running, opts.Logger, cfg.Main, cfg.Visibility) })
 	if s.ui == nil {
 		return nil
 	}
@@ -106,6 +112,8 @@ func (s *Server) UIURL() string {
 // Stop shuts the server down. Calling it again does nothing.
 func (s *Server) Stop() {
 	s.stop.Do(func() {
+		s.stopShrinking()
+		s.shrinking.Wait()
 		if s.ui != nil {
 			s.ui.close()
 		}

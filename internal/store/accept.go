@@ -18,6 +18,8 @@ type Receipt struct {
 	Deliveries []Accepted `json:"deliveries"`
 	// Duplicate says that the idempotency key had been used for this same event.
 	Duplicate bool `json:"duplicate,omitempty"`
+	// Warning says why there is no delivery, if there is none.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Accepted is one of an event's deliveries.
@@ -59,6 +61,11 @@ func (s *Store) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, 
 			// A microsecond apart, so that a batch keeps its order in the queue and the log.
 			if receipts[i], err = batch.add(event, t.now.Add(time.Duration(i)*time.Microsecond)); err != nil {
 				return nil, blame(i, err)
+			}
+			if len(receipts[i].Deliveries) == 0 {
+				if receipts[i].Warning, err = t.whyNowhere(event, receipts[i].Duplicate); err != nil {
+					return nil, err
+				}
 			}
 		}
 		if err := batch.charge(); err != nil {
@@ -204,6 +211,18 @@ func (t *tx) receivers(event webhook.Event) (endpoints []string, err error) {
 	}
 	t.subscribers[key] = endpoints
 	return endpoints, nil
+}
+
+func (t *tx) whyNowhere(event webhook.Event, duplicate bool) (string, error) {
+	hasEndpoints, err := t.exists(`SELECT 1 FROM endpoints WHERE tenant = $1 AND NOT removed`, event.Tenant)
+	switch whose := ofTenant(event.Tenant); {
+	case !hasEndpoints:
+		return fmt.Sprintf("there is no endpoint %s, so the event goes nowhere; check the tenant with: hookgov endpoint list", whose), err
+	case duplicate:
+		return "the event went nowhere when its idempotency key was first used; to send it now, use a new key", err
+	default:
+		return fmt.Sprintf("no endpoint subscribes to %q among those %s, so it goes nowhere; see: hookgov endpoint list", event.Name, whose), err
+	}
 }
 
 func ofTenant(tenant string) string {

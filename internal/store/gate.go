@@ -34,16 +34,50 @@ type Ticket struct {
 	attempt    webhook.Attempt
 	request    int
 	generation int64
+	giveBack   func()
+}
+
+// Sent lets go of the body, whose room another request may be waiting for.
+func (t *Ticket) Sent() {
+	if t.Body = nil; t.giveBack != nil {
+		t.giveBack()
+	}
 }
 
 // Admit is the gate. It returns a ticket for the round's attempt with the given
 // number, or nil and what stands instead: the end, a hold, or that attempt's
 // recorded failure, since a recorded attempt is never sent again.
-func (s *Store) Admit(ctx context.Context, run webhook.Run, number int) (ticket *Ticket, progress webhook.Progress, err error) {
+//
+// A large payload first waits for room in memory, before it holds any of its endpoint's slots.
+func (s *Store) Admit(ctx context.Context, run webhook.Run, number int) (*Ticket, webhook.Progress, error) {
+	var borrowed passage
+	ticket, progress, err := s.admit(ctx, run, number, &borrowed)
+	if err != nil || borrowed.wanted == nil {
+		return ticket, progress, err
+	}
+	var giveBack func()
+	if borrowed.payload, giveBack, err = s.borrowPayload(ctx, borrowed.wanted); err != nil {
+		return nil, progress, err
+	}
+	if ticket, progress, err = s.admit(ctx, run, number, &borrowed); err != nil || ticket == nil {
+		giveBack()
+		return nil, progress, err
+	}
+	ticket.giveBack = giveBack
+	return ticket, progress, nil
+}
+
+// passage is a large payload: as the gate asks for it, and then as it is brought.
+type passage struct {
+	wanted  *largePayload
+	payload []byte
+}
+
+func (s *Store) admit(ctx context.Context, run webhook.Run, number int, large *passage) (ticket *Ticket, progress webhook.Progress, err error) {
 	err = s.withRun(ctx, run, func(e *lockedEndpoint, d *deliveryRow) (err error) {
 		var hold webhook.Hold
-		if ticket = nil; d.Round == run.Round && d.Status == webhook.Pending && number > d.Spent {
-			if ticket, hold, err = e.admit(d); err != nil || ticket != nil {
+		if ticket, large.wanted = nil, nil; d.Round == run.Round && d.Status == webhook.Pending && number > d.Spent {
+			if ticket, hold, err = e.admit(d, large); err != nil || ticket != nil || large.wanted != nil {
 				return err
 			}
 		}
@@ -53,7 +87,7 @@ func (s *Store) Admit(ctx context.Context, run webhook.Run, number int) (ticket 
 	return ticket, progress, err
 }
 
-func (e *lockedEndpoint) admit(d *deliveryRow) (*Ticket, webhook.Hold, error) {
+func (e *lockedEndpoint) admit(d *deliveryRow, large *passage) (*Ticket, webhook.Hold, error) {
 	switch {
 	case d.stage == sending && e.now.Before(d.dueAt):
 		return nil, webhook.HeldByRequest, nil
@@ -78,8 +112,21 @@ func (e *lockedEndpoint) admit(d *deliveryRow) (*Ticket, webhook.Hold, error) {
 	if hold := e.hold(busy); hold != "" {
 		return nil, hold, e.requeue(d)
 	}
-	ticket, err := e.lease(d)
-	return ticket, "", err
+	var payload []byte
+	var size int
+	ticket := &Ticket{}
+	if err := e.get(`SELECT length(payload), CASE WHEN length(payload) <= $2 THEN payload END, trace_parent, trace_state FROM events WHERE id = $1`,
+		d.eventID, smallPayload).scan(&size, &payload, &ticket.TraceParent, &ticket.TraceState); err != nil {
+		return nil, "", err
+	}
+	if size > smallPayload {
+		if payload = large.payload; payload == nil {
+			large.wanted = &largePayload{*d, size}
+			return nil, "", nil
+		}
+	}
+	ticket.Body = webhook.Envelope(d.ID, d.Event, d.AcceptedAt, payload)
+	return ticket, "", e.lease(d, ticket)
 }
 
 func (e *lockedEndpoint) hold(busy load) webhook.Hold {
@@ -98,25 +145,17 @@ func (e *lockedEndpoint) nextSlot() time.Time { return webhook.Later(e.nextSlotA
 
 func slotLength(rate float64) time.Duration { return time.Duration(float64(time.Second) / rate) }
 
-func (e *lockedEndpoint) lease(d *deliveryRow) (*Ticket, error) {
+func (e *lockedEndpoint) lease(d *deliveryRow, ticket *Ticket) error {
 	d.requestAt = e.nextSlot()
 	if e.RateLimit > 0 {
 		e.nextSlotAt = d.requestAt.Add(slotLength(e.RateLimit))
 	}
 	d.stage, d.dueAt, d.probing = sending, e.now.Add(LeaseTerm), e.Circuit.State(e.now) == breaker.HalfOpen
 	d.requests++
-	ticket := &Ticket{
-		Run: d.run(), Endpoint: e.Endpoint.Endpoint, URLBy: e.URLBy, Timeouts: e.rules.Timeouts, Delay: d.requestAt.Sub(e.now),
-		attempt: webhook.Attempt{Round: d.Round, Number: d.Spent + 1, Probe: d.probing, StartedAt: d.requestAt},
-		request: d.requests, generation: e.Circuit.Generation,
-	}
-	var payload []byte
-	if err := e.get(`SELECT payload, trace_parent, trace_state FROM events WHERE id = $1`, d.eventID).
-		scan(&payload, &ticket.TraceParent, &ticket.TraceState); err != nil {
-		return nil, err
-	}
-	ticket.Body = webhook.Envelope(d.ID, d.Event, d.AcceptedAt, payload)
-	return ticket, e.saveStage(d)
+	ticket.Run, ticket.Endpoint, ticket.URLBy, ticket.Timeouts, ticket.Delay = d.run(), e.Endpoint.Endpoint, e.URLBy, e.rules.Timeouts, d.requestAt.Sub(e.now)
+	ticket.attempt = webhook.Attempt{Round: d.Round, Number: d.Spent + 1, Probe: d.probing, StartedAt: d.requestAt}
+	ticket.request, ticket.generation = d.requests, e.Circuit.Generation
+	return e.saveStage(d)
 }
 
 // Renew extends a ticket's lease. It returns false once the request should stop,

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -20,7 +21,9 @@ func filterConditions(f webhook.Filter) *conditions {
 	if f.Tenant != "" {
 		where.add(`tenant <> '' AND tenant = ?`, f.Tenant)
 	}
-	if f.Event != "" {
+	if family, isFamily := strings.CutSuffix(f.Event, ".*"); isFamily {
+		where.add(`event >= ? AND event < ?`, family+".", family+"/") // '/' follows '.'
+	} else if f.Event != "" && f.Event != "*" {
 		where.add(`event = ?`, f.Event)
 	}
 	if f.Status == webhook.Delivered {
@@ -66,7 +69,7 @@ func (d dialect) indexFor(f webhook.Filter) string {
 		return d.indexedBy("deliveries_undelivered")
 	case f.Endpoint != "":
 		return d.indexedBy("deliveries_by_endpoint")
-	case f.Event != "":
+	case f.Event != "" && f.Event != "*":
 		return d.indexedBy("deliveries_by_event")
 	}
 	return ""
@@ -126,8 +129,7 @@ func (s *Store) Payload(ctx context.Context, by webhook.Caller, id webhook.Deliv
 	if err != nil {
 		return nil, err
 	}
-	err = t.get(`SELECT payload FROM events WHERE id = $1`, d.eventID).scan(&payload)
-	return payload, err
+	return t.payload(d.eventID)
 }
 
 const selectAttempts = `SELECT round, number, probe, started_at, duration_ns, kind, status_code, detail, response, truncated FROM attempts `

@@ -64,6 +64,9 @@ func (db *postgresDB) express() database {
 	return &postgresDB{postgresLink: db.postgresLink, pool: db.expressPool}
 }
 
+// shrink leaves it to autovacuum.
+func (*postgresDB) shrink(context.Context, func()) error { return nil }
+
 func (db *postgresDB) close() error { return errors.Join(db.pool.Close(), db.expressPool.Close()) }
 
 // migrate takes the lock itself, since goose makes its own table before it takes one.

@@ -67,7 +67,10 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 	if err := s.pruneIncidents(ctx, cutoff, progress); err != nil {
 		return deliveries, err
 	}
-	return deliveries, s.pruneByEndpoint(ctx, cutoff, progress)
+	if err := s.pruneByEndpoint(ctx, cutoff, progress); err != nil {
+		return deliveries, err
+	}
+	return deliveries, s.engine.shrink(ctx, progress)
 }
 
 func (s *Store) pruneIncidents(ctx context.Context, cutoff time.Time, progress func()) error {

@@ -113,10 +113,43 @@ func (e *lockedEndpoint) redeliverOnRecovery() error {
 	if err != nil {
 		return err
 	}
-	text := "Recovered, so auto_redeliver is sending " + webhook.Count(begun.Total, "failed delivery", "failed deliveries") + " again."
+	text := sendingAgain(begun.Total)
 	e.open.Log(e.now, "", "%s", text)
 	e.open.Say("%s", text)
 	return e.saveIncident(e.open)
+}
+
+const (
+	// maxRequeued bounds the transaction of requeueOnRecovery.
+	maxRequeued = 1000
+	// requeued stands for the redelivery that those have none of, so that none is sent a third time.
+	requeued webhook.RedeliveryID = -1
+)
+
+// requeueOnRecovery is redeliverOnRecovery for a storm's member. Its deliveries go straight
+// back in the queue, since a workflow for each of a thousand members would swamp Temporal.
+func (e *lockedEndpoint) requeueOnRecovery() error {
+	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}
+	where := filterConditions(filter)
+	where.add(`incident_id = ? AND tenant = ? AND redelivery_id = 0`, e.open.ID, e.Tenant)
+	failed, err := e.deliveries(e.dialect.indexFor(filter)+where.String()+e.dialect.forUpdate, where.args...)
+	if err != nil || len(failed) == 0 || e.Removed {
+		return err
+	}
+	for i := range failed {
+		if err := e.openRound(&failed[i], queued, requeued); err != nil {
+			return err
+		}
+	}
+	e.open.Log(e.now, "", "%s", sendingAgain(len(failed)))
+	e.then(e.queueChanged.ring)
+	health, err := e.health() // they are overdue until they end
+	e.open.Observe(health, e.now)
+	return err
+}
+
+func sendingAgain(count int) string {
+	return "Recovered, so auto_redeliver is sending " + webhook.Count(count, "failed delivery", "failed deliveries") + " again."
 }
 
 // beginRedelivery stores a request, and wakes the escalation that is to start it

@@ -152,7 +152,7 @@ func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {
 // countRedelivered adds an ended round to the redelivery that opened it.
 func (e *lockedEndpoint) countRedelivered(d *deliveryRow) error {
 	switch {
-	case d.redelivery == 0:
+	case d.redelivery == 0, d.redelivery == requeued:
 		return nil
 	case d.Status == webhook.Delivered:
 		return e.exec(`UPDATE redeliveries SET delivered = delivered + 1 WHERE id = $1`, d.redelivery)

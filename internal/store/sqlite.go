@@ -11,6 +11,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
+
+	"github.com/hookgov/hookgov/internal/sqlitefile"
 )
 
 var sqliteDialect = dialect{
@@ -59,7 +61,10 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := writePool.Conn(ctx)
+	var conn *sql.Conn
+	if err = sqlitefile.AllowShrinking(ctx, writePool); err == nil {
+		conn, err = writePool.Conn(ctx)
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), writePool.Close())
 	}
@@ -96,6 +101,13 @@ func (db *sqliteDB) express() database { return db.urgent }
 func (db *sqliteDB) migrate(ctx context.Context) error {
 	return migrate(ctx, db.writePool, goose.DialectSQLite3, "{KEY}", "TEXT", "{BYTES}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID",
 		"{JSON}", "TEXT", "{SECONDS}", "unixepoch(", "{/SECONDS}", ", 'subsec')")
+}
+
+func (db *sqliteDB) shrink(ctx context.Context, progress func()) error {
+	return sqlitefile.Shrink(ctx, db.writePool, func(statement string) error {
+		defer progress()
+		return db.transact(ctx, func(s *session) error { return (&tx{session: s}).exec(statement) })
+	})
 }
 
 func (db sqliteWay) transact(ctx context.Context, fn func(*session) error) error {

@@ -69,6 +69,19 @@ var standingCases = cases{
 		require.Equal(w, []string{"escalation/a"}, w.woken())
 		require.Empty(w, w.view("a").Failed)
 	},
+	"a member's auto_redeliver needs no workflow, and sends each once": func(w *world) {
+		w.mildStorm(func(_ int, e *webhook.Endpoint) { e.AutoRedeliver = true })
+		w.settle(1, "e4", 200)
+		again := w.claim(10)
+		require.Len(w, again, 1)
+		require.Zero(w, w.rows("redeliveries"))
+		require.Zero(w, w.incident(6).QuietSince, "it is overdue until it ends")
+		w.attempt(again[0], 404)
+		w.settle(1, "e4", 200)
+		require.Empty(w, w.claim(10))
+		require.Equal(w, 1, w.incident(6).Failed)
+		require.NotZero(w, w.incident(6).QuietSince)
+	},
 	"a storm's stays for its members": func(w *world) {
 		w.mildStorm(allAlike)
 		require.NoError(w, w.act(5, notify.Resolve))

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -52,6 +53,8 @@ type engine interface {
 	// express is the same database, by a way that the other's load does not hold up.
 	express() database
 	migrate(ctx context.Context) error
+	// shrink gives free space back to the disk, and calls progress now and then.
+	shrink(ctx context.Context, progress func()) error
 	close() error
 }
 
@@ -82,6 +85,7 @@ type shared struct {
 	cachedPolicy atomic.Pointer[livePolicy]
 	backlog      backlogGauge
 	rescues      rescues
+	payloads     payloads
 
 	queueChanged, wakeupsChanged bell
 }
@@ -90,6 +94,7 @@ type shared struct {
 func Open(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{now: options.Now, lanes: &lanes{waiting: map[string][]laneWork{}}, shared: &shared{
 		sealer: newSealer(options.Key), observer: options.Observer,
+		payloads:     payloads{room: budget.New(payloadStep), loans: map[string]*loan{}},
 		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1),
 	}}
 	if s.now == nil {

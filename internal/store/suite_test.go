@@ -13,7 +13,7 @@ func runSuite(t *testing.T, on backend) {
 	for group, stories := range map[string]cases{
 		"open": openCases, "accept": acceptCases, "gate": gateCases, "circuit": circuitCases, "sweep": sweepCases,
 		"incident": incidentCases, "storm": stormCases, "redelivery": redeliveryCases, "revision": revisionCases,
-		"member": memberCases, "owner": ownerCases, "share": shareCases, "page": pageCases, "standing": standingCases,
+		"member": memberCases, "owner": ownerCases, "share": shareCases, "page": pageCases, "size": sizeCases, "standing": standingCases,
 	} {
 		for _, name := range slices.Sorted(maps.Keys(stories)) {
 			t.Run(group+"/"+name, func(t *testing.T) {

@@ -129,18 +129,21 @@ func (e *lockedEndpoint) reassess() error {
 	troubled, maxTier := e.open.QuietSince.IsZero(), e.open.MaxTier
 	e.open.Observe(health, e.now)
 	e.describe(e.open.Incident)
+	redeliver := troubled && !e.open.QuietSince.IsZero() && e.AutoRedeliver && e.open.Serious && e.open.Failed > 0
+	if redeliver && e.open.Storm != 0 && e.open.Failed <= maxRequeued {
+		if redeliver, err = false, e.requeueOnRecovery(); err != nil {
+			return err
+		}
+	}
 	if e.open.QuietSince.IsZero() && (!troubled || e.open.MaxTier > maxTier) {
 		if err := e.regroup(false); err != nil {
 			return err
 		}
 	}
-	if err := e.saveIncident(e.open); err != nil {
+	if err := e.saveIncident(e.open); err != nil || !redeliver {
 		return err
 	}
-	if recovered := troubled && !e.open.QuietSince.IsZero(); recovered && e.AutoRedeliver && e.open.Serious && e.open.Failed > 0 {
-		return e.redeliverOnRecovery()
-	}
-	return nil
+	return e.redeliverOnRecovery()
 }
 
 func (t *tx) lockCounters() error {

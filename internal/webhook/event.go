@@ -123,6 +123,14 @@ func nestsTooDeep(payload []byte) bool {
 	return false
 }
 
+// CheckEventFilter refuses a * anywhere but alone, or after a final dot.
+func CheckEventFilter(field, filter string) error {
+	if filter != "*" && strings.Contains(strings.TrimSuffix(filter, ".*"), "*") {
+		return Reject(Invalid, field, `%q is not a filter; use an exact name, prefix.* or "*"`, filter)
+	}
+	return nil
+}
+
 // FiltersMatching lists every event filter that selects the named event, so that
 // subscribers are found by lookup and not by testing each endpoint.
 func FiltersMatching(event string) []string {

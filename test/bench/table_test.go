@@ -16,7 +16,7 @@ import (
 var (
 	runs        = flag.Int("runs", 3, "how many runs each median is of")
 	setups      = flag.String("setups", "embedded,postgres", "which columns to measure")
-	parts       = flag.String("parts", "rates,backlog,growth", "which parts to measure; backlog's ratios need rates")
+	parts       = flag.String("parts", "rates,backlog,growth,payloads,recovery", "which parts to measure; backlog's ratios need rates")
 	profilePort = flag.String("profile-port", "0", "where hookgov serves /debug/pprof meanwhile")
 	soakTime    = flag.Duration("soak", 15*time.Minute, "how long BenchmarkSoak lasts")
 )
@@ -61,6 +61,14 @@ var (
 	deliveryByEndpoints = line("10 times the endpoints: delivery rate", "%.2f", "≥ 0.8")
 	healthPageTime      = line("the health page after all three, while delivering, s", "%.2f", "< 1")
 	peakMemory          = line("hookgov's peak memory, MB", "%.0f", "< 600, embedded")
+	sharedMemory        = line("… with 20 events of 1 MiB to 30 hanging receivers", "%.0f", "< 600")
+	distinctMemory      = line("… with 600 such events, 20 to each", "%.0f", "< 600")
+	intakeMemory        = line("… with 200 `Send`s of 1 MiB at once, three times", "%.0f", "< 600")
+	crowdedCritical     = line("critical meanwhile, the worst of the three, ms", "%.0f", "no breach")
+	recoveryTime        = line("a storm of 1,000 recovers on a busy machine: all delivered, s", "%.1f", "")
+	recoveryCost        = line("… times as long as the same events took before it", "%.1f", "")
+	recoveryStall       = line("… the longest gap between deliveries, s", "%.1f", "< 2")
+	recoveryLag         = line("… the last incident resolves, s past `resolve_after`", "%.1f", "< 5")
 	startTime           = line("the slowest start to ready, s", "%.1f", "< 3, embedded")
 	storeBytes          = line("bytes a delivery, in the store", "%.0f", "")
 	temporalBytes       = line("bytes a delivery, in Temporal", "%.0f", "")
@@ -68,7 +76,9 @@ var (
 
 // BenchmarkTable prints every figure as the median of its runs, and then their range.
 func BenchmarkTable(b *testing.B) {
-	measures := map[string]func(*testing.B, bool, figures){"rates": measureRates, "backlog": measureBacklog, "growth": measureGrowth}
+	measures := map[string]func(*testing.B, bool, figures){
+		"rates": measureRates, "backlog": measureBacklog, "growth": measureGrowth, "payloads": measurePayloads, "recovery": measureRecovery,
+	}
 	columns := strings.Split(*setups, ",")
 	measured := map[string][]figures{}
 	for run := range *runs {

@@ -25,7 +25,7 @@ func TestRedeliveryIsAChildOfTheEscalationOrStandsAlone(t *testing.T) {
 	failed := s.failMany("billing", 45)
 	s.receiver.Answer(http.StatusOK)
 
-	s.CLI("incident", "redeliver", "1")
+	assert.Contains(t, s.CLI("incident", "redeliver", "1"), "Redelivery 1 is done: 45 of 45 delivered")
 	assert.Equal(t, "escalation/billing", ui.await("redelivery/1", completed).GetParentExecution().GetWorkflowId())
 	ui.awaitDetails("redelivery/1", "45 of 45 delivered")
 	for _, id := range failed {

@@ -172,7 +172,7 @@ func TestEndingAWorkflowInTemporalLeavesNothingStuck(t *testing.T) {
 				case <-request.Context().Done():
 				}
 			})
-			s.CLI("incident", "redeliver", "1")
+			s.CLI("incident", "redeliver", "1", "--detach")
 			ui.awaitDetails("redelivery/1", "20 under way")
 			require.NoError(t, interfere(ui, "redelivery/1"))
 			s.await("the redelivery to be canceled", func() bool { return s.redelivery(1).GetState() == v1.RedeliveryState_REDELIVERY_STATE_CANCELED })

@@ -586,7 +586,9 @@ type SendResponse struct {
 	// Each has its id, endpoint and status; with wait, all of its fields.
 	Deliveries []*Delivery `protobuf:"bytes,1,rep,name=deliveries,proto3" json:"deliveries,omitempty"`
 	// The idempotency key had been used for this same event.
-	Duplicate     bool `protobuf:"varint,2,opt,name=duplicate,proto3" json:"duplicate,omitempty"`
+	Duplicate bool `protobuf:"varint,2,opt,name=duplicate,proto3" json:"duplicate,omitempty"`
+	// Set if the event was accepted but goes nowhere, as with a mistyped tenant. It says why.
+	Warning       *string `protobuf:"bytes,3,opt,name=warning,proto3,oneof" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -633,6 +635,13 @@ func (x *SendResponse) GetDuplicate() bool {
 		return x.Duplicate
 	}
 	return false
+}
+
+func (x *SendResponse) GetWarning() string {
+	if x != nil && x.Warning != nil {
+		return *x.Warning
+	}
+	return ""
 }
 
 type SendBatchRequest struct {
@@ -924,8 +933,9 @@ type DeliveryFilter struct {
 	Tenant   string                 `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	Status   DeliveryStatus         `protobuf:"varint,3,opt,name=status,proto3,enum=hookgov.v1.DeliveryStatus" json:"status,omitempty"`
 	Priority Priority               `protobuf:"varint,4,opt,name=priority,proto3,enum=hookgov.v1.Priority" json:"priority,omitempty"`
-	Event    string                 `protobuf:"bytes,5,opt,name=event,proto3" json:"event,omitempty"`
-	Breached bool                   `protobuf:"varint,6,opt,name=breached,proto3" json:"breached,omitempty"`
+	// An exact name, "prefix.*" or "*".
+	Event    string `protobuf:"bytes,5,opt,name=event,proto3" json:"event,omitempty"`
+	Breached bool   `protobuf:"varint,6,opt,name=breached,proto3" json:"breached,omitempty"`
 	// Accepted at or after this time.
 	Since *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=since,proto3" json:"since,omitempty"`
 	// Accepted before this time.
@@ -1966,12 +1976,15 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\bendpoint\x18\x04 \x01(\tR\bendpoint\x12'\n" +
 	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12\x16\n" +
 	"\x06tenant\x18\x06 \x01(\tR\x06tenant\x12\x12\n" +
-	"\x04wait\x18\a \x01(\bR\x04wait\"b\n" +
+	"\x04wait\x18\a \x01(\bR\x04wait\"\x8d\x01\n" +
 	"\fSendResponse\x124\n" +
 	"\n" +
 	"deliveries\x18\x01 \x03(\v2\x14.hookgov.v1.DeliveryR\n" +
 	"deliveries\x12\x1c\n" +
-	"\tduplicate\x18\x02 \x01(\bR\tduplicate\"C\n" +
+	"\tduplicate\x18\x02 \x01(\bR\tduplicate\x12\x1d\n" +
+	"\awarning\x18\x03 \x01(\tH\x00R\awarning\x88\x01\x01B\n" +
+	"\n" +
+	"\b_warning\"C\n" +
 	"\x10SendBatchRequest\x12/\n" +
 	"\x06events\x18\x01 \x03(\v2\x17.hookgov.v1.SendRequestR\x06events\"G\n" +
 	"\x11SendBatchResponse\x122\n" +
@@ -2210,6 +2223,7 @@ func file_hookgov_v1_delivery_proto_init() {
 	if File_hookgov_v1_delivery_proto != nil {
 		return
 	}
+	file_hookgov_v1_delivery_proto_msgTypes[3].OneofWrappers = []any{}
 	file_hookgov_v1_delivery_proto_msgTypes[15].OneofWrappers = []any{
 		(*RedeliverRequest_Id)(nil),
 		(*RedeliverRequest_Filter)(nil),

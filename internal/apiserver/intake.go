@@ -1,0 +1,115 @@
+package apiserver
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/budget"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	// intakeStep makes room for the largest request. Each takes several times its size while it is decoded and stored.
+	intakeStep = maxRequestBytes / 2
+	// A small request needs no room, and a middling one has some that the large cannot fill.
+	// Size is all there is to go by, since an event's priority comes after its payload.
+	smallRequest, middlingRequest = 32 << 10, 256 << 10
+	// gzipRatio is the most that a compressed request can grow.
+	gzipRatio = 1032
+
+	intakePatience = 20 * time.Second
+	// uploadTime keeps a client that stalls from holding its room.
+	uploadTime = 30 * time.Second
+
+	// streamWindow is what HTTP/2 buffers of a request that waits.
+	streamWindow = 128 << 10
+	maxStreams   = 250
+)
+
+// HTTP2 is how the handler must be served. A connection's window has room for every
+// stream's, or the requests that wait would stall those that are being read.
+func HTTP2() *http.HTTP2Config {
+	return &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: streamWindow, MaxReceiveBufferPerConnection: (maxStreams + 1) * streamWindow}
+}
+
+type roomKey struct{}
+
+// leaveRoom is for a call that lasts long after it has let go of its request.
+func leaveRoom(ctx context.Context) {
+	if release, held := ctx.Value(roomKey{}).(func()); held {
+		release()
+	}
+}
+
+// meter has a request that is not small wait, unread, until there is room for it.
+func (s *server) meter(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		size := decodedSize(r)
+		if size <= smallRequest {
+			next.ServeHTTP(w, r)
+			return
+		}
+		waiting, cancel := context.WithTimeout(r.Context(), intakePatience)
+		defer cancel()
+		release, err := s.intake.Take(waiting, budget.Claim{Size: size, Urgent: size <= middlingRequest, Holders: []string{callerOf(r.Context()).Tenant}})
+		if err != nil {
+			s.refuse(w, r, rule{}, webhook.Reject(webhook.Overloaded, "",
+				"too many large requests are being read, so nothing of this one was; send it again, with fewer at once"))
+			return
+		}
+		defer release()
+		controller := http.NewResponseController(w)
+		_ = controller.SetReadDeadline(time.Now().Add(uploadTime)) // which every real connection takes
+		r.Body = untilEnd{r.Body, func() { _ = controller.SetReadDeadline(time.Time{}) }}
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), roomKey{}, release)))
+	})
+}
+
+// untilEnd calls ended when the body has been read whole.
+type untilEnd struct {
+	io.ReadCloser
+	ended func()
+}
+
+func (b untilEnd) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err == io.EOF { //nolint:errorlint // a reader returns it bare
+		b.ended()
+	}
+	return n, err
+}
+
+// decodedSize is the most that a request's message can come to. It may look at the start of the body.
+func decodedSize(r *http.Request) int {
+	peek := func(n int) []byte {
+		buffered := bufio.NewReaderSize(r.Body, n)
+		start, _ := buffered.Peek(n) // the handler meets any error again
+		r.Body = struct {
+			io.Reader
+			io.Closer
+		}{buffered, r.Body}
+		return start
+	}
+	size, compressed := r.ContentLength, r.Header.Get("Content-Encoding") == "gzip"
+	switch kind := r.Header.Get("Content-Type"); {
+	case strings.HasPrefix(kind, "application/grpc"), strings.HasPrefix(kind, "application/connect"):
+		prefix := peek(5) // flags, and the length
+		if len(prefix) < 5 {
+			return 0
+		}
+		size, compressed = int64(binary.BigEndian.Uint32(prefix[1:])), prefix[0]&1 != 0
+	case size < 0:
+		if size = int64(len(peek(smallRequest + 1))); size > smallRequest {
+			size = maxRequestBytes
+		}
+	}
+	if size = min(size, maxRequestBytes); compressed {
+		size *= gzipRatio
+	}
+	return int(min(size, maxRequestBytes))
+}
