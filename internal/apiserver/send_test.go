@@ -26,7 +26,7 @@ import (
 func TestSendFansOutOnceForAKey(t *testing.T) {
 	t.Parallel()
 	a := start(t)
-	assert.JSONEq(t, `{"deliveries":[],"duplicate":false}`, a.post("DeliveryService/Send", `{"event":"e","payload":"{}"}`).body)
+	assert.JSONEq(t, `{"deliveries":[],"duplicate":false, "warning": "there is no endpoint without a tenant, so the event goes nowhere; check the tenant with: hookgov endpoint list"}`, a.post("DeliveryService/Send", `{"event":"e","payload":"{}"}`).body)
 	a.endpoint("billing", "")
 	a.endpoint("crm", "")
 	request := event()

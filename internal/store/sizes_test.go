@@ -85,7 +85,6 @@ func TestPruningShrinksTheFile(t *testing.T) {
 			w.attempt(w.sendLargest("a", webhook.Low)[0], 200)
 		}
 		if fromBefore { // as store schema 1 made its files
-			require.NoError(t, w.store().Close())
 			must(w.raw().ExecContext(t.Context(), `PRAGMA auto_vacuum = NONE; VACUUM`))
 			w.handles[0] = w.open(w.options)
 		}
