@@ -251,7 +251,7 @@ func failureEvidence(facts incident.Facts, matches func(webhook.Attempt) bool) (
 	if !subject.LastSuccessAt.IsZero() {
 		lastSuccess = "Its last success was at " + incident.Stamp(subject.LastSuccessAt) + "."
 	}
-	counted := "Its failures: "
+	counted := "Failures of this kind: "
 	if len(facts.Failures) == incident.SampledFailures {
 		counted = fmt.Sprintf("Of its latest %d failures: ", incident.SampledFailures)
 	}

@@ -3,6 +3,7 @@ package escalation
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -26,6 +27,9 @@ var verbHelp = map[notify.Verb]string{
 // Details is the Markdown of an escalation's run in the Temporal UI. i is the incident that it shows.
 func Details(i *incident.Incident, view incident.View, rules policy.Escalation, to links.Links) string {
 	var out strings.Builder
+	if !i.Open() {
+		out.WriteString("**Resolved.** ")
+	}
 	fmt.Fprintf(&out, "**%s**\n\n", webhook.Code(headline(i)))
 	for _, field := range keyFacts(i, rules) {
 		fmt.Fprintf(&out, "- **%s:** %s\n", field.Label, webhook.Code(field.Value))
@@ -41,7 +45,8 @@ func Details(i *incident.Incident, view incident.View, rules policy.Escalation, 
 			fmt.Fprintf(&out, "- `%s`: %s\n", verb, verbHelp[verb])
 		}
 	}
-	if failed := view.Failed; len(failed) > 1 || len(failed) == 1 && (!i.Open() || failed[0].Incident != i.ID) {
+	failed := slices.DeleteFunc(slices.Clone(view.Failed), func(of incident.StillFailed) bool { return view.Superseded && of.Incident != i.ID })
+	if len(failed) > 1 || len(failed) == 1 && (!i.Open() || failed[0].Incident != i.ID) {
 		fmt.Fprintf(&out, "\n**Still failed.** The workflow stays for these. Send `redeliver` "+send+":\n\n", fmt.Sprintf(`, "incident": %d`, failed[0].Incident))
 		for _, of := range failed {
 			fmt.Fprintf(&out, "- incident %d: %s\n", of.Incident, webhook.Count(of.Deliveries, "delivery", "deliveries"))
