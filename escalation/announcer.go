@@ -152,6 +152,11 @@ func (a *Announcer) page(ctx context.Context, notice incident.Notice, facts inci
 		if err = pager.Trigger(ctx, notice.Audience, page(facts, notice.Text, a.Links)); err == nil {
 			sent.Entry = fmt.Sprintf(entry, notice.Audience.Name())
 		}
+		if keyless := a.Pagers[notice.Audience] == nil; keyless && notice.StandIn {
+			sent.Unpaged = notice.Audience
+		} else if keyless && len(a.Pagers) > 0 {
+			sent.Keyless = notice.Audience
+		}
 	}
 	return sent, err
 }

@@ -28,8 +28,9 @@ const shownDiffLines = 8
 // Diagnose returns each explanation that the facts support, the likeliest first.
 // There is always at least one.
 func Diagnose(facts incident.Facts) []Finding {
-	// A storm is quiet too while all that its members have is refused payloads.
-	if facts.Recovering() && !facts.Subject.Removed && (!facts.IsStorm() || facts.Subject.Symptom != incident.RefusedPayloads) {
+	// A storm is quiet too while a member's payloads are refused, or its requests fail within their budget.
+	memberFails := facts.IsStorm() && len(facts.Failures) > 0 && facts.Failures[0].StartedAt.After(facts.Subject.LastSuccessAt)
+	if facts.Recovering() && !facts.Subject.Removed && !memberFails {
 		return []Finding{recovered(facts)}
 	}
 	return causes(facts)
@@ -38,7 +39,7 @@ func Diagnose(facts incident.Facts) []Finding {
 func recovered(facts incident.Facts) Finding {
 	finding := Finding{
 		Headline: "The trouble has passed",
-		Evidence: []string{"Nothing has failed or been overdue since " + incident.Stamp(facts.QuietSince) + ".", "Before that: " + facts.Cause + "."},
+		Evidence: []string{"No delivery has ended failed or been overdue since " + incident.Stamp(facts.QuietSince) + ".", "Before that: " + facts.Cause + "."},
 		NextStep: "None. It resolves by itself unless the trouble comes back.",
 	}
 	if facts.Failed > 0 {

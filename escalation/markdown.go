@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -31,15 +32,16 @@ func Details(i *incident.Incident, view incident.View, rules policy.Escalation, 
 		out.WriteString("**Resolved.** ")
 	}
 	fmt.Fprintf(&out, "**%s**\n\n", webhook.Code(headline(i)))
-	for _, field := range keyFacts(i, rules) {
-		fmt.Fprintf(&out, "- **%s:** %s\n", field.Label, webhook.Code(field.Value))
-	}
-	if i.Storm != 0 {
-		fmt.Fprintf(&out, "- **Part of:** storm %d, which does the alerting\n", i.Storm)
+	if i.Storm != 0 { // any fact of it would go stale here
+		fmt.Fprintf(&out, "It is part of storm %d. Its facts and actions are in the workflow `%s`.\n", i.Storm, names.EscalationID(i.Speaker()))
+	} else {
+		for _, field := range keyFacts(i, rules) {
+			fmt.Fprintf(&out, "- **%s:** %s\n", field.Label, webhook.Code(field.Value))
+		}
 	}
 	fmt.Fprintf(&out, "\n[Dashboard](%s). For the diagnosis and the timeline: `hookgov incident show %d`\n", to.Dashboard(i), i.ID)
 	const send = "as an update or a signal, with the input `{\"by\": \"your name\"%s}`"
-	if i.Open() {
+	if i.Open() && i.Storm == 0 {
 		fmt.Fprintf(&out, "\n**Actions.** Send one "+send+":\n\n", "")
 		for _, verb := range offered(i) {
 			fmt.Fprintf(&out, "- `%s`: %s\n", verb, verbHelp[verb])

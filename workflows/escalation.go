@@ -97,6 +97,9 @@ func (e *escalation) review(ctx workflow.Context) error {
 			return err
 		}
 	}
+	if view.Open != e.view.Open {
+		e.refused = ""
+	}
 	e.view = view
 	workflow.SetCurrentDetails(ctx, e.refused+view.Details)
 	e.takeSignaledActions(ctx)

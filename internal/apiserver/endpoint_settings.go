@@ -11,12 +11,13 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // endpointMessage masks every credential, and leaves the signing secrets out.
 func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 	message := &v1.Endpoint{
-		Name: e.Name, Tenant: e.Tenant, Description: e.Description, Url: webhook.MaskURL(e.URL), Events: e.Events,
+		Name: e.Name, Tenant: e.Tenant, Description: e.Description, Url: weburl.Mask(e.URL), Events: e.Events,
 		Headers: map[string]string{}, Attempts: map[string]int32{},
 		VerifyResponse: e.VerifyResponse, AutoRedeliver: e.AutoRedeliver,
 		MaxInFlight: int32(e.MaxInFlight), RateLimit: e.RateLimit, MaxTier: int32(e.MaxTier),
@@ -98,7 +99,7 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		spec.Description = given.GetDescription()
 	case "url":
 		spec.URL, err = readURL(given.GetUrl(), spec.URL)
-		if _, username, _ := webhook.CutLogin(spec.URL); username != "" && given.GetBasicAuth() == nil {
+		if _, username, _ := weburl.CutLogin(spec.URL); username != "" && given.GetBasicAuth() == nil {
 			spec.Username, spec.Password = "", "" // the URL's take their place
 		}
 	case "events":
@@ -131,7 +132,7 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 }
 
 func readURL(given, stored string) (string, error) {
-	if stored != "" && given == webhook.MaskURL(stored) {
+	if stored != "" && given == weburl.Mask(stored) {
 		return stored, nil
 	}
 	if _, query, _ := strings.Cut(given, "?"); strings.Contains(query, webhook.Masked) {

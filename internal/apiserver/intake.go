@@ -78,7 +78,7 @@ type untilEnd struct {
 
 func (b untilEnd) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err == io.EOF { //nolint:errorlint // a reader returns it bare
+	if err == io.EOF {
 		b.ended()
 	}
 	return n, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // Diff returns a line for each setting that differs and for each endpoint added
@@ -74,17 +75,17 @@ func (d *diff) secret(path string, was, is webhook.Secret) {
 func (d *diff) endpoint(was, is webhook.Endpoint) {
 	if was.Name != is.Name {
 		if was.Name != "" {
-			d.add("endpoints."+was.Name, "removed ("+webhook.MaskURL(was.URL)+")")
+			d.add("endpoints."+was.Name, "removed ("+weburl.Mask(was.URL)+")")
 		}
 		if is.Name != "" {
-			d.add("endpoints."+is.Name, "added ("+webhook.MaskURL(is.URL)+")")
+			d.add("endpoints."+is.Name, "added ("+weburl.Mask(is.URL)+")")
 		}
 		return
 	}
 	at := "endpoints." + is.Name + "."
 	d.plain(at+"tenant", was.Tenant, is.Tenant)
 	d.shown(at+"description", was.Description, is.Description, strconv.Quote)
-	d.shown(at+"url", was.URL, is.URL, webhook.MaskURL)
+	d.shown(at+"url", was.URL, is.URL, weburl.Mask)
 	d.plain(at+"events", formatList(was.Events, strconv.Quote), formatList(is.Events, strconv.Quote))
 	d.secret(at+"secret", was.Secret, is.Secret)
 	d.secret(at+"previous_secret", was.PreviousSecret, is.PreviousSecret)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // Limits on an endpoint.
@@ -107,7 +108,7 @@ func (c endpointChecker) normalize(e webhook.Endpoint) (webhook.Endpoint, findin
 
 // moveLogin reads a user name and password in the URL as Basic authentication.
 func moveLogin(e *webhook.Endpoint) string {
-	rest, username, password := webhook.CutLogin(e.URL)
+	rest, username, password := weburl.CutLogin(e.URL)
 	switch {
 	case username == "" && password == "", placeholder.MatchString(e.URL):
 		return ""

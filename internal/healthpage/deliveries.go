@@ -74,8 +74,8 @@ func (p *page) failures(ctx context.Context, q query) (found failures, err error
 	}{
 		{group{Title: "Still failed", Scope: inRange, Command: list + " --status failed"}, failed},
 		{group{Title: "Waiting after a failed request", Scope: now, Command: list + " --status pending"}, webhook.Filter{Retrying: true}},
-		{group{Title: "Waiting past their deadline", Scope: now, Command: list + " --status pending --breached"}, webhook.Filter{Status: webhook.Pending, Breached: true}},
-		{group{Title: "Delivered late", Scope: inRange, Command: list + " --status delivered --breached"}, webhook.Filter{Status: webhook.Delivered, Breached: true}},
+		{group{Title: "Waiting, with their SLA breached", Scope: now, Command: list + " --status pending --breached"}, webhook.Filter{Status: webhook.Pending, Breached: true}},
+		{group{Title: "Delivered, with their SLA breached", Scope: inRange, Command: list + " --status delivered --breached"}, webhook.Filter{Status: webhook.Delivered, Breached: true}},
 	} {
 		if way.Endpoint = q.Service; way.Scope == inRange {
 			way.Since, way.Until = q.From, q.To.Add(time.Microsecond)

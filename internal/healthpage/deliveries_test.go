@@ -45,7 +45,7 @@ func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
 	require.NoError(t, s.store.Sweep(t.Context()))
 
 	page := s.open("")
-	assert.Subset(t, page.texts("h2"), []string{"Still failed 5 accepted in this range · the newest 4", "Waiting past their deadline 20 now · the newest 4"})
+	assert.Subset(t, page.texts("h2"), []string{"Still failed 5 accepted in this range · the newest 4", "Waiting, with their SLA breached 20 now · the newest 4"})
 	assert.Equal(t, shownPerGroup, strings.Count(page.text(".chips"), "HTTP 503"))
 	assert.Contains(t, page.text(".more"), "hookgov delivery list --status pending --breached")
 }

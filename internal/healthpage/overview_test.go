@@ -143,6 +143,19 @@ func TestTheQuietTimeIsNotAnOutage(t *testing.T) {
 	assert.Equal(t, "billing is recovering", page.text("h1"))
 	assert.Equal(t, "The trouble has passed", page.text(".likeliest"))
 	assert.Contains(t, page.text(".next"), "1 delivery that stands failed")
+
+	s.send("billing", webhook.Normal, unavailable)
+	assert.NotRegexp(t, "recovering|has passed", s.open("").text("main"), "a request has failed since")
+}
+
+func TestARedeliveryWithinItsDeadlineIsNotOverdue(t *testing.T) {
+	s := newSite(t, "billing")
+	s.send("billing", webhook.Low, unavailable)
+	begun, err := s.store.Redeliver(t.Context(), operator, webhook.Filter{}, false)
+	require.NoError(t, err)
+	_, err = s.store.TakeBatch(t.Context(), begun.ID, 1)
+	require.NoError(t, err)
+	assert.Contains(t, s.open("").text(".verdict"), "1 delivery is waiting, none overdue")
 }
 
 func TestEachDeliveryIsJudgedByItsOwnDeadline(t *testing.T) {

@@ -45,6 +45,8 @@ type Incident struct {
 	Serious bool `json:"serious,omitempty"`
 	// OnlyLate says that no request has brought trouble since the last success, or the opening.
 	OnlyLate bool `json:"only_late,omitempty"`
+	// Failing says that its endpoint's latest request failed.
+	Failing bool `json:"failing,omitempty"`
 	// QuietSince is zero unless all is well again.
 	QuietSince time.Time `json:"quiet_since,omitzero"`
 
@@ -74,10 +76,10 @@ type Incident struct {
 	lostPages
 	stormState
 
-	// stormOwner is a member's storm's, as Follow last read it.
-	stormOwner string
-	entries    []Entry
-	notices    []Notice
+	// stormOwner and stormRunID are a member's storm's, as Under last read them.
+	stormOwner, stormRunID string
+	entries                []Entry
+	notices                []Notice
 }
 
 // Counts are of deliveries.
@@ -148,8 +150,10 @@ func (i *Incident) Open() bool { return i.ResolvedAt.IsZero() }
 // OwnedBy is who has acknowledged it, or else its storm. It is empty if nobody has.
 func (i *Incident) OwnedBy() string { return cmp.Or(i.Owner, i.stormOwner) }
 
-// Recovering reports whether it is in the quiet time after more than refused payloads.
-func (i *Incident) Recovering() bool { return i.Open() && i.Serious && !i.QuietSince.IsZero() }
+// Recovering reports whether it is in the quiet time after more than refused payloads, with no request failing.
+func (i *Incident) Recovering() bool {
+	return i.Open() && i.Serious && !i.QuietSince.IsZero() && !i.Failing
+}
 
 // IsDrill reports whether it is only a test.
 func (i *Incident) IsDrill() bool { return i.DrillStep > 0 }
@@ -194,8 +198,10 @@ func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 type Health struct {
 	CircuitClosed bool
 	Forced        bool
-	Overdue       bool
-	LastSuccessAt time.Time
+	// Failing says that the latest request failed, and Retrying that a delivery is to be tried again.
+	Failing, Retrying bool
+	Overdue           bool
+	LastSuccessAt     time.Time
 	// Retired is true of an endpoint that has been removed for good, from which
 	// no success can come.
 	Retired bool
@@ -205,8 +211,9 @@ type Health struct {
 func (i *Incident) Observe(health Health, now time.Time) {
 	succeeded := !health.LastSuccessAt.Before(i.LastTroubleAt)
 	// A late delivery that is no longer overdue has arrived or been canceled, and leaves nothing to recover from.
-	quiet := !health.Overdue && (health.Retired || health.Forced && i.OnlyLate || health.CircuitClosed && (succeeded || !i.Serious || i.OnlyLate))
-	switch {
+	nothingLeft := i.OnlyLate && !health.Retrying
+	quiet := !health.Overdue && (health.Retired || health.Forced && nothingLeft || health.CircuitClosed && (succeeded || !i.Serious || nothingLeft))
+	switch i.Failing = health.Failing; {
 	case !quiet:
 		i.QuietSince = time.Time{}
 	case i.QuietSince.IsZero():
@@ -245,7 +252,7 @@ func (i *Incident) Resolve(by string, now time.Time) {
 	}
 	i.announce(text, false)
 	for len(i.Paged) > 0 {
-		i.endPage(i.Paged[0], now)
+		i.endPage(i.Paged[0])
 	}
 	i.Paged, i.Called = nil, nil
 	i.tell(Notice{Kind: Annotate})

@@ -10,24 +10,28 @@ import (
 
 // lostPages is what an incident remembers so that an outage is never left without an open page.
 type lostPages struct {
-	// Unreached are those of Paged whose page was refused, or does not stay open.
+	// Unreached are those of Paged who have no key, or whose page was refused or does not stay open.
 	Unreached []notify.Audience `json:"unreached,omitempty"`
 	// ClosedAt is when automation last closed each audience's page.
 	ClosedAt map[notify.Audience]time.Time `json:"closed_at,omitempty"`
-	// PageEndedAt is when hookgov itself last ended one.
-	PageEndedAt time.Time `json:"page_ended_at,omitzero"`
+	// Lapsed are those whose page was closed in the quiet time, and is needed only if that ends.
+	Lapsed []notify.Audience `json:"lapsed,omitempty"`
 }
 
 // standIns says who is paged for an audience that cannot be.
 var standIns = map[notify.Audience]notify.Audience{notify.Infra: notify.OnCall, notify.OnCall: notify.Lead, notify.Lead: notify.CTO}
 
-// echoWindow is how long after hookgov ends a page, or sends one again, its closing is put down to that.
-const echoWindow = 5 * time.Minute
+// closedTwiceWithin is how soon a second closing shows that a page will not stay open.
+const closedTwiceWithin = 5 * time.Minute
 
-func (i *Incident) endPage(audience notify.Audience, now time.Time) {
+func (i *Incident) endPage(audience notify.Audience) {
 	is := func(other notify.Audience) bool { return other == audience }
-	i.Paged, i.Unreached, i.PageEndedAt = slices.DeleteFunc(i.Paged, is), slices.DeleteFunc(i.Unreached, is), now
+	i.Paged, i.Unreached, i.Lapsed = slices.DeleteFunc(i.Paged, is), slices.DeleteFunc(i.Unreached, is), slices.DeleteFunc(i.Lapsed, is)
 	i.tell(Notice{Kind: ResolvePage, Audience: audience})
+}
+
+func (i *Incident) standsIn(audience notify.Audience) bool {
+	return slices.ContainsFunc(i.Unreached, func(other notify.Audience) bool { return standIns[other] == audience })
 }
 
 func (i *Incident) hasOpenPage(audience notify.Audience) bool {
@@ -36,15 +40,27 @@ func (i *Incident) hasOpenPage(audience notify.Audience) bool {
 
 // PageAgain replaces a page that was closed while its incident goes on. why is a sentence.
 func (i *Incident) PageAgain(audience notify.Audience, why string) {
-	if i.hasOpenPage(audience) {
+	switch {
+	case !i.hasOpenPage(audience), slices.Contains(i.Lapsed, audience):
+	case !i.QuietSince.IsZero():
+		i.Lapsed = append(i.Lapsed, audience)
+	default:
 		i.Say("%s The incident goes on, so %s is being paged again.", why, audience.Name())
 		i.tell(Notice{Kind: TriggerPage, Audience: audience, Text: why + " The incident goes on; acknowledge this page to silence it."})
 	}
 }
 
+func (i *Incident) renewLapsedPages() {
+	if lapsed := i.Lapsed; i.QuietSince.IsZero() {
+		i.Lapsed = nil
+		for _, audience := range lapsed {
+			i.PageAgain(audience, "The trouble is back, and the last page was closed meanwhile.")
+		}
+	}
+}
+
 // passOn tells the channel that an audience cannot be paged, and pages the next that can.
-func (i *Incident) passOn(audience notify.Audience, why string) {
-	text := "A page did not go out, so reach them another way. " + why
+func (i *Incident) passOn(audience notify.Audience, text string) {
 	if i.hasOpenPage(audience) && !i.IsDrill() {
 		i.Unreached = append(i.Unreached, audience)
 		next := standIns[audience]
@@ -59,7 +75,10 @@ func (i *Incident) passOn(audience notify.Audience, why string) {
 		default:
 			text += fmt.Sprintf("\nPaging %s instead.", next.Name())
 			i.Paged = append(i.Paged, next)
-			i.tell(Notice{Kind: TriggerPage, Audience: next, Text: fmt.Sprintf("In place of %s, who could not be paged.", audience.Name())})
+			if slices.Contains(i.Called, audience) {
+				i.Called = append(i.Called, next)
+			}
+			i.tell(Notice{Kind: TriggerPage, Audience: next, StandIn: true, Text: fmt.Sprintf("In place of %s, who could not be paged.", audience.Name())})
 		}
 	}
 	i.announce(text, true)
@@ -68,7 +87,8 @@ func (i *Incident) passOn(audience notify.Audience, why string) {
 // HearOfPage takes in what the pager did to a page by itself, none of which ends or
 // acknowledges the incident. It reports whether the page is now silent, though open.
 func (i *Incident) HearOfPage(news notify.PageNews, now time.Time) (silenced bool) {
-	if !i.hasOpenPage(news.Audience) || news.At.Before(i.ReopenedAt) || news.Fate == notify.PageClosed && news.At.Before(i.PageEndedAt.Add(echoWindow)) {
+	// That passes over the echoes of our own resolves. One that slips by repeats an open page, which wakes nobody.
+	if !i.hasOpenPage(news.Audience) || news.At.Before(i.ReopenedAt) {
 		return false
 	}
 	text := fmt.Sprintf("The page for %s was %s.", news.Audience.Name(), news.Fate)
@@ -77,8 +97,8 @@ func (i *Incident) HearOfPage(news notify.PageNews, now time.Time) (silenced boo
 		i.Say("%s The incident goes on.", text)
 		return true
 	}
-	if now.Before(i.ClosedAt[news.Audience].Add(echoWindow)) { // to page again would only go round and round
-		i.passOn(news.Audience, text+" That is the second time, so check the service's rules.")
+	if i.QuietSince.IsZero() && now.Before(i.ClosedAt[news.Audience].Add(closedTwiceWithin)) { // to page again would only go round and round
+		i.passOn(news.Audience, text+" That is the second time, so reach them another way, and check the service's rules.")
 		return false
 	}
 	if i.ClosedAt == nil {

@@ -35,6 +35,8 @@ type Notice struct {
 	Text     string          `json:"text,omitempty"`
 	// Broadcast shows a reply in the channel too, since old threads go unread.
 	Broadcast bool `json:"broadcast,omitempty"`
+	// StandIn marks a page that goes in place of another audience's.
+	StandIn bool `json:"stand_in,omitempty"`
 }
 
 // NoticeID finds a notice in the store.
@@ -126,6 +128,8 @@ type Sent struct {
 	Entry string
 	// Unpaged is the audience whose page was refused, which Entry then tells the channel too.
 	Unpaged notify.Audience
+	// Keyless is the audience whose page was only printed.
+	Keyless notify.Audience
 }
 
 // Finish takes in what came of a notice.
@@ -138,6 +142,9 @@ func (i *Incident) Finish(sent Sent, now time.Time) {
 		i.Log(now, "", "%s", sent.Entry)
 	}
 	if sent.Unpaged != "" {
-		i.passOn(sent.Unpaged, sent.Entry)
+		i.passOn(sent.Unpaged, "A page did not go out, so reach them another way. "+sent.Entry)
+	}
+	if i.hasOpenPage(sent.Keyless) {
+		i.Unreached = append(i.Unreached, sent.Keyless)
 	}
 }

@@ -33,6 +33,7 @@ func (i *Incident) pageWhoIsDue() {
 	if i.HandedOver {
 		i.page(notify.Infra)
 	}
+	i.renewLapsedPages()
 }
 
 func (i *Incident) page(audiences ...notify.Audience) {
@@ -95,11 +96,11 @@ func (i *Incident) call(audience notify.Audience) {
 // may not page keep nobody awake, nor an acknowledgement in force.
 func (i *Incident) standDown(open Calls, now time.Time) {
 	i.Called = slices.DeleteFunc(i.Called, func(audience notify.Audience) bool {
-		if _, called := open.Clocks[audience]; called {
+		if _, called := open.Clocks[audience]; called || i.standsIn(audience) {
 			return false
 		}
-		i.Log(now, "", "The page for %s has ended, since no open member calls for it.", audience)
-		i.endPage(audience, now)
+		i.Log(now, "", "The page for %s has ended, since no open member calls for it.", audience.Name())
+		i.endPage(audience)
 		return true
 	})
 }

@@ -25,6 +25,17 @@ func (i *Incident) Speaker() string {
 	return i.Endpoint
 }
 
+// Under notes what a member shows of its storm.
+func (i *Incident) Under(storm *Incident) { i.stormOwner, i.stormRunID = storm.Owner, storm.RunID }
+
+// SpeakersRun is the latest run of its speaker's workflow that showed it, or empty.
+func (i *Incident) SpeakersRun() string {
+	if i.Storm != 0 {
+		return i.stormRunID
+	}
+	return i.RunID
+}
+
 // stormState is the part of an incident that only a storm has. A storm groups its
 // members' messages, and pages each audience when the first of them would have.
 type stormState struct {
@@ -176,7 +187,8 @@ func (i *Incident) dropSnoozedTime(now time.Time) {
 // itself. It climbs again from Tier 1, as fast as its clock says.
 func (i *Incident) Move(to webhook.IncidentID, now time.Time) {
 	i.Log(now, "", "Taken out of storm %d.", i.Storm)
-	i.Storm, i.JoinedAt, i.Tier, i.stormOwner = to, time.Time{}, webhook.TierAutomated, ""
+	i.Storm, i.JoinedAt, i.Tier = to, time.Time{}, webhook.TierAutomated
+	i.Under(&Incident{})
 	i.dropSnoozedTime(now)
 	i.introduce(now)
 }

@@ -79,7 +79,7 @@ func (i *Incident) startNextTier(now time.Time) {
 // Follow brings a member's tier up to its own clock, but not past its storm's. It
 // is worked out when it is read, since 10,000 timers would hold up the storm's.
 func (i *Incident) Follow(storm *Incident, rules policy.Escalation, now time.Time) {
-	i.HeldBack, i.stormOwner = storm.snoozedClock(), storm.Owner
+	i.HeldBack = storm.snoozedClock()
 	for i.Open() && i.Tier < min(i.MaxTier, storm.Tier) &&
 		!i.ClockStart.Add(i.tierAfter(rules, i.Tier+1)).After(cmp.Or(i.QuietSince, now)) {
 		i.Tier++

@@ -47,8 +47,8 @@ func (l Links) Delivery(id webhook.DeliveryID) string { return l.workflow(names.
 func (l Links) Escalation(of *incident.Incident) string {
 	latest := l.LatestEscalation(of.Speaker())
 	switch {
-	case latest != "" && of.RunID != "" && of.Storm == 0:
-		return latest + "/" + url.PathEscape(of.RunID) + "/user-metadata"
+	case latest != "" && of.SpeakersRun() != "":
+		return latest + "/" + url.PathEscape(of.SpeakersRun()) + "/user-metadata"
 	case of.Open(), of.Storm != 0, !of.HasEndpoint():
 		return latest
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 const (
@@ -95,7 +96,7 @@ func credentials(endpoint webhook.Endpoint) []string {
 		}
 	}
 	_, query, _ := strings.Cut(endpoint.URL, "?")
-	if sent, err := webhook.WireURL(endpoint.URL); query != "" && err == nil && sent.RawQuery != query {
+	if sent, err := weburl.Wire(endpoint.URL); query != "" && err == nil && sent.RawQuery != query {
 		query += "&" + sent.RawQuery
 	}
 	for pair := range strings.SplitSeq(query, "&") {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 	"github.com/hookgov/hookgov/signature"
 )
 
@@ -54,7 +55,7 @@ func describeRedirect(location string, endpoint webhook.Endpoint) string {
 		return "redirects are not followed, and this one has no Location"
 	}
 	return "redirects are not followed; if the receiver has moved, change the endpoint's URL. Location: " +
-		oneLine(webhook.MaskURL(excerpt(location, endpoint)))
+		oneLine(weburl.Mask(excerpt(location, endpoint)))
 }
 
 func verifyResponse(id webhook.DeliveryID, body []byte, header http.Header, secrets []webhook.Secret) error {

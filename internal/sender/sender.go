@@ -15,6 +15,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // Options is what belongs to the process, and not to an endpoint.
@@ -90,7 +91,7 @@ func (s *Sender) exchange(ctx context.Context, request Request, watch *watchdog)
 	if request.OwnURL {
 		client = s.own
 	}
-	target, err := webhook.WireURL(request.Endpoint.URL)
+	target, err := weburl.Wire(request.Endpoint.URL)
 	if err != nil {
 		return webhook.Result{}, fail(webhook.ConnectionFailed, "the endpoint's URL is not valid; correct it")
 	}

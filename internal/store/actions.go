@@ -76,7 +76,7 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 // HearOfPage implements notify.PageWatcher.
 func (s *Store) HearOfPage(ctx context.Context, news notify.PageNews) error {
 	return s.withIncident(ctx, news.Incident, func(i incidentScope) error {
-		if _, repeated, err := i.earlierOutcome(news.Key); err != nil || repeated || !i.Incident.HearOfPage(news, i.now) {
+		if _, repeated, err := i.earlierOutcome(news.Key); err != nil || repeated || !i.HearOfPage(news, i.now) {
 			return err
 		}
 		return i.noteSeen()

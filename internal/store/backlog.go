@@ -187,8 +187,11 @@ func (s *Store) Backlog(ctx context.Context, endpoint string) ([]Backlog, error)
 // OverduePriorities returns those that have a pending delivery past its own deadline, at one endpoint or, given none, at any.
 func (s *Store) OverduePriorities(ctx context.Context, endpoint string) ([]webhook.Priority, error) {
 	t := s.read(ctx)
-	return column[webhook.Priority](t.get(`SELECT priority FROM deliveries `+t.dialect.indexedBy("deliveries_breached")+`
-			WHERE sla = 'breached' AND status = 'pending' AND ($1 = '' OR endpoint = $1)
-		UNION SELECT priority FROM deliveries WHERE sla = 'open' AND deadline_at < $2 AND ($1 = '' OR endpoint = $1)
-			AND round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint)`, endpoint, t.now))
+	// A failure breaches too, so a redelivery may be in breach and still within its deadline.
+	return column[webhook.Priority](t.get(`SELECT wanted FROM (SELECT 1 AS wanted UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4) priorities
+		WHERE EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_breached")+`
+				WHERE sla = 'breached' AND status = 'pending' AND priority = wanted AND ($1 = '' OR endpoint = $1) AND deadline_at < $2)
+			OR EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_on_the_clock")+`
+				WHERE sla = 'open' AND deadline_at < $2 AND priority = wanted AND ($1 = '' OR endpoint = $1)
+				AND round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint))`, endpoint, t.now))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // briefMembers is more than an alert names.
@@ -110,7 +111,7 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 		return incident.Subject{}, err
 	}
 	subject := incident.Subject{
-		Name: endpoint.Name, Tenant: endpoint.Tenant, URL: webhook.MaskURL(endpoint.URL),
+		Name: endpoint.Name, Tenant: endpoint.Tenant, URL: weburl.Mask(endpoint.URL),
 		Circuit: endpoint.Circuit.State(t.now), Forced: endpoint.Circuit.Forced,
 		PauseReason: endpoint.PauseReason, Removed: endpoint.Removed,
 		Symptom:      of.Symptom,

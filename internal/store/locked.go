@@ -188,7 +188,14 @@ func (t *tx) load(endpoint string) (l load, err error) {
 
 func (e *lockedEndpoint) health() (incident.Health, error) {
 	overdue, err := e.exists(`SELECT 1 FROM deliveries WHERE status = 'pending' AND sla = 'breached' AND endpoint = $1`, e.Name)
+	var retrying bool
+	if err == nil && !overdue && e.open != nil && e.open.OnlyLate && e.LastSuccessAt.Before(e.open.LastTroubleAt) { // only then does it matter
+		filter := webhook.Filter{Endpoint: e.Name, Retrying: true}
+		where := filterConditions(filter)
+		retrying, err = e.exists(`SELECT 1 FROM deliveries `+e.dialect.indexFor(filter)+where.String(), where.args...)
+	}
 	return incident.Health{
+		Failing: e.Circuit.Failures > 0, Retrying: retrying,
 		CircuitClosed: e.Circuit.State(e.now) == breaker.Closed,
 		Forced:        e.Circuit.Forced,
 		Overdue:       overdue,

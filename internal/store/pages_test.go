@@ -81,7 +81,28 @@ var pageCases = cases{
 		w.hearOfPage(notify.PageClosed, "3")
 		require.Empty(w, w.pages("a"))
 	},
-	"the late echo of our own resolve pages nobody": func(w *world) {
+	"one that is closed in the quiet time is sent again only if the trouble returns": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.settle(1, "a", 500)
+		require.NoError(w, w.act(1, notify.Escalate))
+		w.settle(1, "a", 200)
+		w.escalate("a")
+		w.hearOfPage(notify.PageClosed, "1")
+		require.Empty(w, w.pages("a"))
+		w.settle(1, "a", 500)
+		require.Equal(w, []string{"page oncall"}, w.pages("a"))
+	},
+	"a storm's stand-in is stood down with the page that it stands for": func(w *world) {
+		w.mildStorm(func(n int, e *webhook.Endpoint) { e.MaxTier = map[bool]webhook.Tier{true: 2, false: 1}[n == 4] })
+		w.pass(5 * time.Minute)
+		view := w.view("storm:5")
+		require.NoError(w, w.store().StartTier(w.Context(), 5, webhook.TierOnCall, view.NextTierAt))
+		require.Equal(w, []notify.Audience{notify.OnCall, notify.Lead}, w.refusePages("storm:5", notify.OnCall))
+		require.Empty(w, w.pages("storm:5"))
+		w.recover("e4")
+		require.Equal(w, []string{"resolve page oncall", "resolve page lead"}, w.pages("storm:5"))
+	},
+	"the late echo of our own resolve pages nobody, but a reopened page is watched": func(w *world) {
 		w.deploy(endpoint("a"))
 		w.settle(1, "a", 500)
 		require.NoError(w, w.act(1, notify.Escalate))
@@ -90,8 +111,11 @@ var pageCases = cases{
 		w.escalate("a")
 		w.settle(1, "a", 500)
 		require.Equal(w, []string{"page oncall"}, w.pages("a"))
-		w.hearOfPage(notify.PageClosed, "echo")
+		echo := notify.PageNews{Incident: 1, Audience: notify.OnCall, Fate: notify.PageClosed, At: w.now().Add(-time.Second), Key: "echo"}
+		require.NoError(w, w.store().HearOfPage(w.Context(), echo))
 		require.Empty(w, w.pages("a"))
+		w.hearOfPage(notify.PageClosed, "automation")
+		require.Equal(w, []string{"page oncall"}, w.pages("a"))
 	},
 	"a refused page goes to the next audience": func(w *world) {
 		all := []notify.Audience{notify.Infra, notify.OnCall, notify.Lead, notify.CTO}

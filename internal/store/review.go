@@ -18,8 +18,8 @@ const reviewedIncidents = 3
 const listedFailures = 10
 
 // Review is a reading of the store by a run of an escalation's workflow. It returns the view,
-// and the incident that the run shows: the latest, unless the view says that the run is
-// superseded. That is nil if there has been none.
+// and the incident that the run shows: the one that it showed before, or else the
+// latest. That is nil if there has been none.
 func (s *Store) Review(ctx context.Context, endpoint, runID string) (view incident.View, shown *incident.Incident, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		t.reviewing = endpoint
@@ -43,7 +43,7 @@ func (s *Store) Review(ctx context.Context, endpoint, runID string) (view incide
 		}
 		for _, id := range slices.Backward(recent) {
 			if err := t.withIncident(id, func(i incidentScope) (err error) {
-				if runID != "" && (i.RunID == runID || shown == nil && id == recent[0]) {
+				if runID != "" && i.Storm == 0 && (i.RunID == runID || shown == nil && id == recent[0]) {
 					i.RunID, shown = runID, i.Incident
 				}
 				// Only into an idle lane, so that a Slack outage piles nothing up.
@@ -61,7 +61,8 @@ func (s *Store) Review(ctx context.Context, endpoint, runID string) (view incide
 		}
 		if latest != nil {
 			shown = cmp.Or(shown, latest)
-			view = incident.View{Incident: latest.ID, Tier: latest.Tier, Superseded: shown != latest}
+			// A storm's member supersedes nothing, since no news of it would reach this workflow.
+			view = incident.View{Incident: latest.ID, Tier: shown.Tier, Superseded: shown != latest && latest.Storm == 0}
 			if view.Failed, err = t.stillFailed(latest); err != nil {
 				return err
 			}

@@ -51,6 +51,29 @@ var standingCases = cases{
 		w.pass(5 * time.Minute)
 		require.Equal(w, []string{"page oncall"}, w.pages("a"))
 	},
+	"nor while another is being retried": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.attempt(w.send(1, "a", webhook.Normal)[0], 503)
+		w.breachAndCancel()
+		require.Zero(w, w.view("a").ResolvesAt)
+	},
+	"a run keeps to its own incident when its endpoint joins a storm": func(w *world) {
+		w.deploy(endpoint("e7"))
+		w.settle(1, "e7", 422)
+		w.pass(time.Hour)
+		w.escalate("e7")
+		review := func(name, run string) (incident.View, *incident.Incident) {
+			view, shown, err := w.store().Review(w.Context(), name, run)
+			return must(view, err), shown
+		}
+		review("e7", "its run")
+		w.mildStorm(allAlike)
+		view, shown := review("e7", "its run")
+		require.False(w, view.Superseded)
+		require.EqualValues(w, 1, shown.ID)
+		review("storm:6", "the storm's run")
+		require.Equal(w, "the storm's run", w.incident(view.Incident).SpeakersRun())
+	},
 	"an escalation stays while deliveries stand failed, and is woken when they are pruned": func(w *world) {
 		w.deploy(endpoint("a"))
 		for _, refused := range []int{2, 1} {

@@ -105,13 +105,17 @@ func (t *tx) catchUp(incidents ...*incident.Incident) error {
 		switch i := incidents[n]; {
 		case i.IsStorm():
 			err = t.gather(i)
-		case i.Storm != 0 && i.Open():
+		case i.Storm != 0:
 			if storms[i.Storm] == nil {
-				if storms[i.Storm], err = t.incident(i.Storm); err != nil {
+				found, err := t.incidents(`WHERE id = $1`, i.Storm)
+				if err != nil {
 					return err
 				}
+				storms[i.Storm] = append(found, &incident.Incident{})[0] // it may have been pruned a moment before its members
 			}
-			i.Follow(storms[i.Storm], rules.Escalation, t.now)
+			if i.Under(storms[i.Storm]); i.Open() {
+				i.Follow(storms[i.Storm], rules.Escalation, t.now)
+			}
 		}
 	}
 	return err

@@ -92,8 +92,6 @@ func TestDurationsReadBackAsWritten(t *testing.T) {
 func TestSecretsAndStrangersTextAreSafeToShow(t *testing.T) {
 	endpoint := webhook.Endpoint{Secret: "hush", Headers: map[string]webhook.Secret{"X": "hush"}}
 	assert.NotContains(t, fmt.Sprintf("%v %+[1]v %#[1]v %q", endpoint, endpoint.Secret), "hush")
-	assert.Equal(t, "https://example.com/p?k=********&********", webhook.MaskURL("https://u:hush@example.com/p?k=hush&hush#hush"))
-	assert.Equal(t, "https://bücher.test/a%2Fb/é", webhook.MaskURL("https://bücher.test/a%2Fb/é"))
 	assert.Equal(t, "`'é\\x1b[2J\\n\\u202e`", webhook.Code("`é\x1b[2J\n\u202e"))
 	assert.Equal(t, "éé…", webhook.Shorten("éééé", 3))
 }

@@ -60,3 +60,12 @@ func TestAButtonActsOnlyOnItsOwnInstallation(t *testing.T) {
 
 	production.await("one socket", func() bool { return production.slack.Sockets() == 1 })
 }
+
+func TestARefusedPagePassesAnAudienceThatHasNoKey(t *testing.T) {
+	t.Parallel()
+	s := serveBilling(t, "", "HOOKGOV_PAGERDUTY_LEAD_KEY=")
+	s.pagerDuty.FailNext(1, http.StatusForbidden)
+	s.fail("billing", rig.Low)
+	s.CLI("incident", "escalate", "1")
+	s.awaitPages(cto, 1, pagerdutyfake.Triggered)
+}

@@ -1,4 +1,5 @@
-package webhook
+// Package weburl reads an endpoint's URL as a browser does, and masks it.
+package weburl
 
 import (
 	"net/url"
@@ -6,14 +7,16 @@ import (
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // browser follows the URL Standard and, where that lets | and ^ stand in a path, Chromium.
 var browser = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('|', '^')))
 
-// WireURL returns an endpoint's URL as a browser would send it: the host in lower
+// Wire returns an endpoint's URL as a browser would send it: the host in lower
 // case or Punycode, dot segments resolved, and escapes added but never undone.
-func WireURL(raw string) (*url.URL, error) {
+func Wire(raw string) (*url.URL, error) {
 	// What no browser takes, such as an IPv6 address with a zone, goes as it is.
 	if parsed, err := browser.Parse(raw); err == nil {
 		raw = parsed.Href(true)
@@ -22,12 +25,12 @@ func WireURL(raw string) (*url.URL, error) {
 }
 
 // CutLogin takes the user name and password out of a URL, and unescapes them.
-func CutLogin(raw string) (rest, username string, password Secret) {
+func CutLogin(raw string) (rest, username string, password webhook.Secret) {
 	parsed, err := browser.Parse(raw)
 	if err != nil || parsed.Username()+parsed.Password() == "" {
 		return raw, "", ""
 	}
-	return withoutLogin(raw), unescape(parsed.Username()), Secret(unescape(parsed.Password()))
+	return withoutLogin(raw), unescape(parsed.Username()), webhook.Secret(unescape(parsed.Password()))
 }
 
 var (
@@ -45,11 +48,11 @@ func unescape(text string) string {
 	})
 }
 
-// MaskURL hides the parts of a URL where credentials live: the user
+// Mask hides the parts of a URL where credentials live: the user
 // information and the query's values. The rest keeps its spelling.
-func MaskURL(raw string) string {
+func Mask(raw string) string {
 	if _, err := url.Parse(raw); err != nil {
-		return Masked
+		return webhook.Masked
 	}
 	raw, _, _ = strings.Cut(withoutLogin(raw), "#")
 	address, query, _ := strings.Cut(raw, "?")
@@ -58,9 +61,9 @@ func MaskURL(raw string) string {
 	}
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
-		pairs[i] = Masked
+		pairs[i] = webhook.Masked
 		if name, _, named := strings.Cut(pair, "="); named {
-			pairs[i] = name + "=" + Masked
+			pairs[i] = name + "=" + webhook.Masked
 		}
 	}
 	return address + "?" + strings.Join(pairs, "&")
