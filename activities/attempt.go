@@ -97,7 +97,13 @@ func (a *Deliveries) admit(ctx context.Context, run webhook.Run, number int) (*s
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	defer context.AfterFunc(a.aborted, giveUp)()
-	defer keepAlive(ctx, nil)()
+	defer keepAlive(ctx, func() {
+		select {
+		case <-activity.GetWorkerStopChannel(ctx): // a request begun now might be cut off
+			giveUp()
+		default:
+		}
+	})()
 	return a.store.Admit(ctx, run, number)
 }
 

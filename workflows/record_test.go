@@ -34,7 +34,7 @@ type recorder struct {
 
 // TestRecord adds a set of histories for the replay test:
 //
-//	go test -tags record -run TestRecord ./workflows -into 2
+//	go test -tags record -run TestRecord ./workflows -into 3
 func TestRecord(t *testing.T) {
 	require.NoError(t, os.Mkdir(filepath.Join("testdata", *into), 0o755), "-into must name a new folder")
 	healthy, flaky, dead := rig.NewReceiver(t), rig.NewReceiver(t), rig.NewReceiver(t)
@@ -122,8 +122,20 @@ func (r recorder) incident(dead *rig.Receiver) {
 	r.save("redelivery-done", "redelivery/1")
 	shows("is overdue")
 	r.save("postmortem-overdue", postMortem)
-	require.NoError(r, r.temporal.SignalWorkflow(r.Context(), postMortem, "", names.Submit, map[string]string{"link": "https://docs.example.com/2"}))
+	require.NoError(r, r.temporal.SignalWorkflow(r.Context(), postMortem, "", names.Submit, map[string]string{"link": "soon"}))
+	_, err = r.temporal.UpdateWorkflow(r.Context(), client.UpdateWorkflowOptions{
+		WorkflowID: postMortem, UpdateName: names.Submit, Args: []any{map[string]string{"link": "https://docs.example.com/2"}}, WaitForStage: client.WorkflowUpdateStageCompleted,
+	})
+	require.NoError(r, err)
 	r.save("postmortem-submitted", postMortem)
+
+	dead.Answer(http.StatusUnprocessableEntity)
+	r.AwaitStatus(r.T, r.Send(r.T, "dead", rig.Low), rig.Failed)
+	rig.Await(r.T, "incident 3 to resolve", func() bool { return strings.Contains(r.Try("incident", "show", "3").Stdout, "Resolved by itself") })
+	r.save("escalation-stays-for-failed", escalation)
+	staying := r.temporal.GetWorkflow(r.Context(), escalation, "").GetRunID()
+	r.AwaitStatus(r.T, r.Send(r.T, "dead", rig.Low), rig.Failed)
+	r.saveRun("escalation-superseded", escalation, staying)
 }
 
 func (r recorder) save(name, workflowID string) { r.saveRun(name, workflowID, "") }

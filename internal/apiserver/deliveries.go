@@ -42,8 +42,8 @@ func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesR
 		func(limit int) ([]webhook.Delivery, error) {
 			return s.Store.Deliveries(ctx, filter, webhook.DeliveryID(request.GetPageToken()), limit)
 		})
-	if err == nil && len(page) == 0 && request.GetPageToken() == "" { // an event's name may hold a *, but seldom does
-		err = within("filter", webhook.CheckEventFilter("event", filter.Event))
+	if err == nil && request.GetPageToken() == "" {
+		err = explainNoMatch(filter, len(page))
 	}
 	return &v1.ListDeliveriesResponse{
 		Deliveries:    convertAll(page, func(d webhook.Delivery) *v1.Delivery { return s.deliveryMessage(caller, d, nil) }),
@@ -81,7 +81,7 @@ func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryR
 		return nil, err
 	}
 	canceled, left, err := s.Store.CancelMatching(ctx, callerOf(ctx), filter, request.GetDryRun())
-	return &v1.CancelDeliveryResponse{Canceled: int32(canceled), Remaining: int32(left)}, err
+	return &v1.CancelDeliveryResponse{Canceled: int32(canceled), Remaining: int32(left)}, cmp.Or(err, explainNoMatch(filter, canceled+left))
 }
 
 func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*v1.GetReportResponse, error) {
@@ -109,6 +109,14 @@ func reportRowMessage(row store.ReportRow) *v1.ReportRow {
 		message.Attainment = &share
 	}
 	return message
+}
+
+// explainNoMatch refuses a * that is no wildcard only once it has matched nothing, since an event's name may hold one.
+func explainNoMatch(filter webhook.Filter, matched int) error {
+	if matched > 0 {
+		return nil
+	}
+	return within("filter", webhook.CheckEventFilter("event", filter.Event))
 }
 
 // readFilter confines the filter to the caller's tenant.

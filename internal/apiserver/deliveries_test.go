@@ -57,3 +57,12 @@ func TestTheLogItsReportAndRedelivery(t *testing.T) {
 	assert.Equal(t, v1.RedeliveryState_REDELIVERY_STATE_RUNNING, must(a.deliveries.GetRedelivery(a.root(), &v1.GetRedeliveryRequest{Id: id})).GetRedelivery().GetState())
 	assert.Equal(t, v1.RedeliveryState_REDELIVERY_STATE_CANCELED, must(a.deliveries.CancelRedelivery(a.root(), &v1.CancelRedeliveryRequest{Id: id})).GetRedelivery().GetState())
 }
+
+func TestAStarThatIsNoWildcardIsExplainedWhereItMatchesNothing(t *testing.T) {
+	t.Parallel()
+	a := start(t)
+	for _, call := range []string{"ListDeliveries", "Redeliver", "CancelDelivery"} {
+		assert.Contains(t, a.post("DeliveryService/"+call, `{"filter": {"event": "order*"}}`).body, "use an exact name, prefix.*")
+		assert.NotContains(t, a.post("DeliveryService/"+call, `{"filter": {"event": "order.*"}}`).body, "invalid_argument")
+	}
+}

@@ -2,6 +2,8 @@ package apiserver
 
 import (
 	"bufio"
+	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/binary"
 	"io"
@@ -19,8 +21,8 @@ const (
 	// A small request needs no room, and a middling one has some that the large cannot fill.
 	// Size is all there is to go by, since an event's priority comes after its payload.
 	smallRequest, middlingRequest = 32 << 10, 256 << 10
-	// gzipRatio is the most that a compressed request can grow.
-	gzipRatio = 1032
+	// unknownSize is charged where a request's cannot be told, and leaves room for others beside it.
+	unknownSize = intakeStep
 
 	intakePatience = 20 * time.Second
 	// uploadTime keeps a client that stalls from holding its room.
@@ -84,7 +86,7 @@ func (b untilEnd) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// decodedSize is the most that a request's message can come to. It may look at the start of the body.
+// decodedSize is what a request's message will come to. It may look at the start of the body.
 func decodedSize(r *http.Request) int {
 	peek := func(n int) []byte {
 		buffered := bufio.NewReaderSize(r.Body, n)
@@ -95,21 +97,30 @@ func decodedSize(r *http.Request) int {
 		}{buffered, r.Body}
 		return start
 	}
-	size, compressed := r.ContentLength, r.Header.Get("Content-Encoding") == "gzip"
+	size, skip, compressed := r.ContentLength, 0, r.Header.Get("Content-Encoding") == "gzip"
 	switch kind := r.Header.Get("Content-Type"); {
 	case strings.HasPrefix(kind, "application/grpc"), strings.HasPrefix(kind, "application/connect"):
-		prefix := peek(5) // flags, and the length
-		if len(prefix) < 5 {
+		skip = 5 // flags, and the length
+		prefix := peek(skip)
+		if len(prefix) < skip {
 			return 0
 		}
 		size, compressed = int64(binary.BigEndian.Uint32(prefix[1:])), prefix[0]&1 != 0
 	case size < 0:
 		if size = int64(len(peek(smallRequest + 1))); size > smallRequest {
-			size = maxRequestBytes
+			return unknownSize
 		}
 	}
-	if size = min(size, maxRequestBytes); compressed {
-		size *= gzipRatio
+	switch {
+	case !compressed:
+		return int(min(size, maxRequestBytes))
+	case size > smallRequest:
+		return unknownSize
 	}
-	return int(min(size, maxRequestBytes))
+	unpacked, err := gzip.NewReader(bytes.NewReader(peek(skip + int(size))[skip:]))
+	if err != nil {
+		return 0
+	}
+	size, _ = io.CopyN(io.Discard, unpacked, maxRequestBytes) // up to its end, or its first fault
+	return int(size)
 }

@@ -2,7 +2,10 @@ package apiserver
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
+	"encoding/binary"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -21,17 +24,23 @@ import (
 
 func TestARequestsSizeIsKnownBeforeItIsRead(t *testing.T) {
 	long := strings.Repeat("x", 2*smallRequest)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err := io.WriteString(packer, long)
+	require.NoError(t, errors.Join(err, packer.Close()))
 	for _, c := range []struct {
 		kind, encoding, body string
 		stated               bool
 		want                 int
 	}{
 		{"application/json", "", long, true, len(long)},
-		{"application/json", "gzip", "0123456789", true, 10 * gzipRatio},
+		{"application/json", "gzip", packed.String(), true, len(long)},
+		{"application/json", "gzip", long, true, unknownSize},
+		{"application/grpc", "", string(binary.BigEndian.AppendUint32([]byte{1}, uint32(packed.Len()))) + packed.String(), false, len(long)},
 		{"application/json", "", "{}", false, 2},
-		{"application/json", "", long, false, maxRequestBytes},
+		{"application/json", "", long, false, unknownSize},
 		{"application/grpc", "", "\x00\x00\x10\x00\x00rest", false, 1 << 20},
-		{"application/grpc+proto", "", "\x01\x00\x10\x00\x00rest", false, maxRequestBytes},
+		{"application/grpc+proto", "", "\x01\x00\x10\x00\x00rest", false, unknownSize},
 		{"application/connect+json", "", "\x00\xff\xff\xff\xff", false, maxRequestBytes},
 		{"application/grpc", "", "\x00", false, 0},
 	} {

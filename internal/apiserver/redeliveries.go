@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -24,7 +25,7 @@ func (s *server) Redeliver(ctx context.Context, request *v1.RedeliverRequest) (*
 		return nil, err
 	}
 	redelivery, err := s.Store.Redeliver(ctx, caller, filter, request.GetDryRun())
-	return &v1.RedeliverResponse{Redelivery: redeliveryMessage(redelivery)}, err
+	return &v1.RedeliverResponse{Redelivery: redeliveryMessage(redelivery)}, cmp.Or(err, explainNoMatch(filter, redelivery.Total))
 }
 
 func (s *server) GetRedelivery(ctx context.Context, request *v1.GetRedeliveryRequest) (*v1.GetRedeliveryResponse, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,6 +98,8 @@ type upload struct {
 	accepted, doubtful int
 
 	events, queued, duplicates, unsubscribed int
+	// warning is the server's, about the first that has no subscriber.
+	warning string
 }
 
 func (u *upload) run(ctx context.Context, lines iter.Seq[eventLine]) error {
@@ -184,7 +187,7 @@ func (u *upload) count(result *v1.SendResponse) {
 	case result.GetDuplicate():
 		u.duplicates++
 	case len(result.GetDeliveries()) == 0:
-		u.unsubscribed++
+		u.unsubscribed, u.warning = u.unsubscribed+1, cmp.Or(u.warning, result.GetWarning())
 	default:
 		u.queued += len(result.GetDeliveries())
 	}
@@ -232,6 +235,6 @@ func (u *upload) summarize() {
 		u.notef("%d had been accepted before under the same idempotency key, and sent nothing new.", u.duplicates)
 	}
 	if u.unsubscribed > 0 {
-		u.notef("No endpoint subscribes to %d of them; see `hookgov endpoint list`.", u.unsubscribed)
+		u.notef("No endpoint subscribes to %d of them. The first: %s.", u.unsubscribed, cmp.Or(webhook.Printable(u.warning), "see `hookgov endpoint list`"))
 	}
 }

@@ -119,7 +119,10 @@ func goAway(code http2.ErrCode) func(*http2.Framer, uint32) error {
 }
 
 func TestAReceiverThatAsksForHTTP1(t *testing.T) {
-	for _, answer := range []func(*http2.Framer, uint32) error{reset(http2.ErrCodeHTTP11Required), goAway(http2.ErrCodeHTTP11Required)} {
+	namingTheStream := func(framer *http2.Framer, stream uint32) error {
+		return cmp.Or(framer.WriteGoAway(stream, http2.ErrCodeHTTP11Required, nil), io.EOF)
+	}
+	for _, answer := range []func(*http2.Framer, uint32) error{reset(http2.ErrCodeHTTP11Required), goAway(http2.ErrCodeHTTP11Required), namingTheStream} {
 		server, refused, request := turnAway(t, answer)
 		sender := newSender()
 		for range 3 {

@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"strings"
@@ -43,7 +44,11 @@ func (c *client) try(post *http.Request, request Request, onlyHTTP1 bool, watch 
 		return nil, nil, err
 	}
 	watch.enter(writing)
-	post.Body, post.ContentLength = io.NopCloser(request.Body.Reader()), int64(request.Body.Len())
+	body, size := request.Body.Reader(), request.Body.Len()
+	if size <= maxBodyBytes { // net/http writes any other kind of reader apart from the headers
+		body = bytes.NewReader(request.Body.Bytes())
+	}
+	post.Body, post.ContentLength = io.NopCloser(body), int64(size)
 	response, err := conn.RoundTrip(post)
 	if err != nil {
 		_ = conn.Close()
@@ -55,5 +60,5 @@ func (c *client) try(post *http.Request, request Request, onlyHTTP1 bool, watch 
 // Another error may quote an answer, which shows that the request was read.
 func says(err error, refusal string) bool {
 	text := err.Error()
-	return (strings.HasPrefix(text, "stream error: ") || strings.HasPrefix(text, "http2: Transport received ")) && strings.Contains(text, refusal)
+	return (strings.HasPrefix(text, "stream error: ") || strings.HasPrefix(text, "http2: ")) && strings.Contains(text, refusal)
 }

@@ -60,6 +60,19 @@ func TestAnEarlyAnswerCountsWithoutItsTail(t *testing.T) {
 	assert.Equal(t, webhook.ConnectionFailed, newSender().Send(t.Context(), request).Kind)
 }
 
+// A server that renegotiates as soon as it has the headers fails if the body follows them.
+func TestASmallRequestArrivesInOnePiece(t *testing.T) {
+	server := newReceiver(t, func(w http.ResponseWriter, r *http.Request) {
+		conn, buffered, err := http.NewResponseController(w).Hijack()
+		if assert.NoError(t, err) {
+			assert.EqualValues(t, r.ContentLength, buffered.Reader.Buffered())
+			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
+			_ = conn.Close()
+		}
+	})
+	assert.Equal(t, webhook.Success, newSender().Send(t.Context(), startOffering(t, server, "http/1.1")).Kind)
+}
+
 func TestAReceiverThatCompressesUnlessToldNotTo(t *testing.T) {
 	for obeys, want := range map[bool]string{true: "", false: "the response is compressed"} {
 		request := requestTo(serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -159,7 +159,14 @@ func (s *Store) ApplyAtStart(ctx context.Context, author string, document policy
 		if err := t.get(`SELECT start_revision, file_revision FROM installation`+t.dialect.forUpdate).scan(&started, &applied); err != nil {
 			return err
 		}
-		same, err := t.firstMatching(document, started, applied)
+		known := []int64{started, applied}
+		if started == 0 { // store schema 1 did not record it, so it may be any file since the last that a start applied
+			if known, err = column[int64](t.get(`SELECT number FROM revisions WHERE number = $1 OR restores = 0 AND number >= (
+				SELECT max(number) FROM revisions WHERE author = 'serve' OR author LIKE '% (serve)') ORDER BY number DESC LIMIT 100`, applied)); err != nil {
+				return err
+			}
+		}
+		same, err := t.firstMatching(document, known...)
 		switch changed = false; {
 		case err != nil:
 			return err

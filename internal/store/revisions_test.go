@@ -56,6 +56,17 @@ var revisionCases = cases{
 		require.False(w, w.restartWith(endpoint("bad")))
 		require.True(w, w.restartWith(endpoint("a")), "an edit back to what it once was is a change")
 	},
+	"so does the first start after an upgrade": func(w *world) {
+		w.restartWith(endpoint("a"))
+		w.deploy(endpoint("b"))
+		w.deploy(endpoint("b"), endpoint("c"))
+		for _, file := range []string{"a", "b"} {
+			must(w.raw().ExecContext(w.Context(), `UPDATE installation SET start_revision = 0`))
+			require.False(w, w.restartWith(endpoint(file)))
+		}
+		must(w.raw().ExecContext(w.Context(), `UPDATE installation SET start_revision = 0`))
+		require.True(w, w.restartWith(endpoint("d")))
+	},
 	"processes that start at once apply one revision, and all see the next": func(w *world) {
 		w.atOnce(6, func(int) error { w.restartWith(endpoint("a")); return nil })
 		require.Len(w, must(w.store().Revisions(w.Context())), 1)

@@ -54,12 +54,19 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	set := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	err := errors.Join(g.circuits(ctx, set), g.backlog(ctx, set), g.incidents(ctx, set), g.store.CheckWritable(ctx))
+	err := errors.Join(g.circuits(ctx, set), g.backlog(ctx, set), g.incidents(ctx, set), g.writable(ctx))
 	if err != nil {
 		g.log.Warn("could not use the store for /metrics", "error", err)
 	}
 	set(storeUp, oneIf(err == nil))
 	set(temporalUp, oneIf(g.temporalHealth() == nil))
+}
+
+// writable gives up early, so that a commit which hangs does not cost the whole scrape.
+func (g gauges) writable(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout/2)
+	defer cancel()
+	return g.store.CheckWritable(ctx)
 }
 
 func (g gauges) circuits(ctx context.Context, set report) error {
