@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"time"
@@ -24,7 +25,7 @@ const (
 	expressConnections  = 4
 	// migrationLock is "hookgov" in ASCII.
 	migrationLock = 0x686f6f6b676f76
-	// transactionTries is for a deadlock, or a connection that proves read-only.
+	// transactionTries is for a deadlock, or a connection that proves read-only or retired.
 	transactionTries = 5
 )
 
@@ -99,12 +100,14 @@ func (db *postgresDB) migrateIfFree(ctx context.Context) (free bool, err error) 
 
 func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {
 	for try := 1; ; try++ {
+		era := db.era.Load()
 		err := db.transactOnce(ctx, fn)
 		readOnly := hasState(err, readOnlyTransaction)
 		if readOnly {
-			db.era.Add(1)
+			db.era.CompareAndSwap(era, era+1) // once for all that find it so together
 		}
-		if try == transactionTries || !readOnly && !hasState(err, deadlockDetected) {
+		// A full pool can hand over retired connections more often than database/sql tries again.
+		if again := readOnly || hasState(err, deadlockDetected) || errors.Is(err, driver.ErrBadConn); !again || try == transactionTries {
 			return err
 		}
 	}
