@@ -38,8 +38,9 @@ func judge(response *http.Response, from *socket, request Request, secrets []web
 	// To close with a request unread is to reset the connection. That is the end of a
 	// body that has no stated length, and may cost any other its tail, but not its status.
 	closed := errors.Is(err, syscall.ECONNRESET) && response.ProtoMajor == 1 && response.ContentLength < 0 && response.TransferEncoding == nil
+	early := (errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.ErrUnexpectedEOF)) && from.leftUnread()
 	switch {
-	case err != nil && !result.Truncated && !closed && (verify || !from.spurned.Load()):
+	case err != nil && !result.Truncated && !closed && (verify || !early):
 		return result, fail(webhook.BodyCutShort, "the response body broke off after %s: %s",
 			webhook.Count(len(body), "byte", "bytes"), describe(err, request.Endpoint))
 	case result.Kind == webhook.Redirect:

@@ -44,11 +44,13 @@ func (c *client) try(post *http.Request, request Request, onlyHTTP1 bool, watch 
 		return nil, nil, err
 	}
 	watch.enter(writing)
-	body, size := request.Body.Reader(), request.Body.Len()
-	if size <= maxBodyBytes { // net/http writes any other kind of reader apart from the headers
-		body = bytes.NewReader(request.Body.Bytes())
+	post.ContentLength = int64(request.Body.Len())
+	if post.ContentLength <= maxBodyBytes { // net/http writes any other kind of reader apart from the headers
+		post.Body = io.NopCloser(bytes.NewReader(request.Body.Bytes()))
+	} else {
+		conn.socket.unsent.Store(post.ContentLength)
+		post.Body = io.NopCloser(countedBody{request.Body.Reader(), conn.socket})
 	}
-	post.Body, post.ContentLength = io.NopCloser(body), int64(size)
 	response, err := conn.RoundTrip(post)
 	if err != nil {
 		_ = conn.Close()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"net"
 	"net/http"
 	"testing"
 
@@ -52,8 +53,20 @@ func TestAnAnswerBeforeTheBodyIsReadCounts(t *testing.T) {
 }
 
 func TestAnEarlyAnswerCountsWithoutItsTail(t *testing.T) {
-	request := requestTo(serve(t, answerUnread(t, "HTTP/1.1 413 Content Too Large\r\nContent-Length: 20\r\n\r\nno")).URL)
+	const cutShort = "HTTP/1.1 413 Content Too Large\r\nContent-Length: 20\r\n\r\nno"
+	request := requestTo(serve(t, answerUnread(t, cutShort)).URL)
 	request.Body = webhook.Body{make([]byte, 32<<20)} // more than any socket's buffers
+	assert.Equal(t, webhook.PayloadRefused, newSender().Send(t.Context(), request).Kind)
+
+	// The reader may meet the end before any write has failed. Closing only one way makes that certain.
+	request.Endpoint.URL = serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, err := http.NewResponseController(w).Hijack()
+		if assert.NoError(t, err) {
+			t.Cleanup(func() { _ = conn.Close() })
+			_, _ = io.WriteString(conn, cutShort)
+			assert.NoError(t, conn.(*net.TCPConn).CloseWrite())
+		}
+	}).URL
 	assert.Equal(t, webhook.PayloadRefused, newSender().Send(t.Context(), request).Kind)
 
 	request.Endpoint.URL = serve(t, answerUnread(t, "")).URL
