@@ -3,7 +3,7 @@ run:
   build-tags: [integration, record]
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, noctx, nolintlint, revive, rowserrcheck, unconvert]
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, noctx, nolintlint, revive, rowserrcheck, unconvert]
   settings:
     depguard:
       rules:
@@ -15,19 +15,53 @@ linters:
           files:
             - "**/api/**"
             - "**/escalation/**"
-            - "**/internal/breaker/**"
+            - "**/internal/attempt/**"
             - "**/internal/cli/**"
-            - "**/internal/incident/**"
-            - "**/internal/policy/**"
             - "**/internal/store/**"
           deny:
             - {pkg: go.temporal.io, desc: this package stays free of Temporal}
+        pure-rules:
+          files:
+            - "**/escalation/tiers/*.go"
+            - "**/internal/{breaker,delivery,incident,policy,tenancy}/*.go"
+            - "!$test"
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/hookgov/hookgov/escalation/tiers
+            - github.com/hookgov/hookgov/internal/breaker
+            - github.com/hookgov/hookgov/internal/incident
+            - github.com/hookgov/hookgov/internal/notify
+            - github.com/hookgov/hookgov/internal/policy
+            - github.com/hookgov/hookgov/internal/tenancy
+            - github.com/hookgov/hookgov/internal/webhook
+          deny:
+            - {pkg: database/sql, desc: rules are given their facts}
+            - {pkg: math/rand, desc: rules are given their randomness}
+        vendors-are-wired-once:
+          files: ["!**/internal/service/integrations.go", "!$test"]
+          deny:
+            - {pkg: github.com/hookgov/hookgov/escalation/slack, desc: go through notify.Integration}
+            - {pkg: github.com/hookgov/hookgov/escalation/pagerduty, desc: go through notify.Integration}
+            - {pkg: github.com/hookgov/hookgov/escalation/grafana, desc: go through notify.Integration}
+        vendors-know-only-notify:
+          files: ["**/escalation/*/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/hookgov/hookgov/internal/incident, desc: a notifier sees only a notify.Notification}
+            - {pkg: github.com/hookgov/hookgov/internal/store, desc: a notifier gets what it needs from notify.Host}
         one-embedder:
           files: ["!**/internal/embedded/**"]
           deny:
             - {pkg: go.temporal.io/server, desc: only internal/embedded may compile the server}
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^policy\.(Policy|Document)\.(Retry|Priorities|Timeouts|Circuit|Escalation)$
+          msg: ask Policy.For(endpoint)
   exclusions:
     generated: strict
+    rules:
+      - {linters: [forbidigo], path: "internal/(config|policy)/|_test\\.go"}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -3,11 +3,11 @@
 package activities
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -34,26 +34,16 @@ func final(err error) error {
 	return err
 }
 
-// keepAlive heartbeats, and calls also if that is set, until it is stopped.
-func keepAlive(ctx context.Context, also func()) (stop func()) {
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		ticker := time.NewTicker(heartbeatInterval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-stopping:
-				return
-			case <-ticker.C:
-				if activity.RecordHeartbeat(ctx); also != nil {
-					also()
-				}
-			}
-		}
-	}()
-	return func() {
-		close(stopping)
-		<-stopped
+// decodeInput strictly reads the JSON that a person or another program gave a
+// workflow. None at all leaves into as it is.
+func decodeInput[T any](input string, into *T, example string) error {
+	if input == "" {
+		return nil
 	}
+	decoder := json.NewDecoder(strings.NewReader(input))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return webhook.Reject(webhook.Invalid, "input", "%s; write it as %s", webhook.Shorten(err.Error(), 200), example)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -15,6 +16,7 @@ import (
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -37,9 +39,8 @@ func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.Vie
 	if err != nil || shown == nil {
 		return view, err
 	}
-	rules, err := a.Store.Policy(ctx)
-	view.Details, view.LatestRun = escalation.Details(shown, view, rules.Escalation, a.Announcer.Links), a.Announcer.Links.LatestEscalation(endpoint)
-	return view, err
+	view.Details, view.LatestRun = escalation.Details(shown, view, a.Announcer.Links), a.Announcer.Links.LatestEscalation(endpoint)
+	return view, nil
 }
 
 // StartTier starts the tier that a view said was next, unless things have changed since.
@@ -62,11 +63,11 @@ type StepInput struct {
 // Notify sends a notice. It fails, to be retried, until the notice has arrived
 // or is refused for good.
 func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
-	defer keepAlive(ctx, nil)()
+	beating := ctx
+	defer periodic.Start(heartbeatInterval, func() { activity.RecordHeartbeat(beating) })()
 	// A try that has begun is finished, so that the lane's next cannot overtake it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
 	defer cancel()
-
 	notice, firstTriedAt, err := a.Store.BeginNotice(ctx, id)
 	if err != nil || notice == nil {
 		return err
@@ -76,7 +77,9 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 		return err
 	}
 	sent, err := a.Announcer.Announce(ctx, id, *notice, firstTriedAt, facts)
-	log := a.Log.With("incident", id.Incident, "notice", notice.Label())
+	via := a.Announcer.Via(notice.Destination(facts.Rules, facts.Now)).Name
+	label := strings.TrimSpace(fmt.Sprintf("%s: %s %s", strings.ToLower(via), notice.Kind, notice.Audience))
+	log := a.Log.With("incident", id.Incident, "notice", label)
 
 	if throttle, throttled := errors.AsType[*notify.Throttle](err); throttled {
 		return temporal.NewApplicationErrorWithOptions(err.Error(), "throttled", temporal.ApplicationErrorOptions{
@@ -85,12 +88,12 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 	}
 	refusal, refused := errors.AsType[*notify.Refusal](err)
 	if err != nil {
-		a.Metrics.NotificationFailed(notice.Integration(), refused)
+		a.Metrics.NotificationFailed(via, refused)
 	}
 	if refused {
 		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
-		sent.Entry = fmt.Sprintf("A notification was refused (%s): %s", notice.Label(), refusal)
-		if notice.Kind == incident.TriggerPage {
+		sent.Entry = fmt.Sprintf("A notification was refused (%s): %s", label, refusal)
+		if notice.Kind == notify.TriggerPage {
 			sent.Unpaged = notice.Audience
 		}
 	} else if err != nil {

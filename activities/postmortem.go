@@ -27,13 +27,12 @@ func (a *Escalations) DraftPostMortem(ctx context.Context, id webhook.IncidentID
 	if err != nil {
 		return Draft{}, final(err)
 	}
-	facts, err := a.Store.Facts(ctx, id)
+	facts, timeline, err := a.Store.History(ctx, id)
 	if err != nil {
 		return Draft{}, final(err)
 	}
-	timeline, err := a.Store.Timeline(ctx, id)
 	markdown := escalation.DraftPostMortem(facts, timeline, postMortem, a.Announcer.Links)
-	return Draft{postMortem, wholeLines(markdown, maxDraftRunes)}, err
+	return Draft{postMortem, wholeLines(markdown, maxDraftRunes)}, nil
 }
 
 // wholeLines shortens Markdown without leaving a code span open.

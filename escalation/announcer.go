@@ -1,25 +1,28 @@
 package escalation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Announcer sends notices.
+// Announcer words notices, and hands each to the first integration that reaches its
+// destination. What none reaches is printed.
 type Announcer struct {
-	// Chat, Annotator and any audience's pager may be missing. A message or a
-	// page is then printed.
-	Chat      notify.Chat
-	Pagers    map[notify.Audience]notify.Pager
-	Annotator notify.Annotator
-	Printer   *notify.Printer
+	Integrations []notify.Integration
+	// Chat, Pagers and Annotator are bare notifiers, which come after the integrations.
+	Chat, Annotator notify.Notifier
+	Pagers          map[notify.Audience]notify.Notifier
+	Printer         *notify.Printer
 
 	Channels     channelClaims
 	Links        links.Links
@@ -31,142 +34,106 @@ type channelClaims interface {
 	ReleaseChannel(ctx context.Context, name string, id webhook.IncidentID) error
 }
 
+// Via returns the integration that reaches a destination, or else the first of its medium.
+func (a *Announcer) Via(to notify.Destination) notify.Integration {
+	bare := map[notify.Medium]notify.Notifier{notify.Chat: a.Chat, notify.Pager: a.Pagers[to.Audience], notify.Dashboard: a.Annotator}
+	all := append(slices.Clip(a.Integrations), notify.Integration{Name: string(to.Medium), Medium: to.Medium, Notifier: bare[to.Medium]})
+	if at := slices.IndexFunc(all, func(i notify.Integration) bool { return i.Reaches(to) }); at >= 0 {
+		return all[at]
+	}
+	return all[slices.IndexFunc(all, func(i notify.Integration) bool { return i.Medium == to.Medium })]
+}
+
 // Announce makes one try at a notice, worded from the facts as they stand now.
 // What it returns beside a refusal is still to be kept.
-func (a *Announcer) Announce(ctx context.Context, id incident.NoticeID, notice incident.Notice, firstTriedAt time.Time, facts incident.Facts) (sent incident.Sent, err error) {
-	post := notify.Post{
-		Channel: facts.Rules.AlertChannel, FirstTriedAt: firstTriedAt,
-		Key: fmt.Sprintf("%s-%d-%d", a.Installation, id.Incident, id.Number),
+func (a *Announcer) Announce(ctx context.Context, id incident.NoticeID, notice notify.Notice, firstTriedAt time.Time, facts incident.Facts) (incident.Sent, error) {
+	n, err := word(notice, facts, a.Links)
+	if err != nil || notice.Kind == notify.ReplyToSummary && facts.Summary == (notify.MessageRef{}) {
+		return incident.Sent{}, err
 	}
-	switch notice.Kind {
-	case incident.PostAlert:
-		post.Message = a.ours(alertMessage(facts, a.Links))
-		if sent.Alert, err = a.chat().Post(ctx, post); err == nil {
-			sent.Entry = a.posted("the alert", post.Channel)
-		}
-		if firstTriedAt.IsZero() { // else an earlier try's older wording may be what arrived
-			sent.Shown = facts.Appearance(facts.Rules)
-		}
-	case incident.RefreshAlert:
-		err = a.chat().Update(ctx, facts.Alert, a.ours(alertMessage(facts, a.Links)))
-	case incident.PostDiagnosis:
-		post.Thread, post.Message = facts.Alert, diagnosisMessage(facts, a.Links)
-		_, err = a.chat().Post(ctx, post)
-	case incident.Reply:
-		err = a.reply(ctx, post, facts.Alert, notice, facts)
-	case incident.ReplyToSummary:
-		if facts.Summary != (notify.MessageRef{}) {
-			err = a.reply(ctx, post, facts.Summary, notice, facts)
-		}
-	case incident.PostSummary:
-		return a.postSummary(ctx, post, facts)
-	case incident.PostHandOver:
-		post.Channel, post.Message = facts.Rules.InfraChannel, a.ours(briefing("Handed over to you.", facts, a.Links))
-		post.Paragraphs = append([]string{notice.Text}, post.Paragraphs...)
-		if _, err = a.chat().Post(ctx, post); err == nil {
-			sent.Entry = a.posted("the hand-over", post.Channel)
-		}
-	case incident.TriggerPage, incident.AcknowledgePage, incident.ResolvePage:
-		return a.page(ctx, notice, facts)
-	case incident.Annotate:
-		err = a.annotate(ctx, facts)
-	default:
-		err = fmt.Errorf("this release does not know the notice %q", notice.Kind)
-	}
-	return sent, err
-}
-
-// ours binds a message's buttons to this installation.
-func (a *Announcer) ours(message notify.Message) notify.Message {
-	message.Installation = a.Installation
-	return message
-}
-
-func (a *Announcer) chat() notify.Chat {
-	if a.Chat == nil {
-		return a.Printer
-	}
-	return a.Chat
-}
-
-func (a *Announcer) posted(what, channel string) string {
-	if a.Chat == nil {
-		return "Printed " + what + ", since Slack is not set up."
-	}
-	return "Posted " + what + " in " + channel + "."
-}
-
-func (a *Announcer) reply(ctx context.Context, post notify.Post, thread notify.MessageRef, notice incident.Notice, facts incident.Facts) error {
-	post.Thread, post.Broadcast, post.Incident, post.Paragraphs = thread, notice.Broadcast, facts.ID, []string{notice.Text}
-	if thread == (notify.MessageRef{}) { // the alert was refused, so this has to stand alone
-		post.Title = headline(facts.Incident)
-	}
-	_, err := a.chat().Post(ctx, post)
-	return err
-}
-
-func (a *Announcer) postSummary(ctx context.Context, post notify.Post, facts incident.Facts) (sent incident.Sent, err error) {
 	// The first try's date, so that a retry after midnight finds its own post.
-	day := facts.Now
-	if !post.FirstTriedAt.IsZero() {
-		day = post.FirstTriedAt
-	}
-	name := facts.Rules.IncidentChannelPrefix + day.UTC().Format(time.DateOnly)
-	if post.Channel, err = a.openChannel(ctx, name, facts.ID); err != nil {
-		return sent, err
-	}
-	post.Message = a.ours(briefing("Tier 3, engineering.", facts, a.Links))
-	if sent.Summary, err = a.chat().Post(ctx, post); err != nil {
-		return sent, err
-	}
-	sent.Entry = a.posted("the summary", "#"+name)
-	if len(facts.Rules.Responders) > 0 {
-		err = a.chat().Invite(ctx, post.Channel, facts.Rules.Responders)
-	}
-	return sent, err
+	n.To, n.FirstTriedAt = notice.Destination(facts.Rules, cmp.Or(firstTriedAt, facts.Now)), firstTriedAt
+	n.Key, n.Incident, n.Installation = fmt.Sprintf("%s-%d-%d", a.Installation, id.Incident, id.Number), facts.ID, a.Installation
+	via := a.Via(n.To)
+	posted, err := a.send(ctx, via, n)
+	return outcome(notice, n, via, posted, err, facts), err
 }
 
-func (a *Announcer) openChannel(ctx context.Context, name string, by webhook.IncidentID) (string, error) {
-	claimed, err := a.Channels.ClaimChannel(ctx, name, by)
-	if err != nil {
-		return "", err
+func (a *Announcer) send(ctx context.Context, via notify.Integration, n notify.Notification) (_ notify.MessageRef, err error) {
+	if !via.Reaches(n.To) {
+		return a.Printer.Print(via.Name, n)
 	}
-	if !claimed {
-		return "", &notify.Throttle{RetryAfter: time.Second}
-	}
-	id, err := a.chat().OpenChannel(ctx, name)
-	return id, errors.Join(err, a.Channels.ReleaseChannel(ctx, name, by))
-}
-
-func (a *Announcer) page(ctx context.Context, notice incident.Notice, facts incident.Facts) (sent incident.Sent, err error) {
-	pager, entry := a.Pagers[notice.Audience], "Paged %s."
-	if pager == nil {
-		pager, entry = a.Printer, "Printed the page for %s, who has no PagerDuty key."
-	}
-	switch notice.Kind {
-	case incident.AcknowledgePage:
-		err = pager.Acknowledge(ctx, notice.Audience, facts.ID)
-	case incident.ResolvePage:
-		err = pager.Resolve(ctx, notice.Audience, facts.ID)
-	default:
-		if err = pager.Trigger(ctx, notice.Audience, page(facts, notice.Text, a.Links)); err == nil {
-			sent.Entry = fmt.Sprintf(entry, notice.Audience.Name())
+	if n.Kind == notify.PostSummary { // one incident at a time, or two might each create its channel
+		if claimed, err := a.Channels.ClaimChannel(ctx, n.To.Channel[1:], n.Incident); err != nil || !claimed {
+			return notify.MessageRef{}, cmp.Or[error](err, &notify.Throttle{RetryAfter: time.Second})
 		}
-		if keyless := a.Pagers[notice.Audience] == nil; keyless && notice.StandIn {
+		defer func() { err = errors.Join(err, a.Channels.ReleaseChannel(ctx, n.To.Channel[1:], n.Incident)) }()
+	}
+	return via.Notifier.Notify(ctx, n)
+}
+
+func word(notice notify.Notice, facts incident.Facts, to links.Links) (notify.Notification, error) {
+	n := notify.Notification{Kind: notice.Kind, Broadcast: notice.Broadcast}
+	switch notice.Kind {
+	case notify.PostAlert:
+		n.Message = alertMessage(facts, to)
+	case notify.RefreshAlert:
+		n.Thread, n.Message = facts.Alert, alertMessage(facts, to)
+	case notify.PostDiagnosis:
+		n.Thread, n.Message = facts.Alert, diagnosisMessage(facts, to)
+	case notify.Reply:
+		if n.Thread, n.Paragraphs = facts.Alert, []string{notice.Text}; n.Thread == (notify.MessageRef{}) {
+			n.Title = headline(facts.Incident) // the alert was refused, so this has to stand alone
+		}
+	case notify.ReplyToSummary:
+		n.Thread, n.Paragraphs = facts.Summary, []string{notice.Text}
+	case notify.PostSummary:
+		n.Message, n.Invite = briefing(tiers.Engineering.Title(), facts, to), facts.Rules.Responders
+	case notify.PostHandOver:
+		n.Message = briefing("Handed over to you", facts, to)
+		n.Paragraphs = append([]string{notice.Text}, n.Paragraphs...)
+	case notify.TriggerPage:
+		n.Message = page(facts, notice.Text, to)
+	case notify.Annotate:
+		n.Endpoint, n.Start, n.End = facts.Endpoint, facts.OpenedAt, facts.ResolvedAt
+		n.Title = fmt.Sprintf("%s. %s Deliveries: %s.", headline(facts.Incident), webhook.Sentence(facts.Cause), impact(facts.Counts))
+	case notify.AcknowledgePage, notify.ResolvePage:
+	default:
+		return n, fmt.Errorf("this release does not know the notice %q", notice.Kind)
+	}
+	return n, nil
+}
+
+// outcome is what the incident keeps of a try.
+func outcome(notice notify.Notice, n notify.Notification, via notify.Integration, posted notify.MessageRef, err error, facts incident.Facts) (sent incident.Sent) {
+	printed := !via.Reaches(n.To)
+	entry := func(what string) string {
+		switch {
+		case posted == notify.MessageRef{}:
+			return ""
+		case printed:
+			return fmt.Sprintf("Printed %s, since %s is not set up.", what, via.Name)
+		}
+		return fmt.Sprintf("Posted %s in %s.", what, n.To.Channel)
+	}
+	switch {
+	case n.Kind == notify.PostAlert:
+		if sent.Alert, sent.Entry = posted, entry("the alert"); n.FirstTriedAt.IsZero() { // else an earlier try's older wording may be what arrived
+			sent.Shown = facts.Appearance()
+		}
+	case n.Kind == notify.PostSummary:
+		sent.Summary, sent.Entry = posted, entry("the summary")
+	case n.Kind == notify.PostHandOver:
+		sent.Entry = entry("the hand-over")
+	case n.Kind != notify.TriggerPage, err != nil:
+	case !printed:
+		sent.Entry = fmt.Sprintf("Paged %s.", notice.Audience.Name())
+	default:
+		if sent.Entry = fmt.Sprintf("Printed the page for %s, who has no %s key.", notice.Audience.Name(), via.Name); notice.StandIn {
 			sent.Unpaged = notice.Audience
-		} else if keyless && len(a.Pagers) > 0 {
+		} else if via.Notifier != nil {
 			sent.Keyless = notice.Audience
 		}
 	}
-	return sent, err
-}
-
-func (a *Announcer) annotate(ctx context.Context, facts incident.Facts) error {
-	if a.Annotator == nil {
-		return nil
-	}
-	return a.Annotator.Annotate(ctx, notify.Annotation{
-		Incident: facts.ID, Endpoint: facts.Endpoint, Start: facts.OpenedAt, End: facts.ResolvedAt,
-		Text: fmt.Sprintf("%s. %s Deliveries: %s.", headline(facts.Incident), webhook.Sentence(facts.Cause), impact(facts.Counts)),
-	})
+	return sent
 }

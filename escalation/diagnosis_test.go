@@ -22,10 +22,10 @@ var began = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 func factsOf(changes ...func(*incident.Facts)) incident.Facts {
 	facts := incident.Facts{
 		Incident: incident.New(7, "billing", 0, incident.Trouble{Cause: "the circuit opened"}, began),
-		Now:      began.Add(5 * time.Minute), Rules: policy.Default().Escalation,
-		Subject: incident.Subject{Name: "billing", URL: "https://billing.example.com/hooks", TroubleSince: began},
+		Now:      began.Add(5 * time.Minute),
+		Subject:  incident.Subject{Name: "billing", URL: "https://billing.example.com/hooks", TroubleSince: began},
 	}
-	facts.Hit = 5
+	facts.Hit, facts.Rules = 5, policy.Default().Escalation
 	for _, change := range changes {
 		change(&facts)
 	}
@@ -149,7 +149,7 @@ func TestAStrangersTextStaysInsideCodeSpans(t *testing.T) {
 	})
 	timeline := []incident.Entry{{Actor: hostile, Text: hostile}}
 	for _, markdown := range []string{
-		Details(facts.Incident, incident.View{}, facts.Rules, links.Links{}),
+		Details(facts.Incident, incident.View{}, links.Links{}),
 		DraftPostMortem(facts, timeline, incident.PostMortem{}, links.Links{}),
 	} {
 		require.Contains(t, markdown, "<script>")

@@ -10,7 +10,6 @@ import (
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -26,7 +25,7 @@ var verbHelp = map[notify.Verb]string{
 }
 
 // Details is the Markdown of an escalation's run in the Temporal UI. i is the incident that it shows.
-func Details(i *incident.Incident, view incident.View, rules policy.Escalation, to links.Links) string {
+func Details(i *incident.Incident, view incident.View, to links.Links) string {
 	var out strings.Builder
 	if !i.Open() {
 		out.WriteString("**Resolved.** ")
@@ -35,7 +34,7 @@ func Details(i *incident.Incident, view incident.View, rules policy.Escalation, 
 	if i.Storm != 0 { // any fact of it would go stale here
 		fmt.Fprintf(&out, "It is part of storm %d. Its facts and actions are in the workflow `%s`.\n", i.Storm, names.EscalationID(i.Speaker()))
 	} else {
-		for _, field := range keyFacts(i, rules) {
+		for _, field := range keyFacts(i) {
 			fmt.Fprintf(&out, "- **%s:** %s\n", field.Label, webhook.Code(field.Value))
 		}
 	}
@@ -64,7 +63,7 @@ func DraftPostMortem(facts incident.Facts, timeline []incident.Entry, postMortem
 	fmt.Fprintf(&out, "A critical delivery breached its SLA at %s. This document is due %s.\n\n",
 		incident.Stamp(postMortem.BreachedAt), incident.Stamp(postMortem.DueAt))
 
-	state, _ := standing(facts.Incident, facts.Rules)
+	state, _ := standing(facts.Incident)
 	fmt.Fprintf(&out, "## Impact\n\n- Cause: %s\n- Deliveries: %s\n- Lasted: %s\n- State: %s\n- Owner: %s\n- [Dashboard](%s)\n",
 		webhook.Code(facts.Cause), impact(facts.Counts), elapsed(facts.OpenedAt, cmp.Or(facts.ResolvedAt, facts.Now)), state,
 		webhook.Code(cmp.Or(facts.Owner, "nobody")), to.Dashboard(facts.Incident))

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -29,17 +29,17 @@ func headline(i *incident.Incident) string {
 }
 
 // standing says where an incident is, and what happens next.
-func standing(i *incident.Incident, rules policy.Escalation) (state, next string) {
+func standing(i *incident.Incident) (state, next string) {
 	state = fmt.Sprintf("Open, at Tier %d", i.Tier)
 	if i.HandedOver {
 		state += ", with the infrastructure team"
 	}
-	switch resolves, climbs := i.ResolvesAt(rules), i.NextStepAt(rules); {
+	switch resolves, climbs := i.ResolvesAt(), i.NextStepAt(); {
 	case !i.Open():
 		return fmt.Sprintf("Resolved %s, from Tier %d", incident.Stamp(i.ResolvedAt), i.Tier), "Nothing"
 	case !resolves.IsZero():
 		return state, "Resolves by itself at " + incident.Stamp(resolves)
-	case !climbs.Equal(i.NextTierAt(rules)):
+	case !climbs.Equal(i.NextTierAt()):
 		return state, "A page for a later member, at " + incident.Stamp(climbs)
 	case !climbs.IsZero():
 		return state, fmt.Sprintf("Tier %d at %s", i.Tier+1, incident.Stamp(climbs))
@@ -53,8 +53,8 @@ func impact(counts incident.Counts) string {
 }
 
 // keyFacts are what someone just woken needs first.
-func keyFacts(i *incident.Incident, rules policy.Escalation) []notify.Field {
-	state, next := standing(i, rules)
+func keyFacts(i *incident.Incident) []notify.Field {
+	state, next := standing(i)
 	return []notify.Field{
 		{Label: "Cause", Value: webhook.Sentence(i.Cause)},
 		{Label: "Deliveries", Value: impact(i.Counts)},
@@ -87,7 +87,7 @@ func fields(facts incident.Facts) []notify.Field {
 		}
 		about = append(about, notify.Field{Label: "Last failure", Value: answer})
 	}
-	return append(about, keyFacts(facts.Incident, facts.Rules)...)
+	return append(about, keyFacts(facts.Incident)...)
 }
 
 // offered lists the actions that make sense now.
@@ -108,7 +108,7 @@ func linksOf(i *incident.Incident, to links.Links) []notify.Link {
 func alertMessage(facts incident.Facts, to links.Links) notify.Message {
 	message := notify.Message{
 		Title: headline(facts.Incident), Fields: fields(facts), Links: linksOf(facts.Incident, to),
-		Buttons: offered(facts.Incident), Incident: facts.ID,
+		Buttons: offered(facts.Incident),
 	}
 	if !facts.Open() {
 		message.Title = "Resolved. " + message.Title
@@ -145,25 +145,25 @@ func diagnosisParagraphs(facts incident.Facts) (paragraphs []string) {
 
 func diagnosisMessage(facts incident.Facts, to links.Links) notify.Message {
 	return notify.Message{
-		Title: "Tier 2, on-call. " + headline(facts.Incident), Paragraphs: diagnosisParagraphs(facts), Links: linksOf(facts.Incident, to),
+		Title: tiers.OnCall.Title() + ". " + headline(facts.Incident), Paragraphs: diagnosisParagraphs(facts), Links: linksOf(facts.Incident, to),
 	}
 }
 
 // briefing is the whole story, for people who have not followed the alert.
 func briefing(title string, facts incident.Facts, to links.Links) notify.Message {
 	return notify.Message{
-		Title: title + " " + headline(facts.Incident), Fields: fields(facts), Paragraphs: diagnosisParagraphs(facts),
-		Links: linksOf(facts.Incident, to), Buttons: offered(facts.Incident), Incident: facts.ID,
+		Title: title + ". " + headline(facts.Incident), Fields: fields(facts), Paragraphs: diagnosisParagraphs(facts),
+		Links: linksOf(facts.Incident, to), Buttons: offered(facts.Incident),
 	}
 }
 
 // page words one. why is empty unless it is not the audience's first, or not theirs by rights.
-func page(facts incident.Facts, why string, to links.Links) notify.Page {
+func page(facts incident.Facts, why string, to links.Links) notify.Message {
 	likeliest := Diagnose(facts)[0]
-	return notify.Page{
-		Incident: facts.ID, Endpoint: facts.Endpoint, Critical: facts.Urgent(), Links: linksOf(facts.Incident, to),
-		Summary: strings.TrimSpace(fmt.Sprintf("%s. %s. Deliveries: %s. %s", headline(facts.Incident), likeliest.Headline, impact(facts.Counts), why)),
-		Details: append(fields(facts),
+	return notify.Message{
+		Endpoint: facts.Endpoint, Critical: facts.Urgent(), Links: linksOf(facts.Incident, to),
+		Title: strings.TrimSpace(fmt.Sprintf("%s. %s. Deliveries: %s. %s", headline(facts.Incident), likeliest.Headline, impact(facts.Counts), why)),
+		Fields: append(fields(facts),
 			notify.Field{Label: "Diagnosis", Value: strings.Join(diagnosisParagraphs(facts), "\n\n")},
 			notify.Field{Label: "Next step", Value: likeliest.NextStep},
 			notify.Field{Label: "From a terminal", Value: fmt.Sprintf("hookgov incident show %d", facts.ID)}),

@@ -54,11 +54,9 @@ func (s *starter) complain(ctx context.Context, doing string, err error) {
 
 // pause waits for the time to pass or the bell to ring, and reports whether to go on.
 func pause(ctx context.Context, length time.Duration, bell <-chan struct{}) bool {
-	timer := time.NewTimer(length)
-	defer timer.Stop()
 	select {
 	case <-ctx.Done():
-	case <-timer.C:
+	case <-time.After(length):
 	case <-bell:
 	}
 	return ctx.Err() == nil

@@ -23,6 +23,9 @@ const (
 
 // Delivery runs one round of one delivery. It completes when that is delivered,
 // fails as delivery_failed, and is canceled when the delivery is.
+//
+// Attempt 1 is made at once, and the rest under retryPolicy. A hold, such as an open
+// circuit, or a fault of our own is waited out, and spends nothing of the budget.
 func Delivery(ctx workflow.Context, run webhook.Run) (webhook.Progress, error) {
 	d := delivery{
 		run: run, progress: webhook.Progress{Status: webhook.Pending},
@@ -84,7 +87,7 @@ func (d *delivery) attemptUnderPolicy(ctx workflow.Context) error {
 		"the count so far, and every attempt, in its last failure. The first were:", d.progress.Budget)))
 	ctx, abandon := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: activities.AttemptTimeout, HeartbeatTimeout: activities.HeartbeatTimeout,
-		RetryPolicy: retryPolicy(d.progress.Budget - d.spent),
+		RetryPolicy: retryPolicy(d.progress.Budget, d.spent), Summary: fmt.Sprintf("Up to %d attempts, on the retry schedule", d.progress.Budget),
 	}))
 	attempts := workflow.ExecuteActivity(ctx, deliveries.Attempt, activities.AttemptInput{Run: d.run, Spent: d.spent})
 	if workflow.Await(ctx, func() bool { return attempts.IsReady() || d.ended.Len() > 0 }) == nil && !attempts.IsReady() {
@@ -93,14 +96,17 @@ func (d *delivery) attemptUnderPolicy(ctx workflow.Context) error {
 	return d.learn(ctx, attempts)
 }
 
-// retryPolicy carries the budget and the table of results. Each wait comes with
-// the failure before it, since a policy can hold neither a schedule nor jitter.
-func retryPolicy(attemptsLeft int) *temporal.RetryPolicy {
+// retryPolicy is the delivery's policy as Temporal runs it. The schedule enters attempt by
+// attempt, since a RetryPolicy can hold neither a list of waits nor jitter: each failure
+// carries its own wait from retry.schedule (1s, 5s, 30s, 2m, 10m), as its NextRetryDelay.
+func retryPolicy(budget, spent int) *temporal.RetryPolicy {
 	retry := &temporal.RetryPolicy{
-		MaximumAttempts: int32(max(1, attemptsLeft)),
-		InitialInterval: time.Second, BackoffCoefficient: 1, // only after a worker's death
+		// The priority's budget: by default 5 attempts if critical, 3 if high, 2 if normal and 1 if low.
+		MaximumAttempts: int32(max(1, budget-spent)),
+		// Only after a worker's death, when no failure names a wait.
+		InitialInterval: time.Second, BackoffCoefficient: 1,
 	}
-	for _, kind := range policy.FinalKinds() {
+	for _, kind := range policy.FinalKinds() { // a 4xx but 429, a redirect, a bad certificate
 		retry.NonRetryableErrorTypes = append(retry.NonRetryableErrorTypes, string(kind))
 	}
 	return retry

@@ -1,27 +1,34 @@
 package workflows
 
 import (
-	"fmt"
+	"context"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Escalation walks an endpoint's incident through the tiers, and is the parent
-// of all that is done about it. It completes once the incident has resolved,
-// everyone has been told, and no failed delivery is left to redeliver.
+// Escalation walks an endpoint's incident through the table in package tiers:
+//
+//	Tier 1  at once                   Slack: an alert in alert_channel. Grafana: a mark on the dashboard.
+//	Tier 2  after tier2_after (5m)    PagerDuty: on-call. Slack: the diagnosis, in the alert's thread.
+//	Tier 3  after tier3_after (15m)   PagerDuty: the lead, and the CTO if a critical delivery is hit.
+//	                                  Slack: a summary in the day's incident channel, with the responders.
+//
+// It is the parent of all that is done about the incident. It completes once that has
+// resolved, everyone has been told, and no failed delivery is left to redeliver.
 func Escalation(cancelable workflow.Context, endpoint string) error {
 	// Canceling ends no incident, so it only makes this run hand over to the next.
 	ctx, _ := workflow.NewDisconnectedContext(cancelable)
 	e := &escalation{
 		endpoint: endpoint, wake: workflow.GetSignalChannel(ctx, names.Wake),
-		sending: map[string]bool{}, children: map[string]bool{},
+		sending: map[string]bool{}, begun: map[incident.NoticeID]bool{}, children: map[string]bool{},
 	}
 	e.lanes, e.stopLanes = workflow.WithCancel(ctx)
 	if err := e.offerActions(ctx); err != nil {
@@ -58,8 +65,9 @@ type escalation struct {
 
 	lanes     workflow.Context
 	stopLanes workflow.CancelFunc
-	// sending has the lanes with a notice under way, and children the workflow IDs started.
+	// sending has the lanes with a notice under way, begun those notices, and children the workflow IDs started.
 	sending, children map[string]bool
+	begun             map[incident.NoticeID]bool
 
 	actions []*actionSignals
 	acting  int
@@ -67,22 +75,33 @@ type escalation struct {
 	refused string
 }
 
-// followPolicy waits for news or for the next timed step, and takes that step.
+// followPolicy waits for the next timed step and takes it, unless news comes first. Tier 1
+// needs no timer: it starts with the incident, whose notices sendNotices has sent.
 func (e *escalation) followPolicy(ctx, cancelable workflow.Context) error {
-	due := activities.StepInput{Incident: e.view.Incident}
-	take, summary := escalations.ResolveIncident, "Resolve, after the quiet time"
-	if due.Due = e.view.ResolvesAt; due.Due.IsZero() { // no new tier starts during the quiet time
-		due.Due, due.Tier = e.view.NextTierAt, e.view.Tier+1
-		take, summary = escalations.StartTier, fmt.Sprintf("Start Tier %d", due.Tier)
+	next := timedStep{due: e.view.NextTierAt, tier: e.view.Tier + 1, take: escalations.StartTier}
+	switch {
+	case !e.view.ResolvesAt.IsZero(): // no new tier starts during the quiet time
+		next = timedStep{due: e.view.ResolvesAt, take: escalations.ResolveIncident, summary: "the quiet time to end"}
+	case e.view.Tier == tiers.Automated.Number: // the alert has not ended it, so wake on-call
+		next.summary = tiers.OnCall.Summary()
+	case e.view.Tier == tiers.OnCall.Number: // nor has on-call, so wake engineering
+		next.summary = tiers.Engineering.Summary()
+	default:
+		next.summary = "a page for a later member of the storm"
 	}
-	if due.Tier > webhook.TierEngineering {
-		summary = "Page for a later member of the storm"
-	}
-	e.clock.set(ctx, due.Due, summary)
+	e.clock.set(ctx, next.due, "Wait for "+next.summary)
 	if err := workflow.Await(ctx, func() bool { return e.clock.rung() || e.hasNews() || cancelable.Err() != nil }); err != nil || !e.clock.rung() {
 		return err
 	}
-	return workflow.ExecuteActivity(step(ctx, summary), take, due).Get(ctx, nil)
+	input := activities.StepInput{Incident: e.view.Incident, Tier: next.tier, Due: next.due}
+	return workflow.ExecuteActivity(step(ctx, "Time for "+next.summary), next.take, input).Get(ctx, nil)
+}
+
+type timedStep struct {
+	due     time.Time
+	tier    webhook.Tier
+	take    func(context.Context, activities.StepInput) error
+	summary string
 }
 
 func (e *escalation) review(ctx workflow.Context) error {
@@ -115,10 +134,11 @@ func (e *escalation) idle(ctx workflow.Context) bool {
 // sendNotices runs each lane's next notice beside everything else, retried until it arrives.
 func (e *escalation) sendNotices() {
 	for _, notice := range e.view.Owed {
-		if e.sending[notice.Lane] {
+		// By its ID too, since an earlier release may have begun it under another name for its lane.
+		if e.sending[notice.Lane] || e.begun[notice.ID] {
 			continue
 		}
-		e.sending[notice.Lane] = true
+		e.sending[notice.Lane], e.begun[notice.ID] = true, true
 		workflow.Go(e.lanes, func(ctx workflow.Context) {
 			ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 				StartToCloseTimeout: time.Minute, HeartbeatTimeout: activities.HeartbeatTimeout,
@@ -127,6 +147,7 @@ func (e *escalation) sendNotices() {
 			// Whatever the outcome, the store says whether it is still owed.
 			_ = workflow.ExecuteActivity(ctx, escalations.Notify, notice.ID).Get(ctx, nil)
 			delete(e.sending, notice.Lane)
+			delete(e.begun, notice.ID)
 			e.stale = true
 		})
 	}

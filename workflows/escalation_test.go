@@ -7,11 +7,14 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -219,7 +222,21 @@ func TestAnEscalationHandsOverToANewRun(t *testing.T) {
 			assert.Equal(t, webhook.TierOnCall, view.Tier)
 			assert.Equal(t, start.Add(15*time.Minute), view.NextTierAt)
 			require.Len(t, view.Owed, 1)
-			assert.Equal(t, "slack: post alert", view.Owed[0].Label)
+			assert.Equal(t, "Tier 1: alert #alerts-webhooks", view.Owed[0].Label)
 		})
 	}
+}
+
+func TestANoticeUnderWayIsNotBegunAgainWhenAnUpgradeRenamesItsLane(t *testing.T) {
+	w, owed := newWorld(t), incident.NoticeID{Incident: 1, Number: 1}
+	var escalations *activities.Escalations
+	for _, lane := range []string{"slack/", "alert"} {
+		w.OnActivity(escalations.Review, mock.Anything, endpoint).Return(incident.View{Open: true, Owed: []incident.OwedNotice{{ID: owed, Lane: lane}}}, nil).Once()
+	}
+	w.OnActivity(escalations.Review, mock.Anything, endpoint).Return(incident.View{}, nil)
+	w.OnActivity(escalations.Notify, mock.Anything, owed).After(time.Hour).Return(nil)
+	w.at(time.Minute, func() { w.SignalWorkflow(names.Wake, nil) })
+	w.ExecuteWorkflow(names.Escalation, endpoint)
+	require.NoError(t, w.GetWorkflowError())
+	w.AssertActivityNumberOfCalls(t, "Notify", 1)
 }

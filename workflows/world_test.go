@@ -82,7 +82,8 @@ func newWorld(t *testing.T, adjust ...func(*webhook.Endpoint)) *world {
 	workers.Register(w, workers.Activities{
 		Deliveries: deliveries, Events: &activities.Events{Store: w.store},
 		Escalations: &activities.Escalations{Store: w.store, Metrics: telemetry.NewMetrics(quiet), Log: quiet, Announcer: &escalation.Announcer{
-			Chat: flakyChat{&notify.Printer{Out: w}, w}, Printer: &notify.Printer{Out: w}, Channels: w.store,
+			Integrations: []notify.Integration{{Name: "Slack", Medium: notify.Chat, Notifier: flakyChat{&notify.Printer{Out: w}, w}}, {Name: "PagerDuty", Medium: notify.Pager}},
+			Printer:      &notify.Printer{Out: w}, Channels: w.store,
 		}},
 	})
 	return w
@@ -129,14 +130,14 @@ type flakyChat struct {
 	world *world
 }
 
-func (c flakyChat) Post(ctx context.Context, post notify.Post) (notify.MessageRef, error) {
+func (c flakyChat) Notify(_ context.Context, post notify.Notification) (notify.MessageRef, error) {
 	c.world.mutex.Lock()
 	down := c.world.slackDown
 	c.world.mutex.Unlock()
 	if down {
 		return notify.MessageRef{}, errors.New("HTTP 500")
 	}
-	return c.Printer.Post(ctx, post)
+	return c.Print("Slack", post)
 }
 
 // at does something at a time since the start.

@@ -25,14 +25,14 @@ type annotation struct {
 
 // Annotate creates the incident's one annotation, or brings it up to date. Grafana
 // has no idempotency key, so calls for one incident must not overlap.
-func (c *Client) Annotate(ctx context.Context, incident notify.Annotation) error {
+func (c *Client) Annotate(ctx context.Context, incident notify.Message) error {
 	wanted := annotation{
 		Time: incident.Start.UnixMilli(),
 		// Grafana takes an end of zero for "unchanged"; a mark with no span ends where it starts.
 		TimeEnd: incident.Start.UnixMilli(),
 		Tags:    []string{"hookgov", fmt.Sprintf("incident:%d", incident.Incident)},
 		// The tooltip shows the text as HTML.
-		Text: html.EscapeString(cmp.Or(incident.Text, fmt.Sprintf("Incident %d", incident.Incident))),
+		Text: html.EscapeString(cmp.Or(incident.Title, fmt.Sprintf("Incident %d", incident.Incident))),
 	}
 	if incident.End.After(incident.Start) {
 		wanted.TimeEnd = incident.End.UnixMilli()

@@ -1,6 +1,7 @@
 package grafana
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -43,13 +44,13 @@ func (c *Client) Check(ctx context.Context) (string, error) {
 func (c *Client) findDashboard(ctx context.Context) error {
 	err := c.do(ctx, http.MethodGet, "/api/dashboards/uid/"+dashboardUID, nil, &struct{}{})
 	if status := statusOf(err); status == http.StatusNotFound {
-		return refused{status: status, Refusal: &notify.Refusal{Cause: "Grafana has no dashboard with the uid " + dashboardUID, Mend: mendDashboard}}
+		return &notify.Refusal{Status: status, Cause: "Grafana has no dashboard with the uid " + dashboardUID, Mend: mendDashboard}
 	}
 	return err
 }
 
 // statusOf returns the HTTP status behind a refusal, or 0 for any other error.
 func statusOf(err error) int {
-	r, _ := errors.AsType[refused](err)
-	return r.status
+	refusal, _ := errors.AsType[*notify.Refusal](err)
+	return cmp.Or(refusal, &notify.Refusal{}).Status
 }

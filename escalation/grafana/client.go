@@ -1,7 +1,4 @@
 // Package grafana marks incidents on the webhook-health dashboard.
-//
-// Every call is one try. It ends in a *notify.Refusal if another cannot succeed,
-// in a *notify.Throttle if the next must wait, and else in an error worth retrying.
 package grafana
 
 import (
@@ -32,14 +29,12 @@ const (
 	mendDashboard = "provision the dashboard " + dashboardUID + " from hookgov's deployments folder"
 )
 
-// Client is a notify.Annotator. It is safe for concurrent use.
+// Client is a notify.Notifier. It is safe for concurrent use.
 type Client struct {
 	baseURL string
 	token   webhook.Secret
 	http    *http.Client
 }
-
-var _ notify.Annotator = (*Client)(nil)
 
 // New returns a client for the Grafana at baseURL. The token may be empty.
 func New(baseURL string, token webhook.Secret) *Client {
@@ -53,15 +48,6 @@ func New(baseURL string, token webhook.Secret) *Client {
 		},
 	}
 }
-
-// refused is a Refusal that keeps its status, for the callers that know better
-// what one of them means.
-type refused struct {
-	*notify.Refusal
-	status int
-}
-
-func (r refused) Unwrap() error { return r.Refusal }
 
 // do sends the annotation, if there is one, and decodes the answer into result.
 func (c *Client) do(ctx context.Context, method, path string, body *annotation, result any) error {
@@ -113,5 +99,5 @@ func classify(call string, response *http.Response) error {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		mend = mendToken
 	}
-	return refused{status: status, Refusal: &notify.Refusal{Cause: fmt.Sprintf("Grafana answered %s with HTTP %d", call, status), Mend: mend}}
+	return &notify.Refusal{Status: status, Cause: fmt.Sprintf("Grafana answered %s with HTTP %d", call, status), Mend: mend}
 }

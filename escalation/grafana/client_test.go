@@ -14,7 +14,7 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-var open = notify.Annotation{Incident: 7, Endpoint: "billing", Text: "billing is failing", Start: time.UnixMilli(1_767_323_045_678)}
+var open = notify.Message{Incident: 7, Endpoint: "billing", Title: "billing is failing", Start: time.UnixMilli(1_767_323_045_678)}
 
 func TestOneAnnotationFollowsAnIncident(t *testing.T) {
 	fake := grafanafake.New(t)
@@ -23,10 +23,10 @@ func TestOneAnnotationFollowsAnIncident(t *testing.T) {
 	require.Error(t, client.Annotate(t.Context(), open))
 
 	resolved := open
-	resolved.End, resolved.Text = open.Start.Add(time.Minute), "billing recovered"
+	resolved.End, resolved.Title = open.Start.Add(time.Minute), "billing recovered"
 	for _, step := range []struct {
 		name       string
-		annotation notify.Annotation
+		annotation notify.Message
 		end        int64
 	}{
 		{"retried", open, 1_767_323_045_678},
@@ -36,7 +36,7 @@ func TestOneAnnotationFollowsAnIncident(t *testing.T) {
 		require.NoError(t, client.Annotate(t.Context(), step.annotation))
 		assert.Equal(t, []grafanafake.Annotation{{
 			ID: 1, DashboardUID: "webhook-health", Time: 1_767_323_045_678, TimeEnd: step.end,
-			Tags: []string{"hookgov", "incident:7", "service:billing"}, Text: step.annotation.Text,
+			Tags: []string{"hookgov", "incident:7", "service:billing"}, Text: step.annotation.Title,
 		}}, fake.Annotations(), step.name)
 	}
 
@@ -48,7 +48,7 @@ func TestOneAnnotationFollowsAnIncident(t *testing.T) {
 
 func TestAStrangersWordsStayText(t *testing.T) {
 	fake, hostile := grafanafake.New(t), open
-	hostile.Endpoint, hostile.Text = "a&tags=b", `<a href="x">bank</a>`
+	hostile.Endpoint, hostile.Title = "a&tags=b", `<a href="x">bank</a>`
 	for range 2 {
 		require.NoError(t, grafana.New(fake.URL, grafanafake.Token).Annotate(t.Context(), hostile))
 	}

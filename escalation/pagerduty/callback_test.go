@@ -65,7 +65,7 @@ func serve(request *http.Request) (status int, actions []notify.Action) {
 func resolvedByLead(t *testing.T, from, summary string) pagerdutyfake.Webhook {
 	t.Helper()
 	fake := pagerdutyfake.New(t)
-	require.NoError(t, New(fake.URL, keys, from).Trigger(t.Context(), notify.Lead, notify.Page{Incident: 7, Summary: summary}))
+	require.NoError(t, New(fake.URL, keys, from).Trigger(t.Context(), notify.Lead, notify.Message{Incident: 7, Title: summary}))
 	return fake.SetStatus(fake.Incidents()[0], pagerdutyfake.Resolved, pagerdutyfake.User("Lead"))
 }
 

@@ -1,8 +1,5 @@
 // Package pagerduty pages people through the Events API v2, and turns what they
 // do about a page in PagerDuty into actions.
-//
-// Every call is one try. It ends in a *notify.Refusal if another cannot succeed,
-// in a *notify.Throttle if the next must wait, and else in an error worth retrying.
 package pagerduty
 
 import (
@@ -17,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -34,7 +32,7 @@ const (
 	longestWait = 5 * time.Second
 )
 
-// Client is a notify.Pager. It is safe for concurrent use, and a process should
+// Client is a notify.Notifier. It is safe for concurrent use, and a process should
 // have only one, since it keeps the pace.
 type Client struct {
 	baseURL      string
@@ -42,8 +40,6 @@ type Client struct {
 	routes       map[notify.Audience]route
 	http         *http.Client
 }
-
-var _ notify.Pager = (*Client)(nil)
 
 type route struct {
 	key     webhook.Secret
@@ -78,7 +74,7 @@ func New(baseURL string, keys map[notify.Audience]webhook.Secret, installation s
 }
 
 // Trigger pages the audience. While that page is open, a repeat wakes no one again.
-func (c *Client) Trigger(ctx context.Context, audience notify.Audience, page notify.Page) error {
+func (c *Client) Trigger(ctx context.Context, audience notify.Audience, page notify.Message) error {
 	return c.send(ctx, audience, triggerEvent(page, dedupKey(c.installation, page.Incident, audience)))
 }
 
@@ -123,11 +119,9 @@ func awaitTurn(ctx context.Context, limiter *rate.Limiter) error {
 		turn.Cancel()
 		return &notify.Throttle{RetryAfter: delay}
 	}
-	select {
-	case <-time.After(delay):
-		return nil
-	case <-ctx.Done():
+	if !periodic.Sleep(ctx, delay) {
 		turn.Cancel()
 		return ctx.Err()
 	}
+	return nil
 }

@@ -23,11 +23,11 @@ const installation = "ab12cd34"
 
 var keys = map[notify.Audience]webhook.Secret{notify.Lead: pagerdutyfake.LeadKey, notify.CTO: pagerdutyfake.CTOKey, notify.Infra: ""}
 
-func page() notify.Page {
-	return notify.Page{
-		Incident: 7, Summary: "billing is failing", Endpoint: "billing",
-		Details: []notify.Field{{Label: "Failed", Value: "12"}},
-		Links:   []notify.Link{{Label: "Dashboard", URL: "https://grafana.example/d/webhook-health"}},
+func page() notify.Message {
+	return notify.Message{
+		Incident: 7, Title: "billing is failing", Endpoint: "billing",
+		Fields: []notify.Field{{Label: "Failed", Value: "12"}},
+		Links:  []notify.Link{{Label: "Dashboard", URL: "https://grafana.example/d/webhook-health"}},
 	}
 }
 
@@ -71,8 +71,8 @@ func TestAHugePageIsCutAndKeepsItsMarker(t *testing.T) {
 	client := New(fake.URL, keys, installation)
 	for pad := range utf8.UTFMax {
 		huge := page()
-		huge.Summary = strings.Repeat("x", pad) + "\n" + strings.Repeat("🔥", 2000)
-		huge.Details = append(huge.Details, notify.Field{Label: "Body", Value: strings.Repeat("<", 1<<20)})
+		huge.Title = strings.Repeat("x", pad) + "\n" + strings.Repeat("🔥", 2000)
+		huge.Fields = append(huge.Fields, notify.Field{Label: "Body", Value: strings.Repeat("<", 1<<20)})
 		require.NoError(t, client.Trigger(t.Context(), notify.Lead, huge))
 
 		sent := fake.Events()[pad].Payload

@@ -25,7 +25,7 @@ type link struct {
 	Text string `json:"text"`
 }
 
-func triggerEvent(page notify.Page, key string) pdapi.V2Event {
+func triggerEvent(page notify.Message, key string) pdapi.V2Event {
 	// These two alone are urgent where a service sets urgency by severity.
 	severity := "error"
 	if page.Critical {
@@ -36,12 +36,12 @@ func triggerEvent(page notify.Page, key string) pdapi.V2Event {
 		DedupKey: key,
 		Client:   "hookgov",
 		Payload: &pdapi.V2Payload{
-			Summary:   summary(page.Summary, key),
+			Summary:   summary(page.Title, key),
 			Source:    "hookgov",
 			Severity:  severity,
 			Component: page.Endpoint,
 			Class:     "webhook delivery",
-			Details:   details(page.Details),
+			Details:   details(page.Fields),
 		},
 	}
 	for _, l := range page.Links {

@@ -1,8 +1,5 @@
 // Package slack posts hookgov's alerts to Slack, and turns the presses of their
 // buttons into actions.
-//
-// Every call is one try. It ends in a *notify.Refusal if another cannot succeed,
-// in a *notify.Throttle if the next must wait, and else in an error worth retrying.
 package slack
 
 import (
@@ -11,6 +8,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
@@ -38,7 +36,7 @@ const (
 	openConnection method = "apps.connections.open"
 )
 
-// Client is a notify.Chat. It is safe for concurrent use, and a process should
+// Client is a notify.Notifier. It is safe for concurrent use, and a process should
 // have only one, since it keeps the pace.
 type Client struct {
 	api   *slackapi.Client
@@ -52,8 +50,6 @@ type Client struct {
 	unusable   memo[struct{}] // names held by an archived or a private channel
 	userIDs    memo[string]   // by e-mail address
 }
-
-var _ notify.Chat = (*Client)(nil)
 
 // New returns a client for a bot token. An empty apiURL means Slack's own.
 func New(token webhook.Secret, apiURL string) *Client {
@@ -98,3 +94,16 @@ func (c *Client) callAsMember(ctx context.Context, m method, channelID string, r
 	}
 	return c.call(ctx, m, channelID, request)
 }
+
+// memo is a map for concurrent use, whose zero value is ready.
+type memo[V any] struct{ entries sync.Map }
+
+func (m *memo[V]) get(key string) (V, bool) {
+	entry, _ := m.entries.Load(key)
+	value, found := entry.(V)
+	return value, found
+}
+
+func (m *memo[V]) set(key string, value V) { m.entries.Store(key, value) }
+
+func (m *memo[V]) forget(key string) { m.entries.Delete(key) }

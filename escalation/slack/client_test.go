@@ -37,8 +37,8 @@ func unpaced(fake *slackfake.Server) *Client {
 	return client
 }
 
-func alert() notify.Post {
-	return notify.Post{Channel: alerts, Key: "incident-7/alert", Message: notify.Message{
+func alert() notify.Notification {
+	return notify.Notification{To: notify.Destination{Channel: alerts}, Key: "incident-7/alert", Message: notify.Message{
 		Title:      "Incident 7: billing is failing",
 		Fields:     []notify.Field{{Label: "Tier", Value: "1"}, {Label: "Failed", Value: "12"}},
 		Paragraphs: []string{"The circuit opened."},

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/periodic"
 )
 
 // longestWait is how long a call waits for its turn. A longer wait is left to
@@ -31,23 +32,23 @@ func slackPace(m method) *rate.Limiter {
 type pacer struct {
 	pace func(method) *rate.Limiter
 
-	mu    sync.Mutex
-	lanes map[laneKey]*lane
+	mu      sync.Mutex
+	buckets map[bucketKey]*bucket
 }
 
-type laneKey struct {
+type bucketKey struct {
 	method  method
 	channel string
 }
 
-type lane struct {
+type bucket struct {
 	limiter *rate.Limiter
 	// heldUntil is the end of the last Retry-After, which binds every caller.
 	heldUntil time.Time
 }
 
 func newPacer(pace func(method) *rate.Limiter) *pacer {
-	return &pacer{pace: pace, lanes: map[laneKey]*lane{}}
+	return &pacer{pace: pace, buckets: map[bucketKey]*bucket{}}
 }
 
 // wait returns when the call may be made, or at once with a *notify.Throttle.
@@ -61,22 +62,20 @@ func (p *pacer) wait(ctx context.Context, m method, channel string) error {
 	if !reserved {
 		return &notify.Throttle{RetryAfter: delay}
 	}
-	select {
-	case <-time.After(delay):
-		return nil
-	case <-ctx.Done():
+	if !periodic.Sleep(ctx, delay) {
 		return ctx.Err()
 	}
+	return nil
 }
 
 func (p *pacer) reserve(m method, channel string, patience time.Duration) (delay time.Duration, reserved bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l, now := p.lane(m, channel), time.Now()
-	if now.Before(l.heldUntil) {
-		return l.heldUntil.Sub(now), false
+	b, now := p.bucket(m, channel), time.Now()
+	if now.Before(b.heldUntil) {
+		return b.heldUntil.Sub(now), false
 	}
-	turn := l.limiter.ReserveN(now, 1)
+	turn := b.limiter.ReserveN(now, 1)
 	if delay = turn.DelayFrom(now); delay > patience {
 		turn.CancelAt(now)
 		return delay, false
@@ -88,23 +87,23 @@ func (p *pacer) reserve(m method, channel string, patience time.Duration) (delay
 func (p *pacer) hold(m method, channel string, d time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.lane(m, channel).heldUntil = time.Now().Add(d)
+	p.bucket(m, channel).heldUntil = time.Now().Add(d)
 }
 
-// alias makes posts to a channel's name and to its ID share one lane.
+// alias makes posts to a channel's name and to its ID share one bucket.
 func (p *pacer) alias(name, id string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.lanes[laneKey{postMessage, id}] = p.lane(postMessage, name)
+	p.buckets[bucketKey{postMessage, id}] = p.bucket(postMessage, name)
 }
 
-func (p *pacer) lane(m method, channel string) *lane {
-	key := laneKey{method: m}
+func (p *pacer) bucket(m method, channel string) *bucket {
+	key := bucketKey{method: m}
 	if m == postMessage {
 		key.channel = channel
 	}
-	if p.lanes[key] == nil {
-		p.lanes[key] = &lane{limiter: p.pace(m)}
+	if p.buckets[key] == nil {
+		p.buckets[key] = &bucket{limiter: p.pace(m)}
 	}
-	return p.lanes[key]
+	return p.buckets[key]
 }

@@ -70,7 +70,7 @@ func TestRetryAfterBindsEveryCallerOfTheMethod(t *testing.T) {
 	fake.FailNext(1, http.StatusTooManyRequests)
 	_, err := client.Post(t.Context(), alert())
 	assert.Equal(t, &notify.Throttle{RetryAfter: time.Second}, err)
-	assert.False(t, client.pacer.lane(postMessage, alerts).heldUntil.IsZero())
+	assert.False(t, client.pacer.bucket(postMessage, alerts).heldUntil.IsZero())
 
 	synctest.Test(t, func(t *testing.T) {
 		p := newPacer(slackPace)
@@ -88,7 +88,7 @@ func TestPacingKeepsABurstOfPostsFromBeingRateLimited(t *testing.T) {
 	ref, err := client.Post(t.Context(), alert())
 	require.NoError(t, err)
 	for range 6 {
-		_, err := client.Post(t.Context(), notify.Post{Thread: ref, Message: alert().Message})
+		_, err := client.Post(t.Context(), notify.Notification{Thread: ref, Message: alert().Message})
 		require.NoError(t, err)
 	}
 	assert.Zero(t, fake.Stats().RateLimited)

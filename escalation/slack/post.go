@@ -25,8 +25,8 @@ const (
 )
 
 // Post sends a message, unless an earlier try of it turns out to have arrived.
-func (c *Client) Post(ctx context.Context, post notify.Post) (notify.MessageRef, error) {
-	channel, options := post.Channel, messageOptions(post.Message)
+func (c *Client) Post(ctx context.Context, post notify.Notification) (notify.MessageRef, error) {
+	channel, options := post.To.Channel, messageOptions(post.Message)
 	if post.Thread != (notify.MessageRef{}) {
 		channel = post.Thread.Channel
 		options = append(options, slackapi.MsgOptionTS(post.Thread.Timestamp))
@@ -90,7 +90,7 @@ func orNoResult(err error, hasResult bool) error {
 }
 
 // findEarlier looks for the post's key among the messages since its first try.
-func (c *Client) findEarlier(ctx context.Context, channel string, post notify.Post) (ref notify.MessageRef, found bool, err error) {
+func (c *Client) findEarlier(ctx context.Context, channel string, post notify.Notification) (ref notify.MessageRef, found bool, err error) {
 	if name, named := strings.CutPrefix(channel, "#"); named {
 		if channel, found, err = c.channelID(ctx, name); !found {
 			return ref, false, err

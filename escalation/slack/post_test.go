@@ -21,7 +21,7 @@ import (
 func shown(t *testing.T, message notify.Message) slackfake.Message {
 	t.Helper()
 	fake, client := workspace(t)
-	ref, err := client.Post(t.Context(), notify.Post{Channel: alerts, Message: message})
+	ref, err := client.Post(t.Context(), notify.Notification{To: notify.Destination{Channel: alerts}, Message: message})
 	require.NoError(t, err)
 	require.NoError(t, client.Update(t.Context(), ref, message))
 	require.Zero(t, fake.Stats().Invalid)
@@ -40,7 +40,7 @@ func TestAnAlertIsPostedRepliedToAndUpdated(t *testing.T) {
 	assert.Equal(t, words, posted.Fallback)
 	assert.Equal(t, []string{"Acknowledge", "Snooze 30m", "Escalate now", "Hand over", "Redeliver", "Resolve"}, posted.ButtonLabels())
 
-	_, err = client.Post(t.Context(), notify.Post{Thread: ref, Broadcast: true, Message: notify.Message{Paragraphs: []string{"Tier 2."}}})
+	_, err = client.Post(t.Context(), notify.Notification{Thread: ref, Broadcast: true, Message: notify.Message{Paragraphs: []string{"Tier 2."}}})
 	require.NoError(t, err)
 	replies := fake.Replies(posted)
 	require.Len(t, replies, 1)
@@ -134,7 +134,7 @@ func TestAPostWhoseAnswerWasLostArrivesOnce(t *testing.T) {
 	for _, where := range []string{"channel", "thread"} {
 		t.Run(where, func(t *testing.T) {
 			fake, client := workspace(t)
-			parent, err := client.Post(t.Context(), notify.Post{Channel: alerts, Key: "another", Message: alert().Message})
+			parent, err := client.Post(t.Context(), notify.Notification{To: notify.Destination{Channel: alerts}, Key: "another", Message: alert().Message})
 			require.NoError(t, err)
 			post, firstTry := alert(), time.Now()
 			if where == "thread" {
@@ -167,7 +167,7 @@ func TestAnEarlierTryIsFoundBeyondTheFirstPage(t *testing.T) {
 	first, err := client.Post(t.Context(), post)
 	require.NoError(t, err)
 	for range historyPageSize {
-		_, err := client.Post(t.Context(), notify.Post{Channel: alerts, Message: notify.Message{Title: "Chatter"}})
+		_, err := client.Post(t.Context(), notify.Notification{To: notify.Destination{Channel: alerts}, Message: notify.Message{Title: "Chatter"}})
 		require.NoError(t, err)
 	}
 	again, err := client.Post(t.Context(), post)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/periodic"
 )
 
 // policy is the default one, but for its timers.
@@ -71,10 +72,8 @@ func (s *story) chapter(title string) {
 }
 
 func (s *story) pause(length time.Duration) {
-	select {
-	case <-s.ctx.Done():
+	if !periodic.Sleep(s.ctx, length) {
 		s.err = s.ctx.Err()
-	case <-time.After(length):
 	}
 }
 

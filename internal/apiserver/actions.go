@@ -67,7 +67,7 @@ func (s *server) act(ctx context.Context, request actionRequest, action notify.A
 	}
 	// An error from here on would invite a retry, and escalate or snooze twice.
 	if facts, err := s.Store.Express().Brief(ctx, action.Incident); err == nil {
-		done.incident = incidentMessage(facts.Incident, facts.Rules)
+		done.incident = incidentMessage(facts.Incident)
 	} else {
 		s.Log.WarnContext(ctx, "cannot read an incident after acting on it", "incident", action.Incident, "error", err)
 	}

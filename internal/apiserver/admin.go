@@ -8,14 +8,8 @@ import (
 )
 
 func (s *server) ListAuditEntries(ctx context.Context, request *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error) {
-	if err := checkPageToken(request.GetPageToken(), checkUUID); err != nil {
-		return nil, err
-	}
-	page, next, err := readPage(request.GetPageSize(),
-		func(e store.AuditEntry) string { return e.ID },
-		func(limit int) ([]store.AuditEntry, error) {
-			return s.Store.AuditLog(ctx, request.GetPageToken(), limit)
-		})
+	page, next, err := readPage(request, checkUUID, func(e store.AuditEntry) string { return e.ID },
+		func(after string, limit int) ([]store.AuditEntry, error) { return s.Store.AuditLog(ctx, after, limit) })
 	return &v1.ListAuditEntriesResponse{
 		Entries: convertAll(page, func(e store.AuditEntry) *v1.AuditEntry {
 			return &v1.AuditEntry{At: stamp(e.At), Actor: e.Actor, Action: e.Action}
@@ -25,8 +19,5 @@ func (s *server) ListAuditEntries(ctx context.Context, request *v1.ListAuditEntr
 }
 
 func (s *server) RunChecks(ctx context.Context, _ *v1.RunChecksRequest) (*v1.RunChecksResponse, error) {
-	if s.Checks == nil {
-		return &v1.RunChecksResponse{}, nil
-	}
 	return &v1.RunChecksResponse{Checks: s.Checks(ctx)}, nil
 }

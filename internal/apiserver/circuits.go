@@ -5,18 +5,15 @@ import (
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 func (s *server) ListCircuits(ctx context.Context, request *v1.ListCircuitsRequest) (*v1.ListCircuitsResponse, error) {
-	if err := checkPageToken(request.GetPageToken(), webhook.CheckEndpointName); err != nil {
-		return nil, err
-	}
-	page, next, err := readPage(request.GetPageSize(),
-		func(c store.EndpointCircuit) string { return c.Endpoint },
-		func(limit int) ([]store.EndpointCircuit, error) {
-			return s.Store.Circuits(ctx, callerOf(ctx).Tenant, request.GetPageToken(), limit)
+	page, next, err := readPage(request, webhook.CheckEndpointName, func(c store.EndpointCircuit) string { return c.Endpoint },
+		func(after string, limit int) ([]store.EndpointCircuit, error) {
+			return s.Store.Circuits(ctx, callerOf(ctx).Tenant, after, limit)
 		})
 	return &v1.ListCircuitsResponse{
 		Circuits:      convertAll(page, func(c store.EndpointCircuit) *v1.Circuit { return circuitMessage(c.Endpoint, c.EndpointState) }),
@@ -34,7 +31,7 @@ func (s *server) ReleaseCircuit(ctx context.Context, request *v1.ReleaseCircuitR
 	return &v1.ReleaseCircuitResponse{Circuit: circuitMessage(endpoint.Name, endpoint.EndpointState)}, err
 }
 
-func circuitMessage(endpoint string, state store.EndpointState) *v1.Circuit {
+func circuitMessage(endpoint string, state delivery.EndpointState) *v1.Circuit {
 	return &v1.Circuit{
 		Endpoint: endpoint, State: circuitStates[state.Circuit.State(time.Now())], Forced: state.Circuit.Forced,
 		Failures: int32(state.Circuit.Failures), ProbeAt: stamp(state.Circuit.ProbeAt), LastSuccessAt: stamp(state.LastSuccessAt),

@@ -34,13 +34,12 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error) {
 	caller := callerOf(ctx)
 	filter, err := readFilter(caller, request.GetFilter())
-	if err := cmp.Or(err, checkPageToken(request.GetPageToken(), checkUUID)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	page, next, err := readPage(request.GetPageSize(),
-		func(d webhook.Delivery) string { return string(d.ID) },
-		func(limit int) ([]webhook.Delivery, error) {
-			return s.Store.Deliveries(ctx, filter, webhook.DeliveryID(request.GetPageToken()), limit)
+	page, next, err := readPage(request, checkUUID, func(d webhook.Delivery) string { return string(d.ID) },
+		func(after string, limit int) ([]webhook.Delivery, error) {
+			return s.Store.Deliveries(ctx, filter, webhook.DeliveryID(after), limit)
 		})
 	if err == nil && request.GetPageToken() == "" {
 		err = explainNoMatch(filter, len(page))
@@ -140,10 +139,7 @@ func readFilter(caller webhook.Caller, given *v1.DeliveryFilter) (webhook.Filter
 func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.Delivery, error) {
 	caller := callerOf(ctx)
 	delivery, attempts, err := s.Store.Delivery(ctx, caller, id)
-	if err != nil {
-		return nil, err
-	}
-	return s.deliveryMessage(caller, delivery, attempts), nil
+	return s.deliveryMessage(caller, delivery, attempts), err
 }
 
 func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, attempts []webhook.Attempt) *v1.Delivery {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/store"
@@ -17,11 +20,12 @@ import (
 // endpointMessage masks every credential, and leaves the signing secrets out.
 func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 	message := &v1.Endpoint{
-		Name: e.Name, Tenant: e.Tenant, Description: e.Description, Url: weburl.Mask(e.URL), Events: e.Events,
-		Headers: map[string]string{}, Attempts: map[string]int32{},
-		VerifyResponse: e.VerifyResponse, AutoRedeliver: e.AutoRedeliver,
-		MaxInFlight: int32(e.MaxInFlight), RateLimit: e.RateLimit, MaxTier: int32(e.MaxTier),
+		Events: e.Events, Headers: map[string]string{}, Attempts: map[string]int32{},
 		Owner: owners[e.Owner], Paused: e.PauseReason != "", PauseReason: e.PauseReason,
+	}
+	e.URL = weburl.Mask(e.URL)
+	for field, setting := range plainSettings(&e.Endpoint) {
+		message.ProtoReflect().Set(field, protoreflect.ValueOf(setting.Convert(reflect.TypeOf(field.Default().Interface())).Interface()))
 	}
 	if e.PauseBinds(caller) {
 		message.PauseReason = "paused by an operator"
@@ -45,6 +49,19 @@ func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 		message.Rotating, message.OverlapEndsAt = true, stamp(e.OverlapUntil)
 	}
 	return message
+}
+
+// plainSettings pairs each single value that is no secret with the message's field of its
+// JSON name, so that a new one needs no code here.
+func plainSettings(spec *webhook.Endpoint) map[protoreflect.FieldDescriptor]reflect.Value {
+	pairs, fields := map[protoreflect.FieldDescriptor]reflect.Value{}, new(v1.Endpoint).ProtoReflect().Descriptor().Fields()
+	for declared, setting := range reflect.ValueOf(spec).Elem().Fields() {
+		name, _, _ := strings.Cut(declared.Tag.Get("json"), ",")
+		if field := fields.ByName(protoreflect.Name(name)); field != nil && field.Default().IsValid() && declared.Type != reflect.TypeFor[webhook.Secret]() {
+			pairs[field] = setting
+		}
+	}
+	return pairs
 }
 
 func mask(secret webhook.Secret) string {
@@ -95,8 +112,6 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		if given.GetTenant() != spec.Tenant {
 			err = webhook.Reject(webhook.Invalid, field, "cannot change, since the endpoint's log belongs to its tenant; create another endpoint")
 		}
-	case "description":
-		spec.Description = given.GetDescription()
 	case "url":
 		spec.URL, err = readURL(given.GetUrl(), spec.URL)
 		if _, username, _ := weburl.CutLogin(spec.URL); username != "" && given.GetBasicAuth() == nil {
@@ -113,19 +128,15 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 	case "tls":
 		spec.ClientCert, spec.CA = given.GetTls().GetClientCert(), given.GetTls().GetCa()
 		spec.ClientKey, err = unmask("tls.client_key", given.GetTls().GetClientKey(), spec.ClientKey)
-	case "verify_response":
-		spec.VerifyResponse = given.GetVerifyResponse()
-	case "auto_redeliver":
-		spec.AutoRedeliver = given.GetAutoRedeliver()
-	case "max_in_flight":
-		spec.MaxInFlight = int(given.GetMaxInFlight())
-	case "rate_limit":
-		spec.RateLimit = given.GetRateLimit()
 	case "attempts":
 		spec.Attempts, err = readBudgets(given.GetAttempts())
-	case "max_tier":
-		spec.MaxTier = webhook.Tier(given.GetMaxTier())
 	default:
+		for plain, setting := range plainSettings(spec) {
+			if string(plain.Name()) == field {
+				setting.Set(reflect.ValueOf(given.ProtoReflect().Get(plain).Interface()).Convert(setting.Type()))
+				return nil
+			}
+		}
 		err = webhook.Reject(webhook.Invalid, "update_mask", "%q is not a top-level field of an endpoint; name one such as url or headers", webhook.Shorten(field, maxNameBytes))
 	}
 	return err

@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -57,13 +56,12 @@ func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest
 
 func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsRequest) (*v1.ListEndpointsResponse, error) {
 	tenant, err := callerOf(ctx).Scope(request.GetTenant())
-	if err := cmp.Or(err, checkPageToken(request.GetPageToken(), webhook.CheckEndpointName)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	page, next, err := readPage(request.GetPageSize(),
-		func(e store.Endpoint) string { return e.Name },
-		func(limit int) ([]store.Endpoint, error) {
-			return s.Store.Endpoints(ctx, tenant, request.GetPageToken(), limit)
+	page, next, err := readPage(request, webhook.CheckEndpointName, func(e store.Endpoint) string { return e.Name },
+		func(after string, limit int) ([]store.Endpoint, error) {
+			return s.Store.Endpoints(ctx, tenant, after, limit)
 		})
 	return &v1.ListEndpointsResponse{
 		Endpoints: convertAll(page, func(e store.Endpoint) *v1.Endpoint { return endpointMessage(callerOf(ctx), e) }), NextPageToken: next,
@@ -104,12 +102,8 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	if err != nil {
 		return nil, err
 	}
-	if endpoint.HoldBinds(caller) {
+	if endpoint.PauseBinds(caller) || endpoint.ForceBinds(caller) {
 		return nil, webhook.Reject(webhook.NotPermitted, "", "an operator is holding back requests to %q, and a tenant's test does not pass that; ask the operator", endpoint.Name)
-	}
-	rules, err := s.Store.Policy(ctx)
-	if err != nil {
-		return nil, err
 	}
 	// First, so that no request leaves unrecorded.
 	if err := s.Store.Audit(ctx, caller.Name, "sent a test event to "+endpoint.Name); err != nil {
@@ -119,7 +113,7 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	defer stop()
 	id, now := webhook.DeliveryID(uuid.NewString()), time.Now()
 	result := s.Sender.Send(ctx, sender.Request{
-		Endpoint: endpoint.Endpoint, DeliveryID: id, Event: testEvent, Timeouts: rules.Timeouts,
+		Endpoint: endpoint.Endpoint, DeliveryID: id, Event: testEvent, Timeouts: endpoint.Rules.Timeouts,
 		Body: webhook.Envelope(id, testEvent, now, []byte(`{"test":true}`)), OwnURL: endpoint.URLBy == tenancy.Operator,
 	})
 	if result.Kind == webhook.Success {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
+	"reflect"
 	"testing"
 	"time"
 
@@ -162,4 +163,18 @@ func TestEndpointsAndCircuitsPageByName(t *testing.T) {
 	token := must(a.circuits.ListCircuits(a.root(), &v1.ListCircuitsRequest{PageSize: 3})).GetNextPageToken()
 	rest := must(a.circuits.ListCircuits(a.root(), &v1.ListCircuitsRequest{PageToken: token}))
 	assert.Equal(t, []string{"d"}, convertAll(rest.GetCircuits(), (*v1.Circuit).GetEndpoint))
+}
+
+// This fails for a setting whose field in the message is missing, or has another name or type.
+func TestEverySettingIsTakenAndShown(t *testing.T) {
+	t.Parallel()
+	a, given := start(t), fullEndpoint(t)
+	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
+	for field, value := range reflect.ValueOf(a.spec("crm")).Fields() {
+		if field.Name != "PreviousSecret" && field.Name != "OverlapUntil" { // which only a rotation sets
+			assert.False(t, value.IsZero(), field.Name)
+		}
+	}
+	assert.Subset(t, settingsIn(shown), settingsIn(given))
+	assert.Equal(t, []float64{3, 2.5, 2}, []float64{float64(shown.GetMaxInFlight()), shown.GetRateLimit(), float64(shown.GetMaxTier())})
 }

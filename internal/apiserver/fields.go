@@ -126,28 +126,28 @@ func convertAll[From, To any](from []From, convert func(From) To) []To {
 	return to
 }
 
-// readPage fetches one row more than was asked for, so that the last page has no
-// token. The token is the key of the page's last row.
-func readPage[Row any](size int32, key func(Row) string, fetch func(limit int) ([]Row, error)) (rows []Row, nextToken string, err error) {
-	if size < 0 || size > maxPageSize {
+type pageRequest interface {
+	GetPageSize() int32
+	GetPageToken() string
+}
+
+// readPage fetches one row more than was asked for, so that the last page has no token. The
+// token is the key of the page's last row, so one that is not a key, as parse reads them, is refused.
+func readPage[Row any](request pageRequest, parse func(string) error, key func(Row) string, fetch func(after string, limit int) ([]Row, error)) (rows []Row, nextToken string, err error) {
+	switch size, token := request.GetPageSize(), request.GetPageToken(); {
+	case token != "" && parse(token) != nil:
+		return nil, "", errPageToken
+	case size < 0 || size > maxPageSize:
 		return nil, "", webhook.Reject(webhook.Invalid, "page_size", "is %d; ask for 1 to %d, and page with page_token", size, maxPageSize)
 	}
-	wanted := cmp.Or(int(size), defaultPageSize)
-	if rows, err = fetch(wanted + 1); err != nil || len(rows) <= wanted {
+	wanted := cmp.Or(int(request.GetPageSize()), defaultPageSize)
+	if rows, err = fetch(request.GetPageToken(), wanted+1); err != nil || len(rows) <= wanted {
 		return rows, "", err
 	}
 	return rows[:wanted], key(rows[wanted-1]), nil
 }
 
 var errPageToken = webhook.Reject(webhook.Invalid, "page_token", "is not one that this call gave out; send its next_page_token, or none")
-
-// checkPageToken refuses a token that is not a key of the kind that parse reads.
-func checkPageToken(token string, parse func(string) error) error {
-	if token != "" && parse(token) != nil {
-		return errPageToken
-	}
-	return nil
-}
 
 // checkUUID takes only the spelling that IDs are stored in.
 func checkUUID(text string) error {

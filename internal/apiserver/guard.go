@@ -12,10 +12,7 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const (
-	// webhook.ActorHeader names the caller while there are no tokens.
-	maxNameBytes = 100
-)
+const maxNameBytes = 100
 
 var (
 	errNoToken = connect.NewError(connect.CodeUnauthenticated,

@@ -21,6 +21,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -30,13 +31,13 @@ const rootToken = "root-token-for-tests"
 
 // api is a server on a real SQLite store, with a stock gRPC client.
 type api struct {
-	t        testing.TB
-	options  Options
-	store    *store.Store
-	url      string
-	log      *logBuffer
-	sent     chan sender.Request
-	stopping chan struct{}
+	t       testing.TB
+	options Options
+	store   *store.Store
+	url     string
+	log     *logBuffer
+	sent    chan sender.Request
+	stop    context.CancelFunc
 
 	conn       *grpc.ClientConn
 	admin      v1.AdminServiceClient
@@ -53,12 +54,15 @@ func start(t testing.TB, changes ...func(*Options)) *api {
 	t.Helper()
 	db, err := store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "hookgov.db"), Key: "test-key"})
 	require.NoError(t, err)
-	a := &api{t: t, store: db, log: &logBuffer{}, sent: make(chan sender.Request, 10), stopping: make(chan struct{})}
+	running, stop := context.WithCancel(context.Background())
+	a := &api{t: t, store: db, log: &logBuffer{}, sent: make(chan sender.Request, 10), stop: stop}
 	t.Cleanup(func() { _ = a.store.Close() })
 	a.options = Options{
-		Store: db, Sender: a, Log: slog.New(slog.NewTextHandler(a.log, nil)), Stopping: a.stopping,
+		Store: db, Sender: a, Log: slog.New(slog.NewTextHandler(a.log, nil)), Running: running,
+		Ready: func(context.Context) error { return nil }, Checks: func(context.Context) []*v1.Check { return nil },
 		Links:   links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"},
-		Metrics: says("metrics"), HealthPage: says("page"), SlackCallback: says("slack"), PagerDutyCallback: says("pagerduty"),
+		Metrics: says("metrics"), HealthPage: says("page"),
+		Integrations: []notify.Integration{{Name: "Slack", Callback: says("slack")}, {Name: "PagerDuty", Callback: says("pagerduty")}},
 	}
 	for _, change := range changes {
 		change(&a.options)

@@ -9,7 +9,6 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/incident"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -20,53 +19,33 @@ func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsReq
 	if err := optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes); err != nil {
 		return nil, err
 	}
-	before, err := strconv.ParseUint(cmp.Or(request.GetPageToken(), "0"), 10, 63)
-	if err != nil {
-		return nil, errPageToken
-	}
-	rules, err := s.Store.Policy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	page, next, err := readPage(request.GetPageSize(),
-		func(i *incident.Incident) string { return strconv.FormatInt(int64(i.ID), 10) },
-		func(limit int) ([]*incident.Incident, error) {
+	before, notANumber := strconv.ParseUint(cmp.Or(request.GetPageToken(), "0"), 10, 63)
+	page, next, err := readPage(request, func(string) error { return notANumber }, func(i *incident.Incident) string { return strconv.FormatInt(int64(i.ID), 10) },
+		func(_ string, limit int) ([]*incident.Incident, error) {
 			return s.Store.Incidents(ctx, store.IncidentQuery{
 				IncludeResolved: request.GetIncludeResolved(), Endpoint: request.GetEndpoint(), Before: webhook.IncidentID(before), Limit: limit,
 			})
 		})
-	if err != nil {
-		return nil, err
-	}
-	return &v1.ListIncidentsResponse{Incidents: incidentMessages(page, rules.Escalation), NextPageToken: next}, nil
+	return &v1.ListIncidentsResponse{Incidents: convertAll(page, incidentMessage), NextPageToken: next}, err
 }
 
 func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest) (*v1.GetIncidentResponse, error) {
-	facts, timeline, err := s.history(ctx, webhook.IncidentID(request.GetId()))
+	facts, timeline, err := s.Store.History(ctx, webhook.IncidentID(request.GetId()))
 	if err != nil {
 		return nil, err
 	}
 	return &v1.GetIncidentResponse{
-		Incident: incidentMessage(facts.Incident, facts.Rules),
+		Incident: incidentMessage(facts.Incident),
 		Timeline: convertAll(timeline, func(e incident.Entry) *v1.TimelineEntry {
 			return &v1.TimelineEntry{At: stamp(e.At), Actor: e.Actor, Text: e.Text}
 		}),
 		Diagnosis: convertAll(escalation.Diagnose(facts), func(f escalation.Finding) *v1.Finding {
 			return &v1.Finding{Headline: f.Headline, Evidence: f.Evidence, NextStep: f.NextStep}
 		}),
-		Members:      incidentMessages(facts.Grouped, facts.Rules),
+		Members:      convertAll(facts.Grouped, incidentMessage),
 		DashboardUrl: s.Links.Dashboard(facts.Incident),
 		WorkflowUrl:  s.Links.Escalation(facts.Incident),
 	}, nil
-}
-
-func (s *server) history(ctx context.Context, id webhook.IncidentID) (incident.Facts, []incident.Entry, error) {
-	facts, err := s.Store.Facts(ctx, id)
-	if err != nil {
-		return facts, nil, err
-	}
-	timeline, err := s.Store.Timeline(ctx, id)
-	return facts, timeline, err
 }
 
 func (s *server) StartDrill(ctx context.Context, request *v1.StartDrillRequest) (*v1.StartDrillResponse, error) {
@@ -78,25 +57,17 @@ func (s *server) StartDrill(ctx context.Context, request *v1.StartDrillRequest) 
 	if maxTier < webhook.TierAutomated || maxTier > webhook.TierEngineering {
 		return nil, webhook.Reject(webhook.Invalid, "max_tier", "is %d; use 1, 2 or 3", maxTier)
 	}
-	rules, err := s.Store.Policy(ctx)
-	if err != nil {
-		return nil, err
-	}
 	drill, err := s.Store.StartDrill(ctx, callerOf(ctx), step, maxTier, request.GetCritical())
 	if err != nil {
 		return nil, err
 	}
-	return &v1.StartDrillResponse{Incident: incidentMessage(drill, rules.Escalation)}, nil
+	return &v1.StartDrillResponse{Incident: incidentMessage(drill)}, nil
 }
 
-func incidentMessages(incidents []*incident.Incident, rules policy.Escalation) []*v1.Incident {
-	return convertAll(incidents, func(i *incident.Incident) *v1.Incident { return incidentMessage(i, rules) })
-}
-
-func incidentMessage(i *incident.Incident, rules policy.Escalation) *v1.Incident {
+func incidentMessage(i *incident.Incident) *v1.Incident {
 	return &v1.Incident{
 		Id: int64(i.ID), Endpoint: i.Endpoint, StormId: int64(i.Storm), Open: i.Open(), Tier: int32(i.Tier), Cause: i.Cause,
-		OpenedAt: stamp(i.OpenedAt), ResolvedAt: stamp(i.ResolvedAt), NextTierAt: stamp(i.NextTierAt(rules)), ResolvesAt: stamp(i.ResolvesAt(rules)),
+		OpenedAt: stamp(i.OpenedAt), ResolvedAt: stamp(i.ResolvedAt), NextTierAt: stamp(i.NextTierAt()), ResolvesAt: stamp(i.ResolvesAt()),
 		Owner: i.OwnedBy(), HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
 	}
 }

@@ -21,7 +21,7 @@ func (s *server) DraftPostMortem(ctx context.Context, request *v1.DraftPostMorte
 	if err != nil {
 		return nil, err
 	}
-	facts, timeline, err := s.history(ctx, id)
+	facts, timeline, err := s.Store.History(ctx, id)
 	if err != nil {
 		return nil, err
 	}

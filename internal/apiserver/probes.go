@@ -29,13 +29,8 @@ func (s *server) serveReady(w http.ResponseWriter, r *http.Request) {
 
 // ready keeps the cause for the log, since anyone may ask.
 func (s *server) ready(ctx context.Context) bool {
-	select {
-	case <-s.Stopping:
+	if s.Running.Err() != nil {
 		return false
-	default:
-	}
-	if s.Ready == nil {
-		return true
 	}
 	err := s.Ready(ctx)
 	if err != nil {

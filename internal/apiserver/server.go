@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
+	"strings"
 
 	"connectrpc.com/connect"
 	"connectrpc.com/grpcreflect"
@@ -18,6 +19,7 @@ import (
 	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
 	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -46,9 +48,8 @@ type Options struct {
 
 	// Metrics and HealthPage are for viewers and operators bound to no tenant.
 	Metrics, HealthPage http.Handler
-	// SlackCallback and PagerDutyCallback check their own signatures, so they
-	// are served to anyone.
-	SlackCallback, PagerDutyCallback http.Handler
+	// Integrations' callbacks check their own signatures, so they are served to anyone.
+	Integrations []notify.Integration
 
 	// Ready answers /readyz and gRPC's health check. Its error is never shown.
 	Ready func(context.Context) error
@@ -56,8 +57,8 @@ type Options struct {
 	Checks func(context.Context) []*v1.Check
 	// ProbesOnly serves /metrics, /healthz and /readyz, and nothing else.
 	ProbesOnly bool
-	// Stopping is closed at shutdown, when waits reply and streams end.
-	Stopping <-chan struct{}
+	// Running ends at shutdown, when waits reply and streams end.
+	Running context.Context
 }
 
 // server implements every service.
@@ -70,9 +71,6 @@ type server struct {
 
 // New returns the handler for the whole port. gRPC needs it served over HTTP/2.
 func New(options Options) http.Handler {
-	if options.Log == nil {
-		options.Log = slog.New(slog.DiscardHandler)
-	}
 	s := &server{
 		Options: options,
 		intake:  budget.New(intakeStep),
@@ -91,23 +89,18 @@ func (s *server) routes() map[string]http.Handler {
 	routes := map[string]http.Handler{
 		"/healthz": http.HandlerFunc(serveAlive),
 		"/readyz":  http.HandlerFunc(s.serveReady),
-	}
-	if s.Metrics != nil {
-		routes["/metrics"] = s.guard(metricsRule, s.Metrics)
+		"/metrics": s.guard(metricsRule, s.Metrics),
 	}
 	if s.ProbesOnly {
 		return routes
 	}
-	if s.HealthPage != nil {
-		page := s.guard(pageRule, s.HealthPage)
-		routes[links.DashboardPath], routes[links.DashboardPath+"/"] = page, page
-		routes["/{$}"] = http.RedirectHandler(links.DashboardPath, http.StatusFound)
-	}
-	if s.SlackCallback != nil {
-		routes["/callbacks/slack"] = s.SlackCallback
-	}
-	if s.PagerDutyCallback != nil {
-		routes["/callbacks/pagerduty"] = s.PagerDutyCallback
+	page := s.guard(pageRule, s.HealthPage)
+	routes[links.DashboardPath], routes[links.DashboardPath+"/"] = page, page
+	routes["/{$}"] = http.RedirectHandler(links.DashboardPath, http.StatusFound)
+	for _, integration := range s.Integrations {
+		if integration.Callback != nil {
+			routes["/callbacks/"+strings.ToLower(integration.Name)] = integration.Callback
+		}
 	}
 	healthPath, health := s.grpcHealth()
 	routes[healthPath] = health
@@ -139,13 +132,8 @@ func (s *server) routes() map[string]http.Handler {
 // untilStop returns a context that also ends at shutdown.
 func (s *server) untilStop(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-s.Stopping:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
+	forget := context.AfterFunc(s.Running, cancel)
+	context.AfterFunc(ctx, func() { forget() })
 	return ctx, cancel
 }
 
@@ -153,15 +141,7 @@ func (s *server) untilStop(ctx context.Context) (context.Context, context.Cancel
 // which would otherwise hold up the shutdown.
 func (s *server) hangUpOnStop(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		done := make(chan struct{})
-		defer close(done)
-		go func() {
-			select {
-			case <-s.Stopping:
-				_ = r.Body.Close()
-			case <-done:
-			}
-		}()
+		defer context.AfterFunc(s.Running, func() { _ = r.Body.Close() })()
 		next.ServeHTTP(w, r)
 	})
 }

@@ -47,7 +47,7 @@ func TestProbesNeedNoTokenAndRevealNothing(t *testing.T) {
 	assert.Equal(t, http.StatusOK, a.request(http.MethodGet, "/healthz", "").status)
 
 	down.Store(false)
-	close(a.stopping)
+	a.stop()
 	assert.Equal(t, http.StatusServiceUnavailable, a.request(http.MethodGet, "/readyz", "").status)
 }
 
@@ -75,7 +75,7 @@ func TestReflectionDescribesEveryServiceUntilShutdown(t *testing.T) {
 		}))
 		assert.NotEmpty(t, must(stream.Recv()).GetFileDescriptorResponse().GetFileDescriptorProto(), service.GetName())
 	}
-	close(a.stopping)
+	a.stop()
 	assert.Error(t, errorOf(stream.Recv()))
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -87,7 +88,7 @@ func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (h
 
 	// Another process may have made the token just now, so only a read that
 	// began after the request arrived can refuse it.
-	if !sleep(ctx, time.Until(set.readAt.Add(tokensMinAge))) {
+	if !periodic.Sleep(ctx, time.Until(set.readAt.Add(tokensMinAge))) {
 		return holder, true, ctx.Err()
 	}
 	set = c.readSince(ctx, arrived)

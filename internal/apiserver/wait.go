@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -108,15 +109,5 @@ type pacer struct{ last time.Duration }
 
 func (p *pacer) pause(ctx context.Context) bool {
 	p.last = min(max(p.last*3/2, firstPoll), longestPoll)
-	return sleep(ctx, p.last)
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
+	return periodic.Sleep(ctx, p.last)
 }

@@ -71,7 +71,7 @@ func TestWaitKeepsTheIDsThroughAStoreFailureAndAShutdown(t *testing.T) {
 	ids, reply := a.beginWait(time.Hour)
 	require.NoError(t, a.store.Close())
 	require.Eventually(t, func() bool { return strings.Contains(a.log.String(), ids[0]) }, time.Minute, 5*time.Millisecond)
-	close(a.stopping)
+	a.stop()
 	assert.Equal(t, ids, convertAll(reply(), (*v1.Delivery).GetId))
 }
 
@@ -99,6 +99,6 @@ func TestWatchEndsAtShutdown(t *testing.T) {
 	a.endpoint("crm", "")
 	stream := must(a.deliveries.WatchDelivery(a.root(), &v1.WatchDeliveryRequest{Id: a.send("", 0)}))
 	must(stream.Recv())
-	close(a.stopping)
+	a.stop()
 	assertRefused(t, errorOf(stream.Recv()), grpccodes.Unavailable, "shutting down")
 }

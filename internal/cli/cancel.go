@@ -33,24 +33,16 @@ func (cmd *deliveryCancelCmd) Run(ctx context.Context, c *client) error {
 		return cmd.cancelMatching(ctx, c)
 	}
 	response, err := c.deliveries.CancelDelivery(ctx, &v1.CancelDeliveryRequest{Id: cmd.ID, DryRun: cmd.DryRun})
-	if err != nil {
-		return err
-	}
 	d := response.GetDelivery()
-	c.say(response, "Delivery %s to %s is %s.", d.GetId(), d.GetEndpoint(), word(d.GetStatus()))
-	return nil
+	return c.tell(response, err, "Delivery %s to %s is %s.", d.GetId(), d.GetEndpoint(), word(d.GetStatus()))
 }
 
 func (cmd *deliveryCancelCmd) cancelMatching(ctx context.Context, c *client) error {
 	filter := cmd.filter()
 	filter.Status = cmp.Or(filter.GetStatus(), v1.DeliveryStatus_DELIVERY_STATUS_PENDING)
 	total, err := c.deliveries.CancelDelivery(ctx, &v1.CancelDeliveryRequest{Filter: filter, DryRun: true})
-	if err != nil {
-		return err
-	}
-	if cmd.DryRun {
-		c.say(total, "Would cancel %s.", deliveries(total.GetRemaining()))
-		return nil
+	if err != nil || cmd.DryRun {
+		return c.tell(total, err, "Would cancel %s.", deliveries(total.GetRemaining()))
 	}
 	// Or it would chase a producer that is still sending.
 	filter.Until = cmp.Or(filter.GetUntil(), timestamppb.Now())
@@ -65,6 +57,5 @@ func (cmd *deliveryCancelCmd) cancelMatching(ctx context.Context, c *client) err
 		_ = bar.Set(int(total.GetCanceled()))
 	}
 	_ = bar.Finish()
-	c.say(total, "Canceled %s.", deliveries(total.GetCanceled()))
-	return nil
+	return c.tell(total, nil, "Canceled %s.", deliveries(total.GetCanceled()))
 }

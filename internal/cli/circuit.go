@@ -38,20 +38,12 @@ type forceOpenCmd struct{ named }
 
 func (cmd *forceOpenCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.circuits.ForceOpenCircuit(ctx, &v1.ForceOpenCircuitRequest{Endpoint: cmd.Name})
-	if err != nil {
-		return err
-	}
-	c.say(response, "The circuit of %s is forced open. Its deliveries are held until `hookgov circuit release %[1]s`.", cmd.Name)
-	return nil
+	return c.tell(response, err, "The circuit of %s is forced open. Its deliveries are held until `hookgov circuit release %[1]s`.", cmd.Name)
 }
 
 type releaseCmd struct{ named }
 
 func (cmd *releaseCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.circuits.ReleaseCircuit(ctx, &v1.ReleaseCircuitRequest{Endpoint: cmd.Name})
-	if err != nil {
-		return err
-	}
-	c.say(response, "The circuit of %s is released, and now %s.", cmd.Name, word(response.GetCircuit().GetState()))
-	return nil
+	return c.tell(response, err, "The circuit of %s is released, and now %s.", cmd.Name, word(response.GetCircuit().GetState()))
 }

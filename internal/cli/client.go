@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"os/user"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 const (
@@ -90,12 +90,10 @@ func baseURL(server string, preferTLS bool) (string, error) {
 	if !strings.Contains(server, "://") {
 		server = "http" + when(preferTLS, "s") + "://" + server
 	}
-	parsed, err := url.Parse(server)
-	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		// The value is not repeated, since it may hold a password.
+	if weburl.CheckBase("server", &server) != nil { // the value is not repeated, since it may hold a password
 		return "", fmt.Errorf("--server is not an address; write host:port or a plain URL, such as %s or https://hookgov.example.com", defaultServer)
 	}
-	return strings.TrimRight(parsed.String(), "/"), nil
+	return server, nil
 }
 
 func userName() string {
@@ -134,7 +132,6 @@ func (c *client) boundAndExplain(next connect.UnaryFunc) connect.UnaryFunc {
 	}
 }
 
-// errInterrupted ends a command that a signal stopped short.
 // show prints a response: as JSON if that was asked for, and else by render.
 func (c *client) show(response proto.Message, render func()) {
 	if c.json {
@@ -147,4 +144,17 @@ func (c *client) show(response proto.Message, render func()) {
 // say is show for a response that comes down to one line.
 func (c *client) say(response proto.Message, format string, args ...any) {
 	c.show(response, func() { c.printf(format, args...) })
+}
+
+// answer ends a command: with its call's error, or else by showing the response.
+func (c *client) answer(response proto.Message, err error, render func()) error {
+	if err == nil {
+		c.show(response, render)
+	}
+	return err
+}
+
+// tell is answer for a response that comes down to one line.
+func (c *client) tell(response proto.Message, err error, format string, args ...any) error {
+	return c.answer(response, err, func() { c.printf(format, args...) })
 }

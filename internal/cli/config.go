@@ -56,19 +56,14 @@ func (cmd *configApplyCmd) Run(ctx context.Context, c *client) error {
 		return err
 	}
 	response, err := c.config.ApplyConfig(ctx, &v1.ApplyConfigRequest{Document: document})
-	if err != nil {
-		return err
-	}
 	revision := response.GetRevision()
 	if !response.GetChanged() {
-		c.say(response, "Nothing changed: %s is live already, as revision %d.", cmd.File, revision.GetNumber())
-		return nil
+		return c.tell(response, err, "Nothing changed: %s is live already, as revision %d.", cmd.File, revision.GetNumber())
 	}
-	c.show(response, func() {
+	return c.answer(response, err, func() {
 		c.printf("Revision %d is live.", revision.GetNumber())
 		c.printLines("  ", revision.GetDiff())
 	})
-	return nil
 }
 
 type configDiffCmd struct {
@@ -89,8 +84,7 @@ func (cmd *configDiffCmd) Run(ctx context.Context, con *console) error {
 		return exitError{err, exitTrouble}
 	}
 	if response.GetDiff() == "" {
-		c.say(response, "No drift: %s is live, as revision %d.", cmd.File, response.GetLiveRevision())
-		return nil
+		return c.tell(response, nil, "No drift: %s is live, as revision %d.", cmd.File, response.GetLiveRevision())
 	}
 	c.show(response, func() { c.printLines("", response.GetDiff()) })
 	return fmt.Errorf("%s differs from the live revision %d; `hookgov config apply %s` makes it live", cmd.File, response.GetLiveRevision(), shellQuote(cmd.File))
@@ -100,10 +94,7 @@ type configHistoryCmd struct{ remote }
 
 func (*configHistoryCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.config.ListRevisions(ctx, &v1.ListRevisionsRequest{})
-	if err != nil {
-		return err
-	}
-	c.show(response, func() {
+	return c.answer(response, err, func() {
 		if len(response.GetRevisions()) == 0 {
 			c.printf("No policy file has been applied.")
 		}
@@ -113,7 +104,6 @@ func (*configHistoryCmd) Run(ctx context.Context, c *client) error {
 			c.printLines("  ", r.GetDiff())
 		}
 	})
-	return nil
 }
 
 type configRollbackCmd struct {
@@ -123,13 +113,9 @@ type configRollbackCmd struct {
 
 func (cmd *configRollbackCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.config.RollBackConfig(ctx, &v1.RollBackConfigRequest{To: int64(cmd.To)})
-	if err != nil {
-		return err
-	}
 	revision := response.GetRevision()
-	c.show(response, func() {
+	return c.answer(response, err, func() {
 		c.printf("Revision %d is live, and restores revision %d.", revision.GetNumber(), revision.GetRestores())
 		c.printLines("  ", revision.GetDiff())
 	})
-	return nil
 }

@@ -22,12 +22,12 @@ type deliveryCmds struct {
 
 // traits select deliveries by what they are.
 type traits struct {
-	Endpoint string        `placeholder:"NAME" help:"Only those to this endpoint."`
-	Tenant   string        `placeholder:"NAME" help:"Only this tenant's."`
-	Event    string        `placeholder:"NAME" help:"Only those of this event, or of a family such as order.*"`
-	Status   statusValue   `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
-	Priority priorityValue `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
-	Breached bool          `help:"Only those that breached their SLA."`
+	Endpoint string                       `placeholder:"NAME" help:"Only those to this endpoint."`
+	Tenant   string                       `placeholder:"NAME" help:"Only this tenant's."`
+	Event    string                       `placeholder:"NAME" help:"Only those of this event, or of a family such as order.*"`
+	Status   enumValue[v1.DeliveryStatus] `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
+	Priority enumValue[v1.Priority]       `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
+	Breached bool                         `help:"Only those that breached their SLA."`
 }
 
 func (t traits) filter() *v1.DeliveryFilter {

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -39,11 +37,7 @@ type endpointShowCmd struct{ named }
 
 func (cmd *endpointShowCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.endpoints.GetEndpoint(ctx, &v1.GetEndpointRequest{Name: cmd.Name})
-	if err != nil {
-		return err
-	}
-	c.show(response, func() { printEndpoint(c.console, response.GetEndpoint()) })
-	return nil
+	return c.answer(response, err, func() { printEndpoint(c.console, response.GetEndpoint()) })
 }
 
 func endpointState(e *v1.Endpoint) string {
@@ -51,36 +45,6 @@ func endpointState(e *v1.Endpoint) string {
 		return "paused"
 	}
 	return "active"
-}
-
-func printEndpoint(con *console, e *v1.Endpoint) {
-	var about facts
-	about.add("Endpoint", e.GetName())
-	about.add("State", join(": ", endpointState(e), e.GetPauseReason()))
-	about.add("URL", e.GetUrl())
-	about.add("Events", strings.Join(e.GetEvents(), ", "))
-	about.add("Tenant", e.GetTenant())
-	about.add("Description", e.GetDescription())
-	about.add("Owner", word(e.GetOwner()))
-	for _, name := range slices.Sorted(maps.Keys(e.GetHeaders())) {
-		about.add("Header", name+": "+e.GetHeaders()[name])
-	}
-	about.add("Basic auth", join(":", e.GetBasicAuth().GetUsername(), e.GetBasicAuth().GetPassword()))
-	about.add("TLS", join(", ", when(e.GetTls().GetClientCert() != "", "client certificate"), when(e.GetTls().GetCa() != "", "private CA")))
-	about.add("Verify response", when(e.GetVerifyResponse(), "yes"))
-	about.add("Auto-redeliver", when(e.GetAutoRedeliver(), "yes"))
-	about.add("Max in flight", itoa(e.GetMaxInFlight()))
-	about.add("Rate limit", when(e.GetRateLimit() > 0, fmt.Sprintf("%g a second", e.GetRateLimit())))
-	var budgets []string
-	for _, priority := range choices(priorityUnset) {
-		if attempts, set := e.GetAttempts()[priority]; set {
-			budgets = append(budgets, priority+"="+itoa(attempts))
-		}
-	}
-	about.add("Attempts", strings.Join(budgets, ", "))
-	about.add("Max tier", itoa(e.GetMaxTier()))
-	about.add("Rotation", when(e.GetRotating(), join(" until ", "the old secret signs too", stamp(e.GetOverlapEndsAt()))))
-	con.table("", about)
 }
 
 type endpointListCmd struct {
@@ -108,11 +72,7 @@ type endpointDeleteCmd struct{ named }
 
 func (cmd *endpointDeleteCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.endpoints.DeleteEndpoint(ctx, &v1.DeleteEndpointRequest{Name: cmd.Name})
-	if err != nil {
-		return err
-	}
-	c.say(response, "Deleted %s. Its pending deliveries are canceled, and its log stays.", cmd.Name)
-	return nil
+	return c.tell(response, err, "Deleted %s. Its pending deliveries are canceled, and its log stays.", cmd.Name)
 }
 
 type pauseCmd struct {
@@ -122,22 +82,14 @@ type pauseCmd struct {
 
 func (cmd *pauseCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.endpoints.PauseEndpoint(ctx, &v1.PauseEndpointRequest{Name: cmd.Name, Reason: cmd.Reason})
-	if err != nil {
-		return err
-	}
-	c.say(response, "Paused %s. Its deliveries are held until `hookgov endpoint resume %[1]s`.", cmd.Name)
-	return nil
+	return c.tell(response, err, "Paused %s. Its deliveries are held until `hookgov endpoint resume %[1]s`.", cmd.Name)
 }
 
 type resumeCmd struct{ named }
 
 func (cmd *resumeCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.endpoints.ResumeEndpoint(ctx, &v1.ResumeEndpointRequest{Name: cmd.Name})
-	if err != nil {
-		return err
-	}
-	c.say(response, "Resumed %s.", cmd.Name)
-	return nil
+	return c.tell(response, err, "Resumed %s.", cmd.Name)
 }
 
 type endpointTestCmd struct{ named }
@@ -174,8 +126,8 @@ func (s signingSecret) read() (webhook.Secret, error) {
 
 // reveal prints a new secret, if there is one, as the whole of standard output,
 // so that it can be sent straight to a file.
-func (c *client) reveal(response proto.Message, news, secret string) {
-	c.show(response, func() {
+func (c *client) reveal(response proto.Message, err error, news, secret string) error {
+	return c.answer(response, err, func() {
 		c.notef("%s%s", news, when(secret != "", " Its secret is shown this once:"))
 		if secret != "" {
 			c.printf("%s", secret)
@@ -195,24 +147,16 @@ func (cmd *rotateSecretCmd) Run(ctx context.Context, c *client) error {
 		return err
 	}
 	response, err := c.endpoints.RotateSecret(ctx, &v1.RotateSecretRequest{Name: cmd.Name, Overlap: durationpb.New(cmd.Overlap), Secret: secret.Reveal()})
-	if err != nil {
-		return err
-	}
 	old := "no longer signs"
 	if e := response.GetEndpoint(); e.GetRotating() {
 		old = "signs too until " + stamp(e.GetOverlapEndsAt())
 	}
-	c.reveal(response, fmt.Sprintf("Rotated %s; the old secret %s.", cmd.Name, old), response.GetSecret())
-	return nil
+	return c.reveal(response, err, fmt.Sprintf("Rotated %s; the old secret %s.", cmd.Name, old), response.GetSecret())
 }
 
 type finishRotationCmd struct{ named }
 
 func (cmd *finishRotationCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.endpoints.FinishRotation(ctx, &v1.FinishRotationRequest{Name: cmd.Name})
-	if err != nil {
-		return err
-	}
-	c.say(response, "Only the new secret signs for %s now.", cmd.Name)
-	return nil
+	return c.tell(response, err, "Only the new secret signs for %s now.", cmd.Name)
 }

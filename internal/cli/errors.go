@@ -14,6 +14,7 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
+// errInterrupted ends a command that a signal stopped short.
 var errInterrupted = errors.New("interrupted")
 
 // callError is a failed call, in words for people.

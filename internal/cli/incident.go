@@ -59,11 +59,7 @@ type incidentShowCmd struct{ numbered }
 
 func (cmd *incidentShowCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.incidents.GetIncident(ctx, &v1.GetIncidentRequest{Id: int64(cmd.ID)})
-	if err != nil {
-		return err
-	}
-	c.show(response, func() { printIncident(c.console, response, time.Now()) })
-	return nil
+	return c.answer(response, err, func() { printIncident(c.console, response, time.Now()) })
 }
 
 // action is what every action on an incident takes.
@@ -78,10 +74,7 @@ type actionResponse interface {
 }
 
 func (c *client) sayOutcome(response actionResponse, err error) error {
-	if err == nil {
-		c.say(response, "%s", response.GetOutcome())
-	}
-	return err
+	return c.tell(response, err, "%s", response.GetOutcome())
 }
 
 type acknowledgeCmd struct{ action }

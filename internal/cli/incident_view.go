@@ -6,6 +6,7 @@ import (
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -20,15 +21,7 @@ func incidentState(i *v1.Incident) string {
 	}
 }
 
-var tierNames = map[webhook.Tier]string{
-	webhook.TierAutomated:   "automated recovery",
-	webhook.TierOnCall:      "on-call",
-	webhook.TierEngineering: "engineering",
-}
-
-func tierName(tier int32) string {
-	return join(", ", "Tier "+itoa(tier), tierNames[webhook.Tier(tier)])
-}
+func tierName(tier int32) string { return tiers.Of(webhook.Tier(tier)).Title() }
 
 // printIncident answers in turn: what broke, who is hit, why, and what to do.
 func printIncident(con *console, response *v1.GetIncidentResponse, now time.Time) {

@@ -93,7 +93,7 @@ func parseLine(text []byte, number int, defaults *v1.SendRequest) (*v1.SendReque
 	}
 	if fields.Priority != "" {
 		var err error
-		if event.Priority, err = parseEnum[v1.Priority]("priority", fields.Priority); err != nil {
+		if event.Priority, err = parseEnum[v1.Priority](fields.Priority); err != nil {
 			return nil, err
 		}
 	}

@@ -44,14 +44,12 @@ func (l listing[T]) rows(items []T) [][]string {
 	return rows
 }
 
-func (l listing[T]) print(c *client, response proto.Message, items []T) {
-	c.show(response, func() {
-		if len(items) == 0 {
-			c.printf("%s", l.none)
-			return
-		}
-		c.table("", l.rows(items))
-	})
+func (l listing[T]) print(con *console, items []T) {
+	if len(items) == 0 {
+		con.printf("%s", l.none)
+	} else {
+		con.table("", l.rows(items))
+	}
 }
 
 type page interface {
@@ -71,7 +69,7 @@ func (l listing[T]) printPages(c *client, want paging, fetch func(size int32, to
 			return err
 		}
 		if printed == 0 {
-			l.print(c, response, items)
+			c.show(response, func() { l.print(c.console, items) })
 		} else {
 			c.show(response, func() { c.table("", l.rows(items)[1:]) })
 		}

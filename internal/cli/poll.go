@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/hookgov/hookgov/internal/periodic"
 )
 
 const (
@@ -30,11 +32,9 @@ func (c *client) poll(ctx context.Context, step func() (done bool, err error)) e
 			failing = true
 			c.notef("Trying again until it answers: %v", err)
 		}
-		select {
-		case <-ctx.Done():
-			return errInterrupted
 		// A slow step earns as long a rest, to spare a server that is struggling.
-		case <-time.After(min(max(pollInterval, time.Since(began)), maxPollInterval)):
+		if !periodic.Sleep(ctx, min(max(pollInterval, time.Since(began)), maxPollInterval)) {
+			return errInterrupted
 		}
 	}
 }

@@ -35,22 +35,14 @@ var postMortemListing = listing[*v1.PostMortem]{
 
 func (cmd *postMortemListCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.incidents.ListPostMortems(ctx, &v1.ListPostMortemsRequest{IncludeSubmitted: cmd.Submitted})
-	if err != nil {
-		return err
-	}
-	postMortemListing.print(c, response, response.GetPostMortems())
-	return nil
+	return c.answer(response, err, func() { postMortemListing.print(c.console, response.GetPostMortems()) })
 }
 
 type postMortemDraftCmd struct{ numbered }
 
 func (cmd *postMortemDraftCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.incidents.DraftPostMortem(ctx, &v1.DraftPostMortemRequest{IncidentId: int64(cmd.ID)})
-	if err != nil {
-		return err
-	}
-	c.show(response, func() { c.printLines("", response.GetMarkdown()) })
-	return nil
+	return c.answer(response, err, func() { c.printLines("", response.GetMarkdown()) })
 }
 
 type postMortemSubmitCmd struct {
@@ -60,9 +52,5 @@ type postMortemSubmitCmd struct {
 
 func (cmd *postMortemSubmitCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.incidents.SubmitPostMortem(ctx, &v1.SubmitPostMortemRequest{IncidentId: int64(cmd.ID), Link: cmd.Link})
-	if err != nil {
-		return err
-	}
-	c.say(response, "The post-mortem of incident %d is submitted: %s", cmd.ID, response.GetPostMortem().GetLink())
-	return nil
+	return c.tell(response, err, "The post-mortem of incident %d is submitted: %s", cmd.ID, response.GetPostMortem().GetLink())
 }

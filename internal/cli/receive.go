@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/signature"
 )
@@ -94,9 +95,7 @@ func (rec *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	status := rec.admit(body)
-	select {
-	case <-time.After(rec.Delay):
-	case <-r.Context().Done():
+	if !periodic.Sleep(r.Context(), rec.Delay) {
 		panic(http.ErrAbortHandler) // to return would answer 200
 	}
 

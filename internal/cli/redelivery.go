@@ -123,9 +123,5 @@ type redeliveryCancelCmd struct {
 
 func (cmd *redeliveryCancelCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.deliveries.CancelRedelivery(ctx, &v1.CancelRedeliveryRequest{Id: int64(cmd.ID)})
-	if err != nil {
-		return err
-	}
-	c.say(response, "%s", redeliverySummary(response.GetRedelivery()))
-	return nil
+	return c.tell(response, err, "%s", redeliverySummary(response.GetRedelivery()))
 }

@@ -37,12 +37,8 @@ func attainment(met, breached int64) string {
 
 func (cmd *reportCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.deliveries.GetReport(ctx, &v1.GetReportRequest{Since: cmd.Since.at, Until: cmd.Until.at, Endpoint: cmd.Endpoint, Tenant: cmd.Tenant})
-	if err != nil {
-		return err
-	}
-	if !c.json {
+	return c.answer(response, err, func() {
 		c.printf("From %s to %s", stamp(response.GetSince()), stamp(response.GetUntil()))
-	}
-	reportListing.print(c, response, response.GetRows())
-	return nil
+		reportListing.print(c.console, response.GetRows())
+	})
 }

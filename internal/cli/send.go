@@ -19,14 +19,14 @@ type sendCmd struct {
 	Event   string  `arg:"" optional:"" help:"The event's name, such as invoice.paid."`
 	Payload *string `arg:"" optional:"" help:"JSON text, or - for standard input."`
 
-	File           string        `short:"f" xor:"source" placeholder:"FILE" predictor:"file" help:"Read the payload from a file."`
-	Lines          string        `xor:"source,wait" placeholder:"FILE" predictor:"file" help:"Send an event for each line of a JSON Lines file, or of standard input for -."`
-	Priority       priorityValue `short:"p" placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal (the default) or low."`
-	Endpoint       string        `placeholder:"NAME" help:"Send to this endpoint alone, and not to every subscriber."`
-	Tenant         string        `placeholder:"NAME" help:"Send to this tenant's endpoints."`
-	IdempotencyKey string        `placeholder:"KEY" help:"A repeat with the same key sends nothing new. With --lines, each line gets KEY:<line number>."`
-	Wait           bool          `xor:"wait" help:"Wait for the outcome, and fail unless every delivery arrives."`
-	Timeout        time.Duration `default:"1m" help:"The longest that --wait waits."`
+	File           string                 `short:"f" xor:"source" placeholder:"FILE" predictor:"file" help:"Read the payload from a file."`
+	Lines          string                 `xor:"source,wait" placeholder:"FILE" predictor:"file" help:"Send an event for each line of a JSON Lines file, or of standard input for -."`
+	Priority       enumValue[v1.Priority] `short:"p" placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal (the default) or low."`
+	Endpoint       string                 `placeholder:"NAME" help:"Send to this endpoint alone, and not to every subscriber."`
+	Tenant         string                 `placeholder:"NAME" help:"Send to this tenant's endpoints."`
+	IdempotencyKey string                 `placeholder:"KEY" help:"A repeat with the same key sends nothing new. With --lines, each line gets KEY:<line number>."`
+	Wait           bool                   `xor:"wait" help:"Wait for the outcome, and fail unless every delivery arrives."`
+	Timeout        time.Duration          `default:"1m" help:"The longest that --wait waits."`
 	remote
 }
 
@@ -103,7 +103,7 @@ var sentListing = listing[*v1.Delivery]{
 func (cmd *sendCmd) report(c *client, response *v1.SendResponse) error {
 	sent := response.GetDeliveries()
 	if len(sent) > 0 || c.json {
-		sentListing.print(c, response, sent)
+		c.show(response, func() { sentListing.print(c.console, sent) })
 	}
 	if response.GetDuplicate() {
 		c.notef("This idempotency key had been used for the same event, so nothing new was sent.")

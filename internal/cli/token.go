@@ -18,10 +18,10 @@ type tokenCmds struct {
 }
 
 type tokenCreateCmd struct {
-	Name   string         `arg:"" help:"Whose it is. The audit log shows this name."`
-	Role   roleValue      `required:"" placeholder:"ROLE" predictor:"role" help:"producer (sends), viewer (reads) or operator (does everything)."`
-	Tenant string         `placeholder:"NAME" help:"Confine it to this tenant."`
-	TTL    *time.Duration `aliases:"expires-in" placeholder:"DURATION" help:"Have it expire after this long, such as 90d."`
+	Name   string             `arg:"" help:"Whose it is. The audit log shows this name."`
+	Role   enumValue[v1.Role] `required:"" placeholder:"ROLE" predictor:"role" help:"producer (sends), viewer (reads) or operator (does everything)."`
+	Tenant string             `placeholder:"NAME" help:"Confine it to this tenant."`
+	TTL    *time.Duration     `aliases:"expires-in" placeholder:"DURATION" help:"Have it expire after this long, such as 90d."`
 }
 
 func (cmd *tokenCreateCmd) Run(ctx context.Context, c *client) error {
@@ -30,15 +30,11 @@ func (cmd *tokenCreateCmd) Run(ctx context.Context, c *client) error {
 		request.Ttl = durationpb.New(*cmd.TTL)
 	}
 	response, err := c.admin.CreateToken(ctx, request)
-	if err != nil {
-		return err
-	}
 	if warning := response.GetWarning(); warning != "" {
 		c.notef("Warning: %s.", warning)
 	}
 	until := when(cmd.TTL != nil, " It expires at "+stamp(response.GetToken().GetExpiresAt())+".")
-	c.reveal(response, fmt.Sprintf("Created the %s token %s, for HOOKGOV_TOKEN.%s", word(cmd.Role.value), cmd.Name, until), response.GetSecret())
-	return nil
+	return c.reveal(response, err, fmt.Sprintf("Created the %s token %s, for HOOKGOV_TOKEN.%s", word(cmd.Role.value), cmd.Name, until), response.GetSecret())
 }
 
 type tokenListCmd struct{}
@@ -53,11 +49,7 @@ var tokenListing = listing[*v1.Token]{
 
 func (*tokenListCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.admin.ListTokens(ctx, &v1.ListTokensRequest{})
-	if err != nil {
-		return err
-	}
-	tokenListing.print(c, response, response.GetTokens())
-	return nil
+	return c.answer(response, err, func() { tokenListing.print(c.console, response.GetTokens()) })
 }
 
 type tokenRevokeCmd struct {
@@ -66,9 +58,5 @@ type tokenRevokeCmd struct {
 
 func (cmd *tokenRevokeCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.admin.RevokeToken(ctx, &v1.RevokeTokenRequest{Name: cmd.Name})
-	if err != nil {
-		return err
-	}
-	c.say(response, "Revoked the token %s.", cmd.Name)
-	return nil
+	return c.tell(response, err, "Revoked the token %s.", cmd.Name)
 }

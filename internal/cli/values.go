@@ -105,7 +105,11 @@ func choices[E enum](unset E) []string {
 }
 
 // parseEnum reads a value's word, or its name in the API, in any letter case.
-func parseEnum[E enum](noun, text string) (E, error) {
+func parseEnum[E enum](text string) (E, error) {
+	noun := strings.ToLower(strings.TrimPrefix(string(E(0).Descriptor().Name()), "Delivery"))
+	if noun == "status" && strings.EqualFold(text, string(webhook.Failed)) { // as the policy, the metrics and the Temporal UI call it
+		text = "failed"
+	}
 	for i, values := 1, E(0).Descriptor().Values(); i < values.Len(); i++ {
 		value := E(values.Get(i).Number())
 		if strings.EqualFold(text, word(value)) || strings.EqualFold(text, value.String()) {
@@ -117,28 +121,10 @@ func parseEnum[E enum](noun, text string) (E, error) {
 	return 0, fmt.Errorf("%q is not a %s; use %s or %s", text, noun, strings.Join(words[:last], ", "), words[last])
 }
 
-type priorityValue struct{ value v1.Priority }
+// enumValue is an enum on the command line.
+type enumValue[E enum] struct{ value E }
 
-func (p *priorityValue) UnmarshalText(text []byte) (err error) {
-	p.value, err = parseEnum[v1.Priority]("priority", string(text))
-	return err
-}
-
-type statusValue struct{ value v1.DeliveryStatus }
-
-func (s *statusValue) UnmarshalText(text []byte) (err error) {
-	name := string(text)
-	// The policy, the metrics and the Temporal UI call it so.
-	if strings.EqualFold(name, string(webhook.Failed)) {
-		name = "failed"
-	}
-	s.value, err = parseEnum[v1.DeliveryStatus]("status", name)
-	return err
-}
-
-type roleValue struct{ value v1.Role }
-
-func (r *roleValue) UnmarshalText(text []byte) (err error) {
-	r.value, err = parseEnum[v1.Role]("role", string(text))
+func (e *enumValue[E]) UnmarshalText(text []byte) (err error) {
+	e.value, err = parseEnum[E](string(text))
 	return err
 }

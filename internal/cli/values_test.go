@@ -37,11 +37,11 @@ func TestParseMoment(t *testing.T) {
 
 func TestStatusSpellings(t *testing.T) {
 	for _, text := range []string{"failed", "Failed", "DELIVERY_FAILED", "delivery_status_failed"} {
-		var status statusValue
+		var status enumValue[v1.DeliveryStatus]
 		require.NoError(t, status.UnmarshalText([]byte(text)))
 		assert.Equal(t, v1.DeliveryStatus_DELIVERY_STATUS_FAILED, status.value)
 	}
-	assert.Error(t, new(statusValue).UnmarshalText([]byte("unspecified")))
+	assert.Error(t, new(enumValue[v1.DeliveryStatus]).UnmarshalText([]byte("unspecified")))
 	assert.Equal(t, "half-open", word(v1.CircuitState_CIRCUIT_STATE_HALF_OPEN))
 }
 

@@ -64,7 +64,7 @@ func readFile(path string, maxBytes int) (content []byte, err error) {
 }
 
 func parse(path string, text []byte, from outside) (policy.Document, error) {
-	l := &loader{path: path, outside: from, files: map[string]string{}, checker: newEndpointChecker()}
+	l := &loader{path: path, outside: from, files: map[string]string{}, checker: endpointChecker{}}
 	var document policy.Document
 	if root := l.parseYAML(text); root != nil {
 		document = l.document(root)

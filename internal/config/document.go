@@ -44,6 +44,8 @@ func readersUnder(prefix string, table []setting) readers {
 		switch key, _, nested := strings.Cut(rest, "."); {
 		case under && nested:
 			known[key] = func(f field) { f.mapping(readersUnder(prefix+key+".", table)) }
+		case under && s.secret != nil:
+			known.addSecret(key, s.secret)
 		case under:
 			known[key] = s.read
 		}
@@ -84,78 +86,22 @@ var fileKeys = map[string]string{
 
 func readEndpoint(entry field) webhook.Endpoint {
 	var e webhook.Endpoint
-	known := readers{
-		"name":            scalar(&e.Name, parseText),
-		"tenant":          scalar(&e.Tenant, parseText),
-		"description":     scalar(&e.Description, parseText),
-		"url":             scalar(&e.URL, parseText),
-		"events":          list(&e.Events, parseText),
-		"overlap_until":   scalar(&e.OverlapUntil, parseTime),
-		"verify_response": scalar(&e.VerifyResponse, parseBool),
-		"auto_redeliver":  scalar(&e.AutoRedeliver, parseBool),
-		"max_in_flight":   scalar(&e.MaxInFlight, parseInt),
-		"rate_limit":      scalar(&e.RateLimit, parseFloat),
-		"max_tier":        scalar(&e.MaxTier, parseTier),
-		"headers":         func(f field) { e.Headers = readHeaders(f) },
-		"attempts":        func(f field) { e.Attempts = readAttempts(f) },
-		"basic_auth": func(f field) {
-			f.mapping(readers{"username": scalar(&e.Username, parseText)}.withSecret("password", &e.Password))
-		},
-		"tls": func(f field) {
-			f.mapping(readers{
-				"cert_file": func(f field) { e.ClientCert = f.fromFile() },
-				"key_file":  func(f field) { e.ClientKey = webhook.Secret(f.fromFile()) },
-				"ca_file":   func(f field) { e.CA = f.fromFile() },
-			})
-		},
-	}
-	entry.mapping(known.withSecret("secret", &e.Secret).withSecret("previous_secret", &e.PreviousSecret))
-	if entry.scope.lines["secret"] == 0 {
-		entry.scope.reject("secret", "is missing, and nothing is sent unsigned; add secret_env, secret_file or secret")
-	}
-	refuseMisleading(entry.scope, e)
-
-	e, all := entry.scope.checker.normalize(e)
-	for _, found := range all {
-		entry.scope.reject(cmp.Or(fileKeys[found.field], found.field), found.message)
-	}
-	return e
-}
-
-// refuseMisleading catches what was written out, yet would be taken for left out.
-func refuseMisleading(s *scope, e webhook.Endpoint) {
+	s := entry.scope
+	entry.mapping(readersUnder("", s.checker.endpointSettings(&e)))
 	written := func(key string) bool { return s.lines[key] != 0 }
+	if !written("secret") {
+		s.reject("secret", "is missing, and nothing is sent unsigned; add secret_env, secret_file or secret")
+	}
 	if written("events") && len(e.Events) == 0 {
 		s.reject("events", "is empty; list the events, or leave the key out to get all")
-	}
-	if written("max_in_flight") {
-		s.reject("max_in_flight", inFlightCaps.check(e.MaxInFlight))
-	}
-	if written("max_tier") {
-		s.reject("max_tier", tiers.check(int(e.MaxTier)))
 	}
 	if written("overlap_until") && !written("previous_secret") {
 		s.reject("overlap_until", "has no previous secret to end; add previous_secret_env, or remove it")
 	}
-}
-
-func parseTier(text string) (webhook.Tier, error) {
-	tier, err := parseInt(text)
-	return webhook.Tier(tier), err
-}
-
-func readAttempts(f field) map[webhook.Priority]int {
-	attempts := map[webhook.Priority]int{}
-	known := readers{}
-	for _, priority := range webhook.Priorities {
-		known[priority.String()] = func(f field) {
-			var budget int
-			scalar(&budget, parseInt)(f)
-			attempts[priority] = budget
-		}
+	for _, found := range s.checker.normalize(&e) {
+		s.reject(cmp.Or(fileKeys[found.field], found.field), found.message)
 	}
-	f.mapping(known)
-	return attempts
+	return e
 }
 
 func readHeaders(f field) map[string]webhook.Secret {

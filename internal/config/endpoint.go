@@ -14,27 +14,18 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // Limits on an endpoint.
 const (
-	maxDescriptionBytes = 1000
 	maxURLBytes         = 2048
 	maxEventFilters     = 1000
 	maxSecretBytes      = 1024
 	maxHeaders          = 32
 	maxHeaderNameBytes  = 128
 	maxHeaderValueBytes = 8192
-)
-
-var (
-	inFlightCaps = counts(1, 1000)
-	rateLimits   = numbers(0.0001, 100_000)
-	budgets      = counts(1, policy.MaxAttempts)
-	tiers        = counts(int(webhook.TierAutomated), int(webhook.TierEngineering))
 )
 
 // reservedHeaders are set by the sender, frame the exchange, or are meant for one hop.
@@ -48,62 +39,46 @@ var reservedHeaders = strings.Fields(`
 // defaults, sorted events and canonical header names. Its error is a
 // *webhook.Rejection that names the field.
 func NormalizeEndpoint(endpoint webhook.Endpoint) (webhook.Endpoint, error) {
-	normal, found := newEndpointChecker().normalize(endpoint)
-	if err := found.first(); err != nil {
+	if err := (endpointChecker{}).normalize(&endpoint).first(); err != nil {
 		return webhook.Endpoint{}, err
 	}
-	return normal, nil
+	return endpoint, nil
 }
 
 // endpointChecker remembers its verdicts on TLS material, which is slow to parse
 // and often shared by every endpoint of a file.
-type endpointChecker struct{ verdicts map[tlsMaterial]findings }
+type endpointChecker map[tlsMaterial]findings
 
-func newEndpointChecker() endpointChecker {
-	return endpointChecker{verdicts: map[tlsMaterial]findings{}}
+func (c endpointChecker) normalize(e *webhook.Endpoint) (found findings) {
+	e.Description = strings.TrimSpace(e.Description) // YAML's folded text ends in a newline
+	found.settings(c.endpointSettings(e))
+	found.priorities("attempts", slices.Sorted(maps.Keys(e.Attempts)))
+	if e.Attempts = maps.Clone(e.Attempts); len(e.Attempts) == 0 {
+		e.Attempts = nil
+	}
+	return found
 }
 
-func (c endpointChecker) normalize(e webhook.Endpoint) (webhook.Endpoint, findings) {
-	var found findings
-	found.passes(webhook.CheckEndpointName(e.Name))
-	found.passes(webhook.CheckTenant(e.Tenant))
-	// YAML's folded text ends in a newline.
-	if e.Description = strings.TrimSpace(e.Description); e.Description != "" {
-		found.passes(webhook.CheckLine("description", e.Description, maxDescriptionBytes))
+func (c endpointChecker) checkTLS(e *webhook.Endpoint) findings {
+	material := tlsMaterial{cert: e.ClientCert, key: e.ClientKey, ca: e.CA}
+	if _, judged := c[material]; !judged {
+		c[material] = material.check()
 	}
-	if found.passes(webhook.CheckLine("url", e.URL, maxURLBytes)) {
-		found.add("url", cmp.Or(moveLogin(&e), checkURL(e.URL)))
-	}
-	e.Events = found.events(e.Events)
+	return c[material]
+}
 
-	found.signingSecret("secret", e.Secret)
-	if e.PreviousSecret == "" {
+func (f *findings) url(e *webhook.Endpoint) {
+	if f.passes(webhook.CheckLine("url", e.URL, maxURLBytes)) {
+		f.add("url", cmp.Or(moveLogin(e), checkURL(e.URL)))
+	}
+}
+
+func (f *findings) previousSecret(e *webhook.Endpoint) {
+	if e.OverlapUntil = e.OverlapUntil.UTC(); e.PreviousSecret == "" {
 		e.OverlapUntil = time.Time{}
 	} else {
-		found.signingSecret("previous_secret", e.PreviousSecret)
+		f.signingSecret("previous_secret", e.PreviousSecret)
 	}
-	e.OverlapUntil = e.OverlapUntil.UTC()
-	if year := e.OverlapUntil.Year(); year < 1 || year > 9999 {
-		found.add("overlap_until", "is out of range; use a year from 1 to 9999")
-	}
-
-	e.Headers = found.headers(e.Headers)
-	found.basicAuth(e)
-	material := tlsMaterial{cert: e.ClientCert, key: e.ClientKey, ca: e.CA}
-	if _, judged := c.verdicts[material]; !judged {
-		c.verdicts[material] = material.check()
-	}
-	found = append(found, c.verdicts[material]...)
-
-	e.MaxInFlight = cmp.Or(e.MaxInFlight, webhook.DefaultMaxInFlight)
-	found.add("max_in_flight", inFlightCaps.check(e.MaxInFlight))
-	if e.RateLimit != 0 {
-		found.add("rate_limit", rateLimits.check(e.RateLimit))
-	}
-	e.Attempts = found.attempts(e.Attempts)
-	e.MaxTier = cmp.Or(e.MaxTier, webhook.TierEngineering)
-	found.add("max_tier", tiers.check(int(e.MaxTier)))
-	return e, found
 }
 
 // moveLogin reads a user name and password in the URL as Basic authentication.
@@ -218,16 +193,4 @@ func (f *findings) basicAuth(e webhook.Endpoint) {
 	if _, set := e.Headers["Authorization"]; set {
 		f.add("headers.Authorization", "clashes with Basic authentication, which sets the same header; keep one of the two")
 	}
-}
-
-func (f *findings) attempts(given map[webhook.Priority]int) map[webhook.Priority]int {
-	if len(given) == 0 {
-		return nil
-	}
-	priorities := slices.Sorted(maps.Keys(given))
-	f.priorities("attempts", priorities)
-	for _, priority := range priorities {
-		f.add("attempts."+priority.String(), budgets.check(given[priority]))
-	}
-	return maps.Clone(given)
 }

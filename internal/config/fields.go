@@ -12,6 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -164,12 +166,12 @@ func list[T any](target *[]T, parse func(string) (T, error)) func(field) {
 
 func parseText(text string) (string, error) { return text, nil }
 
-func parseInt(text string) (int, error) {
+func parseInt[T ~int](text string) (T, error) {
 	number, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
 	if err != nil {
 		return 0, fmt.Errorf("%q is not a whole number in range; write digits only, such as 5", webhook.Shorten(text, 40))
 	}
-	return number, nil
+	return T(number), nil
 }
 
 func parseFloat(text string) (float64, error) {
@@ -197,4 +199,24 @@ func parseTime(text string) (time.Time, error) {
 		return moment, errors.New("is not an RFC 3339 time; write it as 2026-01-02T15:04:05Z, or with a zone such as +02:00")
 	}
 	return moment, nil
+}
+
+// nearest returns the known key that a mistyped one most likely stands for, or "".
+func nearest(typed string, known []string) string {
+	if len(typed) < 2 || len(typed) > 64 {
+		return ""
+	}
+	best, least := "", max(2, len(typed)/3)+1
+	for _, key := range known {
+		if distance := levenshtein.ComputeDistance(typed, key); distance < least {
+			best, least = key, distance
+		}
+	}
+	for _, key := range known {
+		// A part of the name, such as threshold for failure_threshold.
+		if best == "" && len(typed) > 3 && strings.Contains(key, typed) {
+			best = key
+		}
+	}
+	return best
 }

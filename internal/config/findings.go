@@ -41,3 +41,10 @@ func (f findings) first() error {
 	}
 	return webhook.Reject(webhook.Invalid, f[0].field, "%s", f[0].message)
 }
+
+func complaintOf(err error) string {
+	if rejection, ok := errors.AsType[*webhook.Rejection](err); ok {
+		return rejection.Message
+	}
+	return ""
+}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"maps"
 	"slices"
 
@@ -34,7 +33,7 @@ func orNoLimit[T int | float64](d domain[T]) domain[T] {
 var highestPriorities = domain[webhook.Priority]{
 	parse:  webhook.ParsePriority,
 	format: func(p webhook.Priority) string { return max(p, webhook.Critical).String() },
-	check:  func(webhook.Priority) string { return "" }, // nothing else can be parsed, from YAML or JSON
+	check:  unlimited[webhook.Priority], // nothing else can be parsed, from YAML or JSON
 }
 
 func tenantSettings(tenant string, limits *policy.Limits) []setting {
@@ -59,15 +58,13 @@ func readTenantLimits(section field, limits *policy.TenantLimits) {
 
 func (found *findings) tenantLimits(limits policy.TenantLimits) {
 	for _, tenant := range slices.Sorted(maps.Keys(limits.Tenants)) {
-		if rejection, refused := errors.AsType[*webhook.Rejection](webhook.CheckTenant(tenant)); refused {
-			found.add(tenantsPath+"."+tenant, rejection.Message)
-		} else if tenant == "" {
+		if found.add(tenantsPath+"."+tenant, complaintOf(webhook.CheckTenant(tenant))); tenant == "" {
 			found.add(tenantsPath, "names a tenant with no name; what has no tenant has no such limits, so remove it")
 		}
 		own, defaults := limits.Tenants[tenant], limitSettings("", &limits.Limits)
 		for i, s := range tenantSettings(tenant, &own) {
 			if s.show() != defaults[i].show() { // a wrong default is reported once
-				found.add(s.path, s.check())
+				s.check(found)
 			}
 		}
 	}
@@ -77,6 +74,6 @@ func (found *findings) tenantLimits(limits policy.TenantLimits) {
 func (d *diff) tenantLimits(before, after policy.TenantLimits) {
 	for _, tenant := range keysOfEither(before.Tenants, after.Tenants) {
 		was, is := before.Of(tenant), after.Of(tenant)
-		d.settings(tenantSettings(tenant, &was), tenantSettings(tenant, &is))
+		d.settings("", tenantSettings(tenant, &was), tenantSettings(tenant, &is))
 	}
 }

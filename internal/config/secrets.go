@@ -10,8 +10,8 @@ import (
 
 const maxReferencedBytes = 1 << 20
 
-// withSecret adds the three keys that can give a secret: key, key_env and key_file.
-func (r readers) withSecret(key string, target *webhook.Secret) readers {
+// addSecret adds the three keys that can give a secret: key, key_env and key_file.
+func (r readers) addSecret(key string, target *webhook.Secret) {
 	given := false
 	for suffix, source := range map[string]func(field) string{"": field.literal, "_env": field.fromEnv, "_file": field.fromFile} {
 		r[key+suffix] = func(f field) {
@@ -26,7 +26,6 @@ func (r readers) withSecret(key string, target *webhook.Secret) readers {
 			f.scope.lines[path], f.scope.failed[path] = f.line, f.scope.failed[f.path]
 		}
 	}
-	return r
 }
 
 // People paste a secret where its variable or file belongs, so a message names

@@ -63,8 +63,11 @@ func (d database) prepare(ctx context.Context, opts Options) (config.SQL, error)
 			"busy_timeout": "10000",
 		},
 	}
+	if opts.Unbatched || opts.Untuned {
+		cfg.PluginName = sqlite.PluginName
+	}
 	if opts.Untuned {
-		cfg.PluginName, d.tuneSchema = sqlite.PluginName, nil
+		d.tuneSchema = nil
 	} else {
 		cfg.ConnectAttributes["cache_size"] = "-4000"        // KiB for each connection
 		cfg.ConnectAttributes["wal_autocheckpoint"] = "4000" // pages: a busy one is copied back less often

@@ -25,6 +25,8 @@ type Options struct {
 	SearchAttributes map[string]enumspb.IndexedValueType
 	Logger           *slog.Logger // nil means slog.Default()
 
+	// Unbatched runs Temporal's stock SQLite plugin, on the same files.
+	Unbatched bool
 	// Untuned runs Temporal's stock SQLite plugin, schema and limits. It is the baseline for benchmarks.
 	Untuned bool
 }

@@ -14,23 +14,19 @@ import (
 	"go.temporal.io/server/common/resolver"
 
 	"github.com/hookgov/hookgov/internal/embedded/batched"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/sqlitefile"
 )
 
 // keepShrinking gives back, now and then hourly, the space of workflows that are past their retention.
 func keepShrinking(ctx context.Context, logger *slog.Logger, files ...config.SQL) {
-	for {
+	periodic.Run(ctx, time.Hour, func() {
 		for _, file := range files {
 			if err := shrink(ctx, file); err != nil && ctx.Err() == nil {
 				logger.Warn("could not shrink a file of the embedded Temporal, and will try again in an hour", "error", err)
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Hour):
-		}
-	}
+	})
 }
 
 // shrink writes through the server's own connection, which the stock plugin shares

@@ -49,7 +49,7 @@ func (c condition) Tone() tone        { return conditions[c].tone }
 func (c condition) predicate() string { return conditions[c].predicate }
 
 func conditionOf(c store.EndpointCircuit, now time.Time) condition {
-	switch state := c.State(now); {
+	switch state := c.Circuit.State(now); {
 	case c.Circuit.Forced:
 		return forced
 	case c.PauseReason != "":

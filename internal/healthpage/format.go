@@ -28,7 +28,7 @@ var formats = template.FuncMap{
 	"text":       webhook.Printable,
 	"lines":      printableLines,
 	"sentence":   webhook.Sentence,
-	"stamp":      stamp,
+	"stamp":      incident.Stamp,
 	"span":       span,
 	"between":    func(from, to time.Time) string { return span(max(0, to.Sub(from)).Truncate(time.Second)) },
 	"number":     number[int],
@@ -36,8 +36,6 @@ var formats = template.FuncMap{
 	"statusTone": statusTone,
 	"resultTone": resultTone,
 }
-
-func stamp(at time.Time) string { return incident.Stamp(at) }
 
 // printableLines keeps a response's line breaks, and spells out all other control characters.
 func printableLines(text string) string {

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/incident"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -41,7 +39,6 @@ func (found incidents) Unshaded() bool { return found.ResolvedTotal > shadedInci
 
 type openIncident struct {
 	*incident.Incident
-	ResolvesAt, NextTierAt time.Time
 	// Finding is the likeliest explanation, for the first few only.
 	Finding *escalation.Finding
 	// Sampled is the one member of a storm whose requests the finding has read.
@@ -63,7 +60,7 @@ func (i openIncident) Tone() tone {
 	}
 }
 
-func (p *page) incidents(ctx context.Context, q query, rules policy.Escalation) (found incidents, err error) {
+func (p *page) incidents(ctx context.Context, q query) (found incidents, err error) {
 	open, err := p.openIncidents(ctx, q.Service)
 	if err != nil {
 		return found, err
@@ -80,7 +77,7 @@ func (p *page) incidents(ctx context.Context, q query, rules policy.Escalation) 
 	open = withoutMembers(open)
 	slices.SortFunc(open, mostPressingFirst)
 	for n, i := range open[:min(len(open), shownIncidents)] {
-		shown := openIncident{Incident: i, ResolvesAt: i.ResolvesAt(rules), NextTierAt: i.NextTierAt(rules)}
+		shown := openIncident{Incident: i}
 		if n < diagnosedIncidents {
 			facts, err := p.store.Brief(ctx, i.ID)
 			if err != nil {

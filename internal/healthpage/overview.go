@@ -1,8 +1,8 @@
 package healthpage
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -31,39 +31,23 @@ func (*overview) template() string { return "overview.html" }
 
 func (p *page) overview(ctx context.Context, around frame) (*overview, error) {
 	o, q := &overview{frame: around}, around.Query
-	rules, err := p.store.Policy(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the policy: %w", err)
-	}
-	if o.Incidents, err = p.incidents(ctx, q, rules.Escalation); err != nil {
-		return nil, fmt.Errorf("read the incidents: %w", err)
-	}
-	if o.Circuits, err = p.circuits(ctx, o.Now, shownCircuits, q.Service, ""); err != nil {
-		return nil, fmt.Errorf("read the circuits: %w", err)
-	}
-	if o.Failures, err = p.failures(ctx, q); err != nil {
-		return nil, fmt.Errorf("read the failures: %w", err)
-	}
-	if o.owedSince, err = p.store.OldestOwedNotice(ctx); err != nil {
-		return nil, fmt.Errorf("read the notifications: %w", err)
-	}
-	backlog, err := p.store.Backlog(ctx, q.Service)
-	if err != nil {
-		return nil, fmt.Errorf("read the backlog: %w", err)
-	}
-	overdue, err := p.store.OverduePriorities(ctx, q.Service)
-	if err != nil {
-		return nil, fmt.Errorf("read what is overdue: %w", err)
+	axis := newTimeAxis(q.From, q.To)
+	rules, policyErr := p.store.Policy(ctx)
+	backlog, backlogErr := p.store.Backlog(ctx, q.Service)
+	overdue, overdueErr := p.store.OverduePriorities(ctx, q.Service)
+	points, pointsErr := p.store.Series(ctx, q.Service, q.From.Truncate(time.Minute), q.To, axis.step)
+	var incidentsErr, circuitsErr, failuresErr, noticesErr error
+	o.Incidents, incidentsErr = p.incidents(ctx, q)
+	o.Circuits, circuitsErr = p.circuits(ctx, o.Now, shownCircuits, q.Service, "")
+	o.Failures, failuresErr = p.failures(ctx, q)
+	o.owedSince, noticesErr = p.store.OldestOwedNotice(ctx)
+	if err := cmp.Or(policyErr, backlogErr, overdueErr, pointsErr, incidentsErr, circuitsErr, failuresErr, noticesErr); err != nil {
+		return nil, err
 	}
 	if o.Now.Sub(q.From) > rules.Retention {
 		o.Retention = rules.Retention
 	}
-	axis := newTimeAxis(q.From, q.To)
-	points, err := p.store.Series(ctx, q.Service, q.From.Truncate(time.Minute), q.To, axis.step)
-	if err != nil {
-		return nil, fmt.Errorf("read the outcomes: %w", err)
-	}
-	o.Priorities = prioritiesHealth(rules, backlog, overdue, points)
+	o.Priorities = prioritiesHealth(rules.For(webhook.Endpoint{Name: q.Service}), backlog, overdue, points)
 	o.Charts = drawCharts(axis, points, axis.bands(o.Incidents.inRange, o.Now))
 	o.Verdict = o.judge()
 	o.Title, o.Refresh = o.Verdict.Headline, q.refresh
@@ -79,7 +63,7 @@ type priorityHealth struct {
 	Overdue  bool
 }
 
-func prioritiesHealth(rules policy.Policy, backlog []store.Backlog, overdue []webhook.Priority, points []store.Point) []priorityHealth {
+func prioritiesHealth(rules policy.Rules, backlog []store.Backlog, overdue []webhook.Priority, points []store.Point) []priorityHealth {
 	all := make([]priorityHealth, len(backlog))
 	for i, waiting := range backlog {
 		health := priorityHealth{Backlog: waiting, Deadline: rules.Priorities[waiting.Priority].Deadline}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -79,10 +80,10 @@ func (q *query) parseRange(now time.Time) (err error) {
 	}
 	switch span := q.To.Sub(q.From); {
 	case span <= 0:
-		return webhook.Reject(webhook.Invalid, "from", "%s is not before to, which is %s; give an earlier time", stamp(q.From), stamp(q.To))
+		return webhook.Reject(webhook.Invalid, "from", "%s is not before to, which is %s; give an earlier time", incident.Stamp(q.From), incident.Stamp(q.To))
 	case span > maxRange:
 		return webhook.Reject(webhook.Invalid, "from", "the range begins at %s, and so is longer than the limit of %s; give a later time (a number is in milliseconds)",
-			stamp(q.From), webhook.FormatDuration(maxRange))
+			incident.Stamp(q.From), webhook.FormatDuration(maxRange))
 	}
 	return nil
 }

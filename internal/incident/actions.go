@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -62,7 +62,7 @@ func (i *Incident) Permits(verb notify.Verb) error {
 func (i *Incident) Acknowledge(action notify.Action) string {
 	i.Owner = cmp.Or(action.By, i.Owner, Actor(action))
 	for _, audience := range i.Paged {
-		i.tell(Notice{Kind: AcknowledgePage, Audience: audience})
+		i.tell(notify.Notice{Kind: notify.AcknowledgePage, Audience: audience})
 	}
 	outcome := fmt.Sprintf("Acknowledged; %s owns it. The clock runs on.", i.Owner)
 	if i.Storm != 0 {
@@ -72,9 +72,9 @@ func (i *Incident) Acknowledge(action notify.Action) string {
 }
 
 // Snooze postpones the next tier, and with it any after that.
-func (i *Incident) Snooze(rules policy.Escalation, length time.Duration, now time.Time) string {
+func (i *Incident) Snooze(length time.Duration, now time.Time) string {
 	length = cmp.Or(length, notify.DefaultSnooze)
-	after := i.tierAfter(rules, i.Tier+1)
+	after := i.tierAfter(i.Tier + 1)
 	// A tier that fell due during quiet time is postponed from now.
 	clock := webhook.Later(i.clockFor(i.Tier+1), now.Add(-after)).Add(length)
 	if i.IsStorm() {
@@ -96,7 +96,7 @@ func (i *Incident) Escalate(now time.Time) string {
 	for i.Tier < wanted {
 		i.startNextTier(now)
 	}
-	i.page(audiencesOf(i.Tier, i.Critical > 0)...)
+	i.page(tiers.Audiences(i.Tier, i.Critical > 0)...)
 	i.Called = nil
 	return fmt.Sprintf(outcome, i.Tier)
 }
@@ -104,7 +104,7 @@ func (i *Incident) Escalate(now time.Time) string {
 // HandOver brings in the infrastructure team.
 func (i *Incident) HandOver(action notify.Action) string {
 	i.HandedOver = true
-	i.tell(Notice{Kind: PostHandOver, Text: withNote("Handed over by "+Actor(action)+".", action)})
+	i.tell(notify.Notice{Kind: notify.PostHandOver, Text: withNote("Handed over by "+Actor(action)+".", action)})
 	return "Handed over to the infrastructure team."
 }
 

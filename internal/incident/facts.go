@@ -4,15 +4,13 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // Facts is what the store knows about an incident, for the diagnosis and the wording.
 type Facts struct {
 	*Incident
-	Now   time.Time
-	Rules policy.Escalation
+	Now time.Time
 	// Grouped are a storm's members: all of them, or in a brief only a few that are open.
 	Grouped []*Incident
 
@@ -110,6 +108,15 @@ type View struct {
 	Details string `json:"details,omitempty"`
 	// LatestRun is the address of whichever run is the newest, or empty.
 	LatestRun string `json:"latest_run,omitempty"`
+}
+
+// ViewOf begins the view of a run that shows one incident, while another may be the latest.
+func ViewOf(latest, shown *Incident) View {
+	view := View{Incident: latest.ID, Tier: shown.Tier}
+	if latest.Storm == 0 { // a member supersedes nothing, since no news of it would reach this workflow
+		view.Superseded, view.Open, view.ResolvesAt, view.NextTierAt = shown != latest, latest.Open(), latest.ResolvesAt(), latest.NextStepAt()
+	}
+	return view
 }
 
 // StillFailed counts an incident's deliveries that stand failed.

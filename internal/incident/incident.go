@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -76,10 +77,13 @@ type Incident struct {
 	lostPages
 	stormState
 
+	// Rules are its endpoint's, as they stand now.
+	Rules policy.Escalation `json:"-"`
+
 	// stormOwner and stormRunID are a member's storm's, as Under last read them.
 	stormOwner, stormRunID string
 	entries                []Entry
-	notices                []Notice
+	notices                []notify.Notice
 }
 
 // Counts are of deliveries.
@@ -101,18 +105,6 @@ type Entry struct {
 	Key string
 }
 
-// Trouble is a circuit that opens, a delivery that ends failed, or a breach.
-type Trouble struct {
-	Cause   string
-	Symptom Symptom
-	// Minor is true for a refused payload below critical.
-	Minor bool
-	// Critical is true where a critical delivery is hit.
-	Critical bool
-	// Late is true for a breach by a delivery that has not failed.
-	Late bool
-}
-
 // New opens an incident at Tier 1. storm is zero for one that is told by itself.
 func New(id webhook.IncidentID, endpoint string, storm webhook.IncidentID, trouble Trouble, now time.Time) *Incident {
 	i := &Incident{
@@ -130,8 +122,7 @@ func (i *Incident) introduce(now time.Time) {
 	if i.Storm != 0 {
 		i.Log(now, "", "Grouped into storm %d.", i.Storm)
 	}
-	i.tell(Notice{Kind: PostAlert})
-	i.tell(Notice{Kind: Annotate})
+	i.post(tiers.Automated)
 }
 
 // NewDrill opens a test incident that spends step at each tier and then resolves.
@@ -164,36 +155,6 @@ func (i *Incident) IsStorm() bool { return strings.HasPrefix(i.Endpoint, StormPr
 // HasEndpoint is false for a storm or a drill.
 func (i *Incident) HasEndpoint() bool { return !i.IsStorm() && !i.IsDrill() }
 
-// Suffer records more trouble on an open incident.
-func (i *Incident) Suffer(trouble Trouble, now time.Time) {
-	// A refused payload or a late delivery says less than a failure before it.
-	if !i.Serious || !trouble.Minor && trouble.Symptom != Lateness {
-		i.Symptom = trouble.Symptom
-	}
-	i.LastTroubleAt, i.QuietSince = now, time.Time{}
-	if !i.Serious && !trouble.Minor {
-		// Time spent on refused payloads must not bring this trouble's pages forward.
-		i.Serious, i.Cause, i.ClockStart = true, trouble.Cause, now
-		i.Log(now, "", "Worsened: %s.", trouble.Cause)
-		i.Say("This is now more than refused payloads: %s.", trouble.Cause)
-	}
-}
-
-// Flaps reports whether trouble reopens this resolved incident.
-func (i *Incident) Flaps(rules policy.Escalation, trouble Trouble, now time.Time) bool {
-	return i.Serious && !trouble.Minor && i.ResolvedBy == "" && now.Sub(i.ResolvedAt) <= rules.ReopenWithin
-}
-
-// Reopen resumes the clock where resolving stopped it.
-func (i *Incident) Reopen(trouble Trouble, now time.Time) {
-	i.ClockStart = i.ClockStart.Add(now.Sub(i.ResolvedAt))
-	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause, i.Symptom = now, time.Time{}, "", trouble.Cause, trouble.Symptom
-	i.Suffer(trouble, now)
-	i.Log(now, "", "Reopened at Tier %d: %s.", i.Tier, trouble.Cause)
-	i.announce(fmt.Sprintf("Incident %d (%s) has reopened at Tier %d: %s.", i.ID, i.Endpoint, i.Tier, trouble.Cause), true)
-	i.tell(Notice{Kind: Annotate})
-}
-
 // Health is what an endpoint's recovery is judged by.
 type Health struct {
 	CircuitClosed bool
@@ -222,7 +183,7 @@ func (i *Incident) Observe(health Health, now time.Time) {
 }
 
 // ResolvesAt is when it resolves by itself if nothing changes, or zero.
-func (i *Incident) ResolvesAt(rules policy.Escalation) time.Time {
+func (i *Incident) ResolvesAt() time.Time {
 	switch {
 	case !i.Open():
 		return time.Time{}
@@ -233,7 +194,7 @@ func (i *Incident) ResolvesAt(rules policy.Escalation) time.Time {
 	case i.IsStorm(), i.QuietSince.IsZero():
 		return time.Time{}
 	}
-	return i.QuietSince.Add(rules.ResolveAfter)
+	return i.QuietSince.Add(i.Rules.ResolveAfter)
 }
 
 // Resolve ends the incident and its pages. by is empty if it recovered by itself.
@@ -255,7 +216,7 @@ func (i *Incident) Resolve(by string, now time.Time) {
 		i.endPage(i.Paged[0])
 	}
 	i.Paged, i.Called = nil, nil
-	i.tell(Notice{Kind: Annotate})
+	i.tell(notify.Notice{Kind: notify.Annotate})
 }
 
 // Log adds a line to the timeline.
@@ -265,7 +226,7 @@ func (i *Incident) Log(now time.Time, actor, format string, args ...any) {
 
 // TakeEffects returns what the transitions since the last call left to be
 // written and sent.
-func (i *Incident) TakeEffects() ([]Entry, []Notice) {
+func (i *Incident) TakeEffects() ([]Entry, []notify.Notice) {
 	if i.Open() && i.Storm == 0 {
 		i.pageWhoIsDue()
 	}

@@ -22,6 +22,12 @@ var (
 	minor   = incident.Trouble{Cause: "refused", Minor: true}
 )
 
+func open(trouble incident.Trouble) *incident.Incident {
+	i := incident.New(1, "a", 0, trouble, epoch)
+	i.Rules = rules
+	return i
+}
+
 func TestQuietTime(t *testing.T) {
 	now := epoch.Add(time.Second)
 	for name, c := range map[string]struct {
@@ -36,10 +42,10 @@ func TestQuietTime(t *testing.T) {
 		"refused payloads":  {minor, incident.Health{CircuitClosed: true}, true},
 		"removed for good":  {serious, incident.Health{Retired: true}, true},
 	} {
-		i := incident.New(1, "a", 0, c.trouble, epoch)
+		i := open(c.trouble)
 		i.Observe(c.health, now)
-		assert.Equal(t, c.quiet, i.ResolvesAt(rules).Equal(now.Add(time.Minute)), name)
-		assert.Equal(t, !c.quiet, i.NextTierAt(rules).Equal(epoch.Add(5*time.Minute)), name)
+		assert.Equal(t, c.quiet, i.ResolvesAt().Equal(now.Add(time.Minute)), name)
+		assert.Equal(t, !c.quiet, i.NextTierAt().Equal(epoch.Add(5*time.Minute)), name)
 	}
 }
 
@@ -56,16 +62,16 @@ func TestFlapping(t *testing.T) {
 		"a refused payload":  {serious, minor, "", 0, false},
 		"after refused ones": {minor, serious, "", 0, false},
 	} {
-		i := incident.New(1, "a", 0, c.first, epoch)
+		i := open(c.first)
 		i.Resolve(c.by, epoch)
-		assert.Equal(t, c.flaps, i.Flaps(rules, c.next, epoch.Add(c.after)), name)
+		assert.Equal(t, c.flaps, i.Flaps(c.next, epoch.Add(c.after)), name)
 	}
 }
 
 func TestSnoozingATierThatIsOverdueCountsFromNow(t *testing.T) {
-	i := incident.New(1, "a", 0, serious, epoch)
-	i.Snooze(rules, 10*time.Minute, epoch.Add(time.Hour))
-	require.Equal(t, epoch.Add(70*time.Minute), i.NextTierAt(rules))
+	i := open(serious)
+	i.Snooze(10*time.Minute, epoch.Add(time.Hour))
+	require.Equal(t, epoch.Add(70*time.Minute), i.NextTierAt())
 }
 
 func TestRemindersComeAt24And48Hours(t *testing.T) {
@@ -78,7 +84,7 @@ func TestRemindersComeAt24And48Hours(t *testing.T) {
 func TestNoOneIsPagedTwiceAndEveryPageIsResolved(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		i, now, paged := incident.New(1, "a", 0, serious, epoch), epoch, map[notify.Audience]bool{}
+		i, now, paged := open(serious), epoch, map[notify.Audience]bool{}
 		for range 20 {
 			now = now.Add(time.Minute)
 			switch verb := notify.Verbs[random.IntN(len(notify.Verbs))]; {
@@ -98,8 +104,8 @@ func TestNoOneIsPagedTwiceAndEveryPageIsResolved(t *testing.T) {
 			_, notices := i.TakeEffects()
 			for _, notice := range notices {
 				if notice.Audience != "" {
-					require.Equal(t, notice.Kind != incident.TriggerPage, paged[notice.Audience], notice.Label())
-					paged[notice.Audience] = notice.Kind != incident.ResolvePage
+					require.Equal(t, notice.Kind != notify.TriggerPage, paged[notice.Audience], notice)
+					paged[notice.Audience] = notice.Kind != notify.ResolvePage
 				}
 			}
 			last := i.Open() && i.Tier == webhook.TierEngineering
@@ -112,6 +118,7 @@ func TestNoOneIsPagedTwiceAndEveryPageIsResolved(t *testing.T) {
 			require.NoError(t, err)
 			i = nil
 			require.NoError(t, json.Unmarshal(stored, &i))
+			i.Rules = rules
 		}
 	}
 }

@@ -27,7 +27,7 @@ const closedTwiceWithin = 5 * time.Minute
 func (i *Incident) endPage(audience notify.Audience) {
 	is := func(other notify.Audience) bool { return other == audience }
 	i.Paged, i.Unreached, i.Lapsed = slices.DeleteFunc(i.Paged, is), slices.DeleteFunc(i.Unreached, is), slices.DeleteFunc(i.Lapsed, is)
-	i.tell(Notice{Kind: ResolvePage, Audience: audience})
+	i.tell(notify.Notice{Kind: notify.ResolvePage, Audience: audience})
 }
 
 func (i *Incident) standsIn(audience notify.Audience) bool {
@@ -46,7 +46,7 @@ func (i *Incident) PageAgain(audience notify.Audience, why string) {
 		i.Lapsed = append(i.Lapsed, audience)
 	default:
 		i.Say("%s The incident goes on, so %s is being paged again.", why, audience.Name())
-		i.tell(Notice{Kind: TriggerPage, Audience: audience, Text: why + " The incident goes on; acknowledge this page to silence it."})
+		i.tell(notify.Notice{Kind: notify.TriggerPage, Audience: audience, Text: why + " The incident goes on; acknowledge this page to silence it."})
 	}
 }
 
@@ -78,7 +78,7 @@ func (i *Incident) passOn(audience notify.Audience, text string) {
 			if slices.Contains(i.Called, audience) {
 				i.Called = append(i.Called, next)
 			}
-			i.tell(Notice{Kind: TriggerPage, Audience: next, StandIn: true, Text: fmt.Sprintf("In place of %s, who could not be paged.", audience.Name())})
+			i.tell(notify.Notice{Kind: notify.TriggerPage, Audience: next, StandIn: true, Text: fmt.Sprintf("In place of %s, who could not be paged.", audience.Name())})
 		}
 	}
 	i.announce(text, true)
@@ -98,7 +98,7 @@ func (i *Incident) HearOfPage(news notify.PageNews, now time.Time) (silenced boo
 		return true
 	}
 	if i.QuietSince.IsZero() && now.Before(i.ClosedAt[news.Audience].Add(closedTwiceWithin)) { // to page again would only go round and round
-		i.passOn(news.Audience, text+" That is the second time, so reach them another way, and check the service's rules.")
+		i.passOn(news.Audience, text+" That is the second time, so reach them another way, and check the service's i.Rules.")
 		return false
 	}
 	if i.ClosedAt == nil {

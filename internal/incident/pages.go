@@ -4,31 +4,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
-
-// audiencesOf are those whom a tier pages, with the tiers before it.
-func audiencesOf(tier webhook.Tier, critical bool) []notify.Audience {
-	switch {
-	case tier < webhook.TierOnCall:
-		return nil
-	case tier == webhook.TierOnCall:
-		return []notify.Audience{notify.OnCall}
-	case !critical:
-		return []notify.Audience{notify.OnCall, notify.Lead}
-	default:
-		return []notify.Audience{notify.OnCall, notify.Lead, notify.CTO}
-	}
-}
 
 // pageWhoIsDue runs after every change, so that the CTO is paged for a critical
 // delivery hit after Tier 3 began, and a reopened incident wakes its people again.
 // A storm's pages go by its members instead.
 func (i *Incident) pageWhoIsDue() {
 	if !i.IsStorm() {
-		i.page(audiencesOf(i.Tier, i.Critical > 0)...)
+		i.page(tiers.Audiences(i.Tier, i.Critical > 0)...)
 	}
 	if i.HandedOver {
 		i.page(notify.Infra)
@@ -40,7 +26,7 @@ func (i *Incident) page(audiences ...notify.Audience) {
 	for _, audience := range audiences {
 		if !slices.Contains(i.Paged, audience) {
 			i.Paged = append(i.Paged, audience)
-			i.tell(Notice{Kind: TriggerPage, Audience: audience})
+			i.tell(notify.Notice{Kind: notify.TriggerPage, Audience: audience})
 		}
 	}
 }
@@ -62,7 +48,7 @@ type Calls struct {
 
 // add takes in a member. One that may not page lends neither its clock nor its priority.
 func (c *Calls) add(clockStart time.Time, maxTier webhook.Tier, critical bool) {
-	for _, audience := range audiencesOf(maxTier, critical) {
+	for _, audience := range tiers.Audiences(maxTier, critical) {
 		if c.Clocks == nil {
 			c.Clocks = map[notify.Audience]time.Time{}
 		}
@@ -77,14 +63,12 @@ func (i *Incident) clockOfCall(audience notify.Audience) time.Time {
 }
 
 // callAt is when a storm pages an audience that its tier has reached, or zero if it will not.
-func (i *Incident) callAt(audience notify.Audience, rules policy.Escalation) time.Time {
+func (i *Incident) callAt(audience notify.Audience) time.Time {
 	if _, called := i.Calls.Clocks[audience]; !called || !i.Open() || slices.Contains(i.Paged, audience) {
 		return time.Time{}
 	}
-	if audience == notify.OnCall {
-		return i.clockOfCall(audience).Add(rules.Tier2After)
-	}
-	return i.clockOfCall(audience).Add(rules.Tier3After)
+	tier, _ := tiers.Sending(notify.Notice{Kind: notify.TriggerPage, Audience: audience})
+	return i.clockOfCall(audience).Add(tier.After(i.Rules))
 }
 
 func (i *Incident) call(audience notify.Audience) {

@@ -2,10 +2,11 @@ package incident
 
 import (
 	"fmt"
-	"net/url"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // PostMortem is the review that a critical breach calls for.
@@ -46,8 +47,8 @@ func (i *Incident) Remind(p PostMortem, reminder Reminder, now time.Time) {
 		Overdue:   "The post-mortem of incident %d (%s) is overdue; it was due %s.",
 	}[reminder], i.ID, i.Endpoint, Stamp(p.DueAt))
 	i.Log(now, "", "%s", text)
-	i.tell(Notice{
-		Kind: Reply, Broadcast: reminder != Requested,
+	i.tell(notify.Notice{
+		Kind: notify.Reply, Broadcast: reminder != Requested,
 		Text: fmt.Sprintf("%s\nStart from: hookgov postmortem draft %d\nThen: hookgov postmortem submit %[2]d <link>", text, i.ID),
 	})
 }
@@ -57,7 +58,7 @@ func CheckLink(link string) error {
 	if err := webhook.CheckLine("link", link, 2000); err != nil {
 		return err
 	}
-	if parsed, err := url.Parse(link); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if weburl.ParseHTTP(link) == nil {
 		return webhook.Reject(webhook.Invalid, "link", "is not an http or https URL; give the whole address of the finished document, from https://")
 	}
 	return nil

@@ -58,12 +58,6 @@ func (i *Incident) Likeness() Likeness {
 	return Likeness{Symptom: i.Symptom, Tenant: i.Tenant, Host: i.Host, Critical: i.Critical > 0, MaxTier: i.MaxTier}
 }
 
-// Aggravated reports whether trouble makes an open incident worse than it was, or unlike it.
-func (i *Incident) Aggravated(by Trouble) bool {
-	unlike := by.Symptom != Lateness && by.Symptom != i.Symptom && i.Symptom != "" // store schema 1 recorded none
-	return !by.Minor && (!i.Serious || !i.QuietSince.IsZero() || by.Critical && i.Critical == 0 || unlike)
-}
-
 // owner is the tenant, or else the host.
 func (l Likeness) owner() string { return cmp.Or(l.Tenant, l.Host) }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -109,15 +109,15 @@ func (i *Incident) heed(clockStart time.Time, maxTier webhook.Tier, critical boo
 }
 
 // Growing reports whether a storm still takes new members.
-func (i *Incident) Growing(rules policy.Escalation, now time.Time) bool {
-	return i.Open() && i.LatestJoinAt.After(now.Add(-rules.StormWindow))
+func (i *Incident) Growing(now time.Time) bool {
+	return i.Open() && i.LatestJoinAt.After(now.Add(-i.Rules.StormWindow))
 }
 
 // Place chooses who speaks for an incident that a storm may take. own is the storm
 // that it is in, if any, and others are those that are open, the oldest first. It
 // returns one of them, or else whether a snooze or an acknowledgement kept it out.
-func Place(as Likeness, serious bool, own *Incident, others []*Incident, rules policy.Escalation, now time.Time) (storm *Incident, keptOut KeptOut) {
-	storms := slices.DeleteFunc(slices.Clone(others), func(other *Incident) bool { return !other.Growing(rules, now) })
+func Place(as Likeness, serious bool, own *Incident, others []*Incident, now time.Time) (storm *Incident, keptOut KeptOut) {
+	storms := slices.DeleteFunc(slices.Clone(others), func(other *Incident) bool { return !other.Growing(now) })
 	if own != nil {
 		storms = slices.Insert(storms, 0, own)
 	}
@@ -154,7 +154,7 @@ func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 	if !i.Open() { // at the tier of the member that flapped, and not of the worst that it ever had
 		i.Tier, i.Calls = min(i.Tier, member.Tier), Calls{}
 		i.Reopen(Trouble{Cause: "its endpoints are in trouble again"}, now)
-		for _, audience := range audiencesOf(i.Tier, false) {
+		for _, audience := range tiers.Audiences(i.Tier, false) {
 			i.call(audience)
 		}
 	}
@@ -201,7 +201,7 @@ func (i *Incident) snoozedClock() time.Time {
 	return i.SnoozedClock
 }
 
-// A reply names at most so many members, in at most so many bytes, to stay within one Slack message.
+// A reply names at most so many members, in at most so many bytes, to stay within one chat message.
 const (
 	NamesPerReply = 200
 	BytesPerReply = 9000

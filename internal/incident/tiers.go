@@ -4,37 +4,37 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // NextTierAt is when the next tier starts, or zero if none is coming.
-func (i *Incident) NextTierAt(rules policy.Escalation) time.Time {
+func (i *Incident) NextTierAt() time.Time {
 	if !i.Open() || i.Tier >= i.MaxTier || !i.QuietSince.IsZero() {
 		return time.Time{}
 	}
-	return i.clockFor(i.Tier + 1).Add(i.tierAfter(rules, i.Tier+1))
+	return i.clockFor(i.Tier + 1).Add(i.tierAfter(i.Tier + 1))
 }
 
 // NextStepAt is NextTierAt or, if that is sooner, when a storm pages someone whom
 // its tier has yet to: the CTO for a later member, say.
-func (i *Incident) NextStepAt(rules policy.Escalation) time.Time {
-	at := i.NextTierAt(rules)
-	for _, audience := range audiencesOf(i.Tier, true) {
-		at = webhook.Earliest(at, i.callAt(audience, rules))
+func (i *Incident) NextStepAt() time.Time {
+	at := i.NextTierAt()
+	for _, audience := range tiers.Audiences(i.Tier, true) {
+		at = webhook.Earliest(at, i.callAt(audience))
 	}
 	return at
 }
 
 // TakeStep takes the next step, if that is due by the given time.
-func (i *Incident) TakeStep(rules policy.Escalation, by, now time.Time) {
+func (i *Incident) TakeStep(by, now time.Time) {
 	due := func(at time.Time) bool { return !at.IsZero() && !at.After(by) }
-	if due(i.NextTierAt(rules)) {
+	if due(i.NextTierAt()) {
 		i.startNextTier(now)
 	}
-	for _, audience := range audiencesOf(i.Tier, true) {
-		if due(i.callAt(audience, rules)) {
+	for _, audience := range tiers.Audiences(i.Tier, true) {
+		if due(i.callAt(audience)) {
 			i.call(audience)
 		}
 	}
@@ -42,46 +42,38 @@ func (i *Incident) TakeStep(rules policy.Escalation, by, now time.Time) {
 
 // clockFor is what a tier is timed from.
 func (i *Incident) clockFor(tier webhook.Tier) time.Time {
-	switch {
-	case !i.IsStorm():
-		return webhook.Later(i.ClockStart, i.HeldBack)
-	case tier == webhook.TierOnCall:
-		return i.clockOfCall(notify.OnCall)
-	default:
-		return i.clockOfCall(notify.Lead)
+	if i.IsStorm() {
+		return i.clockOfCall(tiers.Of(tier).Pages[0])
 	}
+	return webhook.Later(i.ClockStart, i.HeldBack)
 }
 
 // tierAfter is how long after the clock's start a tier begins.
-func (i *Incident) tierAfter(rules policy.Escalation, tier webhook.Tier) time.Duration {
-	switch {
-	case i.IsDrill():
+func (i *Incident) tierAfter(tier webhook.Tier) time.Duration {
+	if i.IsDrill() {
 		return time.Duration(tier-1) * i.DrillStep
-	case tier == webhook.TierAutomated:
-		return 0
-	case tier == webhook.TierOnCall:
-		return rules.Tier2After
-	default:
-		return rules.Tier3After
 	}
+	return tiers.Of(tier).After(i.Rules)
 }
 
 func (i *Incident) startNextTier(now time.Time) {
 	i.Tier++
 	i.Log(now, "", "Tier %d started.", i.Tier)
-	if i.Tier == webhook.TierOnCall {
-		i.tell(Notice{Kind: PostDiagnosis})
-	} else {
-		i.tell(Notice{Kind: PostSummary})
+	i.post(tiers.Of(i.Tier))
+}
+
+func (i *Incident) post(tier tiers.Tier) {
+	for _, kind := range tier.Posts {
+		i.tell(notify.Notice{Kind: kind})
 	}
 }
 
 // Follow brings a member's tier up to its own clock, but not past its storm's. It
 // is worked out when it is read, since 10,000 timers would hold up the storm's.
-func (i *Incident) Follow(storm *Incident, rules policy.Escalation, now time.Time) {
+func (i *Incident) Follow(storm *Incident, now time.Time) {
 	i.HeldBack = storm.snoozedClock()
 	for i.Open() && i.Tier < min(i.MaxTier, storm.Tier) &&
-		!i.ClockStart.Add(i.tierAfter(rules, i.Tier+1)).After(cmp.Or(i.QuietSince, now)) {
+		!i.ClockStart.Add(i.tierAfter(i.Tier+1)).After(cmp.Or(i.QuietSince, now)) {
 		i.Tier++
 	}
 }
@@ -91,13 +83,13 @@ const trialLead = 30 * time.Second
 
 // NextTrial is when one failed delivery is tried again, shortly before a tier, so that
 // nobody is woken for a blip on a quiet endpoint. The time is zero if none will be.
-func (i *Incident) NextTrial(rules policy.Escalation) (time.Time, webhook.Tier) {
+func (i *Incident) NextTrial() (time.Time, webhook.Tier) {
 	if !i.AutoRedeliver || !i.Open() || !i.Serious || i.Failed == 0 || !i.QuietSince.IsZero() {
 		return time.Time{}, 0
 	}
 	for tier := i.Tier + 1; tier <= i.MaxTier; tier++ {
-		starts := i.tierAfter(rules, tier)
-		if at := i.clockFor(tier).Add(starts - min(trialLead, (starts-i.tierAfter(rules, tier-1))/2)); at.After(i.TriedAt) {
+		starts := i.tierAfter(tier)
+		if at := i.clockFor(tier).Add(starts - min(trialLead, (starts-i.tierAfter(tier-1))/2)); at.After(i.TriedAt) {
 			return at, tier
 		}
 	}

@@ -1,16 +1,20 @@
-// Package notify says what hookgov needs of a chat, a pager and a dashboard,
+// Package notify says what hookgov sends to a chat, a pager or a dashboard,
 // and what they send back. The vendors' packages import it, never the reverse.
 package notify
 
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Message is a chat message. Every string in it is plain text, and may hold a
+// Message is what people read. Every string in it is plain text, and may hold a
 // stranger's words.
 type Message struct {
 	Title string
@@ -23,6 +27,10 @@ type Message struct {
 	Buttons      []Verb
 	Incident     webhook.IncidentID
 	Installation string
+	// Endpoint and Critical are a page's. A dashboard marks from Start to End, which is zero while the incident is open.
+	Endpoint   string
+	Critical   bool
+	Start, End time.Time
 }
 
 // Field is a labelled fact.
@@ -37,33 +45,28 @@ type MessageRef struct {
 	Timestamp string `json:"ts"`
 }
 
-// Post is a message and where it goes.
-type Post struct {
+// Notification is a notice once it is worded and addressed.
+type Notification struct {
+	Kind Kind
+	To   Destination
 	Message
-	// Channel is a name with its "#", or an ID. It is unused in a thread.
-	Channel string
-	// Thread, if not zero, is the message to reply to.
+	// Thread, if not zero, is the message to reply to or to refresh.
 	Thread MessageRef
 	// Broadcast shows a reply in the channel too.
 	Broadcast bool
-	// Key is the same on every try of one post, and on no other post.
+	// Invite are the people to add to the channel, by user ID or e-mail address.
+	Invite []string
+	// Key is the same on every try of one notification, and on no other.
 	Key string
 	// FirstTriedAt is zero on the first try. On a later one the earlier may have
-	// arrived unbeknown to us, so the chat looks for Key from that time on.
+	// arrived unbeknown to us, so a chat looks for Key from that time on.
 	FirstTriedAt time.Time
 }
 
-// Chat is where alerts are read.
-type Chat interface {
-	Post(ctx context.Context, post Post) (MessageRef, error)
-	Update(ctx context.Context, ref MessageRef, message Message) error
-	// OpenChannel creates the named channel or joins it, and returns its ID.
-	// Where the name is held by a channel that cannot be used, it takes name-2,
-	// name-3 and so on.
-	OpenChannel(ctx context.Context, name string) (string, error)
-	// Invite adds people, by user ID or e-mail address. One who cannot be found
-	// keeps no other out, and is named in a Refusal afterwards.
-	Invite(ctx context.Context, channelID string, people []string) error
+// Notifier makes one try at a notification, which is safe to repeat, and returns the message that it
+// posted, if any. It fails with a *Refusal if no other try can succeed, and a *Throttle if the next must wait.
+type Notifier interface {
+	Notify(ctx context.Context, notification Notification) (MessageRef, error)
 }
 
 // Audience is who a page wakes.
@@ -82,40 +85,12 @@ func (a Audience) Name() string {
 	return map[Audience]string{OnCall: "on-call", Lead: "the engineering lead", CTO: "the CTO", Infra: "the infrastructure team"}[a]
 }
 
-// Page wakes an audience.
-type Page struct {
-	Incident webhook.IncidentID
-	Summary  string
-	Endpoint string
-	Critical bool
-	Details  []Field
-	Links    []Link
-}
-
-// Pager wakes people. Every call is safe to repeat.
-type Pager interface {
-	Trigger(ctx context.Context, audience Audience, page Page) error
-	Acknowledge(ctx context.Context, audience Audience, incident webhook.IncidentID) error
-	Resolve(ctx context.Context, audience Audience, incident webhook.IncidentID) error
-}
-
-// Annotation marks an incident's span on the dashboard.
-type Annotation struct {
-	Incident webhook.IncidentID
-	Endpoint string
-	Text     string
-	Start    time.Time
-	// End is zero while the incident is open.
-	End time.Time
-}
-
-// Annotator creates an incident's one annotation, or brings it up to date.
-type Annotator interface {
-	Annotate(ctx context.Context, annotation Annotation) error
-}
-
 // Refusal is a failure that trying again cannot mend. Any other error is retried.
-type Refusal struct{ Cause, Mend string }
+type Refusal struct {
+	Cause, Mend string
+	// Status is the HTTP status behind it, where a caller goes by that.
+	Status int
+}
 
 func (r *Refusal) Error() string { return r.Cause + "; " + r.Mend }
 
@@ -124,12 +99,44 @@ type Throttle struct{ RetryAfter time.Duration }
 
 func (t *Throttle) Error() string { return fmt.Sprintf("rate limited for %s", t.RetryAfter) }
 
-// Integration is an outside service that notifications go to.
-type Integration string
+// Vendor is an outside service's flags of `hookgov serve`.
+type Vendor interface {
+	// Check refuses flags that cannot work, before anything is opened.
+	Check() error
+	Connect(host Host) Integration
+}
 
-// The integrations, as the metrics name them.
-const (
-	Slack     Integration = "slack"
-	PagerDuty Integration = "pagerduty"
-	Grafana   Integration = "grafana"
-)
+// Host is what the process lends to an integration.
+type Host struct {
+	Installation, PublicURL string
+	Actor                   PageWatcher
+	Policy                  func(context.Context) (policy.Policy, error)
+	Log                     *slog.Logger
+}
+
+// Integration is an outside service, whether it is set up or not.
+type Integration struct {
+	// Name, in lower case, labels its metrics and ends the path of its Callback.
+	Name   string
+	Medium Medium
+	// Notifier is nil if it is not set up, and Lacks are the audiences that it has no key for.
+	Notifier Notifier
+	Lacks    []Audience
+	// Note, if set, is printed at start-up.
+	Note   string
+	Checks []Check
+	// Callback and Listen, where set, take what people do there. Callback checks its own signatures.
+	Callback http.Handler
+	Listen   func(context.Context) error
+}
+
+// Reaches reports whether it can send to a destination.
+func (i Integration) Reaches(to Destination) bool {
+	return i.Medium == to.Medium && i.Notifier != nil && !slices.Contains(i.Lacks, to.Audience)
+}
+
+// Check is a line of `hookgov doctor`. With no Run, it says Detail, and is off if it has a Mend.
+type Check struct {
+	Name, Detail, Mend string
+	Run                func(context.Context) (detail string, err error)
+}

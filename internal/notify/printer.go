@@ -1,7 +1,7 @@
 package notify
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -10,67 +10,52 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Printer is the Chat and the Pager of an installation with no credentials.
+// Printer takes the messages and pages that no integration reaches.
 type Printer struct {
 	Out   io.Writer
 	mutex sync.Mutex
 }
 
-// Post prints the message.
-func (p *Printer) Post(_ context.Context, post Post) (MessageRef, error) {
-	where := post.Channel
-	if post.Thread != (MessageRef{}) {
-		where = post.Thread.Channel + ", in the thread"
-	}
-	if post.Title == "" {
-		post.Title = fmt.Sprintf("Incident %d", post.Incident)
-	}
-	return MessageRef{Channel: post.Channel, Timestamp: post.Key}, p.print("Slack "+where, post.Title, post.Fields, post.Paragraphs, post.Links)
-}
-
-// Update prints nothing: it would repeat the alert for each change of a count.
-func (p *Printer) Update(context.Context, MessageRef, Message) error { return nil }
-
-// OpenChannel returns the name, for Post to print.
-func (p *Printer) OpenChannel(_ context.Context, name string) (string, error) { return "#" + name, nil }
-
-// Invite prints who would be invited.
-func (p *Printer) Invite(_ context.Context, channel string, people []string) error {
-	return p.print("Slack "+channel, "Invite "+strings.Join(people, ", "), nil, nil, nil)
-}
-
-// Trigger prints the page.
-func (p *Printer) Trigger(_ context.Context, audience Audience, page Page) error {
-	return p.print("PagerDuty "+string(audience), page.Summary, nil, nil, nil)
-}
-
-// Acknowledge prints that it was.
-func (p *Printer) Acknowledge(_ context.Context, audience Audience, incident webhook.IncidentID) error {
-	return p.print("PagerDuty "+string(audience), fmt.Sprintf("Incident %d: page acknowledged", incident), nil, nil, nil)
-}
-
-// Resolve prints that it was.
-func (p *Printer) Resolve(_ context.Context, audience Audience, incident webhook.IncidentID) error {
-	return p.print("PagerDuty "+string(audience), fmt.Sprintf("Incident %d: page resolved", incident), nil, nil, nil)
-}
-
-func (p *Printer) print(where, title string, fields []Field, paragraphs []string, links []Link) error {
+// Print shows a notification that would have gone through the named service.
+func (p *Printer) Print(service string, n Notification) (MessageRef, error) {
+	where, title := cmp.Or(n.To.Channel, string(n.To.Audience)), cmp.Or(n.Title, fmt.Sprintf("Incident %d", n.Incident))
 	var lines []string
-	for _, field := range fields {
-		lines = append(lines, field.Label+": "+strings.ReplaceAll(field.Value, "\n", ", "))
+	switch n.Kind {
+	case RefreshAlert, Annotate: // they would repeat the alert for each change of a count
+		return MessageRef{}, nil
+	case AcknowledgePage:
+		title += ": page acknowledged"
+	case ResolvePage:
+		title += ": page resolved"
+	case TriggerPage:
+	default:
+		lines = n.lines()
 	}
-	for _, paragraph := range paragraphs {
-		lines = append(lines, strings.Split(paragraph, "\n")...)
+	if n.Thread != (MessageRef{}) {
+		where = n.Thread.Channel + ", in the thread"
 	}
-	for _, link := range links {
-		lines = append(lines, link.Label+": "+link.URL)
-	}
-	text := fmt.Sprintf("[%s] %s\n", where, webhook.Printable(title))
+	text := fmt.Sprintf("[%s %s] %s\n", service, where, webhook.Printable(title))
 	for _, line := range lines {
 		text += "    " + webhook.Printable(line) + "\n"
+	}
+	if len(n.Invite) > 0 {
+		text += fmt.Sprintf("[%s %s] Invite %s\n", service, where, webhook.Printable(strings.Join(n.Invite, ", ")))
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	_, err := io.WriteString(p.Out, text)
-	return err
+	return MessageRef{Channel: n.To.Channel, Timestamp: n.Key}, err
+}
+
+func (m Message) lines() (lines []string) {
+	for _, field := range m.Fields {
+		lines = append(lines, field.Label+": "+strings.ReplaceAll(field.Value, "\n", ", "))
+	}
+	for _, paragraph := range m.Paragraphs {
+		lines = append(lines, strings.Split(paragraph, "\n")...)
+	}
+	for _, link := range m.Links {
+		lines = append(lines, link.Label+": "+link.URL)
+	}
+	return lines
 }

@@ -12,13 +12,14 @@ import (
 func TestPrinterKeepsThreadsAndEscapesText(t *testing.T) {
 	var out strings.Builder
 	printer := &notify.Printer{Out: &out}
-	alert, err := printer.Post(t.Context(), notify.Post{Channel: "#alerts", Key: "1", Message: notify.Message{
+	alert, err := printer.Print("Slack", notify.Notification{To: notify.Destination{Channel: "#alerts"}, Key: "1", Message: notify.Message{
 		Title: "Down\x1b[2J", Fields: []notify.Field{{Label: "Hit", Value: "3"}},
 	}})
 	require.NoError(t, err)
-	_, err = printer.Post(t.Context(), notify.Post{Thread: alert, Message: notify.Message{Incident: 7, Paragraphs: []string{"one\n[two]"}}})
+	_, err = printer.Print("Slack", notify.Notification{Thread: alert, Message: notify.Message{Incident: 7, Paragraphs: []string{"one\n[two]"}}})
 	require.NoError(t, err)
-	require.NoError(t, printer.Resolve(t.Context(), notify.Lead, 7))
+	_, err = printer.Print("PagerDuty", notify.Notification{Kind: notify.ResolvePage, To: notify.Destination{Audience: notify.Lead}, Message: notify.Message{Incident: 7}})
+	require.NoError(t, err)
 	require.Equal(t, `[Slack #alerts] Down\x1b[2J
     Hit: 3
 [Slack #alerts, in the thread] Incident 7

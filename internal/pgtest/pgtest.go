@@ -4,7 +4,6 @@ package pgtest
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -18,6 +17,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/test/rig"
 )
 
 // supervise runs its arguments until its standard input closes, as the kernel
@@ -55,7 +56,7 @@ func newServer(tb testing.TB) *Server {
 	// Not tb.TempDir, whose parent the postgres user cannot enter.
 	dir, err := os.MkdirTemp("", "pgtest-")
 	require.NoError(tb, err)
-	s := &Server{dir: dir, port: freePort(tb), owner: findOwner(tb), bin: findBinaries(tb)}
+	s := &Server{dir: dir, port: rig.FreePort(tb), owner: findOwner(tb), bin: findBinaries(tb)}
 	tb.Cleanup(func() {
 		s.Stop(tb)
 		require.NoError(tb, os.RemoveAll(dir))
@@ -183,12 +184,4 @@ func findOwner(tb testing.TB) *syscall.Credential {
 	_, err = fmt.Sscan(account.Uid+" "+account.Gid, &owner.Uid, &owner.Gid)
 	require.NoError(tb, err)
 	return &owner
-}
-
-func freePort(tb testing.TB) int {
-	tb.Helper()
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(tb, err)
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().(*net.TCPAddr).Port
 }

@@ -16,6 +16,15 @@ type Document struct {
 	Endpoints []webhook.Endpoint `json:"endpoints"`
 }
 
+// ByName returns its endpoints.
+func (d Document) ByName() map[string]webhook.Endpoint {
+	named := make(map[string]webhook.Endpoint, len(d.Endpoints))
+	for _, endpoint := range d.Endpoints {
+		named[endpoint.Name] = endpoint
+	}
+	return named
+}
+
 // Policy is all of a policy file but its endpoints.
 type Policy struct {
 	Retry      Retry                      `json:"retry"`
@@ -143,10 +152,28 @@ const (
 	MaxOverallTimeout = 5 * time.Minute
 )
 
-// Budget is how many attempts a delivery gets in each round.
-func (p Policy) Budget(endpoint webhook.Endpoint, priority webhook.Priority) int {
-	if attempts, overridden := endpoint.Attempts[priority]; overridden {
-		return attempts
-	}
-	return p.Priorities[priority].Attempts
+// Rules govern one endpoint: the policy, with the endpoint's own settings laid over it.
+type Rules struct {
+	Retry Retry
+	// Priorities is indexed by priority.
+	Priorities [webhook.Low + 1]Class
+	Timeouts   Timeouts
+	Circuit    Circuit
+	Escalation Escalation
 }
+
+// For returns an endpoint's rules. It is the only reader of the policy's own figures, which the
+// linter enforces. The zero endpoint stands for what has none, such as a storm.
+func (p Policy) For(endpoint webhook.Endpoint) Rules {
+	rules := Rules{Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation}
+	for _, priority := range webhook.Priorities {
+		rules.Priorities[priority] = p.Priorities[priority]
+		if attempts, overridden := endpoint.Attempts[priority]; overridden {
+			rules.Priorities[priority].Attempts = attempts
+		}
+	}
+	return rules
+}
+
+// Budget is how many attempts a delivery gets in each round.
+func (r Rules) Budget(priority webhook.Priority) int { return r.Priorities[priority].Attempts }

@@ -69,7 +69,7 @@ func TestPriorities(t *testing.T) {
 		webhook.Low:      {24 * time.Hour, 7},
 	} {
 		assert.Equal(t, want.deadline, rules.Priorities[priority].Deadline)
-		assert.Equal(t, want.budget, rules.Budget(raised, priority))
+		assert.Equal(t, want.budget, rules.For(raised).Budget(priority))
 	}
-	assert.Equal(t, 1, rules.Budget(webhook.Endpoint{}, webhook.Low))
+	assert.Equal(t, 1, rules.For(webhook.Endpoint{}).Budget(webhook.Low))
 }

@@ -34,10 +34,16 @@ type watchdog struct {
 	mu    sync.Mutex
 	timer *time.Timer
 	phase phase
-	// due is when, counted from the start, the time-out of this kind runs out.
+	// due is when, counted from the start, the time-out that is running runs out.
 	due     time.Duration
-	kind    webhook.Kind
+	running timeout
 	expired bool
+}
+
+type timeout struct {
+	kind   webhook.Kind
+	name   string
+	length time.Duration
 }
 
 func startWatchdog(ctx context.Context, timeouts policy.Timeouts) (context.Context, *watchdog) {
@@ -60,20 +66,15 @@ func (w *watchdog) enter(next phase) {
 	if w.expired || next == waiting && w.phase != writing {
 		return
 	}
-	kind, limit := webhook.OverallTimeout, w.timeouts.Overall
-	switch next {
-	case connecting:
-		kind, limit = webhook.ConnectTimeout, w.timeouts.Connect
-	case waiting:
-		kind, limit = webhook.FirstByteTimeout, w.timeouts.FirstByte
-	case reading:
-		kind, limit = webhook.ReadTimeout, w.timeouts.Read
-	case writing: // has no time-out of its own
-	}
-	elapsed := time.Since(w.started)
-	w.phase, w.kind, w.due = next, kind, elapsed+limit
-	if w.due >= w.timeouts.Overall {
-		w.kind, w.due = webhook.OverallTimeout, w.timeouts.Overall
+	overall, elapsed := timeout{webhook.OverallTimeout, "overall", w.timeouts.Overall}, time.Since(w.started)
+	w.phase, w.running = next, [...]timeout{
+		connecting: {webhook.ConnectTimeout, "connect", w.timeouts.Connect},
+		writing:    overall,
+		waiting:    {webhook.FirstByteTimeout, "first-byte", w.timeouts.FirstByte},
+		reading:    {webhook.ReadTimeout, "read", w.timeouts.Read},
+	}[next]
+	if w.due = elapsed + w.running.length; w.due >= overall.length {
+		w.running, w.due = overall, overall.length
 	}
 	w.timer.Reset(w.due - elapsed)
 }
@@ -85,22 +86,13 @@ func (w *watchdog) expire() {
 		return // the phase ended just as its timer fired
 	}
 	w.expired = true
-	name, limit := "overall", w.timeouts.Overall
-	switch w.kind {
-	case webhook.ConnectTimeout:
-		name, limit = "connect", w.timeouts.Connect
-	case webhook.FirstByteTimeout:
-		name, limit = "first-byte", w.timeouts.FirstByte
-	case webhook.ReadTimeout:
-		name, limit = "read", w.timeouts.Read
-	}
 	doing := [...]string{
 		connecting: "connecting (DNS, TCP and TLS)",
 		writing:    "writing the request",
 		waiting:    "waiting for an answer",
 		reading:    "reading the response",
 	}
-	w.cancel(fail(w.kind, "the %s time-out of %s ran out while %s", name, webhook.FormatDuration(limit), doing[w.phase]))
+	w.cancel(fail(w.running.kind, "the %s time-out of %s ran out while %s", w.running.name, webhook.FormatDuration(w.running.length), doing[w.phase]))
 }
 
 // overslept reports whether the time-out passed while this process was not

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -45,12 +44,15 @@ func (p *process) ready(ctx context.Context) error {
 func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	all := []struct {
+	type named struct {
 		name string
 		run  func(context.Context) *hookgovv1.Check
-	}{
-		{"store", p.checkStore}, {"temporal", p.checkTemporal}, {"slack", p.checkSlack},
-		{"slack buttons", p.checkButtons}, {"pagerduty", p.checkPagerDuty}, {"grafana", p.checkGrafana},
+	}
+	all := []named{{"store", p.checkStore}, {"temporal", p.checkTemporal}}
+	for _, integration := range p.announcer.Integrations {
+		for _, check := range integration.Checks {
+			all = append(all, named{check.Name, func(ctx context.Context) *hookgovv1.Check { return checkIntegration(ctx, check) }})
+		}
 	}
 	results := make([]*hookgovv1.Check, len(all))
 	var running sync.WaitGroup
@@ -83,10 +85,6 @@ func verdict(detail string, err error, mend string) *hookgovv1.Check {
 		detail, mend = refusal.Cause, refusal.Mend
 	}
 	return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_FAILED, Detail: detail, Mend: mend}
-}
-
-func off(detail, mend string) *hookgovv1.Check {
-	return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_OFF, Detail: detail, Mend: mend}
 }
 
 func (p *process) checkStore(ctx context.Context) *hookgovv1.Check {
@@ -126,50 +124,13 @@ func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
 	return verdict(detail, err, "start one with: hookgov serve --role worker")
 }
 
-func (p *process) checkSlack(ctx context.Context) *hookgovv1.Check {
-	if p.integrations.slack == nil {
-		return off("no token, so alerts are printed", "set HOOKGOV_SLACK_TOKEN")
-	}
-	rules, err := p.store.Policy(ctx)
-	if err != nil {
-		return verdict("", err, "mend the store, which names the channel")
-	}
-	for {
-		detail, err := p.integrations.slack.Check(ctx, rules.Escalation.AlertChannel)
-		throttle, throttled := errors.AsType[*notify.Throttle](err)
-		if !throttled {
-			return verdict(detail, err, "check that this host can reach Slack")
-		}
-		select {
-		case <-ctx.Done():
-			return verdict("", err, "run hookgov doctor again; the search for the channel goes on from where it stopped")
-		case <-time.After(throttle.RetryAfter):
-		}
-	}
-}
-
-func (p *process) checkButtons(context.Context) *hookgovv1.Check {
+func checkIntegration(ctx context.Context, check notify.Check) *hookgovv1.Check {
 	switch {
-	case p.SlackAppToken != "":
-		return verdict("set up for Socket Mode; try one in: hookgov drill", nil, "")
-	case p.SlackSigningSecret != "":
-		return verdict("set up for "+p.links.Public+"/callbacks/slack; try one in: hookgov drill", nil, "")
+	case check.Run != nil:
+		detail, err := check.Run(ctx)
+		return verdict(detail, err, check.Mend)
+	case check.Mend != "":
+		return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_OFF, Detail: check.Detail, Mend: check.Mend}
 	}
-	return off("presses cannot reach hookgov", "set HOOKGOV_SLACK_SIGNING_SECRET or HOOKGOV_SLACK_APP_TOKEN")
-}
-
-// checkPagerDuty cannot try a key, since that would page someone.
-func (p *process) checkPagerDuty(context.Context) *hookgovv1.Check {
-	if unpaged := p.integrations.unpaged; len(unpaged) > 0 {
-		return off("no key for "+strings.Join(unpaged, ", ")+", so those pages are printed", "set HOOKGOV_PAGERDUTY_<AUDIENCE>_KEY, then try them with: hookgov drill")
-	}
-	return verdict("every audience has a key; only a page can try one: hookgov drill", nil, "")
-}
-
-func (p *process) checkGrafana(ctx context.Context) *hookgovv1.Check {
-	if p.integrations.grafana == nil {
-		return off("no URL, so links open the built-in page", "set HOOKGOV_GRAFANA_URL")
-	}
-	detail, err := p.integrations.grafana.Check(ctx)
-	return verdict(detail, err, "check HOOKGOV_GRAFANA_URL, and that this host can reach it")
+	return verdict(check.Detail, nil, "")
 }

@@ -25,9 +25,11 @@ const (
 
 func (p *process) openStore(ctx context.Context) error {
 	if p.DatabaseURL == "" || p.TemporalAddress == "" {
-		if err := p.holdDataDir(); err != nil {
+		unlock, err := lockDataDir(p.DataDir, "is in use by another hookgov; stop that one, or give this one its own --data-dir")
+		if err != nil {
 			return err
 		}
+		p.closers = append(p.closers, unlock)
 	}
 	key, source := p.EncryptionKey, "--encryption-key"
 	made := false
@@ -60,21 +62,18 @@ func (p *process) openStore(ctx context.Context) error {
 	return nil
 }
 
-// holdDataDir takes a lock that the kernel releases however the process ends.
-func (p *process) holdDataDir() error {
-	if err := os.MkdirAll(p.DataDir, 0o700); err != nil {
-		return fmt.Errorf("make the data folder (choose another with --data-dir): %w", err)
+// lockDataDir takes a lock that the kernel releases however the process ends.
+func lockDataDir(dir, ifHeld string) (unlock func(), err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the data folder (choose another with --data-dir): %w", err)
 	}
-	lock := flock.New(filepath.Join(p.DataDir, lockFile))
-	held, err := lock.TryLock()
-	if err != nil {
-		return fmt.Errorf("lock the data folder (choose another with --data-dir): %w", err)
+	lock := flock.New(filepath.Join(dir, lockFile))
+	if held, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("lock the data folder (choose another with --data-dir): %w", err)
+	} else if !held {
+		return nil, fmt.Errorf("the data folder %s %s", dir, ifHeld)
 	}
-	if !held {
-		return fmt.Errorf("the data folder %s is in use by another hookgov; stop that one, or give this one its own --data-dir", p.DataDir)
-	}
-	p.closers = append(p.closers, func() { _ = lock.Unlock() })
-	return nil
+	return func() { _ = lock.Unlock() }, nil
 }
 
 func readOrMakeKey(path string) (key webhook.Secret, made bool, err error) {

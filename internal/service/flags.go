@@ -7,10 +7,10 @@ import (
 	"log/slog"
 	"net/netip"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 type role string
@@ -34,6 +34,7 @@ type Serve struct {
 	Listen          string         `env:"HOOKGOV_LISTEN" default:"127.0.0.1:7400" help:"The address for gRPC, JSON, /metrics and the health page. Beyond loopback, it needs tokens."`
 	TemporalPort    int            `env:"HOOKGOV_TEMPORAL_PORT" default:"7233" help:"The embedded Temporal server's port."`
 	UIPort          int            `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"The embedded Temporal web UI's port; 0 for no UI."`
+	NoBatching      bool           `env:"HOOKGOV_NO_BATCHING" help:"Give each of the embedded Temporal server's writes its own commit, as its stock SQLite plugin does. It is slower."`
 	AllowOwnNetwork []netip.Prefix `env:"HOOKGOV_ALLOW_OWN_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in, unless a tenant's token set their URL. Repeatable."`
 	AllowNetwork    []netip.Prefix `env:"HOOKGOV_ALLOW_NETWORK" placeholder:"CIDR" help:"Such a range that tenants may aim their endpoints at too. Repeatable."`
 	EgressProxy     webhook.Secret `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
@@ -54,18 +55,7 @@ type Serve struct {
 	TemporalAddress string         `group:"Scale-out" env:"HOOKGOV_TEMPORAL_ADDRESS" placeholder:"HOST:PORT" help:"Use this Temporal cluster, configured by the TEMPORAL_* variables."`
 	TemporalUIURL   string         `group:"Scale-out" name:"temporal-ui-url" env:"HOOKGOV_TEMPORAL_UI_URL" placeholder:"URL" help:"Where people reach the Temporal web UI, for links."`
 
-	SlackToken             webhook.Secret   `group:"Integrations" env:"HOOKGOV_SLACK_TOKEN" placeholder:"TOKEN" help:"The Slack app's bot token."`
-	SlackSigningSecret     webhook.Secret   `group:"Integrations" env:"HOOKGOV_SLACK_SIGNING_SECRET" placeholder:"SECRET" help:"Verifies button presses at /callbacks/slack."`
-	SlackAppToken          webhook.Secret   `group:"Integrations" env:"HOOKGOV_SLACK_APP_TOKEN" placeholder:"TOKEN" help:"Takes button presses over Socket Mode."`
-	SlackAPIURL            string           `group:"Integrations" name:"slack-api-url" env:"HOOKGOV_SLACK_API_URL" placeholder:"URL" help:"In place of Slack's own."`
-	PagerDutyOnCallKey     webhook.Secret   `group:"Integrations" name:"pagerduty-oncall-key" env:"HOOKGOV_PAGERDUTY_ONCALL_KEY" placeholder:"KEY" help:"Paged at Tier 2."`
-	PagerDutyLeadKey       webhook.Secret   `group:"Integrations" name:"pagerduty-lead-key" env:"HOOKGOV_PAGERDUTY_LEAD_KEY" placeholder:"KEY" help:"Paged at Tier 3."`
-	PagerDutyCTOKey        webhook.Secret   `group:"Integrations" name:"pagerduty-cto-key" env:"HOOKGOV_PAGERDUTY_CTO_KEY" placeholder:"KEY" help:"Paged at Tier 3, if a critical delivery is hit."`
-	PagerDutyInfraKey      webhook.Secret   `group:"Integrations" name:"pagerduty-infra-key" env:"HOOKGOV_PAGERDUTY_INFRA_KEY" placeholder:"KEY" help:"Paged on a hand-over."`
-	PagerDutyWebhookSecret []webhook.Secret `group:"Integrations" name:"pagerduty-webhook-secret" env:"HOOKGOV_PAGERDUTY_WEBHOOK_SECRET" placeholder:"SECRET" help:"Verifies v3 webhooks at /callbacks/pagerduty. Repeatable."`
-	PagerDutyEventsURL     string           `group:"Integrations" name:"pagerduty-events-url" env:"HOOKGOV_PAGERDUTY_EVENTS_URL" placeholder:"URL" help:"In place of PagerDuty's US host."`
-	GrafanaURL             string           `group:"Integrations" env:"HOOKGOV_GRAFANA_URL" placeholder:"URL" help:"Where the webhook-health dashboard is. Without it, links open the built-in page."`
-	GrafanaToken           webhook.Secret   `group:"Integrations" env:"HOOKGOV_GRAFANA_TOKEN" placeholder:"TOKEN" help:"Annotates incidents on the dashboard."`
+	Vendors vendors `embed:"" group:"Integrations"`
 }
 
 // Help is the command's detailed help.
@@ -89,40 +79,18 @@ func (s *Serve) check() error {
 		return fmt.Errorf("--operator-token is too short; give at least %d random characters, as from: openssl rand -hex 16", minTokenLength)
 	case (s.TLSCert == "") != (s.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together; give both")
-	case s.GrafanaToken != "" && s.GrafanaURL == "":
-		return errors.New("--grafana-token is of no use without --grafana-url; give that too")
 	}
-	_, proxyErr := s.proxy()
-	return errors.Join(proxyErr,
-		checkBaseURL("public-url", &s.PublicURL), checkBaseURL("temporal-ui-url", &s.TemporalUIURL),
-		checkBaseURL("grafana-url", &s.GrafanaURL), checkBaseURL("slack-api-url", &s.SlackAPIURL),
-		checkBaseURL("pagerduty-events-url", &s.PagerDutyEventsURL))
-}
-
-// checkBaseURL keeps credentials out too, since these URLs go into alerts and errors.
-func checkBaseURL(flag string, base *string) error {
-	if *base == "" {
-		return nil
+	_, err := s.proxy()
+	for _, vendor := range s.Vendors.all() {
+		err = errors.Join(err, vendor.Check())
 	}
-	if parsed := parseWebURL(*base); parsed == nil || parsed.User != nil || parsed.RawQuery != "" {
-		return fmt.Errorf("--%s is not a base URL; write it as https://host[/path], with no credentials or query", flag)
-	}
-	*base = strings.TrimRight(*base, "/")
-	return nil
+	return errors.Join(err, weburl.CheckBase("public-url", &s.PublicURL), weburl.CheckBase("temporal-ui-url", &s.TemporalUIURL))
 }
 
 func (s *Serve) proxy() (*url.URL, error) {
-	proxy := parseWebURL(s.EgressProxy.Reveal())
+	proxy := weburl.ParseHTTP(s.EgressProxy.Reveal())
 	if proxy == nil && s.EgressProxy != "" {
 		return nil, errors.New("--egress-proxy is not a proxy's URL; write it as http://[user:password@]host:port")
 	}
 	return proxy, nil
-}
-
-func parseWebURL(text string) *url.URL {
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil
-	}
-	return parsed
 }

@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hookgov/hookgov/escalation/pagerduty"
-	"github.com/hookgov/hookgov/escalation/slack"
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/healthpage"
 )
@@ -87,9 +85,7 @@ func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 	api := apiserver.New(apiserver.Options{
 		Store: p.store, Links: p.links, Sender: p.sender, Log: p.log, OperatorToken: p.OperatorToken, OpenNetworks: p.AllowNetwork,
 		Metrics: p.metrics.Handler(), HealthPage: healthpage.New(p.store, p.links, p.log),
-		SlackCallback:     slack.NewCallbackHandler(p.SlackSigningSecret, p.store.Installation(), p.store.Express(), p.log),
-		PagerDutyCallback: pagerduty.NewCallbackHandler(p.PagerDutyWebhookSecret, p.store.Installation(), p.store.Express(), p.log),
-		Ready:             p.ready, Checks: p.checks, ProbesOnly: p.Role == workerRole, Stopping: ctx.Done(),
+		Integrations: p.announcer.Integrations, Ready: p.ready, Checks: p.checks, ProbesOnly: p.Role == workerRole, Running: ctx,
 	})
 	probes := http.NewServeMux()
 	probes.Handle("GET /metrics", p.metrics.Handler())

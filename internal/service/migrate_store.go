@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -37,15 +35,11 @@ func (m *MigrateStore) Run(ctx context.Context) error {
 	if m.DatabaseURL == "" { // the driver would fall back on a default database
 		return errors.New("--database-url is empty; write it as postgres://user:password@host:5432/database")
 	}
-	lock := flock.New(filepath.Join(m.DataDir, lockFile))
-	held, err := lock.TryLock()
+	unlock, err := lockDataDir(m.DataDir, "is in use; stop hookgov first, or what it accepts from now on would be left behind")
 	if err != nil {
-		return fmt.Errorf("lock the data folder: %w", err)
+		return err
 	}
-	if !held {
-		return fmt.Errorf("the data folder %s is in use; stop hookgov first, or what it accepts from now on would be left behind", m.DataDir)
-	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 	rows, err := store.CopyToPostgres(ctx, source, m.DatabaseURL)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -67,10 +68,8 @@ func (t *temporalLink) registerAttributes(ctx context.Context) error {
 		return fmt.Errorf("%w; registering them failed: %w", missing, err)
 	}
 	for t.attributesUsable(ctx) != nil { // Temporal caches a namespace for some seconds
-		select {
-		case <-ctx.Done():
+		if !periodic.Sleep(ctx, 500*time.Millisecond) {
 			return missing
-		case <-time.After(500 * time.Millisecond):
 		}
 	}
 	return nil

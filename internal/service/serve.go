@@ -16,6 +16,7 @@ import (
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
@@ -35,10 +36,9 @@ type process struct {
 	sender  *sender.Sender
 	links   links.Links
 
-	listeners    listeners
-	temporal     temporalLink
-	integrations integrations
-	announcer    *escalation.Announcer
+	listeners listeners
+	temporal  temporalLink
+	announcer *escalation.Announcer
 
 	// notes follow the addresses at start-up.
 	notes []string
@@ -51,7 +51,7 @@ func (s *Serve) Run(ctx context.Context) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	p := &process{Serve: s, log: s.logger()}
+	p := &process{Serve: s, log: s.logger(s.LogLevel)}
 	defer func() {
 		for _, closer := range slices.Backward(p.closers) {
 			closer()
@@ -67,8 +67,8 @@ func (s *Serve) Run(ctx context.Context) error {
 	return p.run(ctx)
 }
 
-func (s *Serve) logger() *slog.Logger {
-	options := &slog.HandlerOptions{Level: s.LogLevel}
+func (s *Serve) logger(level slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level}
 	if s.LogFormat == "json" {
 		return slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}
@@ -104,7 +104,7 @@ func (p *process) open(ctx context.Context) error {
 		return err
 	}
 	p.links = links.Links{
-		Public: cmp.Or(p.PublicURL, p.listeners.url), Grafana: p.GrafanaURL,
+		Public: cmp.Or(p.PublicURL, p.listeners.url), Grafana: p.Vendors.Grafana.URL,
 		TemporalUI: cmp.Or(p.TemporalUIURL, p.temporal.uiURL), Namespace: p.temporal.namespace,
 	}
 	proxy, err := p.proxy()
@@ -190,8 +190,10 @@ func (p *process) run(parent context.Context) error {
 	if p.Role != apiRole {
 		parts.Go(func() { p.work(ctx, fail) })
 	}
-	if p.Role != workerRole && p.SlackAppToken != "" {
-		parts.Go(func() { p.listenToSlack(ctx) })
+	for _, integration := range p.announcer.Integrations {
+		if p.Role != workerRole && integration.Listen != nil {
+			parts.Go(func() { p.listenTo(ctx, integration) })
+		}
 	}
 	select {
 	case <-ctx.Done():
@@ -208,7 +210,7 @@ func (p *process) run(parent context.Context) error {
 
 func (p *process) sweep(ctx context.Context) {
 	failing := false
-	every(ctx, sweepInterval, func() {
+	periodic.Run(ctx, sweepInterval, func() {
 		sweepCtx, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		err := p.store.Sweep(sweepCtx)
@@ -219,17 +221,4 @@ func (p *process) sweep(ctx context.Context) {
 		}
 		failing = err != nil
 	})
-}
-
-// every calls fn now, and then at each interval until ctx ends.
-func every(ctx context.Context, interval time.Duration, fn func()) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		fn()
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-		}
-	}
 }

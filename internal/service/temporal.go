@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/embedded"
 	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/starter"
@@ -60,7 +61,7 @@ func (p *process) openTemporal(ctx context.Context, retention time.Duration) (er
 	} else {
 		server, err := embedded.Start(ctx, embedded.Options{
 			Dir: p.DataDir, Port: p.TemporalPort, UIPort: p.UIPort, Namespace: options.Namespace,
-			Retention: max(retention, webhook.Day), SearchAttributes: labels.SearchAttributes(), Logger: p.log,
+			Retention: max(retention, webhook.Day), SearchAttributes: labels.SearchAttributes(), Logger: p.log, Unbatched: p.NoBatching,
 		})
 		if err != nil {
 			return err
@@ -74,7 +75,7 @@ func (p *process) openTemporal(ctx context.Context, retention time.Duration) (er
 	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(starter.Backpressure()))
 
-	options.Logger = temporallog.NewStructuredLogger(slog.New(warningsOnly{p.log.Handler()}))
+	options.Logger = temporallog.NewStructuredLogger(p.logger(max(p.LogLevel, slog.LevelWarn))) // none of its account of routine events
 	if options.MetricsHandler, err = p.metrics.ForTemporal(); err != nil {
 		return err
 	}
@@ -106,17 +107,6 @@ func (p *process) trace(ctx context.Context, options *client.Options) error {
 	return err
 }
 
-// warningsOnly drops the SDK's account of routine events.
-type warningsOnly struct{ slog.Handler }
-
-func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
-}
-
-func (h warningsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return warningsOnly{h.Handler.WithAttrs(attrs)}
-}
-
 // describeNamespace is also the health check, since it needs Temporal's database.
 // It returns how long the namespace keeps closed workflows.
 func (t *temporalLink) describeNamespace(ctx context.Context) (time.Duration, error) {
@@ -133,7 +123,7 @@ func (t *temporalLink) describeNamespace(ctx context.Context) (time.Duration, er
 }
 
 func (p *process) watchTemporal(ctx context.Context) {
-	every(ctx, temporalCheckInterval, func() {
+	periodic.Run(ctx, temporalCheckInterval, func() {
 		_, err := p.temporal.describeNamespace(ctx)
 		previous := p.temporal.lastCheck.Swap(&err)
 		switch wasDown := previous != nil && *previous != nil; {

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/starter"
 	"github.com/hookgov/hookgov/workers"
 )
@@ -15,6 +16,7 @@ import (
 // work runs the worker and the starter, from when Temporal is fit for them until ctx ends.
 func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
 	deliveries, abort := activities.NewDeliveries(p.store, p.sender)
+	deliveries.Runner.Log = p.log
 	all := workers.Activities{
 		Deliveries:  deliveries,
 		Escalations: &activities.Escalations{Store: p.store.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
@@ -26,7 +28,7 @@ func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
 	var lastComplaint string
 	starting, started := context.WithCancel(ctx)
 	defer started()
-	every(starting, time.Second, func() {
+	periodic.Run(starting, time.Second, func() {
 		err := p.prepareNamespace(ctx)
 		if err == nil {
 			running, err = workers.Start(p.temporal.client, all, p.DrainTimeout, func(err error) { fail(fmt.Errorf("the worker stopped: %w", err)) })

@@ -132,8 +132,8 @@ func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
 	}
 
 	var receipt Receipt
-	deadline := at.Add(in.rules.Priorities[event.Priority].Deadline)
 	for i, endpoint := range endpoints {
+		deadline := at.Add(in.rules.For(webhook.Endpoint{Name: endpoint, Tenant: event.Tenant}).Priorities[event.Priority].Deadline)
 		in.deliveries = append(in.deliveries, []any{ids[i], ids[0], endpoint, event.Tenant, event.Name, event.Priority, at, deadline, at, at})
 		receipt.Deliveries = append(receipt.Deliveries, Accepted{webhook.DeliveryID(ids[i]), endpoint, webhook.Pending})
 	}

@@ -38,8 +38,8 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 			}
 			return err
 		}
-		// PagerDuty retries for days, and may speak of a page from before the reopening.
-		if action.Via == notify.ViaPagerDuty && !action.At.IsZero() && action.At.Before(i.ReopenedAt) {
+		// A pager retries for days, and may speak of a page from before the reopening.
+		if action.Page != "" && !action.At.IsZero() && action.At.Before(i.ReopenedAt) {
 			outcome = "Ignored: it predates the reopening."
 			return nil
 		}
@@ -48,7 +48,7 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 		switch {
 		case errors.As(err, &refusal):
 			// An API caller reads the error. The others would see nothing happen.
-			if action.Via != notify.ViaAPI && (wasOpen || action.Via == notify.ViaSlack) {
+			if pressed := action.Via != notify.ViaTemporal && action.Page == ""; action.Via != notify.ViaAPI && (wasOpen || pressed) {
 				i.Record(action, refusedPrefix(action)+refusal.Message+".", i.now)
 			}
 			if action.Verb == notify.Resolve { // its page is closed there all the same
@@ -122,8 +122,7 @@ func (i incidentScope) perform(action notify.Action) (string, webhook.Redelivery
 	case notify.Acknowledge:
 		return i.Acknowledge(action), 0, i.noteSeen()
 	case notify.Snooze:
-		rules, err := i.livePolicy()
-		return i.Snooze(rules.Escalation, action.For, i.now), 0, cmp.Or(err, i.noteSeen())
+		return i.Snooze(action.For, i.now), 0, i.noteSeen()
 	case notify.Escalate:
 		return i.Escalate(i.now), 0, nil
 	case notify.HandOver:
@@ -150,7 +149,7 @@ func (i incidentScope) retire(action notify.Action) (string, error) {
 		return "Resolved by hand.", nil
 	}
 	i.endpoint.PauseReason, i.endpoint.PausedBy = "retired by "+auditName(action)+" as dead for good", tenancy.Retirement
-	i.endpoint.excusedUntil = i.now
+	i.endpoint.ExcusedUntil = i.now
 	return fmt.Sprintf("Retired %s: it is paused, and raises no incident until: hookgov endpoint resume %[1]s", i.Endpoint), nil
 }
 

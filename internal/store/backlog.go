@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -113,9 +115,9 @@ func (s *Store) refreshBacklog(ctx context.Context) error {
 }
 
 // refreshBacklogIfLimited spares a worker the count unless readmit will need it.
-func (s *Store) refreshBacklogIfLimited(ctx context.Context, of []deliveryRow) error {
+func (s *Store) refreshBacklogIfLimited(ctx context.Context, of []delivery.State) error {
 	rules, err := s.Policy(ctx)
-	if err != nil || !slices.ContainsFunc(of, func(d deliveryRow) bool { return rules.TenantLimits.Of(d.Tenant).MaxBacklog != 0 }) {
+	if err != nil || !slices.ContainsFunc(of, func(d delivery.State) bool { return rules.TenantLimits.Of(d.Tenant).MaxBacklog != 0 }) {
 		return err
 	}
 	return s.refreshBacklog(ctx)
@@ -128,18 +130,13 @@ func (t *tx) countBacklog() error {
 	g.mutex.Unlock()
 
 	counted := tenancy.Backlog{Held: map[string]int{}}
-	if err := t.get(`SELECT tenant, count(*) FROM deliveries ` + t.dialect.indexedBy("deliveries_undelivered") + `WHERE ` + pending + ` GROUP BY tenant`).
-		each(func(scan func(...any) error) error {
-			var tenant string
-			var count int
-			err := scan(&tenant, &count)
-			counted.Held[tenant] = count
-			return err
-		}); err != nil {
-		return err
-	}
-	if err := t.get(`SELECT coalesce((SELECT min(tenant) FROM endpoints WHERE NOT removed) <> (SELECT max(tenant) FROM endpoints WHERE NOT removed), FALSE)`).
-		scan(&counted.Shared); err != nil {
+	var tenant string
+	var count int
+	if err := cmp.Or(
+		t.get(`SELECT tenant, count(*) FROM deliveries `+t.dialect.indexedBy("deliveries_undelivered")+`WHERE `+pending+` GROUP BY tenant`).
+			forEach(func() { counted.Held[tenant] = count }, &tenant, &count),
+		t.get(`SELECT coalesce((SELECT min(tenant) FROM endpoints WHERE NOT removed) <> (SELECT max(tenant) FROM endpoints WHERE NOT removed), FALSE)`).scan(&counted.Shared),
+	); err != nil {
 		return err
 	}
 
@@ -174,14 +171,8 @@ func (s *Store) Backlog(ctx context.Context, endpoint string) ([]Backlog, error)
 			WHERE endpoint NOT IN (SELECT name FROM endpoints WHERE excused_until <> 0)
 				OR round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint)), 0)
 		FROM deliveries ` + s.dialect.indexedBy("deliveries_undelivered") + `WHERE ` + pending + ` AND ($1 = '' OR endpoint = $1) GROUP BY priority`
-	return backlog, s.read(ctx).get(query, endpoint).each(func(scan func(...any) error) error {
-		var entry Backlog
-		if err := scan(&entry.Priority, &entry.Pending, &entry.OldestSince); err != nil {
-			return err
-		}
-		backlog[entry.Priority-webhook.Critical] = entry
-		return nil
-	})
+	var entry Backlog
+	return backlog, s.read(ctx).get(query, endpoint).forEach(func() { backlog[entry.Priority-webhook.Critical] = entry }, &entry.Priority, &entry.Pending, &entry.OldestSince)
 }
 
 // OverduePriorities returns those that have a pending delivery past its own deadline, at one endpoint or, given none, at any.

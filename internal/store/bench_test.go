@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -153,7 +153,7 @@ func (w *world) workOnce() {
 	require.True(w, must(w.store().Renew(w.Context(), ticket)))
 	w.record(ticket, 200)
 	w.attempt(runs[1], 500)
-	w.pass(store.LeaseTerm + 20*time.Second)
+	w.pass(delivery.LeaseTerm + 20*time.Second)
 	w.sweep()
 	w.attempt(runs[1], 200)
 	must(w.store().Release(w.Context(), operator, "dead"))

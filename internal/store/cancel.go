@@ -9,16 +9,17 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // CancelRun ends a round whose workflow was canceled or terminated in Temporal,
 // and returns how the round stands.
 func (s *Store) CancelRun(ctx context.Context, run webhook.Run, reason string) (progress webhook.Progress, err error) {
-	err = s.withRun(ctx, run, func(e *lockedEndpoint, d *deliveryRow) (err error) {
+	err = s.withRun(ctx, run, func(e *lockedEndpoint, d *delivery.State) (err error) {
 		if d.Round == run.Round && d.Status == webhook.Pending {
-			d.hasWorkflow = false // there is none left to tell
-			if err := e.endUnasked(d, ending{status: webhook.Canceled, reason: reason}); err != nil {
+			d.HasWorkflow = false // there is none left to tell
+			if err := e.impose(d, delivery.Cancel(reason)); err != nil {
 				return err
 			}
 			if err := e.audit(webhook.TemporalUser.Name, "canceled delivery %s", d.ID); err != nil {
@@ -37,11 +38,11 @@ func (s *Store) Cancel(ctx context.Context, by webhook.Caller, id webhook.Delive
 	if err != nil {
 		return err
 	}
-	return s.withRun(ctx, found.run(), func(e *lockedEndpoint, d *deliveryRow) error {
+	return s.withRun(ctx, found.Run(), func(e *lockedEndpoint, d *delivery.State) error {
 		if d.Status != webhook.Pending {
 			return webhook.Reject(webhook.NotNow, "id", "delivery %s is %s; only a pending one can be canceled", id, d.Status)
 		}
-		if err := e.endUnasked(d, ending{status: webhook.Canceled, reason: "canceled by " + by.Name}); err != nil {
+		if err := e.impose(d, delivery.Cancel("canceled by "+by.Name)); err != nil {
 			return err
 		}
 		return e.audit(by.Name, "canceled delivery %s", id)
@@ -64,12 +65,12 @@ func (s *Store) CancelMatching(ctx context.Context, by webhook.Caller, filter we
 	matching := s.dialect.indexFor(filter) + where.String()
 	for more := !dryRun; more && canceled < cancelsPerCall; {
 		var batch atomic.Int64
-		more, err = s.sweepOnce(ctx, func(e *lockedEndpoint, d *deliveryRow) error {
+		more, err = s.sweepOnce(ctx, func(e *lockedEndpoint, d *delivery.State) error {
 			if d.Status != webhook.Pending {
 				return nil
 			}
 			e.then(func() { batch.Add(1) })
-			return e.endUnasked(d, ending{status: webhook.Canceled, reason: "canceled by " + by.Name})
+			return e.impose(d, delivery.Cancel("canceled by "+by.Name))
 		}, matching+` ORDER BY id`, slices.Clone(where.args)...)
 		if canceled += int(batch.Load()); err != nil {
 			break
@@ -94,5 +95,5 @@ func (s *Store) LiveRun(ctx context.Context, id webhook.DeliveryID) (run webhook
 	if err != nil || len(found) == 0 {
 		return run, false, err
 	}
-	return found[0].run(), true, nil
+	return found[0].Run(), true, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -84,7 +85,7 @@ var circuitCases = cases{
 		runs := w.send(2, "a", webhook.Low)
 		w.pass(time.Minute)
 		w.ticket(runs[0])
-		w.pass(store.LeaseTerm)
+		w.pass(delivery.LeaseTerm)
 		w.sweep()
 		require.Equal(w, []webhook.Kind{webhook.Interrupted}, w.kinds(runs[0]))
 		w.ticket(w.claim(10)[0])
@@ -106,7 +107,7 @@ var circuitCases = cases{
 		must(w.store().ForceOpen(w.Context(), operator, "a"))
 		w.record(early, 200)
 		w.pass(time.Hour)
-		require.Equal(w, breaker.Open, must(w.store().Circuits(w.Context(), "", "", 10))[0].State(w.now()))
+		require.Equal(w, breaker.Open, must(w.store().Circuits(w.Context(), "", "", 10))[0].Circuit.State(w.now()))
 		require.Empty(w, w.incidents())
 		must(w.store().Release(w.Context(), operator, "a"))
 		require.Equal(w, breaker.HalfOpen, w.circuit("a"))

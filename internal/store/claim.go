@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -63,7 +64,7 @@ func (t *tx) claimShares(shares []tenancy.Share) (taken [][]Claim, err error) {
 	taken = make([][]Claim, len(shares))
 	for i := 0; err == nil && i < len(shares); i++ {
 		err = t.withEndpoint(shares[i].Endpoint, func(e *lockedEndpoint) (err error) {
-			if !e.serves(shares[i].Tenant) {
+			if !e.Serves(shares[i].Tenant) {
 				return e.endQueued(shares[i].Queue)
 			}
 			taken[i], err = e.claim(shares[i].Priority, shares[i].Count)
@@ -78,7 +79,7 @@ func (e *lockedEndpoint) claim(priority webhook.Priority, limit int) ([]Claim, e
 	if err != nil {
 		return nil, err
 	}
-	if limit = min(limit, e.room(busy)); limit <= 0 {
+	if limit = min(limit, e.Room(busy, e.now)); limit <= 0 {
 		return nil, nil
 	}
 	if e.Circuit.State(e.now) == breaker.HalfOpen {
@@ -97,26 +98,6 @@ func (e *lockedEndpoint) claim(priority webhook.Priority, limit int) ([]Claim, e
 		func(c *Claim) []any {
 			return []any{&c.ID, &c.Round, &c.Endpoint, &c.Event, &c.Priority, &c.HasWorkflow, &c.TraceParent, &c.TraceState}
 		})
-}
-
-// room is how many more deliveries the gate would admit soon.
-func (e *lockedEndpoint) room(busy load) int {
-	room := e.MaxInFlight
-	switch state := e.Circuit.State(e.now); {
-	case e.PauseReason != "", state == breaker.Open:
-		return 0
-	case state == breaker.HalfOpen:
-		room = 1
-	}
-	room -= busy.starting + busy.sending
-	if e.RateLimit > 0 {
-		ahead := e.now.Add(rateLookahead).Sub(e.nextSlot())
-		if ahead < 0 {
-			return 0
-		}
-		room = min(room, 1+int(ahead/slotLength(e.RateLimit))-busy.starting)
-	}
-	return room
 }
 
 // longestWaiting returns the priority whose head has waited longest, or zero if
@@ -141,24 +122,24 @@ func (e *lockedEndpoint) endQueued(queue tenancy.Queue) error {
 	batch, err := e.deliveries(`WHERE stage = 'queued' AND priority = $1 AND tenant = $2 AND endpoint = $3 ORDER BY turn_at LIMIT 100`,
 		queue.Priority, queue.Tenant, e.Name)
 	for i := 0; err == nil && i < len(batch); i++ {
-		err = e.endUnasked(&batch[i], e.orphaning())
+		err = e.impose(&batch[i], e.Orphaned())
 	}
 	return err
 }
 
 // Unclaim puts back a delivery whose workflow could not be started or woken.
 func (s *Store) Unclaim(ctx context.Context, run webhook.Run) error {
-	return s.withRun(ctx, run, func(e *lockedEndpoint, d *deliveryRow) error {
-		if d.stage != starting {
+	return s.withRun(ctx, run, func(e *lockedEndpoint, d *delivery.State) error {
+		if d.Stage != delivery.Starting {
 			return nil
 		}
-		return e.requeue(d)
+		return e.carryOut(d, delivery.Verdict{Next: delivery.Queued})
 	})
 }
 
 // withRun locks a delivery's endpoint, and then reads the delivery.
-func (s *Store) withRun(ctx context.Context, run webhook.Run, fn func(*lockedEndpoint, *deliveryRow) error) error {
-	return s.inLane(ctx, run.Endpoint, func(e *lockedEndpoint) error {
+func (s *Store) withRun(ctx context.Context, run webhook.Run, fn func(*lockedEndpoint, *delivery.State) error) error {
+	return s.shareEndpoint(ctx, run.Endpoint, func(e *lockedEndpoint) error {
 		d, err := e.delivery(run.ID)
 		if err != nil {
 			return err

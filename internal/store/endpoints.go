@@ -2,12 +2,10 @@ package store
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -45,14 +43,14 @@ func (s *Store) Endpoints(ctx context.Context, tenant, after string, limit int) 
 // EndpointCircuit is an endpoint's state without its settings.
 type EndpointCircuit struct {
 	Endpoint string
-	EndpointState
+	delivery.EndpointState
 }
 
 // Circuits is Endpoints, without the cost of opening their secrets.
 func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) ([]EndpointCircuit, error) {
 	page, args := endpointPage(tenant, after, limit)
 	return all(s.read(ctx).get(`SELECT `+stateColumns+`, name FROM endpoints `+page, args...),
-		func(c *EndpointCircuit) []any { return append(c.columns(), &c.Endpoint) })
+		func(c *EndpointCircuit) []any { return append(stateFields(&c.EndpointState), &c.Endpoint) })
 }
 
 // CreateEndpoint adds one that belongs to the API. named are the settings that the caller gave.
@@ -118,9 +116,7 @@ func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, 
 		if err := e.requireAPIOwner(); err != nil {
 			return err
 		}
-		spec := e.Endpoint.Endpoint
-		// A change made in place must not reach what the diff compares it with.
-		spec.Events, spec.Headers, spec.Attempts = slices.Clone(spec.Events), maps.Clone(spec.Headers), maps.Clone(spec.Attempts)
+		spec := e.Clone() // a change made in place must not reach what the diff compares it with
 		if err := change(&spec, e.now); err != nil {
 			return err
 		}
@@ -168,6 +164,3 @@ func (s *Store) DeleteEndpoint(ctx context.Context, by webhook.Caller, name stri
 	})
 	return err
 }
-
-// State is the circuit's at a time.
-func (c EndpointCircuit) State(now time.Time) breaker.State { return c.Circuit.State(now) }

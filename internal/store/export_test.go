@@ -18,3 +18,13 @@ func (s *Store) ReadText(ctx context.Context, query string) (text string, err er
 	err = s.read(ctx).get(query).scan(&text)
 	return text, err
 }
+
+// Room is what the gate's own rule says of an endpoint now.
+func (s *Store) Room(ctx context.Context, name string) (room int, err error) {
+	err = s.shareEndpoint(ctx, name, func(e *lockedEndpoint) error {
+		busy, err := e.load(name)
+		room = e.Room(busy, e.now)
+		return err
+	})
+	return room, err
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
@@ -26,15 +27,18 @@ func (s *Store) Facts(ctx context.Context, id webhook.IncidentID) (incident.Fact
 	return facts, t.catchUp(facts.Grouped...)
 }
 
+// History is Facts and Timeline.
+func (s *Store) History(ctx context.Context, id webhook.IncidentID) (incident.Facts, []incident.Entry, error) {
+	facts, err := s.Facts(ctx, id)
+	timeline, timelineErr := s.Timeline(ctx, id)
+	return facts, timeline, cmp.Or(err, timelineErr)
+}
+
 // Brief gathers what is known about an incident. Of a storm's members it reads
 // only the most pressing.
 func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts incident.Facts, err error) {
 	t := s.read(ctx)
-	rules, err := t.livePolicy()
-	if err != nil {
-		return facts, err
-	}
-	facts = incident.Facts{Now: t.now, Rules: rules.Escalation}
+	facts.Now = t.now
 	if facts.Incident, err = t.incident(id); err != nil {
 		return facts, err
 	}
@@ -58,22 +62,18 @@ func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts inciden
 		return facts, err
 	}
 	since, until := facts.Subject.TroubleSince, cmp.Or(subject.ResolvedAt, t.now.Add(time.Second))
-	if facts.Failures, err = all(t.get(selectAttempts+`WHERE kind <> 'success' AND kind <> 'interrupted' AND endpoint = $1
+	var failuresErr, changesErr error
+	facts.Failures, failuresErr = all(t.get(selectAttempts+`WHERE kind <> 'success' AND kind <> 'interrupted' AND endpoint = $1
 		AND started_at >= $2 AND started_at <= $3 ORDER BY started_at DESC`+limitTo(incident.SampledFailures),
-		subject.Endpoint, since, until), attemptColumns); err != nil {
-		return facts, err
-	}
-	if facts.Changes, err = all(t.get(`SELECT at, author, revision, diff FROM changes
+		subject.Endpoint, since, until), attemptColumns)
+	facts.Changes, changesErr = all(t.get(`SELECT at, author, revision, diff FROM changes
 		WHERE endpoint IN ($1, '') AND at >= $2 AND at <= $3 ORDER BY at DESC, endpoint DESC LIMIT 20`,
 		subject.Endpoint, since.Add(-incident.ChangeWindow), until),
-		func(c *incident.Change) []any { return []any{&c.At, &c.Author, &c.Revision, &c.Diff} }); err != nil {
-		return facts, err
+		func(c *incident.Change) []any { return []any{&c.At, &c.Author, &c.Revision, &c.Diff} })
+	if facts.Spread, err = t.spread(subject, since, facts.Rules.StormWindow); err == nil && len(facts.Failures) == 0 {
+		err = t.get(`SELECT count(*) FROM deliveries WHERE ` + pending).scan(&facts.Backlog)
 	}
-	if facts.Spread, err = t.spread(subject, since, rules.Escalation.StormWindow); err != nil || len(facts.Failures) > 0 {
-		return facts, err
-	}
-	err = t.get(`SELECT count(*) FROM deliveries WHERE ` + pending).scan(&facts.Backlog)
-	return facts, err
+	return facts, cmp.Or(failuresErr, changesErr, err)
 }
 
 // spread looks at the other endpoints: as they are now or, for a subject that has
@@ -115,7 +115,7 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 		Circuit: endpoint.Circuit.State(t.now), Forced: endpoint.Circuit.Forced,
 		PauseReason: endpoint.PauseReason, Removed: endpoint.Removed,
 		Symptom:      of.Symptom,
-		AtLimit:      busy.sending*10 >= endpoint.MaxInFlight*8 || endpoint.nextSlotAt.After(t.now),
+		AtLimit:      busy.Sending*10 >= endpoint.MaxInFlight*8 || endpoint.NextSlotAt.After(t.now),
 		TroubleSince: cmp.Or(of.FailingSince, of.OpenedAt), LastSuccessAt: endpoint.LastSuccessAt,
 	}
 	if !of.Open() {
@@ -124,6 +124,6 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 	var retrying bool
 	err = t.get(`SELECT count(*), EXISTS (SELECT 1 FROM deliveries WHERE `+backingOffFor+`) FROM deliveries WHERE `+queuedFor,
 		endpoint.Name, endpoint.Tenant).scan(&subject.Queued, &retrying)
-	subject.Silent = of.Open() && endpoint.LastSuccessAt.Before(of.LastTroubleAt) && subject.Queued == 0 && busy == load{} && !retrying
+	subject.Silent = of.Open() && endpoint.LastSuccessAt.Before(of.LastTroubleAt) && subject.Queued == 0 && busy == delivery.Load{} && !retrying
 	return subject, err
 }

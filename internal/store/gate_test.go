@@ -1,11 +1,13 @@
 package store_test
 
 import (
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -37,6 +39,40 @@ func (w *world) rush(runs []webhook.Run) (given []*store.Ticket) {
 }
 
 var gateCases = cases{
+	"the search for ready queues passes over no endpoint that has room": func(w *world) {
+		random := rand.New(rand.NewPCG(1, 2))
+		specs := []webhook.Endpoint{endpoint("a", capped(1)), endpoint("b", capped(3)), endpoint("c", func(e *webhook.Endpoint) { e.RateLimit = 2 })}
+		w.deploy(specs...)
+		var underWay []*store.Ticket
+		for step := range 100 {
+			name := specs[random.IntN(len(specs))].Name
+			switch random.IntN(8) {
+			case 0:
+				must(w.store().Pause(w.Context(), operator, name, ""))
+			case 1:
+				must(w.store().ForceOpen(w.Context(), operator, name))
+			case 2, 3:
+				must(w.store().Resume(w.Context(), operator, name))
+				must(w.store().Release(w.Context(), operator, name))
+			case 4, 5:
+				for _, ticket := range underWay {
+					w.record(ticket, []int{200, 503}[random.IntN(2)])
+				}
+				underWay = nil
+			default:
+				w.pass(time.Duration(random.IntN(700)) * time.Millisecond)
+			}
+			for _, spec := range specs {
+				w.send(4, spec.Name, webhook.Low) // as many as any has room for
+			}
+			claimed := w.claim(100)
+			for _, spec := range specs {
+				require.Zero(w, must(w.store().Room(w.Context(), spec.Name)), "%s at step %d", spec.Name, step)
+			}
+			underWay = append(underWay, w.rush(claimed)...)
+		}
+		require.Greater(w, w.heard["attempted"], 20)
+	},
 	"claims by priority, then by age": func(w *world) {
 		w.deploy(endpoint("a"))
 		low, critical := w.send(2, "a", webhook.Low), w.send(1, "a", webhook.Critical)
@@ -132,7 +168,7 @@ var gateCases = cases{
 		run := w.send(1, "a", webhook.Low)[0]
 		ticket := w.ticket(run)
 		for range 3 {
-			w.pass(store.LeaseTerm - time.Second)
+			w.pass(delivery.LeaseTerm - time.Second)
 			w.sweep()
 			require.Equal(w, webhook.HeldByRequest, w.hold(run))
 			require.True(w, must(w.store().Renew(w.Context(), ticket)))
@@ -142,7 +178,7 @@ var gateCases = cases{
 		w.deploy(endpoint("a"))
 		run := w.send(1, "a", webhook.Low)[0]
 		first := w.ticket(run)
-		w.pass(store.LeaseTerm)
+		w.pass(delivery.LeaseTerm)
 		second := w.ticket(run)
 		require.False(w, must(w.store().Renew(w.Context(), first)))
 		require.Equal(w, webhook.HeldByRequest, w.record(first, 500).Hold)
@@ -154,7 +190,7 @@ var gateCases = cases{
 		run := w.send(1, "a", webhook.Low)[0]
 		ticket := w.ticket(run)
 		must(w.store().Pause(w.Context(), operator, "a", ""))
-		w.pass(store.LeaseTerm)
+		w.pass(delivery.LeaseTerm)
 		require.Equal(w, webhook.HeldByPause, w.hold(run))
 		require.Equal(w, webhook.Delivered, w.record(ticket, 200).Status)
 		require.Equal(w, []webhook.Kind{webhook.Success}, w.kinds(run))

@@ -267,7 +267,7 @@ func (w *world) act(id webhook.IncidentID, verb notify.Verb) error {
 }
 
 // escalate does what an escalation workflow would do now, and returns the notices that it sent.
-func (w *world) escalate(name string) (sent []incident.Notice) {
+func (w *world) escalate(name string) (sent []notify.Notice) {
 	for range 1000 {
 		view := w.view(name)
 		switch {

@@ -18,7 +18,7 @@ type lockedIncident struct {
 	*incident.Incident
 	stored  string
 	trialAt int64
-	course  course
+	timing  timing
 	news    news
 }
 
@@ -30,20 +30,31 @@ type news struct {
 
 func newsOf(i *incident.Incident) news { return news{i.Counts, i.Cause, i.Owner} }
 
-// course is the part of an incident that its workflow must hear of at once.
-type course struct {
+// timing is what an incident's timers depend on, so its workflow must hear of a change at once.
+type timing struct {
 	open, quiet, critical bool
 	tier, maxTier         webhook.Tier
 	storm                 webhook.IncidentID
 	clockStart, stepAt    int64
 }
 
-func courseOf(i *incident.Incident, stepAt int64) course {
-	return course{i.Open(), !i.QuietSince.IsZero(), i.Critical > 0, i.Tier, i.MaxTier, i.Storm, i.ClockStart.UnixMicro(), stepAt}
+func timingOf(i *incident.Incident, stepAt int64) timing {
+	return timing{i.Open(), !i.QuietSince.IsZero(), i.Critical > 0, i.Tier, i.MaxTier, i.Storm, i.ClockStart.UnixMicro(), stepAt}
 }
 
 func (t *tx) incidents(where string, args ...any) ([]*incident.Incident, error) {
-	return all(t.get(`SELECT state FROM incidents `+where, args...), func(i **incident.Incident) []any { return []any{jsonOf(i)} })
+	found, err := all(t.get(`SELECT state FROM incidents `+where, args...), func(i **incident.Incident) []any { return []any{jsonOf(i)} })
+	for n := 0; err == nil && n < len(found); n++ {
+		err = t.govern(found[n])
+	}
+	return found, err
+}
+
+// govern gives an incident its rules, by what it has kept of its endpoint.
+func (t *tx) govern(i *incident.Incident) error {
+	rules, err := t.rulesFor(webhook.Endpoint{Name: i.Endpoint, Tenant: i.Tenant})
+	i.Rules = rules.Escalation
+	return err
 }
 
 func (t *tx) incident(id webhook.IncidentID) (*incident.Incident, error) {
@@ -54,13 +65,14 @@ func (t *tx) incident(id webhook.IncidentID) (*incident.Incident, error) {
 func (t *tx) lockIncidents(where string, args ...any) ([]*lockedIncident, error) {
 	locked, err := all(t.get(`SELECT state, step_at, trial_at FROM incidents `+where+t.dialect.forUpdate, args...), func(i **lockedIncident) []any {
 		*i = &lockedIncident{}
-		return []any{&(*i).stored, &(*i).course.stepAt, &(*i).trialAt}
+		return []any{&(*i).stored, &(*i).timing.stepAt, &(*i).trialAt}
 	})
 	for _, i := range locked {
 		if err := json.Unmarshal([]byte(i.stored), &i.Incident); err != nil {
 			return nil, fmt.Errorf("read an incident: %w", err)
 		}
-		i.course, i.news = courseOf(i.Incident, i.course.stepAt), newsOf(i.Incident)
+		i.timing, i.news = timingOf(i.Incident, i.timing.stepAt), newsOf(i.Incident)
+		err = cmp.Or(err, t.govern(i.Incident))
 	}
 	return locked, err
 }
@@ -121,10 +133,6 @@ func (s *Store) withIncident(ctx context.Context, id webhook.IncidentID, fn func
 
 // saveIncident writes an incident with its timeline, its notices and its wakeup.
 func (t *tx) saveIncident(i *lockedIncident) error {
-	rules, err := t.livePolicy()
-	if err != nil {
-		return err
-	}
 	entries, notices := i.TakeEffects()
 	state, err := json.Marshal(i.Incident)
 	if err != nil {
@@ -132,11 +140,11 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 	}
 	var stepAt int64
 	if i.Storm == 0 {
-		stepAt = micros(webhook.Earliest(i.ResolvesAt(rules.Escalation), i.NextStepAt(rules.Escalation)))
+		stepAt = micros(webhook.Earliest(i.ResolvesAt(), i.NextStepAt()))
 	}
-	nextTrial, _ := i.NextTrial(rules.Escalation)
+	nextTrial, _ := i.NextTrial()
 	trialAt := micros(nextTrial)
-	if string(state) != i.stored || stepAt != i.course.stepAt || trialAt != i.trialAt {
+	if string(state) != i.stored || stepAt != i.timing.stepAt || trialAt != i.trialAt {
 		if err := t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state,
 				hit, critical, failed, max_tier, clock_start, quiet_since, joined_at, tenant, host, symptom, step_at, trial_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
@@ -162,19 +170,19 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 			return err
 		}
 	}
-	if left := i.course.storm; left != 0 && left != i.Storm {
+	if left := i.timing.storm; left != 0 && left != i.Storm {
 		t.wake(EscalationWorkflow, incident.StormName(left), 0)
 	}
-	urgent := len(notices) > 0 || courseOf(i.Incident, stepAt) != i.course
+	urgent := len(notices) > 0 || timingOf(i.Incident, stepAt) != i.timing
 	if urgent || newsOf(i.Incident) != i.news { // one more failed probe is neither
 		t.wakeEscalation(i.Incident, urgent)
 	}
-	i.stored, i.trialAt, i.course, i.news = string(state), trialAt, courseOf(i.Incident, stepAt), newsOf(i.Incident)
+	i.stored, i.trialAt, i.timing, i.news = string(state), trialAt, timingOf(i.Incident, stepAt), newsOf(i.Incident)
 	return nil
 }
 
 // wakeEscalation has the workflow that speaks for an incident read the store again.
-// Mere counts wait, and longer as the incident ages, which keeps Slack's edits and
+// Mere counts wait, and longer as the incident ages, which keeps the alert's edits and
 // the history few. So does a member's news: what moves a storm's pages forward
 // is written to the storm itself.
 func (t *tx) wakeEscalation(i *incident.Incident, urgent bool) {
@@ -268,7 +276,7 @@ func (s *Store) StartDrill(ctx context.Context, by webhook.Caller, step time.Dur
 			return nil, err
 		}
 		drill := incident.NewDrill(id, by.Name, step, maxTier, critical, t.now)
-		if err := t.saveIncident(&lockedIncident{Incident: drill}); err != nil {
+		if err := cmp.Or(t.govern(drill), t.saveIncident(&lockedIncident{Incident: drill})); err != nil {
 			return nil, err
 		}
 		return drill, t.audit(by.Name, "started drill %d", id)

@@ -17,7 +17,7 @@ var incidentCases = cases{
 		w.settle(5, "a", 500)
 		held := w.send(1, "a", webhook.Low)
 		require.Equal(w, []string{"escalation/a"}, w.woken())
-		require.Equal(w, []incident.Notice{{Kind: incident.PostAlert}, {Kind: incident.Annotate}}, w.escalate("a"))
+		require.Equal(w, []notify.Notice{{Kind: notify.PostAlert}, {Kind: notify.Annotate}}, w.escalate("a"))
 		w.pass(5*time.Minute - time.Second)
 		require.Empty(w, w.escalate("a"))
 		w.pass(time.Second)
@@ -200,11 +200,11 @@ var incidentCases = cases{
 			require.Equal(w, want, must(firstTried, err))
 		}
 		require.NoError(w, w.store().FinishNotice(w.Context(), alert, incident.Sent{
-			Alert: notify.MessageRef{Channel: "C1", Timestamp: "1"}, Shown: w.incident(1).Appearance(document().Escalation),
+			Alert: notify.MessageRef{Channel: "C1", Timestamp: "1"}, Shown: w.incident(1).Appearance(),
 		}))
-		require.Equal(w, []incident.Notice{{Kind: incident.Annotate}}, w.escalate("a"))
+		require.Equal(w, []notify.Notice{{Kind: notify.Annotate}}, w.escalate("a"))
 		w.settle(3, "a", 400)
-		require.Equal(w, []incident.Notice{{Kind: incident.RefreshAlert}}, w.escalate("a"))
+		require.Equal(w, []notify.Notice{{Kind: notify.RefreshAlert}}, w.escalate("a"))
 	},
 	"one incident at a time may open the channel": func(w *world) {
 		require.True(w, must(w.store().ClaimChannel(w.Context(), "c", 1)))

@@ -1,76 +1,54 @@
 package store
 
 import (
-	"time"
+	"cmp"
 
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Endpoint is an endpoint with its state. A removed one keeps only its name and tenant.
-type Endpoint struct {
-	webhook.Endpoint
-	EndpointState
-	Owner   webhook.Owner
-	Removed bool
-	// URLBy last set its URL.
-	URLBy    tenancy.Author
-	ceilings tenancy.Ceilings
-}
-
-// EndpointState is what deliveries and operators change.
-type EndpointState struct {
-	Circuit breaker.Circuit
-	// PauseReason is empty unless it is paused.
-	PauseReason string
-	// PausedBy and forcedBy count only while it is paused, or its circuit is forced.
-	PausedBy, forcedBy tenancy.Author
-	LastSuccessAt      time.Time
-	// Incident is the open one, or zero.
-	Incident webhook.IncidentID
-
-	failingSince time.Time
-	nextSlotAt   time.Time
-	// excusedUntil is when its own tenant last held its deliveries back.
-	excusedUntil time.Time
-}
+// Endpoint is one as the store has it.
+type Endpoint = delivery.Endpoint
 
 const stateColumns = `failures, probe_at, probe_successes, forced, generation, pause_reason,
 	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until`
 
-func (s *EndpointState) columns() []any {
+func stateFields(s *delivery.EndpointState) []any {
 	return []any{
 		&s.Circuit.Failures, &s.Circuit.ProbeAt, &s.Circuit.Successes, &s.Circuit.Forced, &s.Circuit.Generation,
-		&s.PauseReason, &s.LastSuccessAt, &s.Incident, &s.failingSince, &s.nextSlotAt, &s.PausedBy, &s.forcedBy, &s.excusedUntil,
+		&s.PauseReason, &s.LastSuccessAt, &s.Incident, &s.FailingSince, &s.NextSlotAt, &s.PausedBy, &s.ForcedBy, &s.ExcusedUntil,
 	}
 }
 
 // endpoints reads rows, removed ones too. The live revision comes along, since
-// whoever reads an endpoint needs the policy next.
+// an endpoint's rules are needed next.
 func (t *tx) endpoints(where string, args ...any) ([]Endpoint, error) {
-	var endpoints []Endpoint
+	type row struct {
+		Endpoint
+		sealed   []byte
+		ceilings *tenancy.Ceilings
+	}
 	revision := int64(-1)
-	err := t.get(`SELECT `+stateColumns+`, owner, removed, url_by, ceilings, spec, (SELECT revision FROM installation) FROM endpoints `+where, args...).
-		each(func(scan func(...any) error) (err error) {
-			var endpoint Endpoint
-			var sealed []byte
-			var ceilings *tenancy.Ceilings
-			if err := scan(append(endpoint.columns(), &endpoint.Owner, &endpoint.Removed, &endpoint.URLBy, jsonOf(&ceilings), &sealed, &revision)...); err != nil {
-				return err
-			}
-			if err = t.sealer.openJSON(sealed, &endpoint.Endpoint); ceilings != nil {
-				endpoint.ceilings = *ceilings
-			} else { // store schema 1 did not say who set what
-				endpoint.ceilings = endpoint.ceilings.Pin(tenancy.Unset, endpoint.Endpoint, nil)
-			}
-			endpoints = append(endpoints, endpoint)
-			return err
+	rows, err := all(t.get(`SELECT `+stateColumns+`, owner, removed, url_by, ceilings, spec, (SELECT revision FROM installation) FROM endpoints `+where, args...),
+		func(r *row) []any {
+			return append(stateFields(&r.EndpointState), &r.Owner, &r.Removed, &r.URLBy, jsonOf(&r.ceilings), &r.sealed, &revision)
 		})
 	if cached := t.cachedPolicy.Load(); cached != nil && cached.revision == revision {
 		t.policy = cached
+	}
+	endpoints := make([]Endpoint, len(rows))
+	for i := 0; err == nil && i < len(rows); i++ {
+		e := &endpoints[i]
+		*e = rows[i].Endpoint
+		if err = t.sealer.openJSON(rows[i].sealed, &e.Endpoint); err == nil {
+			e.Rules, err = t.rulesFor(e.Endpoint)
+		}
+		// Store schema 1 did not say who set what.
+		e.Ceilings = *cmp.Or(rows[i].ceilings, new(e.Ceilings.Pin(tenancy.Unset, e.Endpoint, nil)))
 	}
 	return endpoints, err
 }
@@ -80,7 +58,8 @@ func (t *tx) endpoints(where string, args ...any) ([]Endpoint, error) {
 type lockedEndpoint struct {
 	*tx
 	Endpoint
-	rules policy.Policy
+	// live has what is not an endpoint's own: its tenant's limits.
+	live policy.Policy
 
 	// open is the open incident, or nil.
 	open    *lockedIncident
@@ -97,7 +76,7 @@ func (t *tx) withEndpoint(name string, fn func(*lockedEndpoint) error) error {
 		return noSuchEndpoint(name)
 	}
 	e := &lockedEndpoint{tx: t, Endpoint: found[0]}
-	if e.rules, err = t.livePolicy(); err != nil {
+	if e.live, err = t.livePolicy(); err != nil {
 		return err
 	}
 	if e.Incident != 0 {
@@ -128,7 +107,7 @@ func noSuchEndpoint(name string) error {
 	return webhook.Reject(webhook.NotFound, "endpoint", "there is no endpoint %q; see: hookgov endpoint list", webhook.Shorten(name, webhook.MaxEndpointNameBytes))
 }
 
-func (e *lockedEndpoint) save(before EndpointState) error {
+func (e *lockedEndpoint) save(before delivery.EndpointState) error {
 	if e.Circuit.Recovering() {
 		waiting, err := e.waiting()
 		if err != nil {
@@ -148,7 +127,7 @@ func (e *lockedEndpoint) save(before EndpointState) error {
 			generation = $5, pause_reason = $6, last_success_at = $7, incident_id = $8, failing_since = $9,
 			next_slot_at = $10, paused_by = $11, forced_by = $12, excused_until = $13 WHERE name = $14`,
 			e.Circuit.Failures, e.Circuit.ProbeAt, e.Circuit.Successes, e.Circuit.Forced, e.Circuit.Generation,
-			e.PauseReason, e.LastSuccessAt, e.Incident, e.failingSince, e.nextSlotAt, e.PausedBy, e.forcedBy, e.excusedUntil, e.Name); err != nil {
+			e.PauseReason, e.LastSuccessAt, e.Incident, e.FailingSince, e.NextSlotAt, e.PausedBy, e.ForcedBy, e.ExcusedUntil, e.Name); err != nil {
 			return err
 		}
 	}
@@ -174,15 +153,12 @@ func (e *lockedEndpoint) waiting() (bool, error) {
 		return next != 0, err
 	}
 	busy, err := e.load(e.Name)
-	return busy != load{}, err
+	return busy != delivery.Load{}, err
 }
 
-// load counts an endpoint's deliveries that are at or past the starter.
-type load struct{ starting, sending, probing int }
-
-func (t *tx) load(endpoint string) (l load, err error) {
+func (t *tx) load(endpoint string) (l delivery.Load, err error) {
 	err = t.get(`SELECT count(*) FILTER (WHERE stage = 'starting'), count(*) FILTER (WHERE stage = 'sending'),
-		count(*) FILTER (WHERE probing) FROM deliveries WHERE `+busyFor, endpoint).scan(&l.starting, &l.sending, &l.probing)
+		count(*) FILTER (WHERE probing) FROM deliveries WHERE `+busyFor, endpoint).scan(&l.Starting, &l.Sending, &l.Probing)
 	return l, err
 }
 
@@ -204,21 +180,4 @@ func (e *lockedEndpoint) health() (incident.Health, error) {
 		// if it cost no delivery, or a person says so.
 		Retired: e.Removed && (e.Owner == webhook.OwnedByAPI || e.open.Failed == 0),
 	}, err
-}
-
-// serves reports whether the endpoint takes a tenant's deliveries. Each belongs to
-// its tenant for good, whoever has the endpoint's name later.
-func (e *lockedEndpoint) serves(tenant string) bool { return !e.Removed && e.Tenant == tenant }
-
-// orphaning is how the deliveries end that it no longer serves. An edit of the policy
-// file fails them, which raises an incident and lets them be redelivered after a rollback.
-func (e *lockedEndpoint) orphaning() ending {
-	switch {
-	case e.Owner == webhook.OwnedByAPI:
-		return ending{status: webhook.Canceled, reason: "its endpoint was deleted"}
-	case e.Removed:
-		return ending{webhook.Failed, "its endpoint was removed from the policy file", incident.Dropped}
-	default:
-		return ending{webhook.Failed, "the policy file gave its endpoint to another tenant", incident.Dropped}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -87,7 +88,7 @@ func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before we
 	rows, err := s.read(ctx).deliveries(`WHERE id`+s.dialect.among(page)+` ORDER BY id DESC`, where.args...)
 	deliveries := make([]webhook.Delivery, len(rows))
 	for i := range rows {
-		deliveries[i] = rows[i].public()
+		deliveries[i] = rows[i].Public()
 	}
 	return deliveries, err
 }
@@ -100,7 +101,7 @@ func (s *Store) CountDeliveries(ctx context.Context, filter webhook.Filter) (cou
 }
 
 // visibleDelivery answers alike for another tenant's delivery and for none.
-func (t *tx) visibleDelivery(by webhook.Caller, id webhook.DeliveryID) (*deliveryRow, error) {
+func (t *tx) visibleDelivery(by webhook.Caller, id webhook.DeliveryID) (*delivery.State, error) {
 	d, err := t.delivery(id)
 	if err == nil && !by.Sees(d.Tenant) {
 		return nil, noSuchDelivery(id)
@@ -119,7 +120,7 @@ func (s *Store) Delivery(ctx context.Context, by webhook.Caller, id webhook.Deli
 		return webhook.Delivery{}, nil, err
 	}
 	attempts, err := t.attempts(id, MaxAttemptsListed)
-	return d.public(), attempts, err
+	return d.Public(), attempts, err
 }
 
 // Payload returns a delivery's JSON as it is sent.
@@ -129,7 +130,7 @@ func (s *Store) Payload(ctx context.Context, by webhook.Caller, id webhook.Deliv
 	if err != nil {
 		return nil, err
 	}
-	return t.payload(d.eventID)
+	return t.payload(d.EventID)
 }
 
 const selectAttempts = `SELECT round, number, probe, started_at, duration_ns, kind, status_code, detail, response, truncated FROM attempts `

@@ -6,27 +6,28 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
 )
 
 // owedNotices returns the first unsent notice of each lane.
-func (t *tx) owedNotices(endpoint string) (owed []incident.OwedNotice, err error) {
-	err = t.get(`SELECT incident_id, number, notice FROM notices WHERE NOT done AND endpoint = $1 ORDER BY incident_id, number`, endpoint).
-		each(func(scan func(...any) error) error {
-			var id incident.NoticeID
-			var notice incident.Notice
-			err := scan(&id.Incident, &id.Number, jsonOf(&notice))
-			if !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == notice.Lane() }) {
-				owed = append(owed, incident.OwedNotice{ID: id, Lane: notice.Lane(), Label: notice.Label()})
-			}
-			return err
-		})
+func (t *tx) owedNotices(endpoint string, rules policy.Escalation) (owed []incident.OwedNotice, err error) {
+	var id incident.NoticeID
+	var notice notify.Notice
+	err = t.get(`SELECT incident_id, number, notice FROM notices WHERE NOT done AND endpoint = $1 ORDER BY incident_id, number`, endpoint).forEach(func() {
+		if !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == notice.Lane() }) {
+			owed = append(owed, incident.OwedNotice{ID: id, Lane: notice.Lane(), Label: tiers.Label(notice, rules)})
+		}
+		notice = notify.Notice{} // since JSON sets only the fields that it has
+	}, &id.Incident, &id.Number, jsonOf(&notice))
 	return owed, err
 }
 
 // BeginNotice returns a notice that is still owed, and when it was first tried,
 // which is zero on the first try. It returns nil for one that is done, or withdrawn.
-func (s *Store) BeginNotice(ctx context.Context, id incident.NoticeID) (notice *incident.Notice, firstTriedAt time.Time, err error) {
+func (s *Store) BeginNotice(ctx context.Context, id incident.NoticeID) (notice *notify.Notice, firstTriedAt time.Time, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		notice = nil
 		err := t.get(`SELECT notice, first_tried_at FROM notices WHERE incident_id = $1 AND number = $2 AND NOT done`,
@@ -49,10 +50,10 @@ func (s *Store) BeginNotice(ctx context.Context, id incident.NoticeID) (notice *
 	return notice, firstTriedAt, err
 }
 
-func (t *tx) withdrawIfPointless(id incident.NoticeID, notice incident.Notice) (bool, error) {
+func (t *tx) withdrawIfPointless(id incident.NoticeID, notice notify.Notice) (bool, error) {
 	since, err := all(t.get(`SELECT notice FROM notices WHERE incident_id = $1 AND number > $2 AND NOT done`, id.Incident, id.Number),
-		func(n *incident.Notice) []any { return []any{jsonOf(n)} })
-	if err != nil || !slices.ContainsFunc(since, func(n incident.Notice) bool { return n.Withdraws(notice) }) {
+		func(n *notify.Notice) []any { return []any{jsonOf(n)} })
+	if err != nil || !slices.ContainsFunc(since, func(n notify.Notice) bool { return n.Withdraws(notice) }) {
 		return false, err
 	}
 	return true, t.finishNotice(id, incident.Sent{

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -33,7 +34,7 @@ func (t Tally) Attainment() (share float64, decided bool) {
 	return float64(t.Met) / float64(t.Met+t.Breached), true
 }
 
-func (t *Tally) count(d *deliveryRow) {
+func (t *Tally) count(d *delivery.State) {
 	switch d.Status {
 	case webhook.Delivered:
 		latency := d.FinishedAt.Sub(d.AcceptedAt).Milliseconds()
@@ -60,7 +61,7 @@ type tallyKey struct {
 	priority webhook.Priority
 }
 
-func (e *lockedEndpoint) tally(d *deliveryRow) *Tally {
+func (e *lockedEndpoint) tally(d *delivery.State) *Tally {
 	key := tallyKey{d.Tenant, d.Priority}
 	if e.tallies == nil {
 		e.tallies = map[tallyKey]*Tally{}

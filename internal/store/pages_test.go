@@ -36,7 +36,7 @@ func (w *world) refusePages(name string, refused ...notify.Audience) (tried []no
 	for view := w.view(name); len(view.Owed) > 0; view = w.view(name) {
 		notice, _, err := w.store().BeginNotice(w.Context(), view.Owed[0].ID)
 		var sent incident.Sent
-		if must(notice, err).Kind == incident.TriggerPage {
+		if must(notice, err).Kind == notify.TriggerPage {
 			if tried = append(tried, notice.Audience); slices.Contains(refused, notice.Audience) {
 				sent.Unpaged = notice.Audience
 			}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/hookgov/hookgov/internal/budget"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -32,13 +33,15 @@ type loan struct {
 
 // largePayload is one that the gate needs before it can admit a delivery.
 type largePayload struct {
-	deliveryRow
-	size int
+	delivery.State
+	// size is set if the gate has stopped for want of it.
+	size     int
+	borrowed []byte
 }
 
 // borrowPayload waits for room unless the payload is in use already. giveBack may be called more than once.
-func (s *Store) borrowPayload(ctx context.Context, wanted *largePayload) (payload []byte, giveBack func(), err error) {
-	p, event := &s.payloads, wanted.eventID
+func (s *Store) borrowPayload(ctx context.Context, wanted *largePayload) (giveBack func(), err error) {
+	p, event := &s.payloads, wanted.EventID
 	l := p.join(event, nil)
 	if l == nil {
 		// Each delivery waits for itself, since its endpoint may have room where the event's others have none.
@@ -46,7 +49,7 @@ func (s *Store) borrowPayload(ctx context.Context, wanted *largePayload) (payloa
 			Size: wanted.size, Urgent: wanted.Priority == webhook.Critical, Holders: []string{wanted.Endpoint, "tenant:" + wanted.Tenant},
 		})
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		own := &loan{release: release}
 		if l = p.join(event, own); l != own {
@@ -61,7 +64,8 @@ func (s *Store) borrowPayload(ctx context.Context, wanted *largePayload) (payloa
 			giveBack()
 		}
 	}
-	return l.payload, giveBack, err
+	wanted.borrowed = l.payload
+	return giveBack, err
 }
 
 // join adds a borrower to an event's loan or, if it has none, to the one given, which may be nil.

@@ -15,7 +15,7 @@ import (
 func (e *lockedEndpoint) requirePostMortem(of *incident.Incident) error {
 	parent := of.Speaker()
 	created, err := e.execCount(`INSERT INTO postmortems (incident_id, endpoint, breached_at, due_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT DO NOTHING`, cmp.Or(of.Storm, of.ID), parent, e.now, e.now.Add(e.rules.Escalation.PostMortemWithin))
+		ON CONFLICT DO NOTHING`, cmp.Or(of.Storm, of.ID), parent, e.now, e.now.Add(e.Rules.Escalation.PostMortemWithin))
 	if created > 0 {
 		e.wake(EscalationWorkflow, parent, 0)
 	}

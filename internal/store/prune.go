@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -42,7 +43,7 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 		}
 	}
 
-	if err := inBatches("deliveries", func(t *tx, ids []string) error {
+	err = inBatches("deliveries", func(t *tx, ids []string) error {
 		gone, err := column[string](t.execReturning(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
 			AND stage = 'ended' AND finished_at < $2 AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
 		if err != nil || len(gone) == 0 {
@@ -50,27 +51,15 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 		}
 		t.then(func() { deliveries += len(gone) })
 		return t.exec(`DELETE FROM attempts WHERE delivery_id`+t.dialect.in(1), jsonOf(&gone))
-	}); err != nil {
-		return deliveries, err
-	}
-	if err := inBatches("events", func(t *tx, ids []string) error {
+	})
+	// Each of the rest keeps what is still needed, so it can go on if one before it has failed.
+	err = cmp.Or(err, inBatches("events", func(t *tx, ids []string) error {
 		return t.exec(`DELETE FROM events WHERE id`+t.dialect.in(1)+` AND NOT EXISTS (
 			SELECT 1 FROM deliveries d WHERE d.id >= events.id AND d.id <= events.last_delivery AND d.event_id = events.id)`, jsonOf(&ids))
-	}); err != nil {
-		return deliveries, err
-	}
-	if err := inBatches("audit", func(t *tx, ids []string) error {
+	}), inBatches("audit", func(t *tx, ids []string) error {
 		return t.exec(`DELETE FROM audit WHERE id`+t.dialect.in(1), jsonOf(&ids))
-	}); err != nil {
-		return deliveries, err
-	}
-	if err := s.pruneIncidents(ctx, cutoff, progress); err != nil {
-		return deliveries, err
-	}
-	if err := s.pruneByEndpoint(ctx, cutoff, progress); err != nil {
-		return deliveries, err
-	}
-	return deliveries, s.engine.shrink(ctx, progress)
+	}))
+	return deliveries, cmp.Or(err, s.pruneIncidents(ctx, cutoff, progress), s.pruneByEndpoint(ctx, cutoff, progress), s.engine.shrink(ctx, progress))
 }
 
 func (s *Store) pruneIncidents(ctx context.Context, cutoff time.Time, progress func()) error {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -35,7 +36,8 @@ var crowdedTenants = `(SELECT tenant FROM deliveries WHERE ` + stalledBefore + `
 
 const stalledBefore = `stage IN ('starting', 'sending') AND stage = 'sending' AND request_at < `
 
-// readyEndpoints is a tenant's endpoints, from a name on, that are in a line and can take more.
+// readyEndpoints is a tenant's endpoints, from a name on, that are in a line and seem to have room.
+// It only narrows the search: a claim asks Endpoint.Room, under the lock.
 func readyEndpoints(tenant, from string) string {
 	first := func(condition string) string {
 		return `(SELECT endpoint FROM deliveries WHERE stage = 'queued' AND priority = CAST($1 AS INTEGER) AND tenant = ` + tenant + `
@@ -101,7 +103,7 @@ func (t *tx) appendReady(ready []tenancy.Queue, line tenancy.Line, stalls, limit
 	// inTurn reads names from one on, and then those before it.
 	inTurn := func(query, from string, limit int, tenant ...any) ([]string, error) {
 		read := func(from string, limit int) ([]string, error) {
-			return column[string](t.get(query, append([]any{line.Priority, line.Stalled, t.now, t.now.Add(rateLookahead), t.now.Add(-stallAfter), from, limit, stalls}, tenant...)...))
+			return column[string](t.get(query, append([]any{line.Priority, line.Stalled, t.now, t.now.Add(delivery.Lookahead), t.now.Add(-stallAfter), from, limit, stalls}, tenant...)...))
 		}
 		names, err := read(from, limit)
 		if err != nil || len(names) == limit || from == "" {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -137,7 +138,7 @@ func (e *lockedEndpoint) requeueOnRecovery() error {
 		return err
 	}
 	for i := range failed {
-		if err := e.openRound(&failed[i], queued, requeued); err != nil {
+		if err := e.openRound(&failed[i], delivery.Queued, requeued); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -25,32 +27,28 @@ func (s *Store) Review(ctx context.Context, endpoint, runID string) (view incide
 		t.reviewing = endpoint
 		var latest *incident.Incident
 		view, shown = incident.View{}, nil
-		rules, err := t.livePolicy()
-		if err != nil {
-			return err
-		}
 		recent, err := column[webhook.IncidentID](t.get(`SELECT id FROM incidents WHERE endpoint = $1
 			ORDER BY resolved_at = 0 DESC, id DESC`+limitTo(reviewedIncidents), endpoint))
 		if err != nil {
 			return err
 		}
-		owed, err := t.owedNotices(endpoint)
+		owed, err := t.owedNotices(endpoint, policy.Escalation{}) // only for their lanes
 		if err != nil {
 			return err
 		}
-		idle := func(kind incident.NoticeKind) bool {
-			return !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == incident.Notice{Kind: kind}.Lane() })
+		idle := func(kind notify.Kind) bool {
+			return !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == notify.Notice{Kind: kind}.Lane() })
 		}
 		for _, id := range slices.Backward(recent) {
 			if err := t.withIncident(id, func(i incidentScope) (err error) {
 				if runID != "" && i.Storm == 0 && (i.RunID == runID || shown == nil && id == recent[0]) {
 					i.RunID, shown = runID, i.Incident
 				}
-				// Only into an idle lane, so that a Slack outage piles nothing up.
-				if idle(incident.RefreshAlert) {
-					i.Refresh(rules.Escalation)
+				// Only into an idle lane, so that an outage of the chat piles nothing up.
+				if idle(notify.RefreshAlert) {
+					i.Refresh()
 				}
-				if idle(incident.Reply) {
+				if idle(notify.Reply) {
 					_, err = i.listMembers()
 				}
 				latest = i.Incident
@@ -59,18 +57,13 @@ func (s *Store) Review(ctx context.Context, endpoint, runID string) (view incide
 				return err
 			}
 		}
-		if latest != nil {
-			shown = cmp.Or(shown, latest)
-			// A storm's member supersedes nothing, since no news of it would reach this workflow.
-			view = incident.View{Incident: latest.ID, Tier: shown.Tier, Superseded: shown != latest && latest.Storm == 0}
-			if view.Failed, err = t.stillFailed(latest); err != nil {
-				return err
-			}
-			if latest.Storm == 0 {
-				view.Open, view.ResolvesAt, view.NextTierAt = latest.Open(), latest.ResolvesAt(rules.Escalation), latest.NextStepAt(rules.Escalation)
-			}
+		if latest == nil {
+			return t.addWork(&view, endpoint, policy.Escalation{})
 		}
-		return t.addWork(&view, endpoint)
+		shown = cmp.Or(shown, latest)
+		view = incident.ViewOf(latest, shown)
+		view.Failed, err = t.stillFailed(latest)
+		return cmp.Or(err, t.addWork(&view, endpoint, latest.Rules))
 	})
 	return view, shown, err
 }
@@ -87,8 +80,8 @@ func (t *tx) stillFailed(latest *incident.Incident) ([]incident.StillFailed, err
 		func(f *incident.StillFailed) []any { return []any{&f.Incident, &f.Deliveries} })
 }
 
-func (t *tx) addWork(view *incident.View, endpoint string) (err error) {
-	if view.Owed, err = t.owedNotices(endpoint); err != nil {
+func (t *tx) addWork(view *incident.View, endpoint string, rules policy.Escalation) (err error) {
+	if view.Owed, err = t.owedNotices(endpoint, rules); err != nil {
 		return err
 	}
 	if view.Redeliveries, err = column[webhook.RedeliveryID](t.get(
@@ -105,11 +98,10 @@ func (t *tx) addWork(view *incident.View, endpoint string) (err error) {
 func (s *Store) StartTier(ctx context.Context, id webhook.IncidentID, tier webhook.Tier, due time.Time) error {
 	return s.withIncident(ctx, id, func(i incidentScope) error {
 		i.reviewing = i.Endpoint
-		rules, err := i.livePolicy()
-		if err == nil && i.Storm == 0 && i.Tier+1 == tier {
-			i.TakeStep(rules.Escalation, webhook.Later(due, i.now), i.now)
+		if i.Storm == 0 && i.Tier+1 == tier {
+			i.TakeStep(webhook.Later(due, i.now), i.now)
 		}
-		return err
+		return nil
 	})
 }
 
@@ -122,9 +114,8 @@ func (s *Store) ResolveQuiet(ctx context.Context, id webhook.IncidentID, due tim
 }
 
 func (i incidentScope) resolveIfDue(by time.Time) error {
-	rules, err := i.livePolicy()
-	if at := i.ResolvesAt(rules.Escalation); err != nil || at.IsZero() || at.After(by) {
-		return err
+	if at := i.ResolvesAt(); at.IsZero() || at.After(by) {
+		return nil
 	}
 	return i.resolve("")
 }

@@ -43,6 +43,11 @@ func (t *tx) livePolicy() (policy.Policy, error) {
 	return live.Policy, nil
 }
 
+func (t *tx) rulesFor(endpoint webhook.Endpoint) (policy.Rules, error) {
+	live, err := t.livePolicy()
+	return live.For(endpoint), err
+}
+
 // Policy returns the live one.
 func (s *Store) Policy(ctx context.Context) (policy.Policy, error) { return s.read(ctx).livePolicy() }
 
@@ -125,20 +130,18 @@ func (t *tx) diff(before, after policy.Document) (string, error) {
 	if len(names) == 0 {
 		return diff, nil
 	}
+	var endpoint, tenant string
+	var count int
 	err := t.get(`SELECT endpoint, tenant, count(*) FROM deliveries `+t.dialect.indexedBy("deliveries_undelivered")+`
 		WHERE `+pending+` AND endpoint`+t.dialect.in(1)+` GROUP BY endpoint, tenant ORDER BY endpoint, tenant`, jsonOf(&names)).
-		each(func(scan func(...any) error) error {
-			var endpoint, tenant string
-			var count int
-			err := scan(&endpoint, &tenant, &count)
+		forEach(func() {
 			const line = "\nendpoints.%s: %s %s will fail%s, and can be redelivered after a rollback"
 			if held, heir := webhook.Count(count, "pending delivery", "pending deliveries"), tenants[endpoint]; heir == nil {
 				diff += fmt.Sprintf(line, endpoint, held, ofTenant(tenant), "")
 			} else if *heir != tenant {
 				diff += fmt.Sprintf(line, endpoint, held, ofTenant(tenant), " rather than go to another tenant")
 			}
-			return err
-		})
+		}, &endpoint, &tenant, &count)
 	return diff, err
 }
 
@@ -262,19 +265,15 @@ func (t *tx) revise(live Revision, current policy.Document, next Revision, docum
 	if err := t.noteChange("", edit, config.Diff(policy.Document{Policy: current.Policy}, policy.Document{Policy: document.Policy})); err != nil {
 		return next, err
 	}
-	if err := t.reviseEndpoints(current.Endpoints, document.Endpoints, edit); err != nil {
+	if err := t.reviseEndpoints(current, document, edit); err != nil {
 		return next, err
 	}
 	return next, t.wakeUnfinished() // their timers may have changed
 }
 
-func (t *tx) reviseEndpoints(before, after []webhook.Endpoint, edit edit) error {
-	dropped := make(map[string]webhook.Endpoint, len(before))
-	for _, endpoint := range before {
-		dropped[endpoint.Name] = endpoint
-	}
-	steps := map[string]func() error{}
-	for _, endpoint := range after {
+func (t *tx) reviseEndpoints(before, after policy.Document, edit edit) error {
+	dropped, steps := before.ByName(), map[string]func() error{}
+	for _, endpoint := range after.Endpoints {
 		was, existed := dropped[endpoint.Name]
 		delete(dropped, endpoint.Name)
 		if !existed {

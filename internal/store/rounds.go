@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -55,7 +56,7 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 }
 
 // openRounds takes those of the deliveries that still qualify once they are locked.
-func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow, waiting []tenancy.Queue) (Batch, error) {
+func (t *tx) openRounds(id webhook.RedeliveryID, next []delivery.State, waiting []tenancy.Queue) (Batch, error) {
 	byEndpoint := map[string][]string{}
 	for _, d := range next {
 		byEndpoint[d.Endpoint] = append(byEndpoint[d.Endpoint], string(d.ID))
@@ -74,19 +75,19 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow, waiting []t
 		return batch, err
 	}
 	for _, endpoint := range endpoints {
-		if err := t.withDeliveries(endpoint, byEndpoint[endpoint], func(e *lockedEndpoint, d *deliveryRow) error {
-			if d.stage != ended || d.redelivery == id || d.FinishedAt.After(r.RequestedAt) {
+		if err := t.withDeliveries(endpoint, byEndpoint[endpoint], func(e *lockedEndpoint, d *delivery.State) error {
+			if d.Stage != delivery.Ended || d.Redelivery == id || d.FinishedAt.After(r.RequestedAt) {
 				return nil
 			}
-			if limit := e.rules.TenantLimits.Of(d.Tenant).MaxBacklog; limit != 0 && !t.backlog.readmit(d.Tenant, limit) {
+			if limit := e.live.TenantLimits.Of(d.Tenant).MaxBacklog; limit != 0 && !t.backlog.readmit(d.Tenant, limit) {
 				return nil // a later pass takes it
 			}
 			if slices.ContainsFunc(waiting, func(q tenancy.Queue) bool { return q.Tenant != d.Tenant }) {
 				batch.Queued++
-				return e.openRound(d, queued, id)
+				return e.openRound(d, delivery.Queued, id)
 			}
-			err := e.openRound(d, starting, id)
-			batch.Runs = append(batch.Runs, d.run())
+			err := e.openRound(d, delivery.Starting, id)
+			batch.Runs = append(batch.Runs, d.Run())
 			return err
 		}); err != nil {
 			return batch, err
@@ -98,23 +99,18 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []deliveryRow, waiting []t
 
 // nextToRedeliver passes over an endpoint that is holding what it was given, and
 // leaves those out of the window, so that one dead receiver stalls no other.
-func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]deliveryRow, error) {
-	holding := []string{}
+func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]delivery.State, error) {
+	holding, endpoint, held, underWay := []string{}, "", false, 0
 	if err := t.get(`SELECT name, forced OR probe_at <> 0 OR pause_reason <> '', under_way FROM endpoints JOIN (
 			SELECT endpoint, count(*) AS under_way FROM deliveries
 			WHERE redelivery_id <> 0 AND status = 'pending' AND redelivery_id = $1 GROUP BY endpoint
-		) taken ON name = taken.endpoint`, r.ID).each(func(scan func(...any) error) error {
-		var endpoint string
-		var held bool
-		var underWay int
-		err := scan(&endpoint, &held, &underWay)
+		) taken ON name = taken.endpoint`, r.ID).forEach(func() {
 		if held {
 			holding = append(holding, endpoint)
 		} else {
 			window -= underWay
 		}
-		return err
-	}); err != nil || window <= 0 {
+	}, &endpoint, &held, &underWay); err != nil || window <= 0 {
 		return nil, err
 	}
 	where := r.selection()
@@ -124,9 +120,9 @@ func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]deliveryRow, error)
 }
 
 // openRound makes an ended delivery pending again, with a fresh budget and hold limit.
-func (e *lockedEndpoint) openRound(d *deliveryRow, at stage, redelivery webhook.RedeliveryID) error {
-	if d.Status == webhook.Failed && d.incident != 0 {
-		if err := e.uncountFailure(d.incident); err != nil {
+func (e *lockedEndpoint) openRound(d *delivery.State, at delivery.Stage, redelivery webhook.RedeliveryID) error {
+	if d.Status == webhook.Failed && d.Incident != 0 {
+		if err := e.uncountFailure(d.Incident); err != nil {
 			return err
 		}
 	}
@@ -150,13 +146,13 @@ func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {
 }
 
 // countRedelivered adds an ended round to the redelivery that opened it.
-func (e *lockedEndpoint) countRedelivered(d *deliveryRow) error {
+func (e *lockedEndpoint) countRedelivered(d *delivery.State) error {
 	switch {
-	case d.redelivery == 0, d.redelivery == requeued:
+	case d.Redelivery == 0, d.Redelivery == requeued:
 		return nil
 	case d.Status == webhook.Delivered:
-		return e.exec(`UPDATE redeliveries SET delivered = delivered + 1 WHERE id = $1`, d.redelivery)
+		return e.exec(`UPDATE redeliveries SET delivered = delivered + 1 WHERE id = $1`, d.Redelivery)
 	default:
-		return e.exec(`UPDATE redeliveries SET failed = failed + 1 WHERE id = $1`, d.redelivery)
+		return e.exec(`UPDATE redeliveries SET failed = failed + 1 WHERE id = $1`, d.Redelivery)
 	}
 }

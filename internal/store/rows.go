@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
@@ -29,8 +30,9 @@ func (t *tx) get(query string, args ...any) (r result) {
 	return r
 }
 
-// each calls fn for every row. fn must not query: the connection is busy.
-func (r result) each(fn func(scan func(...any) error) error) error {
+// each scans every row into what targets returns for it, and then calls took.
+// Neither may query: the connection is busy.
+func (r result) each(targets func() []any, took func()) error {
 	if r.own != nil {
 		defer func() { _ = r.own.Rollback() }()
 	}
@@ -38,43 +40,37 @@ func (r result) each(fn func(scan func(...any) error) error) error {
 		return r.err
 	}
 	defer func() { _ = r.rows.Close() }()
-	scan := func(targets ...any) error {
-		for i, target := range targets {
+	for r.rows.Next() {
+		row := targets()
+		for i, target := range row {
 			if at, isTime := target.(*time.Time); isTime {
-				targets[i] = (*instant)(at)
+				row[i] = (*instant)(at)
 			}
 		}
-		return r.rows.Scan(targets...)
-	}
-	for r.rows.Next() {
-		if err := fn(scan); err != nil {
+		if err := r.rows.Scan(row...); err != nil {
 			return err
 		}
+		took()
 	}
 	return r.rows.Err()
+}
+
+// forEach is each with the same targets for every row.
+func (r result) forEach(took func(), targets ...any) error {
+	return r.each(func() []any { return targets }, took)
 }
 
 // scan reads the one row, or returns sql.ErrNoRows.
 func (r result) scan(targets ...any) error {
 	outcome := sql.ErrNoRows
-	if err := r.each(func(scan func(...any) error) error {
-		outcome = nil
-		return scan(targets...)
-	}); err != nil {
-		return err
-	}
-	return outcome
+	err := r.forEach(func() { outcome = nil }, targets...)
+	return cmp.Or(err, outcome)
 }
 
 // all reads each row into the fields that columns points out.
-func all[T any](r result, columns func(*T) []any) ([]T, error) {
-	var values []T
-	err := r.each(func(scan func(...any) error) error {
-		var value T
-		err := scan(columns(&value)...)
-		values = append(values, value)
-		return err
-	})
+func all[T any](r result, columns func(*T) []any) (values []T, err error) {
+	var value, zero T
+	err = r.each(func() []any { return columns(&value) }, func() { values, value = append(values, value), zero })
 	return values, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -58,12 +59,12 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 			return err
 		}
 		if e.Owner == webhook.OwnedByAPI { // a new endpoint, where the file's is the old one back
-			e.dropHolds(edit.caller())
+			e.DropHolds(edit.caller())
 		}
 		if e.Owner = owner; edit.tenant == "" {
-			e.ceilings = ceilings
+			e.Ceilings = ceilings
 		} else { // deleting an endpoint sheds nothing that an operator has set
-			spec, _ = e.ceilings.Confine(spec, e.rules)
+			spec, _ = e.Ceilings.Confine(spec, e.live)
 		}
 		return e.replace(spec, edit)
 	})
@@ -99,8 +100,8 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 		before, settings = webhook.Endpoint{}, tenancy.Unset
 	}
 	if edit.tenant == "" {
-		e.ceilings = e.ceilings.Pin(settings, spec, edit.named)
-	} else if _, refusal := e.ceilings.Confine(spec, e.rules); refusal != nil {
+		e.Ceilings = e.Ceilings.Pin(settings, spec, edit.named)
+	} else if _, refusal := e.Ceilings.Confine(spec, e.live); refusal != nil {
 		return refusal
 	}
 	// A URL among other fields may only have been read and sent back, which vouches for nothing.
@@ -109,10 +110,10 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 	}
 	switch {
 	case spec.RateLimit == before.RateLimit:
-	case edit.tenant == "" || e.ceilings.RateLimit == 0:
-		e.nextSlotAt = e.now
-	case before.RateLimit != 0 && !e.nextSlotAt.IsZero(): // a tenant that could restart the count would have no limit
-		e.nextSlotAt = e.nextSlotAt.Add(slotLength(spec.RateLimit) - slotLength(before.RateLimit))
+	case edit.tenant == "" || e.Ceilings.RateLimit == 0:
+		e.NextSlotAt = e.now
+	case before.RateLimit != 0 && !e.NextSlotAt.IsZero(): // a tenant that could restart the count would have no limit
+		e.NextSlotAt = e.NextSlotAt.Add(delivery.SlotLength(spec.RateLimit) - delivery.SlotLength(before.RateLimit))
 	}
 	if !spec.ReachedLike(before) {
 		e.moveCircuit(e.Circuit.Mend(e.now))
@@ -130,8 +131,8 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 
 // passTo leaves a new tenant nothing of the old one's. The starter ends what is pending.
 func (e *lockedEndpoint) passTo(tenant string) error {
-	e.dropHolds(webhook.Caller{Tenant: cmp.Or(tenant, e.Tenant)}) // an operator's holds stay
-	e.LastSuccessAt, e.failingSince = time.Time{}, time.Time{}
+	e.DropHolds(webhook.Caller{Tenant: cmp.Or(tenant, e.Tenant)}) // an operator's holds stay
+	e.LastSuccessAt, e.FailingSince = time.Time{}, time.Time{}
 	return e.stopWaitingForRetries()
 }
 
@@ -161,10 +162,10 @@ func (e *lockedEndpoint) saveSpec(spec webhook.Endpoint, removed bool) error {
 	if err != nil {
 		return err
 	}
-	e.Endpoint.Endpoint, e.Removed = spec, removed
+	e.Endpoint.Endpoint, e.Rules, e.Removed = spec, e.live.For(spec), removed
 	e.then(e.queueChanged.ring)
 	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5, url_by = $6, ceilings = $7
-		WHERE name = $8`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.ceilings), e.Name)
+		WHERE name = $8`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.Ceilings), e.Name)
 }
 
 func (t *tx) sealSpec(spec webhook.Endpoint) ([]byte, error) {

@@ -64,7 +64,7 @@ type Store struct {
 	engine       engine
 	now          func() time.Time
 	installation string
-	lanes        *lanes
+	sharing      *sharing
 	*shared
 }
 
@@ -92,7 +92,7 @@ type shared struct {
 
 // Open opens the store, and migrates it to this release's schema.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{now: options.Now, lanes: &lanes{waiting: map[string][]laneWork{}}, shared: &shared{
+	s := &Store{now: options.Now, sharing: &sharing{waiting: map[string][]sharedWork{}}, shared: &shared{
 		sealer: newSealer(options.Key), observer: options.Observer,
 		payloads:     payloads{room: budget.New(payloadStep), loans: map[string]*loan{}},
 		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1),

@@ -58,11 +58,11 @@ func (w pagedWorld) tell() (triggered []page) {
 		}
 		for _, notice := range w.escalate(i.Endpoint) {
 			switch p := (page{i.Endpoint, notice.Audience}); notice.Kind {
-			case incident.TriggerPage:
+			case notify.TriggerPage:
 				w.ringing[p], triggered = true, append(triggered, p)
-			case incident.AcknowledgePage:
+			case notify.AcknowledgePage:
 				w.ringing[p] = false
-			case incident.ResolvePage:
+			case notify.ResolvePage:
 				delete(w.ringing, p)
 			default:
 			}

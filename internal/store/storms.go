@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,7 +19,7 @@ func (e *lockedEndpoint) place(as incident.Likeness, serious bool, from webhook.
 	settle func(left *incident.Incident, into webhook.IncidentID) (*incident.Incident, error),
 ) error {
 	// This lock makes the count that decides on a storm exact.
-	if err := e.lockCounters(); err != nil {
+	if err := e.get(`SELECT one FROM counters` + e.dialect.forUpdate).scan(new(int)); err != nil {
 		return err
 	}
 	locked, err := e.lockIncidents(`WHERE `+openStorms+` AND id <> $1`, from)
@@ -39,7 +40,7 @@ func (e *lockedEndpoint) place(as incident.Likeness, serious bool, from webhook.
 		own, locked = storm.Incident, append(locked, storm)
 	}
 
-	storm, keptOut := incident.Place(as, serious, own, others, e.rules.Escalation, e.now)
+	storm, keptOut := incident.Place(as, serious, own, others, e.now)
 	if storm == nil {
 		if storm, err = e.stormIfDue(keptOut); err != nil {
 			return err
@@ -65,7 +66,7 @@ func (e *lockedEndpoint) place(as incident.Likeness, serious bool, from webhook.
 // stormIfDue opens a storm for an incident that none would take, unless it is to be told by itself.
 func (e *lockedEndpoint) stormIfDue(keptOut incident.KeptOut) (*incident.Incident, error) {
 	due := keptOut == incident.AlsoKeptOut
-	if rules := e.rules.Escalation; keptOut == incident.NotKeptOut {
+	if rules := e.Rules.Escalation; keptOut == incident.NotKeptOut {
 		var alone int
 		if err := e.get(`SELECT count(*) FROM incidents WHERE opened_at > $1 AND resolved_at = 0 AND storm_id + 0 = 0
 			AND endpoint NOT LIKE '%:%'`, e.now.Add(-rules.StormWindow)).scan(&alone); err != nil { // + 0 keeps to the index by time
@@ -77,7 +78,8 @@ func (e *lockedEndpoint) stormIfDue(keptOut incident.KeptOut) (*incident.Inciden
 		return nil, nil
 	}
 	id, err := e.nextIncidentID()
-	return incident.NewStorm(id, e.now), err
+	storm := incident.NewStorm(id, e.now)
+	return storm, cmp.Or(err, e.govern(storm))
 }
 
 // regroup places the open incident again, if it is a storm's member that now calls for more.
@@ -98,8 +100,7 @@ func (e *lockedEndpoint) regroup(critical bool) error {
 }
 
 // catchUp works out what is not kept up to date in the rows: a storm's sums, and a member's tier.
-func (t *tx) catchUp(incidents ...*incident.Incident) error {
-	rules, err := t.livePolicy()
+func (t *tx) catchUp(incidents ...*incident.Incident) (err error) {
 	storms := map[webhook.IncidentID]*incident.Incident{}
 	for n := 0; err == nil && n < len(incidents); n++ {
 		switch i := incidents[n]; {
@@ -114,7 +115,7 @@ func (t *tx) catchUp(incidents ...*incident.Incident) error {
 				storms[i.Storm] = append(found, &incident.Incident{})[0] // it may have been pruned a moment before its members
 			}
 			if i.Under(storms[i.Storm]); i.Open() {
-				i.Follow(storms[i.Storm], rules.Escalation, t.now)
+				i.Follow(storms[i.Storm], t.now)
 			}
 		}
 	}
@@ -152,21 +153,18 @@ func (i incidentScope) listMembers() (more bool, err error) {
 		return false, nil
 	}
 	var endpoints []string
-	var until time.Time
+	var endpoint string
+	var joinedAt, until time.Time
 	skipped, size := 0, 0
 	if i.ListedUntil.IsZero() { // store schema 1 kept only their number
 		skipped = i.Listed
 	}
 	err = i.get(`SELECT endpoint, joined_at FROM incidents WHERE storm_id = $1 AND joined_at > $2 ORDER BY joined_at`+
-		limitTo(incident.NamesPerReply)+` OFFSET CAST($3 AS INTEGER)`, i.ID, i.ListedUntil, skipped).each(func(scan func(...any) error) error {
-		var endpoint string
-		var joinedAt time.Time
-		err := scan(&endpoint, &joinedAt)
+		limitTo(incident.NamesPerReply)+` OFFSET CAST($3 AS INTEGER)`, i.ID, i.ListedUntil, skipped).forEach(func() {
 		if size += len(endpoint + ", "); size <= incident.BytesPerReply {
 			endpoints, until = append(endpoints, endpoint), joinedAt
 		}
-		return err
-	})
+	}, &endpoint, &joinedAt)
 	if len(endpoints) > 0 {
 		i.List(endpoints, until)
 	}

@@ -7,9 +7,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 	// stepGrace is how late a step may be before its workflow is presumed lost.
 	stepGrace = 2 * time.Second
 	// workGrace is the same for a notice or a child. It is longer, since a notice
-	// is also late for as long as Slack is down.
+	// is also late for as long as its notifier is down.
 	workGrace = 15 * time.Second
 )
 
@@ -74,7 +76,7 @@ func (s *Store) eachIncident(ctx context.Context, act func(incidentScope) error,
 // to show how the receiver is.
 func (i incidentScope) tryBeforePaging() error {
 	e := i.endpoint
-	at, tier := i.NextTrial(e.rules.Escalation)
+	at, tier := i.NextTrial()
 	if at.IsZero() || at.After(i.now) {
 		return nil
 	}
@@ -92,5 +94,5 @@ func (i incidentScope) tryBeforePaging() error {
 	}
 	i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", tier, failed[0].ID)
 	i.then(i.queueChanged.ring)
-	return e.openRound(&failed[0], queued, 0)
+	return e.openRound(&failed[0], delivery.Queued, 0)
 }

@@ -71,16 +71,13 @@ func (g gauges) writable(ctx context.Context) error {
 
 func (g gauges) circuits(ctx context.Context, set report) error {
 	circuits, err := g.store.Circuits(ctx, "", "", math.MaxInt32)
-	if err != nil {
-		return err
-	}
 	now := time.Now()
 	for _, circuit := range circuits {
 		for _, state := range []breaker.State{breaker.Open, breaker.Closed, breaker.HalfOpen} {
-			set(circuitState, oneIf(circuit.State(now) == state), circuit.Endpoint, string(state))
+			set(circuitState, oneIf(circuit.Circuit.State(now) == state), circuit.Endpoint, string(state))
 		}
 	}
-	return nil
+	return err
 }
 
 func (g gauges) backlog(ctx context.Context, set report) error {

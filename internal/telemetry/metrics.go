@@ -5,6 +5,7 @@ package telemetry
 import (
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/time/rate"
 
-	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -59,10 +59,6 @@ func NewMetrics(log *slog.Logger) *Metrics {
 	for _, priority := range webhook.Priorities {
 		m.accepted.WithLabelValues(priority.String())
 		m.latency.WithLabelValues(priority.String())
-	}
-	for _, integration := range []notify.Integration{notify.Slack, notify.PagerDuty, notify.Grafana} {
-		m.notifications.WithLabelValues(string(integration), "retried")
-		m.notifications.WithLabelValues(string(integration), "refused")
 	}
 	return m
 }
@@ -119,11 +115,17 @@ func (m *Metrics) Breached(delivery webhook.Delivery) {
 	m.log.Warn("SLA breached", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "priority", delivery.Priority)
 }
 
+// ExpectNotifications begins an integration's series at zero.
+func (m *Metrics) ExpectNotifications(integration string) {
+	m.notifications.WithLabelValues(strings.ToLower(integration), "retried")
+	m.notifications.WithLabelValues(strings.ToLower(integration), "refused")
+}
+
 // NotificationFailed counts a try that will be repeated, or was refused for good.
-func (m *Metrics) NotificationFailed(integration notify.Integration, refused bool) {
+func (m *Metrics) NotificationFailed(integration string, refused bool) {
 	outcome := "retried"
 	if refused {
 		outcome = "refused"
 	}
-	m.notifications.WithLabelValues(string(integration), outcome).Inc()
+	m.notifications.WithLabelValues(strings.ToLower(integration), outcome).Inc()
 }

@@ -3,6 +3,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -52,27 +53,25 @@ var Unset = webhook.Endpoint{MaxInFlight: webhook.DefaultMaxInFlight, MaxTier: w
 
 // Pin returns the ceilings after an operator's edit: each setting that it changed or named is one.
 func (c Ceilings) Pin(before, after webhook.Endpoint, named []string) Ceilings {
-	if before.MaxInFlight != after.MaxInFlight || slices.Contains(named, "max_in_flight") {
-		c.MaxInFlight = after.MaxInFlight
-	}
-	if before.RateLimit != after.RateLimit || slices.Contains(named, "rate_limit") {
-		c.RateLimit = after.RateLimit
-	}
+	pin(&c.MaxInFlight, before.MaxInFlight, after.MaxInFlight, slices.Contains(named, "max_in_flight"))
+	pin(&c.RateLimit, before.RateLimit, after.RateLimit, slices.Contains(named, "rate_limit"))
+	pin(&c.MaxTier, before.MaxTier, after.MaxTier, slices.Contains(named, "max_tier"))
+	pin(&c.VerifyResponse, before.VerifyResponse, after.VerifyResponse, slices.Contains(named, "verify_response"))
 	if !maps.Equal(before.Attempts, after.Attempts) || slices.Contains(named, "attempts") {
 		c.Attempts = after.Attempts
-	}
-	if before.MaxTier != after.MaxTier || slices.Contains(named, "max_tier") {
-		c.MaxTier = after.MaxTier
-	}
-	if before.VerifyResponse != after.VerifyResponse || slices.Contains(named, "verify_response") {
-		c.VerifyResponse = after.VerifyResponse
 	}
 	return c
 }
 
+func pin[T comparable](ceiling *T, before, after T, named bool) {
+	if before != after || named {
+		*ceiling = after
+	}
+}
+
 // Confine brings an endpoint's settings down to the ceilings. The error is for
 // the first that was above its own.
-func (c Ceilings) Confine(spec webhook.Endpoint, rules policy.Policy) (confined webhook.Endpoint, refusal error) {
+func (c Ceilings) Confine(spec webhook.Endpoint, live policy.Policy) (confined webhook.Endpoint, refusal error) {
 	if c.MaxInFlight != 0 && spec.MaxInFlight > c.MaxInFlight {
 		spec.MaxInFlight, refusal = c.MaxInFlight, loosened(refusal, "max_in_flight", c.MaxInFlight)
 	}
@@ -82,7 +81,7 @@ func (c Ceilings) Confine(spec webhook.Endpoint, rules policy.Policy) (confined 
 	budgets := map[webhook.Priority]int{}
 	maps.Copy(budgets, spec.Attempts)
 	for _, priority := range webhook.Priorities {
-		if most, set := c.Attempts[priority]; set && rules.Budget(spec, priority) > most {
+		if most, set := c.Attempts[priority]; set && live.For(spec).Budget(priority) > most {
 			budgets[priority] = most
 			spec.Attempts, refusal = budgets, loosened(refusal, "attempts."+priority.String(), most)
 		}
@@ -97,10 +96,7 @@ func (c Ceilings) Confine(spec webhook.Endpoint, rules policy.Policy) (confined 
 }
 
 func loosened[T int | float64 | bool](earlier error, field string, ceiling T) error {
-	if earlier != nil {
-		return earlier
-	}
-	return webhook.Reject(webhook.NotPermitted, field, "an operator has set it to %v, and a tenant's token can only tighten that; ask the operator", ceiling)
+	return cmp.Or(earlier, webhook.Reject(webhook.NotPermitted, field, "an operator has set it to %v, and a tenant's token can only tighten that; ask the operator", ceiling))
 }
 
 // TenantLimitsRate reports whether an endpoint's rate limit is its tenant's own choice.

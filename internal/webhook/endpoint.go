@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -59,6 +60,12 @@ const (
 	OwnedByFile Owner = "file"
 	OwnedByAPI  Owner = "api"
 )
+
+// Clone returns a copy that shares nothing with it.
+func (e Endpoint) Clone() Endpoint {
+	e.Events, e.Headers, e.Attempts = slices.Clone(e.Events), maps.Clone(e.Headers), maps.Clone(e.Attempts)
+	return e
+}
 
 // Host is the receiver's, with its port if the URL has one.
 func (e Endpoint) Host() string {

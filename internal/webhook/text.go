@@ -44,11 +44,16 @@ func Count(n int, one, many string) string {
 	return strconv.Itoa(n) + " " + many
 }
 
-// Sentence begins a phrase with a capital, and ends it.
+// Capitalize begins a phrase with a capital.
+func Capitalize(phrase string) string {
+	_, size := utf8.DecodeRuneInString(phrase)
+	return strings.ToUpper(phrase[:size]) + phrase[size:]
+}
+
+// Sentence capitalizes a phrase, and ends it.
 func Sentence(phrase string) string {
-	first, size := utf8.DecodeRuneInString(phrase)
-	if size == 0 {
+	if phrase == "" {
 		return ""
 	}
-	return string(unicode.ToUpper(first)) + phrase[size:] + "."
+	return Capitalize(phrase) + "."
 }

@@ -2,6 +2,7 @@
 package weburl
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -67,4 +68,25 @@ func Mask(raw string) string {
 		}
 	}
 	return address + "?" + strings.Join(pairs, "&")
+}
+
+// CheckBase trims a flag's base URL. It keeps credentials out too, since these URLs go into alerts and errors.
+func CheckBase(flag string, base *string) error {
+	if *base == "" {
+		return nil
+	}
+	if parsed := ParseHTTP(*base); parsed == nil || parsed.User != nil || parsed.RawQuery != "" {
+		return fmt.Errorf("--%s is not a base URL; write it as https://host[/path], with no credentials or query", flag)
+	}
+	*base = strings.TrimRight(*base, "/")
+	return nil
+}
+
+// ParseHTTP returns nil for what is not an absolute http or https URL.
+func ParseHTTP(text string) *url.URL {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil
+	}
+	return parsed
 }

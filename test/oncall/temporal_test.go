@@ -128,6 +128,10 @@ func TestWorkflowsCanBeFoundAndRead(t *testing.T) {
 	for _, fact := range []string{"HTTP 502", "1 hit (0 critical), 1 failed", "at Tier 2", "Tier 3 at ", "`snooze`", "`handover`", "`redeliver`"} {
 		assert.Contains(t, details, fact)
 	}
+	s.awaitPages(onCall, 1, pagerdutyfake.Acknowledged)
+	for _, label := range []string{"Tier 1: alert #alerts-webhooks", "Wait for Tier 2: page on-call", `"Tier 2: page on-call"`, "Wait for Tier 3: page the engineering lead"} {
+		assert.Contains(t, ui.histories(2), label, "in the timeline")
+	}
 }
 
 func TestEndingAWorkflowInTemporalLeavesNothingStuck(t *testing.T) {

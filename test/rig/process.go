@@ -45,11 +45,24 @@ func Build(tb testing.TB, pkg string) string {
 		if output, err := command.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w: %s", err, output)
 		}
-		return path, nil
+		return path, noteSources(pkg)
 	}))
 	path, err := build.(func() (string, error))()
 	require.NoError(tb, err)
 	return path
+}
+
+// noteSources looks at each file that a program is built from. Go's test cache knows only
+// of the files that a test itself has looked at, and would answer for a binary that has changed.
+func noteSources(pkg string) error {
+	const files = `{{with .Module}}{{if .Main}}{{.GoMod}};{{$.Dir}};{{range $.EmbedFiles}}{{$.Dir}}/{{.}};{{end}}{{end}}{{end}}`
+	list := exec.CommandContext(context.Background(), "go", "list", "-deps", "-f", files, pkg)
+	list.Dir, list.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+	output, err := list.Output()
+	for path := range strings.FieldsFuncSeq(string(output), func(r rune) bool { return r == ';' || r == '\n' }) {
+		_, _ = os.ReadFile(path) // to open a folder counts as looking at all that is in it
+	}
+	return err
 }
 
 // Binary is the hookgov under test: HOOKGOV_TEST_BINARY, or else this checkout's.

@@ -86,6 +86,9 @@ func Prepare(tb testing.TB, options Options) *Service {
 	if os.Getenv("HOOKGOV_TEST_TEMPORAL_CLI") != "" && !options.Embedded && !options.UI && !slices.Contains(options.Args, "--temporal-address") {
 		s.args = append(s.args, "--temporal-address", StartDevServer(tb))
 	}
+	if os.Getenv("HOOKGOV_TEST_NO_BATCHING") != "" {
+		s.args = append(s.args, "--no-batching")
+	}
 	s.args = append(s.args, options.Args...)
 
 	var err error

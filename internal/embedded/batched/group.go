@@ -17,7 +17,7 @@ const maxGroup = 64
 // soon as no other is waiting. So a lone writer waits for nobody, and a crowd shares one flush to disk.
 type mainDB struct {
 	stockDB
-	reader  *reader
+	reader  *prepared
 	waiting atomic.Int32
 	turn    sync.Mutex // held from a member's start to its end
 	open    *group

@@ -58,7 +58,8 @@ func (plugin) CreateDB(
 	if kind == sqlplugin.DbKindVisibility {
 		return &visibilityDB{stockDB: stock, writer: newWriter(conn)}, nil
 	}
-	return &mainDB{stockDB: stock, reader: newReader(conn)}, nil
+	conn.SetMaxOpenConns(1)
+	return &mainDB{stockDB: stock, reader: newPrepared(conn)}, nil
 }
 
 // Open connects to the same file, with the same pragmas, as the SQLite plugin does for cfg.

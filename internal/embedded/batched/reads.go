@@ -10,20 +10,19 @@ import (
 	"go.temporal.io/server/common/persistence/sql/sqlplugin"
 )
 
-// reader runs the server's busiest reads as prepared statements, on a connection that waits for no commit. The server
-// loads a workflow with nine queries, which take longer to compile than to run.
-type reader struct {
+// prepared compiles each query once, at its first use. The server's busiest reads have one, on a connection that
+// waits for no commit: it loads a workflow with nine queries, which take longer to compile than to run.
+type prepared struct {
 	db         *sqlx.DB
 	mutex      sync.Mutex
 	statements map[string]*sqlx.NamedStmt // by query
 }
 
-func newReader(db *sqlx.DB) *reader {
-	db.SetMaxOpenConns(1)
-	return &reader{db: db, statements: map[string]*sqlx.NamedStmt{}}
+func newPrepared(db *sqlx.DB) *prepared {
+	return &prepared{db: db, statements: map[string]*sqlx.NamedStmt{}}
 }
 
-func (r *reader) prepare(ctx context.Context, query string) (statement *sqlx.NamedStmt, err error) {
+func (r *prepared) prepare(ctx context.Context, query string) (statement *sqlx.NamedStmt, err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.statements[query] == nil {
@@ -33,7 +32,7 @@ func (r *reader) prepare(ctx context.Context, query string) (statement *sqlx.Nam
 }
 
 // read takes the query's names from the filter's fields.
-func read[Row, Filter any](ctx context.Context, r *reader, query string, filter Filter) (rows []Row, err error) {
+func read[Row, Filter any](ctx context.Context, r *prepared, query string, filter Filter) (rows []Row, err error) {
 	statement, err := r.prepare(ctx, query)
 	if err == nil {
 		// Each read is short, and to watch a context would cost it two goroutines.

@@ -19,11 +19,10 @@ var errClosed = errors.New("the visibility database is closed")
 
 // writer commits concurrent writes together. Each returns only once it is on disk.
 type writer struct {
-	db         *sqlx.DB
-	statements map[string]*sqlx.NamedStmt // by query; only run uses it
-	queue      chan *write
-	stop       context.CancelFunc
-	stopped    chan struct{}
+	*prepared
+	queue   chan *write
+	stop    context.CancelFunc
+	stopped chan struct{}
 }
 
 type write struct {
@@ -35,13 +34,7 @@ type write struct {
 
 func newWriter(db *sqlx.DB) *writer {
 	ctx, stop := context.WithCancel(context.Background())
-	w := &writer{
-		db:         db,
-		statements: map[string]*sqlx.NamedStmt{},
-		queue:      make(chan *write),
-		stop:       stop,
-		stopped:    make(chan struct{}),
-	}
+	w := &writer{prepared: newPrepared(db), queue: make(chan *write), stop: stop, stopped: make(chan struct{})}
 	go w.run(ctx)
 	return w
 }
@@ -107,7 +100,7 @@ func (w *writer) settle(ctx context.Context, batch []*write) {
 
 func (w *writer) commit(ctx context.Context, batch []*write) error {
 	for _, pending := range batch {
-		if err := w.prepare(ctx, pending.query); err != nil {
+		if _, err := w.prepare(ctx, pending.query); err != nil {
 			return err
 		}
 	}
@@ -123,12 +116,4 @@ func (w *writer) commit(ctx context.Context, batch []*write) error {
 		}
 	}
 	return tx.Commit()
-}
-
-// prepare compiles a query at its first use, since only one of the server's services ever writes.
-func (w *writer) prepare(ctx context.Context, query string) (err error) {
-	if w.statements[query] == nil {
-		w.statements[query], err = w.db.PrepareNamedContext(ctx, query)
-	}
-	return err
 }

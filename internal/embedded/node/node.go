@@ -25,6 +25,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
+
+	"github.com/hookgov/hookgov/internal/periodic"
 )
 
 const (
@@ -168,10 +170,8 @@ func (n *Node) awaitReady(ctx context.Context, namespace string) error {
 		if err == nil || status.Code(err) == codes.NotFound {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !periodic.Sleep(ctx, 10*time.Millisecond) {
 			return fmt.Errorf("%w (last answer: %w)", ctx.Err(), err)
-		case <-time.After(10 * time.Millisecond):
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (s *Store) ReleaseChannel(ctx context.Context, name string, id webhook.Inci
 	})
 }
 
-// TakeSeat reports whether a process may have one of Slack's few sockets. It must ask again to keep it.
+// TakeSeat reports whether a process may have one of an integration's few sockets. It must ask again to keep it.
 func (s *Store) TakeSeat(ctx context.Context, holder int64, seats int) (bool, error) {
 	return writing(ctx, s, func(t *tx) (bool, error) {
 		renewed, err := t.execCount(`UPDATE channel_claims SET expires_at = $1 WHERE incident_id = $2 AND name LIKE $3`, t.now.Add(claimedFor), holder, seatPrefix+"%")

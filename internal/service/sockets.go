@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/hookgov/hookgov/escalation/slack"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/periodic"
 )
 
 const (
@@ -17,17 +17,17 @@ const (
 	seatInterval = 5 * time.Second
 )
 
-// listenToSlack takes presses over Socket Mode for as long as this process has a seat.
-func (p *process) listenToSlack(ctx context.Context) {
+// listenTo takes presses over an integration's socket for as long as this process has a seat.
+func (p *process) listenTo(ctx context.Context, integration notify.Integration) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	holder := rand.Int64()
 	var hangUp func()
-	every(ctx, seatInterval, func() {
+	periodic.Run(ctx, seatInterval, func() {
 		switch seated, err := p.store.Express().TakeSeat(ctx, holder, socketSeats); {
 		case err != nil: // a store that fails is told of elsewhere, and costs nobody a seat
 		case seated && hangUp == nil:
-			hangUp = p.openSocket(ctx, giveUp)
+			hangUp = p.openSocket(ctx, integration, giveUp)
 		case !seated && hangUp != nil:
 			hangUp()
 			hangUp = nil
@@ -41,14 +41,14 @@ func (p *process) listenToSlack(ctx context.Context) {
 	_ = p.store.Express().LeaveSeat(leaving, holder) // it lapses otherwise
 }
 
-func (p *process) openSocket(ctx context.Context, onRefusal func()) (hangUp func()) {
+func (p *process) openSocket(ctx context.Context, integration notify.Integration, onRefusal func()) (hangUp func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		if err := slack.Listen(ctx, p.SlackAppToken, p.SlackAPIURL, p.store.Installation(), p.store.Express(), p.log); err != nil {
-			p.metrics.NotificationFailed(notify.Slack, true)
-			p.log.Error("Slack's buttons will not work over Socket Mode", "error", err)
+		if err := integration.Listen(ctx); err != nil {
+			p.metrics.NotificationFailed(integration.Name, true)
+			p.log.Error(integration.Name+"'s buttons will not work over Socket Mode", "error", err)
 			onRefusal()
 		}
 	}()

@@ -1,13 +1,9 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -22,27 +18,12 @@ const (
 	year    = 365 * webhook.Day
 )
 
-// setting is one figure of a policy, bound to where it is kept. Loading,
-// checking and comparing all go by the one table in settings.
-type setting struct {
-	path string
-	read func(field)
-	// check says what is wrong with the value, or "".
-	check func() string
-	show  func() string
-}
-
 // classes makes the priorities addressable, which a map's values are not.
-type classes [webhook.Low + 1]policy.Class
+type classes = [webhook.Low + 1]policy.Class
 
-func classesOf(p policy.Policy) *classes {
-	var all classes
-	for _, priority := range webhook.Priorities {
-		all[priority] = p.Priorities[priority]
-	}
-	return &all
-}
+func classesOf(p policy.Policy) *classes { return new(p.For(webhook.Endpoint{}).Priorities) }
 
+// settings declares the policy's own keys.
 func settings(p *policy.Policy, byPriority *classes) []setting {
 	all := []setting{
 		several("retry.schedule", &p.Retry.Schedule, 1, durations(instant, webhook.Day)),
@@ -86,9 +67,7 @@ func CheckPolicy(p policy.Policy) error { return checkPolicy(p).first() }
 
 func checkPolicy(p policy.Policy) findings {
 	var found findings
-	for _, s := range settings(&p, classesOf(p)) {
-		found.add(s.path, s.check())
-	}
+	found.settings(settings(&p, classesOf(p)))
 	found.tenantLimits(p.TenantLimits)
 	found.priorities("priorities", slices.Sorted(maps.Keys(p.Priorities)))
 	if e := p.Escalation; e.Tier3After <= e.Tier2After {
@@ -96,45 +75,6 @@ func checkPolicy(p policy.Policy) findings {
 			webhook.FormatDuration(e.Tier3After), webhook.FormatDuration(e.Tier2After)))
 	}
 	return found
-}
-
-// domain is the values that a setting may take.
-type domain[T any] struct {
-	parse  func(string) (T, error)
-	format func(T) string
-	// check says what is wrong with a value, or "".
-	check func(T) string
-}
-
-func between[T cmp.Ordered](least, most T, parse func(string) (T, error), format func(T) string) domain[T] {
-	return domain[T]{parse, format, func(value T) string {
-		if value >= least && value <= most {
-			return ""
-		}
-		return fmt.Sprintf("%s is out of range; use %s to %s", format(value), format(least), format(most))
-	}}
-}
-
-func durations(least, most time.Duration) domain[time.Duration] {
-	return between(least, most, webhook.ParseDuration, webhook.FormatDuration)
-}
-
-func counts(least, most int) domain[int] { return between(least, most, parseInt, strconv.Itoa) }
-
-func numbers(least, most float64) domain[float64] {
-	return between(least, most, parseFloat, formatFloat)
-}
-
-func formatFloat(number float64) string { return strconv.FormatFloat(number, 'g', -1, 64) }
-
-func matching(pattern, complaint string) domain[string] {
-	valid := regexp.MustCompile(pattern)
-	return domain[string]{parseText, webhook.Printable, func(text string) string {
-		if valid.MatchString(text) {
-			return ""
-		}
-		return fmt.Sprintf("%q %s", webhook.Shorten(text, 80), complaint)
-	}}
 }
 
 var (
@@ -146,38 +86,3 @@ var (
 	responders = matching(`^([UW][A-Z0-9]{1,20}|[\pL\pN._%+'-]{1,64}@[\pL\pN.-]{1,189})$`,
 		"names no Slack user; write a member ID, such as U012AB3CD, or an e-mail address")
 )
-
-func one[T any](path string, value *T, d domain[T]) setting {
-	return setting{
-		path:  path,
-		read:  scalar(value, d.parse),
-		check: func() string { return d.check(*value) },
-		show:  func() string { return d.format(*value) },
-	}
-}
-
-func several[T any](path string, values *[]T, fewest int, d domain[T]) setting {
-	return setting{
-		path: path,
-		read: list(values, d.parse),
-		check: func() string {
-			if n := len(*values); n < fewest || n > maxListed {
-				return fmt.Sprintf("has %d items; list %d to %d", n, fewest, maxListed)
-			}
-			var complaint string
-			for _, value := range *values {
-				complaint = cmp.Or(complaint, d.check(value))
-			}
-			return complaint
-		},
-		show: func() string { return formatList(*values, d.format) },
-	}
-}
-
-func formatList[T any](values []T, format func(T) string) string {
-	shown := make([]string, len(values))
-	for i, value := range values {
-		shown[i] = format(value)
-	}
-	return "[" + strings.Join(shown, ", ") + "]"
-}

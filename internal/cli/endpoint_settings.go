@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// endpointFlags are the settings of create and update. One that is nil was not given.
+type endpointFlags struct {
+	URL         *string  `placeholder:"URL" help:"Where its webhooks go."`
+	Events      []string `aliases:"event" placeholder:"FILTER" help:"Exact names, prefix.* or * (the default)."`
+	Tenant      *string  `placeholder:"NAME" help:"The tenant that it belongs to."`
+	Description *string  `placeholder:"TEXT" help:"What it is, for people."`
+
+	Header       []string       `sep:"none" placeholder:"'NAME: VALUE'" help:"A header for every request. Repeat it for more."`
+	HeaderEnv    []string       `sep:"none" placeholder:"NAME=VARIABLE" help:"A header whose value is in an environment variable."`
+	Username     string         `placeholder:"NAME" help:"The user for Basic authentication."`
+	Password     webhook.Secret `xor:"password" placeholder:"PASSWORD" help:"That user's password. Other users of this machine can see a flag."`
+	PasswordFile string         `xor:"password" placeholder:"FILE" predictor:"file" help:"Read the password from a file."`
+	PasswordEnv  string         `xor:"password" placeholder:"NAME" help:"Read the password from this environment variable."`
+	ClientCert   string         `and:"client" placeholder:"FILE" predictor:"file" help:"A PEM certificate to present to the receiver."`
+	ClientKey    string         `and:"client" placeholder:"FILE" predictor:"file" help:"That certificate's PEM key."`
+	ReceiverCA   string         `name:"receiver-ca" placeholder:"FILE" predictor:"file" help:"PEM roots to trust for the receiver, in place of the system's."`
+
+	VerifyResponse *bool            `negatable:"" help:"Count a 2xx only if it is signed."`
+	AutoRedeliver  *bool            `negatable:"" help:"Redeliver an incident's failed deliveries once, on recovery."`
+	MaxInFlight    *int32           `placeholder:"N" help:"The most requests under way at once (20 by default)."`
+	RateLimit      *float64         `placeholder:"N" help:"The most requests a second; 0 is no limit."`
+	Attempts       map[string]int32 `mapsep:"," placeholder:"PRIORITY=N" help:"Budgets in place of the policy's, such as critical=8,low=2."`
+	MaxTier        *int32           `placeholder:"N" help:"The last tier that its incidents reach, from 1 to 3."`
+}
+
+// edit is an endpoint with the fields that flags gave, and the names of those.
+type edit struct {
+	*v1.Endpoint
+	given []string
+}
+
+func set[T any](e *edit, path string, field, flag *T) {
+	if flag != nil {
+		*field = *flag
+		e.given = append(e.given, path)
+	}
+}
+
+func (f *endpointFlags) edit(name string) (*edit, error) {
+	e := &edit{Endpoint: &v1.Endpoint{Name: name}}
+	set(e, "url", &e.Url, f.URL)
+	set(e, "tenant", &e.Tenant, f.Tenant)
+	set(e, "description", &e.Description, f.Description)
+	set(e, "verify_response", &e.VerifyResponse, f.VerifyResponse)
+	set(e, "auto_redeliver", &e.AutoRedeliver, f.AutoRedeliver)
+	set(e, "max_in_flight", &e.MaxInFlight, f.MaxInFlight)
+	set(e, "rate_limit", &e.RateLimit, f.RateLimit)
+	set(e, "max_tier", &e.MaxTier, f.MaxTier)
+	if len(f.Events) > 0 {
+		e.given = append(e.given, "events")
+	}
+	for _, filter := range f.Events {
+		e.Events = append(e.Events, strings.TrimSpace(filter))
+	}
+	return e, errors.Join(f.setHeaders(e), f.setBasicAuth(e), f.setTLS(e), f.setAttempts(e))
+}
+
+func (f *endpointFlags) setHeaders(e *edit) error {
+	headers := map[string]string{}
+	add := func(name, value string) error {
+		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
+		if _, repeated := headers[name]; repeated {
+			return fmt.Errorf("the header %s is given twice; give it one value", name)
+		}
+		headers[name] = strings.TrimSpace(value)
+		return nil
+	}
+	for _, header := range f.Header {
+		name, value, ok := strings.Cut(header, ":")
+		if !ok {
+			return errors.New("--header has no colon; write it as 'Name: value'")
+		}
+		if err := add(name, value); err != nil {
+			return err
+		}
+	}
+	for _, header := range f.HeaderEnv {
+		name, variable, _ := strings.Cut(header, "=")
+		if variable == "" {
+			return errors.New("--header-env names no variable; write it as Name=VARIABLE")
+		}
+		value, err := readSecret("header", "", "", variable)
+		if err == nil {
+			err = add(name, value.Reveal())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(headers) > 0 {
+		set(e, "headers", &e.Headers, &headers)
+	}
+	return nil
+}
+
+func (f *endpointFlags) setBasicAuth(e *edit) error {
+	password, err := readSecret("password", f.Password, f.PasswordFile, f.PasswordEnv)
+	switch {
+	case err != nil:
+		return err
+	case password != "" && f.Username == "":
+		return errors.New("a password needs its --username")
+	case f.Username != "":
+		set(e, "basic_auth", &e.BasicAuth, new(&v1.BasicAuth{Username: f.Username, Password: password.Reveal()}))
+	}
+	return nil
+}
+
+func (f *endpointFlags) setTLS(e *edit) error {
+	if f.ClientCert == "" && f.ClientKey == "" && f.ReceiverCA == "" {
+		return nil
+	}
+	cert, certErr := readPEM("--client-cert", f.ClientCert)
+	key, keyErr := readPEM("--client-key", f.ClientKey)
+	roots, rootsErr := readPEM("--receiver-ca", f.ReceiverCA)
+	set(e, "tls", &e.Tls, new(&v1.Tls{ClientCert: cert, ClientKey: key, Ca: roots}))
+	return errors.Join(certErr, keyErr, rootsErr)
+}
+
+func readPEM(flag, path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	text, err := readFile(path, maxCredentialBytes)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", flag, err)
+	}
+	if !strings.Contains(text, "-----BEGIN ") {
+		return "", fmt.Errorf("%s: %s is not PEM; give a file with a -----BEGIN line", flag, path)
+	}
+	return text, nil
+}
+
+func (f *endpointFlags) setAttempts(e *edit) error {
+	budgets := map[string]int32{}
+	for name, attempts := range f.Attempts {
+		priority, err := webhook.ParsePriority(strings.TrimSpace(name))
+		if err != nil {
+			return fmt.Errorf("--attempts: %w", err)
+		}
+		budgets[priority.String()] = attempts
+	}
+	if len(budgets) > 0 {
+		set(e, "attempts", &e.Attempts, &budgets)
+	}
+	return nil
+}
+
+func printEndpoint(con *console, e *v1.Endpoint) {
+	var about facts
+	about.add("Endpoint", e.GetName())
+	about.add("State", join(": ", endpointState(e), e.GetPauseReason()))
+	about.add("URL", e.GetUrl())
+	about.add("Events", strings.Join(e.GetEvents(), ", "))
+	about.add("Tenant", e.GetTenant())
+	about.add("Description", e.GetDescription())
+	about.add("Owner", word(e.GetOwner()))
+	for _, name := range slices.Sorted(maps.Keys(e.GetHeaders())) {
+		about.add("Header", name+": "+e.GetHeaders()[name])
+	}
+	about.add("Basic auth", join(":", e.GetBasicAuth().GetUsername(), e.GetBasicAuth().GetPassword()))
+	about.add("TLS", join(", ", when(e.GetTls().GetClientCert() != "", "client certificate"), when(e.GetTls().GetCa() != "", "private CA")))
+	about.add("Verify response", when(e.GetVerifyResponse(), "yes"))
+	about.add("Auto-redeliver", when(e.GetAutoRedeliver(), "yes"))
+	about.add("Max in flight", itoa(e.GetMaxInFlight()))
+	about.add("Rate limit", when(e.GetRateLimit() > 0, fmt.Sprintf("%g a second", e.GetRateLimit())))
+	var budgets []string
+	for _, priority := range choices(priorityUnset) {
+		if attempts, set := e.GetAttempts()[priority]; set {
+			budgets = append(budgets, priority+"="+itoa(attempts))
+		}
+	}
+	about.add("Attempts", strings.Join(budgets, ", "))
+	about.add("Max tier", itoa(e.GetMaxTier()))
+	about.add("Rotation", when(e.GetRotating(), join(" until ", "the old secret signs too", stamp(e.GetOverlapEndsAt()))))
+	con.table("", about)
+}

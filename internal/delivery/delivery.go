@@ -1,0 +1,169 @@
+// Package delivery is the life of a delivery, as pure rules: facts and a time in, a
+// verdict out. The store loads the facts, asks, and writes what the verdict says.
+//
+//	                Room            Admit           Judge: a 2xx, a final
+//	──▶ queued ───────────▶ starting ─────▶ sending ─────────────────────▶ ended
+//	      ▲                                  ▲   │  result, or no budget left
+//	      │                            Admit │   │ Judge: any other failure
+//	      │                                 backoff ◀┘
+//	      └── from any pending stage: a hold, a failed probe, or Reclaim
+//
+// A redelivery takes an ended one back to queued or starting, for a new round.
+package delivery
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Stage is where a delivery is waiting. The names are stored.
+type Stage string
+
+// The stages.
+const (
+	Queued   Stage = "queued"   // for the starter; any workflow that it has is asleep
+	Starting Stage = "starting" // claimed by a starter, until DueAt
+	Sending  Stage = "sending"  // leased to a request, until DueAt
+	Backoff  Stage = "backoff"  // Temporal retries it at DueAt
+	Ended    Stage = "ended"
+)
+
+// SLA is decided once, and never changes after. The names are stored.
+type SLA string
+
+// The states of an SLA.
+const (
+	SLAOpen     SLA = "open"
+	SLAMet      SLA = "met"
+	SLABreached SLA = "breached"
+	SLAVoid     SLA = "void" // canceled in time, or held back by its own tenant
+)
+
+// State is a delivery with its bookkeeping.
+type State struct {
+	webhook.Delivery
+	EventID string
+	Stage   Stage
+	SLA     SLA
+	// TurnAt is its place in the queue.
+	RoundStartedAt, TurnAt, DueAt time.Time
+	// Requests counts those of every round, the last of them made at RequestAt.
+	Requests             int
+	RequestAt            time.Time
+	Probing, HasWorkflow bool
+	Incident             webhook.IncidentID
+	Redelivery           webhook.RedeliveryID
+}
+
+// Public is the delivery as the log shows it.
+func (d *State) Public() webhook.Delivery {
+	public := d.Delivery
+	public.Breached = d.SLA == SLABreached
+	if d.Stage == Backoff {
+		public.NextAttemptAt = d.DueAt
+	}
+	return public
+}
+
+// Run names its present round.
+func (d *State) Run() webhook.Run {
+	return webhook.Run{ID: d.ID, Round: d.Round, Endpoint: d.Endpoint, Event: d.Event, Priority: d.Priority}
+}
+
+// Verdict is what becomes of a delivery.
+type Verdict struct {
+	// Next is its next stage, or empty if it stays where it is.
+	Next Stage
+	Hold webhook.Hold
+	// Spends says that an attempt of its budget is gone, and LosesTurn that it goes to the back of the queue.
+	Spends, LosesTurn bool
+	// Wait is the length of a Backoff.
+	Wait time.Duration
+	// Status and Reason say how it has Ended. Symptom is a failure's.
+	Status  webhook.Status
+	Reason  string
+	Symptom incident.Symptom
+}
+
+// Cancel ends a delivery that is no longer wanted.
+func Cancel(reason string) Verdict {
+	return Verdict{Next: Ended, Status: webhook.Canceled, Reason: reason}
+}
+
+func fail(symptom incident.Symptom, format string, args ...any) Verdict {
+	return Verdict{Next: Ended, Status: webhook.Failed, Reason: fmt.Sprintf(format, args...), Symptom: symptom}
+}
+
+// Follow moves a delivery as a verdict says. If that is trouble it returns which, and
+// leaves the SLA to whoever knows whether the trouble is excused.
+func (d *State) Follow(verdict Verdict, now time.Time) *incident.Trouble {
+	d.Stage, d.DueAt, d.Probing = verdict.Next, time.Time{}, false
+	if verdict.Spends {
+		d.Spent++
+	}
+	switch {
+	case verdict.LosesTurn:
+		d.TurnAt = now
+	case verdict.Next == Backoff:
+		d.DueAt = now.Add(verdict.Wait).Truncate(time.Microsecond)
+	case verdict.Next == Ended:
+		return d.end(verdict, now)
+	}
+	return nil
+}
+
+func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
+	d.Status, d.Reason, d.FinishedAt = verdict.Status, verdict.Reason, now
+	switch critical := d.Priority == webhook.Critical; {
+	case d.Status == webhook.Failed:
+		return &incident.Trouble{
+			Cause:   fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, d.Reason),
+			Symptom: verdict.Symptom, Critical: critical, Minor: verdict.Symptom == incident.RefusedPayloads && !critical,
+		}
+	case d.SLA != SLAOpen:
+	case now.After(d.Deadline):
+		return new(d.Lateness())
+	case d.Status == webhook.Delivered:
+		d.SLA = SLAMet
+	default:
+		d.SLA = SLAVoid
+	}
+	return nil
+}
+
+// Lateness is the trouble of passing its deadline.
+func (d *State) Lateness() incident.Trouble {
+	return incident.Trouble{
+		Late: true, Symptom: incident.Lateness, Critical: d.Priority == webhook.Critical,
+		Cause: fmt.Sprintf("a %s delivery of %s breached its SLA deadline of %s", d.Priority, d.Event, webhook.FormatDuration(d.Deadline.Sub(d.AcceptedAt))),
+	}
+}
+
+// Progress reports on a round, given its latest attempts. A pending delivery that is
+// not held has just had, or had already, the attempt that was asked for.
+func (e *Endpoint) Progress(d *State, round int, hold webhook.Hold, latest []webhook.Attempt, now time.Time) webhook.Progress {
+	if d.Round != round {
+		return webhook.Progress{Status: webhook.Canceled, Reason: fmt.Sprintf("round %d has taken over", d.Round)}
+	}
+	progress := webhook.Progress{Status: d.Status, Reason: d.Reason, Hold: hold, Spent: d.Spent, Budget: e.Rules.Budget(d.Priority)}
+	if d.Stage == Backoff || d.Stage == Sending {
+		progress.Wait = max(0, d.DueAt.Sub(now))
+	}
+	for _, attempt := range latest {
+		name := fmt.Sprintf("attempt %d", attempt.Number)
+		if attempt.Probe {
+			name = "probe"
+		}
+		progress.Attempts = append(progress.Attempts, fmt.Sprintf("%s, round %d, %s: %s after %s",
+			incident.Stamp(attempt.StartedAt), attempt.Round, name, attempt.Summary(), attempt.Duration.Round(time.Millisecond)))
+		spent := attempt.Round == round && attempt.Number == d.Spent && attempt.Kind != webhook.Interrupted
+		// Failed probes share their number with the attempt after them, which comes last.
+		if spent && hold == "" && d.Status != webhook.Delivered {
+			progress.Failure = attempt.Kind
+		}
+	}
+	return progress
+}

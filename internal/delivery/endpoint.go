@@ -1,0 +1,98 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/tenancy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Endpoint is an endpoint with its state and its rules. A removed one keeps only its name and tenant.
+type Endpoint struct {
+	webhook.Endpoint
+	EndpointState
+	Rules   policy.Rules
+	Owner   webhook.Owner
+	Removed bool
+	// URLBy last set its URL.
+	URLBy    tenancy.Author
+	Ceilings tenancy.Ceilings
+}
+
+// EndpointState is what deliveries and operators change.
+type EndpointState struct {
+	Circuit breaker.Circuit
+	// PauseReason is empty unless it is paused.
+	PauseReason string
+	// PausedBy and ForcedBy count only while it is paused, or its circuit is forced.
+	PausedBy, ForcedBy          tenancy.Author
+	LastSuccessAt, FailingSince time.Time
+	// Incident is the open one, or zero.
+	Incident webhook.IncidentID
+	// NextSlotAt is when its rate limit allows the next request.
+	NextSlotAt time.Time
+	// ExcusedUntil is when its own tenant last held its deliveries back.
+	ExcusedUntil time.Time
+}
+
+// PauseBinds reports whether it has a pause that the caller may neither end nor read.
+func (s EndpointState) PauseBinds(caller webhook.Caller) bool {
+	return s.PauseReason != "" && s.PausedBy.Binds(caller)
+}
+
+// ForceBinds reports whether it has a forced circuit that the caller may not release.
+func (s EndpointState) ForceBinds(caller webhook.Caller) bool {
+	return s.Circuit.Forced && s.ForcedBy.Binds(caller)
+}
+
+// Retired reports whether an operator has called it dead for good.
+func (s EndpointState) Retired() bool { return s.PauseReason != "" && s.PausedBy == tenancy.Retirement }
+
+// DropHolds gives it a fresh start, but for the holds that bind its new holder.
+func (s *EndpointState) DropHolds(holder webhook.Caller) {
+	if !s.PauseBinds(holder) {
+		s.PauseReason = ""
+	}
+	if !s.ForceBinds(holder) {
+		s.Circuit = breaker.Circuit{Generation: s.Circuit.Generation + 1}
+	}
+}
+
+// Flowing reports whether neither a pause nor the circuit holds its deliveries.
+func (s EndpointState) Flowing(now time.Time) bool {
+	return s.PauseReason == "" && s.Circuit.State(now) == breaker.Closed
+}
+
+// StoppedByTenant reports whether its own tenant has paused it or forced its circuit, or it is retired.
+func (s EndpointState) StoppedByTenant() bool {
+	return s.Retired() || s.PauseReason != "" && s.PausedBy == tenancy.Tenant || s.Circuit.Forced && s.ForcedBy == tenancy.Tenant
+}
+
+// SlowedByTenant says whether its deliveries wait for a rate limit that is its tenant's
+// own choice, and whether they would if they filled its concurrency cap.
+func (e *Endpoint) SlowedByTenant(now time.Time) (byRate, ifFull bool) {
+	if e.Tenant == "" || e.Owner != webhook.OwnedByAPI || e.Removed || !e.Flowing(now) {
+		return false, false
+	}
+	return e.Ceilings.TenantLimitsRate(e.Endpoint) && e.NextSlotAt.After(now), e.Ceilings.TenantLimitsInFlight(e.Endpoint)
+}
+
+// Serves reports whether it takes a tenant's deliveries. Each belongs to its tenant
+// for good, whoever has the endpoint's name later.
+func (e *Endpoint) Serves(tenant string) bool { return !e.Removed && e.Tenant == tenant }
+
+// Orphaned is the verdict on the deliveries that it no longer serves. An edit of the policy
+// file fails them, which raises an incident and lets them be redelivered after a rollback.
+func (e *Endpoint) Orphaned() Verdict {
+	switch {
+	case e.Owner == webhook.OwnedByAPI:
+		return Cancel("its endpoint was deleted")
+	case e.Removed:
+		return fail(incident.Dropped, "its endpoint was removed from the policy file")
+	default:
+		return fail(incident.Dropped, "the policy file gave its endpoint to another tenant")
+	}
+}

@@ -1,0 +1,91 @@
+package incident
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Trouble is a circuit that opens, a delivery that ends failed, or a breach.
+type Trouble struct {
+	Cause   string
+	Symptom Symptom
+	// Minor is true for a refused payload below critical.
+	Minor bool
+	// Critical is true where a critical delivery is hit.
+	Critical bool
+	// Late is true for a breach by a delivery that has not failed.
+	Late bool
+}
+
+// AddTrouble records more trouble on an open incident, and reports whether that makes it worse than it was, or unlike it.
+func (i *Incident) AddTrouble(trouble Trouble, now time.Time) (worse bool) {
+	unlike := trouble.Symptom != Lateness && trouble.Symptom != i.Symptom && i.Symptom != "" // store schema 1 recorded none
+	worse = !trouble.Minor && (!i.Serious || !i.QuietSince.IsZero() || trouble.Critical && i.Critical == 0 || unlike)
+	// A refused payload or a late delivery says less than a failure before it.
+	if !i.Serious || !trouble.Minor && trouble.Symptom != Lateness {
+		i.Symptom = trouble.Symptom
+	}
+	i.LastTroubleAt, i.QuietSince = now, time.Time{}
+	if !i.Serious && !trouble.Minor {
+		// Time spent on refused payloads must not bring this trouble's pages forward.
+		i.Serious, i.Cause, i.ClockStart = true, trouble.Cause, now
+		i.Log(now, "", "Worsened: %s.", trouble.Cause)
+		i.Say("This is now more than refused payloads: %s.", trouble.Cause)
+	}
+	return worse
+}
+
+// Blameless reports whether no request has brought serious trouble since its endpoint's last success.
+func (i *Incident) Blameless(lastSuccessAt time.Time) bool {
+	return !i.Serious || i.OnlyLate || !lastSuccessAt.Before(i.LastTroubleAt)
+}
+
+// OrderTrouble dates new trouble after the last success. Recovery depends on which came last, and
+// the order of the lock decides that: a transaction reads its clock before it waits, and no two clocks agree.
+func (i *Incident) OrderTrouble(trouble Trouble, wasBlameless bool, lastSuccessAt, now time.Time) {
+	i.OnlyLate = trouble.Late && wasBlameless || trouble.Minor && i.OnlyLate
+	i.LastTroubleAt = webhook.Later(now, lastSuccessAt.Add(time.Microsecond))
+}
+
+// Count takes in a delivery that has failed or breached. fresh is false if it has hit this incident before.
+func (i *Incident) Count(hit webhook.Delivery, fresh bool) {
+	if fresh {
+		if i.Hit++; hit.Priority == webhook.Critical {
+			i.Critical++
+		}
+	}
+	if hit.Status == webhook.Failed {
+		i.Failed++
+	}
+}
+
+// ChangeCause says what the trouble has become.
+func (i *Incident) ChangeCause(cause string, now time.Time) {
+	i.Cause = cause
+	i.Log(now, "", "Now %s.", cause)
+}
+
+// NotePause says that its endpoint is paused, and what the receiver did to bring that about.
+func (i *Incident) NotePause(did string, now time.Time) {
+	i.Cause = "it " + did + ", so it is paused"
+	i.Log(now, "", "Paused, because it %s.", did)
+	i.Say("%s %s, so it is paused and its events are held. To go on: hookgov endpoint resume %[1]s", i.Endpoint, did)
+}
+
+// Flaps reports whether trouble reopens this resolved incident.
+func (i *Incident) Flaps(trouble Trouble, now time.Time) bool {
+	return i.Serious && !trouble.Minor && i.ResolvedBy == "" && now.Sub(i.ResolvedAt) <= i.Rules.ReopenWithin
+}
+
+// Reopen resumes the clock where resolving stopped it.
+func (i *Incident) Reopen(trouble Trouble, now time.Time) {
+	i.ClockStart = i.ClockStart.Add(now.Sub(i.ResolvedAt))
+	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause, i.Symptom = now, time.Time{}, "", trouble.Cause, trouble.Symptom
+	i.AddTrouble(trouble, now)
+	i.Log(now, "", "Reopened at Tier %d: %s.", i.Tier, trouble.Cause)
+	i.announce(fmt.Sprintf("Incident %d (%s) has reopened at Tier %d: %s.", i.ID, i.Endpoint, i.Tier, trouble.Cause), true)
+	i.tell(notify.Notice{Kind: notify.Annotate})
+}
