@@ -98,7 +98,7 @@ func (i *Incident) HearOfPage(news notify.PageNews, now time.Time) (silenced boo
 		return true
 	}
 	if i.QuietSince.IsZero() && now.Before(i.ClosedAt[news.Audience].Add(closedTwiceWithin)) { // to page again would only go round and round
-		i.passOn(news.Audience, text+" That is the second time, so reach them another way, and check the service's i.Rules.")
+		i.passOn(news.Audience, text+" That is the second time, so reach them another way, and check the service's rules.")
 		return false
 	}
 	if i.ClosedAt == nil {

@@ -57,7 +57,7 @@ func TestTheManualListsEveryFlagOfServe(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "operations.md"))
 	require.NoError(t, err)
 	help, _, _ := strings.Cut(shell{t: t, dir: t.TempDir()}.run("serve", "--help"), "\nIntegrations")
-	flags := regexp.MustCompile(`(?m)^ +(--[a-z-]+)=`).FindAllStringSubmatch(help, -1)
+	flags := regexp.MustCompile(`(?m)^ +(--[a-z-]+)[= ]`).FindAllStringSubmatch(help, -1)
 	require.NotEmpty(t, flags)
 	for _, flag := range flags {
 		assert.True(t, strings.Contains(string(manual), "`"+flag[1]+"`"), flag[1])
