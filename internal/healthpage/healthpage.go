@@ -97,14 +97,13 @@ func (p *page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	shown, err := p.view(ctx, r.URL.RawQuery, around)
 
-	var rejection *webhook.Rejection
-	switch {
+	switch rejection, rejected := errors.AsType[*webhook.Rejection](err); {
 	case err == nil:
 		p.render(w, http.StatusOK, shown)
-	case errors.As(err, &rejection) && notFound(err):
+	case notFound(err):
 		around.Title = "Not found"
 		p.render(w, http.StatusNotFound, problem{around, webhook.Sentence(rejection.Message)})
-	case rejection != nil:
+	case rejected:
 		around.Title = "This address cannot be shown"
 		p.render(w, http.StatusBadRequest, problem{around, rejection.Error()})
 	case r.Context().Err() == nil:

@@ -44,23 +44,14 @@ func (p *process) ready(ctx context.Context) error {
 func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	type named struct {
-		name string
-		run  func(context.Context) *hookgovv1.Check
-	}
-	all := []named{{"store", p.checkStore}, {"temporal", p.checkTemporal}}
+	all := []notify.Check{p.storeCheck(), {Name: "temporal", Run: p.checkTemporal, Mend: "start one with: hookgov serve --role worker"}}
 	for _, integration := range p.announcer.Integrations {
-		for _, check := range integration.Checks {
-			all = append(all, named{check.Name, func(ctx context.Context) *hookgovv1.Check { return checkIntegration(ctx, check) }})
-		}
+		all = append(all, integration.Checks...)
 	}
 	results := make([]*hookgovv1.Check, len(all))
 	var running sync.WaitGroup
 	for i, check := range all {
-		running.Go(func() {
-			results[i] = check.run(ctx)
-			results[i].Name = check.name
-		})
+		running.Go(func() { results[i] = runCheck(ctx, check) })
 	}
 	running.Wait()
 	if exposed := p.checkEgress(ctx); exposed != nil {
@@ -75,26 +66,33 @@ func (p *process) checkEgress(ctx context.Context) *hookgovv1.Check {
 	return apiserver.CheckExposure(p.AllowNetwork, tokens...)
 }
 
-// verdict passes with detail, or fails with the error and its own mend or else the one given.
-func verdict(detail string, err error, mend string) *hookgovv1.Check {
-	if err == nil {
-		return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_OK, Detail: detail}
+// runCheck fails one with its error's own mend, or else the check's.
+func runCheck(ctx context.Context, check notify.Check) *hookgovv1.Check {
+	result := &hookgovv1.Check{Name: check.Name, Status: hookgovv1.CheckStatus_CHECK_STATUS_OK, Detail: check.Detail}
+	var err error
+	if check.Run != nil {
+		result.Detail, err = check.Run(ctx)
 	}
-	detail = err.Error()
-	if refusal, refused := errors.AsType[*notify.Refusal](err); refused {
-		detail, mend = refusal.Cause, refusal.Mend
+	switch refusal, refused := errors.AsType[*notify.Refusal](err); {
+	case refused:
+		result.Status, result.Detail, result.Mend = hookgovv1.CheckStatus_CHECK_STATUS_FAILED, refusal.Cause, refusal.Mend
+	case err != nil:
+		result.Status, result.Detail, result.Mend = hookgovv1.CheckStatus_CHECK_STATUS_FAILED, err.Error(), check.Mend
+	case check.Run == nil && check.Mend != "":
+		result.Status, result.Mend = hookgovv1.CheckStatus_CHECK_STATUS_OFF, check.Mend
 	}
-	return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_FAILED, Detail: detail, Mend: mend}
+	return result
 }
 
-func (p *process) checkStore(ctx context.Context) *hookgovv1.Check {
+func (p *process) storeCheck() notify.Check {
+	kind, mend := "SQLite", "check the data folder's disk for room and for errors"
 	if p.DatabaseURL != "" {
-		return verdict("PostgreSQL takes writes", p.store.CheckWritable(ctx), "check that PostgreSQL is up, and that --database-url names its primary")
+		kind, mend = "PostgreSQL", "check that PostgreSQL is up, and that --database-url names its primary"
 	}
-	return verdict("SQLite takes writes", p.store.CheckWritable(ctx), "check the data folder's disk for room and for errors")
+	return notify.Check{Name: "store", Mend: mend, Run: func(ctx context.Context) (string, error) { return kind + " takes writes", p.store.CheckWritable(ctx) }}
 }
 
-func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
+func (p *process) checkTemporal(ctx context.Context) (string, error) {
 	t := &p.temporal
 	kept, err := t.describeNamespace(ctx)
 	if err == nil {
@@ -105,10 +103,10 @@ func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
 		version, err = t.serverVersion(ctx)
 	}
 	if err != nil {
-		return verdict("", err, "check that Temporal is up, and --temporal-address and the TEMPORAL_* variables; events wait in the store meanwhile")
+		return "", &notify.Refusal{Cause: err.Error(), Mend: "check that Temporal is up, and --temporal-address and the TEMPORAL_* variables; events wait in the store meanwhile"}
 	}
 	if err := checkVersion(version); err != nil {
-		return verdict("", err, "upgrade Temporal")
+		return "", &notify.Refusal{Cause: err.Error(), Mend: "upgrade Temporal"}
 	}
 	var workers int
 	for _, name := range []string{names.EscalationQueue, names.TaskQueue} {
@@ -121,16 +119,5 @@ func (p *process) checkTemporal(ctx context.Context) *hookgovv1.Check {
 	if shortfall, _ := p.retentionShortfall(ctx, kept); shortfall != "" { // a store that fails has its own check
 		detail += "; " + shortfall
 	}
-	return verdict(detail, err, "start one with: hookgov serve --role worker")
-}
-
-func checkIntegration(ctx context.Context, check notify.Check) *hookgovv1.Check {
-	switch {
-	case check.Run != nil:
-		detail, err := check.Run(ctx)
-		return verdict(detail, err, check.Mend)
-	case check.Mend != "":
-		return &hookgovv1.Check{Status: hookgovv1.CheckStatus_CHECK_STATUS_OFF, Detail: check.Detail, Mend: check.Mend}
-	}
-	return verdict(check.Detail, nil, "")
+	return detail, err
 }

@@ -76,8 +76,7 @@ func (s *Store) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, 
 }
 
 func blame(index int, err error) error {
-	var rejection *webhook.Rejection
-	if errors.As(err, &rejection) {
+	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected {
 		return &EventError{Index: index, Rejection: rejection}
 	}
 	return err

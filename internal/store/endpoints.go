@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -15,11 +16,8 @@ func (s *Store) Endpoint(ctx context.Context, by webhook.Caller, name string) (E
 		return Endpoint{}, noSuchEndpoint(name)
 	}
 	found, err := s.read(ctx).endpoints(`WHERE name = $1 AND NOT removed`, name)
-	if err != nil {
-		return Endpoint{}, err
-	}
-	if len(found) == 0 || !by.Sees(found[0].Tenant) {
-		return Endpoint{}, noSuchEndpoint(name)
+	if err != nil || len(found) == 0 || !by.Sees(found[0].Tenant) {
+		return Endpoint{}, cmp.Or(err, noSuchEndpoint(name))
 	}
 	return found[0], nil
 }

@@ -17,14 +17,10 @@ const briefMembers = 16
 // Facts is Brief with all of a storm's members, the oldest first.
 func (s *Store) Facts(ctx context.Context, id webhook.IncidentID) (incident.Facts, error) {
 	facts, err := s.Brief(ctx, id)
-	if err != nil || !facts.IsStorm() {
-		return facts, err
+	if err == nil && facts.IsStorm() {
+		facts.Grouped, err = s.read(ctx).currentIncidents(`WHERE storm_id = $1 ORDER BY joined_at`, id)
 	}
-	t := s.read(ctx)
-	if facts.Grouped, err = t.incidents(`WHERE storm_id = $1 ORDER BY joined_at`, id); err != nil {
-		return facts, err
-	}
-	return facts, t.catchUp(facts.Grouped...)
+	return facts, err
 }
 
 // History is Facts and Timeline.
@@ -39,10 +35,8 @@ func (s *Store) History(ctx context.Context, id webhook.IncidentID) (incident.Fa
 func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts incident.Facts, err error) {
 	t := s.read(ctx)
 	facts.Now = t.now
-	if facts.Incident, err = t.incident(id); err != nil {
-		return facts, err
-	}
-	if err = t.catchUp(facts.Incident); err != nil {
+	found, err := t.currentIncidents(`WHERE id = $1`, id)
+	if facts.Incident, err = onlyIncident(id, found, err); err != nil {
 		return facts, err
 	}
 	subject := facts.Incident

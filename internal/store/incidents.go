@@ -83,11 +83,8 @@ func (t *tx) lockIncident(id webhook.IncidentID) (*lockedIncident, error) {
 }
 
 func onlyIncident[T any](id webhook.IncidentID, found []*T, err error) (*T, error) {
-	switch {
-	case err != nil:
-		return nil, err
-	case len(found) == 0:
-		return nil, webhook.Reject(webhook.NotFound, "id", "there is no incident %d; see: hookgov incident list", id)
+	if err != nil || len(found) == 0 {
+		return nil, cmp.Or(err, webhook.Reject(webhook.NotFound, "id", "there is no incident %d; see: hookgov incident list", id))
 	}
 	return found[0], nil
 }
@@ -218,8 +215,13 @@ func (s *Store) Incidents(ctx context.Context, query IncidentQuery) ([]*incident
 	if query.Endpoint != "" {
 		where.add(`endpoint = ?`, query.Endpoint)
 	}
-	t, page := s.read(ctx), where.ordered(`id DESC`, query.Limit)
-	found, err := t.incidents(page, where.args...)
+	page := where.ordered(`id DESC`, query.Limit)
+	return s.read(ctx).currentIncidents(page, where.args...)
+}
+
+// currentIncidents is incidents, with what catchUp works out.
+func (t *tx) currentIncidents(where string, args ...any) ([]*incident.Incident, error) {
+	found, err := t.incidents(where, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -241,10 +243,8 @@ func (s *Store) ResolvedIncidents(ctx context.Context, endpoint string, from, to
 		return nil, 0, err
 	}
 	page := where.ordered(`id DESC`, limit)
-	if newest, err = t.incidents(page, where.args...); err != nil {
-		return nil, 0, err
-	}
-	return newest, total, t.catchUp(newest...)
+	newest, err = t.currentIncidents(page, where.args...)
+	return newest, total, err
 }
 
 // Timeline returns an incident's latest 1,000 entries, the oldest first.
@@ -256,11 +256,7 @@ func (s *Store) Timeline(ctx context.Context, id webhook.IncidentID) ([]incident
 
 // OpenIncidentsByTier counts the endpoints' open incidents.
 func (s *Store) OpenIncidentsByTier(ctx context.Context) (map[webhook.Tier]int, error) {
-	t := s.read(ctx)
-	open, err := t.incidents(`WHERE resolved_at = 0 AND endpoint NOT LIKE '%:%'`)
-	if err == nil {
-		err = t.catchUp(open...)
-	}
+	open, err := s.read(ctx).currentIncidents(`WHERE resolved_at = 0 AND endpoint NOT LIKE '%:%'`)
 	counts := map[webhook.Tier]int{webhook.TierAutomated: 0, webhook.TierOnCall: 0, webhook.TierEngineering: 0}
 	for _, i := range open {
 		counts[i.Tier]++

@@ -69,11 +69,8 @@ type lockedEndpoint struct {
 // withEndpoint locks an endpoint, removed or not, for the length of the transaction.
 func (t *tx) withEndpoint(name string, fn func(*lockedEndpoint) error) error {
 	found, err := t.endpoints(`WHERE name = $1`+t.dialect.forUpdate, name)
-	if err != nil {
-		return err
-	}
-	if len(found) == 0 {
-		return noSuchEndpoint(name)
+	if err != nil || len(found) == 0 {
+		return cmp.Or(err, noSuchEndpoint(name))
 	}
 	e := &lockedEndpoint{tx: t, Endpoint: found[0]}
 	if e.live, err = t.livePolicy(); err != nil {

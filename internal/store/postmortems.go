@@ -31,11 +31,8 @@ func (t *tx) postMortems(where string, args ...any) ([]incident.PostMortem, erro
 
 func (t *tx) postMortem(id webhook.IncidentID) (incident.PostMortem, error) {
 	found, err := t.postMortems(`WHERE incident_id = $1`, id)
-	if err != nil {
-		return incident.PostMortem{}, err
-	}
-	if len(found) == 0 {
-		return incident.PostMortem{}, webhook.Reject(webhook.NotFound, "incident_id", "incident %d has no post-mortem; see: hookgov postmortem list", id)
+	if err != nil || len(found) == 0 {
+		return incident.PostMortem{}, cmp.Or(err, webhook.Reject(webhook.NotFound, "incident_id", "incident %d has no post-mortem; see: hookgov postmortem list", id))
 	}
 	return found[0], nil
 }

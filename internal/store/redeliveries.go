@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -187,11 +188,8 @@ func (t *tx) redeliveries(where string, args ...any) ([]redeliveryRow, error) {
 
 func (t *tx) redelivery(by webhook.Caller, id webhook.RedeliveryID) (redeliveryRow, error) {
 	found, err := t.redeliveries(`WHERE id = $1`, id)
-	if err != nil {
-		return redeliveryRow{}, err
-	}
-	if len(found) == 0 || !by.Sees(found[0].Filter.Tenant) {
-		return redeliveryRow{}, webhook.Reject(webhook.NotFound, "id", "there is no redelivery %d; use the number that redeliver printed", id)
+	if err != nil || len(found) == 0 || !by.Sees(found[0].Filter.Tenant) {
+		return redeliveryRow{}, cmp.Or(err, webhook.Reject(webhook.NotFound, "id", "there is no redelivery %d; use the number that redeliver printed", id))
 	}
 	return found[0], nil
 }

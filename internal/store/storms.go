@@ -108,10 +108,8 @@ func (t *tx) catchUp(incidents ...*incident.Incident) (err error) {
 			err = t.gather(i)
 		case i.Storm != 0:
 			if storms[i.Storm] == nil {
-				found, err := t.incidents(`WHERE id = $1`, i.Storm)
-				if err != nil {
-					return err
-				}
+				var found []*incident.Incident
+				found, err = t.incidents(`WHERE id = $1`, i.Storm)
 				storms[i.Storm] = append(found, &incident.Incident{})[0] // it may have been pruned a moment before its members
 			}
 			if i.Under(storms[i.Storm]); i.Open() {
