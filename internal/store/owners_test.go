@@ -118,10 +118,10 @@ var ownerCases = cases{
 	"a URL is its last setter's": func(w *world) {
 		require.Equal(w, tenancy.Operator, w.create(operator, endpoint("acme.crm", of("acme"))).URLBy)
 		require.NoError(w, w.update(acme, "acme.crm", func(e *webhook.Endpoint) { e.Description = "ours" }))
-		require.Equal(w, tenancy.Operator, w.ticket(w.sendAs("acme", 1, "acme.crm", webhook.Low)[0]).URLBy)
+		require.Equal(w, tenancy.Operator, w.ticket(w.sendAs("acme", 1, "acme.crm", webhook.Low)[0]).Endpoint.URLBy)
 		require.NoError(w, w.update(acme, "acme.crm", func(e *webhook.Endpoint) { e.URL += "/../admin" }))
 		require.NoError(w, w.update(operator, "acme.crm", capped(3)))
-		require.Equal(w, tenancy.Tenant, w.ticket(w.sendAs("acme", 1, "acme.crm", webhook.Low)[0]).URLBy)
+		require.Equal(w, tenancy.Tenant, w.ticket(w.sendAs("acme", 1, "acme.crm", webhook.Low)[0]).Endpoint.URLBy)
 
 		keep := func(*webhook.Endpoint) error { return nil }
 		require.Equal(w, tenancy.Tenant, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, "url", "description")).URLBy, "as if read, and sent back")

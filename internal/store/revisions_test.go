@@ -75,7 +75,7 @@ var revisionCases = cases{
 		w.apply(d)
 		for _, run := range w.send(3, "a", webhook.Low) {
 			ticket, _ := w.admit(run, 1)
-			require.Equal(w, time.Second, ticket.Timeouts.Connect)
+			require.Equal(w, time.Second, ticket.Endpoint.Rules.Timeouts.Connect)
 		}
 	},
 	"a refused revision leaves no trace": func(w *world) {
