@@ -12,7 +12,7 @@ endif
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: help build run demo test test-integration test-race fuzz lint generate check-generated \
+.PHONY: help build run demo test test-unbatched test-integration test-race fuzz lint generate check-generated \
 	deploy deploy-rollback chaos bench soak dist
 
 help: ## List the targets
@@ -29,8 +29,14 @@ demo: build ## Tell the whole story in a minute, on the real service
 	@go build -o bin/demo ./examples/demo
 	@bin/demo bin/hookgov
 
+# The outside tests mostly wait, so more run at once than there are cores, and they go first. Hundreds of
+# short-lived processes spend less on collecting garbage with GOGC raised. make lint runs vet.
+GOTEST := GOGC=400 HOOKGOV_TEST_BINARY=$(or $(HOOKGOV_TEST_BINARY),$(CURDIR)/bin/hookgov) go test -vet=off -timeout 20m -p 3 -parallel 4
 test: build ## Run the tests that need only Go
-	go test -timeout 20m ./...
+	$(GOTEST) ./test/... ./...
+
+test-unbatched: build ## Run the outside tests on Temporal's stock SQLite plugin
+	HOOKGOV_TEST_NO_BATCHING=1 $(GOTEST) ./test/...
 
 # Only the tests in files with the build tag: make test has run the others.
 INTEGRATION = $(shell grep -rl --include '*_test.go' '^//go:build integration' .)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -138,12 +139,12 @@ func (l *loader) pairs(mapping *yaml.Node) []pair {
 	return all
 }
 
-var plainKey = regexp.MustCompile(`^[\pL\pN_. -]{1,40}$`)
+var plainKey = regexp.MustCompile(`^[\pL\pN_. -]+$`)
 
 // mention quotes a key for a message, unless it could be a piece of a secret: in
 // {secret: a,b} and {secret:a}, YAML sees keys with no value.
 func mention(p pair) string {
-	if isEmpty(p.value) || !plainKey.MatchString(p.key.Value) {
+	if isEmpty(p.value) || utf8.RuneCountInString(p.key.Value) > 40 || !plainKey.MatchString(p.key.Value) {
 		return ""
 	}
 	return " " + strconv.Quote(p.key.Value)

@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 	temporalotel "go.temporal.io/sdk/contrib/opentelemetry"
 	temporallog "go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 
 	"github.com/hookgov/hookgov/internal/embedded"
@@ -51,6 +52,8 @@ func (t *temporalLink) health() error {
 
 // openTemporal does not wait for a cluster: events are accepted while that is down.
 func (p *process) openTemporal(ctx context.Context, retention time.Duration) (err error) {
+	// Left to itself, the SDK names the build by hashing the binary, as soon as the embedded server starts a worker.
+	worker.SetBinaryChecksum(p.product())
 	t := &p.temporal
 	options := client.Options{Namespace: client.DefaultNamespace}
 	if p.TemporalAddress != "" {

@@ -22,8 +22,6 @@ func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
 		Escalations: &activities.Escalations{Store: p.store.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
 		Events:      &activities.Events{Store: p.store},
 	}
-	// Left to itself, the SDK names the build by hashing the binary, while deliveries wait.
-	worker.SetBinaryChecksum(p.product())
 	var running worker.Worker
 	var lastComplaint string
 	starting, started := context.WithCancel(ctx)

@@ -75,10 +75,11 @@ func CheckBase(flag string, base *string) error {
 	if *base == "" {
 		return nil
 	}
-	if parsed := ParseHTTP(*base); parsed == nil || parsed.User != nil || parsed.RawQuery != "" {
+	parsed := ParseHTTP(*base)
+	if parsed == nil || parsed.User != nil || parsed.RawQuery != "" {
 		return fmt.Errorf("--%s is not a base URL; write it as https://host[/path], with no credentials or query", flag)
 	}
-	*base = strings.TrimRight(*base, "/")
+	*base = strings.TrimRight(parsed.String(), "/")
 	return nil
 }
 

@@ -3,9 +3,7 @@
 package delivery_test
 
 import (
-	"flag"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,14 +16,6 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/test/rig"
 )
-
-func TestMain(m *testing.M) {
-	// These tests mostly wait, so the default of one for each core is too few.
-	if err := flag.Set("test.parallel", "6"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 // Sections of a policy file.
 const (

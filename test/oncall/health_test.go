@@ -69,9 +69,10 @@ func TestTheHealthPageAgreesWithTheReceiver(t *testing.T) {
 	sendMany(20, rig.High)
 	s.receiver.Answer(http.StatusOK)
 	s.CLI("circuit", "release", "billing")
-	words := s.awaitOnHealthPage(func() string { return "Delivered, with their SLA breached 20 accepted in this range" })
+	s.awaitOnHealthPage(func() string { return "Delivered, with their SLA breached 20 accepted in this range" })
+	words := s.awaitOnHealthPage(func() string { return "billing is recovering" }) // one page's parts are read one after another
+	assert.Contains(t, words, "Delivered, with their SLA breached 20 accepted in this range")
 	assert.Contains(t, words, "Still failed 2 accepted in this range")
-	assert.Contains(t, words, "billing is recovering")
 	assert.NotContains(t, words, "The receiver is down")
 
 	t.Log("a redelivery's latency runs from its acceptance")

@@ -3,10 +3,8 @@
 package oncall_test
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,14 +20,6 @@ import (
 	"github.com/hookgov/hookgov/internal/fake/slackfake"
 	"github.com/hookgov/hookgov/test/rig"
 )
-
-func TestMain(m *testing.M) {
-	// These tests mostly wait, so the default of one for each core is too few.
-	if err := flag.Set("test.parallel", "5"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 const (
 	alertChannel = "#alerts-webhooks"

@@ -69,6 +69,7 @@ func noteSources(pkg string) error {
 func Binary(tb testing.TB) string {
 	tb.Helper()
 	if path := os.Getenv("HOOKGOV_TEST_BINARY"); path != "" {
+		require.FileExists(tb, path) // which shows it to the test cache, too
 		return path
 	}
 	return Build(tb, "./cmd/hookgov")
@@ -96,11 +97,12 @@ func FreePort(tb testing.TB) int {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-// Await fails the test unless the condition comes true.
+// Await fails the test unless the condition comes true. It asks less often as it waits,
+// since asking takes CPU from what it is waiting for.
 func Await(tb testing.TB, what string, condition func() bool) {
 	tb.Helper()
-	for giveUpAt := time.Now().Add(Patience); !condition(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(giveUpAt) {
+	for began := time.Now(); !condition(); time.Sleep(min(50*time.Millisecond+time.Since(began)/10, time.Second)) {
+		if time.Since(began) > Patience {
 			tb.Fatalf("gave up waiting for %s", what)
 		}
 	}
