@@ -35,6 +35,7 @@ linters:
             - github.com/hookgov/hookgov/internal/policy
             - github.com/hookgov/hookgov/internal/tenancy
             - github.com/hookgov/hookgov/internal/webhook
+            - github.com/hookgov/hookgov/internal/weburl
           deny:
             - {pkg: database/sql, desc: rules are given their facts}
             - {pkg: math/rand, desc: rules are given their randomness}

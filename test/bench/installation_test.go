@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "modernc.org/sqlite"
 
-	"github.com/hookgov/hookgov/internal/pgtest"
 	"github.com/hookgov/hookgov/signature"
+	"github.com/hookgov/hookgov/test/pgtest"
 	"github.com/hookgov/hookgov/test/rig"
 )
 

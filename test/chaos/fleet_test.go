@@ -16,7 +16,7 @@ import (
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/fake/pagerdutyfake"
 	"github.com/hookgov/hookgov/internal/fake/slackfake"
-	"github.com/hookgov/hookgov/internal/pgtest"
+	"github.com/hookgov/hookgov/test/pgtest"
 	"github.com/hookgov/hookgov/test/rig"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/pgtest"
+	"github.com/hookgov/hookgov/test/pgtest"
 	"github.com/hookgov/hookgov/test/rig"
 )
 

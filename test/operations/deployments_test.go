@@ -22,7 +22,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/fake/grafanafake"
-	"github.com/hookgov/hookgov/internal/pgtest"
+	"github.com/hookgov/hookgov/test/pgtest"
 	"github.com/hookgov/hookgov/test/rig"
 )
 

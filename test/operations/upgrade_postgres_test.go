@@ -11,7 +11,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookgov/hookgov/internal/pgtest"
+	"github.com/hookgov/hookgov/test/pgtest"
 	"github.com/hookgov/hookgov/test/rig"
 )
 

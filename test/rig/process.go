@@ -22,8 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Patience is how long a wait lasts before it fails. It is generous, because
-// nothing here measures speed.
+// Patience is how long a wait lasts before it fails. It is generous, because nothing here measures speed.
 const Patience = 90 * time.Second
 
 // Root is the checkout's folder.
@@ -34,8 +33,7 @@ func Root() string {
 
 var builds sync.Map
 
-// Build compiles a main package into bin/, once a run, and returns its path. Go
-// skips the link if that file is up to date.
+// Build compiles a main package into bin/, once a run, and returns its path. Go skips a link that is up to date.
 func Build(tb testing.TB, pkg string) string {
 	tb.Helper()
 	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
@@ -97,8 +95,7 @@ func FreePort(tb testing.TB) int {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-// Await fails the test unless the condition comes true. It asks less often as it waits,
-// since asking takes CPU from what it is waiting for.
+// Await fails the test unless the condition comes true. It asks ever less often, since asking takes CPU.
 func Await(tb testing.TB, what string, condition func() bool) {
 	tb.Helper()
 	for began := time.Now(); !condition(); time.Sleep(min(50*time.Millisecond+time.Since(began)/10, time.Second)) {
