@@ -45,6 +45,8 @@ linters:
             - {pkg: github.com/hookgov/hookgov/escalation/slack, desc: go through notify.Integration}
             - {pkg: github.com/hookgov/hookgov/escalation/pagerduty, desc: go through notify.Integration}
             - {pkg: github.com/hookgov/hookgov/escalation/grafana, desc: go through notify.Integration}
+            - {pkg: github.com/hookgov/hookgov/escalation/alertmanager, desc: go through notify.Integration}
+            - {pkg: github.com/hookgov/hookgov/escalation/smtp, desc: go through notify.Integration}
         vendors-know-only-notify:
           files: ["**/escalation/*/*.go", "!$test"]
           deny:

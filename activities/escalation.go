@@ -92,7 +92,7 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 	}
 	if refused {
 		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
-		sent.Entry = fmt.Sprintf("A notification was refused (%s): %s", label, refusal)
+		sent.Refused, sent.Entry = true, fmt.Sprintf("A notification was refused (%s): %s", label, refusal)
 		if notice.Kind == notify.TriggerPage {
 			sent.Unpaged = notice.Audience
 		}
@@ -124,6 +124,7 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 	var given struct {
 		By, Note, For string
 		Retire        bool
+		NotOurs       bool `json:"not_ours"`
 		Incident      webhook.IncidentID
 	}
 	if err := decodeInput(input.Input, &given, `{"by": "your name", "note": "why", "for": "1h"}`); err != nil {
@@ -138,7 +139,7 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 		return "", final(err)
 	}
 	outcome, err := a.Store.Act(ctx, notify.Action{
-		Incident: id, Verb: input.Verb, By: given.By, Note: given.Note, For: length, Retire: given.Retire,
+		Incident: id, Verb: input.Verb, By: given.By, Note: given.Note, For: length, Retire: given.Retire, NotOurs: given.NotOurs,
 		Via: notify.ViaTemporal, Key: cmp.Or(input.Key, ownKey(ctx)),
 	})
 	return outcome, final(err)

@@ -50,6 +50,7 @@ func TestDashboardIsWhereAlertsLinkAndAnnotate(t *testing.T) {
 	board := readDashboard(t)
 	assert.Equal(t, links.DashboardPath, "/d/"+board.UID)
 	assert.Contains(t, board.Templating.List, struct{ Name string }{"service"})
+	assert.Contains(t, board.Templating.List, struct{ Name string }{"team"})
 	assert.Equal(t, []string{"hookgov"}, board.Annotations.List[0].Target.Tags)
 }
 
@@ -116,7 +117,7 @@ func TestDashboardQueries(t *testing.T) {
 			group.Input = append(group.Input, inputSeries{strings.Replace(series, "{", fmt.Sprintf("{instance=%q,", instance), 1), values})
 		}
 	}
-	variables := strings.NewReplacer("$service", "billing", "$__rate_interval", "4m", "$__range", "8m")
+	variables := strings.NewReplacer("$service", "billing", "$team", ".*", "$__rate_interval", "4m", "$__range", "8m")
 	for _, panel := range readDashboard(t).Panels {
 		for _, target := range panel.Targets {
 			query := queryTest{variables.Replace(target.Expr), "10m", exact[panel.Title]}

@@ -59,6 +59,9 @@ func (a *Announcer) Announce(ctx context.Context, id incident.NoticeID, notice n
 	return outcome(notice, n, via, posted, err, facts), err
 }
 
+// Describe words an incident as its pages do.
+func (a *Announcer) Describe(facts incident.Facts) notify.Message { return page(facts, "", a.Links) }
+
 func (a *Announcer) send(ctx context.Context, via notify.Integration, n notify.Notification) (_ notify.MessageRef, err error) {
 	if !via.Reaches(n.To) {
 		return a.Printer.Print(via.Name, n)
@@ -78,17 +81,17 @@ func word(notice notify.Notice, facts incident.Facts, to links.Links) (notify.No
 	case notify.PostAlert:
 		n.Message = alertMessage(facts, to)
 	case notify.RefreshAlert:
-		n.Thread, n.Message = facts.Alert, alertMessage(facts, to)
+		n.Thread, n.Message = facts.AlertIn(notice.Channel), alertMessage(facts, to)
 	case notify.PostDiagnosis:
-		n.Thread, n.Message = facts.Alert, diagnosisMessage(facts, to)
+		n.Thread, n.Message = facts.AlertIn(notice.Channel), diagnosisMessage(facts, to)
 	case notify.Reply:
-		if n.Thread, n.Paragraphs = facts.Alert, []string{notice.Text}; n.Thread == (notify.MessageRef{}) {
+		if n.Thread, n.Paragraphs = facts.AlertIn(notice.Channel), []string{notice.Text}; n.Thread == (notify.MessageRef{}) {
 			n.Title = headline(facts.Incident) // the alert was refused, so this has to stand alone
 		}
 	case notify.ReplyToSummary:
 		n.Thread, n.Paragraphs = facts.Summary, []string{notice.Text}
 	case notify.PostSummary:
-		n.Message, n.Invite = briefing(tiers.Engineering.Title(), facts, to), facts.Rules.Responders
+		n.Message, n.Invite = briefing(tiers.Engineering.Title(), facts, to), facts.Responders()
 	case notify.PostHandOver:
 		n.Message = briefing("Handed over to you", facts, to)
 		n.Paragraphs = append([]string{notice.Text}, n.Paragraphs...)
@@ -118,7 +121,7 @@ func outcome(notice notify.Notice, n notify.Notification, via notify.Integration
 	}
 	switch {
 	case n.Kind == notify.PostAlert:
-		if sent.Alert, sent.Entry = posted, entry("the alert"); n.FirstTriedAt.IsZero() { // else an earlier try's older wording may be what arrived
+		if sent.Alert, sent.Channel, sent.Entry = posted, notice.Channel, entry("the alert"); n.FirstTriedAt.IsZero() { // else an earlier try's older wording may be what arrived
 			sent.Shown = facts.Appearance()
 		}
 	case n.Kind == notify.PostSummary:
@@ -131,7 +134,7 @@ func outcome(notice notify.Notice, n notify.Notification, via notify.Integration
 	default:
 		if sent.Entry = fmt.Sprintf("Printed the page for %s, who has no %s key.", notice.Audience.Name(), via.Name); notice.StandIn {
 			sent.Unpaged = notice.Audience
-		} else if via.Notifier != nil {
+		} else if via.SetUp() {
 			sent.Keyless = notice.Audience
 		}
 	}

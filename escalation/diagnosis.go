@@ -74,12 +74,13 @@ func causes(facts incident.Facts) []Finding {
 		}
 	}
 	if len(findings) == 0 {
-		return []Finding{{
+		findings = []Finding{{
 			Headline: "No failed request explains it",
 			Evidence: []string{webhook.Sentence(facts.Cause)},
 			NextStep: fmt.Sprintf("Read what was hit: hookgov delivery list --incident %d", facts.ID),
 		}}
 	}
+	findings[0].Evidence = append(findings[0].Evidence, clusterEvidence(facts.Clusters)...)
 	return findings
 }
 
@@ -132,7 +133,7 @@ func describeChange(change incident.Change) string {
 }
 
 func handOver(facts incident.Facts) string {
-	return fmt.Sprintf("To hand over to the infrastructure team, press Hand over or run: hookgov incident handover %d", cmp.Or(facts.Storm, facts.ID))
+	return fmt.Sprintf("To hand over to the infrastructure team, press Hand over or run: hookgov incident handover %d", cmp.Or(max(facts.Storm, 0), facts.ID))
 }
 
 func held(facts incident.Facts) (Finding, bool) {
@@ -143,6 +144,16 @@ func held(facts incident.Facts) (Finding, bool) {
 		return Finding{
 			"The endpoint has been removed", []string{subject.Name + " is no longer configured."},
 			"If that was a mistake, restore it and press Redeliver. If not, press Resolve.",
+		}, true
+	case subject.Disabled:
+		return Finding{
+			"The endpoint is disabled", []string{subject.Name + " failed for too long, or said that it is gone. What it misses is kept."},
+			"When it should receive again: hookgov endpoint enable " + subject.Name + " --redeliver",
+		}, true
+	case subject.InWindow:
+		return Finding{
+			"The endpoint is in maintenance", []string{waiting},
+			"None. To end the window early: hookgov endpoint maintain " + subject.Name + " --end",
 		}, true
 	case subject.PauseReason != "":
 		return Finding{
@@ -267,7 +278,7 @@ func failureEvidence(facts incident.Facts, matches func(webhook.Attempt) bool) (
 }
 
 func saidIn(attempt webhook.Attempt) string {
-	return webhook.Shorten(webhook.Printable(cmp.Or(attempt.Detail, attempt.Response)), 300)
+	return webhook.Shorten(webhook.Printable(strings.TrimSpace(cmp.Or(attempt.Detail, attempt.Response))), 300)
 }
 
 // ownAnswer is what the subject's latest failed request got, or "" if none has failed.

@@ -31,9 +31,12 @@ func Details(i *incident.Incident, view incident.View, to links.Links) string {
 		out.WriteString("**Resolved.** ")
 	}
 	fmt.Fprintf(&out, "**%s**\n\n", webhook.Code(headline(i)))
-	if i.Storm != 0 { // any fact of it would go stale here
+	switch {
+	case i.Silent():
+		out.WriteString("Its endpoint is a customer's, so it pages no one, and no workflow follows it.\n")
+	case i.InStorm(): // any fact of it would go stale here
 		fmt.Fprintf(&out, "It is part of storm %d. Its facts and actions are in the workflow `%s`.\n", i.Storm, names.EscalationID(i.Speaker()))
-	} else {
+	default:
 		for _, field := range keyFacts(i) {
 			fmt.Fprintf(&out, "- **%s:** %s\n", field.Label, webhook.Code(field.Value))
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -16,6 +17,7 @@ const (
 	severalEndpoints = 3
 	// manyEndpoints failing alike are no coincidence, even beside idle ones that show nothing.
 	manyEndpoints = 10
+	shownSymptoms = 4
 )
 
 // outbreakOf is the endpoints that fail as the subject does or, for a storm, as most do.
@@ -54,7 +56,34 @@ func ourFault(facts incident.Facts) (Finding, bool) {
 	if answer := ownAnswer(facts); answer != "" {
 		finding.Evidence = append(finding.Evidence, facts.Subject.Name+" itself got "+answer)
 	}
-	return finding, pointsAtUs(alike, facts.Spread)
+	if facts.Outbreak {
+		finding.NextStep = fmt.Sprintf("Check our egress, DNS, proxy and last deploy. If the fault is the customers' own: hookgov incident resolve %d --not-ours. %s", facts.ID, handOver(facts))
+	}
+	return finding, facts.Outbreak || pointsAtUs(alike, facts.Spread)
+}
+
+// clusterEvidence groups a storm's members by cause, and each cause by host.
+func clusterEvidence(clusters []incident.Cluster) (evidence []string) {
+	const shownHosts = 4
+	var causes []incident.Symptom
+	members, hosts := map[incident.Symptom]int{}, map[incident.Symptom][]string{}
+	for _, cluster := range clusters {
+		cause := cmp.Or(cluster.Symptom, "failures")
+		if members[cause] == 0 {
+			causes = append(causes, cause)
+		}
+		members[cause] += cluster.Members
+		hosts[cause] = append(hosts[cause], fmt.Sprintf("%s (%d)", cmp.Or(cluster.Host, "an unrecorded host"), cluster.Members))
+	}
+	slices.SortStableFunc(causes, func(a, b incident.Symptom) int { return members[b] - members[a] })
+	for _, cause := range causes[:min(len(causes), shownSymptoms)] {
+		on := hosts[cause]
+		if len(on) > shownHosts {
+			on = append(on[:shownHosts], "and "+webhook.Count(len(on)-shownHosts, "more host", "more hosts"))
+		}
+		evidence = append(evidence, fmt.Sprintf("%s with %s: %s.", webhook.Count(members[cause], "member", "members"), cause, strings.Join(on, ", ")))
+	}
+	return evidence
 }
 
 func othersFailAlike(facts incident.Facts) (Finding, bool) {
@@ -82,7 +111,6 @@ func spreadEvidence(facts incident.Facts, alike incident.Outbreak) []string {
 			alike.Endpoints, max(alike.Endpoints, facts.Spread.Endpoints), symptomOf(alike), webhook.FormatDuration(facts.Rules.StormWindow), owners),
 		fmt.Sprintf("Others that have had a success since: %d.", facts.Spread.Succeeding),
 	}
-	const shownSymptoms = 4
 	for _, other := range facts.Spread.Failing[:min(len(facts.Spread.Failing), shownSymptoms)] {
 		if other != alike {
 			evidence = append(evidence, fmt.Sprintf("Others with %s: %d.", symptomOf(other), other.Endpoints))

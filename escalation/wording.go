@@ -21,6 +21,8 @@ func headline(i *incident.Incident) string {
 	switch {
 	case i.IsDrill():
 		return fmt.Sprintf("[DRILL] Incident %d: a test of webhook escalation", i.ID)
+	case i.OfCustomers: // no alerts of single endpoints came before it
+		return fmt.Sprintf("Incident %d: a storm of webhook failures, at %s", i.ID, webhook.Count(i.Members, "endpoint", "endpoints"))
 	case i.IsStorm():
 		return fmt.Sprintf("Incident %d: a storm of webhook failures, %s more", i.ID, webhook.Count(i.Members, "endpoint", "endpoints"))
 	default:
@@ -81,6 +83,9 @@ func fields(facts incident.Facts) []notify.Field {
 			{Label: "Circuit", Value: fmt.Sprintf("%s, %d queued", subject.Circuit, subject.Queued)},
 		}
 	}
+	if teams := teamsOf(facts.Incident); teams != "" {
+		about = append(about, notify.Field{Label: "Team", Value: teams})
+	}
 	if answer := ownAnswer(facts); answer != "" {
 		if facts.IsStorm() {
 			answer = subject.Name + ": " + answer
@@ -88,6 +93,18 @@ func fields(facts incident.Facts) []notify.Field {
 		about = append(about, notify.Field{Label: "Last failure", Value: answer})
 	}
 	return append(about, keyFacts(facts.Incident)...)
+}
+
+// teamsOf is its team or, for a storm, each that has members in it, with how many.
+func teamsOf(i *incident.Incident) string {
+	var teams []string
+	for _, party := range i.Parties {
+		if party.Rules.Team != "" {
+			teams = append(teams, fmt.Sprintf("%s (%d)", party.Rules.Team, party.Members))
+		}
+	}
+	slices.Sort(teams)
+	return cmp.Or(i.OwnTeam(), webhook.Shorten(strings.Join(teams, ", "), 500))
 }
 
 // offered lists the actions that make sense now.

@@ -87,7 +87,7 @@ func (d *delivery) attemptUnderPolicy(ctx workflow.Context) error {
 		"the count so far, and every attempt, in its last failure. The first were:", d.progress.Budget)))
 	ctx, abandon := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: activities.AttemptTimeout, HeartbeatTimeout: activities.HeartbeatTimeout,
-		RetryPolicy: retryPolicy(d.progress.Budget, d.spent), Summary: fmt.Sprintf("Up to %d attempts, on the retry schedule", d.progress.Budget),
+		RetryPolicy: retryPolicy(d.progress, d.spent), Summary: fmt.Sprintf("Up to %d attempts, on the retry schedule", d.progress.Budget),
 	}))
 	attempts := workflow.ExecuteActivity(ctx, deliveries.Attempt, activities.AttemptInput{Run: d.run, Spent: d.spent})
 	if workflow.Await(ctx, func() bool { return attempts.IsReady() || d.ended.Len() > 0 }) == nil && !attempts.IsReady() {
@@ -99,12 +99,15 @@ func (d *delivery) attemptUnderPolicy(ctx workflow.Context) error {
 // retryPolicy is the delivery's policy as Temporal runs it. The schedule enters attempt by
 // attempt, since a RetryPolicy can hold neither a list of waits nor jitter: each failure
 // carries its own wait from retry.schedule (1s, 5s, 30s, 2m, 10m), as its NextRetryDelay.
-func retryPolicy(budget, spent int) *temporal.RetryPolicy {
+func retryPolicy(round webhook.Progress, spent int) *temporal.RetryPolicy {
 	retry := &temporal.RetryPolicy{
 		// The priority's budget: by default 5 attempts if critical, 3 if high, 2 if normal and 1 if low.
-		MaximumAttempts: int32(max(1, budget-spent)),
+		MaximumAttempts: int32(max(1, round.Budget-spent)),
 		// Only after a worker's death, when no failure names a wait.
 		InitialInterval: time.Second, BackoffCoefficient: 1,
+	}
+	if round.RetriesAll { // the customer profile: 10 attempts over three days, whatever the failure
+		return retry
 	}
 	for _, kind := range policy.FinalKinds() { // a 4xx but 429, a redirect, a bad certificate
 		retry.NonRetryableErrorTypes = append(retry.NonRetryableErrorTypes, string(kind))

@@ -1,5 +1,5 @@
 groups:
-  # What hookgov cannot report by itself. Route these to a pager.
+  # A second witness of hookgov's own trouble, and the only one of some. Route these to a pager.
   - name: hookgov-itself
     rules:
       - alert: HookgovDown
@@ -52,7 +52,7 @@ groups:
               unless last_over_time(webhook_notification_failures_total[1h] offset 15m))
           )
         labels:
-          severity: '{{ if eq $labels.integration "grafana" }}ticket{{ else }}page{{ end }}'
+          severity: '{{ if eq $labels.integration "grafana" "smtp" }}ticket{{ else }}page{{ end }}'
         annotations:
           summary: "{{ $labels.integration }} refused a notification from hookgov"
           description: It is not sent again, so an incident may be unannounced. The log has the mend; see also hookgov incident list.
@@ -86,7 +86,7 @@ groups:
     rules:
       - alert: WebhookCircuitOpen
         # Half-open counts, or each probe would restart the clock.
-        expr: max by (service) (webhook_circuit_state{state="closed"}) == 0
+        expr: max by (service, team) (webhook_circuit_state{state="closed",customer=""}) == 0
         for: 5m
         labels: {severity: ticket}
         annotations:
@@ -105,6 +105,13 @@ groups:
         annotations:
           summary: A {{ $labels.priority }} delivery has waited {{ $value | humanizeDuration }}, which is past its deadline
           description: See hookgov delivery list --status pending --priority {{ $labels.priority }}.
+
+      - alert: WebhookMailStuck
+        expr: max(webhook_mail_oldest_age_seconds) > 1800
+        labels: {severity: ticket}
+        annotations:
+          summary: A mail or a digest has gone unsent for {{ $value | humanizeDuration }}
+          description: Customers are not being told that their endpoints fail. Run hookgov doctor.
 
       - alert: WebhookPostMortemOverdue
         expr: max(webhook_postmortems_overdue) > 0

@@ -154,6 +154,7 @@ tests:
       - {series: 'webhook_circuit_state{service="billing",state="open",instance="a"}', values: 0 1 0 1 0 1 0 0}
       - {series: 'webhook_circuit_state{service="billing",state="half-open",instance="a"}', values: 0 0 1 0 1 0 1 0}
       - {series: 'webhook_circuit_state{service="crm",state="closed",instance="a"}', values: 1x7}
+      - {series: 'webhook_circuit_state{service="acme.crm",state="closed",customer="true",instance="a"}', values: 0x7}
     alert_rule_test:
       - {alertname: WebhookCircuitOpen, eval_time: 5m, exp_alerts: []}
       - alertname: WebhookCircuitOpen
@@ -164,6 +165,20 @@ tests:
               summary: The circuit of billing has not been closed for 5 minutes
               description: Its deliveries are held. See hookgov incident list --endpoint billing.
       - {alertname: WebhookCircuitOpen, eval_time: 7m, exp_alerts: []}
+
+  - name: mail that cannot go out is a ticket
+    interval: 1m
+    input_series:
+      - {series: 'webhook_mail_oldest_age_seconds{instance="a"}', values: 1800 1860}
+    alert_rule_test:
+      - {alertname: WebhookMailStuck, eval_time: 0m, exp_alerts: []}
+      - alertname: WebhookMailStuck
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: A mail or a digest has gone unsent for 31m 0s
+              description: Customers are not being told that their endpoints fail. Run hookgov doctor.
 
   - name: every process reports the same post-mortems
     interval: 1m

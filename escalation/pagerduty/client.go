@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	pdapi "github.com/PagerDuty/go-pagerduty"
@@ -37,34 +38,25 @@ const (
 type Client struct {
 	baseURL      string
 	installation string
-	routes       map[notify.Audience]route
-	http         *http.Client
-}
+	keys         map[notify.Audience]webhook.Secret
+	// teamKey, if set, finds the key of a team's own audience, which may change with the policy.
+	teamKey func(context.Context, notify.Audience) (webhook.Secret, error)
+	http    *http.Client
 
-type route struct {
-	key     webhook.Secret
-	limiter *rate.Limiter
+	mutex sync.Mutex
+	// limiters go by key, since audiences that share one share its limit.
+	limiters map[webhook.Secret]*rate.Limiter
 }
 
 // New returns a client that reaches each audience by its routing key. An empty
 // baseURL means PagerDuty's US region. The installation is a short ID that keeps
 // this hookgov's incident 1 apart from another's.
 func New(baseURL string, keys map[notify.Audience]webhook.Secret, installation string) *Client {
-	routes := map[notify.Audience]route{}
-	limiters := map[webhook.Secret]*rate.Limiter{} // audiences that share a key share its limit
-	for audience, key := range keys {
-		if key == "" {
-			continue
-		}
-		if limiters[key] == nil {
-			limiters[key] = rate.NewLimiter(rate.Every(time.Minute/eventsPerMinute), eventBurst)
-		}
-		routes[audience] = route{key: key, limiter: limiters[key]}
-	}
 	return &Client{
 		baseURL:      strings.TrimRight(cmp.Or(baseURL, defaultBaseURL), "/"),
 		installation: installation,
-		routes:       routes,
+		keys:         keys,
+		limiters:     map[webhook.Secret]*rate.Limiter{},
 		http: &http.Client{
 			Timeout: requestTimeout,
 			// The key travels in the body, which a redirect would hand to another host.
@@ -89,27 +81,45 @@ func (c *Client) Resolve(ctx context.Context, audience notify.Audience, incident
 }
 
 func (c *Client) send(ctx context.Context, audience notify.Audience, event pdapi.V2Event) error {
-	to, routed := c.routes[audience]
-	if !routed {
+	key, err := c.keyOf(ctx, audience)
+	if err != nil {
+		return err
+	} else if key == "" {
 		return &notify.Refusal{Cause: fmt.Sprintf("PagerDuty has no routing key for %s", audience), Mend: mendKey(audience)}
 	}
-	if err := awaitTurn(ctx, to.limiter); err != nil {
+	if err := awaitTurn(ctx, c.limiterOf(key)); err != nil {
 		return err
 	}
-	event.RoutingKey = to.key.Reveal()
+	event.RoutingKey = key.Reveal()
 	seen := &exchange{client: c.http}
 	api := pdapi.NewClient("", pdapi.WithV2EventsAPIEndpoint(c.baseURL))
 	api.HTTPClient = seen
 	answer, err := api.ManageEventWithContext(ctx, &event)
 	switch {
 	case seen.failure != 0:
-		return seen.classify(audience, to.key)
+		return seen.classify(audience, key)
 	case err != nil:
 		return fmt.Errorf("sending a %s event to PagerDuty: %w", event.Action, cmp.Or(seen.err, err))
 	case answer.Status != "success":
 		return fmt.Errorf("sending a %s event to PagerDuty: the answer does not say that it was accepted", event.Action)
 	}
 	return nil
+}
+
+func (c *Client) keyOf(ctx context.Context, audience notify.Audience) (webhook.Secret, error) {
+	if audience.Team() != "" && c.teamKey != nil {
+		return c.teamKey(ctx, audience)
+	}
+	return c.keys[audience], nil
+}
+
+func (c *Client) limiterOf(key webhook.Secret) *rate.Limiter {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.limiters[key] == nil {
+		c.limiters[key] = rate.NewLimiter(rate.Every(time.Minute/eventsPerMinute), eventBurst)
+	}
+	return c.limiters[key]
 }
 
 func awaitTurn(ctx context.Context, limiter *rate.Limiter) error {

@@ -153,8 +153,8 @@ func TestAudiencesThatShareAKeyStayInsideItsLimit(t *testing.T) {
 		client := New("", map[notify.Audience]webhook.Secret{notify.Lead: "shared", notify.CTO: "shared"}, installation)
 		var window fault.Window
 		for range 300 {
-			for _, to := range client.routes {
-				require.NoError(t, awaitTurn(t.Context(), to.limiter))
+			for _, key := range client.keys {
+				require.NoError(t, awaitTurn(t.Context(), client.limiterOf(key)))
 				require.Zero(t, window.Admit(time.Now(), 120))
 			}
 		}
@@ -163,7 +163,7 @@ func TestAudiencesThatShareAKeyStayInsideItsLimit(t *testing.T) {
 
 func TestALongWaitIsLeftToTheCaller(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		limiter, outcomes := New("", keys, installation).routes[notify.Lead].limiter, make(chan error)
+		limiter, outcomes := New("", keys, installation).limiterOf(keys[notify.Lead]), make(chan error)
 		for range 50 {
 			go func() { outcomes <- awaitTurn(t.Context(), limiter) }()
 		}

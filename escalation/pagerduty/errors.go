@@ -79,5 +79,8 @@ func mendKey(audience notify.Audience) string {
 }
 
 func keyVariable(audience notify.Audience) string {
+	if audience.Team() != "" {
+		return fmt.Sprintf("the policy's teams.%s.pagerduty.%s_key", audience.Team(), audience.Role())
+	}
 	return "HOOKGOV_PAGERDUTY_" + strings.ToUpper(string(audience)) + "_KEY"
 }

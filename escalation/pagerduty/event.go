@@ -81,7 +81,7 @@ func dedupKey(installation string, incident webhook.IncidentID, audience notify.
 }
 
 var (
-	keyPattern = regexp.MustCompile(`^hookgov-(.*)-([1-9][0-9]*)-([a-z]+)$`)
+	keyPattern = regexp.MustCompile(`^hookgov-([^@]*)-([1-9][0-9]*)-([a-z]+(?:@.+)?)$`)
 	// Only the title's end counts, for a stranger's words may come before it.
 	markerPattern = regexp.MustCompile(`\[([^\[\]]+)\]$`)
 )

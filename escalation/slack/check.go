@@ -41,7 +41,7 @@ func (c *Client) Check(ctx context.Context, channel string) (string, error) {
 	case !found:
 		return "", &notify.Refusal{
 			Cause: "Slack has no public channel " + webhook.Printable(channel),
-			Mend:  "create it, or correct escalation.alert_channel or escalation.infra_channel in the policy; a private channel can only be tried, with `hookgov drill`",
+			Mend:  "create it, or correct escalation.alert_channel, escalation.infra_channel or the team's alert_channel in the policy; a private channel can only be tried, with `hookgov drill`",
 		}
 	case listed.IsArchived:
 		return "", &notify.Refusal{Cause: "the Slack channel " + webhook.Printable(channel) + " is archived", Mend: mendArchived}

@@ -19,7 +19,7 @@ const defaultRetryAfter = 10 * time.Second
 
 const (
 	mendScopes   = "add what is missing to the bot's scopes under the Slack app's OAuth & Permissions, and reinstall the app"
-	mendArchived = "unarchive the channel, or name another in escalation.alert_channel or escalation.infra_channel"
+	mendArchived = "unarchive the channel, or name another in escalation.alert_channel, escalation.infra_channel or the team's alert_channel"
 )
 
 // errNoResult stands for an `"ok":false` with no code, which slack-go takes for a success.
@@ -100,7 +100,7 @@ func mend(m method, answer slackapi.SlackErrorResponse, token webhook.Secret) st
 	case "missing_scope":
 		return fmt.Sprintf("the token lacks %s: %s", cmp.Or(quote(answer.Needed, token), "a scope of the app's manifest"), mendScopes)
 	case "channel_not_found":
-		return "create the channel, invite the app if it is private, or correct escalation.alert_channel or escalation.infra_channel in the policy"
+		return "create the channel, invite the app if it is private, or correct escalation.alert_channel, escalation.infra_channel or the team's alert_channel in the policy"
 	case "not_in_channel":
 		return "type /invite @hookgov in the channel"
 	case "is_archived":

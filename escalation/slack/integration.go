@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/periodic"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
@@ -31,7 +32,18 @@ func (f *Flags) Connect(host notify.Host) notify.Integration {
 	} else {
 		client := New(f.Token, f.APIURL)
 		slack.Notifier, posts.Mend = client, "check that this host can reach Slack"
-		posts.Run = func(ctx context.Context) (string, error) { return client.checkAlertChannel(ctx, host) }
+		posts.Run = func(ctx context.Context) (string, error) {
+			live, err := host.Policy(ctx)
+			if err != nil {
+				return "", &notify.Refusal{Cause: err.Error(), Mend: "mend the store, which names the channel"}
+			}
+			return client.checkPatiently(ctx, live.For(webhook.Endpoint{}).Escalation.AlertChannel)
+		}
+		slack.CheckTeam = func(rules policy.Escalation) notify.Check {
+			ofTeam := posts
+			ofTeam.Run = func(ctx context.Context) (string, error) { return client.checkPatiently(ctx, rules.AlertChannel) }
+			return ofTeam
+		}
 	}
 	buttons := notify.Check{Name: "slack buttons"}
 	switch {
@@ -49,14 +61,10 @@ func (f *Flags) Connect(host notify.Host) notify.Integration {
 	return slack
 }
 
-// checkAlertChannel waits out the rate limit, which a large workspace's list of channels runs into.
-func (c *Client) checkAlertChannel(ctx context.Context, host notify.Host) (string, error) {
-	live, err := host.Policy(ctx)
-	if err != nil {
-		return "", &notify.Refusal{Cause: err.Error(), Mend: "mend the store, which names the channel"}
-	}
+// checkPatiently waits out the rate limit, which a large workspace's list of channels runs into.
+func (c *Client) checkPatiently(ctx context.Context, channel string) (string, error) {
 	for {
-		detail, err := c.Check(ctx, live.For(webhook.Endpoint{}).Escalation.AlertChannel)
+		detail, err := c.Check(ctx, channel)
 		throttle, throttled := errors.AsType[*notify.Throttle](err)
 		if !throttled {
 			return detail, err

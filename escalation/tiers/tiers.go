@@ -63,9 +63,15 @@ func Audiences(upTo webhook.Tier, critical bool) (paged []notify.Audience) {
 func Sending(notice notify.Notice) (Tier, bool) {
 	at := slices.IndexFunc(all, func(t Tier) bool {
 		return slices.Contains(t.Posts, notice.Kind) ||
-			notice.Kind == notify.TriggerPage && notice.Text == "" && slices.Contains(slices.Concat(t.Pages, t.PagesIfCritical), notice.Audience)
+			notice.Kind == notify.TriggerPage && notice.Text == "" && slices.Contains(slices.Concat(t.Pages, t.PagesIfCritical), notice.Audience.Role())
 	})
 	return all[max(at, 0)], at >= 0
+}
+
+// Paging returns the tier that pages an audience, or the first if none does.
+func Paging(audience notify.Audience) Tier {
+	tier, _ := Sending(notify.Notice{Kind: notify.TriggerPage, Audience: audience})
+	return tier
 }
 
 // Title is its number and name.

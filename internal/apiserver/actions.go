@@ -42,7 +42,7 @@ func (s *server) RedeliverIncident(ctx context.Context, request *v1.RedeliverInc
 }
 
 func (s *server) ResolveIncident(ctx context.Context, request *v1.ResolveIncidentRequest) (*v1.ResolveIncidentResponse, error) {
-	done, err := s.act(ctx, request, notify.Action{Verb: notify.Resolve, Retire: request.GetRetire()})
+	done, err := s.act(ctx, request, notify.Action{Verb: notify.Resolve, Retire: request.GetRetire(), NotOurs: request.GetNotOurs()})
 	return &v1.ResolveIncidentResponse{Incident: done.incident, Outcome: done.outcome}, err
 }
 

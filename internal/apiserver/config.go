@@ -1,9 +1,11 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,6 +37,23 @@ func (s *server) DiffConfig(ctx context.Context, request *v1.DiffConfigRequest) 
 func (s *server) ListRevisions(ctx context.Context, _ *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error) {
 	revisions, err := s.Store.Revisions(ctx)
 	return &v1.ListRevisionsResponse{Revisions: convertAll(revisions, revisionMessage)}, err
+}
+
+func (s *server) ListTeams(ctx context.Context, _ *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error) {
+	live, err := s.Store.Policy(ctx)
+	return &v1.ListTeamsResponse{Teams: slices.Sorted(maps.Keys(live.Teams))}, err
+}
+
+// checkTeam refuses a filter that could only find nothing, which would pass for all being well.
+func (s *server) checkTeam(ctx context.Context, team string) error {
+	switch {
+	case team == "":
+		return nil
+	case callerOf(ctx).Tenant != "":
+		return webhook.Reject(webhook.NotPermitted, "team", "a token that is bound to a tenant cannot filter by team; leave it out")
+	}
+	live, err := s.Store.Policy(ctx)
+	return cmp.Or(err, config.CheckNames(live, team, ""))
 }
 
 func (s *server) RollBackConfig(ctx context.Context, request *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
@@ -72,7 +91,7 @@ func readDocument(text string) (policy.Document, error) {
 		if document.Endpoints[i], err = config.NormalizeEndpoint(endpoint); err == nil && named[endpoint.Name] {
 			err = webhook.Reject(webhook.Invalid, "name", "%q is used twice; give each endpoint its own", endpoint.Name)
 		}
-		if err != nil {
+		if err = cmp.Or(err, config.CheckNames(document.Policy, endpoint.Team, endpoint.Profile)); err != nil {
 			return document, within(fmt.Sprintf("endpoints[%d]", i), err)
 		}
 		named[endpoint.Name] = true

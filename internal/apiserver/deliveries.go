@@ -33,7 +33,7 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 
 func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error) {
 	caller := callerOf(ctx)
-	filter, err := readFilter(caller, request.GetFilter())
+	filter, err := s.readFilter(ctx, request.GetFilter())
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryR
 	if proto.Size(request.GetFilter()) == 0 {
 		return nil, webhook.Reject(webhook.Invalid, "filter", "is empty; name an endpoint or a tenant or, to cancel everything, the status pending")
 	}
-	filter, err := readFilter(callerOf(ctx), request.GetFilter())
+	filter, err := s.readFilter(ctx, request.GetFilter())
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryR
 func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*v1.GetReportResponse, error) {
 	tenant, tenantErr := callerOf(ctx).Scope(request.GetTenant())
 	since, until, periodErr := readPeriod(request.GetSince(), request.GetUntil())
-	if err := cmp.Or(tenantErr, periodErr, optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes)); err != nil {
+	if err := cmp.Or(tenantErr, periodErr, s.checkTeam(ctx, request.GetTeam()), optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes)); err != nil {
 		return nil, err
 	}
 	until = cmp.Or(until, time.Now())
@@ -95,8 +95,15 @@ func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*
 		return nil, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
 	}
 	since, until = since.Truncate(time.Minute), until.Add(time.Minute-time.Nanosecond).Truncate(time.Minute)
-	rows, err := s.Store.Report(ctx, since, until, request.GetEndpoint(), tenant)
-	return &v1.GetReportResponse{Rows: convertAll(rows, reportRowMessage), Since: stamp(since), Until: stamp(until)}, err
+	scope := store.Scope{Endpoint: request.GetEndpoint(), Team: request.GetTeam()}
+	rows, err := s.Store.Report(ctx, since, until, scope, tenant)
+	maintenance, maintenanceErr := s.Store.MaintenanceReport(ctx, since, until, scope, tenant)
+	return &v1.GetReportResponse{
+		Rows: convertAll(rows, reportRowMessage), Since: stamp(since), Until: stamp(until),
+		Maintenance: convertAll(maintenance, func(m store.Maintenance) *v1.MaintenanceRow {
+			return &v1.MaintenanceRow{Endpoint: m.Endpoint, Duration: durationpb.New(m.Length)}
+		}),
+	}, cmp.Or(err, maintenanceErr)
 }
 
 func reportRowMessage(row store.ReportRow) *v1.ReportRow {
@@ -119,7 +126,8 @@ func explainNoMatch(filter webhook.Filter, matched int) error {
 }
 
 // readFilter confines the filter to the caller's tenant.
-func readFilter(caller webhook.Caller, given *v1.DeliveryFilter) (webhook.Filter, error) {
+func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webhook.Filter, error) {
+	caller := callerOf(ctx)
 	if caller.Tenant != "" && given.GetIncidentId() != 0 {
 		return webhook.Filter{}, webhook.Reject(webhook.NotPermitted, "filter.incident_id", "a token that is bound to a tenant cannot see incidents; filter by endpoint and time")
 	}
@@ -127,11 +135,11 @@ func readFilter(caller webhook.Caller, given *v1.DeliveryFilter) (webhook.Filter
 	status, statusErr := statuses.read("status", given.GetStatus())
 	priority, priorityErr := priorities.read("priority", given.GetPriority())
 	since, until, periodErr := readPeriod(given.GetSince(), given.GetUntil())
-	err := cmp.Or(tenantErr, statusErr, priorityErr, periodErr,
+	err := cmp.Or(tenantErr, statusErr, priorityErr, periodErr, s.checkTeam(ctx, given.GetTeam()),
 		optionalLine("endpoint", given.GetEndpoint(), webhook.MaxEndpointNameBytes),
 		optionalLine("event", given.GetEvent(), webhook.MaxEventNameBytes))
 	return webhook.Filter{
-		Endpoint: given.GetEndpoint(), Tenant: tenant, Event: given.GetEvent(), Status: status, Priority: priority,
+		Endpoint: given.GetEndpoint(), Tenant: tenant, Team: given.GetTeam(), Event: given.GetEvent(), Status: status, Priority: priority,
 		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Since: since, Until: until,
 	}, within("filter", err)
 }

@@ -22,6 +22,10 @@ func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 	message := &v1.Endpoint{
 		Events: e.Events, Headers: map[string]string{}, Attempts: map[string]int32{},
 		Owner: owners[e.Owner], Paused: e.PauseReason != "", PauseReason: e.PauseReason,
+		Contacts: e.Contacts, DisabledAt: stamp(e.DisabledAt), DisablesAt: stamp(e.DisablesAt(time.Now())),
+	}
+	if e.Window.Until.After(time.Now()) {
+		message.MaintenanceFrom, message.MaintenanceUntil = stamp(e.Window.From), stamp(e.Window.Until)
 	}
 	e.URL = weburl.Mask(e.URL)
 	for field, setting := range plainSettings(&e.Endpoint) {
@@ -64,12 +68,7 @@ func plainSettings(spec *webhook.Endpoint) map[protoreflect.FieldDescriptor]refl
 	return pairs
 }
 
-func mask(secret webhook.Secret) string {
-	if secret == "" {
-		return ""
-	}
-	return webhook.Masked
-}
+func mask(secret webhook.Secret) string { return secret.Mask().Reveal() }
 
 // unmask lets a caller send back what it read, and so keep the stored value.
 func unmask(field, given string, stored webhook.Secret) (webhook.Secret, error) {
@@ -106,7 +105,7 @@ func applySettings(spec *webhook.Endpoint, given *v1.Endpoint, fields []string) 
 
 func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err error) {
 	switch field {
-	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at":
+	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at", "disabled_at", "disables_at", "maintenance_from", "maintenance_until":
 		// The name says which endpoint, and hookgov sets the rest.
 	case "tenant":
 		if given.GetTenant() != spec.Tenant {
@@ -119,6 +118,8 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		}
 	case "events":
 		spec.Events = given.GetEvents()
+	case "contacts":
+		spec.Contacts = given.GetContacts()
 	case "headers":
 		spec.Headers, err = readHeaders(given.GetHeaders(), spec.Headers)
 	case "basic_auth":

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -19,7 +20,10 @@ const (
 	testEvent      = "hookgov.test"
 )
 
-var overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
+var (
+	overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
+	windows  = durationRange{least: time.Second, most: store.LongestWindow}
+)
 
 func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error) {
 	caller, given := callerOf(ctx), request.GetEndpoint()
@@ -94,6 +98,30 @@ func (s *server) PauseEndpoint(ctx context.Context, request *v1.PauseEndpointReq
 func (s *server) ResumeEndpoint(ctx context.Context, request *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error) {
 	endpoint, err := s.Store.Resume(ctx, callerOf(ctx), request.GetName())
 	return &v1.ResumeEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
+}
+
+func (s *server) EnableEndpoint(ctx context.Context, request *v1.EnableEndpointRequest) (*v1.EnableEndpointResponse, error) {
+	endpoint, failed, err := s.Store.Enable(ctx, callerOf(ctx), request.GetName())
+	return &v1.EnableEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint), Failed: int32(failed)}, err
+}
+
+func (s *server) MaintainEndpoint(ctx context.Context, request *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error) {
+	if (request.GetUntil() == nil) == (request.GetDuration() == nil) {
+		return nil, webhook.Reject(webhook.Invalid, "until", "or else duration must say when the window ends; give one of the two")
+	}
+	from, fromErr := readTime("from", request.GetFrom())
+	until, untilErr := readTime("until", request.GetUntil())
+	length, lengthErr := windows.read("duration", request.GetDuration())
+	if err := cmp.Or(fromErr, untilErr, lengthErr); err != nil {
+		return nil, err
+	}
+	endpoint, err := s.Store.Maintain(ctx, callerOf(ctx), request.GetName(), from, until, length)
+	return &v1.MaintainEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
+}
+
+func (s *server) EndMaintenance(ctx context.Context, request *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error) {
+	endpoint, err := s.Store.EndMaintenance(ctx, callerOf(ctx), request.GetName())
+	return &v1.EndMaintenanceResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {

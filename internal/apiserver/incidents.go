@@ -16,14 +16,14 @@ import (
 var drillSteps = durationRange{least: time.Second, unset: 30 * time.Second, most: 15 * time.Minute}
 
 func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsRequest) (*v1.ListIncidentsResponse, error) {
-	if err := optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes); err != nil {
+	if err := cmp.Or(optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes), s.checkTeam(ctx, request.GetTeam())); err != nil {
 		return nil, err
 	}
 	before, notANumber := strconv.ParseUint(cmp.Or(request.GetPageToken(), "0"), 10, 63)
 	page, next, err := readPage(request, func(string) error { return notANumber }, func(i *incident.Incident) string { return strconv.FormatInt(int64(i.ID), 10) },
 		func(_ string, limit int) ([]*incident.Incident, error) {
 			return s.Store.Incidents(ctx, store.IncidentQuery{
-				IncludeResolved: request.GetIncludeResolved(), Endpoint: request.GetEndpoint(), Before: webhook.IncidentID(before), Limit: limit,
+				IncludeResolved: request.GetIncludeResolved(), Endpoint: request.GetEndpoint(), Team: request.GetTeam(), Before: webhook.IncidentID(before), Limit: limit,
 			})
 		})
 	return &v1.ListIncidentsResponse{Incidents: convertAll(page, incidentMessage), NextPageToken: next}, err
@@ -57,7 +57,7 @@ func (s *server) StartDrill(ctx context.Context, request *v1.StartDrillRequest) 
 	if maxTier < webhook.TierAutomated || maxTier > webhook.TierEngineering {
 		return nil, webhook.Reject(webhook.Invalid, "max_tier", "is %d; use 1, 2 or 3", maxTier)
 	}
-	drill, err := s.Store.StartDrill(ctx, callerOf(ctx), step, maxTier, request.GetCritical())
+	drill, err := s.Store.StartDrill(ctx, callerOf(ctx), request.GetTeam(), step, maxTier, request.GetCritical())
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +66,9 @@ func (s *server) StartDrill(ctx context.Context, request *v1.StartDrillRequest) 
 
 func incidentMessage(i *incident.Incident) *v1.Incident {
 	return &v1.Incident{
-		Id: int64(i.ID), Endpoint: i.Endpoint, StormId: int64(i.Storm), Open: i.Open(), Tier: int32(i.Tier), Cause: i.Cause,
+		Id: int64(i.ID), Endpoint: i.Endpoint, StormId: int64(max(i.Storm, 0)), Open: i.Open(), Tier: int32(i.Tier), Cause: i.Cause,
 		OpenedAt: stamp(i.OpenedAt), ResolvedAt: stamp(i.ResolvedAt), NextTierAt: stamp(i.NextTierAt()), ResolvesAt: stamp(i.ResolvesAt()),
 		Owner: i.OwnedBy(), HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
+		Team: i.OwnTeam(), DigestOnly: i.Silent(), RefusedNotifications: int32(i.Refusals),
 	}
 }

@@ -17,7 +17,7 @@ func (s *server) Redeliver(ctx context.Context, request *v1.RedeliverRequest) (*
 	case *v1.RedeliverRequest_Id:
 		filter.ID, err = store.ParseDeliveryID("id", selection.Id)
 	case *v1.RedeliverRequest_Filter:
-		filter, err = readFilter(caller, selection.Filter)
+		filter, err = s.readFilter(ctx, selection.Filter)
 	default:
 		err = webhook.Reject(webhook.Invalid, "selection", "is missing; give an id, or a filter, which if empty selects every failed delivery")
 	}

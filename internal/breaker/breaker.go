@@ -68,7 +68,7 @@ func (c Circuit) Record(rules policy.Circuit, generation int64, kind webhook.Kin
 		c.Failures = 0
 	case policy.CountsTowardCircuit(kind):
 		if c.Failures++; probe || c.Failures >= rules.FailureThreshold {
-			return Circuit{Failures: c.Failures, ProbeAt: now.Add(rules.RecoveryTimeout), Generation: c.Generation + 1}
+			return Circuit{Failures: c.Failures, ProbeAt: now.Add(rules.ProbeWait(c.Failures)), Generation: c.Generation + 1}
 		}
 	}
 	return c
@@ -111,5 +111,8 @@ func (c Circuit) Mend(now time.Time) Circuit {
 	}
 	return Circuit{Failures: c.Failures, ProbeAt: now, Generation: c.Generation + 1}
 }
+
+// Reset returns the circuit with its failures forgotten. One that is forced stays so.
+func (c Circuit) Reset() Circuit { return Circuit{Forced: c.Forced, Generation: c.Generation + 1} }
 
 func (c Circuit) closed() Circuit { return Circuit{Generation: c.Generation + 1} }

@@ -13,6 +13,7 @@ import (
 
 type configCmds struct {
 	Check    configCheckCmd    `cmd:"" help:"Check a policy file and its secrets, with no server."`
+	Route    configRouteCmd    `cmd:"" help:"Show how an endpoint is retried, and who is told when, with no server."`
 	Apply    configApplyCmd    `cmd:"" help:"Make a policy file the live revision."`
 	Diff     configDiffCmd     `cmd:"" help:"Show what applying a policy file would change."`
 	History  configHistoryCmd  `cmd:"" help:"List the revisions, the live one first."`

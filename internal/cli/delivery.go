@@ -24,6 +24,7 @@ type deliveryCmds struct {
 type traits struct {
 	Endpoint string                       `placeholder:"NAME" help:"Only those to this endpoint."`
 	Tenant   string                       `placeholder:"NAME" help:"Only this tenant's."`
+	Team     string                       `placeholder:"NAME" help:"Only those to this team's endpoints."`
 	Event    string                       `placeholder:"NAME" help:"Only those of this event, or of a family such as order.*"`
 	Status   enumValue[v1.DeliveryStatus] `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
 	Priority enumValue[v1.Priority]       `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
@@ -31,7 +32,7 @@ type traits struct {
 }
 
 func (t traits) filter() *v1.DeliveryFilter {
-	return &v1.DeliveryFilter{Endpoint: t.Endpoint, Tenant: t.Tenant, Event: t.Event, Status: t.Status.value, Priority: t.Priority.value, Breached: t.Breached}
+	return &v1.DeliveryFilter{Endpoint: t.Endpoint, Tenant: t.Tenant, Team: t.Team, Event: t.Event, Status: t.Status.value, Priority: t.Priority.value, Breached: t.Breached}
 }
 
 // selection is every filter on the log.

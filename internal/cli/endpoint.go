@@ -22,6 +22,8 @@ type endpointCmds struct {
 	Delete         endpointDeleteCmd `cmd:"" help:"Remove an endpoint and cancel its pending deliveries. Its log stays."`
 	Pause          pauseCmd          `cmd:"" help:"Hold an endpoint's deliveries, and go on accepting its events."`
 	Resume         resumeCmd         `cmd:"" help:"Send what a pause held."`
+	Maintain       maintainCmd       `cmd:"" help:"Hold an endpoint's deliveries for a time, and alert nobody."`
+	Enable         enableCmd         `cmd:"" help:"Send to a disabled endpoint again."`
 	Test           endpointTestCmd   `cmd:"" help:"Send one signed test event now, and show the answer."`
 	RotateSecret   rotateSecretCmd   `cmd:"" help:"Make a new signing secret. The old one signs too for a while."`
 	FinishRotation finishRotationCmd `cmd:"" help:"Stop signing with the old secret now."`
@@ -41,8 +43,13 @@ func (cmd *endpointShowCmd) Run(ctx context.Context, c *client) error {
 }
 
 func endpointState(e *v1.Endpoint) string {
-	if e.GetPaused() {
+	switch {
+	case e.GetDisabledAt() != nil:
+		return "disabled"
+	case e.GetPaused():
 		return "paused"
+	case e.GetMaintenanceFrom() != nil && !e.GetMaintenanceFrom().AsTime().After(time.Now()):
+		return "maintenance"
 	}
 	return "active"
 }
@@ -73,23 +80,6 @@ type endpointDeleteCmd struct{ named }
 func (cmd *endpointDeleteCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.endpoints.DeleteEndpoint(ctx, &v1.DeleteEndpointRequest{Name: cmd.Name})
 	return c.tell(response, err, "Deleted %s. Its pending deliveries are canceled, and its log stays.", cmd.Name)
-}
-
-type pauseCmd struct {
-	named
-	Reason string `placeholder:"TEXT" help:"Why, for whoever finds it paused."`
-}
-
-func (cmd *pauseCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.endpoints.PauseEndpoint(ctx, &v1.PauseEndpointRequest{Name: cmd.Name, Reason: cmd.Reason})
-	return c.tell(response, err, "Paused %s. Its deliveries are held until `hookgov endpoint resume %[1]s`.", cmd.Name)
-}
-
-type resumeCmd struct{ named }
-
-func (cmd *resumeCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.endpoints.ResumeEndpoint(ctx, &v1.ResumeEndpointRequest{Name: cmd.Name})
-	return c.tell(response, err, "Resumed %s.", cmd.Name)
 }
 
 type endpointTestCmd struct{ named }

@@ -37,7 +37,7 @@ func (cmd *endpointCreateCmd) Run(ctx context.Context, c *client) error {
 type endpointUpdateCmd struct {
 	named
 	endpointFlags
-	Clear []string `placeholder:"SETTING" help:"Remove headers, basic-auth, tls or attempts."`
+	Clear []string `placeholder:"SETTING" help:"Remove headers, basic-auth, tls, attempts, team, profile or contacts."`
 }
 
 func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
@@ -48,8 +48,8 @@ func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	var cleared []string
 	for _, setting := range cmd.Clear {
 		path := strings.ReplaceAll(strings.ToLower(setting), "-", "_")
-		if !slices.Contains([]string{"headers", "basic_auth", "tls", "attempts"}, path) {
-			return fmt.Errorf("--clear: %q cannot be cleared; use headers, basic-auth, tls or attempts", setting)
+		if !slices.Contains([]string{"headers", "basic_auth", "tls", "attempts", "team", "profile", "contacts"}, path) {
+			return fmt.Errorf("--clear: %q cannot be cleared; use headers, basic-auth, tls, attempts, team, profile or contacts", setting)
 		}
 		cleared = append(cleared, path)
 	}

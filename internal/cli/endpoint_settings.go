@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -17,6 +18,9 @@ type endpointFlags struct {
 	URL         *string  `placeholder:"URL" help:"Where its webhooks go."`
 	Events      []string `aliases:"event" placeholder:"FILTER" help:"Exact names, prefix.* or * (the default)."`
 	Tenant      *string  `placeholder:"NAME" help:"The tenant that it belongs to."`
+	Team        *string  `placeholder:"NAME" help:"The policy's team that is told of its trouble."`
+	Profile     *string  `placeholder:"NAME" help:"default, customer, or one of the policy's own."`
+	Contacts    []string `aliases:"contact" placeholder:"ADDRESS" help:"Who is mailed when it fails; up to 5."`
 	Description *string  `placeholder:"TEXT" help:"What it is, for people."`
 
 	Header       []string       `sep:"none" placeholder:"'NAME: VALUE'" help:"A header for every request. Repeat it for more."`
@@ -50,22 +54,29 @@ func set[T any](e *edit, path string, field, flag *T) {
 	}
 }
 
+func setList(e *edit, path string, field *[]string, items []string) {
+	for _, item := range items {
+		*field = append(*field, strings.TrimSpace(item))
+	}
+	if len(items) > 0 {
+		e.given = append(e.given, path)
+	}
+}
+
 func (f *endpointFlags) edit(name string) (*edit, error) {
 	e := &edit{Endpoint: &v1.Endpoint{Name: name}}
 	set(e, "url", &e.Url, f.URL)
 	set(e, "tenant", &e.Tenant, f.Tenant)
+	set(e, "team", &e.Team, f.Team)
+	set(e, "profile", &e.Profile, f.Profile)
 	set(e, "description", &e.Description, f.Description)
 	set(e, "verify_response", &e.VerifyResponse, f.VerifyResponse)
 	set(e, "auto_redeliver", &e.AutoRedeliver, f.AutoRedeliver)
 	set(e, "max_in_flight", &e.MaxInFlight, f.MaxInFlight)
 	set(e, "rate_limit", &e.RateLimit, f.RateLimit)
 	set(e, "max_tier", &e.MaxTier, f.MaxTier)
-	if len(f.Events) > 0 {
-		e.given = append(e.given, "events")
-	}
-	for _, filter := range f.Events {
-		e.Events = append(e.Events, strings.TrimSpace(filter))
-	}
+	setList(e, "events", &e.Events, f.Events)
+	setList(e, "contacts", &e.Contacts, f.Contacts)
 	return e, errors.Join(f.setHeaders(e), f.setBasicAuth(e), f.setTLS(e), f.setAttempts(e))
 }
 
@@ -164,9 +175,15 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 	var about facts
 	about.add("Endpoint", e.GetName())
 	about.add("State", join(": ", endpointState(e), e.GetPauseReason()))
+	about.add("Disabled", stampAndRelative(e.GetDisabledAt(), time.Now()))
+	about.add("Disables", when(e.GetDisablesAt() != nil, stampAndRelative(e.GetDisablesAt(), time.Now())+", unless it has a success"))
+	about.add("Maintenance", join(" to ", stamp(e.GetMaintenanceFrom()), stamp(e.GetMaintenanceUntil())))
 	about.add("URL", e.GetUrl())
 	about.add("Events", strings.Join(e.GetEvents(), ", "))
 	about.add("Tenant", e.GetTenant())
+	about.add("Team", e.GetTeam())
+	about.add("Profile", e.GetProfile())
+	about.add("Contacts", strings.Join(e.GetContacts(), ", "))
 	about.add("Description", e.GetDescription())
 	about.add("Owner", word(e.GetOwner()))
 	for _, name := range slices.Sorted(maps.Keys(e.GetHeaders())) {

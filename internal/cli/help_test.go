@@ -51,7 +51,7 @@ func TestClientFlagsAreOnlyOnClientCommands(t *testing.T) {
 			offline = append(offline, nodePath(leaf))
 		}
 	}
-	assert.ElementsMatch(t, []string{"serve", "init", "receive", "config check", "completion", "version"}, offline)
+	assert.ElementsMatch(t, []string{"serve", "init", "receive", "config check", "config route", "completion", "version"}, offline)
 }
 
 func TestCompletion(t *testing.T) {

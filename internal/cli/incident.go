@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -30,6 +31,7 @@ type numbered struct {
 type incidentListCmd struct {
 	Resolved bool   `aliases:"include-resolved" help:"List the resolved ones too."`
 	Endpoint string `placeholder:"NAME" help:"Only this endpoint's."`
+	Team     string `placeholder:"NAME" help:"Only this team's, and the storms that they are in."`
 	paging
 }
 
@@ -38,7 +40,7 @@ var incidentListing = listing[*v1.Incident]{
 	none:    "No incident matches.",
 	row: func(i *v1.Incident) []string {
 		return []string{
-			itoa(i.GetId()), i.GetEndpoint(), incidentState(i), itoa(i.GetTier()), relative(i.GetOpenedAt(), time.Now()),
+			itoa(i.GetId()), i.GetEndpoint(), incidentState(i), cmp.Or(when(i.GetDigestOnly(), "digest"), itoa(i.GetTier())), relative(i.GetOpenedAt(), time.Now()),
 			itoa(i.GetHit()), itoa(i.GetFailed()), i.GetOwner(), i.GetCause(),
 		}
 	},
@@ -47,10 +49,10 @@ var incidentListing = listing[*v1.Incident]{
 func (cmd *incidentListCmd) Run(ctx context.Context, c *client) error {
 	table := incidentListing
 	if !cmd.Resolved {
-		table.none = "No open incident" + when(cmd.Endpoint != "", " for "+cmd.Endpoint) + ". Add --resolved for past ones."
+		table.none = "No open incident" + when(cmd.Endpoint != "", " for "+cmd.Endpoint) + when(cmd.Team != "", " of "+cmd.Team) + ". Add --resolved for past ones."
 	}
 	return table.printPages(c, cmd.paging, func(size int32, token string) (page, []*v1.Incident, error) {
-		response, err := c.incidents.ListIncidents(ctx, &v1.ListIncidentsRequest{IncludeResolved: cmd.Resolved, Endpoint: cmd.Endpoint, PageSize: size, PageToken: token})
+		response, err := c.incidents.ListIncidents(ctx, &v1.ListIncidentsRequest{IncludeResolved: cmd.Resolved, Endpoint: cmd.Endpoint, Team: cmd.Team, PageSize: size, PageToken: token})
 		return response, response.GetIncidents(), err
 	})
 }
@@ -130,9 +132,10 @@ func (cmd *incidentRedeliverCmd) Run(ctx context.Context, c *client) error {
 
 type resolveCmd struct {
 	action
-	Retire bool `help:"The endpoint is dead for good: pause it, and raise no incident until it is resumed."`
+	Retire  bool `help:"The endpoint is dead for good: pause it, and raise no incident until it is resumed."`
+	NotOurs bool `help:"A storm's customers are failing through no fault of ours: leave them to their contacts."`
 }
 
 func (cmd *resolveCmd) Run(ctx context.Context, c *client) error {
-	return c.sayOutcome(c.incidents.ResolveIncident(ctx, &v1.ResolveIncidentRequest{Id: int64(cmd.ID), Note: cmd.Note, Retire: cmd.Retire}))
+	return c.sayOutcome(c.incidents.ResolveIncident(ctx, &v1.ResolveIncidentRequest{Id: int64(cmd.ID), Note: cmd.Note, Retire: cmd.Retire, NotOurs: cmd.NotOurs}))
 }

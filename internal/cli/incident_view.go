@@ -26,7 +26,7 @@ func tierName(tier int32) string { return tiers.Of(webhook.Tier(tier)).Title() }
 // printIncident answers in turn: what broke, who is hit, why, and what to do.
 func printIncident(con *console, response *v1.GetIncidentResponse, now time.Time) {
 	i := response.GetIncident()
-	con.printf("Incident %d on %s is %s (%s)", i.GetId(), i.GetEndpoint(), incidentState(i), tierName(i.GetTier()))
+	con.printf("Incident %d on %s is %s (%s)", i.GetId(), i.GetEndpoint(), incidentState(i), cmp.Or(when(i.GetDigestOnly(), "a customer's, so it pages no one"), tierName(i.GetTier())))
 	con.table("  ", incidentFacts(response, now))
 
 	for rank, finding := range response.GetDiagnosis() {
@@ -70,6 +70,7 @@ func incidentFacts(response *v1.GetIncidentResponse, now time.Time) facts {
 	default:
 		about.add("Next tier", "none")
 	}
+	about.add("Team", i.GetTeam())
 	about.add("Owner", cmp.Or(i.GetOwner(), "nobody"))
 	about.add("Handed over", when(i.GetHandedOver(), "to the infrastructure team"))
 	about.add("Storm", when(i.GetStormId() != 0, "part of incident "+itoa(i.GetStormId())))
@@ -88,11 +89,12 @@ func offers(i *v1.Incident) facts {
 	offer := func(applies bool, command, effect string) {
 		commands.add(fmt.Sprintf("hookgov "+command, i.GetId()), when(applies, "# "+effect))
 	}
-	speaks := i.GetStormId() == 0 // a storm pages, and has the post-mortem, for its members
+	speaks := i.GetStormId() == 0 && !i.GetDigestOnly() // a storm pages, and has the post-mortem, for its members
 	tierToCome := speaks && i.GetOpen() && i.GetNextTierAt() != nil
 	offer(i.GetOpen(), "incident acknowledge %d", "become its owner; the tiers go on")
 	offer(tierToCome, "incident snooze %d --for 30m", "postpone the next tier")
 	offer(tierToCome, "incident escalate %d", "start the next tier now")
+	offer(i.GetOpen() && i.GetDigestOnly(), "incident escalate %d", "make it ours, and page on-call")
 	offer(speaks && i.GetOpen() && !i.GetHandedOver(), "incident handover %d", "page the infrastructure team")
 	offer(i.GetHit() > 0, "delivery list --incident %d", "see the deliveries that were hit")
 	offer(i.GetFailed() > 0, "incident redeliver %d", "send the failed ones again, once the cause is mended")

@@ -31,7 +31,7 @@ func (cmd *redeliverCmd) Run(ctx context.Context, c *client) error {
 	r := response.GetRedelivery()
 	switch {
 	case r.GetTotal() == 0:
-		c.say(response, "No %sdelivery matches, so there is nothing to redeliver. Those whose endpoint is gone, or is now another tenant's, are left out.", when(cmd.ID == "" && cmd.Status.value == statusUnset, "failed "))
+		c.say(response, "No %sdelivery matches, so there is nothing to redeliver. Those whose endpoint is gone, or is now another tenant's, are left out, and so are those of a disabled one until: hookgov endpoint enable NAME --redeliver", when(cmd.ID == "" && cmd.Status.value == statusUnset, "failed "))
 	case cmd.DryRun:
 		c.say(response, "Would redeliver %s.", deliveries(r.GetTotal()))
 	case cmd.Detach:

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
+	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 type reportCmd struct {
@@ -12,6 +14,7 @@ type reportCmd struct {
 	Until    moment `placeholder:"TIME" help:"The period's end. By default now."`
 	Endpoint string `placeholder:"NAME" help:"Only this endpoint."`
 	Tenant   string `placeholder:"NAME" help:"Only this tenant's endpoints."`
+	Team     string `placeholder:"NAME" help:"Only this team's endpoints."`
 	remote
 }
 
@@ -26,6 +29,13 @@ var reportListing = listing[*v1.ReportRow]{
 	},
 }
 
+var maintenanceListing = listing[*v1.MaintenanceRow]{
+	columns: "ENDPOINT TIME",
+	row: func(r *v1.MaintenanceRow) []string {
+		return []string{r.GetEndpoint(), webhook.FormatDuration(r.GetDuration().AsDuration().Round(time.Second))}
+	},
+}
+
 // attainment rounds down, so that 100% means no breach at all.
 func attainment(met, breached int64) string {
 	if met+breached == 0 {
@@ -36,9 +46,13 @@ func attainment(met, breached int64) string {
 }
 
 func (cmd *reportCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.deliveries.GetReport(ctx, &v1.GetReportRequest{Since: cmd.Since.at, Until: cmd.Until.at, Endpoint: cmd.Endpoint, Tenant: cmd.Tenant})
+	response, err := c.deliveries.GetReport(ctx, &v1.GetReportRequest{Since: cmd.Since.at, Until: cmd.Until.at, Endpoint: cmd.Endpoint, Tenant: cmd.Tenant, Team: cmd.Team})
 	return c.answer(response, err, func() {
 		c.printf("From %s to %s", stamp(response.GetSince()), stamp(response.GetUntil()))
 		reportListing.print(c.console, response.GetRows())
+		if windows := response.GetMaintenance(); len(windows) > 0 {
+			c.heading("In maintenance. What that made late is neither met nor breached:")
+			maintenanceListing.print(c.console, windows)
+		}
 	})
 }

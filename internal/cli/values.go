@@ -51,6 +51,16 @@ func (m *moment) UnmarshalText(text []byte) error {
 	return err
 }
 
+// date is a moment that is not given as how long ago, which would be misread as how long from now.
+type date struct{ moment }
+
+func (d *date) UnmarshalText(text []byte) error {
+	if _, err := webhook.ParseDuration(string(text)); err == nil || d.moment.UnmarshalText(text) != nil {
+		return fmt.Errorf("%q is not a time; write one with its zone (2026-01-02T15:04:05+01:00), or a date in UTC (2026-01-02)", text)
+	}
+	return nil
+}
+
 func parseMoment(text string, now time.Time) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if at, err := time.Parse(layout, strings.ToUpper(text)); err == nil {

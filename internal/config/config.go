@@ -31,17 +31,32 @@ const (
 // Load reads a policy file and the secrets that it names, over the defaults. Its
 // error has a line for each problem, as "file:line: cause; mend".
 func Load(path string) (policy.Document, error) {
+	return loadFrom(path, outside{lookupEnv: os.LookupEnv, readFile: readFile})
+}
+
+// LoadWithoutSecrets is Load for a machine that does not have them. Each is masked, so the result is not for applying.
+func LoadWithoutSecrets(path string) (policy.Document, error) {
+	return loadFrom(path, outside{
+		lookupEnv: func(string) (string, bool) { return webhook.Masked, true },
+		readFile:  func(string, int) ([]byte, error) { return []byte(webhook.Masked), nil },
+		masked:    true,
+	})
+}
+
+func loadFrom(path string, from outside) (policy.Document, error) {
 	text, err := readFile(path, maxFileBytes)
 	if err != nil {
 		return policy.Document{}, fmt.Errorf("%s: cannot read the policy file: %w; give the path of one, which `hookgov init` can write", path, err)
 	}
-	return parse(path, text, outside{lookupEnv: os.LookupEnv, readFile: readFile})
+	return parse(path, text, from)
 }
 
 // outside is where a policy file's references lead.
 type outside struct {
 	lookupEnv func(name string) (string, bool)
 	readFile  func(path string, maxBytes int) ([]byte, error)
+	// masked says that neither gives what is really there.
+	masked bool
 }
 
 // readFile leaves the path out of its errors: a secret may have been put in its place.

@@ -19,6 +19,8 @@ func Diff(before, after policy.Document) string {
 	var d diff
 	d.settings("", settings(&before.Policy, classesOf(before.Policy)), settings(&after.Policy, classesOf(after.Policy)))
 	d.tenantLimits(before.TenantLimits, after.TenantLimits)
+	d.teams(before.Teams, after.Teams)
+	d.profiles(before.Policy, after.Policy)
 	old, current := before.ByName(), after.ByName()
 	for _, name := range keysOfEither(old, current) {
 		d.endpoint(old[name], current[name])

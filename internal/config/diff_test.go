@@ -53,8 +53,11 @@ func TestEveryFieldHasAKeyAndShowsInTheDiff(t *testing.T) {
 	var clearEach func(value reflect.Value)
 	clearEach = func(value reflect.Value) {
 		for field, part := range value.Fields() {
-			if field.Type.Kind() == reflect.Struct && field.Type != reflect.TypeFor[time.Time]() {
+			if field.Type.Kind() == reflect.Struct && field.Tag.Get("json") != "-" && field.Type != reflect.TypeFor[time.Time]() {
 				clearEach(part)
+				continue
+			}
+			if field.Tag.Get("json") == "-" { // worked out, and not set
 				continue
 			}
 			kept := reflect.ValueOf(part.Interface())

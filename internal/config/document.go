@@ -19,16 +19,26 @@ func (l *loader) document(root *yaml.Node) policy.Document {
 	table := settings(&document.Policy, byPriority)
 
 	known := readersUnder("", table)
-	known["endpoints"] = func(f field) { document.Endpoints = readEndpoints(f) }
+	// These are read last, since they lean on the rest wherever it stands.
+	var profiles, endpoints []field
+	known["profiles"] = func(f field) { profiles = append(profiles, f) }
+	known["endpoints"] = func(f field) { endpoints = append(endpoints, f) }
+	known["teams"] = func(f field) { document.Teams = readTeams(f) }
 	known["tenant_limits"] = func(f field) { readTenantLimits(f, &document.TenantLimits) }
 	file := l.newScope("", root)
 	file.mapping(known)
-	if document.Endpoints == nil && root.Kind == yaml.MappingNode {
+	if endpoints == nil && root.Kind == yaml.MappingNode {
 		file.scope.reject("endpoints", "is missing; list the receivers under it, or write `endpoints: []`")
 	}
 
 	for _, priority := range webhook.Priorities {
 		document.Priorities[priority] = byPriority[priority]
+	}
+	for _, f := range profiles {
+		readProfiles(f, &document.Policy)
+	}
+	for _, f := range endpoints {
+		document.Endpoints = readEndpoints(f, document.Policy)
 	}
 	for _, found := range checkPolicy(document.Policy) {
 		file.scope.reject(found.field, found.message)
@@ -53,7 +63,7 @@ func readersUnder(prefix string, table []setting) readers {
 	return known
 }
 
-func readEndpoints(f field) []webhook.Endpoint {
+func readEndpoints(f field, under policy.Policy) []webhook.Endpoint {
 	items := f.items()
 	endpoints := make([]webhook.Endpoint, 0, len(items))
 	taken := make(map[string]int, len(items))
@@ -64,6 +74,9 @@ func readEndpoints(f field) []webhook.Endpoint {
 		}
 		entry := f.scope.newScope("endpoint", item.node)
 		endpoint := readEndpoint(entry)
+		for _, found := range checkNames(under, endpoint.Team, endpoint.Profile) {
+			entry.scope.reject(found.field, found.message)
+		}
 		if first, repeated := taken[endpoint.Name]; repeated {
 			entry.scope.reject("name", fmt.Sprintf("the endpoint on line %d is already named %q; rename one of the two", first, endpoint.Name))
 		} else {
@@ -87,7 +100,18 @@ var fileKeys = map[string]string{
 func readEndpoint(entry field) webhook.Endpoint {
 	var e webhook.Endpoint
 	s := entry.scope
-	entry.mapping(readersUnder("", s.checker.endpointSettings(&e)))
+	known := readersUnder("", s.checker.endpointSettings(&e))
+	readContacts := known["contacts"]
+	known["contacts"] = func(list field) { // each address gets its own line
+		if readContacts(list); !s.failed[list.path] {
+			for _, item := range list.items() {
+				if complaint := badAddress(item.node.Value); complaint != "" {
+					item.fail("%s", complaint)
+				}
+			}
+		}
+	}
+	entry.mapping(known)
 	written := func(key string) bool { return s.lines[key] != 0 }
 	if !written("secret") {
 		s.reject("secret", "is missing, and nothing is sent unsigned; add secret_env, secret_file or secret")

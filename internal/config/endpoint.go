@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/mail"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +24,8 @@ import (
 const (
 	maxURLBytes         = 2048
 	maxEventFilters     = 1000
+	maxContacts         = 5
+	maxAddressBytes     = 254
 	maxSecretBytes      = 1024
 	maxHeaders          = 32
 	maxHeaderNameBytes  = 128
@@ -136,6 +140,32 @@ func (f *findings) events(filters []string) []string {
 	}
 	return slices.Compact(slices.Sorted(slices.Values(filters)))
 }
+
+func (f *findings) contacts(given []string) (addresses []string) {
+	if len(given) > maxContacts {
+		f.add("contacts", fmt.Sprintf("has %d addresses; the limit is %d, so use a mailing list", len(given), maxContacts))
+		return nil
+	}
+	for _, address := range given {
+		if complaint := badAddress(address); complaint != "" {
+			f.add("contacts", complaint)
+		} else if !slices.ContainsFunc(addresses, func(other string) bool { return strings.EqualFold(other, address) }) {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+func badAddress(address string) string {
+	// A display name would be a stranger's words in a header, and a bare host a mailbox of the relay's own.
+	if parsed, err := mail.ParseAddress(address); err != nil || parsed.Address != address || len(address) > maxAddressBytes || !publicAddress.MatchString(address) {
+		return fmt.Sprintf("%q is not an e-mail address; write each alone and in ASCII, as ops@example.com", webhook.Shorten(address, 80))
+	}
+	return ""
+}
+
+// publicAddress leaves out % and !, by which a relay may be asked to route mail on.
+var publicAddress = regexp.MustCompile(`^[\w.+'=&#-]+@([A-Za-z0-9-]+\.)+[A-Za-z][A-Za-z0-9-]+$`)
 
 func (f *findings) signingSecret(field string, secret webhook.Secret) {
 	if !f.passes(webhook.CheckLine(field, secret.Reveal(), maxSecretBytes)) {

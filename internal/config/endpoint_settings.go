@@ -17,6 +17,9 @@ func (c endpointChecker) endpointSettings(e *webhook.Endpoint) []setting {
 	all := []setting{
 		one("name", &e.Name, texts(webhook.CheckEndpointName)),
 		one("tenant", &e.Tenant, texts(webhook.CheckTenant)),
+		optional("team", &e.Team, "", labels("team")),
+		optional("profile", &e.Profile, "", labels("profile")),
+		several("contacts", &e.Contacts, 0, quoted).checkedBy(func(f *findings) { e.Contacts = f.contacts(e.Contacts) }),
 		optional("description", &e.Description, "", lines(1000)).shownAs(strconv.Quote),
 		one("url", &e.URL, anyText).shownAs(weburl.Mask).checkedBy(func(f *findings) { f.url(e) }),
 		several("events", &e.Events, 0, quoted).checkedBy(func(f *findings) { e.Events = f.events(e.Events) }),

@@ -66,17 +66,18 @@ func everything(t *testing.T) (got, want policy.Document) {
 
 	const s, m, h = time.Second, time.Minute, time.Hour
 	want.Policy = policy.Policy{
-		Retry: policy.Retry{Schedule: []time.Duration{s / 2, 90 * m}, Jitter: 0.1},
+		Retry: policy.Retry{Schedule: []time.Duration{s / 2, 90 * m}, Jitter: 0.1, AllFailures: true},
 		Priorities: map[webhook.Priority]policy.Class{
 			webhook.Critical: {Deadline: s, Attempts: 9}, webhook.High: {Deadline: 2 * s, Attempts: 8},
 			webhook.Normal: {Deadline: 3 * s, Attempts: 7}, webhook.Low: {Deadline: 4 * s, Attempts: 6},
 		},
 		Timeouts: policy.Timeouts{Connect: s, FirstByte: 2 * s, Read: 3 * s, Overall: 4 * s},
-		Circuit:  policy.Circuit{FailureThreshold: 7, RecoveryTimeout: 8 * s, HalfOpenRequests: 9, MaxHold: 10 * h},
+		Circuit:  policy.Circuit{FailureThreshold: 7, RecoveryTimeout: 8 * s, HalfOpenRequests: 9, MaxHold: 10 * h, MaxRecoveryTimeout: 11 * m},
 		Escalation: policy.Escalation{
 			Tier2After: m, Tier3After: 2 * m, ResolveAfter: 3 * m, ReopenWithin: 4 * m, PostMortemWithin: 5 * h,
 			AlertChannel: "#hooks", InfraChannel: "C012AB3CD", IncidentChannelPrefix: "inc-",
 			Responders: []string{"U012AB3CD", "oncall@example.com"}, StormThreshold: 6, StormWindow: 7 * m,
+			DigestOnly: true, DigestEvery: 8 * h, StormShare: 0.5,
 		},
 		Retention:  7 * webhook.Day,
 		MaxBacklog: 50_000,
@@ -85,7 +86,12 @@ func everything(t *testing.T) (got, want policy.Document) {
 			Tenants: map[string]policy.Limits{"Acme-EU": {MaxEndpoints: 5, MaxPriority: webhook.Critical, RateLimit: 0.5}},
 		},
 	}
+	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
+	partner := want.Profile(policy.CustomerProfile)
+	partner.AutoRedeliver, partner.NotifyAfter, partner.DisableAfter = false, h, 2*webhook.Day
+	want.Profiles, want.TenantDefaults.Profile = map[string]policy.Rules{"partner": partner}, policy.CustomerProfile
 	want.Endpoints = []webhook.Endpoint{{
+		Team: "payments", Profile: "partner", Contacts: []string{"ops@acme.example"},
 		Name: "billing", Tenant: "acme", Description: "Invoices", URL: "https://billing.example.com/hooks?key=in-query",
 		Events: []string{"invoice.*", "order.paid"},
 		Secret: "from-env", PreviousSecret: "from-file", OverlapUntil: time.Date(2030, 1, 2, 13, 4, 5, 0, time.UTC),
@@ -102,9 +108,11 @@ func TestEveryKey(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
-func TestTheTemplateLoadsToTheDefaults(t *testing.T) {
+func TestTheTemplateLoadsToTheDefaultsWithTenantsAsCustomers(t *testing.T) {
+	want := policy.Default()
+	want.TenantDefaults.Profile = policy.CustomerProfile
 	assert.Equal(t,
-		policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{withDefaults("example", "http://127.0.0.1:9000/hooks", "s3")}},
+		policy.Document{Policy: want, Endpoints: []webhook.Endpoint{withDefaults("example", "http://127.0.0.1:9000/hooks", "s3")}},
 		mustLoad(t, string(Template), "example.secret", "s3\n"))
 }
 

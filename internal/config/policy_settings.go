@@ -21,13 +21,27 @@ const (
 // classes makes the priorities addressable, which a map's values are not.
 type classes = [webhook.Low + 1]policy.Class
 
-func classesOf(p policy.Policy) *classes { return new(p.For(webhook.Endpoint{}).Priorities) }
+func classesOf(p policy.Policy) *classes { return new(p.Profile(policy.DefaultProfile).Priorities) }
 
 // settings declares the policy's own keys.
 func settings(p *policy.Policy, byPriority *classes) []setting {
+	return slices.Concat(ruleSettings(&p.Retry, byPriority, &p.Timeouts, &p.Circuit, &p.Escalation), []setting{
+		one("escalation.storm_threshold", &p.Escalation.StormThreshold, counts(2, 1_000_000)),
+		one("escalation.storm_window", &p.Escalation.StormWindow, durations(instant, webhook.Day)),
+		one("escalation.storm_share", &p.Escalation.StormShare, numbers(0.01, 1)),
+		one("escalation.digest_every", &p.Escalation.DigestEvery, durations(time.Second, month)),
+		one("retention", &p.Retention, durations(time.Second, 10*year)),
+		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
+		optional("tenant_defaults.profile", &p.TenantDefaults.Profile, "", labels("profile")),
+	}, limitSettings("tenant_limits.", &p.TenantLimits.Limits))
+}
+
+// ruleSettings declares the keys that the top level and a profile share.
+func ruleSettings(retry *policy.Retry, byPriority *classes, timeouts *policy.Timeouts, circuit *policy.Circuit, escalation *policy.Escalation) []setting {
 	all := []setting{
-		several("retry.schedule", &p.Retry.Schedule, 1, durations(instant, webhook.Day)),
-		one("retry.jitter", &p.Retry.Jitter, numbers(0, 1)),
+		several("retry.schedule", &retry.Schedule, 1, durations(instant, webhook.Day)),
+		one("retry.jitter", &retry.Jitter, numbers(0, 1)),
+		one("retry.all_failures", &retry.AllFailures, switches),
 	}
 	for _, priority := range webhook.Priorities {
 		all = append(all,
@@ -35,30 +49,27 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 			one("priorities."+priority.String()+".attempts", &byPriority[priority].Attempts, counts(1, policy.MaxAttempts)))
 	}
 	timeout := durations(instant, policy.MaxOverallTimeout)
-	all = append(all,
-		one("timeouts.connect", &p.Timeouts.Connect, timeout),
-		one("timeouts.first_byte", &p.Timeouts.FirstByte, timeout),
-		one("timeouts.read", &p.Timeouts.Read, timeout),
-		one("timeouts.overall", &p.Timeouts.Overall, timeout),
-		one("circuit.failure_threshold", &p.Circuit.FailureThreshold, counts(1, 1_000_000)),
-		one("circuit.recovery_timeout", &p.Circuit.RecoveryTimeout, durations(instant, webhook.Day)),
-		one("circuit.half_open_requests", &p.Circuit.HalfOpenRequests, counts(1, 100)),
-		one("circuit.max_hold", &p.Circuit.MaxHold, durations(instant, year)),
-		one("escalation.tier2_after", &p.Escalation.Tier2After, durations(instant, month)),
-		one("escalation.tier3_after", &p.Escalation.Tier3After, durations(instant, month)),
-		one("escalation.resolve_after", &p.Escalation.ResolveAfter, durations(instant, month)),
-		one("escalation.reopen_within", &p.Escalation.ReopenWithin, durations(0, month)),
-		one("escalation.postmortem_within", &p.Escalation.PostMortemWithin, durations(instant, year)),
-		one("escalation.alert_channel", &p.Escalation.AlertChannel, channels),
-		one("escalation.infra_channel", &p.Escalation.InfraChannel, channels),
-		one("escalation.incident_channel_prefix", &p.Escalation.IncidentChannelPrefix, channelPrefixes),
-		several("escalation.responders", &p.Escalation.Responders, 0, responders),
-		one("escalation.storm_threshold", &p.Escalation.StormThreshold, counts(2, 1_000_000)),
-		one("escalation.storm_window", &p.Escalation.StormWindow, durations(instant, webhook.Day)),
-		one("retention", &p.Retention, durations(time.Second, 10*year)),
-		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
+	return append(all,
+		one("timeouts.connect", &timeouts.Connect, timeout),
+		one("timeouts.first_byte", &timeouts.FirstByte, timeout),
+		one("timeouts.read", &timeouts.Read, timeout),
+		one("timeouts.overall", &timeouts.Overall, timeout),
+		one("circuit.failure_threshold", &circuit.FailureThreshold, counts(1, 1_000_000)),
+		one("circuit.recovery_timeout", &circuit.RecoveryTimeout, durations(instant, webhook.Day)),
+		one("circuit.max_recovery_timeout", &circuit.MaxRecoveryTimeout, durations(0, webhook.Day)),
+		one("circuit.half_open_requests", &circuit.HalfOpenRequests, counts(1, 100)),
+		one("circuit.max_hold", &circuit.MaxHold, durations(instant, year)),
+		one("escalation.tier2_after", &escalation.Tier2After, durations(instant, month)),
+		one("escalation.tier3_after", &escalation.Tier3After, durations(instant, month)),
+		one("escalation.resolve_after", &escalation.ResolveAfter, durations(instant, month)),
+		one("escalation.reopen_within", &escalation.ReopenWithin, durations(0, month)),
+		one("escalation.postmortem_within", &escalation.PostMortemWithin, durations(instant, year)),
+		one("escalation.alert_channel", &escalation.AlertChannel, channels),
+		one("escalation.infra_channel", &escalation.InfraChannel, channels),
+		one("escalation.incident_channel_prefix", &escalation.IncidentChannelPrefix, channelPrefixes),
+		several("escalation.responders", &escalation.Responders, 0, responders),
+		one("escalation.digest_only", &escalation.DigestOnly, switches),
 	)
-	return append(all, limitSettings("tenant_limits.", &p.TenantLimits.Limits)...)
 }
 
 // CheckPolicy refuses, with a *webhook.Rejection, a policy that no valid file
@@ -70,11 +81,17 @@ func checkPolicy(p policy.Policy) findings {
 	found.settings(settings(&p, classesOf(p)))
 	found.tenantLimits(p.TenantLimits)
 	found.priorities("priorities", slices.Sorted(maps.Keys(p.Priorities)))
-	if e := p.Escalation; e.Tier3After <= e.Tier2After {
-		found.add("escalation.tier3_after", fmt.Sprintf("%s is not after tier2_after, %s; raise the one or lower the other",
+	found.tierOrder("", p.Escalation)
+	found.teams(p)
+	found.profiles(p)
+	return found
+}
+
+func (f *findings) tierOrder(prefix string, e policy.Escalation) {
+	if e.Tier3After <= e.Tier2After {
+		f.add(prefix+"escalation.tier3_after", fmt.Sprintf("%s is not after tier2_after, %s; raise the one or lower the other",
 			webhook.FormatDuration(e.Tier3After), webhook.FormatDuration(e.Tier2After)))
 	}
-	return found
 }
 
 var (

@@ -87,6 +87,10 @@ func texts(check func(string) error) domain[string] {
 	return domain[string]{parseText, verbatim, func(text string) string { return complaintOf(check(text)) }}
 }
 
+func labels(kind string) domain[string] {
+	return texts(func(name string) error { return webhook.CheckLabel(kind, name) })
+}
+
 func lines(maxBytes int) domain[string] {
 	return texts(func(text string) error { return webhook.CheckLine("", text, maxBytes) })
 }
@@ -144,7 +148,12 @@ func secret(path string, value *webhook.Secret) setting {
 }
 
 func inFile[T ~string](path string, value *T) setting {
-	return setting{path: path, read: func(f field) { *value = T(f.fromFile()) }, check: func(*findings) {}, show: func() string { return string(*value) }}
+	read := func(f field) {
+		if !f.scope.masked {
+			*value = T(f.fromFile())
+		}
+	}
+	return setting{path: path, read: read, check: func(*findings) {}, show: func() string { return string(*value) }}
 }
 
 func several[T any](path string, values *[]T, fewest int, d domain[T]) setting {

@@ -1,5 +1,5 @@
-# hookgov's policy file. Only `endpoints` is needed: every other value here is the
-# default, and a section that sets some keys keeps the defaults of the rest.
+# hookgov's policy file. Only `endpoints` is needed. Every other value here is the default,
+# but for `tenant_defaults`, and a section that sets some keys keeps the defaults of the rest.
 # Check it with `hookgov config check`.
 
 endpoints:
@@ -8,7 +8,10 @@ endpoints:
     secret_file: example.secret        # beside this file; or secret_env, or secret
     events: ["*"]                      # exact names, prefix.* or "*"
     # description: Who owns it, and what it is for
-    # tenant: acme
+    # tenant: acme                     # the customer whose events it gets
+    # team: payments                   # who is alerted and paged for it
+    # profile: customer                # its rules: default, customer, or one from `profiles`
+    # contacts: [ops@acme.example]     # mailed when it fails, is disabled or recovers
     # previous_secret_env: OLD_SECRET  # signs too, during a rotation
     # overlap_until: 2030-01-02T15:04:05Z
     # headers:
@@ -23,9 +26,27 @@ endpoints:
     # attempts: {low: 3}               # overrides the priorities' budgets
     # max_tier: 1                      # alert in Slack, and page no one
 
+# A customer's endpoint is retried for three days, pages no one, and is disabled after five.
+tenant_defaults:
+  profile: customer                    # for endpoints with a tenant that name none
+
+# teams:                               # what a team leaves out comes from the global values
+#   payments:
+#     alert_channel: "#payments-alerts"
+#     responders: [U012AB3CD]
+#     pagerduty: {oncall_key_env: PAYMENTS_ONCALL, lead_key_env: PAYMENTS_LEAD}
+
+# profiles:                            # each takes the five sections below, and these keys
+#   partner:
+#     extends: customer
+#     notify_after: 15m                # of failing, before its contacts are mailed
+#     disable_after: 2d
+#     auto_redeliver: true
+
 retry:
   schedule: [1s, 5s, 30s, 2m, 10m]     # the wait after each failure; the last repeats
   jitter: 0.25                         # each wait is up to this much longer or shorter
+  all_failures: false                  # true also retries a 4xx but 410, a redirect or a bad certificate
 
 # Passing a deadline raises an alert and cancels nothing. Attempts count the first.
 priorities:
@@ -43,6 +64,7 @@ timeouts:
 circuit:
   failure_threshold: 5                 # failures in a row that open it
   recovery_timeout: 60s                # until it probes
+  max_recovery_timeout: 0s             # if longer, each failed probe doubles that wait up to this
   half_open_requests: 3                # successful probes that close it
   max_hold: 72h                        # a delivery held this long fails
 
@@ -58,6 +80,9 @@ escalation:
   responders: []                       # Slack member IDs or e-mail addresses to invite
   storm_threshold: 5                   # this many incidents within
   storm_window: 5m                     # this time are told as one
+  digest_only: false                   # true is for customers' endpoints, which page no one
+  digest_every: 24h                    # how often Slack hears of those
+  storm_share: 0.3                     # this share of them failing together is our fault, and pages
 
 retention: 30d                         # of the delivery log
 max_backlog: 2000000                   # pending deliveries; low priority is refused first

@@ -122,6 +122,7 @@ func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 		return &incident.Trouble{
 			Cause:   fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, d.Reason),
 			Symptom: verdict.Symptom, Critical: critical, Minor: verdict.Symptom == incident.RefusedPayloads && !critical,
+			Echo: webhook.IsOperational(d.Event),
 		}
 	case d.SLA != SLAOpen:
 	case now.After(d.Deadline):
@@ -137,7 +138,7 @@ func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 // Lateness is the trouble of passing its deadline.
 func (d *State) Lateness() incident.Trouble {
 	return incident.Trouble{
-		Late: true, Symptom: incident.Lateness, Critical: d.Priority == webhook.Critical,
+		Late: true, Symptom: incident.Lateness, Critical: d.Priority == webhook.Critical, Echo: webhook.IsOperational(d.Event),
 		Cause: fmt.Sprintf("a %s delivery of %s breached its SLA deadline of %s", d.Priority, d.Event, webhook.FormatDuration(d.Deadline.Sub(d.AcceptedAt))),
 	}
 }
@@ -148,7 +149,7 @@ func (e *Endpoint) Progress(d *State, round int, hold webhook.Hold, latest []web
 	if d.Round != round {
 		return webhook.Progress{Status: webhook.Canceled, Reason: fmt.Sprintf("round %d has taken over", d.Round)}
 	}
-	progress := webhook.Progress{Status: d.Status, Reason: d.Reason, Hold: hold, Spent: d.Spent, Budget: e.Rules.Budget(d.Priority)}
+	progress := webhook.Progress{Status: d.Status, Reason: d.Reason, Hold: hold, Spent: d.Spent, Budget: e.Rules.Budget(d.Priority), RetriesAll: e.Rules.Retry.AllFailures}
 	if d.Stage == Backoff || d.Stage == Sending {
 		progress.Wait = max(0, d.DueAt.Sub(now))
 	}

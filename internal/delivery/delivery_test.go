@@ -146,13 +146,13 @@ func TestWhatAnAttemptShowsOfItsReceiver(t *testing.T) {
 		lesson delivery.Lesson
 	}{
 		"a success":         {fourFailures, 200, delivery.Lesson{Succeeded: true}},
-		"a refused payload": {nil, 422, delivery.Lesson{FailingSince: now}},
-		"gone":              {nil, 410, delivery.Lesson{Circuit: breaker.Circuit{Failures: 1}, FailingSince: now, PauseReason: "answered 410 Gone"}},
-		"the fifth failure": {fourFailures, 503, delivery.Lesson{Circuit: tripped, FailingSince: now, Tripped: &incident.Trouble{
+		"a refused payload": {nil, 422, delivery.Lesson{Failed: true, FailingSince: now}},
+		"gone":              {nil, 410, delivery.Lesson{Circuit: breaker.Circuit{Failures: 1}, Failed: true, FailingSince: now, PauseReason: "answered 410 Gone"}},
+		"the fifth failure": {fourFailures, 503, delivery.Lesson{Circuit: tripped, Failed: true, FailingSince: now, Tripped: &incident.Trouble{
 			Symptom: "HTTP 5xx", Cause: "the circuit opened after 5 failures in a row, the last being server_error (HTTP 503)",
 		}}},
 		"the fifth, when retired": {
-			func(f *facts) { fourFailures(f); f.PauseReason, f.PausedBy = "retired", tenancy.Retirement }, 410, delivery.Lesson{Circuit: tripped, FailingSince: now},
+			func(f *facts) { fourFailures(f); f.PauseReason, f.PausedBy = "retired", tenancy.Retirement }, 410, delivery.Lesson{Circuit: tripped, Failed: true, FailingSince: now},
 		},
 		"an earlier tenant's": {func(f *facts) { f.Tenant = "acme" }, 410, delivery.Lesson{}},
 	} {

@@ -10,7 +10,7 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Endpoint is an endpoint with its state and its rules. A removed one keeps only its name and tenant.
+// Endpoint is an endpoint with its state and its rules. A removed one keeps only its name, tenant, team and profile.
 type Endpoint struct {
 	webhook.Endpoint
 	EndpointState
@@ -36,6 +36,32 @@ type EndpointState struct {
 	NextSlotAt time.Time
 	// ExcusedUntil is when its own tenant last held its deliveries back.
 	ExcusedUntil time.Time
+	Spell
+	Window Window
+	// ReviewAt is when time alone next changes it, or zero.
+	ReviewAt time.Time
+}
+
+// Window is a time of maintenance. The zero value is none.
+type Window struct {
+	From, Until time.Time
+	By          tenancy.Author
+}
+
+// Covers reports whether a time is within it.
+func (w Window) Covers(at time.Time) bool { return !at.Before(w.From) && at.Before(w.Until) }
+
+// HeldUntil is how far it has got by a time, or zero if it has not begun.
+func (w Window) HeldUntil(now time.Time) time.Time {
+	if now.Before(w.From) || w.Until.IsZero() {
+		return time.Time{}
+	}
+	return webhook.Earliest(now, w.Until)
+}
+
+// Binds reports whether it has yet to end, and the caller may not change it.
+func (w Window) Binds(caller webhook.Caller, now time.Time) bool {
+	return now.Before(w.Until) && w.By.Binds(caller)
 }
 
 // PauseBinds reports whether it has a pause that the caller may neither end nor read.
@@ -52,7 +78,11 @@ func (s EndpointState) ForceBinds(caller webhook.Caller) bool {
 func (s EndpointState) Retired() bool { return s.PauseReason != "" && s.PausedBy == tenancy.Retirement }
 
 // DropHolds gives it a fresh start, but for the holds that bind its new holder.
-func (s *EndpointState) DropHolds(holder webhook.Caller) {
+func (s *EndpointState) DropHolds(holder webhook.Caller, now time.Time) {
+	s.FailingSince, s.Spell = time.Time{}, Spell{ClearedAt: now}
+	if !s.Window.Binds(holder, now) {
+		s.Window = Window{}
+	}
 	if !s.PauseBinds(holder) {
 		s.PauseReason = ""
 	}
@@ -61,9 +91,9 @@ func (s *EndpointState) DropHolds(holder webhook.Caller) {
 	}
 }
 
-// Flowing reports whether neither a pause nor the circuit holds its deliveries.
+// Flowing reports whether no pause, window or circuit holds its deliveries.
 func (s EndpointState) Flowing(now time.Time) bool {
-	return s.PauseReason == "" && s.Circuit.State(now) == breaker.Closed
+	return s.PauseReason == "" && !s.Window.Covers(now) && s.Circuit.State(now) == breaker.Closed
 }
 
 // StoppedByTenant reports whether its own tenant has paused it or forced its circuit, or it is retired.
@@ -82,12 +112,19 @@ func (e *Endpoint) SlowedByTenant(now time.Time) (byRate, ifFull bool) {
 
 // Serves reports whether it takes a tenant's deliveries. Each belongs to its tenant
 // for good, whoever has the endpoint's name later.
-func (e *Endpoint) Serves(tenant string) bool { return !e.Removed && e.Tenant == tenant }
+func (e *Endpoint) Serves(tenant string) bool {
+	return !e.Removed && !e.Disabled() && e.Tenant == tenant
+}
+
+// Missed is why a delivery to a disabled endpoint fails. It can be redelivered later.
+const Missed = "its endpoint is disabled"
 
 // Orphaned is the verdict on the deliveries that it no longer serves. An edit of the policy
 // file fails them, which raises an incident and lets them be redelivered after a rollback.
 func (e *Endpoint) Orphaned() Verdict {
 	switch {
+	case e.Disabled() && !e.Removed:
+		return fail(incident.Dropped, Missed)
 	case e.Owner == webhook.OwnedByAPI:
 		return Cancel("its endpoint was deleted")
 	case e.Removed:

@@ -31,6 +31,8 @@ func (e *Endpoint) room(busy Load, expected int, within time.Duration, now time.
 	switch circuit := e.Circuit.State(now); {
 	case e.PauseReason != "":
 		return 0, webhook.HeldByPause
+	case e.Window.Covers(now):
+		return 0, webhook.HeldByWindow
 	case circuit == breaker.Open, circuit == breaker.HalfOpen && busy.Probing > 0:
 		return 0, webhook.HeldByCircuit
 	case room <= expected, ahead < 0:
@@ -109,7 +111,7 @@ func (e *Endpoint) Reclaim(d *State, now time.Time) Verdict {
 	switch maxHold := e.Rules.Circuit.MaxHold; {
 	case (d.Stage == Starting || d.Stage == Sending) && !now.Before(d.DueAt), d.Stage == Backoff && !now.Before(d.DueAt.Add(RetryGrace)):
 		return Verdict{Next: Queued}
-	case d.Stage == Queued && !now.Before(d.RoundStartedAt.Add(maxHold)):
+	case d.Stage == Queued && !now.Before(webhook.Later(d.RoundStartedAt, e.Window.HeldUntil(now)).Add(maxHold)):
 		return fail(incident.Lateness, "expired after being held for %s", webhook.FormatDuration(maxHold))
 	}
 	return Verdict{}

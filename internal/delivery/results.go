@@ -16,11 +16,13 @@ func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (ver
 	switch spent, budget := d.Spent+1, e.Rules.Budget(d.Priority); {
 	case attempt.Kind == webhook.Interrupted:
 		return Verdict{Next: Queued, Hold: webhook.HeldByRequest}
+	case e.caughtByWindow(attempt):
+		return Verdict{Next: Queued, Hold: webhook.HeldByWindow}
 	case attempt.Probe && policy.CountsTowardCircuit(attempt.Kind) && d.Tenant == e.Tenant:
 		return Verdict{Next: Queued, Hold: webhook.HeldByCircuit, LosesTurn: true}
 	case attempt.Kind == webhook.Success:
 		verdict = Verdict{Next: Ended, Status: webhook.Delivered}
-	case policy.IsFinal(attempt.Kind):
+	case e.Rules.Retry.IsFinal(attempt.Result):
 		verdict = fail(incident.SymptomOf(attempt.Result), "%s, which is not retried", attempt.Summary())
 	case spent >= budget:
 		verdict = fail(incident.SymptomOf(attempt.Result), "%s on attempt %d of %d", attempt.Summary(), spent, budget)
@@ -31,32 +33,40 @@ func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (ver
 	return verdict
 }
 
+// caughtByWindow reports whether a request that was under way as a maintenance window began has failed.
+func (e *Endpoint) caughtByWindow(attempt webhook.Attempt) bool {
+	return attempt.Kind != webhook.Success && e.Window.Covers(attempt.StartedAt.Add(attempt.Duration))
+}
+
 // Lesson is what an attempt shows of its receiver.
 type Lesson struct {
 	Circuit      breaker.Circuit
 	FailingSince time.Time
 	// Tripped is set if the attempt opened the circuit.
-	Tripped   *incident.Trouble
-	Succeeded bool
-	// PauseReason is set if the receiver asks to be sent no more.
+	Tripped           *incident.Trouble
+	Succeeded, Failed bool
+	// If the receiver asks to be sent no more, PauseReason is set or, where the profile disables endpoints, Disable.
 	PauseReason string
+	Disable     bool
 }
 
 // Learn draws the lesson from an attempt that was admitted in a generation of the circuit.
 func (e *Endpoint) Learn(d *State, attempt webhook.Attempt, generation int64, now time.Time) Lesson {
 	lesson := Lesson{Circuit: e.Circuit, FailingSince: e.FailingSince}
-	if d.Tenant != e.Tenant { // it says nothing of the receiver that the endpoint has now
+	if d.Tenant != e.Tenant || e.Disabled() || e.caughtByWindow(attempt) { // it says nothing of how the endpoint's receiver will be
 		return lesson
 	}
 	lesson.Circuit, lesson.Succeeded = e.Circuit.Record(e.Rules.Circuit, generation, attempt.Kind, now), attempt.Kind == webhook.Success
-	if !lesson.Succeeded && attempt.Kind != webhook.Interrupted && e.FailingSince.IsZero() {
+	if lesson.Failed = !lesson.Succeeded && attempt.Kind != webhook.Interrupted; lesson.Failed && e.FailingSince.IsZero() {
 		lesson.FailingSince = attempt.StartedAt
 	}
 	if policy.CountsTowardCircuit(attempt.Kind) && lesson.Circuit.Generation != e.Circuit.Generation && !e.Retired() {
-		lesson.Tripped = &incident.Trouble{Symptom: incident.SymptomOf(attempt.Result), Cause: fmt.Sprintf(
+		lesson.Tripped = &incident.Trouble{Symptom: incident.SymptomOf(attempt.Result), Echo: webhook.IsOperational(d.Event), Cause: fmt.Sprintf(
 			"the circuit opened after %s in a row, the last being %s", webhook.Count(lesson.Circuit.Failures, "failure", "failures"), attempt.Summary())}
 	}
-	if attempt.StatusCode == http.StatusGone && e.PauseReason == "" {
+	if gone := attempt.StatusCode == http.StatusGone; gone && e.Rules.DisableAfter != 0 {
+		lesson.Disable = true
+	} else if gone && e.PauseReason == "" {
 		lesson.PauseReason = "answered 410 Gone"
 	}
 	return lesson

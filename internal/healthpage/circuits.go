@@ -28,6 +28,8 @@ const (
 	paused
 	inIncident
 	failing
+	disabled
+	inMaintenance
 	healthy
 )
 
@@ -35,13 +37,15 @@ var conditions = [...]struct {
 	label, predicate string
 	tone             tone
 }{
-	tripped:    {"open", "has an open circuit", bad},
-	probing:    {"half-open", "has a half-open circuit", warning},
-	forced:     {"forced open", "has its circuit forced open", warning},
-	paused:     {"paused", "is paused", warning},
-	inIncident: {"closed", "has an open incident", warning},
-	failing:    {"closed", "failed its last request", warning},
-	healthy:    {"closed", "is healthy", good},
+	tripped:       {"open", "has an open circuit", bad},
+	probing:       {"half-open", "has a half-open circuit", warning},
+	forced:        {"forced open", "has its circuit forced open", warning},
+	paused:        {"paused", "is paused", warning},
+	inIncident:    {"closed", "has an open incident", warning},
+	failing:       {"closed", "failed its last request", warning},
+	disabled:      {"disabled", "is disabled", warning},
+	inMaintenance: {"maintenance", "is in maintenance", neutral},
+	healthy:       {"closed", "is healthy", good},
 }
 
 func (c condition) String() string    { return conditions[c].label }
@@ -50,6 +54,10 @@ func (c condition) predicate() string { return conditions[c].predicate }
 
 func conditionOf(c store.EndpointCircuit, now time.Time) condition {
 	switch state := c.Circuit.State(now); {
+	case c.Disabled():
+		return disabled
+	case c.Window.Covers(now):
+		return inMaintenance
 	case c.Circuit.Forced:
 		return forced
 	case c.PauseReason != "":
@@ -74,18 +82,26 @@ type circuit struct {
 	Notes []string
 }
 
+func (c circuit) rank() condition {
+	if c.Customer || c.Condition == healthy {
+		return c.Condition + healthy
+	}
+	return c.Condition
+}
+
 // circuits is the worst few endpoints, and the count of all.
 type circuits struct {
-	Shown           []circuit
-	Total, Troubled int
+	Shown []circuit
+	// Customers counts those of the troubled that are their owners' to mend, and come after our own.
+	Total, Troubled, Customers int
 }
 
 // Hidden counts those for which there was no room.
 func (c circuits) Hidden() int { return c.Total - len(c.Shown) }
 
-// circuits selects the endpoint named, if one is, among those whose names contain a text.
-func (p *page) circuits(ctx context.Context, now time.Time, limit int, named, containing string) (found circuits, err error) {
-	containing = strings.ToLower(containing)
+// circuits selects those in scope whose names contain a text.
+func (p *page) circuits(ctx context.Context, now time.Time, limit int, scope store.Scope, containing string) (found circuits, err error) {
+	named, containing := scope.Endpoint, strings.ToLower(containing)
 	for after, more := "", true; more; {
 		rows, err := p.store.Circuits(ctx, "", after, storePage)
 		if err != nil {
@@ -93,7 +109,8 @@ func (p *page) circuits(ctx context.Context, now time.Time, limit int, named, co
 		}
 		for _, row := range rows {
 			after = row.Endpoint
-			if (named == "" || row.Endpoint == named) && strings.Contains(strings.ToLower(row.Endpoint), containing) {
+			if (named == "" || row.Endpoint == named) && (scope.Team == "" || row.Team == scope.Team) && strings.Contains(strings.ToLower(row.Endpoint), containing) {
+				row.Customer = row.Customer && named == ""
 				found.add(circuit{EndpointCircuit: row, Condition: conditionOf(row, now)}, limit)
 			}
 		}
@@ -108,10 +125,12 @@ func (p *page) circuits(ctx context.Context, now time.Time, limit int, named, co
 // add keeps Shown in order, and within the limit.
 func (c *circuits) add(next circuit, limit int) {
 	if c.Total++; next.Condition != healthy {
-		c.Troubled++
+		if c.Troubled++; next.Customer {
+			c.Customers++
+		}
 	}
 	at, _ := slices.BinarySearchFunc(c.Shown, next, func(a, b circuit) int {
-		return cmp.Or(cmp.Compare(a.Condition, b.Condition), strings.Compare(a.Endpoint, b.Endpoint))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), strings.Compare(a.Endpoint, b.Endpoint))
 	})
 	if at < limit {
 		c.Shown = slices.Insert(c.Shown[:min(len(c.Shown), limit-1)], at, next)
@@ -119,6 +138,15 @@ func (c *circuits) add(next circuit, limit int) {
 }
 
 func (c *circuit) explain(now time.Time) {
+	if c.Team != "" {
+		c.Notes = append(c.Notes, "team "+c.Team)
+	}
+	if c.Customer {
+		c.Notes = append(c.Notes, "a customer's")
+	}
+	if c.Condition == inMaintenance {
+		c.Notes = append(c.Notes, "resumes in "+span(c.Window.Until.Sub(now).Truncate(time.Second)))
+	}
 	if c.PauseReason != "" {
 		c.Notes = append(c.Notes, c.PauseReason)
 	}
@@ -145,6 +173,6 @@ func (picker) template() string { return "picker.html" }
 
 func (p *page) picker(ctx context.Context, around frame) (picker, error) {
 	around.Title = "Choose an endpoint"
-	found, err := p.circuits(ctx, around.Now, shownChoices, "", around.Query.Find)
+	found, err := p.circuits(ctx, around.Now, shownChoices, store.Scope{Team: around.Query.Team}, around.Query.Find)
 	return picker{around, found}, err
 }

@@ -63,7 +63,10 @@ func (p *page) failures(ctx context.Context, q query) (found failures, err error
 	if q.Service != "" {
 		list += " --endpoint " + q.Service
 	}
-	failed := webhook.Filter{Endpoint: q.Service, Status: webhook.Failed}
+	if q.Team != "" {
+		list += " --team " + q.Team
+	}
+	failed := webhook.Filter{Endpoint: q.Service, Team: q.Team, Status: webhook.Failed}
 	if found.failed, err = p.store.CountDeliveries(ctx, failed); err != nil {
 		return found, err
 	}
@@ -77,7 +80,7 @@ func (p *page) failures(ctx context.Context, q query) (found failures, err error
 		{group{Title: "Waiting, with their SLA breached", Scope: now, Command: list + " --status pending --breached"}, webhook.Filter{Status: webhook.Pending, Breached: true}},
 		{group{Title: "Delivered, with their SLA breached", Scope: inRange, Command: list + " --status delivered --breached"}, webhook.Filter{Status: webhook.Delivered, Breached: true}},
 	} {
-		if way.Endpoint = q.Service; way.Scope == inRange {
+		if way.Endpoint, way.Team = q.Service, q.Team; way.Scope == inRange {
 			way.Since, way.Until = q.From, q.To.Add(time.Microsecond)
 		}
 		if way.Total, err = p.store.CountDeliveries(ctx, way.Filter); err != nil {

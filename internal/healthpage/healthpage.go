@@ -7,6 +7,7 @@ package healthpage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -14,9 +15,12 @@ import (
 	"errors"
 	"html/template"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -70,6 +74,8 @@ type frame struct {
 	Title string
 	Now   time.Time
 	Query query
+	// Teams are the policy's.
+	Teams []string
 	// Refresh is zero for a view that stays as it is.
 	Refresh time.Duration
 }
@@ -123,13 +129,17 @@ func (p *page) view(ctx context.Context, rawQuery string, around frame) (_ view,
 	if around.Query, err = parseQuery(rawQuery, around.Now); err != nil {
 		return nil, err
 	}
-	switch {
+	live, err := p.store.Policy(ctx)
+	if err := cmp.Or(err, config.CheckNames(live, around.Query.Team, "")); err != nil {
+		return nil, err
+	}
+	switch around.Teams = slices.Sorted(maps.Keys(live.Teams)); {
 	case around.Query.delivery != "":
 		return p.delivery(ctx, around)
 	case around.Query.picking:
 		return p.picker(ctx, around)
 	default:
-		return p.overview(ctx, around)
+		return p.overview(ctx, around, live)
 	}
 }
 

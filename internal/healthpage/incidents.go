@@ -61,7 +61,7 @@ func (i openIncident) Tone() tone {
 }
 
 func (p *page) incidents(ctx context.Context, q query) (found incidents, err error) {
-	open, err := p.openIncidents(ctx, q.Service)
+	open, err := p.openIncidents(ctx, q.scope())
 	if err != nil {
 		return found, err
 	}
@@ -91,7 +91,7 @@ func (p *page) incidents(ctx context.Context, q query) (found incidents, err err
 	}
 	found.Hidden = len(open) - len(found.Open)
 
-	resolved, total, err := p.store.ResolvedIncidents(ctx, q.Service, q.From, q.To, shadedIncidents)
+	resolved, total, err := p.store.ResolvedIncidents(ctx, q.scope(), q.From, q.To, shadedIncidents)
 	if err != nil {
 		return found, err
 	}
@@ -103,8 +103,9 @@ func (p *page) incidents(ctx context.Context, q query) (found incidents, err err
 	return found, err
 }
 
-func (p *page) openIncidents(ctx context.Context, endpoint string) (open []*incident.Incident, err error) {
-	for next := (store.IncidentQuery{Endpoint: endpoint, Limit: storePage}); ; next.Before = open[len(open)-1].ID {
+// openIncidents leaves out a customer's that pages no one, unless its endpoint is the one chosen.
+func (p *page) openIncidents(ctx context.Context, scope store.Scope) (open []*incident.Incident, err error) {
+	for next := (store.IncidentQuery{Endpoint: scope.Endpoint, Team: scope.Team, Ours: scope.Endpoint == "", Limit: storePage}); ; next.Before = open[len(open)-1].ID {
 		rows, err := p.store.Incidents(ctx, next)
 		if open = append(open, rows...); err != nil || len(rows) < storePage {
 			return open, err
@@ -113,7 +114,7 @@ func (p *page) openIncidents(ctx context.Context, endpoint string) (open []*inci
 }
 
 func (p *page) troubleElsewhere(ctx context.Context, endpoint string) (bool, error) {
-	open, err := p.store.Incidents(ctx, store.IncidentQuery{Limit: shownIncidents})
+	open, err := p.store.Incidents(ctx, store.IncidentQuery{Ours: true, Limit: shownIncidents})
 	return slices.ContainsFunc(open, func(i *incident.Incident) bool { return i.HasEndpoint() && i.Endpoint != endpoint }), err
 }
 

@@ -29,25 +29,30 @@ type overview struct {
 
 func (*overview) template() string { return "overview.html" }
 
-func (p *page) overview(ctx context.Context, around frame) (*overview, error) {
+func (p *page) overview(ctx context.Context, around frame, live policy.Policy) (*overview, error) {
 	o, q := &overview{frame: around}, around.Query
 	axis := newTimeAxis(q.From, q.To)
-	rules, policyErr := p.store.Policy(ctx)
-	backlog, backlogErr := p.store.Backlog(ctx, q.Service)
-	overdue, overdueErr := p.store.OverduePriorities(ctx, q.Service)
-	points, pointsErr := p.store.Series(ctx, q.Service, q.From.Truncate(time.Minute), q.To, axis.step)
+	backlog, backlogErr := p.store.Backlog(ctx, q.scope())
+	overdue, overdueErr := p.store.OverduePriorities(ctx, q.scope())
+	points, pointsErr := p.store.Series(ctx, q.scope(), q.From.Truncate(time.Minute), q.To, axis.step)
 	var incidentsErr, circuitsErr, failuresErr, noticesErr error
 	o.Incidents, incidentsErr = p.incidents(ctx, q)
-	o.Circuits, circuitsErr = p.circuits(ctx, o.Now, shownCircuits, q.Service, "")
+	o.Circuits, circuitsErr = p.circuits(ctx, o.Now, shownCircuits, q.scope(), "")
 	o.Failures, failuresErr = p.failures(ctx, q)
 	o.owedSince, noticesErr = p.store.OldestOwedNotice(ctx)
-	if err := cmp.Or(policyErr, backlogErr, overdueErr, pointsErr, incidentsErr, circuitsErr, failuresErr, noticesErr); err != nil {
+	if err := cmp.Or(backlogErr, overdueErr, pointsErr, incidentsErr, circuitsErr, failuresErr, noticesErr); err != nil {
 		return nil, err
 	}
-	if o.Now.Sub(q.From) > rules.Retention {
-		o.Retention = rules.Retention
+	if o.Now.Sub(q.From) > live.Retention {
+		o.Retention = live.Retention
 	}
-	o.Priorities = prioritiesHealth(rules.For(webhook.Endpoint{Name: q.Service}), backlog, overdue, points)
+	rules := live.For(webhook.Endpoint{})
+	if q.Service != "" {
+		if chosen, err := p.store.Endpoint(ctx, reader, q.Service); err == nil { // one that is gone has the default's
+			rules = chosen.Rules
+		}
+	}
+	o.Priorities = prioritiesHealth(rules, backlog, overdue, points)
 	o.Charts = drawCharts(axis, points, axis.bands(o.Incidents.inRange, o.Now))
 	o.Verdict = o.judge()
 	o.Title, o.Refresh = o.Verdict.Headline, q.refresh

@@ -40,7 +40,7 @@ func TestVerdict(t *testing.T) {
 		}},
 		{"Alerts are not getting out", bad, "var-service=crm", func(s *site) { s.trip("billing"); s.wait(stuckNotice + time.Second) }},
 		{"All endpoints are healthy", good, "", func(s *site) {
-			_, err := s.store.StartDrill(s.Context(), operator, time.Minute, webhook.TierOnCall, true)
+			_, err := s.store.StartDrill(s.Context(), operator, "", time.Minute, webhook.TierOnCall, true)
 			require.NoError(s, err)
 		}},
 	} {

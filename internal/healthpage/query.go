@@ -2,6 +2,7 @@ package healthpage
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -24,8 +25,8 @@ const (
 // query is the address's parameters. Those that Grafana has too mean the same.
 type query struct {
 	From, To time.Time
-	// Service is empty for all endpoints.
-	Service string
+	// Service and Team are empty for all.
+	Service, Team string
 	// Find narrows the endpoint picker.
 	Find     string
 	picking  bool
@@ -42,7 +43,7 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 	if err != nil {
 		return q, webhook.Reject(webhook.Invalid, "", "The part after the ? is malformed (%v); copy the whole link again.", err)
 	}
-	for _, name := range []string{"from", "to", "var-service", "refresh", "delivery", "find"} {
+	for _, name := range []string{"from", "to", "var-service", "var-team", "refresh", "delivery", "find"} {
 		if len(values[name]) > 1 {
 			return q, webhook.Reject(webhook.Invalid, name, "is given %d times; give it once", len(values[name]))
 		}
@@ -51,7 +52,7 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 		}
 	}
 	q.carried = map[string]string{
-		"from": values.Get("from"), "to": values.Get("to"), "refresh": values.Get("refresh"), "var-service": values.Get("var-service"),
+		"from": values.Get("from"), "to": values.Get("to"), "refresh": values.Get("refresh"), "var-service": values.Get("var-service"), "var-team": values.Get("var-team"),
 	}
 	q.Find, q.picking = strings.TrimSpace(values.Get("find")), values.Has("find")
 	if err := q.parseRange(now); err != nil {
@@ -64,6 +65,9 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 		if q.Service = service; webhook.CheckEndpointName(service) != nil {
 			return q, webhook.Reject(webhook.Invalid, "var-service", "%q is not an endpoint's name; give one from: hookgov endpoint list", service)
 		}
+	}
+	if team := values.Get("var-team"); team != "$__all" {
+		q.Team = team
 	}
 	if values.Has("delivery") {
 		q.delivery, err = store.ParseDeliveryID("delivery", values.Get("delivery"))
@@ -130,6 +134,8 @@ func (q *query) parseRefresh(now time.Time) (err error) {
 	return nil
 }
 
+func (q query) scope() store.Scope { return store.Scope{Endpoint: q.Service, Team: q.Team} }
+
 // Carried is the parameters that a link or a form passes on.
 func (q query) Carried() url.Values {
 	values := url.Values{}
@@ -149,6 +155,13 @@ func (q query) With(name, value string) string {
 		values.Del(name)
 	}
 	return "?" + values.Encode()
+}
+
+// OfTeam links to all of a team's endpoints or, given none, of every team's.
+func (q query) OfTeam(team string) string {
+	q.carried = maps.Clone(q.carried)
+	delete(q.carried, "var-service")
+	return q.With("var-team", team)
 }
 
 // Overview links back from a delivery or the picker.

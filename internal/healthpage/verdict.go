@@ -37,9 +37,14 @@ func (o *overview) judge() verdict {
 		}
 		v.Details = append(v.Details, fmt.Sprintf("A notification has gone unsent for %s, so people may not have been told.", span(waited.Truncate(time.Second))))
 	}
+	if customers := o.Circuits.Customers; customers > 0 {
+		v.Details = append(v.Details, count(customers, "customer's endpoint is", "customers' endpoints are")+" failing, held or disabled.")
+	}
 	switch waiting := count(pending, "delivery is", "deliveries are") + " waiting"; {
 	case len(overdue) > 0:
 		v.Details = append(v.Details, fmt.Sprintf("%s. Overdue: %s.", waiting, strings.Join(overdue, ", ")))
+	case pending > 0 && o.Circuits.Customers > 0:
+		v.Details = append(v.Details, waiting+", none overdue on our account.")
 	case pending > 0:
 		v.Details = append(v.Details, waiting+", none overdue.")
 	case v.Tone == good:
@@ -66,6 +71,7 @@ func subjectOf(endpoints []string) string {
 }
 
 func (o *overview) headline() verdict {
+	ours := o.Circuits.Troubled - o.Circuits.Customers
 	switch troubled, recovering, service := o.Incidents.troubled, o.Incidents.recovering, o.Query.Service; {
 	case len(troubled) > 0:
 		return verdict{Tone: bad, Headline: subjectOf(troubled) + " in trouble"}
@@ -73,15 +79,21 @@ func (o *overview) headline() verdict {
 		return verdict{Tone: warning, Headline: subjectOf(recovering) + " recovering"}
 	case o.Circuits.Total == 0 && service != "":
 		return verdict{neutral, "There is no endpoint named " + service, []string{"If it has been removed, what it did before is still shown here."}}
+	case o.Circuits.Total == 0 && o.Query.Team != "":
+		return verdict{neutral, "The team " + o.Query.Team + " has no endpoints", []string{"Name it as an endpoint's team."}}
 	case o.Circuits.Total == 0:
 		return verdict{neutral, "No endpoints yet", []string{"Add one to the policy file, and run: hookgov config apply."}}
-	case o.Circuits.Troubled == 1:
+	case ours == 1:
 		worst := o.Circuits.Shown[0]
 		return verdict{warning, worst.Endpoint + " " + worst.Condition.predicate(), []string{"It has no open incident."}}
-	case o.Circuits.Troubled > 1:
-		return verdict{warning, number(o.Circuits.Troubled) + " endpoints are held or failing", []string{"None has an open incident."}}
+	case ours > 1:
+		return verdict{warning, number(ours) + " endpoints are held or failing", []string{"None has an open incident."}}
 	case service != "":
 		return verdict{Tone: good, Headline: service + " is healthy"}
+	case o.Circuits.Customers > 0:
+		return verdict{Tone: good, Headline: "Nothing is wrong on our side"}
+	case o.Query.Team != "":
+		return verdict{Tone: good, Headline: "All endpoints of " + o.Query.Team + " are healthy"}
 	default:
 		return verdict{Tone: good, Headline: "All endpoints are healthy"}
 	}

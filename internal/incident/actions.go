@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -48,6 +47,8 @@ func (i *Incident) Permits(verb notify.Verb) error {
 		return webhook.Reject(webhook.NotNow, "", "incident %d is already resolved", i.ID)
 	case i.Storm != 0 && verb == notify.Escalate:
 		return nil // it leaves the storm, so it has pages to send at any tier
+	case i.Silent() && verb != notify.Resolve && verb != notify.Acknowledge:
+		return webhook.Reject(webhook.NotNow, "", "incident %d is a customer's, and pages no one; to make it ours, first run: hookgov incident escalate %[1]d", i.ID)
 	case i.Storm != 0 && verb != notify.Resolve && verb != notify.Acknowledge:
 		return webhook.Reject(webhook.NotNow, "", "incident %d is part of a storm, which does the paging; run: hookgov incident %s %d", i.ID, verb, i.Storm)
 	case i.Tier == webhook.TierEngineering && (verb == notify.Snooze || verb == notify.Escalate):
@@ -62,10 +63,12 @@ func (i *Incident) Permits(verb notify.Verb) error {
 func (i *Incident) Acknowledge(action notify.Action) string {
 	i.Owner = cmp.Or(action.By, i.Owner, Actor(action))
 	for _, audience := range i.Paged {
-		i.tell(notify.Notice{Kind: notify.AcknowledgePage, Audience: audience})
+		if !i.IsStorm() || action.Page == "" || action.Page.Team() == audience.Team() { // one team's page silences no other's
+			i.tell(notify.Notice{Kind: notify.AcknowledgePage, Audience: audience})
+		}
 	}
 	outcome := fmt.Sprintf("Acknowledged; %s owns it. The clock runs on.", i.Owner)
-	if i.Storm != 0 {
+	if i.InStorm() {
 		outcome += fmt.Sprintf(" Its pages are its storm's; to silence those: hookgov incident acknowledge %d", i.Storm)
 	}
 	return outcome
@@ -89,14 +92,16 @@ func (i *Incident) Snooze(length time.Duration, now time.Time) string {
 // member leaves it for that, since the storm's pages may have been silenced.
 func (i *Incident) Escalate(now time.Time) string {
 	wanted, outcome := min(i.Tier+1, webhook.TierEngineering), "Escalated to Tier %d."
+	if i.InStorm() {
+		outcome = "Escalated to Tier %d, apart from its storm."
+	}
 	if i.Storm != 0 {
 		i.Move(0, now)
-		outcome = "Escalated to Tier %d, apart from its storm."
 	}
 	for i.Tier < wanted {
 		i.startNextTier(now)
 	}
-	i.page(tiers.Audiences(i.Tier, i.Critical > 0)...)
+	i.pageConcerned()
 	i.Called = nil
 	return fmt.Sprintf(outcome, i.Tier)
 }
@@ -123,6 +128,10 @@ func (i *Incident) RefuseResolve(speaker *Incident, health Health) error {
 	var meanwhile string
 	if speaker.Permits(notify.Snooze) == nil {
 		meanwhile = fmt.Sprintf(", and until then you can snooze it: hookgov incident snooze %d", speaker.ID)
+	}
+	if i.Customer && speaker.IsStorm() {
+		return webhook.Reject(webhook.NotNow, "", "it cannot be resolved while %s; it resolves by itself on recovery%s. If the customers' trouble is not our fault: hookgov incident resolve %d --not-ours",
+			obstacle, meanwhile, speaker.ID)
 	}
 	return webhook.Reject(webhook.NotNow, "", "it cannot be resolved while %s; it resolves by itself on recovery%s. If %s is dead for good: hookgov incident resolve %d --retire",
 		obstacle, meanwhile, i.Endpoint, i.ID)

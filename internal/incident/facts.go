@@ -14,6 +14,8 @@ type Facts struct {
 	// Grouped are a storm's members: all of them, or in a brief only a few that are open.
 	Grouped []*Incident
 
+	// Clusters count a storm's members by cause and host, the largest first.
+	Clusters []Cluster
 	// Subject is the endpoint that the rest describes: the incident's own, or
 	// that of a storm's most pressing member.
 	Subject Subject
@@ -26,6 +28,13 @@ type Facts struct {
 	Spread Spread
 	// Backlog counts the pending deliveries to all endpoints, where no request has failed.
 	Backlog int
+}
+
+// Cluster is those of a storm's members that fail alike on one host.
+type Cluster struct {
+	Symptom Symptom
+	Host    string
+	Members int
 }
 
 // Spread tells one receiver's trouble from many's, and theirs from ours.
@@ -59,13 +68,13 @@ type Subject struct {
 	Name   string
 	Tenant string
 	// URL is masked.
-	URL         string
-	Circuit     breaker.State
-	Forced      bool
-	PauseReason string
-	Removed     bool
-	Queued      int
-	AtLimit     bool
+	URL                         string
+	Circuit                     breaker.State
+	Forced                      bool
+	PauseReason                 string
+	Removed, Disabled, InWindow bool
+	Queued                      int
+	AtLimit                     bool
 	// Silent says that no request has been made since its last failure, and none is coming.
 	Silent        bool
 	Symptom       Symptom
@@ -88,7 +97,7 @@ type Change struct {
 type View struct {
 	// Incident is the endpoint's latest; zero if it has had none.
 	Incident webhook.IncidentID `json:"incident"`
-	// Open is false for a storm's member, which needs no workflow of its own.
+	// Open is false for a storm's member or a customer's, which needs no workflow of its own.
 	Open bool         `json:"open"`
 	Tier webhook.Tier `json:"tier"`
 	// Failed has the incidents whose deliveries still stand failed, the newest few first.

@@ -20,14 +20,19 @@ type Incident struct {
 	ID webhook.IncidentID `json:"id"`
 	// Endpoint is "storm:<id>" or "drill:<id>" for an incident that has none.
 	Endpoint string `json:"endpoint"`
-	// Storm, if set, speaks for this incident, which then tells no one itself.
+	// Storm, if set, speaks for this incident, which then tells no one itself. It may be Digest.
 	Storm webhook.IncidentID `json:"storm,omitempty"`
 	// JoinedAt is when it joined that storm. No two members share one.
 	JoinedAt time.Time `json:"joined_at,omitzero"`
 	Cause    string    `json:"cause"`
 	Symptom  Symptom   `json:"symptom,omitempty"`
 	Counts
-	// Tenant, Host and AutoRedeliver are the endpoint's.
+	// Refusals counts its notices that were refused.
+	Refusals int `json:"refusals,omitempty"`
+	// These are the endpoint's. A storm has the team and the profile of its first member.
+	Team          string `json:"team,omitempty"`
+	Profile       string `json:"profile,omitempty"`
+	Customer      bool   `json:"customer,omitempty"`
 	Tenant        string `json:"tenant,omitempty"`
 	Host          string `json:"host,omitempty"`
 	AutoRedeliver bool   `json:"auto_redeliver,omitempty"`
@@ -58,8 +63,11 @@ type Incident struct {
 	ClockStart time.Time `json:"clock_start"`
 	// HeldBack is the snoozed clock of a member's storm, as Follow last read it.
 	HeldBack time.Time `json:"held_back,omitzero"`
-	// TriedAt is when the last trial fell due.
-	TriedAt time.Time `json:"tried_at,omitzero"`
+	// MaintainedSince is set while a maintenance window stops the clock.
+	MaintainedSince time.Time `json:"maintained_since,omitzero"`
+	// TriedAt is when the last trial fell due, and TrialEvery how often a customer's does.
+	TriedAt    time.Time     `json:"tried_at,omitzero"`
+	TrialEvery time.Duration `json:"trial_every,omitempty"`
 	// DrillStep is a drill's time at each tier.
 	DrillStep time.Duration `json:"drill_step,omitempty"`
 
@@ -70,12 +78,15 @@ type Incident struct {
 	// Alert and Summary are the Tier 1 and Tier 3 messages, once posted.
 	Alert   notify.MessageRef `json:"alert,omitzero"`
 	Summary notify.MessageRef `json:"summary,omitzero"`
+	// Copies has the alert in each further channel that has been told of it, which is zero until it is posted.
+	Copies map[string]notify.MessageRef `json:"copies,omitempty"`
 	// Shown is the state that the alert was last asked to show.
 	Shown string `json:"shown,omitempty"`
 	// RunID is the latest run of its escalation's workflow that showed it.
 	RunID string `json:"run_id,omitempty"`
 	lostPages
 	stormState
+	published
 
 	// Rules are its endpoint's, as they stand now.
 	Rules policy.Escalation `json:"-"`
@@ -112,6 +123,7 @@ func New(id webhook.IncidentID, endpoint string, storm webhook.IncidentID, troub
 		OpenedAt: now, LastTroubleAt: now, ClockStart: now,
 		Tier: webhook.TierAutomated, MaxTier: webhook.TierEngineering,
 	}
+	i.Echo = trouble.Echo
 	i.Log(now, "", "Opened at Tier 1: %s.", trouble.Cause)
 	i.introduce(now)
 	return i
@@ -119,8 +131,10 @@ func New(id webhook.IncidentID, endpoint string, storm webhook.IncidentID, troub
 
 // introduce has an incident told for the first time, by itself or by its storm.
 func (i *Incident) introduce(now time.Time) {
-	if i.Storm != 0 {
+	if i.InStorm() {
 		i.Log(now, "", "Grouped into storm %d.", i.Storm)
+	} else if i.Silent() {
+		i.Log(now, "", "It is a customer's endpoint, so nobody is alerted. Its contacts and the digest tell of it.")
 	}
 	i.post(tiers.Automated)
 }
@@ -199,7 +213,7 @@ func (i *Incident) ResolvesAt() time.Time {
 
 // Resolve ends the incident and its pages. by is empty if it recovered by itself.
 func (i *Incident) Resolve(by string, now time.Time) {
-	i.ResolvedAt, i.ResolvedBy = now, by
+	i.ResolvedAt, i.ResolvedBy, i.Outbreak, i.MaintainedSince = now, by, false, time.Time{}
 	i.dropSnoozedTime(now)
 	how := "by itself"
 	if by != "" {
@@ -212,10 +226,7 @@ func (i *Incident) Resolve(by string, now time.Time) {
 		text += fmt.Sprintf(" To send them again, press Redeliver or run: hookgov incident redeliver %d", i.ID)
 	}
 	i.announce(text, false)
-	for len(i.Paged) > 0 {
-		i.endPage(i.Paged[0])
-	}
-	i.Paged, i.Called = nil, nil
+	i.endPages()
 	i.tell(notify.Notice{Kind: notify.Annotate})
 }
 

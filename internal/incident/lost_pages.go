@@ -18,8 +18,13 @@ type lostPages struct {
 	Lapsed []notify.Audience `json:"lapsed,omitempty"`
 }
 
-// standIns says who is paged for an audience that cannot be.
-var standIns = map[notify.Audience]notify.Audience{notify.Infra: notify.OnCall, notify.OnCall: notify.Lead, notify.Lead: notify.CTO}
+// standIn says who is paged for an audience that cannot be.
+func standIn(audience notify.Audience) notify.Audience {
+	if audience.Team() != "" {
+		return audience.Role()
+	}
+	return map[notify.Audience]notify.Audience{notify.Infra: notify.OnCall, notify.OnCall: notify.Lead, notify.Lead: notify.CTO}[audience]
+}
 
 // closedTwiceWithin is how soon a second closing shows that a page will not stay open.
 const closedTwiceWithin = 5 * time.Minute
@@ -30,8 +35,15 @@ func (i *Incident) endPage(audience notify.Audience) {
 	i.tell(notify.Notice{Kind: notify.ResolvePage, Audience: audience})
 }
 
+func (i *Incident) endPages() {
+	for len(i.Paged) > 0 {
+		i.endPage(i.Paged[0])
+	}
+	i.Paged, i.Called = nil, nil
+}
+
 func (i *Incident) standsIn(audience notify.Audience) bool {
-	return slices.ContainsFunc(i.Unreached, func(other notify.Audience) bool { return standIns[other] == audience })
+	return slices.ContainsFunc(i.Unreached, func(other notify.Audience) bool { return standIn(other) == audience })
 }
 
 func (i *Incident) hasOpenPage(audience notify.Audience) bool {
@@ -63,9 +75,9 @@ func (i *Incident) renewLapsedPages() {
 func (i *Incident) passOn(audience notify.Audience, text string) {
 	if i.hasOpenPage(audience) && !i.IsDrill() {
 		i.Unreached = append(i.Unreached, audience)
-		next := standIns[audience]
+		next := standIn(audience)
 		for slices.Contains(i.Unreached, next) {
-			next = standIns[next]
+			next = standIn(next)
 		}
 		switch {
 		case next == "":

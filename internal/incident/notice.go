@@ -3,6 +3,8 @@ package incident
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
@@ -16,9 +18,27 @@ type NoticeID struct {
 }
 
 func (i *Incident) tell(notice notify.Notice) {
-	if i.Storm == 0 {
-		i.notices = append(i.notices, notice)
+	if i.Storm != 0 {
+		return
 	}
+	channels := []string{""}
+	if notice.OnAlert() && notice.Channel == "" {
+		channels = append(channels, slices.Sorted(maps.Keys(i.Copies))...)
+	}
+	for _, channel := range channels {
+		if copied := notice; notice.Kind != notify.RefreshAlert || i.AlertIn(channel) != (notify.MessageRef{}) {
+			copied.Channel = cmp.Or(channel, notice.Channel)
+			i.notices = append(i.notices, copied)
+		}
+	}
+}
+
+// AlertIn is the alert's copy in a channel or, given none, the alert itself.
+func (i *Incident) AlertIn(channel string) notify.MessageRef {
+	if channel == "" {
+		return i.Alert
+	}
+	return i.Copies[channel]
 }
 
 // Say replies in the alert's thread.
@@ -42,7 +62,7 @@ func (i *Incident) Appearance() string {
 
 // Refresh asks for the posted alert to be updated, if it is out of date.
 func (i *Incident) Refresh() {
-	if appearance := i.Appearance(); i.Alert != (notify.MessageRef{}) && appearance != i.Shown {
+	if appearance := i.Appearance(); (i.Alert != (notify.MessageRef{}) || len(i.Copies) > 0) && appearance != i.Shown {
 		i.Shown = appearance
 		i.tell(notify.Notice{Kind: notify.RefreshAlert})
 	}
@@ -53,8 +73,12 @@ type Sent struct {
 	// Alert or Summary is set if the notice posted it. Shown goes with Alert.
 	Alert, Summary notify.MessageRef
 	Shown          string
+	// Channel is set if Alert is a copy.
+	Channel string
 	// Entry, if set, goes in the timeline.
 	Entry string
+	// Refused says that trying again cannot get it through.
+	Refused bool
 	// Unpaged is the audience whose page was refused, which Entry then tells the channel too.
 	Unpaged notify.Audience
 	// Keyless is the audience whose page was only printed.
@@ -63,12 +87,18 @@ type Sent struct {
 
 // Finish takes in what came of a notice.
 func (i *Incident) Finish(sent Sent, now time.Time) {
-	if sent.Alert != (notify.MessageRef{}) {
+	switch _, copied := i.Copies[sent.Channel]; {
+	case copied: // the others may show an older state, or a newer
+		i.Copies[sent.Channel], i.Shown = sent.Alert, ""
+	case sent.Alert != notify.MessageRef{}:
 		i.Alert, i.Shown = sent.Alert, sent.Shown
 	}
 	i.Summary = cmp.Or(sent.Summary, i.Summary)
 	if sent.Entry != "" {
 		i.Log(now, "", "%s", sent.Entry)
+	}
+	if sent.Refused {
+		i.Refusals++
 	}
 	if sent.Unpaged != "" {
 		i.passOn(sent.Unpaged, "A page did not go out, so reach them another way. "+sent.Entry)

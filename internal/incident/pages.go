@@ -1,11 +1,13 @@
 package incident
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -14,7 +16,7 @@ import (
 // A storm's pages go by its members instead.
 func (i *Incident) pageWhoIsDue() {
 	if !i.IsStorm() {
-		i.page(tiers.Audiences(i.Tier, i.Critical > 0)...)
+		i.pageConcerned()
 	}
 	if i.HandedOver {
 		i.page(notify.Infra)
@@ -46,14 +48,38 @@ type Calls struct {
 	Critical bool `json:"critical,omitempty"`
 }
 
+// caller is what a storm's pages go by, of some members that stand alike.
+type caller struct {
+	rules      policy.Escalation
+	clockStart time.Time
+	maxTier    webhook.Tier
+	critical   bool
+}
+
 // add takes in a member. One that may not page lends neither its clock nor its priority.
-func (c *Calls) add(clockStart time.Time, maxTier webhook.Tier, critical bool) {
-	for _, audience := range tiers.Audiences(maxTier, critical) {
+// The clock is shifted by however much its profile's tiers differ from the storm's.
+func (c *Calls) add(member caller, storm policy.Escalation) {
+	for _, audience := range audiencesUnder(member.rules, member.maxTier, member.critical) {
 		if c.Clocks == nil {
 			c.Clocks = map[notify.Audience]time.Time{}
 		}
-		c.Clocks[audience], c.Critical = webhook.Earliest(c.Clocks[audience], clockStart), c.Critical || critical
+		after := tiers.Paging(audience).After
+		clock := member.clockStart.Add(after(member.rules) - after(storm))
+		c.Clocks[audience], c.Critical = webhook.Earliest(c.Clocks[audience], clock), c.Critical || member.critical
 	}
+}
+
+// upTo lists those whom the tiers up to one are to page, in the tiers' order.
+func (c *Calls) upTo(tier webhook.Tier) (called []notify.Audience) {
+	all := slices.Sorted(maps.Keys(c.Clocks))
+	for _, role := range tiers.Audiences(tier, true) {
+		for _, audience := range all {
+			if audience.Role() == role {
+				called = append(called, audience)
+			}
+		}
+	}
+	return called
 }
 
 // clockOfCall is what a storm's page is timed from. It has no clock of its own: it goes
@@ -67,8 +93,7 @@ func (i *Incident) callAt(audience notify.Audience) time.Time {
 	if _, called := i.Calls.Clocks[audience]; !called || !i.Open() || slices.Contains(i.Paged, audience) {
 		return time.Time{}
 	}
-	tier, _ := tiers.Sending(notify.Notice{Kind: notify.TriggerPage, Audience: audience})
-	return i.clockOfCall(audience).Add(tier.After(i.Rules))
+	return i.clockOfCall(audience).Add(tiers.Paging(audience).After(i.Rules))
 }
 
 func (i *Incident) call(audience notify.Audience) {

@@ -46,6 +46,7 @@ func (s Symptom) Refusal() bool {
 // Likeness is what a person sees of a storm's member.
 type Likeness struct {
 	Symptom Symptom `json:"symptom"`
+	Team    string  `json:"team,omitempty"`
 	Tenant  string  `json:"tenant,omitempty"`
 	// Host tells apart only the endpoints that have no tenant.
 	Host     string       `json:"host,omitempty"`
@@ -55,7 +56,7 @@ type Likeness struct {
 
 // Likeness is the incident's.
 func (i *Incident) Likeness() Likeness {
-	return Likeness{Symptom: i.Symptom, Tenant: i.Tenant, Host: i.Host, Critical: i.Critical > 0, MaxTier: i.MaxTier}
+	return Likeness{Symptom: i.Symptom, Team: i.Team, Tenant: i.Tenant, Host: i.Host, Critical: i.Critical > 0, MaxTier: i.MaxTier}
 }
 
 // owner is the tenant, or else the host.
@@ -74,7 +75,7 @@ func (l Likeness) ofAnyOwner() Likeness {
 }
 
 func (l Likeness) covers(other Likeness) bool {
-	return l.Symptom == other.Symptom && l.MaxTier >= other.MaxTier && (l.Critical || !other.Critical) &&
+	return l.Symptom == other.Symptom && l.Team == other.Team && l.MaxTier >= other.MaxTier && (l.Critical || !other.Critical) &&
 		(l.Tenant == "") == (other.Tenant == "") && (l.owner() == anyOwner || l.owner() == other.owner())
 }
 

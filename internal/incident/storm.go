@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookgov/hookgov/escalation/tiers"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -17,9 +17,12 @@ const StormPrefix = "storm:"
 // StormName names a storm, and its escalation.
 func StormName(id webhook.IncidentID) string { return fmt.Sprint(StormPrefix, int64(id)) }
 
+// InStorm reports whether it is a storm's member.
+func (i *Incident) InStorm() bool { return i.Storm > 0 }
+
 // Speaker names the escalation that speaks for an incident: its storm's, or its own.
 func (i *Incident) Speaker() string {
-	if i.Storm != 0 {
+	if i.InStorm() {
 		return StormName(i.Storm)
 	}
 	return i.Endpoint
@@ -55,18 +58,26 @@ type stormState struct {
 	SnoozedClock time.Time `json:"snoozed_clock,omitzero"`
 	// Seen is nil until someone snoozes or acknowledges it.
 	Seen *Seen `json:"seen,omitempty"`
+	// Outbreak says that customers' endpoints are failing together. Only while it does may they page.
+	Outbreak bool `json:"outbreak,omitempty"`
+	// OfCustomers says that it has had a customer's endpoint for a member.
+	OfCustomers bool `json:"of_customers,omitempty"`
+	// Parties are as Gather last found them.
+	Parties []Party `json:"-"`
 }
 
 // NewStorm opens the incident that speaks for many.
 func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
 	storm := New(id, StormName(id), 0, Trouble{Cause: "many endpoints are in trouble at once"}, now)
-	storm.MaxTier, storm.LatestJoinAt = webhook.TierAutomated, now
+	storm.MaxTier, storm.LatestJoinAt, storm.Echo = webhook.TierAutomated, now, true
 	return storm
 }
 
 // Cohort sums up the members of a storm that stand alike, so that it need not read each.
 type Cohort struct {
 	Open, Quiet, Serious bool
+	Customer             bool
+	Rules                policy.Escalation
 	MaxTier              webhook.Tier
 	Members              int
 	// Counts has a critical delivery hit for each of them, or for none.
@@ -77,7 +88,7 @@ type Cohort struct {
 
 // Gather brings a storm up to date with its members.
 func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
-	i.Counts, i.Members, i.Recovered, i.MaxTier, i.Calls = Counts{}, 0, 0, webhook.TierAutomated, Calls{}
+	i.Counts, i.Members, i.Recovered, i.MaxTier, i.Calls, i.Parties = Counts{}, 0, 0, webhook.TierAutomated, Calls{}, nil
 	var open Calls // the quiet too, since a page lasts until its incident resolves
 	quiet := true
 	for _, cohort := range cohorts {
@@ -85,16 +96,21 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 		i.Hit += cohort.Hit
 		i.Critical += cohort.Critical
 		i.Failed += cohort.Failed
+		i.OfCustomers = i.OfCustomers || cohort.Customer
+		members := caller{cohort.Rules, cohort.ClockStart, cohort.MaxTier, cohort.Critical > 0}
 		switch {
 		case !cohort.Open:
 			i.Recovered += cohort.Members
+			members.maxTier = 0
 		case !cohort.Quiet:
-			quiet = false
-			i.heed(cohort.ClockStart, cohort.MaxTier, cohort.Critical > 0)
+			if quiet = false; !cohort.Customer || i.Outbreak {
+				i.heed(members)
+			}
 			fallthrough
 		case cohort.Serious:
-			open.add(cohort.ClockStart, cohort.MaxTier, cohort.Critical > 0)
+			open.add(members, i.Rules)
 		}
+		i.countParty(cohort.Rules, cohort.Members, members.maxTier)
 	}
 	i.Observe(Health{CircuitClosed: quiet, LastSuccessAt: i.LastTroubleAt}, now)
 	if i.Recovered < i.Members {
@@ -102,10 +118,10 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 	}
 }
 
-// heed takes in a member that is in trouble.
-func (i *Incident) heed(clockStart time.Time, maxTier webhook.Tier, critical bool) {
-	i.MaxTier = max(i.MaxTier, maxTier)
-	i.Calls.add(clockStart, maxTier, critical)
+// heed takes in members that are in trouble.
+func (i *Incident) heed(members caller) {
+	i.MaxTier = max(i.MaxTier, members.maxTier)
+	i.Calls.add(members, i.Rules)
 }
 
 // Growing reports whether a storm still takes new members.
@@ -153,8 +169,8 @@ const (
 func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 	if !i.Open() { // at the tier of the member that flapped, and not of the worst that it ever had
 		i.Tier, i.Calls = min(i.Tier, member.Tier), Calls{}
-		i.Reopen(Trouble{Cause: "its endpoints are in trouble again"}, now)
-		for _, audience := range tiers.Audiences(i.Tier, false) {
+		i.Reopen(Trouble{Cause: "its endpoints are in trouble again", Echo: member.Echo}, now)
+		for _, audience := range audiencesUnder(member.Rules, i.Tier, false) {
 			i.call(audience)
 		}
 	}
@@ -162,9 +178,12 @@ func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 		i.LatestJoinAt = webhook.Later(now, i.LatestJoinAt.Add(time.Microsecond))
 		member.JoinedAt = i.LatestJoinAt
 	}
-	if member.Serious {
+	if i.Echo = i.Echo && member.Echo; member.Rules.AlertChannel != i.Rules.AlertChannel {
+		i.copyTo(member.Rules.AlertChannel)
+	}
+	if member.Serious && (!member.Customer || i.Outbreak) {
 		i.QuietSince = time.Time{}
-		i.heed(member.ClockStart, as.MaxTier, as.Critical)
+		i.heed(caller{member.Rules, member.ClockStart, as.MaxTier, as.Critical})
 	}
 }
 
@@ -183,10 +202,14 @@ func (i *Incident) dropSnoozedTime(now time.Time) {
 	}
 }
 
-// Move takes a member out of its storm: into another or, given zero, to be told by
-// itself. It climbs again from Tier 1, as fast as its clock says.
+// Move takes a member out of its storm: into another or, given zero, to be told by itself.
+// It climbs again from Tier 1, as fast as its clock says. Time spent silent does not count.
 func (i *Incident) Move(to webhook.IncidentID, now time.Time) {
-	i.Log(now, "", "Taken out of storm %d.", i.Storm)
+	if i.Silent() {
+		i.ClockStart = now
+	} else if i.InStorm() {
+		i.Log(now, "", "Taken out of storm %d.", i.Storm)
+	}
 	i.Storm, i.JoinedAt, i.Tier = to, time.Time{}, webhook.TierAutomated
 	i.Under(&Incident{})
 	i.dropSnoozedTime(now)

@@ -11,7 +11,7 @@ import (
 
 // NextTierAt is when the next tier starts, or zero if none is coming.
 func (i *Incident) NextTierAt() time.Time {
-	if !i.Open() || i.Tier >= i.MaxTier || !i.QuietSince.IsZero() {
+	if !i.Open() || i.Silent() || i.Tier >= i.MaxTier || !i.QuietSince.IsZero() {
 		return time.Time{}
 	}
 	return i.clockFor(i.Tier + 1).Add(i.tierAfter(i.Tier + 1))
@@ -21,7 +21,7 @@ func (i *Incident) NextTierAt() time.Time {
 // its tier has yet to: the CTO for a later member, say.
 func (i *Incident) NextStepAt() time.Time {
 	at := i.NextTierAt()
-	for _, audience := range tiers.Audiences(i.Tier, true) {
+	for _, audience := range i.Calls.upTo(i.Tier) {
 		at = webhook.Earliest(at, i.callAt(audience))
 	}
 	return at
@@ -33,7 +33,7 @@ func (i *Incident) TakeStep(by, now time.Time) {
 	if due(i.NextTierAt()) {
 		i.startNextTier(now)
 	}
-	for _, audience := range tiers.Audiences(i.Tier, true) {
+	for _, audience := range i.Calls.upTo(i.Tier) {
 		if due(i.callAt(audience)) {
 			i.call(audience)
 		}
@@ -42,10 +42,16 @@ func (i *Incident) TakeStep(by, now time.Time) {
 
 // clockFor is what a tier is timed from.
 func (i *Incident) clockFor(tier webhook.Tier) time.Time {
-	if i.IsStorm() {
-		return i.clockOfCall(tiers.Of(tier).Pages[0])
+	if !i.IsStorm() {
+		return webhook.Later(i.ClockStart, i.HeldBack)
 	}
-	return webhook.Later(i.ClockStart, i.HeldBack)
+	var first time.Time
+	for audience, clock := range i.Calls.Clocks {
+		if audience.Role() == tiers.Of(tier).Pages[0] {
+			first = webhook.Earliest(first, clock)
+		}
+	}
+	return webhook.Later(first, i.snoozedClock())
 }
 
 // tierAfter is how long after the clock's start a tier begins.
@@ -83,9 +89,13 @@ const trialLead = 30 * time.Second
 
 // NextTrial is when one failed delivery is tried again, shortly before a tier, so that
 // nobody is woken for a blip on a quiet endpoint. The time is zero if none will be.
+// A customer's has no tiers, and is tried as often as it would be probed, so that its recovery shows.
 func (i *Incident) NextTrial() (time.Time, webhook.Tier) {
 	if !i.AutoRedeliver || !i.Open() || !i.Serious || i.Failed == 0 || !i.QuietSince.IsZero() {
 		return time.Time{}, 0
+	}
+	if i.Silent() {
+		return webhook.Later(i.TriedAt, i.LastTroubleAt).Add(i.TrialEvery), 0
 	}
 	for tier := i.Tier + 1; tier <= i.MaxTier; tier++ {
 		starts := i.tierAfter(tier)

@@ -18,6 +18,8 @@ type Trouble struct {
 	Critical bool
 	// Late is true for a breach by a delivery that has not failed.
 	Late bool
+	// Echo is true where the delivery is of an operational event.
+	Echo bool
 }
 
 // AddTrouble records more trouble on an open incident, and reports whether that makes it worse than it was, or unlike it.
@@ -28,7 +30,7 @@ func (i *Incident) AddTrouble(trouble Trouble, now time.Time) (worse bool) {
 	if !i.Serious || !trouble.Minor && trouble.Symptom != Lateness {
 		i.Symptom = trouble.Symptom
 	}
-	i.LastTroubleAt, i.QuietSince = now, time.Time{}
+	i.LastTroubleAt, i.QuietSince, i.Echo = now, time.Time{}, i.Echo && trouble.Echo
 	if !i.Serious && !trouble.Minor {
 		// Time spent on refused payloads must not bring this trouble's pages forward.
 		i.Serious, i.Cause, i.ClockStart = true, trouble.Cause, now
@@ -75,17 +77,33 @@ func (i *Incident) NotePause(did string, now time.Time) {
 	i.Say("%s %s, so it is paused and its events are held. To go on: hookgov endpoint resume %[1]s", i.Endpoint, did)
 }
 
-// Flaps reports whether trouble reopens this resolved incident.
+// Flaps reports whether trouble reopens this resolved incident. A customer's alone must not bring back pages.
 func (i *Incident) Flaps(trouble Trouble, now time.Time) bool {
-	return i.Serious && !trouble.Minor && i.ResolvedBy == "" && now.Sub(i.ResolvedAt) <= i.Rules.ReopenWithin
+	return i.Customer == i.Silent() && i.Serious && !trouble.Minor && i.ResolvedBy == "" && now.Sub(i.ResolvedAt) <= i.Rules.ReopenWithin
 }
 
 // Reopen resumes the clock where resolving stopped it.
 func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 	i.ClockStart = i.ClockStart.Add(now.Sub(i.ResolvedAt))
 	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause, i.Symptom = now, time.Time{}, "", trouble.Cause, trouble.Symptom
+	i.Echo = trouble.Echo
 	i.AddTrouble(trouble, now)
 	i.Log(now, "", "Reopened at Tier %d: %s.", i.Tier, trouble.Cause)
 	i.announce(fmt.Sprintf("Incident %d (%s) has reopened at Tier %d: %s.", i.ID, i.Endpoint, i.Tier, trouble.Cause), true)
 	i.tell(notify.Notice{Kind: notify.Annotate})
+}
+
+// Maintain stops the clock while its endpoint is in a maintenance window, which ends at until.
+func (i *Incident) Maintain(inWindow bool, until, now time.Time) {
+	if inWindow != i.MaintainedSince.IsZero() {
+		return
+	}
+	text := "Its maintenance is over, so the clock runs on."
+	if inWindow {
+		i.MaintainedSince, text = now, "It is in maintenance until "+Stamp(until)+", so no tier starts before then."
+	} else {
+		i.ClockStart, i.MaintainedSince = i.ClockStart.Add(now.Sub(i.MaintainedSince)), time.Time{}
+	}
+	i.Log(now, "", "%s", text)
+	i.Say("%s", text)
 }

@@ -47,9 +47,11 @@ func (l Links) Delivery(id webhook.DeliveryID) string { return l.workflow(names.
 func (l Links) Escalation(of *incident.Incident) string {
 	latest := l.LatestEscalation(of.Speaker())
 	switch {
+	case of.Silent(): // it has no workflow
+		return ""
 	case latest != "" && of.SpeakersRun() != "":
 		return latest + "/" + url.PathEscape(of.SpeakersRun()) + "/user-metadata"
-	case of.Open(), of.Storm != 0, !of.HasEndpoint():
+	case of.Open(), of.InStorm(), !of.HasEndpoint():
 		return latest
 	}
 	return ""

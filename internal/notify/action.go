@@ -50,6 +50,8 @@ type Action struct {
 	For time.Duration
 	// Retire, with Resolve, says that the endpoint is dead for good.
 	Retire bool
+	// NotOurs, with Resolve, says that a storm's customers are failing through no fault of ours.
+	NotOurs bool
 	// At is when the source says it happened, or zero for now.
 	At time.Time
 	// Key, if set, makes a repeat of the same callback or activity do nothing.

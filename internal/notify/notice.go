@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -22,6 +23,9 @@ const (
 	AcknowledgePage Kind = "acknowledge page"
 	ResolvePage     Kind = "resolve page"
 	Annotate        Kind = "annotate dashboard"
+	// PostNews and SendMail belong to no incident.
+	PostNews Kind = "post news"
+	SendMail Kind = "send mail"
 )
 
 // Notice is something that people are yet to be told. Its JSON is a stored format.
@@ -33,6 +37,8 @@ type Notice struct {
 	Broadcast bool `json:"broadcast,omitempty"`
 	// StandIn marks a page that goes in place of another audience's.
 	StandIn bool `json:"stand_in,omitempty"`
+	// Channel is set where it goes to another team's copy of the alert.
+	Channel string `json:"channel,omitempty"`
 }
 
 // Medium is a way to reach people, whoever provides it.
@@ -43,14 +49,16 @@ const (
 	Chat      Medium = "chat"
 	Pager     Medium = "pager"
 	Dashboard Medium = "dashboard"
+	Mail      Medium = "mail"
 )
 
-// Destination is where a notice goes: a channel of the chat, an audience's pager, or the dashboard.
+// Destination is where a notice goes: a channel of the chat, an audience's pager, the dashboard or an address.
 type Destination struct {
 	Medium Medium
 	// Channel is a name with its "#", or an ID.
 	Channel  string
 	Audience Audience
+	Address  string
 }
 
 // Destination is the notice's. The incident channel is named for the day.
@@ -65,7 +73,12 @@ func (n Notice) Destination(rules policy.Escalation, day time.Time) Destination 
 	case PostHandOver:
 		return Destination{Medium: Chat, Channel: rules.InfraChannel}
 	}
-	return Destination{Medium: Chat, Channel: rules.AlertChannel}
+	return Destination{Medium: Chat, Channel: cmp.Or(n.Channel, rules.AlertChannel)}
+}
+
+// OnAlert reports whether it posts the alert, refreshes that, or replies to it.
+func (n Notice) OnAlert() bool {
+	return n.Kind == PostAlert || n.Kind == RefreshAlert || n.Kind == PostDiagnosis || n.Kind == Reply
 }
 
 // Lane names a queue whose notices go out in order. Lanes run side by side, so
@@ -75,18 +88,18 @@ func (n Notice) Lane() string {
 	case TriggerPage, AcknowledgePage, ResolvePage:
 		return "pager/" + string(n.Audience)
 	case PostAlert, PostDiagnosis, Reply:
-		return "alert"
+		return "alert" + n.Channel
 	case PostSummary, ReplyToSummary:
 		return "summary"
 	}
-	return string(n.Kind)
+	return string(n.Kind) + n.Channel
 }
 
 // Deed says in a few words what sending it does.
 func (n Notice) Deed(rules policy.Escalation) string {
 	switch n.Kind {
 	case PostAlert:
-		return "alert " + rules.AlertChannel
+		return "alert " + cmp.Or(n.Channel, rules.AlertChannel)
 	case TriggerPage:
 		return "page " + n.Audience.Name()
 	case AcknowledgePage, ResolvePage:

@@ -1,16 +1,12 @@
-// Package notify says what hookgov sends to a chat, a pager or a dashboard,
+// Package notify says what hookgov sends to a chat, a pager, a dashboard or a mailbox,
 // and what they send back. The vendors' packages import it, never the reverse.
 package notify
 
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"net/http"
-	"slices"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -23,7 +19,7 @@ type Message struct {
 	// Paragraphs follow the fields, and may hold line breaks.
 	Paragraphs []string
 	Links      []Link
-	// Buttons act on Incident, of this Installation and no other.
+	// Buttons act on Incident, of this Installation and no other. That is zero in a message about hookgov itself.
 	Buttons      []Verb
 	Incident     webhook.IncidentID
 	Installation string
@@ -69,22 +65,6 @@ type Notifier interface {
 	Notify(ctx context.Context, notification Notification) (MessageRef, error)
 }
 
-// Audience is who a page wakes.
-type Audience string
-
-// The audiences.
-const (
-	OnCall Audience = "oncall"
-	Lead   Audience = "lead"
-	CTO    Audience = "cto"
-	Infra  Audience = "infra"
-)
-
-// Name is the audience in a sentence.
-func (a Audience) Name() string {
-	return map[Audience]string{OnCall: "on-call", Lead: "the engineering lead", CTO: "the CTO", Infra: "the infrastructure team"}[a]
-}
-
 // Refusal is a failure that trying again cannot mend. Any other error is retried.
 type Refusal struct {
 	Cause, Mend string
@@ -98,45 +78,3 @@ func (r *Refusal) Error() string { return r.Cause + "; " + r.Mend }
 type Throttle struct{ RetryAfter time.Duration }
 
 func (t *Throttle) Error() string { return fmt.Sprintf("rate limited for %s", t.RetryAfter) }
-
-// Vendor is an outside service's flags of `hookgov serve`.
-type Vendor interface {
-	// Check refuses flags that cannot work, before anything is opened.
-	Check() error
-	Connect(host Host) Integration
-}
-
-// Host is what the process lends to an integration.
-type Host struct {
-	Installation, PublicURL string
-	Actor                   PageWatcher
-	Policy                  func(context.Context) (policy.Policy, error)
-	Log                     *slog.Logger
-}
-
-// Integration is an outside service, whether it is set up or not.
-type Integration struct {
-	// Name, in lower case, labels its metrics and ends the path of its Callback.
-	Name   string
-	Medium Medium
-	// Notifier is nil if it is not set up, and Lacks are the audiences that it has no key for.
-	Notifier Notifier
-	Lacks    []Audience
-	// Note, if set, is printed at start-up.
-	Note   string
-	Checks []Check
-	// Callback and Listen, where set, take what people do there. Callback checks its own signatures.
-	Callback http.Handler
-	Listen   func(context.Context) error
-}
-
-// Reaches reports whether it can send to a destination.
-func (i Integration) Reaches(to Destination) bool {
-	return i.Medium == to.Medium && i.Notifier != nil && !slices.Contains(i.Lacks, to.Audience)
-}
-
-// Check is a line of `hookgov doctor`. With no Run, it says Detail, and is off if it has a Mend.
-type Check struct {
-	Name, Detail, Mend string
-	Run                func(context.Context) (detail string, err error)
-}

@@ -18,7 +18,7 @@ type Printer struct {
 
 // Print shows a notification that would have gone through the named service.
 func (p *Printer) Print(service string, n Notification) (MessageRef, error) {
-	where, title := cmp.Or(n.To.Channel, string(n.To.Audience)), cmp.Or(n.Title, fmt.Sprintf("Incident %d", n.Incident))
+	where, title := cmp.Or(n.To.Channel, n.To.Address, string(n.To.Audience)), cmp.Or(n.Title, fmt.Sprintf("Incident %d", n.Incident))
 	var lines []string
 	switch n.Kind {
 	case RefreshAlert, Annotate: // they would repeat the alert for each change of a count

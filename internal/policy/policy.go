@@ -36,6 +36,16 @@ type Policy struct {
 	// MaxBacklog is the ceiling on pending deliveries.
 	MaxBacklog   int          `json:"max_backlog"`
 	TenantLimits TenantLimits `json:"tenant_limits,omitzero"`
+
+	Teams map[string]Team `json:"teams,omitempty"`
+	// Profiles are whole: what the file leaves out of one is filled in from the one that it extends.
+	Profiles       map[string]Rules `json:"profiles,omitempty"`
+	TenantDefaults TenantDefaults   `json:"tenant_defaults,omitzero"`
+}
+
+// TenantDefaults stand in for what an endpoint with a tenant leaves out.
+type TenantDefaults struct {
+	Profile string `json:"profile,omitempty"`
 }
 
 // TenantLimits has the limits of every tenant, and those of some by name.
@@ -67,6 +77,8 @@ type Retry struct {
 	Schedule []time.Duration `json:"schedule"`
 	// Jitter is the fraction by which a wait may be longer or shorter.
 	Jitter float64 `json:"jitter"`
+	// AllFailures leaves only a 410 final.
+	AllFailures bool `json:"all_failures,omitempty"`
 }
 
 // Class is what a priority promises.
@@ -92,6 +104,8 @@ type Circuit struct {
 	RecoveryTimeout  time.Duration `json:"recovery_timeout"`
 	HalfOpenRequests int           `json:"half_open_requests"`
 	MaxHold          time.Duration `json:"max_hold"`
+	// MaxRecoveryTimeout, if it is the longer, is how far RecoveryTimeout doubles as probes fail.
+	MaxRecoveryTimeout time.Duration `json:"max_recovery_timeout,omitempty"`
 }
 
 // Escalation times the tiers and says where people are.
@@ -111,6 +125,15 @@ type Escalation struct {
 	// is told as part of one storm.
 	StormThreshold int           `json:"storm_threshold"`
 	StormWindow    time.Duration `json:"storm_window"`
+	// DigestOnly makes an endpoint a customer's: its trouble is told only every DigestEvery,
+	// unless StormShare of such endpoints begin to fail together.
+	DigestOnly  bool          `json:"digest_only,omitempty"`
+	DigestEvery time.Duration `json:"digest_every"`
+	StormShare  float64       `json:"storm_share"`
+
+	// Team is the endpoint's, and TeamPagers says which of its keys that has. For fills them in.
+	Team       string     `json:"-"`
+	TeamPagers TeamPagers `json:"-"`
 }
 
 // Default returns the policy of a file that lists only endpoints.
@@ -139,6 +162,8 @@ func Default() Policy {
 			IncidentChannelPrefix: "incidents-webhook-",
 			StormThreshold:        5,
 			StormWindow:           5 * time.Minute,
+			DigestEvery:           webhook.Day,
+			StormShare:            0.3,
 		},
 		Retention:  30 * webhook.Day,
 		MaxBacklog: 2_000_000,
@@ -151,29 +176,3 @@ const (
 	// MaxOverallTimeout lets a workflow bound an attempt without reading the policy.
 	MaxOverallTimeout = 5 * time.Minute
 )
-
-// Rules govern one endpoint: the policy, with the endpoint's own settings laid over it.
-type Rules struct {
-	Retry Retry
-	// Priorities is indexed by priority.
-	Priorities [webhook.Low + 1]Class
-	Timeouts   Timeouts
-	Circuit    Circuit
-	Escalation Escalation
-}
-
-// For returns an endpoint's rules. It is the only reader of the policy's own figures, which the
-// linter enforces. The zero endpoint stands for what has none, such as a storm.
-func (p Policy) For(endpoint webhook.Endpoint) Rules {
-	rules := Rules{Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation}
-	for _, priority := range webhook.Priorities {
-		rules.Priorities[priority] = p.Priorities[priority]
-		if attempts, overridden := endpoint.Attempts[priority]; overridden {
-			rules.Priorities[priority].Attempts = attempts
-		}
-	}
-	return rules
-}
-
-// Budget is how many attempts a delivery gets in each round.
-func (r Rules) Budget(priority webhook.Priority) int { return r.Priorities[priority].Attempts }

@@ -51,7 +51,7 @@ func TestStatuses(t *testing.T) {
 		for _, code := range row.codes {
 			assert.Equal(t, row.kind, policy.KindOfStatus(code), code)
 		}
-		assert.Equal(t, row.final, policy.IsFinal(row.kind), row.kind)
+		assert.Equal(t, row.final, policy.Default().Retry.IsFinal(webhook.Result{Kind: row.kind}), row.kind)
 		assert.Equal(t, row.counts, policy.CountsTowardCircuit(row.kind), row.kind)
 	}
 }

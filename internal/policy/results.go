@@ -27,7 +27,7 @@ func KindOfStatus(code int) webhook.Kind {
 	}
 }
 
-// FinalKinds lists the failures that are not retried.
+// FinalKinds lists the failures that are not retried by default.
 func FinalKinds() []webhook.Kind {
 	return []webhook.Kind{
 		webhook.PayloadRefused, webhook.ClientError, webhook.Redirect,
@@ -36,7 +36,9 @@ func FinalKinds() []webhook.Kind {
 }
 
 // IsFinal reports whether a failure ends the delivery, whatever budget is left.
-func IsFinal(kind webhook.Kind) bool { return slices.Contains(FinalKinds(), kind) }
+func (r Retry) IsFinal(result webhook.Result) bool {
+	return result.StatusCode == http.StatusGone || !r.AllFailures && slices.Contains(FinalKinds(), result.Kind)
+}
 
 // CountsTowardCircuit reports whether a result speaks ill of the endpoint, and
 // not of one payload or of us.
@@ -51,4 +53,13 @@ func (r Retry) Wait(failedAttempt int, retryAfter time.Duration, random float64)
 	step := r.Schedule[min(failedAttempt, len(r.Schedule))-1]
 	jittered := time.Duration(float64(step) * (1 + r.Jitter*(2*random-1)))
 	return max(jittered, min(retryAfter, slices.Max(r.Schedule)))
+}
+
+// ProbeWait is how long a circuit stays open after some failures in a row.
+func (c Circuit) ProbeWait(failures int) time.Duration {
+	wait := c.RecoveryTimeout
+	for n := c.FailureThreshold; n < failures && wait < c.MaxRecoveryTimeout; n++ {
+		wait = min(2*wait, c.MaxRecoveryTimeout)
+	}
+	return wait
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,6 +50,7 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	for _, integration := range p.announcer.Integrations {
 		all = append(all, integration.Checks...)
 	}
+	all = append(all, p.teamChecks(ctx)...)
 	results := make([]*hookgovv1.Check, len(all))
 	var running sync.WaitGroup
 	for i, check := range all {
@@ -58,6 +61,20 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 		results = append(results, exposed)
 	}
 	return results
+}
+
+func (p *process) teamChecks(ctx context.Context) (checks []notify.Check) {
+	live, _ := p.store.Policy(ctx) // a store that fails has its own check
+	for _, team := range slices.Sorted(maps.Keys(live.Teams)) {
+		for _, integration := range p.announcer.Integrations {
+			if integration.CheckTeam != nil {
+				check := integration.CheckTeam(live.For(webhook.Endpoint{Team: team}).Escalation)
+				check.Name = "team " + team + ": " + check.Name
+				checks = append(checks, check)
+			}
+		}
+	}
+	return checks
 }
 
 // checkEgress returns nil unless there is something to warn of.

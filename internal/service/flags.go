@@ -55,7 +55,9 @@ type Serve struct {
 	TemporalAddress string         `group:"Scale-out" env:"HOOKGOV_TEMPORAL_ADDRESS" placeholder:"HOST:PORT" help:"Use this Temporal cluster, configured by the TEMPORAL_* variables."`
 	TemporalUIURL   string         `group:"Scale-out" name:"temporal-ui-url" env:"HOOKGOV_TEMPORAL_UI_URL" placeholder:"URL" help:"Where people reach the Temporal web UI, for links."`
 
-	Vendors vendors `embed:"" group:"Integrations"`
+	Vendors      vendors        `embed:"" group:"Integrations"`
+	OutageAfter  time.Duration  `group:"Integrations" env:"HOOKGOV_OUTAGE_AFTER" default:"60s" help:"How long the store or Temporal may be out of reach before hookgov pages about itself."`
+	HeartbeatURL webhook.Secret `group:"Integrations" env:"HOOKGOV_HEARTBEAT_URL" placeholder:"URL" help:"Fetched every 30s while all is well, so that a monitor notices a dead process."`
 }
 
 // Help is the command's detailed help.
@@ -77,6 +79,10 @@ func (s *Serve) check() error {
 		return fmt.Errorf("--encryption-key is too short; give at least %d random characters, as from: openssl rand -base64 32", minKeyLength)
 	case s.OperatorToken != "" && len(s.OperatorToken) < minTokenLength:
 		return fmt.Errorf("--operator-token is too short; give at least %d random characters, as from: openssl rand -hex 16", minTokenLength)
+	case s.OutageAfter < time.Second:
+		return errors.New("--outage-after is under 1s, which would page for every hiccup; give 1s or more")
+	case s.HeartbeatURL != "" && weburl.ParseHTTP(s.HeartbeatURL.Reveal()) == nil:
+		return errors.New("--heartbeat-url is not a URL; write it as https://host/path")
 	case (s.TLSCert == "") != (s.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together; give both")
 	}

@@ -1,22 +1,32 @@
 package service
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"os"
 	"reflect"
+	"time"
 
 	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/escalation/alertmanager"
 	"github.com/hookgov/hookgov/escalation/grafana"
 	"github.com/hookgov/hookgov/escalation/pagerduty"
 	"github.com/hookgov/hookgov/escalation/slack"
+	"github.com/hookgov/hookgov/escalation/smtp"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/periodic"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // vendors has one line for each outside service, which is all the wiring that it needs.
 // Of two that reach a destination, the earlier is used.
 type vendors struct {
-	Slack     slack.Flags     `embed:""`
-	PagerDuty pagerduty.Flags `embed:""`
-	Grafana   grafana.Flags   `embed:""`
+	Slack        slack.Flags        `embed:""`
+	PagerDuty    pagerduty.Flags    `embed:""`
+	Alertmanager alertmanager.Flags `embed:""`
+	Grafana      grafana.Flags      `embed:""`
+	SMTP         smtp.Flags         `embed:""`
 }
 
 func (v *vendors) all() (all []notify.Vendor) {
@@ -27,8 +37,19 @@ func (v *vendors) all() (all []notify.Vendor) {
 }
 
 func (p *process) connectIntegrations() {
-	host := notify.Host{Installation: p.store.Installation(), PublicURL: p.links.Public, Actor: p.store.Express(), Policy: p.store.Policy, Log: p.log}
-	p.announcer = &escalation.Announcer{Printer: &notify.Printer{Out: os.Stdout}, Channels: p.store.Express(), Links: p.links, Installation: host.Installation}
+	st := p.store.Express()
+	host := notify.Host{
+		Installation: st.Installation(), PublicURL: p.links.Public, Actor: st, Policy: st.Policy, TeamKey: st.TeamKey, Alarms: st.Alarms,
+		Failed: p.metrics.NotificationFailed, Log: p.log,
+		Describe: func(ctx context.Context, id webhook.IncidentID) (notify.Message, error) {
+			facts, err := st.Brief(ctx, id)
+			if err != nil {
+				return notify.Message{}, err
+			}
+			return p.announcer.Describe(facts), nil
+		},
+	}
+	p.announcer = &escalation.Announcer{Printer: &notify.Printer{Out: os.Stdout}, Channels: st, Links: p.links, Installation: host.Installation}
 	for _, vendor := range p.Vendors.all() {
 		integration := vendor.Connect(host)
 		p.announcer.Integrations = append(p.announcer.Integrations, integration)
@@ -36,4 +57,38 @@ func (p *process) connectIntegrations() {
 			p.note("%s", integration.Note)
 		}
 	}
+}
+
+// relayLetters sends the mail and the digests that are due. They wait in the store, and need no workflow.
+func (p *process) relayLetters(ctx context.Context) {
+	periodic.Run(ctx, time.Second, func() {
+		for more := true; more && ctx.Err() == nil; {
+			more = p.relayLetter(context.WithoutCancel(ctx))
+		}
+	})
+}
+
+// relayLetter reports whether to go on to the next. The sweep tells of a store that fails.
+func (p *process) relayLetter(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	letter, err := p.store.ClaimLetter(ctx)
+	if err != nil || letter == nil {
+		return false
+	}
+	via, err := p.announcer.SendLetter(ctx, *letter)
+	log, refused := p.log.With("endpoint", letter.Receiver.Endpoint, "news", cmp.Or(letter.News, "digest"), "via", via), errors.As(err, new(*notify.Refusal))
+	if err != nil {
+		p.metrics.NotificationFailed(via, refused)
+	}
+	switch {
+	case err == nil:
+		log.Info("sent a letter")
+	case refused:
+		log.Error("a letter was refused, and will not be tried again", "error", err)
+	default:
+		log.Warn("a letter failed, and will be tried again", "error", err)
+		return p.store.PostponeLetter(ctx, *letter) == nil
+	}
+	return p.store.FinishLetter(ctx, *letter) == nil
 }

@@ -24,8 +24,11 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// sweepInterval keeps a breach's notice well within the policy's 2s.
-const sweepInterval = 500 * time.Millisecond
+const (
+	// sweepInterval keeps a breach's notice well within the policy's 2s.
+	sweepInterval   = 500 * time.Millisecond
+	overseeInterval = time.Second
+)
 
 // process is one running `hookgov serve`.
 type process struct {
@@ -186,13 +189,19 @@ func (p *process) run(parent context.Context) error {
 	parts.Go(func() { p.serveHTTP(ctx, fail) })
 	parts.Go(func() { p.watchTemporal(ctx) })
 	// In every role, so that breaches are marked even while no worker is up.
-	parts.Go(func() { p.sweep(ctx) })
+	parts.Go(func() { p.sweep(ctx, sweepInterval, p.store.Sweep) })
+	parts.Go(func() { p.sweep(ctx, overseeInterval, p.store.Oversee) })
+	parts.Go(func() { p.watchSelf(ctx) })
 	if p.Role != apiRole {
+		parts.Go(func() { p.relayLetters(ctx) })
 		parts.Go(func() { p.work(ctx, fail) })
 	}
 	for _, integration := range p.announcer.Integrations {
 		if p.Role != workerRole && integration.Listen != nil {
 			parts.Go(func() { p.listenTo(ctx, integration) })
+		}
+		if integration.Run != nil {
+			parts.Go(func() { integration.Run(ctx) })
 		}
 	}
 	select {
@@ -208,12 +217,12 @@ func (p *process) run(parent context.Context) error {
 	return context.Cause(ctx)
 }
 
-func (p *process) sweep(ctx context.Context) {
+func (p *process) sweep(ctx context.Context, interval time.Duration, sweep func(context.Context) error) {
 	failing := false
-	periodic.Run(ctx, sweepInterval, func() {
+	periodic.Run(ctx, interval, func() {
 		sweepCtx, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
-		err := p.store.Sweep(sweepCtx)
+		err := sweep(sweepCtx)
 		if err != nil && !failing && !errors.Is(err, context.Canceled) {
 			p.log.Error("the store is failing; what was accepted is safe, and work resumes when it is back", "error", err)
 		} else if err == nil && failing {

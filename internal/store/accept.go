@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -85,9 +86,9 @@ func blame(index int, err error) error {
 // intake gathers the rows of one call, to insert them in few statements.
 type intake struct {
 	*tx
-	rules              policy.Policy
-	events, deliveries [][]any
-	taken              map[string]intakeOf
+	rules                      policy.Policy
+	events, deliveries, missed [][]any
+	taken                      map[string]intakeOf
 }
 
 // intakeOf counts what one call takes of one tenant's.
@@ -107,9 +108,14 @@ func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	if err := in.checkLimits(event, len(endpoints)); err != nil {
+	if err := in.checkLimits(event, enabled(endpoints)); err != nil {
 		return Receipt{}, err
 	}
+	return in.enqueue(event, fingerprint, endpoints, at)
+}
+
+// enqueue gives an event a delivery for each endpoint. A disabled one's has failed already, and so can be redelivered.
+func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []subscriber, at time.Time) (Receipt, error) {
 	ids := make([]string, max(1, len(endpoints)))
 	for i := range ids {
 		ids[i] = newID(at)
@@ -132,25 +138,33 @@ func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
 
 	var receipt Receipt
 	for i, endpoint := range endpoints {
-		deadline := at.Add(in.rules.For(webhook.Endpoint{Name: endpoint, Tenant: event.Tenant}).Priorities[event.Priority].Deadline)
-		in.deliveries = append(in.deliveries, []any{ids[i], ids[0], endpoint, event.Tenant, event.Name, event.Priority, at, deadline, at, at})
-		receipt.Deliveries = append(receipt.Deliveries, Accepted{webhook.DeliveryID(ids[i]), endpoint, webhook.Pending})
+		deadline := at.Add(in.rules.For(webhook.Endpoint{Tenant: event.Tenant, Profile: endpoint.profile}).Priorities[event.Priority].Deadline)
+		row, status := []any{ids[i], ids[0], endpoint.name, event.Tenant, event.Name, event.Priority, at, deadline, at, at}, webhook.Pending
+		if endpoint.disabled {
+			in.missed, status = append(in.missed, append(row, webhook.Failed, delivery.Ended, delivery.SLAVoid, delivery.Missed, at)), webhook.Failed
+		} else {
+			in.deliveries = append(in.deliveries, row)
+		}
+		receipt.Deliveries = append(receipt.Deliveries, Accepted{webhook.DeliveryID(ids[i]), endpoint.name, status})
 	}
 	soFar := in.taken[event.Tenant]
-	in.taken[event.Tenant] = intakeOf{soFar.events + 1, soFar.deliveries + len(endpoints)}
+	in.taken[event.Tenant] = intakeOf{soFar.events + 1, soFar.deliveries + enabled(endpoints)}
 	in.observe(func(o Observer) { o.Accepted(event, len(endpoints)) })
 	return receipt, nil
 }
 
 func (in *intake) flush() error {
-	events, deliveries := in.events, in.deliveries
-	in.events, in.deliveries = nil, nil
+	const insertDelivery = `INSERT INTO deliveries (id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at, round_started_at, turn_at`
+	events, deliveries, missed := in.events, in.deliveries, in.missed
+	in.events, in.deliveries, in.missed = nil, nil, nil
 	in.then(in.queueChanged.ring)
 	if err := in.insertRows(insertEvent, events, ""); err != nil {
 		return err
 	}
-	return in.insertRows(`INSERT INTO deliveries (id, event_id, endpoint, tenant, event, priority,
-		accepted_at, deadline_at, round_started_at, turn_at) VALUES`, deliveries, "")
+	if err := in.insertRows(insertDelivery+`, status, stage, sla, reason, finished_at) VALUES`, missed, ""); err != nil {
+		return err
+	}
+	return in.insertRows(insertDelivery+`) VALUES`, deliveries, "")
 }
 
 func fingerprintOf(event webhook.Event) string {
@@ -178,55 +192,4 @@ func (in *intake) earlier(event webhook.Event, fingerprint string) (Receipt, err
 		WHERE id >= $1 AND id <= $2 AND event_id = $1 ORDER BY id`, id, lastDelivery),
 		func(a *Accepted) []any { return []any{&a.ID, &a.Endpoint, &a.Status} })
 	return Receipt{Deliveries: deliveries, Duplicate: true}, err
-}
-
-// subscription is what decides an event's receivers.
-type subscription struct{ tenant, event, endpoint string }
-
-func (t *tx) receivers(event webhook.Event) (endpoints []string, err error) {
-	key := subscription{event.Tenant, event.Name, event.Endpoint}
-	if endpoints, known := t.subscribers[key]; known {
-		return endpoints, nil
-	}
-	if event.Endpoint == "" {
-		filters := webhook.FiltersMatching(event.Name)
-		endpoints, err = column[string](t.get(`SELECT endpoint FROM subscriptions WHERE tenant = $1 AND pattern`+t.dialect.in(2),
-			event.Tenant, jsonOf(&filters)))
-		slices.Sort(endpoints)
-		endpoints = slices.Compact(endpoints)
-	} else {
-		endpoints, err = column[string](t.get(`SELECT name FROM endpoints WHERE name = $1 AND tenant = $2 AND NOT removed`,
-			event.Endpoint, event.Tenant))
-		if err == nil && len(endpoints) == 0 {
-			err = webhook.Reject(webhook.NotFound, "endpoint",
-				"there is no endpoint %q %s; check the name and the tenant with: hookgov endpoint list", event.Endpoint, ofTenant(event.Tenant))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if t.subscribers == nil {
-		t.subscribers = map[subscription][]string{}
-	}
-	t.subscribers[key] = endpoints
-	return endpoints, nil
-}
-
-func (t *tx) whyNowhere(event webhook.Event, duplicate bool) (string, error) {
-	hasEndpoints, err := t.exists(`SELECT 1 FROM endpoints WHERE tenant = $1 AND NOT removed`, event.Tenant)
-	switch whose := ofTenant(event.Tenant); {
-	case !hasEndpoints:
-		return fmt.Sprintf("there is no endpoint %s, so the event goes nowhere; check the tenant with: hookgov endpoint list", whose), err
-	case duplicate:
-		return "the event went nowhere when its idempotency key was first used; to send it now, use a new key", err
-	default:
-		return fmt.Sprintf("no endpoint subscribes to %q among those %s, so it goes nowhere; see: hookgov endpoint list", event.Name, whose), err
-	}
-}
-
-func ofTenant(tenant string) string {
-	if tenant == "" {
-		return "without a tenant"
-	}
-	return fmt.Sprintf("of the tenant %q", tenant)
 }

@@ -47,9 +47,9 @@ var acceptCases = cases{
 		require.Empty(w, w.incidents())
 
 		tally, from := store.Tally{Met: 1, Delivered: 1, LatencySumMillis: 4000, LatencyMaxMillis: 4000}, epoch.Truncate(time.Hour)
-		require.Equal(w, []store.ReportRow{{Endpoint: "a", Priority: webhook.Normal, Tally: tally}}, must(w.store().Report(w.Context(), from, w.now(), "a", "")))
-		require.Empty(w, must(w.store().Report(w.Context(), from, w.now(), "", "acme")))
-		require.Equal(w, []store.Point{{At: from, Priority: webhook.Normal, Tally: tally}}, must(w.store().Series(w.Context(), "", from, w.now(), time.Hour)))
+		require.Equal(w, []store.ReportRow{{Endpoint: "a", Priority: webhook.Normal, Tally: tally}}, must(w.store().Report(w.Context(), from, w.now(), store.Scope{Endpoint: "a"}, "")))
+		require.Empty(w, must(w.store().Report(w.Context(), from, w.now(), store.Scope{}, "acme")))
+		require.Equal(w, []store.Point{{At: from, Priority: webhook.Normal, Tally: tally}}, must(w.store().Series(w.Context(), store.Scope{}, from, w.now(), time.Hour)))
 	},
 	"fans out by filter, within a tenant": func(w *world) {
 		on := func(events ...string) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.Events = events } }
@@ -115,7 +115,7 @@ var acceptCases = cases{
 		w.send(5, "a", webhook.Critical)
 		w.pass(time.Second)
 		w.rejected(webhook.Overloaded, errOf(w.accept(event("a", webhook.Critical))))
-		require.Equal(w, store.Backlog{Priority: webhook.Low, Pending: 5, OldestSince: epoch}, must(w.store().Backlog(w.Context(), "a"))[3])
+		require.Equal(w, store.Backlog{Priority: webhook.Low, Pending: 5, OldestSince: epoch}, must(w.store().Backlog(w.Context(), store.Scope{Endpoint: "a"}))[3])
 		w.attempt(runs[0], 200)
 		w.pass(time.Second)
 		w.send(1, "a", webhook.Critical)

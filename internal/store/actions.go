@@ -59,12 +59,14 @@ func (s *Store) ActAndTrack(ctx context.Context, action notify.Action) (outcome 
 			return err
 		}
 		i.Record(action, outcome, i.now)
-		if action.Verb == notify.Resolve {
+		if action.Verb == notify.Resolve && (!action.NotOurs || i.Recovered == i.Members) {
 			if err := i.resolve(incident.Actor(action)); err != nil {
 				return err
 			}
 		}
-		i.wake(EscalationWorkflow, i.Speaker(), 0)
+		if !i.Silent() {
+			i.wake(EscalationWorkflow, i.Speaker(), 0)
+		}
 		return i.audit(auditName(action), "incident %d: %s", i.ID, action.Verb)
 	})
 	if err == nil && refusal != nil {
@@ -111,7 +113,7 @@ func (i incidentScope) earlierOutcome(key string) (outcome string, found bool, e
 // perform changes nothing when it returns a rejection.
 func (i incidentScope) perform(action notify.Action) (string, webhook.RedeliveryID, error) {
 	if err := i.Permits(action.Verb); err != nil {
-		if i.Storm != 0 && i.Open() { // it would point at the storm, which may refuse too
+		if i.InStorm() && i.Open() { // it would point at the storm, which may refuse too
 			if storm, _ := i.incident(i.Storm); storm != nil {
 				err = cmp.Or(storm.Permits(action.Verb), err)
 			}
@@ -131,6 +133,10 @@ func (i incidentScope) perform(action notify.Action) (string, webhook.Redelivery
 		begun, err := i.redeliverIncident(i.Incident, incident.Actor(action), false)
 		return fmt.Sprintf("Redelivering %s, as redelivery %d.", webhook.Count(begun.Total, "failed delivery", "failed deliveries"), begun.ID), begun.ID, err
 	case notify.Resolve:
+		if action.NotOurs {
+			outcome, err := i.disown()
+			return outcome, 0, err
+		}
 		if action.Retire {
 			outcome, err := i.retire(action)
 			return outcome, 0, err
@@ -157,7 +163,7 @@ func (i incidentScope) retire(action notify.Action) (string, error) {
 // otherwise resolves a storm's members.
 func (i incidentScope) clearToResolve(action notify.Action) error {
 	if i.endpoint != nil {
-		speaker, err := i.incident(cmp.Or(i.Storm, i.ID))
+		speaker, err := i.incident(cmp.Or(max(i.Storm, 0), i.ID))
 		return cmp.Or(err, i.refuseResolve(cmp.Or(speaker, i.Incident)))
 	}
 	members, err := column[webhook.IncidentID](i.get(`SELECT id FROM incidents WHERE storm_id = $1 AND resolved_at = 0 ORDER BY joined_at`, i.ID))

@@ -156,33 +156,43 @@ func (t *tx) countBacklog() error {
 type Backlog struct {
 	Priority webhook.Priority
 	Pending  int
-	// OldestSince is when the longest wait began, or zero. A wait that has been
-	// excused does not count, or a tenant's pause would set off Prometheus's pages.
+	// OldestSince is when the longest wait began, or zero. A wait that has been excused, or is
+	// for a customer's failing endpoint, does not count, or it would set off Prometheus's pages.
 	OldestSince time.Time
 }
 
-// Backlog returns an entry for each priority, for one endpoint or, given none, for all.
-func (s *Store) Backlog(ctx context.Context, endpoint string) ([]Backlog, error) {
+// leftToOwners are the endpoints whose trouble only the digest tells.
+const leftToOwners = `(SELECT endpoint FROM incidents WHERE ` + troubledCustomers + ` AND storm_id < 0)`
+
+// Backlog returns an entry for each priority.
+func (s *Store) Backlog(ctx context.Context, scope Scope) ([]Backlog, error) {
 	backlog := make([]Backlog, len(webhook.Priorities))
 	for i, priority := range webhook.Priorities {
 		backlog[i].Priority = priority
 	}
-	query := `SELECT priority, count(*), coalesce(min(round_started_at) FILTER (
-			WHERE endpoint NOT IN (SELECT name FROM endpoints WHERE excused_until <> 0)
-				OR round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint)), 0)
-		FROM deliveries ` + s.dialect.indexedBy("deliveries_undelivered") + `WHERE ` + pending + ` AND ($1 = '' OR endpoint = $1) GROUP BY priority`
+	where := conditions{args: []any{scope.Endpoint != ""}}
+	where.add(pending)
+	scope.narrow(&where)
+	query := `SELECT priority, count(*), coalesce(min(round_started_at) FILTER (WHERE ($1 OR endpoint NOT IN ` + leftToOwners + `)
+			AND (endpoint NOT IN (SELECT name FROM endpoints WHERE excused_until <> 0)
+				OR round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint))), 0)
+		FROM deliveries ` + s.dialect.indexedBy("deliveries_undelivered") + where.String() + ` GROUP BY priority`
 	var entry Backlog
-	return backlog, s.read(ctx).get(query, endpoint).forEach(func() { backlog[entry.Priority-webhook.Critical] = entry }, &entry.Priority, &entry.Pending, &entry.OldestSince)
+	return backlog, s.read(ctx).get(query, where.args...).forEach(func() { backlog[entry.Priority-webhook.Critical] = entry }, &entry.Priority, &entry.Pending, &entry.OldestSince)
 }
 
-// OverduePriorities returns those that have a pending delivery past its own deadline, at one endpoint or, given none, at any.
-func (s *Store) OverduePriorities(ctx context.Context, endpoint string) ([]webhook.Priority, error) {
+// OverduePriorities returns those that have a pending delivery past its own deadline. A customer's
+// failing endpoint counts only where it is the whole scope.
+func (s *Store) OverduePriorities(ctx context.Context, scope Scope) ([]webhook.Priority, error) {
 	t := s.read(ctx)
+	var where conditions
+	where.add(`priority = wanted AND deadline_at < ?`, t.now)
+	if scope.narrow(&where); scope.Endpoint == "" {
+		where.add(`endpoint NOT IN ` + leftToOwners)
+	}
 	// A failure breaches too, so a redelivery may be in breach and still within its deadline.
 	return column[webhook.Priority](t.get(`SELECT wanted FROM (SELECT 1 AS wanted UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4) priorities
-		WHERE EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_breached")+`
-				WHERE sla = 'breached' AND status = 'pending' AND priority = wanted AND ($1 = '' OR endpoint = $1) AND deadline_at < $2)
-			OR EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_on_the_clock")+`
-				WHERE sla = 'open' AND deadline_at < $2 AND priority = wanted AND ($1 = '' OR endpoint = $1)
-				AND round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint))`, endpoint, t.now))
+		WHERE EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_breached")+where.String()+` AND sla = 'breached' AND status = 'pending')
+			OR EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_on_the_clock")+where.String()+` AND sla = 'open'
+				AND round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint))`, where.args...))
 }

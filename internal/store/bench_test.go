@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -71,10 +72,10 @@ func benchmarkLog(w *world, b *testing.B) {
 	}
 	measure("idle poll", func() { require.Empty(b, w.claim(100)) })
 	measure("idle sweep", w.sweep)
-	measure("backlog", func() { must(s.Backlog(ctx, "")) })
-	measure("backlog of an endpoint", func() { must(s.Backlog(ctx, "e7")) })
+	measure("backlog", func() { must(s.Backlog(ctx, store.Scope{})) })
+	measure("backlog of an endpoint", func() { must(s.Backlog(ctx, store.Scope{Endpoint: "e7"})) })
 	measure("series of 30 days", func() {
-		require.NotEmpty(b, must(s.Series(ctx, "", epoch.Add(-30*webhook.Day), epoch, 6*time.Hour)))
+		require.NotEmpty(b, must(s.Series(ctx, store.Scope{}, epoch.Add(-30*webhook.Day), epoch, 6*time.Hour)))
 	})
 	// Those marked "none" match nothing though each part matches much, so no page fills early.
 	for _, page := range []struct {
@@ -155,6 +156,7 @@ func (w *world) workOnce() {
 	w.attempt(runs[1], 500)
 	w.pass(delivery.LeaseTerm + 20*time.Second)
 	w.sweep()
+	w.oversee()
 	w.attempt(runs[1], 200)
 	must(w.store().Release(w.Context(), operator, "dead"))
 	require.NoError(w, w.store().Unclaim(w.Context(), w.claim(100)[0]))

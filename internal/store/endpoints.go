@@ -40,15 +40,28 @@ func (s *Store) Endpoints(ctx context.Context, tenant, after string, limit int) 
 
 // EndpointCircuit is an endpoint's state without its settings.
 type EndpointCircuit struct {
-	Endpoint string
+	Endpoint, Team string
+	// Customer says that only the digest tells of its trouble.
+	Customer bool
 	delivery.EndpointState
 }
 
 // Circuits is Endpoints, without the cost of opening their secrets.
 func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) ([]EndpointCircuit, error) {
 	page, args := endpointPage(tenant, after, limit)
-	return all(s.read(ctx).get(`SELECT `+stateColumns+`, name FROM endpoints `+page, args...),
-		func(c *EndpointCircuit) []any { return append(stateFields(&c.EndpointState), &c.Endpoint) })
+	t := s.read(ctx)
+	live, err := t.livePolicy()
+	if err != nil {
+		return nil, err
+	}
+	var circuits []EndpointCircuit
+	var c EndpointCircuit
+	var of webhook.Endpoint
+	err = t.get(`SELECT `+stateColumns+`, name, team, tenant, profile FROM endpoints `+page, args...).forEach(func() {
+		c.Customer = live.For(of).Escalation.DigestOnly
+		circuits = append(circuits, c)
+	}, append(stateFields(&c.EndpointState), &c.Endpoint, &c.Team, &of.Tenant, &of.Profile)...)
+	return circuits, err
 }
 
 // CreateEndpoint adds one that belongs to the API. named are the settings that the caller gave.

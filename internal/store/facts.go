@@ -48,6 +48,11 @@ func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts inciden
 	}
 	if len(facts.Grouped) > 0 {
 		subject = facts.Grouped[0]
+		if facts.Clusters, err = all(t.get(`SELECT symptom, host, count(*) FROM incidents WHERE storm_id = $1 AND (resolved_at = 0 OR $2)
+			GROUP BY symptom, host ORDER BY 3 DESC, 1, 2`, id, !subject.Open()),
+			func(c *incident.Cluster) []any { return []any{&c.Symptom, &c.Host, &c.Members} }); err != nil {
+			return facts, err
+		}
 	}
 	if !subject.HasEndpoint() {
 		return facts, nil
@@ -75,6 +80,7 @@ func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts inciden
 func (t *tx) spread(subject *incident.Incident, since time.Time, window time.Duration) (spread incident.Spread, err error) {
 	var where conditions
 	where.add(`opened_at >= ? AND opened_at <= ? AND serious AND endpoint NOT LIKE '%:%'`, subject.OpenedAt.Add(-window), subject.OpenedAt.Add(window))
+	where.add(`(storm_id >= 0 OR id = ?)`, subject.ID) // some customers are always failing
 	if subject.Open() && subject.QuietSince.IsZero() {
 		where.add(`resolved_at = 0 AND quiet_since = 0`)
 	} else {
@@ -107,7 +113,7 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 	subject := incident.Subject{
 		Name: endpoint.Name, Tenant: endpoint.Tenant, URL: weburl.Mask(endpoint.URL),
 		Circuit: endpoint.Circuit.State(t.now), Forced: endpoint.Circuit.Forced,
-		PauseReason: endpoint.PauseReason, Removed: endpoint.Removed,
+		PauseReason: endpoint.PauseReason, Removed: endpoint.Removed, Disabled: endpoint.Disabled(), InWindow: endpoint.Window.Covers(t.now),
 		Symptom:      of.Symptom,
 		AtLimit:      busy.Sending*10 >= endpoint.MaxInFlight*8 || endpoint.NextSlotAt.After(t.now),
 		TroubleSince: cmp.Or(of.FailingSince, of.OpenedAt), LastSuccessAt: endpoint.LastSuccessAt,

@@ -27,7 +27,9 @@ func (s *Store) Resume(ctx context.Context, by webhook.Caller, name string) (End
 		if e.PauseBinds(by) {
 			return webhook.Reject(webhook.NotPermitted, "", "an operator has paused %q, and a tenant's token cannot resume it; ask the operator", name)
 		}
-		e.PauseReason = ""
+		if e.PauseReason != "" {
+			e.PauseReason, e.ClearedAt = "", e.now
+		}
 		return nil
 	})
 }
@@ -49,6 +51,9 @@ func (s *Store) Release(ctx context.Context, by webhook.Caller, name string) (En
 		if e.ForceBinds(by) {
 			return webhook.Reject(webhook.NotPermitted, "", "an operator has forced the circuit of %q open, and a tenant's token cannot release it; ask the operator", name)
 		}
+		if e.Circuit.Forced {
+			e.ClearedAt = e.now
+		}
 		return e.release()
 	})
 }
@@ -65,7 +70,10 @@ func (s *Store) NoteTestPassed(ctx context.Context, by webhook.Caller, tested we
 		if !e.Serves(tested.Tenant) || e.URL != tested.URL {
 			return nil
 		}
-		if e.succeed(); e.open != nil {
+		if err := e.succeed(); err != nil {
+			return err
+		}
+		if e.open != nil {
 			e.open.Log(e.now, by.Name, "Sent a test event, which passed.")
 		}
 		if e.Circuit.Forced {
@@ -78,7 +86,7 @@ func (s *Store) NoteTestPassed(ctx context.Context, by webhook.Caller, tested we
 }
 
 // excuseIfSelfHeld notes the moment if the endpoint's own tenant is what holds its
-// deliveries back, or it is retired. Every change to either passes through here.
+// deliveries back, or it is retired or in maintenance. Every change to either passes through here.
 func (e *lockedEndpoint) excuseIfSelfHeld() (err error) {
 	slowed, ifFull := e.SlowedByTenant(e.now)
 	if !slowed && ifFull {
@@ -89,7 +97,7 @@ func (e *lockedEndpoint) excuseIfSelfHeld() (err error) {
 	if slowed {
 		slowed, err = e.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor, e.Name, e.Tenant)
 	}
-	if slowed || e.StoppedByTenant() {
+	if e.ExcusedUntil = webhook.Later(e.ExcusedUntil, e.Window.HeldUntil(e.now)); slowed || e.StoppedByTenant() {
 		e.ExcusedUntil = webhook.Later(e.ExcusedUntil, e.now)
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -52,7 +51,7 @@ func (t *tx) incidents(where string, args ...any) ([]*incident.Incident, error) 
 
 // govern gives an incident its rules, by what it has kept of its endpoint.
 func (t *tx) govern(i *incident.Incident) error {
-	rules, err := t.rulesFor(webhook.Endpoint{Name: i.Endpoint, Tenant: i.Tenant})
+	rules, err := t.rulesFor(webhook.Endpoint{Name: i.Endpoint, Tenant: i.Tenant, Team: i.Team, Profile: i.Profile})
 	i.Rules = rules.Escalation
 	return err
 }
@@ -131,6 +130,11 @@ func (s *Store) withIncident(ctx context.Context, id webhook.IncidentID, fn func
 // saveIncident writes an incident with its timeline, its notices and its wakeup.
 func (t *tx) saveIncident(i *lockedIncident) error {
 	entries, notices := i.TakeEffects()
+	if event := i.TakeEvent(); event != "" {
+		if err := publish(t, event, "", i.Endpoint, func() (incident.Payload, error) { return i.Payload(), nil }); err != nil {
+			return err
+		}
+	}
 	state, err := json.Marshal(i.Incident)
 	if err != nil {
 		return err
@@ -143,13 +147,13 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 	trialAt := micros(nextTrial)
 	if string(state) != i.stored || stepAt != i.timing.stepAt || trialAt != i.trialAt {
 		if err := t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state,
-				hit, critical, failed, max_tier, clock_start, quiet_since, joined_at, tenant, host, symptom, step_at, trial_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+				hit, critical, failed, max_tier, clock_start, quiet_since, joined_at, tenant, host, symptom, step_at, trial_at, team, profile, customer)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
 			ON CONFLICT (id) DO UPDATE SET storm_id = $3, resolved_at = $5, serious = $6, state = $7, hit = $8, critical = $9,
 				failed = $10, max_tier = $11, clock_start = $12, quiet_since = $13, joined_at = $14, tenant = $15, host = $16,
-				symptom = $17, step_at = $18, trial_at = $19`,
+				symptom = $17, step_at = $18, trial_at = $19, team = $20, profile = $21, customer = $22`,
 			i.ID, i.Endpoint, i.Storm, i.OpenedAt, i.ResolvedAt, i.Serious, string(state), i.Hit, i.Critical, i.Failed, i.MaxTier,
-			i.ClockStart, i.QuietSince, cmp.Or(i.JoinedAt, i.OpenedAt), i.Tenant, i.Host, i.Symptom, stepAt, trialAt); err != nil {
+			i.ClockStart, i.QuietSince, cmp.Or(i.JoinedAt, i.OpenedAt), i.Tenant, i.Host, i.Symptom, stepAt, trialAt, i.Team, i.Profile, i.Customer); err != nil {
 			return err
 		}
 	}
@@ -167,11 +171,13 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 			return err
 		}
 	}
-	if left := i.timing.storm; left != 0 && left != i.Storm {
+	if left := i.timing.storm; left > 0 && left != i.Storm {
 		t.wake(EscalationWorkflow, incident.StormName(left), 0)
 	}
 	urgent := len(notices) > 0 || timingOf(i.Incident, stepAt) != i.timing
-	if urgent || newsOf(i.Incident) != i.news { // one more failed probe is neither
+	if len(notices) > 0 && i.Silent() { // its last, as it was silenced
+		t.wake(EscalationWorkflow, i.Endpoint, 0)
+	} else if urgent || newsOf(i.Incident) != i.news { // one more failed probe is neither
 		t.wakeEscalation(i.Incident, urgent)
 	}
 	i.stored, i.trialAt, i.timing, i.news = string(state), trialAt, timingOf(i.Incident, stepAt), newsOf(i.Incident)
@@ -191,88 +197,21 @@ func (t *tx) wakeEscalation(i *incident.Incident, urgent bool) {
 	case urgent:
 		delay = leastDelay
 	}
-	if t.reviewing != i.Speaker() {
+	if t.reviewing != i.Speaker() && !i.Silent() {
 		t.wake(EscalationWorkflow, i.Speaker(), delay)
 	}
 }
 
-// IncidentQuery selects a page of incidents, the newest first.
-type IncidentQuery struct {
-	IncludeResolved bool
-	Endpoint        string
-	// Before, if set, is the last incident of the page before.
-	Before webhook.IncidentID
-	Limit  int
-}
-
-// Incidents lists them.
-func (s *Store) Incidents(ctx context.Context, query IncidentQuery) ([]*incident.Incident, error) {
-	var where conditions
-	where.add(`id < ?`, cmp.Or(query.Before, math.MaxInt64))
-	if !query.IncludeResolved {
-		where.add(`resolved_at = 0`)
-	}
-	if query.Endpoint != "" {
-		where.add(`endpoint = ?`, query.Endpoint)
-	}
-	page := where.ordered(`id DESC`, query.Limit)
-	return s.read(ctx).currentIncidents(page, where.args...)
-}
-
-// currentIncidents is incidents, with what catchUp works out.
-func (t *tx) currentIncidents(where string, args ...any) ([]*incident.Incident, error) {
-	found, err := t.incidents(where, args...)
-	if err != nil {
-		return nil, err
-	}
-	return found, t.catchUp(found...)
-}
-
-// ResolvedIncidents returns the newest of those that were open at some time in a range, and
-// counts them all. They are one endpoint's or, given none, all but the members of storms.
-func (s *Store) ResolvedIncidents(ctx context.Context, endpoint string, from, to time.Time, limit int) (newest []*incident.Incident, total int, err error) {
-	var where conditions
-	where.add(`resolved_at <> 0 AND resolved_at >= ? AND opened_at <= ?`, from, to)
-	if endpoint == "" {
-		where.add(`storm_id = 0 AND endpoint NOT LIKE 'drill:%'`)
-	} else {
-		where.add(`endpoint = ?`, endpoint)
-	}
-	t := s.read(ctx)
-	if err := t.get(`SELECT count(*) FROM incidents `+where.String(), where.args...).scan(&total); err != nil {
-		return nil, 0, err
-	}
-	page := where.ordered(`id DESC`, limit)
-	newest, err = t.currentIncidents(page, where.args...)
-	return newest, total, err
-}
-
-// Timeline returns an incident's latest 1,000 entries, the oldest first.
-func (s *Store) Timeline(ctx context.Context, id webhook.IncidentID) ([]incident.Entry, error) {
-	return all(s.read(ctx).get(`SELECT at, actor, text FROM (
-		SELECT * FROM timeline WHERE incident_id = $1 ORDER BY number DESC LIMIT 1000) latest ORDER BY number`, id),
-		func(e *incident.Entry) []any { return []any{&e.At, &e.Actor, &e.Text} })
-}
-
-// OpenIncidentsByTier counts the endpoints' open incidents.
-func (s *Store) OpenIncidentsByTier(ctx context.Context) (map[webhook.Tier]int, error) {
-	open, err := s.read(ctx).currentIncidents(`WHERE resolved_at = 0 AND endpoint NOT LIKE '%:%'`)
-	counts := map[webhook.Tier]int{webhook.TierAutomated: 0, webhook.TierOnCall: 0, webhook.TierEngineering: 0}
-	for _, i := range open {
-		counts[i.Tier]++
-	}
-	return counts, err
-}
-
-// StartDrill opens a test incident.
-func (s *Store) StartDrill(ctx context.Context, by webhook.Caller, step time.Duration, maxTier webhook.Tier, critical bool) (*incident.Incident, error) {
+// StartDrill opens a test incident, which a team is told of if one is named.
+func (s *Store) StartDrill(ctx context.Context, by webhook.Caller, team string, step time.Duration, maxTier webhook.Tier, critical bool) (*incident.Incident, error) {
 	return writing(ctx, s, func(t *tx) (*incident.Incident, error) {
 		id, err := t.nextIncidentID()
 		if err != nil {
 			return nil, err
 		}
 		drill := incident.NewDrill(id, by.Name, step, maxTier, critical, t.now)
-		if err := cmp.Or(t.govern(drill), t.saveIncident(&lockedIncident{Incident: drill})); err != nil {
+		drill.Team = team
+		if err := cmp.Or(t.checkRouting(webhook.Endpoint{}, webhook.Endpoint{Team: team}, edit{}), t.govern(drill), t.saveIncident(&lockedIncident{Incident: drill})); err != nil {
 			return nil, err
 		}
 		return drill, t.audit(by.Name, "started drill %d", id)

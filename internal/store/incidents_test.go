@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -27,7 +28,7 @@ var incidentCases = cases{
 		facts := must(w.store().Facts(w.Context(), 1))
 		require.Len(w, facts.Failures, 5)
 		require.Equal(w, 1, facts.Subject.Queued)
-		require.Equal(w, 1, must(w.store().OpenIncidentsByTier(w.Context()))[webhook.TierEngineering])
+		require.Equal(w, 1, must(w.store().OpenIncidentsByTier(w.Context()))[store.TeamTier{Tier: webhook.TierEngineering}])
 
 		require.Equal(w, held, w.claim(10))
 		w.attempt(held[0], 200)
@@ -215,7 +216,7 @@ var incidentCases = cases{
 		require.True(w, must(w.store().ClaimChannel(w.Context(), "c", 1)))
 	},
 	"a drill walks the tiers and resolves": func(w *world) {
-		drill := must(w.store().StartDrill(w.Context(), operator, time.Second, webhook.TierEngineering, true))
+		drill := must(w.store().StartDrill(w.Context(), operator, "", time.Second, webhook.TierEngineering, true))
 		for _, want := range [][]string{nil, {"page oncall"}, {"page lead", "page cto"}, {"resolve page oncall", "resolve page lead", "resolve page cto"}} {
 			require.Equal(w, want, w.pages(drill.Endpoint))
 			w.pass(time.Second)

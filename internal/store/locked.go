@@ -2,6 +2,8 @@ package store
 
 import (
 	"cmp"
+	"strconv"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -15,12 +17,23 @@ import (
 type Endpoint = delivery.Endpoint
 
 const stateColumns = `failures, probe_at, probe_successes, forced, generation, pause_reason,
-	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until`
+	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until,
+	last_failure_at, cleared_at, told, told_at, disabled_at, echo, window_from, window_until, window_by, review_at`
+
+// saveState takes stateFields, and then the name.
+var saveState = func() string {
+	columns := strings.Split(stateColumns, ",")
+	for n := range columns {
+		columns[n] += " = $" + strconv.Itoa(n+1)
+	}
+	return `UPDATE endpoints SET ` + strings.Join(columns, ",") + ` WHERE name = $` + strconv.Itoa(len(columns)+1)
+}()
 
 func stateFields(s *delivery.EndpointState) []any {
 	return []any{
 		&s.Circuit.Failures, &s.Circuit.ProbeAt, &s.Circuit.Successes, &s.Circuit.Forced, &s.Circuit.Generation,
 		&s.PauseReason, &s.LastSuccessAt, &s.Incident, &s.FailingSince, &s.NextSlotAt, &s.PausedBy, &s.ForcedBy, &s.ExcusedUntil,
+		&s.LastFailureAt, &s.ClearedAt, &s.Told, &s.ToldAt, &s.DisabledAt, &s.Echo, &s.Window.From, &s.Window.Until, &s.Window.By, &s.ReviewAt,
 	}
 }
 
@@ -64,6 +77,8 @@ type lockedEndpoint struct {
 	// open is the open incident, or nil.
 	open    *lockedIncident
 	tallies map[tallyKey]*Tally
+	// cameBack says that an outage of its receiver, or of ours, has just ended.
+	cameBack bool
 }
 
 // withEndpoint locks an endpoint, removed or not, for the length of the transaction.
@@ -80,6 +95,9 @@ func (t *tx) withEndpoint(name string, fn func(*lockedEndpoint) error) error {
 		if e.open, err = t.lockIncident(e.Incident); err != nil {
 			return err
 		}
+	}
+	if e.failsByOurFault() { // so that its recovery shows as soon as ours does
+		e.Rules.Circuit.MaxRecoveryTimeout = 0
 	}
 	if err := e.excuseIfSelfHeld(); err != nil {
 		return err
@@ -114,17 +132,16 @@ func (e *lockedEndpoint) save(before delivery.EndpointState) error {
 			e.moveCircuit(e.Circuit.Idle())
 		}
 	}
+	if err := cmp.Or(e.hurryRetries(), e.tellWhatIsDue()); err != nil {
+		return err
+	}
 	if e.open != nil {
 		if err := e.reassess(); err != nil {
 			return err
 		}
 	}
 	if e.EndpointState != before {
-		if err := e.exec(`UPDATE endpoints SET failures = $1, probe_at = $2, probe_successes = $3, forced = $4,
-			generation = $5, pause_reason = $6, last_success_at = $7, incident_id = $8, failing_since = $9,
-			next_slot_at = $10, paused_by = $11, forced_by = $12, excused_until = $13 WHERE name = $14`,
-			e.Circuit.Failures, e.Circuit.ProbeAt, e.Circuit.Successes, e.Circuit.Forced, e.Circuit.Generation,
-			e.PauseReason, e.LastSuccessAt, e.Incident, e.FailingSince, e.NextSlotAt, e.PausedBy, e.ForcedBy, e.ExcusedUntil, e.Name); err != nil {
+		if err := e.exec(saveState, append(stateFields(&e.EndpointState), e.Name)...); err != nil {
 			return err
 		}
 	}
@@ -134,6 +151,7 @@ func (e *lockedEndpoint) save(before delivery.EndpointState) error {
 func (e *lockedEndpoint) moveCircuit(to breaker.Circuit) {
 	if e.open != nil && e.Circuit.State(e.now) != breaker.Closed && to.State(e.now) == breaker.Closed {
 		e.open.Log(e.now, "", "The circuit closed.")
+		e.cameBack = true
 	}
 	e.Circuit = to
 }

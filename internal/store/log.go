@@ -16,9 +16,7 @@ func filterConditions(f webhook.Filter) *conditions {
 	if f.ID != "" {
 		where.add(`id = ?`, f.ID)
 	}
-	if f.Endpoint != "" {
-		where.add(`endpoint = ?`, f.Endpoint)
-	}
+	Scope{f.Endpoint, f.Team}.narrow(&where)
 	if f.Tenant != "" {
 		where.add(`tenant <> '' AND tenant = ?`, f.Tenant)
 	}

@@ -44,8 +44,8 @@ func CopyToPostgres(ctx context.Context, path string, url webhook.Secret) (rows 
 }
 
 func copyTables(ctx context.Context, from *sql.DB, into pgx.Tx) (rows int64, err error) {
-	// The lock holds back a process that starts meanwhile. The migration wrote the counters' row.
-	if _, err := into.Exec(ctx, `LOCK TABLE installation; DELETE FROM counters`); err != nil {
+	// The lock holds back a process that starts meanwhile. The migrations wrote a row of counters, and one of clocks.
+	if _, err := into.Exec(ctx, `LOCK TABLE installation; DELETE FROM counters; DELETE FROM clocks`); err != nil {
 		return 0, err
 	}
 	var used bool

@@ -100,15 +100,11 @@ type ReportRow struct {
 	Tally
 }
 
-// Report sums the minutes that begin from since, and before until. An empty
-// endpoint or tenant selects all.
-func (s *Store) Report(ctx context.Context, since, until time.Time, endpoint, tenant string) ([]ReportRow, error) {
+// Report sums the minutes that begin from since, and before until. An empty tenant selects all.
+func (s *Store) Report(ctx context.Context, since, until time.Time, scope Scope, tenant string) ([]ReportRow, error) {
 	var where conditions
 	where.add(`endpoint <> '*' AND minute >= ? AND minute < ?`, since, until)
-	if endpoint != "" {
-		where.add(`endpoint = ?`, endpoint)
-	}
-	if tenant != "" {
+	if scope.narrow(&where); tenant != "" {
 		// Only the policy file passes an endpoint from one tenant to another.
 		where.add(`tenant = ? AND endpoint IN (SELECT name FROM endpoints WHERE tenant = ? OR owner = 'file')`, tenant, tenant)
 	}
@@ -123,14 +119,14 @@ type Point struct {
 	Tally
 }
 
-// Series returns the tallies from since until before until, in steps of whole
-// minutes, for one endpoint or, given none, for all. Empty steps are left out.
-func (s *Store) Series(ctx context.Context, endpoint string, since, until time.Time, step time.Duration) ([]Point, error) {
-	if endpoint == "" {
-		endpoint = allEndpoints
+// Series returns the tallies from since until before until, in steps of whole minutes. Empty steps are left out.
+func (s *Store) Series(ctx context.Context, scope Scope, since, until time.Time, step time.Duration) ([]Point, error) {
+	if scope == (Scope{}) {
+		scope.Endpoint = allEndpoints
 	}
-	return all(s.read(ctx).get(`SELECT minute - minute % $1 AS step, priority, `+sumTallies+
-		`WHERE endpoint = $2 AND minute >= $3 AND minute < $4 GROUP BY step, priority ORDER BY step, priority`,
-		step.Microseconds(), endpoint, since, until),
+	where := conditions{args: []any{step.Microseconds()}}
+	where.add(`minute >= ? AND minute < ?`, since, until)
+	scope.narrow(&where)
+	return all(s.read(ctx).get(`SELECT minute - minute % $1 AS step, priority, `+sumTallies+where.String()+` GROUP BY step, priority ORDER BY step, priority`, where.args...),
 		func(p *Point) []any { return append([]any{&p.At, &p.Priority}, p.columns()...) })
 }

@@ -32,7 +32,7 @@ func (w *world) update(by webhook.Caller, name string, change func(*webhook.Endp
 
 // backlogAges reports whether the gauge that Prometheus pages by counts any wait.
 func (w *world) backlogAges() bool {
-	return slices.ContainsFunc(must(w.store().Backlog(w.Context(), "")), func(b store.Backlog) bool { return !b.OldestSince.IsZero() })
+	return slices.ContainsFunc(must(w.store().Backlog(w.Context(), store.Scope{})), func(b store.Backlog) bool { return !b.OldestSince.IsZero() })
 }
 
 // ownerCases are about whose a delivery, a hold, a setting or a token is.
@@ -61,8 +61,8 @@ var ownerCases = cases{
 			require.Equal(w, webhook.Failed, w.delivery(run).Status)
 		}
 		require.Zero(w, must(w.store().Redeliver(w.Context(), operator, webhook.Filter{}, true)).Total)
-		require.Empty(w, must(w.store().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), "", "rival")))
-		require.EqualValues(w, 1, must(w.store().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), "", "acme"))[0].Delivered)
+		require.Empty(w, must(w.store().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), store.Scope{}, "rival")))
+		require.EqualValues(w, 1, must(w.store().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), store.Scope{}, "acme"))[0].Delivered)
 
 		theirs := w.sendAs("rival", 1, "crm", webhook.Low)[0]
 		require.Contains(w, must(w.store().RollBack(w.Context(), "ops", 0)).Diff, `1 pending delivery of the tenant "rival" will fail`)

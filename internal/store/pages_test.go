@@ -132,7 +132,7 @@ var pageCases = cases{
 		require.Contains(w, w.pages("a"), "resolve page lead")
 	},
 	"but not a drill's": func(w *world) {
-		drill := must(w.store().StartDrill(w.Context(), operator, time.Minute, webhook.TierOnCall, false))
+		drill := must(w.store().StartDrill(w.Context(), operator, "", time.Minute, webhook.TierOnCall, false))
 		require.NoError(w, w.act(drill.ID, notify.Escalate))
 		require.Equal(w, []notify.Audience{notify.OnCall}, w.refusePages(drill.Endpoint, notify.OnCall))
 	},

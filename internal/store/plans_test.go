@@ -18,11 +18,11 @@ func TestSQLitePlansNeverWalkTheLog(t *testing.T) {
 	var (
 		large = regexp.MustCompile(`^(SCAN|SEARCH) (deliveries|events|attempts)\b`)
 		cheap = regexp.MustCompile(`^SEARCH .*(PRIMARY KEY \((id|delivery_id)=|autoindex_events_1 \(id=|deliveries_queued \(priority=|` +
-			`deliveries_(busy|backing_off|on_the_clock|overdue|undelivered) )|^SCAN .* deliveries_busy$`)
+			`deliveries_(busy|backing_off|backing_off_at|on_the_clock|overdue|undelivered) )|^SCAN .* deliveries_busy$`)
 	)
 	db, checked := w.raw(), 0
 	for _, query := range w.store().PreparedStatements() {
-		rows := must(db.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+query, slices.Repeat([]any{nil}, 20)...))
+		rows := must(db.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+query, slices.Repeat([]any{nil}, 40)...))
 		for rows.Next() {
 			var step string
 			require.NoError(t, rows.Scan(new(int), new(int), new(int), &step))

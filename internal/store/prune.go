@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // pruneBatch keeps each transaction short, so that pruning delays no delivery.
@@ -76,7 +77,7 @@ func (s *Store) pruneIncidents(ctx context.Context, cutoff time.Time, progress f
 			}
 			gone, err := all(t.execReturning(`DELETE FROM incidents WHERE id = $1 RETURNING state`, ids[i]),
 				func(i **incident.Incident) []any { return []any{jsonOf(i)} })
-			if len(gone) == 1 && gone[0].Failed > 0 { // its escalation has stayed to offer a redelivery
+			if len(gone) == 1 && gone[0].Failed > 0 && !gone[0].Silent() { // its escalation has stayed to offer a redelivery
 				t.wake(EscalationWorkflow, gone[0].Speaker(), time.Minute)
 			}
 			return err
@@ -87,7 +88,9 @@ func (s *Store) pruneIncidents(ctx context.Context, cutoff time.Time, progress f
 		return err
 	}
 	return s.write(ctx, func(t *tx) error {
-		return t.exec(`DELETE FROM redeliveries WHERE state <> 'running' AND requested_at < $1`, cutoff)
+		return cmp.Or(t.exec(`DELETE FROM redeliveries WHERE state <> 'running' AND requested_at < $1`, cutoff),
+			t.exec(`DELETE FROM windows WHERE until_at < $1`, cutoff),
+			t.exec(`DELETE FROM letters WHERE done AND due_at < $1`, webhook.Earliest(cutoff, t.now.Add(-webhook.Day))))
 	})
 }
 

@@ -49,8 +49,8 @@ func readyEndpoints(tenant, from string) string {
 			SELECT ` + first(`> waiting.name`) + ` FROM waiting WHERE name IS NOT NULL
 		)
 		SELECT name FROM waiting WHERE (
-			SELECT CASE WHEN removed OR e.tenant <> ` + tenant + ` THEN NOT $2
-				WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4 THEN (
+			SELECT CASE WHEN removed OR disabled_at <> 0 OR e.tenant <> ` + tenant + ` THEN NOT $2
+				WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4 AND (window_until <= $3 OR window_from > $3) THEN (
 					SELECT count(*) < CASE WHEN probe_at = 0 THEN max_in_flight ELSE 1 END
 						AND (count(*) FILTER (WHERE stage = 'sending' AND request_at < $5) > 0 OR failures > 0 AND CAST($8 AS INTEGER) > 0) = $2
 						AND NOT ($8 >= ` + strconv.Itoa(crowd) + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5 AND request_at > last_success_at) > 0

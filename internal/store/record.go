@@ -37,6 +37,9 @@ func (s *Store) Record(ctx context.Context, ticket *Ticket, result webhook.Resul
 func (e *lockedEndpoint) record(d *delivery.State, attempt webhook.Attempt, generation int64) (webhook.Hold, error) {
 	lesson, verdict := e.Learn(d, attempt, generation, e.now), e.Judge(d, attempt, rand.Float64())
 	e.moveCircuit(lesson.Circuit)
+	if lesson.Failed {
+		e.Echo, e.LastFailureAt = webhook.IsOperational(d.Event) && (e.Echo || e.FailingSince.IsZero()), e.now
+	}
 	if e.FailingSince = lesson.FailingSince; lesson.Tripped != nil {
 		known := e.open != nil
 		if err := e.addTrouble(*lesson.Tripped); err != nil {
@@ -47,9 +50,13 @@ func (e *lockedEndpoint) record(d *delivery.State, attempt webhook.Attempt, gene
 		}
 	}
 	err := e.carryOut(d, verdict)
-	if lesson.Succeeded { // after the verdict, since a late success is trouble first
-		e.succeed()
-	} else if lesson.PauseReason != "" {
+	switch {
+	case err != nil:
+	case lesson.Succeeded: // after the verdict, since a late success is trouble first
+		err = e.succeed()
+	case lesson.Disable:
+		err = e.tell(webhook.Disabled)
+	case lesson.PauseReason != "":
 		if e.PauseReason, e.PausedBy = "it "+lesson.PauseReason, tenancy.Receiver; e.open != nil {
 			e.open.NotePause(lesson.PauseReason, e.now)
 		}

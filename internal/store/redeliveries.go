@@ -24,7 +24,7 @@ type redeliveryRow struct {
 func (r redeliveryRow) selection() *conditions {
 	where := filterConditions(r.Filter)
 	where.add(`stage = 'ended' AND finished_at <= ? AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.RequestedAt, r.ID)
-	where.add(`(SELECT NOT removed AND endpoints.tenant = deliveries.tenant FROM endpoints WHERE name = deliveries.endpoint)`)
+	where.add(`(SELECT NOT removed AND disabled_at = 0 AND endpoints.tenant = deliveries.tenant FROM endpoints WHERE name = deliveries.endpoint)`)
 	if r.automatic {
 		where.add(`redelivery_id = 0`)
 	}
@@ -62,7 +62,7 @@ func (s *Store) Redeliver(ctx context.Context, by webhook.Caller, filter webhook
 		return webhook.Redelivery{}, err
 	}
 	if request.Total == 0 && filter.ID != "" {
-		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "id", "its endpoint %q has been removed, or is another tenant's now; restore that first", filter.Endpoint)
+		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "id", "its endpoint %q is disabled, has been removed, or is another tenant's now; enable or restore that first", filter.Endpoint)
 	}
 	if request.Total == 0 || dryRun {
 		return request.Redelivery, nil
@@ -128,7 +128,7 @@ const (
 	requeued webhook.RedeliveryID = -1
 )
 
-// requeueOnRecovery is redeliverOnRecovery for a storm's member. Its deliveries go straight
+// requeueOnRecovery is redeliverOnRecovery for a storm's member or a customer's. Its deliveries go straight
 // back in the queue, since a workflow for each of a thousand members would swamp Temporal.
 func (e *lockedEndpoint) requeueOnRecovery() error {
 	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -37,7 +38,7 @@ func (s *Store) Review(ctx context.Context, endpoint, runID string) (view incide
 			return err
 		}
 		idle := func(kind notify.Kind) bool {
-			return !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return o.Lane == notify.Notice{Kind: kind}.Lane() })
+			return !slices.ContainsFunc(owed, func(o incident.OwedNotice) bool { return strings.HasPrefix(o.Lane, notify.Notice{Kind: kind}.Lane()) })
 		}
 		for _, id := range slices.Backward(recent) {
 			if err := t.withIncident(id, func(i incidentScope) (err error) {

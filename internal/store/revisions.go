@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -48,7 +48,7 @@ func (t *tx) rulesFor(endpoint webhook.Endpoint) (policy.Rules, error) {
 	return live.For(endpoint), err
 }
 
-// Policy returns the live one.
+// Policy returns the live one, with its keys masked.
 func (s *Store) Policy(ctx context.Context) (policy.Policy, error) { return s.read(ctx).livePolicy() }
 
 // Revision is one application of the policy file, or one rollback.
@@ -100,49 +100,6 @@ func (t *tx) liveRevision(lock string) (Revision, policy.Document, error) {
 		return Revision{}, policy.Document{}, err
 	}
 	return t.revision(number)
-}
-
-// Drift returns the live revision's number, and how a document differs from it.
-func (s *Store) Drift(ctx context.Context, document policy.Document) (int64, string, error) {
-	t := s.read(ctx)
-	live, current, err := t.liveRevision("")
-	if err != nil {
-		return 0, "", err
-	}
-	diff, err := t.diff(current, document)
-	return live.Number, diff, err
-}
-
-// diff is config.Diff, and then a line for each endpoint whose pending deliveries the change fails.
-func (t *tx) diff(before, after policy.Document) (string, error) {
-	// tenants has the endpoints that come, go or change hands, and who has each afterwards.
-	tenants, kept := map[string]*string{}, map[string]string{}
-	for _, endpoint := range before.Endpoints {
-		tenants[endpoint.Name], kept[endpoint.Name] = nil, endpoint.Tenant
-	}
-	for _, endpoint := range after.Endpoints {
-		tenants[endpoint.Name] = &endpoint.Tenant
-		if tenant, existed := kept[endpoint.Name]; existed && tenant == endpoint.Tenant {
-			delete(tenants, endpoint.Name)
-		}
-	}
-	diff, names := config.Diff(before, after), slices.Collect(maps.Keys(tenants))
-	if len(names) == 0 {
-		return diff, nil
-	}
-	var endpoint, tenant string
-	var count int
-	err := t.get(`SELECT endpoint, tenant, count(*) FROM deliveries `+t.dialect.indexedBy("deliveries_undelivered")+`
-		WHERE `+pending+` AND endpoint`+t.dialect.in(1)+` GROUP BY endpoint, tenant ORDER BY endpoint, tenant`, jsonOf(&names)).
-		forEach(func() {
-			const line = "\nendpoints.%s: %s %s will fail%s, and can be redelivered after a rollback"
-			if held, heir := webhook.Count(count, "pending delivery", "pending deliveries"), tenants[endpoint]; heir == nil {
-				diff += fmt.Sprintf(line, endpoint, held, ofTenant(tenant), "")
-			} else if *heir != tenant {
-				diff += fmt.Sprintf(line, endpoint, held, ofTenant(tenant), " rather than go to another tenant")
-			}
-		}, &endpoint, &tenant, &count)
-	return diff, err
 }
 
 // Apply makes a document live. It returns the live revision, and whether that is new.
@@ -202,6 +159,9 @@ func (t *tx) apply(author string, document policy.Document) (live Revision, chan
 		return live, false, err
 	}
 	if changed = live.Number == 0 || config.Diff(current, document) != ""; changed {
+		if strays, err := t.strays(current.Policy, document.Policy); err != nil || len(strays) > 0 {
+			return live, false, cmp.Or(err, webhook.Reject(webhook.NotNow, "", "%s; keep it in the file, or first change the endpoint with: hookgov endpoint update", append(strays, "")[0]))
+		}
 		if live, err = t.revise(live, current, Revision{Author: author, previous: live.Number}, document); err != nil {
 			return live, false, err
 		}
@@ -253,7 +213,7 @@ func (t *tx) revise(live Revision, current policy.Document, next Revision, docum
 	}
 	if err := t.exec(`INSERT INTO revisions (number, author, created_at, previous, restores, diff, policy, document)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		next.Number, next.Author, t.now, next.previous, next.Restores, next.Diff, jsonOf(&document.Policy), t.sealer.seal(plain)); err != nil {
+		next.Number, next.Author, t.now, next.previous, next.Restores, next.Diff, jsonOf(new(document.Masked())), t.sealer.seal(plain)); err != nil {
 		return next, err
 	}
 	if err := t.exec(`UPDATE installation SET revision = $1`, next.Number); err != nil {
@@ -262,8 +222,14 @@ func (t *tx) revise(live Revision, current policy.Document, next Revision, docum
 	t.policy, t.revised = nil, true
 
 	edit := edit{author: next.Author, revision: next.Number}
-	if err := t.noteChange("", edit, config.Diff(policy.Document{Policy: current.Policy}, policy.Document{Policy: document.Policy})); err != nil {
+	shared := config.Diff(policy.Document{Policy: current.Policy}, policy.Document{Policy: document.Policy})
+	if err := t.noteChange("", edit, shared); err != nil {
 		return next, err
+	}
+	if shared != "" { // their timers may have changed, or who is told of them
+		if err := t.exec(`UPDATE endpoints SET review_at = $1 WHERE failing_since <> 0 OR incident_id <> 0`, t.now); err != nil {
+			return next, err
+		}
 	}
 	if err := t.reviseEndpoints(current, document, edit); err != nil {
 		return next, err
@@ -293,4 +259,20 @@ func (t *tx) reviseEndpoints(before, after policy.Document, edit edit) error {
 		err = steps[names[i]]()
 	}
 	return err
+}
+
+// TeamKey returns the routing key of a team's own audience. One that the live revision lacks
+// is sought in the few before it, since a page that it opened may still need resolving.
+func (s *Store) TeamKey(ctx context.Context, audience notify.Audience) (key webhook.Secret, err error) {
+	const searched = 10
+	t := s.read(ctx)
+	live, document, err := t.liveRevision("")
+	for number := live.Number - 1; err == nil; number-- {
+		team := document.Teams[audience.Team()]
+		if key = map[notify.Audience]webhook.Secret{notify.OnCall: team.OnCallKey, notify.Lead: team.LeadKey}[audience.Role()]; key != "" || number <= max(0, live.Number-searched) {
+			break
+		}
+		_, document, err = t.revision(number)
+	}
+	return key, err
 }

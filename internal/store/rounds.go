@@ -101,10 +101,10 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []delivery.State, waiting 
 // leaves those out of the window, so that one dead receiver stalls no other.
 func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]delivery.State, error) {
 	holding, endpoint, held, underWay := []string{}, "", false, 0
-	if err := t.get(`SELECT name, forced OR probe_at <> 0 OR pause_reason <> '', under_way FROM endpoints JOIN (
+	if err := t.get(`SELECT name, forced OR probe_at <> 0 OR pause_reason <> '' OR window_from <= $2 AND window_until > $2, under_way FROM endpoints JOIN (
 			SELECT endpoint, count(*) AS under_way FROM deliveries
 			WHERE redelivery_id <> 0 AND status = 'pending' AND redelivery_id = $1 GROUP BY endpoint
-		) taken ON name = taken.endpoint`, r.ID).forEach(func() {
+		) taken ON name = taken.endpoint`, r.ID, t.now).forEach(func() {
 		if held {
 			holding = append(holding, endpoint)
 		} else {

@@ -91,6 +91,8 @@ func bind(args []any) []any {
 	for i, arg := range args {
 		if at, isTime := arg.(time.Time); isTime {
 			args[i] = micros(at)
+		} else if at, isTime := arg.(*time.Time); isTime {
+			args[i] = micros(*at)
 		} else if value, err := driver.DefaultParameterConverter.ConvertValue(arg); err == nil {
 			args[i] = value
 		}

@@ -41,13 +41,16 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 	if err != nil {
 		return err
 	}
+	if err := t.checkRouting(webhook.Endpoint{}, spec, edit); err != nil {
+		return err
+	}
 	var ceilings tenancy.Ceilings
 	if edit.tenant == "" {
 		ceilings = ceilings.Pin(tenancy.Unset, spec, edit.named)
 	}
-	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, ceilings)
-		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
-		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings))
+	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, ceilings, team, profile)
+		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings), spec.Team, spec.Profile)
 	if err != nil {
 		return err
 	}
@@ -59,15 +62,34 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 			return err
 		}
 		if e.Owner == webhook.OwnedByAPI { // a new endpoint, where the file's is the old one back
-			e.DropHolds(edit.caller())
+			if e.DropHolds(edit.caller(), e.now); e.open != nil && e.open.Open() {
+				e.open.Resolve("deleting its endpoint", e.now)
+			}
 		}
 		if e.Owner = owner; edit.tenant == "" {
 			e.Ceilings = ceilings
 		} else { // deleting an endpoint sheds nothing that an operator has set
+			spec.Team, spec.Profile = e.Team, e.Profile
 			spec, _ = e.Ceilings.Confine(spec, e.live)
 		}
 		return e.replace(spec, edit)
 	})
+}
+
+// checkRouting refuses a change of team or profile by a tenant, or to one that the policy does not have.
+func (t *tx) checkRouting(before, after webhook.Endpoint, edit edit) error {
+	changed := func(was, is string) string {
+		if was == is {
+			return ""
+		}
+		return is
+	}
+	if edit.tenant != "" && (before.Team != after.Team || before.Profile != after.Profile) {
+		field := map[bool]string{true: "team", false: "profile"}[before.Team != after.Team]
+		return webhook.Reject(webhook.NotPermitted, field, "decides who is paged, so a tenant's token cannot choose it; leave it out, or ask the operator")
+	}
+	live, err := t.livePolicy()
+	return cmp.Or(err, config.CheckNames(live, changed(before.Team, after.Team), changed(before.Profile, after.Profile)))
 }
 
 // offerName refuses a name that is taken, or whose past would leak to a new holder.
@@ -96,6 +118,9 @@ func (e *lockedEndpoint) offerName(spec webhook.Endpoint, owner webhook.Owner) e
 
 func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 	before, settings := e.Endpoint.Endpoint, e.Endpoint.Endpoint
+	if err := e.checkRouting(before, spec, edit); err != nil {
+		return err
+	}
 	if e.Removed {
 		before, settings = webhook.Endpoint{}, tenancy.Unset
 	}
@@ -131,8 +156,8 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 
 // passTo leaves a new tenant nothing of the old one's. The starter ends what is pending.
 func (e *lockedEndpoint) passTo(tenant string) error {
-	e.DropHolds(webhook.Caller{Tenant: cmp.Or(tenant, e.Tenant)}) // an operator's holds stay
-	e.LastSuccessAt, e.FailingSince = time.Time{}, time.Time{}
+	e.DropHolds(webhook.Caller{Tenant: cmp.Or(tenant, e.Tenant)}, e.now) // an operator's holds stay
+	e.LastSuccessAt = time.Time{}
 	return e.stopWaitingForRetries()
 }
 
@@ -143,7 +168,7 @@ func (e *lockedEndpoint) stopWaitingForRetries() error {
 // remove keeps the row, without the secrets. The starter ends its deliveries.
 func (e *lockedEndpoint) remove(edit edit) error {
 	before := e.Endpoint.Endpoint
-	if err := e.saveSpec(webhook.Endpoint{Name: e.Name, Tenant: e.Tenant}, true); err != nil {
+	if err := e.saveSpec(webhook.Endpoint{Name: e.Name, Tenant: e.Tenant, Team: e.Team, Profile: e.Profile}, true); err != nil {
 		return err
 	}
 	if err := e.unsubscribe(e.Name); err != nil {
@@ -164,8 +189,8 @@ func (e *lockedEndpoint) saveSpec(spec webhook.Endpoint, removed bool) error {
 	}
 	e.Endpoint.Endpoint, e.Rules, e.Removed = spec, e.live.For(spec), removed
 	e.then(e.queueChanged.ring)
-	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5, url_by = $6, ceilings = $7
-		WHERE name = $8`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.Ceilings), e.Name)
+	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5, url_by = $6, ceilings = $7,
+		team = $8, profile = $9 WHERE name = $10`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.Ceilings), spec.Team, spec.Profile, e.Name)
 }
 
 func (t *tx) sealSpec(spec webhook.Endpoint) ([]byte, error) {

@@ -18,20 +18,11 @@ const openStorms = `resolved_at = 0 AND endpoint > 'storm:' AND endpoint < 'stor
 func (e *lockedEndpoint) place(as incident.Likeness, serious bool, from webhook.IncidentID,
 	settle func(left *incident.Incident, into webhook.IncidentID) (*incident.Incident, error),
 ) error {
-	// This lock makes the count that decides on a storm exact.
-	if err := e.get(`SELECT one FROM counters` + e.dialect.forUpdate).scan(new(int)); err != nil {
-		return err
-	}
-	locked, err := e.lockIncidents(`WHERE `+openStorms+` AND id <> $1`, from)
+	locked, others, err := e.lockStorms(from)
 	if err != nil {
 		return err
 	}
 	var own *incident.Incident
-	var others []*incident.Incident
-	for _, storm := range locked {
-		others = append(others, storm.Incident)
-	}
-	slices.SortFunc(others, func(a, b *incident.Incident) int { return int(a.ID - b.ID) })
 	if from != 0 {
 		storm, err := e.lockIncident(from)
 		if err != nil {
@@ -63,6 +54,20 @@ func (e *lockedEndpoint) place(as incident.Likeness, serious bool, from webhook.
 	return err
 }
 
+// lockStorms locks the open ones but one, and lists them the oldest first.
+func (t *tx) lockStorms(except webhook.IncidentID) (locked []*lockedIncident, storms []*incident.Incident, err error) {
+	// This lock makes the count that decides on a storm exact.
+	if err := t.get(`SELECT one FROM counters` + t.dialect.forUpdate).scan(new(int)); err != nil {
+		return nil, nil, err
+	}
+	locked, err = t.lockIncidents(`WHERE `+openStorms+` AND id <> $1`, except)
+	for _, storm := range locked {
+		storms = append(storms, storm.Incident)
+	}
+	slices.SortFunc(storms, func(a, b *incident.Incident) int { return int(a.ID - b.ID) })
+	return locked, storms, err
+}
+
 // stormIfDue opens a storm for an incident that none would take, unless it is to be told by itself.
 func (e *lockedEndpoint) stormIfDue(keptOut incident.KeptOut) (*incident.Incident, error) {
 	due := keptOut == incident.AlsoKeptOut
@@ -77,19 +82,32 @@ func (e *lockedEndpoint) stormIfDue(keptOut incident.KeptOut) (*incident.Inciden
 	if !due {
 		return nil, nil
 	}
+	return e.newStorm()
+}
+
+// newStorm opens one whose own alert goes where this endpoint's would.
+func (e *lockedEndpoint) newStorm() (*incident.Incident, error) {
 	id, err := e.nextIncidentID()
 	storm := incident.NewStorm(id, e.now)
+	storm.Team, storm.Profile = e.Team, e.live.ProfileOf(e.Endpoint.Endpoint)
 	return storm, cmp.Or(err, e.govern(storm))
 }
 
 // regroup places the open incident again, if it is a storm's member that now calls for more.
 func (e *lockedEndpoint) regroup(critical bool) error {
 	member := e.open.Incident
-	if member.Storm == 0 {
+	if !member.InStorm() {
 		return nil
 	}
 	as := member.Likeness()
-	as.Critical = as.Critical || critical
+	if as.Critical = as.Critical || critical; member.Customer { // which never pages alone, whatever its storm's people have seen
+		storm, err := e.lockIncident(member.Storm)
+		if err != nil || !storm.Open() {
+			return err
+		}
+		storm.Take(member, as, e.now)
+		return e.saveIncident(storm)
+	}
 	return e.place(as, member.Serious, member.Storm, func(left *incident.Incident, into webhook.IncidentID) (*incident.Incident, error) {
 		if into != left.ID {
 			left.Release(member, e.now)
@@ -106,7 +124,7 @@ func (t *tx) catchUp(incidents ...*incident.Incident) (err error) {
 		switch i := incidents[n]; {
 		case i.IsStorm():
 			err = t.gather(i)
-		case i.Storm != 0:
+		case i.InStorm():
 			if storms[i.Storm] == nil {
 				var found []*incident.Incident
 				found, err = t.incidents(`WHERE id = $1`, i.Storm)
@@ -121,11 +139,19 @@ func (t *tx) catchUp(incidents ...*incident.Incident) (err error) {
 }
 
 func (t *tx) gather(storm *incident.Incident) error {
-	cohorts, err := all(t.get(`SELECT resolved_at = 0, quiet_since <> 0, serious, max_tier, count(*), sum(hit), sum(critical), sum(failed), min(clock_start)
-		FROM incidents WHERE storm_id = $1 GROUP BY resolved_at = 0, quiet_since <> 0, serious, max_tier, critical > 0`, storm.ID),
-		func(c *incident.Cohort) []any {
-			return []any{&c.Open, &c.Quiet, &c.Serious, &c.MaxTier, &c.Members, &c.Hit, &c.Critical, &c.Failed, &c.ClockStart}
-		})
+	const alike = `team, profile, customer, resolved_at = 0, quiet_since <> 0, serious, max_tier`
+	live, err := t.livePolicy()
+	if err != nil {
+		return err
+	}
+	var cohorts []incident.Cohort
+	var c incident.Cohort
+	var of webhook.Endpoint
+	err = t.get(`SELECT `+alike+`, count(*), sum(hit), sum(critical), sum(failed), min(clock_start)
+		FROM incidents WHERE storm_id = $1 GROUP BY `+alike+`, critical > 0 ORDER BY team`, storm.ID).forEach(func() {
+		c.Rules = live.For(of).Escalation
+		cohorts = append(cohorts, c)
+	}, &of.Team, &of.Profile, &c.Customer, &c.Open, &c.Quiet, &c.Serious, &c.MaxTier, &c.Members, &c.Hit, &c.Critical, &c.Failed, &c.ClockStart)
 	storm.Gather(cohorts, t.now)
 	return err
 }
@@ -135,10 +161,10 @@ func (i incidentScope) noteSeen() error {
 	if !i.IsStorm() {
 		return nil
 	}
-	members, err := all(i.get(`SELECT DISTINCT symptom, tenant, host, critical > 0, max_tier FROM incidents
+	members, err := all(i.get(`SELECT DISTINCT symptom, team, tenant, host, critical > 0, max_tier FROM incidents
 		WHERE storm_id = $1 AND resolved_at = 0 AND serious`, i.ID),
 		func(l *incident.Likeness) []any {
-			return []any{&l.Symptom, &l.Tenant, &l.Host, &l.Critical, &l.MaxTier}
+			return []any{&l.Symptom, &l.Team, &l.Tenant, &l.Host, &l.Critical, &l.MaxTier}
 		})
 	i.NoteSeen(members, i.now)
 	return err

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookgov/hookgov/internal/delivery"
-	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/policy"
 )
 
 const (
@@ -25,25 +25,31 @@ const (
 // Any number of processes may sweep at once.
 func (s *Store) Sweep(ctx context.Context) error {
 	t := s.read(ctx)
-	rules, err := t.rulesFor(webhook.Endpoint{})
+	live, err := t.livePolicy()
 	if err != nil {
 		return err
 	}
-	heldSince := t.now.Add(-rules.Circuit.MaxHold)
 	breach, reclaim := (*lockedEndpoint).breach, (*lockedEndpoint).reclaim
-	return errors.Join(
-		s.sweep(ctx, breach, `sla = 'open' AND deadline_at < $1 ORDER BY deadline_at`, t.now),
-		s.sweep(ctx, reclaim, `stage IN ('starting', 'sending') AND due_at <= $1`, t.now),
-		s.sweep(ctx, reclaim, `stage = 'backoff' AND due_at <= $1`, t.now.Add(-delivery.RetryGrace)),
-		s.sweep(ctx, reclaim, pending+` AND id < $1 AND stage = 'queued' AND round_started_at <= $2`, firstID(heldSince.Add(time.Microsecond)), heldSince),
-		s.sweepIncidents(ctx, t.now, rules.Escalation.ResolveAfter),
+	err = errors.Join(
+		s.sweep(ctx, breach, `WHERE sla = 'open' AND deadline_at < $1 ORDER BY deadline_at`, t.now),
+		s.sweep(ctx, reclaim, `WHERE stage IN ('starting', 'sending') AND due_at <= $1`, t.now),
+		s.sweep(ctx, reclaim, `WHERE stage = 'backoff' AND due_at <= $1`, t.now.Add(-delivery.RetryGrace)),
 	)
+	for maxHold, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Circuit.MaxHold }) {
+		var expired conditions
+		heldSince := t.now.Add(-maxHold)
+		governed, args := t.dialect.ofEndpoints(profiles)
+		expired.add(pending+` AND id < ? AND stage = 'queued' AND round_started_at <= ?`, firstID(heldSince.Add(time.Microsecond)), heldSince)
+		expired.add(`(SELECT `+governed+` AND (window_until <= ? OR window_from > ?) FROM endpoints WHERE name = deliveries.endpoint)`, append(args, heldSince, t.now)...)
+		err = errors.Join(err, s.sweep(ctx, reclaim, expired.String(), expired.args...))
+	}
+	return errors.Join(err, s.sweepIncidents(ctx, t.now, live))
 }
 
 // sweep finds deliveries without a lock. act has each once its endpoint is locked, when it may have moved on.
 func (s *Store) sweep(ctx context.Context, act func(*lockedEndpoint, *delivery.State) error, where string, args ...any) (err error) {
 	for more := true; more && err == nil; {
-		more, err = s.sweepOnce(ctx, act, `WHERE `+where, args...)
+		more, err = s.sweepOnce(ctx, act, where, args...)
 	}
 	return err
 }

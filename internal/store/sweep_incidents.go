@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -29,17 +30,21 @@ const (
 // rescues has when this process last looked for each kind of lost workflow.
 type rescues struct{ steps, work atomic.Int64 }
 
-// sweepIncidents resolves the members of storms, which have no workflows, makes
+// sweepIncidents resolves storms' members and customers' incidents, which have no workflows, makes
 // the trials that are due, and starts the workflows that Temporal has lost.
-func (s *Store) sweepIncidents(ctx context.Context, now time.Time, resolveAfter time.Duration) error {
-	return errors.Join(
+func (s *Store) sweepIncidents(ctx context.Context, now time.Time, live policy.Policy) error {
+	err := errors.Join(
 		s.rescue(ctx, &s.rescues.steps, stepGrace, `SELECT 'escalation' AS workflow, endpoint AS subject FROM incidents WHERE step_at <> 0 AND step_at <= $1`),
 		s.rescue(ctx, &s.rescues.work, workGrace, owedWork+`
 			UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0 AND told < `+overdueTold+` AND due_at <= $1`),
 		s.eachIncident(ctx, incidentScope.tryBeforePaging, `trial_at <> 0 AND trial_at <= $1 ORDER BY trial_at`, now),
-		s.eachIncident(ctx, func(i incidentScope) error { return i.resolveIfDue(i.now) },
-			`storm_id <> 0 AND resolved_at = 0 AND quiet_since <> 0 AND quiet_since <= $1 ORDER BY quiet_since`, now.Add(-resolveAfter)),
 	)
+	for resolveAfter, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Escalation.ResolveAfter }) {
+		err = errors.Join(err, s.eachIncident(ctx, func(i incidentScope) error { return i.resolveIfDue(i.now) },
+			`storm_id <> 0 AND resolved_at = 0 AND quiet_since <> 0 AND quiet_since <= $1 AND (profile`+s.dialect.in(2)+`) <> CAST($3 AS BOOLEAN) ORDER BY quiet_since`,
+			now.Add(-resolveAfter), jsonOf(&profiles.names), profiles.allBut))
+	}
+	return err
 }
 
 var overdueTold = strconv.Itoa(int(incident.Overdue))
@@ -62,8 +67,8 @@ func (s *Store) rescue(ctx context.Context, lookedAt *atomic.Int64, grace time.D
 	})
 }
 
-func (s *Store) eachIncident(ctx context.Context, act func(incidentScope) error, where string, due time.Time) error {
-	ids, err := column[webhook.IncidentID](s.read(ctx).get(`SELECT id FROM incidents WHERE `+where+limitTo(incidentBatch), due))
+func (s *Store) eachIncident(ctx context.Context, act func(incidentScope) error, where string, args ...any) error {
+	ids, err := column[webhook.IncidentID](s.read(ctx).get(`SELECT id FROM incidents WHERE `+where+limitTo(incidentBatch), args...))
 	var group errgroup.Group
 	group.SetLimit(incidentWidth)
 	for _, id := range ids {
@@ -82,7 +87,10 @@ func (i incidentScope) tryBeforePaging() error {
 	}
 	i.TriedAt = i.now
 	waiting, err := e.waiting()
-	if err != nil || waiting || e.PauseReason != "" || e.Circuit.Forced {
+	if err == nil && !waiting && i.Silent() {
+		waiting, err = e.exists(`SELECT 1 FROM deliveries WHERE `+backingOffFor, e.Name)
+	}
+	if err != nil || waiting || e.PauseReason != "" || e.Circuit.Forced || e.Window.Covers(i.now) || e.Disabled() {
 		return err
 	}
 	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}
@@ -92,7 +100,11 @@ func (i incidentScope) tryBeforePaging() error {
 	if err != nil || len(failed) == 0 {
 		return err
 	}
-	i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", tier, failed[0].ID)
+	if i.Silent() {
+		i.Log(i.now, "", "To see whether it has recovered, auto_redeliver is trying delivery %s again.", failed[0].ID)
+	} else {
+		i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", tier, failed[0].ID)
+	}
 	i.then(i.queueChanged.ring)
 	return e.openRound(&failed[0], delivery.Queued, 0)
 }

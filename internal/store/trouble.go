@@ -11,7 +11,7 @@ import (
 // hit charges a delivery that has failed or breached to the endpoint's incident.
 // The caller saves the delivery.
 func (e *lockedEndpoint) hit(d *delivery.State, trouble incident.Trouble) (err error) {
-	excused := e.Retired()
+	excused := e.Retired() || e.Disabled()
 	if !excused && trouble.Symptom == incident.Lateness {
 		if excused, err = e.excuses(d); err != nil {
 			return err
@@ -33,18 +33,23 @@ func (e *lockedEndpoint) hit(d *delivery.State, trouble incident.Trouble) (err e
 	d.SLA = delivery.SLABreached
 	e.tally(d).Breached++
 	e.observe(func(o Observer) { o.Breached(d.Public()) })
-	if d.Priority == webhook.Critical {
+	if d.Priority == webhook.Critical && !e.open.Silent() {
 		return e.requirePostMortem(e.open.Incident)
 	}
 	return nil
 }
 
 // succeed notes a success as coming after any trouble so far, whatever the clocks say.
-func (e *lockedEndpoint) succeed() {
+func (e *lockedEndpoint) succeed() (err error) {
+	if e.Told != "" && !e.Disabled() {
+		err = e.tell(webhook.Recovered)
+	}
+	e.cameBack = e.cameBack || e.failsByOurFault() && !e.FailingSince.IsZero()
 	e.LastSuccessAt, e.FailingSince = e.now, time.Time{}
 	if e.open != nil {
 		e.LastSuccessAt = webhook.Later(e.now, e.open.LastTroubleAt)
 	}
+	return err
 }
 
 // addTrouble opens the endpoint's incident, reopens its last, or adds to the open one.
@@ -67,30 +72,67 @@ func (e *lockedEndpoint) openOrReopen(trouble incident.Trouble) error {
 	if err != nil {
 		return err
 	}
-	if len(last) == 1 && last[0].Flaps(trouble, e.now) {
+	if len(last) == 1 && last[0].Customer == e.Rules.Escalation.DigestOnly && last[0].Flaps(trouble, e.now) {
 		e.open = last[0]
 		e.open.Reopen(trouble, e.now)
 		e.describe(e.open.Incident)
 		return e.regroup(trouble.Critical)
 	}
-	sketch := incident.New(0, e.Name, 0, trouble, e.now)
-	e.describe(sketch)
-	as := sketch.Likeness()
-	as.Critical = trouble.Critical
-	return e.place(as, sketch.Serious, 0, func(_ *incident.Incident, storm webhook.IncidentID) (*incident.Incident, error) {
+	open := func(_ *incident.Incident, storm webhook.IncidentID) (*incident.Incident, error) {
 		id, err := e.nextIncidentID()
 		e.open = &lockedIncident{Incident: incident.New(id, e.Name, storm, trouble, e.now)}
 		e.open.FailingSince, e.open.LastSuccessAt = e.FailingSince, e.LastSuccessAt
 		e.describe(e.open.Incident)
 		return e.open.Incident, err
-	})
+	}
+	if e.Rules.Escalation.DigestOnly {
+		_, err := open(nil, incident.Digest)
+		return err
+	}
+	sketch := incident.New(0, e.Name, 0, trouble, e.now)
+	e.describe(sketch)
+	as := sketch.Likeness()
+	as.Critical = trouble.Critical
+	return e.place(as, sketch.Serious, 0, open)
 }
 
-// describe copies to an incident what it needs of the endpoint's settings. A removed one has none.
+// describe copies to an incident what it needs of the endpoint's settings. A removed one has few.
 func (e *lockedEndpoint) describe(i *incident.Incident) {
-	if i.Rules, i.Tenant, i.AutoRedeliver = e.Rules.Escalation, e.Tenant, e.AutoRedeliver; !e.Removed {
-		i.Host, i.MaxTier = e.Host(), e.MaxTier
+	i.Rules, i.Tenant, i.Team, i.Profile = e.Rules.Escalation, e.Tenant, e.Team, e.live.ProfileOf(e.Endpoint.Endpoint)
+	i.Customer, i.AutoRedeliver, i.TrialEvery = e.Rules.Escalation.DigestOnly, e.Rules.AutoRedeliver && !e.Removed, 0
+	if i.Customer {
+		i.TrialEvery = max(e.Rules.Circuit.RecoveryTimeout, e.Rules.Circuit.MaxRecoveryTimeout)
 	}
+	if e.Window.Covers(e.now) {
+		i.MaxTier = webhook.TierAutomated
+	} else if !e.Removed {
+		i.MaxTier = e.MaxTier
+	}
+	if !e.Removed {
+		i.Host = e.Host()
+	}
+}
+
+// followSettings has the open incident told to whoever the endpoint's settings now call for.
+func (e *lockedEndpoint) followSettings() error {
+	i := e.open.Incident
+	wasCustomer, passed := i.Customer, i.Team != e.Team
+	if passed {
+		i.PassTo(e.Rules.Escalation, e.now)
+	}
+	i.Maintain(e.Window.Covers(e.now), e.Window.Until, e.now)
+	switch e.describe(i); {
+	case i.Customer && !wasCustomer:
+		i.Silence(e.now)
+	case !i.Customer && i.Silent():
+		return e.place(i.Likeness(), i.Serious, 0, func(_ *incident.Incident, into webhook.IncidentID) (*incident.Incident, error) {
+			i.Move(into, e.now)
+			return i, nil
+		})
+	case passed:
+		return e.regroup(false)
+	}
+	return nil
 }
 
 // reassess judges the endpoint's recovery after any change to it, and saves its incident.
@@ -105,8 +147,10 @@ func (e *lockedEndpoint) reassess() error {
 	}
 	troubled, maxTier := e.open.QuietSince.IsZero(), e.open.MaxTier
 	e.open.Observe(health, e.now)
-	e.describe(e.open.Incident)
-	redeliver := troubled && !e.open.QuietSince.IsZero() && e.AutoRedeliver && e.open.Serious && e.open.Failed > 0
+	if err := e.followSettings(); err != nil {
+		return err
+	}
+	redeliver := troubled && !e.open.QuietSince.IsZero() && e.open.AutoRedeliver && e.open.Serious && e.open.Failed > 0
 	if redeliver && e.open.Storm != 0 && e.open.Failed <= maxRequeued {
 		if redeliver, err = false, e.requeueOnRecovery(); err != nil {
 			return err

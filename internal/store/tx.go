@@ -22,7 +22,7 @@ type session struct {
 	writes int
 	// policy and subscribers spare repeated reads. Changing the configuration clears them.
 	policy      *livePolicy
-	subscribers map[subscription][]string
+	subscribers map[subscription][]subscriber
 	// revised says that the live revision is this transaction's, and may yet be undone.
 	revised bool
 }
@@ -34,6 +34,7 @@ type tx struct {
 	now         time.Time
 	wakeups     []dueWakeup
 	afterCommit []func()
+	letters     int
 	// reviewing names the escalation that asked for this write, and needs no
 	// wakeup because it reads the store next anyway.
 	reviewing string

@@ -74,7 +74,7 @@ func (s *Store) Wake(ctx context.Context, workflow Workflow, subject string) err
 func (s *Store) WakeUnfinished(ctx context.Context) error {
 	return s.write(ctx, func(t *tx) error {
 		lingering, err := t.workflows(`SELECT DISTINCT 'escalation', CASE WHEN storm_id = 0 THEN endpoint ELSE '` + incident.StormPrefix + `' || storm_id END
-			FROM incidents WHERE failed > 0 AND resolved_at <> 0 AND endpoint NOT LIKE '%:%'`)
+			FROM incidents WHERE failed > 0 AND resolved_at <> 0 AND storm_id >= 0 AND endpoint NOT LIKE '%:%'`)
 		for i, wakeup := range lingering { // spread out, since they only offer a redelivery, and must hold up no alert
 			t.wake(wakeup.Workflow, wakeup.Subject, time.Duration(i)*100*time.Millisecond)
 		}

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // scrapeTimeout is within Prometheus's default, so that a hung store is reported as down.
@@ -25,6 +28,9 @@ var (
 	backlogSize        = gauge("webhook_backlog_deliveries", "Pending deliveries.", "priority")
 	backlogAge         = gauge("webhook_backlog_oldest_age_seconds", "How long the oldest pending delivery has waited, but for what its own tenant holds back.", "priority")
 	openIncidents      = gauge("webhook_open_incidents", "Endpoints' open incidents.", "tier")
+	teamsOpenIncidents = gauge("webhook_open_incidents", "Endpoints' open incidents.", "team", "tier")
+	customerEndpoints  = gauge("webhook_customer_endpoints", "Customers' endpoints, by how they stand.", "state")
+	letterAge          = gauge("webhook_mail_oldest_age_seconds", "How long the oldest mail or digest has been failing to go out.")
 	notificationAge    = gauge("webhook_notification_oldest_age_seconds", "How long the oldest unsent notification has waited.")
 	overduePostMortems = gauge("webhook_postmortems_overdue", "Post-mortems past their due time.")
 	storeUp            = gauge("webhook_store_up", "1 if the store answered this scrape, and took a write.")
@@ -71,17 +77,62 @@ func (g gauges) writable(ctx context.Context) error {
 
 func (g gauges) circuits(ctx context.Context, set report) error {
 	circuits, err := g.store.Circuits(ctx, "", "", math.MaxInt32)
-	now := time.Now()
+	if err != nil {
+		return err
+	}
+	now, owners, customers := time.Now(), map[string][]*dto.LabelPair{}, map[string]float64{"healthy": 0, "failing": 0, "disabled": 0}
 	for _, circuit := range circuits {
+		if owners[circuit.Endpoint] = ownerLabels(circuit); circuit.Customer {
+			customers[standing(circuit)]++
+		}
 		for _, state := range []breaker.State{breaker.Open, breaker.Closed, breaker.HalfOpen} {
 			set(circuitState, oneIf(circuit.Circuit.State(now) == state), circuit.Endpoint, string(state))
 		}
 	}
-	return err
+	for state, count := range customers {
+		set(customerEndpoints, count, state)
+	}
+	g.owners.Store(&owners)
+	return nil
+}
+
+func standing(c store.EndpointCircuit) string {
+	switch {
+	case c.Disabled():
+		return "disabled"
+	case c.Incident != 0 || c.Told == webhook.Failing || c.Told == webhook.DisablingSoon:
+		return "failing"
+	}
+	return "healthy"
+}
+
+func ownerLabels(c store.EndpointCircuit) (labels []*dto.LabelPair) {
+	if c.Team != "" {
+		labels = append(labels, &dto.LabelPair{Name: new("team"), Value: &c.Team})
+	}
+	if c.Customer {
+		labels = append(labels, &dto.LabelPair{Name: new("customer"), Value: new("true")})
+	}
+	return labels
+}
+
+// gather gives each endpoint's series its owner's labels, as they are now. They are
+// added here, so that a series with none is spelled as it has always been.
+func (m *Metrics) gather() ([]*dto.MetricFamily, error) {
+	families, err := m.registry.Gather()
+	owners := m.owners.Load()
+	for n := 0; owners != nil && n < len(families); n++ {
+		for _, series := range families[n].GetMetric() {
+			if at := slices.IndexFunc(series.GetLabel(), func(label *dto.LabelPair) bool { return label.GetName() == "service" }); at >= 0 {
+				series.Label = append(slices.Clip(series.GetLabel()), (*owners)[series.GetLabel()[at].GetValue()]...)
+			}
+		}
+	}
+	return families, err
 }
 
 func (g gauges) backlog(ctx context.Context, set report) error {
-	backlog, err := g.store.Backlog(ctx, "")
+	backlog, err := g.store.Backlog(ctx, store.Scope{})
 	if err != nil {
 		return err
 	}
@@ -97,9 +148,18 @@ func (g gauges) incidents(ctx context.Context, set report) error {
 	if err != nil {
 		return err
 	}
-	for tier, count := range byTier {
-		set(openIncidents, float64(count), strconv.Itoa(int(tier)))
+	for of, count := range byTier {
+		if tier := strconv.Itoa(int(of.Tier)); of.Team == "" {
+			set(openIncidents, float64(count), tier)
+		} else {
+			set(teamsOpenIncidents, float64(count), of.Team, tier)
+		}
 	}
+	failingSince, err := g.store.OldestOwedLetter(ctx)
+	if err != nil {
+		return err
+	}
+	set(letterAge, age(failingSince))
 	owedSince, err := g.store.OldestOwedNotice(ctx)
 	if err != nil {
 		return err

@@ -6,12 +6,14 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 	"golang.org/x/time/rate"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -22,6 +24,8 @@ type Metrics struct {
 	registry           *prometheus.Registry
 	log                *slog.Logger
 	warnOfUnsubscribed rate.Sometimes
+	// owners has each endpoint's further labels, as of the last scrape that could read them.
+	owners atomic.Pointer[map[string][]*dto.LabelPair]
 
 	accepted, deliveries, attempts, met, breaches, notifications *prometheus.CounterVec
 	unsubscribed                                                 prometheus.Counter
@@ -65,7 +69,7 @@ func NewMetrics(log *slog.Logger) *Metrics {
 
 // Handler serves /metrics.
 func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	return promhttp.HandlerFor(prometheus.GathererFunc(m.gather), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
 // Accepted counts an event, and now and then logs one that goes nowhere.

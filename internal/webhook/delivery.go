@@ -109,6 +109,7 @@ type Filter struct {
 	ID       DeliveryID `json:"id,omitempty"`
 	Endpoint string     `json:"endpoint,omitempty"`
 	Tenant   string     `json:"tenant,omitempty"`
+	Team     string     `json:"team,omitempty"`
 	Event    string     `json:"event,omitempty"`
 	Status   Status     `json:"status,omitempty"`
 	Priority Priority   `json:"priority,omitempty"`

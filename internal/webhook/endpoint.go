@@ -24,6 +24,10 @@ type Endpoint struct {
 	Tenant      string `json:"tenant,omitempty"`
 	Description string `json:"description,omitempty"`
 	URL         string `json:"url"`
+	// Team and Profile name entries of the policy file. Contacts are e-mail addresses.
+	Team     string   `json:"team,omitempty"`
+	Profile  string   `json:"profile,omitempty"`
+	Contacts []string `json:"contacts,omitempty"`
 	// Events holds exact names, "prefix.*" or "*".
 	Events []string `json:"events"`
 
@@ -63,7 +67,7 @@ const (
 
 // Clone returns a copy that shares nothing with it.
 func (e Endpoint) Clone() Endpoint {
-	e.Events, e.Headers, e.Attempts = slices.Clone(e.Events), maps.Clone(e.Headers), maps.Clone(e.Attempts)
+	e.Events, e.Contacts, e.Headers, e.Attempts = slices.Clone(e.Events), slices.Clone(e.Contacts), maps.Clone(e.Headers), maps.Clone(e.Attempts)
 	return e
 }
 
@@ -119,15 +123,18 @@ func CheckEndpointName(name string) error {
 }
 
 // CheckTenant refuses a malformed tenant. None at all is fine.
-func CheckTenant(tenant string) error {
-	if tenant == "" {
+func CheckTenant(tenant string) error { return CheckLabel("tenant", tenant) }
+
+// CheckLabel is CheckTenant for any kind of name that follows its rule: a team's, or a profile's.
+func CheckLabel(kind, name string) error {
+	if name == "" {
 		return nil
 	}
-	if err := CheckLine("tenant", tenant, MaxTenantBytes); err != nil {
+	if err := CheckLine(kind, name, MaxTenantBytes); err != nil {
 		return err
 	}
-	if !tenantName.MatchString(tenant) {
-		return Reject(Invalid, "tenant", "%q is not a valid tenant; begin with a letter or digit, then use letters, digits, '_' and '-'", tenant)
+	if !tenantName.MatchString(name) {
+		return Reject(Invalid, kind, "%q is not a valid %s; begin with a letter or digit, then use letters, digits, '_' and '-'", name, kind)
 	}
 	return nil
 }

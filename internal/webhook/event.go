@@ -43,6 +43,9 @@ func (e Event) Normalize() (Event, error) {
 	if err := CheckLine("event", e.Name, MaxEventNameBytes); err != nil {
 		return e, err
 	}
+	if IsOperational(e.Name) {
+		return e, Reject(Invalid, "event", "%q is in a family that only hookgov itself sends; choose a name that does not begin with hookgov", e.Name)
+	}
 	if e.IdempotencyKey != "" {
 		if err := CheckLine("idempotency_key", e.IdempotencyKey, MaxIdempotencyKeyBytes); err != nil {
 			return e, err
@@ -132,9 +135,12 @@ func CheckEventFilter(field, filter string) error {
 }
 
 // FiltersMatching lists every event filter that selects the named event, so that
-// subscribers are found by lookup and not by testing each endpoint.
+// subscribers are found by lookup and not by testing each endpoint. An operational event must be asked for by name.
 func FiltersMatching(event string) []string {
-	filters := []string{"*", event}
+	filters := []string{event}
+	if !IsOperational(event) {
+		filters = []string{"*", event}
+	}
 	for i, c := range event {
 		if c == '.' {
 			filters = append(filters, event[:i]+".*")

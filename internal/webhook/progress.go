@@ -5,10 +5,11 @@ import "time"
 // Hold is why a pending delivery may not be sent yet.
 type Hold string
 
-// The holds. The first three last until the starter wakes the delivery.
+// The holds. The first four last until the starter wakes the delivery.
 const (
 	HeldByCircuit Hold = "the circuit is not closed"
 	HeldByPause   Hold = "the endpoint is paused"
+	HeldByWindow  Hold = "the endpoint is in a maintenance window"
 	HeldByLimit   Hold = "the endpoint is at its concurrency cap or rate limit"
 	HeldByRetry   Hold = "its next attempt is not due"
 	HeldByRequest Hold = "an earlier request may still be under way"
@@ -21,6 +22,8 @@ type Progress struct {
 	Reason string `json:"reason,omitempty"`
 	Spent  int    `json:"spent"`
 	Budget int    `json:"budget"`
+	// RetriesAll says that its profile retries the failures that are final by default.
+	RetriesAll bool `json:"retries_all,omitempty"`
 	// Failure is set if the attempt asked for was made, and failed.
 	Failure Kind `json:"failure,omitempty"`
 	// Hold is set if it was not made, or was a probe that failed.

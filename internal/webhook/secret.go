@@ -26,6 +26,14 @@ func NewSigningSecret() Secret {
 // Reveal returns the text itself.
 func (s Secret) Reveal() string { return string(s) }
 
+// Mask returns Masked, or nothing for no secret.
+func (s Secret) Mask() Secret {
+	if s == "" {
+		return ""
+	}
+	return Masked
+}
+
 // Format implements fmt.Formatter.
 func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, Masked) }
 

@@ -2,6 +2,7 @@
 package weburl
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -90,4 +91,12 @@ func ParseHTTP(text string) *url.URL {
 		return nil
 	}
 	return parsed
+}
+
+// Unquoted returns the cause of a request's failure without its URL, which may be a secret.
+func Unquoted(err error) error {
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return quoting.Err
+	}
+	return err
 }

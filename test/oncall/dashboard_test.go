@@ -44,7 +44,7 @@ func TestEveryDashboardQueryReturnsData(t *testing.T) {
 		}
 	})
 	s.fail("billing", rig.Low)
-	variables := strings.NewReplacer("$service", ".*", "$__rate_interval", "1m", "$__range", "5m")
+	variables := strings.NewReplacer("$service", ".*", "$team", ".*", "$__rate_interval", "1m", "$__range", "5m")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
 			s.await(fmt.Sprintf("data for %q: %s", panel.Title, target.Expr), func() bool {

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/fake/pagerdutyfake"
 	"github.com/hookgov/hookgov/test/rig"
 )
 
@@ -30,7 +31,8 @@ func TestAFullDiskRefusesClearlyAndRecovers(t *testing.T) {
 	if os.Geteuid() != 0 {
 		namespace = append(namespace, "--map-root-user")
 	}
-	s.Process = rig.Spawn(t, s.Dir, nil, "unshare", append(namespace, "sh", "-ec",
+	watching, env := newWatchers(t)
+	s.Process = rig.Spawn(t, s.Dir, append(env, "HOOKGOV_OUTAGE_AFTER=1h"), "unshare", append(namespace, "sh", "-ec",
 		`mkdir hookgov-data; mount -t tmpfs -o size=64m tmpfs hookgov-data; exec "$@"`, "sh", rig.Binary(t), "serve", "--config", "hookgov.yaml",
 		"--listen", s.Address, "--temporal-port", "0", "--ui-port", "0", "--allow-own-network", "127.0.0.0/8")...)
 	rig.Await(t, "the start", func() bool {
@@ -62,6 +64,7 @@ func TestAFullDiskRefusesClearlyAndRecovers(t *testing.T) {
 	assert.Contains(t, doctor.Stdout, "is full")
 	assert.Contains(t, s.CLI("delivery", "list", "--all"), acknowledged[0], "the log can still be read")
 	s.AwaitOutput(t, "database or disk is full") // the embedded Temporal has met it too
+	watching.awaitPage(t, "has a full disk", pagerdutyfake.Triggered)
 
 	receiver.Answer(http.StatusOK)
 	require.NoError(t, os.Remove(filler))
@@ -69,6 +72,7 @@ func TestAFullDiskRefusesClearlyAndRecovers(t *testing.T) {
 	for _, id := range append(acknowledged, s.Send(t, "billing", rig.Normal)) {
 		s.AwaitStatus(t, id, rig.Delivered)
 	}
+	watching.awaitPage(t, "has a full disk", pagerdutyfake.Resolved)
 	listed, err := s.Deliveries.ListDeliveries(t.Context(), &v1.ListDeliveriesRequest{PageSize: 1000})
 	require.NoError(t, err)
 	assert.Len(t, listed.GetDeliveries(), len(acknowledged)+1, "nothing of the refused event was stored")

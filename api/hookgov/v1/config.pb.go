@@ -466,6 +466,86 @@ func (x *RollBackConfigResponse) GetRevision() *Revision {
 	return nil
 }
 
+type ListTeamsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTeamsRequest) Reset() {
+	*x = ListTeamsRequest{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTeamsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTeamsRequest) ProtoMessage() {}
+
+func (x *ListTeamsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTeamsRequest.ProtoReflect.Descriptor instead.
+func (*ListTeamsRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{9}
+}
+
+type ListTeamsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Teams         []string               `protobuf:"bytes,1,rep,name=teams,proto3" json:"teams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTeamsResponse) Reset() {
+	*x = ListTeamsResponse{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTeamsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTeamsResponse) ProtoMessage() {}
+
+func (x *ListTeamsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTeamsResponse.ProtoReflect.Descriptor instead.
+func (*ListTeamsResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListTeamsResponse) GetTeams() []string {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
 var File_hookgov_v1_config_proto protoreflect.FileDescriptor
 
 const file_hookgov_v1_config_proto_rawDesc = "" +
@@ -495,8 +575,12 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\x15RollBackConfigRequest\x12\x0e\n" +
 	"\x02to\x18\x01 \x01(\x03R\x02to\"J\n" +
 	"\x16RollBackConfigResponse\x120\n" +
-	"\brevision\x18\x01 \x01(\v2\x14.hookgov.v1.RevisionR\brevision2\xdb\x02\n" +
-	"\rConfigService\x12N\n" +
+	"\brevision\x18\x01 \x01(\v2\x14.hookgov.v1.RevisionR\brevision\"\x12\n" +
+	"\x10ListTeamsRequest\")\n" +
+	"\x11ListTeamsResponse\x12\x14\n" +
+	"\x05teams\x18\x01 \x03(\tR\x05teams2\xa5\x03\n" +
+	"\rConfigService\x12H\n" +
+	"\tListTeams\x12\x1c.hookgov.v1.ListTeamsRequest\x1a\x1d.hookgov.v1.ListTeamsResponse\x12N\n" +
 	"\vApplyConfig\x12\x1e.hookgov.v1.ApplyConfigRequest\x1a\x1f.hookgov.v1.ApplyConfigResponse\x12K\n" +
 	"\n" +
 	"DiffConfig\x12\x1d.hookgov.v1.DiffConfigRequest\x1a\x1e.hookgov.v1.DiffConfigResponse\x12T\n" +
@@ -515,7 +599,7 @@ func file_hookgov_v1_config_proto_rawDescGZIP() []byte {
 	return file_hookgov_v1_config_proto_rawDescData
 }
 
-var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_hookgov_v1_config_proto_goTypes = []any{
 	(*Revision)(nil),               // 0: hookgov.v1.Revision
 	(*ApplyConfigRequest)(nil),     // 1: hookgov.v1.ApplyConfigRequest
@@ -526,26 +610,30 @@ var file_hookgov_v1_config_proto_goTypes = []any{
 	(*ListRevisionsResponse)(nil),  // 6: hookgov.v1.ListRevisionsResponse
 	(*RollBackConfigRequest)(nil),  // 7: hookgov.v1.RollBackConfigRequest
 	(*RollBackConfigResponse)(nil), // 8: hookgov.v1.RollBackConfigResponse
-	(*timestamppb.Timestamp)(nil),  // 9: google.protobuf.Timestamp
+	(*ListTeamsRequest)(nil),       // 9: hookgov.v1.ListTeamsRequest
+	(*ListTeamsResponse)(nil),      // 10: hookgov.v1.ListTeamsResponse
+	(*timestamppb.Timestamp)(nil),  // 11: google.protobuf.Timestamp
 }
 var file_hookgov_v1_config_proto_depIdxs = []int32{
-	9, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
-	0, // 1: hookgov.v1.ApplyConfigResponse.revision:type_name -> hookgov.v1.Revision
-	0, // 2: hookgov.v1.ListRevisionsResponse.revisions:type_name -> hookgov.v1.Revision
-	0, // 3: hookgov.v1.RollBackConfigResponse.revision:type_name -> hookgov.v1.Revision
-	1, // 4: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
-	3, // 5: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
-	5, // 6: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
-	7, // 7: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
-	2, // 8: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
-	4, // 9: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
-	6, // 10: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
-	8, // 11: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
-	8, // [8:12] is the sub-list for method output_type
-	4, // [4:8] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	11, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
+	0,  // 1: hookgov.v1.ApplyConfigResponse.revision:type_name -> hookgov.v1.Revision
+	0,  // 2: hookgov.v1.ListRevisionsResponse.revisions:type_name -> hookgov.v1.Revision
+	0,  // 3: hookgov.v1.RollBackConfigResponse.revision:type_name -> hookgov.v1.Revision
+	9,  // 4: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
+	1,  // 5: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
+	3,  // 6: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
+	5,  // 7: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
+	7,  // 8: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
+	10, // 9: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
+	2,  // 10: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
+	4,  // 11: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
+	6,  // 12: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
+	8,  // 13: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
+	9,  // [9:14] is the sub-list for method output_type
+	4,  // [4:9] is the sub-list for method input_type
+	4,  // [4:4] is the sub-list for extension type_name
+	4,  // [4:4] is the sub-list for extension extendee
+	0,  // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_config_proto_init() }
@@ -559,7 +647,7 @@ func file_hookgov_v1_config_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_config_proto_rawDesc), len(file_hookgov_v1_config_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

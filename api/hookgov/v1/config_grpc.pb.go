@@ -19,6 +19,7 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
+	ConfigService_ListTeams_FullMethodName      = "/hookgov.v1.ConfigService/ListTeams"
 	ConfigService_ApplyConfig_FullMethodName    = "/hookgov.v1.ConfigService/ApplyConfig"
 	ConfigService_DiffConfig_FullMethodName     = "/hookgov.v1.ConfigService/DiffConfig"
 	ConfigService_ListRevisions_FullMethodName  = "/hookgov.v1.ConfigService/ListRevisions"
@@ -31,6 +32,8 @@ const (
 //
 // ConfigService keeps the policy file as numbered revisions.
 type ConfigServiceClient interface {
+	// ListTeams names those of the live revision.
+	ListTeams(ctx context.Context, in *ListTeamsRequest, opts ...grpc.CallOption) (*ListTeamsResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(ctx context.Context, in *ApplyConfigRequest, opts ...grpc.CallOption) (*ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -48,6 +51,16 @@ type configServiceClient struct {
 
 func NewConfigServiceClient(cc grpc.ClientConnInterface) ConfigServiceClient {
 	return &configServiceClient{cc}
+}
+
+func (c *configServiceClient) ListTeams(ctx context.Context, in *ListTeamsRequest, opts ...grpc.CallOption) (*ListTeamsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTeamsResponse)
+	err := c.cc.Invoke(ctx, ConfigService_ListTeams_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *configServiceClient) ApplyConfig(ctx context.Context, in *ApplyConfigRequest, opts ...grpc.CallOption) (*ApplyConfigResponse, error) {
@@ -96,6 +109,8 @@ func (c *configServiceClient) RollBackConfig(ctx context.Context, in *RollBackCo
 //
 // ConfigService keeps the policy file as numbered revisions.
 type ConfigServiceServer interface {
+	// ListTeams names those of the live revision.
+	ListTeams(context.Context, *ListTeamsRequest) (*ListTeamsResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *ApplyConfigRequest) (*ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -115,6 +130,9 @@ type ConfigServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedConfigServiceServer struct{}
 
+func (UnimplementedConfigServiceServer) ListTeams(context.Context, *ListTeamsRequest) (*ListTeamsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTeams not implemented")
+}
 func (UnimplementedConfigServiceServer) ApplyConfig(context.Context, *ApplyConfigRequest) (*ApplyConfigResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ApplyConfig not implemented")
 }
@@ -146,6 +164,24 @@ func RegisterConfigServiceServer(s grpc.ServiceRegistrar, srv ConfigServiceServe
 		t.testEmbeddedByValue()
 	}
 	s.RegisterService(&ConfigService_ServiceDesc, srv)
+}
+
+func _ConfigService_ListTeams_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListTeamsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ConfigServiceServer).ListTeams(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ConfigService_ListTeams_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ConfigServiceServer).ListTeams(ctx, req.(*ListTeamsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
 }
 
 func _ConfigService_ApplyConfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
@@ -227,6 +263,10 @@ var ConfigService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "hookgov.v1.ConfigService",
 	HandlerType: (*ConfigServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "ListTeams",
+			Handler:    _ConfigService_ListTeams_Handler,
+		},
 		{
 			MethodName: "ApplyConfig",
 			Handler:    _ConfigService_ApplyConfig_Handler,

@@ -941,7 +941,9 @@ type DeliveryFilter struct {
 	// Accepted before this time.
 	Until *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
 	// Hit by this incident.
-	IncidentId    int64 `protobuf:"varint,9,opt,name=incident_id,json=incidentId,proto3" json:"incident_id,omitempty"`
+	IncidentId int64 `protobuf:"varint,9,opt,name=incident_id,json=incidentId,proto3" json:"incident_id,omitempty"`
+	// To the endpoints that this team has now.
+	Team          string `protobuf:"bytes,10,opt,name=team,proto3" json:"team,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1037,6 +1039,13 @@ func (x *DeliveryFilter) GetIncidentId() int64 {
 		return x.IncidentId
 	}
 	return 0
+}
+
+func (x *DeliveryFilter) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
 }
 
 type ListDeliveriesRequest struct {
@@ -1701,9 +1710,11 @@ type GetReportRequest struct {
 	// 24 hours before until, if unset. The period is widened to whole minutes.
 	Since *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
 	// Now, if unset.
-	Until         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
-	Endpoint      string                 `protobuf:"bytes,3,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
-	Tenant        string                 `protobuf:"bytes,4,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Until    *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	Endpoint string                 `protobuf:"bytes,3,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Tenant   string                 `protobuf:"bytes,4,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The endpoints that this team has now.
+	Team          string `protobuf:"bytes,5,opt,name=team,proto3" json:"team,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1766,11 +1777,19 @@ func (x *GetReportRequest) GetTenant() string {
 	return ""
 }
 
+func (x *GetReportRequest) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
 type GetReportResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Rows          []*ReportRow           `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
 	Since         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
 	Until         *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	Maintenance   []*MaintenanceRow      `protobuf:"bytes,4,rep,name=maintenance,proto3" json:"maintenance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1826,6 +1845,67 @@ func (x *GetReportResponse) GetUntil() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *GetReportResponse) GetMaintenance() []*MaintenanceRow {
+	if x != nil {
+		return x.Maintenance
+	}
+	return nil
+}
+
+// MaintenanceRow is how much of the period an endpoint spent in maintenance windows.
+// What one held back counts as neither met nor breached, if it arrived late.
+type MaintenanceRow struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint      string                 `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Duration      *durationpb.Duration   `protobuf:"bytes,2,opt,name=duration,proto3" json:"duration,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MaintenanceRow) Reset() {
+	*x = MaintenanceRow{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MaintenanceRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MaintenanceRow) ProtoMessage() {}
+
+func (x *MaintenanceRow) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MaintenanceRow.ProtoReflect.Descriptor instead.
+func (*MaintenanceRow) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *MaintenanceRow) GetEndpoint() string {
+	if x != nil {
+		return x.Endpoint
+	}
+	return ""
+}
+
+func (x *MaintenanceRow) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
 // ReportRow counts what was decided within the period.
 type ReportRow struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1845,7 +1925,7 @@ type ReportRow struct {
 
 func (x *ReportRow) Reset() {
 	*x = ReportRow{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1857,7 +1937,7 @@ func (x *ReportRow) String() string {
 func (*ReportRow) ProtoMessage() {}
 
 func (x *ReportRow) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1870,7 +1950,7 @@ func (x *ReportRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRow.ProtoReflect.Descriptor instead.
 func (*ReportRow) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{24}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ReportRow) GetEndpoint() string {
@@ -1998,7 +2078,7 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x14WatchDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"I\n" +
 	"\x15WatchDeliveryResponse\x120\n" +
-	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\xe1\x02\n" +
+	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\xf5\x02\n" +
 	"\x0eDeliveryFilter\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x122\n" +
@@ -2009,7 +2089,9 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x05since\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1f\n" +
 	"\vincident_id\x18\t \x01(\x03R\n" +
-	"incidentId\"\x87\x01\n" +
+	"incidentId\x12\x12\n" +
+	"\x04team\x18\n" +
+	" \x01(\tR\x04team\"\x87\x01\n" +
 	"\x15ListDeliveriesRequest\x122\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1a.hookgov.v1.DeliveryFilterR\x06filter\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -2058,16 +2140,21 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x18CancelRedeliveryResponse\x126\n" +
 	"\n" +
 	"redelivery\x18\x01 \x01(\v2\x16.hookgov.v1.RedeliveryR\n" +
-	"redelivery\"\xaa\x01\n" +
+	"redelivery\"\xbe\x01\n" +
 	"\x10GetReportRequest\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1a\n" +
 	"\bendpoint\x18\x03 \x01(\tR\bendpoint\x12\x16\n" +
-	"\x06tenant\x18\x04 \x01(\tR\x06tenant\"\xa2\x01\n" +
+	"\x06tenant\x18\x04 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04team\x18\x05 \x01(\tR\x04team\"\xe0\x01\n" +
 	"\x11GetReportResponse\x12)\n" +
 	"\x04rows\x18\x01 \x03(\v2\x15.hookgov.v1.ReportRowR\x04rows\x120\n" +
 	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
-	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\x8d\x02\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12<\n" +
+	"\vmaintenance\x18\x04 \x03(\v2\x1a.hookgov.v1.MaintenanceRowR\vmaintenance\"c\n" +
+	"\x0eMaintenanceRow\x12\x1a\n" +
+	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x125\n" +
+	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bduration\"\x8d\x02\n" +
 	"\tReportRow\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x120\n" +
 	"\bpriority\x18\x02 \x01(\x0e2\x14.hookgov.v1.PriorityR\bpriority\x12\x10\n" +
@@ -2122,7 +2209,7 @@ func file_hookgov_v1_delivery_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_delivery_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(Priority)(0),                    // 0: hookgov.v1.Priority
 	(DeliveryStatus)(0),              // 1: hookgov.v1.DeliveryStatus
@@ -2151,20 +2238,21 @@ var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(*CancelRedeliveryResponse)(nil), // 24: hookgov.v1.CancelRedeliveryResponse
 	(*GetReportRequest)(nil),         // 25: hookgov.v1.GetReportRequest
 	(*GetReportResponse)(nil),        // 26: hookgov.v1.GetReportResponse
-	(*ReportRow)(nil),                // 27: hookgov.v1.ReportRow
-	(*timestamppb.Timestamp)(nil),    // 28: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 29: google.protobuf.Duration
+	(*MaintenanceRow)(nil),           // 27: hookgov.v1.MaintenanceRow
+	(*ReportRow)(nil),                // 28: hookgov.v1.ReportRow
+	(*timestamppb.Timestamp)(nil),    // 29: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 30: google.protobuf.Duration
 }
 var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	1,  // 0: hookgov.v1.Delivery.status:type_name -> hookgov.v1.DeliveryStatus
 	4,  // 1: hookgov.v1.Delivery.attempts:type_name -> hookgov.v1.Attempt
 	0,  // 2: hookgov.v1.Delivery.priority:type_name -> hookgov.v1.Priority
-	28, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
-	28, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
-	28, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
-	28, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
-	28, // 7: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	29, // 8: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
+	29, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
+	29, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
+	29, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
+	29, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
+	29, // 7: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	30, // 8: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
 	0,  // 9: hookgov.v1.SendRequest.priority:type_name -> hookgov.v1.Priority
 	3,  // 10: hookgov.v1.SendResponse.deliveries:type_name -> hookgov.v1.Delivery
 	5,  // 11: hookgov.v1.SendBatchRequest.events:type_name -> hookgov.v1.SendRequest
@@ -2173,8 +2261,8 @@ var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	3,  // 14: hookgov.v1.WatchDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
 	1,  // 15: hookgov.v1.DeliveryFilter.status:type_name -> hookgov.v1.DeliveryStatus
 	0,  // 16: hookgov.v1.DeliveryFilter.priority:type_name -> hookgov.v1.Priority
-	28, // 17: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
-	28, // 18: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
+	29, // 17: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
+	29, // 18: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
 	13, // 19: hookgov.v1.ListDeliveriesRequest.filter:type_name -> hookgov.v1.DeliveryFilter
 	3,  // 20: hookgov.v1.ListDeliveriesResponse.deliveries:type_name -> hookgov.v1.Delivery
 	13, // 21: hookgov.v1.CancelDeliveryRequest.filter:type_name -> hookgov.v1.DeliveryFilter
@@ -2182,40 +2270,42 @@ var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	13, // 23: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
 	20, // 24: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
 	2,  // 25: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
-	28, // 26: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
+	29, // 26: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
 	20, // 27: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
 	20, // 28: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	28, // 29: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
-	28, // 30: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
-	27, // 31: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
-	28, // 32: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
-	28, // 33: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
-	0,  // 34: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
-	5,  // 35: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
-	7,  // 36: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
-	9,  // 37: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
-	11, // 38: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
-	14, // 39: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
-	16, // 40: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
-	18, // 41: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
-	21, // 42: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
-	23, // 43: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
-	25, // 44: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
-	6,  // 45: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
-	8,  // 46: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
-	10, // 47: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
-	12, // 48: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
-	15, // 49: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
-	17, // 50: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
-	19, // 51: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
-	22, // 52: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
-	24, // 53: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
-	26, // 54: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
-	45, // [45:55] is the sub-list for method output_type
-	35, // [35:45] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	29, // 29: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	29, // 30: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	28, // 31: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
+	29, // 32: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
+	29, // 33: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
+	27, // 34: hookgov.v1.GetReportResponse.maintenance:type_name -> hookgov.v1.MaintenanceRow
+	30, // 35: hookgov.v1.MaintenanceRow.duration:type_name -> google.protobuf.Duration
+	0,  // 36: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
+	5,  // 37: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
+	7,  // 38: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
+	9,  // 39: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
+	11, // 40: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
+	14, // 41: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
+	16, // 42: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
+	18, // 43: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
+	21, // 44: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
+	23, // 45: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
+	25, // 46: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
+	6,  // 47: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
+	8,  // 48: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
+	10, // 49: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
+	12, // 50: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
+	15, // 51: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
+	17, // 52: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
+	19, // 53: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
+	22, // 54: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
+	24, // 55: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
+	26, // 56: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
+	47, // [47:57] is the sub-list for method output_type
+	37, // [37:47] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_delivery_proto_init() }
@@ -2228,14 +2318,14 @@ func file_hookgov_v1_delivery_proto_init() {
 		(*RedeliverRequest_Id)(nil),
 		(*RedeliverRequest_Filter)(nil),
 	}
-	file_hookgov_v1_delivery_proto_msgTypes[24].OneofWrappers = []any{}
+	file_hookgov_v1_delivery_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_delivery_proto_rawDesc), len(file_hookgov_v1_delivery_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

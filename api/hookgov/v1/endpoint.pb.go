@@ -96,6 +96,11 @@ type Endpoint struct {
 	Attempts map[string]int32 `protobuf:"bytes,13,rep,name=attempts,proto3" json:"attempts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// 1 to 3; 3 if unset.
 	MaxTier int32 `protobuf:"varint,14,opt,name=max_tier,json=maxTier,proto3" json:"max_tier,omitempty"`
+	// One of the policy's teams, and one of its profiles. A tenant's token can set neither.
+	Team    string `protobuf:"bytes,20,opt,name=team,proto3" json:"team,omitempty"`
+	Profile string `protobuf:"bytes,21,opt,name=profile,proto3" json:"profile,omitempty"`
+	// Up to 5 e-mail addresses, which are told when it fails.
+	Contacts []string `protobuf:"bytes,22,rep,name=contacts,proto3" json:"contacts,omitempty"`
 	// The rest is set by hookgov, and ignored in requests.
 	Owner  EndpointOwner `protobuf:"varint,15,opt,name=owner,proto3,enum=hookgov.v1.EndpointOwner" json:"owner,omitempty"`
 	Paused bool          `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
@@ -104,8 +109,15 @@ type Endpoint struct {
 	// A previous secret still signs.
 	Rotating      bool                   `protobuf:"varint,18,opt,name=rotating,proto3" json:"rotating,omitempty"`
 	OverlapEndsAt *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=overlap_ends_at,json=overlapEndsAt,proto3" json:"overlap_ends_at,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Set while it is disabled.
+	DisabledAt *timestamppb.Timestamp `protobuf:"bytes,23,opt,name=disabled_at,json=disabledAt,proto3" json:"disabled_at,omitempty"`
+	// When it will be disabled, unless it has a success first.
+	DisablesAt *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=disables_at,json=disablesAt,proto3" json:"disables_at,omitempty"`
+	// Set while a maintenance window is under way or to come.
+	MaintenanceFrom  *timestamppb.Timestamp `protobuf:"bytes,25,opt,name=maintenance_from,json=maintenanceFrom,proto3" json:"maintenance_from,omitempty"`
+	MaintenanceUntil *timestamppb.Timestamp `protobuf:"bytes,26,opt,name=maintenance_until,json=maintenanceUntil,proto3" json:"maintenance_until,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Endpoint) Reset() {
@@ -236,6 +248,27 @@ func (x *Endpoint) GetMaxTier() int32 {
 	return 0
 }
 
+func (x *Endpoint) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Endpoint) GetProfile() string {
+	if x != nil {
+		return x.Profile
+	}
+	return ""
+}
+
+func (x *Endpoint) GetContacts() []string {
+	if x != nil {
+		return x.Contacts
+	}
+	return nil
+}
+
 func (x *Endpoint) GetOwner() EndpointOwner {
 	if x != nil {
 		return x.Owner
@@ -267,6 +300,34 @@ func (x *Endpoint) GetRotating() bool {
 func (x *Endpoint) GetOverlapEndsAt() *timestamppb.Timestamp {
 	if x != nil {
 		return x.OverlapEndsAt
+	}
+	return nil
+}
+
+func (x *Endpoint) GetDisabledAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DisabledAt
+	}
+	return nil
+}
+
+func (x *Endpoint) GetDisablesAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DisablesAt
+	}
+	return nil
+}
+
+func (x *Endpoint) GetMaintenanceFrom() *timestamppb.Timestamp {
+	if x != nil {
+		return x.MaintenanceFrom
+	}
+	return nil
+}
+
+func (x *Endpoint) GetMaintenanceUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.MaintenanceUntil
 	}
 	return nil
 }
@@ -1054,6 +1115,305 @@ func (x *ResumeEndpointResponse) GetEndpoint() *Endpoint {
 	return nil
 }
 
+type EnableEndpointRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnableEndpointRequest) Reset() {
+	*x = EnableEndpointRequest{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnableEndpointRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnableEndpointRequest) ProtoMessage() {}
+
+func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnableEndpointRequest.ProtoReflect.Descriptor instead.
+func (*EnableEndpointRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *EnableEndpointRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type EnableEndpointResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	// How many of its deliveries stand failed.
+	Failed        int32 `protobuf:"varint,2,opt,name=failed,proto3" json:"failed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnableEndpointResponse) Reset() {
+	*x = EnableEndpointResponse{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnableEndpointResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnableEndpointResponse) ProtoMessage() {}
+
+func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnableEndpointResponse.ProtoReflect.Descriptor instead.
+func (*EnableEndpointResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *EnableEndpointResponse) GetEndpoint() *Endpoint {
+	if x != nil {
+		return x.Endpoint
+	}
+	return nil
+}
+
+func (x *EnableEndpointResponse) GetFailed() int32 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+type MaintainEndpointRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Now, if unset.
+	From *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
+	// Give one of these two. A window lasts at most 7 days.
+	Until         *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	Duration      *durationpb.Duration   `protobuf:"bytes,4,opt,name=duration,proto3" json:"duration,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MaintainEndpointRequest) Reset() {
+	*x = MaintainEndpointRequest{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MaintainEndpointRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MaintainEndpointRequest) ProtoMessage() {}
+
+func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MaintainEndpointRequest.ProtoReflect.Descriptor instead.
+func (*MaintainEndpointRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *MaintainEndpointRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *MaintainEndpointRequest) GetFrom() *timestamppb.Timestamp {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *MaintainEndpointRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *MaintainEndpointRequest) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
+type MaintainEndpointResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint      *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MaintainEndpointResponse) Reset() {
+	*x = MaintainEndpointResponse{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MaintainEndpointResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MaintainEndpointResponse) ProtoMessage() {}
+
+func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MaintainEndpointResponse.ProtoReflect.Descriptor instead.
+func (*MaintainEndpointResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *MaintainEndpointResponse) GetEndpoint() *Endpoint {
+	if x != nil {
+		return x.Endpoint
+	}
+	return nil
+}
+
+type EndMaintenanceRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndMaintenanceRequest) Reset() {
+	*x = EndMaintenanceRequest{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndMaintenanceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndMaintenanceRequest) ProtoMessage() {}
+
+func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndMaintenanceRequest.ProtoReflect.Descriptor instead.
+func (*EndMaintenanceRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *EndMaintenanceRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type EndMaintenanceResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint      *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndMaintenanceResponse) Reset() {
+	*x = EndMaintenanceResponse{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndMaintenanceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndMaintenanceResponse) ProtoMessage() {}
+
+func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndMaintenanceResponse.ProtoReflect.Descriptor instead.
+func (*EndMaintenanceResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
+	if x != nil {
+		return x.Endpoint
+	}
+	return nil
+}
+
 type TestEndpointRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1063,7 +1423,7 @@ type TestEndpointRequest struct {
 
 func (x *TestEndpointRequest) Reset() {
 	*x = TestEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1075,7 +1435,7 @@ func (x *TestEndpointRequest) String() string {
 func (*TestEndpointRequest) ProtoMessage() {}
 
 func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1088,7 +1448,7 @@ func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointRequest.ProtoReflect.Descriptor instead.
 func (*TestEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *TestEndpointRequest) GetName() string {
@@ -1107,7 +1467,7 @@ type TestEndpointResponse struct {
 
 func (x *TestEndpointResponse) Reset() {
 	*x = TestEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1119,7 +1479,7 @@ func (x *TestEndpointResponse) String() string {
 func (*TestEndpointResponse) ProtoMessage() {}
 
 func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1132,7 +1492,7 @@ func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointResponse.ProtoReflect.Descriptor instead.
 func (*TestEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TestEndpointResponse) GetAttempt() *Attempt {
@@ -1155,7 +1515,7 @@ type RotateSecretRequest struct {
 
 func (x *RotateSecretRequest) Reset() {
 	*x = RotateSecretRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1167,7 +1527,7 @@ func (x *RotateSecretRequest) String() string {
 func (*RotateSecretRequest) ProtoMessage() {}
 
 func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1180,7 +1540,7 @@ func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretRequest.ProtoReflect.Descriptor instead.
 func (*RotateSecretRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RotateSecretRequest) GetName() string {
@@ -1215,7 +1575,7 @@ type RotateSecretResponse struct {
 
 func (x *RotateSecretResponse) Reset() {
 	*x = RotateSecretResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1227,7 +1587,7 @@ func (x *RotateSecretResponse) String() string {
 func (*RotateSecretResponse) ProtoMessage() {}
 
 func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1240,7 +1600,7 @@ func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretResponse.ProtoReflect.Descriptor instead.
 func (*RotateSecretResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RotateSecretResponse) GetEndpoint() *Endpoint {
@@ -1266,7 +1626,7 @@ type FinishRotationRequest struct {
 
 func (x *FinishRotationRequest) Reset() {
 	*x = FinishRotationRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1278,7 +1638,7 @@ func (x *FinishRotationRequest) String() string {
 func (*FinishRotationRequest) ProtoMessage() {}
 
 func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1291,7 +1651,7 @@ func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *FinishRotationRequest) GetName() string {
@@ -1310,7 +1670,7 @@ type FinishRotationResponse struct {
 
 func (x *FinishRotationResponse) Reset() {
 	*x = FinishRotationResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1322,7 +1682,7 @@ func (x *FinishRotationResponse) String() string {
 func (*FinishRotationResponse) ProtoMessage() {}
 
 func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1335,7 +1695,7 @@ func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
@@ -1350,7 +1710,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xcb\x06\n" +
+	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\x9f\t\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -1368,12 +1728,21 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"rate_limit\x18\f \x01(\x01R\trateLimit\x12>\n" +
 	"\battempts\x18\r \x03(\v2\".hookgov.v1.Endpoint.AttemptsEntryR\battempts\x12\x19\n" +
-	"\bmax_tier\x18\x0e \x01(\x05R\amaxTier\x12/\n" +
+	"\bmax_tier\x18\x0e \x01(\x05R\amaxTier\x12\x12\n" +
+	"\x04team\x18\x14 \x01(\tR\x04team\x12\x18\n" +
+	"\aprofile\x18\x15 \x01(\tR\aprofile\x12\x1a\n" +
+	"\bcontacts\x18\x16 \x03(\tR\bcontacts\x12/\n" +
 	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerR\x05owner\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12!\n" +
 	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x12\x1a\n" +
 	"\brotating\x18\x12 \x01(\bR\brotating\x12B\n" +
-	"\x0foverlap_ends_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\roverlapEndsAt\x1a:\n" +
+	"\x0foverlap_ends_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\roverlapEndsAt\x12;\n" +
+	"\vdisabled_at\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"disabledAt\x12;\n" +
+	"\vdisables_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"disablesAt\x12E\n" +
+	"\x10maintenance_from\x18\x19 \x01(\v2\x1a.google.protobuf.TimestampR\x0fmaintenanceFrom\x12G\n" +
+	"\x11maintenance_until\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\x10maintenanceUntil\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -1424,6 +1793,22 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x15ResumeEndpointRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
 	"\x16ResumeEndpointResponse\x120\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"+\n" +
+	"\x15EnableEndpointRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"b\n" +
+	"\x16EnableEndpointResponse\x120\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
+	"\x06failed\x18\x02 \x01(\x05R\x06failed\"\xc6\x01\n" +
+	"\x17MaintainEndpointRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
+	"\x04from\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04from\x120\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x125\n" +
+	"\bduration\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bduration\"L\n" +
+	"\x18MaintainEndpointResponse\x120\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"+\n" +
+	"\x15EndMaintenanceRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
+	"\x16EndMaintenanceResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\")\n" +
 	"\x13TestEndpointRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"E\n" +
@@ -1443,7 +1828,7 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\rEndpointOwner\x12\x1e\n" +
 	"\x1aENDPOINT_OWNER_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ENDPOINT_OWNER_FILE\x10\x01\x12\x16\n" +
-	"\x12ENDPOINT_OWNER_API\x10\x022\xf0\x06\n" +
+	"\x12ENDPOINT_OWNER_API\x10\x022\x81\t\n" +
 	"\x0fEndpointService\x12W\n" +
 	"\x0eCreateEndpoint\x12!.hookgov.v1.CreateEndpointRequest\x1a\".hookgov.v1.CreateEndpointResponse\x12N\n" +
 	"\vGetEndpoint\x12\x1e.hookgov.v1.GetEndpointRequest\x1a\x1f.hookgov.v1.GetEndpointResponse\x12T\n" +
@@ -1451,7 +1836,10 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x0eUpdateEndpoint\x12!.hookgov.v1.UpdateEndpointRequest\x1a\".hookgov.v1.UpdateEndpointResponse\x12W\n" +
 	"\x0eDeleteEndpoint\x12!.hookgov.v1.DeleteEndpointRequest\x1a\".hookgov.v1.DeleteEndpointResponse\x12T\n" +
 	"\rPauseEndpoint\x12 .hookgov.v1.PauseEndpointRequest\x1a!.hookgov.v1.PauseEndpointResponse\x12W\n" +
-	"\x0eResumeEndpoint\x12!.hookgov.v1.ResumeEndpointRequest\x1a\".hookgov.v1.ResumeEndpointResponse\x12Q\n" +
+	"\x0eResumeEndpoint\x12!.hookgov.v1.ResumeEndpointRequest\x1a\".hookgov.v1.ResumeEndpointResponse\x12W\n" +
+	"\x0eEnableEndpoint\x12!.hookgov.v1.EnableEndpointRequest\x1a\".hookgov.v1.EnableEndpointResponse\x12]\n" +
+	"\x10MaintainEndpoint\x12#.hookgov.v1.MaintainEndpointRequest\x1a$.hookgov.v1.MaintainEndpointResponse\x12W\n" +
+	"\x0eEndMaintenance\x12!.hookgov.v1.EndMaintenanceRequest\x1a\".hookgov.v1.EndMaintenanceResponse\x12Q\n" +
 	"\fTestEndpoint\x12\x1f.hookgov.v1.TestEndpointRequest\x1a .hookgov.v1.TestEndpointResponse\x12Q\n" +
 	"\fRotateSecret\x12\x1f.hookgov.v1.RotateSecretRequest\x1a .hookgov.v1.RotateSecretResponse\x12W\n" +
 	"\x0eFinishRotation\x12!.hookgov.v1.FinishRotationRequest\x1a\".hookgov.v1.FinishRotationResponseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
@@ -1469,84 +1857,106 @@ func file_hookgov_v1_endpoint_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_hookgov_v1_endpoint_proto_goTypes = []any{
-	(EndpointOwner)(0),             // 0: hookgov.v1.EndpointOwner
-	(*Endpoint)(nil),               // 1: hookgov.v1.Endpoint
-	(*BasicAuth)(nil),              // 2: hookgov.v1.BasicAuth
-	(*Tls)(nil),                    // 3: hookgov.v1.Tls
-	(*CreateEndpointRequest)(nil),  // 4: hookgov.v1.CreateEndpointRequest
-	(*CreateEndpointResponse)(nil), // 5: hookgov.v1.CreateEndpointResponse
-	(*GetEndpointRequest)(nil),     // 6: hookgov.v1.GetEndpointRequest
-	(*GetEndpointResponse)(nil),    // 7: hookgov.v1.GetEndpointResponse
-	(*ListEndpointsRequest)(nil),   // 8: hookgov.v1.ListEndpointsRequest
-	(*ListEndpointsResponse)(nil),  // 9: hookgov.v1.ListEndpointsResponse
-	(*UpdateEndpointRequest)(nil),  // 10: hookgov.v1.UpdateEndpointRequest
-	(*UpdateEndpointResponse)(nil), // 11: hookgov.v1.UpdateEndpointResponse
-	(*DeleteEndpointRequest)(nil),  // 12: hookgov.v1.DeleteEndpointRequest
-	(*DeleteEndpointResponse)(nil), // 13: hookgov.v1.DeleteEndpointResponse
-	(*PauseEndpointRequest)(nil),   // 14: hookgov.v1.PauseEndpointRequest
-	(*PauseEndpointResponse)(nil),  // 15: hookgov.v1.PauseEndpointResponse
-	(*ResumeEndpointRequest)(nil),  // 16: hookgov.v1.ResumeEndpointRequest
-	(*ResumeEndpointResponse)(nil), // 17: hookgov.v1.ResumeEndpointResponse
-	(*TestEndpointRequest)(nil),    // 18: hookgov.v1.TestEndpointRequest
-	(*TestEndpointResponse)(nil),   // 19: hookgov.v1.TestEndpointResponse
-	(*RotateSecretRequest)(nil),    // 20: hookgov.v1.RotateSecretRequest
-	(*RotateSecretResponse)(nil),   // 21: hookgov.v1.RotateSecretResponse
-	(*FinishRotationRequest)(nil),  // 22: hookgov.v1.FinishRotationRequest
-	(*FinishRotationResponse)(nil), // 23: hookgov.v1.FinishRotationResponse
-	nil,                            // 24: hookgov.v1.Endpoint.HeadersEntry
-	nil,                            // 25: hookgov.v1.Endpoint.AttemptsEntry
-	(*timestamppb.Timestamp)(nil),  // 26: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),  // 27: google.protobuf.FieldMask
-	(*Attempt)(nil),                // 28: hookgov.v1.Attempt
-	(*durationpb.Duration)(nil),    // 29: google.protobuf.Duration
+	(EndpointOwner)(0),               // 0: hookgov.v1.EndpointOwner
+	(*Endpoint)(nil),                 // 1: hookgov.v1.Endpoint
+	(*BasicAuth)(nil),                // 2: hookgov.v1.BasicAuth
+	(*Tls)(nil),                      // 3: hookgov.v1.Tls
+	(*CreateEndpointRequest)(nil),    // 4: hookgov.v1.CreateEndpointRequest
+	(*CreateEndpointResponse)(nil),   // 5: hookgov.v1.CreateEndpointResponse
+	(*GetEndpointRequest)(nil),       // 6: hookgov.v1.GetEndpointRequest
+	(*GetEndpointResponse)(nil),      // 7: hookgov.v1.GetEndpointResponse
+	(*ListEndpointsRequest)(nil),     // 8: hookgov.v1.ListEndpointsRequest
+	(*ListEndpointsResponse)(nil),    // 9: hookgov.v1.ListEndpointsResponse
+	(*UpdateEndpointRequest)(nil),    // 10: hookgov.v1.UpdateEndpointRequest
+	(*UpdateEndpointResponse)(nil),   // 11: hookgov.v1.UpdateEndpointResponse
+	(*DeleteEndpointRequest)(nil),    // 12: hookgov.v1.DeleteEndpointRequest
+	(*DeleteEndpointResponse)(nil),   // 13: hookgov.v1.DeleteEndpointResponse
+	(*PauseEndpointRequest)(nil),     // 14: hookgov.v1.PauseEndpointRequest
+	(*PauseEndpointResponse)(nil),    // 15: hookgov.v1.PauseEndpointResponse
+	(*ResumeEndpointRequest)(nil),    // 16: hookgov.v1.ResumeEndpointRequest
+	(*ResumeEndpointResponse)(nil),   // 17: hookgov.v1.ResumeEndpointResponse
+	(*EnableEndpointRequest)(nil),    // 18: hookgov.v1.EnableEndpointRequest
+	(*EnableEndpointResponse)(nil),   // 19: hookgov.v1.EnableEndpointResponse
+	(*MaintainEndpointRequest)(nil),  // 20: hookgov.v1.MaintainEndpointRequest
+	(*MaintainEndpointResponse)(nil), // 21: hookgov.v1.MaintainEndpointResponse
+	(*EndMaintenanceRequest)(nil),    // 22: hookgov.v1.EndMaintenanceRequest
+	(*EndMaintenanceResponse)(nil),   // 23: hookgov.v1.EndMaintenanceResponse
+	(*TestEndpointRequest)(nil),      // 24: hookgov.v1.TestEndpointRequest
+	(*TestEndpointResponse)(nil),     // 25: hookgov.v1.TestEndpointResponse
+	(*RotateSecretRequest)(nil),      // 26: hookgov.v1.RotateSecretRequest
+	(*RotateSecretResponse)(nil),     // 27: hookgov.v1.RotateSecretResponse
+	(*FinishRotationRequest)(nil),    // 28: hookgov.v1.FinishRotationRequest
+	(*FinishRotationResponse)(nil),   // 29: hookgov.v1.FinishRotationResponse
+	nil,                              // 30: hookgov.v1.Endpoint.HeadersEntry
+	nil,                              // 31: hookgov.v1.Endpoint.AttemptsEntry
+	(*timestamppb.Timestamp)(nil),    // 32: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),    // 33: google.protobuf.FieldMask
+	(*durationpb.Duration)(nil),      // 34: google.protobuf.Duration
+	(*Attempt)(nil),                  // 35: hookgov.v1.Attempt
 }
 var file_hookgov_v1_endpoint_proto_depIdxs = []int32{
-	24, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
+	30, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
 	2,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
 	3,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
-	25, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
+	31, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
 	0,  // 4: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
-	26, // 5: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
-	1,  // 6: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 7: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 8: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 9: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
-	1,  // 10: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	27, // 11: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
-	1,  // 12: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 13: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 14: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	28, // 15: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
-	29, // 16: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
-	1,  // 17: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 18: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	4,  // 19: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
-	6,  // 20: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
-	8,  // 21: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
-	10, // 22: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
-	12, // 23: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
-	14, // 24: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
-	16, // 25: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
-	18, // 26: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
-	20, // 27: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
-	22, // 28: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
-	5,  // 29: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
-	7,  // 30: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
-	9,  // 31: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
-	11, // 32: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
-	13, // 33: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
-	15, // 34: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
-	17, // 35: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
-	19, // 36: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
-	21, // 37: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
-	23, // 38: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
-	29, // [29:39] is the sub-list for method output_type
-	19, // [19:29] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	32, // 5: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
+	32, // 6: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
+	32, // 7: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
+	32, // 8: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
+	32, // 9: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
+	1,  // 10: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 11: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 12: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 13: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
+	1,  // 14: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	33, // 15: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
+	1,  // 16: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 17: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 18: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 19: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	32, // 20: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
+	32, // 21: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
+	34, // 22: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
+	1,  // 23: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 24: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	35, // 25: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
+	34, // 26: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
+	1,  // 27: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 28: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	4,  // 29: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
+	6,  // 30: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
+	8,  // 31: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
+	10, // 32: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
+	12, // 33: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
+	14, // 34: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
+	16, // 35: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
+	18, // 36: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
+	20, // 37: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
+	22, // 38: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
+	24, // 39: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
+	26, // 40: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
+	28, // 41: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
+	5,  // 42: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
+	7,  // 43: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
+	9,  // 44: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
+	11, // 45: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
+	13, // 46: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
+	15, // 47: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
+	17, // 48: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
+	19, // 49: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
+	21, // 50: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
+	23, // 51: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
+	25, // 52: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
+	27, // 53: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
+	29, // 54: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
+	42, // [42:55] is the sub-list for method output_type
+	29, // [29:42] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_endpoint_proto_init() }
@@ -1561,7 +1971,7 @@ func file_hookgov_v1_endpoint_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_endpoint_proto_rawDesc), len(file_hookgov_v1_endpoint_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   25,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

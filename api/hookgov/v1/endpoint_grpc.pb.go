@@ -19,16 +19,19 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	EndpointService_CreateEndpoint_FullMethodName = "/hookgov.v1.EndpointService/CreateEndpoint"
-	EndpointService_GetEndpoint_FullMethodName    = "/hookgov.v1.EndpointService/GetEndpoint"
-	EndpointService_ListEndpoints_FullMethodName  = "/hookgov.v1.EndpointService/ListEndpoints"
-	EndpointService_UpdateEndpoint_FullMethodName = "/hookgov.v1.EndpointService/UpdateEndpoint"
-	EndpointService_DeleteEndpoint_FullMethodName = "/hookgov.v1.EndpointService/DeleteEndpoint"
-	EndpointService_PauseEndpoint_FullMethodName  = "/hookgov.v1.EndpointService/PauseEndpoint"
-	EndpointService_ResumeEndpoint_FullMethodName = "/hookgov.v1.EndpointService/ResumeEndpoint"
-	EndpointService_TestEndpoint_FullMethodName   = "/hookgov.v1.EndpointService/TestEndpoint"
-	EndpointService_RotateSecret_FullMethodName   = "/hookgov.v1.EndpointService/RotateSecret"
-	EndpointService_FinishRotation_FullMethodName = "/hookgov.v1.EndpointService/FinishRotation"
+	EndpointService_CreateEndpoint_FullMethodName   = "/hookgov.v1.EndpointService/CreateEndpoint"
+	EndpointService_GetEndpoint_FullMethodName      = "/hookgov.v1.EndpointService/GetEndpoint"
+	EndpointService_ListEndpoints_FullMethodName    = "/hookgov.v1.EndpointService/ListEndpoints"
+	EndpointService_UpdateEndpoint_FullMethodName   = "/hookgov.v1.EndpointService/UpdateEndpoint"
+	EndpointService_DeleteEndpoint_FullMethodName   = "/hookgov.v1.EndpointService/DeleteEndpoint"
+	EndpointService_PauseEndpoint_FullMethodName    = "/hookgov.v1.EndpointService/PauseEndpoint"
+	EndpointService_ResumeEndpoint_FullMethodName   = "/hookgov.v1.EndpointService/ResumeEndpoint"
+	EndpointService_EnableEndpoint_FullMethodName   = "/hookgov.v1.EndpointService/EnableEndpoint"
+	EndpointService_MaintainEndpoint_FullMethodName = "/hookgov.v1.EndpointService/MaintainEndpoint"
+	EndpointService_EndMaintenance_FullMethodName   = "/hookgov.v1.EndpointService/EndMaintenance"
+	EndpointService_TestEndpoint_FullMethodName     = "/hookgov.v1.EndpointService/TestEndpoint"
+	EndpointService_RotateSecret_FullMethodName     = "/hookgov.v1.EndpointService/RotateSecret"
+	EndpointService_FinishRotation_FullMethodName   = "/hookgov.v1.EndpointService/FinishRotation"
 )
 
 // EndpointServiceClient is the client API for EndpointService service.
@@ -36,7 +39,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // EndpointService manages endpoints at run time. Those from the policy file can
-// be read, paused, resumed and tested here, but are changed only in the file.
+// be read, held, enabled and tested here, but are changed only in the file.
 type EndpointServiceClient interface {
 	CreateEndpoint(ctx context.Context, in *CreateEndpointRequest, opts ...grpc.CallOption) (*CreateEndpointResponse, error)
 	GetEndpoint(ctx context.Context, in *GetEndpointRequest, opts ...grpc.CallOption) (*GetEndpointResponse, error)
@@ -49,6 +52,14 @@ type EndpointServiceClient interface {
 	PauseEndpoint(ctx context.Context, in *PauseEndpointRequest, opts ...grpc.CallOption) (*PauseEndpointResponse, error)
 	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(ctx context.Context, in *ResumeEndpointRequest, opts ...grpc.CallOption) (*ResumeEndpointResponse, error)
+	// EnableEndpoint sends to a disabled endpoint again. What it missed stands failed,
+	// until DeliveryService.Redeliver sends that.
+	EnableEndpoint(ctx context.Context, in *EnableEndpointRequest, opts ...grpc.CallOption) (*EnableEndpointResponse, error)
+	// MaintainEndpoint sets its one maintenance window, in which its deliveries are
+	// held and nobody is alerted.
+	MaintainEndpoint(ctx context.Context, in *MaintainEndpointRequest, opts ...grpc.CallOption) (*MaintainEndpointResponse, error)
+	// EndMaintenance ends the window now, or calls off one that has not begun.
+	EndMaintenance(ctx context.Context, in *EndMaintenanceRequest, opts ...grpc.CallOption) (*EndMaintenanceResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -137,6 +148,36 @@ func (c *endpointServiceClient) ResumeEndpoint(ctx context.Context, in *ResumeEn
 	return out, nil
 }
 
+func (c *endpointServiceClient) EnableEndpoint(ctx context.Context, in *EnableEndpointRequest, opts ...grpc.CallOption) (*EnableEndpointResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EnableEndpointResponse)
+	err := c.cc.Invoke(ctx, EndpointService_EnableEndpoint_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *endpointServiceClient) MaintainEndpoint(ctx context.Context, in *MaintainEndpointRequest, opts ...grpc.CallOption) (*MaintainEndpointResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MaintainEndpointResponse)
+	err := c.cc.Invoke(ctx, EndpointService_MaintainEndpoint_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *endpointServiceClient) EndMaintenance(ctx context.Context, in *EndMaintenanceRequest, opts ...grpc.CallOption) (*EndMaintenanceResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndMaintenanceResponse)
+	err := c.cc.Invoke(ctx, EndpointService_EndMaintenance_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *endpointServiceClient) TestEndpoint(ctx context.Context, in *TestEndpointRequest, opts ...grpc.CallOption) (*TestEndpointResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(TestEndpointResponse)
@@ -172,7 +213,7 @@ func (c *endpointServiceClient) FinishRotation(ctx context.Context, in *FinishRo
 // for forward compatibility.
 //
 // EndpointService manages endpoints at run time. Those from the policy file can
-// be read, paused, resumed and tested here, but are changed only in the file.
+// be read, held, enabled and tested here, but are changed only in the file.
 type EndpointServiceServer interface {
 	CreateEndpoint(context.Context, *CreateEndpointRequest) (*CreateEndpointResponse, error)
 	GetEndpoint(context.Context, *GetEndpointRequest) (*GetEndpointResponse, error)
@@ -185,6 +226,14 @@ type EndpointServiceServer interface {
 	PauseEndpoint(context.Context, *PauseEndpointRequest) (*PauseEndpointResponse, error)
 	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(context.Context, *ResumeEndpointRequest) (*ResumeEndpointResponse, error)
+	// EnableEndpoint sends to a disabled endpoint again. What it missed stands failed,
+	// until DeliveryService.Redeliver sends that.
+	EnableEndpoint(context.Context, *EnableEndpointRequest) (*EnableEndpointResponse, error)
+	// MaintainEndpoint sets its one maintenance window, in which its deliveries are
+	// held and nobody is alerted.
+	MaintainEndpoint(context.Context, *MaintainEndpointRequest) (*MaintainEndpointResponse, error)
+	// EndMaintenance ends the window now, or calls off one that has not begun.
+	EndMaintenance(context.Context, *EndMaintenanceRequest) (*EndMaintenanceResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -223,6 +272,15 @@ func (UnimplementedEndpointServiceServer) PauseEndpoint(context.Context, *PauseE
 }
 func (UnimplementedEndpointServiceServer) ResumeEndpoint(context.Context, *ResumeEndpointRequest) (*ResumeEndpointResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResumeEndpoint not implemented")
+}
+func (UnimplementedEndpointServiceServer) EnableEndpoint(context.Context, *EnableEndpointRequest) (*EnableEndpointResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EnableEndpoint not implemented")
+}
+func (UnimplementedEndpointServiceServer) MaintainEndpoint(context.Context, *MaintainEndpointRequest) (*MaintainEndpointResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method MaintainEndpoint not implemented")
+}
+func (UnimplementedEndpointServiceServer) EndMaintenance(context.Context, *EndMaintenanceRequest) (*EndMaintenanceResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndMaintenance not implemented")
 }
 func (UnimplementedEndpointServiceServer) TestEndpoint(context.Context, *TestEndpointRequest) (*TestEndpointResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TestEndpoint not implemented")
@@ -380,6 +438,60 @@ func _EndpointService_ResumeEndpoint_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EndpointService_EnableEndpoint_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EnableEndpointRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EndpointServiceServer).EnableEndpoint(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EndpointService_EnableEndpoint_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EndpointServiceServer).EnableEndpoint(ctx, req.(*EnableEndpointRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EndpointService_MaintainEndpoint_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MaintainEndpointRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EndpointServiceServer).MaintainEndpoint(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EndpointService_MaintainEndpoint_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EndpointServiceServer).MaintainEndpoint(ctx, req.(*MaintainEndpointRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EndpointService_EndMaintenance_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndMaintenanceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EndpointServiceServer).EndMaintenance(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EndpointService_EndMaintenance_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EndpointServiceServer).EndMaintenance(ctx, req.(*EndMaintenanceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _EndpointService_TestEndpoint_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(TestEndpointRequest)
 	if err := dec(in); err != nil {
@@ -468,6 +580,18 @@ var EndpointService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResumeEndpoint",
 			Handler:    _EndpointService_ResumeEndpoint_Handler,
+		},
+		{
+			MethodName: "EnableEndpoint",
+			Handler:    _EndpointService_EnableEndpoint_Handler,
+		},
+		{
+			MethodName: "MaintainEndpoint",
+			Handler:    _EndpointService_MaintainEndpoint_Handler,
+		},
+		{
+			MethodName: "EndMaintenance",
+			Handler:    _EndpointService_EndMaintenance_Handler,
 		},
 		{
 			MethodName: "TestEndpoint",

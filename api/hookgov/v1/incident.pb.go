@@ -44,10 +44,16 @@ type Incident struct {
 	Critical int32 `protobuf:"varint,12,opt,name=critical,proto3" json:"critical,omitempty"`
 	Failed   int32 `protobuf:"varint,13,opt,name=failed,proto3" json:"failed,omitempty"`
 	// The storm that it is told as a part of, or 0.
-	StormId       int64 `protobuf:"varint,14,opt,name=storm_id,json=stormId,proto3" json:"storm_id,omitempty"`
-	HandedOver    bool  `protobuf:"varint,15,opt,name=handed_over,json=handedOver,proto3" json:"handed_over,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	StormId    int64 `protobuf:"varint,14,opt,name=storm_id,json=stormId,proto3" json:"storm_id,omitempty"`
+	HandedOver bool  `protobuf:"varint,15,opt,name=handed_over,json=handedOver,proto3" json:"handed_over,omitempty"`
+	// Its endpoint's. A storm has none of its own.
+	Team string `protobuf:"bytes,16,opt,name=team,proto3" json:"team,omitempty"`
+	// It is a customer's, and pages no one: only its contacts and the digest tell of it.
+	DigestOnly bool `protobuf:"varint,17,opt,name=digest_only,json=digestOnly,proto3" json:"digest_only,omitempty"`
+	// How many of its alerts and pages were refused. The timeline says why.
+	RefusedNotifications int32 `protobuf:"varint,18,opt,name=refused_notifications,json=refusedNotifications,proto3" json:"refused_notifications,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Incident) Reset() {
@@ -185,6 +191,27 @@ func (x *Incident) GetHandedOver() bool {
 	return false
 }
 
+func (x *Incident) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Incident) GetDigestOnly() bool {
+	if x != nil {
+		return x.DigestOnly
+	}
+	return false
+}
+
+func (x *Incident) GetRefusedNotifications() int32 {
+	if x != nil {
+		return x.RefusedNotifications
+	}
+	return 0
+}
+
 type TimelineEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	At    *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
@@ -312,8 +339,10 @@ type ListIncidentsRequest struct {
 	IncludeResolved bool                   `protobuf:"varint,1,opt,name=include_resolved,json=includeResolved,proto3" json:"include_resolved,omitempty"`
 	Endpoint        string                 `protobuf:"bytes,2,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	// 50 if unset; at most 1,000.
-	PageSize      int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// This team's, and the storms that they are in.
+	Team          string `protobuf:"bytes,5,opt,name=team,proto3" json:"team,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -372,6 +401,13 @@ func (x *ListIncidentsRequest) GetPageSize() int32 {
 func (x *ListIncidentsRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListIncidentsRequest) GetTeam() string {
+	if x != nil {
+		return x.Team
 	}
 	return ""
 }
@@ -1102,7 +1138,9 @@ type ResolveIncidentRequest struct {
 	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	Note  string                 `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
 	// The endpoint is dead for good: pause it, and raise no incident until it is resumed.
-	Retire        bool `protobuf:"varint,3,opt,name=retire,proto3" json:"retire,omitempty"`
+	Retire bool `protobuf:"varint,3,opt,name=retire,proto3" json:"retire,omitempty"`
+	// For a storm: its customers fail through no fault of ours, so leave them to their contacts.
+	NotOurs       bool `protobuf:"varint,4,opt,name=not_ours,json=notOurs,proto3" json:"not_ours,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1154,6 +1192,13 @@ func (x *ResolveIncidentRequest) GetNote() string {
 func (x *ResolveIncidentRequest) GetRetire() bool {
 	if x != nil {
 		return x.Retire
+	}
+	return false
+}
+
+func (x *ResolveIncidentRequest) GetNotOurs() bool {
+	if x != nil {
+		return x.NotOurs
 	}
 	return false
 }
@@ -1217,7 +1262,9 @@ type StartDrillRequest struct {
 	// The last tier to reach; 3 if unset.
 	MaxTier int32 `protobuf:"varint,2,opt,name=max_tier,json=maxTier,proto3" json:"max_tier,omitempty"`
 	// Count a critical delivery as hit, which pages the CTO at Tier 3.
-	Critical      bool `protobuf:"varint,3,opt,name=critical,proto3" json:"critical,omitempty"`
+	Critical bool `protobuf:"varint,3,opt,name=critical,proto3" json:"critical,omitempty"`
+	// Tell this team, in place of the global channel and keys.
+	Team          string `protobuf:"bytes,4,opt,name=team,proto3" json:"team,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1271,6 +1318,13 @@ func (x *StartDrillRequest) GetCritical() bool {
 		return x.Critical
 	}
 	return false
+}
+
+func (x *StartDrillRequest) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
 }
 
 type StartDrillResponse struct {
@@ -1697,7 +1751,7 @@ var File_hookgov_v1_incident_proto protoreflect.FileDescriptor
 const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/incident.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\x03\n" +
+	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe7\x04\n" +
 	"\bIncident\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x12\n" +
@@ -1718,7 +1772,11 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x06failed\x18\r \x01(\x05R\x06failed\x12\x19\n" +
 	"\bstorm_id\x18\x0e \x01(\x03R\astormId\x12\x1f\n" +
 	"\vhanded_over\x18\x0f \x01(\bR\n" +
-	"handedOver\"e\n" +
+	"handedOver\x12\x12\n" +
+	"\x04team\x18\x10 \x01(\tR\x04team\x12\x1f\n" +
+	"\vdigest_only\x18\x11 \x01(\bR\n" +
+	"digestOnly\x123\n" +
+	"\x15refused_notifications\x18\x12 \x01(\x05R\x14refusedNotifications\"e\n" +
 	"\rTimelineEntry\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x12\n" +
@@ -1726,13 +1784,14 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\aFinding\x12\x1a\n" +
 	"\bheadline\x18\x01 \x01(\tR\bheadline\x12\x1a\n" +
 	"\bevidence\x18\x02 \x03(\tR\bevidence\x12\x1b\n" +
-	"\tnext_step\x18\x03 \x01(\tR\bnextStep\"\x99\x01\n" +
+	"\tnext_step\x18\x03 \x01(\tR\bnextStep\"\xad\x01\n" +
 	"\x14ListIncidentsRequest\x12)\n" +
 	"\x10include_resolved\x18\x01 \x01(\bR\x0fincludeResolved\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"s\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x12\n" +
+	"\x04team\x18\x05 \x01(\tR\x04team\"s\n" +
 	"\x15ListIncidentsResponse\x122\n" +
 	"\tincidents\x18\x01 \x03(\v2\x14.hookgov.v1.IncidentR\tincidents\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"$\n" +
@@ -1776,18 +1835,20 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x19RedeliverIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x12\x18\n" +
 	"\aoutcome\x18\x02 \x01(\tR\aoutcome\x12#\n" +
-	"\rredelivery_id\x18\x03 \x01(\x03R\fredeliveryId\"T\n" +
+	"\rredelivery_id\x18\x03 \x01(\x03R\fredeliveryId\"o\n" +
 	"\x16ResolveIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\x12\x16\n" +
-	"\x06retire\x18\x03 \x01(\bR\x06retire\"e\n" +
+	"\x06retire\x18\x03 \x01(\bR\x06retire\x12\x19\n" +
+	"\bnot_ours\x18\x04 \x01(\bR\anotOurs\"e\n" +
 	"\x17ResolveIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x12\x18\n" +
-	"\aoutcome\x18\x02 \x01(\tR\aoutcome\"y\n" +
+	"\aoutcome\x18\x02 \x01(\tR\aoutcome\"\x8d\x01\n" +
 	"\x11StartDrillRequest\x12-\n" +
 	"\x04step\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x04step\x12\x19\n" +
 	"\bmax_tier\x18\x02 \x01(\x05R\amaxTier\x12\x1a\n" +
-	"\bcritical\x18\x03 \x01(\bR\bcritical\"F\n" +
+	"\bcritical\x18\x03 \x01(\bR\bcritical\x12\x12\n" +
+	"\x04team\x18\x04 \x01(\tR\x04team\"F\n" +
 	"\x12StartDrillResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\"\xc9\x02\n" +
 	"\n" +

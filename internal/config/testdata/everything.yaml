@@ -1,6 +1,9 @@
 endpoints:
   - name: billing
     tenant: acme
+    team: payments
+    profile: partner
+    contacts: [ops@acme.example]
     description: Invoices
     url: https://billing.example.com/hooks?key=in-query
     events: [order.paid, invoice.*]
@@ -19,14 +22,14 @@ endpoints:
     rate_limit: 2.5
     attempts: {low: 3}
     max_tier: 1
-retry: {schedule: [500ms, 1h30m], jitter: 0.1}
+retry: {schedule: [500ms, 1h30m], jitter: 0.1, all_failures: true}
 priorities:
   critical: {deadline: 1s, attempts: 9}
   high: {deadline: 2s, attempts: 8}
   normal: {deadline: 3s, attempts: 7}
   low: {deadline: 4s, attempts: 6}
 timeouts: {connect: 1s, first_byte: 2s, read: 3s, overall: 4s}
-circuit: {failure_threshold: 7, recovery_timeout: 8s, half_open_requests: 9, max_hold: 10h}
+circuit: {failure_threshold: 7, recovery_timeout: 8s, half_open_requests: 9, max_hold: 10h, max_recovery_timeout: 11m}
 escalation:
   tier2_after: 1m
   tier3_after: 2m
@@ -39,6 +42,17 @@ escalation:
   responders: [U012AB3CD, oncall@example.com]
   storm_threshold: 6
   storm_window: 7m
+  storm_share: 0.5
+  digest_only: true
+  digest_every: 8h
+teams:
+  payments:
+    alert_channel: "#pay"
+    responders: [U0PAYMENTS]
+    pagerduty: {oncall_key_env: TEST_SECRET, lead_key_file: some.secret}
+profiles:
+  partner: {extends: customer, auto_redeliver: false, notify_after: 1h, disable_after: 2d}
+tenant_defaults: {profile: customer}
 retention: 7d
 max_backlog: 50_000
 tenant_limits:

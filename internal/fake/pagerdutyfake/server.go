@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -107,6 +108,15 @@ func New(tb testing.TB) *Server {
 	tb.Cleanup(server.Close)
 	s.URL = server.URL
 	return s
+}
+
+// AddService returns the routing key of a new one.
+func (s *Server) AddService(name string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := ("fake" + name + strings.Repeat("0", 32))[:32]
+	s.windows[key] = &fault.Window{}
+	return key
 }
 
 // Events returns the accepted events, oldest first.

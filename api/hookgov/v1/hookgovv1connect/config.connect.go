@@ -33,6 +33,8 @@ const (
 // reflection-formatted method names, remove the leading slash and convert the remaining slash to a
 // period.
 const (
+	// ConfigServiceListTeamsProcedure is the fully-qualified name of the ConfigService's ListTeams RPC.
+	ConfigServiceListTeamsProcedure = "/hookgov.v1.ConfigService/ListTeams"
 	// ConfigServiceApplyConfigProcedure is the fully-qualified name of the ConfigService's ApplyConfig
 	// RPC.
 	ConfigServiceApplyConfigProcedure = "/hookgov.v1.ConfigService/ApplyConfig"
@@ -49,6 +51,8 @@ const (
 
 // ConfigServiceClient is a client for the hookgov.v1.ConfigService service.
 type ConfigServiceClient interface {
+	// ListTeams names those of the live revision.
+	ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -71,6 +75,12 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 	baseURL = strings.TrimRight(baseURL, "/")
 	configServiceMethods := v1.File_hookgov_v1_config_proto.Services().ByName("ConfigService").Methods()
 	return &configServiceClient{
+		listTeams: connect.NewClient[v1.ListTeamsRequest, v1.ListTeamsResponse](
+			httpClient,
+			baseURL+ConfigServiceListTeamsProcedure,
+			connect.WithSchema(configServiceMethods.ByName("ListTeams")),
+			connect.WithClientOptions(opts...),
+		),
 		applyConfig: connect.NewClient[v1.ApplyConfigRequest, v1.ApplyConfigResponse](
 			httpClient,
 			baseURL+ConfigServiceApplyConfigProcedure,
@@ -100,10 +110,20 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 
 // configServiceClient implements ConfigServiceClient.
 type configServiceClient struct {
+	listTeams      *connect.Client[v1.ListTeamsRequest, v1.ListTeamsResponse]
 	applyConfig    *connect.Client[v1.ApplyConfigRequest, v1.ApplyConfigResponse]
 	diffConfig     *connect.Client[v1.DiffConfigRequest, v1.DiffConfigResponse]
 	listRevisions  *connect.Client[v1.ListRevisionsRequest, v1.ListRevisionsResponse]
 	rollBackConfig *connect.Client[v1.RollBackConfigRequest, v1.RollBackConfigResponse]
+}
+
+// ListTeams calls hookgov.v1.ConfigService.ListTeams.
+func (c *configServiceClient) ListTeams(ctx context.Context, req *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error) {
+	response, err := c.listTeams.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
 }
 
 // ApplyConfig calls hookgov.v1.ConfigService.ApplyConfig.
@@ -144,6 +164,8 @@ func (c *configServiceClient) RollBackConfig(ctx context.Context, req *v1.RollBa
 
 // ConfigServiceHandler is an implementation of the hookgov.v1.ConfigService service.
 type ConfigServiceHandler interface {
+	// ListTeams names those of the live revision.
+	ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -162,6 +184,12 @@ type ConfigServiceHandler interface {
 // and JSON codecs. They also support gzip compression.
 func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOption) (string, http.Handler) {
 	configServiceMethods := v1.File_hookgov_v1_config_proto.Services().ByName("ConfigService").Methods()
+	configServiceListTeamsHandler := connect.NewUnaryHandlerSimple(
+		ConfigServiceListTeamsProcedure,
+		svc.ListTeams,
+		connect.WithSchema(configServiceMethods.ByName("ListTeams")),
+		connect.WithHandlerOptions(opts...),
+	)
 	configServiceApplyConfigHandler := connect.NewUnaryHandlerSimple(
 		ConfigServiceApplyConfigProcedure,
 		svc.ApplyConfig,
@@ -188,6 +216,8 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 	)
 	return "/hookgov.v1.ConfigService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
+		case ConfigServiceListTeamsProcedure:
+			configServiceListTeamsHandler.ServeHTTP(w, r)
 		case ConfigServiceApplyConfigProcedure:
 			configServiceApplyConfigHandler.ServeHTTP(w, r)
 		case ConfigServiceDiffConfigProcedure:
@@ -204,6 +234,10 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 
 // UnimplementedConfigServiceHandler returns CodeUnimplemented from all methods.
 type UnimplementedConfigServiceHandler struct{}
+
+func (UnimplementedConfigServiceHandler) ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.ListTeams is not implemented"))
+}
 
 func (UnimplementedConfigServiceHandler) ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.ApplyConfig is not implemented"))

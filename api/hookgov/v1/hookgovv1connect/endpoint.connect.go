@@ -54,6 +54,15 @@ const (
 	// EndpointServiceResumeEndpointProcedure is the fully-qualified name of the EndpointService's
 	// ResumeEndpoint RPC.
 	EndpointServiceResumeEndpointProcedure = "/hookgov.v1.EndpointService/ResumeEndpoint"
+	// EndpointServiceEnableEndpointProcedure is the fully-qualified name of the EndpointService's
+	// EnableEndpoint RPC.
+	EndpointServiceEnableEndpointProcedure = "/hookgov.v1.EndpointService/EnableEndpoint"
+	// EndpointServiceMaintainEndpointProcedure is the fully-qualified name of the EndpointService's
+	// MaintainEndpoint RPC.
+	EndpointServiceMaintainEndpointProcedure = "/hookgov.v1.EndpointService/MaintainEndpoint"
+	// EndpointServiceEndMaintenanceProcedure is the fully-qualified name of the EndpointService's
+	// EndMaintenance RPC.
+	EndpointServiceEndMaintenanceProcedure = "/hookgov.v1.EndpointService/EndMaintenance"
 	// EndpointServiceTestEndpointProcedure is the fully-qualified name of the EndpointService's
 	// TestEndpoint RPC.
 	EndpointServiceTestEndpointProcedure = "/hookgov.v1.EndpointService/TestEndpoint"
@@ -78,6 +87,14 @@ type EndpointServiceClient interface {
 	PauseEndpoint(context.Context, *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error)
 	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(context.Context, *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error)
+	// EnableEndpoint sends to a disabled endpoint again. What it missed stands failed,
+	// until DeliveryService.Redeliver sends that.
+	EnableEndpoint(context.Context, *v1.EnableEndpointRequest) (*v1.EnableEndpointResponse, error)
+	// MaintainEndpoint sets its one maintenance window, in which its deliveries are
+	// held and nobody is alerted.
+	MaintainEndpoint(context.Context, *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error)
+	// EndMaintenance ends the window now, or calls off one that has not begun.
+	EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -141,6 +158,24 @@ func NewEndpointServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 			connect.WithSchema(endpointServiceMethods.ByName("ResumeEndpoint")),
 			connect.WithClientOptions(opts...),
 		),
+		enableEndpoint: connect.NewClient[v1.EnableEndpointRequest, v1.EnableEndpointResponse](
+			httpClient,
+			baseURL+EndpointServiceEnableEndpointProcedure,
+			connect.WithSchema(endpointServiceMethods.ByName("EnableEndpoint")),
+			connect.WithClientOptions(opts...),
+		),
+		maintainEndpoint: connect.NewClient[v1.MaintainEndpointRequest, v1.MaintainEndpointResponse](
+			httpClient,
+			baseURL+EndpointServiceMaintainEndpointProcedure,
+			connect.WithSchema(endpointServiceMethods.ByName("MaintainEndpoint")),
+			connect.WithClientOptions(opts...),
+		),
+		endMaintenance: connect.NewClient[v1.EndMaintenanceRequest, v1.EndMaintenanceResponse](
+			httpClient,
+			baseURL+EndpointServiceEndMaintenanceProcedure,
+			connect.WithSchema(endpointServiceMethods.ByName("EndMaintenance")),
+			connect.WithClientOptions(opts...),
+		),
 		testEndpoint: connect.NewClient[v1.TestEndpointRequest, v1.TestEndpointResponse](
 			httpClient,
 			baseURL+EndpointServiceTestEndpointProcedure,
@@ -164,16 +199,19 @@ func NewEndpointServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 
 // endpointServiceClient implements EndpointServiceClient.
 type endpointServiceClient struct {
-	createEndpoint *connect.Client[v1.CreateEndpointRequest, v1.CreateEndpointResponse]
-	getEndpoint    *connect.Client[v1.GetEndpointRequest, v1.GetEndpointResponse]
-	listEndpoints  *connect.Client[v1.ListEndpointsRequest, v1.ListEndpointsResponse]
-	updateEndpoint *connect.Client[v1.UpdateEndpointRequest, v1.UpdateEndpointResponse]
-	deleteEndpoint *connect.Client[v1.DeleteEndpointRequest, v1.DeleteEndpointResponse]
-	pauseEndpoint  *connect.Client[v1.PauseEndpointRequest, v1.PauseEndpointResponse]
-	resumeEndpoint *connect.Client[v1.ResumeEndpointRequest, v1.ResumeEndpointResponse]
-	testEndpoint   *connect.Client[v1.TestEndpointRequest, v1.TestEndpointResponse]
-	rotateSecret   *connect.Client[v1.RotateSecretRequest, v1.RotateSecretResponse]
-	finishRotation *connect.Client[v1.FinishRotationRequest, v1.FinishRotationResponse]
+	createEndpoint   *connect.Client[v1.CreateEndpointRequest, v1.CreateEndpointResponse]
+	getEndpoint      *connect.Client[v1.GetEndpointRequest, v1.GetEndpointResponse]
+	listEndpoints    *connect.Client[v1.ListEndpointsRequest, v1.ListEndpointsResponse]
+	updateEndpoint   *connect.Client[v1.UpdateEndpointRequest, v1.UpdateEndpointResponse]
+	deleteEndpoint   *connect.Client[v1.DeleteEndpointRequest, v1.DeleteEndpointResponse]
+	pauseEndpoint    *connect.Client[v1.PauseEndpointRequest, v1.PauseEndpointResponse]
+	resumeEndpoint   *connect.Client[v1.ResumeEndpointRequest, v1.ResumeEndpointResponse]
+	enableEndpoint   *connect.Client[v1.EnableEndpointRequest, v1.EnableEndpointResponse]
+	maintainEndpoint *connect.Client[v1.MaintainEndpointRequest, v1.MaintainEndpointResponse]
+	endMaintenance   *connect.Client[v1.EndMaintenanceRequest, v1.EndMaintenanceResponse]
+	testEndpoint     *connect.Client[v1.TestEndpointRequest, v1.TestEndpointResponse]
+	rotateSecret     *connect.Client[v1.RotateSecretRequest, v1.RotateSecretResponse]
+	finishRotation   *connect.Client[v1.FinishRotationRequest, v1.FinishRotationResponse]
 }
 
 // CreateEndpoint calls hookgov.v1.EndpointService.CreateEndpoint.
@@ -239,6 +277,33 @@ func (c *endpointServiceClient) ResumeEndpoint(ctx context.Context, req *v1.Resu
 	return nil, err
 }
 
+// EnableEndpoint calls hookgov.v1.EndpointService.EnableEndpoint.
+func (c *endpointServiceClient) EnableEndpoint(ctx context.Context, req *v1.EnableEndpointRequest) (*v1.EnableEndpointResponse, error) {
+	response, err := c.enableEndpoint.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// MaintainEndpoint calls hookgov.v1.EndpointService.MaintainEndpoint.
+func (c *endpointServiceClient) MaintainEndpoint(ctx context.Context, req *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error) {
+	response, err := c.maintainEndpoint.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// EndMaintenance calls hookgov.v1.EndpointService.EndMaintenance.
+func (c *endpointServiceClient) EndMaintenance(ctx context.Context, req *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error) {
+	response, err := c.endMaintenance.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // TestEndpoint calls hookgov.v1.EndpointService.TestEndpoint.
 func (c *endpointServiceClient) TestEndpoint(ctx context.Context, req *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
 	response, err := c.testEndpoint.CallUnary(ctx, connect.NewRequest(req))
@@ -279,6 +344,14 @@ type EndpointServiceHandler interface {
 	PauseEndpoint(context.Context, *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error)
 	// ResumeEndpoint refuses a tenant's token where an operator has paused it.
 	ResumeEndpoint(context.Context, *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error)
+	// EnableEndpoint sends to a disabled endpoint again. What it missed stands failed,
+	// until DeliveryService.Redeliver sends that.
+	EnableEndpoint(context.Context, *v1.EnableEndpointRequest) (*v1.EnableEndpointResponse, error)
+	// MaintainEndpoint sets its one maintenance window, in which its deliveries are
+	// held and nobody is alerted.
+	MaintainEndpoint(context.Context, *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error)
+	// EndMaintenance ends the window now, or calls off one that has not begun.
+	EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error)
 	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -338,6 +411,24 @@ func NewEndpointServiceHandler(svc EndpointServiceHandler, opts ...connect.Handl
 		connect.WithSchema(endpointServiceMethods.ByName("ResumeEndpoint")),
 		connect.WithHandlerOptions(opts...),
 	)
+	endpointServiceEnableEndpointHandler := connect.NewUnaryHandlerSimple(
+		EndpointServiceEnableEndpointProcedure,
+		svc.EnableEndpoint,
+		connect.WithSchema(endpointServiceMethods.ByName("EnableEndpoint")),
+		connect.WithHandlerOptions(opts...),
+	)
+	endpointServiceMaintainEndpointHandler := connect.NewUnaryHandlerSimple(
+		EndpointServiceMaintainEndpointProcedure,
+		svc.MaintainEndpoint,
+		connect.WithSchema(endpointServiceMethods.ByName("MaintainEndpoint")),
+		connect.WithHandlerOptions(opts...),
+	)
+	endpointServiceEndMaintenanceHandler := connect.NewUnaryHandlerSimple(
+		EndpointServiceEndMaintenanceProcedure,
+		svc.EndMaintenance,
+		connect.WithSchema(endpointServiceMethods.ByName("EndMaintenance")),
+		connect.WithHandlerOptions(opts...),
+	)
 	endpointServiceTestEndpointHandler := connect.NewUnaryHandlerSimple(
 		EndpointServiceTestEndpointProcedure,
 		svc.TestEndpoint,
@@ -372,6 +463,12 @@ func NewEndpointServiceHandler(svc EndpointServiceHandler, opts ...connect.Handl
 			endpointServicePauseEndpointHandler.ServeHTTP(w, r)
 		case EndpointServiceResumeEndpointProcedure:
 			endpointServiceResumeEndpointHandler.ServeHTTP(w, r)
+		case EndpointServiceEnableEndpointProcedure:
+			endpointServiceEnableEndpointHandler.ServeHTTP(w, r)
+		case EndpointServiceMaintainEndpointProcedure:
+			endpointServiceMaintainEndpointHandler.ServeHTTP(w, r)
+		case EndpointServiceEndMaintenanceProcedure:
+			endpointServiceEndMaintenanceHandler.ServeHTTP(w, r)
 		case EndpointServiceTestEndpointProcedure:
 			endpointServiceTestEndpointHandler.ServeHTTP(w, r)
 		case EndpointServiceRotateSecretProcedure:
@@ -413,6 +510,18 @@ func (UnimplementedEndpointServiceHandler) PauseEndpoint(context.Context, *v1.Pa
 
 func (UnimplementedEndpointServiceHandler) ResumeEndpoint(context.Context, *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.ResumeEndpoint is not implemented"))
+}
+
+func (UnimplementedEndpointServiceHandler) EnableEndpoint(context.Context, *v1.EnableEndpointRequest) (*v1.EnableEndpointResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.EnableEndpoint is not implemented"))
+}
+
+func (UnimplementedEndpointServiceHandler) MaintainEndpoint(context.Context, *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.MaintainEndpoint is not implemented"))
+}
+
+func (UnimplementedEndpointServiceHandler) EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.EndMaintenance is not implemented"))
 }
 
 func (UnimplementedEndpointServiceHandler) TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {

@@ -1,0 +1,116 @@
+// Package alertmanager keeps an alert firing in Prometheus's Alertmanager for each of an incident's alarms.
+package alertmanager
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
+)
+
+const (
+	requestTimeout = 5 * time.Second
+	mendURL        = "check HOOKGOV_ALERTMANAGER_URL, which is a base URL without /api/v2, and its user and password"
+)
+
+// Flags set Alertmanager up. They are a notify.Vendor.
+type Flags struct {
+	URLs []webhook.Secret `name:"alertmanager-url" env:"HOOKGOV_ALERTMANAGER_URL" placeholder:"URL" help:"Send alerts and pages to this Alertmanager too. Repeat it for each of a cluster."`
+}
+
+// Check refuses flags that cannot work.
+func (f *Flags) Check() error {
+	if slices.Contains(f.cluster(), nil) {
+		return errors.New("--alertmanager-url is not an Alertmanager's URL; write it as http://[user:password@]host:9093")
+	}
+	return nil
+}
+
+func (f *Flags) cluster() (all cluster) {
+	for _, base := range f.URLs {
+		all = append(all, weburl.ParseHTTP(base.Reveal()))
+	}
+	return all
+}
+
+// Connect makes the integration. Few installations have one, so its absence is no line of `hookgov doctor`.
+func (f *Flags) Connect(host notify.Host) notify.Integration {
+	manager := notify.Integration{Name: name, Medium: notify.Pager}
+	if len(f.URLs) > 0 {
+		m := &mirror{to: f.cluster(), host: host, firing: map[notify.Alarm]alert{}}
+		manager.Notifier, manager.Run, manager.Checks = m, m.run, []notify.Check{{Name: "alertmanager", Run: m.to.check, Mend: mendURL}}
+	}
+	return manager
+}
+
+// cluster is the base URL of each instance. All must be sent every alert, since they share none.
+type cluster []*url.URL
+
+// post succeeds if any instance takes the alerts.
+func (c cluster) post(ctx context.Context, alerts ...alert) error {
+	body, err := json.Marshal(alerts)
+	if err != nil {
+		return err
+	}
+	failures := c.call(ctx, http.MethodPost, "alerts", body)
+	if slices.Contains(failures, nil) {
+		return nil
+	}
+	if at := slices.IndexFunc(failures, func(err error) bool { return !errors.As(err, new(*notify.Refusal)) }); at >= 0 {
+		return failures[at] // that one may yet take them
+	}
+	return failures[0]
+}
+
+func (c cluster) check(ctx context.Context) (string, error) {
+	return webhook.Count(len(c), "instance answers", "instances answer") + "; try its routes with: hookgov drill", cmp.Or(c.call(ctx, http.MethodGet, "status", nil)...)
+}
+
+func (c cluster) call(ctx context.Context, method, resource string, body []byte) []error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	failures := make([]error, len(c))
+	var calls sync.WaitGroup
+	for n, base := range c {
+		calls.Go(func() { failures[n] = call(ctx, method, base.JoinPath("api/v2", resource), body) })
+	}
+	calls.Wait()
+	return failures
+}
+
+// A redirect would turn a POST into a GET, which succeeds and sends nothing.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+func call(ctx context.Context, method string, to *url.URL, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
+	if err != nil {
+		return weburl.Unquoted(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := client.Do(request)
+	if err != nil {
+		return fmt.Errorf("reach Alertmanager at %s: %w", to.Host, weburl.Unquoted(err))
+	}
+	defer func() { _ = response.Body.Close() }()
+	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
+	switch status, answered := response.StatusCode, fmt.Sprintf("the Alertmanager at %s answered HTTP %d", to.Host, response.StatusCode); {
+	case status == http.StatusOK:
+		return nil
+	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+		return errors.New(answered)
+	default:
+		return &notify.Refusal{Cause: answered, Mend: mendURL}
+	}
+}

@@ -1,0 +1,121 @@
+package escalation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// SendLetter makes one try at a mail or a digest, and names the integration that it went through.
+func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (integration string, err error) {
+	n := notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}}
+	if letter.Digest == nil {
+		n.Message = mail(letter.News, letter.Receiver)
+	} else {
+		n = notify.Notification{Kind: notify.PostNews, To: notify.Destination{Medium: notify.Chat, Channel: letter.To}, Message: digest(*letter.Digest, a.Links)}
+	}
+	n.Key, n.FirstTriedAt = a.Installation+"-"+letter.ID, letter.FirstTriedAt
+	via := a.Via(n.To)
+	_, err = a.send(ctx, via, n)
+	return via.Name, err
+}
+
+// mail is for a receiver's owner, who may never have heard of hookgov.
+func mail(news webhook.News, r incident.Receiver) notify.Message {
+	subject := fmt.Sprintf("your endpoint %s, on %s,", r.Endpoint, r.Host)
+	const mend = "Make the receiver answer with a 2xx status, or correct the endpoint's URL."
+	redeliver := "hookgov delivery redeliver --endpoint " + r.Endpoint
+	var title, story, next string
+	switch news {
+	case webhook.Failing:
+		title = "Webhooks to " + r.Endpoint + " are failing"
+		story = fmt.Sprintf("Webhooks to %s have been failing since %s.", subject, incident.Stamp(r.FailingSince))
+		if next = mend + " The events that are waiting then go out by themselves."; !r.DisablesAt.IsZero() {
+			next += " If none succeeds by " + incident.Stamp(r.DisablesAt) + ", the endpoint will be disabled."
+		}
+	case webhook.DisablingSoon:
+		title = "Webhooks to " + r.Endpoint + " will be disabled soon"
+		story = fmt.Sprintf("Webhooks to %s have been failing since %s. It will be disabled at %s.", subject, incident.Stamp(r.FailingSince), incident.Stamp(r.DisablesAt))
+		next = mend + " One success before then keeps it enabled."
+	case webhook.Disabled:
+		title = "Webhooks to " + r.Endpoint + " are disabled"
+		story = fmt.Sprintf("Webhooks to %s were disabled at %s. Nothing more is sent to it. The events that it misses are kept, and can be sent later.", subject, incident.Stamp(r.DisabledAt))
+		next = mend + withCommand("Then enable it, and have what it missed sent.", "hookgov endpoint enable "+r.Endpoint+" --redeliver")
+	default:
+		title = "Webhooks to " + r.Endpoint + " have recovered"
+		story = fmt.Sprintf("Webhooks to %s are arriving again.", subject)
+		switch {
+		case r.Failed == 0:
+			next = "Nothing. Any events that are waiting go out by themselves."
+		case r.AutoRedeliver:
+			next = "What it missed in this outage is being sent." + withCommand("If any event is still missing after that, have it sent again.", redeliver)
+		default:
+			next = "Some events have failed, and do not go out by themselves." + withCommand("Have them sent again.", redeliver)
+		}
+	}
+	paragraphs := []string{story, fmt.Sprintf("Events waiting: %d\nEvents that failed, and can be sent again: %d", r.Waiting, r.Failed)}
+	if r.LastResult != "" {
+		answer := "Its last failure: " + lastFailure(r)
+		if r.Said != "" {
+			answer += "\n> " + inert(r.Said)
+		}
+		paragraphs = append(paragraphs, answer)
+	}
+	return notify.Message{Title: title, Paragraphs: append(paragraphs, "What to do: "+next)}
+}
+
+func withCommand(sentence, command string) string {
+	return " " + sentence + " Ask for that in a reply to this message or, if you have a token, run:\n\n    " + command
+}
+
+func lastFailure(r incident.Receiver) string {
+	return webhook.Result{Kind: r.LastResult, StatusCode: r.LastStatusCode}.Summary()
+}
+
+var dotInName = regexp.MustCompile(`([\pL\pN])\.(\pL\pL)`)
+
+// inert keeps a stranger's words to one short line, in which a mail reader finds no URL to link.
+func inert(text string) string {
+	line := strings.ReplaceAll(webhook.Shorten(webhook.Printable(strings.Join(strings.Fields(text), " ")), 300), "://", "[://]")
+	for dotInName.MatchString(line) { // matches may overlap
+		line = dotInName.ReplaceAllString(line, "$1[.]$2")
+	}
+	return line
+}
+
+func digest(d incident.DigestOf, to links.Links) notify.Message {
+	message := notify.Message{
+		Title: fmt.Sprintf("Customers' endpoints in the last %s: %d failing, %d disabled, %d recovered", webhook.FormatDuration(d.Period), d.Failing, d.Disabled, d.Recovered),
+		Links: []notify.Link{{Label: "Dashboard", URL: cmp.Or(to.Grafana, to.Public) + links.DashboardPath}},
+	}
+	var lines []string
+	for _, r := range d.Named {
+		state := "late"
+		if !r.DisabledAt.IsZero() {
+			state = "disabled at " + incident.Stamp(r.DisabledAt)
+		} else if !r.FailingSince.IsZero() {
+			state = "failing since " + incident.Stamp(r.FailingSince)
+		}
+		if r.LastResult != "" {
+			state += ", " + lastFailure(r)
+		}
+		lines = append(lines, fmt.Sprintf("• %s: %s, %d waiting", r.Endpoint, state, r.Waiting))
+	}
+	if more := d.Failing + d.Disabled - len(d.Named); more > 0 {
+		lines = append(lines, fmt.Sprintf("And %d more: hookgov incident list", more))
+	}
+	if len(lines) > 0 {
+		message.Paragraphs = append(message.Paragraphs, strings.Join(lines, "\n"))
+	}
+	if d.Untold > 0 {
+		message.Paragraphs = append(message.Paragraphs, webhook.Count(d.Untold, "of them has", "of them have")+" no contacts, and so gets no mail. To add one: hookgov endpoint update NAME --contacts ADDRESS")
+	}
+	return message
+}

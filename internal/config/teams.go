@@ -1,0 +1,109 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// maxNamed bounds the teams, and the profiles.
+const maxNamed = 1000
+
+func teamSettings(t *policy.Team) []setting {
+	key := func(path string, key *webhook.Secret) setting {
+		return secret(path, key).checkedBy(func(f *findings) {
+			if *key != "" {
+				f.passes(webhook.CheckLine(path, key.Reveal(), maxSecretBytes))
+			}
+		})
+	}
+	return []setting{
+		optional("alert_channel", &t.AlertChannel, "", channels),
+		several("responders", &t.Responders, 0, responders),
+		key("pagerduty.oncall_key", &t.OnCallKey),
+		key("pagerduty.lead_key", &t.LeadKey),
+	}
+}
+
+func readTeams(section field) map[string]policy.Team {
+	teams := map[string]policy.Team{}
+	for _, p := range section.pairs() {
+		var team policy.Team
+		section.child(p.key.Value, p).mapping(readersUnder("", teamSettings(&team)))
+		teams[p.key.Value] = team
+	}
+	return teams
+}
+
+func (f *findings) teams(p policy.Policy) {
+	for _, name := range namesIn(f, "team", p.Teams) {
+		f.under("teams."+name+".", teamSettings(new(p.Teams[name])))
+	}
+}
+
+// namesIn checks the names of the teams or the profiles, and returns them in order.
+func namesIn[V any](f *findings, kind string, named map[string]V) []string {
+	if len(named) > maxNamed {
+		f.add(kind+"s", fmt.Sprintf("has %d; the limit is %d, so let endpoints share them", len(named), maxNamed))
+		return nil
+	}
+	names := slices.Sorted(maps.Keys(named))
+	for _, name := range names {
+		if f.add(kind+"s."+name, complaintOf(webhook.CheckLabel(kind, name))); name == "" {
+			f.add(kind+"s", "has one with no name; name it, or remove it")
+		}
+	}
+	return names
+}
+
+// under checks settings that stand under a prefix.
+func (f *findings) under(prefix string, table []setting) {
+	var inner findings
+	inner.settings(table)
+	for _, found := range inner {
+		f.add(prefix+found.field, found.message)
+	}
+}
+
+func (d *diff) teams(before, after map[string]policy.Team) {
+	for _, name := range keysOfEither(before, after) {
+		was, existed := before[name]
+		is, exists := after[name]
+		d.presence("teams."+name, existed, exists)
+		d.settings("teams."+name+".", teamSettings(&was), teamSettings(&is))
+	}
+}
+
+func (d *diff) presence(path string, existed, exists bool) {
+	if existed != exists {
+		d.add(path, map[bool]string{true: "added", false: "removed"}[exists])
+	}
+}
+
+// CheckNames refuses, with a *webhook.Rejection, a team or a profile that the policy does not have. Either may be empty.
+func CheckNames(p policy.Policy, team, profile string) error {
+	return checkNames(p, team, profile).first()
+}
+
+func checkNames(p policy.Policy, team, profile string) (found findings) {
+	if _, known := p.Teams[team]; team != "" && !known {
+		found.add("team", unknown("team", team, slices.Sorted(maps.Keys(p.Teams))))
+	}
+	found.add("profile", unknownProfile(p, profile))
+	return found
+}
+
+func unknown(kind, name string, known []string) string {
+	mend := fmt.Sprintf("define it under %ss in the policy file", kind)
+	if near := cmp.Or(nearest(name, known), nearest(strings.ToLower(name), known)); near != "" {
+		mend = fmt.Sprintf("did you mean %q?", near)
+	} else if len(known) > 0 {
+		mend += ", or use one of " + webhook.Shorten(strings.Join(known, ", "), 200)
+	}
+	return fmt.Sprintf("there is no %s %q; %s", kind, webhook.Shorten(name, webhook.MaxTenantBytes), mend)
+}

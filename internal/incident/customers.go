@@ -1,0 +1,141 @@
+package incident
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// This file is whose fault it is when customers' endpoints fail: each owner's, unless many begin to at once.
+
+// Digest stands in place of a storm's ID in a customer's incident, of which only the digest tells. Like
+// a storm's member, that has no workflow and sends no notice.
+const Digest webhook.IncidentID = -1
+
+// Silent reports whether only the digest tells of it.
+func (i *Incident) Silent() bool { return i.Storm == Digest }
+
+// Silence leaves an incident to the digest, since its endpoint's profile has become a customer's.
+func (i *Incident) Silence(now time.Time) {
+	i.Say("Its endpoint now has a customer's profile, so its pages have ended, and only the digest will tell of it.")
+	i.endPages()
+	i.Move(Digest, now)
+}
+
+// EndOutbreak stops a storm's customers from paging. why begins a sentence.
+func (i *Incident) EndOutbreak(why string, now time.Time) {
+	if i.Outbreak {
+		text := why + ", so any that still fail are left to their contacts and the digest."
+		i.Outbreak = false
+		i.Log(now, "", "%s", text)
+		i.Say("%s", text)
+	}
+}
+
+// Host chooses which of the open storms takes an outbreak, or none. One that a person has silenced would hide it.
+func Host(storms []*Incident, now time.Time) *Incident {
+	if at := slices.IndexFunc(storms, func(storm *Incident) bool { return storm.Outbreak }); at >= 0 {
+		return storms[at]
+	}
+	if at := slices.IndexFunc(storms, func(storm *Incident) bool { return storm.Growing(now) && storm.Seen == nil }); at >= 0 {
+		return storms[at]
+	}
+	return nil
+}
+
+// Customer is how one customer's endpoint has fared lately.
+type Customer struct {
+	Endpoint, Tenant string
+	// TroubleSince is when its requests began to fail or its deliveries to be late, or zero.
+	TroubleSince                 time.Time
+	LastSuccessAt, LastFailureAt time.Time
+	// Failures counts those in a row.
+	Failures int
+	// WasHealthy says that it has had a success since it was last cleared, and is not held.
+	WasHealthy bool
+	// Member says that it is in trouble in a storm.
+	Member bool
+}
+
+// severalTenants must fail together, so that no one or two can page us.
+const severalTenants = 3
+
+// Survey is the customers' endpoints that have had a success within two storm windows, or are in trouble.
+type Survey struct {
+	Customers []Customer
+	// Recovered counts the outbreak's members that have.
+	Recovered int
+	Rules     policy.Escalation
+	Now       time.Time
+}
+
+// fresh reports whether an endpoint has just begun to fail, and for more than one request or a moment.
+func (s Survey) fresh(c Customer) bool {
+	lasted := s.Now.Sub(c.TroubleSince)
+	return c.WasHealthy && !c.Member && !c.TroubleSince.IsZero() && lasted < s.Rules.StormWindow && (c.Failures > 1 || lasted >= s.Rules.StormWindow/10)
+}
+
+// share is how much of those that were healthy is failing, and of how many tenants. Each tenant weighs
+// the same, however many endpoints it has. One that has long been failing is on neither side.
+func (s Survey) share() (share float64, tenants int) {
+	// Measured from now, the successes of one batch could leave the window before its failures.
+	_, began := s.Fresh()
+	healthySince := cmp.Or(began, s.Now).Add(-s.Rules.StormWindow)
+	failing, tried := map[string]float64{}, map[string]float64{}
+	for _, c := range s.Customers {
+		if c.Member || s.fresh(c) {
+			failing[c.Tenant]++
+			tried[c.Tenant]++
+		} else if c.LastSuccessAt.After(healthySince) {
+			tried[c.Tenant]++
+		}
+	}
+	for _, tenant := range slices.Sorted(maps.Keys(failing)) {
+		share += failing[tenant] / tried[tenant]
+	}
+	return share / float64(max(1, len(tried))), len(failing)
+}
+
+// Fresh lists the endpoints that an outbreak would take in. clock is when half of them had
+// begun to fail: no member's is earlier, or one that failed by chance would hasten the pages.
+func (s Survey) Fresh() (endpoints []string, clock time.Time) {
+	var began []time.Time
+	for _, c := range s.Customers {
+		if s.fresh(c) {
+			endpoints, began = append(endpoints, c.Endpoint), append(began, c.TroubleSince)
+		}
+	}
+	if slices.SortFunc(began, time.Time.Compare); len(began) > 0 {
+		clock = began[(len(began)-1)/2]
+	}
+	return endpoints, clock
+}
+
+// BreaksOut reports whether so many have begun to fail together that the fault is likely ours.
+func (s Survey) BreaksOut() bool {
+	fresh, _ := s.Fresh()
+	share, tenants := s.share()
+	return len(fresh) >= s.Rules.StormThreshold && tenants >= severalTenants && share >= s.Rules.StormShare
+}
+
+// Over reports whether an outbreak has passed: few still fail or, since a retry may be hours
+// away, many have recovered and few have failed again lately.
+func (s Survey) Over() bool {
+	members, failedLately := s.Recovered, 0
+	for _, c := range s.Customers {
+		if c.Member || s.fresh(c) {
+			members++
+			// One that is only late shows no sign of recovery either.
+			if s.Now.Sub(c.LastFailureAt) < s.Rules.ResolveAfter || c.LastFailureAt.Before(c.TroubleSince) {
+				failedLately++
+			}
+		}
+	}
+	share, tenants := s.share()
+	return tenants < severalTenants || share < s.Rules.StormShare/2 ||
+		float64(s.Recovered) >= s.Rules.StormShare*float64(members) && 3*failedLately <= s.Recovered
+}

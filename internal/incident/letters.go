@@ -1,0 +1,64 @@
+package incident
+
+import (
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Letter is news that belongs to no incident: an endpoint's, for one of its contacts, or a digest, for a channel.
+// Its JSON is a stored format.
+type Letter struct {
+	ID string `json:"-"`
+	// To is an address or a channel.
+	To           string    `json:"-"`
+	FirstTriedAt time.Time `json:"-"`
+
+	News     webhook.News `json:"news,omitempty"`
+	Receiver Receiver     `json:"receiver,omitzero"`
+	Digest   *DigestOf    `json:"digest,omitempty"`
+}
+
+// Receiver is how an endpoint stands. Its JSON is public, as the data of its operational events.
+type Receiver struct {
+	Endpoint     string    `json:"endpoint"`
+	Tenant       string    `json:"tenant,omitempty"`
+	Team         string    `json:"team,omitempty"`
+	Host         string    `json:"host"`
+	FailingSince time.Time `json:"failing_since,omitzero"`
+	DisablesAt   time.Time `json:"disables_at,omitzero"`
+	DisabledAt   time.Time `json:"disabled_at,omitzero"`
+	// LastResult and LastStatusCode are those of its last failure.
+	LastResult     webhook.Kind `json:"last_result,omitempty"`
+	LastStatusCode int          `json:"last_status_code,omitempty"`
+	// Waiting counts its pending deliveries.
+	Waiting int `json:"waiting"`
+
+	// These are read when a letter is sent. Said is a stranger's words.
+	Said   string `json:"-"`
+	Failed int    `json:"-"`
+	// AutoRedeliver says that what has failed in its present outage goes again by itself.
+	AutoRedeliver bool `json:"-"`
+}
+
+// DigestOf is how the customers' endpoints of one channel have fared over a period.
+type DigestOf struct {
+	Period time.Duration `json:"period"`
+	// Failing are failing still, and Disabled and Recovered became so in the period.
+	Failing   int `json:"failing"`
+	Disabled  int `json:"disabled"`
+	Recovered int `json:"recovered"`
+	// Untold are those of the first two that have no contacts.
+	Untold int `json:"untold"`
+	// Named are the first few of those two.
+	Named []Receiver `json:"named"`
+}
+
+// NamedInDigest keeps one within a chat message.
+const NamedInDigest = 25
+
+// Limits on the mail that one tenant's endpoints can cause in a day, where the API sets their contacts.
+const (
+	DailyLetters   = 100
+	DailyAddresses = 20
+)

@@ -1,0 +1,126 @@
+package incident
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/escalation/tiers"
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// This file is which team is told of an incident. A storm tells each that has a member in it.
+
+// Party is those of a storm's members that are told in the same places.
+type Party struct {
+	// Rules are those of one of them.
+	Rules   policy.Escalation
+	Members int
+	// MaxTier is the highest that an open one may reach, or zero if none is open.
+	MaxTier webhook.Tier
+}
+
+func (i *Incident) countParty(rules policy.Escalation, members int, maxTier webhook.Tier) {
+	at := slices.IndexFunc(i.Parties, func(p Party) bool { return p.Rules.Team == rules.Team })
+	if at < 0 {
+		at, i.Parties = len(i.Parties), append(i.Parties, Party{Rules: rules})
+	}
+	party := &i.Parties[at]
+	party.Members, party.MaxTier = party.Members+members, max(party.MaxTier, maxTier)
+}
+
+// concerned are the parties that have open trouble.
+func (i *Incident) concerned() []Party {
+	if open := slices.DeleteFunc(slices.Clone(i.Parties), func(p Party) bool { return p.MaxTier == 0 }); len(open) > 0 {
+		return open
+	}
+	return []Party{{Rules: i.Rules, MaxTier: i.Tier}}
+}
+
+// OwnTeam is its endpoint's. A storm has none of its own.
+func (i *Incident) OwnTeam() string {
+	if i.IsStorm() {
+		return ""
+	}
+	return i.Team
+}
+
+// audiencesUnder are those whom the tiers up to one have paged, under an endpoint's rules.
+func audiencesUnder(rules policy.Escalation, upTo webhook.Tier, critical bool) []notify.Audience {
+	paged := tiers.Audiences(upTo, critical)
+	for n, role := range paged {
+		paged[n] = role.Under(rules)
+	}
+	return paged
+}
+
+// pageConcerned pages all whom its tier has reached.
+func (i *Incident) pageConcerned() {
+	for _, party := range i.concerned() {
+		i.page(audiencesUnder(party.Rules, i.Tier, i.Critical > 0)...)
+	}
+}
+
+// Responders are the people to invite at Tier 3.
+func (i *Incident) Responders() (people []string) {
+	for _, party := range i.concerned() {
+		for _, person := range party.Rules.Responders {
+			if !slices.Contains(people, person) {
+				people = append(people, person)
+			}
+		}
+	}
+	return people
+}
+
+// copyTo posts the alert in one more channel, once.
+func (i *Incident) copyTo(channel string) {
+	if _, told := i.Copies[channel]; told || i.Storm != 0 {
+		return
+	}
+	if i.Copies == nil {
+		i.Copies = map[string]notify.MessageRef{}
+	}
+	i.Copies[channel] = notify.MessageRef{}
+	i.tell(notify.Notice{Kind: notify.PostAlert, Channel: channel})
+}
+
+// PassTo follows its endpoint to another team, who are told as the last would have been.
+func (i *Incident) PassTo(rules policy.Escalation, now time.Time) {
+	text := "Its endpoint now belongs to " + cmp.Or(rules.Team, "no team") + "."
+	i.Log(now, "", "%s", text)
+	i.Say("%s", text)
+	for _, audience := range slices.Clone(i.Paged) {
+		if audience != audience.Role().Under(rules) {
+			i.endPage(audience)
+		}
+	}
+	if rules.AlertChannel != i.Rules.AlertChannel && i.Alert != (notify.MessageRef{}) {
+		i.copyTo(rules.AlertChannel)
+	}
+}
+
+// Alarms are what stands of an open incident that speaks for itself: for each team, its alert and its pages.
+func (i *Incident) Alarms() (alarms []notify.Alarm) {
+	add := func(team string, tier webhook.Tier, role notify.Audience) {
+		alarms = append(alarms, notify.Alarm{Incident: i.ID, Endpoint: i.Endpoint, Team: team, Tier: tier, Role: role, Drill: i.IsDrill()})
+	}
+	parties := i.concerned()
+	for _, party := range parties {
+		add(party.Rules.Team, webhook.TierAutomated, "")
+	}
+	for _, audience := range i.Paged {
+		tier, before := max(tiers.Paging(audience).Number, webhook.TierOnCall), len(alarms)
+		for _, party := range parties {
+			if role := audience.Role(); (role == notify.OnCall || role == notify.Lead) && role.Under(party.Rules) == audience && party.MaxTier >= tier {
+				add(party.Rules.Team, tier, role)
+			}
+		}
+		if len(alarms) == before { // the CTO, a hand-over, a stand-in, or a person's escalation
+			add(cmp.Or(audience.Team(), i.OwnTeam()), tier, audience.Role())
+		}
+	}
+	return alarms
+}

@@ -1,0 +1,98 @@
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Rules govern one endpoint: a profile, with its team's and its own settings laid over it. Its JSON is a stored format.
+type Rules struct {
+	Retry Retry `json:"retry"`
+	// Priorities is indexed by priority.
+	Priorities    [webhook.Low + 1]Class `json:"priorities"`
+	Timeouts      Timeouts               `json:"timeouts"`
+	Circuit       Circuit                `json:"circuit"`
+	Escalation    Escalation             `json:"escalation"`
+	AutoRedeliver bool                   `json:"auto_redeliver,omitempty"`
+	// An endpoint that has failed for NotifyAfter is told of, and one that has for DisableAfter is disabled, unless that is zero.
+	NotifyAfter  time.Duration `json:"notify_after"`
+	DisableAfter time.Duration `json:"disable_after,omitempty"`
+}
+
+// The profiles that need no defining.
+const (
+	// DefaultProfile is the top level of the policy file.
+	DefaultProfile = "default"
+	// CustomerProfile is for receivers that are somebody else's to mend.
+	CustomerProfile = "customer"
+)
+
+// ForCustomers lays over some rules what Standard Webhooks advises.
+func (r Rules) ForCustomers() Rules {
+	r.Retry.AllFailures, r.Retry.Schedule = true, []time.Duration{
+		5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour,
+	}
+	for _, priority := range webhook.Priorities {
+		r.Priorities[priority].Attempts = len(r.Retry.Schedule) + 1
+	}
+	r.Circuit.MaxRecoveryTimeout, r.Escalation.DigestOnly = time.Hour, true
+	r.AutoRedeliver, r.DisableAfter = true, 5*webhook.Day
+	return r
+}
+
+// ProfileNames lists all that an endpoint may name.
+func (p Policy) ProfileNames() []string {
+	names := slices.AppendSeq([]string{DefaultProfile, CustomerProfile}, maps.Keys(p.Profiles))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ProfileOf names an endpoint's profile.
+func (p Policy) ProfileOf(endpoint webhook.Endpoint) string {
+	if endpoint.Tenant == "" {
+		return cmp.Or(endpoint.Profile, DefaultProfile)
+	}
+	return cmp.Or(endpoint.Profile, p.TenantDefaults.Profile, DefaultProfile)
+}
+
+// Profile returns one by name. One that a rollback has taken away is the default.
+func (p Policy) Profile(name string) Rules {
+	if rules, defined := p.Profiles[name]; defined {
+		return rules
+	}
+	rules := Rules{Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation, NotifyAfter: 15 * time.Minute}
+	for _, priority := range webhook.Priorities {
+		rules.Priorities[priority] = p.Priorities[priority]
+	}
+	if name == CustomerProfile {
+		return rules.ForCustomers()
+	}
+	return rules
+}
+
+// For returns an endpoint's rules. It is the only reader of the policy's own figures, which the
+// linter enforces. The zero endpoint stands for what has none, such as a storm.
+func (p Policy) For(endpoint webhook.Endpoint) Rules {
+	rules := p.Profile(p.ProfileOf(endpoint))
+	for priority, attempts := range endpoint.Attempts {
+		if priority.Valid() {
+			rules.Priorities[priority].Attempts = attempts
+		}
+	}
+	rules.AutoRedeliver = rules.AutoRedeliver || endpoint.AutoRedeliver
+	rules.Escalation = p.Teams[endpoint.Team].over(rules.Escalation, endpoint.Team)
+	if limit := rules.DisableAfter; limit != 0 { // however short that is, its contacts are told and it is probed first
+		rules.NotifyAfter, rules.Circuit.MaxRecoveryTimeout = min(rules.NotifyAfter, limit/4), min(rules.Circuit.MaxRecoveryTimeout, limit/20)
+	}
+	return rules
+}
+
+// Budget is how many attempts a delivery gets in each round.
+func (r Rules) Budget(priority webhook.Priority) int { return r.Priorities[priority].Attempts }
+
+// Warning is how long before an endpoint is disabled its contacts are warned: a day, of five.
+func (r Rules) Warning() time.Duration { return r.DisableAfter / 5 }
