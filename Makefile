@@ -25,7 +25,7 @@ build: ## Build bin/hookgov
 run: build ## Serve deployments/hookgov.yaml, with receivers on loopback allowed
 	bin/hookgov serve --config $(POLICY) --allow-own-network 127.0.0.0/8
 
-demo: build ## Tell the whole story in a minute, on the real service
+demo: build ## Tell the whole story in two minutes, on the real service
 	@go build -o bin/demo ./examples/demo
 	@bin/demo bin/hookgov
 

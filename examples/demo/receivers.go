@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 
 	"github.com/hookgov/hookgov/signature"
@@ -11,11 +12,11 @@ import (
 
 const secret = "demo-secret"
 
-// receivers are a healthy one, a flaky one and a dead one, each at its own path.
+// receivers are a healthy one, a flaky one, a dead one and the customers', each at its own path.
 type receivers struct {
 	*httptest.Server
-	searchRequests atomic.Int32
-	billingIsBack  atomic.Bool
+	searchRequests              atomic.Int32
+	billingIsBack, egressIsDown atomic.Bool
 }
 
 func startReceivers() *receivers {
@@ -29,6 +30,12 @@ func (r *receivers) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	name, status := request.URL.Path[1:], http.StatusOK
 	if name == "search" && r.searchRequests.Add(1) <= 2 || name == "billing" && !r.billingIsBack.Load() {
 		status = http.StatusServiceUnavailable
+	}
+	if strings.HasSuffix(name, ".crm") { // too many to print
+		if name == "acme.crm" || r.egressIsDown.Load() {
+			http.Error(w, "no healthy upstream", http.StatusBadGateway)
+		}
+		return
 	}
 	fmt.Printf("%s: got %s (%s), signature verified; answers %d\n",
 		name, request.Header.Get(signature.EventHeader), request.Header.Get(signature.DeliveryIDHeader), status)

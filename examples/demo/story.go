@@ -3,23 +3,36 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/periodic"
 )
 
+// tenants are the customers. The first one's receiver is dead.
+var tenants = []string{"acme", "globex", "hooli", "initech", "stark", "umbrella"}
+
 // policy is the default one, but for its timers.
 func policy(receivers string) string {
+	var customers string
+	for _, tenant := range tenants {
+		customers += fmt.Sprintf("  - {name: %[3]s.crm, tenant: %[3]s, contacts: [ops@%[3]s.example], url: %[1]s/%[3]s.crm, secret: %[2]s}\n", receivers, secret, tenant)
+	}
 	return fmt.Sprintf(`endpoints:
   - {name: orders, url: %[1]s/orders, secret: %[2]s, events: [order.*]}
   - {name: search, url: %[1]s/search, secret: %[2]s, events: [product.*]}
-  - {name: billing, url: %[1]s/billing, secret: %[2]s, events: [invoice.*], auto_redeliver: true}
+  - {name: billing, url: %[1]s/billing, secret: %[2]s, events: [invoice.*], auto_redeliver: true, team: payments}
+%[3]s
+teams: {payments: {alert_channel: "#payments-alerts"}}
+tenant_defaults: {profile: customer}
+profiles: {customer: {retry: {schedule: [2s]}, disable_after: 10s}}
 retry: {schedule: [1s, 2s, 4s]}
 priorities: {critical: {deadline: 8s}}
 circuit: {recovery_timeout: 8s}
-escalation: {tier2_after: 10s, tier3_after: 20s, resolve_after: 6s}
-`, receivers, secret)
+escalation: {tier2_after: 10s, tier3_after: 20s, resolve_after: 6s, storm_window: 30s}
+`, receivers, secret, customers)
 }
 
 // story stops at its first error, which keeps the chapters free of error handling.
@@ -38,25 +51,37 @@ func tell(ctx context.Context, hookgov *service, receivers *receivers) error {
 	s.chapter("2. A flaky receiver is retried: high priority has three attempts")
 	s.run("send", "product.updated", `{"sku":"A-7"}`, "--priority", "high", "--wait")
 
-	s.chapter("3. Billing is dead. Five failures open its circuit, and Tier 1 alerts at once")
+	s.chapter("3. Billing is dead. Five failures open its circuit, and Tier 1 alerts its team at once")
 	for n := range 5 {
 		s.send("invoice.sent", n+1, hookgovv1.Priority_PRIORITY_LOW)
 	}
-	s.await(func(incident *hookgovv1.Incident) bool { return incident.GetFailed() == 5 })
+	s.await("billing", func(incident *hookgovv1.Incident) bool { return incident.GetFailed() == 5 })
 	s.run("circuit", "list")
 
 	s.chapter("4. New events are held, with their budgets whole. Tier 2 starts after 10s here, and 5m in production")
 	s.send("invoice.paid", 6, hookgovv1.Priority_PRIORITY_CRITICAL)
 	s.send("invoice.sent", 7, hookgovv1.Priority_PRIORITY_LOW)
-	s.await(func(incident *hookgovv1.Incident) bool { return incident.GetTier() >= 2 })
+	s.await("billing", func(incident *hookgovv1.Incident) bool { return incident.GetTier() >= 2 })
 
 	s.chapter("5. Tier 3 starts after 20s here, and 15m in production. A critical event is late, so the CTO is paged too")
-	s.await(func(incident *hookgovv1.Incident) bool { return incident.GetTier() == 3 })
+	s.await("billing", func(incident *hookgovv1.Incident) bool { return incident.GetTier() == 3 })
 
 	s.chapter("6. Billing comes back. Probes close the circuit, the held events drain, the failed ones are sent again, and the incident resolves")
 	receivers.billingIsBack.Store(true)
-	s.await(func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
+	s.await("billing", func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
 	s.run("delivery", "list")
+
+	s.chapter("7. One customer's receiver is dead. Nobody of ours is woken: its contact is mailed, and it is disabled after 10s here, and 5d in production")
+	s.sendToCustomers(tenants)
+	s.await("acme.crm", func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
+
+	s.chapter("8. Now all the others fail together. That is our fault, so on-call is paged, once")
+	receivers.egressIsDown.Store(true)
+	s.sendToCustomers(tenants[1:])
+	s.await("storm:", func(incident *hookgovv1.Incident) bool { return incident.GetTier() >= 2 })
+	receivers.egressIsDown.Store(false)
+	s.await("storm:", func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
+	s.run("endpoint", "list")
 
 	s.chapter("That is the story. The service stays up until Ctrl-C")
 	if s.err == nil {
@@ -90,14 +115,22 @@ func (s *story) send(event string, invoice int, priority hookgovv1.Priority) {
 	}
 }
 
-// await waits until billing's incident is as wanted.
-func (s *story) await(wanted func(*hookgovv1.Incident) bool) {
+func (s *story) sendToCustomers(tenants []string) {
+	for _, tenant := range tenants {
+		if s.err == nil {
+			_, s.err = s.deliveries.Send(s.ctx, &hookgovv1.SendRequest{Event: "contact.updated", Payload: `{}`, Tenant: tenant})
+		}
+	}
+}
+
+// await waits until an incident, of an endpoint whose name begins so, is as wanted.
+func (s *story) await(endpoint string, wanted func(*hookgovv1.Incident) bool) {
 	for giveUpAt := time.Now().Add(time.Minute); s.err == nil; s.pause(200 * time.Millisecond) {
-		listed, err := s.incidents.ListIncidents(s.ctx, &hookgovv1.ListIncidentsRequest{Endpoint: "billing", IncludeResolved: true})
+		listed, err := s.incidents.ListIncidents(s.ctx, &hookgovv1.ListIncidentsRequest{IncludeResolved: true})
 		switch {
 		case err != nil:
 			s.err = err
-		case len(listed.GetIncidents()) > 0 && wanted(listed.GetIncidents()[0]):
+		case slices.ContainsFunc(listed.GetIncidents(), func(i *hookgovv1.Incident) bool { return strings.HasPrefix(i.GetEndpoint(), endpoint) && wanted(i) }):
 			return
 		case time.Now().After(giveUpAt):
 			s.err = fmt.Errorf("the incident did not move on within a minute; the service logged:\n%s", s.log())
