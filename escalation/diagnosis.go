@@ -133,7 +133,7 @@ func describeChange(change incident.Change) string {
 }
 
 func handOver(facts incident.Facts) string {
-	return fmt.Sprintf("To hand over to the infrastructure team, press Hand over or run: hookgov incident handover %d", cmp.Or(max(facts.Storm, 0), facts.ID))
+	return fmt.Sprintf("To hand over to the infrastructure team, press Hand over or run: hookgov incident handover %d", facts.SpeakerID())
 }
 
 func held(facts incident.Facts) (Finding, bool) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func (s *server) ListRevisions(ctx context.Context, _ *v1.ListRevisionsRequest) 
 
 func (s *server) ListTeams(ctx context.Context, _ *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error) {
 	live, err := s.Store.Policy(ctx)
-	return &v1.ListTeamsResponse{Teams: slices.Sorted(maps.Keys(live.Teams))}, err
+	return &v1.ListTeamsResponse{Teams: live.TeamNames()}, err
 }
 
 // checkTeam refuses a filter that could only find nothing, which would pass for all being well.

@@ -92,7 +92,7 @@ func CheckNames(p policy.Policy, team, profile string) error {
 
 func checkNames(p policy.Policy, team, profile string) (found findings) {
 	if _, known := p.Teams[team]; team != "" && !known {
-		found.add("team", unknown("team", team, slices.Sorted(maps.Keys(p.Teams))))
+		found.add("team", unknown("team", team, p.TeamNames()))
 	}
 	found.add("profile", unknownProfile(p, profile))
 	return found

@@ -15,9 +15,7 @@ import (
 	"errors"
 	"html/template"
 	"log/slog"
-	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
@@ -133,7 +131,7 @@ func (p *page) view(ctx context.Context, rawQuery string, around frame) (_ view,
 	if err := cmp.Or(err, config.CheckNames(live, around.Query.Team, "")); err != nil {
 		return nil, err
 	}
-	switch around.Teams = slices.Sorted(maps.Keys(live.Teams)); {
+	switch around.Teams = live.TeamNames(); {
 	case around.Query.delivery != "":
 		return p.delivery(ctx, around)
 	case around.Query.picking:

@@ -29,10 +29,8 @@ func (i *Incident) Silence(now time.Time) {
 // EndOutbreak stops a storm's customers from paging. why begins a sentence.
 func (i *Incident) EndOutbreak(why string, now time.Time) {
 	if i.Outbreak {
-		text := why + ", so any that still fail are left to their contacts and the digest."
 		i.Outbreak = false
-		i.Log(now, "", "%s", text)
-		i.Say("%s", text)
+		i.LogAndSay(now, "%s, so any that still fail are left to their contacts and the digest.", why)
 	}
 }
 

@@ -46,6 +46,12 @@ func (i *Incident) Say(format string, args ...any) {
 	i.tell(notify.Notice{Kind: notify.Reply, Text: fmt.Sprintf(format, args...)})
 }
 
+// LogAndSay puts the same words in the timeline and in the alert's thread.
+func (i *Incident) LogAndSay(now time.Time, format string, args ...any) {
+	i.Log(now, "", format, args...)
+	i.Say(format, args...)
+}
+
 // announce tells both the alert's thread and the incident channel.
 func (i *Incident) announce(text string, broadcast bool) {
 	i.tell(notify.Notice{Kind: notify.Reply, Text: text, Broadcast: broadcast})

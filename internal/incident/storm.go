@@ -28,6 +28,14 @@ func (i *Incident) Speaker() string {
 	return i.Endpoint
 }
 
+// SpeakerID is the incident that speaks for it: its storm, or itself.
+func (i *Incident) SpeakerID() webhook.IncidentID {
+	if i.InStorm() {
+		return i.Storm
+	}
+	return i.ID
+}
+
 // Under notes what a member shows of its storm.
 func (i *Incident) Under(storm *Incident) { i.stormOwner, i.stormRunID = storm.Owner, storm.RunID }
 

@@ -89,9 +89,7 @@ func (i *Incident) copyTo(channel string) {
 
 // PassTo follows its endpoint to another team, who are told as the last would have been.
 func (i *Incident) PassTo(rules policy.Escalation, now time.Time) {
-	text := "Its endpoint now belongs to " + cmp.Or(rules.Team, "no team") + "."
-	i.Log(now, "", "%s", text)
-	i.Say("%s", text)
+	i.LogAndSay(now, "Its endpoint now belongs to %s.", cmp.Or(rules.Team, "no team"))
 	for _, audience := range slices.Clone(i.Paged) {
 		if audience != audience.Role().Under(rules) {
 			i.endPage(audience)

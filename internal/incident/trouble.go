@@ -104,6 +104,5 @@ func (i *Incident) Maintain(inWindow bool, until, now time.Time) {
 	} else {
 		i.ClockStart, i.MaintainedSince = i.ClockStart.Add(now.Sub(i.MaintainedSince)), time.Time{}
 	}
-	i.Log(now, "", "%s", text)
-	i.Say("%s", text)
+	i.LogAndSay(now, "%s", text)
 }

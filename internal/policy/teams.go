@@ -2,6 +2,8 @@ package policy
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -25,6 +27,9 @@ func (t Team) over(global Escalation, name string) Escalation {
 	}
 	return global
 }
+
+// TeamNames lists them in order.
+func (p Policy) TeamNames() []string { return slices.Sorted(maps.Keys(p.Teams)) }
 
 // Masked returns the policy as it may be stored in the clear, where a key shows only that it is there.
 func (p Policy) Masked() Policy {

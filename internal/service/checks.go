@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -65,7 +63,7 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 
 func (p *process) teamChecks(ctx context.Context) (checks []notify.Check) {
 	live, _ := p.store.Policy(ctx) // a store that fails has its own check
-	for _, team := range slices.Sorted(maps.Keys(live.Teams)) {
+	for _, team := range live.TeamNames() {
 		for _, integration := range p.announcer.Integrations {
 			if integration.CheckTeam != nil {
 				check := integration.CheckTeam(live.For(webhook.Endpoint{Team: team}).Escalation)

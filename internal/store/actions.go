@@ -163,7 +163,7 @@ func (i incidentScope) retire(action notify.Action) (string, error) {
 // otherwise resolves a storm's members.
 func (i incidentScope) clearToResolve(action notify.Action) error {
 	if i.endpoint != nil {
-		speaker, err := i.incident(cmp.Or(max(i.Storm, 0), i.ID))
+		speaker, err := i.incident(i.SpeakerID())
 		return cmp.Or(err, i.refuseResolve(cmp.Or(speaker, i.Incident)))
 	}
 	members, err := column[webhook.IncidentID](i.get(`SELECT id FROM incidents WHERE storm_id = $1 AND resolved_at = 0 ORDER BY joined_at`, i.ID))

@@ -3,9 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -84,7 +82,7 @@ func (s *Store) OpenIncidentsByTier(ctx context.Context) (map[TeamTier]int, erro
 	live, policyErr := t.livePolicy()
 	open, err := t.currentIncidents(`WHERE resolved_at = 0 AND storm_id + 0 >= 0 AND endpoint NOT LIKE '%:%'`)
 	counts := map[TeamTier]int{}
-	for _, team := range slices.AppendSeq([]string{""}, maps.Keys(live.Teams)) {
+	for _, team := range append(live.TeamNames(), "") {
 		for tier := webhook.TierAutomated; tier <= webhook.TierEngineering; tier++ {
 			counts[TeamTier{team, tier}] = 0
 		}

@@ -116,8 +116,7 @@ func (e *lockedEndpoint) redeliverOnRecovery() error {
 		return err
 	}
 	text := sendingAgain(begun.Total)
-	e.open.Log(e.now, "", "%s", text)
-	e.open.Say("%s", text)
+	e.open.LogAndSay(e.now, "%s", text)
 	return e.saveIncident(e.open)
 }
 
@@ -236,8 +235,7 @@ func (t *tx) finishRedelivery(id webhook.RedeliveryID, state webhook.RedeliveryS
 				return err
 			}
 			const report = "Redelivery %d is %s: %d of %d delivered, %d failed again."
-			i.Log(i.now, "", report, r.ID, r.State, r.Delivered, r.Total, r.Failed)
-			i.Say(report, r.ID, r.State, r.Delivered, r.Total, r.Failed)
+			i.LogAndSay(i.now, report, r.ID, r.State, r.Delivered, r.Total, r.Failed)
 			return nil
 		})
 	}

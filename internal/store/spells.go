@@ -94,9 +94,7 @@ func (e *lockedEndpoint) tell(news webhook.News) error {
 func (e *lockedEndpoint) disable() error {
 	e.DisabledAt, e.subscribers = e.now, nil
 	if e.open != nil && e.open.Open() {
-		const text = "It is disabled, so nothing more is sent to it until: hookgov endpoint enable %s"
-		e.open.Log(e.now, "", text, e.Name)
-		e.open.Say(text, e.Name)
+		e.open.LogAndSay(e.now, "It is disabled, so nothing more is sent to it until: hookgov endpoint enable %s", e.Name)
 		e.open.Resolve("disabling its endpoint", e.now)
 	}
 	e.then(e.queueChanged.ring)
