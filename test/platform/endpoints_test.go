@@ -71,6 +71,8 @@ func scopeByTenant(t *testing.T, s *rig.Service) {
 	listed, _ := sh.list("--tenant", "acme")
 	assert.Equal(t, ids[:1], listed)
 	assert.NotContains(t, sh.run("endpoint", "list", "--tenant", "acme"), "globex")
+	// With no endpoint at all that lacks a tenant, the refusal would say that instead.
+	sh.endpoint("untenanted")
 	sh.refused("no endpoint subscribes", "send", "order.placed", "{}", "--wait")
 }
 
