@@ -35,8 +35,8 @@ GOTEST := GOGC=400 HOOKGOV_TEST_BINARY=$(or $(HOOKGOV_TEST_BINARY),$(CURDIR)/bin
 test: build ## Run the tests that need only Go
 	$(GOTEST) ./test/... ./...
 
-test-unbatched: build ## Run the outside tests on Temporal's stock SQLite plugin
-	HOOKGOV_TEST_NO_BATCHING=1 $(GOTEST) ./test/...
+test-unbatched: build ## Run the outside tests again, with workflow: on_failure and on Temporal's stock SQLite plugin
+	HOOKGOV_TEST_DIRECT=1 HOOKGOV_TEST_NO_BATCHING=1 $(GOTEST) ./test/...
 
 # Only the tests in files with the build tag: make test has run the others.
 INTEGRATION = $(shell grep -rl --include '*_test.go' '^//go:build integration' .)
@@ -78,10 +78,11 @@ bin/hookgov:
 	$(MAKE) build
 
 SEED ?= 1
-chaos: build ## Kill, freeze and starve a fleet, and check that nothing is lost (SEED=n; needs PostgreSQL)
-	go test -tags integration -count 1 -timeout 20m -v -run '^TestChaos$$' ./test/chaos -full -seed $(SEED)
+chaos: build ## Send a million events under faults, and check that none is lost (SEED=n; needs root, PostgreSQL and nftables)
+	go build -o bin/temporalpg ./internal/embedded/temporalpg
+	HOOKGOV_TEST_BINARY=$(CURDIR)/bin/hookgov HOOKGOV_TEST_TEMPORALPG=$(CURDIR)/bin/temporalpg go test -tags integration -count 1 -timeout 60m -v -run '^TestChaos$$' ./test/chaos -full -seed $(SEED)
 
-bench: build ## Measure against the engine's ceiling (needs PostgreSQL)
+bench: build ## Measure against a bare relay, and the engine's ceiling (needs PostgreSQL)
 	go test -tags integration -timeout 120m -run '^$$' -bench '^BenchmarkTable$$' -benchtime 1x ./test/bench $(BENCHFLAGS)
 
 soak: build ## Watch memory through 15 minutes of deliveries

@@ -26,15 +26,23 @@ const (
 	criticalInterval = 25 * time.Millisecond
 )
 
-// dispatchDeliveries moves queued deliveries into workflows, as fast as Temporal
-// and the endpoints take them.
-func (s *starter) dispatchDeliveries(ctx context.Context) {
+// claimer takes deliveries that need their workflows started or woken, down to a priority.
+type claimer func(ctx context.Context, lowest webhook.Priority, limit int) ([]store.Claim, error)
+
+// dispatchQueued moves queued deliveries into workflows, as fast as Temporal and the endpoints take them.
+func (s *starter) dispatchQueued(ctx context.Context) {
+	var turns tenancy.Turns
+	s.dispatchAll(ctx, s.store.QueueChanged(), func(ctx context.Context, lowest webhook.Priority, limit int) ([]store.Claim, error) {
+		return s.store.Claim(ctx, lowest, limit, &turns)
+	})
+}
+
+func (s *starter) dispatchAll(ctx context.Context, changed <-chan struct{}, claim claimer) {
 	// result is of a start that took a slot from one of the two counts.
 	type result struct {
 		slots *int
 		err   error
 	}
-	var turns tenancy.Turns
 	var ordinary, critical int // the starts under way
 	results := make(chan result, maxStarts+criticalStarts)
 	begin := func(slots *int, claims []store.Claim, err error) {
@@ -58,9 +66,9 @@ func (s *starter) dispatchDeliveries(ctx context.Context) {
 	for ctx.Err() == nil {
 		// Waiting for half the slots makes one claim serve several deliveries.
 		if ordinary <= maxStarts/2 && len(results) == 0 {
-			claims, err := s.store.Claim(ctx, maxStarts-ordinary, &turns)
+			claims, err := claim(ctx, webhook.Low, maxStarts-ordinary)
 			if begin(&ordinary, claims, err); ordinary < maxStarts {
-				pause(ctx, pollInterval, s.store.QueueChanged())
+				pause(ctx, pollInterval, changed)
 			}
 			continue
 		}
@@ -68,7 +76,7 @@ func (s *starter) dispatchDeliveries(ctx context.Context) {
 		case ended := <-results:
 			collect(ended)
 		case <-lookForCritical.C:
-			claims, err := s.store.ClaimCritical(ctx, criticalStarts-critical, &turns)
+			claims, err := claim(ctx, webhook.Critical, criticalStarts-critical)
 			begin(&critical, claims, err)
 		}
 	}

@@ -39,7 +39,8 @@ func Run(ctx context.Context, st *store.Store, temporal client.Client, log *slog
 	complaint := &rate.Sometimes{Interval: 10 * time.Second}
 	s, express := &starter{st, temporal, log, complaint}, &starter{st.Express(), temporal, log, complaint}
 	var loops sync.WaitGroup
-	loops.Go(func() { s.dispatchDeliveries(ctx) })
+	loops.Go(func() { s.dispatchQueued(ctx) })
+	loops.Go(func() { s.dispatchAll(ctx, st.HandOversChanged(), st.ClaimHandOvers) })
 	loops.Go(func() { express.relayWakeups(ctx) })
 	loops.Go(func() { s.watchTerminations(ctx) })
 	loops.Wait()

@@ -188,7 +188,7 @@ func (w *world) accept(priority webhook.Priority) webhook.Run {
 
 func (w *world) claim() []store.Claim {
 	require.NoError(w, w.store.Sweep(w.Context()))
-	claims, err := w.store.Claim(w.Context(), 100, new(tenancy.Turns))
+	claims, err := w.store.Claim(w.Context(), webhook.Low, 100, new(tenancy.Turns))
 	require.NoError(w, err)
 	return claims
 }

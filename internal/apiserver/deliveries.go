@@ -158,7 +158,7 @@ func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, atte
 		AcceptedAt: stamp(d.AcceptedAt), Deadline: stamp(d.Deadline), FinishedAt: stamp(d.FinishedAt), NextAttemptAt: stamp(d.NextAttemptAt),
 	}
 	if caller.Tenant == "" { // the Temporal UI shows every tenant's workflows
-		message.WorkflowUrl = s.Links.Delivery(d.ID)
+		message.WorkflowUrl, message.HistoryExpired = s.Links.Delivery(d), s.Links.HistoryIsGone(d)
 	}
 	return message
 }

@@ -170,7 +170,7 @@ func TestEverySettingIsTakenAndShown(t *testing.T) {
 	t.Parallel()
 	a, given := start(t), fullEndpoint(t)
 	must(a.config.ApplyConfig(a.root(), &v1.ApplyConfigRequest{Document: `{"teams": {"payments": {}}, "endpoints": []}`}))
-	given.Team, given.Profile, given.Contacts = "payments", "customer", []string{"ops@example.com"}
+	given.Team, given.Profile, given.Workflow, given.Contacts = "payments", "customer", "always", []string{"ops@example.com"}
 	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
 	for field, value := range reflect.ValueOf(a.spec("crm")).Fields() {
 		if field.Name != "PreviousSecret" && field.Name != "OverlapUntil" { // which only a rotation sets

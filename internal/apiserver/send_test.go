@@ -42,7 +42,7 @@ func TestSendFansOutOnceForAKey(t *testing.T) {
 	assert.Equal(t, v1.Priority_PRIORITY_NORMAL, got.GetPriority())
 	assert.Equal(t, v1.DeliveryStatus_DELIVERY_STATUS_PENDING, got.GetStatus())
 	assert.Nil(t, got.GetFinishedAt())
-	assert.Contains(t, got.GetWorkflowUrl(), id)
+	assert.Empty(t, got.GetWorkflowUrl(), "it is still queued")
 
 	request.Payload = `{"id":8}`
 	assertRefused(t, errorOf(a.deliveries.Send(a.root(), request)), grpccodes.AlreadyExists, "idempotency_key: ")

@@ -1,5 +1,5 @@
-// Package attempt makes one attempt at a delivery: admit, send while renewing the
-// lease, and record. It knows nothing of Temporal, so anything may call it.
+// Package attempt makes attempts at deliveries: admit, send while renewing the lease, and
+// record. It knows nothing of Temporal. Make is for a workflow's, and RunDirect for those that have none.
 package attempt
 
 import (
@@ -76,6 +76,12 @@ func (r *Runner) Make(ctx context.Context, run webhook.Run, number int) (webhook
 	}
 
 	ctx = context.WithoutCancel(ctx)
+	r.sendAndThen(ctx, ticket, func(result webhook.Result) { progress, err = r.record(ctx, ticket, result) })
+	return progress, err
+}
+
+// sendAndThen renews the lease until the result has been recorded.
+func (r *Runner) sendAndThen(ctx context.Context, ticket *store.Ticket, record func(webhook.Result)) {
 	sending, callOff := context.WithCancel(ctx)
 	defer callOff()
 	defer context.AfterFunc(r.aborted, callOff)()
@@ -86,7 +92,7 @@ func (r *Runner) Make(ctx context.Context, run webhook.Run, number int) (webhook
 			callOff()
 		}
 	})()
-	return r.record(ctx, ticket, r.send(sending, ticket))
+	record(r.send(sending, ticket))
 }
 
 func (r *Runner) send(ctx context.Context, ticket *store.Ticket) webhook.Result {

@@ -128,7 +128,7 @@ func printDelivery(con *console, response *v1.GetDeliveryResponse, now time.Time
 	about.add("Deadline", stampAndRelative(d.GetDeadline(), now))
 	about.add("Finished", stampAndRelative(d.GetFinishedAt(), now))
 	about.add("Next attempt", stampAndRelative(d.GetNextAttemptAt(), now))
-	about.add("Workflow", d.GetWorkflowUrl())
+	about.add("Workflow", d.GetWorkflowUrl()+when(d.GetHistoryExpired(), "its history is gone, being past Temporal's retention"))
 	con.table("", about)
 
 	con.heading("Payload")

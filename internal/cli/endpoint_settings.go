@@ -20,6 +20,7 @@ type endpointFlags struct {
 	Tenant      *string  `placeholder:"NAME" help:"The tenant that it belongs to."`
 	Team        *string  `placeholder:"NAME" help:"The policy's team that is told of its trouble."`
 	Profile     *string  `placeholder:"NAME" help:"default, customer, or one of the policy's own."`
+	Workflow    *string  `placeholder:"WHEN" help:"always, or on_failure to make attempt 1 without one. By default, its profile's."`
 	Contacts    []string `aliases:"contact" placeholder:"ADDRESS" help:"Who is mailed when it fails; up to 5."`
 	Description *string  `placeholder:"TEXT" help:"What it is, for people."`
 
@@ -69,6 +70,7 @@ func (f *endpointFlags) edit(name string) (*edit, error) {
 	set(e, "tenant", &e.Tenant, f.Tenant)
 	set(e, "team", &e.Team, f.Team)
 	set(e, "profile", &e.Profile, f.Profile)
+	set(e, "workflow", &e.Workflow, f.Workflow)
 	set(e, "description", &e.Description, f.Description)
 	set(e, "verify_response", &e.VerifyResponse, f.VerifyResponse)
 	set(e, "auto_redeliver", &e.AutoRedeliver, f.AutoRedeliver)
@@ -183,6 +185,7 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 	about.add("Tenant", e.GetTenant())
 	about.add("Team", e.GetTeam())
 	about.add("Profile", e.GetProfile())
+	about.add("Workflow", e.GetWorkflow())
 	about.add("Contacts", strings.Join(e.GetContacts(), ", "))
 	about.add("Description", e.GetDescription())
 	about.add("Owner", word(e.GetOwner()))

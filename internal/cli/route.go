@@ -41,6 +41,7 @@ func (cmd *configRouteCmd) Run(con *console) error {
 	about.add("Tenant", e.Tenant)
 	about.add("Team", cmp.Or(e.Team, "none"))
 	about.add("Profile", document.ProfileOf(e))
+	about.add("Workflow", string(rules.Workflow))
 	about.add("Retries", cmp.Or(when(rules.Retry.AllFailures, "every failure but a 410"), "time-outs, network errors, 429 and 5xx"))
 	about.add("Probes", "after "+webhook.FormatDuration(rules.Circuit.RecoveryTimeout)+when(rules.Circuit.MaxRecoveryTimeout > rules.Circuit.RecoveryTimeout, ", doubling up to "+webhook.FormatDuration(rules.Circuit.MaxRecoveryTimeout)))
 	about.add("On recovery", when(rules.AutoRedeliver, "what failed is sent again"))

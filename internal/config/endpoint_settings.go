@@ -34,6 +34,7 @@ func (c endpointChecker) endpointSettings(e *webhook.Endpoint) []setting {
 		inFile("tls.ca_file", &e.CA).shownAs(fingerprint).checkedBy(func(f *findings) { *f = append(*f, c.checkTLS(e)...) }),
 		one("verify_response", &e.VerifyResponse, switches),
 		one("auto_redeliver", &e.AutoRedeliver, switches),
+		optional("workflow", &e.Workflow, "", workflows),
 		optional("max_in_flight", &e.MaxInFlight, webhook.DefaultMaxInFlight, counts(1, 1000)),
 		optional("rate_limit", &e.RateLimit, 0, numbers(0.0001, 100_000)),
 	}

@@ -79,6 +79,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 			Responders: []string{"U012AB3CD", "oncall@example.com"}, StormThreshold: 6, StormWindow: 7 * m,
 			DigestOnly: true, DigestEvery: 8 * h, StormShare: 0.5,
 		},
+		Workflow:   webhook.OnFailure,
 		Retention:  7 * webhook.Day,
 		MaxBacklog: 50_000,
 		TenantLimits: policy.TenantLimits{
@@ -88,7 +89,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 	}
 	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
 	partner := want.Profile(policy.CustomerProfile)
-	partner.AutoRedeliver, partner.NotifyAfter, partner.DisableAfter = false, h, 2*webhook.Day
+	partner.AutoRedeliver, partner.NotifyAfter, partner.DisableAfter, partner.Workflow = false, h, 2*webhook.Day, webhook.Always
 	want.Profiles, want.TenantDefaults.Profile = map[string]policy.Rules{"partner": partner}, policy.CustomerProfile
 	want.Endpoints = []webhook.Endpoint{{
 		Team: "payments", Profile: "partner", Contacts: []string{"ops@acme.example"},
@@ -98,7 +99,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 		Headers:  map[string]webhook.Secret{"X-Team": "0123", "X-Env": "from-env", "X-File": "from-file"},
 		Username: "hooks", Password: "hunter2", ClientCert: cert, ClientKey: webhook.Secret(key), CA: cert,
 		VerifyResponse: true, AutoRedeliver: true, MaxInFlight: 4, RateLimit: 2.5,
-		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1,
+		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1, Workflow: webhook.OnFailure,
 	}}
 	return got, want
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -30,6 +31,7 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 		one("escalation.storm_window", &p.Escalation.StormWindow, durations(instant, webhook.Day)),
 		one("escalation.storm_share", &p.Escalation.StormShare, numbers(0.01, 1)),
 		one("escalation.digest_every", &p.Escalation.DigestEvery, durations(time.Second, month)),
+		optional("workflow", &p.Workflow, "", workflows),
 		one("retention", &p.Retention, durations(time.Second, 10*year)),
 		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
 		optional("tenant_defaults.profile", &p.TenantDefaults.Profile, "", labels("profile")),
@@ -92,6 +94,17 @@ func (f *findings) tierOrder(prefix string, e policy.Escalation) {
 		f.add(prefix+"escalation.tier3_after", fmt.Sprintf("%s is not after tier2_after, %s; raise the one or lower the other",
 			webhook.FormatDuration(e.Tier3After), webhook.FormatDuration(e.Tier2After)))
 	}
+}
+
+var workflows = domain[webhook.Workflow]{
+	func(text string) (webhook.Workflow, error) { return webhook.Workflow(strings.ToLower(text)), nil },
+	func(choice webhook.Workflow) string { return string(choice) },
+	func(choice webhook.Workflow) string {
+		if choice == webhook.Always || choice == webhook.OnFailure {
+			return ""
+		}
+		return fmt.Sprintf("%q is not a choice; write always or on_failure", webhook.Shorten(string(choice), 80))
+	},
 }
 
 var (

@@ -12,6 +12,7 @@ import (
 func profileSettings(r *policy.Rules) []setting {
 	return append(ruleSettings(&r.Retry, &r.Priorities, &r.Timeouts, &r.Circuit, &r.Escalation),
 		one("auto_redeliver", &r.AutoRedeliver, switches),
+		optional("workflow", &r.Workflow, "", workflows),
 		one("notify_after", &r.NotifyAfter, durations(instant, month)),
 		one("disable_after", &r.DisableAfter, durations(0, year)),
 	)

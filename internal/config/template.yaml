@@ -21,6 +21,7 @@ endpoints:
     # tls: {cert_file: client.pem, key_file: client.key, ca_file: ca.pem}
     # verify_response: true            # a 2xx must be signed by the receiver
     # auto_redeliver: true             # send what failed once more, on recovery
+    # workflow: on_failure             # overrides its profile's
     # max_in_flight: 20
     # rate_limit: 50                   # requests a second
     # attempts: {low: 3}               # overrides the priorities' budgets
@@ -42,6 +43,7 @@ tenant_defaults:
 #     notify_after: 15m                # of failing, before its contacts are mailed
 #     disable_after: 2d
 #     auto_redeliver: true
+#     workflow: always
 
 retry:
   schedule: [1s, 5s, 30s, 2m, 10m]     # the wait after each failure; the last repeats
@@ -84,6 +86,7 @@ escalation:
   digest_every: 24h                    # how often Slack hears of those
   storm_share: 0.3                     # this share of them failing together is our fault, and pages
 
+# workflow: on_failure                 # only a failed attempt gets one, which is far faster than `always`
 retention: 30d                         # of the delivery log
 max_backlog: 2000000                   # pending deliveries; low priority is refused first
 

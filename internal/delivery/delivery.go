@@ -8,6 +8,7 @@
 //	      │                                 backoff ◀┘
 //	      └── from any pending stage: a hold, a failed probe, or Reclaim
 //
+// A direct delivery goes from queued to sending in one step, and has no workflow unless that attempt fails.
 // A redelivery takes an ended one back to queued or starting, for a new round.
 package delivery
 
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -51,11 +53,25 @@ type State struct {
 	// TurnAt is its place in the queue.
 	RoundStartedAt, TurnAt, DueAt time.Time
 	// Requests counts those of every round, the last of them made at RequestAt.
-	Requests             int
-	RequestAt            time.Time
-	Probing, HasWorkflow bool
-	Incident             webhook.IncidentID
-	Redelivery           webhook.RedeliveryID
+	Requests  int
+	RequestAt time.Time
+	Probing   bool
+	// Direct says that its next request is made without a workflow. If that fails, HandOverAt is set until it has one.
+	Direct     bool
+	HandOverAt time.Time
+	Incident   webhook.IncidentID
+	Redelivery webhook.RedeliveryID
+}
+
+// New is a delivery that has just been accepted, under its endpoint's rules.
+func New(id webhook.DeliveryID, eventID, endpoint string, event webhook.Event, rules policy.Rules, now time.Time) State {
+	return State{
+		Delivery: webhook.Delivery{
+			ID: id, Endpoint: endpoint, Tenant: event.Tenant, Event: event.Name, Priority: event.Priority, Status: webhook.Pending, Round: 1,
+			AcceptedAt: now, Deadline: now.Add(rules.Priorities[event.Priority].Deadline),
+		},
+		EventID: eventID, Stage: Queued, SLA: SLAOpen, RoundStartedAt: now, TurnAt: now, Direct: rules.Workflow == webhook.OnFailure,
+	}
 }
 
 // Public is the delivery as the log shows it.
@@ -103,6 +119,9 @@ func (d *State) Follow(verdict Verdict, now time.Time) *incident.Trouble {
 	d.Stage, d.DueAt, d.Probing = verdict.Next, time.Time{}, false
 	if verdict.Spends {
 		d.Spent++
+		if d.Direct && verdict.Status != webhook.Delivered {
+			d.Direct, d.HandOverAt = false, now
+		}
 	}
 	switch {
 	case verdict.LosesTurn:

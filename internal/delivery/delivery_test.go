@@ -206,3 +206,34 @@ func TestWhenADeliveryThatNothingMovesIsReclaimed(t *testing.T) {
 		assert.Equal(t, c.verdict, f.Reclaim(&f.d, now.Add(c.after)), stage)
 	}
 }
+
+func TestTheTwoKindsShareAnEndpointInOneOrder(t *testing.T) {
+	earlier := now.Add(-time.Second)
+	high, older, low := delivery.Heads{webhook.High: now}, delivery.Heads{webhook.High: earlier}, delivery.Heads{webhook.Low: earlier}
+	limited := func(f *facts) { f.RateLimit = 5 }
+	single := func(f *facts) { f.MaxInFlight = 1 }
+	for name, test := range map[string]struct {
+		change func(*facts)
+		demand delivery.Demand
+		// The room for high deliveries: direct ones, the same with Temporal down, and workflows.
+		want [3]int
+	}{
+		"a workflow is older":            {nil, delivery.Demand{Direct: high, Workflows: older}, [3]int{15, 20, 20}},
+		"a direct one is older":          {nil, delivery.Demand{Direct: older, Workflows: high}, [3]int{20, 20, 0}},
+		"an older one is less urgent":    {nil, delivery.Demand{Direct: high, Workflows: low}, [3]int{20, 20, 0}},
+		"a retry is due":                 {nil, delivery.Demand{Direct: high, Due: webhook.Critical}, [3]int{15, 20, 0}},
+		"more than a quarter are coming": {nil, delivery.Demand{Load: delivery.Load{Starting: 8}, StartingDirectly: 1, Workflows: older}, [3]int{12, 19, 12}},
+		"Temporal is far behind":         {nil, delivery.Demand{Direct: high, Swamped: true}, [3]int{0, 20, 0}},
+		"one slot, for a workflow":       {single, delivery.Demand{Direct: high, Workflows: older}, [3]int{0, 1, 1}},
+		"one slot, for a direct one":     {single, delivery.Demand{Direct: older, Workflows: high, Due: webhook.High}, [3]int{1, 1, 0}},
+		"a rate limit, for a direct one": {limited, delivery.Demand{Direct: older, Workflows: high, Due: webhook.High}, [3]int{2, 2, 0}},
+		"the longest waiting probes":     {halfOpen, delivery.Demand{Direct: high, Workflows: low}, [3]int{0, 1, 1}},
+	} {
+		f := given(test.change)
+		var got [3]int
+		_, got[0] = f.RoomForDirect(test.demand, webhook.High, true, now)
+		_, got[1] = f.RoomForDirect(test.demand, webhook.High, false, now)
+		_, got[2] = f.RoomForWorkflows(test.demand, webhook.High, now)
+		assert.Equal(t, test.want, got, name)
+	}
+}

@@ -74,7 +74,7 @@ func TestDeliveryShowsEveryAttempt(t *testing.T) {
 	assert.Equal(t, "slow\ndown", attempts[1].all("pre")[0].FirstChild.Data)
 	assert.Contains(t, attempts[1].text("p"), "went on past what was read")
 	assert.Contains(t, page.text(".verdict"), "hookgov delivery redeliver "+string(id))
-	assert.Equal(t, uiLinks.Delivery(id), page.link("Temporal"))
+	assert.Equal(t, uiLinks.Delivery(webhook.Delivery{ID: id, HasWorkflow: true}), page.link("Temporal"))
 	assert.Empty(t, page.refresh())
 
 	s.page = newPage(s.store, links.Links{}, s.page.log, s.now)

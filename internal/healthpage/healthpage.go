@@ -59,6 +59,7 @@ func newPage(st *store.Store, to links.Links, log *slog.Logger, now func() time.
 		templates: template.Must(template.New("").Funcs(formats).Funcs(template.FuncMap{
 			"style":          func() template.CSS { return template.CSS(style) },
 			"deliveryLink":   to.Delivery,
+			"historyIsGone":  to.HistoryIsGone,
 			"escalationLink": to.Escalation,
 		}).ParseFS(assets, "assets/*.html")),
 		// img-src is for the empty icon, which stops the browser from asking for one.

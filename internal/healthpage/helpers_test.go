@@ -87,7 +87,7 @@ func (s *site) send(endpoint string, priority webhook.Priority, results ...webho
 
 func (s *site) sendEvent(event, endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
 	id := s.accept(event, endpoint, priority)
-	claims, err := s.store.Claim(s.Context(), 100, &tenancy.Turns{})
+	claims, err := s.store.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{})
 	require.NoError(s, err)
 	claimed := slices.IndexFunc(claims, func(c store.Claim) bool { return c.ID == id })
 	require.GreaterOrEqual(s, claimed, 0, "the delivery is held")

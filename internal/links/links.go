@@ -22,6 +22,18 @@ const leadIn = 15 * time.Minute
 type Links struct {
 	Public, Grafana, TemporalUI string
 	Namespace                   string
+	// KeepsHistories, if set, says how long Temporal keeps an ended workflow, or zero if that is not known.
+	KeepsHistories func() time.Duration
+}
+
+// forgotten reports whether a workflow that ended at a time, or soon after, may be gone from Temporal.
+func (l Links) forgotten(endedAt time.Time) bool {
+	return l.KeepsHistories != nil && l.KeepsHistories() != 0 && !endedAt.IsZero() && time.Since(endedAt) >= l.KeepsHistories()
+}
+
+// HistoryIsGone reports whether a delivery had a workflow, which is now past Temporal's retention.
+func (l Links) HistoryIsGone(d webhook.Delivery) bool {
+	return d.HasWorkflow && l.forgotten(d.FinishedAt)
 }
 
 // Dashboard is set to an incident's endpoint and time: in Grafana, or else on
@@ -39,15 +51,20 @@ func (l Links) Dashboard(of *incident.Incident) string {
 
 func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }
 
-// Delivery is a delivery's page in the Temporal UI, or empty if there is no UI.
-func (l Links) Delivery(id webhook.DeliveryID) string { return l.workflow(names.DeliveryID(id)) }
+// Delivery is a delivery's page in the Temporal UI, or empty if there is no UI or it has no workflow there.
+func (l Links) Delivery(d webhook.Delivery) string {
+	if !d.HasWorkflow || l.HistoryIsGone(d) {
+		return ""
+	}
+	return l.workflow(names.DeliveryID(d.ID))
+}
 
 // Escalation is the page of the Temporal UI that has an incident's facts, or empty. An
 // endpoint's incidents share a workflow's ID, so only a run can stand for an old one.
 func (l Links) Escalation(of *incident.Incident) string {
 	latest := l.LatestEscalation(of.Speaker())
 	switch {
-	case of.Silent(): // it has no workflow
+	case of.Silent(), l.forgotten(of.ResolvedAt): // it has no workflow
 		return ""
 	case latest != "" && of.SpeakersRun() != "":
 		return latest + "/" + url.PathEscape(of.SpeakersRun()) + "/user-metadata"

@@ -37,7 +37,8 @@ type Policy struct {
 	MaxBacklog   int          `json:"max_backlog"`
 	TenantLimits TenantLimits `json:"tenant_limits,omitzero"`
 
-	Teams map[string]Team `json:"teams,omitempty"`
+	Workflow webhook.Workflow `json:"workflow,omitempty"`
+	Teams    map[string]Team  `json:"teams,omitempty"`
 	// Profiles are whole: what the file leaves out of one is filled in from the one that it extends.
 	Profiles       map[string]Rules `json:"profiles,omitempty"`
 	TenantDefaults TenantDefaults   `json:"tenant_defaults,omitzero"`

@@ -18,6 +18,7 @@ type Rules struct {
 	Circuit       Circuit                `json:"circuit"`
 	Escalation    Escalation             `json:"escalation"`
 	AutoRedeliver bool                   `json:"auto_redeliver,omitempty"`
+	Workflow      webhook.Workflow       `json:"workflow,omitempty"`
 	// An endpoint that has failed for NotifyAfter is told of, and one that has for DisableAfter is disabled, unless that is zero.
 	NotifyAfter  time.Duration `json:"notify_after"`
 	DisableAfter time.Duration `json:"disable_after,omitempty"`
@@ -40,7 +41,7 @@ func (r Rules) ForCustomers() Rules {
 		r.Priorities[priority].Attempts = len(r.Retry.Schedule) + 1
 	}
 	r.Circuit.MaxRecoveryTimeout, r.Escalation.DigestOnly = time.Hour, true
-	r.AutoRedeliver, r.DisableAfter = true, 5*webhook.Day
+	r.AutoRedeliver, r.DisableAfter, r.Workflow = true, 5*webhook.Day, webhook.OnFailure
 	return r
 }
 
@@ -64,7 +65,7 @@ func (p Policy) Profile(name string) Rules {
 	if rules, defined := p.Profiles[name]; defined {
 		return rules
 	}
-	rules := Rules{Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation, NotifyAfter: 15 * time.Minute}
+	rules := Rules{Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation, Workflow: p.Workflow, NotifyAfter: 15 * time.Minute}
 	for _, priority := range webhook.Priorities {
 		rules.Priorities[priority] = p.Priorities[priority]
 	}
@@ -83,7 +84,7 @@ func (p Policy) For(endpoint webhook.Endpoint) Rules {
 			rules.Priorities[priority].Attempts = attempts
 		}
 	}
-	rules.AutoRedeliver = rules.AutoRedeliver || endpoint.AutoRedeliver
+	rules.AutoRedeliver, rules.Workflow = rules.AutoRedeliver || endpoint.AutoRedeliver, cmp.Or(endpoint.Workflow, rules.Workflow, webhook.Always)
 	rules.Escalation = p.Teams[endpoint.Team].over(rules.Escalation, endpoint.Team)
 	if limit := rules.DisableAfter; limit != 0 { // however short that is, its contacts are told and it is probed first
 		rules.NotifyAfter, rules.Circuit.MaxRecoveryTimeout = min(rules.NotifyAfter, limit/4), min(rules.Circuit.MaxRecoveryTimeout, limit/20)

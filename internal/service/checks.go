@@ -104,12 +104,18 @@ func (p *process) storeCheck() notify.Check {
 	if p.DatabaseURL != "" {
 		kind, mend = "PostgreSQL", "check that PostgreSQL is up, and that --database-url names its primary"
 	}
-	return notify.Check{Name: "store", Mend: mend, Run: func(ctx context.Context) (string, error) { return kind + " takes writes", p.store.CheckWritable(ctx) }}
+	return notify.Check{Name: "store", Mend: mend, Run: func(ctx context.Context) (string, error) {
+		detail := kind + " takes writes"
+		if offset := p.store.ClockOffset().Abs(); offset != 0 {
+			detail += "; this host's clock is " + webhook.FormatDuration(offset.Round(100*time.Millisecond)) + " from its, so run NTP on both"
+		}
+		return detail, p.store.CheckWritable(ctx)
+	}}
 }
 
 func (p *process) checkTemporal(ctx context.Context) (string, error) {
 	t := &p.temporal
-	kept, err := t.describeNamespace(ctx)
+	err := t.describeNamespace(ctx)
 	if err == nil {
 		err = t.attributesUsable(ctx)
 	}
@@ -131,8 +137,6 @@ func (p *process) checkTemporal(ctx context.Context) (string, error) {
 		}
 	}
 	detail := fmt.Sprintf("%s, namespace %s; workers seen lately: %d; server %s", t.address, t.namespace, workers, cmp.Or(webhook.Printable(version), "of no stated version"))
-	if shortfall, _ := p.retentionShortfall(ctx, kept); shortfall != "" { // a store that fails has its own check
-		detail += "; " + shortfall
-	}
+	detail += "; ended workflows are kept for " + webhook.FormatDuration(t.keepsHistories())
 	return detail, err
 }

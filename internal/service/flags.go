@@ -29,19 +29,20 @@ const (
 type Serve struct {
 	Version string `kong:"-"`
 
-	Config          string         `env:"HOOKGOV_CONFIG" placeholder:"FILE" predictor:"file" help:"The policy file. It is applied if it differs from the last file applied."`
-	DataDir         string         `env:"HOOKGOV_DATA_DIR" default:"hookgov-data" placeholder:"DIR" predictor:"dir" help:"Where all that is embedded is stored (default: hookgov-data)."`
-	Listen          string         `env:"HOOKGOV_LISTEN" default:"127.0.0.1:7400" help:"The address for gRPC, JSON, /metrics and the health page. Beyond loopback, it needs tokens."`
-	TemporalPort    int            `env:"HOOKGOV_TEMPORAL_PORT" default:"7233" help:"The embedded Temporal server's port."`
-	UIPort          int            `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"The embedded Temporal web UI's port; 0 for no UI."`
-	NoBatching      bool           `env:"HOOKGOV_NO_BATCHING" help:"Give each of the embedded Temporal server's writes its own commit, as its stock SQLite plugin does. It is slower."`
-	AllowOwnNetwork []netip.Prefix `env:"HOOKGOV_ALLOW_OWN_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in, unless a tenant's token set their URL. Repeatable."`
-	AllowNetwork    []netip.Prefix `env:"HOOKGOV_ALLOW_NETWORK" placeholder:"CIDR" help:"Such a range that tenants may aim their endpoints at too. Repeatable."`
-	EgressProxy     webhook.Secret `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
-	PublicURL       string         `env:"HOOKGOV_PUBLIC_URL" placeholder:"URL" help:"Where people reach this service, for links in alerts."`
-	LogFormat       string         `env:"HOOKGOV_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
-	LogLevel        slog.Level     `env:"HOOKGOV_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
-	DrainTimeout    time.Duration  `env:"HOOKGOV_DRAIN_TIMEOUT" default:"35s" help:"How long SIGTERM waits for the requests in flight."`
+	Config           string         `env:"HOOKGOV_CONFIG" placeholder:"FILE" predictor:"file" help:"The policy file. It is applied if it differs from the last file applied."`
+	DataDir          string         `env:"HOOKGOV_DATA_DIR" default:"hookgov-data" placeholder:"DIR" predictor:"dir" help:"Where all that is embedded is stored (default: hookgov-data)."`
+	Listen           string         `env:"HOOKGOV_LISTEN" default:"127.0.0.1:7400" help:"The address for gRPC, JSON, /metrics and the health page. Beyond loopback, it needs tokens."`
+	TemporalPort     int            `env:"HOOKGOV_TEMPORAL_PORT" default:"7233" help:"The embedded Temporal server's port."`
+	UIPort           int            `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"The embedded Temporal web UI's port; 0 for no UI."`
+	HistoryRetention time.Duration  `env:"HOOKGOV_HISTORY_RETENTION" placeholder:"DURATION" help:"How long the embedded Temporal keeps ended workflows, from 1d. Without it, that stays as it was: 3d in a new data folder."`
+	NoBatching       bool           `env:"HOOKGOV_NO_BATCHING" help:"Give each of the embedded Temporal server's writes its own commit, as its stock SQLite plugin does. It is slower."`
+	AllowOwnNetwork  []netip.Prefix `env:"HOOKGOV_ALLOW_OWN_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in, unless a tenant's token set their URL. Repeatable."`
+	AllowNetwork     []netip.Prefix `env:"HOOKGOV_ALLOW_NETWORK" placeholder:"CIDR" help:"Such a range that tenants may aim their endpoints at too. Repeatable."`
+	EgressProxy      webhook.Secret `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
+	PublicURL        string         `env:"HOOKGOV_PUBLIC_URL" placeholder:"URL" help:"Where people reach this service, for links in alerts."`
+	LogFormat        string         `env:"HOOKGOV_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
+	LogLevel         slog.Level     `env:"HOOKGOV_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
+	DrainTimeout     time.Duration  `env:"HOOKGOV_DRAIN_TIMEOUT" default:"35s" help:"How long SIGTERM waits for the requests in flight."`
 
 	OperatorToken webhook.Secret `group:"Access" env:"HOOKGOV_OPERATOR_TOKEN" placeholder:"TOKEN" help:"An operator's token that needs no creating, of at least 16 characters."`
 	EncryptionKey webhook.Secret `group:"Access" env:"HOOKGOV_ENCRYPTION_KEY" placeholder:"KEY" help:"Seals the secrets in the store: at least 32 random characters. Without it, one is made in the data folder."`
@@ -79,6 +80,10 @@ func (s *Serve) check() error {
 		return fmt.Errorf("--encryption-key is too short; give at least %d random characters, as from: openssl rand -base64 32", minKeyLength)
 	case s.OperatorToken != "" && len(s.OperatorToken) < minTokenLength:
 		return fmt.Errorf("--operator-token is too short; give at least %d random characters, as from: openssl rand -hex 16", minTokenLength)
+	case s.HistoryRetention != 0 && s.TemporalAddress != "":
+		return errors.New("--history-retention is for the embedded Temporal; for a cluster, run: temporal operator namespace update --retention 3d")
+	case s.HistoryRetention != 0 && s.HistoryRetention < webhook.Day:
+		return errors.New("--history-retention is under 1d, the least that Temporal keeps; give 1d or more")
 	case s.OutageAfter < time.Second:
 		return errors.New("--outage-after is under 1s, which would page for every hiccup; give 1s or more")
 	case s.HeartbeatURL != "" && weburl.ParseHTTP(s.HeartbeatURL.Reveal()) == nil:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // attributesUsable asks by query, which needs no operator's rights, as Temporal
@@ -90,32 +88,4 @@ func checkVersion(stated string) error {
 		return nil
 	}
 	return fmt.Errorf("the Temporal server is version %s, and hookgov needs %s or later: an older one may cut the waits between retries short, and refuses actions in its UI", version, oldestTemporal)
-}
-
-// retentionShortfall says so if the namespace forgets workflows before the log does.
-func (p *process) retentionShortfall(ctx context.Context, kept time.Duration) (string, error) {
-	rules, err := p.store.Policy(ctx)
-	if err != nil || kept >= rules.Retention {
-		return "", err
-	}
-	return fmt.Sprintf("the namespace keeps workflows for %s, less than the policy's retention of %s, so links to older ones will be dead; %s",
-		webhook.FormatDuration(kept), webhook.FormatDuration(rules.Retention), mendRetention(p.TemporalAddress, p.temporal.namespace, kept, rules.Retention)), nil
-}
-
-// cloudRetention is the longest that Temporal Cloud offers.
-const cloudRetention = 90 * webhook.Day
-
-var cloudAddress = regexp.MustCompile(`(?i)\.(tmprl\.cloud|api\.temporal\.io)(:|$)`)
-
-func mendRetention(address, namespace string, kept, wanted time.Duration) string {
-	switch {
-	case address == "":
-		return "to mend that, restart hookgov"
-	case !cloudAddress.MatchString(address):
-		return fmt.Sprintf("to mend that, run: temporal operator namespace update --address %s --namespace %s --retention %s", address, namespace, webhook.FormatDuration(wanted))
-	case kept >= cloudRetention:
-		return "Temporal Cloud keeps none longer, and hookgov's own log still has them"
-	}
-	return fmt.Sprintf("Temporal Cloud keeps up to 90 days, so run: tcld namespace retention set --namespace %s --retention-days %d",
-		namespace, int64((min(wanted, cloudRetention)+webhook.Day-1)/webhook.Day))
 }

@@ -82,7 +82,7 @@ func (w *selfWatch) check(ctx context.Context) bool {
 		o.Cause, o.Effect, o.Mend = "cannot write to its store", refused, "Check the database, and run: hookgov doctor"
 	case w.temporal.health() != nil:
 		o.Cause, o.Mend = "cannot reach Temporal", "Check Temporal at "+w.temporal.address+", and run: hookgov doctor"
-		o.Effect = "Events are still accepted, but nothing is delivered or escalated."
+		o.Effect = "Events are still accepted, but nothing is retried or escalated, and only endpoints with workflow: on_failure are sent to."
 	default:
 		return true
 	}

@@ -96,19 +96,12 @@ func (p *process) open(ctx context.Context) error {
 	if err := p.listen(ctx); err != nil {
 		return err
 	}
-	rules, err := p.store.Policy(ctx)
-	if err != nil {
-		return err
-	}
-	if document != nil {
-		rules = document.Policy
-	}
-	if err := p.openTemporal(ctx, rules.Retention); err != nil {
+	if err := p.openTemporal(ctx); err != nil {
 		return err
 	}
 	p.links = links.Links{
 		Public: cmp.Or(p.PublicURL, p.listeners.url), Grafana: p.Vendors.Grafana.URL,
-		TemporalUI: cmp.Or(p.TemporalUIURL, p.temporal.uiURL), Namespace: p.temporal.namespace,
+		TemporalUI: cmp.Or(p.TemporalUIURL, p.temporal.uiURL), Namespace: p.temporal.namespace, KeepsHistories: p.temporal.keepsHistories,
 	}
 	proxy, err := p.proxy()
 	if err != nil {
@@ -192,6 +185,7 @@ func (p *process) run(parent context.Context) error {
 	parts.Go(func() { p.sweep(ctx, sweepInterval, p.store.Sweep) })
 	parts.Go(func() { p.sweep(ctx, overseeInterval, p.store.Oversee) })
 	parts.Go(func() { p.watchSelf(ctx) })
+	parts.Go(func() { periodic.Run(ctx, time.Second, func() { _ = p.store.SetClock(ctx) }) }) // the sweep tells of a store that fails
 	if p.Role != apiRole {
 		parts.Go(func() { p.relayLetters(ctx) })
 		parts.Go(func() { p.work(ctx, fail) })

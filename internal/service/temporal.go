@@ -22,7 +22,6 @@ import (
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/telemetry"
-	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/starter"
 )
 
@@ -41,7 +40,11 @@ type temporalLink struct {
 	lastCheck atomic.Pointer[error]
 	// working says that this process's worker runs.
 	working atomic.Bool
+	// retention is the namespace's, or zero until Temporal has been reached.
+	retention atomic.Int64
 }
+
+func (t *temporalLink) keepsHistories() time.Duration { return time.Duration(t.retention.Load()) }
 
 func (t *temporalLink) health() error {
 	if checked := t.lastCheck.Load(); checked != nil {
@@ -51,7 +54,7 @@ func (t *temporalLink) health() error {
 }
 
 // openTemporal does not wait for a cluster: events are accepted while that is down.
-func (p *process) openTemporal(ctx context.Context, retention time.Duration) (err error) {
+func (p *process) openTemporal(ctx context.Context) (err error) {
 	// Left to itself, the SDK names the build by hashing the binary, as soon as the embedded server starts a worker.
 	worker.SetBinaryChecksum(p.product())
 	t := &p.temporal
@@ -64,7 +67,7 @@ func (p *process) openTemporal(ctx context.Context, retention time.Duration) (er
 	} else {
 		server, err := embedded.Start(ctx, embedded.Options{
 			Dir: p.DataDir, Port: p.TemporalPort, UIPort: p.UIPort, Namespace: options.Namespace,
-			Retention: max(retention, webhook.Day), SearchAttributes: labels.SearchAttributes(), Logger: p.log, Unbatched: p.NoBatching,
+			Retention: p.HistoryRetention, SearchAttributes: labels.SearchAttributes(), Logger: p.log, Unbatched: p.NoBatching,
 		})
 		if err != nil {
 			return err
@@ -111,23 +114,23 @@ func (p *process) trace(ctx context.Context, options *client.Options) error {
 }
 
 // describeNamespace is also the health check, since it needs Temporal's database.
-// It returns how long the namespace keeps closed workflows.
-func (t *temporalLink) describeNamespace(ctx context.Context) (time.Duration, error) {
+func (t *temporalLink) describeNamespace(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, temporalCheckTimeout)
 	defer cancel()
 	described, err := t.client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: t.namespace})
 	if _, absent := errors.AsType[*serviceerror.NamespaceNotFound](err); absent {
-		return 0, fmt.Errorf("the namespace %q does not exist; create it with: temporal operator namespace create --address %s --namespace %[1]s --retention 30d", t.namespace, t.address)
+		return fmt.Errorf("the namespace %q does not exist; create it with: temporal operator namespace create --address %s --namespace %[1]s --retention 3d", t.namespace, t.address)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("reach Temporal at %s: %w", t.address, err)
+		return fmt.Errorf("reach Temporal at %s: %w", t.address, err)
 	}
-	return described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration(), nil
+	t.retention.Store(int64(described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration()))
+	return nil
 }
 
 func (p *process) watchTemporal(ctx context.Context) {
 	periodic.Run(ctx, temporalCheckInterval, func() {
-		_, err := p.temporal.describeNamespace(ctx)
+		err := p.temporal.describeNamespace(ctx)
 		previous := p.temporal.lastCheck.Swap(&err)
 		switch wasDown := previous != nil && *previous != nil; {
 		case err != nil && !wasDown && ctx.Err() == nil:

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/worker"
@@ -13,10 +14,23 @@ import (
 	"github.com/hookgov/hookgov/workers"
 )
 
-// work runs the worker and the starter, from when Temporal is fit for them until ctx ends.
+// work makes deliveries until ctx ends, and then lets those under way drain.
 func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
 	deliveries, abort := activities.NewDeliveries(p.store, p.sender)
 	deliveries.Runner.Log = p.log
+	// The SDK would allow its time-out once for workflows and again for activities.
+	context.AfterFunc(ctx, func() { time.AfterFunc(p.DrainTimeout, abort) })
+	var kinds sync.WaitGroup
+	kinds.Go(func() { p.runWorkflows(ctx, deliveries, fail) })
+	kinds.Go(func() {
+		deliveries.Runner.RunDirect(ctx, func() bool { return p.temporal.working.Load() && p.temporal.health() == nil })
+	})
+	kinds.Wait()
+	abort()
+}
+
+// runWorkflows runs the worker and the starter, from when Temporal is fit for them until ctx ends.
+func (p *process) runWorkflows(ctx context.Context, deliveries *activities.Deliveries, fail context.CancelCauseFunc) {
 	all := workers.Activities{
 		Deliveries:  deliveries,
 		Escalations: &activities.Escalations{Store: p.store.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
@@ -43,19 +57,13 @@ func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
 	}
 	p.temporal.working.Store(true)
 	starter.Run(ctx, p.store, p.temporal.client, p.log)
-
-	// The SDK allows its time-out once for workflows and again for activities.
-	deadline := time.AfterFunc(p.DrainTimeout, abort)
-	defer deadline.Stop()
 	running.Stop()
-	abort()
 }
 
 func (p *process) prepareNamespace(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	kept, err := p.temporal.describeNamespace(ctx)
-	if err != nil {
+	if err := p.temporal.describeNamespace(ctx); err != nil {
 		return err
 	}
 	if err := p.temporal.registerAttributes(ctx); err != nil {
@@ -67,9 +75,5 @@ func (p *process) prepareNamespace(ctx context.Context) error {
 	if version, err := p.temporal.serverVersion(ctx); err == nil && checkVersion(version) != nil {
 		p.log.Warn(checkVersion(version).Error() + "; upgrade Temporal")
 	}
-	shortfall, err := p.retentionShortfall(ctx, kept)
-	if shortfall != "" {
-		p.log.Warn(shortfall)
-	}
-	return err
+	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -51,29 +52,70 @@ func (s *Store) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, 
 	if err := s.refreshBacklog(ctx); err != nil {
 		return nil, err
 	}
+	if len(events) == 1 && !s.hasRateLimit(events[0].Tenant) {
+		call := &sending{event: events[0]}
+		if err := s.accepting.share(ctx, "", call, s.acceptTogether); err == nil && call.refusal == nil {
+			return []Receipt{call.receipt}, nil
+		} else if !errors.Is(err, errNotTogether) {
+			return nil, cmp.Or(err, call.refusal)
+		}
+	}
 	return writing(ctx, s, func(t *tx) ([]Receipt, error) {
-		rules, err := t.livePolicy()
+		in, err := t.newIntake(events...)
+		receipts := make([]Receipt, len(events))
+		for i := 0; err == nil && i < len(events); i++ {
+			receipts[i], err = in.add(events[i], i)
+			err = blame(i, err)
+		}
 		if err != nil {
 			return nil, err
 		}
-		batch := intake{tx: t, rules: rules, taken: map[string]intakeOf{}}
-		receipts := make([]Receipt, len(events))
-		for i, event := range events {
-			// A microsecond apart, so that a batch keeps its order in the queue and the log.
-			if receipts[i], err = batch.add(event, t.now.Add(time.Duration(i)*time.Microsecond)); err != nil {
-				return nil, blame(i, err)
-			}
-			if len(receipts[i].Deliveries) == 0 {
-				if receipts[i].Warning, err = t.whyNowhere(event, receipts[i].Duplicate); err != nil {
-					return nil, err
-				}
-			}
-		}
-		if err := batch.charge(); err != nil {
-			return nil, err
-		}
-		return receipts, batch.flush()
+		return receipts, in.finish(nil)
 	})
+}
+
+// sending is a call with one event, which shares a transaction with the others that wait.
+type sending struct {
+	event   webhook.Event
+	receipt Receipt
+	refusal error
+}
+
+// errNotTogether says that nothing of a group was stored, so that each may try alone.
+var errNotTogether = errors.New("the events could not be stored together")
+
+// hasRateLimit keeps a tenant's calls apart, since a group is taken whole, as a batch is.
+func (s *Store) hasRateLimit(tenant string) bool {
+	live := s.cachedPolicy.Load()
+	return live == nil || live.TenantLimits.Of(tenant).RateLimit > 0
+}
+
+func (s *Store) acceptTogether(ctx context.Context, calls []*sending) error {
+	events := make([]webhook.Event, len(calls))
+	for i, call := range calls {
+		events[i] = call.event
+	}
+	s.courier.RLock()
+	defer s.courier.RUnlock()
+	var committing bool
+	err := s.write(ctx, func(t *tx) error {
+		in, err := t.newIntake(events...)
+		for i := 0; err == nil && i < len(calls); i++ {
+			calls[i].receipt, err = in.add(events[i], i)
+			if calls[i].refusal = nil; errors.As(err, new(*webhook.Rejection)) { // which has left nothing behind
+				calls[i].refusal, err = blame(0, err), nil
+			}
+		}
+		if err == nil {
+			err = in.finish(s.courier.Courier)
+		}
+		committing = err == nil
+		return err
+	})
+	if err != nil && !committing { // a commit that fails may yet have taken effect
+		return errNotTogether
+	}
+	return err
 }
 
 func blame(index int, err error) error {
@@ -83,20 +125,55 @@ func blame(index int, err error) error {
 	return err
 }
 
-// intake gathers the rows of one call, to insert them in few statements.
+// intake gathers the rows of one transaction, to insert them in few statements.
 type intake struct {
 	*tx
-	rules                      policy.Policy
-	events, deliveries, missed [][]any
-	taken                      map[string]intakeOf
+	rules policy.Policy
+	rows  []intakeRow
+	taken map[string]intakeOf
+	// direct are the deliveries that need no workflow, and may be admitted before they are written.
+	direct []queued
 }
 
-// intakeOf counts what one call takes of one tenant's.
+type intakeRow struct {
+	write  *rowWrite
+	values []any
+}
+
+// intakeOf counts what one transaction takes of one tenant's.
 type intakeOf struct{ events, deliveries int }
 
-const insertEvent = `INSERT INTO events (id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state, payload) VALUES`
+func (t *tx) newIntake(expected ...webhook.Event) (*intake, error) {
+	rules, err := t.livePolicy()
+	if err == nil {
+		err = t.findSubscribers(expected...)
+	}
+	return &intake{tx: t, rules: rules, taken: map[string]intakeOf{}}, err
+}
 
-func (in *intake) add(event webhook.Event, at time.Time) (Receipt, error) {
+const (
+	eventFields       = `id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state, payload`
+	newDeliveryFields = `id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at, round_started_at, turn_at`
+)
+
+var (
+	insertEvent      = inserting("events", eventFields, "")
+	insertKeyedEvent = inserting("events", eventFields, `ON CONFLICT (tenant, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`)
+	insertQueued     = inserting("deliveries", newDeliveryFields, "")
+	insertDirect     = inserting("deliveries", newDeliveryFields+`, direct, stage, due_at, requests, request_at`, "")
+	insertMissed     = inserting("deliveries", newDeliveryFields+`, status, stage, sla, reason, finished_at`, "")
+)
+
+// add takes the nth event. They are a microsecond apart, so that a batch keeps its order in the queue and the log.
+func (in *intake) add(event webhook.Event, n int) (Receipt, error) {
+	receipt, err := in.receiptFor(event, in.now.Add(time.Duration(n)*time.Microsecond))
+	if err == nil && len(receipt.Deliveries) == 0 {
+		receipt.Warning, err = in.whyNowhere(event, receipt.Duplicate)
+	}
+	return receipt, err
+}
+
+func (in *intake) receiptFor(event webhook.Event, at time.Time) (Receipt, error) {
 	var fingerprint string
 	if event.IdempotencyKey != "" {
 		fingerprint = fingerprintOf(event)
@@ -124,8 +201,7 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 
 	row := []any{ids[0], ids[len(ids)-1], event.Tenant, event.IdempotencyKey, fingerprint, event.TraceParent, event.TraceState, event.Payload}
 	if event.IdempotencyKey != "" {
-		inserted, err := in.execCount(insertEvent+` ($1, $2, $3, $4, $5, $6, $7, $8)
-			ON CONFLICT (tenant, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`, row...)
+		inserted, err := in.execCount(insertKeyedEvent.one, row...)
 		if err != nil {
 			return Receipt{}, err
 		}
@@ -133,19 +209,23 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 			return in.earlier(event, fingerprint)
 		}
 	} else if len(endpoints) > 0 {
-		in.events = append(in.events, row)
+		in.rows = append(in.rows, intakeRow{insertEvent, row})
 	}
 
 	var receipt Receipt
 	for i, endpoint := range endpoints {
-		deadline := at.Add(in.rules.For(webhook.Endpoint{Tenant: event.Tenant, Profile: endpoint.profile}).Priorities[event.Priority].Deadline)
-		row, status := []any{ids[i], ids[0], endpoint.name, event.Tenant, event.Name, event.Priority, at, deadline, at, at}, webhook.Pending
-		if endpoint.disabled {
-			in.missed, status = append(in.missed, append(row, webhook.Failed, delivery.Ended, delivery.SLAVoid, delivery.Missed, at)), webhook.Failed
-		} else {
-			in.deliveries = append(in.deliveries, row)
+		rules := in.rules.For(webhook.Endpoint{Tenant: event.Tenant, Profile: endpoint.profile, Workflow: endpoint.workflow})
+		d := delivery.New(webhook.DeliveryID(ids[i]), ids[0], endpoint.name, event, rules, at)
+		switch {
+		case endpoint.disabled:
+			d.Status, in.rows = webhook.Failed, append(in.rows, intakeRow{insertMissed, newDeliveryRow(&d, webhook.Failed, delivery.Ended, delivery.SLAVoid, delivery.Missed, at)})
+		case d.Direct:
+			in.direct = append(in.direct, queued{d, content{len(event.Payload), event.Payload, event.TraceParent, event.TraceState}})
+		default:
+			in.rows = append(in.rows, intakeRow{insertQueued, newDeliveryRow(&d)})
+			in.then(in.queueChanged.ring)
 		}
-		receipt.Deliveries = append(receipt.Deliveries, Accepted{webhook.DeliveryID(ids[i]), endpoint.name, status})
+		receipt.Deliveries = append(receipt.Deliveries, Accepted{d.ID, d.Endpoint, d.Status})
 	}
 	soFar := in.taken[event.Tenant]
 	in.taken[event.Tenant] = intakeOf{soFar.events + 1, soFar.deliveries + enabled(endpoints)}
@@ -153,18 +233,44 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 	return receipt, nil
 }
 
+// newDeliveryRow has newDeliveryFields, and then some more.
+func newDeliveryRow(d *delivery.State, more ...any) []any {
+	return append([]any{d.ID, d.EventID, d.Endpoint, d.Tenant, d.Event, d.Priority, d.AcceptedAt, d.Deadline, d.RoundStartedAt, d.TurnAt}, more...)
+}
+
+// finish charges the tenants, gives any courier what may go at once, and writes the rows.
+func (in *intake) finish(courier Courier) error {
+	if err := in.charge(); err != nil {
+		return err
+	}
+	if courier != nil {
+		tickets, err := in.admitAtOnce(courier.Spare())
+		if err != nil {
+			return err
+		}
+		in.then(func() { courier.Carry(tickets) })
+	}
+	return in.flush()
+}
+
 func (in *intake) flush() error {
-	const insertDelivery = `INSERT INTO deliveries (id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at, round_started_at, turn_at`
-	events, deliveries, missed := in.events, in.deliveries, in.missed
-	in.events, in.deliveries, in.missed = nil, nil, nil
-	in.then(in.queueChanged.ring)
-	if err := in.insertRows(insertEvent, events, ""); err != nil {
-		return err
+	var fed []string
+	rows := in.rows
+	for n := range in.direct {
+		d := &in.direct[n].State
+		if rows = append(rows, intakeRow{insertDirect, newDeliveryRow(d, true, d.Stage, d.DueAt, d.Requests, d.RequestAt)}); d.Stage == delivery.Queued {
+			fed = append(fed, d.Endpoint)
+		}
 	}
-	if err := in.insertRows(insertDelivery+`, status, stage, sla, reason, finished_at) VALUES`, missed, ""); err != nil {
-		return err
+	if in.rows, in.direct = nil, nil; len(fed) > 0 {
+		in.then(func() { in.fed.add(fed...) })
 	}
-	return in.insertRows(insertDelivery+`) VALUES`, deliveries, "")
+	for _, row := range rows {
+		if err := in.writeRow(row.write, row.values...); err != nil {
+			return err
+		}
+	}
+	return in.writeHeld()
 }
 
 func fingerprintOf(event webhook.Event) string {

@@ -32,7 +32,7 @@ var acceptCases = cases{
 		sent := keyed("", payload)
 		sent.TraceParent = "a trace"
 		id := must(w.accept(sent))[0].Deliveries[0].ID
-		claim := must(w.store().Claim(w.Context(), 10, &w.turns))[0]
+		claim := must(w.store().Claim(w.Context(), webhook.Low, 10, &w.turns))[0]
 		require.Equal(w, "a trace", claim.TraceParent)
 		for _, status := range []int{500, 200} {
 			ticket := w.ticket(claim.Run)

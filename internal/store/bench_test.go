@@ -116,7 +116,7 @@ func benchmarkLog(w *world, b *testing.B) {
 }
 
 func (w *world) prepareToFill() {
-	w.deploy(endpoint("a"), endpoint("dead"))
+	w.deploy(endpoint("a"), endpoint("dead"), endpoint("direct", direct))
 	w.settle(5, "dead", 500)
 	must(w.store().ForceOpen(w.Context(), operator, "dead"))
 }
@@ -161,5 +161,10 @@ func (w *world) workOnce() {
 	must(w.store().Release(w.Context(), operator, "dead"))
 	require.NoError(w, w.store().Unclaim(w.Context(), w.claim(100)[0]))
 	must(w.store().ForceOpen(w.Context(), operator, "dead"))
+	w.send(1, "direct", webhook.High)
+	w.exchange(500, w.exchange(0)...)
+	handedOver := w.handOvers()[0]
+	w.pass(2 * time.Second)
+	w.attempt(handedOver, 200)
 	w.woken()
 }

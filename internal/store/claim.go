@@ -5,15 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// claimTerm is how long a starter has to get a delivery to the gate, before the
+// ClaimTerm is how long a starter has to get a delivery to the gate, before the
 // sweep offers it again.
-const claimTerm = 10 * time.Second
+const ClaimTerm = 10 * time.Second
 
 // Claim is a delivery that one starter may now start or wake.
 type Claim struct {
@@ -23,19 +22,10 @@ type Claim struct {
 	TraceParent, TraceState string
 }
 
-// Claim takes up to limit queued deliveries that the gate is likely to admit, as the turns fall.
-func (s *Store) Claim(ctx context.Context, limit int, turns *tenancy.Turns) ([]Claim, error) {
-	return s.claimDownTo(ctx, webhook.Low, limit, turns)
-}
-
-// ClaimCritical is Claim for the highest priority alone.
-func (s *Store) ClaimCritical(ctx context.Context, limit int, turns *tenancy.Turns) ([]Claim, error) {
-	return s.claimDownTo(ctx, webhook.Critical, limit, turns)
-}
-
-// claimDownTo deals again what one queue leaves, until the limit is reached or all are dry.
-func (s *Store) claimDownTo(ctx context.Context, lowest webhook.Priority, limit int, turns *tenancy.Turns) (claims []Claim, err error) {
-	ready, err := s.read(ctx).readyQueues(lowest, limit, turns)
+// Claim takes up to limit queued deliveries that need a workflow, and that the gate is likely to admit, as the turns fall.
+// It deals again what one queue leaves, until the limit is reached or all are dry.
+func (s *Store) Claim(ctx context.Context, lowest webhook.Priority, limit int, turns *tenancy.Turns) (claims []Claim, err error) {
+	ready, err := s.read(ctx).readyQueues(workflowQueues, lowest, limit, turns)
 	for err == nil {
 		shares := turns.Deal(ready, limit-len(claims), lowest)
 		if len(shares) == 0 {
@@ -75,51 +65,33 @@ func (t *tx) claimShares(shares []tenancy.Share) (taken [][]Claim, err error) {
 }
 
 func (e *lockedEndpoint) claim(priority webhook.Priority, limit int) ([]Claim, error) {
-	busy, err := e.load(e.Name)
+	demands, err := e.demands(e.Name)
 	if err != nil {
 		return nil, err
 	}
-	if limit = min(limit, e.Room(busy, e.now)); limit <= 0 {
+	if demands[e.Name].Direct != (delivery.Heads{}) { // which may be what it leaves the room for
+		e.then(func() { e.fed.add(e.Name) })
+	}
+	priority, room := e.RoomForWorkflows(demands[e.Name].Demand, priority, e.now)
+	if limit = min(limit, room); limit <= 0 {
 		return nil, nil
 	}
-	if e.Circuit.State(e.now) == breaker.HalfOpen {
-		// Probes ignore priority, or one critical payload that always fails would keep the circuit open.
-		if priority, err = e.longestWaiting(); err != nil {
-			return nil, err
-		}
-	}
 	return all(e.execReturning(`UPDATE deliveries SET stage = 'starting', due_at = $1 WHERE id`+e.dialect.among(`
-			SELECT id FROM deliveries WHERE stage = 'queued' AND priority = CAST($2 AS INTEGER) AND tenant = $5 AND endpoint = $3
-			ORDER BY turn_at, id LIMIT CAST($4 AS INTEGER)`)+`
-		RETURNING id, round, endpoint, event, priority, has_workflow,
-			(SELECT trace_parent FROM events WHERE events.id = event_id),
-			(SELECT trace_state FROM events WHERE events.id = event_id)`,
-		e.now.Add(claimTerm), priority, e.Name, limit, e.Tenant),
-		func(c *Claim) []any {
-			return []any{&c.ID, &c.Round, &c.Endpoint, &c.Event, &c.Priority, &c.HasWorkflow, &c.TraceParent, &c.TraceState}
-		})
+			SELECT id FROM deliveries WHERE stage = 'queued' AND priority = CAST($2 AS INTEGER) AND direct = FALSE AND tenant = $5 AND endpoint = $3
+			ORDER BY turn_at, id`+e.dialect.limit(4))+returningClaims,
+		e.now.Add(ClaimTerm), priority, e.Name, limit, e.Tenant), claimColumns)
 }
 
-// longestWaiting returns the priority whose head has waited longest, or zero if
-// nothing is queued.
-func (e *lockedEndpoint) longestWaiting() (next webhook.Priority, err error) {
-	var longest time.Time
-	for _, priority := range webhook.Priorities {
-		head, err := column[time.Time](e.get(`SELECT turn_at FROM deliveries WHERE stage = 'queued' AND priority = $1 AND tenant = $2 AND endpoint = $3
-			ORDER BY turn_at LIMIT 1`, priority, e.Tenant, e.Name))
-		if err != nil {
-			return 0, err
-		}
-		if len(head) == 1 && (next == 0 || head[0].Before(longest)) {
-			next, longest = priority, head[0]
-		}
-	}
-	return next, nil
+const returningClaims = ` RETURNING id, round, endpoint, event, priority, has_workflow,
+	(SELECT trace_parent FROM events WHERE events.id = event_id), (SELECT trace_state FROM events WHERE events.id = event_id)`
+
+func claimColumns(c *Claim) []any {
+	return []any{&c.ID, &c.Round, &c.Endpoint, &c.Event, &c.Priority, &c.HasWorkflow, &c.TraceParent, &c.TraceState}
 }
 
 // endQueued settles a batch of a queue that the endpoint no longer serves.
 func (e *lockedEndpoint) endQueued(queue tenancy.Queue) error {
-	batch, err := e.deliveries(`WHERE stage = 'queued' AND priority = $1 AND tenant = $2 AND endpoint = $3 ORDER BY turn_at LIMIT 100`,
+	batch, err := e.deliveries(`WHERE stage = 'queued' AND priority = $1 AND direct IN (FALSE, TRUE) AND tenant = $2 AND endpoint = $3 LIMIT 100`,
 		queue.Priority, queue.Tenant, e.Name)
 	for i := 0; err == nil && i < len(batch); i++ {
 		err = e.impose(&batch[i], e.Orphaned())

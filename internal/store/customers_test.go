@@ -32,7 +32,10 @@ func (w *world) live(length, step time.Duration, receivers answers) {
 				due = append(due, webhook.Run{ID: d.ID, Round: d.Round, Endpoint: d.Endpoint, Event: d.Event, Priority: d.Priority})
 			}
 		}
-		for ; len(due) > 0; due = w.claim(1000) {
+		for tickets := w.exchange(0); len(due)+len(tickets) > 0; due, tickets = w.claim(1000), w.exchange(0) {
+			for _, ticket := range tickets {
+				w.record(ticket, cmp.Or(receivers[ticket.Run.Endpoint], 200))
+			}
 			for _, run := range due {
 				if ticket, _ := w.admit(run, w.delivery(run).Spent+1); ticket != nil {
 					w.record(ticket, cmp.Or(receivers[run.Endpoint], 200))

@@ -5,15 +5,17 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const selectDeliveries = `SELECT id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at,
+const deliveryFields = `id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at,
 	round_started_at, turn_at, status, stage, sla, reason, round, spent, requests, request_at, probing, due_at,
-	has_workflow, finished_at, incident_id, redelivery_id FROM deliveries `
+	has_workflow, finished_at, incident_id, redelivery_id, direct, hand_over_at`
+
+const selectDeliveries = `SELECT ` + deliveryFields + ` FROM deliveries `
 
 func deliveryColumns(d *delivery.State) []any {
 	return []any{
 		&d.ID, &d.EventID, &d.Endpoint, &d.Tenant, &d.Event, &d.Priority, &d.AcceptedAt, &d.Deadline,
 		&d.RoundStartedAt, &d.TurnAt, &d.Status, &d.Stage, &d.SLA, &d.Reason, &d.Round, &d.Spent, &d.Requests,
-		&d.RequestAt, &d.Probing, &d.DueAt, &d.HasWorkflow, &d.FinishedAt, &d.Incident, &d.Redelivery,
+		&d.RequestAt, &d.Probing, &d.DueAt, &d.HasWorkflow, &d.FinishedAt, &d.Incident, &d.Redelivery, &d.Direct, &d.HandOverAt,
 	}
 }
 
@@ -34,18 +36,27 @@ func (t *tx) deliveries(where string, args ...any) ([]delivery.State, error) {
 	return all(t.get(selectDeliveries+where, args...), deliveryColumns)
 }
 
+var (
+	updateStage = updating("deliveries", `id, stage, due_at, turn_at, spent, requests, request_at, probing, has_workflow, direct, hand_over_at`)
+	updateEnded = updating("deliveries", `id, stage, due_at, probing, status, reason, finished_at, sla, spent, incident_id, hand_over_at`)
+)
+
 // saveStage writes a pending delivery's move, and so leaves the log's indexes alone.
 func (t *tx) saveStage(d *delivery.State) error {
-	return t.exec(`UPDATE deliveries SET stage = $1, due_at = $2, turn_at = $3, spent = $4, requests = $5,
-		request_at = $6, probing = $7, has_workflow = $8 WHERE id = $9`,
-		d.Stage, d.DueAt, d.TurnAt, d.Spent, d.Requests, d.RequestAt, d.Probing, d.HasWorkflow, d.ID)
+	return t.writeRow(updateStage, d.ID, d.Stage, d.DueAt, d.TurnAt, d.Spent, d.Requests, d.RequestAt, d.Probing, d.HasWorkflow, d.Direct, d.HandOverAt)
 }
 
 // carryOut writes a verdict, with all that follows an end: the SLA, the counts, and the incident.
 func (e *lockedEndpoint) carryOut(d *delivery.State, verdict delivery.Verdict) error {
 	undecided := d.SLA == delivery.SLAOpen
 	trouble := d.Follow(verdict, e.now)
-	if e.then(e.queueChanged.ring); d.Stage != delivery.Ended {
+	if !d.HandOverAt.IsZero() {
+		e.then(e.handOversChanged.ring)
+	}
+	if !d.Direct { // an exchange rings only where a workflow waits for the slot
+		e.then(e.queueChanged.ring)
+	}
+	if d.Stage != delivery.Ended {
 		return e.saveStage(d)
 	}
 	if trouble != nil {
@@ -57,12 +68,8 @@ func (e *lockedEndpoint) carryOut(d *delivery.State, verdict delivery.Verdict) e
 	}
 	e.tally(d).count(d)
 	e.observe(func(o Observer) { o.Ended(d.Public()) })
-	if err := e.countRedelivered(d); err != nil {
-		return err
-	}
-	return e.exec(`UPDATE deliveries SET status = $1, reason = $2, finished_at = $3, stage = 'ended', due_at = 0,
-		probing = FALSE, sla = $4, spent = $5, incident_id = $6 WHERE id = $7`,
-		d.Status, d.Reason, d.FinishedAt, d.SLA, d.Spent, d.Incident, d.ID)
+	e.countRedelivered(d)
+	return e.writeRow(updateEnded, d.ID, d.Stage, d.DueAt, d.Probing, d.Status, d.Reason, d.FinishedAt, d.SLA, d.Spent, d.Incident, d.HandOverAt)
 }
 
 // impose is carryOut behind the workflow's back. It logs any request under way as cut off, and has an end told.

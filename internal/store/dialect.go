@@ -9,16 +9,24 @@ import (
 type dialect struct {
 	// forUpdate locks the selected rows. SQLite has one writer, and needs nothing.
 	forUpdate string
+	// skipLocked is forUpdate, but passes over the rows that another holds.
+	skipLocked string
+	// claimName reports whether this transaction is the only one to ask for a name, the first parameter.
+	claimName string
+	// clock asks the database's time, where several machines may share it.
+	clock string
 	// listOf turns a parameter that holds a JSON array of strings into a set.
 	listOf string
+	// elementsOf turns the first parameter, a JSON array, into a table with the column value.
+	elementsOf string
 	// oneOf is membership of a subquery's rows, written so that each is looked up
 	// and the planner cannot make a join of it.
 	oneOf string
 	// indexedBy names the index to use, where the planner has no statistics to go by.
 	indexedBy func(index string) string
-	// rowsPerInsert is above 1 where a statement costs a round trip.
-	rowsPerInsert int
-	totalShards   int
+	// holdsRows is true where a statement costs a round trip, so that rows are best written together.
+	holdsRows   bool
+	totalShards int
 }
 
 // in returns the SQL for membership of the list in the nth parameter.
@@ -27,6 +35,9 @@ func (d dialect) in(n int) string {
 }
 
 func (d dialect) among(subquery string) string { return strings.Replace(d.oneOf, "?", subquery, 1) }
+
+// limit is by the nth parameter. Without the cast, SQLite would plan the query again for each value.
+func (dialect) limit(n int) string { return " LIMIT CAST($" + strconv.Itoa(n) + " AS INTEGER)" }
 
 // conditions builds a WHERE clause out of fixed SQL, with a ? for each argument.
 type conditions struct {
@@ -49,7 +60,7 @@ func (c *conditions) String() string {
 // ordered returns the clause for one page, and adds its limit to the arguments.
 func (c *conditions) ordered(by string, limit int) string {
 	c.args = append(c.args, limit)
-	return c.String() + " ORDER BY " + by + " LIMIT CAST($" + strconv.Itoa(len(c.args)) + " AS INTEGER)"
+	return c.String() + " ORDER BY " + by + dialect{}.limit(len(c.args))
 }
 
 // limitTo is for limits that take few values, since each makes another statement.

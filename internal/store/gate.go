@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -33,11 +34,29 @@ func (t *Ticket) Sent() {
 // recorded failure, since a recorded attempt is never sent again.
 //
 // A large payload first waits for room in memory, before it holds any of its endpoint's slots.
-func (s *Store) Admit(ctx context.Context, run webhook.Run, number int) (ticket *Ticket, progress webhook.Progress, err error) {
+func (s *Store) Admit(ctx context.Context, run webhook.Run, number int) (*Ticket, webhook.Progress, error) {
+	return s.admit(ctx, run, number, false)
+}
+
+// AdmitLarge is Admit for a direct delivery that Exchange has claimed.
+func (s *Store) AdmitLarge(ctx context.Context, run webhook.Run) (*Ticket, error) {
+	ticket, _, err := s.admit(ctx, run, 1, true)
+	return ticket, err
+}
+
+func (s *Store) admit(ctx context.Context, run webhook.Run, number int, direct bool) (ticket *Ticket, progress webhook.Progress, err error) {
 	var large largePayload
 	admit := func(e *lockedEndpoint, d *delivery.State) (err error) {
+		if d.Round == run.Round && !direct && !d.HandOverAt.IsZero() {
+			if err := e.finishHandOver(d); err != nil {
+				return err
+			}
+		}
 		var hold webhook.Hold
 		if ticket, large.size = nil, 0; d.Round == run.Round && d.Status == webhook.Pending && number > d.Spent {
+			if !direct {
+				d.HasWorkflow, d.Direct = true, false
+			}
 			if ticket, hold, err = e.admit(d, &large); err != nil || ticket != nil || large.size > 0 {
 				return err
 			}
@@ -69,7 +88,6 @@ func (e *lockedEndpoint) admit(d *delivery.State, large *largePayload) (*Ticket,
 			return nil, "", err
 		}
 	}
-	d.HasWorkflow = true
 	busy, err := e.load(e.Name)
 	if err != nil {
 		return nil, "", err
@@ -77,22 +95,36 @@ func (e *lockedEndpoint) admit(d *delivery.State, large *largePayload) (*Ticket,
 	if verdict := e.Admit(d, busy, e.now); verdict.Next != delivery.Sending {
 		return nil, verdict.Hold, e.carryOut(d, verdict)
 	}
-	var payload []byte
-	var size int
-	ticket := &Ticket{Run: d.Run(), Endpoint: e.Endpoint}
-	if err := e.get(`SELECT length(payload), CASE WHEN length(payload) <= $2 THEN payload END, trace_parent, trace_state FROM events WHERE id = $1`,
-		d.EventID, smallPayload).scan(&size, &payload, &ticket.TraceParent, &ticket.TraceState); err != nil {
+	var c content
+	if err := e.get(`SELECT `+contentFields+` FROM events WHERE id = $1`, d.EventID).scan(c.columns()...); err != nil {
 		return nil, "", err
 	}
-	if size > smallPayload {
-		if payload = large.borrowed; payload == nil {
-			*large = largePayload{State: *d, size: size}
+	if c.size > smallPayload {
+		if c.payload = large.borrowed; c.payload == nil {
+			*large = largePayload{State: *d, size: c.size}
 			return nil, "", nil
 		}
 	}
-	ticket.lease = e.Lease(d, e.now)
-	ticket.Body, ticket.Delay = webhook.Envelope(d.ID, d.Event, d.AcceptedAt, payload), d.RequestAt.Sub(e.now)
+	ticket := e.ticket(d, c)
 	return ticket, "", e.saveStage(d)
+}
+
+// content is what a request needs of its event. It has the payload only if that is small.
+type content struct {
+	size                    int
+	payload                 []byte
+	traceParent, traceState string
+}
+
+var contentFields = `length(payload), CASE WHEN length(payload) <= ` + strconv.Itoa(smallPayload) + ` THEN payload END, trace_parent, trace_state`
+
+func (c *content) columns() []any { return []any{&c.size, &c.payload, &c.traceParent, &c.traceState} }
+
+// ticket leases a delivery that the gate has admitted, which is then to be saved.
+func (e *lockedEndpoint) ticket(d *delivery.State, c content) *Ticket {
+	ticket := &Ticket{Run: d.Run(), Endpoint: e.Endpoint, TraceParent: c.traceParent, TraceState: c.traceState, lease: e.Lease(d, e.now)}
+	ticket.Body, ticket.Delay = webhook.Envelope(d.ID, d.Event, d.AcceptedAt, c.payload), d.RequestAt.Sub(e.now)
+	return ticket
 }
 
 // Renew extends a ticket's lease. It returns false once the request should stop,
@@ -119,7 +151,7 @@ func (s *Store) Renew(ctx context.Context, ticket *Ticket) (wanted bool, err err
 // wakeIfLapsed is for a request that turns up after its lease was taken back.
 // The workflow may be asleep by then, and the starter wakes only what is queued.
 func (e *lockedEndpoint) wakeIfLapsed(d *delivery.State) {
-	if d.Stage != delivery.Sending {
+	if d.Stage != delivery.Sending && d.HasWorkflow {
 		e.wake(DeliveryWorkflow, string(d.ID), 0)
 	}
 }

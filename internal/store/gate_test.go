@@ -83,8 +83,8 @@ var gateCases = cases{
 	"a claim for critical leaves the rest": func(w *world) {
 		w.deploy(endpoint("a"))
 		high, critical := w.send(1, "a", webhook.High), w.send(2, "a", webhook.Critical)
-		require.Empty(w, must(w.store().ClaimCritical(w.Context(), 0, &w.turns)))
-		claims := must(w.store().ClaimCritical(w.Context(), 10, &w.turns))
+		require.Empty(w, must(w.store().Claim(w.Context(), webhook.Critical, 0, &w.turns)))
+		claims := must(w.store().Claim(w.Context(), webhook.Critical, 10, &w.turns))
 		require.Len(w, claims, 2)
 		require.ElementsMatch(w, critical, []webhook.Run{claims[0].Run, claims[1].Run})
 		require.Equal(w, high, w.claim(10))
@@ -131,7 +131,7 @@ var gateCases = cases{
 		runs := w.send(30, "a", webhook.Critical)
 		var claimed atomic.Int64
 		w.atOnce(6, func(int) error {
-			claims, err := w.store().Claim(w.Context(), 3, new(tenancy.Turns))
+			claims, err := w.store().Claim(w.Context(), webhook.Low, 3, new(tenancy.Turns))
 			claimed.Add(int64(len(claims)))
 			return err
 		})
@@ -160,7 +160,7 @@ var gateCases = cases{
 		require.Empty(w, w.claim(10))
 		require.Equal(w, webhook.HeldByPause, w.hold(runs[0]))
 		must(w.store().Resume(w.Context(), operator, "a"))
-		require.True(w, must(w.store().Claim(w.Context(), 10, &w.turns))[0].HasWorkflow)
+		require.True(w, must(w.store().Claim(w.Context(), webhook.Low, 10, &w.turns))[0].HasWorkflow)
 		require.Equal(w, webhook.Delivered, w.attempt(runs[0], 200).Status)
 	},
 	"a renewed lease allows no second request": func(w *world) {

@@ -43,11 +43,11 @@ var sqliteBackend = backend{"sqlite", 1, func(tb testing.TB) store.Options {
 // test on an error, and take the processes' handles in turn.
 type world struct {
 	testing.TB
-	options store.Options
-	handles []*store.Store
-	calls   atomic.Int64
-	elapsed atomic.Int64
-	turns   tenancy.Turns
+	options            store.Options
+	handles            []*store.Store
+	calls              atomic.Int64
+	elapsed            atomic.Int64
+	turns, directTurns tenancy.Turns
 
 	mutex sync.Mutex
 	heard map[string]int
@@ -176,7 +176,7 @@ func (w *world) sendAs(tenant string, n int, to string, priority webhook.Priorit
 }
 
 func (w *world) claim(limit int) (runs []webhook.Run) {
-	for _, claim := range must(w.store().Claim(w.Context(), limit, &w.turns)) {
+	for _, claim := range must(w.store().Claim(w.Context(), webhook.Low, limit, &w.turns)) {
 		runs = append(runs, claim.Run)
 	}
 	return runs

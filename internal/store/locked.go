@@ -2,8 +2,6 @@ package store
 
 import (
 	"cmp"
-	"strconv"
-	"strings"
 
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -20,14 +18,8 @@ const stateColumns = `failures, probe_at, probe_successes, forced, generation, p
 	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until,
 	last_failure_at, cleared_at, told, told_at, disabled_at, echo, window_from, window_until, window_by, review_at`
 
-// saveState takes stateFields, and then the name.
-var saveState = func() string {
-	columns := strings.Split(stateColumns, ",")
-	for n := range columns {
-		columns[n] += " = $" + strconv.Itoa(n+1)
-	}
-	return `UPDATE endpoints SET ` + strings.Join(columns, ",") + ` WHERE name = $` + strconv.Itoa(len(columns)+1)
-}()
+// saveState takes the name, and then stateFields.
+var saveState = updating("endpoints", `name, `+stateColumns)
 
 func stateFields(s *delivery.EndpointState) []any {
 	return []any{
@@ -75,10 +67,11 @@ type lockedEndpoint struct {
 	live policy.Policy
 
 	// open is the open incident, or nil.
-	open    *lockedIncident
-	tallies map[tallyKey]*Tally
+	open *lockedIncident
 	// cameBack says that an outage of its receiver, or of ours, has just ended.
 	cameBack bool
+	// postMortemFor is the incident whose post-mortem has just been asked for, so that a run of breaches asks once.
+	postMortemFor webhook.IncidentID
 }
 
 // withEndpoint locks an endpoint, removed or not, for the length of the transaction.
@@ -87,7 +80,12 @@ func (t *tx) withEndpoint(name string, fn func(*lockedEndpoint) error) error {
 	if err != nil || len(found) == 0 {
 		return cmp.Or(err, noSuchEndpoint(name))
 	}
-	e := &lockedEndpoint{tx: t, Endpoint: found[0]}
+	return t.withLocked(&found[0], fn)
+}
+
+// withLocked works on an endpoint whose row the transaction has read and locked, and keeps that reading up to date.
+func (t *tx) withLocked(row *Endpoint, fn func(*lockedEndpoint) error) (err error) {
+	e := &lockedEndpoint{tx: t, Endpoint: *row}
 	if e.live, err = t.livePolicy(); err != nil {
 		return err
 	}
@@ -105,7 +103,19 @@ func (t *tx) withEndpoint(name string, fn func(*lockedEndpoint) error) error {
 	if err := fn(e); err != nil {
 		return err
 	}
-	return e.save(found[0].EndpointState)
+	err = e.save(row.EndpointState)
+	row.EndpointState = e.EndpointState
+	return err
+}
+
+// lockFreeEndpoints locks those of some that no other transaction holds, and so never waits.
+func (t *tx) lockFreeEndpoints(names []string) (map[string]*Endpoint, error) {
+	found, err := t.endpoints(`WHERE name`+t.dialect.in(1)+t.dialect.skipLocked, jsonOf(&names))
+	byName := make(map[string]*Endpoint, len(found))
+	for n := range found {
+		byName[found[n].Name] = &found[n]
+	}
+	return byName, err
 }
 
 // lockEndpoints comes first in a transaction that works on several, since work on
@@ -140,12 +150,10 @@ func (e *lockedEndpoint) save(before delivery.EndpointState) error {
 			return err
 		}
 	}
-	if e.EndpointState != before {
-		if err := e.exec(saveState, append(stateFields(&e.EndpointState), e.Name)...); err != nil {
-			return err
-		}
+	if e.EndpointState == before {
+		return nil
 	}
-	return e.saveTallies()
+	return e.writeRow(saveState, append([]any{e.Name}, stateFields(&e.EndpointState)...)...)
 }
 
 func (e *lockedEndpoint) moveCircuit(to breaker.Circuit) {
@@ -157,23 +165,20 @@ func (e *lockedEndpoint) moveCircuit(to breaker.Circuit) {
 }
 
 const (
-	queuedFor     = `stage = 'queued' AND priority IN (1, 2, 3, 4) AND endpoint = $1 AND tenant = $2`
-	backingOffFor = `stage = 'backoff' AND endpoint = $1`
+	queuedFor     = `stage = 'queued' AND priority IN (1, 2, 3, 4) AND direct IN (FALSE, TRUE) AND endpoint = $1 AND tenant = $2`
+	backingOffFor = `stage = 'backoff' AND priority IN (1, 2, 3, 4) AND endpoint = $1`
 	busyFor       = `stage IN ('starting', 'sending') AND endpoint = $1`
 )
 
 // waiting reports whether any delivery waits on the circuit, or is probing it.
 func (e *lockedEndpoint) waiting() (bool, error) {
-	if next, err := e.longestWaiting(); err != nil || next != 0 {
-		return next != 0, err
-	}
-	busy, err := e.load(e.Name)
-	return busy != delivery.Load{}, err
+	return e.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor+` UNION ALL SELECT 1 FROM deliveries WHERE `+busyFor, e.Name, e.Tenant)
 }
 
+const loadColumns = `count(*) FILTER (WHERE stage = 'starting'), count(*) FILTER (WHERE stage = 'sending'), count(*) FILTER (WHERE probing)`
+
 func (t *tx) load(endpoint string) (l delivery.Load, err error) {
-	err = t.get(`SELECT count(*) FILTER (WHERE stage = 'starting'), count(*) FILTER (WHERE stage = 'sending'),
-		count(*) FILTER (WHERE probing) FROM deliveries WHERE `+busyFor, endpoint).scan(&l.Starting, &l.Sending, &l.Probing)
+	err = t.get(`SELECT `+loadColumns+` FROM deliveries WHERE `+busyFor, endpoint).scan(&l.Starting, &l.Sending, &l.Probing)
 	return l, err
 }
 

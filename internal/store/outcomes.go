@@ -1,12 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"hash/crc32"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -57,40 +54,55 @@ const sumTallies = `CAST(sum(met) AS BIGINT), CAST(sum(breached) AS BIGINT), CAS
 
 // tallyKey has the delivery's tenant, which the endpoint may no longer have.
 type tallyKey struct {
-	tenant   string
-	priority webhook.Priority
+	endpoint, tenant string
+	priority         webhook.Priority
 }
 
-func (e *lockedEndpoint) tally(d *delivery.State) *Tally {
-	key := tallyKey{d.Tenant, d.Priority}
-	if e.tallies == nil {
-		e.tallies = map[tallyKey]*Tally{}
+func (t *tx) tally(d *delivery.State) *Tally {
+	key := tallyKey{d.Endpoint, d.Tenant, d.Priority}
+	if t.tallies == nil {
+		t.tallies = map[tallyKey]*Tally{}
 	}
-	if e.tallies[key] == nil {
-		e.tallies[key] = &Tally{}
+	if t.tallies[key] == nil {
+		t.tallies[key] = &Tally{}
 	}
-	return e.tallies[key]
+	return t.tallies[key]
+}
+
+func (t *Tally) add(other Tally) {
+	*t = Tally{
+		t.Met + other.Met, t.Breached + other.Breached, t.Delivered + other.Delivered, t.Failed + other.Failed, t.Canceled + other.Canceled,
+		t.LatencySumMillis + other.LatencySumMillis, max(t.LatencyMaxMillis, other.LatencyMaxMillis),
+	}
 }
 
 func shardOf(name string, shards int) int { return int(crc32.ChecksumIEEE([]byte(name))>>1) % shards }
 
-func (e *lockedEndpoint) saveTallies() error {
-	// By priority, since other endpoints lock the same totals.
-	for _, key := range slices.SortedFunc(maps.Keys(e.tallies), func(a, b tallyKey) int { return cmp.Compare(a.priority, b.priority) }) {
-		tally := e.tallies[key]
-		if err := e.exec(`INSERT INTO outcomes (endpoint, tenant, shard, minute, priority, met, breached, delivered, failed, canceled, latency_sum_ms, latency_max_ms)
-			VALUES ($1, $12, $13, $3, $4, $5, $6, $7, $8, $9, $10, $11), ('*', '', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-			ON CONFLICT (endpoint, minute, priority, shard) DO UPDATE SET
-				met = outcomes.met + excluded.met, breached = outcomes.breached + excluded.breached,
-				delivered = outcomes.delivered + excluded.delivered, failed = outcomes.failed + excluded.failed,
-				canceled = outcomes.canceled + excluded.canceled, latency_sum_ms = outcomes.latency_sum_ms + excluded.latency_sum_ms,
-				latency_max_ms = CASE WHEN excluded.latency_max_ms > outcomes.latency_max_ms THEN excluded.latency_max_ms ELSE outcomes.latency_max_ms END`,
-			e.Name, shardOf(e.Name, e.dialect.totalShards), e.now.Truncate(time.Minute), key.priority, tally.Met, tally.Breached,
-			tally.Delivered, tally.Failed, tally.Canceled, tally.LatencySumMillis, tally.LatencyMaxMillis, key.tenant, shardOf(key.tenant, math.MaxInt32)); err != nil {
-			return err
+var upsertOutcome = inserting("outcomes", `endpoint, tenant, shard, minute, priority, met, breached, delivered, failed, canceled, latency_sum_ms, latency_max_ms`,
+	`ON CONFLICT (endpoint, minute, priority, shard) DO UPDATE SET
+		met = outcomes.met + excluded.met, breached = outcomes.breached + excluded.breached,
+		delivered = outcomes.delivered + excluded.delivered, failed = outcomes.failed + excluded.failed,
+		canceled = outcomes.canceled + excluded.canceled, latency_sum_ms = outcomes.latency_sum_ms + excluded.latency_sum_ms,
+		latency_max_ms = CASE WHEN excluded.latency_max_ms > outcomes.latency_max_ms THEN excluded.latency_max_ms ELSE outcomes.latency_max_ms END`)
+
+func (t *tx) saveTallies() (err error) {
+	save := func(key tallyKey, shard int, tally *Tally) {
+		if err == nil && *tally != (Tally{}) {
+			err = t.writeRow(upsertOutcome, append([]any{key.endpoint, key.tenant, shard, t.now.Truncate(time.Minute), key.priority}, tally.columns()...)...)
 		}
 	}
-	return nil
+	var totals [webhook.Low + 1]Tally
+	var shard int
+	for key, tally := range t.tallies {
+		save(key, shardOf(key.tenant, math.MaxInt32), tally)
+		totals[key.priority].add(*tally)
+		shard = shardOf(key.endpoint, t.dialect.totalShards)
+	}
+	for _, priority := range webhook.Priorities { // in one order, since other endpoints lock the same totals
+		save(tallyKey{endpoint: allEndpoints, priority: priority}, shard, &totals[priority])
+	}
+	t.tallies = nil
+	return err
 }
 
 // ReportRow is one endpoint's tally at one priority.

@@ -22,6 +22,19 @@ type payloads struct {
 	mutex sync.Mutex
 	// loans has them by event.
 	loans map[string]*loan
+	// waiters counts, by tenant, the requests that have no room yet.
+	waiters map[string]int
+}
+
+func (p *payloads) waiting(tenant string) int { return p.countWaiters(tenant, 0) }
+
+func (p *payloads) countWaiters(tenant string, more int) int {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.waiters[tenant] += more; p.waiters[tenant] == 0 {
+		delete(p.waiters, tenant)
+	}
+	return p.waiters[tenant]
 }
 
 type loan struct {
@@ -45,10 +58,11 @@ func (s *Store) borrowPayload(ctx context.Context, wanted *largePayload) (giveBa
 	l := p.join(event, nil)
 	if l == nil {
 		// Each delivery waits for itself, since its endpoint may have room where the event's others have none.
+		p.countWaiters(wanted.Tenant, 1)
 		release, err := p.room.Take(ctx, budget.Claim{
 			Size: wanted.size, Urgent: wanted.Priority == webhook.Critical, Holders: []string{wanted.Endpoint, "tenant:" + wanted.Tenant},
 		})
-		if err != nil {
+		if p.countWaiters(wanted.Tenant, -1); err != nil {
 			return nil, err
 		}
 		own := &loan{release: release}

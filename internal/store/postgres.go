@@ -16,8 +16,11 @@ import (
 
 var postgresDialect = dialect{
 	forUpdate: " FOR UPDATE", listOf: "SELECT json_array_elements_text(?::text::json)", oneOf: " = ANY (ARRAY(?))",
-	indexedBy:     func(string) string { return "" },
-	rowsPerInsert: 32, totalShards: 16,
+	claimName:  "SELECT pg_try_advisory_xact_lock(1, hashtext($1))",
+	elementsOf: "json_array_elements($1::text::json)",
+	indexedBy:  func(string) string { return "" },
+	holdsRows:  true, totalShards: 16,
+	skipLocked: " FOR UPDATE SKIP LOCKED", clock: "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
 }
 
 const (
@@ -95,7 +98,7 @@ func (db *postgresDB) migrateIfFree(ctx context.Context) (free bool, err error) 
 		return false, err
 	}
 	return true, migrate(ctx, db.pool, goose.DialectPostgres, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "",
-		"{JSON}", "JSON", "{SECONDS}", "extract(epoch FROM CAST(", "{/SECONDS}", "AS timestamptz))")
+		"{POSTGRESQL}", "", "{JSON}", "JSON", "{SECONDS}", "extract(epoch FROM CAST(", "{/SECONDS}", "AS timestamptz))")
 }
 
 func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {

@@ -24,7 +24,7 @@ var sessionSettings = map[string]string{
 	"idle_in_transaction_session_timeout": "5s",
 	// An outage turns an empty queue into a huge one before the statistics can
 	// follow, so keep the planner to walking the indexes in their order.
-	"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off",
+	"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off", "enable_hashjoin": "off", "enable_mergejoin": "off",
 	// Those inflate the cost of a plan that cannot comply, which would have it compiled.
 	"jit": "off",
 }

@@ -168,3 +168,55 @@ func TestPostgreSQLMigratesOnceAndSurvivesARestart(t *testing.T) {
 	}
 	require.Equal(t, runs, w.claim(10))
 }
+
+func TestAProcessWithAWrongClockGoesByPostgreSQLs(t *testing.T) {
+	w := newWorld(t, postgresBackend(pgtest.Start(t)))
+	w.deploy(endpoint("crm"))
+	for _, skew := range []time.Duration{time.Minute, -time.Minute} {
+		options := w.options
+		options.Now = func() time.Time { return time.Now().Add(skew) }
+		skewed, before := w.open(options), time.Now()
+		require.NoError(t, skewed.SetClock(t.Context()))
+		receipts := must(skewed.Accept(t.Context(), []webhook.Event{event("crm", webhook.Critical)}))
+		require.WithinDuration(t, before, w.delivery(webhook.Run{ID: receipts[0].Deliveries[0].ID}).AcceptedAt, skew.Abs()/2)
+	}
+}
+
+func TestAnEndpointThatIsHeldIsPassedOverAndThenWaitedFor(t *testing.T) {
+	w := newWorld(t, postgresBackend(pgtest.Start(t)))
+	w.deploy(endpoint("held", direct), endpoint("crm", direct))
+	w.send(1, "held", webhook.Normal)
+	offer := store.Offer{Room: 100, Lowest: webhook.Low, Outcomes: []store.Outcome{{Ticket: w.exchange(0)[0], Result: answer(200)}}}
+	waiting, free := w.send(2, "held", webhook.Normal), w.send(1, "crm", webhook.Normal)
+
+	holder := must(w.raw().BeginTx(t.Context(), nil))
+	must(holder.ExecContext(t.Context(), `UPDATE endpoints SET failures = 0 WHERE name = 'held'`))
+	got := w.offer(offer)
+	require.Equal(t, map[string]bool{"held": true}, got.Passed)
+	require.Equal(t, free, runsOf(got.Tickets))
+
+	time.AfterFunc(200*time.Millisecond, func() { _ = holder.Rollback() })
+	require.Equal(t, waiting, runsOf(must(w.store().ExchangeAt(t.Context(), "held", offer)).Tickets))
+	require.Equal(t, webhook.Delivered, w.delivery(offer.Outcomes[0].Ticket.Run).Status)
+}
+
+// Accepts commit out of the order of their turns, and between an exchange's reads.
+func TestNoDeliveryIsLeasedTwiceWhileOthersAreAccepted(t *testing.T) {
+	w := newWorld(t, postgresBackend(pgtest.Start(t)))
+	roomy := func(e *webhook.Endpoint) { e.MaxInFlight = 1000 }
+	w.deploy(endpoint("crm", direct, roomy))
+	const events = 900
+	var leased []webhook.Run
+	w.atOnce(2, func(role int) error {
+		for n := 0; role == 0 && n < events/10; n++ {
+			w.pass(-time.Second)
+			w.send(10, "crm", webhook.Low)
+		}
+		for role == 1 && len(leased) < events {
+			leased = append(leased, runsOf(w.offer(store.Offer{Room: 1000}).Tickets)...)
+		}
+		return nil
+	})
+	require.Len(t, leased, events)
+	require.Equal(t, events, w.rows("deliveries WHERE stage = 'sending'"))
+}

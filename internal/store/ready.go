@@ -27,8 +27,13 @@ const (
 // 100,000 deliveries held behind a circuit cost one step. Only that index has the
 // order asked for, so no planner takes another.
 
-func firstTenant(priority, condition string) string {
-	return `(SELECT tenant FROM deliveries WHERE stage = 'queued' AND priority = CAST(` + priority + ` AS INTEGER)
+// queueSearch is the queries for one kind of queue.
+type queueSearch struct{ linesInUse, tenantsInLine, endpointsInLine string }
+
+var workflowQueues, directQueues = searchOf(`direct = FALSE`), searchOf(`direct = TRUE`)
+
+func firstTenant(kind, priority, condition string) string {
+	return `(SELECT tenant FROM deliveries WHERE stage = 'queued' AND priority = CAST(` + priority + ` AS INTEGER) AND ` + kind + `
 		AND tenant ` + condition + ` ORDER BY tenant, endpoint, turn_at LIMIT 1)`
 }
 
@@ -38,9 +43,9 @@ const stalledBefore = `stage IN ('starting', 'sending') AND stage = 'sending' AN
 
 // readyEndpoints is a tenant's endpoints, from a name on, that are in a line and seem to have room.
 // It only narrows the search: a claim asks Endpoint.Room, under the lock.
-func readyEndpoints(tenant, from string) string {
+func readyEndpoints(kind, tenant, from string) string {
 	first := func(condition string) string {
-		return `(SELECT endpoint FROM deliveries WHERE stage = 'queued' AND priority = CAST($1 AS INTEGER) AND tenant = ` + tenant + `
+		return `(SELECT endpoint FROM deliveries WHERE stage = 'queued' AND priority = CAST($1 AS INTEGER) AND ` + kind + ` AND tenant = ` + tenant + `
 			AND endpoint ` + condition + ` ORDER BY endpoint, turn_at LIMIT 1)`
 	}
 	return `WITH RECURSIVE waiting (name) AS (
@@ -61,23 +66,25 @@ func readyEndpoints(tenant, from string) string {
 		)`
 }
 
-var (
-	linesInUse = `SELECT ` + firstTenant("1", ">= ''") + ` IS NOT NULL, ` + firstTenant("2", ">= ''") + ` IS NOT NULL, ` +
-		firstTenant("3", ">= ''") + ` IS NOT NULL, ` + firstTenant("4", ">= ''") + ` IS NOT NULL`
-	tenantsInLine = `WITH RECURSIVE owners (owner_name) AS (
-			SELECT ` + firstTenant("$1", ">= $6") + `
-			UNION ALL
-			SELECT ` + firstTenant("$1", "> owner_name") + ` FROM owners WHERE owner_name IS NOT NULL
-		)
-		SELECT owner_name FROM owners WHERE (` + readyEndpoints("owner_name", "''") + ` LIMIT 1) IS NOT NULL LIMIT CAST($7 AS INTEGER)`
-	endpointsInLine = readyEndpoints("$9", "$6") + ` LIMIT CAST($7 AS INTEGER)`
-)
+func searchOf(kind string) queueSearch {
+	inUse := func(priority string) string { return firstTenant(kind, priority, ">= ''") + ` IS NOT NULL` }
+	return queueSearch{
+		linesInUse: `SELECT ` + inUse("1") + `, ` + inUse("2") + `, ` + inUse("3") + `, ` + inUse("4"),
+		tenantsInLine: `WITH RECURSIVE owners (owner_name) AS (
+				SELECT ` + firstTenant(kind, "$1", ">= $6") + `
+				UNION ALL
+				SELECT ` + firstTenant(kind, "$1", "> owner_name") + ` FROM owners WHERE owner_name IS NOT NULL
+			)
+			SELECT owner_name FROM owners WHERE (` + readyEndpoints(kind, "owner_name", "''") + ` LIMIT 1) IS NOT NULL LIMIT CAST($7 AS INTEGER)`,
+		endpointsInLine: readyEndpoints(kind, "$9", "$6") + ` LIMIT CAST($7 AS INTEGER)`,
+	}
+}
 
 // readyQueues finds enough of those whose turns come next to fill the limit. Those
 // below the lowest priority matter too, as another tenant's deliveries that wait.
-func (t *tx) readyQueues(lowest webhook.Priority, limit int, turns *tenancy.Turns) (ready []tenancy.Queue, err error) {
+func (t *tx) readyQueues(search queueSearch, lowest webhook.Priority, limit int, turns *tenancy.Turns) (ready []tenancy.Queue, err error) {
 	var waiting [webhook.Low + 1]bool
-	if err := t.get(linesInUse).scan(&waiting[webhook.Critical], &waiting[webhook.High], &waiting[webhook.Normal], &waiting[webhook.Low]); err != nil ||
+	if err := t.get(search.linesInUse).scan(&waiting[webhook.Critical], &waiting[webhook.High], &waiting[webhook.Normal], &waiting[webhook.Low]); err != nil ||
 		limit <= 0 || !slices.Contains(waiting[:lowest+1], true) {
 		return nil, err
 	}
@@ -92,14 +99,14 @@ func (t *tx) readyQueues(lowest webhook.Priority, limit int, turns *tenancy.Turn
 		}
 		for _, stalled := range []bool{false, true} {
 			if err == nil && waiting[priority] && (!stalled || stalls > 0) {
-				ready, err = t.appendReady(ready, tenancy.Line{Priority: priority, Stalled: stalled}, stalls, limit, turns)
+				ready, err = t.appendReady(ready, search, tenancy.Line{Priority: priority, Stalled: stalled}, stalls, limit, turns)
 			}
 		}
 	}
 	return ready, err
 }
 
-func (t *tx) appendReady(ready []tenancy.Queue, line tenancy.Line, stalls, limit int, turns *tenancy.Turns) ([]tenancy.Queue, error) {
+func (t *tx) appendReady(ready []tenancy.Queue, search queueSearch, line tenancy.Line, stalls, limit int, turns *tenancy.Turns) ([]tenancy.Queue, error) {
 	// inTurn reads names from one on, and then those before it.
 	inTurn := func(query, from string, limit int, tenant ...any) ([]string, error) {
 		read := func(from string, limit int) ([]string, error) {
@@ -113,10 +120,10 @@ func (t *tx) appendReady(ready []tenancy.Queue, line tenancy.Line, stalls, limit
 		return append(names, slices.DeleteFunc(wrapped, func(name string) bool { return name >= from })...), err
 	}
 	// Two at least, or the tenant that must yield could hide the one that waits.
-	tenants, err := inTurn(tenantsInLine, turns.NextTenant(line), max(limit, 2))
+	tenants, err := inTurn(search.tenantsInLine, turns.NextTenant(line), max(limit, 2))
 	for i := 0; err == nil && i < len(tenants); i++ {
 		var endpoints []string
-		endpoints, err = inTurn(endpointsInLine, turns.NextEndpoint(line, tenants[i]), max(1, limit+1-len(tenants)), tenants[i])
+		endpoints, err = inTurn(search.endpointsInLine, turns.NextEndpoint(line, tenants[i]), max(1, limit+1-len(tenants)), tenants[i])
 		for _, endpoint := range endpoints {
 			ready = append(ready, tenancy.Queue{Line: line, Tenant: tenants[i], Endpoint: endpoint})
 		}

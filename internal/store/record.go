@@ -12,26 +12,32 @@ import (
 // Record writes a request's result, and with it the circuit, the delivery's
 // status and any trouble. Recording it again changes nothing.
 func (s *Store) Record(ctx context.Context, ticket *Ticket, result webhook.Result) (progress webhook.Progress, err error) {
-	attempt := ticket.lease.Attempt
-	attempt.Result = result
 	err = s.withRun(ctx, ticket.Run, func(e *lockedEndpoint, d *delivery.State) error {
-		fresh, err := e.logResult(d, ticket.lease.Request, attempt)
-		if err != nil {
-			return err
+		if d.Direct {
+			e.then(func() { e.fed.add(e.Name) })
 		}
-		var hold webhook.Hold
-		if fresh && d.Awaits(ticket.lease) {
-			e.wakeIfLapsed(d)
-			if hold, err = e.record(d, attempt, ticket.lease.Generation); err != nil {
-				return err
-			}
-		} else if d.Status == webhook.Pending && d.Spent < attempt.Number {
-			hold = webhook.HeldByRequest
+		hold, err := e.recordOutcome(d, Outcome{ticket, result})
+		if err == nil {
+			progress, err = e.progress(d, ticket.Run.Round, hold)
 		}
-		progress, err = e.progress(d, ticket.Run.Round, hold)
 		return err
 	})
 	return progress, err
+}
+
+func (e *lockedEndpoint) recordOutcome(d *delivery.State, outcome Outcome) (webhook.Hold, error) {
+	lease, attempt := outcome.Ticket.lease, outcome.Ticket.lease.Attempt
+	attempt.Result = outcome.Result
+	switch fresh, err := e.logResult(d, lease, attempt); {
+	case err != nil:
+		return "", err
+	case fresh && d.Awaits(lease):
+		e.wakeIfLapsed(d)
+		return e.record(d, attempt, lease.Generation)
+	case d.Status == webhook.Pending && d.Spent < attempt.Number:
+		return webhook.HeldByRequest, nil
+	}
+	return "", nil
 }
 
 func (e *lockedEndpoint) record(d *delivery.State, attempt webhook.Attempt, generation int64) (webhook.Hold, error) {
@@ -66,28 +72,36 @@ func (e *lockedEndpoint) record(d *delivery.State, attempt webhook.Attempt, gene
 
 // logResult is writeAttempt, but a request that another has replaced stays
 // interrupted, so that the log shows no more completed attempts than the budget.
-func (t *tx) logResult(d *delivery.State, request int, attempt webhook.Attempt) (fresh bool, err error) {
-	if request == d.Requests {
-		return t.writeAttempt(d, request, attempt)
+func (t *tx) logResult(d *delivery.State, lease delivery.Lease, attempt webhook.Attempt) (fresh bool, err error) {
+	switch {
+	case d.Stage == delivery.Sending && d.Awaits(lease): // which it could not be with a result in the log, so there is no need to ask
+		t.noteAttempt(d, attempt)
+		return true, t.writeRow(upsertAttempt, attemptRow(d, lease.Request, attempt)...)
+	case lease.Request == d.Requests:
+		return t.writeAttempt(d, lease.Request, attempt)
 	}
 	return false, t.exec(`UPDATE attempts SET detail = $1 WHERE delivery_id = $2 AND request = $3 AND kind = 'interrupted'`,
-		"its result, "+attempt.Summary()+", came after another request had taken its place", d.ID, request)
+		"its result, "+attempt.Summary()+", came after another request had taken its place", d.ID, lease.Request)
 }
 
-// writeAttempt logs a request once. Only a real result replaces an entry, and
-// only one that gave the request up as interrupted.
+// upsertAttempt logs a request once. Only a real result replaces an entry, and only one that gave the request up as interrupted.
+var upsertAttempt = inserting("attempts", `delivery_id, request, endpoint, round, number, probe, started_at, duration_ns, kind, status_code, detail, response, truncated`,
+	`ON CONFLICT (delivery_id, request) DO UPDATE SET duration_ns = excluded.duration_ns, kind = excluded.kind,
+		status_code = excluded.status_code, detail = excluded.detail, response = excluded.response, truncated = excluded.truncated
+	WHERE attempts.kind = 'interrupted' AND excluded.kind <> 'interrupted'`)
+
+func attemptRow(d *delivery.State, request int, a webhook.Attempt) []any {
+	return []any{d.ID, request, d.Endpoint, a.Round, a.Number, a.Probe, a.StartedAt, a.Duration, a.Kind, a.StatusCode, a.Detail, a.Response, a.Truncated}
+}
+
 func (t *tx) writeAttempt(d *delivery.State, request int, a webhook.Attempt) (fresh bool, err error) {
-	written, err := t.execCount(`INSERT INTO attempts (delivery_id, request, endpoint, round, number, probe, started_at,
-			duration_ns, kind, status_code, detail, response, truncated)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		ON CONFLICT (delivery_id, request) DO UPDATE SET duration_ns = excluded.duration_ns, kind = excluded.kind,
-			status_code = excluded.status_code, detail = excluded.detail, response = excluded.response,
-			truncated = excluded.truncated
-		WHERE attempts.kind = 'interrupted' AND excluded.kind <> 'interrupted'`,
-		d.ID, request, d.Endpoint, a.Round, a.Number, a.Probe, a.StartedAt,
-		a.Duration, a.Kind, a.StatusCode, a.Detail, a.Response, a.Truncated)
+	written, err := t.execCount(upsertAttempt.one, attemptRow(d, request, a)...)
 	if written > 0 {
-		t.observe(func(o Observer) { o.Attempted(d.Public(), a) })
+		t.noteAttempt(d, a)
 	}
 	return written > 0, err
+}
+
+func (t *tx) noteAttempt(d *delivery.State, a webhook.Attempt) {
+	t.observe(func(o Observer) { o.Attempted(d.Public(), a) })
 }

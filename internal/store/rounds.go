@@ -37,11 +37,12 @@ func (s *Store) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window i
 	case err != nil:
 		return Batch{}, err
 	case len(next) > 0:
-		waiting, err := reader.readyQueues(webhook.Low, 1, new(tenancy.Turns))
-		if err := cmp.Or(err, s.refreshBacklogIfLimited(ctx, next)); err != nil {
+		waiting, err := reader.readyQueues(workflowQueues, webhook.Low, 1, new(tenancy.Turns))
+		direct, directErr := reader.readyQueues(directQueues, webhook.Low, 1, new(tenancy.Turns))
+		if err := cmp.Or(err, directErr, s.refreshBacklogIfLimited(ctx, next)); err != nil {
 			return Batch{}, err
 		}
-		return writing(ctx, s, func(t *tx) (Batch, error) { return t.openRounds(id, next, waiting) })
+		return writing(ctx, s, func(t *tx) (Batch, error) { return t.openRounds(id, next, slices.Concat(waiting, direct)) })
 	case r.UnderWay() > 0:
 		return Batch{Redelivery: r.Redelivery}, nil
 	}
@@ -128,8 +129,8 @@ func (e *lockedEndpoint) openRound(d *delivery.State, at delivery.Stage, redeliv
 	}
 	d.Round++
 	return e.exec(`UPDATE deliveries SET status = 'pending', stage = $1, reason = '', finished_at = 0, round = $2, spent = 0,
-		round_started_at = $3, turn_at = $3, due_at = $4, has_workflow = FALSE, redelivery_id = $5 WHERE id = $6`,
-		at, d.Round, e.now, e.now.Add(claimTerm), redelivery, d.ID)
+		round_started_at = $3, turn_at = $3, due_at = $4, has_workflow = FALSE, hand_over_at = 0, direct = $7, redelivery_id = $5 WHERE id = $6`,
+		at, d.Round, e.now, e.now.Add(ClaimTerm), redelivery, d.ID, at == delivery.Queued && e.Rules.Workflow == webhook.OnFailure)
 }
 
 func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {
@@ -145,14 +146,25 @@ func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {
 	return e.saveIncident(past[0])
 }
 
-// countRedelivered adds an ended round to the redelivery that opened it.
-func (e *lockedEndpoint) countRedelivered(d *delivery.State) error {
-	switch {
-	case d.Redelivery == 0, d.Redelivery == requeued:
-		return nil
-	case d.Status == webhook.Delivered:
-		return e.exec(`UPDATE redeliveries SET delivered = delivered + 1 WHERE id = $1`, d.Redelivery)
-	default:
-		return e.exec(`UPDATE redeliveries SET failed = failed + 1 WHERE id = $1`, d.Redelivery)
+// countRedelivered adds an ended round to the redelivery that opened it. That is written last, to keep the order of locks.
+func (t *tx) countRedelivered(d *delivery.State) {
+	if d.Redelivery == 0 || d.Redelivery == requeued {
+		return
 	}
+	if t.redelivered == nil {
+		t.redelivered = map[webhook.RedeliveryID]Tally{}
+	}
+	tally := t.redelivered[d.Redelivery]
+	tally.count(d)
+	t.redelivered[d.Redelivery] = tally
+}
+
+func (t *tx) saveRedelivered() error {
+	for _, id := range slices.Sorted(maps.Keys(t.redelivered)) {
+		tally := t.redelivered[id]
+		if err := t.exec(`UPDATE redeliveries SET delivered = delivered + $1, failed = failed + $2 WHERE id = $3`, tally.Delivered, tally.Failed+tally.Canceled, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -19,6 +19,9 @@ type result struct {
 }
 
 func (t *tx) get(query string, args ...any) (r result) {
+	if r.err = t.writeHeld(); r.err != nil {
+		return r
+	}
 	conn := t.conn
 	if t.beginEach != nil {
 		if r.own, r.err = t.beginEach(t.ctx); r.err != nil {

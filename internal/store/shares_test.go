@@ -141,7 +141,7 @@ var shareCases = cases{
 		counts := countByEndpoint(w.claimMany(10))
 		require.InDelta(w, counts["rival"], counts["acme0"], lead)
 		require.Equal(w, 80, counts["rival"]+counts["acme0"])
-		require.Less(w, len(must(w.store().ClaimCritical(w.Context(), 16, &w.turns))), lead, "nor do the slots that are kept for it")
+		require.Less(w, len(must(w.store().Claim(w.Context(), webhook.Critical, 16, &w.turns))), lead, "nor do the slots that are kept for it")
 	},
 	"receivers that hang get no more than half": func(w *world) {
 		d := neighbours(30)

@@ -48,9 +48,9 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 	if edit.tenant == "" {
 		ceilings = ceilings.Pin(tenancy.Unset, spec, edit.named)
 	}
-	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, ceilings, team, profile)
-		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
-		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings), spec.Team, spec.Profile)
+	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, ceilings, team, profile, workflow)
+		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
+		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings), spec.Team, spec.Profile, spec.Workflow)
 	if err != nil {
 		return err
 	}
@@ -69,14 +69,14 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 		if e.Owner = owner; edit.tenant == "" {
 			e.Ceilings = ceilings
 		} else { // deleting an endpoint sheds nothing that an operator has set
-			spec.Team, spec.Profile = e.Team, e.Profile
+			spec.Team, spec.Profile, spec.Workflow = e.Team, e.Profile, e.Workflow
 			spec, _ = e.Ceilings.Confine(spec, e.live)
 		}
 		return e.replace(spec, edit)
 	})
 }
 
-// checkRouting refuses a change of team or profile by a tenant, or to one that the policy does not have.
+// checkRouting refuses a change of team, profile or workflow by a tenant, and a name that the policy does not have.
 func (t *tx) checkRouting(before, after webhook.Endpoint, edit edit) error {
 	changed := func(was, is string) string {
 		if was == is {
@@ -87,6 +87,9 @@ func (t *tx) checkRouting(before, after webhook.Endpoint, edit edit) error {
 	if edit.tenant != "" && (before.Team != after.Team || before.Profile != after.Profile) {
 		field := map[bool]string{true: "team", false: "profile"}[before.Team != after.Team]
 		return webhook.Reject(webhook.NotPermitted, field, "decides who is paged, so a tenant's token cannot choose it; leave it out, or ask the operator")
+	}
+	if edit.tenant != "" && before.Workflow != after.Workflow {
+		return webhook.Reject(webhook.NotPermitted, "workflow", "decides what its deliveries cost us, so a tenant's token cannot choose it; leave it out, or ask the operator")
 	}
 	live, err := t.livePolicy()
 	return cmp.Or(err, config.CheckNames(live, changed(before.Team, after.Team), changed(before.Profile, after.Profile)))
@@ -168,7 +171,7 @@ func (e *lockedEndpoint) stopWaitingForRetries() error {
 // remove keeps the row, without the secrets. The starter ends its deliveries.
 func (e *lockedEndpoint) remove(edit edit) error {
 	before := e.Endpoint.Endpoint
-	if err := e.saveSpec(webhook.Endpoint{Name: e.Name, Tenant: e.Tenant, Team: e.Team, Profile: e.Profile}, true); err != nil {
+	if err := e.saveSpec(webhook.Endpoint{Name: e.Name, Tenant: e.Tenant, Team: e.Team, Profile: e.Profile, Workflow: e.Workflow}, true); err != nil {
 		return err
 	}
 	if err := e.unsubscribe(e.Name); err != nil {
@@ -190,7 +193,7 @@ func (e *lockedEndpoint) saveSpec(spec webhook.Endpoint, removed bool) error {
 	e.Endpoint.Endpoint, e.Rules, e.Removed = spec, e.live.For(spec), removed
 	e.then(e.queueChanged.ring)
 	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5, url_by = $6, ceilings = $7,
-		team = $8, profile = $9 WHERE name = $10`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.Ceilings), spec.Team, spec.Profile, e.Name)
+		team = $8, profile = $9, workflow = $10 WHERE name = $11`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.Ceilings), spec.Team, spec.Profile, spec.Workflow, e.Name)
 }
 
 func (t *tx) sealSpec(spec webhook.Endpoint) ([]byte, error) {

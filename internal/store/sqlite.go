@@ -16,9 +16,9 @@ import (
 )
 
 var sqliteDialect = dialect{
-	listOf: "SELECT value FROM json_each(?)", oneOf: " IN (?)",
-	indexedBy:     func(index string) string { return "INDEXED BY " + index + " " },
-	rowsPerInsert: 1, totalShards: 1,
+	listOf: "SELECT value FROM json_each(?)", elementsOf: "json_each($1)", oneOf: " IN (?)",
+	indexedBy:   func(index string) string { return "INDEXED BY " + index + " " },
+	totalShards: 1,
 }
 
 // maxGroup bounds how many writes share a commit, and so how long one waits.
@@ -56,6 +56,8 @@ type queuedWrite struct {
 }
 
 func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
+	// As durable as fsync, without the wait for a file's timestamps. It holds for the embedded Temporal too, and fails only where there is no such call.
+	_, _ = sqlite.Fdatasync(true)
 	writePool, err := openSQLitePool(path, 2, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16384)",
 		"wal_autocheckpoint(4096)", "journal_size_limit(33554432)")
 	if err != nil {
@@ -100,7 +102,7 @@ func (db *sqliteDB) express() database { return db.urgent }
 
 func (db *sqliteDB) migrate(ctx context.Context) error {
 	return migrate(ctx, db.writePool, goose.DialectSQLite3, "{KEY}", "TEXT", "{BYTES}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID",
-		"{JSON}", "TEXT", "{SECONDS}", "unixepoch(", "{/SECONDS}", ", 'subsec')")
+		"{POSTGRESQL}", "--", "{JSON}", "TEXT", "{SECONDS}", "unixepoch(", "{/SECONDS}", ", 'subsec')")
 }
 
 func (db *sqliteDB) shrink(ctx context.Context, progress func()) error {

@@ -3,8 +3,8 @@
 //
 // Every change is one transaction, and is exact across processes. The lock on an
 // endpoint's row guards all that belongs to it. Locks are taken in one order: the
-// installation, tenants, endpoints by name, the counters, storms, a redelivery, and
-// wakeups by subject. The few rare changes that cannot keep to it are run again if
+// installation, tenants, endpoints by name, the counters, storms, a redelivery, the
+// counts of outcomes, and wakeups by subject. The few rare changes that cannot keep to it are run again if
 // they deadlock. Whatever a change obliges us to tell a workflow or a person is
 // written in the same transaction, to the wakeups and notices outboxes.
 package store
@@ -62,9 +62,7 @@ type engine interface {
 type Store struct {
 	db           database
 	engine       engine
-	now          func() time.Time
 	installation string
-	sharing      *sharing
 	*shared
 }
 
@@ -86,19 +84,26 @@ type shared struct {
 	backlog      backlogGauge
 	rescues      rescues
 	payloads     payloads
+	clock        clock
+	atEndpoints  sharing[endpointWork]
+	accepting    sharing[*sending]
+	fed          fedEndpoints
+	courier      courierPost
+	// handOversFrom is the name that the tenants' turns at hand-overs go on from.
+	handOversFrom atomic.Pointer[string]
 
-	queueChanged, wakeupsChanged bell
+	queueChanged, wakeupsChanged, handOversChanged bell
 }
 
 // Open opens the store, and migrates it to this release's schema.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{now: options.Now, sharing: &sharing{waiting: map[string][]sharedWork{}}, shared: &shared{
-		sealer: newSealer(options.Key), observer: options.Observer,
-		payloads:     payloads{room: budget.New(payloadStep), loans: map[string]*loan{}},
-		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1),
+	s := &Store{shared: &shared{
+		sealer: newSealer(options.Key), observer: options.Observer, clock: clock{own: options.Now},
+		payloads:     payloads{room: budget.New(payloadStep), loans: map[string]*loan{}, waiters: map[string]int{}},
+		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1), handOversChanged: make(bell, 1), fed: fedEndpoints{bell: make(bell, 1)},
 	}}
-	if s.now == nil {
-		s.now = time.Now
+	if options.Now == nil {
+		s.clock.own = time.Now
 	}
 	var err error
 	if options.DatabaseURL != "" {
@@ -114,6 +119,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s.db = s.engine
 	if err = s.engine.migrate(ctx); err == nil {
 		err = s.identify(ctx)
+	}
+	if err == nil && options.Now == nil {
+		err = s.SetClock(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.engine.close())

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -14,12 +16,15 @@ type subscription struct{ tenant, event, endpoint string }
 // subscriber is what accepting an event needs of an endpoint.
 type subscriber struct {
 	name, profile string
+	workflow      webhook.Workflow
 	disabled      bool
 }
 
-const selectSubscribers = `SELECT name, profile, disabled_at <> 0 FROM endpoints WHERE `
+const subscriberFields = `name, profile, workflow, disabled_at <> 0`
 
-func subscriberColumns(s *subscriber) []any { return []any{&s.name, &s.profile, &s.disabled} }
+func subscriberColumns(s *subscriber) []any {
+	return []any{&s.name, &s.profile, &s.workflow, &s.disabled}
+}
 
 func enabled(subscribers []subscriber) (count int) {
 	for _, s := range subscribers {
@@ -36,24 +41,57 @@ func (t *tx) receivers(event webhook.Event) (endpoints []subscriber, err error) 
 		return endpoints, nil
 	}
 	if event.Endpoint == "" {
-		filters := webhook.FiltersMatching(event.Name)
-		endpoints, err = all(t.get(selectSubscribers+`name`+t.dialect.among(`SELECT endpoint FROM subscriptions WHERE tenant = $1 AND pattern`+t.dialect.in(2))+` ORDER BY name`,
-			event.Tenant, jsonOf(&filters)), subscriberColumns)
-	} else {
-		endpoints, err = all(t.get(selectSubscribers+`name = $1 AND tenant = $2 AND NOT removed`, event.Endpoint, event.Tenant), subscriberColumns)
-		if err == nil && len(endpoints) == 0 {
-			err = webhook.Reject(webhook.NotFound, "endpoint",
-				"there is no endpoint %q %s; check the name and the tenant with: hookgov endpoint list", event.Endpoint, ofTenant(event.Tenant))
+		err = t.findSubscribers(event)
+		return t.subscribers[key], err
+	}
+	endpoints, err = all(t.get(`SELECT `+subscriberFields+` FROM endpoints WHERE name = $1 AND tenant = $2 AND NOT removed`, event.Endpoint, event.Tenant), subscriberColumns)
+	if err != nil || len(endpoints) == 0 {
+		return nil, cmp.Or(err, webhook.Reject(webhook.NotFound, "endpoint",
+			"there is no endpoint %q %s; check the name and the tenant with: hookgov endpoint list", event.Endpoint, ofTenant(event.Tenant)))
+	}
+	t.remember(key, endpoints)
+	return endpoints, nil
+}
+
+// findSubscribers reads those of many events with one query, for receivers to return.
+func (t *tx) findSubscribers(events ...webhook.Event) error {
+	type filter = [2]string // a tenant and a pattern
+	wanted, found := map[subscription]bool{}, map[filter][]subscriber{}
+	for _, event := range events {
+		key := subscription{event.Tenant, event.Name, ""}
+		if _, known := t.subscribers[key]; !known && event.Endpoint == "" && !wanted[key] {
+			wanted[key] = true
+			for _, pattern := range webhook.FiltersMatching(event.Name) {
+				found[filter{event.Tenant, pattern}] = nil
+			}
 		}
 	}
-	if err != nil {
-		return nil, err
+	if len(wanted) == 0 {
+		return nil
 	}
+	var of filter
+	var one subscriber
+	if err := t.get(`SELECT s.tenant, pattern, `+subscriberFields+` FROM `+t.dialect.elementsOf+` CROSS JOIN subscriptions s CROSS JOIN endpoints
+		WHERE s.tenant = value ->> 0 AND pattern = value ->> 1 AND name = s.endpoint`, jsonOf(new(slices.Collect(maps.Keys(found))))).
+		forEach(func() { found[of] = append(found[of], one) }, append([]any{&of[0], &of[1]}, subscriberColumns(&one)...)...); err != nil {
+		return err
+	}
+	for key := range wanted {
+		var endpoints []subscriber
+		for _, pattern := range webhook.FiltersMatching(key.event) {
+			endpoints = append(endpoints, found[filter{key.tenant, pattern}]...)
+		}
+		slices.SortFunc(endpoints, func(a, b subscriber) int { return cmp.Compare(a.name, b.name) })
+		t.remember(key, slices.Compact(endpoints))
+	}
+	return nil
+}
+
+func (t *tx) remember(key subscription, endpoints []subscriber) {
 	if t.subscribers == nil {
 		t.subscribers = map[subscription][]subscriber{}
 	}
 	t.subscribers[key] = endpoints
-	return endpoints, nil
 }
 
 func (t *tx) whyNowhere(event webhook.Event, duplicate bool) (string, error) {
@@ -87,11 +125,11 @@ func publish[Payload any](t *tx, name, tenant, about string, payload func() (Pay
 	if err != nil {
 		return err
 	}
-	in := intake{tx: t, taken: map[string]intakeOf{}}
 	if event.Payload, err = json.Marshal(data); err != nil {
 		return err
 	}
-	if in.rules, err = t.livePolicy(); err != nil {
+	in, err := t.newIntake(event)
+	if err != nil {
 		return err
 	}
 	if _, err := in.enqueue(event, "", endpoints, t.now); err != nil {

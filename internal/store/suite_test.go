@@ -14,7 +14,7 @@ func runSuite(t *testing.T, on backend) {
 		"open": openCases, "accept": acceptCases, "gate": gateCases, "circuit": circuitCases, "sweep": sweepCases,
 		"incident": incidentCases, "storm": stormCases, "redelivery": redeliveryCases, "revision": revisionCases,
 		"member": memberCases, "owner": ownerCases, "share": shareCases, "page": pageCases, "size": sizeCases, "standing": standingCases,
-		"team": teamCases, "customer": customerCases, "outbreak": outbreakCases, "window": windowCases, "operational": operationalCases,
+		"team": teamCases, "direct": directCases, "customer": customerCases, "outbreak": outbreakCases, "window": windowCases, "operational": operationalCases,
 	} {
 		for _, name := range slices.Sorted(maps.Keys(stories)) {
 			t.Run(group+"/"+name, func(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -62,14 +63,31 @@ func (s *Store) sweepOnce(ctx context.Context, act func(*lockedEndpoint, *delive
 		forEach(func() { found, byEndpoint[endpoint] = found+1, append(byEndpoint[endpoint], id) }, &id, &endpoint); err != nil {
 		return false, err
 	}
+	var swept atomic.Bool
 	var group errgroup.Group
 	group.SetLimit(sweepWidth)
 	for _, endpoint := range slices.Sorted(maps.Keys(byEndpoint)) {
 		group.Go(func() error {
-			return s.write(ctx, func(t *tx) error { return t.withDeliveries(endpoint, byEndpoint[endpoint], act) })
+			return s.write(ctx, func(t *tx) error {
+				// Every process finds the same ones. To queue up for them would leave the endpoint's lock no time for deliveries.
+				if mine, err := t.claimsName(endpoint); err != nil || !mine {
+					return err
+				}
+				swept.Store(true)
+				return t.withDeliveries(endpoint, byEndpoint[endpoint], act)
+			})
 		})
 	}
-	return found == sweepBatch, group.Wait()
+	err = group.Wait()
+	return found == sweepBatch && swept.Load(), err
+}
+
+func (t *tx) claimsName(name string) (mine bool, err error) {
+	if t.dialect.claimName == "" {
+		return true, nil
+	}
+	err = t.get(t.dialect.claimName, name).scan(&mine)
+	return mine, err
 }
 
 func (t *tx) withDeliveries(endpoint string, ids []string, fn func(*lockedEndpoint, *delivery.State) error) error {
@@ -91,8 +109,10 @@ func (e *lockedEndpoint) breach(d *delivery.State) error {
 	if err := e.hit(d, d.Lateness()); err != nil {
 		return err
 	}
-	return e.exec(`UPDATE deliveries SET sla = $1, incident_id = $2 WHERE id = $3`, d.SLA, d.Incident, d.ID)
+	return e.writeRow(updateBreached, d.ID, d.SLA, d.Incident)
 }
+
+var updateBreached = updating("deliveries", `id, sla, incident_id`)
 
 func (e *lockedEndpoint) reclaim(d *delivery.State) error {
 	if verdict := e.Reclaim(d, e.now); verdict.Next != "" {

@@ -33,7 +33,8 @@ func (e *lockedEndpoint) hit(d *delivery.State, trouble incident.Trouble) (err e
 	d.SLA = delivery.SLABreached
 	e.tally(d).Breached++
 	e.observe(func(o Observer) { o.Breached(d.Public()) })
-	if d.Priority == webhook.Critical && !e.open.Silent() {
+	if d.Priority == webhook.Critical && !e.open.Silent() && e.postMortemFor != e.open.ID {
+		e.postMortemFor = e.open.ID
 		return e.requirePostMortem(e.open.Incident)
 	}
 	return nil

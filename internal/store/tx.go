@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
-	"strconv"
 	"time"
+
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 type querier interface {
@@ -35,6 +36,9 @@ type tx struct {
 	wakeups     []dueWakeup
 	afterCommit []func()
 	letters     int
+	tallies     map[tallyKey]*Tally
+	redelivered map[webhook.RedeliveryID]Tally
+	held        heldRows
 	// reviewing names the escalation that asked for this write, and needs no
 	// wakeup because it reads the store next anyway.
 	reviewing string
@@ -57,13 +61,23 @@ func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
 		if err := fn(last); err != nil {
 			return err
 		}
-		return last.saveWakeups()
+		return last.finish()
 	})
 	if err != nil {
 		return err
 	}
 	for _, then := range last.afterCommit {
 		then()
+	}
+	return nil
+}
+
+// finish writes what a transaction has kept for its end.
+func (t *tx) finish() error {
+	for _, step := range []func() error{t.saveRedelivered, t.saveTallies, t.saveWakeups, t.writeHeld} {
+		if err := step(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -96,6 +110,9 @@ func (t *tx) exec(query string, args ...any) error {
 }
 
 func (t *tx) execCount(query string, args ...any) (int64, error) {
+	if err := t.writeHeld(); err != nil {
+		return 0, err
+	}
 	t.writes++
 	result, err := t.conn.ExecContext(t.ctx, query, bind(args)...)
 	if err != nil {
@@ -108,29 +125,4 @@ func (t *tx) execCount(query string, args ...any) (int64, error) {
 func (t *tx) execReturning(query string, args ...any) result {
 	t.writes++
 	return t.get(query, args...)
-}
-
-// insertRows runs an INSERT that ends in VALUES for each row, in their order.
-func (t *tx) insertRows(insert string, rows [][]any, onConflict string) error {
-	for len(rows) > 0 {
-		// Only two sizes, so that few statements need preparing.
-		count := t.dialect.rowsPerInsert
-		if len(rows) < count {
-			count = 1
-		}
-		query, args := []byte(insert), make([]any, 0, count*len(rows[0]))
-		for _, row := range rows[:count] {
-			query = append(query, " ("...)
-			for _, value := range row {
-				args = append(args, value)
-				query = append(strconv.AppendInt(append(query, '$'), int64(len(args)), 10), ',')
-			}
-			query = append(query[:len(query)-1], "),"...)
-		}
-		if err := t.exec(string(query[:len(query)-1])+onConflict, args...); err != nil {
-			return err
-		}
-		rows = rows[count:]
-	}
-	return nil
 }

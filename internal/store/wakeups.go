@@ -48,18 +48,20 @@ func (t *tx) saveWakeups() error {
 	slices.SortFunc(t.wakeups, func(a, b dueWakeup) int {
 		return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Workflow, b.Workflow), cmp.Compare(a.delay, b.delay))
 	})
-	var rows [][]any
 	for _, earliest := range slices.CompactFunc(t.wakeups, func(a, b dueWakeup) bool { return a.Wakeup == b.Wakeup }) {
 		if earliest.delay == 0 {
 			t.then(t.wakeupsChanged.ring)
 		}
 		// Versions begin at the time, so that a slow sender cannot delete a later row for its own.
-		rows = append(rows, []any{earliest.Workflow, earliest.Subject, t.now, t.now.Add(earliest.delay)})
+		if err := t.writeRow(upsertWakeup, earliest.Subject, earliest.Workflow, t.now, t.now.Add(earliest.delay)); err != nil {
+			return err
+		}
 	}
-	return t.insertRows(`INSERT INTO wakeups (workflow, subject, version, due_at) VALUES`, rows,
-		` ON CONFLICT (workflow, subject) DO UPDATE SET version = wakeups.version + 1,
-		due_at = CASE WHEN excluded.due_at < wakeups.due_at THEN excluded.due_at ELSE wakeups.due_at END`)
+	return nil
 }
+
+var upsertWakeup = inserting("wakeups", `subject, workflow, version, due_at`, `ON CONFLICT (workflow, subject) DO UPDATE SET version = wakeups.version + 1,
+	due_at = CASE WHEN excluded.due_at < wakeups.due_at THEN excluded.due_at ELSE wakeups.due_at END`)
 
 // Wake owes a workflow a signal.
 func (s *Store) Wake(ctx context.Context, workflow Workflow, subject string) error {

@@ -40,6 +40,8 @@ type Delivery struct {
 	FinishedAt time.Time
 	// NextAttemptAt is set while it waits out a retry.
 	NextAttemptAt time.Time
+	// HasWorkflow says that this round's has been at the gate.
+	HasWorkflow bool
 }
 
 // Attempt is one request in a delivery's log.

@@ -54,7 +54,19 @@ type Endpoint struct {
 	// Attempts overrides the priorities' budgets.
 	Attempts map[Priority]int `json:"attempts,omitempty"`
 	MaxTier  Tier             `json:"max_tier"`
+	// Workflow, if set, overrides its profile's.
+	Workflow Workflow `json:"workflow,omitempty"`
 }
+
+// Workflow says which deliveries get one. The names are stored, and the zero value acts as Always.
+type Workflow string
+
+// The choices.
+const (
+	Always Workflow = "always"
+	// OnFailure makes attempt 1 directly, and starts a workflow only if that fails.
+	OnFailure Workflow = "on_failure"
+)
 
 // Owner says who may change an endpoint.
 type Owner string

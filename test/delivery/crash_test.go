@@ -38,7 +38,7 @@ func TestKilledDuringABackoff(t *testing.T) {
 func TestKilledBeforeTheWorkflowStarts(t *testing.T) {
 	t.Parallel()
 	receiver := rig.NewReceiver(t)
-	s := rig.Prepare(t, rig.Options{Policy: "endpoints:\n" + receiver.Endpoint("billing"), Embedded: true})
+	s := rig.Prepare(t, rig.Options{Policy: "endpoints:\n" + receiver.Endpoint("billing", "workflow: always"), Embedded: true})
 	s.Start("--temporal-address", silentPort(t).String())
 	id := s.Send(t, "billing", rig.Low)
 	s.Kill()

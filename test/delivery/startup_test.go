@@ -53,7 +53,7 @@ func TestFirstLinesSayWhereEverythingIs(t *testing.T) {
 		assert.Equal(t, http.StatusOK, status, "%s: %s", page, body)
 	}
 	_, namespace := rig.Get(s.UIURL + "/api/v1/namespaces/default")
-	assert.Contains(t, namespace, `"2592000s"`, "Temporal keeps workflows for 30 days")
+	assert.Contains(t, namespace, `"259200s"`, "Temporal keeps workflows for 3 days")
 
 	t.Log("a second process is kept out of the data folder")
 	second := rig.Prepare(t, rig.Options{Embedded: true})

@@ -69,7 +69,11 @@ func TestABadDeployIsDiagnosedRolledBackAndRedelivered(t *testing.T) {
 	ui := s.webUI()
 	ui.await("escalation/billing", completed)
 	assert.Equal(t, "escalation/billing", ui.await("postmortem/1", running).GetParentExecution().GetWorkflowId())
-	histories := ui.histories(16)
+	workflows := 16
+	if rig.Direct() {
+		workflows -= 1 + len(held) // which never failed
+	}
+	histories := ui.histories(workflows)
 	assert.Contains(t, histories, "/biling", "the search can see into payloads")
 	s.assertNoSecret("a history", histories)
 	s.assertNoSecret("the terminal", draft+s.CLI("incident", "show", "1")+s.CLI("delivery", "show", failed[0]))

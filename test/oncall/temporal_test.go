@@ -140,7 +140,7 @@ func TestEndingAWorkflowInTemporalLeavesNothingStuck(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
-			s.serve(s.endpoints("billing") + s.receiver.Endpoint("narrow", "max_in_flight: 1") + neverOpens +
+			s.serve(s.endpoints("billing") + s.receiver.Endpoint("narrow", "max_in_flight: 1", "workflow: always") + neverOpens +
 				"retry: {schedule: [1h]}\ntimeouts: {first_byte: 5m, overall: 5m}\nescalation: {resolve_after: 500ms}\n")
 			ui := s.webUI()
 

@@ -51,7 +51,11 @@ func TestATraceIsExportedUnbrokenFromProducerToReceiver(t *testing.T) {
 		}
 		return id == producerSpan
 	})
-	assert.Equal(t, []string{"accept", "StartWorkflow:Delivery", "RunWorkflow:Delivery", "StartActivity:Attempt", "RunActivity:Attempt", "attempt"}, chain)
+	want := []string{"accept", "StartWorkflow:Delivery", "RunWorkflow:Delivery", "StartActivity:Attempt", "RunActivity:Attempt", "attempt"}
+	if rig.Direct() {
+		want = []string{"accept", "attempt"}
+	}
+	assert.Equal(t, want, chain)
 }
 
 func exportedSpans(t *testing.T, collector *rig.Receiver) map[string]*tracepb.Span {

@@ -49,6 +49,8 @@ type Service struct {
 	// Address is host:port, and URL that with its scheme.
 	Address, URL           string
 	TemporalAddress, UIURL string
+	// Command is what Launch runs, if not the binary itself.
+	Command []string
 
 	Conn       *grpc.ClientConn
 	Deliveries hookgovv1.DeliveryServiceClient
@@ -100,8 +102,14 @@ func Prepare(tb testing.TB, options Options) *Service {
 	return s
 }
 
+// Direct reports whether HOOKGOV_TEST_DIRECT asks for `workflow: on_failure` in each policy that does not choose.
+func Direct() bool { return os.Getenv("HOOKGOV_TEST_DIRECT") != "" }
+
 // WritePolicy replaces hookgov.yaml, and returns its path.
 func (s *Service) WritePolicy(text string) string {
+	if Direct() && !strings.Contains(text, "workflow:") {
+		text += "\nworkflow: on_failure\n"
+	}
 	path := filepath.Join(s.Dir, "hookgov.yaml")
 	require.NoError(s.tb, os.WriteFile(path, []byte(text), 0o600))
 	return path
@@ -109,7 +117,11 @@ func (s *Service) WritePolicy(text string) string {
 
 // Launch starts the process, with any further arguments, and does not wait.
 func (s *Service) Launch(args ...string) {
-	s.Process = Spawn(s.tb, s.Dir, s.env, Binary(s.tb), slices.Concat(s.args, args)...)
+	command := s.Command
+	if command == nil {
+		command = []string{Binary(s.tb)}
+	}
+	s.Process = Spawn(s.tb, s.Dir, s.env, command[0], slices.Concat(command[1:], s.args, args)...)
 }
 
 var (

@@ -210,11 +210,13 @@ type Delivery struct {
 	FinishedAt    *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=finished_at,json=finishedAt,proto3" json:"finished_at,omitempty"`
 	// Set while it waits out a retry.
 	NextAttemptAt *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=next_attempt_at,json=nextAttemptAt,proto3" json:"next_attempt_at,omitempty"`
-	// Its page in the Temporal web UI, where that is known. A delivery that is
-	// still queued has no workflow yet.
-	WorkflowUrl   string `protobuf:"bytes,16,opt,name=workflow_url,json=workflowUrl,proto3" json:"workflow_url,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Its page in the Temporal web UI, where that is known. It is empty while the round has no
+	// workflow: it is still queued, or its endpoint has `workflow: on_failure` and no attempt has failed.
+	WorkflowUrl string `protobuf:"bytes,16,opt,name=workflow_url,json=workflowUrl,proto3" json:"workflow_url,omitempty"`
+	// It had a workflow, which is past Temporal's retention. All else here still stands.
+	HistoryExpired bool `protobuf:"varint,17,opt,name=history_expired,json=historyExpired,proto3" json:"history_expired,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Delivery) Reset() {
@@ -357,6 +359,13 @@ func (x *Delivery) GetWorkflowUrl() string {
 		return x.WorkflowUrl
 	}
 	return ""
+}
+
+func (x *Delivery) GetHistoryExpired() bool {
+	if x != nil {
+		return x.HistoryExpired
+	}
+	return false
 }
 
 // Attempt is one request to the receiver.
@@ -2014,7 +2023,7 @@ var File_hookgov_v1_delivery_proto protoreflect.FileDescriptor
 const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/delivery.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x05\n" +
+	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x05\n" +
 	"\bDelivery\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x122\n" +
@@ -2034,7 +2043,8 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\vfinished_at\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"finishedAt\x12B\n" +
 	"\x0fnext_attempt_at\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\rnextAttemptAt\x12!\n" +
-	"\fworkflow_url\x18\x10 \x01(\tR\vworkflowUrl\"\xca\x02\n" +
+	"\fworkflow_url\x18\x10 \x01(\tR\vworkflowUrl\x12'\n" +
+	"\x0fhistory_expired\x18\x11 \x01(\bR\x0ehistoryExpired\"\xca\x02\n" +
 	"\aAttempt\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\x05R\x05round\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x05R\x06number\x12\x14\n" +

@@ -101,6 +101,9 @@ type Endpoint struct {
 	Profile string `protobuf:"bytes,21,opt,name=profile,proto3" json:"profile,omitempty"`
 	// Up to 5 e-mail addresses, which are told when it fails.
 	Contacts []string `protobuf:"bytes,22,rep,name=contacts,proto3" json:"contacts,omitempty"`
+	// "always", or "on_failure" to make attempt 1 without a workflow. Empty leaves it to the profile.
+	// A tenant's token cannot set it.
+	Workflow string `protobuf:"bytes,27,opt,name=workflow,proto3" json:"workflow,omitempty"`
 	// The rest is set by hookgov, and ignored in requests.
 	Owner  EndpointOwner `protobuf:"varint,15,opt,name=owner,proto3,enum=hookgov.v1.EndpointOwner" json:"owner,omitempty"`
 	Paused bool          `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
@@ -267,6 +270,13 @@ func (x *Endpoint) GetContacts() []string {
 		return x.Contacts
 	}
 	return nil
+}
+
+func (x *Endpoint) GetWorkflow() string {
+	if x != nil {
+		return x.Workflow
+	}
+	return ""
 }
 
 func (x *Endpoint) GetOwner() EndpointOwner {
@@ -1710,7 +1720,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\x9f\t\n" +
+	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xbb\t\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -1731,7 +1741,8 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\bmax_tier\x18\x0e \x01(\x05R\amaxTier\x12\x12\n" +
 	"\x04team\x18\x14 \x01(\tR\x04team\x12\x18\n" +
 	"\aprofile\x18\x15 \x01(\tR\aprofile\x12\x1a\n" +
-	"\bcontacts\x18\x16 \x03(\tR\bcontacts\x12/\n" +
+	"\bcontacts\x18\x16 \x03(\tR\bcontacts\x12\x1a\n" +
+	"\bworkflow\x18\x1b \x01(\tR\bworkflow\x12/\n" +
 	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerR\x05owner\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12!\n" +
 	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x12\x1a\n" +

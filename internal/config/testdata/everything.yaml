@@ -18,6 +18,7 @@ endpoints:
     tls: {cert_file: cert.pem, key_file: key.pem, ca_file: cert.pem}
     verify_response: true
     auto_redeliver: true
+    workflow: On_Failure
     max_in_flight: 4
     rate_limit: 2.5
     attempts: {low: 3}
@@ -51,8 +52,9 @@ teams:
     responders: [U0PAYMENTS]
     pagerduty: {oncall_key_env: TEST_SECRET, lead_key_file: some.secret}
 profiles:
-  partner: {extends: customer, auto_redeliver: false, notify_after: 1h, disable_after: 2d}
+  partner: {extends: customer, auto_redeliver: false, workflow: always, notify_after: 1h, disable_after: 2d}
 tenant_defaults: {profile: customer}
+workflow: on_failure
 retention: 7d
 max_backlog: 50_000
 tenant_limits:

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +25,12 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 )
 
+const newRetention = 3 * 24 * time.Hour
+
 // Namespace is the namespace that a server starts with.
 type Namespace struct {
-	Name             string
+	Name string
+	// Retention, if zero, is left as it is, or is newRetention in a new namespace.
 	Retention        time.Duration
 	SearchAttributes map[string]enumspb.IndexedValueType
 }
@@ -34,8 +38,8 @@ type Namespace struct {
 // ensure creates or updates the namespace in the database, before the server starts. Through the API, a change would
 // take seconds to reach each service's cache.
 func (ns Namespace) ensure(ctx context.Context, database config.SQL, logger log.Logger) error {
-	if ns.Name == "" || ns.Retention <= 0 {
-		return errors.New("a namespace needs a name and a positive retention")
+	if ns.Name == "" {
+		return errors.New("a namespace needs a name")
 	}
 	serializer := serialization.NewSerializer()
 	factory := sql.NewFactory(database, resolver.NewNoopResolver(), clusterName, logger, metrics.NoopMetricsHandler, serializer)
@@ -95,7 +99,7 @@ func (ns Namespace) update(ctx context.Context, namespaces persistence.MetadataM
 }
 
 func (ns Namespace) applyTo(cfg *persistencespb.NamespaceConfig) (err error) {
-	cfg.Retention = durationpb.New(ns.Retention)
+	cfg.Retention = durationpb.New(cmp.Or(ns.Retention, cfg.GetRetention().AsDuration(), newRetention))
 	cfg.CustomSearchAttributeAliases, err = assignColumns(cfg.CustomSearchAttributeAliases, ns.SearchAttributes)
 	return err
 }
