@@ -31,16 +31,24 @@ func spread(endpoints int) eventName {
 
 // measureGrowth multiplies one thing by ten at a time, and compares the rates before and after.
 func measureGrowth(b *testing.B, onPostgres bool, got figures) {
-	in := install(b, onPostgres, manyEndpoints(1000), got)
-	endpoints := 1000
+	const samples, sampleSize = 3, 4000
+	in := install(b, onPostgres, func(url string) string { return onFailure + manyEndpoints(1000)(url) }, got)
+	endpoints, backlog, sent := 1000, 10_000, 0
+	topUp := func() {
+		missing := max(0, backlog+sampleSize-sent+int(in.receiver.verified.Load()))
+		in.sendBatches(missing, spread(endpoints), rig.Low)
+		sent += missing
+	}
 	rates := func() (accepted, delivered float64) {
-		deliver := func(count int64) { in.receiver.await(b, in.receiver.verified.Load()+count) }
-		deliver(750) // a restart leaves cold caches, and Temporal's timers overdue
-		accepted = rate(5000, func() { in.send(5000, spread(endpoints), rig.Low) })
-		return accepted, rate(2000, func() { deliver(2000) })
+		for range samples {
+			topUp()
+			delivered += rate(sampleSize, func() { in.receiver.await(b, in.receiver.verified.Load()+sampleSize) })
+			accepted += rate(sampleSize, func() { in.send(sampleSize, spread(endpoints), rig.Low) })
+			sent += sampleSize
+		}
+		return accepted / samples, delivered / samples
 	}
 	in.fillLog(0, 100_000)
-	in.sendBatches(10_000, spread(endpoints), rig.Low)
 	accepted, delivered := rates()
 	compare := func(acceptRatio, deliveryRatio row) {
 		acceptedBefore, deliveredBefore := accepted, delivered
@@ -48,14 +56,14 @@ func measureGrowth(b *testing.B, onPostgres bool, got figures) {
 		got[acceptRatio], got[deliveryRatio] = accepted/acceptedBefore, delivered/deliveredBefore
 	}
 
-	in.sendBatches(90_000, spread(endpoints), rig.Low)
+	backlog = 100_000
 	compare(acceptByBacklog, deliveryByBacklog)
 
 	in.fillLog(100_000, 1_000_000)
 	compare(acceptByLog, deliveryByLog)
 
 	endpoints = 10_000
-	in.CLI("config", "apply", in.WritePolicy(manyEndpoints(endpoints)(in.receiver.URL)))
+	in.CLI("config", "apply", in.WritePolicy(onFailure+manyEndpoints(endpoints)(in.receiver.URL)))
 	compare(acceptByEndpoints, deliveryByEndpoints)
 
 	began := time.Now()
@@ -66,7 +74,7 @@ func measureGrowth(b *testing.B, onPostgres bool, got figures) {
 }
 
 // fillLog writes delivered rows straight into the store, with hookgov stopped:
-// sending a million would take an hour. Their payloads are empty objects.
+// sending a million would take minutes. Their payloads are empty objects.
 func (in *installation) fillLog(from, to int) {
 	in.stop()
 	// The IDs sort before any that is made today.

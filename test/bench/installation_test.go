@@ -66,8 +66,8 @@ func (in *installation) stop() {
 	require.Zero(in.b, in.Stop())
 }
 
-func endpointLine(name, url, events string) string {
-	return fmt.Sprintf("  - {name: %s, url: %q, secret: %s, events: [%s]}\n", name, url, rig.Secret, events)
+func endpointLine(name, url, events string, settings ...string) string {
+	return fmt.Sprintf("  - {name: %s, url: %q, secret: %s, events: [%s], %s}\n", name, url, rig.Secret, events, strings.Join(settings, ", "))
 }
 
 // cpuTime is what hookgov's process has used.
@@ -139,18 +139,19 @@ func (in *installation) bytesOnDisk() (store, temporal float64) {
 	return size("hookgov.db", pages), size("temporal.db", pages) + size("temporal-visibility.db", pages)
 }
 
-// receiver counts the requests whose signature holds. At /hang it never answers,
-// and at /timed it notes when each arrived.
+// receiver counts the requests whose signature holds. At /hang it never answers, at /timed
+// it notes when each arrived, and at /flaky it fails one first attempt in ten.
 type receiver struct {
 	*httptest.Server
 	verified atomic.Int64
 	hanging  atomic.Int64
 	arrivals sync.Map
+	firsts   atomic.Int64
 }
 
 func newReceiver(b *testing.B) *receiver {
 	r := &receiver{}
-	r.Server = httptest.NewServer(signature.Middleware(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+	r.Server = httptest.NewServer(signature.Middleware(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		switch request.URL.Path {
 		case "/hang":
 			r.hanging.Add(1)
@@ -158,6 +159,12 @@ func newReceiver(b *testing.B) *receiver {
 			<-request.Context().Done()
 		case "/timed":
 			r.arrivals.Store(request.Header.Get(signature.DeliveryIDHeader), time.Now())
+		case "/flaky":
+			if _, again := r.arrivals.LoadOrStore(request.Header.Get(signature.DeliveryIDHeader), time.Now()); !again && r.firsts.Add(1)%10 == 0 {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			fallthrough
 		default:
 			r.verified.Add(1)
 		}

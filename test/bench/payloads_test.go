@@ -18,7 +18,7 @@ import (
 var largestPayload = `"` + strings.Repeat("x", webhook.MaxPayloadBytes-2) + `"`
 
 // measurePayloads floods a fresh installation with the largest payloads in each way, and sends critical events meanwhile.
-func measurePayloads(b *testing.B, onPostgres bool, got figures) {
+func measurePayloads(b *testing.B, onPostgres bool, got figures, mode string) {
 	const hanging = 30
 	for memory, flood := range map[row]struct {
 		events, atOnce int
@@ -29,7 +29,7 @@ func measurePayloads(b *testing.B, onPostgres bool, got figures) {
 		intakeMemory:   {600, 200, func(int) (string, string) { return "bulk", "" }},
 	} {
 		in := install(b, onPostgres, func(url string) string {
-			policy := "endpoints:\n" + endpointLine("timed", url+"/timed", "timed") + endpointLine("bulk", url+"/bulk", "bulk")
+			policy := mode + "endpoints:\n" + endpointLine("timed", url+"/timed", "timed") + endpointLine("bulk", url+"/bulk", "bulk")
 			for n := range hanging {
 				policy += endpointLine(fmt.Sprint("hang", n), url+"/hang", "hang")
 			}
@@ -54,7 +54,7 @@ func measurePayloads(b *testing.B, onPostgres bool, got figures) {
 		if memory == intakeMemory {
 			in.receiver.await(b, int64(flood.events))
 		}
-		got[memory], got[crowdedCritical] = in.megabytes("VmHWM"), max(got[crowdedCritical], percentile(times, 100))
+		got[memory], got[crowdedCritical] = max(got[memory], in.megabytes("VmHWM")), max(got[crowdedCritical], percentile(times, 100))
 		in.Kill()
 	}
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-const hangingReceivers = 20
+const (
+	hangingReceivers = 20
+	alwaysEvents     = 3000
+)
 
 func loadPolicy(url string) string {
 	policy := "endpoints:\n" + endpointLine("bulk", url+"/bulk", "bulk") + endpointLine("timed", url+"/timed", "timed")
@@ -40,8 +43,8 @@ func measureRates(b *testing.B, onPostgres bool, got figures) {
 		})
 	}
 	flatOut(200, empty, true)
-	got[textbookRate] = flatOut(300, textbook, false)
-	got[ceilingRate] = flatOut(5000, empty, true)
+	got[textbookRate] = flatOut(150, textbook, false)
+	got[ceilingRate] = flatOut(2000, empty, true)
 	in.settle()
 	got[ceilingP50] = percentile(paced(b, 200, func() (time.Duration, error) { return runner.run(b.Context(), empty, true) }), 50)
 	stopBaselines()
@@ -52,47 +55,56 @@ func measureRates(b *testing.B, onPostgres bool, got figures) {
 
 	in.settle()
 	storeBefore, temporalBefore := in.bytesOnDisk()
-	total := in.receiver.verified.Load() + 5000
-	got[deliveryRate] = rate(5000, func() {
-		in.send(5000, named("bulk"), rig.Normal)
+	total := in.receiver.verified.Load() + alwaysEvents
+	got[deliveryRate] = rate(alwaysEvents, func() {
+		in.send(alwaysEvents, named("bulk"), rig.Normal)
 		in.receiver.await(b, total)
 	})
 	in.settle()
 	store, temporal := in.bytesOnDisk()
-	got[storeBytes], got[temporalBytes] = (store-storeBefore)/5000, (temporal-temporalBefore)/5000
+	got[storeBytes], got[temporalBytes] = (store-storeBefore)/alwaysEvents, (temporal-temporalBefore)/alwaysEvents
 
 	got[ofCeiling], got[ofTextbook] = got[deliveryRate]/got[ceilingRate], got[deliveryRate]/got[textbookRate]
 	got[latencyOfCeiling] = got[latencyP50] / got[ceilingP50]
 	in.stop()
 }
 
-// measureBacklog builds one of 100,000, and sees what it does to the urgent and to the idle process.
-func measureBacklog(b *testing.B, onPostgres bool, got figures) {
-	in := install(b, onPostgres, loadPolicy, got)
-	in.settle()
-	idle := in.coreShare(5 * time.Second)
-
-	got[acceptRate] = rate(50_000, func() { in.send(50_000, named("bulk"), rig.Low) })
-	got[deliveredInBurst] = float64(in.receiver.verified.Load()) / (50_000 / got[acceptRate])
-	got[batchRate] = rate(50_000, func() { in.sendBatches(50_000, named("bulk"), rig.Low) })
-	got[acceptOfCeiling], got[batchOfCeiling] = got[acceptRate]/got[ceilingRate], got[batchRate]/got[ceilingRate]
-
+// criticalBehindBacklog lets a backlog loose, with enough in it that 100,000 are left to the end, and has 20 receivers hang.
+func (in *installation) criticalBehindBacklog(backlog int) (p99 float64) {
+	in.CLI("endpoint", "pause", "bulk")
+	in.sendBatches(backlog, named("bulk"), rig.Low)
+	in.CLI("endpoint", "resume", "bulk")
 	// Each hanging receiver has twice its cap to take, and gets them until 128 requests are stalled.
 	in.send(40, named("hang"), rig.Normal)
-	rig.Await(b, "the receivers to hang", func() bool { return in.receiver.hanging.Load() >= 128 })
-	in.sendBatches(int(in.receiver.verified.Load())+3000, named("bulk"), rig.Low) // keeps 100,000 queued to the end
+	rig.Await(in.b, "the receivers to hang", func() bool { return in.receiver.hanging.Load() >= 128 })
 	times, breached := in.timeToReceiver(200, rig.Critical)
-	got[criticalP99], got[criticalBreaches] = percentile(times, 99), breached
+	require.GreaterOrEqual(in.b, backlog-int(in.receiver.verified.Load()), 100_000, "this machine needs a larger backlog")
+	in.got[criticalBreaches] += breached
+	return percentile(times, 99)
+}
+
+func measureBacklogOfAlways(b *testing.B, onPostgres bool, got figures) {
+	in := install(b, onPostgres, loadPolicy, got)
+	got[criticalAlwaysP99] = in.criticalBehindBacklog(110_000)
+	in.receiver.CloseClientConnections()
+	in.stop()
+}
+
+// measureBacklog sees what one does to the urgent, and to the idle process.
+func measureBacklog(b *testing.B, onPostgres bool, got figures) {
+	in := install(b, onPostgres, func(url string) string { return onFailure + loadPolicy(url) }, got)
+	in.settle()
+	idle := in.coreShare(5 * time.Second)
+	got[criticalP99] = in.criticalBehindBacklog(180_000)
 
 	for n := range hangingReceivers {
 		in.CLI("endpoint", "pause", fmt.Sprint("hanging-", n))
 	}
 	in.CLI("circuit", "force-open", "bulk")
 	in.receiver.CloseClientConnections()
-	in.sendBatches(3000, named("bulk"), rig.Low)
 	time.Sleep(3 * time.Second) // for the retries to reach the gate
 	in.settle()
-	got[heldCPU] = in.coreShare(30*time.Second) - idle
+	got[heldCPU] = in.coreShare(10*time.Second) - idle
 
 	total, released := in.receiver.verified.Load()+10, time.Now() // three probes close it, and the rest is the drain
 	_, err := in.Circuits.ReleaseCircuit(b.Context(), &hookgovv1.ReleaseCircuitRequest{Endpoint: "bulk"})

@@ -16,13 +16,16 @@ import (
 var (
 	runs        = flag.Int("runs", 3, "how many runs each median is of")
 	setups      = flag.String("setups", "embedded,postgres", "which columns to measure")
-	parts       = flag.String("parts", "rates,backlog,growth,payloads,recovery", "which parts to measure; backlog's ratios need rates")
+	parts       = flag.String("parts", "direct,always,backlog,backlog-always,growth,payloads,payloads-always,recovery", "which parts to measure")
 	profilePort = flag.String("profile-port", "0", "where hookgov serves /debug/pprof meanwhile")
 	soakTime    = flag.Duration("soak", 15*time.Minute, "how long BenchmarkSoak lasts")
 )
 
 // row is a line of the table.
-type row struct{ what, format, target string }
+type row struct {
+	what, format, target string
+	number               int
+}
 
 // figures is what one run measured.
 type figures map[row]float64
@@ -30,29 +33,43 @@ type figures map[row]float64
 var table []row
 
 func line(what, format, target string) row {
-	table = append(table, row{what, format, target})
+	table = append(table, row{what, format, target, len(table)})
 	return table[len(table)-1]
 }
 
 var (
-	ceilingRate         = line("the ceiling, workflows/s", "%.0f", "")
-	textbookRate        = line("the textbook, workflows/s", "%.0f", "")
-	deliveryRate        = line("deliveries/s, over 5,000 events", "%.0f", "")
-	ofCeiling           = line("… times the ceiling", "%.2f", "≥ 0.8; 0.7 on PostgreSQL")
-	ofTextbook          = line("… times the textbook", "%.1f", "≥ 4")
-	acceptRate          = line("accepted/s, 50,000 single calls", "%.0f", "")
-	acceptOfCeiling     = line("… times the ceiling", "%.1f", "≥ 25, embedded")
-	deliveredInBurst    = line("… deliveries/s meanwhile", "%.0f", "")
-	batchRate           = line("accepted/s, 50,000 with `SendBatch`", "%.0f", "")
-	batchOfCeiling      = line("… times the ceiling", "%.0f", "≥ 100, embedded")
-	ceilingP50          = line("the ceiling's start to finish at 20/s, p50, ms", "%.1f", "")
-	latencyP50          = line("`Send` to receiver at 20/s, p50, ms", "%.1f", "")
-	latencyOfCeiling    = line("… times the ceiling's", "%.2f", "≤ 1.5")
-	latencyP99          = line("… p99, ms", "%.1f", "< 25")
-	criticalP99         = line("critical, behind 100,000 low and 20 hanging receivers, p99, ms", "%.0f", "< 250")
-	criticalBreaches    = line("… breaches", "%.0f", "0")
+	relayRate           = line("the relay, delivered/s", "%.0f", "")
+	directRate          = line("delivered/s, single calls, to one endpoint", "%.0f", "")
+	directOfRelay       = line("… times the relay's", "%.2f", "≥ 0.25; 0.15 on PostgreSQL")
+	spreadRate          = line("delivered/s, single calls, over 1,000 endpoints of 100 tenants", "%.0f", "")
+	spreadOfRelay       = line("… times the relay's", "%.2f", "≥ 0.25; 0.15 on PostgreSQL")
+	drainRate           = line("delivered/s, draining a backlog", "%.0f", "")
+	drainOfRelay        = line("… times the relay's", "%.2f", "≥ 0.5")
+	relayP50            = line("the relay, call to receiver at 20/s, p50, ms", "%.1f", "")
+	relayP99            = line("… p99, ms", "%.1f", "")
+	directP50           = line("`Send` to receiver at 20/s, p50, ms", "%.1f", "")
+	directP99           = line("… p99, ms", "%.1f", "")
+	directP99OfRelay    = line("… times the relay's", "%.1f", "≤ 4")
+	fanOutTime          = line("one critical event to 2,000 endpoints, s", "%.1f", "< 5")
+	flakyRate           = line("delivered/s, with 10% of first attempts failing", "%.0f", "")
+	flakyAlwaysRate     = line("… with `always`", "%.0f", "")
+	flakyRatio          = line("… times that", "%.1f", "≥ 3")
+	directBytes         = line("bytes on disk for a healthy delivery", "%.0f", "< 2,000")
+	batchRate           = line("accepted/s, with `SendBatch`", "%.0f", "")
+	criticalP99         = line("critical, behind 100,000 low and 20 hanging receivers, p99, ms", "%.0f", "< 100")
+	criticalAlwaysP99   = line("… with `always`", "%.0f", "< 250")
+	criticalBreaches    = line("… breaches, in both", "%.0f", "0")
 	heldCPU             = line("100,000 held, % of a core above idle", "%.1f", "< 5")
 	drainStart          = line("… from release to the tenth delivery, s", "%.2f", "< 2")
+	ceilingRate         = line("the ceiling, workflows/s", "%.0f", "")
+	textbookRate        = line("the textbook, workflows/s", "%.0f", "")
+	deliveryRate        = line("`always`: delivered/s", "%.0f", "")
+	ofCeiling           = line("… times the ceiling", "%.2f", "≥ 0.8; 0.7 on PostgreSQL")
+	ofTextbook          = line("… times the textbook", "%.1f", "≥ 4")
+	ceilingP50          = line("the ceiling's start to finish at 20/s, p50, ms", "%.1f", "")
+	latencyP50          = line("`always`: `Send` to receiver at 20/s, p50, ms", "%.1f", "")
+	latencyOfCeiling    = line("… times the ceiling's", "%.2f", "≤ 1.5")
+	latencyP99          = line("… p99, ms", "%.1f", "< 25")
 	acceptByBacklog     = line("10 times the backlog: accept rate, after/before", "%.2f", "≥ 0.8")
 	deliveryByBacklog   = line("10 times the backlog: delivery rate", "%.2f", "≥ 0.8")
 	acceptByLog         = line("10 times the log: accept rate", "%.2f", "≥ 0.8")
@@ -70,14 +87,17 @@ var (
 	recoveryStall       = line("… the longest gap between deliveries, s", "%.1f", "< 2")
 	recoveryLag         = line("… the last incident resolves, s past `resolve_after`", "%.1f", "< 5")
 	startTime           = line("the slowest start to ready, s", "%.1f", "< 3, embedded")
-	storeBytes          = line("bytes a delivery, in the store", "%.0f", "")
-	temporalBytes       = line("bytes a delivery, in Temporal", "%.0f", "")
+	storeBytes          = line("`always`: bytes a delivery, in the store", "%.0f", "")
+	temporalBytes       = line("… in Temporal", "%.0f", "")
 )
 
 // BenchmarkTable prints every figure as the median of its runs, and then their range.
 func BenchmarkTable(b *testing.B) {
 	measures := map[string]func(*testing.B, bool, figures){
-		"rates": measureRates, "backlog": measureBacklog, "growth": measureGrowth, "payloads": measurePayloads, "recovery": measureRecovery,
+		"direct": measureDirect, "always": measureRates, "backlog": measureBacklog, "backlog-always": measureBacklogOfAlways,
+		"growth": measureGrowth, "recovery": measureRecovery,
+		"payloads":        func(b *testing.B, onPostgres bool, got figures) { measurePayloads(b, onPostgres, got, onFailure) },
+		"payloads-always": func(b *testing.B, onPostgres bool, got figures) { measurePayloads(b, onPostgres, got, "") },
 	}
 	columns := strings.Split(*setups, ",")
 	measured := map[string][]figures{}
@@ -92,6 +112,9 @@ func BenchmarkTable(b *testing.B) {
 	}
 	fmt.Printf("\n| What | %s | Target |\n|---|%s---|\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
 	for _, row := range table {
+		if _, wanted := measured[columns[0]][0][row]; !wanted {
+			continue
+		}
 		fmt.Printf("| %s |", row.what)
 		for _, setup := range columns {
 			fmt.Printf(" %s |", median(row, measured[setup]))
