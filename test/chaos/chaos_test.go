@@ -5,13 +5,13 @@ package chaos
 import (
 	"context"
 	"flag"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	full      = flag.Bool("full", false, "send at least 5,000 events, and stop Temporal for a minute")
+	full      = flag.Bool("full", false, "send over 1,000,000 events, with longer faults and partitions too; needs root")
 	seed      = flag.Uint64("seed", 1, "decides the events, the receivers' answers, the order of the faults and their victims")
 	plantLoss = flag.Bool("plant-loss", false, "delete an acknowledged delivery behind hookgov's back, so that the run must fail")
 )
@@ -40,36 +40,50 @@ const (
 )
 
 func TestChaos(t *testing.T) {
-	size := shortForm
+	forms := shortForms
 	if *full {
-		size = fullForm
+		forms = fullForms
 	}
-	// Each user of chance has a stream of its own, so that timing changes no draw.
-	stream := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(*seed, n)) }
-	receivers := startReceivers(t, *seed)
-	fleet := startFleet(t, receivers.policy()+chaosPolicy)
-	producer := &producer{apis: fleet.apis, random: stream(1)}
+	for _, name := range slices.Sorted(maps.Keys(forms)) {
+		t.Run(name, func(t *testing.T) { run(t, forms[name]) })
+	}
+}
+
+func run(t *testing.T, size form) {
+	// Each user of chance has a source of its own, so that timing changes no draw.
+	chance := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(*seed, n)) }
+	receivers, start := startReceivers(t, *seed), startFleet
+	if size.embedded {
+		start = startEmbedded
+	}
+	fleet := start(t, receivers.policy()+chaosPolicy)
+	producer := &producer{apis: fleet.apis}
+	singles := &stream{endpoints: mixed, perSecond: size.mixedPerSecond, perCall: 1, padding: 2000, random: chance(1)}
+	batches := &stream{endpoints: bulk, perSecond: size.bulkPerSecond, perCall: batchSize, padding: 200, number: 1 << 30, random: chance(5)}
 
 	producing, stopProducing := context.WithCancel(t.Context())
 	defer stopProducing()
 	harassing, stopHarassing := context.WithCancel(t.Context())
 	defer stopHarassing()
 	var background sync.WaitGroup
-	background.Go(func() { producer.produce(t.Context(), producing, size) })
-	background.Go(func() { harass(harassing, &fleet.slack.Injector, stream(2), "chat.postMessage") })
-	background.Go(func() { harass(harassing, &fleet.pagerDuty.Injector, stream(3), "enqueue") })
+	background.Go(func() { producer.produce(t.Context(), producing, singles) })
+	background.Go(func() { producer.produce(t.Context(), producing, batches) })
+	background.Go(func() { harass(harassing, &fleet.slack.Injector, chance(2), "chat.postMessage") })
+	background.Go(func() { harass(harassing, &fleet.pagerDuty.Injector, chance(3), "enqueue") })
 
 	var r records
+	if *full {
+		r.resendWithin = 15 * time.Second
+	}
 	time.Sleep(size.respite)
-	random := stream(4)
-	for _, n := range random.Perm(len(size.outages)) {
-		inflicted := fleet.inflict(size.outages[n], random)
-		r.faults = append(r.faults, inflicted)
-		t.Logf("%s %s; all were ready %s after it ended", inflicted.from.Format(time.TimeOnly), inflicted.kind, seconds(time.Since(inflicted.to)))
-		rig.Await(t, "deliveries to resume after "+string(inflicted.kind), func() bool {
-			return fleet.drained() || slices.ContainsFunc(receivers.all(), func(got request) bool { return resumes(got, inflicted) })
-		})
-		time.Sleep(size.respite)
+	for random := chance(4); len(r.faults) == 0 || producer.sent.Load() < int64(size.events); {
+		for _, n := range random.Perm(len(size.outages)) {
+			inflicted := fleet.inflict(size.outages[n], random)
+			r.faults = append(r.faults, inflicted)
+			t.Logf("%s %s; all were ready %s after it ended", inflicted.from.Format(time.TimeOnly), inflicted.kind, seconds(time.Since(inflicted.to)))
+			rig.Await(t, "deliveries to resume after "+string(inflicted.kind), func() bool { return resumed(receivers.all(), inflicted) > 0 })
+			time.Sleep(size.respite)
+		}
 	}
 	stopProducing()
 	giveUpAt := time.Now().Add(settlingTime)
@@ -77,16 +91,17 @@ func TestChaos(t *testing.T) {
 	settle(t, "both fakes to have failed", giveUpAt, func() bool { return fleet.slack.Injected() > 0 && fleet.pagerDuty.Injected() > 0 })
 	stopHarassing()
 	background.Wait()
+	producer.underWay.Wait()
 	if *plantLoss {
-		loseOne(t, fleet.databaseURL)
+		fleet.loseOne()
 	}
 
 	t.Logf("%s the receivers recover", time.Now().Format(time.TimeOnly))
 	receivers.recovered.Store(true)
 	settle(t, "the backlog to drain", giveUpAt, fleet.drained)
 	// An incident stays open until its endpoint has had a success.
-	for _, endpoint := range endpoints {
-		producer.send(t.Context(), endpoint)
+	for _, endpoint := range slices.Concat(mixed, bulk) {
+		producer.send(t.Context(), singles, endpoint)
 	}
 	producer.underWay.Wait()
 	settle(t, "the incidents to resolve", giveUpAt, func() bool { return fleet.drained() && fleet.calm() })
@@ -114,13 +129,10 @@ func settle(t *testing.T, what string, giveUpAt time.Time, settled func() bool) 
 	t.Logf("waited %s for %s", time.Since(began).Round(time.Second), what)
 }
 
-// loseOne deletes a delivery that waits behind the dead receiver's circuit.
-func loseOne(t *testing.T, databaseURL string) {
-	conn, err := pgx.Connect(t.Context(), databaseURL)
-	require.NoError(t, err)
-	defer func() { _ = conn.Close(t.Context()) }()
+// loseOne deletes a delivery that waits behind a dead receiver's circuit.
+func (f *fleet) loseOne() {
 	var id string
-	require.NoError(t, conn.QueryRow(t.Context(), `DELETE FROM deliveries
-		WHERE id = (SELECT max(id) FROM deliveries WHERE endpoint = 'dead' AND stage = 'queued') RETURNING id`).Scan(&id))
-	t.Logf("planted a loss: %s", id)
+	require.NoError(f.t, f.openStore().QueryRowContext(f.t.Context(), `DELETE FROM deliveries
+		WHERE id = (SELECT max(id) FROM deliveries WHERE endpoint = 'acme.dead-always' AND stage = 'queued') RETURNING id`).Scan(&id))
+	f.t.Logf("planted a loss: %s", id)
 }

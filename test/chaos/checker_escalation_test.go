@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/fake/pagerdutyfake"
@@ -34,7 +35,8 @@ func (r records) told(incident *hookgovv1.Incident) bool {
 	})
 }
 
-func (v *verdict) checkAlerts(r records) {
+// troubled has the endpoints that the log gives an incident cause for.
+func (r records) troubled() map[string]bool {
 	troubled := map[string]bool{}
 	for _, logged := range r.log {
 		circuitOpened := slices.ContainsFunc(logged.GetAttempts(), (*hookgovv1.Attempt).GetProbe)
@@ -42,6 +44,11 @@ func (v *verdict) checkAlerts(r records) {
 			troubled[logged.GetEndpoint()] = true
 		}
 	}
+	return troubled
+}
+
+func (v *verdict) checkAlerts(r records) {
+	troubled := r.troubled()
 	for _, full := range r.incidents {
 		incident := full.GetIncident()
 		v.require(!incident.GetOpen(), leftOpen, "%v", incident)
@@ -72,19 +79,37 @@ func wakesCTO(incident *hookgovv1.GetIncidentResponse) bool {
 	return due(incident.GetIncident())
 }
 
+// audiencesDue says whom an incident had to page.
+func audiencesDue(incident *hookgovv1.GetIncidentResponse) map[string]bool {
+	tier := incident.GetIncident().GetTier()
+	return map[string]bool{pagerdutyfake.OnCallKey: tier >= 2, pagerdutyfake.LeadKey: tier == 3, pagerdutyfake.CTOKey: wakesCTO(incident)}
+}
+
+// ownOutageAfter is a little less than hookgov waits before it pages about itself, since Temporal takes a while to come back.
+const ownOutageAfter = 45 * time.Second
+
+// calledFor reports whether a page is of an incident that had both cause and the tier, or of a long outage of hookgov's own.
+func (r records) calledFor(page pagerdutyfake.Incident, troubled map[string]bool) bool {
+	if strings.Contains(page.Summary, "hookgov itself is down") {
+		return slices.ContainsFunc(r.faults, func(f fault) bool { return f.to.Sub(f.from) >= ownOutageAfter })
+	}
+	hadCause := func(incident *hookgovv1.Incident) bool { return troubled[incident.GetEndpoint()] }
+	return slices.ContainsFunc(r.incidents, func(full *hookgovv1.GetIncidentResponse) bool {
+		return mentions(page.Summary, full.GetIncident().GetId()) && audiencesDue(full)[page.RoutingKey] &&
+			(hadCause(full.GetIncident()) || slices.ContainsFunc(full.GetMembers(), hadCause))
+	})
+}
+
 func (v *verdict) checkPages(r records) {
+	troubled := r.troubled()
 	for _, page := range r.pages {
 		v.require(page.Status == pagerdutyfake.Resolved, leftOpen, "%+v", page)
+		v.require(r.calledFor(page, troubled), needlessPage, "%+v", page)
 	}
 	for _, full := range r.incidents {
 		incident := full.GetIncident()
-		due := map[string]bool{
-			pagerdutyfake.OnCallKey: incident.GetTier() >= 2,
-			pagerdutyfake.LeadKey:   incident.GetTier() == 3,
-			pagerdutyfake.CTOKey:    wakesCTO(full),
-		}
 		var unsent []string
-		for audience, isDue := range due {
+		for audience, isDue := range audiencesDue(full) {
 			pages := count(r.pages, func(p pagerdutyfake.Incident) bool {
 				return p.RoutingKey == audience && mentions(p.Summary, incident.GetId())
 			})

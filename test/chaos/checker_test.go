@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/test/rig"
@@ -23,6 +24,11 @@ const (
 	unloggedRequest  breach = "a request is not in the log"
 	needlessRepeat   breach = "repeated without cause"
 	altered          breach = "altered"
+	wrongTenant      breach = "at another tenant's receiver"
+	resentLate       breach = "sent again too late"
+	stoodStill       breach = "direct deliveries waited for Temporal"
+	falselyLate      breach = "marked late, though it was not"
+	needlessPage     breach = "paged for nothing"
 	stray            breach = "never acknowledged"
 	refusedNeedless  breach = "refused while only Temporal was down"
 	acceptedUnstored breach = "acknowledged while PostgreSQL was down"
@@ -57,6 +63,7 @@ func check(r records) (v verdict) {
 		if logged != nil {
 			v.checkEnding(sent, logged, requests)
 			v.checkRepeats(logged, requests, r.faults)
+			v.checkLateness(sent, logged, requests, r.faults)
 		}
 	}
 	// The producer repeats a refused call under its idempotency key, so it comes to know every ID.
@@ -64,6 +71,7 @@ func check(r records) (v verdict) {
 		v.require(false, stray, "%q reached a receiver", id)
 	}
 	v.checkAcceptance(r)
+	v.checkResends(r)
 	v.checkAlerts(r)
 	v.checkPages(r)
 	return v
@@ -85,6 +93,10 @@ func (v *verdict) checkBytes(sent call, requests []request) {
 		var envelope struct {
 			ID   string          `json:"delivery_id"`
 			Data json.RawMessage `json:"data"`
+		}
+		if tenantOf(got.endpoint) != tenantOf(sent.endpoint) {
+			v.require(false, wrongTenant, "%s to %s arrived at %s", sent.deliveryID, sent.endpoint, got.endpoint)
+			continue
 		}
 		intact := json.Unmarshal([]byte(got.body), &envelope) == nil && envelope.ID == sent.deliveryID && string(envelope.Data) == sent.payload
 		v.require(intact && got.signed && got.endpoint == sent.endpoint && got.body == requests[0].body, altered,
@@ -122,16 +134,43 @@ func (v *verdict) checkRepeats(logged *hookgovv1.Delivery, requests []request, f
 	}
 }
 
+// checkLateness goes by the producer's and the receiver's clocks. A result may take a while to be logged, and longer under a fault.
+func (v *verdict) checkLateness(sent call, logged *hookgovv1.Delivery, requests []request, faults []fault) {
+	if !logged.GetSlaBreached() || logged.GetStatus() != rig.Delivered || len(requests) != 1 {
+		return
+	}
+	allowed, took := logged.GetDeadline().AsTime().Sub(logged.GetAcceptedAt().AsTime()), requests[0].at.Sub(sent.first)
+	v.require(took > allowed/4 || slices.ContainsFunc(faults, func(f fault) bool { return f.mayInterrupt(requests[0].at) }),
+		falselyLate, "it arrived after %s: %v", took, logged)
+}
+
 func (v *verdict) checkAcceptance(r records) {
 	for _, f := range r.faults {
-		if f.kind != temporalDown && f.kind != postgresDown {
+		if !f.kind.losesTemporal() && !f.kind.losesStore() {
 			continue
 		}
 		calls := r.callsWithin(f.span)
 		v.require(len(calls) > 0, untried, "no Send was answered with %s", f.kind)
 		for _, c := range calls {
-			v.require(f.kind != temporalDown || c.refusal == nil, refusedNeedless, "%v", c.refusal)
-			v.require(f.kind != postgresDown || c.refusal != nil, acceptedUnstored, "%s", c.deliveryID)
+			v.require(!f.kind.losesTemporal() || c.refusal == nil, refusedNeedless, "%v", c.refusal)
+			v.require(!f.kind.losesStore() || c.refusal != nil, acceptedUnstored, "%s", c.deliveryID)
+		}
+		secondHalf := span{f.from.Add(f.to.Sub(f.from) / 2), f.to}
+		v.require(!f.kind.losesTemporal() || slices.ContainsFunc(r.requests, func(got request) bool { return direct(got.endpoint) && secondHalf.holds(got.at) }),
+			stoodStill, "none arrived in the second half of %s", f.kind)
+	}
+}
+
+func (v *verdict) checkResends(r records) {
+	if r.resendWithin == 0 {
+		return
+	}
+	var longest time.Duration
+	for n, f := range r.faults {
+		if f.kind.crashes() {
+			longest = max(longest, r.slowestResend(n, r.cutOffBy(n)))
 		}
 	}
+	v.require(longest > 0, untried, "no crash cut an attempt off")
+	v.require(longest <= r.resendWithin, resentLate, "%s after a crash", longest)
 }

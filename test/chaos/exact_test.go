@@ -23,8 +23,14 @@ import (
 const temptation = 700 * time.Millisecond
 
 func TestLimitsAreExactAcrossProcesses(t *testing.T) {
+	for _, workflow := range []string{"always", "on_failure"} {
+		t.Run(workflow, func(t *testing.T) { holdToLimits(t, workflow) })
+	}
+}
+
+func holdToLimits(t *testing.T, workflow string) {
 	tripping, capped, limited, before, after := rig.NewReceiver(t), rig.NewReceiver(t), rig.NewReceiver(t), rig.NewReceiver(t), rig.NewReceiver(t)
-	policy := "circuit: {recovery_timeout: 2s}\nescalation: {resolve_after: 1s}\nendpoints:\n" +
+	policy := "workflow: " + workflow + "\ncircuit: {recovery_timeout: 2s}\nescalation: {resolve_after: 1s}\nendpoints:\n" +
 		tripping.Endpoint("tripping") + capped.Endpoint("capped", "max_in_flight: 4") + limited.Endpoint("limited", "rate_limit: 10")
 	f := startFleet(t, policy+before.Endpoint("revised"))
 

@@ -13,9 +13,12 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-// form is the size of a run.
+// form is the shape and the size of a run.
 type form struct {
-	events, perSecond int
+	embedded bool
+	// The outages are gone through, in a new order each time, until this many events have been sent.
+	events                        int
+	mixedPerSecond, bulkPerSecond int
 	// outages are the faults, each with its length, and respite is the calm after each.
 	outages []outage
 	respite time.Duration
@@ -26,17 +29,27 @@ type outage struct {
 	seconds time.Duration
 }
 
-// In both, one worker is frozen for longer than a lease and a heartbeat's time-out,
-// and all of them for longer than a request's.
+// In both sizes, one worker is frozen for longer than a lease and a heartbeat's time-out,
+// and all of them for longer than a request's. The short ones leave out the partitions, which need root.
 var (
-	fullForm = form{events: 5000, perSecond: 30, respite: 6 * time.Second, outages: []outage{
-		{workerKilled, 3}, {workersKilled, 3}, {apiKilled, 3},
-		{workerFrozen, 15}, {workersFrozen, 12}, {apiFrozen, 8}, {temporalDown, 60}, {postgresDown, 10},
-	}}
-	shortForm = form{events: 600, perSecond: 12, respite: time.Second, outages: []outage{
-		{workerKilled, 1}, {workersKilled, 1}, {apiKilled, 1},
-		{workerFrozen, 11}, {workersFrozen, 7}, {apiFrozen, 2}, {temporalDown, 8}, {postgresDown, 3},
-	}}
+	fullForms = map[string]form{
+		"fleet": {events: 100_000, mixedPerSecond: 18, bulkPerSecond: 250, respite: 17 * time.Second, outages: []outage{
+			{workerKilled, 3}, {workersKilled, 3}, {apiKilled, 3}, {workerFrozen, 15}, {workersFrozen, 12}, {apiFrozen, 8},
+			{temporalDown, 60}, {postgresDown, 10}, {failover, 5}, {workerCutOff, 20}, {temporalCutOff, 20}, {clockAhead, 20}, {clockBehind, 20},
+		}},
+		"embedded": {embedded: true, events: 900_000, mixedPerSecond: 24, bulkPerSecond: 1500, respite: 30 * time.Second, outages: []outage{
+			{embeddedKilled, 1}, {embeddedKilled, 3}, {embeddedFrozen, 12},
+		}},
+	}
+	shortForms = map[string]form{
+		"fleet": {events: 3000, mixedPerSecond: 12, bulkPerSecond: 50, respite: time.Second, outages: []outage{
+			{workerKilled, 1}, {workersKilled, 1}, {apiKilled, 1}, {workerFrozen, 11}, {workersFrozen, 7}, {apiFrozen, 2},
+			{temporalDown, 8}, {postgresDown, 3}, {failover, 2}, {clockAhead, 4},
+		}},
+		"embedded": {embedded: true, events: 3000, mixedPerSecond: 12, bulkPerSecond: 200, respite: 3 * time.Second, outages: []outage{
+			{embeddedKilled, 1}, {embeddedFrozen, 9},
+		}},
+	}
 )
 
 // inflict causes a fault, ends it, and waits until every process says that it is ready.
@@ -54,23 +67,40 @@ func (f *fleet) begin(kind faultKind, random *rand.Rand) (end func()) {
 	switch kind {
 	case workerKilled:
 		return f.kill(pick(random, f.workers))
-	case workersKilled:
+	case workersKilled, embeddedKilled:
 		return f.kill(f.workers...)
 	case apiKilled:
 		return f.kill(pick(random, f.apis))
 	case workerFrozen:
 		return freeze(pick(random, f.workers))
-	case workersFrozen:
+	case workersFrozen, embeddedFrozen:
 		return freeze(f.workers...)
 	case apiFrozen:
 		return freeze(pick(random, f.apis))
 	case temporalDown:
 		f.temporal.Kill()
 		return f.startTemporal
+	case workerCutOff:
+		return f.cutOff([]*rig.Service{pick(random, f.workers)}, f.temporalPort, f.databasePort())
+	case temporalCutOff:
+		return f.cutOff(f.processes(), f.temporalPort)
+	case clockAhead:
+		return f.skew(time.Minute, pick(random, f.workers), pick(random, f.apis))
+	case clockBehind:
+		return f.skew(-time.Minute, pick(random, f.workers), pick(random, f.apis))
+	case failover:
+		return f.failOver()
 	default:
 		f.postgres.Stop(f.t)
 		return func() { f.postgres.Start(f.t) }
 	}
+}
+
+func (f *fleet) failOver() (promote func()) {
+	primary, standby := f.postgres, f.postgres.StartSynchronousStandby(f.t)
+	primary.Crash(f.t)
+	f.postgres = standby
+	return func() { standby.TakeOver(f.t, primary) }
 }
 
 func (f *fleet) kill(victims ...*rig.Service) (restart func()) {

@@ -3,15 +3,20 @@
 package chaos
 
 import (
+	"database/sql"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/types/known/timestamppb"
+	_ "modernc.org/sqlite"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/fake/pagerdutyfake"
@@ -20,7 +25,7 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-// fleet is two API processes and three workers, with all that they depend on.
+// fleet is two API processes and three workers with all that they depend on, or else one embedded process in both roles.
 type fleet struct {
 	t             *testing.T
 	apis, workers []*rig.Service
@@ -33,29 +38,53 @@ type fleet struct {
 	pagerDuty    *pagerdutyfake.Server
 }
 
+func newFleet(t *testing.T) *fleet {
+	f := &fleet{t: t, slack: slackfake.New(t), pagerDuty: pagerdutyfake.New(t)}
+	f.slack.LiftRateLimits() // the tiers take seconds here, not minutes
+	return f
+}
+
+func (f *fleet) prepare(policy string, args ...string) *rig.Service {
+	process := rig.Prepare(f.t, rig.Options{Policy: policy, Embedded: true, Args: append(args,
+		"--slack-api-url", f.slack.URL, "--slack-token", slackfake.Token,
+		"--pagerduty-events-url", f.pagerDuty.URL, "--pagerduty-oncall-key", pagerdutyfake.OnCallKey,
+		"--pagerduty-lead-key", pagerdutyfake.LeadKey, "--pagerduty-cto-key", pagerdutyfake.CTOKey,
+	)})
+	process.Command = []string{rig.Binary(f.t)}
+	return process
+}
+
+func startEmbedded(t *testing.T, policy string) *fleet {
+	f := newFleet(t)
+	f.apis = []*rig.Service{f.prepare(policy)}
+	f.workers = f.apis
+	f.launch(f.apis...)
+	return f
+}
+
 // startFleet starts all five at once, so that they race to migrate the empty database.
 func startFleet(t *testing.T, policy string) *fleet {
-	f := &fleet{t: t, postgres: pgtest.Start(t), slack: slackfake.New(t), pagerDuty: pagerdutyfake.New(t)}
+	f := newFleet(t)
+	f.postgres = pgtest.Start(t)
 	f.databaseURL, f.temporalPort = f.postgres.URL(t), strconv.Itoa(rig.FreePort(t))
-	f.slack.LiftRateLimits() // the tiers take seconds here, not minutes
 	f.startTemporal()
 
 	prepare := func(role string) *rig.Service {
-		return rig.Prepare(t, rig.Options{Policy: policy, Args: []string{
-			"--role", role, "--database-url", f.databaseURL, "--temporal-address", "127.0.0.1:" + f.temporalPort,
-			"--encryption-key", "one-key-for-every-process-of-the-fleet",
-			"--slack-api-url", f.slack.URL, "--slack-token", slackfake.Token,
-			"--pagerduty-events-url", f.pagerDuty.URL, "--pagerduty-oncall-key", pagerdutyfake.OnCallKey,
-			"--pagerduty-lead-key", pagerdutyfake.LeadKey, "--pagerduty-cto-key", pagerdutyfake.CTOKey,
-		}})
+		return f.prepare(policy, "--role", role, "--database-url", f.databaseURL, "--temporal-address", "127.0.0.1:"+f.temporalPort,
+			"--encryption-key", "one-key-for-every-process-of-the-fleet")
 	}
 	f.apis = []*rig.Service{prepare("api"), prepare("api")}
 	f.workers = []*rig.Service{prepare("worker"), prepare("worker"), prepare("worker")}
+	if *full {
+		f.prepareFirewall()
+	}
 	f.launch(f.processes()...)
 	return f
 }
 
-func (f *fleet) processes() []*rig.Service { return slices.Concat(f.apis, f.workers) }
+func (f *fleet) processes() []*rig.Service { return slices.Compact(slices.Concat(f.apis, f.workers)) }
+
+func (f *fleet) databasePort() string { return strings.TrimPrefix(f.postgres.Address(), "127.0.0.1:") }
 
 func (f *fleet) launch(processes ...*rig.Service) {
 	for _, process := range processes {
@@ -102,29 +131,44 @@ func (f *fleet) calm() bool {
 	return err == nil && len(open.GetIncidents()) == 0 && strings.Contains(metrics, "\nwebhook_notification_oldest_age_seconds 0\n")
 }
 
-// deliveryLog reads every delivery with its attempts.
+// openStore goes behind hookgov's back.
+func (f *fleet) openStore() *sql.DB {
+	driver, source := "pgx", f.databaseURL
+	if source == "" {
+		driver, source = "sqlite", filepath.Join(f.apis[0].Dir, "hookgov-data", "hookgov.db")+"?_pragma=busy_timeout(10000)"
+	}
+	db, err := sql.Open(driver, source)
+	require.NoError(f.t, err)
+	f.t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// deliveryLog lists every delivery. Their attempts come from the store, since the API gives them one delivery at a time.
 func (f *fleet) deliveryLog() map[string]*hookgovv1.Delivery {
-	var all []*hookgovv1.Delivery
+	log := map[string]*hookgovv1.Delivery{}
 	for request := (&hookgovv1.ListDeliveriesRequest{PageSize: 1000}); ; {
 		page, err := f.apis[0].Deliveries.ListDeliveries(f.t.Context(), request)
 		require.NoError(f.t, err)
-		all = append(all, page.GetDeliveries()...)
+		for _, delivery := range page.GetDeliveries() {
+			log[delivery.GetId()] = delivery
+		}
 		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
 			break
 		}
 	}
-	log := map[string]*hookgovv1.Delivery{}
-	var readers errgroup.Group
-	readers.SetLimit(8)
-	for _, delivery := range all {
-		log[delivery.GetId()] = delivery
-		readers.Go(func() error {
-			reply, err := f.apis[1].Deliveries.GetDelivery(f.t.Context(), &hookgovv1.GetDeliveryRequest{Id: delivery.GetId()})
-			delivery.Attempts = reply.GetDelivery().GetAttempts()
-			return err
-		})
+	rows, err := f.openStore().QueryContext(f.t.Context(), `SELECT delivery_id, probe, started_at, kind, status_code, detail FROM attempts ORDER BY delivery_id, request`)
+	require.NoError(f.t, err)
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		var id string
+		var startedAt int64
+		attempt := &hookgovv1.Attempt{}
+		require.NoError(f.t, rows.Scan(&id, &attempt.Probe, &startedAt, &attempt.Result, &attempt.StatusCode, &attempt.Detail))
+		if attempt.StartedAt = timestamppb.New(time.UnixMicro(startedAt)); log[id] != nil { // else the checker finds it lost
+			log[id].Attempts = append(log[id].Attempts, attempt)
+		}
 	}
-	require.NoError(f.t, readers.Wait())
+	require.NoError(f.t, rows.Err())
 	return log
 }
 
@@ -133,7 +177,7 @@ func (f *fleet) incidents() (all []*hookgovv1.GetIncidentResponse) {
 	listed, err := f.apis[0].Incidents.ListIncidents(f.t.Context(), &hookgovv1.ListIncidentsRequest{IncludeResolved: true, PageSize: 1000})
 	require.NoError(f.t, err)
 	for _, incident := range listed.GetIncidents() {
-		full, err := f.apis[1].Incidents.GetIncident(f.t.Context(), &hookgovv1.GetIncidentRequest{Id: incident.GetId()})
+		full, err := f.apis[0].Incidents.GetIncident(f.t.Context(), &hookgovv1.GetIncidentRequest{Id: incident.GetId()})
 		require.NoError(f.t, err)
 		all = append(all, full)
 	}

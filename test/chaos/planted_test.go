@@ -3,6 +3,7 @@ package chaos
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -25,15 +26,15 @@ type try struct {
 }
 
 var (
-	success = try{answer: 200, result: "success"}
-	failure = try{answer: 500, result: "server_error"}
-	probe   = try{answer: 500, result: "server_error", probe: true}
-	cutOff  = try{answer: 200, result: "interrupted"}
+	success    = try{answer: 200, result: "success"}
+	failure    = try{answer: 500, result: "server_error"}
+	probe      = try{answer: 500, result: "server_error", probe: true}
+	unanswered = try{answer: 200, result: "interrupted"}
 )
 
 // add records an event that was acknowledged at a second, and named for its endpoint.
 func (r *records) add(at int, name string, priority hookgovv1.Priority, status hookgovv1.DeliveryStatus, tries ...try) {
-	r.calls = append(r.calls, call{span: span{second(at), second(at)}, event: event{name, `{"n":1}`, priority}, deliveryID: name})
+	r.calls = append(r.calls, call{span: span{second(at), second(at)}, first: second(at), event: event{name, `{"n":1}`, priority}, deliveryID: name})
 	r.log[name] = &hookgovv1.Delivery{Id: name, Endpoint: name, Status: status}
 	for _, try := range tries {
 		r.requests = append(r.requests, request{
@@ -49,7 +50,7 @@ func (r *records) add(at int, name string, priority hookgovv1.Priority, status h
 func soundRun() records {
 	onCall := pagerdutyfake.Incident{RoutingKey: pagerdutyfake.OnCallKey, Summary: "Incident 1: spent", Status: pagerdutyfake.Resolved}
 	r := records{
-		log: map[string]*hookgovv1.Delivery{},
+		log: map[string]*hookgovv1.Delivery{}, resendWithin: 15 * time.Second,
 		faults: []fault{
 			{span{second(100), second(103)}, workerKilled}, {span{second(200), second(260)}, temporalDown}, {span{second(300), second(310)}, postgresDown},
 		},
@@ -64,13 +65,16 @@ func soundRun() records {
 			{Channel: alertChannel, Timestamp: "2", Text: "Incident 10: a storm"},
 			{Channel: alertChannel, Thread: "2", Text: "In this storm: refused"},
 		},
-		pages: []pagerdutyfake.Incident{onCall, onCall},
+		pages: []pagerdutyfake.Incident{onCall, onCall, {Summary: "hookgov itself is down", Status: pagerdutyfake.Resolved}},
 	}
 	r.add(1, "retried", rig.High, rig.Delivered, failure, success)
 	r.add(2, "spent", rig.Normal, rig.Failed, failure, probe, probe, failure)
 	r.add(3, "refused", rig.Critical, rig.Failed, try{answer: 422, result: "payload_refused"})
-	r.add(99, "cut", rig.Low, rig.Delivered, cutOff, success)
+	r.add(99, "cut", rig.Low, rig.Delivered, unanswered, success)
 	r.add(210, "queued", rig.Low, rig.Delivered, success)
+	r.add(250, "acme.healthy-direct", rig.Low, rig.Delivered, success)
+	r.add(99, "acme.steady-always", rig.Low, rig.Delivered, unanswered, success)
+	r.log["acme.steady-always"].Attempts[1].StartedAt = timestamppb.New(second(115))
 	return r
 }
 
@@ -92,18 +96,34 @@ func TestCheckerCatchesEachPlantedViolation(t *testing.T) {
 		"a success is repeated":       {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, success) }, needlessRepeat},
 		"a failure follows a success": {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, failure) }, needlessRepeat},
 		"a 2xx is logged as a 500":    {func(r *records) { r.requests[0].answer = 200 }, wronglyCharged},
-		"Temporal cuts a request off": {func(r *records) { r.add(201, "new", rig.Low, rig.Delivered, cutOff, success) }, needlessRepeat},
+		"Temporal cuts a request off": {func(r *records) { r.add(201, "new", rig.Low, rig.Delivered, unanswered, success) }, needlessRepeat},
 		"a repeat's bytes differ":     {func(r *records) { r.requests[1].body += " " }, altered},
 		"the payload differs":         {func(r *records) { r.calls[1].payload = `{"n":2}` }, altered},
 		"a request is unsigned":       {func(r *records) { r.requests[0].signed = false }, altered},
-		"a request goes elsewhere":    {func(r *records) { r.requests[0].endpoint = "other" }, altered},
-		"a repeat has a new ID":       {func(r *records) { r.requests = append(r.requests, request{deliveryID: "other"}) }, stray},
+		"a request goes elsewhere":    {func(r *records) { r.requests[0].endpoint += ".other" }, altered},
+		"another tenant gets it":      {func(r *records) { r.requests[0].endpoint = "globex.retried" }, wrongTenant},
+		"a crash costs 16s":           {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
+		"no crash cuts anything off":  {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
+		"all wait for Temporal":       {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
+		"a fast clock marks a breach": {func(r *records) {
+			r.add(5, "refused", rig.Critical, rig.Delivered, success)
+			r.calls, r.requests = slices.Delete(r.calls, 3, 4), slices.Delete(r.requests, 6, 7)
+			r.log["refused"].SlaBreached, r.log["refused"].Deadline = true, timestamppb.New(second(30))
+		}, falselyLate},
+		"the lead is paged at Tier 2": {func(r *records) { r.pages[1].RoutingKey = pagerdutyfake.LeadKey }, needlessPage},
+		"a page names no incident":    {func(r *records) { r.pages[1].Summary = "Incident 7: spent" }, needlessPage},
+		"a healthy endpoint pages": {func(r *records) {
+			r.log["spent"].Status, r.log["spent"].Attempts, r.requests = rig.Delivered, r.log["retried"].GetAttempts(), slices.Delete(r.requests, 2, 4)
+			r.requests[3].answer = 200
+		}, needlessPage},
+		"a short outage pages":  {func(r *records) { r.faults[1].from = second(240) }, needlessPage},
+		"a repeat has a new ID": {func(r *records) { r.requests = append(r.requests, request{deliveryID: "other"}) }, stray},
 		"Temporal's outage refuses": {func(r *records) {
 			r.calls = append(r.calls, call{span: span{second(201), second(202)}, refusal: errors.New("unavailable")})
 		}, refusedNeedless},
 		"PostgreSQL's outage accepts":  {func(r *records) { r.add(305, "new", rig.Low, rig.Delivered, success) }, acceptedUnstored},
 		"an outage meets no call":      {func(r *records) { r.calls = r.calls[1:] }, untried},
-		"a breach opens no incident":   {func(r *records) { r.log["queued"].SlaBreached = true }, unalerted},
+		"a breach opens no incident":   {func(r *records) { r.log["cut"].SlaBreached = true }, unalerted},
 		"a failure opens no incident":  {func(r *records) { r.add(5, "new", rig.Low, rig.Failed, failure) }, unalerted},
 		"a circuit opens no incident":  {func(r *records) { r.add(5, "new", rig.Low, rig.Delivered, probe, success) }, unalerted},
 		"an alert is not posted":       {func(r *records) { r.messages = r.messages[1:] }, unalerted},

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -18,58 +19,85 @@ import (
 const (
 	callTimeout = 30 * time.Second
 	resendAfter = time.Second
+	batchSize   = 50
 )
 
 // producer behaves as the docs advise: it repeats a refused call, under the same
-// idempotency key, at the other API process.
+// idempotency keys, at the next API process.
 type producer struct {
-	apis   []*rig.Service
-	random *rand.Rand
-	sent   int
+	apis []*rig.Service
+	sent atomic.Int64
 
 	underWay sync.WaitGroup
 	mutex    sync.Mutex
 	calls    []call
 }
 
-// produce sends at a steady rate, whatever the answers, until it is told to stop
-// and has sent the form's events. It stops by itself at three times as many.
-func (p *producer) produce(ctx, stop context.Context, f form) {
-	began := time.Now()
-	for ctx.Err() == nil && p.sent < 3*f.events && (stop.Err() == nil || p.sent < f.events) {
-		time.Sleep(time.Until(began.Add(time.Duration(p.sent) * time.Second / time.Duration(f.perSecond))))
-		p.send(ctx, pick(p.random, endpoints))
-	}
-	p.underWay.Wait()
+// stream is one steady flow of calls. Its events are numbered in a range of their own, so that timing changes none.
+type stream struct {
+	endpoints                   []string
+	perSecond, perCall, padding int
+	number                      int
+	random                      *rand.Rand
 }
 
-// send starts on the next event, and does not wait for its answer.
-func (p *producer) send(ctx context.Context, endpoint string) {
-	p.sent++
-	n, e := p.sent, event{
-		endpoint: endpoint, priority: pick(p.random, []hookgovv1.Priority{rig.Critical, rig.High, rig.Normal, rig.Low}),
-		payload: fmt.Sprintf(`{"n":%d,"text":"<é>%s"}`, p.sent, strings.Repeat("x", p.random.IntN(2000))),
+// produce sends at the stream's rate, whatever the answers, until it is told to stop.
+func (p *producer) produce(ctx, stop context.Context, s *stream) {
+	for due := time.Now(); stop.Err() == nil; time.Sleep(time.Until(due)) {
+		due = due.Add(time.Duration(s.perCall) * time.Second / time.Duration(s.perSecond))
+		p.send(ctx, s, s.endpoints...)
 	}
+}
+
+// send starts on the stream's next call, and does not wait for its answer.
+func (p *producer) send(ctx context.Context, s *stream, among ...string) {
+	events, requests := make([]event, s.perCall), make([]*hookgovv1.SendRequest, s.perCall)
+	for n := range events {
+		s.number++
+		e := event{
+			endpoint: pick(s.random, among), priority: pick(s.random, []hookgovv1.Priority{rig.Critical, rig.High, rig.Normal, rig.Low}),
+			payload: fmt.Sprintf(`{"n":%d,"text":"<é>%s"}`, s.number, strings.Repeat("x", s.random.IntN(s.padding))),
+		}
+		events[n], requests[n] = e, &hookgovv1.SendRequest{
+			Event: eventNameOf(e.endpoint), Tenant: tenantOf(e.endpoint), Payload: e.payload, Priority: e.priority, IdempotencyKey: strconv.Itoa(s.number),
+		}
+	}
+	p.sent.Add(int64(s.perCall))
+	first, turn := time.Now(), s.number/s.perCall
 	p.underWay.Go(func() {
-		for try := 0; ctx.Err() == nil && !p.call(ctx, p.apis[(n+try)%len(p.apis)], n, e); try++ {
+		for ; ctx.Err() == nil && !p.call(ctx, p.apis[turn%len(p.apis)], first, events, requests); turn++ {
 			time.Sleep(resendAfter)
 		}
 	})
 }
 
-func (p *producer) call(ctx context.Context, api *rig.Service, n int, e event) (acknowledged bool) {
+func (p *producer) call(ctx context.Context, api *rig.Service, first time.Time, events []event, requests []*hookgovv1.SendRequest) (acknowledged bool) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	began := time.Now()
-	reply, err := api.Deliveries.Send(ctx, &hookgovv1.SendRequest{
-		Event: "chaos.event", Endpoint: e.endpoint, Payload: e.payload, Priority: e.priority, IdempotencyKey: strconv.Itoa(n),
-	})
-	made := call{span: span{began, time.Now()}, event: e, refusal: err}
-	for _, delivery := range reply.GetDeliveries() { // with none, the checker finds the event lost
-		made.deliveryID = delivery.GetId()
-	}
+	replies, err := submit(ctx, api, requests)
+	ended := time.Now()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.calls = append(p.calls, made)
-	return err == nil
+	if err != nil {
+		p.calls = append(p.calls, call{span: span{began, ended}, refusal: err})
+		return false
+	}
+	for n, reply := range replies {
+		made := call{span: span{began, ended}, event: events[n], first: first}
+		for _, delivery := range reply.GetDeliveries() { // with none, the checker finds the event lost, and with two, a stray
+			made.deliveryID = delivery.GetId()
+		}
+		p.calls = append(p.calls, made)
+	}
+	return true
+}
+
+func submit(ctx context.Context, api *rig.Service, requests []*hookgovv1.SendRequest) ([]*hookgovv1.SendResponse, error) {
+	if len(requests) == 1 {
+		reply, err := api.Deliveries.Send(ctx, requests[0])
+		return []*hookgovv1.SendResponse{reply}, err
+	}
+	reply, err := api.Deliveries.SendBatch(ctx, &hookgovv1.SendBatchRequest{Events: requests})
+	return reply.GetResults(), err
 }

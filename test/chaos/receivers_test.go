@@ -20,10 +20,16 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-// endpoints are named for how they behave, and are enough to make a storm.
-var endpoints = []string{"healthy-1", "healthy-2", "healthy-3", "flaky", "slow", "dead"}
+// mixed has each behaviour in both kinds, and enough that fail to make a storm. Two tenants take events of one name.
+var mixed = []string{
+	"acme.healthy-always", "globex.healthy-always", "acme.healthy-direct", "globex.healthy-direct", "acme.steady-always", "globex.steady-direct",
+	"acme.flaky-always", "globex.flaky-direct", "globex.slow-always", "acme.slow-direct", "acme.dead-always", "globex.dead-direct",
+}
 
-func healthy(endpoint string) bool { return strings.HasPrefix(endpoint, "healthy") }
+// bulk takes the volume.
+var bulk = []string{"t1.healthy-direct", "t2.healthy-direct", "t3.healthy-direct", "t4.healthy-direct"}
+
+func eventNameOf(endpoint string) string { return strings.TrimPrefix(endpoint, tenantOf(endpoint)+".") }
 
 // receivers plays every endpoint, and records each request with its answer.
 type receivers struct {
@@ -48,8 +54,10 @@ func startReceivers(t *testing.T, seed uint64) *receivers {
 // policy is the endpoints' section of the policy file.
 func (r *receivers) policy() string {
 	section := "endpoints:\n"
-	for _, name := range endpoints {
-		section += fmt.Sprintf("  - {name: %s, url: \"%s/%[1]s\", secret: %[3]s}\n", name, r.url, rig.Secret)
+	for _, name := range slices.Concat(mixed, bulk) {
+		section += fmt.Sprintf("  - {name: %s, url: \"%s/%[1]s\", secret: %[3]s, tenant: %s, events: [%s], workflow: %s, max_in_flight: %d}\n",
+			name, r.url, rig.Secret, tenantOf(name), eventNameOf(name),
+			map[bool]string{true: "on_failure", false: "always"}[direct(name)], map[bool]int{true: 100, false: 20}[healthy(name)])
 	}
 	return section
 }
@@ -88,14 +96,16 @@ func (r *receivers) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
 func (r *receivers) behave(endpoint string, random *rand.Rand) (answer int, delay time.Duration) {
 	switch luck := random.IntN(100); {
 	case r.recovered.Load():
-	case endpoint == "dead":
+	case behaves(endpoint, "dead"):
 		return 0, 0
-	case endpoint == "flaky" && luck < 30:
+	case behaves(endpoint, "flaky") && luck < 30:
 		return pick(random, []int{0, 422, 429, 500, 503}), 0
-	case endpoint == "slow" && luck < 4:
+	case behaves(endpoint, "slow") && luck < 4:
 		return 0, time.Minute
-	case endpoint == "slow":
+	case behaves(endpoint, "slow"):
 		return http.StatusOK, time.Duration(200+random.IntN(1800)) * time.Millisecond
+	case behaves(endpoint, "steady"): // so that any crash has requests to cut off
+		return http.StatusOK, 1500 * time.Millisecond
 	}
 	return http.StatusOK, 0
 }
@@ -103,7 +113,7 @@ func (r *receivers) behave(endpoint string, random *rand.Rand) (answer int, dela
 func (r *receivers) all() []request {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return slices.Clone(r.requests)
+	return slices.Clip(r.requests) // which are only ever added to
 }
 
 func pick[T any](random *rand.Rand, among []T) T { return among[random.IntN(len(among))] }

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -25,21 +26,43 @@ type records struct {
 	// What hookgov says at the end.
 	log       map[string]*hookgovv1.Delivery
 	incidents []*hookgovv1.GetIncidentResponse
+
+	// resendWithin is how soon what a crash cut off must be sent again, or zero where a busy machine may decide that.
+	resendWithin time.Duration
 }
 
 type span struct{ from, to time.Time }
 
 func (s span) holds(at time.Time) bool { return !at.Before(s.from) && !at.After(s.to) }
 
+// An endpoint is named tenant.behaviour-kind, and takes its tenant's events of the name behaviour-kind.
+
+func tenantOf(endpoint string) string {
+	tenant, _, _ := strings.Cut(endpoint, ".")
+	return tenant
+}
+
+func behaves(endpoint, as string) bool { return strings.Contains(endpoint, "."+as+"-") }
+
+// healthy endpoints always answer 200, and have room for all that is sent to them. A steady one takes its time.
+func healthy(endpoint string) bool {
+	return behaves(endpoint, "healthy") || behaves(endpoint, "steady")
+}
+
+// direct endpoints have `workflow: on_failure`.
+func direct(endpoint string) bool { return strings.HasSuffix(endpoint, "-direct") }
+
 type event struct {
 	endpoint, payload string
 	priority          hookgovv1.Priority
 }
 
-// call is one Send. It has either a delivery's ID or a refusal.
+// call is one event that was acknowledged, or one Send or SendBatch that was refused.
 type call struct {
 	span
 	event
+	// first is when the event was first sent, since a call that fails may have stored it.
+	first      time.Time
 	deliveryID string
 	refusal    error
 }
@@ -47,15 +70,28 @@ type call struct {
 type faultKind string
 
 const (
-	workerKilled  faultKind = "one worker killed"
-	workersKilled faultKind = "all workers killed"
-	workerFrozen  faultKind = "one worker frozen"
-	workersFrozen faultKind = "all workers frozen"
-	apiKilled     faultKind = "one API process killed"
-	apiFrozen     faultKind = "one API process frozen"
-	temporalDown  faultKind = "Temporal down"
-	postgresDown  faultKind = "PostgreSQL down"
+	workerKilled   faultKind = "one worker killed"
+	workersKilled  faultKind = "all workers killed"
+	workerFrozen   faultKind = "one worker frozen"
+	workersFrozen  faultKind = "all workers frozen"
+	apiKilled      faultKind = "one API process killed"
+	apiFrozen      faultKind = "one API process frozen"
+	temporalDown   faultKind = "Temporal down"
+	postgresDown   faultKind = "PostgreSQL down"
+	failover       faultKind = "failover to a synchronous standby"
+	workerCutOff   faultKind = "one worker cut off from PostgreSQL and Temporal"
+	temporalCutOff faultKind = "all cut off from Temporal"
+	clockAhead     faultKind = "a worker and an API process a minute ahead"
+	clockBehind    faultKind = "a worker and an API process a minute behind"
+	embeddedKilled faultKind = "the one process killed"
+	embeddedFrozen faultKind = "the one process frozen"
 )
+
+func (k faultKind) isOneOf(kinds ...faultKind) bool { return slices.Contains(kinds, k) }
+
+func (k faultKind) crashes() bool       { return k.isOneOf(workerKilled, workersKilled, embeddedKilled) }
+func (k faultKind) losesTemporal() bool { return k.isOneOf(temporalDown, temporalCutOff) }
+func (k faultKind) losesStore() bool    { return k.isOneOf(postgresDown, failover) }
 
 // fault spans only the time for which it was certainly in force.
 type fault struct {
@@ -69,7 +105,7 @@ const interruptionMargin = 15 * time.Second
 
 // mayInterrupt reports whether it excuses an interrupted attempt that began at a time.
 func (f fault) mayInterrupt(began time.Time) bool {
-	return slices.Contains([]faultKind{workerKilled, workersKilled, workerFrozen, workersFrozen, postgresDown}, f.kind) &&
+	return (f.kind.crashes() || f.kind.losesStore() || f.kind.isOneOf(workerFrozen, workersFrozen, embeddedFrozen, workerCutOff)) &&
 		span{f.from.Add(-interruptionMargin), f.to.Add(interruptionMargin)}.holds(began)
 }
 
@@ -99,8 +135,49 @@ func (r records) requestsByDelivery() map[string][]request {
 	return grouped
 }
 
-func where[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !keep(one) })
+// cutOff is an attempt that was interrupted, and the one after it.
+type cutOff struct {
+	endpoint     string
+	began, again time.Time
+}
+
+// cutOffBy returns the attempts that were interrupted after the fault before had ended, and before this one did.
+func (r records) cutOffBy(n int) (all []cutOff) {
+	leadUp := span{to: r.faults[n].to}
+	if n > 0 {
+		leadUp.from = r.faults[n-1].to
+	}
+	for _, logged := range r.log {
+		for i, attempts := 1, logged.GetAttempts(); i < len(attempts); i++ {
+			if began := attempts[i-1].GetStartedAt().AsTime(); interrupted(attempts[i-1]) && leadUp.holds(began) {
+				all = append(all, cutOff{logged.GetEndpoint(), began, attempts[i].GetStartedAt().AsTime()})
+			}
+		}
+	}
+	return all
+}
+
+// slowestResend is the longest from a fault's beginning to the next try of an attempt that it cut off. It counts
+// only healthy endpoints, at which no circuit or backlog intervenes, and stops the clock at a later fault.
+func (r records) slowestResend(n int, all []cutOff) (slowest time.Duration) {
+	for _, cut := range all {
+		if n+1 < len(r.faults) && cut.again.After(r.faults[n+1].from) {
+			cut.again = r.faults[n+1].from
+		}
+		if healthy(cut.endpoint) {
+			slowest = max(slowest, min(cut.again.Sub(r.faults[n].from), cut.again.Sub(cut.began)))
+		}
+	}
+	return slowest
+}
+
+func where[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
 }
 
 func count[T any](all []T, counts func(T) bool) int { return len(where(all, counts)) }

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/test/rig"
 )
 
 // StartStandby runs a hot standby that streams from the server.
@@ -23,6 +25,41 @@ func (s *Server) StartStandby(tb testing.TB) *Server {
 	require.NoError(tb, err, "pg_basebackup: %s", out)
 	standby.Start(tb)
 	return standby
+}
+
+// StartSynchronousStandby returns once no commit is acknowledged before the standby has it.
+func (s *Server) StartSynchronousStandby(tb testing.TB) *Server {
+	tb.Helper()
+	standby := s.StartStandby(tb)
+	require.NoError(tb, s.exec(tb.Context(), `ALTER SYSTEM SET synchronous_standby_names = '*'`))
+	require.NoError(tb, s.exec(tb.Context(), `SELECT pg_reload_conf()`))
+	rig.Await(tb, "the standby to catch up", func() bool {
+		return s.exec(tb.Context(), `DO $$ BEGIN ASSERT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming'); END $$`) == nil
+	})
+	require.NoError(tb, s.exec(tb.Context(), `CREATE TABLE replicated (); DROP TABLE replicated`)) // which waits until it has all before
+	return standby
+}
+
+// Crash ends the server at once, with no checkpoint and no goodbye to its standby.
+func (s *Server) Crash(tb testing.TB) {
+	tb.Helper()
+	s.control(tb, "stop", "--mode=immediate")
+	s.Stop(tb)
+}
+
+// TakeOver promotes a standby, and moves it to the address of a primary that has gone.
+func (s *Server) TakeOver(tb testing.TB, primary *Server) {
+	tb.Helper()
+	s.control(tb, "promote")
+	s.Stop(tb)
+	s.port, s.program = primary.port, primary.program
+	s.Start(tb)
+}
+
+func (s *Server) control(tb testing.TB, args ...string) {
+	tb.Helper()
+	out, err := s.command(filepath.Join(s.bin, "pg_ctl"), append(args, "--pgdata=data")...).CombinedOutput()
+	require.NoError(tb, err, "pg_ctl: %s", out)
 }
 
 // StartPgBouncer runs the pooler before an address, with its defaults but for the mode.
