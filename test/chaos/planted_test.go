@@ -35,7 +35,7 @@ var (
 // add records an event that was acknowledged at a second, and named for its endpoint.
 func (r *records) add(at int, name string, priority hookgovv1.Priority, status hookgovv1.DeliveryStatus, tries ...try) {
 	r.calls = append(r.calls, call{span: span{second(at), second(at)}, first: second(at), event: event{name, `{"n":1}`, priority}, deliveryID: name})
-	r.log[name] = &hookgovv1.Delivery{Id: name, Endpoint: name, Status: status}
+	r.log[name] = &hookgovv1.Delivery{Id: name, Endpoint: name, Priority: priority, Status: status}
 	for _, try := range tries {
 		r.requests = append(r.requests, request{
 			at: second(at), endpoint: name, deliveryID: name, signed: true, answer: try.answer,
@@ -75,6 +75,8 @@ func soundRun() records {
 	r.add(250, "acme.healthy-direct", rig.Low, rig.Delivered, success)
 	r.add(99, "acme.steady-always", rig.Low, rig.Delivered, unanswered, success)
 	r.log["acme.steady-always"].Attempts[1].StartedAt = timestamppb.New(second(115))
+	r.add(99, "t1.bulk-direct", rig.Low, rig.Delivered, unanswered, success)
+	r.log["t1.bulk-direct"].Attempts[1].StartedAt = timestamppb.New(second(130))
 	return r
 }
 
@@ -103,6 +105,7 @@ func TestCheckerCatchesEachPlantedViolation(t *testing.T) {
 		"a request goes elsewhere":    {func(r *records) { r.requests[0].endpoint += ".other" }, altered},
 		"another tenant gets it":      {func(r *records) { r.requests[0].endpoint = "globex.retried" }, wrongTenant},
 		"a crash costs 16s":           {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
+		"a backlog delays a critical": {func(r *records) { r.log["t1.bulk-direct"].Priority = rig.Critical }, resentLate},
 		"no crash cuts anything off":  {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
 		"all wait for Temporal":       {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
 		"a fast clock marks a breach": {func(r *records) {

@@ -27,7 +27,7 @@ var mixed = []string{
 }
 
 // bulk takes the volume.
-var bulk = []string{"t1.healthy-direct", "t2.healthy-direct", "t3.healthy-direct", "t4.healthy-direct"}
+var bulk = []string{"t1.bulk-direct", "t2.bulk-direct", "t3.bulk-direct", "t4.bulk-direct"}
 
 func eventNameOf(endpoint string) string { return strings.TrimPrefix(endpoint, tenantOf(endpoint)+".") }
 

@@ -44,9 +44,9 @@ func tenantOf(endpoint string) string {
 
 func behaves(endpoint, as string) bool { return strings.Contains(endpoint, "."+as+"-") }
 
-// healthy endpoints always answer 200, and have room for all that is sent to them. A steady one takes its time.
+// healthy endpoints always answer 200. A steady one takes its time, and a bulk one has a backlog after a fault.
 func healthy(endpoint string) bool {
-	return behaves(endpoint, "healthy") || behaves(endpoint, "steady")
+	return behaves(endpoint, "healthy") || behaves(endpoint, "steady") || behaves(endpoint, "bulk")
 }
 
 // direct endpoints have `workflow: on_failure`.
@@ -138,7 +138,14 @@ func (r records) requestsByDelivery() map[string][]request {
 // cutOff is an attempt that was interrupted, and the one after it.
 type cutOff struct {
 	endpoint     string
+	priority     hookgovv1.Priority
 	began, again time.Time
+}
+
+// unhindered says that no circuit or backlog stands before the next attempt. An interrupted
+// delivery keeps its place in the queue, so only a higher priority's backlog goes before it.
+func (c cutOff) unhindered() bool {
+	return healthy(c.endpoint) && (!behaves(c.endpoint, "bulk") || c.priority == rig.Critical)
 }
 
 // cutOffBy returns the attempts that were interrupted after the fault before had ended, and before this one did.
@@ -150,7 +157,7 @@ func (r records) cutOffBy(n int) (all []cutOff) {
 	for _, logged := range r.log {
 		for i, attempts := 1, logged.GetAttempts(); i < len(attempts); i++ {
 			if began := attempts[i-1].GetStartedAt().AsTime(); interrupted(attempts[i-1]) && leadUp.holds(began) {
-				all = append(all, cutOff{logged.GetEndpoint(), began, attempts[i].GetStartedAt().AsTime()})
+				all = append(all, cutOff{logged.GetEndpoint(), logged.GetPriority(), began, attempts[i].GetStartedAt().AsTime()})
 			}
 		}
 	}
@@ -158,13 +165,13 @@ func (r records) cutOffBy(n int) (all []cutOff) {
 }
 
 // slowestResend is the longest from a fault's beginning to the next try of an attempt that it cut off. It counts
-// only healthy endpoints, at which no circuit or backlog intervenes, and stops the clock at a later fault.
+// only the unhindered, and stops the clock at a later fault.
 func (r records) slowestResend(n int, all []cutOff) (slowest time.Duration) {
 	for _, cut := range all {
 		if n+1 < len(r.faults) && cut.again.After(r.faults[n+1].from) {
 			cut.again = r.faults[n+1].from
 		}
-		if healthy(cut.endpoint) {
+		if cut.unhindered() {
 			slowest = max(slowest, min(cut.again.Sub(r.faults[n].from), cut.again.Sub(cut.began)))
 		}
 	}
