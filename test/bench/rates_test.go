@@ -102,7 +102,7 @@ func measureBacklog(b *testing.B, onPostgres bool, got figures) {
 	}
 	in.CLI("circuit", "force-open", "bulk")
 	in.receiver.CloseClientConnections()
-	time.Sleep(3 * time.Second) // for the retries to reach the gate
+	time.Sleep(15 * time.Second) // for the retries to reach the gate, and Temporal to clear their tasks' timers
 	in.settle()
 	got[heldCPU] = in.coreShare(10*time.Second) - idle
 
