@@ -131,9 +131,9 @@ func TestAClusterWithoutEagerStartAndWithAShortRetention(t *testing.T) {
 	}
 	assert.False(t, temporal.startedEagerly(t, "default", ids[0]))
 
-	assert.Contains(t, s.Output(), "less than the policy's retention of 30d")
-	runAdvice(t, s.Process, "temporal operator namespace update")
-	rig.Await(t, "the doctor to be content", func() bool { return !strings.Contains(s.CLI("doctor"), "less than") })
+	assert.Contains(t, s.CLI("doctor"), "ended workflows are kept for 24h")
+	mustRun(t, ".", "temporal", "operator", "namespace", "update", "--address", temporal.address, "--namespace", "default", "--retention", "7d")
+	rig.Await(t, "the doctor to see the new retention", func() bool { return strings.Contains(s.CLI("doctor"), "ended workflows are kept for 7d") })
 }
 
 func TestMovingToPostgreSQLAndAClusterLosesNothing(t *testing.T) {
