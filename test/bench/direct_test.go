@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -66,7 +67,7 @@ func (g generator) call(url, event, tenant string) (id string, err error) {
 	text, err := io.ReadAll(response.Body)
 	var reply struct{ Deliveries []struct{ ID string } }
 	if err != nil || json.Unmarshal(text, &reply) != nil || len(reply.Deliveries) != 1 {
-		return "", fmt.Errorf("%s: %v", bytes.TrimSpace(text), err)
+		return "", errors.Join(fmt.Errorf("the reply is %s", bytes.TrimSpace(text)), err)
 	}
 	return reply.Deliveries[0].ID, nil
 }
@@ -96,7 +97,7 @@ func (g generator) latencies(url string) []time.Duration {
 				return at.(time.Time).Sub(began), nil
 			}
 		}
-		return 0, fmt.Errorf("%s did not arrive: %v", id, err)
+		return 0, errors.Join(fmt.Errorf("%s did not arrive", id), err)
 	})
 }
 
