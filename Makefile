@@ -61,11 +61,12 @@ lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck $(TOOLS)/bin/buf ## 
 	buf lint
 	buf format --diff --exit-code
 
-generate: $(addprefix $(TOOLS)/bin/,buf protoc-gen-go protoc-gen-go-grpc protoc-gen-connect-go) ## Regenerate the code in api/
+generate: $(addprefix $(TOOLS)/bin/,buf protoc-gen-go protoc-gen-go-grpc protoc-gen-connect-go protoc-gen-openapi) ## Regenerate the code in api/, and the OpenAPI file
 	buf generate
 
-check-generated: generate ## Fail if the committed code in api/ is stale
-	@test -z "$$(git status --porcelain api)" || { git status --short api; echo "Run make generate, and commit the result."; exit 1; }
+GENERATED := api internal/apiserver/openapi
+check-generated: generate ## Fail if what is committed of that is stale
+	@test -z "$$(git status --porcelain $(GENERATED))" || { git status --short $(GENERATED); echo "Run make generate, and commit the result."; exit 1; }
 
 # These two run in an emergency, so they build only if there is no binary.
 deploy: | $(HOOKGOV) ## Apply deployments/hookgov.yaml to the running service (HOOKGOV_SERVER)
@@ -105,6 +106,7 @@ buf                   := github.com/bufbuild/buf/cmd/buf@v1.66.0
 protoc-gen-go         := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
 protoc-gen-go-grpc    := google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
 protoc-gen-connect-go := connectrpc.com/connect/cmd/protoc-gen-connect-go@v1.21.1
+protoc-gen-openapi    := github.com/google/gnostic/cmd/protoc-gen-openapi@v0.7.1
 
 $(TOOLS)/bin/%:
 	GOBIN=$(TOOLS)/bin go install $($*)

@@ -3,5 +3,6 @@ modules:
   - path: api
 lint:
   use: [STANDARD]
+  ignore: [api/google]
 breaking:
   use: [FILE]

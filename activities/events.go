@@ -20,23 +20,12 @@ type Events struct{ Store *store.Store }
 // is that JSON as text, since encoding it again would rewrite its escapes. runID
 // is that of the workflow's first run, which a reset keeps.
 func (a *Events) AcceptEvent(ctx context.Context, input, runID string) (store.Receipt, error) {
-	var request struct {
-		Event          string           `json:"event"`
-		Payload        json.RawMessage  `json:"payload"`
-		Priority       webhook.Priority `json:"priority"`
-		Endpoint       string           `json:"endpoint"`
-		Tenant         string           `json:"tenant"`
-		IdempotencyKey string           `json:"idempotency_key"`
-	}
-	if err := decodeInput(input, &request, `{"event": "invoice.paid", "payload": {"id": 1}}`); err != nil {
-		return store.Receipt{}, final(err)
-	}
-	event := webhook.Event{
-		Name: request.Event, Payload: request.Payload, Priority: request.Priority,
-		Endpoint: request.Endpoint, Tenant: request.Tenant, IdempotencyKey: request.IdempotencyKey,
+	event, err := webhook.DecodeEvent([]byte(input))
+	if err != nil {
+		return store.Receipt{}, final(webhook.Blame("input", err))
 	}
 	var text string
-	if json.Unmarshal(request.Payload, &text) == nil && text != "" { // as the Send RPC takes it
+	if json.Unmarshal(event.Payload, &text) == nil && text != "" { // as the Send RPC takes it
 		event.Payload = []byte(text)
 	}
 	if event.IdempotencyKey == "" { // so that neither a retry nor a reset accepts it twice

@@ -31,6 +31,9 @@ func (a *Escalations) DraftPostMortem(ctx context.Context, id webhook.IncidentID
 	if err != nil {
 		return Draft{}, final(err)
 	}
+	for n := range facts.Failures { // a history cannot be erased, so it holds no word of a receiver's
+		facts.Failures[n].Response, facts.Failures[n].Detail = "", ""
+	}
 	markdown := escalation.DraftPostMortem(facts, timeline, postMortem, a.Announcer.Links)
 	return Draft{postMortem, wholeLines(markdown, maxDraftRunes)}, nil
 }

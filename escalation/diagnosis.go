@@ -171,7 +171,7 @@ func held(facts incident.Facts) (Finding, bool) {
 
 func refusesUs(attempt webhook.Attempt) bool {
 	return slices.Contains([]webhook.Kind{
-		webhook.ClientError, webhook.Redirect, webhook.BadCertificate, webhook.BadSignature, webhook.EgressRefused,
+		webhook.ClientError, webhook.Redirect, webhook.BadCertificate, webhook.BadSignature, webhook.EgressRefused, webhook.NoToken,
 	}, attempt.Kind)
 }
 
@@ -182,6 +182,9 @@ func receiverRefuses(facts incident.Facts) (Finding, bool) {
 	case latest.Kind == webhook.EgressRefused:
 		finding.Headline = "Our egress guard refuses the receiver's address"
 		finding.NextStep = "Correct the URL or, if the address is meant to be private, add it to --allow-own-network, which serves no URL that a tenant has set."
+	case latest.Kind == webhook.NoToken:
+		finding.Headline = "We cannot get an OAuth 2 token for the receiver"
+		finding.NextStep = "Check with its owner that the token URL is up, and that the client's ID, secret and scope are right."
 	case latest.Kind == webhook.BadCertificate:
 		finding.NextStep = "Have its owner renew the certificate, or set the endpoint's CA or client certificate."
 	case latest.Kind == webhook.BadSignature, latest.StatusCode == http.StatusUnauthorized, latest.StatusCode == http.StatusForbidden:

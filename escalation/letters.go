@@ -13,13 +13,16 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// SendLetter makes one try at a mail or a digest, and names the integration that it went through.
+// SendLetter makes one try at a mail, a digest or an alert, and names the integration that it went through.
 func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (integration string, err error) {
-	n := notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}}
-	if letter.Digest == nil {
-		n.Message = mail(letter.News, letter.Receiver)
-	} else {
-		n = notify.Notification{Kind: notify.PostNews, To: notify.Destination{Medium: notify.Chat, Channel: letter.To}, Message: digest(*letter.Digest, a.Links)}
+	n := notify.Notification{Kind: notify.PostNews, To: notify.Destination{Medium: notify.Chat, Channel: letter.To}}
+	switch {
+	case letter.Digest != nil:
+		n.Message = digest(*letter.Digest, a.Links)
+	case letter.Alert != nil:
+		n.Title, n.Paragraphs = letter.Alert.Title, letter.Alert.Paragraphs
+	default:
+		n = notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}, Message: mail(letter.News, letter.Receiver)}
 	}
 	n.Key, n.FirstTriedAt = a.Installation+"-"+letter.ID, letter.FirstTriedAt
 	via := a.Via(n.To)

@@ -69,7 +69,7 @@ func FuzzVerify(f *testing.F) {
 }
 
 func TestMiddleware(t *testing.T) {
-	largest := webhook.Envelope("3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b", strings.Repeat(`"`, webhook.MaxEventNameBytes),
+	largest := webhook.EnvelopeBody.Wrap("3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b", strings.Repeat(`"`, webhook.MaxEventNameBytes),
 		time.Now(), bytes.Repeat([]byte("1"), webhook.MaxPayloadBytes))
 	tooLarge := make([]byte, 4<<20)
 	for name, c := range map[string]struct {

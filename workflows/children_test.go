@@ -129,7 +129,7 @@ func TestSendKeepsThePayloadsText(t *testing.T) {
 
 func TestSendRefusesBadInputWithoutRetrying(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"event": "a"}`: "payload: is empty",
+		`{"event": "a"}`: "payload: is missing",
 		`{"event": "a", "payload": {}, "priority": "urgent"}`: "is not a priority",
 		`{"event": "a", "payload": {}, "endpoint": "none"}`:   "there is no endpoint",
 		`{"evnt": "a"}`: "unknown field",

@@ -20,6 +20,7 @@ func main() {
 		Serve        service.Serve        `cmd:"" help:"Run the service."`
 		Backup       service.Backup       `cmd:"" help:"Copy the embedded store, while the service runs or not."`
 		MigrateStore service.MigrateStore `cmd:"" help:"Copy the embedded store into PostgreSQL."`
+		Outbox       service.Outbox       `cmd:"" help:"Set up the transactional outbox."`
 		cli.Commands
 	}
 	grammar.Serve.Version = version

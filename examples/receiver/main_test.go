@@ -23,7 +23,7 @@ func TestReceiverVerifiesAndSignsItsAnswer(t *testing.T) {
 			Endpoint:   webhook.Endpoint{URL: server.URL + "/hooks", Secret: secret, VerifyResponse: true},
 			DeliveryID: "d1",
 			Event:      "order.paid",
-			Body:       webhook.Envelope("d1", "order.paid", time.Now(), []byte(`{}`)),
+			Body:       webhook.EnvelopeBody.Wrap("d1", "order.paid", time.Now(), []byte(`{}`)),
 			Timeouts:   policy.Default().Timeouts,
 		})
 	}

@@ -76,7 +76,7 @@ func send(t *testing.T, url string, secret webhook.Secret) int {
 		Endpoint:   webhook.Endpoint{URL: url, Secret: secret},
 		DeliveryID: "d1",
 		Event:      "order.paid",
-		Body:       webhook.Envelope("d1", "order.paid", time.Now(), []byte(payload)),
+		Body:       webhook.EnvelopeBody.Wrap("d1", "order.paid", time.Now(), []byte(payload)),
 		Timeouts:   policy.Default().Timeouts,
 	}).StatusCode
 }

@@ -45,7 +45,7 @@ func mayCall(path string, role v1.Role, tenant string) bool {
 	switch {
 	case strings.HasPrefix(path, "/grpc.reflection."):
 		return true
-	case tenant != "" && !slices.Contains([]string{"DeliveryService", "EndpointService", "CircuitService"}, service):
+	case tenant != "" && !slices.Contains([]string{"DeliveryService", "EndpointService", "CircuitService"}, service), tenant != "" && begins("Erase", "Export"):
 		return false
 	case role == v1.Role_ROLE_PRODUCER:
 		return begins("Send", "GetDelivery", "WatchDelivery")
@@ -108,15 +108,15 @@ func TestEveryRouteIsGuardedOrMeantToBeOpen(t *testing.T) {
 	a := start(t, withRootToken)
 	holders := a.everyKindOfToken()
 	open := map[string]int{
-		"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/{$}": http.StatusFound,
+		"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/{$}": http.StatusFound, "GET /openapi.json": http.StatusOK,
 		"/callbacks/slack": http.StatusOK, "/callbacks/pagerduty": http.StatusOK,
 	}
 	for pattern := range (&server{Options: a.options}).routes() {
 		isWalked := slices.ContainsFunc(everyProcedure(), func(path string) bool { return strings.HasPrefix(path, pattern) })
-		if isWalked || pattern == "/grpc.health.v1.Health/" {
+		if isWalked || pattern == "/grpc.health.v1.Health/" || strings.Contains(pattern, "/v1/") { // TestEveryRESTRouteHasItsCallsRule walks those
 			continue
 		}
-		path := strings.TrimSuffix(pattern, "{$}")
+		path := strings.TrimPrefix(strings.TrimSuffix(pattern, "{$}"), "GET ")
 		if want, isOpen := open[pattern]; isOpen {
 			assert.Equal(t, want, a.request(http.MethodGet, path, "").status, path)
 			continue

@@ -19,10 +19,15 @@ func checkBatchSize(events int) error {
 }
 
 // refuseHugeBatch looks at a message that is yet to be decoded.
-func refuseHugeBatch(data []byte, message any, countEvents func([]byte) int) error {
-	if _, isBatch := message.(*v1.SendBatchRequest); isBatch {
-		if events := countEvents(data); events > maxDecodedEvents {
+func refuseHugeBatch(data []byte, message any, count func([]byte) int) error {
+	switch message.(type) {
+	case *v1.SendBatchRequest:
+		if events := count(data); events > maxDecodedEvents {
 			return checkBatchSize(events)
+		}
+	case *v1.ImportEndpointsRequest:
+		if parts := count(data); parts > 10*webhook.MaxImportedEndpoints { // in JSON, each is several objects
+			return checkImportSize(parts)
 		}
 	}
 	return nil

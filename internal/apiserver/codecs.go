@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/hookgov/hookgov/internal/protoadvice"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -54,7 +55,11 @@ type jsonCodec string
 func (c jsonCodec) Name() string { return string(c) }
 
 func (jsonCodec) Marshal(message any) ([]byte, error) {
-	spaced, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(message.(proto.Message))
+	return marshalJSON(message.(proto.Message), false)
+}
+
+func marshalJSON(message proto.Message, snakeCase bool) ([]byte, error) {
+	spaced, err := protojson.MarshalOptions{EmitDefaultValues: true, UseProtoNames: snakeCase}.Marshal(message)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +80,7 @@ func (jsonCodec) Unmarshal(data []byte, message any) error {
 	if err == nil {
 		return nil
 	}
-	if advice := adviseOn(data, message.(proto.Message).ProtoReflect().Descriptor()); advice != "" {
+	if advice := protoadvice.On(data, message.(proto.Message).ProtoReflect().Descriptor()); advice != "" {
 		err = fmt.Errorf("%s; %s", webhook.Shorten(err.Error(), maxMessageLength/2), advice)
 	}
 	return tidy(err)

@@ -28,7 +28,7 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 		}
 	}
 	delivery, err := s.readDelivery(ctx, id)
-	return &v1.GetDeliveryResponse{Delivery: delivery, Payload: string(payload)}, err
+	return &v1.GetDeliveryResponse{Delivery: delivery, Payload: string(payload), PayloadGone: request.GetIncludePayload() && len(payload) == 0}, err
 }
 
 func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error) {
@@ -86,7 +86,7 @@ func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryR
 func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*v1.GetReportResponse, error) {
 	tenant, tenantErr := callerOf(ctx).Scope(request.GetTenant())
 	since, until, periodErr := readPeriod(request.GetSince(), request.GetUntil())
-	if err := cmp.Or(tenantErr, periodErr, s.checkTeam(ctx, request.GetTeam()), optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes)); err != nil {
+	if err := cmp.Or(tenantErr, periodErr, s.checkTeam(ctx, request.GetTeam()), webhook.CheckOptionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes)); err != nil {
 		return nil, err
 	}
 	until = cmp.Or(until, time.Now())
@@ -135,12 +135,13 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 	status, statusErr := statuses.read("status", given.GetStatus())
 	priority, priorityErr := priorities.read("priority", given.GetPriority())
 	since, until, periodErr := readPeriod(given.GetSince(), given.GetUntil())
-	err := cmp.Or(tenantErr, statusErr, priorityErr, periodErr, s.checkTeam(ctx, given.GetTeam()),
-		optionalLine("endpoint", given.GetEndpoint(), webhook.MaxEndpointNameBytes),
-		optionalLine("event", given.GetEvent(), webhook.MaxEventNameBytes))
+	refs, refsErr := webhook.ParseRefs(given.GetRefs())
+	err := cmp.Or(refsErr, tenantErr, statusErr, priorityErr, periodErr, s.checkTeam(ctx, given.GetTeam()),
+		webhook.CheckOptionalLine("endpoint", given.GetEndpoint(), webhook.MaxEndpointNameBytes),
+		webhook.CheckOptionalLine("event", given.GetEvent(), webhook.MaxEventNameBytes))
 	return webhook.Filter{
 		Endpoint: given.GetEndpoint(), Tenant: tenant, Team: given.GetTeam(), Event: given.GetEvent(), Status: status, Priority: priority,
-		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Since: since, Until: until,
+		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Refs: refs, Since: since, Until: until,
 	}, within("filter", err)
 }
 
@@ -153,7 +154,7 @@ func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.D
 func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, attempts []webhook.Attempt) *v1.Delivery {
 	message := &v1.Delivery{
 		Id: string(d.ID), Endpoint: d.Endpoint, Tenant: d.Tenant, Event: d.Event, Priority: priorities[d.Priority],
-		Status: statuses[d.Status], Reason: d.Reason, SlaBreached: d.Breached,
+		Status: statuses[d.Status], Reason: d.Reason, SlaBreached: d.Breached, OrderingKey: d.OrderingKey, Refs: d.Refs,
 		Round: int32(d.Round), AttemptsSpent: int32(d.Spent), Attempts: convertAll(attempts, attemptMessage),
 		AcceptedAt: stamp(d.AcceptedAt), Deadline: stamp(d.Deadline), FinishedAt: stamp(d.FinishedAt), NextAttemptAt: stamp(d.NextAttemptAt),
 	}

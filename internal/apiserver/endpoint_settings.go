@@ -19,38 +19,54 @@ import (
 
 // endpointMessage masks every credential, and leaves the signing secrets out.
 func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
-	message := &v1.Endpoint{
-		Events: e.Events, Headers: map[string]string{}, Attempts: map[string]int32{},
-		Owner: owners[e.Owner], Paused: e.PauseReason != "", PauseReason: e.PauseReason,
-		Contacts: e.Contacts, DisabledAt: stamp(e.DisabledAt), DisablesAt: stamp(e.DisablesAt(time.Now())),
-	}
+	message := settingsMessage(masked(e.Endpoint))
+	message.Owner, message.Paused, message.PauseReason = owners[e.Owner], e.PauseReason != "", e.PauseReason
+	message.DisabledAt, message.DisablesAt = stamp(e.DisabledAt), stamp(e.DisablesAt(time.Now()))
 	if e.Window.Until.After(time.Now()) {
 		message.MaintenanceFrom, message.MaintenanceUntil = stamp(e.Window.From), stamp(e.Window.Until)
-	}
-	e.URL = weburl.Mask(e.URL)
-	for field, setting := range plainSettings(&e.Endpoint) {
-		message.ProtoReflect().Set(field, protoreflect.ValueOf(setting.Convert(reflect.TypeOf(field.Default().Interface())).Interface()))
 	}
 	if e.PauseBinds(caller) {
 		message.PauseReason = "paused by an operator"
 	}
+	if e.Rotating(time.Now()) {
+		message.Rotating, message.OverlapEndsAt = true, stamp(e.OverlapUntil)
+	}
+	return message
+}
+
+func masked(e webhook.Endpoint) webhook.Endpoint {
+	e = e.Clone()
 	for name, value := range e.Headers {
-		message.Headers[name] = mask(value)
+		e.Headers[name] = value.Mask()
+	}
+	if e.Username != "" && e.Password == "" { // then the name is the credential, as in https://KEY@host
+		e.Username = webhook.Masked
+	}
+	e.URL, e.OAuth2.TokenURL = weburl.Mask(e.URL), weburl.Mask(e.OAuth2.TokenURL)
+	e.Password, e.ClientKey, e.OAuth2.ClientSecret = e.Password.Mask(), e.ClientKey.Mask(), e.OAuth2.ClientSecret.Mask()
+	return e
+}
+
+// settingsMessage reveals what it is given, but for the signing secrets.
+func settingsMessage(e webhook.Endpoint) *v1.Endpoint {
+	message := &v1.Endpoint{Events: e.Events, Contacts: e.Contacts, Headers: map[string]string{}, Attempts: map[string]int32{}}
+	for field, setting := range plainSettings(&e) {
+		message.ProtoReflect().Set(field, protoreflect.ValueOf(setting.Convert(reflect.TypeOf(field.Default().Interface())).Interface()))
+	}
+	for name, value := range e.Headers {
+		message.Headers[name] = value.Reveal()
 	}
 	for priority, budget := range e.Attempts {
 		message.Attempts[priority.String()] = int32(budget)
 	}
 	if e.Username != "" {
-		message.BasicAuth = &v1.BasicAuth{Username: e.Username, Password: mask(e.Password)}
-		if e.Password == "" { // then the name is the credential, as in https://KEY@host
-			message.BasicAuth.Username = webhook.Masked
-		}
+		message.BasicAuth = &v1.BasicAuth{Username: e.Username, Password: e.Password.Reveal()}
+	}
+	if client := e.OAuth2; client.TokenURL != "" {
+		message.Oauth2 = &v1.OAuth2{TokenUrl: client.TokenURL, ClientId: client.ClientID, ClientSecret: client.ClientSecret.Reveal(), Scope: client.Scope, Audience: client.Audience}
 	}
 	if e.ClientCert != "" || e.CA != "" {
-		message.Tls = &v1.Tls{ClientCert: e.ClientCert, ClientKey: mask(e.ClientKey), Ca: e.CA}
-	}
-	if e.Rotating(time.Now()) {
-		message.Rotating, message.OverlapEndsAt = true, stamp(e.OverlapUntil)
+		message.Tls = &v1.Tls{ClientCert: e.ClientCert, ClientKey: e.ClientKey.Reveal(), Ca: e.CA}
 	}
 	return message
 }
@@ -67,8 +83,6 @@ func plainSettings(spec *webhook.Endpoint) map[protoreflect.FieldDescriptor]refl
 	}
 	return pairs
 }
-
-func mask(secret webhook.Secret) string { return secret.Mask().Reveal() }
 
 // unmask lets a caller send back what it read, and so keep the stored value.
 func unmask(field, given string, stored webhook.Secret) (webhook.Secret, error) {
@@ -112,7 +126,7 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 			err = webhook.Reject(webhook.Invalid, field, "cannot change, since the endpoint's log belongs to its tenant; create another endpoint")
 		}
 	case "url":
-		spec.URL, err = readURL(given.GetUrl(), spec.URL)
+		spec.URL, err = readURL(field, given.GetUrl(), spec.URL)
 		if _, username, _ := weburl.CutLogin(spec.URL); username != "" && given.GetBasicAuth() == nil {
 			spec.Username, spec.Password = "", "" // the URL's take their place
 		}
@@ -126,6 +140,12 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		username, nameErr := unmask("basic_auth.username", given.GetBasicAuth().GetUsername(), webhook.Secret(spec.Username))
 		spec.Password, err = unmask("basic_auth.password", given.GetBasicAuth().GetPassword(), spec.Password)
 		spec.Username, err = username.Reveal(), cmp.Or(nameErr, err)
+	case "oauth2":
+		client := given.GetOauth2()
+		tokenURL, urlErr := readURL("oauth2.token_url", client.GetTokenUrl(), spec.OAuth2.TokenURL)
+		secret, secretErr := unmask("oauth2.client_secret", client.GetClientSecret(), spec.OAuth2.ClientSecret)
+		spec.OAuth2 = webhook.OAuth2{TokenURL: tokenURL, ClientID: client.GetClientId(), ClientSecret: secret, Scope: client.GetScope(), Audience: client.GetAudience()}
+		err = cmp.Or(urlErr, secretErr)
 	case "tls":
 		spec.ClientCert, spec.CA = given.GetTls().GetClientCert(), given.GetTls().GetCa()
 		spec.ClientKey, err = unmask("tls.client_key", given.GetTls().GetClientKey(), spec.ClientKey)
@@ -143,12 +163,12 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 	return err
 }
 
-func readURL(given, stored string) (string, error) {
+func readURL(field, given, stored string) (string, error) {
 	if stored != "" && given == weburl.Mask(stored) {
 		return stored, nil
 	}
 	if _, query, _ := strings.Cut(given, "?"); strings.Contains(query, webhook.Masked) {
-		return "", webhook.Reject(webhook.Invalid, "url", "has a masked value, but is not the stored URL; give the whole URL with its real values")
+		return "", webhook.Reject(webhook.Invalid, field, "has a masked value, but is not the stored URL; give the whole URL with its real values")
 	}
 	return given, nil
 }

@@ -11,7 +11,6 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
-	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -27,21 +26,25 @@ var (
 
 func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error) {
 	caller, given := callerOf(ctx), request.GetEndpoint()
-	// Names are shared by all tenants, so "it exists" would tell of another's.
-	if prefix := caller.Tenant + "."; caller.Tenant != "" && !strings.HasPrefix(given.GetName(), prefix) {
-		return nil, webhook.Reject(webhook.NotPermitted, "name", "this token is bound to the tenant %q; begin the name with %q", caller.Tenant, prefix)
-	}
-	tenant, err := caller.Scope(given.GetTenant())
-	if err != nil {
-		return nil, err
-	}
 	secret, generated := secretOrNew(request.GetSecret())
-	spec := webhook.Endpoint{Name: given.GetName(), Tenant: tenant, Secret: secret}
-	if err := applySettings(&spec, given, settingsIn(given)); err != nil {
+	spec, err := newEndpoint(caller, given, secret)
+	if err != nil {
 		return nil, err
 	}
 	created, err := s.Store.CreateEndpoint(ctx, caller, spec, settingsIn(given)...)
 	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), created), Secret: generated}, err
+}
+
+func newEndpoint(caller webhook.Caller, given *v1.Endpoint, secret webhook.Secret) (spec webhook.Endpoint, err error) {
+	// Names are shared by all tenants, so "it exists" would tell of another's.
+	if prefix := caller.Tenant + "."; caller.Tenant != "" && !strings.HasPrefix(given.GetName(), prefix) {
+		return spec, webhook.Reject(webhook.NotPermitted, "name", "this token is bound to the tenant %q; begin the name with %q", caller.Tenant, prefix)
+	}
+	spec = webhook.Endpoint{Name: given.GetName(), Secret: secret}
+	if spec.Tenant, err = caller.Scope(given.GetTenant()); err == nil {
+		err = applySettings(&spec, given, settingsIn(given))
+	}
+	return spec, err
 }
 
 // secretOrNew also returns the secret as text if it made it, to be shown once.
@@ -77,7 +80,11 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 	if len(fields) == 0 {
 		fields = settingsIn(given)
 	}
-	updated, err := s.Store.UpdateEndpoint(ctx, callerOf(ctx), given.GetName(), func(spec *webhook.Endpoint) error {
+	name := cmp.Or(request.GetName(), given.GetName())
+	if cmp.Or(given.GetName(), name) != name {
+		return nil, webhook.Reject(webhook.Invalid, "endpoint.name", "cannot change; leave it out, or create another endpoint")
+	}
+	updated, err := s.Store.UpdateEndpoint(ctx, callerOf(ctx), name, func(spec *webhook.Endpoint) error {
 		return applySettings(spec, given, fields)
 	}, fields...)
 	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), updated)}, err
@@ -88,7 +95,7 @@ func (s *server) DeleteEndpoint(ctx context.Context, request *v1.DeleteEndpointR
 }
 
 func (s *server) PauseEndpoint(ctx context.Context, request *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error) {
-	if err := optionalLine("reason", request.GetReason(), maxReasonBytes); err != nil {
+	if err := webhook.CheckOptionalLine("reason", request.GetReason(), maxReasonBytes); err != nil {
 		return nil, err
 	}
 	endpoint, err := s.Store.Pause(ctx, callerOf(ctx), request.GetName(), request.GetReason())
@@ -140,10 +147,7 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	ctx, stop := s.untilStop(ctx)
 	defer stop()
 	id, now := webhook.DeliveryID(uuid.NewString()), time.Now()
-	result := s.Sender.Send(ctx, sender.Request{
-		Endpoint: endpoint.Endpoint, DeliveryID: id, Event: testEvent, Timeouts: endpoint.Rules.Timeouts,
-		Body: webhook.Envelope(id, testEvent, now, []byte(`{"test":true}`)), OwnURL: endpoint.URLBy == tenancy.Operator,
-	})
+	result := s.Sender.Send(ctx, sender.RequestTo(endpoint, id, testEvent, endpoint.Rules.Body.Wrap(id, testEvent, now, []byte(`{"test":true}`))))
 	if result.Kind == webhook.Success {
 		if err := s.Store.NoteTestPassed(ctx, caller, endpoint.Endpoint); err != nil {
 			return nil, err

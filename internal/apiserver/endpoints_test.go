@@ -171,12 +171,25 @@ func TestEverySettingIsTakenAndShown(t *testing.T) {
 	a, given := start(t), fullEndpoint(t)
 	must(a.config.ApplyConfig(a.root(), &v1.ApplyConfigRequest{Document: `{"teams": {"payments": {}}, "endpoints": []}`}))
 	given.Team, given.Profile, given.Workflow, given.Contacts = "payments", "customer", "always", []string{"ops@example.com"}
+	given.Filter, given.Body, given.SvixHeaders = "payload.amount > 1", "standard", true
 	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
 	for field, value := range reflect.ValueOf(a.spec("crm")).Fields() {
-		if field.Name != "PreviousSecret" && field.Name != "OverlapUntil" { // which only a rotation sets
+		if field.Name != "PreviousSecret" && field.Name != "OverlapUntil" && field.Name != "OAuth2" { // a rotation's, and Basic authentication's rival
 			assert.False(t, value.IsZero(), field.Name)
 		}
 	}
 	assert.Subset(t, settingsIn(shown), settingsIn(given))
 	assert.Equal(t, []float64{3, 2.5, 2}, []float64{float64(shown.GetMaxInFlight()), shown.GetRateLimit(), float64(shown.GetMaxTier())})
+}
+
+func TestOAuth2IsMaskedAndCanBeSentBack(t *testing.T) {
+	t.Parallel()
+	a, want := start(t), webhook.OAuth2{TokenURL: "https://login.test/token?key=hidden", ClientID: "us", ClientSecret: "hidden", Scope: "a b", Audience: "crm"}
+	given := settingsMessage(webhook.Endpoint{Name: "crm", URL: "https://receiver.test/", OAuth2: want})
+	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
+	assert.NotContains(t, shown.String(), "hidden")
+	require.NoError(t, a.update(shown))
+	assert.Equal(t, want, a.spec("crm").OAuth2)
+	assertRefused(t, a.update(&v1.Endpoint{Name: "crm", BasicAuth: &v1.BasicAuth{Username: "us"}}), grpccodes.InvalidArgument, "oauth2: sets the Authorization header")
+	assertRefused(t, a.update(&v1.Endpoint{Name: "crm", Oauth2: &v1.OAuth2{TokenUrl: "https://login.test/"}}), grpccodes.InvalidArgument, "oauth2.client_id: is empty")
 }

@@ -68,14 +68,6 @@ func (e enum[Ours, Wire]) read(field string, value Wire) (Ours, error) {
 	return unset, webhook.Reject(webhook.Invalid, field, "%d is not one of its values; use a name from the API's definition, or 1 to %d", int32(value), len(e))
 }
 
-// optionalLine is webhook.CheckLine for a field that may be left out.
-func optionalLine(field, text string, maxBytes int) error {
-	if text == "" {
-		return nil
-	}
-	return webhook.CheckLine(field, text, maxBytes)
-}
-
 // readPeriod returns the zero time for an end that is not given.
 func readPeriod(since, until *timestamppb.Timestamp) (from, to time.Time, err error) {
 	from, sinceErr := readTime("since", since)

@@ -28,9 +28,17 @@ var (
 
 type callerKey struct{}
 
+// admitted is a request that the guard has passed.
+type admitted struct {
+	caller webhook.Caller
+	header http.Header
+}
+
+func requestHeader(ctx context.Context) http.Header { return ctx.Value(callerKey{}).(admitted).header }
+
 // callerOf returns whom the guard admitted. It panics behind no guard, since the
 // zero Caller would see every tenant.
-func callerOf(ctx context.Context) webhook.Caller { return ctx.Value(callerKey{}).(webhook.Caller) }
+func callerOf(ctx context.Context) webhook.Caller { return ctx.Value(callerKey{}).(admitted).caller }
 
 // guard passes on the requests that the rule admits. It reads no body.
 func (s *server) guard(rule rule, next http.Handler) http.Handler {
@@ -43,7 +51,7 @@ func (s *server) guard(rule rule, next http.Handler) http.Handler {
 			s.refuse(w, r, rule, err)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, admitted{caller, r.Header})))
 	})
 }
 

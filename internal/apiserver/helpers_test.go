@@ -58,7 +58,7 @@ func start(t testing.TB, changes ...func(*Options)) *api {
 	a := &api{t: t, store: db, log: &logBuffer{}, sent: make(chan sender.Request, 10), stop: stop}
 	t.Cleanup(func() { _ = a.store.Close() })
 	a.options = Options{
-		Store: db, Sender: a, Log: slog.New(slog.NewTextHandler(a.log, nil)), Running: running,
+		Store: db, Sender: a, Keys: a, Log: slog.New(slog.NewTextHandler(a.log, nil)), Running: running,
 		Ready: func(context.Context) error { return nil }, Checks: func(context.Context) []*v1.Check { return nil },
 		Links:   links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"},
 		Metrics: says("metrics"), HealthPage: says("page"),
@@ -88,6 +88,10 @@ func (a *api) Send(_ context.Context, request sender.Request) webhook.Result {
 	a.sent <- request
 	return webhook.Result{Kind: webhook.Success, StatusCode: http.StatusNoContent}
 }
+
+// Rotate and FinishRotation stand in for the process's keeper of the key.
+func (*api) Rotate(context.Context, webhook.Caller, webhook.Secret) (bool, error) { return true, nil }
+func (*api) FinishRotation(context.Context, webhook.Caller) error                 { return nil }
 
 func says(text string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) })

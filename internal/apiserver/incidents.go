@@ -16,7 +16,7 @@ import (
 var drillSteps = durationRange{least: time.Second, unset: 30 * time.Second, most: 15 * time.Minute}
 
 func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsRequest) (*v1.ListIncidentsResponse, error) {
-	if err := cmp.Or(optionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes), s.checkTeam(ctx, request.GetTeam())); err != nil {
+	if err := cmp.Or(webhook.CheckOptionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes), s.checkTeam(ctx, request.GetTeam())); err != nil {
 		return nil, err
 	}
 	before, notANumber := strconv.ParseUint(cmp.Or(request.GetPageToken(), "0"), 10, 63)

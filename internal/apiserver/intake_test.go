@@ -19,7 +19,6 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/budget"
-	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 func TestARequestsSizeIsKnownBeforeItIsRead(t *testing.T) {
@@ -65,7 +64,7 @@ func TestLargeRequestsWaitForRoomAndSmallOnesPass(t *testing.T) {
 			}
 		}))
 		call := func(path string, size int) (status int, took time.Duration) {
-			ctx, began, response := context.WithValue(t.Context(), callerKey{}, webhook.Caller{}), time.Now(), httptest.NewRecorder()
+			ctx, began, response := context.WithValue(t.Context(), callerKey{}, admitted{}), time.Now(), httptest.NewRecorder()
 			request := httptest.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(make([]byte, size)))
 			request.Header.Set("Content-Type", "application/json")
 			handler.ServeHTTP(response, request)

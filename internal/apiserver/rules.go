@@ -33,9 +33,10 @@ var (
 	readers   = []webhook.Role{webhook.Viewer, webhook.Operator}
 	operators = []webhook.Role{webhook.Operator}
 
-	metricsRule = rule{roles: readers, reach: installation}
-	pageRule    = rule{roles: readers, reach: installation, browsers: true}
-	payloadRule = allow(readers, ownTenant)
+	metricsRule  = rule{roles: readers, reach: installation}
+	pageRule     = rule{roles: readers, reach: installation, browsers: true}
+	anyTokenRule = allow(everyone, ownTenant)
+	payloadRule  = allow(readers, ownTenant)
 )
 
 func allow(roles []webhook.Role, reach reach) rule { return rule{roles: roles, reach: reach} }
@@ -51,6 +52,8 @@ var procedures = map[string]rule{
 	rpc.DeliveryServiceRedeliverProcedure:        allow(operators, ownTenant),
 	rpc.DeliveryServiceGetRedeliveryProcedure:    allow(readers, ownTenant),
 	rpc.DeliveryServiceCancelRedeliveryProcedure: allow(operators, ownTenant),
+	rpc.DeliveryServiceBackfillProcedure:         allow(operators, ownTenant),
+	rpc.DeliveryServiceEraseProcedure:            allow(operators, installation),
 	rpc.DeliveryServiceGetReportProcedure:        allow(readers, ownTenant),
 
 	rpc.EndpointServiceCreateEndpointProcedure:   allow(operators, ownTenant),
@@ -66,6 +69,9 @@ var procedures = map[string]rule{
 	rpc.EndpointServiceTestEndpointProcedure:     allow(operators, ownTenant),
 	rpc.EndpointServiceRotateSecretProcedure:     allow(operators, ownTenant),
 	rpc.EndpointServiceFinishRotationProcedure:   allow(operators, ownTenant),
+	rpc.EndpointServiceImportEndpointsProcedure:  allow(operators, ownTenant),
+	// An export shows what an operator has set on a tenant's endpoint.
+	rpc.EndpointServiceExportEndpointsProcedure: allow(operators, installation),
 
 	rpc.CircuitServiceListCircuitsProcedure:     allow(readers, ownTenant),
 	rpc.CircuitServiceForceOpenCircuitProcedure: allow(operators, ownTenant),
@@ -91,11 +97,13 @@ var procedures = map[string]rule{
 	rpc.ConfigServiceListRevisionsProcedure:  allow(readers, installation),
 	rpc.ConfigServiceRollBackConfigProcedure: allow(operators, installation),
 
-	rpc.AdminServiceCreateTokenProcedure:      allow(operators, installation),
-	rpc.AdminServiceListTokensProcedure:       allow(operators, installation),
-	rpc.AdminServiceRevokeTokenProcedure:      allow(operators, installation),
-	rpc.AdminServiceListAuditEntriesProcedure: allow(operators, installation),
-	rpc.AdminServiceRunChecksProcedure:        allow(readers, installation),
+	rpc.AdminServiceCreateTokenProcedure:       allow(operators, installation),
+	rpc.AdminServiceListTokensProcedure:        allow(operators, installation),
+	rpc.AdminServiceRevokeTokenProcedure:       allow(operators, installation),
+	rpc.AdminServiceListAuditEntriesProcedure:  allow(operators, installation),
+	rpc.AdminServiceRotateKeyProcedure:         allow(operators, installation),
+	rpc.AdminServiceFinishKeyRotationProcedure: allow(operators, installation),
+	rpc.AdminServiceRunChecksProcedure:         allow(readers, installation),
 
 	"/" + grpcreflect.ReflectV1ServiceName + "/ServerReflectionInfo":      allow(everyone, ownTenant),
 	"/" + grpcreflect.ReflectV1AlphaServiceName + "/ServerReflectionInfo": allow(everyone, ownTenant),

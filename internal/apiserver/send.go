@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
-	"connectrpc.com/connect"
 	"go.opentelemetry.io/otel/attribute"
 	otelcodes "go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
@@ -19,17 +17,21 @@ import (
 )
 
 func (s *server) Send(ctx context.Context, request *v1.SendRequest) (*v1.SendResponse, error) {
-	event, err := readEvent(callerOf(ctx), request)
+	event, err := readEvent(request)
 	if err != nil {
 		return nil, err
 	}
+	request.Payload = "" // so that a wait does not hold it
+	return s.send(ctx, event, request.GetWait())
+}
+
+func (s *server) send(ctx context.Context, event webhook.Event, wait bool) (*v1.SendResponse, error) {
 	receipts, err := s.accept(ctx, []webhook.Event{event})
 	if err != nil {
 		return nil, err
 	}
 	response := receiptMessage(receipts[0])
-	if request.GetWait() {
-		request.Payload = ""
+	if wait {
 		leaveRoom(ctx)
 		s.await(ctx, response.GetDeliveries())
 	}
@@ -37,18 +39,22 @@ func (s *server) Send(ctx context.Context, request *v1.SendRequest) (*v1.SendRes
 }
 
 func (s *server) SendBatch(ctx context.Context, request *v1.SendBatchRequest) (*v1.SendBatchResponse, error) {
-	if err := checkBatchSize(len(request.GetEvents())); err != nil {
-		return nil, err
-	}
 	events := make([]webhook.Event, len(request.GetEvents()))
 	for i, one := range request.GetEvents() {
 		var err error
-		if events[i], err = readEvent(callerOf(ctx), one); err != nil {
+		if events[i], err = readEvent(one); err != nil {
 			return nil, inBatch(i, err)
 		}
 		if one.GetWait() {
 			return nil, inBatch(i, webhook.Reject(webhook.Invalid, "wait", "is not offered in a batch; use Send, or WatchDelivery afterwards"))
 		}
+	}
+	return s.sendBatch(ctx, events)
+}
+
+func (s *server) sendBatch(ctx context.Context, events []webhook.Event) (*v1.SendBatchResponse, error) {
+	if err := checkBatchSize(len(events)); err != nil {
+		return nil, err
 	}
 	receipts, err := s.accept(ctx, events)
 	if rejected, ok := errors.AsType[*store.EventError](err); ok {
@@ -59,15 +65,11 @@ func (s *server) SendBatch(ctx context.Context, request *v1.SendBatchRequest) (*
 
 func inBatch(index int, err error) error { return within(fmt.Sprintf("events[%d]", index), err) }
 
-func readEvent(caller webhook.Caller, request *v1.SendRequest) (webhook.Event, error) {
-	tenant, err := caller.Scope(request.GetTenant())
-	if err != nil {
-		return webhook.Event{}, err
-	}
+func readEvent(request *v1.SendRequest) (webhook.Event, error) {
 	priority, err := priorities.read("priority", request.GetPriority())
 	return webhook.Event{
-		Name: request.GetEvent(), Payload: []byte(request.GetPayload()), Priority: priority,
-		Tenant: tenant, Endpoint: request.GetEndpoint(), IdempotencyKey: request.GetIdempotencyKey(),
+		Name: request.GetEvent(), Payload: []byte(request.GetPayload()), Priority: priority, Tenant: request.GetTenant(),
+		Endpoint: request.GetEndpoint(), IdempotencyKey: request.GetIdempotencyKey(), OrderingKey: request.GetOrderingKey(), Refs: request.GetRefs(),
 	}, err
 }
 
@@ -84,9 +86,14 @@ func receiptMessage(receipt store.Receipt) *v1.SendResponse {
 	return response
 }
 
-// accept stores events under the producer's trace context. Where our own span is
-// not recorded that passes through untouched, so the trace has no missing parent.
-func (s *server) accept(ctx context.Context, events []webhook.Event) ([]store.Receipt, error) {
+// accept stores events as the caller's tenant, and under the producer's trace context. Where our own
+// span is not recorded that passes through untouched, so the trace has no missing parent.
+func (s *server) accept(ctx context.Context, events []webhook.Event) (_ []store.Receipt, err error) {
+	for i := range events {
+		if events[i].Tenant, err = callerOf(ctx).Scope(events[i].Tenant); err != nil {
+			return nil, store.Blame(i, err)
+		}
+	}
 	traced := propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(requestHeader(ctx)))
 	inSpan, span := s.tracer.Start(traced, "accept", trace.WithSpanKind(trace.SpanKindServer))
 	defer span.End()
@@ -103,9 +110,4 @@ func (s *server) accept(ctx context.Context, events []webhook.Event) ([]store.Re
 		span.SetStatus(otelcodes.Error, "not accepted")
 	}
 	return receipts, err
-}
-
-func requestHeader(ctx context.Context) http.Header {
-	call, _ := connect.CallInfoForHandlerContext(ctx) // every handler's context has one
-	return call.RequestHeader()
 }

@@ -1,4 +1,4 @@
-// Package apiserver serves hookgov's API, as gRPC and as JSON, with the probes,
+// Package apiserver serves hookgov's API, as gRPC, JSON and REST, with the probes,
 // the metrics and the health page beside it. It decides who may call what and
 // checks what they send; the rules of the product are the store's.
 package apiserver
@@ -9,14 +9,17 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync"
 
 	"connectrpc.com/connect"
 	"connectrpc.com/grpcreflect"
+	"connectrpc.com/vanguard"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/trace"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
+	"github.com/hookgov/hookgov/internal/apiserver/openapi"
 	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/notify"
@@ -55,6 +58,11 @@ type Options struct {
 	Ready func(context.Context) error
 	// Checks answers RunChecks.
 	Checks func(context.Context) []*v1.Check
+	// Keys rotates the store's encryption key, and keeps any file that holds it.
+	Keys interface {
+		Rotate(ctx context.Context, by webhook.Caller, key webhook.Secret) (finished bool, err error)
+		FinishRotation(ctx context.Context, by webhook.Caller) error
+	}
 	// ProbesOnly serves /metrics, /healthz and /readyz, and nothing else.
 	ProbesOnly bool
 	// Running ends at shutdown, when waits reply and streams end.
@@ -111,13 +119,21 @@ func (s *server) routes() map[string]http.Handler {
 		connect.WithCompressMinBytes(compressFromBytes),
 		connect.WithInterceptors(errorTranslator{s.Log}),
 	)
-	service := func(path string, handler http.Handler) { routes[path] = s.guardService(s.meter(handler)) }
+	var transcoded []*vanguard.Service
+	service := func(path string, handler http.Handler) {
+		routes[path], transcoded = s.guardService(s.meter(handler)), append(transcoded, vanguard.NewService(path, s.guardService(s.onceTranscoded(handler))))
+	}
 	service(rpc.NewAdminServiceHandler(s, options))
 	service(rpc.NewCircuitServiceHandler(s, options))
 	service(rpc.NewConfigServiceHandler(s, options))
 	service(rpc.NewDeliveryServiceHandler(s, options))
 	service(rpc.NewEndpointServiceHandler(s, options))
 	service(rpc.NewIncidentServiceHandler(s, options))
+
+	routes["/v1/"] = s.guardREST(anyTokenRule, s.transcode(transcoded))
+	routes["POST /v1/events"] = s.guardREST(procedures[rpc.DeliveryServiceSendProcedure], s.accepting(maxEventRequestBytes, s.postEvent))
+	routes["POST /v1/events/batch"] = s.guardREST(procedures[rpc.DeliveryServiceSendBatchProcedure], s.accepting(maxRequestBytes, s.postBatch))
+	routes["GET "+openAPIPath] = http.HandlerFunc(s.serveOpenAPI)
 
 	reflector := grpcreflect.NewStaticReflector(
 		rpc.AdminServiceName, rpc.CircuitServiceName, rpc.ConfigServiceName,
@@ -127,6 +143,21 @@ func (s *server) routes() map[string]http.Handler {
 	reflection(grpcreflect.NewHandlerV1(reflector, connect.WithReadMaxBytes(maxSmallRequestBytes)))
 	reflection(grpcreflect.NewHandlerV1Alpha(reflector, connect.WithReadMaxBytes(maxSmallRequestBytes)))
 	return routes
+}
+
+const openAPIPath = "/openapi.json"
+
+var openAPI = sync.OnceValues(openapi.JSON)
+
+// serveOpenAPI needs no token: it is the same in every installation, and generators fetch it without one.
+func (s *server) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
+	document, err := openAPI()
+	if err != nil {
+		s.refuse(w, r, rule{}, err)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(document) // it fails only if the client has gone
 }
 
 // untilStop returns a context that also ends at shutdown.

@@ -16,7 +16,6 @@ import (
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
-	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -98,10 +97,7 @@ func (r *Runner) sendAndThen(ctx context.Context, ticket *store.Ticket, record f
 func (r *Runner) send(ctx context.Context, ticket *store.Ticket) webhook.Result {
 	time.Sleep(ticket.Delay)
 	ctx, endSpan := telemetry.StartAttempt(ctx, ticket.Run, ticket.TraceParent, ticket.TraceState)
-	result := r.sender.Send(ctx, sender.Request{
-		Endpoint: ticket.Endpoint.Endpoint, DeliveryID: ticket.Run.ID, Event: ticket.Run.Event, Body: ticket.Body,
-		Timeouts: ticket.Endpoint.Rules.Timeouts, OwnURL: ticket.Endpoint.URLBy == tenancy.Operator,
-	})
+	result := r.sender.Send(ctx, sender.RequestTo(ticket.Endpoint, ticket.Run.ID, ticket.Run.Event, ticket.Body))
 	ticket.Sent()
 	endSpan(result)
 	return result

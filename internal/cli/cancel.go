@@ -20,12 +20,17 @@ type deliveryCancelCmd struct {
 }
 
 func (cmd *deliveryCancelCmd) Validate(line *kong.Context) error {
-	for _, given := range line.Path { // an unset shell variable must not widen the filter to everyone
-		if given.Flag != nil && slices.Contains([]string{"endpoint", "tenant", "event"}, given.Flag.Name) && line.FlagValue(given.Flag) == "" {
-			return fmt.Errorf("--%s: is empty; give a name, or leave the flag out to cancel for every one", given.Flag.Name)
+	return cmp.Or(refuseEmpty(line, "endpoint", "tenant", "event"), cmd.checkChoice(cmd.ID, cmd.All, "pending"))
+}
+
+// refuseEmpty keeps an unset shell variable from widening a choice to everyone.
+func refuseEmpty(line *kong.Context, flags ...string) error {
+	for _, given := range line.Path {
+		if given.Flag != nil && slices.Contains(flags, given.Flag.Name) && line.FlagValue(given.Flag) == "" {
+			return fmt.Errorf("--%s: is empty; give a name, or leave the flag out to choose every one", given.Flag.Name)
 		}
 	}
-	return cmd.checkChoice(cmd.ID, cmd.All, "pending")
+	return nil
 }
 
 func (cmd *deliveryCancelCmd) Run(ctx context.Context, c *client) error {

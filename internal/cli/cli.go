@@ -24,6 +24,8 @@ type Commands struct {
 	Receive    receiveCmd     `cmd:"" help:"Run a local receiver that verifies and prints what arrives."`
 	Delivery   deliveryCmds   `cmd:"" help:"Read the delivery log; cancel and redeliver."`
 	Redelivery redeliveryCmds `cmd:"" help:"Follow or stop a redelivery."`
+	Backfill   backfillCmd    `cmd:"" help:"Send an endpoint the stored events that it would have had."`
+	Erase      eraseCmd       `cmd:"" help:"Remove a person's or a tenant's payloads for good."`
 	Report     reportCmd      `cmd:"" help:"Show SLA attainment per endpoint and priority."`
 	Endpoint   endpointCmds   `cmd:"" help:"Manage endpoints and their secrets."`
 	Circuit    circuitCmds    `cmd:"" help:"Show and override the circuit breakers."`
@@ -33,6 +35,7 @@ type Commands struct {
 	Doctor     doctorCmd      `cmd:"" help:"Check the store, Temporal and each integration."`
 	Config     configCmds     `cmd:"" help:"Check, apply and roll back the policy file."`
 	Token      tokenCmds      `cmd:"" help:"Manage access to the API."`
+	Key        keyCmds        `cmd:"" help:"Rotate the store's encryption key."`
 	Audit      auditCmd       `cmd:"" help:"List what operators did, the newest first."`
 	Completion completionCmd  `cmd:"" help:"Print the line that enables completion in a shell."`
 	Version    versionCmd     `cmd:"" help:"Print the version."`

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -29,10 +32,11 @@ type traits struct {
 	Status   enumValue[v1.DeliveryStatus] `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
 	Priority enumValue[v1.Priority]       `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
 	Breached bool                         `help:"Only those that breached their SLA."`
+	Ref      []string                     `sep:"none" placeholder:"NAME=VALUE" help:"Only those whose event has this ref. Repeat it to ask for several at once."`
 }
 
 func (t traits) filter() *v1.DeliveryFilter {
-	return &v1.DeliveryFilter{Endpoint: t.Endpoint, Tenant: t.Tenant, Team: t.Team, Event: t.Event, Status: t.Status.value, Priority: t.Priority.value, Breached: t.Breached}
+	return &v1.DeliveryFilter{Endpoint: t.Endpoint, Tenant: t.Tenant, Team: t.Team, Event: t.Event, Status: t.Status.value, Priority: t.Priority.value, Breached: t.Breached, Refs: t.Ref}
 }
 
 // selection is every filter on the log.
@@ -51,7 +55,7 @@ func (s selection) filter() *v1.DeliveryFilter {
 
 // checkChoice insists on one way of choosing. kind is what --all takes.
 func (s selection) checkChoice(id string, all bool, kind string) error {
-	filtered := s != selection{}
+	filtered := proto.Size(s.filter()) > 0
 	switch {
 	case id != "" && (filtered || all):
 		return errors.New("give an ID or choose with flags, but not both")
@@ -123,6 +127,8 @@ func printDelivery(con *console, response *v1.GetDeliveryResponse, now time.Time
 	about.add("Tenant", d.GetTenant())
 	about.add("Event", d.GetEvent())
 	about.add("Priority", word(d.GetPriority()))
+	about.add("Ordering key", d.GetOrderingKey())
+	about.add("Refs", strings.Join(webhook.Refs(d.GetRefs()).Pairs(), ", "))
 	about.add("Round", when(d.GetRound() > 1, itoa(d.GetRound())))
 	about.add("Accepted", stampAndRelative(d.GetAcceptedAt(), now))
 	about.add("Deadline", stampAndRelative(d.GetDeadline(), now))
@@ -132,7 +138,7 @@ func printDelivery(con *console, response *v1.GetDeliveryResponse, now time.Time
 	con.table("", about)
 
 	con.heading("Payload")
-	con.printf("  %s", cmp.Or(response.GetPayload(), "not shown to a producer's token"))
+	con.printf("  %s", cmp.Or(response.GetPayload(), when(response.GetPayloadGone(), "erased, or past payload_retention"), "not shown to a producer's token"))
 	con.heading("Attempts")
 	if len(d.GetAttempts()) == 0 {
 		con.printf("  none%s", when(isPending(d), " yet"))

@@ -20,6 +20,8 @@ type endpointCmds struct {
 	List           endpointListCmd   `cmd:"" help:"List the endpoints."`
 	Update         endpointUpdateCmd `cmd:"" help:"Change the settings that are given, and keep the rest."`
 	Delete         endpointDeleteCmd `cmd:"" help:"Remove an endpoint and cancel its pending deliveries. Its log stays."`
+	Import         endpointImportCmd `cmd:"" help:"Register a file of endpoints with their secrets: all of them, or none."`
+	Export         endpointExportCmd `cmd:"" help:"Write the endpoints with their secrets, as import takes them."`
 	Pause          pauseCmd          `cmd:"" help:"Hold an endpoint's deliveries, and go on accepting its events."`
 	Resume         resumeCmd         `cmd:"" help:"Send what a pause held."`
 	Maintain       maintainCmd       `cmd:"" help:"Hold an endpoint's deliveries for a time, and alert nobody."`

@@ -37,7 +37,7 @@ func (cmd *endpointCreateCmd) Run(ctx context.Context, c *client) error {
 type endpointUpdateCmd struct {
 	named
 	endpointFlags
-	Clear []string `placeholder:"SETTING" help:"Remove headers, basic-auth, tls, attempts, team, profile or contacts."`
+	Clear []string `placeholder:"SETTING" help:"Remove headers, basic-auth, oauth2, tls, attempts, team, profile or contacts."`
 }
 
 func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
@@ -48,8 +48,8 @@ func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	var cleared []string
 	for _, setting := range cmd.Clear {
 		path := strings.ReplaceAll(strings.ToLower(setting), "-", "_")
-		if !slices.Contains([]string{"headers", "basic_auth", "tls", "attempts", "team", "profile", "contacts"}, path) {
-			return fmt.Errorf("--clear: %q cannot be cleared; use headers, basic-auth, tls, attempts, team, profile or contacts", setting)
+		if !slices.Contains([]string{"headers", "basic_auth", "oauth2", "tls", "attempts", "team", "profile", "contacts"}, path) {
+			return fmt.Errorf("--clear: %q cannot be cleared; use headers, basic-auth, oauth2, tls, attempts, team, profile or contacts", setting)
 		}
 		cleared = append(cleared, path)
 	}
@@ -80,6 +80,10 @@ func dropped(path string, before, after *v1.Endpoint) string {
 		return missingKeys("the budget for ", before.GetAttempts(), after.GetAttempts())
 	case "basic_auth":
 		return when(before.GetBasicAuth().GetPassword() != "" && after.GetBasicAuth().GetPassword() == "", "the password")
+	case "oauth2":
+		return join(" and ",
+			when(before.GetOauth2().GetScope() != "" && after.GetOauth2().GetScope() == "", "the scope"),
+			when(before.GetOauth2().GetAudience() != "" && after.GetOauth2().GetAudience() == "", "the audience"))
 	case "tls":
 		return join(" and ",
 			when(before.GetTls().GetClientCert() != "" && after.GetTls().GetClientCert() == "", "the client certificate"),

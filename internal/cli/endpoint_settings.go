@@ -17,6 +17,8 @@ import (
 type endpointFlags struct {
 	URL         *string  `placeholder:"URL" help:"Where its webhooks go."`
 	Events      []string `aliases:"event" placeholder:"FILTER" help:"Exact names, prefix.* or * (the default)."`
+	Filter      *string  `placeholder:"CEL" help:"What an event must also pass, such as 'payload.amount > 100'. Give '' for none."`
+	Body        *string  `placeholder:"FORMAT" help:"envelope, payload, standard or cloudevents. By default, its profile's."`
 	Tenant      *string  `placeholder:"NAME" help:"The tenant that it belongs to."`
 	Team        *string  `placeholder:"NAME" help:"The policy's team that is told of its trouble."`
 	Profile     *string  `placeholder:"NAME" help:"default, customer, or one of the policy's own."`
@@ -34,6 +36,14 @@ type endpointFlags struct {
 	ClientKey    string         `and:"client" placeholder:"FILE" predictor:"file" help:"That certificate's PEM key."`
 	ReceiverCA   string         `name:"receiver-ca" placeholder:"FILE" predictor:"file" help:"PEM roots to trust for the receiver, in place of the system's."`
 
+	TokenURL         string `name:"oauth2-token-url" and:"oauth2" placeholder:"URL" help:"Get a bearer token here, by OAuth 2 client credentials."`
+	ClientID         string `name:"oauth2-client-id" and:"oauth2" placeholder:"ID" help:"That client's ID."`
+	ClientSecretFile string `name:"oauth2-client-secret-file" xor:"client-secret" placeholder:"FILE" predictor:"file" help:"Read its secret from a file."`
+	ClientSecretEnv  string `name:"oauth2-client-secret-env" xor:"client-secret" placeholder:"NAME" help:"Read its secret from this environment variable."`
+	Scope            string `name:"oauth2-scope" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between."`
+	Audience         string `name:"oauth2-audience" placeholder:"NAME" help:"The audience to ask for."`
+
+	SvixHeaders    *bool            `negatable:"" help:"Also send svix-id, svix-timestamp and svix-signature."`
 	VerifyResponse *bool            `negatable:"" help:"Count a 2xx only if it is signed."`
 	AutoRedeliver  *bool            `negatable:"" help:"Redeliver an incident's failed deliveries once, on recovery."`
 	MaxInFlight    *int32           `placeholder:"N" help:"The most requests under way at once (20 by default)."`
@@ -67,6 +77,9 @@ func setList(e *edit, path string, field *[]string, items []string) {
 func (f *endpointFlags) edit(name string) (*edit, error) {
 	e := &edit{Endpoint: &v1.Endpoint{Name: name}}
 	set(e, "url", &e.Url, f.URL)
+	set(e, "filter", &e.Filter, f.Filter)
+	set(e, "body", &e.Body, f.Body)
+	set(e, "svix_headers", &e.SvixHeaders, f.SvixHeaders)
 	set(e, "tenant", &e.Tenant, f.Tenant)
 	set(e, "team", &e.Team, f.Team)
 	set(e, "profile", &e.Profile, f.Profile)
@@ -79,7 +92,7 @@ func (f *endpointFlags) edit(name string) (*edit, error) {
 	set(e, "max_tier", &e.MaxTier, f.MaxTier)
 	setList(e, "events", &e.Events, f.Events)
 	setList(e, "contacts", &e.Contacts, f.Contacts)
-	return e, errors.Join(f.setHeaders(e), f.setBasicAuth(e), f.setTLS(e), f.setAttempts(e))
+	return e, errors.Join(f.setHeaders(e), f.setBasicAuth(e), f.setOAuth2(e), f.setTLS(e), f.setAttempts(e))
 }
 
 func (f *endpointFlags) setHeaders(e *edit) error {
@@ -133,6 +146,14 @@ func (f *endpointFlags) setBasicAuth(e *edit) error {
 	return nil
 }
 
+func (f *endpointFlags) setOAuth2(e *edit) error {
+	secret, err := readSecret("oauth2-client-secret", "", f.ClientSecretFile, f.ClientSecretEnv)
+	if f.TokenURL != "" || secret != "" || f.Scope != "" || f.Audience != "" {
+		set(e, "oauth2", &e.Oauth2, new(&v1.OAuth2{TokenUrl: f.TokenURL, ClientId: f.ClientID, ClientSecret: secret.Reveal(), Scope: f.Scope, Audience: f.Audience}))
+	}
+	return err
+}
+
 func (f *endpointFlags) setTLS(e *edit) error {
 	if f.ClientCert == "" && f.ClientKey == "" && f.ReceiverCA == "" {
 		return nil
@@ -182,6 +203,9 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 	about.add("Maintenance", join(" to ", stamp(e.GetMaintenanceFrom()), stamp(e.GetMaintenanceUntil())))
 	about.add("URL", e.GetUrl())
 	about.add("Events", strings.Join(e.GetEvents(), ", "))
+	about.add("Filter", e.GetFilter())
+	about.add("Body", e.GetBody())
+	about.add("Svix headers", when(e.GetSvixHeaders(), "yes"))
 	about.add("Tenant", e.GetTenant())
 	about.add("Team", e.GetTeam())
 	about.add("Profile", e.GetProfile())
@@ -193,6 +217,9 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 		about.add("Header", name+": "+e.GetHeaders()[name])
 	}
 	about.add("Basic auth", join(":", e.GetBasicAuth().GetUsername(), e.GetBasicAuth().GetPassword()))
+	about.add("OAuth 2", join(" at ", e.GetOauth2().GetClientId(), e.GetOauth2().GetTokenUrl()))
+	about.add("Scope", e.GetOauth2().GetScope())
+	about.add("Audience", e.GetOauth2().GetAudience())
 	about.add("TLS", join(", ", when(e.GetTls().GetClientCert() != "", "client certificate"), when(e.GetTls().GetCa() != "", "private CA")))
 	about.add("Verify response", when(e.GetVerifyResponse(), "yes"))
 	about.add("Auto-redeliver", when(e.GetAutoRedeliver(), "yes"))

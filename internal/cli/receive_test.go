@@ -27,7 +27,7 @@ func startReceiver(t *testing.T, flags ...string) (*process, func(secret string)
 	p.stderr.await(t, "Receiving")
 	url := regexp.MustCompile(`http://\S+`).FindString(p.stderr.String())
 	return p, func(secret string) answer {
-		body := webhook.Envelope("d1", "invoice.paid", noon, []byte("\"\u009b\"")).Bytes()
+		body := webhook.EnvelopeBody.Wrap("d1", "invoice.paid", noon, []byte("\"\u009b\"")).Bytes()
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"hooks", strings.NewReader(string(body)))
 		require.NoError(t, err)
 		request.Header.Set(signature.Header, signature.Sign(body, secret))

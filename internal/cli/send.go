@@ -25,6 +25,8 @@ type sendCmd struct {
 	Endpoint       string                 `placeholder:"NAME" help:"Send to this endpoint alone, and not to every subscriber."`
 	Tenant         string                 `placeholder:"NAME" help:"Send to this tenant's endpoints."`
 	IdempotencyKey string                 `placeholder:"KEY" help:"A repeat with the same key sends nothing new. With --lines, each line gets KEY:<line number>."`
+	OrderingKey    string                 `placeholder:"KEY" help:"Keep it behind the earlier events with this key."`
+	Ref            []string               `sep:"none" placeholder:"NAME=VALUE" help:"What it is about, such as order=1234. Repeat it for more."`
 	Wait           bool                   `xor:"wait" help:"Wait for the outcome, and fail unless every delivery arrives."`
 	Timeout        time.Duration          `default:"1m" help:"The longest that --wait waits."`
 	remote
@@ -43,24 +45,27 @@ func (cmd *sendCmd) Validate() error {
 }
 
 func (cmd *sendCmd) Run(ctx context.Context, c *client) error {
-	request := &v1.SendRequest{
-		Event:          cmd.Event,
-		Priority:       cmd.Priority.value,
-		Endpoint:       cmd.Endpoint,
-		Tenant:         cmd.Tenant,
-		IdempotencyKey: cmd.IdempotencyKey,
-		Wait:           cmd.Wait,
+	refs, err := webhook.ParseRefs(cmd.Ref)
+	if err != nil {
+		return err
+	}
+	event := webhook.Event{
+		Name: cmd.Event, Priority: webhook.Priority(cmd.Priority.value), Endpoint: cmd.Endpoint, Tenant: cmd.Tenant,
+		IdempotencyKey: cmd.IdempotencyKey, OrderingKey: cmd.OrderingKey, Refs: refs,
 	}
 	if cmd.Lines != "" {
-		return sendLines(ctx, c, cmd.Lines, request)
+		return sendLines(ctx, c, cmd.Lines, event)
 	}
-	var err error
-	if request.Payload, err = interruptibly(ctx, func() (string, error) { return cmd.payload(c.console) }); err != nil {
+	payload, err := interruptibly(ctx, func() (string, error) { return cmd.payload(c.console) })
+	if err != nil {
 		return err
 	}
-	if err := checkEvent(request); err != nil {
+	event.Payload = []byte(payload)
+	request, err := checkedRequest(event)
+	if err != nil {
 		return err
 	}
+	request.Wait = cmd.Wait
 	if cmd.Wait {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, cmd.Timeout)
@@ -141,16 +146,13 @@ func lastDetail(d *v1.Delivery) string {
 	return when(detail != "", " ("+detail+")")
 }
 
-// checkEvent refuses what the server would refuse on the event's own account.
-func checkEvent(request *v1.SendRequest) error {
-	_, err := webhook.Event{
-		Name:           request.GetEvent(),
-		Payload:        []byte(request.GetPayload()),
-		Tenant:         request.GetTenant(),
-		Endpoint:       request.GetEndpoint(),
-		IdempotencyKey: request.GetIdempotencyKey(),
-	}.Normalize()
-	return err
+// checkedRequest refuses what the server would refuse on the event's own account. Priorities have the same numbers in the API.
+func checkedRequest(e webhook.Event) (*v1.SendRequest, error) {
+	_, err := e.Normalize()
+	return &v1.SendRequest{
+		Event: e.Name, Payload: string(e.Payload), Priority: v1.Priority(e.Priority), Endpoint: e.Endpoint, Tenant: e.Tenant,
+		IdempotencyKey: e.IdempotencyKey, OrderingKey: e.OrderingKey, Refs: e.Refs,
+	}, err
 }
 
 // interruptibly lets a signal end a command that is blocked in a read.

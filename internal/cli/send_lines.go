@@ -29,7 +29,7 @@ const (
 
 // sendLines sends JSON Lines. A file is checked whole first. A pipe may never
 // end, so it is sent as it comes, up to its first bad line.
-func sendLines(ctx context.Context, c *client, path string, defaults *v1.SendRequest) error {
+func sendLines(ctx context.Context, c *client, path string, defaults webhook.Event) error {
 	source := c.stdin
 	if path != standardInput {
 		file, err := interruptibly(ctx, func() (*os.File, error) { return os.Open(path) })
@@ -55,7 +55,7 @@ func sendLines(ctx context.Context, c *client, path string, defaults *v1.SendReq
 
 // checkWhole counts the events of a regular file and rewinds it. For any other
 // source it reads nothing, and returns -1.
-func checkWhole(source io.Reader, defaults *v1.SendRequest) (int, error) {
+func checkWhole(source io.Reader, defaults webhook.Event) (int, error) {
 	file, ok := source.(*os.File)
 	if !ok {
 		return -1, nil

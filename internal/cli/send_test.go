@@ -72,11 +72,11 @@ func TestSendWaitSucceedsOnlyIfAllArrive(t *testing.T) {
 }
 
 func TestReadLines(t *testing.T) {
-	defaults := &v1.SendRequest{Event: "default", Priority: v1.Priority_PRIORITY_LOW, Tenant: "acme", IdempotencyKey: "run"}
-	clean := `{"payload":` + delicate + "}\n\n" + `{"event":"own","payload":null,"priority":"Critical","endpoint":"crm","tenant":"t","idempotency_key":"k"}` + "\n" + `{"payload":"text"}`
+	defaults := webhook.Event{Name: "default", Priority: webhook.Low, Tenant: "acme", IdempotencyKey: "run"}
+	clean := `{"payload":` + delicate + "}\n\n" + `{"event":"own","payload":null,"priority":"Critical","endpoint":"crm","tenant":"t","idempotency_key":"k","ordering_key":"o","refs":{"order":"1"}}` + "\n" + `{"payload":"text"}`
 	want := []*v1.SendRequest{
 		{Event: "default", Payload: delicate, Priority: v1.Priority_PRIORITY_LOW, Tenant: "acme", IdempotencyKey: "run:1"},
-		{Event: "own", Payload: "null", Priority: v1.Priority_PRIORITY_CRITICAL, Endpoint: "crm", Tenant: "t", IdempotencyKey: "k"},
+		{Event: "own", Payload: "null", Priority: v1.Priority_PRIORITY_CRITICAL, Endpoint: "crm", Tenant: "t", IdempotencyKey: "k", OrderingKey: "o", Refs: map[string]string{"order": "1"}},
 		{Event: "default", Payload: `"text"`, Priority: v1.Priority_PRIORITY_LOW, Tenant: "acme", IdempotencyKey: "run:4"},
 	}
 	for _, text := range []string{clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n") + "\r\n"} {
@@ -93,17 +93,21 @@ func TestBadLines(t *testing.T) {
 	for text, want := range map[string]string{
 		`{`:                          "is not valid JSON",
 		`[{"event":"e"}]`:            "is not a JSON object",
-		`{"event":"e"}`:              `has no "payload"`,
+		`{"event":"e"}`:              "payload: is missing",
 		`{"payload":1}`:              `has no "event"`,
 		`{"event":"e","data":{}}`:    `has the unknown field "data"`,
-		`{"event":7,"payload":1}`:    `"event" must be a string`,
+		`{"event":7,"payload":1}`:    "event: must be a string",
 		`{"event":"e","payload":1},`: "has more after its object",
-		`{"event":"e","payload":1,"priority":"asap"}`:  `"asap" is not a priority`,
-		`{"event":"e","payload":1,"tenant":"a b"}`:     `tenant: "a b" is not a valid tenant`,
-		"{\"event\":\"caf\xe9\",\"payload\":1}":        "is not valid UTF-8",
-		strings.Repeat("x", 2*webhook.MaxPayloadBytes): "is too long",
+		`{"event":"e","payload":1,"priority":"asap"}`:   `priority: "asap" is not a priority`,
+		`{"event":"e","payload":1,"refs":{"order":7}}`:  "refs: must be an object of strings",
+		`{"event":"e","payload":1,"refs":{"a=b":"c"}}`:  `refs: "a=b" is not a valid name`,
+		`{"event":"e","payload":1,"refs":{"a":""}}`:     "refs.a: is empty",
+		`{"event":"e","payload":1,"ordering_key":"\n"}`: "ordering_key: holds a control character",
+		`{"event":"e","payload":1,"tenant":"a b"}`:      `tenant: "a b" is not a valid tenant`,
+		"{\"event\":\"caf\xe9\",\"payload\":1}":         "is not valid UTF-8",
+		strings.Repeat("x", 2*webhook.MaxPayloadBytes):  "is too long",
 	} {
-		lines := slices.Collect(readLines(strings.NewReader(goodLine+text), nil))
+		lines := slices.Collect(readLines(strings.NewReader(goodLine+text), webhook.Event{}))
 		require.Len(t, lines, 2)
 		assert.ErrorContains(t, lines[1].err, "line 2: "+want)
 	}

@@ -47,6 +47,7 @@ func TestDiffEndpointTakesZeroForAbsent(t *testing.T) {
 // This fails for a field that is added without its key or its line in the diff.
 func TestEveryFieldHasAKeyAndShowsInTheDiff(t *testing.T) {
 	original, _ := everything(t)
+	original.Endpoints[0].OAuth2, original.Endpoints = original.Endpoints[1].OAuth2, original.Endpoints[:1]
 	changed := original
 	changed.Endpoints = []webhook.Endpoint{original.Endpoints[0]}
 

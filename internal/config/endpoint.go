@@ -54,7 +54,7 @@ func NormalizeEndpoint(endpoint webhook.Endpoint) (webhook.Endpoint, error) {
 type endpointChecker map[tlsMaterial]findings
 
 func (c endpointChecker) normalize(e *webhook.Endpoint) (found findings) {
-	e.Description = strings.TrimSpace(e.Description) // YAML's folded text ends in a newline
+	e.Description, e.Filter = strings.TrimSpace(e.Description), strings.TrimSpace(e.Filter) // YAML's folded text ends in a newline
 	found.settings(c.endpointSettings(e))
 	found.priorities("attempts", slices.Sorted(maps.Keys(e.Attempts)))
 	if e.Attempts = maps.Clone(e.Attempts); len(e.Attempts) == 0 {
@@ -222,5 +222,21 @@ func (f *findings) basicAuth(e webhook.Endpoint) {
 	}
 	if _, set := e.Headers["Authorization"]; set {
 		f.add("headers.Authorization", "clashes with Basic authentication, which sets the same header; keep one of the two")
+	}
+}
+
+func (f *findings) oauth2(e webhook.Endpoint) {
+	if e.OAuth2 == (webhook.OAuth2{}) {
+		return
+	}
+	if _, username, password := weburl.CutLogin(e.OAuth2.TokenURL); username != "" || password != "" {
+		f.add("oauth2.token_url", "holds a user name or a password; give them as client_id and client_secret")
+	} else if f.passes(webhook.CheckLine("oauth2.token_url", e.OAuth2.TokenURL, maxURLBytes)) {
+		f.add("oauth2.token_url", checkURL(e.OAuth2.TokenURL))
+	}
+	f.passes(webhook.CheckLine("oauth2.client_id", e.OAuth2.ClientID, maxSecretBytes))
+	f.passes(webhook.CheckLine("oauth2.client_secret", e.OAuth2.ClientSecret.Reveal(), maxSecretBytes))
+	if _, set := e.Headers["Authorization"]; set || e.Username != "" {
+		f.add("oauth2", "sets the Authorization header, and so do the endpoint's headers or its Basic authentication; keep one of them")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/filter"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
@@ -23,12 +24,20 @@ func (c endpointChecker) endpointSettings(e *webhook.Endpoint) []setting {
 		optional("description", &e.Description, "", lines(1000)).shownAs(strconv.Quote),
 		one("url", &e.URL, anyText).shownAs(weburl.Mask).checkedBy(func(f *findings) { f.url(e) }),
 		several("events", &e.Events, 0, quoted).checkedBy(func(f *findings) { e.Events = f.events(e.Events) }),
+		optional("filter", &e.Filter, "", filters),
+		optional("body", &e.Body, "", bodies),
+		one("svix_headers", &e.SvixHeaders, switches),
 		secret("secret", &e.Secret).checkedBy(func(f *findings) { f.signingSecret("secret", e.Secret) }),
 		secret("previous_secret", &e.PreviousSecret).checkedBy(func(f *findings) { f.previousSecret(e) }),
 		optional("overlap_until", &e.OverlapUntil, time.Time{}, times),
 		{path: "headers", read: func(f field) { e.Headers = readHeaders(f) }, secrets: e.Headers, check: func(f *findings) { e.Headers = f.headers(e.Headers) }},
 		one("basic_auth.username", &e.Username, anyText).shownAs(masked), // some services take an API key as the user name
 		secret("basic_auth.password", &e.Password).checkedBy(func(f *findings) { f.basicAuth(*e) }),
+		one("oauth2.token_url", &e.OAuth2.TokenURL, anyText).shownAs(weburl.Mask),
+		one("oauth2.client_id", &e.OAuth2.ClientID, anyText),
+		secret("oauth2.client_secret", &e.OAuth2.ClientSecret).checkedBy(func(f *findings) { f.oauth2(*e) }),
+		optional("oauth2.scope", &e.OAuth2.Scope, "", lines(maxSecretBytes)),
+		optional("oauth2.audience", &e.OAuth2.Audience, "", lines(maxSecretBytes)),
 		inFile("tls.cert_file", &e.ClientCert).shownAs(fingerprint),
 		inFile("tls.key_file", &e.ClientKey).shownAs(masked),
 		inFile("tls.ca_file", &e.CA).shownAs(fingerprint).checkedBy(func(f *findings) { *f = append(*f, c.checkTLS(e)...) }),
@@ -43,6 +52,13 @@ func (c endpointChecker) endpointSettings(e *webhook.Endpoint) []setting {
 	}
 	return append(all, optional("max_tier", &e.MaxTier, webhook.TierEngineering, counts(webhook.TierAutomated, webhook.TierEngineering)))
 }
+
+var filters = domain[string]{parseText, strconv.Quote, func(expression string) string {
+	if err := filter.Check(expression); err != nil {
+		return err.Error()
+	}
+	return ""
+}}
 
 func budget(budgets *map[webhook.Priority]int, priority webhook.Priority, d domain[int]) setting {
 	attempts, given := (*budgets)[priority]

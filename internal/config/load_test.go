@@ -79,8 +79,9 @@ func everything(t *testing.T) (got, want policy.Document) {
 			Responders: []string{"U012AB3CD", "oncall@example.com"}, StormThreshold: 6, StormWindow: 7 * m,
 			DigestOnly: true, DigestEvery: 8 * h, StormShare: 0.5,
 		},
-		Workflow:   webhook.OnFailure,
-		Retention:  7 * webhook.Day,
+		Workflow: webhook.OnFailure,
+		Body:     webhook.StandardBody, SvixHeaders: true,
+		Retention: 7 * webhook.Day, PayloadRetention: webhook.Day, KeepUnsubscribed: true,
 		MaxBacklog: 50_000,
 		TenantLimits: policy.TenantLimits{
 			Limits:  policy.Limits{MaxBacklog: 1000, MaxEndpoints: 5, MaxPriority: webhook.High, RateLimit: 0.5},
@@ -90,6 +91,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
 	partner := want.Profile(policy.CustomerProfile)
 	partner.AutoRedeliver, partner.NotifyAfter, partner.DisableAfter, partner.Workflow = false, h, 2*webhook.Day, webhook.Always
+	partner.Body, partner.SvixHeaders = webhook.CloudEventsBody, false
 	want.Profiles, want.TenantDefaults.Profile = map[string]policy.Rules{"partner": partner}, policy.CustomerProfile
 	want.Endpoints = []webhook.Endpoint{{
 		Team: "payments", Profile: "partner", Contacts: []string{"ops@acme.example"},
@@ -100,7 +102,9 @@ func everything(t *testing.T) (got, want policy.Document) {
 		Username: "hooks", Password: "hunter2", ClientCert: cert, ClientKey: webhook.Secret(key), CA: cert,
 		VerifyResponse: true, AutoRedeliver: true, MaxInFlight: 4, RateLimit: 2.5,
 		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1, Workflow: webhook.OnFailure,
-	}}
+		Filter: "payload.amount > 100", Body: webhook.PayloadBody, SvixHeaders: true,
+	}, withDefaults("crm", "https://crm.example.com/", "from-env")}
+	want.Endpoints[1].OAuth2 = webhook.OAuth2{TokenURL: "https://login.example.com/?key=in-query", ClientID: "us", ClientSecret: "from-file", Scope: "a b", Audience: "crm"}
 	return got, want
 }
 

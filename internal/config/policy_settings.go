@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -32,7 +31,11 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 		one("escalation.storm_share", &p.Escalation.StormShare, numbers(0.01, 1)),
 		one("escalation.digest_every", &p.Escalation.DigestEvery, durations(time.Second, month)),
 		optional("workflow", &p.Workflow, "", workflows),
+		optional("body", &p.Body, "", bodies),
+		one("svix_headers", &p.SvixHeaders, switches),
 		one("retention", &p.Retention, durations(time.Second, 10*year)),
+		optional("payload_retention", &p.PayloadRetention, 0, durations(time.Second, 10*year)),
+		one("keep_unsubscribed", &p.KeepUnsubscribed, switches),
 		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
 		optional("tenant_defaults.profile", &p.TenantDefaults.Profile, "", labels("profile")),
 	}, limitSettings("tenant_limits.", &p.TenantLimits.Limits))
@@ -84,6 +87,10 @@ func checkPolicy(p policy.Policy) findings {
 	found.tenantLimits(p.TenantLimits)
 	found.priorities("priorities", slices.Sorted(maps.Keys(p.Priorities)))
 	found.tierOrder("", p.Escalation)
+	if p.PayloadRetention > p.Retention {
+		found.add("payload_retention", fmt.Sprintf("%s is longer than retention, %s, with which payloads go anyway; lower the one or raise the other",
+			webhook.FormatDuration(p.PayloadRetention), webhook.FormatDuration(p.Retention)))
+	}
 	found.teams(p)
 	found.profiles(p)
 	return found
@@ -96,18 +103,10 @@ func (f *findings) tierOrder(prefix string, e policy.Escalation) {
 	}
 }
 
-var workflows = domain[webhook.Workflow]{
-	func(text string) (webhook.Workflow, error) { return webhook.Workflow(strings.ToLower(text)), nil },
-	func(choice webhook.Workflow) string { return string(choice) },
-	func(choice webhook.Workflow) string {
-		if choice == webhook.Always || choice == webhook.OnFailure {
-			return ""
-		}
-		return fmt.Sprintf("%q is not a choice; write always or on_failure", webhook.Shorten(string(choice), 80))
-	},
-}
-
 var (
+	workflows = oneOf(webhook.Always, webhook.OnFailure)
+	bodies    = oneOf(webhook.EnvelopeBody, webhook.PayloadBody, webhook.StandardBody, webhook.CloudEventsBody)
+
 	channels = matching(`^#?[\pL\pN_.-]{1,80}$`,
 		`is not a Slack channel; write its name, such as "#alerts-webhooks", or its ID`)
 	// Slack allows 80 characters, and the date and a suffix follow.

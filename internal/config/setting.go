@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,6 +86,24 @@ func matching(pattern, complaint string) domain[string] {
 
 func texts(check func(string) error) domain[string] {
 	return domain[string]{parseText, verbatim, func(text string) string { return complaintOf(check(text)) }}
+}
+
+// oneOf takes a choice in any letter case.
+func oneOf[T ~string](choices ...T) domain[T] {
+	names := make([]string, len(choices))
+	for n, choice := range choices {
+		names[n] = string(choice)
+	}
+	return domain[T]{
+		func(text string) (T, error) { return T(strings.ToLower(text)), nil },
+		func(choice T) string { return string(choice) },
+		func(choice T) string {
+			if last := len(names) - 1; !slices.Contains(choices, choice) {
+				return fmt.Sprintf("%q is not a choice; write %s or %s", webhook.Shorten(string(choice), 80), strings.Join(names[:last], ", "), names[last])
+			}
+			return ""
+		},
+	}
 }
 
 func labels(kind string) domain[string] {

@@ -7,6 +7,9 @@ endpoints:
     url: http://127.0.0.1:9000/hooks   # loopback needs --allow-own-network 127.0.0.0/8
     secret_file: example.secret        # beside this file; or secret_env, or secret
     events: ["*"]                      # exact names, prefix.* or "*"
+    # filter: payload.amount > 100     # CEL, over event and payload
+    # body: payload                    # overrides its profile's
+    # svix_headers: true
     # description: Who owns it, and what it is for
     # tenant: acme                     # the customer whose events it gets
     # team: payments                   # who is alerted and paged for it
@@ -18,6 +21,7 @@ endpoints:
     #   X-Team: payments
     #   X-Api-Key: {env: API_KEY}      # or {file: api.key}
     # basic_auth: {username: hookgov, password_env: PASSWORD}
+    # oauth2: {token_url: "https://login.example.com/token", client_id: hookgov, client_secret_env: CLIENT_SECRET}
     # tls: {cert_file: client.pem, key_file: client.key, ca_file: ca.pem}
     # verify_response: true            # a 2xx must be signed by the receiver
     # auto_redeliver: true             # send what failed once more, on recovery
@@ -44,6 +48,8 @@ tenant_defaults:
 #     disable_after: 2d
 #     auto_redeliver: true
 #     workflow: always
+#     body: standard
+#     svix_headers: true
 
 retry:
   schedule: [1s, 5s, 30s, 2m, 10m]     # the wait after each failure; the last repeats
@@ -87,7 +93,11 @@ escalation:
   storm_share: 0.3                     # this share of them failing together is our fault, and pages
 
 # workflow: on_failure                 # only a failed attempt gets one, which is far faster than `always`
+# body: envelope                       # or payload (the producer's JSON alone), standard or cloudevents
+svix_headers: false                    # true also sends svix-id, svix-timestamp and svix-signature
 retention: 30d                         # of the delivery log
+# payload_retention: 7d                # a shorter one, for payloads and receivers' answers
+keep_unsubscribed: false               # true stores the events that go nowhere, for a backfill
 max_backlog: 2000000                   # pending deliveries; low priority is refused first
 
 # Each tenant's own limits; 0 is none. What has no tenant has none.

@@ -9,6 +9,7 @@
 //	      └── from any pending stage: a hold, a failed probe, or Reclaim
 //
 // A direct delivery goes from queued to sending in one step, and has no workflow unless that attempt fails.
+// One with an ordering key is behind, and not queued, until the earlier ones with that key have ended.
 // A redelivery takes an ended one back to queued or starting, for a new round.
 package delivery
 
@@ -26,6 +27,7 @@ type Stage string
 
 // The stages.
 const (
+	Behind   Stage = "behind"   // an earlier one with its ordering key
 	Queued   Stage = "queued"   // for the starter; any workflow that it has is asleep
 	Starting Stage = "starting" // claimed by a starter, until DueAt
 	Sending  Stage = "sending"  // leased to a request, until DueAt
@@ -41,7 +43,7 @@ const (
 	SLAOpen     SLA = "open"
 	SLAMet      SLA = "met"
 	SLABreached SLA = "breached"
-	SLAVoid     SLA = "void" // canceled in time, or held back by its own tenant
+	SLAVoid     SLA = "void" // canceled in time, backfilled, or held back by its own tenant
 )
 
 // State is a delivery with its bookkeeping.
@@ -68,7 +70,7 @@ func New(id webhook.DeliveryID, eventID, endpoint string, event webhook.Event, r
 	return State{
 		Delivery: webhook.Delivery{
 			ID: id, Endpoint: endpoint, Tenant: event.Tenant, Event: event.Name, Priority: event.Priority, Status: webhook.Pending, Round: 1,
-			AcceptedAt: now, Deadline: now.Add(rules.Priorities[event.Priority].Deadline),
+			AcceptedAt: now, Deadline: now.Add(rules.Priorities[event.Priority].Deadline), OrderingKey: event.OrderingKey,
 		},
 		EventID: eventID, Stage: Queued, SLA: SLAOpen, RoundStartedAt: now, TurnAt: now, Direct: rules.Workflow == webhook.OnFailure,
 	}
@@ -77,7 +79,7 @@ func New(id webhook.DeliveryID, eventID, endpoint string, event webhook.Event, r
 // Public is the delivery as the log shows it.
 func (d *State) Public() webhook.Delivery {
 	public := d.Delivery
-	public.Breached = d.SLA == SLABreached
+	public.Breached, public.Backfilled = d.SLA == SLABreached, d.Round == 1 && d.RoundStartedAt.After(d.AcceptedAt)
 	if d.Stage == Backoff {
 		public.NextAttemptAt = d.DueAt
 	}

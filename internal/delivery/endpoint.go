@@ -17,9 +17,9 @@ type Endpoint struct {
 	Rules   policy.Rules
 	Owner   webhook.Owner
 	Removed bool
-	// URLBy last set its URL.
-	URLBy    tenancy.Author
-	Ceilings tenancy.Ceilings
+	// URLBy last set its URL, and TokenURLBy that of its OAuth 2 tokens.
+	URLBy, TokenURLBy tenancy.Author
+	Ceilings          tenancy.Ceilings
 }
 
 // EndpointState is what deliveries and operators change.
@@ -116,9 +116,6 @@ func (e *Endpoint) Serves(tenant string) bool {
 	return !e.Removed && !e.Disabled() && e.Tenant == tenant
 }
 
-// Missed is why a delivery to a disabled endpoint fails. It can be redelivered later.
-const Missed = "its endpoint is disabled"
-
 // Orphaned is the verdict on the deliveries that it no longer serves. An edit of the policy
 // file fails them, which raises an incident and lets them be redelivered after a rollback.
 func (e *Endpoint) Orphaned() Verdict {
@@ -126,9 +123,9 @@ func (e *Endpoint) Orphaned() Verdict {
 	case e.Disabled() && !e.Removed:
 		return fail(incident.Dropped, Missed)
 	case e.Owner == webhook.OwnedByAPI:
-		return Cancel("its endpoint was deleted")
+		return Cancel(deleted)
 	case e.Removed:
-		return fail(incident.Dropped, "its endpoint was removed from the policy file")
+		return fail(incident.Dropped, removed)
 	default:
 		return fail(incident.Dropped, "the policy file gave its endpoint to another tenant")
 	}

@@ -56,6 +56,8 @@ func (e *Endpoint) Room(busy Load, now time.Time) int {
 // NotDue is the hold on a delivery that comes to the gate too soon, if it does.
 func (d *State) NotDue(now time.Time) webhook.Hold {
 	switch {
+	case d.Stage == Behind:
+		return webhook.HeldByOrder
 	case d.Stage == Sending && now.Before(d.DueAt):
 		return webhook.HeldByRequest
 	case d.Stage == Backoff && now.Before(d.DueAt):
@@ -111,7 +113,7 @@ func (e *Endpoint) Reclaim(d *State, now time.Time) Verdict {
 	switch maxHold := e.Rules.Circuit.MaxHold; {
 	case (d.Stage == Starting || d.Stage == Sending) && !now.Before(d.DueAt), d.Stage == Backoff && !now.Before(d.DueAt.Add(RetryGrace)):
 		return Verdict{Next: Queued}
-	case d.Stage == Queued && !now.Before(webhook.Later(d.RoundStartedAt, e.Window.HeldUntil(now)).Add(maxHold)):
+	case (d.Stage == Queued || d.Stage == Behind) && !now.Before(webhook.Later(d.RoundStartedAt, e.Window.HeldUntil(now)).Add(maxHold)):
 		return fail(incident.Lateness, "expired after being held for %s", webhook.FormatDuration(maxHold))
 	}
 	return Verdict{}

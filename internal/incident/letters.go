@@ -6,7 +6,7 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Letter is news that belongs to no incident: an endpoint's, for one of its contacts, or a digest, for a channel.
+// Letter is news that belongs to no incident: an endpoint's, for one of its contacts, or a digest or an alert, for a channel.
 // Its JSON is a stored format.
 type Letter struct {
 	ID string `json:"-"`
@@ -17,6 +17,13 @@ type Letter struct {
 	News     webhook.News `json:"news,omitempty"`
 	Receiver Receiver     `json:"receiver,omitzero"`
 	Digest   *DigestOf    `json:"digest,omitempty"`
+	Alert    *Alert       `json:"alert,omitempty"`
+}
+
+// Alert is trouble of hookgov's own that stops no delivery, such as a bad row in an outbox.
+type Alert struct {
+	Title      string   `json:"title"`
+	Paragraphs []string `json:"paragraphs"`
 }
 
 // Receiver is how an endpoint stands. Its JSON is public, as the data of its operational events.

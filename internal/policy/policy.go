@@ -33,12 +33,18 @@ type Policy struct {
 	Circuit    Circuit                    `json:"circuit"`
 	Escalation Escalation                 `json:"escalation"`
 	Retention  time.Duration              `json:"retention"`
+	// PayloadRetention, if set, is a shorter one for payloads and receivers' answers.
+	PayloadRetention time.Duration `json:"payload_retention,omitempty"`
+	// KeepUnsubscribed stores the events that go nowhere, for a backfill.
+	KeepUnsubscribed bool `json:"keep_unsubscribed,omitempty"`
 	// MaxBacklog is the ceiling on pending deliveries.
 	MaxBacklog   int          `json:"max_backlog"`
 	TenantLimits TenantLimits `json:"tenant_limits,omitzero"`
 
-	Workflow webhook.Workflow `json:"workflow,omitempty"`
-	Teams    map[string]Team  `json:"teams,omitempty"`
+	Workflow    webhook.Workflow   `json:"workflow,omitempty"`
+	Body        webhook.BodyFormat `json:"body,omitempty"`
+	SvixHeaders bool               `json:"svix_headers,omitempty"`
+	Teams       map[string]Team    `json:"teams,omitempty"`
 	// Profiles are whole: what the file leaves out of one is filled in from the one that it extends.
 	Profiles       map[string]Rules `json:"profiles,omitempty"`
 	TenantDefaults TenantDefaults   `json:"tenant_defaults,omitzero"`

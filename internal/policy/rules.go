@@ -19,6 +19,8 @@ type Rules struct {
 	Escalation    Escalation             `json:"escalation"`
 	AutoRedeliver bool                   `json:"auto_redeliver,omitempty"`
 	Workflow      webhook.Workflow       `json:"workflow,omitempty"`
+	Body          webhook.BodyFormat     `json:"body,omitempty"`
+	SvixHeaders   bool                   `json:"svix_headers,omitempty"`
 	// An endpoint that has failed for NotifyAfter is told of, and one that has for DisableAfter is disabled, unless that is zero.
 	NotifyAfter  time.Duration `json:"notify_after"`
 	DisableAfter time.Duration `json:"disable_after,omitempty"`
@@ -65,7 +67,10 @@ func (p Policy) Profile(name string) Rules {
 	if rules, defined := p.Profiles[name]; defined {
 		return rules
 	}
-	rules := Rules{Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation, Workflow: p.Workflow, NotifyAfter: 15 * time.Minute}
+	rules := Rules{
+		Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation,
+		Workflow: p.Workflow, Body: p.Body, SvixHeaders: p.SvixHeaders, NotifyAfter: 15 * time.Minute,
+	}
 	for _, priority := range webhook.Priorities {
 		rules.Priorities[priority] = p.Priorities[priority]
 	}
@@ -85,6 +90,7 @@ func (p Policy) For(endpoint webhook.Endpoint) Rules {
 		}
 	}
 	rules.AutoRedeliver, rules.Workflow = rules.AutoRedeliver || endpoint.AutoRedeliver, cmp.Or(endpoint.Workflow, rules.Workflow, webhook.Always)
+	rules.Body, rules.SvixHeaders = cmp.Or(endpoint.Body, rules.Body), rules.SvixHeaders || endpoint.SvixHeaders
 	rules.Escalation = p.Teams[endpoint.Team].over(rules.Escalation, endpoint.Team)
 	if limit := rules.DisableAfter; limit != 0 { // however short that is, its contacts are told and it is probed first
 		rules.NotifyAfter, rules.Circuit.MaxRecoveryTimeout = min(rules.NotifyAfter, limit/4), min(rules.Circuit.MaxRecoveryTimeout, limit/20)

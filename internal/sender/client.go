@@ -20,6 +20,8 @@ type variant struct {
 	cert, ca  string
 	key       webhook.Secret
 	onlyHTTP1 bool
+	// alsoSystemRoots is for a token URL, which is as often a public provider's as the receiver's own.
+	alsoSystemRoots bool
 }
 
 // client makes connections through one guard, and keeps them.
@@ -37,13 +39,13 @@ func newClient(guard guard, proxy *url.URL) *client {
 	return &client{guard: guard, proxy: proxy, pool: pool{idleTimeout: idleTimeout, idle: map[route][]*connection{}}}
 }
 
-func routeTo(target *url.URL, endpoint webhook.Endpoint, onlyHTTP1 bool) route {
-	port := "443"
+func routeTo(target *url.URL, request Request, onlyHTTP1 bool) route {
+	endpoint, port := request.Endpoint, "443"
 	if target.Scheme == "http" {
 		port = "80"
 	}
 	return route{
-		variant: variant{cert: endpoint.ClientCert, key: endpoint.ClientKey, ca: endpoint.CA, onlyHTTP1: onlyHTTP1},
+		variant: variant{cert: endpoint.ClientCert, key: endpoint.ClientKey, ca: endpoint.CA, onlyHTTP1: onlyHTTP1, alsoSystemRoots: request.forToken},
 		scheme:  target.Scheme, address: net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port)),
 	}
 }
@@ -118,7 +120,10 @@ func (v variant) tlsConfig() (*tls.Config, error) {
 	// IIS and Azure API Management ask for the client's certificate by renegotiating.
 	config := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0), Renegotiation: tls.RenegotiateFreelyAsClient}
 	if v.ca != "" {
-		config.RootCAs = x509.NewCertPool()
+		if config.RootCAs = x509.NewCertPool(); v.alsoSystemRoots {
+			system, _ := x509.SystemCertPool() // nil where there are none
+			config.RootCAs = cmp.Or(system, config.RootCAs)
+		}
 		if !config.RootCAs.AppendCertsFromPEM([]byte(v.ca)) {
 			return nil, fail(webhook.BadCertificate, "the endpoint's CA holds no PEM certificate; replace it")
 		}

@@ -39,7 +39,7 @@ func requestTo(url string) Request {
 		Endpoint:   webhook.Endpoint{URL: url, Secret: testSecret},
 		DeliveryID: testID,
 		Event:      "agent.status",
-		Body:       webhook.Envelope(testID, "agent.status", time.Now(), []byte(testPayload)),
+		Body:       webhook.EnvelopeBody.Wrap(testID, "agent.status", time.Now(), []byte(testPayload)),
 		Timeouts:   patient,
 	}
 }

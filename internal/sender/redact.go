@@ -88,6 +88,10 @@ func credentials(endpoint webhook.Endpoint) []string {
 	if password := endpoint.Password.Reveal(); endpoint.Username != "" {
 		values = append(values, cmp.Or(password, endpoint.Username), base64.StdEncoding.EncodeToString([]byte(endpoint.Username+":"+password)))
 	}
+	if client := endpoint.OAuth2; client.TokenURL != "" {
+		login := url.QueryEscape(client.ClientID) + ":" + url.QueryEscape(client.ClientSecret.Reveal())
+		values = append(values, client.ClientSecret.Reveal(), base64.StdEncoding.EncodeToString([]byte(login)))
+	}
 	for name, value := range endpoint.Headers {
 		if name != "User-Agent" {
 			// The token of "Bearer <token>" is often echoed alone.

@@ -39,7 +39,7 @@ func (c *client) roundTrip(post *http.Request, request Request, watch *watchdog)
 }
 
 func (c *client) try(post *http.Request, request Request, onlyHTTP1 bool, watch *watchdog) (*http.Response, *connection, error) {
-	conn, err := c.connect(post.Context(), routeTo(post.URL, request.Endpoint, onlyHTTP1))
+	conn, err := c.connect(post.Context(), routeTo(post.URL, request, onlyHTTP1))
 	if err != nil {
 		return nil, nil, err
 	}

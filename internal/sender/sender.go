@@ -15,7 +15,9 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
@@ -40,11 +42,24 @@ type Request struct {
 	Endpoint   webhook.Endpoint
 	DeliveryID webhook.DeliveryID
 	Event      string
-	// Body is the envelope, sent byte for byte.
-	Body     webhook.Body
-	Timeouts policy.Timeouts
-	// OwnURL says that the URL was not set by a tenant's token.
-	OwnURL bool
+	// Body is sent byte for byte. Format is the one that it has.
+	Body        webhook.Body
+	Format      webhook.BodyFormat
+	SvixHeaders bool
+	Timeouts    policy.Timeouts
+	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, was not set by a tenant's token.
+	OwnURL, OwnTokenURL bool
+
+	// forToken marks the request to a token URL.
+	forToken bool
+}
+
+// RequestTo is one under an endpoint's rules, with a body in their format.
+func RequestTo(e delivery.Endpoint, id webhook.DeliveryID, event string, body webhook.Body) Request {
+	return Request{
+		Endpoint: e.Endpoint, DeliveryID: id, Event: event, Body: body, Format: e.Rules.Body, SvixHeaders: e.Rules.SvixHeaders,
+		Timeouts: e.Rules.Timeouts, OwnURL: e.URLBy == tenancy.Operator, OwnTokenURL: e.TokenURLBy == tenancy.Operator,
+	}
 }
 
 // Sender is safe for concurrent use. It needs no closing: idle connections
@@ -55,6 +70,7 @@ type Sender struct {
 	own, tenants *client
 	// targets has URLs as they go on the wire, which take a fifth as long to work out as a request to make.
 	targets *lru.Cache[string, *url.URL]
+	tokens  *lru.Cache[tokenKey, *tokenSource]
 }
 
 const keptTargets = 4096
@@ -62,22 +78,32 @@ const keptTargets = 4096
 // New returns a Sender.
 func New(options Options) *Sender {
 	targets, _ := lru.New[string, *url.URL](keptTargets) // which fails only for a size of zero
+	tokens, _ := lru.New[tokenKey, *tokenSource](keptTokens)
 	return &Sender{
 		targets:   targets,
+		tokens:    tokens,
 		userAgent: cmp.Or(options.UserAgent, "hookgov"),
 		own:       newClient(newGuard(slices.Concat(options.AllowNetworks, options.OwnNetworks), ownMend, options.Resolver), options.Proxy),
 		tenants:   newClient(newGuard(options.AllowNetworks, tenantMend, options.Resolver), options.Proxy),
 	}
 }
 
-// Send makes the request, which the receiver sees at most once. If ctx ends
-// first, or this process is frozen past a time-out, the result is webhook.Interrupted.
+// Send makes the request, which the receiver sees at most once, unless it refuses an OAuth 2 token. If ctx
+// ends first, or this process is frozen past a time-out, the result is webhook.Interrupted.
 func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
+	if request.Endpoint.OAuth2.TokenURL != "" {
+		return s.sendWithToken(ctx, request)
+	}
+	return underWatch(ctx, request, s.exchange)
+}
+
+// underWatch runs an exchange within the time-outs, and names any error.
+func underWatch(ctx context.Context, request Request, exchange func(context.Context, Request, *watchdog) (webhook.Result, error)) webhook.Result {
 	started := time.Now()
 	watched, watch := startWatchdog(ctx, request.Timeouts)
 	defer watch.stop()
 
-	result, err := s.exchange(watched, request, watch)
+	result, err := exchange(watched, request, watch)
 	switch timeout, timedOut := errors.AsType[*failure](context.Cause(watched)); {
 	case err == nil:
 	case watch.overslept():
@@ -104,12 +130,16 @@ func (s *Sender) target(raw string) (target *url.URL, err error) {
 	return new(*target), nil
 }
 
+func (s *Sender) clientFor(ownURL bool) *client {
+	if ownURL {
+		return s.own
+	}
+	return s.tenants
+}
+
 // exchange returns as much of the result as it got to, also with an error.
 func (s *Sender) exchange(ctx context.Context, request Request, watch *watchdog) (webhook.Result, error) {
-	client := s.tenants
-	if request.OwnURL {
-		client = s.own
-	}
+	client := s.clientFor(request.OwnURL)
 	target, err := s.target(request.Endpoint.URL)
 	if err != nil {
 		return webhook.Result{}, fail(webhook.ConnectionFailed, "the endpoint's URL is not valid; correct it")

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ func (b *Backup) Run(ctx context.Context) (err error) {
 			err = errors.Join(err, os.RemoveAll(b.Destination))
 		}
 	}()
+	keyBefore, _ := os.ReadFile(filepath.Join(b.DataDir, keyFile)) // any error comes again below
 	copied := filepath.Join(b.Destination, storeFile)
 	if err := store.BackUp(ctx, source, copied); err != nil {
 		return fmt.Errorf("copy the store: %w", err)
@@ -54,6 +56,9 @@ func (b *Backup) Run(ctx context.Context) (err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		fmt.Printf("Backed up to %s. To serve from it, you need the same --encryption-key.\n", b.Destination)
 		return nil
+	}
+	if err == nil && !bytes.Equal(key, keyBefore) {
+		return errors.New("the encryption key was rotated during the copy; run this again")
 	}
 	if err == nil {
 		err = writeDurably(filepath.Join(b.Destination, keyFile), key)

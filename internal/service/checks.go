@@ -48,6 +48,9 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	for _, integration := range p.announcer.Integrations {
 		all = append(all, integration.Checks...)
 	}
+	for _, table := range p.outboxes {
+		all = append(all, outboxCheck(table))
+	}
 	all = append(all, p.teamChecks(ctx)...)
 	results := make([]*hookgovv1.Check, len(all))
 	var running sync.WaitGroup
@@ -57,6 +60,12 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	running.Wait()
 	if exposed := p.checkEgress(ctx); exposed != nil {
 		results = append(results, exposed)
+	}
+	if _, rotating, _ := p.store.FollowKey(ctx); rotating { // a store that fails has its own check
+		results = append(results, &hookgovv1.Check{
+			Name: "encryption key", Status: hookgovv1.CheckStatus_CHECK_STATUS_WARNING, Detail: "its rotation is not finished, so the old key still opens the store",
+			Mend: "set every process up to start with the new key, and run: hookgov key finish-rotation",
+		})
 	}
 	return results
 }

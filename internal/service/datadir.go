@@ -2,18 +2,14 @@ package service
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/hookgov/hookgov/internal/store"
-	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // The files in the data folder, besides Temporal's.
@@ -32,9 +28,10 @@ func (p *process) openStore(ctx context.Context) error {
 		p.closers = append(p.closers, unlock)
 	}
 	key, source := p.EncryptionKey, "--encryption-key"
-	made := false
+	made, file := false, ""
 	if key == "" {
-		source = filepath.Join(p.DataDir, keyFile)
+		file = filepath.Join(p.DataDir, keyFile)
+		source = file
 		var err error
 		if key, made, err = readOrMakeKey(source); err != nil {
 			return err
@@ -48,12 +45,13 @@ func (p *process) openStore(ctx context.Context) error {
 	case errors.Is(err, store.ErrWrongKey) && made:
 		return errors.Join(fmt.Errorf("this store's secrets are sealed under a key that is not here; give it as --encryption-key, or restore %s", source), os.Remove(source))
 	case errors.Is(err, store.ErrWrongKey):
-		return fmt.Errorf("%w (it came from %s); give the key that the store was first started with", err, source)
+		return fmt.Errorf("%w (it came from %s); give the key that the store was first started with, or last rotated to", err, source)
 	case err != nil:
 		return err
 	case made:
 		p.note("Made the key that seals the secrets in the store: %s. Keep a copy, and give it to every other process.", source)
 	}
+	p.keys = &keyKeeper{store: p.store, log: p.log, file: file, alone: p.DatabaseURL == "", kept: key}
 	p.closers = append(p.closers, func() {
 		if err := p.store.Close(); err != nil {
 			p.log.Error("could not close the store", "error", err)
@@ -74,21 +72,6 @@ func lockDataDir(dir, ifHeld string) (unlock func(), err error) {
 		return nil, fmt.Errorf("the data folder %s %s", dir, ifHeld)
 	}
 	return func() { _ = lock.Unlock() }, nil
-}
-
-func readOrMakeKey(path string) (key webhook.Secret, made bool, err error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		text, made = []byte(rand.Text()+rand.Text()+"\n"), true
-		err = writeDurably(path, text)
-	}
-	if err != nil {
-		return "", false, fmt.Errorf("keep the encryption key (or give one as --encryption-key): %w", err)
-	}
-	if key = webhook.Secret(strings.TrimSpace(string(text))); len(key) < minKeyLength {
-		return "", false, fmt.Errorf("%s does not hold a whole key; restore it, or delete it if the store is new", path)
-	}
-	return key, made, nil
 }
 
 // writeDurably creates a private file, and returns once it would survive a power cut.

@@ -85,7 +85,7 @@ func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 	api := apiserver.New(apiserver.Options{
 		Store: p.store, Links: p.links, Sender: p.sender, Log: p.log, OperatorToken: p.OperatorToken, OpenNetworks: p.AllowNetwork,
 		Metrics: p.metrics.Handler(), HealthPage: healthpage.New(p.store, p.links, p.log),
-		Integrations: p.announcer.Integrations, Ready: p.ready, Checks: p.checks, ProbesOnly: p.Role == workerRole, Running: ctx,
+		Integrations: p.announcer.Integrations, Ready: p.ready, Checks: p.checks, Keys: p.keys, ProbesOnly: p.Role == workerRole, Running: ctx,
 	})
 	probes := http.NewServeMux()
 	probes.Handle("GET /metrics", p.metrics.Handler())

@@ -16,6 +16,7 @@ import (
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/outbox"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
@@ -36,12 +37,14 @@ type process struct {
 	log     *slog.Logger
 	metrics *telemetry.Metrics
 	store   *store.Store
+	keys    *keyKeeper
 	sender  *sender.Sender
 	links   links.Links
 
 	listeners listeners
 	temporal  temporalLink
 	announcer *escalation.Announcer
+	outboxes  []*outbox.Table
 
 	// notes follow the addresses at start-up.
 	notes []string
@@ -90,6 +93,9 @@ func (p *process) open(ctx context.Context) error {
 		document = &loaded
 	}
 	p.metrics = telemetry.NewMetrics(p.log)
+	if err := p.openOutboxes(); err != nil {
+		return err
+	}
 	if err := p.openStore(ctx); err != nil {
 		return err
 	}
@@ -186,6 +192,10 @@ func (p *process) run(parent context.Context) error {
 	parts.Go(func() { p.sweep(ctx, overseeInterval, p.store.Oversee) })
 	parts.Go(func() { p.watchSelf(ctx) })
 	parts.Go(func() { periodic.Run(ctx, time.Second, func() { _ = p.store.SetClock(ctx) }) }) // the sweep tells of a store that fails
+	parts.Go(func() { p.keys.watch(ctx) })
+	for _, table := range p.outboxes {
+		parts.Go(func() { (&outbox.Relay{Table: table, Store: p.store, Log: p.log, AlertAfter: p.OutageAfter}).Run(ctx) })
+	}
 	if p.Role != apiRole {
 		parts.Go(func() { p.relayLetters(ctx) })
 		parts.Go(func() { p.work(ctx, fail) })

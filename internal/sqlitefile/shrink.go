@@ -1,4 +1,4 @@
-// Package sqlitefile gives the space that deleted rows leave in a SQLite file back to the disk.
+// Package sqlitefile deals with what deleted rows leave in a SQLite file: free space, and stray bytes.
 package sqlitefile
 
 import (

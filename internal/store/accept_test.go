@@ -36,7 +36,7 @@ var acceptCases = cases{
 		require.Equal(w, "a trace", claim.TraceParent)
 		for _, status := range []int{500, 200} {
 			ticket := w.ticket(claim.Run)
-			require.Equal(w, webhook.Envelope(id, sent.Name, epoch, []byte(payload)), ticket.Body)
+			require.Equal(w, webhook.EnvelopeBody.Wrap(id, sent.Name, epoch, []byte(payload)), ticket.Body)
 			w.pass(time.Second)
 			w.record(ticket, status)
 			w.pass(2 * time.Second)
@@ -124,7 +124,7 @@ var acceptCases = cases{
 		w.deploy(endpoint("a"), endpoint("b"))
 		good, between := w.settle(3, "a", 200), w.now()
 		bad, waiting := w.settle(2, "b", 400), w.send(2, "a", webhook.Normal)
-		for filter, want := range map[webhook.Filter][]webhook.Run{
+		for filter, want := range map[*webhook.Filter][]webhook.Run{
 			{}:                            slices.Concat(good, bad, waiting),
 			{Endpoint: "b"}:               bad,
 			{Status: webhook.Delivered}:   good,
@@ -137,10 +137,10 @@ var acceptCases = cases{
 		} {
 			var before webhook.DeliveryID
 			for _, run := range slices.Backward(want) {
-				before = must(w.store().Deliveries(w.Context(), filter, before, 1))[0].ID
+				before = must(w.store().Deliveries(w.Context(), *filter, before, 1))[0].ID
 				require.Equal(w, run.ID, before, "%+v", filter)
 			}
-			require.Empty(w, must(w.store().Deliveries(w.Context(), filter, before, 1)), "%+v", filter)
+			require.Empty(w, must(w.store().Deliveries(w.Context(), *filter, before, 1)), "%+v", filter)
 		}
 	},
 }

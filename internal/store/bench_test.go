@@ -95,6 +95,11 @@ func benchmarkLog(w *world, b *testing.B) {
 		{"time", webhook.Filter{Since: epoch.Add(-10 * time.Minute), Until: epoch.Add(-9 * time.Minute)}},
 		{"endpoint failed", webhook.Filter{Endpoint: "e7", Status: webhook.Failed}},
 		{"endpoint breached critical", webhook.Filter{Endpoint: "e7", Breached: true, Priority: webhook.Critical}},
+		{"rare ref", webhook.Filter{Refs: webhook.Refs{"order": "1234"}}},
+		{"common ref", webhook.Filter{Refs: webhook.Refs{"region": "eu"}}},
+		{"common ref failed", webhook.Filter{Refs: webhook.Refs{"region": "eu"}, Status: webhook.Failed}},
+		{"two refs", webhook.Filter{Refs: webhook.Refs{"order": "1234", "region": "eu"}}},
+		{"none: ref", webhook.Filter{Refs: webhook.Refs{"order": "x"}}},
 		{"none: incident", webhook.Filter{Incident: 2}},
 		{"none: endpoint event", webhook.Filter{Endpoint: "e7", Event: "event.0"}},
 		{"none: endpoint tenant", webhook.Filter{Endpoint: "e7", Tenant: "t2"}},
@@ -122,7 +127,7 @@ func (w *world) prepareToFill() {
 }
 
 // fill stores, by SQL, a log of ended deliveries to 20 endpoints of 4 tenants, 1
-// in 97 of them failed, then a queue behind the open circuit of the endpoint
+// in 97 of them failed and each with two refs, then a queue behind the open circuit of the endpoint
 // "dead", and 30 days of counts. They are a millisecond apart, up to the epoch.
 func (w *world) fill(ended, queued int) {
 	id := `printf('%08x-%04x-7000-8000-000000000000', ms / 65536, ms % 65536)`
@@ -139,8 +144,9 @@ func (w *world) fill(ended, queued int) {
 	insert(ended, ended+queued, into+`'e' || (n % 20), 't' || (n % 4), 'event.' || (n % 6),
 		CASE n % 7 WHEN 0 THEN 1 WHEN 1 THEN 2 ELSE 3 END, CASE n % 97 WHEN 0 THEN 'delivery_failed' ELSE 'delivered' END, 'ended',
 		CASE n % 97 WHEN 0 THEN 'breached' ELSE 'met' END, CASE n % 97 WHEN 0 THEN 1 ELSE 0 END FROM timed`)
+	insert(ended, ended+queued, `INSERT INTO refs SELECT 'order=' || n, `+id+` FROM timed UNION ALL SELECT 'region=eu', `+id+` FROM timed`)
 	insert(queued, queued, into+`'dead', '', 'agent.status', 4, 'pending', 'queued', 'open', 0 FROM timed`)
-	insert(queued, queued, `INSERT INTO events SELECT `+id+`, `+id+`, '', '', '', '', '', '{}' FROM timed`)
+	insert(queued, queued, `INSERT INTO events SELECT `+id+`, `+id+`, '', '', '', '', '', '{}', '', '' FROM timed`)
 	insert(min(ended, 4*30*24*60), 0, fmt.Sprintf(`INSERT INTO outcomes SELECT '*', %d - CAST(n / 4 + 1 AS BIGINT) * 60000000, 1 + n %% 4, 0, 5, 0, 5, 0, 0, 50, 20, '' FROM timed`,
 		epoch.Truncate(time.Minute).UnixMicro()))
 }
@@ -167,4 +173,6 @@ func (w *world) workOnce() {
 	w.pass(2 * time.Second)
 	w.attempt(handedOver, 200)
 	w.woken()
+	w.sendInOrder("a", "k", "k")
+	w.attempt(w.claim(100)[0], 200)
 }

@@ -90,11 +90,16 @@ func claimColumns(c *Claim) []any {
 }
 
 // endQueued settles a batch of a queue that the endpoint no longer serves.
-func (e *lockedEndpoint) endQueued(queue tenancy.Queue) error {
-	batch, err := e.deliveries(`WHERE stage = 'queued' AND priority = $1 AND direct IN (FALSE, TRUE) AND tenant = $2 AND endpoint = $3 LIMIT 100`,
-		queue.Priority, queue.Tenant, e.Name)
-	for i := 0; err == nil && i < len(batch); i++ {
-		err = e.impose(&batch[i], e.Orphaned())
+func (e *lockedEndpoint) endQueued(queue tenancy.Queue) (err error) {
+	// It looks again, since each that ends may release the next with its ordering key.
+	for left, found := 100, true; left > 0 && found && err == nil; {
+		var batch []delivery.State
+		batch, err = e.deliveries(`WHERE stage = 'queued' AND priority = $1 AND direct IN (FALSE, TRUE) AND tenant = $2 AND endpoint = $3`+e.dialect.limit(4),
+			queue.Priority, queue.Tenant, e.Name, left)
+		for i := 0; err == nil && i < len(batch); i++ {
+			err = e.impose(&batch[i], e.Orphaned())
+		}
+		left, found = left-len(batch), len(batch) > 0
 	}
 	return err
 }

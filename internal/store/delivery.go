@@ -7,7 +7,7 @@ import (
 
 const deliveryFields = `id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at,
 	round_started_at, turn_at, status, stage, sla, reason, round, spent, requests, request_at, probing, due_at,
-	has_workflow, finished_at, incident_id, redelivery_id, direct, hand_over_at`
+	has_workflow, finished_at, incident_id, redelivery_id, direct, hand_over_at, ordering_key`
 
 const selectDeliveries = `SELECT ` + deliveryFields + ` FROM deliveries `
 
@@ -15,7 +15,7 @@ func deliveryColumns(d *delivery.State) []any {
 	return []any{
 		&d.ID, &d.EventID, &d.Endpoint, &d.Tenant, &d.Event, &d.Priority, &d.AcceptedAt, &d.Deadline,
 		&d.RoundStartedAt, &d.TurnAt, &d.Status, &d.Stage, &d.SLA, &d.Reason, &d.Round, &d.Spent, &d.Requests,
-		&d.RequestAt, &d.Probing, &d.DueAt, &d.HasWorkflow, &d.FinishedAt, &d.Incident, &d.Redelivery, &d.Direct, &d.HandOverAt,
+		&d.RequestAt, &d.Probing, &d.DueAt, &d.HasWorkflow, &d.FinishedAt, &d.Incident, &d.Redelivery, &d.Direct, &d.HandOverAt, &d.OrderingKey,
 	}
 }
 
@@ -69,7 +69,11 @@ func (e *lockedEndpoint) carryOut(d *delivery.State, verdict delivery.Verdict) e
 	e.tally(d).count(d)
 	e.observe(func(o Observer) { o.Ended(d.Public()) })
 	e.countRedelivered(d)
-	return e.writeRow(updateEnded, d.ID, d.Stage, d.DueAt, d.Probing, d.Status, d.Reason, d.FinishedAt, d.SLA, d.Spent, d.Incident, d.HandOverAt)
+	err := e.writeRow(updateEnded, d.ID, d.Stage, d.DueAt, d.Probing, d.Status, d.Reason, d.FinishedAt, d.SLA, d.Spent, d.Incident, d.HandOverAt)
+	if err != nil || d.OrderingKey == "" {
+		return err
+	}
+	return e.releaseNext(d)
 }
 
 // impose is carryOut behind the workflow's back. It logs any request under way as cut off, and has an end told.

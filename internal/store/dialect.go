@@ -9,6 +9,10 @@ import (
 type dialect struct {
 	// forUpdate locks the selected rows. SQLite has one writer, and needs nothing.
 	forUpdate string
+	// forShare keeps others from changing them.
+	forShare string
+	// joinInOrder walks the table on its left, where the planner has no statistics to go by.
+	joinInOrder string
 	// skipLocked is forUpdate, but passes over the rows that another holds.
 	skipLocked string
 	// claimName reports whether this transaction is the only one to ask for a name, the first parameter.

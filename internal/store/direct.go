@@ -118,6 +118,8 @@ func (x *exchange) admitTaken(e *lockedEndpoint, of *demand) (err error) {
 		switch verdict := e.Admit(&d.State, of.Load, e.now); {
 		case verdict.Next != delivery.Sending:
 			err = e.carryOut(&d.State, verdict)
+		case d.size == 0:
+			err = e.carryOut(&d.State, delivery.Cancel(delivery.Erased))
 		case d.size > smallPayload:
 			d.Stage, d.DueAt, x.Large = delivery.Starting, e.now.Add(ClaimTerm), append(x.Large, d.Run())
 			err = e.saveStage(&d.State)

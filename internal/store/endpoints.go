@@ -22,12 +22,17 @@ func (s *Store) Endpoint(ctx context.Context, by webhook.Caller, name string) (E
 	return found[0], nil
 }
 
-func endpointPage(tenant, after string, limit int) (string, []any) {
+func endpointsAfter(tenant, after string) *conditions {
 	var where conditions
 	where.add(`NOT removed AND name > ?`, after)
 	if tenant != "" {
 		where.add(`tenant = ?`, tenant)
 	}
+	return &where
+}
+
+func endpointPage(tenant, after string, limit int) (string, []any) {
+	where := endpointsAfter(tenant, after)
 	page := where.ordered(`name`, limit)
 	return page, where.args
 }

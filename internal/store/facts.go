@@ -122,7 +122,8 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 		subject.LastSuccessAt = of.LastSuccessAt
 	}
 	var retrying bool
-	err = t.get(`SELECT count(*), EXISTS (SELECT 1 FROM deliveries WHERE `+backingOffFor+`) FROM deliveries WHERE `+queuedFor,
+	err = t.get(`SELECT count(*) + (SELECT count(*) FROM deliveries WHERE `+orderedFor+` AND stage = 'behind'),
+		EXISTS (SELECT 1 FROM deliveries WHERE `+backingOffFor+`) FROM deliveries WHERE `+queuedFor,
 		endpoint.Name, endpoint.Tenant).scan(&subject.Queued, &retrying)
 	subject.Silent = of.Open() && endpoint.LastSuccessAt.Before(of.LastTroubleAt) && subject.Queued == 0 && busy == delivery.Load{} && !retrying
 	return subject, err

@@ -99,6 +99,9 @@ func (e *lockedEndpoint) admit(d *delivery.State, large *largePayload) (*Ticket,
 	if err := e.get(`SELECT `+contentFields+` FROM events WHERE id = $1`, d.EventID).scan(c.columns()...); err != nil {
 		return nil, "", err
 	}
+	if c.size == 0 {
+		return nil, "", e.carryOut(d, delivery.Cancel(delivery.Erased))
+	}
 	if c.size > smallPayload {
 		if c.payload = large.borrowed; c.payload == nil {
 			*large = largePayload{State: *d, size: c.size}
@@ -123,7 +126,7 @@ func (c *content) columns() []any { return []any{&c.size, &c.payload, &c.tracePa
 // ticket leases a delivery that the gate has admitted, which is then to be saved.
 func (e *lockedEndpoint) ticket(d *delivery.State, c content) *Ticket {
 	ticket := &Ticket{Run: d.Run(), Endpoint: e.Endpoint, TraceParent: c.traceParent, TraceState: c.traceState, lease: e.Lease(d, e.now)}
-	ticket.Body, ticket.Delay = webhook.Envelope(d.ID, d.Event, d.AcceptedAt, c.payload), d.RequestAt.Sub(e.now)
+	ticket.Body, ticket.Delay = e.Rules.Body.Wrap(d.ID, d.Event, d.AcceptedAt, c.payload), d.RequestAt.Sub(e.now)
 	return ticket
 }
 

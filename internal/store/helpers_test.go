@@ -97,6 +97,7 @@ func (w *world) hear(what string) {
 }
 
 func (w *world) Accepted(webhook.Event, int)                 { w.hear("accepted") }
+func (w *world) FilterFailed(webhook.Delivery)               { w.hear("filter failed") }
 func (w *world) Attempted(webhook.Delivery, webhook.Attempt) { w.hear("attempted") }
 func (w *world) Ended(webhook.Delivery)                      { w.hear("ended") }
 func (w *world) Breached(webhook.Delivery)                   { w.hear("breached") }

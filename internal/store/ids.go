@@ -27,6 +27,13 @@ func timePrefix(at time.Time) (id uuid.UUID) {
 	return id
 }
 
+// timeOf undoes timePrefix.
+func timeOf(id string) time.Time {
+	parsed, _ := uuid.Parse(id) // as every stored one does
+	prefix := binary.BigEndian.Uint64(parsed[:])
+	return time.UnixMicro(int64(prefix>>16*1000 + (prefix&0xfff*1000+4095)/4096)).UTC()
+}
+
 // ParseDeliveryID reads a UUID in any of its usual spellings.
 func ParseDeliveryID(field, text string) (webhook.DeliveryID, error) {
 	id, err := uuid.Parse(text)

@@ -58,13 +58,31 @@ func (t *tx) oweLetter(to, tenant string, letter incident.Letter, due time.Time)
 		newID(t.now.Add(time.Duration(t.letters)*time.Microsecond)), letter.Receiver.Endpoint, tenant, letter.News, to, jsonOf(&letter), due)
 }
 
+// alertInterval is the least time between two alerts on one topic.
+const alertInterval = 5 * time.Minute
+
+// Alert owes the alert channel news of hookgov's own. It takes the place of one on the same topic that is still waiting.
+func (s *Store) Alert(ctx context.Context, topic string, alert incident.Alert) error {
+	return s.write(ctx, func(t *tx) error {
+		var lastSent time.Time
+		rules, err := t.rulesFor(webhook.Endpoint{})
+		if err := cmp.Or(err,
+			t.exec(`DELETE FROM letters WHERE endpoint = '' AND news = $1 AND NOT done AND first_tried_at = 0`, topic),
+			t.get(`SELECT coalesce(max(first_tried_at), 0) FROM letters WHERE endpoint = '' AND news = $1`, topic).scan(&lastSent),
+		); err != nil {
+			return err
+		}
+		return t.oweLetter(rules.Escalation.AlertChannel, "", incident.Letter{News: webhook.News(topic), Alert: &alert}, webhook.Later(t.now, lastSent.Add(alertInterval)))
+	})
+}
+
 // ClaimLetter takes the next that is due, a digest first, with its counts as they stand now. It is nil if none is.
 // One whose address is no longer a contact is dropped.
 func (s *Store) ClaimLetter(ctx context.Context) (*incident.Letter, error) {
 	for {
 		t, letter := s.read(ctx), new(incident.Letter)
 		err := t.get(`SELECT id, recipient, first_tried_at, letter FROM letters l WHERE NOT done AND due_at <= $1 AND NOT EXISTS (
-				SELECT 1 FROM letters WHERE endpoint = l.endpoint AND id < l.id AND recipient = l.recipient AND NOT done)
+				SELECT 1 FROM letters WHERE endpoint = l.endpoint AND id < l.id AND recipient = l.recipient AND NOT done AND (endpoint <> '' OR news = l.news))
 			ORDER BY endpoint <> '', due_at, id LIMIT 1`, t.now).scan(&letter.ID, &letter.To, &letter.FirstTriedAt, jsonOf(letter))
 		if missing(err) {
 			return nil, nil
@@ -88,7 +106,7 @@ func (s *Store) ClaimLetter(ctx context.Context) (*incident.Letter, error) {
 }
 
 func (s *Store) bringUpToDate(ctx context.Context, letter *incident.Letter) (wanted bool, err error) {
-	if letter.Digest != nil {
+	if letter.Digest != nil || letter.Alert != nil {
 		return true, nil
 	}
 	t, was := s.read(ctx), letter.Receiver

@@ -38,9 +38,9 @@ func (t *tx) endpoints(where string, args ...any) ([]Endpoint, error) {
 		ceilings *tenancy.Ceilings
 	}
 	revision := int64(-1)
-	rows, err := all(t.get(`SELECT `+stateColumns+`, owner, removed, url_by, ceilings, spec, (SELECT revision FROM installation) FROM endpoints `+where, args...),
+	rows, err := all(t.get(`SELECT `+stateColumns+`, owner, removed, url_by, token_url_by, ceilings, spec, (SELECT revision FROM installation) FROM endpoints `+where, args...),
 		func(r *row) []any {
-			return append(stateFields(&r.EndpointState), &r.Owner, &r.Removed, &r.URLBy, jsonOf(&r.ceilings), &r.sealed, &revision)
+			return append(stateFields(&r.EndpointState), &r.Owner, &r.Removed, &r.URLBy, &r.TokenURLBy, jsonOf(&r.ceilings), &r.sealed, &revision)
 		})
 	if cached := t.cachedPolicy.Load(); cached != nil && cached.revision == revision {
 		t.policy = cached
@@ -49,7 +49,7 @@ func (t *tx) endpoints(where string, args ...any) ([]Endpoint, error) {
 	for i := 0; err == nil && i < len(rows); i++ {
 		e := &endpoints[i]
 		*e = rows[i].Endpoint
-		if err = t.sealer.openJSON(rows[i].sealed, &e.Endpoint); err == nil {
+		if err = openJSON(t, rows[i].sealed, &e.Endpoint); err == nil {
 			e.Rules, err = t.rulesFor(e.Endpoint)
 		}
 		// Store schema 1 did not say who set what.

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -39,10 +41,14 @@ func filterConditions(f webhook.Filter) *conditions {
 		where.add(`sla = 'breached'`)
 	}
 	if f.Retrying {
-		where.add(`status = 'pending' AND (spent > 0 OR turn_at > round_started_at)`)
+		where.add(`status = 'pending' AND (spent > 0 OR turn_at > round_started_at) AND (spent > 0 OR turn_at < ?)`, delivery.BackfillTurn(time.Unix(0, 0)))
 	}
 	if f.Incident != 0 {
 		where.add(`incident_id <> 0 AND incident_id IN (SELECT id FROM incidents WHERE id = ? OR storm_id = ?)`, f.Incident, f.Incident)
+	}
+	if pairs := f.Refs.Pairs(); len(pairs) > 0 {
+		where.add(`id IN (SELECT id FROM refs WHERE ref = ?)`, pairs[0])
+		requireRefs(&where, pairs[1:])
 	}
 	if !f.Since.IsZero() {
 		where.add(`id >= ?`, firstID(f.Since))
@@ -56,7 +62,7 @@ func filterConditions(f webhook.Filter) *conditions {
 // indexFor picks the index that is likely to be smallest, and holds the filter's other columns.
 func (d dialect) indexFor(f webhook.Filter) string {
 	switch {
-	case f.ID != "":
+	case f.ID != "", len(f.Refs) > 0:
 		return ""
 	case f.Retrying:
 		return d.indexedBy("deliveries_retrying")
@@ -77,16 +83,35 @@ func (d dialect) indexFor(f webhook.Filter) string {
 // Deliveries returns a page of the log, the newest first. before, if set, is the
 // last delivery of the page before.
 func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
+	from, pairs := `deliveries `+s.dialect.indexFor(filter), filter.Refs.Pairs()
+	filter.Refs = nil
 	where := filterConditions(filter)
+	if len(pairs) > 0 { // it walks one ref's own rows, so that a common one costs no more than a rare one
+		from = `refs ` + s.dialect.joinInOrder + ` deliveries USING (id) `
+		where.add(`ref = ?`, pairs[0])
+		requireRefs(where, pairs[1:])
+	}
 	if before != "" {
 		where.add(`id < ?`, before)
 	}
 	// The IDs come first, so that the search stays inside an index.
-	page := `SELECT id FROM deliveries ` + s.dialect.indexFor(filter) + where.ordered(`id DESC`, limit)
-	rows, err := s.read(ctx).deliveries(`WHERE id`+s.dialect.among(page)+` ORDER BY id DESC`, where.args...)
-	deliveries := make([]webhook.Delivery, len(rows))
-	for i := range rows {
-		deliveries[i] = rows[i].Public()
+	t, page := s.read(ctx), `SELECT id FROM `+from+where.ordered(`id DESC`, limit)
+	rows, err := t.deliveries(`WHERE id`+s.dialect.among(page)+` ORDER BY id DESC`, where.args...)
+	if err != nil {
+		return nil, err
+	}
+	return t.public(rows...)
+}
+
+// public returns deliveries as the log shows them.
+func (t *tx) public(rows ...delivery.State) ([]webhook.Delivery, error) {
+	deliveries, ids := make([]webhook.Delivery, len(rows)), make([]string, len(rows))
+	for n := range rows {
+		deliveries[n], ids[n] = rows[n].Public(), string(rows[n].ID)
+	}
+	refs, err := t.refsOf(ids...)
+	for n, id := range ids {
+		deliveries[n].Refs = refs[id]
 	}
 	return deliveries, err
 }
@@ -117,11 +142,12 @@ func (s *Store) Delivery(ctx context.Context, by webhook.Caller, id webhook.Deli
 	if err != nil {
 		return webhook.Delivery{}, nil, err
 	}
-	attempts, err := t.attempts(id, MaxAttemptsListed)
-	return d.Public(), attempts, err
+	public, err := t.public(*d)
+	attempts, attemptsErr := t.attempts(id, MaxAttemptsListed)
+	return public[0], attempts, cmp.Or(err, attemptsErr)
 }
 
-// Payload returns a delivery's JSON as it is sent.
+// Payload returns a delivery's JSON as it is sent, or nothing if that is gone.
 func (s *Store) Payload(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) (payload []byte, err error) {
 	t := s.read(ctx)
 	d, err := t.visibleDelivery(by, id)

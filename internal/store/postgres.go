@@ -15,7 +15,8 @@ import (
 )
 
 var postgresDialect = dialect{
-	forUpdate: " FOR UPDATE", listOf: "SELECT json_array_elements_text(?::text::json)", oneOf: " = ANY (ARRAY(?))",
+	forUpdate: " FOR UPDATE", forShare: " FOR SHARE", joinInOrder: "JOIN",
+	listOf: "SELECT json_array_elements_text(?::text::json)", oneOf: " = ANY (ARRAY(?))",
 	claimName:  "SELECT pg_try_advisory_xact_lock(1, hashtext($1))",
 	elementsOf: "json_array_elements($1::text::json)",
 	indexedBy:  func(string) string { return "" },
@@ -70,6 +71,9 @@ func (db *postgresDB) express() database {
 
 // shrink leaves it to autovacuum.
 func (*postgresDB) shrink(context.Context, func()) error { return nil }
+
+// scrub leaves it to autovacuum too.
+func (*postgresDB) scrub(context.Context, ...string) error { return nil }
 
 func (db *postgresDB) close() error { return errors.Join(db.pool.Close(), db.expressPool.Close()) }
 

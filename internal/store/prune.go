@@ -51,15 +51,18 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 			return err
 		}
 		t.then(func() { deliveries += len(gone) })
-		return t.exec(`DELETE FROM attempts WHERE delivery_id`+t.dialect.in(1), jsonOf(&gone))
+		return cmp.Or(t.exec(`DELETE FROM attempts WHERE delivery_id`+t.dialect.in(1), jsonOf(&gone)), t.pruneRefs(gone))
 	})
 	// Each of the rest keeps what is still needed, so it can go on if one before it has failed.
 	err = cmp.Or(err, inBatches("events", func(t *tx, ids []string) error {
-		return t.exec(`DELETE FROM events WHERE id`+t.dialect.in(1)+` AND NOT EXISTS (
-			SELECT 1 FROM deliveries d WHERE d.id >= events.id AND d.id <= events.last_delivery AND d.event_id = events.id)`, jsonOf(&ids))
+		return cmp.Or(t.exec(`DELETE FROM events WHERE id`+t.dialect.in(1)+` AND NOT EXISTS (
+			SELECT 1 FROM deliveries d WHERE d.id >= events.id AND d.id <= events.last_delivery AND d.event_id = events.id)`, jsonOf(&ids)), t.pruneRefs(ids))
 	}), inBatches("audit", func(t *tx, ids []string) error {
 		return t.exec(`DELETE FROM audit WHERE id`+t.dialect.in(1), jsonOf(&ids))
 	}))
+	if rules.PayloadRetention != 0 {
+		err = cmp.Or(err, s.expirePayloads(ctx, t.now.Add(-rules.PayloadRetention), progress))
+	}
 	return deliveries, cmp.Or(err, s.pruneIncidents(ctx, cutoff, progress), s.pruneByEndpoint(ctx, cutoff, progress), s.engine.shrink(ctx, progress))
 }
 

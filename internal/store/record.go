@@ -27,7 +27,13 @@ func (s *Store) Record(ctx context.Context, ticket *Ticket, result webhook.Resul
 
 func (e *lockedEndpoint) recordOutcome(d *delivery.State, outcome Outcome) (webhook.Hold, error) {
 	lease, attempt := outcome.Ticket.lease, outcome.Ticket.lease.Attempt
-	attempt.Result = outcome.Result
+	if attempt.Result = outcome.Result; !d.Awaits(lease) { // an erasure may have ended it while the request was under way
+		if kept, err := e.exists(`SELECT 1 FROM events WHERE id = $1 AND length(payload) > 0`, d.EventID); err != nil {
+			return "", err
+		} else if !kept {
+			attempt.Response, attempt.Detail = "", ""
+		}
+	}
 	switch fresh, err := e.logResult(d, lease, attempt); {
 	case err != nil:
 		return "", err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"strconv"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -25,7 +26,7 @@ func (r redeliveryRow) selection() *conditions {
 	where := filterConditions(r.Filter)
 	where.add(`stage = 'ended' AND finished_at <= ? AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.RequestedAt, r.ID)
 	where.add(`(SELECT NOT removed AND disabled_at = 0 AND endpoints.tenant = deliveries.tenant FROM endpoints WHERE name = deliveries.endpoint)`)
-	if r.automatic {
+	if where.add(hasPayload); r.automatic {
 		where.add(`redelivery_id = 0`)
 	}
 	return where
@@ -49,6 +50,9 @@ func (s *Store) Redeliver(ctx context.Context, by webhook.Caller, filter webhook
 		d, err := reader.visibleDelivery(by, filter.ID)
 		if err != nil {
 			return webhook.Redelivery{}, err
+		}
+		if kept, err := reader.exists(`SELECT 1 FROM deliveries WHERE id = $1 AND `+hasPayload, d.ID); err != nil || !kept {
+			return webhook.Redelivery{}, cmp.Or(err, webhook.Reject(webhook.NotNow, "id", "its payload was erased, or is past payload_retention, so it cannot be sent again; have its producer send a new event"))
 		}
 		filter.Endpoint, filter.Tenant, filter.Status = d.Endpoint, d.Tenant, d.Status
 	} else if filter.Status == "" {
@@ -94,7 +98,7 @@ func (t *tx) redeliverIncident(of *incident.Incident, by string, automatic bool)
 		return webhook.Redelivery{}, err
 	}
 	for _, other := range running {
-		if automatic || !other.automatic && other.Filter == request.Filter {
+		if automatic || !other.automatic && reflect.DeepEqual(other.Filter, request.Filter) {
 			return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "", "redelivery %d is still running; see: hookgov redelivery show %[1]d", other.ID)
 		}
 	}
@@ -132,8 +136,8 @@ const (
 func (e *lockedEndpoint) requeueOnRecovery() error {
 	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}
 	where := filterConditions(filter)
-	where.add(`incident_id = ? AND tenant = ? AND redelivery_id = 0`, e.open.ID, e.Tenant)
-	failed, err := e.deliveries(e.dialect.indexFor(filter)+where.String()+e.dialect.forUpdate, where.args...)
+	where.add(`incident_id = ? AND tenant = ? AND redelivery_id = 0 AND `+hasPayload, e.open.ID, e.Tenant)
+	failed, err := e.deliveries(e.dialect.indexFor(filter)+where.String()+` ORDER BY id`+e.dialect.forUpdate, where.args...)
 	if err != nil || len(failed) == 0 || e.Removed {
 		return err
 	}

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -90,7 +89,7 @@ func (t *tx) revision(number int64) (Revision, policy.Document, error) {
 	if err := t.get(`SELECT document FROM revisions WHERE number = $1`, number).scan(&sealed); err != nil {
 		return Revision{}, document, err
 	}
-	err = t.sealer.openJSON(sealed, &document)
+	err = openJSON(t, sealed, &document)
 	return found[0], document, err
 }
 
@@ -207,13 +206,13 @@ func (t *tx) revise(live Revision, current policy.Document, next Revision, docum
 		return next, err
 	}
 	next.Number, next.CreatedAt, next.Diff = live.Number+1, t.now, diff
-	plain, err := json.Marshal(document)
+	sealed, err := sealJSON(t, document)
 	if err != nil {
 		return next, err
 	}
 	if err := t.exec(`INSERT INTO revisions (number, author, created_at, previous, restores, diff, policy, document)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		next.Number, next.Author, t.now, next.previous, next.Restores, next.Diff, jsonOf(new(document.Masked())), t.sealer.seal(plain)); err != nil {
+		next.Number, next.Author, t.now, next.previous, next.Restores, next.Diff, jsonOf(new(document.Masked())), sealed); err != nil {
 		return next, err
 	}
 	if err := t.exec(`UPDATE installation SET revision = $1`, next.Number); err != nil {

@@ -15,7 +15,7 @@ import (
 type Batch struct {
 	webhook.Redelivery
 	Runs []webhook.Run `json:"runs,omitempty"`
-	// Queued counts those that wait for their turn instead, since another tenant's deliveries do.
+	// Queued counts those that wait for their turn instead, since another tenant's deliveries do, or an earlier one with their ordering key.
 	Queued int `json:"queued,omitempty"`
 }
 
@@ -83,12 +83,16 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []delivery.State, waiting 
 			if limit := e.live.TenantLimits.Of(d.Tenant).MaxBacklog; limit != 0 && !t.backlog.readmit(d.Tenant, limit) {
 				return nil // a later pass takes it
 			}
+			at := delivery.Starting
 			if slices.ContainsFunc(waiting, func(q tenancy.Queue) bool { return q.Tenant != d.Tenant }) {
-				batch.Queued++
-				return e.openRound(d, delivery.Queued, id)
+				at = delivery.Queued
 			}
-			err := e.openRound(d, delivery.Starting, id)
-			batch.Runs = append(batch.Runs, d.Run())
+			err := e.openRound(d, at, id)
+			if d.Stage == delivery.Starting {
+				batch.Runs = append(batch.Runs, d.Run())
+			} else {
+				batch.Queued++
+			}
 			return err
 		}); err != nil {
 			return batch, err
@@ -120,17 +124,21 @@ func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]delivery.State, err
 	return t.deliveries(t.dialect.indexFor(r.Filter)+where.String()+` ORDER BY id`+limitTo(window), where.args...)
 }
 
-// openRound makes an ended delivery pending again, with a fresh budget and hold limit.
+// openRound makes an ended delivery pending again, with a fresh budget and hold limit, and at the end of any line.
 func (e *lockedEndpoint) openRound(d *delivery.State, at delivery.Stage, redelivery webhook.RedeliveryID) error {
 	if d.Status == webhook.Failed && d.Incident != 0 {
 		if err := e.uncountFailure(d.Incident); err != nil {
 			return err
 		}
 	}
-	d.Round++
+	d.Round, d.Stage = d.Round+1, at
+	place, err := lines{}.join(e.tx, d)
+	if err != nil {
+		return err
+	}
 	return e.exec(`UPDATE deliveries SET status = 'pending', stage = $1, reason = '', finished_at = 0, round = $2, spent = 0,
-		round_started_at = $3, turn_at = $3, due_at = $4, has_workflow = FALSE, hand_over_at = 0, direct = $7, redelivery_id = $5 WHERE id = $6`,
-		at, d.Round, e.now, e.now.Add(ClaimTerm), redelivery, d.ID, at == delivery.Queued && e.Rules.Workflow == webhook.OnFailure)
+		round_started_at = $3, turn_at = $3, due_at = $4, has_workflow = FALSE, hand_over_at = 0, direct = $7, place = $8, redelivery_id = $5 WHERE id = $6`,
+		d.Stage, d.Round, e.now, e.now.Add(ClaimTerm), redelivery, d.ID, d.Stage != delivery.Starting && e.Rules.Workflow == webhook.OnFailure, place)
 }
 
 func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -37,7 +36,7 @@ func (t *tx) noteChange(endpoint string, edit edit, diff string) error {
 
 // addEndpoint creates an endpoint, or brings back a removed one of the same name.
 func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) error {
-	sealed, err := t.sealSpec(spec)
+	sealed, err := sealJSON(t, spec)
 	if err != nil {
 		return err
 	}
@@ -48,9 +47,9 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 	if edit.tenant == "" {
 		ceilings = ceilings.Pin(tenancy.Unset, spec, edit.named)
 	}
-	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, ceilings, team, profile, workflow)
-		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
-		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings), spec.Team, spec.Profile, spec.Workflow)
+	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, token_url_by, ceilings, team, profile, workflow, filter_text)
+		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
+		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings), spec.Team, spec.Profile, spec.Workflow, spec.Filter)
 	if err != nil {
 		return err
 	}
@@ -136,6 +135,9 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 	if spec.URL != before.URL || edit.tenant == "" && slices.Equal(edit.named, []string{"url"}) {
 		e.URLBy = tenancy.AuthorOf(edit.caller())
 	}
+	if spec.OAuth2.TokenURL != before.OAuth2.TokenURL || edit.tenant == "" && slices.Equal(edit.named, []string{"oauth2"}) {
+		e.TokenURLBy = tenancy.AuthorOf(edit.caller())
+	}
 	switch {
 	case spec.RateLimit == before.RateLimit:
 	case edit.tenant == "" || e.Ceilings.RateLimit == 0:
@@ -186,19 +188,15 @@ func (e *lockedEndpoint) remove(edit edit) error {
 }
 
 func (e *lockedEndpoint) saveSpec(spec webhook.Endpoint, removed bool) error {
-	sealed, err := e.sealSpec(spec)
+	sealed, err := sealJSON(e.tx, spec)
 	if err != nil {
 		return err
 	}
 	e.Endpoint.Endpoint, e.Rules, e.Removed = spec, e.live.For(spec), removed
 	e.then(e.queueChanged.ring)
 	return e.exec(`UPDATE endpoints SET tenant = $1, owner = $2, removed = $3, max_in_flight = $4, spec = $5, url_by = $6, ceilings = $7,
-		team = $8, profile = $9, workflow = $10 WHERE name = $11`, spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.Ceilings), spec.Team, spec.Profile, spec.Workflow, e.Name)
-}
-
-func (t *tx) sealSpec(spec webhook.Endpoint) ([]byte, error) {
-	plain, err := json.Marshal(spec)
-	return t.sealer.seal(plain), err
+		team = $8, profile = $9, workflow = $10, filter_text = $11, token_url_by = $12 WHERE name = $13`,
+		spec.Tenant, e.Owner, removed, spec.MaxInFlight, sealed, e.URLBy, jsonOf(&e.Ceilings), spec.Team, spec.Profile, spec.Workflow, spec.Filter, e.TokenURLBy, e.Name)
 }
 
 func (t *tx) unsubscribe(endpoint string) error {

@@ -138,7 +138,7 @@ func (t *tx) receiver(e Endpoint) (incident.Receiver, error) {
 	last, err := t.lastFailure(e)
 	r.LastResult, r.LastStatusCode, r.Said = last.Kind, last.StatusCode, cmp.Or(last.Response, last.Detail)
 	return r, cmp.Or(err, t.get(`SELECT (SELECT count(*) FROM deliveries WHERE `+queuedFor+`) + (SELECT count(*) FROM deliveries WHERE `+backingOffFor+`)
-		+ (SELECT count(*) FROM deliveries WHERE `+busyFor+`)`, e.Name, e.Tenant).scan(&r.Waiting))
+		+ (SELECT count(*) FROM deliveries WHERE `+busyFor+`) + (SELECT count(*) FROM deliveries WHERE `+orderedFor+` AND stage = 'behind')`, e.Name, e.Tenant).scan(&r.Waiting))
 }
 
 // lastFailure is zero if the log has none.

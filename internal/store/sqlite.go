@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -18,8 +19,10 @@ import (
 var sqliteDialect = dialect{
 	listOf: "SELECT value FROM json_each(?)", elementsOf: "json_each($1)", oneOf: " IN (?)",
 	indexedBy:   func(index string) string { return "INDEXED BY " + index + " " },
-	totalShards: 1,
+	joinInOrder: "CROSS JOIN", totalShards: 1,
 }
+
+const sqliteBusyTimeout = "busy_timeout(10000)"
 
 // maxGroup bounds how many writes share a commit, and so how long one waits.
 const maxGroup = 128
@@ -36,6 +39,10 @@ type sqliteDB struct {
 	writePool *sql.DB
 	conn      *sql.Conn
 	writer    *statementCache
+	// chores get the writer's connection between its transactions.
+	chores chan func()
+	// movingPages keeps a shrink, which renumbers pages, apart from a scrub.
+	movingPages sync.Mutex
 
 	closing, closed chan struct{}
 	closeOnce       sync.Once
@@ -59,12 +66,12 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 	// As durable as fsync, without the wait for a file's timestamps. It holds for the embedded Temporal too, and fails only where there is no such call.
 	_, _ = sqlite.Fdatasync(true)
 	writePool, err := openSQLitePool(path, 2, "journal_mode(WAL)", "synchronous(FULL)", "cache_size(-16384)",
-		"wal_autocheckpoint(4096)", "journal_size_limit(33554432)")
+		"wal_autocheckpoint(4096)", "journal_size_limit(33554432)", "secure_delete(1)")
 	if err != nil {
 		return nil, err
 	}
 	var conn *sql.Conn
-	if err = sqlitefile.AllowShrinking(ctx, writePool); err == nil {
+	if err = cmp.Or(sqlitefile.AllowShrinking(ctx, writePool), markIfNew(ctx, writePool)); err == nil {
 		conn, err = writePool.Conn(ctx)
 	}
 	if err != nil {
@@ -72,7 +79,7 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 	}
 	db := &sqliteDB{
 		writePool: writePool, conn: conn, writer: &statementCache{db: conn},
-		closing: make(chan struct{}), closed: make(chan struct{}),
+		chores: make(chan func()), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	for _, way := range []*sqliteWay{&db.sqliteWay, &db.urgent} {
 		pool, err := openSQLitePool(path, 8, "query_only(1)") // which connects only when it is used
@@ -86,7 +93,7 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 }
 
 func openSQLitePool(path string, connections int, pragmas ...string) (*sql.DB, error) {
-	query := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)", "temp_store(memory)")}
+	query := url.Values{"_pragma": append(pragmas, sqliteBusyTimeout, "temp_store(memory)")}
 	pool, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+query.Encode())
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
@@ -106,6 +113,10 @@ func (db *sqliteDB) migrate(ctx context.Context) error {
 }
 
 func (db *sqliteDB) shrink(ctx context.Context, progress func()) error {
+	if !db.movingPages.TryLock() {
+		return nil // the next pruning does it
+	}
+	defer db.movingPages.Unlock()
 	return sqlitefile.Shrink(ctx, db.writePool, func(statement string) error {
 		defer progress()
 		return db.transact(ctx, func(s *session) error { return (&tx{session: s}).exec(statement) })
@@ -117,7 +128,7 @@ func (db sqliteWay) transact(ctx context.Context, fn func(*session) error) error
 	select {
 	case db.queue <- write:
 	case <-db.closing:
-		return errors.New("the store is closed")
+		return errClosed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -126,6 +137,21 @@ func (db sqliteWay) transact(ctx context.Context, fn func(*session) error) error
 		return ErrDiskFull
 	}
 	return write.err
+}
+
+var errClosed = errors.New("the store is closed")
+
+// alone runs what cannot be in a transaction on the writer's connection, which no caller may interrupt.
+func (db *sqliteDB) alone(ctx context.Context, fn func(context.Context) error) error {
+	done := make(chan error, 1)
+	select {
+	case db.chores <- func() { done <- fn(context.WithoutCancel(ctx)) }:
+		return <-done
+	case <-db.closing:
+		return errClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // serveWrites commits urgent writes by themselves, and before any other.
@@ -139,6 +165,9 @@ func (db *sqliteDB) serveWrites(ctx context.Context) {
 				group = waitingIn(db.urgent.queue, first)
 			case first := <-db.queue:
 				group = waitingIn(db.queue, first)
+			case chore := <-db.chores:
+				chore()
+				continue
 			case <-db.closing:
 				return
 			}

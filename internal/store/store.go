@@ -10,6 +10,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -34,7 +35,8 @@ type Options struct {
 
 // Observer hears of each change once it is committed, in the process that made it.
 type Observer interface {
-	Accepted(event webhook.Event, deliveries int)
+	Accepted(event webhook.Event, subscribers int)
+	FilterFailed(delivery webhook.Delivery)
 	Attempted(delivery webhook.Delivery, attempt webhook.Attempt)
 	Ended(delivery webhook.Delivery)
 	Breached(delivery webhook.Delivery)
@@ -55,6 +57,8 @@ type engine interface {
 	migrate(ctx context.Context) error
 	// shrink gives free space back to the disk, and calls progress now and then.
 	shrink(ctx context.Context, progress func()) error
+	// scrub clears from its files the bytes that were deleted from some tables, as far as it can.
+	scrub(ctx context.Context, tables ...string) error
 	close() error
 }
 
@@ -77,7 +81,7 @@ func (s *Store) Express() *Store {
 // shared is what every transaction has the use of.
 type shared struct {
 	dialect  dialect
-	sealer   sealer
+	keys     keyring
 	observer Observer
 
 	cachedPolicy atomic.Pointer[livePolicy]
@@ -98,11 +102,11 @@ type shared struct {
 // Open opens the store, and migrates it to this release's schema.
 func Open(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{shared: &shared{
-		sealer: newSealer(options.Key), observer: options.Observer, clock: clock{own: options.Now},
+		observer: options.Observer, clock: clock{own: options.Now},
 		payloads:     payloads{room: budget.New(payloadStep), loans: map[string]*loan{}, waiters: map[string]int{}},
 		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1), handOversChanged: make(bell, 1), fed: fedEndpoints{bell: make(bell, 1)},
 	}}
-	if options.Now == nil {
+	if s.keys.learn(options.Key); options.Now == nil {
 		s.clock.own = time.Now
 	}
 	var err error
@@ -118,7 +122,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	}
 	s.db = s.engine
 	if err = s.engine.migrate(ctx); err == nil {
-		err = s.identify(ctx)
+		err = s.identify(ctx, options.Key)
 	}
 	if err == nil && options.Now == nil {
 		err = s.SetClock(ctx)
@@ -129,24 +133,18 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	return s, nil
 }
 
-// ErrWrongKey is Open's error for a key other than the one that sealed the store.
-var ErrWrongKey = errors.New("the encryption key is not the one that sealed this store's secrets")
-
-func (s *Store) identify(ctx context.Context) error {
+func (s *Store) identify(ctx context.Context, key webhook.Secret) error {
 	return s.write(ctx, func(t *tx) error {
 		id := newID(t.now)
-		if err := t.exec(`INSERT INTO installation (one, id, key_check) VALUES (1, $1, $2) ON CONFLICT DO NOTHING`,
-			id[len(id)-8:], s.sealer.seal(nil)); err != nil {
+		if err := cmp.Or(
+			t.exec(`INSERT INTO installation (one, id) VALUES (1, $1) ON CONFLICT DO NOTHING`, id[len(id)-8:]),
+			t.exec(`INSERT INTO sealing (one, key_check) VALUES (1, $1) ON CONFLICT DO NOTHING`, newSealer(key).seal(nil)),
+			t.get(`SELECT id FROM installation`).scan(&s.installation),
+		); err != nil {
 			return err
 		}
-		var check []byte
-		if err := t.get(`SELECT id, key_check FROM installation`).scan(&s.installation, &check); err != nil {
-			return err
-		}
-		if _, err := s.sealer.aead.Open(nil, nil, check, nil); err != nil {
-			return ErrWrongKey
-		}
-		return nil
+		_, err := t.sealing("")
+		return err
 	})
 }
 

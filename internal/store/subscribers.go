@@ -18,17 +18,19 @@ type subscriber struct {
 	name, profile string
 	workflow      webhook.Workflow
 	disabled      bool
+	// filterFailure is set once its filter has failed on the event.
+	filter, filterFailure string
 }
 
-const subscriberFields = `name, profile, workflow, disabled_at <> 0`
+const subscriberFields = `name, profile, workflow, disabled_at <> 0, filter_text`
 
 func subscriberColumns(s *subscriber) []any {
-	return []any{&s.name, &s.profile, &s.workflow, &s.disabled}
+	return []any{&s.name, &s.profile, &s.workflow, &s.disabled, &s.filter}
 }
 
-func enabled(subscribers []subscriber) (count int) {
+func sendable(subscribers []subscriber) (count int) {
 	for _, s := range subscribers {
-		if !s.disabled {
+		if !s.disabled && s.filterFailure == "" {
 			count++
 		}
 	}
@@ -101,6 +103,8 @@ func (t *tx) whyNowhere(event webhook.Event, duplicate bool) (string, error) {
 		return fmt.Sprintf("there is no endpoint %s, so the event goes nowhere; check the tenant with: hookgov endpoint list", whose), err
 	case duplicate:
 		return "the event went nowhere when its idempotency key was first used; to send it now, use a new key", err
+	case len(t.subscribers[subscription{event.Tenant, event.Name, ""}]) > 0:
+		return fmt.Sprintf("the filter of each endpoint that subscribes to %q turns it down, so it goes nowhere", event.Name), err
 	default:
 		return fmt.Sprintf("no endpoint subscribes to %q among those %s, so it goes nowhere; see: hookgov endpoint list", event.Name, whose), err
 	}
@@ -128,12 +132,19 @@ func publish[Payload any](t *tx, name, tenant, about string, payload func() (Pay
 	if event.Payload, err = json.Marshal(data); err != nil {
 		return err
 	}
+	// Its payload is small and our own, so its filters can be judged here.
+	a := arrival{Event: event}
+	sifted, err := a.sift(endpoints)
+	if a.judge(); err != nil {
+		sifted, _ = a.sift(endpoints)
+	}
 	in, err := t.newIntake(event)
 	if err != nil {
 		return err
 	}
-	if _, err := in.enqueue(event, "", endpoints, t.now); err != nil {
+	if _, err := in.enqueue(event, "", sifted, t.now); err != nil {
 		return err
 	}
+	t.observe(func(o Observer) { o.Accepted(event, len(endpoints)) })
 	return in.flush()
 }

@@ -40,7 +40,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 		var expired conditions
 		heldSince := t.now.Add(-maxHold)
 		governed, args := t.dialect.ofEndpoints(profiles)
-		expired.add(pending+` AND id < ? AND stage = 'queued' AND round_started_at <= ?`, firstID(heldSince.Add(time.Microsecond)), heldSince)
+		expired.add(pending+` AND id < ? AND stage IN ('queued', 'behind') AND round_started_at <= ?`, firstID(heldSince.Add(time.Microsecond)), heldSince)
 		expired.add(`(SELECT `+governed+` AND (window_until <= ? OR window_from > ?) FROM endpoints WHERE name = deliveries.endpoint)`, append(args, heldSince, t.now)...)
 		err = errors.Join(err, s.sweep(ctx, reclaim, expired.String(), expired.args...))
 	}
@@ -93,7 +93,7 @@ func (t *tx) claimsName(name string) (mine bool, err error) {
 func (t *tx) withDeliveries(endpoint string, ids []string, fn func(*lockedEndpoint, *delivery.State) error) error {
 	return t.withEndpoint(endpoint, func(e *lockedEndpoint) error {
 		// Pruning locks no endpoint, so the rows themselves are locked against it.
-		batch, err := t.deliveries(`WHERE id`+t.dialect.in(1)+t.dialect.forUpdate, jsonOf(&ids))
+		batch, err := t.deliveries(`WHERE id`+t.dialect.in(1)+` ORDER BY id`+t.dialect.forUpdate, jsonOf(&ids))
 		for i := 0; err == nil && i < len(batch); i++ {
 			err = fn(e, &batch[i])
 		}

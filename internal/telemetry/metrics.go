@@ -27,10 +27,10 @@ type Metrics struct {
 	// owners has each endpoint's further labels, as of the last scrape that could read them.
 	owners atomic.Pointer[map[string][]*dto.LabelPair]
 
-	accepted, deliveries, attempts, met, breaches, notifications *prometheus.CounterVec
-	unsubscribed                                                 prometheus.Counter
-	attemptDuration                                              prometheus.Histogram
-	latency                                                      *prometheus.HistogramVec
+	accepted, deliveries, attempts, met, breaches, notifications, filterFailures *prometheus.CounterVec
+	unsubscribed                                                                 prometheus.Counter
+	attemptDuration                                                              prometheus.Histogram
+	latency                                                                      *prometheus.HistogramVec
 }
 
 // NewMetrics returns them in a registry of their own.
@@ -43,13 +43,14 @@ func NewMetrics(log *slog.Logger) *Metrics {
 	}
 	m := &Metrics{
 		registry: registry, log: log, warnOfUnsubscribed: rate.Sometimes{Interval: time.Minute},
-		accepted:      counter("webhook_events_accepted_total", "Events accepted.", "priority"),
-		unsubscribed:  counter("webhook_events_unsubscribed_total", "Events accepted that no endpoint subscribes to.").WithLabelValues(),
-		deliveries:    counter("webhook_deliveries_total", "Rounds of deliveries that have ended.", "service", "priority", "result"),
-		attempts:      counter("webhook_attempts_total", "Requests made, probes among them.", "service", "result"),
-		met:           counter("webhook_sla_met_total", "Deliveries made within their deadline.", "service", "priority"),
-		breaches:      counter("webhook_sla_breaches_total", "Deliveries that passed their deadline or failed, each counted once.", "service", "priority"),
-		notifications: counter("webhook_notification_failures_total", "Tries at a notification that failed.", "integration", "outcome"),
+		accepted:       counter("webhook_events_accepted_total", "Events accepted.", "priority"),
+		unsubscribed:   counter("webhook_events_unsubscribed_total", "Events accepted that no endpoint subscribes to.").WithLabelValues(),
+		deliveries:     counter("webhook_deliveries_total", "Rounds of deliveries that have ended.", "service", "priority", "result"),
+		attempts:       counter("webhook_attempts_total", "Requests made, probes among them.", "service", "result"),
+		met:            counter("webhook_sla_met_total", "Deliveries made within their deadline.", "service", "priority"),
+		breaches:       counter("webhook_sla_breaches_total", "Deliveries that passed their deadline or failed, each counted once.", "service", "priority"),
+		filterFailures: counter("webhook_filter_failures_total", "Events that an endpoint's filter could not judge, and that it was not sent.", "service"),
+		notifications:  counter("webhook_notification_failures_total", "Tries at a notification that failed.", "integration", "outcome"),
 		attemptDuration: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "webhook_attempt_duration_seconds", Help: "How long requests took.",
 			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30},
@@ -73,13 +74,19 @@ func (m *Metrics) Handler() http.Handler {
 }
 
 // Accepted counts an event, and now and then logs one that goes nowhere.
-func (m *Metrics) Accepted(event webhook.Event, deliveries int) {
-	if m.accepted.WithLabelValues(event.Priority.String()).Inc(); deliveries == 0 {
+func (m *Metrics) Accepted(event webhook.Event, subscribers int) {
+	if m.accepted.WithLabelValues(event.Priority.String()).Inc(); subscribers == 0 {
 		m.unsubscribed.Inc()
 		m.warnOfUnsubscribed.Do(func() {
-			m.log.Warn("no endpoint subscribes to an event, so it is not kept", "event", event.Name, "tenant", event.Tenant)
+			m.log.Warn("no endpoint subscribes to an event, so it goes nowhere", "event", event.Name, "tenant", event.Tenant)
 		})
 	}
+}
+
+// FilterFailed counts and logs a delivery that was not sent for it.
+func (m *Metrics) FilterFailed(delivery webhook.Delivery) {
+	m.filterFailures.WithLabelValues(delivery.Endpoint).Inc()
+	m.log.Warn("not delivered", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "status", delivery.Status, "reason", delivery.Reason)
 }
 
 // Attempted counts a request, and logs one that failed.
@@ -104,7 +111,7 @@ func (m *Metrics) Ended(delivery webhook.Delivery) {
 	}
 	latency := delivery.FinishedAt.Sub(delivery.AcceptedAt)
 	m.log.Info("delivered", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "attempts", delivery.Spent, "latency", latency)
-	if delivery.Round == 1 {
+	if delivery.Round == 1 && !delivery.Backfilled {
 		m.latency.WithLabelValues(priority).Observe(latency.Seconds())
 		m.breaches.WithLabelValues(delivery.Endpoint, priority)                  // from zero, as above
 		if !delivery.Breached && !delivery.FinishedAt.After(delivery.Deadline) { // what its tenant held back is neither

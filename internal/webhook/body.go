@@ -11,14 +11,42 @@ import (
 // Body is a request's, in pieces, so that an event's deliveries share one copy of its payload.
 type Body [][]byte
 
-// Envelope returns a delivery's request body. It is joined by hand because an
+// BodyFormat is how a request's body holds the payload. The names are stored, and the zero value acts as EnvelopeBody.
+type BodyFormat string
+
+// The formats.
+const (
+	EnvelopeBody    BodyFormat = "envelope"
+	PayloadBody     BodyFormat = "payload"
+	StandardBody    BodyFormat = "standard"
+	CloudEventsBody BodyFormat = "cloudevents"
+)
+
+// Wrap returns a delivery's request body. It is joined by hand because an
 // encoder would rewrite the payload's escapes.
-func Envelope(id DeliveryID, event string, acceptedAt time.Time, payload []byte) Body {
+func (f BodyFormat) Wrap(id DeliveryID, event string, acceptedAt time.Time, payload []byte) Body {
 	// CheckLine has kept control characters out, so these two are all that JSON needs escaped.
-	head := `{"event":"` + eventEscaper.Replace(event) +
-		`","timestamp":"` + acceptedAt.UTC().Format("2006-01-02T15:04:05.000000-07:00") +
-		`","delivery_id":"` + string(id) + `","data":`
+	event, at := eventEscaper.Replace(event), acceptedAt.UTC().Format("2006-01-02T15:04:05.000000-07:00")
+	var head string
+	switch f {
+	case PayloadBody:
+		return Body{payload}
+	case StandardBody:
+		head = `{"type":"` + event + `","timestamp":"` + at + `","data":`
+	case CloudEventsBody:
+		head = `{"specversion":"1.0","id":"` + string(id) + `","source":"/hookgov","type":"` + event + `","time":"` + at + `","datacontenttype":"application/json","data":`
+	default:
+		head = `{"event":"` + event + `","timestamp":"` + at + `","delivery_id":"` + string(id) + `","data":`
+	}
 	return Body{[]byte(head), payload, []byte("}")}
+}
+
+// ContentType is that of its bodies.
+func (f BodyFormat) ContentType() string {
+	if f == CloudEventsBody {
+		return "application/cloudevents+json"
+	}
+	return "application/json"
 }
 
 var eventEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

@@ -42,6 +42,11 @@ type Delivery struct {
 	NextAttemptAt time.Time
 	// HasWorkflow says that this round's has been at the gate.
 	HasWorkflow bool
+	OrderingKey string
+	// Refs are filled in only where the log is read.
+	Refs Refs
+	// Backfilled says that a backfill began this round, which is its first.
+	Backfilled bool
 }
 
 // Attempt is one request in a delivery's log.
@@ -102,6 +107,8 @@ const (
 	BadCertificate   Kind = "bad_certificate"
 	BadSignature     Kind = "bad_response_signature"
 	EgressRefused    Kind = "egress_refused"
+	// NoToken is a failure to get an OAuth 2 token, so that the receiver was not asked.
+	NoToken Kind = "oauth2_token_failed"
 	// Interrupted is our own doing, a crash or a shutdown, and spends nothing.
 	Interrupted Kind = "interrupted"
 )
@@ -120,6 +127,8 @@ type Filter struct {
 	Retrying bool `json:"retrying,omitempty"`
 	// Incident selects those that an incident, or a storm's incidents, hit.
 	Incident IncidentID `json:"incident,omitempty"`
+	// Refs selects those whose event has all of them.
+	Refs Refs `json:"refs,omitempty"`
 	// Since and Until bound the time of acceptance; Until is exclusive.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`

@@ -15,6 +15,9 @@ const (
 	MaxTenantBytes       = 64
 )
 
+// MaxImportedEndpoints bounds the one transaction of an import.
+const MaxImportedEndpoints = 10_000
+
 // DefaultMaxInFlight caps the requests under way to one endpoint.
 const DefaultMaxInFlight = 20
 
@@ -30,6 +33,11 @@ type Endpoint struct {
 	Contacts []string `json:"contacts,omitempty"`
 	// Events holds exact names, "prefix.*" or "*".
 	Events []string `json:"events"`
+	// Filter, if set, is a CEL expression that those events must also pass.
+	Filter string `json:"filter,omitempty"`
+	// Body, if set, overrides its profile's.
+	Body        BodyFormat `json:"body,omitempty"`
+	SvixHeaders bool       `json:"svix_headers,omitempty"`
 
 	Secret Secret `json:"secret"`
 	// PreviousSecret is the one being rotated out. It signs until OverlapUntil,
@@ -41,6 +49,7 @@ type Endpoint struct {
 	Headers  map[string]Secret `json:"headers,omitempty"`
 	Username string            `json:"username,omitempty"`
 	Password Secret            `json:"password,omitempty"`
+	OAuth2   OAuth2            `json:"oauth2,omitzero"`
 	// ClientCert, ClientKey and CA are PEM.
 	ClientCert string `json:"client_cert,omitempty"`
 	ClientKey  Secret `json:"client_key,omitempty"`
@@ -56,6 +65,16 @@ type Endpoint struct {
 	MaxTier  Tier             `json:"max_tier"`
 	// Workflow, if set, overrides its profile's.
 	Workflow Workflow `json:"workflow,omitempty"`
+}
+
+// OAuth2 is how to get a token for a receiver, by the client credentials grant. Its JSON is a stored format.
+type OAuth2 struct {
+	TokenURL     string `json:"token_url"`
+	ClientID     string `json:"client_id"`
+	ClientSecret Secret `json:"client_secret"`
+	// Scope has spaces between the scopes, as on the wire.
+	Scope    string `json:"scope,omitempty"`
+	Audience string `json:"audience,omitempty"`
 }
 
 // Workflow says which deliveries get one. The names are stored, and the zero value acts as Always.
@@ -97,7 +116,8 @@ func (e Endpoint) Host() string {
 func (e Endpoint) ReachedLike(other Endpoint) bool {
 	return e.URL == other.URL && e.Secret == other.Secret && e.PreviousSecret == other.PreviousSecret &&
 		maps.Equal(e.Headers, other.Headers) && e.Username == other.Username && e.Password == other.Password &&
-		e.ClientCert == other.ClientCert && e.ClientKey == other.ClientKey && e.CA == other.CA && e.VerifyResponse == other.VerifyResponse
+		e.ClientCert == other.ClientCert && e.ClientKey == other.ClientKey && e.CA == other.CA && e.VerifyResponse == other.VerifyResponse &&
+		e.OAuth2 == other.OAuth2 && e.Body == other.Body && e.SvixHeaders == other.SvixHeaders
 }
 
 // Rotating reports whether the previous secret still signs.

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -16,6 +17,7 @@ const (
 	MaxBatchEvents         = 500
 	MaxEventNameBytes      = 200
 	MaxIdempotencyKeyBytes = 255
+	MaxOrderingKeyBytes    = 255
 )
 
 // Event is what a producer asks to have delivered.
@@ -27,6 +29,9 @@ type Event struct {
 	// Endpoint, if set, is the only receiver, whatever its filter says.
 	Endpoint       string
 	IdempotencyKey string
+	// OrderingKey, if set, keeps each of its deliveries behind the earlier ones with that key.
+	OrderingKey string
+	Refs        Refs
 	// TraceParent and TraceState are the producer's W3C trace context.
 	TraceParent, TraceState string
 }
@@ -46,22 +51,20 @@ func (e Event) Normalize() (Event, error) {
 	if IsOperational(e.Name) {
 		return e, Reject(Invalid, "event", "%q is in a family that only hookgov itself sends; choose a name that does not begin with hookgov", e.Name)
 	}
-	if e.IdempotencyKey != "" {
-		if err := CheckLine("idempotency_key", e.IdempotencyKey, MaxIdempotencyKeyBytes); err != nil {
-			return e, err
-		}
+	err := cmp.Or(CheckOptionalLine("idempotency_key", e.IdempotencyKey, MaxIdempotencyKeyBytes), CheckOptionalLine("endpoint", e.Endpoint, MaxEndpointNameBytes),
+		CheckTenant(e.Tenant), CheckOptionalLine("ordering_key", e.OrderingKey, MaxOrderingKeyBytes), e.Refs.Check())
+	if err == nil {
+		e.Payload, err = compact(e.Payload)
 	}
-	if e.Endpoint != "" {
-		if err := CheckLine("endpoint", e.Endpoint, MaxEndpointNameBytes); err != nil {
-			return e, err
-		}
-	}
-	if err := CheckTenant(e.Tenant); err != nil {
-		return e, err
-	}
-	var err error
-	e.Payload, err = compact(e.Payload)
 	return e, err
+}
+
+// CheckOptionalLine is CheckLine for a field that may be left out.
+func CheckOptionalLine(field, text string, maxBytes int) error {
+	if text == "" {
+		return nil
+	}
+	return CheckLine(field, text, maxBytes)
 }
 
 // CheckLine refuses text that could not stand whole in an HTTP header or on one

@@ -5,12 +5,13 @@ import "time"
 // Hold is why a pending delivery may not be sent yet.
 type Hold string
 
-// The holds. The first four last until the starter wakes the delivery.
+// The holds. The first five last until the starter wakes the delivery.
 const (
 	HeldByCircuit Hold = "the circuit is not closed"
 	HeldByPause   Hold = "the endpoint is paused"
 	HeldByWindow  Hold = "the endpoint is in a maintenance window"
 	HeldByLimit   Hold = "the endpoint is at its concurrency cap or rate limit"
+	HeldByOrder   Hold = "an earlier delivery with its ordering key is pending"
 	HeldByRetry   Hold = "its next attempt is not due"
 	HeldByRequest Hold = "an earlier request may still be under way"
 )

@@ -140,6 +140,7 @@ func TestMovingToPostgreSQLAndAClusterLosesNothing(t *testing.T) {
 	t.Parallel()
 	url, receiver := pgtest.Start(t).URL(t), rig.NewReceiver(t)
 	old, work := leaveUnfinished(t, receiver)
+	old.CLI("send", "e", "{}", "--tenant", "nobody", "--idempotency-key", "k") // which stores an empty payload
 	assert.Contains(t, old.Try("migrate-store", "--database-url", url).Stderr, "stop hookgov first")
 	require.Zero(t, old.Stop())
 	old.Start("--operator-token", operatorToken)

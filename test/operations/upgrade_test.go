@@ -41,7 +41,12 @@ func TestDataFoldersOfEarlierReleasesAreFinished(t *testing.T) {
 			s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml")
 			made := unpack[unfinished](t, archive, s)
 			s.Start()
+			s.CLI("key", "rotate")
 			made.finish(t, s, receiver)
+			s.CLI("send", "e", `"to be erased"`, "--ref", "user=u")
+			s.CLI("erase", "--ref", "user=u", "--yes")
+			require.NotContains(t, string(read(t, s.Dir, "hookgov-data/hookgov.db")), "to be erased")
+			require.Contains(t, s.CLI("delivery", "show", made.Delivered), `{"n":1}`)
 		})
 	}
 }

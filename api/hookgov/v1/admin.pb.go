@@ -7,6 +7,7 @@
 package hookgovv1
 
 import (
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
@@ -825,12 +826,174 @@ func (x *RunChecksResponse) GetChecks() []*Check {
 	return nil
 }
 
+type RotateKeyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At least 32 random characters. It may be empty where the embedded store keeps its key in the data folder.
+	Key           string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RotateKeyRequest) Reset() {
+	*x = RotateKeyRequest{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RotateKeyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RotateKeyRequest) ProtoMessage() {}
+
+func (x *RotateKeyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RotateKeyRequest.ProtoReflect.Descriptor instead.
+func (*RotateKeyRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RotateKeyRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+type RotateKeyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The new key is in the data folder, and FinishKeyRotation is not needed.
+	Finished      bool `protobuf:"varint,1,opt,name=finished,proto3" json:"finished,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RotateKeyResponse) Reset() {
+	*x = RotateKeyResponse{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RotateKeyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RotateKeyResponse) ProtoMessage() {}
+
+func (x *RotateKeyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RotateKeyResponse.ProtoReflect.Descriptor instead.
+func (*RotateKeyResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *RotateKeyResponse) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
+}
+
+type FinishKeyRotationRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FinishKeyRotationRequest) Reset() {
+	*x = FinishKeyRotationRequest{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FinishKeyRotationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FinishKeyRotationRequest) ProtoMessage() {}
+
+func (x *FinishKeyRotationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FinishKeyRotationRequest.ProtoReflect.Descriptor instead.
+func (*FinishKeyRotationRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{15}
+}
+
+type FinishKeyRotationResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FinishKeyRotationResponse) Reset() {
+	*x = FinishKeyRotationResponse{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FinishKeyRotationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FinishKeyRotationResponse) ProtoMessage() {}
+
+func (x *FinishKeyRotationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FinishKeyRotationResponse.ProtoReflect.Descriptor instead.
+func (*FinishKeyRotationResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{16}
+}
+
 var File_hookgov_v1_admin_proto protoreflect.FileDescriptor
 
 const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"\x16hookgov/v1/admin.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a\x02\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a\x02\n" +
 	"\x05Token\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x10.hookgov.v1.RoleR\x04role\x12\x16\n" +
@@ -875,7 +1038,13 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x04mend\x18\x04 \x01(\tR\x04mend\"\x12\n" +
 	"\x10RunChecksRequest\">\n" +
 	"\x11RunChecksResponse\x12)\n" +
-	"\x06checks\x18\x01 \x03(\v2\x11.hookgov.v1.CheckR\x06checks*S\n" +
+	"\x06checks\x18\x01 \x03(\v2\x11.hookgov.v1.CheckR\x06checks\"$\n" +
+	"\x10RotateKeyRequest\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\"/\n" +
+	"\x11RotateKeyResponse\x12\x1a\n" +
+	"\bfinished\x18\x01 \x01(\bR\bfinished\"\x1a\n" +
+	"\x18FinishKeyRotationRequest\"\x1b\n" +
+	"\x19FinishKeyRotationResponse*S\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rROLE_PRODUCER\x10\x01\x12\x0f\n" +
@@ -886,14 +1055,19 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x0fCHECK_STATUS_OK\x10\x01\x12\x14\n" +
 	"\x10CHECK_STATUS_OFF\x10\x02\x12\x17\n" +
 	"\x13CHECK_STATUS_FAILED\x10\x03\x12\x18\n" +
-	"\x14CHECK_STATUS_WARNING\x10\x042\xa4\x03\n" +
-	"\fAdminService\x12N\n" +
-	"\vCreateToken\x12\x1e.hookgov.v1.CreateTokenRequest\x1a\x1f.hookgov.v1.CreateTokenResponse\x12K\n" +
+	"\x14CHECK_STATUS_WARNING\x10\x042\xfd\x05\n" +
+	"\fAdminService\x12e\n" +
+	"\vCreateToken\x12\x1e.hookgov.v1.CreateTokenRequest\x1a\x1f.hookgov.v1.CreateTokenResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"/v1/tokens\x12_\n" +
 	"\n" +
-	"ListTokens\x12\x1d.hookgov.v1.ListTokensRequest\x1a\x1e.hookgov.v1.ListTokensResponse\x12N\n" +
-	"\vRevokeToken\x12\x1e.hookgov.v1.RevokeTokenRequest\x1a\x1f.hookgov.v1.RevokeTokenResponse\x12]\n" +
-	"\x10ListAuditEntries\x12#.hookgov.v1.ListAuditEntriesRequest\x1a$.hookgov.v1.ListAuditEntriesResponse\x12H\n" +
-	"\tRunChecks\x12\x1c.hookgov.v1.RunChecksRequest\x1a\x1d.hookgov.v1.RunChecksResponseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
+	"ListTokens\x12\x1d.hookgov.v1.ListTokensRequest\x1a\x1e.hookgov.v1.ListTokensResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
+	"/v1/tokens\x12i\n" +
+	"\vRevokeToken\x12\x1e.hookgov.v1.RevokeTokenRequest\x1a\x1f.hookgov.v1.RevokeTokenResponse\"\x19\x82\xd3\xe4\x93\x02\x13*\x11/v1/tokens/{name}\x12p\n" +
+	"\x10ListAuditEntries\x12#.hookgov.v1.ListAuditEntriesRequest\x1a$.hookgov.v1.ListAuditEntriesResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/audit\x12\\\n" +
+	"\tRunChecks\x12\x1c.hookgov.v1.RunChecksRequest\x1a\x1d.hookgov.v1.RunChecksResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
+	"/v1/checks\x12c\n" +
+	"\tRotateKey\x12\x1c.hookgov.v1.RotateKeyRequest\x1a\x1d.hookgov.v1.RotateKeyResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/key/rotate\x12\x84\x01\n" +
+	"\x11FinishKeyRotation\x12$.hookgov.v1.FinishKeyRotationRequest\x1a%.hookgov.v1.FinishKeyRotationResponse\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/key/finish-rotationB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
 var (
 	file_hookgov_v1_admin_proto_rawDescOnce sync.Once
@@ -908,36 +1082,40 @@ func file_hookgov_v1_admin_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_hookgov_v1_admin_proto_goTypes = []any{
-	(Role)(0),                        // 0: hookgov.v1.Role
-	(CheckStatus)(0),                 // 1: hookgov.v1.CheckStatus
-	(*Token)(nil),                    // 2: hookgov.v1.Token
-	(*CreateTokenRequest)(nil),       // 3: hookgov.v1.CreateTokenRequest
-	(*CreateTokenResponse)(nil),      // 4: hookgov.v1.CreateTokenResponse
-	(*ListTokensRequest)(nil),        // 5: hookgov.v1.ListTokensRequest
-	(*ListTokensResponse)(nil),       // 6: hookgov.v1.ListTokensResponse
-	(*RevokeTokenRequest)(nil),       // 7: hookgov.v1.RevokeTokenRequest
-	(*RevokeTokenResponse)(nil),      // 8: hookgov.v1.RevokeTokenResponse
-	(*AuditEntry)(nil),               // 9: hookgov.v1.AuditEntry
-	(*ListAuditEntriesRequest)(nil),  // 10: hookgov.v1.ListAuditEntriesRequest
-	(*ListAuditEntriesResponse)(nil), // 11: hookgov.v1.ListAuditEntriesResponse
-	(*Check)(nil),                    // 12: hookgov.v1.Check
-	(*RunChecksRequest)(nil),         // 13: hookgov.v1.RunChecksRequest
-	(*RunChecksResponse)(nil),        // 14: hookgov.v1.RunChecksResponse
-	(*timestamppb.Timestamp)(nil),    // 15: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 16: google.protobuf.Duration
+	(Role)(0),                         // 0: hookgov.v1.Role
+	(CheckStatus)(0),                  // 1: hookgov.v1.CheckStatus
+	(*Token)(nil),                     // 2: hookgov.v1.Token
+	(*CreateTokenRequest)(nil),        // 3: hookgov.v1.CreateTokenRequest
+	(*CreateTokenResponse)(nil),       // 4: hookgov.v1.CreateTokenResponse
+	(*ListTokensRequest)(nil),         // 5: hookgov.v1.ListTokensRequest
+	(*ListTokensResponse)(nil),        // 6: hookgov.v1.ListTokensResponse
+	(*RevokeTokenRequest)(nil),        // 7: hookgov.v1.RevokeTokenRequest
+	(*RevokeTokenResponse)(nil),       // 8: hookgov.v1.RevokeTokenResponse
+	(*AuditEntry)(nil),                // 9: hookgov.v1.AuditEntry
+	(*ListAuditEntriesRequest)(nil),   // 10: hookgov.v1.ListAuditEntriesRequest
+	(*ListAuditEntriesResponse)(nil),  // 11: hookgov.v1.ListAuditEntriesResponse
+	(*Check)(nil),                     // 12: hookgov.v1.Check
+	(*RunChecksRequest)(nil),          // 13: hookgov.v1.RunChecksRequest
+	(*RunChecksResponse)(nil),         // 14: hookgov.v1.RunChecksResponse
+	(*RotateKeyRequest)(nil),          // 15: hookgov.v1.RotateKeyRequest
+	(*RotateKeyResponse)(nil),         // 16: hookgov.v1.RotateKeyResponse
+	(*FinishKeyRotationRequest)(nil),  // 17: hookgov.v1.FinishKeyRotationRequest
+	(*FinishKeyRotationResponse)(nil), // 18: hookgov.v1.FinishKeyRotationResponse
+	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),       // 20: google.protobuf.Duration
 }
 var file_hookgov_v1_admin_proto_depIdxs = []int32{
 	0,  // 0: hookgov.v1.Token.role:type_name -> hookgov.v1.Role
-	15, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
-	15, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
-	15, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	19, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
+	19, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
+	19, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
 	0,  // 4: hookgov.v1.CreateTokenRequest.role:type_name -> hookgov.v1.Role
-	16, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
+	20, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
 	2,  // 6: hookgov.v1.CreateTokenResponse.token:type_name -> hookgov.v1.Token
 	2,  // 7: hookgov.v1.ListTokensResponse.tokens:type_name -> hookgov.v1.Token
-	15, // 8: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
+	19, // 8: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
 	9,  // 9: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
 	1,  // 10: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
 	12, // 11: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
@@ -946,13 +1124,17 @@ var file_hookgov_v1_admin_proto_depIdxs = []int32{
 	7,  // 14: hookgov.v1.AdminService.RevokeToken:input_type -> hookgov.v1.RevokeTokenRequest
 	10, // 15: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
 	13, // 16: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
-	4,  // 17: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
-	6,  // 18: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
-	8,  // 19: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
-	11, // 20: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
-	14, // 21: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
-	17, // [17:22] is the sub-list for method output_type
-	12, // [12:17] is the sub-list for method input_type
+	15, // 17: hookgov.v1.AdminService.RotateKey:input_type -> hookgov.v1.RotateKeyRequest
+	17, // 18: hookgov.v1.AdminService.FinishKeyRotation:input_type -> hookgov.v1.FinishKeyRotationRequest
+	4,  // 19: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
+	6,  // 20: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
+	8,  // 21: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
+	11, // 22: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
+	14, // 23: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
+	16, // 24: hookgov.v1.AdminService.RotateKey:output_type -> hookgov.v1.RotateKeyResponse
+	18, // 25: hookgov.v1.AdminService.FinishKeyRotation:output_type -> hookgov.v1.FinishKeyRotationResponse
+	19, // [19:26] is the sub-list for method output_type
+	12, // [12:19] is the sub-list for method input_type
 	12, // [12:12] is the sub-list for extension type_name
 	12, // [12:12] is the sub-list for extension extendee
 	0,  // [0:12] is the sub-list for field type_name
@@ -969,7 +1151,7 @@ func file_hookgov_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_admin_proto_rawDesc), len(file_hookgov_v1_admin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   13,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

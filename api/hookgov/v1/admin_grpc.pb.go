@@ -19,11 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AdminService_CreateToken_FullMethodName      = "/hookgov.v1.AdminService/CreateToken"
-	AdminService_ListTokens_FullMethodName       = "/hookgov.v1.AdminService/ListTokens"
-	AdminService_RevokeToken_FullMethodName      = "/hookgov.v1.AdminService/RevokeToken"
-	AdminService_ListAuditEntries_FullMethodName = "/hookgov.v1.AdminService/ListAuditEntries"
-	AdminService_RunChecks_FullMethodName        = "/hookgov.v1.AdminService/RunChecks"
+	AdminService_CreateToken_FullMethodName       = "/hookgov.v1.AdminService/CreateToken"
+	AdminService_ListTokens_FullMethodName        = "/hookgov.v1.AdminService/ListTokens"
+	AdminService_RevokeToken_FullMethodName       = "/hookgov.v1.AdminService/RevokeToken"
+	AdminService_ListAuditEntries_FullMethodName  = "/hookgov.v1.AdminService/ListAuditEntries"
+	AdminService_RunChecks_FullMethodName         = "/hookgov.v1.AdminService/RunChecks"
+	AdminService_RotateKey_FullMethodName         = "/hookgov.v1.AdminService/RotateKey"
+	AdminService_FinishKeyRotation_FullMethodName = "/hookgov.v1.AdminService/FinishKeyRotation"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -42,6 +44,10 @@ type AdminServiceClient interface {
 	ListAuditEntries(ctx context.Context, in *ListAuditEntriesRequest, opts ...grpc.CallOption) (*ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(ctx context.Context, in *RunChecksRequest, opts ...grpc.CallOption) (*RunChecksResponse, error)
+	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
+	RotateKey(ctx context.Context, in *RotateKeyRequest, opts ...grpc.CallOption) (*RotateKeyResponse, error)
+	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
+	FinishKeyRotation(ctx context.Context, in *FinishKeyRotationRequest, opts ...grpc.CallOption) (*FinishKeyRotationResponse, error)
 }
 
 type adminServiceClient struct {
@@ -102,6 +108,26 @@ func (c *adminServiceClient) RunChecks(ctx context.Context, in *RunChecksRequest
 	return out, nil
 }
 
+func (c *adminServiceClient) RotateKey(ctx context.Context, in *RotateKeyRequest, opts ...grpc.CallOption) (*RotateKeyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RotateKeyResponse)
+	err := c.cc.Invoke(ctx, AdminService_RotateKey_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) FinishKeyRotation(ctx context.Context, in *FinishKeyRotationRequest, opts ...grpc.CallOption) (*FinishKeyRotationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FinishKeyRotationResponse)
+	err := c.cc.Invoke(ctx, AdminService_FinishKeyRotation_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AdminServiceServer is the server API for AdminService service.
 // All implementations must embed UnimplementedAdminServiceServer
 // for forward compatibility.
@@ -118,6 +144,10 @@ type AdminServiceServer interface {
 	ListAuditEntries(context.Context, *ListAuditEntriesRequest) (*ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *RunChecksRequest) (*RunChecksResponse, error)
+	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
+	RotateKey(context.Context, *RotateKeyRequest) (*RotateKeyResponse, error)
+	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
+	FinishKeyRotation(context.Context, *FinishKeyRotationRequest) (*FinishKeyRotationResponse, error)
 	mustEmbedUnimplementedAdminServiceServer()
 }
 
@@ -142,6 +172,12 @@ func (UnimplementedAdminServiceServer) ListAuditEntries(context.Context, *ListAu
 }
 func (UnimplementedAdminServiceServer) RunChecks(context.Context, *RunChecksRequest) (*RunChecksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RunChecks not implemented")
+}
+func (UnimplementedAdminServiceServer) RotateKey(context.Context, *RotateKeyRequest) (*RotateKeyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RotateKey not implemented")
+}
+func (UnimplementedAdminServiceServer) FinishKeyRotation(context.Context, *FinishKeyRotationRequest) (*FinishKeyRotationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FinishKeyRotation not implemented")
 }
 func (UnimplementedAdminServiceServer) mustEmbedUnimplementedAdminServiceServer() {}
 func (UnimplementedAdminServiceServer) testEmbeddedByValue()                      {}
@@ -254,6 +290,42 @@ func _AdminService_RunChecks_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_RotateKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RotateKeyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).RotateKey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_RotateKey_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).RotateKey(ctx, req.(*RotateKeyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_FinishKeyRotation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FinishKeyRotationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).FinishKeyRotation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_FinishKeyRotation_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).FinishKeyRotation(ctx, req.(*FinishKeyRotationRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AdminService_ServiceDesc is the grpc.ServiceDesc for AdminService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -280,6 +352,14 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RunChecks",
 			Handler:    _AdminService_RunChecks_Handler,
+		},
+		{
+			MethodName: "RotateKey",
+			Handler:    _AdminService_RotateKey_Handler,
+		},
+		{
+			MethodName: "FinishKeyRotation",
+			Handler:    _AdminService_FinishKeyRotation_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -7,6 +7,7 @@
 package hookgovv1
 
 import (
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
@@ -446,7 +447,7 @@ var File_hookgov_v1_circuit_proto protoreflect.FileDescriptor
 const file_hookgov_v1_circuit_proto_rawDesc = "" +
 	"\n" +
 	"\x18hookgov/v1/circuit.proto\x12\n" +
-	"hookgov.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x84\x02\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x84\x02\n" +
 	"\aCircuit\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12.\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x18.hookgov.v1.CircuitStateR\x05state\x12\x16\n" +
@@ -473,11 +474,11 @@ const file_hookgov_v1_circuit_proto_rawDesc = "" +
 	"\x19CIRCUIT_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14CIRCUIT_STATE_CLOSED\x10\x01\x12\x16\n" +
 	"\x12CIRCUIT_STATE_OPEN\x10\x02\x12\x1b\n" +
-	"\x17CIRCUIT_STATE_HALF_OPEN\x10\x032\x9b\x02\n" +
-	"\x0eCircuitService\x12Q\n" +
-	"\fListCircuits\x12\x1f.hookgov.v1.ListCircuitsRequest\x1a .hookgov.v1.ListCircuitsResponse\x12]\n" +
-	"\x10ForceOpenCircuit\x12#.hookgov.v1.ForceOpenCircuitRequest\x1a$.hookgov.v1.ForceOpenCircuitResponse\x12W\n" +
-	"\x0eReleaseCircuit\x12!.hookgov.v1.ReleaseCircuitRequest\x1a\".hookgov.v1.ReleaseCircuitResponseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
+	"\x17CIRCUIT_STATE_HALF_OPEN\x10\x032\x8e\x03\n" +
+	"\x0eCircuitService\x12g\n" +
+	"\fListCircuits\x12\x1f.hookgov.v1.ListCircuitsRequest\x1a .hookgov.v1.ListCircuitsResponse\"\x14\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/circuits\x12\x8c\x01\n" +
+	"\x10ForceOpenCircuit\x12#.hookgov.v1.ForceOpenCircuitRequest\x1a$.hookgov.v1.ForceOpenCircuitResponse\"-\x82\xd3\xe4\x93\x02':\x01*\"\"/v1/circuits/{endpoint}/force-open\x12\x83\x01\n" +
+	"\x0eReleaseCircuit\x12!.hookgov.v1.ReleaseCircuitRequest\x1a\".hookgov.v1.ReleaseCircuitResponse\"*\x82\xd3\xe4\x93\x02$:\x01*\"\x1f/v1/circuits/{endpoint}/releaseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
 var (
 	file_hookgov_v1_circuit_proto_rawDescOnce sync.Once

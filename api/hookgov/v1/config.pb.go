@@ -7,6 +7,7 @@
 package hookgovv1
 
 import (
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
@@ -551,7 +552,7 @@ var File_hookgov_v1_config_proto protoreflect.FileDescriptor
 const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\n" +
 	"\x17hookgov/v1/config.proto\x12\n" +
-	"hookgov.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x01\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x01\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x129\n" +
@@ -578,14 +579,14 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\brevision\x18\x01 \x01(\v2\x14.hookgov.v1.RevisionR\brevision\"\x12\n" +
 	"\x10ListTeamsRequest\")\n" +
 	"\x11ListTeamsResponse\x12\x14\n" +
-	"\x05teams\x18\x01 \x03(\tR\x05teams2\xa5\x03\n" +
-	"\rConfigService\x12H\n" +
-	"\tListTeams\x12\x1c.hookgov.v1.ListTeamsRequest\x1a\x1d.hookgov.v1.ListTeamsResponse\x12N\n" +
-	"\vApplyConfig\x12\x1e.hookgov.v1.ApplyConfigRequest\x1a\x1f.hookgov.v1.ApplyConfigResponse\x12K\n" +
+	"\x05teams\x18\x01 \x03(\tR\x05teams2\xaf\x04\n" +
+	"\rConfigService\x12[\n" +
+	"\tListTeams\x12\x1c.hookgov.v1.ListTeamsRequest\x1a\x1d.hookgov.v1.ListTeamsResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/teams\x12k\n" +
+	"\vApplyConfig\x12\x1e.hookgov.v1.ApplyConfigRequest\x1a\x1f.hookgov.v1.ApplyConfigResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/config/apply\x12g\n" +
 	"\n" +
-	"DiffConfig\x12\x1d.hookgov.v1.DiffConfigRequest\x1a\x1e.hookgov.v1.DiffConfigResponse\x12T\n" +
-	"\rListRevisions\x12 .hookgov.v1.ListRevisionsRequest\x1a!.hookgov.v1.ListRevisionsResponse\x12W\n" +
-	"\x0eRollBackConfig\x12!.hookgov.v1.RollBackConfigRequest\x1a\".hookgov.v1.RollBackConfigResponseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
+	"DiffConfig\x12\x1d.hookgov.v1.DiffConfigRequest\x1a\x1e.hookgov.v1.DiffConfigResponse\"\x1a\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/config/diff\x12r\n" +
+	"\rListRevisions\x12 .hookgov.v1.ListRevisionsRequest\x1a!.hookgov.v1.ListRevisionsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/config/revisions\x12w\n" +
+	"\x0eRollBackConfig\x12!.hookgov.v1.RollBackConfigRequest\x1a\".hookgov.v1.RollBackConfigResponse\"\x1e\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/config/rollbackB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
 var (
 	file_hookgov_v1_config_proto_rawDescOnce sync.Once

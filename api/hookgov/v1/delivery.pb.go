@@ -7,6 +7,7 @@
 package hookgovv1
 
 import (
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
@@ -215,8 +216,11 @@ type Delivery struct {
 	WorkflowUrl string `protobuf:"bytes,16,opt,name=workflow_url,json=workflowUrl,proto3" json:"workflow_url,omitempty"`
 	// It had a workflow, which is past Temporal's retention. All else here still stands.
 	HistoryExpired bool `protobuf:"varint,17,opt,name=history_expired,json=historyExpired,proto3" json:"history_expired,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Those of its event.
+	OrderingKey   string            `protobuf:"bytes,18,opt,name=ordering_key,json=orderingKey,proto3" json:"ordering_key,omitempty"`
+	Refs          map[string]string `protobuf:"bytes,19,rep,name=refs,proto3" json:"refs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Delivery) Reset() {
@@ -368,6 +372,20 @@ func (x *Delivery) GetHistoryExpired() bool {
 	return false
 }
 
+func (x *Delivery) GetOrderingKey() string {
+	if x != nil {
+		return x.OrderingKey
+	}
+	return ""
+}
+
+func (x *Delivery) GetRefs() map[string]string {
+	if x != nil {
+		return x.Refs
+	}
+	return nil
+}
+
 // Attempt is one request to the receiver.
 type Attempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -506,7 +524,11 @@ type SendRequest struct {
 	Tenant string `protobuf:"bytes,6,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// Reply when every delivery has ended, or just before the call's deadline
 	// (after 30s if it has none) with the statuses as they stand.
-	Wait          bool `protobuf:"varint,7,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait bool `protobuf:"varint,7,opt,name=wait,proto3" json:"wait,omitempty"`
+	// Deliveries with the same key reach an endpoint one at a time, in the order of acceptance. At most 255 bytes.
+	OrderingKey string `protobuf:"bytes,8,opt,name=ordering_key,json=orderingKey,proto3" json:"ordering_key,omitempty"`
+	// What the event is about, such as {"order": "1234"}, to search and erase by. At most 10.
+	Refs          map[string]string `protobuf:"bytes,9,rep,name=refs,proto3" json:"refs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -588,6 +610,20 @@ func (x *SendRequest) GetWait() bool {
 		return x.Wait
 	}
 	return false
+}
+
+func (x *SendRequest) GetOrderingKey() string {
+	if x != nil {
+		return x.OrderingKey
+	}
+	return ""
+}
+
+func (x *SendRequest) GetRefs() map[string]string {
+	if x != nil {
+		return x.Refs
+	}
+	return nil
 }
 
 type SendResponse struct {
@@ -796,9 +832,11 @@ func (x *GetDeliveryRequest) GetIncludePayload() bool {
 }
 
 type GetDeliveryResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Delivery      *Delivery              `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
-	Payload       string                 `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Delivery *Delivery              `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	Payload  string                 `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
+	// Set with include_payload, if the payload was erased or is past payload_retention.
+	PayloadGone   bool `protobuf:"varint,3,opt,name=payload_gone,json=payloadGone,proto3" json:"payload_gone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -845,6 +883,13 @@ func (x *GetDeliveryResponse) GetPayload() string {
 		return x.Payload
 	}
 	return ""
+}
+
+func (x *GetDeliveryResponse) GetPayloadGone() bool {
+	if x != nil {
+		return x.PayloadGone
+	}
+	return false
 }
 
 type WatchDeliveryRequest struct {
@@ -952,7 +997,9 @@ type DeliveryFilter struct {
 	// Hit by this incident.
 	IncidentId int64 `protobuf:"varint,9,opt,name=incident_id,json=incidentId,proto3" json:"incident_id,omitempty"`
 	// To the endpoints that this team has now.
-	Team          string `protobuf:"bytes,10,opt,name=team,proto3" json:"team,omitempty"`
+	Team string `protobuf:"bytes,10,opt,name=team,proto3" json:"team,omitempty"`
+	// Each is name=value, such as "order=1234". The event must have all of them.
+	Refs          []string `protobuf:"bytes,11,rep,name=refs,proto3" json:"refs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1055,6 +1102,13 @@ func (x *DeliveryFilter) GetTeam() string {
 		return x.Team
 	}
 	return ""
+}
+
+func (x *DeliveryFilter) GetRefs() []string {
+	if x != nil {
+		return x.Refs
+	}
+	return nil
 }
 
 type ListDeliveriesRequest struct {
@@ -1714,6 +1768,305 @@ func (x *CancelRedeliveryResponse) GetRedelivery() *Redelivery {
 	return nil
 }
 
+type BackfillRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint string                 `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	// Events accepted at or after this time.
+	Since *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	// Events accepted before this time; now, if unset.
+	Until *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	// Only count them.
+	DryRun        bool   `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackfillRequest) Reset() {
+	*x = BackfillRequest{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackfillRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackfillRequest) ProtoMessage() {}
+
+func (x *BackfillRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackfillRequest.ProtoReflect.Descriptor instead.
+func (*BackfillRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *BackfillRequest) GetEndpoint() string {
+	if x != nil {
+		return x.Endpoint
+	}
+	return ""
+}
+
+func (x *BackfillRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *BackfillRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *BackfillRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *BackfillRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// BackfillResponse counts the events that this call went through.
+type BackfillResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Queued int32                  `protobuf:"varint,1,opt,name=queued,proto3" json:"queued,omitempty"`
+	// The endpoint has, or had, a delivery of these.
+	AlreadyHad int32 `protobuf:"varint,2,opt,name=already_had,json=alreadyHad,proto3" json:"already_had,omitempty"`
+	// These were erased, are past payload_retention, or went nowhere and were not kept.
+	PayloadGone int32 `protobuf:"varint,3,opt,name=payload_gone,json=payloadGone,proto3" json:"payload_gone,omitempty"`
+	// The endpoint's filter gave neither true nor false for these.
+	FilterFailed  int32  `protobuf:"varint,4,opt,name=filter_failed,json=filterFailed,proto3" json:"filter_failed,omitempty"`
+	NextPageToken string `protobuf:"bytes,5,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackfillResponse) Reset() {
+	*x = BackfillResponse{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackfillResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackfillResponse) ProtoMessage() {}
+
+func (x *BackfillResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackfillResponse.ProtoReflect.Descriptor instead.
+func (*BackfillResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *BackfillResponse) GetQueued() int32 {
+	if x != nil {
+		return x.Queued
+	}
+	return 0
+}
+
+func (x *BackfillResponse) GetAlreadyHad() int32 {
+	if x != nil {
+		return x.AlreadyHad
+	}
+	return 0
+}
+
+func (x *BackfillResponse) GetPayloadGone() int32 {
+	if x != nil {
+		return x.PayloadGone
+	}
+	return 0
+}
+
+func (x *BackfillResponse) GetFilterFailed() int32 {
+	if x != nil {
+		return x.FilterFailed
+	}
+	return 0
+}
+
+func (x *BackfillResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type EraseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The events with this ref, as name=value. Give this, the tenant, or both.
+	Ref    string `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	Tenant string `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// Only count them.
+	DryRun        bool   `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EraseRequest) Reset() {
+	*x = EraseRequest{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EraseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EraseRequest) ProtoMessage() {}
+
+func (x *EraseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EraseRequest.ProtoReflect.Descriptor instead.
+func (*EraseRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *EraseRequest) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
+}
+
+func (x *EraseRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *EraseRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *EraseRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// EraseResponse counts what this call went through.
+type EraseResponse struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Events     int32                  `protobuf:"varint,1,opt,name=events,proto3" json:"events,omitempty"`
+	Deliveries int32                  `protobuf:"varint,2,opt,name=deliveries,proto3" json:"deliveries,omitempty"`
+	// Those of the deliveries that were pending.
+	Canceled      int32  `protobuf:"varint,3,opt,name=canceled,proto3" json:"canceled,omitempty"`
+	NextPageToken string `protobuf:"bytes,4,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EraseResponse) Reset() {
+	*x = EraseResponse{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EraseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EraseResponse) ProtoMessage() {}
+
+func (x *EraseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EraseResponse.ProtoReflect.Descriptor instead.
+func (*EraseResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *EraseResponse) GetEvents() int32 {
+	if x != nil {
+		return x.Events
+	}
+	return 0
+}
+
+func (x *EraseResponse) GetDeliveries() int32 {
+	if x != nil {
+		return x.Deliveries
+	}
+	return 0
+}
+
+func (x *EraseResponse) GetCanceled() int32 {
+	if x != nil {
+		return x.Canceled
+	}
+	return 0
+}
+
+func (x *EraseResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 type GetReportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 24 hours before until, if unset. The period is widened to whole minutes.
@@ -1730,7 +2083,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1742,7 +2095,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1755,7 +2108,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{22}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GetReportRequest) GetSince() *timestamppb.Timestamp {
@@ -1805,7 +2158,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1817,7 +2170,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1830,7 +2183,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{23}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GetReportResponse) GetRows() []*ReportRow {
@@ -1873,7 +2226,7 @@ type MaintenanceRow struct {
 
 func (x *MaintenanceRow) Reset() {
 	*x = MaintenanceRow{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1885,7 +2238,7 @@ func (x *MaintenanceRow) String() string {
 func (*MaintenanceRow) ProtoMessage() {}
 
 func (x *MaintenanceRow) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1898,7 +2251,7 @@ func (x *MaintenanceRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintenanceRow.ProtoReflect.Descriptor instead.
 func (*MaintenanceRow) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{24}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *MaintenanceRow) GetEndpoint() string {
@@ -1934,7 +2287,7 @@ type ReportRow struct {
 
 func (x *ReportRow) Reset() {
 	*x = ReportRow{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1946,7 +2299,7 @@ func (x *ReportRow) String() string {
 func (*ReportRow) ProtoMessage() {}
 
 func (x *ReportRow) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1959,7 +2312,7 @@ func (x *ReportRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRow.ProtoReflect.Descriptor instead.
 func (*ReportRow) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{25}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ReportRow) GetEndpoint() string {
@@ -2023,7 +2376,7 @@ var File_hookgov_v1_delivery_proto protoreflect.FileDescriptor
 const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/delivery.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x05\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc5\x06\n" +
 	"\bDelivery\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x122\n" +
@@ -2044,7 +2397,12 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"finishedAt\x12B\n" +
 	"\x0fnext_attempt_at\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\rnextAttemptAt\x12!\n" +
 	"\fworkflow_url\x18\x10 \x01(\tR\vworkflowUrl\x12'\n" +
-	"\x0fhistory_expired\x18\x11 \x01(\bR\x0ehistoryExpired\"\xca\x02\n" +
+	"\x0fhistory_expired\x18\x11 \x01(\bR\x0ehistoryExpired\x12!\n" +
+	"\fordering_key\x18\x12 \x01(\tR\vorderingKey\x122\n" +
+	"\x04refs\x18\x13 \x03(\v2\x1e.hookgov.v1.Delivery.RefsEntryR\x04refs\x1a7\n" +
+	"\tRefsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xca\x02\n" +
 	"\aAttempt\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\x05R\x05round\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x05R\x06number\x12\x14\n" +
@@ -2058,7 +2416,7 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x06detail\x18\b \x01(\tR\x06detail\x12\x1a\n" +
 	"\bresponse\x18\t \x01(\tR\bresponse\x12\x1c\n" +
 	"\ttruncated\x18\n" +
-	" \x01(\bR\ttruncated\"\xe0\x01\n" +
+	" \x01(\bR\ttruncated\"\xf3\x02\n" +
 	"\vSendRequest\x12\x14\n" +
 	"\x05event\x18\x01 \x01(\tR\x05event\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\tR\apayload\x120\n" +
@@ -2066,7 +2424,12 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\bendpoint\x18\x04 \x01(\tR\bendpoint\x12'\n" +
 	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12\x16\n" +
 	"\x06tenant\x18\x06 \x01(\tR\x06tenant\x12\x12\n" +
-	"\x04wait\x18\a \x01(\bR\x04wait\"\x8d\x01\n" +
+	"\x04wait\x18\a \x01(\bR\x04wait\x12!\n" +
+	"\fordering_key\x18\b \x01(\tR\vorderingKey\x125\n" +
+	"\x04refs\x18\t \x03(\v2!.hookgov.v1.SendRequest.RefsEntryR\x04refs\x1a7\n" +
+	"\tRefsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8d\x01\n" +
 	"\fSendResponse\x124\n" +
 	"\n" +
 	"deliveries\x18\x01 \x03(\v2\x14.hookgov.v1.DeliveryR\n" +
@@ -2081,14 +2444,15 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\aresults\x18\x01 \x03(\v2\x18.hookgov.v1.SendResponseR\aresults\"M\n" +
 	"\x12GetDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
-	"\x0finclude_payload\x18\x02 \x01(\bR\x0eincludePayload\"a\n" +
+	"\x0finclude_payload\x18\x02 \x01(\bR\x0eincludePayload\"\x84\x01\n" +
 	"\x13GetDeliveryResponse\x120\n" +
 	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\x12\x18\n" +
-	"\apayload\x18\x02 \x01(\tR\apayload\"&\n" +
+	"\apayload\x18\x02 \x01(\tR\apayload\x12!\n" +
+	"\fpayload_gone\x18\x03 \x01(\bR\vpayloadGone\"&\n" +
 	"\x14WatchDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"I\n" +
 	"\x15WatchDeliveryResponse\x120\n" +
-	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\xf5\x02\n" +
+	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\x89\x03\n" +
 	"\x0eDeliveryFilter\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x122\n" +
@@ -2101,7 +2465,8 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\vincident_id\x18\t \x01(\x03R\n" +
 	"incidentId\x12\x12\n" +
 	"\x04team\x18\n" +
-	" \x01(\tR\x04team\"\x87\x01\n" +
+	" \x01(\tR\x04team\x12\x12\n" +
+	"\x04refs\x18\v \x03(\tR\x04refs\"\x87\x01\n" +
 	"\x15ListDeliveriesRequest\x122\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1a.hookgov.v1.DeliveryFilterR\x06filter\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -2150,7 +2515,34 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x18CancelRedeliveryResponse\x126\n" +
 	"\n" +
 	"redelivery\x18\x01 \x01(\v2\x16.hookgov.v1.RedeliveryR\n" +
-	"redelivery\"\xbe\x01\n" +
+	"redelivery\"\xc9\x01\n" +
+	"\x0fBackfillRequest\x12\x1a\n" +
+	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x120\n" +
+	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x17\n" +
+	"\adry_run\x18\x04 \x01(\bR\x06dryRun\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\"\xbb\x01\n" +
+	"\x10BackfillResponse\x12\x16\n" +
+	"\x06queued\x18\x01 \x01(\x05R\x06queued\x12\x1f\n" +
+	"\valready_had\x18\x02 \x01(\x05R\n" +
+	"alreadyHad\x12!\n" +
+	"\fpayload_gone\x18\x03 \x01(\x05R\vpayloadGone\x12#\n" +
+	"\rfilter_failed\x18\x04 \x01(\x05R\ffilterFailed\x12&\n" +
+	"\x0fnext_page_token\x18\x05 \x01(\tR\rnextPageToken\"p\n" +
+	"\fEraseRequest\x12\x10\n" +
+	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x16\n" +
+	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12\x17\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"\x8b\x01\n" +
+	"\rEraseResponse\x12\x16\n" +
+	"\x06events\x18\x01 \x01(\x05R\x06events\x12\x1e\n" +
+	"\n" +
+	"deliveries\x18\x02 \x01(\x05R\n" +
+	"deliveries\x12\x1a\n" +
+	"\bcanceled\x18\x03 \x01(\x05R\bcanceled\x12&\n" +
+	"\x0fnext_page_token\x18\x04 \x01(\tR\rnextPageToken\"\xbe\x01\n" +
 	"\x10GetReportRequest\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1a\n" +
@@ -2193,18 +2585,23 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x1cREDELIVERY_STATE_UNSPECIFIED\x10\x00\x12\x1c\n" +
 	"\x18REDELIVERY_STATE_RUNNING\x10\x01\x12\x19\n" +
 	"\x15REDELIVERY_STATE_DONE\x10\x02\x12\x1d\n" +
-	"\x19REDELIVERY_STATE_CANCELED\x10\x032\xb9\x06\n" +
-	"\x0fDeliveryService\x129\n" +
-	"\x04Send\x12\x17.hookgov.v1.SendRequest\x1a\x18.hookgov.v1.SendResponse\x12H\n" +
-	"\tSendBatch\x12\x1c.hookgov.v1.SendBatchRequest\x1a\x1d.hookgov.v1.SendBatchResponse\x12N\n" +
-	"\vGetDelivery\x12\x1e.hookgov.v1.GetDeliveryRequest\x1a\x1f.hookgov.v1.GetDeliveryResponse\x12V\n" +
-	"\rWatchDelivery\x12 .hookgov.v1.WatchDeliveryRequest\x1a!.hookgov.v1.WatchDeliveryResponse0\x01\x12W\n" +
-	"\x0eListDeliveries\x12!.hookgov.v1.ListDeliveriesRequest\x1a\".hookgov.v1.ListDeliveriesResponse\x12W\n" +
-	"\x0eCancelDelivery\x12!.hookgov.v1.CancelDeliveryRequest\x1a\".hookgov.v1.CancelDeliveryResponse\x12H\n" +
-	"\tRedeliver\x12\x1c.hookgov.v1.RedeliverRequest\x1a\x1d.hookgov.v1.RedeliverResponse\x12T\n" +
-	"\rGetRedelivery\x12 .hookgov.v1.GetRedeliveryRequest\x1a!.hookgov.v1.GetRedeliveryResponse\x12]\n" +
-	"\x10CancelRedelivery\x12#.hookgov.v1.CancelRedeliveryRequest\x1a$.hookgov.v1.CancelRedeliveryResponse\x12H\n" +
-	"\tGetReport\x12\x1c.hookgov.v1.GetReportRequest\x1a\x1d.hookgov.v1.GetReportResponseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
+	"\x19REDELIVERY_STATE_CANCELED\x10\x032\x86\n" +
+	"\n" +
+	"\x0fDeliveryService\x12P\n" +
+	"\x04Send\x12\x17.hookgov.v1.SendRequest\x1a\x18.hookgov.v1.SendResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"/v1/events\x12e\n" +
+	"\tSendBatch\x12\x1c.hookgov.v1.SendBatchRequest\x1a\x1d.hookgov.v1.SendBatchResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/events/batch\x12k\n" +
+	"\vGetDelivery\x12\x1e.hookgov.v1.GetDeliveryRequest\x1a\x1f.hookgov.v1.GetDeliveryResponse\"\x1b\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/deliveries/{id}\x12V\n" +
+	"\rWatchDelivery\x12 .hookgov.v1.WatchDeliveryRequest\x1a!.hookgov.v1.WatchDeliveryResponse0\x01\x12o\n" +
+	"\x0eListDeliveries\x12!.hookgov.v1.ListDeliveriesRequest\x1a\".hookgov.v1.ListDeliveriesResponse\"\x16\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/deliveries\x12u\n" +
+	"\x0eCancelDelivery\x12!.hookgov.v1.CancelDeliveryRequest\x1a\".hookgov.v1.CancelDeliveryResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/cancellations\x12e\n" +
+	"\tRedeliver\x12\x1c.hookgov.v1.RedeliverRequest\x1a\x1d.hookgov.v1.RedeliverResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/redeliveries\x12s\n" +
+	"\rGetRedelivery\x12 .hookgov.v1.GetRedeliveryRequest\x1a!.hookgov.v1.GetRedeliveryResponse\"\x1d\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/redeliveries/{id}\x12\x86\x01\n" +
+	"\x10CancelRedelivery\x12#.hookgov.v1.CancelRedeliveryRequest\x1a$.hookgov.v1.CancelRedeliveryResponse\"'\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/redeliveries/{id}/cancel\x12s\n" +
+	"\bBackfill\x12\x1b.hookgov.v1.BackfillRequest\x1a\x1c.hookgov.v1.BackfillResponse\",\x82\xd3\xe4\x93\x02&:\x01*\"!/v1/endpoints/{endpoint}/backfill\x12U\n" +
+	"\x05Erase\x12\x18.hookgov.v1.EraseRequest\x1a\x19.hookgov.v1.EraseResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/erasures\x12\\\n" +
+	"\tGetReport\x12\x1c.hookgov.v1.GetReportRequest\x1a\x1d.hookgov.v1.GetReportResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
+	"/v1/reportB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
 var (
 	file_hookgov_v1_delivery_proto_rawDescOnce sync.Once
@@ -2219,7 +2616,7 @@ func file_hookgov_v1_delivery_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_delivery_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(Priority)(0),                    // 0: hookgov.v1.Priority
 	(DeliveryStatus)(0),              // 1: hookgov.v1.DeliveryStatus
@@ -2246,76 +2643,90 @@ var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(*GetRedeliveryResponse)(nil),    // 22: hookgov.v1.GetRedeliveryResponse
 	(*CancelRedeliveryRequest)(nil),  // 23: hookgov.v1.CancelRedeliveryRequest
 	(*CancelRedeliveryResponse)(nil), // 24: hookgov.v1.CancelRedeliveryResponse
-	(*GetReportRequest)(nil),         // 25: hookgov.v1.GetReportRequest
-	(*GetReportResponse)(nil),        // 26: hookgov.v1.GetReportResponse
-	(*MaintenanceRow)(nil),           // 27: hookgov.v1.MaintenanceRow
-	(*ReportRow)(nil),                // 28: hookgov.v1.ReportRow
-	(*timestamppb.Timestamp)(nil),    // 29: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 30: google.protobuf.Duration
+	(*BackfillRequest)(nil),          // 25: hookgov.v1.BackfillRequest
+	(*BackfillResponse)(nil),         // 26: hookgov.v1.BackfillResponse
+	(*EraseRequest)(nil),             // 27: hookgov.v1.EraseRequest
+	(*EraseResponse)(nil),            // 28: hookgov.v1.EraseResponse
+	(*GetReportRequest)(nil),         // 29: hookgov.v1.GetReportRequest
+	(*GetReportResponse)(nil),        // 30: hookgov.v1.GetReportResponse
+	(*MaintenanceRow)(nil),           // 31: hookgov.v1.MaintenanceRow
+	(*ReportRow)(nil),                // 32: hookgov.v1.ReportRow
+	nil,                              // 33: hookgov.v1.Delivery.RefsEntry
+	nil,                              // 34: hookgov.v1.SendRequest.RefsEntry
+	(*timestamppb.Timestamp)(nil),    // 35: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 36: google.protobuf.Duration
 }
 var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	1,  // 0: hookgov.v1.Delivery.status:type_name -> hookgov.v1.DeliveryStatus
 	4,  // 1: hookgov.v1.Delivery.attempts:type_name -> hookgov.v1.Attempt
 	0,  // 2: hookgov.v1.Delivery.priority:type_name -> hookgov.v1.Priority
-	29, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
-	29, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
-	29, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
-	29, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
-	29, // 7: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	30, // 8: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
-	0,  // 9: hookgov.v1.SendRequest.priority:type_name -> hookgov.v1.Priority
-	3,  // 10: hookgov.v1.SendResponse.deliveries:type_name -> hookgov.v1.Delivery
-	5,  // 11: hookgov.v1.SendBatchRequest.events:type_name -> hookgov.v1.SendRequest
-	6,  // 12: hookgov.v1.SendBatchResponse.results:type_name -> hookgov.v1.SendResponse
-	3,  // 13: hookgov.v1.GetDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
-	3,  // 14: hookgov.v1.WatchDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
-	1,  // 15: hookgov.v1.DeliveryFilter.status:type_name -> hookgov.v1.DeliveryStatus
-	0,  // 16: hookgov.v1.DeliveryFilter.priority:type_name -> hookgov.v1.Priority
-	29, // 17: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
-	29, // 18: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
-	13, // 19: hookgov.v1.ListDeliveriesRequest.filter:type_name -> hookgov.v1.DeliveryFilter
-	3,  // 20: hookgov.v1.ListDeliveriesResponse.deliveries:type_name -> hookgov.v1.Delivery
-	13, // 21: hookgov.v1.CancelDeliveryRequest.filter:type_name -> hookgov.v1.DeliveryFilter
-	3,  // 22: hookgov.v1.CancelDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
-	13, // 23: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
-	20, // 24: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	2,  // 25: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
-	29, // 26: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
-	20, // 27: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	20, // 28: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	29, // 29: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
-	29, // 30: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
-	28, // 31: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
-	29, // 32: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
-	29, // 33: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
-	27, // 34: hookgov.v1.GetReportResponse.maintenance:type_name -> hookgov.v1.MaintenanceRow
-	30, // 35: hookgov.v1.MaintenanceRow.duration:type_name -> google.protobuf.Duration
-	0,  // 36: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
-	5,  // 37: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
-	7,  // 38: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
-	9,  // 39: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
-	11, // 40: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
-	14, // 41: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
-	16, // 42: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
-	18, // 43: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
-	21, // 44: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
-	23, // 45: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
-	25, // 46: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
-	6,  // 47: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
-	8,  // 48: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
-	10, // 49: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
-	12, // 50: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
-	15, // 51: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
-	17, // 52: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
-	19, // 53: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
-	22, // 54: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
-	24, // 55: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
-	26, // 56: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
-	47, // [47:57] is the sub-list for method output_type
-	37, // [37:47] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	35, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
+	35, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
+	35, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
+	35, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
+	33, // 7: hookgov.v1.Delivery.refs:type_name -> hookgov.v1.Delivery.RefsEntry
+	35, // 8: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	36, // 9: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
+	0,  // 10: hookgov.v1.SendRequest.priority:type_name -> hookgov.v1.Priority
+	34, // 11: hookgov.v1.SendRequest.refs:type_name -> hookgov.v1.SendRequest.RefsEntry
+	3,  // 12: hookgov.v1.SendResponse.deliveries:type_name -> hookgov.v1.Delivery
+	5,  // 13: hookgov.v1.SendBatchRequest.events:type_name -> hookgov.v1.SendRequest
+	6,  // 14: hookgov.v1.SendBatchResponse.results:type_name -> hookgov.v1.SendResponse
+	3,  // 15: hookgov.v1.GetDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
+	3,  // 16: hookgov.v1.WatchDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
+	1,  // 17: hookgov.v1.DeliveryFilter.status:type_name -> hookgov.v1.DeliveryStatus
+	0,  // 18: hookgov.v1.DeliveryFilter.priority:type_name -> hookgov.v1.Priority
+	35, // 19: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
+	35, // 20: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
+	13, // 21: hookgov.v1.ListDeliveriesRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	3,  // 22: hookgov.v1.ListDeliveriesResponse.deliveries:type_name -> hookgov.v1.Delivery
+	13, // 23: hookgov.v1.CancelDeliveryRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	3,  // 24: hookgov.v1.CancelDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
+	13, // 25: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	20, // 26: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	2,  // 27: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
+	35, // 28: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
+	20, // 29: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	20, // 30: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	35, // 31: hookgov.v1.BackfillRequest.since:type_name -> google.protobuf.Timestamp
+	35, // 32: hookgov.v1.BackfillRequest.until:type_name -> google.protobuf.Timestamp
+	35, // 33: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	35, // 34: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	32, // 35: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
+	35, // 36: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
+	35, // 37: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
+	31, // 38: hookgov.v1.GetReportResponse.maintenance:type_name -> hookgov.v1.MaintenanceRow
+	36, // 39: hookgov.v1.MaintenanceRow.duration:type_name -> google.protobuf.Duration
+	0,  // 40: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
+	5,  // 41: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
+	7,  // 42: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
+	9,  // 43: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
+	11, // 44: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
+	14, // 45: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
+	16, // 46: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
+	18, // 47: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
+	21, // 48: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
+	23, // 49: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
+	25, // 50: hookgov.v1.DeliveryService.Backfill:input_type -> hookgov.v1.BackfillRequest
+	27, // 51: hookgov.v1.DeliveryService.Erase:input_type -> hookgov.v1.EraseRequest
+	29, // 52: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
+	6,  // 53: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
+	8,  // 54: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
+	10, // 55: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
+	12, // 56: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
+	15, // 57: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
+	17, // 58: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
+	19, // 59: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
+	22, // 60: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
+	24, // 61: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
+	26, // 62: hookgov.v1.DeliveryService.Backfill:output_type -> hookgov.v1.BackfillResponse
+	28, // 63: hookgov.v1.DeliveryService.Erase:output_type -> hookgov.v1.EraseResponse
+	30, // 64: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
+	53, // [53:65] is the sub-list for method output_type
+	41, // [41:53] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_delivery_proto_init() }
@@ -2328,14 +2739,14 @@ func file_hookgov_v1_delivery_proto_init() {
 		(*RedeliverRequest_Id)(nil),
 		(*RedeliverRequest_Filter)(nil),
 	}
-	file_hookgov_v1_delivery_proto_msgTypes[25].OneofWrappers = []any{}
+	file_hookgov_v1_delivery_proto_msgTypes[29].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_delivery_proto_rawDesc), len(file_hookgov_v1_delivery_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   26,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

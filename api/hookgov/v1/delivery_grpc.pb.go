@@ -28,6 +28,8 @@ const (
 	DeliveryService_Redeliver_FullMethodName        = "/hookgov.v1.DeliveryService/Redeliver"
 	DeliveryService_GetRedelivery_FullMethodName    = "/hookgov.v1.DeliveryService/GetRedelivery"
 	DeliveryService_CancelRedelivery_FullMethodName = "/hookgov.v1.DeliveryService/CancelRedelivery"
+	DeliveryService_Backfill_FullMethodName         = "/hookgov.v1.DeliveryService/Backfill"
+	DeliveryService_Erase_FullMethodName            = "/hookgov.v1.DeliveryService/Erase"
 	DeliveryService_GetReport_FullMethodName        = "/hookgov.v1.DeliveryService/GetReport"
 )
 
@@ -55,6 +57,12 @@ type DeliveryServiceClient interface {
 	GetRedelivery(ctx context.Context, in *GetRedeliveryRequest, opts ...grpc.CallOption) (*GetRedeliveryResponse, error)
 	// CancelRedelivery stops a redelivery. The deliveries that it has under way run on.
 	CancelRedelivery(ctx context.Context, in *CancelRedeliveryRequest, opts ...grpc.CallOption) (*CancelRedeliveryResponse, error)
+	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
+	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.
+	Backfill(ctx context.Context, in *BackfillRequest, opts ...grpc.CallOption) (*BackfillResponse, error)
+	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
+	// pending. It is complete only once next_page_token is empty, so call again until then.
+	Erase(ctx context.Context, in *EraseRequest, opts ...grpc.CallOption) (*EraseResponse, error)
 	// GetReport returns SLA attainment per endpoint and priority.
 	GetReport(ctx context.Context, in *GetReportRequest, opts ...grpc.CallOption) (*GetReportResponse, error)
 }
@@ -166,6 +174,26 @@ func (c *deliveryServiceClient) CancelRedelivery(ctx context.Context, in *Cancel
 	return out, nil
 }
 
+func (c *deliveryServiceClient) Backfill(ctx context.Context, in *BackfillRequest, opts ...grpc.CallOption) (*BackfillResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BackfillResponse)
+	err := c.cc.Invoke(ctx, DeliveryService_Backfill_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *deliveryServiceClient) Erase(ctx context.Context, in *EraseRequest, opts ...grpc.CallOption) (*EraseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EraseResponse)
+	err := c.cc.Invoke(ctx, DeliveryService_Erase_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *deliveryServiceClient) GetReport(ctx context.Context, in *GetReportRequest, opts ...grpc.CallOption) (*GetReportResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetReportResponse)
@@ -200,6 +228,12 @@ type DeliveryServiceServer interface {
 	GetRedelivery(context.Context, *GetRedeliveryRequest) (*GetRedeliveryResponse, error)
 	// CancelRedelivery stops a redelivery. The deliveries that it has under way run on.
 	CancelRedelivery(context.Context, *CancelRedeliveryRequest) (*CancelRedeliveryResponse, error)
+	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
+	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.
+	Backfill(context.Context, *BackfillRequest) (*BackfillResponse, error)
+	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
+	// pending. It is complete only once next_page_token is empty, so call again until then.
+	Erase(context.Context, *EraseRequest) (*EraseResponse, error)
 	// GetReport returns SLA attainment per endpoint and priority.
 	GetReport(context.Context, *GetReportRequest) (*GetReportResponse, error)
 	mustEmbedUnimplementedDeliveryServiceServer()
@@ -238,6 +272,12 @@ func (UnimplementedDeliveryServiceServer) GetRedelivery(context.Context, *GetRed
 }
 func (UnimplementedDeliveryServiceServer) CancelRedelivery(context.Context, *CancelRedeliveryRequest) (*CancelRedeliveryResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelRedelivery not implemented")
+}
+func (UnimplementedDeliveryServiceServer) Backfill(context.Context, *BackfillRequest) (*BackfillResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Backfill not implemented")
+}
+func (UnimplementedDeliveryServiceServer) Erase(context.Context, *EraseRequest) (*EraseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Erase not implemented")
 }
 func (UnimplementedDeliveryServiceServer) GetReport(context.Context, *GetReportRequest) (*GetReportResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetReport not implemented")
@@ -418,6 +458,42 @@ func _DeliveryService_CancelRedelivery_Handler(srv interface{}, ctx context.Cont
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DeliveryService_Backfill_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BackfillRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DeliveryServiceServer).Backfill(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DeliveryService_Backfill_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DeliveryServiceServer).Backfill(ctx, req.(*BackfillRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DeliveryService_Erase_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EraseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DeliveryServiceServer).Erase(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DeliveryService_Erase_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DeliveryServiceServer).Erase(ctx, req.(*EraseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _DeliveryService_GetReport_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetReportRequest)
 	if err := dec(in); err != nil {
@@ -474,6 +550,14 @@ var DeliveryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CancelRedelivery",
 			Handler:    _DeliveryService_CancelRedelivery_Handler,
+		},
+		{
+			MethodName: "Backfill",
+			Handler:    _DeliveryService_Backfill_Handler,
+		},
+		{
+			MethodName: "Erase",
+			Handler:    _DeliveryService_Erase_Handler,
 		},
 		{
 			MethodName: "GetReport",

@@ -7,6 +7,7 @@
 package hookgovv1
 
 import (
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
@@ -74,7 +75,7 @@ func (EndpointOwner) EnumDescriptor() ([]byte, []int) {
 }
 
 // Endpoint is a receiver. Replies mask header values, the password, the client
-// key and the values in the URL's query as "********".
+// key and secret, and the values in the URLs' queries as "********".
 type Endpoint struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -104,6 +105,13 @@ type Endpoint struct {
 	// "always", or "on_failure" to make attempt 1 without a workflow. Empty leaves it to the profile.
 	// A tenant's token cannot set it.
 	Workflow string `protobuf:"bytes,27,opt,name=workflow,proto3" json:"workflow,omitempty"`
+	// A CEL expression over `event` and `payload`, which an event must also pass. At most 2,000 bytes.
+	Filter string `protobuf:"bytes,28,opt,name=filter,proto3" json:"filter,omitempty"`
+	// "envelope", "payload", "standard" or "cloudevents". Empty leaves it to the profile.
+	Body string `protobuf:"bytes,29,opt,name=body,proto3" json:"body,omitempty"`
+	// Also send svix-id, svix-timestamp and svix-signature.
+	SvixHeaders bool    `protobuf:"varint,30,opt,name=svix_headers,json=svixHeaders,proto3" json:"svix_headers,omitempty"`
+	Oauth2      *OAuth2 `protobuf:"bytes,31,opt,name=oauth2,proto3" json:"oauth2,omitempty"`
 	// The rest is set by hookgov, and ignored in requests.
 	Owner  EndpointOwner `protobuf:"varint,15,opt,name=owner,proto3,enum=hookgov.v1.EndpointOwner" json:"owner,omitempty"`
 	Paused bool          `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
@@ -279,6 +287,34 @@ func (x *Endpoint) GetWorkflow() string {
 	return ""
 }
 
+func (x *Endpoint) GetFilter() string {
+	if x != nil {
+		return x.Filter
+	}
+	return ""
+}
+
+func (x *Endpoint) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *Endpoint) GetSvixHeaders() bool {
+	if x != nil {
+		return x.SvixHeaders
+	}
+	return false
+}
+
+func (x *Endpoint) GetOauth2() *OAuth2 {
+	if x != nil {
+		return x.Oauth2
+	}
+	return nil
+}
+
 func (x *Endpoint) GetOwner() EndpointOwner {
 	if x != nil {
 		return x.Owner
@@ -394,6 +430,84 @@ func (x *BasicAuth) GetPassword() string {
 	return ""
 }
 
+// OAuth2 is the client credentials grant.
+type OAuth2 struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	TokenUrl     string                 `protobuf:"bytes,1,opt,name=token_url,json=tokenUrl,proto3" json:"token_url,omitempty"`
+	ClientId     string                 `protobuf:"bytes,2,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
+	ClientSecret string                 `protobuf:"bytes,3,opt,name=client_secret,json=clientSecret,proto3" json:"client_secret,omitempty"`
+	// With spaces between the scopes.
+	Scope         string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
+	Audience      string `protobuf:"bytes,5,opt,name=audience,proto3" json:"audience,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OAuth2) Reset() {
+	*x = OAuth2{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OAuth2) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OAuth2) ProtoMessage() {}
+
+func (x *OAuth2) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OAuth2.ProtoReflect.Descriptor instead.
+func (*OAuth2) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *OAuth2) GetTokenUrl() string {
+	if x != nil {
+		return x.TokenUrl
+	}
+	return ""
+}
+
+func (x *OAuth2) GetClientId() string {
+	if x != nil {
+		return x.ClientId
+	}
+	return ""
+}
+
+func (x *OAuth2) GetClientSecret() string {
+	if x != nil {
+		return x.ClientSecret
+	}
+	return ""
+}
+
+func (x *OAuth2) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *OAuth2) GetAudience() string {
+	if x != nil {
+		return x.Audience
+	}
+	return ""
+}
+
 // Tls holds PEM text.
 type Tls struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -407,7 +521,7 @@ type Tls struct {
 
 func (x *Tls) Reset() {
 	*x = Tls{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -419,7 +533,7 @@ func (x *Tls) String() string {
 func (*Tls) ProtoMessage() {}
 
 func (x *Tls) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -432,7 +546,7 @@ func (x *Tls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tls.ProtoReflect.Descriptor instead.
 func (*Tls) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{2}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Tls) GetClientCert() string {
@@ -467,7 +581,7 @@ type CreateEndpointRequest struct {
 
 func (x *CreateEndpointRequest) Reset() {
 	*x = CreateEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -479,7 +593,7 @@ func (x *CreateEndpointRequest) String() string {
 func (*CreateEndpointRequest) ProtoMessage() {}
 
 func (x *CreateEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -492,7 +606,7 @@ func (x *CreateEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateEndpointRequest.ProtoReflect.Descriptor instead.
 func (*CreateEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{3}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CreateEndpointRequest) GetEndpoint() *Endpoint {
@@ -520,7 +634,7 @@ type CreateEndpointResponse struct {
 
 func (x *CreateEndpointResponse) Reset() {
 	*x = CreateEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +646,7 @@ func (x *CreateEndpointResponse) String() string {
 func (*CreateEndpointResponse) ProtoMessage() {}
 
 func (x *CreateEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +659,7 @@ func (x *CreateEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateEndpointResponse.ProtoReflect.Descriptor instead.
 func (*CreateEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{4}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *CreateEndpointResponse) GetEndpoint() *Endpoint {
@@ -571,7 +685,7 @@ type GetEndpointRequest struct {
 
 func (x *GetEndpointRequest) Reset() {
 	*x = GetEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +697,7 @@ func (x *GetEndpointRequest) String() string {
 func (*GetEndpointRequest) ProtoMessage() {}
 
 func (x *GetEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +710,7 @@ func (x *GetEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetEndpointRequest.ProtoReflect.Descriptor instead.
 func (*GetEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{5}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GetEndpointRequest) GetName() string {
@@ -615,7 +729,7 @@ type GetEndpointResponse struct {
 
 func (x *GetEndpointResponse) Reset() {
 	*x = GetEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -627,7 +741,7 @@ func (x *GetEndpointResponse) String() string {
 func (*GetEndpointResponse) ProtoMessage() {}
 
 func (x *GetEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -640,7 +754,7 @@ func (x *GetEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetEndpointResponse.ProtoReflect.Descriptor instead.
 func (*GetEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{6}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetEndpointResponse) GetEndpoint() *Endpoint {
@@ -662,7 +776,7 @@ type ListEndpointsRequest struct {
 
 func (x *ListEndpointsRequest) Reset() {
 	*x = ListEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -674,7 +788,7 @@ func (x *ListEndpointsRequest) String() string {
 func (*ListEndpointsRequest) ProtoMessage() {}
 
 func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -687,7 +801,7 @@ func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ListEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{7}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListEndpointsRequest) GetTenant() string {
@@ -721,7 +835,7 @@ type ListEndpointsResponse struct {
 
 func (x *ListEndpointsResponse) Reset() {
 	*x = ListEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -733,7 +847,7 @@ func (x *ListEndpointsResponse) String() string {
 func (*ListEndpointsResponse) ProtoMessage() {}
 
 func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -746,7 +860,7 @@ func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ListEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{8}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListEndpointsResponse) GetEndpoints() []*Endpoint {
@@ -765,17 +879,18 @@ func (x *ListEndpointsResponse) GetNextPageToken() string {
 
 type UpdateEndpointRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name says which.
+	// Its name says which, unless name does.
 	Endpoint *Endpoint `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	// The top-level fields to replace. Without it, those that are set in endpoint.
 	UpdateMask    *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UpdateEndpointRequest) Reset() {
 	*x = UpdateEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +902,7 @@ func (x *UpdateEndpointRequest) String() string {
 func (*UpdateEndpointRequest) ProtoMessage() {}
 
 func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +915,7 @@ func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointRequest.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{9}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *UpdateEndpointRequest) GetEndpoint() *Endpoint {
@@ -817,6 +932,13 @@ func (x *UpdateEndpointRequest) GetUpdateMask() *fieldmaskpb.FieldMask {
 	return nil
 }
 
+func (x *UpdateEndpointRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 type UpdateEndpointResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Endpoint      *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
@@ -826,7 +948,7 @@ type UpdateEndpointResponse struct {
 
 func (x *UpdateEndpointResponse) Reset() {
 	*x = UpdateEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -838,7 +960,7 @@ func (x *UpdateEndpointResponse) String() string {
 func (*UpdateEndpointResponse) ProtoMessage() {}
 
 func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -851,7 +973,7 @@ func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointResponse.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{10}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *UpdateEndpointResponse) GetEndpoint() *Endpoint {
@@ -870,7 +992,7 @@ type DeleteEndpointRequest struct {
 
 func (x *DeleteEndpointRequest) Reset() {
 	*x = DeleteEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +1004,7 @@ func (x *DeleteEndpointRequest) String() string {
 func (*DeleteEndpointRequest) ProtoMessage() {}
 
 func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +1017,7 @@ func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointRequest.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DeleteEndpointRequest) GetName() string {
@@ -913,7 +1035,7 @@ type DeleteEndpointResponse struct {
 
 func (x *DeleteEndpointResponse) Reset() {
 	*x = DeleteEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -925,7 +1047,7 @@ func (x *DeleteEndpointResponse) String() string {
 func (*DeleteEndpointResponse) ProtoMessage() {}
 
 func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -938,7 +1060,7 @@ func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointResponse.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
 }
 
 type PauseEndpointRequest struct {
@@ -951,7 +1073,7 @@ type PauseEndpointRequest struct {
 
 func (x *PauseEndpointRequest) Reset() {
 	*x = PauseEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -963,7 +1085,7 @@ func (x *PauseEndpointRequest) String() string {
 func (*PauseEndpointRequest) ProtoMessage() {}
 
 func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -976,7 +1098,7 @@ func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointRequest.ProtoReflect.Descriptor instead.
 func (*PauseEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *PauseEndpointRequest) GetName() string {
@@ -1002,7 +1124,7 @@ type PauseEndpointResponse struct {
 
 func (x *PauseEndpointResponse) Reset() {
 	*x = PauseEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1014,7 +1136,7 @@ func (x *PauseEndpointResponse) String() string {
 func (*PauseEndpointResponse) ProtoMessage() {}
 
 func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1027,7 +1149,7 @@ func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointResponse.ProtoReflect.Descriptor instead.
 func (*PauseEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PauseEndpointResponse) GetEndpoint() *Endpoint {
@@ -1046,7 +1168,7 @@ type ResumeEndpointRequest struct {
 
 func (x *ResumeEndpointRequest) Reset() {
 	*x = ResumeEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1058,7 +1180,7 @@ func (x *ResumeEndpointRequest) String() string {
 func (*ResumeEndpointRequest) ProtoMessage() {}
 
 func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1071,7 +1193,7 @@ func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointRequest.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ResumeEndpointRequest) GetName() string {
@@ -1090,7 +1212,7 @@ type ResumeEndpointResponse struct {
 
 func (x *ResumeEndpointResponse) Reset() {
 	*x = ResumeEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1102,7 +1224,7 @@ func (x *ResumeEndpointResponse) String() string {
 func (*ResumeEndpointResponse) ProtoMessage() {}
 
 func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1115,7 +1237,7 @@ func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointResponse.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ResumeEndpointResponse) GetEndpoint() *Endpoint {
@@ -1134,7 +1256,7 @@ type EnableEndpointRequest struct {
 
 func (x *EnableEndpointRequest) Reset() {
 	*x = EnableEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1146,7 +1268,7 @@ func (x *EnableEndpointRequest) String() string {
 func (*EnableEndpointRequest) ProtoMessage() {}
 
 func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1159,7 +1281,7 @@ func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointRequest.ProtoReflect.Descriptor instead.
 func (*EnableEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *EnableEndpointRequest) GetName() string {
@@ -1180,7 +1302,7 @@ type EnableEndpointResponse struct {
 
 func (x *EnableEndpointResponse) Reset() {
 	*x = EnableEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1314,7 @@ func (x *EnableEndpointResponse) String() string {
 func (*EnableEndpointResponse) ProtoMessage() {}
 
 func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1327,7 @@ func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointResponse.ProtoReflect.Descriptor instead.
 func (*EnableEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *EnableEndpointResponse) GetEndpoint() *Endpoint {
@@ -1236,7 +1358,7 @@ type MaintainEndpointRequest struct {
 
 func (x *MaintainEndpointRequest) Reset() {
 	*x = MaintainEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1248,7 +1370,7 @@ func (x *MaintainEndpointRequest) String() string {
 func (*MaintainEndpointRequest) ProtoMessage() {}
 
 func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1261,7 +1383,7 @@ func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointRequest.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *MaintainEndpointRequest) GetName() string {
@@ -1301,7 +1423,7 @@ type MaintainEndpointResponse struct {
 
 func (x *MaintainEndpointResponse) Reset() {
 	*x = MaintainEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1313,7 +1435,7 @@ func (x *MaintainEndpointResponse) String() string {
 func (*MaintainEndpointResponse) ProtoMessage() {}
 
 func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1326,7 +1448,7 @@ func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointResponse.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *MaintainEndpointResponse) GetEndpoint() *Endpoint {
@@ -1345,7 +1467,7 @@ type EndMaintenanceRequest struct {
 
 func (x *EndMaintenanceRequest) Reset() {
 	*x = EndMaintenanceRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1357,7 +1479,7 @@ func (x *EndMaintenanceRequest) String() string {
 func (*EndMaintenanceRequest) ProtoMessage() {}
 
 func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1370,7 +1492,7 @@ func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceRequest.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *EndMaintenanceRequest) GetName() string {
@@ -1389,7 +1511,7 @@ type EndMaintenanceResponse struct {
 
 func (x *EndMaintenanceResponse) Reset() {
 	*x = EndMaintenanceResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1401,7 +1523,7 @@ func (x *EndMaintenanceResponse) String() string {
 func (*EndMaintenanceResponse) ProtoMessage() {}
 
 func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1414,7 +1536,7 @@ func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceResponse.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
@@ -1433,7 +1555,7 @@ type TestEndpointRequest struct {
 
 func (x *TestEndpointRequest) Reset() {
 	*x = TestEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1445,7 +1567,7 @@ func (x *TestEndpointRequest) String() string {
 func (*TestEndpointRequest) ProtoMessage() {}
 
 func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1458,7 +1580,7 @@ func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointRequest.ProtoReflect.Descriptor instead.
 func (*TestEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TestEndpointRequest) GetName() string {
@@ -1477,7 +1599,7 @@ type TestEndpointResponse struct {
 
 func (x *TestEndpointResponse) Reset() {
 	*x = TestEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1489,7 +1611,7 @@ func (x *TestEndpointResponse) String() string {
 func (*TestEndpointResponse) ProtoMessage() {}
 
 func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1502,7 +1624,7 @@ func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointResponse.ProtoReflect.Descriptor instead.
 func (*TestEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *TestEndpointResponse) GetAttempt() *Attempt {
@@ -1525,7 +1647,7 @@ type RotateSecretRequest struct {
 
 func (x *RotateSecretRequest) Reset() {
 	*x = RotateSecretRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1537,7 +1659,7 @@ func (x *RotateSecretRequest) String() string {
 func (*RotateSecretRequest) ProtoMessage() {}
 
 func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1550,7 +1672,7 @@ func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretRequest.ProtoReflect.Descriptor instead.
 func (*RotateSecretRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RotateSecretRequest) GetName() string {
@@ -1585,7 +1707,7 @@ type RotateSecretResponse struct {
 
 func (x *RotateSecretResponse) Reset() {
 	*x = RotateSecretResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1597,7 +1719,7 @@ func (x *RotateSecretResponse) String() string {
 func (*RotateSecretResponse) ProtoMessage() {}
 
 func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1610,7 +1732,7 @@ func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretResponse.ProtoReflect.Descriptor instead.
 func (*RotateSecretResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RotateSecretResponse) GetEndpoint() *Endpoint {
@@ -1636,7 +1758,7 @@ type FinishRotationRequest struct {
 
 func (x *FinishRotationRequest) Reset() {
 	*x = FinishRotationRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +1770,7 @@ func (x *FinishRotationRequest) String() string {
 func (*FinishRotationRequest) ProtoMessage() {}
 
 func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +1783,7 @@ func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *FinishRotationRequest) GetName() string {
@@ -1680,7 +1802,7 @@ type FinishRotationResponse struct {
 
 func (x *FinishRotationResponse) Reset() {
 	*x = FinishRotationResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1692,7 +1814,7 @@ func (x *FinishRotationResponse) String() string {
 func (*FinishRotationResponse) ProtoMessage() {}
 
 func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1705,7 +1827,7 @@ func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
@@ -1715,12 +1837,371 @@ func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
 	return nil
 }
 
+// PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads paused and overlap_ends_at.
+type PortableEndpoint struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Secret   string                 `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	// It signs too, until the endpoint's overlap_ends_at, or until FinishRotation.
+	PreviousSecret string `protobuf:"bytes,3,opt,name=previous_secret,json=previousSecret,proto3" json:"previous_secret,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *PortableEndpoint) Reset() {
+	*x = PortableEndpoint{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PortableEndpoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PortableEndpoint) ProtoMessage() {}
+
+func (x *PortableEndpoint) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PortableEndpoint.ProtoReflect.Descriptor instead.
+func (*PortableEndpoint) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *PortableEndpoint) GetEndpoint() *Endpoint {
+	if x != nil {
+		return x.Endpoint
+	}
+	return nil
+}
+
+func (x *PortableEndpoint) GetSecret() string {
+	if x != nil {
+		return x.Secret
+	}
+	return ""
+}
+
+func (x *PortableEndpoint) GetPreviousSecret() string {
+	if x != nil {
+		return x.PreviousSecret
+	}
+	return ""
+}
+
+type ImportEndpointsRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Endpoints []*PortableEndpoint    `protobuf:"bytes,1,rep,name=endpoints,proto3" json:"endpoints,omitempty"`
+	// Replace an endpoint that exists with other settings, which is otherwise a problem.
+	Update bool `protobuf:"varint,2,opt,name=update,proto3" json:"update,omitempty"`
+	// Only check them, and count.
+	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportEndpointsRequest) Reset() {
+	*x = ImportEndpointsRequest{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportEndpointsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportEndpointsRequest) ProtoMessage() {}
+
+func (x *ImportEndpointsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportEndpointsRequest.ProtoReflect.Descriptor instead.
+func (*ImportEndpointsRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ImportEndpointsRequest) GetEndpoints() []*PortableEndpoint {
+	if x != nil {
+		return x.Endpoints
+	}
+	return nil
+}
+
+func (x *ImportEndpointsRequest) GetUpdate() bool {
+	if x != nil {
+		return x.Update
+	}
+	return false
+}
+
+func (x *ImportEndpointsRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+type ImportEndpointsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Created       int32                  `protobuf:"varint,1,opt,name=created,proto3" json:"created,omitempty"`
+	Updated       int32                  `protobuf:"varint,2,opt,name=updated,proto3" json:"updated,omitempty"`
+	Unchanged     int32                  `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	Problems      []*ImportProblem       `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportEndpointsResponse) Reset() {
+	*x = ImportEndpointsResponse{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportEndpointsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportEndpointsResponse) ProtoMessage() {}
+
+func (x *ImportEndpointsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportEndpointsResponse.ProtoReflect.Descriptor instead.
+func (*ImportEndpointsResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *ImportEndpointsResponse) GetCreated() int32 {
+	if x != nil {
+		return x.Created
+	}
+	return 0
+}
+
+func (x *ImportEndpointsResponse) GetUpdated() int32 {
+	if x != nil {
+		return x.Updated
+	}
+	return 0
+}
+
+func (x *ImportEndpointsResponse) GetUnchanged() int32 {
+	if x != nil {
+		return x.Unchanged
+	}
+	return 0
+}
+
+func (x *ImportEndpointsResponse) GetProblems() []*ImportProblem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+type ImportProblem struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its place in the request, from 0.
+	Index         int32  `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportProblem) Reset() {
+	*x = ImportProblem{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportProblem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportProblem) ProtoMessage() {}
+
+func (x *ImportProblem) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportProblem.ProtoReflect.Descriptor instead.
+func (*ImportProblem) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *ImportProblem) GetIndex() int32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *ImportProblem) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+type ExportEndpointsRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// 50 if unset; at most 1,000.
+	PageSize      int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportEndpointsRequest) Reset() {
+	*x = ExportEndpointsRequest{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportEndpointsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportEndpointsRequest) ProtoMessage() {}
+
+func (x *ExportEndpointsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportEndpointsRequest.ProtoReflect.Descriptor instead.
+func (*ExportEndpointsRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *ExportEndpointsRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ExportEndpointsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ExportEndpointsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ExportEndpointsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Endpoints     []*PortableEndpoint    `protobuf:"bytes,1,rep,name=endpoints,proto3" json:"endpoints,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportEndpointsResponse) Reset() {
+	*x = ExportEndpointsResponse{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportEndpointsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportEndpointsResponse) ProtoMessage() {}
+
+func (x *ExportEndpointsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportEndpointsResponse.ProtoReflect.Descriptor instead.
+func (*ExportEndpointsResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *ExportEndpointsResponse) GetEndpoints() []*PortableEndpoint {
+	if x != nil {
+		return x.Endpoints
+	}
+	return nil
+}
+
+func (x *ExportEndpointsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xbb\t\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xb6\n" +
+	"\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -1742,7 +2223,11 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x04team\x18\x14 \x01(\tR\x04team\x12\x18\n" +
 	"\aprofile\x18\x15 \x01(\tR\aprofile\x12\x1a\n" +
 	"\bcontacts\x18\x16 \x03(\tR\bcontacts\x12\x1a\n" +
-	"\bworkflow\x18\x1b \x01(\tR\bworkflow\x12/\n" +
+	"\bworkflow\x18\x1b \x01(\tR\bworkflow\x12\x16\n" +
+	"\x06filter\x18\x1c \x01(\tR\x06filter\x12\x12\n" +
+	"\x04body\x18\x1d \x01(\tR\x04body\x12!\n" +
+	"\fsvix_headers\x18\x1e \x01(\bR\vsvixHeaders\x12*\n" +
+	"\x06oauth2\x18\x1f \x01(\v2\x12.hookgov.v1.OAuth2R\x06oauth2\x12/\n" +
 	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerR\x05owner\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12!\n" +
 	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x12\x1a\n" +
@@ -1762,7 +2247,13 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"C\n" +
 	"\tBasicAuth\x12\x1a\n" +
 	"\busername\x18\x01 \x01(\tR\busername\x12\x1a\n" +
-	"\bpassword\x18\x02 \x01(\tR\bpassword\"U\n" +
+	"\bpassword\x18\x02 \x01(\tR\bpassword\"\x99\x01\n" +
+	"\x06OAuth2\x12\x1b\n" +
+	"\ttoken_url\x18\x01 \x01(\tR\btokenUrl\x12\x1b\n" +
+	"\tclient_id\x18\x02 \x01(\tR\bclientId\x12#\n" +
+	"\rclient_secret\x18\x03 \x01(\tR\fclientSecret\x12\x14\n" +
+	"\x05scope\x18\x04 \x01(\tR\x05scope\x12\x1a\n" +
+	"\baudience\x18\x05 \x01(\tR\baudience\"U\n" +
 	"\x03Tls\x12\x1f\n" +
 	"\vclient_cert\x18\x01 \x01(\tR\n" +
 	"clientCert\x12\x1d\n" +
@@ -1786,11 +2277,12 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"s\n" +
 	"\x15ListEndpointsResponse\x122\n" +
 	"\tendpoints\x18\x01 \x03(\v2\x14.hookgov.v1.EndpointR\tendpoints\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x86\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9a\x01\n" +
 	"\x15UpdateEndpointRequest\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12;\n" +
 	"\vupdate_mask\x18\x02 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
-	"updateMask\"J\n" +
+	"updateMask\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\"J\n" +
 	"\x16UpdateEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"+\n" +
 	"\x15DeleteEndpointRequest\x12\x12\n" +
@@ -1835,25 +2327,51 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x15FinishRotationRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
 	"\x16FinishRotationResponse\x120\n" +
-	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint*`\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"\x85\x01\n" +
+	"\x10PortableEndpoint\x120\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
+	"\x06secret\x18\x02 \x01(\tR\x06secret\x12'\n" +
+	"\x0fprevious_secret\x18\x03 \x01(\tR\x0epreviousSecret\"\x85\x01\n" +
+	"\x16ImportEndpointsRequest\x12:\n" +
+	"\tendpoints\x18\x01 \x03(\v2\x1c.hookgov.v1.PortableEndpointR\tendpoints\x12\x16\n" +
+	"\x06update\x18\x02 \x01(\bR\x06update\x12\x17\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\xa2\x01\n" +
+	"\x17ImportEndpointsResponse\x12\x18\n" +
+	"\acreated\x18\x01 \x01(\x05R\acreated\x12\x18\n" +
+	"\aupdated\x18\x02 \x01(\x05R\aupdated\x12\x1c\n" +
+	"\tunchanged\x18\x03 \x01(\x05R\tunchanged\x125\n" +
+	"\bproblems\x18\x04 \x03(\v2\x19.hookgov.v1.ImportProblemR\bproblems\"?\n" +
+	"\rImportProblem\x12\x14\n" +
+	"\x05index\x18\x01 \x01(\x05R\x05index\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"l\n" +
+	"\x16ExportEndpointsRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"}\n" +
+	"\x17ExportEndpointsResponse\x12:\n" +
+	"\tendpoints\x18\x01 \x03(\v2\x1c.hookgov.v1.PortableEndpointR\tendpoints\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*`\n" +
 	"\rEndpointOwner\x12\x1e\n" +
 	"\x1aENDPOINT_OWNER_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ENDPOINT_OWNER_FILE\x10\x01\x12\x16\n" +
-	"\x12ENDPOINT_OWNER_API\x10\x022\x81\t\n" +
-	"\x0fEndpointService\x12W\n" +
-	"\x0eCreateEndpoint\x12!.hookgov.v1.CreateEndpointRequest\x1a\".hookgov.v1.CreateEndpointResponse\x12N\n" +
-	"\vGetEndpoint\x12\x1e.hookgov.v1.GetEndpointRequest\x1a\x1f.hookgov.v1.GetEndpointResponse\x12T\n" +
-	"\rListEndpoints\x12 .hookgov.v1.ListEndpointsRequest\x1a!.hookgov.v1.ListEndpointsResponse\x12W\n" +
-	"\x0eUpdateEndpoint\x12!.hookgov.v1.UpdateEndpointRequest\x1a\".hookgov.v1.UpdateEndpointResponse\x12W\n" +
-	"\x0eDeleteEndpoint\x12!.hookgov.v1.DeleteEndpointRequest\x1a\".hookgov.v1.DeleteEndpointResponse\x12T\n" +
-	"\rPauseEndpoint\x12 .hookgov.v1.PauseEndpointRequest\x1a!.hookgov.v1.PauseEndpointResponse\x12W\n" +
-	"\x0eResumeEndpoint\x12!.hookgov.v1.ResumeEndpointRequest\x1a\".hookgov.v1.ResumeEndpointResponse\x12W\n" +
-	"\x0eEnableEndpoint\x12!.hookgov.v1.EnableEndpointRequest\x1a\".hookgov.v1.EnableEndpointResponse\x12]\n" +
-	"\x10MaintainEndpoint\x12#.hookgov.v1.MaintainEndpointRequest\x1a$.hookgov.v1.MaintainEndpointResponse\x12W\n" +
-	"\x0eEndMaintenance\x12!.hookgov.v1.EndMaintenanceRequest\x1a\".hookgov.v1.EndMaintenanceResponse\x12Q\n" +
-	"\fTestEndpoint\x12\x1f.hookgov.v1.TestEndpointRequest\x1a .hookgov.v1.TestEndpointResponse\x12Q\n" +
-	"\fRotateSecret\x12\x1f.hookgov.v1.RotateSecretRequest\x1a .hookgov.v1.RotateSecretResponse\x12W\n" +
-	"\x0eFinishRotation\x12!.hookgov.v1.FinishRotationRequest\x1a\".hookgov.v1.FinishRotationResponseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
+	"\x12ENDPOINT_OWNER_API\x10\x022\xe8\x0e\n" +
+	"\x0fEndpointService\x12q\n" +
+	"\x0eCreateEndpoint\x12!.hookgov.v1.CreateEndpointRequest\x1a\".hookgov.v1.CreateEndpointResponse\"\x18\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/endpoints\x12l\n" +
+	"\vGetEndpoint\x12\x1e.hookgov.v1.GetEndpointRequest\x1a\x1f.hookgov.v1.GetEndpointResponse\"\x1c\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/endpoints/{name}\x12k\n" +
+	"\rListEndpoints\x12 .hookgov.v1.ListEndpointsRequest\x1a!.hookgov.v1.ListEndpointsResponse\"\x15\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/endpoints\x12\x7f\n" +
+	"\x0eUpdateEndpoint\x12!.hookgov.v1.UpdateEndpointRequest\x1a\".hookgov.v1.UpdateEndpointResponse\"&\x82\xd3\xe4\x93\x02 :\bendpoint2\x14/v1/endpoints/{name}\x12u\n" +
+	"\x0eDeleteEndpoint\x12!.hookgov.v1.DeleteEndpointRequest\x1a\".hookgov.v1.DeleteEndpointResponse\"\x1c\x82\xd3\xe4\x93\x02\x16*\x14/v1/endpoints/{name}\x12{\n" +
+	"\rPauseEndpoint\x12 .hookgov.v1.PauseEndpointRequest\x1a!.hookgov.v1.PauseEndpointResponse\"%\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/endpoints/{name}/pause\x12\x7f\n" +
+	"\x0eResumeEndpoint\x12!.hookgov.v1.ResumeEndpointRequest\x1a\".hookgov.v1.ResumeEndpointResponse\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/endpoints/{name}/resume\x12\x7f\n" +
+	"\x0eEnableEndpoint\x12!.hookgov.v1.EnableEndpointRequest\x1a\".hookgov.v1.EnableEndpointResponse\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/endpoints/{name}/enable\x12\x8a\x01\n" +
+	"\x10MaintainEndpoint\x12#.hookgov.v1.MaintainEndpointRequest\x1a$.hookgov.v1.MaintainEndpointResponse\"+\x82\xd3\xe4\x93\x02%:\x01*\" /v1/endpoints/{name}/maintenance\x12\x81\x01\n" +
+	"\x0eEndMaintenance\x12!.hookgov.v1.EndMaintenanceRequest\x1a\".hookgov.v1.EndMaintenanceResponse\"(\x82\xd3\xe4\x93\x02\"* /v1/endpoints/{name}/maintenance\x12w\n" +
+	"\fTestEndpoint\x12\x1f.hookgov.v1.TestEndpointRequest\x1a .hookgov.v1.TestEndpointResponse\"$\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/endpoints/{name}/test\x12\x80\x01\n" +
+	"\fRotateSecret\x12\x1f.hookgov.v1.RotateSecretRequest\x1a .hookgov.v1.RotateSecretResponse\"-\x82\xd3\xe4\x93\x02':\x01*\"\"/v1/endpoints/{name}/rotate-secret\x12\x88\x01\n" +
+	"\x0eFinishRotation\x12!.hookgov.v1.FinishRotationRequest\x1a\".hookgov.v1.FinishRotationResponse\"/\x82\xd3\xe4\x93\x02):\x01*\"$/v1/endpoints/{name}/finish-rotation\x12{\n" +
+	"\x0fImportEndpoints\x12\".hookgov.v1.ImportEndpointsRequest\x1a#.hookgov.v1.ImportEndpointsResponse\"\x1f\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/endpoint-imports\x12{\n" +
+	"\x0fExportEndpoints\x12\".hookgov.v1.ExportEndpointsRequest\x1a#.hookgov.v1.ExportEndpointsResponse\"\x1f\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/endpoint-exportsB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
 var (
 	file_hookgov_v1_endpoint_proto_rawDescOnce sync.Once
@@ -1868,106 +2386,122 @@ func file_hookgov_v1_endpoint_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_hookgov_v1_endpoint_proto_goTypes = []any{
 	(EndpointOwner)(0),               // 0: hookgov.v1.EndpointOwner
 	(*Endpoint)(nil),                 // 1: hookgov.v1.Endpoint
 	(*BasicAuth)(nil),                // 2: hookgov.v1.BasicAuth
-	(*Tls)(nil),                      // 3: hookgov.v1.Tls
-	(*CreateEndpointRequest)(nil),    // 4: hookgov.v1.CreateEndpointRequest
-	(*CreateEndpointResponse)(nil),   // 5: hookgov.v1.CreateEndpointResponse
-	(*GetEndpointRequest)(nil),       // 6: hookgov.v1.GetEndpointRequest
-	(*GetEndpointResponse)(nil),      // 7: hookgov.v1.GetEndpointResponse
-	(*ListEndpointsRequest)(nil),     // 8: hookgov.v1.ListEndpointsRequest
-	(*ListEndpointsResponse)(nil),    // 9: hookgov.v1.ListEndpointsResponse
-	(*UpdateEndpointRequest)(nil),    // 10: hookgov.v1.UpdateEndpointRequest
-	(*UpdateEndpointResponse)(nil),   // 11: hookgov.v1.UpdateEndpointResponse
-	(*DeleteEndpointRequest)(nil),    // 12: hookgov.v1.DeleteEndpointRequest
-	(*DeleteEndpointResponse)(nil),   // 13: hookgov.v1.DeleteEndpointResponse
-	(*PauseEndpointRequest)(nil),     // 14: hookgov.v1.PauseEndpointRequest
-	(*PauseEndpointResponse)(nil),    // 15: hookgov.v1.PauseEndpointResponse
-	(*ResumeEndpointRequest)(nil),    // 16: hookgov.v1.ResumeEndpointRequest
-	(*ResumeEndpointResponse)(nil),   // 17: hookgov.v1.ResumeEndpointResponse
-	(*EnableEndpointRequest)(nil),    // 18: hookgov.v1.EnableEndpointRequest
-	(*EnableEndpointResponse)(nil),   // 19: hookgov.v1.EnableEndpointResponse
-	(*MaintainEndpointRequest)(nil),  // 20: hookgov.v1.MaintainEndpointRequest
-	(*MaintainEndpointResponse)(nil), // 21: hookgov.v1.MaintainEndpointResponse
-	(*EndMaintenanceRequest)(nil),    // 22: hookgov.v1.EndMaintenanceRequest
-	(*EndMaintenanceResponse)(nil),   // 23: hookgov.v1.EndMaintenanceResponse
-	(*TestEndpointRequest)(nil),      // 24: hookgov.v1.TestEndpointRequest
-	(*TestEndpointResponse)(nil),     // 25: hookgov.v1.TestEndpointResponse
-	(*RotateSecretRequest)(nil),      // 26: hookgov.v1.RotateSecretRequest
-	(*RotateSecretResponse)(nil),     // 27: hookgov.v1.RotateSecretResponse
-	(*FinishRotationRequest)(nil),    // 28: hookgov.v1.FinishRotationRequest
-	(*FinishRotationResponse)(nil),   // 29: hookgov.v1.FinishRotationResponse
-	nil,                              // 30: hookgov.v1.Endpoint.HeadersEntry
-	nil,                              // 31: hookgov.v1.Endpoint.AttemptsEntry
-	(*timestamppb.Timestamp)(nil),    // 32: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),    // 33: google.protobuf.FieldMask
-	(*durationpb.Duration)(nil),      // 34: google.protobuf.Duration
-	(*Attempt)(nil),                  // 35: hookgov.v1.Attempt
+	(*OAuth2)(nil),                   // 3: hookgov.v1.OAuth2
+	(*Tls)(nil),                      // 4: hookgov.v1.Tls
+	(*CreateEndpointRequest)(nil),    // 5: hookgov.v1.CreateEndpointRequest
+	(*CreateEndpointResponse)(nil),   // 6: hookgov.v1.CreateEndpointResponse
+	(*GetEndpointRequest)(nil),       // 7: hookgov.v1.GetEndpointRequest
+	(*GetEndpointResponse)(nil),      // 8: hookgov.v1.GetEndpointResponse
+	(*ListEndpointsRequest)(nil),     // 9: hookgov.v1.ListEndpointsRequest
+	(*ListEndpointsResponse)(nil),    // 10: hookgov.v1.ListEndpointsResponse
+	(*UpdateEndpointRequest)(nil),    // 11: hookgov.v1.UpdateEndpointRequest
+	(*UpdateEndpointResponse)(nil),   // 12: hookgov.v1.UpdateEndpointResponse
+	(*DeleteEndpointRequest)(nil),    // 13: hookgov.v1.DeleteEndpointRequest
+	(*DeleteEndpointResponse)(nil),   // 14: hookgov.v1.DeleteEndpointResponse
+	(*PauseEndpointRequest)(nil),     // 15: hookgov.v1.PauseEndpointRequest
+	(*PauseEndpointResponse)(nil),    // 16: hookgov.v1.PauseEndpointResponse
+	(*ResumeEndpointRequest)(nil),    // 17: hookgov.v1.ResumeEndpointRequest
+	(*ResumeEndpointResponse)(nil),   // 18: hookgov.v1.ResumeEndpointResponse
+	(*EnableEndpointRequest)(nil),    // 19: hookgov.v1.EnableEndpointRequest
+	(*EnableEndpointResponse)(nil),   // 20: hookgov.v1.EnableEndpointResponse
+	(*MaintainEndpointRequest)(nil),  // 21: hookgov.v1.MaintainEndpointRequest
+	(*MaintainEndpointResponse)(nil), // 22: hookgov.v1.MaintainEndpointResponse
+	(*EndMaintenanceRequest)(nil),    // 23: hookgov.v1.EndMaintenanceRequest
+	(*EndMaintenanceResponse)(nil),   // 24: hookgov.v1.EndMaintenanceResponse
+	(*TestEndpointRequest)(nil),      // 25: hookgov.v1.TestEndpointRequest
+	(*TestEndpointResponse)(nil),     // 26: hookgov.v1.TestEndpointResponse
+	(*RotateSecretRequest)(nil),      // 27: hookgov.v1.RotateSecretRequest
+	(*RotateSecretResponse)(nil),     // 28: hookgov.v1.RotateSecretResponse
+	(*FinishRotationRequest)(nil),    // 29: hookgov.v1.FinishRotationRequest
+	(*FinishRotationResponse)(nil),   // 30: hookgov.v1.FinishRotationResponse
+	(*PortableEndpoint)(nil),         // 31: hookgov.v1.PortableEndpoint
+	(*ImportEndpointsRequest)(nil),   // 32: hookgov.v1.ImportEndpointsRequest
+	(*ImportEndpointsResponse)(nil),  // 33: hookgov.v1.ImportEndpointsResponse
+	(*ImportProblem)(nil),            // 34: hookgov.v1.ImportProblem
+	(*ExportEndpointsRequest)(nil),   // 35: hookgov.v1.ExportEndpointsRequest
+	(*ExportEndpointsResponse)(nil),  // 36: hookgov.v1.ExportEndpointsResponse
+	nil,                              // 37: hookgov.v1.Endpoint.HeadersEntry
+	nil,                              // 38: hookgov.v1.Endpoint.AttemptsEntry
+	(*timestamppb.Timestamp)(nil),    // 39: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),    // 40: google.protobuf.FieldMask
+	(*durationpb.Duration)(nil),      // 41: google.protobuf.Duration
+	(*Attempt)(nil),                  // 42: hookgov.v1.Attempt
 }
 var file_hookgov_v1_endpoint_proto_depIdxs = []int32{
-	30, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
+	37, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
 	2,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
-	3,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
-	31, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
-	0,  // 4: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
-	32, // 5: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
-	32, // 6: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
-	32, // 7: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
-	32, // 8: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
-	32, // 9: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
-	1,  // 10: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 11: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 12: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 13: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
-	1,  // 14: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	33, // 15: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
-	1,  // 16: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 17: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 18: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 19: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	32, // 20: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
-	32, // 21: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
-	34, // 22: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
-	1,  // 23: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 24: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	35, // 25: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
-	34, // 26: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
-	1,  // 27: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 28: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	4,  // 29: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
-	6,  // 30: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
-	8,  // 31: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
-	10, // 32: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
-	12, // 33: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
-	14, // 34: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
-	16, // 35: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
-	18, // 36: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
-	20, // 37: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
-	22, // 38: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
-	24, // 39: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
-	26, // 40: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
-	28, // 41: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
-	5,  // 42: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
-	7,  // 43: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
-	9,  // 44: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
-	11, // 45: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
-	13, // 46: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
-	15, // 47: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
-	17, // 48: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
-	19, // 49: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
-	21, // 50: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
-	23, // 51: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
-	25, // 52: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
-	27, // 53: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
-	29, // 54: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
-	42, // [42:55] is the sub-list for method output_type
-	29, // [29:42] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	4,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
+	38, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
+	3,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
+	0,  // 5: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
+	39, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
+	39, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
+	39, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
+	39, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
+	39, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
+	1,  // 11: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 12: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 13: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 14: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
+	1,  // 15: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	40, // 16: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
+	1,  // 17: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 18: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 19: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 20: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	39, // 21: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
+	39, // 22: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
+	41, // 23: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
+	1,  // 24: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 25: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	42, // 26: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
+	41, // 27: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
+	1,  // 28: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 29: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 30: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
+	31, // 31: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	34, // 32: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
+	31, // 33: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	5,  // 34: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
+	7,  // 35: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
+	9,  // 36: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
+	11, // 37: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
+	13, // 38: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
+	15, // 39: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
+	17, // 40: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
+	19, // 41: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
+	21, // 42: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
+	23, // 43: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
+	25, // 44: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
+	27, // 45: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
+	29, // 46: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
+	32, // 47: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
+	35, // 48: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
+	6,  // 49: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
+	8,  // 50: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
+	10, // 51: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
+	12, // 52: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
+	14, // 53: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
+	16, // 54: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
+	18, // 55: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
+	20, // 56: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
+	22, // 57: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
+	24, // 58: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
+	26, // 59: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
+	28, // 60: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
+	30, // 61: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
+	33, // 62: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
+	36, // 63: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
+	49, // [49:64] is the sub-list for method output_type
+	34, // [34:49] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_endpoint_proto_init() }
@@ -1982,7 +2516,7 @@ func file_hookgov_v1_endpoint_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_endpoint_proto_rawDesc), len(file_hookgov_v1_endpoint_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   31,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

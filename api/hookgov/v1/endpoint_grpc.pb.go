@@ -32,6 +32,8 @@ const (
 	EndpointService_TestEndpoint_FullMethodName     = "/hookgov.v1.EndpointService/TestEndpoint"
 	EndpointService_RotateSecret_FullMethodName     = "/hookgov.v1.EndpointService/RotateSecret"
 	EndpointService_FinishRotation_FullMethodName   = "/hookgov.v1.EndpointService/FinishRotation"
+	EndpointService_ImportEndpoints_FullMethodName  = "/hookgov.v1.EndpointService/ImportEndpoints"
+	EndpointService_ExportEndpoints_FullMethodName  = "/hookgov.v1.EndpointService/ExportEndpoints"
 )
 
 // EndpointServiceClient is the client API for EndpointService service.
@@ -68,6 +70,10 @@ type EndpointServiceClient interface {
 	RotateSecret(ctx context.Context, in *RotateSecretRequest, opts ...grpc.CallOption) (*RotateSecretResponse, error)
 	// FinishRotation ends the overlap now.
 	FinishRotation(ctx context.Context, in *FinishRotationRequest, opts ...grpc.CallOption) (*FinishRotationResponse, error)
+	// ImportEndpoints adds up to 10,000 with their secrets: all of them or, if the reply has problems, none.
+	ImportEndpoints(ctx context.Context, in *ImportEndpointsRequest, opts ...grpc.CallOption) (*ImportEndpointsResponse, error)
+	// ExportEndpoints pages through those that belong to the API, with nothing masked.
+	ExportEndpoints(ctx context.Context, in *ExportEndpointsRequest, opts ...grpc.CallOption) (*ExportEndpointsResponse, error)
 }
 
 type endpointServiceClient struct {
@@ -208,6 +214,26 @@ func (c *endpointServiceClient) FinishRotation(ctx context.Context, in *FinishRo
 	return out, nil
 }
 
+func (c *endpointServiceClient) ImportEndpoints(ctx context.Context, in *ImportEndpointsRequest, opts ...grpc.CallOption) (*ImportEndpointsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportEndpointsResponse)
+	err := c.cc.Invoke(ctx, EndpointService_ImportEndpoints_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *endpointServiceClient) ExportEndpoints(ctx context.Context, in *ExportEndpointsRequest, opts ...grpc.CallOption) (*ExportEndpointsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExportEndpointsResponse)
+	err := c.cc.Invoke(ctx, EndpointService_ExportEndpoints_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // EndpointServiceServer is the server API for EndpointService service.
 // All implementations must embed UnimplementedEndpointServiceServer
 // for forward compatibility.
@@ -242,6 +268,10 @@ type EndpointServiceServer interface {
 	RotateSecret(context.Context, *RotateSecretRequest) (*RotateSecretResponse, error)
 	// FinishRotation ends the overlap now.
 	FinishRotation(context.Context, *FinishRotationRequest) (*FinishRotationResponse, error)
+	// ImportEndpoints adds up to 10,000 with their secrets: all of them or, if the reply has problems, none.
+	ImportEndpoints(context.Context, *ImportEndpointsRequest) (*ImportEndpointsResponse, error)
+	// ExportEndpoints pages through those that belong to the API, with nothing masked.
+	ExportEndpoints(context.Context, *ExportEndpointsRequest) (*ExportEndpointsResponse, error)
 	mustEmbedUnimplementedEndpointServiceServer()
 }
 
@@ -290,6 +320,12 @@ func (UnimplementedEndpointServiceServer) RotateSecret(context.Context, *RotateS
 }
 func (UnimplementedEndpointServiceServer) FinishRotation(context.Context, *FinishRotationRequest) (*FinishRotationResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method FinishRotation not implemented")
+}
+func (UnimplementedEndpointServiceServer) ImportEndpoints(context.Context, *ImportEndpointsRequest) (*ImportEndpointsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportEndpoints not implemented")
+}
+func (UnimplementedEndpointServiceServer) ExportEndpoints(context.Context, *ExportEndpointsRequest) (*ExportEndpointsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExportEndpoints not implemented")
 }
 func (UnimplementedEndpointServiceServer) mustEmbedUnimplementedEndpointServiceServer() {}
 func (UnimplementedEndpointServiceServer) testEmbeddedByValue()                         {}
@@ -546,6 +582,42 @@ func _EndpointService_FinishRotation_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EndpointService_ImportEndpoints_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportEndpointsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EndpointServiceServer).ImportEndpoints(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EndpointService_ImportEndpoints_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EndpointServiceServer).ImportEndpoints(ctx, req.(*ImportEndpointsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EndpointService_ExportEndpoints_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExportEndpointsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EndpointServiceServer).ExportEndpoints(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EndpointService_ExportEndpoints_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EndpointServiceServer).ExportEndpoints(ctx, req.(*ExportEndpointsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // EndpointService_ServiceDesc is the grpc.ServiceDesc for EndpointService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -604,6 +676,14 @@ var EndpointService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "FinishRotation",
 			Handler:    _EndpointService_FinishRotation_Handler,
+		},
+		{
+			MethodName: "ImportEndpoints",
+			Handler:    _EndpointService_ImportEndpoints_Handler,
+		},
+		{
+			MethodName: "ExportEndpoints",
+			Handler:    _EndpointService_ExportEndpoints_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -7,6 +7,7 @@
 package hookgovv1
 
 import (
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
@@ -1751,7 +1752,7 @@ var File_hookgov_v1_incident_proto protoreflect.FileDescriptor
 const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/incident.proto\x12\n" +
-	"hookgov.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe7\x04\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe7\x04\n" +
 	"\bIncident\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x12\n" +
@@ -1878,21 +1879,22 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x04link\x18\x02 \x01(\tR\x04link\"S\n" +
 	"\x18SubmitPostMortemResponse\x127\n" +
 	"\vpost_mortem\x18\x01 \x01(\v2\x16.hookgov.v1.PostMortemR\n" +
-	"postMortem2\xd8\b\n" +
-	"\x0fIncidentService\x12T\n" +
-	"\rListIncidents\x12 .hookgov.v1.ListIncidentsRequest\x1a!.hookgov.v1.ListIncidentsResponse\x12N\n" +
-	"\vGetIncident\x12\x1e.hookgov.v1.GetIncidentRequest\x1a\x1f.hookgov.v1.GetIncidentResponse\x12f\n" +
-	"\x13AcknowledgeIncident\x12&.hookgov.v1.AcknowledgeIncidentRequest\x1a'.hookgov.v1.AcknowledgeIncidentResponse\x12W\n" +
-	"\x0eSnoozeIncident\x12!.hookgov.v1.SnoozeIncidentRequest\x1a\".hookgov.v1.SnoozeIncidentResponse\x12]\n" +
-	"\x10EscalateIncident\x12#.hookgov.v1.EscalateIncidentRequest\x1a$.hookgov.v1.EscalateIncidentResponse\x12]\n" +
-	"\x10HandOverIncident\x12#.hookgov.v1.HandOverIncidentRequest\x1a$.hookgov.v1.HandOverIncidentResponse\x12`\n" +
-	"\x11RedeliverIncident\x12$.hookgov.v1.RedeliverIncidentRequest\x1a%.hookgov.v1.RedeliverIncidentResponse\x12Z\n" +
-	"\x0fResolveIncident\x12\".hookgov.v1.ResolveIncidentRequest\x1a#.hookgov.v1.ResolveIncidentResponse\x12K\n" +
+	"postMortem2\x8b\f\n" +
+	"\x0fIncidentService\x12k\n" +
+	"\rListIncidents\x12 .hookgov.v1.ListIncidentsRequest\x1a!.hookgov.v1.ListIncidentsResponse\"\x15\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/incidents\x12j\n" +
+	"\vGetIncident\x12\x1e.hookgov.v1.GetIncidentRequest\x1a\x1f.hookgov.v1.GetIncidentResponse\"\x1a\x82\xd3\xe4\x93\x02\x14\x12\x12/v1/incidents/{id}\x12\x91\x01\n" +
+	"\x13AcknowledgeIncident\x12&.hookgov.v1.AcknowledgeIncidentRequest\x1a'.hookgov.v1.AcknowledgeIncidentResponse\")\x82\xd3\xe4\x93\x02#:\x01*\"\x1e/v1/incidents/{id}/acknowledge\x12}\n" +
+	"\x0eSnoozeIncident\x12!.hookgov.v1.SnoozeIncidentRequest\x1a\".hookgov.v1.SnoozeIncidentResponse\"$\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/incidents/{id}/snooze\x12\x85\x01\n" +
+	"\x10EscalateIncident\x12#.hookgov.v1.EscalateIncidentRequest\x1a$.hookgov.v1.EscalateIncidentResponse\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/incidents/{id}/escalate\x12\x86\x01\n" +
+	"\x10HandOverIncident\x12#.hookgov.v1.HandOverIncidentRequest\x1a$.hookgov.v1.HandOverIncidentResponse\"'\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/incidents/{id}/hand-over\x12\x89\x01\n" +
+	"\x11RedeliverIncident\x12$.hookgov.v1.RedeliverIncidentRequest\x1a%.hookgov.v1.RedeliverIncidentResponse\"'\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/incidents/{id}/redeliver\x12\x81\x01\n" +
+	"\x0fResolveIncident\x12\".hookgov.v1.ResolveIncidentRequest\x1a#.hookgov.v1.ResolveIncidentResponse\"%\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/incidents/{id}/resolve\x12b\n" +
 	"\n" +
-	"StartDrill\x12\x1d.hookgov.v1.StartDrillRequest\x1a\x1e.hookgov.v1.StartDrillResponse\x12Z\n" +
-	"\x0fListPostMortems\x12\".hookgov.v1.ListPostMortemsRequest\x1a#.hookgov.v1.ListPostMortemsResponse\x12Z\n" +
-	"\x0fDraftPostMortem\x12\".hookgov.v1.DraftPostMortemRequest\x1a#.hookgov.v1.DraftPostMortemResponse\x12]\n" +
-	"\x10SubmitPostMortem\x12#.hookgov.v1.SubmitPostMortemRequest\x1a$.hookgov.v1.SubmitPostMortemResponseB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
+	"StartDrill\x12\x1d.hookgov.v1.StartDrillRequest\x1a\x1e.hookgov.v1.StartDrillResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"/v1/drills\x12s\n" +
+	"\x0fListPostMortems\x12\".hookgov.v1.ListPostMortemsRequest\x1a#.hookgov.v1.ListPostMortemsResponse\"\x17\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/postmortems\x12\x87\x01\n" +
+	"\x0fDraftPostMortem\x12\".hookgov.v1.DraftPostMortemRequest\x1a#.hookgov.v1.DraftPostMortemResponse\"+\x82\xd3\xe4\x93\x02%\x12#/v1/postmortems/{incident_id}/draft\x12\x87\x01\n" +
+	"\x10SubmitPostMortem\x12#.hookgov.v1.SubmitPostMortemRequest\x1a$.hookgov.v1.SubmitPostMortemResponse\"(\x82\xd3\xe4\x93\x02\":\x01*\"\x1d/v1/postmortems/{incident_id}B5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
 var (
 	file_hookgov_v1_incident_proto_rawDescOnce sync.Once

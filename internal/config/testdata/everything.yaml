@@ -19,10 +19,18 @@ endpoints:
     verify_response: true
     auto_redeliver: true
     workflow: On_Failure
+    filter: >
+      payload.amount > 100
+    body: Payload
+    svix_headers: true
     max_in_flight: 4
     rate_limit: 2.5
     attempts: {low: 3}
     max_tier: 1
+  - name: crm
+    url: https://crm.example.com/
+    secret_env: TEST_SECRET
+    oauth2: {token_url: "https://login.example.com/?key=in-query", client_id: us, client_secret_file: some.secret, scope: a b, audience: crm}
 retry: {schedule: [500ms, 1h30m], jitter: 0.1, all_failures: true}
 priorities:
   critical: {deadline: 1s, attempts: 9}
@@ -52,10 +60,14 @@ teams:
     responders: [U0PAYMENTS]
     pagerduty: {oncall_key_env: TEST_SECRET, lead_key_file: some.secret}
 profiles:
-  partner: {extends: customer, auto_redeliver: false, workflow: always, notify_after: 1h, disable_after: 2d}
+  partner: {extends: customer, auto_redeliver: false, workflow: always, notify_after: 1h, disable_after: 2d, body: cloudevents, svix_headers: false}
 tenant_defaults: {profile: customer}
 workflow: on_failure
 retention: 7d
+payload_retention: 1d
+keep_unsubscribed: true
+body: standard
+svix_headers: true
 max_backlog: 50_000
 tenant_limits:
   tenants:

@@ -46,6 +46,11 @@ const (
 	AdminServiceListAuditEntriesProcedure = "/hookgov.v1.AdminService/ListAuditEntries"
 	// AdminServiceRunChecksProcedure is the fully-qualified name of the AdminService's RunChecks RPC.
 	AdminServiceRunChecksProcedure = "/hookgov.v1.AdminService/RunChecks"
+	// AdminServiceRotateKeyProcedure is the fully-qualified name of the AdminService's RotateKey RPC.
+	AdminServiceRotateKeyProcedure = "/hookgov.v1.AdminService/RotateKey"
+	// AdminServiceFinishKeyRotationProcedure is the fully-qualified name of the AdminService's
+	// FinishKeyRotation RPC.
+	AdminServiceFinishKeyRotationProcedure = "/hookgov.v1.AdminService/FinishKeyRotation"
 )
 
 // AdminServiceClient is a client for the hookgov.v1.AdminService service.
@@ -60,6 +65,10 @@ type AdminServiceClient interface {
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error)
+	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
+	RotateKey(context.Context, *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error)
+	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
+	FinishKeyRotation(context.Context, *v1.FinishKeyRotationRequest) (*v1.FinishKeyRotationResponse, error)
 }
 
 // NewAdminServiceClient constructs a client for the hookgov.v1.AdminService service. By default, it
@@ -103,16 +112,30 @@ func NewAdminServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(adminServiceMethods.ByName("RunChecks")),
 			connect.WithClientOptions(opts...),
 		),
+		rotateKey: connect.NewClient[v1.RotateKeyRequest, v1.RotateKeyResponse](
+			httpClient,
+			baseURL+AdminServiceRotateKeyProcedure,
+			connect.WithSchema(adminServiceMethods.ByName("RotateKey")),
+			connect.WithClientOptions(opts...),
+		),
+		finishKeyRotation: connect.NewClient[v1.FinishKeyRotationRequest, v1.FinishKeyRotationResponse](
+			httpClient,
+			baseURL+AdminServiceFinishKeyRotationProcedure,
+			connect.WithSchema(adminServiceMethods.ByName("FinishKeyRotation")),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
 // adminServiceClient implements AdminServiceClient.
 type adminServiceClient struct {
-	createToken      *connect.Client[v1.CreateTokenRequest, v1.CreateTokenResponse]
-	listTokens       *connect.Client[v1.ListTokensRequest, v1.ListTokensResponse]
-	revokeToken      *connect.Client[v1.RevokeTokenRequest, v1.RevokeTokenResponse]
-	listAuditEntries *connect.Client[v1.ListAuditEntriesRequest, v1.ListAuditEntriesResponse]
-	runChecks        *connect.Client[v1.RunChecksRequest, v1.RunChecksResponse]
+	createToken       *connect.Client[v1.CreateTokenRequest, v1.CreateTokenResponse]
+	listTokens        *connect.Client[v1.ListTokensRequest, v1.ListTokensResponse]
+	revokeToken       *connect.Client[v1.RevokeTokenRequest, v1.RevokeTokenResponse]
+	listAuditEntries  *connect.Client[v1.ListAuditEntriesRequest, v1.ListAuditEntriesResponse]
+	runChecks         *connect.Client[v1.RunChecksRequest, v1.RunChecksResponse]
+	rotateKey         *connect.Client[v1.RotateKeyRequest, v1.RotateKeyResponse]
+	finishKeyRotation *connect.Client[v1.FinishKeyRotationRequest, v1.FinishKeyRotationResponse]
 }
 
 // CreateToken calls hookgov.v1.AdminService.CreateToken.
@@ -160,6 +183,24 @@ func (c *adminServiceClient) RunChecks(ctx context.Context, req *v1.RunChecksReq
 	return nil, err
 }
 
+// RotateKey calls hookgov.v1.AdminService.RotateKey.
+func (c *adminServiceClient) RotateKey(ctx context.Context, req *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error) {
+	response, err := c.rotateKey.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// FinishKeyRotation calls hookgov.v1.AdminService.FinishKeyRotation.
+func (c *adminServiceClient) FinishKeyRotation(ctx context.Context, req *v1.FinishKeyRotationRequest) (*v1.FinishKeyRotationResponse, error) {
+	response, err := c.finishKeyRotation.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // AdminServiceHandler is an implementation of the hookgov.v1.AdminService service.
 type AdminServiceHandler interface {
 	// CreateToken makes a bearer token. From the first one on, every call needs
@@ -172,6 +213,10 @@ type AdminServiceHandler interface {
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error)
+	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
+	RotateKey(context.Context, *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error)
+	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
+	FinishKeyRotation(context.Context, *v1.FinishKeyRotationRequest) (*v1.FinishKeyRotationResponse, error)
 }
 
 // NewAdminServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -211,6 +256,18 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(adminServiceMethods.ByName("RunChecks")),
 		connect.WithHandlerOptions(opts...),
 	)
+	adminServiceRotateKeyHandler := connect.NewUnaryHandlerSimple(
+		AdminServiceRotateKeyProcedure,
+		svc.RotateKey,
+		connect.WithSchema(adminServiceMethods.ByName("RotateKey")),
+		connect.WithHandlerOptions(opts...),
+	)
+	adminServiceFinishKeyRotationHandler := connect.NewUnaryHandlerSimple(
+		AdminServiceFinishKeyRotationProcedure,
+		svc.FinishKeyRotation,
+		connect.WithSchema(adminServiceMethods.ByName("FinishKeyRotation")),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/hookgov.v1.AdminService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case AdminServiceCreateTokenProcedure:
@@ -223,6 +280,10 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 			adminServiceListAuditEntriesHandler.ServeHTTP(w, r)
 		case AdminServiceRunChecksProcedure:
 			adminServiceRunChecksHandler.ServeHTTP(w, r)
+		case AdminServiceRotateKeyProcedure:
+			adminServiceRotateKeyHandler.ServeHTTP(w, r)
+		case AdminServiceFinishKeyRotationProcedure:
+			adminServiceFinishKeyRotationHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -250,4 +311,12 @@ func (UnimplementedAdminServiceHandler) ListAuditEntries(context.Context, *v1.Li
 
 func (UnimplementedAdminServiceHandler) RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.RunChecks is not implemented"))
+}
+
+func (UnimplementedAdminServiceHandler) RotateKey(context.Context, *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.RotateKey is not implemented"))
+}
+
+func (UnimplementedAdminServiceHandler) FinishKeyRotation(context.Context, *v1.FinishKeyRotationRequest) (*v1.FinishKeyRotationResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.FinishKeyRotation is not implemented"))
 }

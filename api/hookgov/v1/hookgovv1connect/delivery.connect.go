@@ -59,6 +59,11 @@ const (
 	// DeliveryServiceCancelRedeliveryProcedure is the fully-qualified name of the DeliveryService's
 	// CancelRedelivery RPC.
 	DeliveryServiceCancelRedeliveryProcedure = "/hookgov.v1.DeliveryService/CancelRedelivery"
+	// DeliveryServiceBackfillProcedure is the fully-qualified name of the DeliveryService's Backfill
+	// RPC.
+	DeliveryServiceBackfillProcedure = "/hookgov.v1.DeliveryService/Backfill"
+	// DeliveryServiceEraseProcedure is the fully-qualified name of the DeliveryService's Erase RPC.
+	DeliveryServiceEraseProcedure = "/hookgov.v1.DeliveryService/Erase"
 	// DeliveryServiceGetReportProcedure is the fully-qualified name of the DeliveryService's GetReport
 	// RPC.
 	DeliveryServiceGetReportProcedure = "/hookgov.v1.DeliveryService/GetReport"
@@ -84,6 +89,12 @@ type DeliveryServiceClient interface {
 	GetRedelivery(context.Context, *v1.GetRedeliveryRequest) (*v1.GetRedeliveryResponse, error)
 	// CancelRedelivery stops a redelivery. The deliveries that it has under way run on.
 	CancelRedelivery(context.Context, *v1.CancelRedeliveryRequest) (*v1.CancelRedeliveryResponse, error)
+	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
+	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.
+	Backfill(context.Context, *v1.BackfillRequest) (*v1.BackfillResponse, error)
+	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
+	// pending. It is complete only once next_page_token is empty, so call again until then.
+	Erase(context.Context, *v1.EraseRequest) (*v1.EraseResponse, error)
 	// GetReport returns SLA attainment per endpoint and priority.
 	GetReport(context.Context, *v1.GetReportRequest) (*v1.GetReportResponse, error)
 }
@@ -153,6 +164,18 @@ func NewDeliveryServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 			connect.WithSchema(deliveryServiceMethods.ByName("CancelRedelivery")),
 			connect.WithClientOptions(opts...),
 		),
+		backfill: connect.NewClient[v1.BackfillRequest, v1.BackfillResponse](
+			httpClient,
+			baseURL+DeliveryServiceBackfillProcedure,
+			connect.WithSchema(deliveryServiceMethods.ByName("Backfill")),
+			connect.WithClientOptions(opts...),
+		),
+		erase: connect.NewClient[v1.EraseRequest, v1.EraseResponse](
+			httpClient,
+			baseURL+DeliveryServiceEraseProcedure,
+			connect.WithSchema(deliveryServiceMethods.ByName("Erase")),
+			connect.WithClientOptions(opts...),
+		),
 		getReport: connect.NewClient[v1.GetReportRequest, v1.GetReportResponse](
 			httpClient,
 			baseURL+DeliveryServiceGetReportProcedure,
@@ -173,6 +196,8 @@ type deliveryServiceClient struct {
 	redeliver        *connect.Client[v1.RedeliverRequest, v1.RedeliverResponse]
 	getRedelivery    *connect.Client[v1.GetRedeliveryRequest, v1.GetRedeliveryResponse]
 	cancelRedelivery *connect.Client[v1.CancelRedeliveryRequest, v1.CancelRedeliveryResponse]
+	backfill         *connect.Client[v1.BackfillRequest, v1.BackfillResponse]
+	erase            *connect.Client[v1.EraseRequest, v1.EraseResponse]
 	getReport        *connect.Client[v1.GetReportRequest, v1.GetReportResponse]
 }
 
@@ -253,6 +278,24 @@ func (c *deliveryServiceClient) CancelRedelivery(ctx context.Context, req *v1.Ca
 	return nil, err
 }
 
+// Backfill calls hookgov.v1.DeliveryService.Backfill.
+func (c *deliveryServiceClient) Backfill(ctx context.Context, req *v1.BackfillRequest) (*v1.BackfillResponse, error) {
+	response, err := c.backfill.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Erase calls hookgov.v1.DeliveryService.Erase.
+func (c *deliveryServiceClient) Erase(ctx context.Context, req *v1.EraseRequest) (*v1.EraseResponse, error) {
+	response, err := c.erase.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetReport calls hookgov.v1.DeliveryService.GetReport.
 func (c *deliveryServiceClient) GetReport(ctx context.Context, req *v1.GetReportRequest) (*v1.GetReportResponse, error) {
 	response, err := c.getReport.CallUnary(ctx, connect.NewRequest(req))
@@ -282,6 +325,12 @@ type DeliveryServiceHandler interface {
 	GetRedelivery(context.Context, *v1.GetRedeliveryRequest) (*v1.GetRedeliveryResponse, error)
 	// CancelRedelivery stops a redelivery. The deliveries that it has under way run on.
 	CancelRedelivery(context.Context, *v1.CancelRedeliveryRequest) (*v1.CancelRedeliveryResponse, error)
+	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
+	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.
+	Backfill(context.Context, *v1.BackfillRequest) (*v1.BackfillResponse, error)
+	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
+	// pending. It is complete only once next_page_token is empty, so call again until then.
+	Erase(context.Context, *v1.EraseRequest) (*v1.EraseResponse, error)
 	// GetReport returns SLA attainment per endpoint and priority.
 	GetReport(context.Context, *v1.GetReportRequest) (*v1.GetReportResponse, error)
 }
@@ -347,6 +396,18 @@ func NewDeliveryServiceHandler(svc DeliveryServiceHandler, opts ...connect.Handl
 		connect.WithSchema(deliveryServiceMethods.ByName("CancelRedelivery")),
 		connect.WithHandlerOptions(opts...),
 	)
+	deliveryServiceBackfillHandler := connect.NewUnaryHandlerSimple(
+		DeliveryServiceBackfillProcedure,
+		svc.Backfill,
+		connect.WithSchema(deliveryServiceMethods.ByName("Backfill")),
+		connect.WithHandlerOptions(opts...),
+	)
+	deliveryServiceEraseHandler := connect.NewUnaryHandlerSimple(
+		DeliveryServiceEraseProcedure,
+		svc.Erase,
+		connect.WithSchema(deliveryServiceMethods.ByName("Erase")),
+		connect.WithHandlerOptions(opts...),
+	)
 	deliveryServiceGetReportHandler := connect.NewUnaryHandlerSimple(
 		DeliveryServiceGetReportProcedure,
 		svc.GetReport,
@@ -373,6 +434,10 @@ func NewDeliveryServiceHandler(svc DeliveryServiceHandler, opts ...connect.Handl
 			deliveryServiceGetRedeliveryHandler.ServeHTTP(w, r)
 		case DeliveryServiceCancelRedeliveryProcedure:
 			deliveryServiceCancelRedeliveryHandler.ServeHTTP(w, r)
+		case DeliveryServiceBackfillProcedure:
+			deliveryServiceBackfillHandler.ServeHTTP(w, r)
+		case DeliveryServiceEraseProcedure:
+			deliveryServiceEraseHandler.ServeHTTP(w, r)
 		case DeliveryServiceGetReportProcedure:
 			deliveryServiceGetReportHandler.ServeHTTP(w, r)
 		default:
@@ -418,6 +483,14 @@ func (UnimplementedDeliveryServiceHandler) GetRedelivery(context.Context, *v1.Ge
 
 func (UnimplementedDeliveryServiceHandler) CancelRedelivery(context.Context, *v1.CancelRedeliveryRequest) (*v1.CancelRedeliveryResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.DeliveryService.CancelRedelivery is not implemented"))
+}
+
+func (UnimplementedDeliveryServiceHandler) Backfill(context.Context, *v1.BackfillRequest) (*v1.BackfillResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.DeliveryService.Backfill is not implemented"))
+}
+
+func (UnimplementedDeliveryServiceHandler) Erase(context.Context, *v1.EraseRequest) (*v1.EraseResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.DeliveryService.Erase is not implemented"))
 }
 
 func (UnimplementedDeliveryServiceHandler) GetReport(context.Context, *v1.GetReportRequest) (*v1.GetReportResponse, error) {

@@ -72,6 +72,12 @@ const (
 	// EndpointServiceFinishRotationProcedure is the fully-qualified name of the EndpointService's
 	// FinishRotation RPC.
 	EndpointServiceFinishRotationProcedure = "/hookgov.v1.EndpointService/FinishRotation"
+	// EndpointServiceImportEndpointsProcedure is the fully-qualified name of the EndpointService's
+	// ImportEndpoints RPC.
+	EndpointServiceImportEndpointsProcedure = "/hookgov.v1.EndpointService/ImportEndpoints"
+	// EndpointServiceExportEndpointsProcedure is the fully-qualified name of the EndpointService's
+	// ExportEndpoints RPC.
+	EndpointServiceExportEndpointsProcedure = "/hookgov.v1.EndpointService/ExportEndpoints"
 )
 
 // EndpointServiceClient is a client for the hookgov.v1.EndpointService service.
@@ -103,6 +109,10 @@ type EndpointServiceClient interface {
 	RotateSecret(context.Context, *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error)
 	// FinishRotation ends the overlap now.
 	FinishRotation(context.Context, *v1.FinishRotationRequest) (*v1.FinishRotationResponse, error)
+	// ImportEndpoints adds up to 10,000 with their secrets: all of them or, if the reply has problems, none.
+	ImportEndpoints(context.Context, *v1.ImportEndpointsRequest) (*v1.ImportEndpointsResponse, error)
+	// ExportEndpoints pages through those that belong to the API, with nothing masked.
+	ExportEndpoints(context.Context, *v1.ExportEndpointsRequest) (*v1.ExportEndpointsResponse, error)
 }
 
 // NewEndpointServiceClient constructs a client for the hookgov.v1.EndpointService service. By
@@ -194,6 +204,18 @@ func NewEndpointServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 			connect.WithSchema(endpointServiceMethods.ByName("FinishRotation")),
 			connect.WithClientOptions(opts...),
 		),
+		importEndpoints: connect.NewClient[v1.ImportEndpointsRequest, v1.ImportEndpointsResponse](
+			httpClient,
+			baseURL+EndpointServiceImportEndpointsProcedure,
+			connect.WithSchema(endpointServiceMethods.ByName("ImportEndpoints")),
+			connect.WithClientOptions(opts...),
+		),
+		exportEndpoints: connect.NewClient[v1.ExportEndpointsRequest, v1.ExportEndpointsResponse](
+			httpClient,
+			baseURL+EndpointServiceExportEndpointsProcedure,
+			connect.WithSchema(endpointServiceMethods.ByName("ExportEndpoints")),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
@@ -212,6 +234,8 @@ type endpointServiceClient struct {
 	testEndpoint     *connect.Client[v1.TestEndpointRequest, v1.TestEndpointResponse]
 	rotateSecret     *connect.Client[v1.RotateSecretRequest, v1.RotateSecretResponse]
 	finishRotation   *connect.Client[v1.FinishRotationRequest, v1.FinishRotationResponse]
+	importEndpoints  *connect.Client[v1.ImportEndpointsRequest, v1.ImportEndpointsResponse]
+	exportEndpoints  *connect.Client[v1.ExportEndpointsRequest, v1.ExportEndpointsResponse]
 }
 
 // CreateEndpoint calls hookgov.v1.EndpointService.CreateEndpoint.
@@ -331,6 +355,24 @@ func (c *endpointServiceClient) FinishRotation(ctx context.Context, req *v1.Fini
 	return nil, err
 }
 
+// ImportEndpoints calls hookgov.v1.EndpointService.ImportEndpoints.
+func (c *endpointServiceClient) ImportEndpoints(ctx context.Context, req *v1.ImportEndpointsRequest) (*v1.ImportEndpointsResponse, error) {
+	response, err := c.importEndpoints.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ExportEndpoints calls hookgov.v1.EndpointService.ExportEndpoints.
+func (c *endpointServiceClient) ExportEndpoints(ctx context.Context, req *v1.ExportEndpointsRequest) (*v1.ExportEndpointsResponse, error) {
+	response, err := c.exportEndpoints.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // EndpointServiceHandler is an implementation of the hookgov.v1.EndpointService service.
 type EndpointServiceHandler interface {
 	CreateEndpoint(context.Context, *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error)
@@ -360,6 +402,10 @@ type EndpointServiceHandler interface {
 	RotateSecret(context.Context, *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error)
 	// FinishRotation ends the overlap now.
 	FinishRotation(context.Context, *v1.FinishRotationRequest) (*v1.FinishRotationResponse, error)
+	// ImportEndpoints adds up to 10,000 with their secrets: all of them or, if the reply has problems, none.
+	ImportEndpoints(context.Context, *v1.ImportEndpointsRequest) (*v1.ImportEndpointsResponse, error)
+	// ExportEndpoints pages through those that belong to the API, with nothing masked.
+	ExportEndpoints(context.Context, *v1.ExportEndpointsRequest) (*v1.ExportEndpointsResponse, error)
 }
 
 // NewEndpointServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -447,6 +493,18 @@ func NewEndpointServiceHandler(svc EndpointServiceHandler, opts ...connect.Handl
 		connect.WithSchema(endpointServiceMethods.ByName("FinishRotation")),
 		connect.WithHandlerOptions(opts...),
 	)
+	endpointServiceImportEndpointsHandler := connect.NewUnaryHandlerSimple(
+		EndpointServiceImportEndpointsProcedure,
+		svc.ImportEndpoints,
+		connect.WithSchema(endpointServiceMethods.ByName("ImportEndpoints")),
+		connect.WithHandlerOptions(opts...),
+	)
+	endpointServiceExportEndpointsHandler := connect.NewUnaryHandlerSimple(
+		EndpointServiceExportEndpointsProcedure,
+		svc.ExportEndpoints,
+		connect.WithSchema(endpointServiceMethods.ByName("ExportEndpoints")),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/hookgov.v1.EndpointService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case EndpointServiceCreateEndpointProcedure:
@@ -475,6 +533,10 @@ func NewEndpointServiceHandler(svc EndpointServiceHandler, opts ...connect.Handl
 			endpointServiceRotateSecretHandler.ServeHTTP(w, r)
 		case EndpointServiceFinishRotationProcedure:
 			endpointServiceFinishRotationHandler.ServeHTTP(w, r)
+		case EndpointServiceImportEndpointsProcedure:
+			endpointServiceImportEndpointsHandler.ServeHTTP(w, r)
+		case EndpointServiceExportEndpointsProcedure:
+			endpointServiceExportEndpointsHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -534,4 +596,12 @@ func (UnimplementedEndpointServiceHandler) RotateSecret(context.Context, *v1.Rot
 
 func (UnimplementedEndpointServiceHandler) FinishRotation(context.Context, *v1.FinishRotationRequest) (*v1.FinishRotationResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.FinishRotation is not implemented"))
+}
+
+func (UnimplementedEndpointServiceHandler) ImportEndpoints(context.Context, *v1.ImportEndpointsRequest) (*v1.ImportEndpointsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.ImportEndpoints is not implemented"))
+}
+
+func (UnimplementedEndpointServiceHandler) ExportEndpoints(context.Context, *v1.ExportEndpointsRequest) (*v1.ExportEndpointsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.ExportEndpoints is not implemented"))
 }

@@ -1,4 +1,5 @@
-package apiserver
+// Package protoadvice says how to mend JSON that protojson has refused.
+package protoadvice
 
 import (
 	"encoding/json"
@@ -13,9 +14,9 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 )
 
-// adviseOn finds the first field that protojson refuses, and says what to write there, as
+// On finds the first field that protojson refuses, and says what to write there, as
 // protojson does not. It returns "" for text that is no JSON object.
-func adviseOn(object json.RawMessage, of protoreflect.MessageDescriptor) string {
+func On(object json.RawMessage, of protoreflect.MessageDescriptor) string {
 	var given map[string]json.RawMessage
 	if json.Unmarshal(object, &given) != nil {
 		return ""
@@ -39,7 +40,7 @@ func adviseOn(object json.RawMessage, of protoreflect.MessageDescriptor) string 
 				items = nil
 			}
 			for _, item := range items {
-				if advice := adviseOn(item, inner); advice != "" {
+				if advice := On(item, inner); advice != "" {
 					return advice
 				}
 			}

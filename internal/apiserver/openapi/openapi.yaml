@@ -1,0 +1,2975 @@
+# Generated with protoc-gen-openapi
+# https://github.com/google/gnostic/tree/master/cmd/protoc-gen-openapi
+
+openapi: 3.0.3
+info:
+    title: hookgov
+    version: v1
+paths:
+    /v1/audit:
+        get:
+            tags:
+                - AdminService
+            description: ListAuditEntries pages through operators' actions, the newest first.
+            operationId: AdminService_ListAuditEntries
+            parameters:
+                - name: page_size
+                  in: query
+                  description: 50 if unset; at most 1,000.
+                  schema:
+                    type: integer
+                    format: int32
+                - name: page_token
+                  in: query
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListAuditEntriesResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/cancellations:
+        post:
+            tags:
+                - DeliveryService
+            description: CancelDelivery ends a pending delivery, or those that match a filter.
+            operationId: DeliveryService_CancelDelivery
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/CancelDeliveryRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/CancelDeliveryResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/checks:
+        get:
+            tags:
+                - AdminService
+            description: RunChecks tries the store, Temporal and each integration.
+            operationId: AdminService_RunChecks
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RunChecksResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/circuits:
+        get:
+            tags:
+                - CircuitService
+            description: ListCircuits pages through them by endpoint.
+            operationId: CircuitService_ListCircuits
+            parameters:
+                - name: page_size
+                  in: query
+                  description: 50 if unset; at most 1,000.
+                  schema:
+                    type: integer
+                    format: int32
+                - name: page_token
+                  in: query
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListCircuitsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/circuits/{endpoint}/force-open:
+        post:
+            tags:
+                - CircuitService
+            description: ForceOpenCircuit holds an endpoint's deliveries until ReleaseCircuit.
+            operationId: CircuitService_ForceOpenCircuit
+            parameters:
+                - name: endpoint
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ForceOpenCircuitRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ForceOpenCircuitResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/circuits/{endpoint}/release:
+        post:
+            tags:
+                - CircuitService
+            description: |-
+                ReleaseCircuit ends a forced or tripped opening: the circuit probes at once
+                 if deliveries are waiting, and closes if none is.
+            operationId: CircuitService_ReleaseCircuit
+            parameters:
+                - name: endpoint
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ReleaseCircuitRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ReleaseCircuitResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/config/apply:
+        post:
+            tags:
+                - ConfigService
+            description: ApplyConfig makes a document the live revision, unless it is that already.
+            operationId: ConfigService_ApplyConfig
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ApplyConfigRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ApplyConfigResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/config/diff:
+        post:
+            tags:
+                - ConfigService
+            description: DiffConfig says what ApplyConfig would change.
+            operationId: ConfigService_DiffConfig
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/DiffConfigRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/DiffConfigResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/config/revisions:
+        get:
+            tags:
+                - ConfigService
+            description: ListRevisions returns the newest 1,000, the live one first.
+            operationId: ConfigService_ListRevisions
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListRevisionsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/config/rollback:
+        post:
+            tags:
+                - ConfigService
+            description: |-
+                RollBackConfig restores, as a new revision, the one that the live one
+                 replaced. Called twice, it goes back two.
+            operationId: ConfigService_RollBackConfig
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RollBackConfigRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RollBackConfigResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/deliveries:
+        get:
+            tags:
+                - DeliveryService
+            description: ListDeliveries pages through the log, the newest first, without attempts.
+            operationId: DeliveryService_ListDeliveries
+            parameters:
+                - name: filter.endpoint
+                  in: query
+                  schema:
+                    type: string
+                - name: filter.tenant
+                  in: query
+                  schema:
+                    type: string
+                - name: filter.status
+                  in: query
+                  schema:
+                    enum:
+                        - DELIVERY_STATUS_UNSPECIFIED
+                        - DELIVERY_STATUS_PENDING
+                        - DELIVERY_STATUS_DELIVERED
+                        - DELIVERY_STATUS_FAILED
+                        - DELIVERY_STATUS_CANCELED
+                    type: string
+                    format: enum
+                - name: filter.priority
+                  in: query
+                  schema:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    format: enum
+                - name: filter.event
+                  in: query
+                  description: An exact name, "prefix.*" or "*".
+                  schema:
+                    type: string
+                - name: filter.breached
+                  in: query
+                  schema:
+                    type: boolean
+                - name: filter.since
+                  in: query
+                  description: Accepted at or after this time.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: filter.until
+                  in: query
+                  description: Accepted before this time.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: filter.incident_id
+                  in: query
+                  description: Hit by this incident.
+                  schema:
+                    type: string
+                - name: filter.team
+                  in: query
+                  description: To the endpoints that this team has now.
+                  schema:
+                    type: string
+                - name: filter.refs
+                  in: query
+                  description: Each is name=value, such as "order=1234". The event must have all of them.
+                  schema:
+                    type: array
+                    items:
+                        type: string
+                - name: page_size
+                  in: query
+                  description: 50 if unset; at most 1,000.
+                  schema:
+                    type: integer
+                    format: int32
+                - name: page_token
+                  in: query
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListDeliveriesResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/deliveries/{id}:
+        get:
+            tags:
+                - DeliveryService
+            description: GetDelivery returns one delivery with its attempts.
+            operationId: DeliveryService_GetDelivery
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+                - name: include_payload
+                  in: query
+                  schema:
+                    type: boolean
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetDeliveryResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/drills:
+        post:
+            tags:
+                - IncidentService
+            description: StartDrill opens a marked test incident, which walks the tiers and resolves.
+            operationId: IncidentService_StartDrill
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/StartDrillRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/StartDrillResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoint-exports:
+        post:
+            tags:
+                - EndpointService
+            description: ExportEndpoints pages through those that belong to the API, with nothing masked.
+            operationId: EndpointService_ExportEndpoints
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ExportEndpointsRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ExportEndpointsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoint-imports:
+        post:
+            tags:
+                - EndpointService
+            description: 'ImportEndpoints adds up to 10,000 with their secrets: all of them or, if the reply has problems, none.'
+            operationId: EndpointService_ImportEndpoints
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ImportEndpointsRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ImportEndpointsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints:
+        get:
+            tags:
+                - EndpointService
+            description: ListEndpoints pages through them by name.
+            operationId: EndpointService_ListEndpoints
+            parameters:
+                - name: tenant
+                  in: query
+                  schema:
+                    type: string
+                - name: page_size
+                  in: query
+                  description: 50 if unset; at most 1,000.
+                  schema:
+                    type: integer
+                    format: int32
+                - name: page_token
+                  in: query
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListEndpointsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+        post:
+            tags:
+                - EndpointService
+            operationId: EndpointService_CreateEndpoint
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/CreateEndpointRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/CreateEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{endpoint}/backfill:
+        post:
+            tags:
+                - DeliveryService
+            description: |-
+                Backfill sends an endpoint the stored events of a period that it would have had, as it is
+                 set up now: each once, and behind live traffic. Call again until next_page_token is empty.
+            operationId: DeliveryService_Backfill
+            parameters:
+                - name: endpoint
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/BackfillRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/BackfillResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}:
+        get:
+            tags:
+                - EndpointService
+            operationId: EndpointService_GetEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+        delete:
+            tags:
+                - EndpointService
+            description: DeleteEndpoint cancels its pending deliveries. Its log stays.
+            operationId: EndpointService_DeleteEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/DeleteEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+        patch:
+            tags:
+                - EndpointService
+            operationId: EndpointService_UpdateEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+                - name: update_mask
+                  in: query
+                  description: The top-level fields to replace. Without it, those that are set in endpoint.
+                  schema:
+                    type: string
+                    format: field-mask
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/Endpoint'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/UpdateEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}/enable:
+        post:
+            tags:
+                - EndpointService
+            description: |-
+                EnableEndpoint sends to a disabled endpoint again. What it missed stands failed,
+                 until DeliveryService.Redeliver sends that.
+            operationId: EndpointService_EnableEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/EnableEndpointRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/EnableEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}/finish-rotation:
+        post:
+            tags:
+                - EndpointService
+            description: FinishRotation ends the overlap now.
+            operationId: EndpointService_FinishRotation
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/FinishRotationRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/FinishRotationResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}/maintenance:
+        post:
+            tags:
+                - EndpointService
+            description: |-
+                MaintainEndpoint sets its one maintenance window, in which its deliveries are
+                 held and nobody is alerted.
+            operationId: EndpointService_MaintainEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/MaintainEndpointRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/MaintainEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+        delete:
+            tags:
+                - EndpointService
+            description: EndMaintenance ends the window now, or calls off one that has not begun.
+            operationId: EndpointService_EndMaintenance
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/EndMaintenanceResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}/pause:
+        post:
+            tags:
+                - EndpointService
+            description: PauseEndpoint holds its deliveries, and goes on accepting events for it.
+            operationId: EndpointService_PauseEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/PauseEndpointRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/PauseEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}/resume:
+        post:
+            tags:
+                - EndpointService
+            description: ResumeEndpoint refuses a tenant's token where an operator has paused it.
+            operationId: EndpointService_ResumeEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ResumeEndpointRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ResumeEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}/rotate-secret:
+        post:
+            tags:
+                - EndpointService
+            description: RotateSecret makes a new secret. The old one signs too until the overlap ends.
+            operationId: EndpointService_RotateSecret
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RotateSecretRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RotateSecretResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/endpoints/{name}/test:
+        post:
+            tags:
+                - EndpointService
+            description: |-
+                TestEndpoint sends it one signed "hookgov.test" event at once. That is no
+                 delivery: it passes a pause and the circuit, is not logged and alerts no one.
+                 One that passes counts as a success, for the circuit and for an incident.
+            operationId: EndpointService_TestEndpoint
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/TestEndpointRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/TestEndpointResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/erasures:
+        post:
+            tags:
+                - DeliveryService
+            description: |-
+                Erase removes events' payloads and their receivers' answers for good, and cancels what is
+                 pending. It is complete only once next_page_token is empty, so call again until then.
+            operationId: DeliveryService_Erase
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/EraseRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/EraseResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/events:
+        post:
+            tags:
+                - DeliveryService
+            description: Send accepts one event. A reply means that it is on disk.
+            operationId: DeliveryService_Send
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/SendRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/SendResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/events/batch:
+        post:
+            tags:
+                - DeliveryService
+            description: 'SendBatch accepts up to 500 events: all of them, or none.'
+            operationId: DeliveryService_SendBatch
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/SendBatchRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/SendBatchResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents:
+        get:
+            tags:
+                - IncidentService
+            description: ListIncidents pages through them, the newest first.
+            operationId: IncidentService_ListIncidents
+            parameters:
+                - name: include_resolved
+                  in: query
+                  schema:
+                    type: boolean
+                - name: endpoint
+                  in: query
+                  schema:
+                    type: string
+                - name: page_size
+                  in: query
+                  description: 50 if unset; at most 1,000.
+                  schema:
+                    type: integer
+                    format: int32
+                - name: page_token
+                  in: query
+                  schema:
+                    type: string
+                - name: team
+                  in: query
+                  description: This team's, and the storms that they are in.
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListIncidentsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents/{id}:
+        get:
+            tags:
+                - IncidentService
+            description: GetIncident adds the timeline and the diagnosis.
+            operationId: IncidentService_GetIncident
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetIncidentResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents/{id}/acknowledge:
+        post:
+            tags:
+                - IncidentService
+            description: AcknowledgeIncident records the owner. It does not stop the clock.
+            operationId: IncidentService_AcknowledgeIncident
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/AcknowledgeIncidentRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/AcknowledgeIncidentResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents/{id}/escalate:
+        post:
+            tags:
+                - IncidentService
+            description: EscalateIncident starts the next tier now.
+            operationId: IncidentService_EscalateIncident
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/EscalateIncidentRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/EscalateIncidentResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents/{id}/hand-over:
+        post:
+            tags:
+                - IncidentService
+            description: HandOverIncident pages the infrastructure team and tells its channel.
+            operationId: IncidentService_HandOverIncident
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/HandOverIncidentRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/HandOverIncidentResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents/{id}/redeliver:
+        post:
+            tags:
+                - IncidentService
+            description: RedeliverIncident sends the incident's failed deliveries again.
+            operationId: IncidentService_RedeliverIncident
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RedeliverIncidentRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RedeliverIncidentResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents/{id}/resolve:
+        post:
+            tags:
+                - IncidentService
+            description: |-
+                ResolveIncident is refused while the circuit is open or deliveries are overdue,
+                 unless it retires the endpoint.
+            operationId: IncidentService_ResolveIncident
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ResolveIncidentRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ResolveIncidentResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/incidents/{id}/snooze:
+        post:
+            tags:
+                - IncidentService
+            description: SnoozeIncident postpones the next tier.
+            operationId: IncidentService_SnoozeIncident
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/SnoozeIncidentRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/SnoozeIncidentResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/key/finish-rotation:
+        post:
+            tags:
+                - AdminService
+            description: FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
+            operationId: AdminService_FinishKeyRotation
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/FinishKeyRotationRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/FinishKeyRotationResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/key/rotate:
+        post:
+            tags:
+                - AdminService
+            description: RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
+            operationId: AdminService_RotateKey
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RotateKeyRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RotateKeyResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/postmortems:
+        get:
+            tags:
+                - IncidentService
+            operationId: IncidentService_ListPostMortems
+            parameters:
+                - name: include_submitted
+                  in: query
+                  schema:
+                    type: boolean
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListPostMortemsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/postmortems/{incident_id}:
+        post:
+            tags:
+                - IncidentService
+            description: SubmitPostMortem records the finished document's link and ends the reminders.
+            operationId: IncidentService_SubmitPostMortem
+            parameters:
+                - name: incident_id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/SubmitPostMortemRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/SubmitPostMortemResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/postmortems/{incident_id}/draft:
+        get:
+            tags:
+                - IncidentService
+            description: DraftPostMortem writes the document from the facts as they stand.
+            operationId: IncidentService_DraftPostMortem
+            parameters:
+                - name: incident_id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/DraftPostMortemResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/redeliveries:
+        post:
+            tags:
+                - DeliveryService
+            description: Redeliver sends ended deliveries again, with the same IDs and a fresh budget.
+            operationId: DeliveryService_Redeliver
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RedeliverRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RedeliverResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/redeliveries/{id}:
+        get:
+            tags:
+                - DeliveryService
+            description: GetRedelivery returns a redelivery's progress.
+            operationId: DeliveryService_GetRedelivery
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetRedeliveryResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/redeliveries/{id}/cancel:
+        post:
+            tags:
+                - DeliveryService
+            description: CancelRedelivery stops a redelivery. The deliveries that it has under way run on.
+            operationId: DeliveryService_CancelRedelivery
+            parameters:
+                - name: id
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/CancelRedeliveryRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/CancelRedeliveryResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/report:
+        get:
+            tags:
+                - DeliveryService
+            description: GetReport returns SLA attainment per endpoint and priority.
+            operationId: DeliveryService_GetReport
+            parameters:
+                - name: since
+                  in: query
+                  description: 24 hours before until, if unset. The period is widened to whole minutes.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: until
+                  in: query
+                  description: Now, if unset.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: endpoint
+                  in: query
+                  schema:
+                    type: string
+                - name: tenant
+                  in: query
+                  schema:
+                    type: string
+                - name: team
+                  in: query
+                  description: The endpoints that this team has now.
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetReportResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/teams:
+        get:
+            tags:
+                - ConfigService
+            description: ListTeams names those of the live revision.
+            operationId: ConfigService_ListTeams
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListTeamsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/tokens:
+        get:
+            tags:
+                - AdminService
+            operationId: AdminService_ListTokens
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListTokensResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+        post:
+            tags:
+                - AdminService
+            description: |-
+                CreateToken makes a bearer token. From the first one on, every call needs
+                 one, so the first must be an operator's that is bound to no tenant.
+            operationId: AdminService_CreateToken
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/CreateTokenRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/CreateTokenResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/tokens/{name}:
+        delete:
+            tags:
+                - AdminService
+            description: RevokeToken is refused if it would leave no operator's token that lasts as long.
+            operationId: AdminService_RevokeToken
+            parameters:
+                - name: name
+                  in: path
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RevokeTokenResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+components:
+    schemas:
+        AcknowledgeIncidentRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                note:
+                    type: string
+        AcknowledgeIncidentResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                outcome:
+                    type: string
+                    description: What came of it, in a sentence.
+        ApplyConfigRequest:
+            type: object
+            properties:
+                document:
+                    type: string
+                    description: |-
+                        The policy file with its defaults and secrets filled in, as JSON: what
+                         `hookgov config apply` sends.
+        ApplyConfigResponse:
+            type: object
+            properties:
+                revision:
+                    allOf:
+                        - $ref: '#/components/schemas/Revision'
+                    description: The live revision.
+                changed:
+                    type: boolean
+        Attempt:
+            type: object
+            properties:
+                round:
+                    type: integer
+                    format: int32
+                number:
+                    type: integer
+                    description: |-
+                        Its place in the round's budget. A probe or an interrupted attempt spends
+                         nothing, and shares its number with the attempt after it.
+                    format: int32
+                probe:
+                    type: boolean
+                started_at:
+                    type: string
+                    format: date-time
+                duration:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                result:
+                    type: string
+                    description: '"success", or the kind of failure, such as "server_error" or "connect_timeout".'
+                status_code:
+                    type: integer
+                    description: 0 if no response began.
+                    format: int32
+                detail:
+                    type: string
+                response:
+                    type: string
+                    description: The start of the response's body.
+                truncated:
+                    type: boolean
+                    description: The body was longer than the 64 KiB that are read.
+            description: Attempt is one request to the receiver.
+        AuditEntry:
+            type: object
+            properties:
+                at:
+                    type: string
+                    format: date-time
+                actor:
+                    type: string
+                action:
+                    type: string
+        BackfillRequest:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+                since:
+                    type: string
+                    description: Events accepted at or after this time.
+                    format: date-time
+                until:
+                    type: string
+                    description: Events accepted before this time; now, if unset.
+                    format: date-time
+                dry_run:
+                    type: boolean
+                    description: Only count them.
+                page_token:
+                    type: string
+        BackfillResponse:
+            type: object
+            properties:
+                queued:
+                    type: integer
+                    format: int32
+                already_had:
+                    type: integer
+                    description: The endpoint has, or had, a delivery of these.
+                    format: int32
+                payload_gone:
+                    type: integer
+                    description: These were erased, are past payload_retention, or went nowhere and were not kept.
+                    format: int32
+                filter_failed:
+                    type: integer
+                    description: The endpoint's filter gave neither true nor false for these.
+                    format: int32
+                next_page_token:
+                    type: string
+            description: BackfillResponse counts the events that this call went through.
+        BasicAuth:
+            type: object
+            properties:
+                username:
+                    type: string
+                password:
+                    type: string
+        CancelDeliveryRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                    description: One delivery. Give this or the filter.
+                filter:
+                    allOf:
+                        - $ref: '#/components/schemas/DeliveryFilter'
+                    description: |-
+                        The pending ones that match, the oldest first and up to 5,000 in one call.
+                         To cancel all, set the status to pending and nothing else.
+                dry_run:
+                    type: boolean
+                    description: 'With a filter: only count them.'
+        CancelDeliveryResponse:
+            type: object
+            properties:
+                delivery:
+                    allOf:
+                        - $ref: '#/components/schemas/Delivery'
+                    description: Set for an ID.
+                canceled:
+                    type: integer
+                    description: Set for a filter. Call again until none remain.
+                    format: int32
+                remaining:
+                    type: integer
+                    format: int32
+        CancelRedeliveryRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+        CancelRedeliveryResponse:
+            type: object
+            properties:
+                redelivery:
+                    $ref: '#/components/schemas/Redelivery'
+        Check:
+            type: object
+            properties:
+                name:
+                    type: string
+                status:
+                    enum:
+                        - CHECK_STATUS_UNSPECIFIED
+                        - CHECK_STATUS_OK
+                        - CHECK_STATUS_OFF
+                        - CHECK_STATUS_FAILED
+                        - CHECK_STATUS_WARNING
+                    type: string
+                    format: enum
+                detail:
+                    type: string
+                mend:
+                    type: string
+        Circuit:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+                state:
+                    enum:
+                        - CIRCUIT_STATE_UNSPECIFIED
+                        - CIRCUIT_STATE_CLOSED
+                        - CIRCUIT_STATE_OPEN
+                        - CIRCUIT_STATE_HALF_OPEN
+                    type: string
+                    format: enum
+                forced:
+                    type: boolean
+                failures:
+                    type: integer
+                    description: Failures in a row.
+                    format: int32
+                probe_at:
+                    type: string
+                    description: When a tripped circuit turns half-open.
+                    format: date-time
+                last_success_at:
+                    type: string
+                    format: date-time
+        CreateEndpointRequest:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+                secret:
+                    type: string
+                    description: Generated if empty.
+        CreateEndpointResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+                secret:
+                    type: string
+                    description: The generated secret, shown this once.
+        CreateTokenRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+                role:
+                    enum:
+                        - ROLE_UNSPECIFIED
+                        - ROLE_PRODUCER
+                        - ROLE_VIEWER
+                        - ROLE_OPERATOR
+                    type: string
+                    format: enum
+                tenant:
+                    type: string
+                ttl:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: How long it lasts, from 1s to 10 years; until it is revoked, if unset.
+        CreateTokenResponse:
+            type: object
+            properties:
+                token:
+                    $ref: '#/components/schemas/Token'
+                secret:
+                    type: string
+                    description: Shown this once; only its hash is stored.
+                warning:
+                    type: string
+                    description: A risk that comes with this token, and its mend; mostly empty.
+        DeleteEndpointResponse:
+            type: object
+            properties: {}
+        Delivery:
+            type: object
+            properties:
+                id:
+                    type: string
+                endpoint:
+                    type: string
+                status:
+                    enum:
+                        - DELIVERY_STATUS_UNSPECIFIED
+                        - DELIVERY_STATUS_PENDING
+                        - DELIVERY_STATUS_DELIVERED
+                        - DELIVERY_STATUS_FAILED
+                        - DELIVERY_STATUS_CANCELED
+                    type: string
+                    format: enum
+                sla_breached:
+                    type: boolean
+                attempts:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Attempt'
+                    description: The oldest first; the latest 1,000 where a long outage has left more.
+                event:
+                    type: string
+                priority:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    format: enum
+                tenant:
+                    type: string
+                reason:
+                    type: string
+                    description: Why it failed or was canceled.
+                round:
+                    type: integer
+                    description: 1, and one more for each redelivery.
+                    format: int32
+                attempts_spent:
+                    type: integer
+                    description: This round's attempts that count against its budget.
+                    format: int32
+                accepted_at:
+                    type: string
+                    format: date-time
+                deadline:
+                    type: string
+                    format: date-time
+                finished_at:
+                    type: string
+                    format: date-time
+                next_attempt_at:
+                    type: string
+                    description: Set while it waits out a retry.
+                    format: date-time
+                workflow_url:
+                    type: string
+                    description: |-
+                        Its page in the Temporal web UI, where that is known. It is empty while the round has no
+                         workflow: it is still queued, or its endpoint has `workflow: on_failure` and no attempt has failed.
+                history_expired:
+                    type: boolean
+                    description: It had a workflow, which is past Temporal's retention. All else here still stands.
+                ordering_key:
+                    type: string
+                    description: Those of its event.
+                refs:
+                    type: object
+                    additionalProperties:
+                        type: string
+            description: Delivery is one event on its way to one endpoint.
+        DeliveryFilter:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+                tenant:
+                    type: string
+                status:
+                    enum:
+                        - DELIVERY_STATUS_UNSPECIFIED
+                        - DELIVERY_STATUS_PENDING
+                        - DELIVERY_STATUS_DELIVERED
+                        - DELIVERY_STATUS_FAILED
+                        - DELIVERY_STATUS_CANCELED
+                    type: string
+                    format: enum
+                priority:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    format: enum
+                event:
+                    type: string
+                    description: An exact name, "prefix.*" or "*".
+                breached:
+                    type: boolean
+                since:
+                    type: string
+                    description: Accepted at or after this time.
+                    format: date-time
+                until:
+                    type: string
+                    description: Accepted before this time.
+                    format: date-time
+                incident_id:
+                    type: string
+                    description: Hit by this incident.
+                team:
+                    type: string
+                    description: To the endpoints that this team has now.
+                refs:
+                    type: array
+                    items:
+                        type: string
+                    description: Each is name=value, such as "order=1234". The event must have all of them.
+            description: DeliveryFilter selects deliveries. An unset field selects all.
+        DiffConfigRequest:
+            type: object
+            properties:
+                document:
+                    type: string
+                    description: As in ApplyConfigRequest.
+        DiffConfigResponse:
+            type: object
+            properties:
+                live_revision:
+                    type: string
+                diff:
+                    type: string
+                    description: Empty where there is no drift.
+        DraftPostMortemResponse:
+            type: object
+            properties:
+                markdown:
+                    type: string
+        EnableEndpointRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+        EnableEndpointResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+                failed:
+                    type: integer
+                    description: How many of its deliveries stand failed.
+                    format: int32
+        EndMaintenanceResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+        Endpoint:
+            type: object
+            properties:
+                name:
+                    type: string
+                tenant:
+                    type: string
+                description:
+                    type: string
+                url:
+                    type: string
+                events:
+                    type: array
+                    items:
+                        type: string
+                    description: Exact names, "prefix.*" or "*". Empty means "*".
+                headers:
+                    type: object
+                    additionalProperties:
+                        type: string
+                basic_auth:
+                    $ref: '#/components/schemas/BasicAuth'
+                tls:
+                    $ref: '#/components/schemas/Tls'
+                verify_response:
+                    type: boolean
+                auto_redeliver:
+                    type: boolean
+                max_in_flight:
+                    type: integer
+                    description: 20 if unset.
+                    format: int32
+                rate_limit:
+                    type: number
+                    description: Requests a second; 0 is no limit.
+                    format: double
+                attempts:
+                    type: object
+                    additionalProperties:
+                        type: integer
+                        format: int32
+                    description: 'Budgets by priority: "critical", "high", "normal", "low".'
+                max_tier:
+                    type: integer
+                    description: 1 to 3; 3 if unset.
+                    format: int32
+                team:
+                    type: string
+                    description: One of the policy's teams, and one of its profiles. A tenant's token can set neither.
+                profile:
+                    type: string
+                contacts:
+                    type: array
+                    items:
+                        type: string
+                    description: Up to 5 e-mail addresses, which are told when it fails.
+                workflow:
+                    type: string
+                    description: |-
+                        "always", or "on_failure" to make attempt 1 without a workflow. Empty leaves it to the profile.
+                         A tenant's token cannot set it.
+                filter:
+                    type: string
+                    description: A CEL expression over `event` and `payload`, which an event must also pass. At most 2,000 bytes.
+                body:
+                    type: string
+                    description: '"envelope", "payload", "standard" or "cloudevents". Empty leaves it to the profile.'
+                svix_headers:
+                    type: boolean
+                    description: Also send svix-id, svix-timestamp and svix-signature.
+                oauth2:
+                    $ref: '#/components/schemas/OAuth2'
+                owner:
+                    enum:
+                        - ENDPOINT_OWNER_UNSPECIFIED
+                        - ENDPOINT_OWNER_FILE
+                        - ENDPOINT_OWNER_API
+                    type: string
+                    description: The rest is set by hookgov, and ignored in requests.
+                    format: enum
+                paused:
+                    type: boolean
+                pause_reason:
+                    type: string
+                    description: A tenant's token is not shown an operator's reason.
+                rotating:
+                    type: boolean
+                    description: A previous secret still signs.
+                overlap_ends_at:
+                    type: string
+                    format: date-time
+                disabled_at:
+                    type: string
+                    description: Set while it is disabled.
+                    format: date-time
+                disables_at:
+                    type: string
+                    description: When it will be disabled, unless it has a success first.
+                    format: date-time
+                maintenance_from:
+                    type: string
+                    description: Set while a maintenance window is under way or to come.
+                    format: date-time
+                maintenance_until:
+                    type: string
+                    format: date-time
+            description: |-
+                Endpoint is a receiver. Replies mask header values, the password, the client
+                 key and secret, and the values in the URLs' queries as "********".
+        EraseRequest:
+            type: object
+            properties:
+                ref:
+                    type: string
+                    description: The events with this ref, as name=value. Give this, the tenant, or both.
+                tenant:
+                    type: string
+                dry_run:
+                    type: boolean
+                    description: Only count them.
+                page_token:
+                    type: string
+        EraseResponse:
+            type: object
+            properties:
+                events:
+                    type: integer
+                    format: int32
+                deliveries:
+                    type: integer
+                    format: int32
+                canceled:
+                    type: integer
+                    description: Those of the deliveries that were pending.
+                    format: int32
+                next_page_token:
+                    type: string
+            description: EraseResponse counts what this call went through.
+        EscalateIncidentRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                note:
+                    type: string
+        EscalateIncidentResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                outcome:
+                    type: string
+        ExportEndpointsRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                page_size:
+                    type: integer
+                    description: 50 if unset; at most 1,000.
+                    format: int32
+                page_token:
+                    type: string
+        ExportEndpointsResponse:
+            type: object
+            properties:
+                endpoints:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/PortableEndpoint'
+                next_page_token:
+                    type: string
+        Finding:
+            type: object
+            properties:
+                headline:
+                    type: string
+                evidence:
+                    type: array
+                    items:
+                        type: string
+                next_step:
+                    type: string
+            description: Finding is one diagnosis.
+        FinishKeyRotationRequest:
+            type: object
+            properties: {}
+        FinishKeyRotationResponse:
+            type: object
+            properties: {}
+        FinishRotationRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+        FinishRotationResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+        ForceOpenCircuitRequest:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+        ForceOpenCircuitResponse:
+            type: object
+            properties:
+                circuit:
+                    $ref: '#/components/schemas/Circuit'
+        GetDeliveryResponse:
+            type: object
+            properties:
+                delivery:
+                    $ref: '#/components/schemas/Delivery'
+                payload:
+                    type: string
+                payload_gone:
+                    type: boolean
+                    description: Set with include_payload, if the payload was erased or is past payload_retention.
+        GetEndpointResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+        GetIncidentResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                timeline:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/TimelineEntry'
+                diagnosis:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Finding'
+                    description: The likeliest first.
+                members:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Incident'
+                    description: A storm's incidents.
+                dashboard_url:
+                    type: string
+                workflow_url:
+                    type: string
+        GetRedeliveryResponse:
+            type: object
+            properties:
+                redelivery:
+                    $ref: '#/components/schemas/Redelivery'
+        GetReportResponse:
+            type: object
+            properties:
+                rows:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/ReportRow'
+                since:
+                    type: string
+                    format: date-time
+                until:
+                    type: string
+                    format: date-time
+                maintenance:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/MaintenanceRow'
+        GoogleProtobufAny:
+            type: object
+            properties:
+                '@type':
+                    type: string
+                    description: The type of the serialized message.
+            additionalProperties: true
+            description: Contains an arbitrary serialized message along with a @type that describes the type of the serialized message.
+        HandOverIncidentRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                note:
+                    type: string
+        HandOverIncidentResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                outcome:
+                    type: string
+        ImportEndpointsRequest:
+            type: object
+            properties:
+                endpoints:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/PortableEndpoint'
+                update:
+                    type: boolean
+                    description: Replace an endpoint that exists with other settings, which is otherwise a problem.
+                dry_run:
+                    type: boolean
+                    description: Only check them, and count.
+        ImportEndpointsResponse:
+            type: object
+            properties:
+                created:
+                    type: integer
+                    format: int32
+                updated:
+                    type: integer
+                    format: int32
+                unchanged:
+                    type: integer
+                    format: int32
+                problems:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/ImportProblem'
+        ImportProblem:
+            type: object
+            properties:
+                index:
+                    type: integer
+                    description: Its place in the request, from 0.
+                    format: int32
+                message:
+                    type: string
+        Incident:
+            type: object
+            properties:
+                id:
+                    type: string
+                endpoint:
+                    type: string
+                    description: The endpoint's name; "storm:<id>" or "drill:<id>" for those.
+                open:
+                    type: boolean
+                tier:
+                    type: integer
+                    format: int32
+                cause:
+                    type: string
+                opened_at:
+                    type: string
+                    format: date-time
+                resolved_at:
+                    type: string
+                    format: date-time
+                next_tier_at:
+                    type: string
+                    description: Unset where no further tier is coming.
+                    format: date-time
+                resolves_at:
+                    type: string
+                    description: Set while all is well and it is about to resolve by itself.
+                    format: date-time
+                owner:
+                    type: string
+                hit:
+                    type: integer
+                    description: |-
+                        Deliveries that failed or breached; those among them that are critical; and
+                         those that still stand failed.
+                    format: int32
+                critical:
+                    type: integer
+                    format: int32
+                failed:
+                    type: integer
+                    format: int32
+                storm_id:
+                    type: string
+                    description: The storm that it is told as a part of, or 0.
+                handed_over:
+                    type: boolean
+                team:
+                    type: string
+                    description: Its endpoint's. A storm has none of its own.
+                digest_only:
+                    type: boolean
+                    description: 'It is a customer''s, and pages no one: only its contacts and the digest tell of it.'
+                refused_notifications:
+                    type: integer
+                    description: How many of its alerts and pages were refused. The timeline says why.
+                    format: int32
+        ListAuditEntriesResponse:
+            type: object
+            properties:
+                entries:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/AuditEntry'
+                next_page_token:
+                    type: string
+        ListCircuitsResponse:
+            type: object
+            properties:
+                circuits:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Circuit'
+                next_page_token:
+                    type: string
+        ListDeliveriesResponse:
+            type: object
+            properties:
+                deliveries:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Delivery'
+                next_page_token:
+                    type: string
+                    description: Empty on the last page.
+        ListEndpointsResponse:
+            type: object
+            properties:
+                endpoints:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Endpoint'
+                next_page_token:
+                    type: string
+        ListIncidentsResponse:
+            type: object
+            properties:
+                incidents:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Incident'
+                next_page_token:
+                    type: string
+        ListPostMortemsResponse:
+            type: object
+            properties:
+                post_mortems:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/PostMortem'
+                    description: The newest 1,000.
+        ListRevisionsResponse:
+            type: object
+            properties:
+                revisions:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Revision'
+        ListTeamsResponse:
+            type: object
+            properties:
+                teams:
+                    type: array
+                    items:
+                        type: string
+        ListTokensResponse:
+            type: object
+            properties:
+                tokens:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Token'
+        MaintainEndpointRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+                from:
+                    type: string
+                    description: Now, if unset.
+                    format: date-time
+                until:
+                    type: string
+                    description: Give one of these two. A window lasts at most 7 days.
+                    format: date-time
+                duration:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+        MaintainEndpointResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+        MaintenanceRow:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+                duration:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+            description: |-
+                MaintenanceRow is how much of the period an endpoint spent in maintenance windows.
+                 What one held back counts as neither met nor breached, if it arrived late.
+        OAuth2:
+            type: object
+            properties:
+                token_url:
+                    type: string
+                client_id:
+                    type: string
+                client_secret:
+                    type: string
+                scope:
+                    type: string
+                    description: With spaces between the scopes.
+                audience:
+                    type: string
+            description: OAuth2 is the client credentials grant.
+        PauseEndpointRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+                reason:
+                    type: string
+        PauseEndpointResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+        PortableEndpoint:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+                secret:
+                    type: string
+                previous_secret:
+                    type: string
+                    description: It signs too, until the endpoint's overlap_ends_at, or until FinishRotation.
+            description: PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads paused and overlap_ends_at.
+        PostMortem:
+            type: object
+            properties:
+                incident_id:
+                    type: string
+                endpoint:
+                    type: string
+                breached_at:
+                    type: string
+                    format: date-time
+                due_at:
+                    type: string
+                    format: date-time
+                overdue:
+                    type: boolean
+                link:
+                    type: string
+                    description: Empty until it is submitted.
+                submitted_by:
+                    type: string
+                submitted_at:
+                    type: string
+                    format: date-time
+        RedeliverIncidentRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                note:
+                    type: string
+        RedeliverIncidentResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                outcome:
+                    type: string
+                redelivery_id:
+                    type: string
+                    description: For DeliveryService.GetRedelivery.
+        RedeliverRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                    description: One delivery, however it ended.
+                filter:
+                    allOf:
+                        - $ref: '#/components/schemas/DeliveryFilter'
+                    description: All that match. An unset status means failed.
+                dry_run:
+                    type: boolean
+                    description: Only count them.
+        RedeliverResponse:
+            type: object
+            properties:
+                redelivery:
+                    allOf:
+                        - $ref: '#/components/schemas/Redelivery'
+                    description: Its id is 0 on a dry run, and where nothing matches.
+        Redelivery:
+            type: object
+            properties:
+                id:
+                    type: string
+                state:
+                    enum:
+                        - REDELIVERY_STATE_UNSPECIFIED
+                        - REDELIVERY_STATE_RUNNING
+                        - REDELIVERY_STATE_DONE
+                        - REDELIVERY_STATE_CANCELED
+                    type: string
+                    format: enum
+                total:
+                    type: integer
+                    description: How many matched when it was asked for.
+                    format: int32
+                started:
+                    type: integer
+                    description: How many it has put back to pending so far.
+                    format: int32
+                delivered:
+                    type: integer
+                    format: int32
+                failed:
+                    type: integer
+                    description: Failed again, or were canceled.
+                    format: int32
+                requested_by:
+                    type: string
+                requested_at:
+                    type: string
+                    format: date-time
+        ReleaseCircuitRequest:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+        ReleaseCircuitResponse:
+            type: object
+            properties:
+                circuit:
+                    $ref: '#/components/schemas/Circuit'
+        ReportRow:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+                priority:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    format: enum
+                met:
+                    type: string
+                    description: Delivered within the deadline.
+                breached:
+                    type: string
+                attainment:
+                    type: number
+                    description: met / (met + breached); unset where both are 0.
+                    format: double
+                delivered:
+                    type: string
+                failed:
+                    type: string
+                canceled:
+                    type: string
+            description: ReportRow counts what was decided within the period.
+        ResolveIncidentRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                note:
+                    type: string
+                retire:
+                    type: boolean
+                    description: 'The endpoint is dead for good: pause it, and raise no incident until it is resumed.'
+                not_ours:
+                    type: boolean
+                    description: 'For a storm: its customers fail through no fault of ours, so leave them to their contacts.'
+        ResolveIncidentResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                outcome:
+                    type: string
+        ResumeEndpointRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+        ResumeEndpointResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+        Revision:
+            type: object
+            properties:
+                number:
+                    type: string
+                author:
+                    type: string
+                created_at:
+                    type: string
+                    format: date-time
+                restores:
+                    type: string
+                    description: The revision that a rollback restored, or 0.
+                diff:
+                    type: string
+                    description: What it changed, a line for each setting, with secrets masked.
+        RevokeTokenResponse:
+            type: object
+            properties: {}
+        RollBackConfigRequest:
+            type: object
+            properties:
+                to:
+                    type: string
+                    description: Restore this revision instead.
+        RollBackConfigResponse:
+            type: object
+            properties:
+                revision:
+                    $ref: '#/components/schemas/Revision'
+        RotateKeyRequest:
+            type: object
+            properties:
+                key:
+                    type: string
+                    description: At least 32 random characters. It may be empty where the embedded store keeps its key in the data folder.
+        RotateKeyResponse:
+            type: object
+            properties:
+                finished:
+                    type: boolean
+                    description: The new key is in the data folder, and FinishKeyRotation is not needed.
+        RotateSecretRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+                overlap:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: 24h if unset; 0 drops the old secret at once; at most 30 days.
+                secret:
+                    type: string
+                    description: Generated if empty.
+        RotateSecretResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+                secret:
+                    type: string
+                    description: The generated secret, shown this once.
+        RunChecksResponse:
+            type: object
+            properties:
+                checks:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Check'
+        SendBatchRequest:
+            type: object
+            properties:
+                events:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/SendRequest'
+                    description: None may set wait.
+        SendBatchResponse:
+            type: object
+            properties:
+                results:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/SendResponse'
+                    description: One for each event, in order.
+        SendRequest:
+            type: object
+            properties:
+                event:
+                    type: string
+                    description: The event's name, such as "invoice.paid".
+                payload:
+                    type: string
+                    description: JSON text, of at most 1 MiB.
+                priority:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    format: enum
+                endpoint:
+                    type: string
+                    description: The one endpoint to send to. Empty means every subscriber.
+                idempotency_key:
+                    type: string
+                    description: A repeat with the same key returns the first call's deliveries.
+                tenant:
+                    type: string
+                    description: Only this tenant's endpoints get the event.
+                wait:
+                    type: boolean
+                    description: |-
+                        Reply when every delivery has ended, or just before the call's deadline
+                         (after 30s if it has none) with the statuses as they stand.
+                ordering_key:
+                    type: string
+                    description: Deliveries with the same key reach an endpoint one at a time, in the order of acceptance. At most 255 bytes.
+                refs:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: 'What the event is about, such as {"order": "1234"}, to search and erase by. At most 10.'
+        SendResponse:
+            type: object
+            properties:
+                deliveries:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Delivery'
+                    description: Each has its id, endpoint and status; with wait, all of its fields.
+                duplicate:
+                    type: boolean
+                    description: The idempotency key had been used for this same event.
+                warning:
+                    type: string
+                    description: Set if the event was accepted but goes nowhere, as with a mistyped tenant. It says why.
+        SnoozeIncidentRequest:
+            type: object
+            properties:
+                id:
+                    type: string
+                note:
+                    type: string
+                duration:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: 30m if unset; at most 24h.
+        SnoozeIncidentResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                outcome:
+                    type: string
+        StartDrillRequest:
+            type: object
+            properties:
+                step:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: 'The time at each tier: 30s if unset, from 1s to 15m.'
+                max_tier:
+                    type: integer
+                    description: The last tier to reach; 3 if unset.
+                    format: int32
+                critical:
+                    type: boolean
+                    description: Count a critical delivery as hit, which pages the CTO at Tier 3.
+                team:
+                    type: string
+                    description: Tell this team, in place of the global channel and keys.
+        StartDrillResponse:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+        Status:
+            type: object
+            properties:
+                code:
+                    type: integer
+                    description: The status code, which should be an enum value of [google.rpc.Code][google.rpc.Code].
+                    format: int32
+                message:
+                    type: string
+                    description: A developer-facing error message, which should be in English. Any user-facing error message should be localized and sent in the [google.rpc.Status.details][google.rpc.Status.details] field, or localized by the client.
+                details:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/GoogleProtobufAny'
+                    description: A list of messages that carry the error details.  There is a common set of message types for APIs to use.
+            description: 'The `Status` type defines a logical error model that is suitable for different programming environments, including REST APIs and RPC APIs. It is used by [gRPC](https://github.com/grpc). Each `Status` message contains three pieces of data: error code, error message, and error details. You can find out more about this error model and how to work with it in the [API Design Guide](https://cloud.google.com/apis/design/errors).'
+        SubmitPostMortemRequest:
+            type: object
+            properties:
+                incident_id:
+                    type: string
+                link:
+                    type: string
+                    description: An http or https URL.
+        SubmitPostMortemResponse:
+            type: object
+            properties:
+                post_mortem:
+                    $ref: '#/components/schemas/PostMortem'
+        TestEndpointRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+        TestEndpointResponse:
+            type: object
+            properties:
+                attempt:
+                    $ref: '#/components/schemas/Attempt'
+        TimelineEntry:
+            type: object
+            properties:
+                at:
+                    type: string
+                    format: date-time
+                actor:
+                    type: string
+                    description: Empty for what hookgov did by itself.
+                text:
+                    type: string
+        Tls:
+            type: object
+            properties:
+                client_cert:
+                    type: string
+                client_key:
+                    type: string
+                ca:
+                    type: string
+                    description: Trusted in place of the system's roots.
+            description: Tls holds PEM text.
+        Token:
+            type: object
+            properties:
+                name:
+                    type: string
+                role:
+                    enum:
+                        - ROLE_UNSPECIFIED
+                        - ROLE_PRODUCER
+                        - ROLE_VIEWER
+                        - ROLE_OPERATOR
+                    type: string
+                    format: enum
+                tenant:
+                    type: string
+                    description: If set, the token reaches only this tenant's events, deliveries and endpoints.
+                created_at:
+                    type: string
+                    format: date-time
+                revoked_at:
+                    type: string
+                    format: date-time
+                expires_at:
+                    type: string
+                    description: Unset for one that lasts until it is revoked.
+                    format: date-time
+        UpdateEndpointResponse:
+            type: object
+            properties:
+                endpoint:
+                    $ref: '#/components/schemas/Endpoint'
+tags:
+    - name: AdminService
+      description: AdminService manages access and checks the installation.
+    - name: CircuitService
+      description: CircuitService shows and overrides the endpoints' circuit breakers.
+    - name: ConfigService
+      description: ConfigService keeps the policy file as numbered revisions.
+    - name: DeliveryService
+      description: DeliveryService accepts events and keeps the log of their deliveries.
+    - name: EndpointService
+      description: |-
+        EndpointService manages endpoints at run time. Those from the policy file can
+         be read, held, enabled and tested here, but are changed only in the file.
+    - name: IncidentService
+      description: IncidentService is what on-call reads and does.

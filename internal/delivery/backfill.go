@@ -1,0 +1,35 @@
+package delivery
+
+import (
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Why a delivery ends with no say of its receiver's. The texts are stored.
+const (
+	Missed  = "its endpoint is disabled"
+	deleted = "its endpoint was deleted"
+	removed = "its endpoint was removed from the policy file"
+	Erased  = "its payload was erased"
+	// FilterFailed is followed by the cause.
+	FilterFailed = "its endpoint's filter failed: "
+)
+
+// PassedOver reports whether it ended only for how its endpoint was set up then, so that a backfill still owes its event.
+func (d *State) PassedOver() bool {
+	return d.Reason == Missed || d.Reason == deleted || d.Reason == removed || strings.HasPrefix(d.Reason, FilterFailed)
+}
+
+// BackfillTurn is a place in the queue behind every live delivery, and still in the order of acceptance.
+func BackfillTurn(acceptedAt time.Time) time.Time { return acceptedAt.AddDate(200, 0, 0) }
+
+// NewBackfill is a delivery of an event that was accepted earlier. It has the lowest priority, and no SLA to breach.
+func NewBackfill(id webhook.DeliveryID, eventID, endpoint string, event webhook.Event, rules policy.Rules, acceptedAt, now time.Time) State {
+	event.Priority = webhook.Low
+	d := New(id, eventID, endpoint, event, rules, now)
+	d.AcceptedAt, d.TurnAt, d.SLA = acceptedAt, BackfillTurn(acceptedAt), SLAVoid
+	return d
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/tenancy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Incoming is an endpoint to import, which has passed config.NormalizeEndpoint.
+type Incoming struct {
+	webhook.Endpoint
+	Paused bool
+}
+
+// Import says how endpoints are imported.
+type Import struct {
+	// Update lets one take the place of an endpoint of its name that differs.
+	Update, DryRun bool
+}
+
+// Imported is what an import did or, if it was a dry run or there are refusals, would have done.
+type Imported struct {
+	Created, Updated, Unchanged int
+	// Refusals are by the endpoints' places in the import.
+	Refusals map[int]error
+}
+
+var errUndo = errors.New("the import is not to be kept")
+
+// ImportEndpoints adds endpoints that belong to the API: all of them, or none.
+func (s *Store) ImportEndpoints(ctx context.Context, by webhook.Caller, endpoints []Incoming, how Import) (done Imported, err error) {
+	names := make([]string, len(endpoints))
+	for n := range endpoints {
+		names[n] = endpoints[n].Name
+	}
+	err = s.write(ctx, func(t *tx) error {
+		done = Imported{Refusals: map[int]error{}}
+		if err := t.lockEndpoints(names); err != nil {
+			return err
+		}
+		found, err := t.endpoints(`WHERE NOT removed AND name`+t.dialect.in(1), jsonOf(&names))
+		existing := make(map[string]*Endpoint, len(found))
+		for n := range found {
+			existing[found[n].Name] = &found[n]
+		}
+		for n := 0; err == nil && n < len(endpoints); n++ {
+			if err = t.importEndpoint(by, endpoints[n], existing[names[n]], how, &done); errors.As(err, new(*webhook.Rejection)) {
+				done.Refusals[n], err = err, nil
+			}
+		}
+		if err != nil || how.DryRun || len(done.Refusals) > 0 {
+			return cmp.Or(err, errUndo)
+		}
+		return t.audit(by.Name, "imported endpoints: %d created, %d updated, %d unchanged", done.Created, done.Updated, done.Unchanged)
+	})
+	if errors.Is(err, errUndo) {
+		return done, nil
+	}
+	return done, err
+}
+
+func (t *tx) importEndpoint(by webhook.Caller, in Incoming, was *Endpoint, how Import, done *Imported) error {
+	// It never ends a pause, which someone may have set since the file was written.
+	pause := func(e *lockedEndpoint) error {
+		if in.Paused && e.PauseReason == "" {
+			e.PauseReason, e.PausedBy = "paused by "+by.Name+": imported so", tenancy.AuthorOf(by)
+		}
+		return nil
+	}
+	switch {
+	case was == nil:
+		done.Created++
+		if err := t.checkEndpointLimit(in.Endpoint); err != nil {
+			return err
+		}
+		if err := t.addEndpoint(in.Endpoint, webhook.OwnedByAPI, editBy(by, nil)); err != nil || !in.Paused {
+			return err
+		}
+		return t.withEndpoint(in.Name, pause)
+	case was.Tenant != in.Tenant:
+		return webhook.Reject(webhook.Conflict, "name", "an endpoint named %q exists, with another tenant; choose another name", in.Name)
+	case was.Owner != webhook.OwnedByAPI:
+		return webhook.Reject(webhook.Conflict, "name", "the endpoint %q belongs to the policy file; change it there, or choose another name", in.Name)
+	case config.DiffEndpoint(was.Endpoint, in.Endpoint) == "" && (!in.Paused || was.PauseReason != "" || was.Disabled()):
+		done.Unchanged++
+		return nil
+	case !how.Update:
+		return webhook.Reject(webhook.Conflict, "name", "an endpoint named %q exists, with other settings; add --update to replace them, or choose another name", in.Name)
+	}
+	done.Updated++
+	return t.withLocked(was, func(e *lockedEndpoint) error { return cmp.Or(e.replace(in.Endpoint, editBy(by, nil)), pause(e)) })
+}
+
+// ExportEndpoints is Endpoints for those that belong to the API, whose secrets the caller is about to see.
+func (s *Store) ExportEndpoints(ctx context.Context, by webhook.Caller, tenant, after string, limit int) ([]Endpoint, error) {
+	where := endpointsAfter(tenant, after)
+	where.add(`owner = ?`, webhook.OwnedByAPI)
+	page := where.ordered(`name`, limit)
+	found, err := s.read(ctx).endpoints(page, where.args...)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found, s.Audit(ctx, by.Name, "exported endpoints with their secrets, from "+found[0].Name+" on")
+}

@@ -1,0 +1,93 @@
+package store_test
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/tenancy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func (w *world) withKey(key webhook.Secret) store.Options {
+	options := w.options
+	options.Key = key
+	return options
+}
+
+var keyCases = cases{
+	"running processes follow a rotation, and then only the new key opens all of it": func(w *world) {
+		w.deploy(endpoint("first"))
+		w.deploy(endpoint("second"))
+		w.rejected(webhook.NotNow, w.store().FinishKeyRotation(w.Context(), operator))
+		w.rejected(webhook.Invalid, w.store().RotateKey(w.Context(), operator, w.options.Key))
+		asleep := w.open(w.options)
+		w.atOnce(8, func(n int) error {
+			if n == 4 {
+				return w.store().RotateKey(w.Context(), operator, "the next")
+			}
+			return errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint(fmt.Sprint("e", n))))
+		})
+		w.rejected(webhook.NotNow, w.store().RotateKey(w.Context(), operator, "a third"))
+		for _, handle := range append(w.handles, w.open(w.options), w.open(w.withKey("the next"))) {
+			assert.Len(w, must(handle.Endpoints(w.Context(), "", "", 100)), 8)
+		}
+		if len(w.handles) > 1 {
+			w.rejected(webhook.NotNow, w.store().FinishKeyRotation(w.Context(), operator))
+		}
+		w.pass(5 * time.Second)
+		require.NoError(w, w.store().FinishKeyRotation(w.Context(), operator))
+
+		w.settle(1, "second", 200)
+		assert.ErrorIs(w, errOf(store.Open(w.Context(), w.options)), store.ErrWrongKey)
+		assert.ErrorIs(w, errOf(asleep.CreateEndpoint(w.Context(), operator, endpoint("late"))), store.ErrWrongKey, "it must seal nothing under the old key")
+		fresh := w.open(w.withKey("the next"))
+		must(fresh.RollBack(w.Context(), "ops", 1))
+		assert.Len(w, must(fresh.Endpoints(w.Context(), "", "", 100)), 8)
+	},
+}
+
+func (w *world) importAll(by webhook.Caller, how store.Import, endpoints ...webhook.Endpoint) store.Imported {
+	incoming := make([]store.Incoming, len(endpoints))
+	for n, e := range endpoints {
+		incoming[n] = store.Incoming{Endpoint: e, Paused: e.Name == "paused"}
+	}
+	return must(w.store().ImportEndpoints(w.Context(), by, incoming, how))
+}
+
+var importCases = cases{
+	"all are imported or none, and again changes nothing": func(w *world) {
+		d := document(endpoint("file"))
+		d.TenantLimits.MaxEndpoints = 1
+		w.apply(d)
+		exported := func() int { return len(must(w.store().ExportEndpoints(w.Context(), operator, "", "", 100))) }
+		good := []webhook.Endpoint{endpoint("a"), endpoint("paused"), endpoint("acme.1", of("acme"))}
+		refusals := w.importAll(operator, store.Import{}, append(good, endpoint("file"), endpoint("acme.2", of("acme")))...).Refusals
+		require.Len(w, refusals, 2)
+		w.rejected(webhook.Conflict, refusals[3])
+		w.rejected(webhook.Overloaded, refusals[4])
+		assert.Equal(w, 3, w.importAll(operator, store.Import{DryRun: true}, good...).Created)
+		require.Zero(w, exported())
+
+		assert.Equal(w, 3, w.importAll(operator, store.Import{}, good...).Created)
+		assert.Equal(w, 3, w.importAll(operator, store.Import{}, good...).Unchanged)
+		assert.Equal(w, 3, exported())
+		assert.NotEmpty(w, w.state("paused").PauseReason)
+
+		w.rejected(webhook.Conflict, w.importAll(operator, store.Import{}, endpoint("a", bare)).Refusals[0])
+		w.rejected(webhook.Conflict, w.importAll(acme, store.Import{Update: true}, endpoint("a", of("acme"))).Refusals[0])
+		assert.Equal(w, 1, w.importAll(operator, store.Import{Update: true}, endpoint("a", bare)).Updated)
+		assert.Equal(w, webhook.PayloadBody, w.state("a").Rules.Body)
+	},
+	"who set the URL does not vouch for the token's URL": func(w *world) {
+		w.create(operator, endpoint("acme.a", of("acme")))
+		require.NoError(w, w.update(acme, "acme.a", func(e *webhook.Endpoint) {
+			e.OAuth2 = webhook.OAuth2{TokenURL: "https://login.example.com/", ClientID: "us", ClientSecret: "hush"}
+		}))
+		require.NoError(w, w.update(operator, "acme.a", func(e *webhook.Endpoint) { e.URL += "/v2" }))
+		assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant}, []tenancy.Author{w.state("acme.a").URLBy, w.state("acme.a").TokenURLBy})
+	},
+}

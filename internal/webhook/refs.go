@@ -1,0 +1,68 @@
+package webhook
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Limits on an event's refs.
+const (
+	MaxRefs          = 10
+	MaxRefNameBytes  = 40
+	MaxRefValueBytes = 200
+)
+
+// Refs say what an event is about, such as {"order": "1234"}.
+type Refs map[string]string
+
+// No =, which parts a name from its value.
+var refName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+// Check refuses refs that are past a limit.
+func (r Refs) Check() error {
+	if len(r) == 0 {
+		return nil
+	}
+	if len(r) > MaxRefs {
+		return Reject(Invalid, "refs", "has %d refs; the limit is %d, so keep those that people search by", len(r), MaxRefs)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		if len(name) > MaxRefNameBytes || !refName.MatchString(name) {
+			return Reject(Invalid, "refs", "%q is not a valid name; use up to %d letters, digits, '.', '_' and '-'", Shorten(name, MaxRefNameBytes), MaxRefNameBytes)
+		}
+		if err := CheckLine("refs."+name, r[name], MaxRefValueBytes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Pairs returns each as name=value, in order.
+func (r Refs) Pairs() (pairs []string) {
+	for name, value := range r {
+		pairs = append(pairs, name+"="+value)
+	}
+	slices.Sort(pairs)
+	return pairs
+}
+
+// ParseRefs reads what Pairs returns.
+func ParseRefs(pairs []string) (Refs, error) {
+	if len(pairs) == 0 {
+		return nil, nil
+	}
+	refs := Refs{}
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			return nil, Reject(Invalid, "refs", "%q has no =; write it as name=value, such as order=1234", Shorten(pair, 80))
+		}
+		if _, repeated := refs[name]; repeated {
+			return nil, Reject(Invalid, "refs", "names %q twice, and an event has one value for each name; give one at a time", Shorten(name, MaxRefNameBytes))
+		}
+		refs[name] = value
+	}
+	return refs, refs.Check()
+}

@@ -1,0 +1,2 @@
+// Package interop runs other people's libraries against the binary. It needs Node, and `npm ci` in this folder.
+package interop
