@@ -113,6 +113,31 @@ groups:
           summary: A mail or a digest has gone unsent for {{ $value | humanizeDuration }}
           description: Customers are not being told that their endpoints fail. Run hookgov doctor.
 
+      - alert: WebhookOutboxStuck
+        expr: max by (outbox) (webhook_outbox_oldest_age_seconds) > 300 or max by (outbox) (webhook_outbox_up) == 0
+        for: 1m
+        labels: {severity: ticket}
+        annotations:
+          summary: The outbox in {{ $labels.outbox }} is not being relayed
+          description: Its rows are safe. Its database is out of reach, or a tenant is at a limit. Run hookgov doctor.
+
+      - alert: WebhookOutboxRowsSetAside
+        expr: max by (outbox) (webhook_outbox_set_aside_rows) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "Rows set aside in the outbox in {{ $labels.outbox }}: {{ $value }}"
+          description: Each has its reason in the column error. Mend it and clear that, or delete it.
+
+      - alert: WebhookFilterFailing
+        # The second part sees a series' first failure, which no increase does.
+        expr: |
+          sum by (service, team) (increase(webhook_filter_failures_total{customer=""}[15m])) > 0
+          or sum by (service, team) (webhook_filter_failures_total{customer=""} unless webhook_filter_failures_total offset 15m)
+        labels: {severity: ticket}
+        annotations:
+          summary: The filter of {{ $labels.service }} fails on some payloads, which are not sent
+          description: See hookgov delivery list --endpoint {{ $labels.service }} --status canceled.
+
       - alert: WebhookPostMortemOverdue
         expr: max(webhook_postmortems_overdue) > 0
         labels: {severity: ticket}

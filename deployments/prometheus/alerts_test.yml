@@ -194,3 +194,46 @@ tests:
             exp_annotations:
               summary: "Overdue post-mortems: 2"
               description: See hookgov postmortem list.
+
+  - name: an outbox that is late, out of reach or has bad rows is a ticket
+    interval: 1m
+    input_series:
+      - {series: 'webhook_outbox_oldest_age_seconds{outbox="late"}', values: 0 301 361}
+      - {series: 'webhook_outbox_up{outbox="away"}', values: 1 0 0}
+      - {series: 'webhook_outbox_set_aside_rows{outbox="late"}', values: 0 0 2}
+    alert_rule_test:
+      - {alertname: WebhookOutboxStuck, eval_time: 1m, exp_alerts: []}
+      - alertname: WebhookOutboxStuck
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: ticket, outbox: late}
+            exp_annotations:
+              summary: The outbox in late is not being relayed
+              description: Its rows are safe. Its database is out of reach, or a tenant is at a limit. Run hookgov doctor.
+          - exp_labels: {severity: ticket, outbox: away}
+            exp_annotations:
+              summary: The outbox in away is not being relayed
+              description: Its rows are safe. Its database is out of reach, or a tenant is at a limit. Run hookgov doctor.
+      - {alertname: WebhookOutboxRowsSetAside, eval_time: 1m, exp_alerts: []}
+      - alertname: WebhookOutboxRowsSetAside
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: ticket, outbox: late}
+            exp_annotations:
+              summary: "Rows set aside in the outbox in late: 2"
+              description: Each has its reason in the column error. Mend it and clear that, or delete it.
+
+  - name: a filter's first failure is a ticket, unless it is a customer's
+    interval: 1m
+    input_series:
+      - {series: 'webhook_filter_failures_total{service="crm"}', values: _ 1x30}
+      - {series: 'webhook_filter_failures_total{service="acme.crm",customer="true"}', values: 1+1x30}
+    alert_rule_test:
+      - alertname: WebhookFilterFailing
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: ticket, service: crm}
+            exp_annotations:
+              summary: The filter of crm fails on some payloads, which are not sent
+              description: See hookgov delivery list --endpoint crm --status canceled.
+      - {alertname: WebhookFilterFailing, eval_time: 20m, exp_alerts: []}

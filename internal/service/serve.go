@@ -165,7 +165,7 @@ func (p *process) greet() {
 		}
 	}
 	if p.Role != workerRole {
-		line("API", p.listeners.url+" (gRPC and JSON)")
+		line("API", p.listeners.url+" (gRPC and REST)")
 	}
 	line("Temporal UI", p.links.TemporalUI)
 	line("Metrics", cmp.Or(p.listeners.metricsURL, p.listeners.url)+"/metrics")

@@ -22,7 +22,7 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 	unwanted, err := e.Deliveries.Send(t.Context(), &v1.SendRequest{Event: "nobody.cares", Payload: "{}", Priority: rig.Critical})
 	require.NoError(t, err)
 	assert.Empty(t, unwanted.GetDeliveries())
-	e.AwaitOutput(t, `no endpoint subscribes to an event, so it is not kept" event=nobody.cares`)
+	e.AwaitOutput(t, `no endpoint subscribes to an event, so it goes nowhere" event=nobody.cares`)
 
 	t.Log("a queued delivery breaches where it waits, once, and still goes out")
 	e.CLI("circuit", "force-open", e.name)
