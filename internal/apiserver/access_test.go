@@ -45,7 +45,7 @@ func mayCall(path string, role v1.Role, tenant string) bool {
 	switch {
 	case strings.HasPrefix(path, "/grpc.reflection."):
 		return true
-	case tenant != "" && !slices.Contains([]string{"DeliveryService", "EndpointService", "CircuitService"}, service), tenant != "" && begins("Erase", "Export"):
+	case tenant != "" && !slices.Contains([]string{"DeliveryService", "EndpointService", "CircuitService"}, service), tenant != "" && begins("Erase", "Import", "Export"):
 		return false
 	case role == v1.Role_ROLE_PRODUCER:
 		return begins("Send", "GetDelivery", "WatchDelivery")

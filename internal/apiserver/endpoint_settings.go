@@ -144,8 +144,11 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		client := given.GetOauth2()
 		tokenURL, urlErr := readURL("oauth2.token_url", client.GetTokenUrl(), spec.OAuth2.TokenURL)
 		secret, secretErr := unmask("oauth2.client_secret", client.GetClientSecret(), spec.OAuth2.ClientSecret)
-		spec.OAuth2 = webhook.OAuth2{TokenURL: tokenURL, ClientID: client.GetClientId(), ClientSecret: secret, Scope: client.GetScope(), Audience: client.GetAudience()}
-		err = cmp.Or(urlErr, secretErr)
+		next := webhook.OAuth2{TokenURL: tokenURL, ClientID: client.GetClientId(), ClientSecret: secret, Scope: client.GetScope(), Audience: client.GetAudience()}
+		if client.GetClientSecret() == webhook.Masked && next != spec.OAuth2 { // or whoever may edit it could have the secret sent anywhere
+			err = webhook.Reject(webhook.Invalid, "oauth2.client_secret", "is masked, but the rest of oauth2 has changed; give the secret itself")
+		}
+		spec.OAuth2, err = next, cmp.Or(urlErr, secretErr, err)
 	case "tls":
 		spec.ClientCert, spec.CA = given.GetTls().GetClientCert(), given.GetTls().GetCa()
 		spec.ClientKey, err = unmask("tls.client_key", given.GetTls().GetClientKey(), spec.ClientKey)

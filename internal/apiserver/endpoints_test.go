@@ -190,6 +190,8 @@ func TestOAuth2IsMaskedAndCanBeSentBack(t *testing.T) {
 	assert.NotContains(t, shown.String(), "hidden")
 	require.NoError(t, a.update(shown))
 	assert.Equal(t, want, a.spec("crm").OAuth2)
+	shown.Oauth2.TokenUrl = "https://elsewhere.test/"
+	assertRefused(t, a.update(shown), grpccodes.InvalidArgument, "oauth2.client_secret: is masked, but the rest")
 	assertRefused(t, a.update(&v1.Endpoint{Name: "crm", BasicAuth: &v1.BasicAuth{Username: "us"}}), grpccodes.InvalidArgument, "oauth2: sets the Authorization header")
 	assertRefused(t, a.update(&v1.Endpoint{Name: "crm", Oauth2: &v1.OAuth2{TokenUrl: "https://login.test/"}}), grpccodes.InvalidArgument, "oauth2.client_id: is empty")
 }

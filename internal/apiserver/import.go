@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -33,12 +34,14 @@ func (s *server) ImportEndpoints(ctx context.Context, request *v1.ImportEndpoint
 		sound, places = append(sound, store.Incoming{Endpoint: spec, Paused: portable.GetEndpoint().GetPaused()}), append(places, n)
 	}
 	// The rest are tried all the same, so that one reply has every problem.
-	done, err := s.Store.ImportEndpoints(ctx, caller, sound, store.Import{Update: request.GetUpdate(), DryRun: request.GetDryRun() || len(problems) > 0})
+	done, err := s.Store.ImportEndpoints(ctx, caller, sound, store.Import{Update: request.GetUpdate(), OwnURLs: request.GetOwnUrls(), DryRun: request.GetDryRun() || len(problems) > 0})
 	for n, refusal := range done.Refusals {
 		problems[places[n]] = refusal
 	}
 	if len(problems) == 0 {
-		return &v1.ImportEndpointsResponse{Created: int32(done.Created), Updated: int32(done.Updated), Unchanged: int32(done.Unchanged)}, err
+		return &v1.ImportEndpointsResponse{
+			Created: int32(done.Created), Updated: int32(done.Updated), Unchanged: int32(done.Unchanged), Changes: convertAll(done.Changes, strings.TrimSpace),
+		}, err
 	}
 	return &v1.ImportEndpointsResponse{Problems: convertAll(slices.Sorted(maps.Keys(problems)), func(n int) *v1.ImportProblem {
 		return &v1.ImportProblem{Index: int32(n), Message: webhook.Shorten(problems[n].Error(), maxMessageLength)}
@@ -59,7 +62,7 @@ func readPortable(caller webhook.Caller, given *v1.PortableEndpoint) (webhook.En
 		return spec, err
 	}
 	if spec.Secret == "" || spec.Secret == webhook.Masked { // one made up here would fail at the receiver
-		return spec, webhook.Reject(webhook.Invalid, "secret", "is missing; give the one that its receiver verifies with")
+		return spec, webhook.Reject(webhook.Invalid, "secret", "is missing or masked; give the one that its receiver verifies with")
 	}
 	spec.PreviousSecret, spec.OverlapUntil = webhook.Secret(given.GetPreviousSecret()), overlapUntil
 	return config.NormalizeEndpoint(spec)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"connectrpc.com/connect"
@@ -17,7 +18,9 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -91,6 +94,8 @@ func (s *server) guardREST(admits rule, next http.Handler) http.Handler {
 	}))
 }
 
+var badParameter = regexp.MustCompile(`^invalid parameter "([\w.]+)"`)
+
 // restCodec is as strict as jsonCodec, and writes fields as the .proto files spell them.
 type restCodec struct{ vanguard.JSONCodec }
 
@@ -104,6 +109,9 @@ func (restCodec) MarshalAppend(base []byte, message proto.Message) ([]byte, erro
 	if code == connect.CodeUnknown { // as the transcoder calls a request that it cannot read, and no handler does
 		code, failure.Message = connect.CodeInvalidArgument, webhook.Shorten(failure.GetMessage(), maxMessageLength)+"; see "+openAPIPath
 	}
+	if parameter := badParameter.FindStringSubmatch(failure.GetMessage()); parameter != nil { // whose own words give no mend
+		failure.Message = parameter[1] + ": cannot be read; write it as " + openAPIPath + " says: times as 2026-01-02T15:04:05Z, enums as DELIVERY_STATUS_FAILED, and masks as rateLimit"
+	}
 	text, err := json.Marshal(map[string]string{"code": code.String(), "message": failure.GetMessage()})
 	return append(base, text...), err
 }
@@ -115,8 +123,18 @@ func (restCodec) Unmarshal(data []byte, message proto.Message) error {
 	return nil
 }
 
-func (c restCodec) UnmarshalField(data []byte, message proto.Message, field protoreflect.FieldDescriptor) error {
-	return c.Unmarshal(data, message.ProtoReflect().Mutable(field).Message().Interface())
+// UnmarshalField reads the body of the one PATCH. It changes the fields that the body names, to false or zero too.
+func (c restCodec) UnmarshalField(data []byte, message proto.Message, _ protoreflect.FieldDescriptor) error {
+	request, named := message.(*v1.UpdateEndpointRequest), map[string]json.RawMessage{}
+	request.Endpoint, request.UpdateMask = new(v1.Endpoint), new(fieldmaskpb.FieldMask)
+	if err := c.Unmarshal(data, request.GetEndpoint()); err != nil {
+		return err
+	}
+	fields, err := request.GetEndpoint().ProtoReflect().Descriptor().Fields(), json.Unmarshal(data, &named)
+	for name := range named {
+		request.UpdateMask.Paths = append(request.UpdateMask.Paths, string(cmp.Or(fields.ByJSONName(name), fields.ByTextName(name)).Name()))
+	}
+	return err
 }
 
 type restReplyKey struct{}

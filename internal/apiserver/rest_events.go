@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,7 +48,20 @@ func (s *server) accepting(limit int64, call func(r *http.Request, body []byte) 
 	})
 }
 
+// onlyParameters refuses the rest, since an ignored tenant would send the event to the wrong endpoints.
+func onlyParameters(r *http.Request, known ...string) error {
+	for name := range r.URL.Query() {
+		if !slices.Contains(known, name) {
+			return webhook.Reject(webhook.Invalid, "", "this route has no parameter %q; put an event's fields in the body", webhook.Shorten(name, maxNameBytes))
+		}
+	}
+	return nil
+}
+
 func (s *server) postEvent(r *http.Request, body []byte) (proto.Message, error) {
+	if err := onlyParameters(r, "wait"); err != nil {
+		return nil, err
+	}
 	wait, err := strconv.ParseBool(cmp.Or(r.URL.Query().Get("wait"), "false"))
 	if err != nil {
 		return nil, webhook.Reject(webhook.Invalid, "wait", "is neither true nor false; write one of the two")
@@ -66,6 +81,9 @@ func (s *server) postEvent(r *http.Request, body []byte) (proto.Message, error) 
 }
 
 func (s *server) postBatch(r *http.Request, body []byte) (proto.Message, error) {
+	if err := onlyParameters(r); err != nil {
+		return nil, err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	expect := func(want json.Token) bool {
 		token, err := decoder.Token()
@@ -97,6 +115,11 @@ func (s *server) postBatch(r *http.Request, body []byte) (proto.Message, error) 
 
 // readCloudEvent takes one in binary or structured mode. Its source and ID together name it, so they are its idempotency key.
 func readCloudEvent(ctx context.Context, header http.Header, body []byte) (webhook.Event, error) {
+	for _, name := range []string{"Ce-Id", "Ce-Type", "Ce-Subject", "Ce-Orderingkey"} { // the binding percent-encodes them, though not every SDK does
+		if plain, err := url.PathUnescape(header.Get(name)); err == nil && plain != "" {
+			header.Set(name, plain)
+		}
+	}
 	message := cehttp.NewMessage(header, io.NopCloser(bytes.NewReader(body)))
 	if message.ReadEncoding() == binding.EncodingBatch {
 		return webhook.Event{}, webhook.Reject(webhook.Invalid, "", "is a batch of CloudEvents; send one at a time")

@@ -42,7 +42,7 @@ func TestPostEventsKeepsAnyPayloadAsWritten(t *testing.T) {
 	a := start(t)
 	a.endpoint("crm", "")
 	for _, payload := range []string{exact, `"{\"id\": 7}"`, `null`, `[1e400]`} {
-		reply := a.request(http.MethodPost, "/v1/events", `{"event": "invoice.paid", "payload": `+payload+`, "priority": "high", "ordering_key": "o", "refs": {"order": "1"}}`)
+		reply := a.request(http.MethodPost, "/v1/events", `{"event": "invoice.paid", "payload": `+payload+`, "priority": "high", "orderingKey": "o", "refs": {"order": "1"}}`)
 		d, stored := a.lastStored()
 		assert.Equal(t, http.StatusAccepted, reply.status)
 		assert.Contains(t, reply.body, `{"deliveries":[{"id":"`+string(d.ID))
@@ -91,6 +91,9 @@ func TestCloudEventsAsTheSDKSendsThem(t *testing.T) {
 			assert.Equal(t, []string{exact, "invoice.paid", "critical", "7", "invoice/7"}, []string{stored, d.Event, d.Priority.String(), d.OrderingKey, d.Refs["subject"]})
 		}
 	}
+	a.request(http.MethodPost, "/v1/events", "", "Ce-Specversion", "1.0", "Ce-Id", "1%", "Ce-Source", "/", "Ce-Type", "e", "Ce-Tenant", "acme", "Ce-Subject", "caf%C3%A9")
+	d, stored := a.lastStored()
+	assert.Equal(t, []string{"café", "{}"}, []string{d.Refs["subject"], stored})
 }
 
 func TestRESTRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
@@ -106,6 +109,8 @@ func TestRESTRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
 	}{
 		{"POST /v1/events", `{"event": "e"}`, nil, 400, "payload: is missing"},
 		{"POST /v1/events", `{"event": "e", "data": 1}`, nil, 400, `body: has the unknown field "data"`},
+		{"POST /v1/events?tenant=acme", webhook.EventExample, nil, 400, `no parameter "tenant"`},
+		{"POST /v1/events", `{"specversion": "1.0"}`, nil, 400, "looks like a CloudEvent"},
 		{"POST /v1/events", ``, nil, 400, "body: is not valid JSON"},
 		{"POST /v1/events", `{"event": "e", "payload": 1, "endpoint": "none"}`, nil, 404, "endpoint: there is no endpoint"},
 		{"POST /v1/events", `{"event": "e", "payload": 1, "idempotency_key": "a"}`, []string{"Idempotency-Key", "b"}, 400, "idempotency_key: differs"},
@@ -125,7 +130,7 @@ func TestRESTRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"POST /v1/drills", zipped(huge), []string{"Content-Encoding", "gzip"}, 400, "body: is over the limit of 16 MiB"},
 		{"PATCH /v1/endpoints/crm", `{"name": "other"}`, nil, 400, "endpoint.name: cannot change"},
 		{"PATCH /v1/endpoints/crm", `{"filter": "1 +"}`, nil, 400, "filter: is not valid CEL"},
-		{"GET /v1/deliveries?filter.status=lost", ``, nil, 400, "filter.status"},
+		{"GET /v1/deliveries?filter.status=lost", ``, nil, 400, "filter.status: cannot be read; write it as"},
 		{"GET /v1/deliveries?filter.refs=order", ``, nil, 400, `filter.refs: "order" has no =`},
 		{"GET /v1/endpoints/none", ``, nil, 404, "there is no endpoint"},
 		{"GET /v1/nothing", ``, nil, 404, "there is no such route"},
@@ -153,6 +158,7 @@ func TestRESTReadsPathsQueriesAndBodies(t *testing.T) {
 	call(http.MethodPost, "/v1/endpoints", `{"endpoint": {"name": "acme.crm", "url": "https://receiver.test/", "rate_limit": 5}}`)
 	assert.Contains(t, call(http.MethodPatch, "/v1/endpoints/acme.crm", `{"svixHeaders": true}`), `"rate_limit":5`)
 	assert.Regexp(t, `"rate_limit":0.*"svix_headers":true`, call(http.MethodPatch, "/v1/endpoints/acme.crm?update_mask=rateLimit", `{}`))
+	assert.Contains(t, call(http.MethodPatch, "/v1/endpoints/acme.crm", `{"svix_headers": false}`), `"svix_headers":false`)
 	assert.Contains(t, call(http.MethodPost, "/v1/endpoints/acme.crm/pause", ""), `"paused":true`)
 	a.request(http.MethodPost, "/v1/events", `{"event": "e", "payload": 1, "refs": {"order": "a=b&c"}}`)
 	a.send("", 0)

@@ -69,8 +69,8 @@ var procedures = map[string]rule{
 	rpc.EndpointServiceTestEndpointProcedure:     allow(operators, ownTenant),
 	rpc.EndpointServiceRotateSecretProcedure:     allow(operators, ownTenant),
 	rpc.EndpointServiceFinishRotationProcedure:   allow(operators, ownTenant),
-	rpc.EndpointServiceImportEndpointsProcedure:  allow(operators, ownTenant),
-	// An export shows what an operator has set on a tenant's endpoint.
+	// An import holds the store for seconds, and an export shows what an operator has set on a tenant's endpoint.
+	rpc.EndpointServiceImportEndpointsProcedure: allow(operators, installation),
 	rpc.EndpointServiceExportEndpointsProcedure: allow(operators, installation),
 
 	rpc.CircuitServiceListCircuitsProcedure:     allow(readers, ownTenant),

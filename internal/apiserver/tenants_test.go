@@ -42,7 +42,6 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 		"DeliveryService/CancelRedelivery": {byNumber: notFound},
 		"DeliveryService/GetReport":        {`{}`: ok, byEndpoint: ok, `{"tenant":"rival"}`: denied, `{"team":"payments"}`: denied},
 		"DeliveryService/Backfill":         {`{"endpoint":"rival.crm","since":"2026-01-01T00:00:00Z"}`: notFound, `{"endpoint":"acme.crm","since":"2026-01-01T00:00:00Z","dry_run":true}`: ok},
-		"EndpointService/ImportEndpoints":  {`{"update":true,"endpoints":[{"secret":"s","endpoint":{"name":"rival.crm","url":"https://ours.test"}}]}`: ok},
 		"EndpointService/CreateEndpoint":   {`{"endpoint":` + byName + `}`: denied, `{"endpoint":{"name":"acme.new","tenant":"rival"}}`: denied},
 		"EndpointService/GetEndpoint":      {byName: notFound},
 		"EndpointService/ListEndpoints":    {`{}`: ok, `{"tenant":"rival"}`: denied},

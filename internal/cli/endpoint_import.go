@@ -26,9 +26,10 @@ const (
 )
 
 type endpointImportCmd struct {
-	File   string `arg:"" predictor:"file" help:"JSON Lines or CSV, or - for standard input."`
-	DryRun bool   `help:"Only check the file, and count."`
-	Update bool   `help:"Replace the endpoints that exist with other settings."`
+	File    string `arg:"" predictor:"file" help:"JSON Lines or CSV, or - for standard input."`
+	DryRun  bool   `help:"Only check the file, and count."`
+	Update  bool   `help:"Replace, whole, the endpoints that exist with other settings, and print each change."`
+	OwnURLs bool   `name:"own-urls" help:"You, and not the tenants, chose their endpoints' URLs, so those may reach the ranges of --allow-own-network."`
 }
 
 func (cmd *endpointImportCmd) Run(ctx context.Context, c *client) error {
@@ -64,12 +65,15 @@ func (cmd *endpointImportCmd) Run(ctx context.Context, c *client) error {
 	if len(problems) > 0 {
 		return cmd.report(problems)
 	}
-	return c.tell(response, nil, "%s %s: %d new, %d updated, %d unchanged.", map[bool]string{false: "Imported", true: "Would import"}[cmd.DryRun],
-		webhook.Count(len(entries), "endpoint", "endpoints"), response.GetCreated(), response.GetUpdated(), response.GetUnchanged())
+	return c.answer(response, nil, func() {
+		c.printLines("", strings.Join(response.GetChanges(), "\n"))
+		c.printf("%s %s: %d new, %d updated, %d unchanged.", map[bool]string{false: "Imported", true: "Would import"}[cmd.DryRun],
+			webhook.Count(len(entries), "endpoint", "endpoints"), response.GetCreated(), response.GetUpdated(), response.GetUnchanged())
+	})
 }
 
 func (cmd *endpointImportCmd) try(ctx context.Context, c *client, entries []endpointfile.Entry, dryRun bool) (*v1.ImportEndpointsResponse, []endpointfile.Problem, error) {
-	request := &v1.ImportEndpointsRequest{Update: cmd.Update, DryRun: dryRun}
+	request := &v1.ImportEndpointsRequest{Update: cmd.Update, OwnUrls: cmd.OwnURLs, DryRun: dryRun}
 	for _, entry := range entries {
 		request.Endpoints = append(request.Endpoints, entry.PortableEndpoint)
 	}
@@ -119,15 +123,16 @@ func (cmd *endpointExportCmd) Run(ctx context.Context, c *client) error {
 	if err := write(&text, all.GetEndpoints()); err != nil {
 		return err
 	}
-	if cmp.Or(cmd.File, standardInput) != standardInput {
+	switch {
+	case cmp.Or(cmd.File, standardInput) != standardInput:
 		if err := writeNew(cmd.File, text.String(), 0o600); errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("%s exists already, and is left as it is; name another file", cmd.File)
 		} else if err != nil {
 			return err
 		}
-	} else if isTerminal(c.stdout) {
+	case isTerminal(c.stdout):
 		c.printLines("", text.String())
-	} else {
+	default:
 		c.write(text.String())
 	}
 	c.notef("Exported %s, with their secrets. Those of the policy file are left out.", webhook.Count(len(all.GetEndpoints()), "endpoint", "endpoints"))

@@ -17,7 +17,7 @@ import (
 type endpointFlags struct {
 	URL         *string  `placeholder:"URL" help:"Where its webhooks go."`
 	Events      []string `aliases:"event" placeholder:"FILTER" help:"Exact names, prefix.* or * (the default)."`
-	Filter      *string  `placeholder:"CEL" help:"What an event must also pass, such as 'payload.amount > 100'. Give '' for none."`
+	Filter      *string  `placeholder:"CEL" help:"What an event must also pass, such as 'payload.amount > 100'. An empty one is none."`
 	Body        *string  `placeholder:"FORMAT" help:"envelope, payload, standard or cloudevents. By default, its profile's."`
 	Tenant      *string  `placeholder:"NAME" help:"The tenant that it belongs to."`
 	Team        *string  `placeholder:"NAME" help:"The policy's team that is told of its trouble."`
@@ -148,7 +148,9 @@ func (f *endpointFlags) setBasicAuth(e *edit) error {
 
 func (f *endpointFlags) setOAuth2(e *edit) error {
 	secret, err := readSecret("oauth2-client-secret", "", f.ClientSecretFile, f.ClientSecretEnv)
-	if f.TokenURL != "" || secret != "" || f.Scope != "" || f.Audience != "" {
+	if given := f.TokenURL != "" || secret != "" || f.Scope != "" || f.Audience != ""; err == nil && given && (f.TokenURL == "" || secret == "") {
+		return errors.New("the OAuth 2 settings are given whole; add --oauth2-token-url, --oauth2-client-id, and --oauth2-client-secret-file or -env")
+	} else if given {
 		set(e, "oauth2", &e.Oauth2, new(&v1.OAuth2{TokenUrl: f.TokenURL, ClientId: f.ClientID, ClientSecret: secret.Reveal(), Scope: f.Scope, Audience: f.Audience}))
 	}
 	return err

@@ -91,10 +91,16 @@ func (cmd *eraseCmd) Run(ctx context.Context, c *client) error {
 	describe := func(r *v1.EraseResponse) string {
 		return fmt.Sprintf("the payloads of %s, and the receivers' answers to %s", events(r.GetEvents()), deliveries(r.GetDeliveries()))
 	}
+	tell := func(r *v1.EraseResponse, err error, format string) error {
+		if r.GetEvents() == 0 {
+			return c.tell(r, err, "No stored event matches, so nothing was erased. Refs and tenants are matched exactly, in their letter case too.")
+		}
+		return c.tell(r, err, format, describe(r), r.GetCanceled())
+	}
 	if !cmd.Yes || cmd.DryRun {
 		found, err := cmd.erase(ctx, c, true)
-		if err != nil || cmd.DryRun {
-			return c.tell(found, err, "Would erase %s, and cancel the %d pending.", describe(found), found.GetCanceled())
+		if err != nil || cmd.DryRun || found.GetEvents() == 0 {
+			return tell(found, err, "Would erase %s, and cancel the %d pending.")
 		}
 		c.notef("This erases %s, and cancels the %d pending. It cannot be undone. Erase them? [y/N]", describe(found), found.GetCanceled())
 		answer, _ := interruptibly(ctx, func() (string, error) { return bufio.NewReader(c.stdin).ReadString('\n') }) // no answer is no
@@ -106,7 +112,7 @@ func (cmd *eraseCmd) Run(ctx context.Context, c *client) error {
 	if err != nil {
 		return fmt.Errorf("%w\nThe erasure is not complete; run this again", err)
 	}
-	return c.tell(erased, nil, "Erased %s, and canceled the %d pending.", describe(erased), erased.GetCanceled())
+	return tell(erased, nil, "Erased %s, and canceled the %d pending.")
 }
 
 func (cmd *eraseCmd) erase(ctx context.Context, c *client, dryRun bool) (*v1.EraseResponse, error) {

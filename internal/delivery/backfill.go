@@ -26,6 +26,9 @@ func (d *State) PassedOver() bool {
 // BackfillTurn is a place in the queue behind every live delivery, and still in the order of acceptance.
 func BackfillTurn(acceptedAt time.Time) time.Time { return acceptedAt.AddDate(200, 0, 0) }
 
+// BackfillsBegin comes before every BackfillTurn, and after every other.
+var BackfillsBegin = BackfillTurn(time.Unix(0, 0))
+
 // NewBackfill is a delivery of an event that was accepted earlier. It has the lowest priority, and no SLA to breach.
 func NewBackfill(id webhook.DeliveryID, eventID, endpoint string, event webhook.Event, rules policy.Rules, acceptedAt, now time.Time) State {
 	event.Priority = webhook.Low

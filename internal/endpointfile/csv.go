@@ -48,8 +48,8 @@ func (r *reading) readCSV(text string) {
 
 // readHeader gives nil for a column with no name, which spreadsheets leave at the end.
 func readHeader(row []string) ([]protoreflect.FieldDescriptor, error) {
-	if strings.ContainsAny(row[0], ";\t|\r") {
-		return nil, errors.New("does not part its columns with commas, or its rows with line feeds; save the file as comma-separated CSV")
+	if strings.ContainsAny(row[0], ";\t|") {
+		return nil, errors.New("does not part its columns with commas; save the file as comma-separated CSV")
 	}
 	fields := make([]protoreflect.FieldDescriptor, len(row))
 	for n, name := range row {
@@ -58,7 +58,7 @@ func readHeader(row []string) ([]protoreflect.FieldDescriptor, error) {
 		}
 		field, err := column(name)
 		if err != nil {
-			return nil, fmt.Errorf("the header, which must come first, %w", err)
+			return nil, fmt.Errorf("is read as CSV's header, since the file does not begin with {, and %w", err)
 		}
 		if slices.Contains(fields, field) {
 			return nil, fmt.Errorf("the header has %s twice; keep one", field.Name())

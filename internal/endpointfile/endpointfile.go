@@ -57,11 +57,11 @@ func column(name string) (protoreflect.FieldDescriptor, error) {
 			return endpointFields.ByTextName(known), nil
 		}
 	}
-	shown := "one"
+	var shown string
 	if len(name) <= 24 && !strings.ContainsAny(name, "0123456789/+=") { // else a row of data may stand in the header's place
-		shown = fmt.Sprintf("%q", name)
+		shown = fmt.Sprintf(", %q", name)
 	}
-	return nil, fmt.Errorf("has a field that is not known, %s; the fields are %s", shown, strings.Join(columns, ", "))
+	return nil, fmt.Errorf("has a field that is not known%s; the fields are %s", shown, strings.Join(columns, ", "))
 }
 
 // reading gathers a file's entries and problems.
@@ -78,6 +78,8 @@ func Read(text string) ([]Entry, []Problem) {
 	case !utf8.ValidString(text):
 		line := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !utf8.ValidString(line) })
 		r.fail(line, errors.New("is not valid UTF-8; save the file as UTF-8"))
+	case strings.Contains(start, "\r") && !strings.Contains(start, "\n"):
+		r.fail(1, errors.New("has lines that end in CR alone; save the file with LF or CRLF"))
 	case strings.HasPrefix(start, "["):
 		r.fail(1, errors.New("begins a JSON array; put each endpoint on a line of its own, as `jq -c '.[]'` does"))
 	case strings.HasPrefix(start, "{"):

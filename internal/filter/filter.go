@@ -14,10 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -29,7 +26,9 @@ const (
 	// maxCost is in CEL's units. It lets a filter walk a list of about 10,000 items.
 	maxCost = 100_000
 	// maxTime stops a loop whose steps cost more than CEL counts, as comparing two deep objects does.
-	maxTime      = time.Second
+	maxTime = time.Second
+	// maxEventTime bounds all of one event's filters, which are one tenant's.
+	maxEventTime = 10 * time.Second
 	keptPrograms = 16_384
 
 	example = `event == "invoice.paid" && payload.amount > 100`
@@ -72,34 +71,11 @@ func compile(expression string) (cel.Program, error) {
 	if gives := tree.OutputType(); gives != cel.BoolType && gives != cel.DynType {
 		return nil, fmt.Errorf("gives a %s, and not true or false; write a test, such as %s", gives, example)
 	}
-	program, err := env.Program(tree, cel.CostTracking(bySize{}), cel.CostLimit(maxCost), cel.InterruptCheckFrequency(1))
+	program, err := env.Program(tree, cel.CustomDecorator(boundMatches), cel.CostTracking(bySize{}), cel.CostLimit(maxCost), cel.InterruptCheckFrequency(1))
 	if err == nil {
 		programs.Add(expression, program)
 	}
 	return program, err
-}
-
-// bySize charges for the operators that CEL takes for free when it does not know their types, as
-// it never does of a payload. Otherwise a filter could double a string until memory ran out.
-type bySize struct{}
-
-func (bySize) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
-	if function != operators.Add && function != operators.In && function != operators.Equals && function != operators.NotEquals {
-		return nil
-	}
-	cost := uint64(1)
-	for _, arg := range args {
-		switch sized := arg.(type) {
-		case types.String:
-			cost += uint64(len(sized)) / 100
-		case types.Bytes:
-			cost += uint64(len(sized)) / 100
-		case traits.MutableLister: // a loop's own result, which grows in place
-		case traits.Lister:
-			cost += uint64(sized.Size().(types.Int)) / 10
-		}
-	}
-	return &cost
 }
 
 // Verdict is a filter's on one event.
@@ -119,8 +95,13 @@ func Judge(event string, payload []byte, expressions ...string) map[string]Verdi
 		return withNumbers(value)
 	})}
 	verdicts := make(map[string]Verdict, len(expressions))
+	began := time.Now()
 	for _, expression := range expressions {
-		if _, judged := verdicts[expression]; !judged {
+		switch _, judged := verdicts[expression]; {
+		case judged:
+		case time.Since(began) > maxEventTime:
+			verdicts[expression] = Verdict{Failure: "its tenant's other filters used up the time that one event has; simplify those"}
+		default:
 			verdicts[expression] = judge(expression, variables)
 		}
 	}

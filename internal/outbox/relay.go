@@ -22,6 +22,9 @@ const (
 	// pollInterval finds what no notification told of. It is also how long rows wait that found no room.
 	pollInterval = time.Second
 	rowsAtOnce   = 200
+	maxHalvings  = 7
+	// idleTimeout frees the table from a process that has frozen.
+	idleTimeout  = 10 * time.Second
 	batchTimeout = 30 * time.Second
 )
 
@@ -33,8 +36,10 @@ type Relay struct {
 	// AlertAfter is how long it may fail before people are told.
 	AlertAfter time.Duration
 
-	held   map[lane]bool
-	heldAt time.Time
+	// halvings shrink the batches after failures, so that rows which are too slow together get through apart.
+	halvings int
+	held     map[lane]bool
+	heldAt   time.Time
 	// failingSince is zero while all is well.
 	failingSince time.Time
 	alerted      bool
@@ -95,14 +100,18 @@ func (r *Relay) relayBatch(ctx context.Context) (found bool, err error) {
 	if time.Since(r.heldAt) >= pollInterval {
 		r.held, r.heldAt = map[lane]bool{}, time.Now()
 	}
-	rows, err := waitingRows(ctx, tx, r.held)
+	rows, err := waitingRows(ctx, tx, r.held, rowsAtOnce>>r.halvings)
 	if err != nil || len(rows) == 0 {
 		return false, err
 	}
 	var b batch
-	if err := r.offer(ctx, rows, &b); err != nil {
+	stopPinging := periodic.Start(idleTimeout/3, func() { _, _ = tx.Exec(ctx, `SELECT 1`) }) // settle meets any error again
+	err = r.offer(ctx, rows, &b)
+	if stopPinging(); err != nil {
+		r.halvings = maxHalvings
 		return true, err
 	}
+	r.halvings = max(0, r.halvings-1)
 	// The alert comes first: a crash may repeat it, but cannot lose it.
 	if err := r.alertOf(ctx, b.refused); err != nil {
 		return true, err

@@ -93,9 +93,8 @@ func (t *Table) begin(ctx context.Context) (tx pgx.Tx, err error) {
 		return nil, err
 	}
 	var mine bool
-	// The time-out frees the table from a process that has frozen.
 	err = tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock(hashtext('hookgov'), 'hookgov_outbox'::regclass::oid::int),
-		set_config('idle_in_transaction_session_timeout', '10s', TRUE)`).Scan(&mine, new(string))
+		set_config('idle_in_transaction_session_timeout', $1, TRUE)`, idleTimeout.String()).Scan(&mine, new(string))
 	if err != nil || !mine {
 		_ = tx.Rollback(ctx)
 		return nil, err
@@ -105,7 +104,7 @@ func (t *Table) begin(ctx context.Context) (tx pgx.Tx, err error) {
 
 // waitingRows has no cursor, and so cannot skip a row that commits late. It leaves out the lanes
 // that are held, and all of their tenants' rows that have an ordering key, which might pass one of those.
-func waitingRows(ctx context.Context, tx pgx.Tx, held map[lane]bool) ([]row, error) {
+func waitingRows(ctx context.Context, tx pgx.Tx, held map[lane]bool, limit int) ([]row, error) {
 	tenants, priorities := []string{}, []string{}
 	for l := range held {
 		tenants, priorities = append(tenants, l.tenant), append(priorities, l.priority)
@@ -119,7 +118,7 @@ func waitingRows(ctx context.Context, tx pgx.Tx, held map[lane]bool) ([]row, err
 			ORDER BY id LIMIT $3::int FOR UPDATE SKIP LOCKED)
 		SELECT id, left(tenant, 1000), left(priority, 1000), row_key, ordered, CASE WHEN octet_length(text) <= $4::int THEN text END FROM (
 			SELECT *, sum(least(octet_length(text), $4::int)) OVER (ORDER BY id) AS bytes FROM next) sized
-		WHERE bytes <= $5::int ORDER BY id`, tenants, priorities, rowsAtOnce, webhook.MaxEventBytes, maxBatchBytes)
+		WHERE bytes <= $5::int ORDER BY id`, tenants, priorities, limit, webhook.MaxEventBytes, maxBatchBytes)
 	return pgx.CollectRows(rows, func(from pgx.CollectableRow) (r row, err error) { // which has Query's error too
 		err = from.Scan(&r.id, &r.tenant, &r.priority, &r.key, &r.ordered, &r.text)
 		return r, err

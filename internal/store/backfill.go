@@ -44,7 +44,13 @@ func (s *Store) Backfill(ctx context.Context, by webhook.Caller, what Backfill, 
 			return done, err
 		}
 	}
-	search := eventSearch{tenant: endpoint.Tenant, after: max(after, firstID(what.Since)), before: firstID(cmp.Or(what.Until, s.now().Add(time.Second)))}
+	live, err := s.Policy(ctx)
+	if err != nil {
+		return done, err
+	}
+	// An event may outlast the retention, but the delivery that says that the endpoint has had it may not.
+	since := webhook.Later(what.Since, s.now().Add(-live.Retention))
+	search := eventSearch{tenant: endpoint.Tenant, after: max(after, firstID(since)), before: firstID(cmp.Or(what.Until, s.now().Add(time.Second)))}
 	next, err := s.walkEvents(ctx, search, func(events []storedEvent) error {
 		owed, err := s.read(ctx).owedTo(endpoint, events, &done)
 		if err != nil || what.DryRun || len(owed) == 0 {
@@ -111,6 +117,9 @@ func (t *tx) deliveryTo(endpoint, event string) (*delivery.State, error) {
 	return &found[0], err
 }
 
+// backfilled stands for the redelivery that a backfill's round has none of.
+const backfilled webhook.RedeliveryID = 0
+
 // backfill looks again, under the lock, so that two at once send each event once.
 func (e *lockedEndpoint) backfill(events []storedEvent) (queued int, err error) {
 	if err := e.backlog.admit(e.live, webhook.Event{Tenant: e.Tenant, Priority: webhook.Low}, len(events), nil); err != nil {
@@ -134,8 +143,7 @@ func (e *lockedEndpoint) backfillOne(event storedEvent, refs webhook.Refs) (queu
 		return false, err
 	case earlier != nil:
 		e.announce(e.Name, e.Rules.Workflow == webhook.OnFailure)
-		return true, cmp.Or(e.openRound(earlier, delivery.Queued, 0),
-			e.exec(`UPDATE deliveries SET priority = $1, turn_at = $2 WHERE id = $3`, webhook.Low, delivery.BackfillTurn(acceptedAt), earlier.ID))
+		return true, e.openRound(earlier, delivery.Queued, backfilled)
 	}
 	// The ID is next to its event's, so that the event's range of IDs can take it in.
 	id := newID(acceptedAt.Add(time.Microsecond))

@@ -59,7 +59,7 @@ func (s *Store) Erase(ctx context.Context, by webhook.Caller, what Erasure, afte
 // erase takes the payloads first: the gate then sends nothing more, and no answer that comes is kept.
 func (s *Store) erase(ctx context.Context, events []string, dryRun bool, done *Erased) error {
 	if !dryRun {
-		if err := s.write(ctx, func(t *tx) error { return t.dropPayloads(events) }); err != nil {
+		if err := s.write(ctx, func(t *tx) error { return cmp.Or(t.dropPayloads(events), t.dropFingerprints(events)) }); err != nil {
 			return err
 		}
 	}
@@ -91,9 +91,13 @@ func (s *Store) erase(ctx context.Context, events []string, dryRun bool, done *E
 	return nil
 }
 
-// dropPayloads drops the fingerprints too, by which a guess at a payload could be tested.
 func (t *tx) dropPayloads(events []string) error {
-	return t.exec(`UPDATE events SET payload = $2, fingerprint = '' WHERE (length(payload) > 0 OR fingerprint <> '') AND id`+t.dialect.in(1), jsonOf(&events), []byte{})
+	return t.exec(`UPDATE events SET payload = $2 WHERE length(payload) > 0 AND id`+t.dialect.in(1), jsonOf(&events), []byte{})
+}
+
+// dropFingerprints drops what a guess at a payload could be tested by.
+func (t *tx) dropFingerprints(events []string) error {
+	return t.exec(`UPDATE events SET fingerprint = '' WHERE fingerprint <> '' AND id`+t.dialect.in(1), jsonOf(&events))
 }
 
 // dropAnswers drops the details too, some of which quote the receiver.

@@ -97,11 +97,9 @@ var filterCases = cases{
 		w.deploy(endpoint("a", filtered(`true`)))
 		assert.Len(w, must(w.accept(about("e", `{}`)))[0].Deliveries, 1)
 	},
-	"it judges operational events too": func(w *world) {
-		w.deploy(endpoint("a"), endpoint("b"), endpoint("ops", subscribed("hookgov.incident.*"), filtered(`payload.endpoint == "b"`)))
+	"it is not asked of an operational event": func(w *world) {
+		w.deploy(endpoint("a"), endpoint("ops", subscribed("hookgov.incident.*"), filtered(`false`)))
 		w.settle(1, "a", 404)
-		assert.Empty(w, w.list(webhook.Filter{Endpoint: "ops"}))
-		w.settle(1, "b", 404)
 		assert.NotEmpty(w, w.list(webhook.Filter{Endpoint: "ops", Status: webhook.Pending}))
 	},
 }
@@ -173,7 +171,9 @@ var storedEventCases = cases{
 		d := document(endpoint("a"))
 		d.PayloadRetention = time.Hour
 		w.apply(d)
-		runs := w.sendEach(about("e", `1`), about("e", `2`), about("e", `3`))
+		keyed := about("e", `1`)
+		keyed.IdempotencyKey = "k"
+		runs := w.sendEach(keyed, about("e", `2`), about("e", `3`))
 		w.say(w.ticket(runs[0]), 200, "yes")
 		w.say(w.ticket(runs[2]), 200, "yes")
 		w.pass(2 * time.Hour)
@@ -190,6 +190,8 @@ var storedEventCases = cases{
 		w.attempt(runs[1], 200)
 		assert.Equal(w, "4", left())
 		assert.Len(w, w.list(webhook.Filter{}), 4)
+		keyed.Payload = []byte(`"another"`)
+		w.rejected(webhook.Conflict, errOf(w.accept(keyed)))
 	},
 	"a backfill sends what a new endpoint would have had, once, behind live traffic": func(w *world) {
 		w.deploy(endpoint("old", subscribed("order.*")), endpoint("theirs", of("acme")))
@@ -233,10 +235,17 @@ var storedEventCases = cases{
 		w.pass(time.Second)
 		w.create(operator, endpoint("new", bare))
 		assert.Equal(w, store.Backfilled{Queued: 2, Gone: 1}, w.backfill("new"))
-		first := w.claim(100)
-		require.Len(w, first, 1, "they keep their order")
-		w.attempt(first[0], 200)
-		assert.Equal(w, []string{"4"}, w.drain())
+		live := about("e", `6`)
+		live.OrderingKey, live.Priority = "k", webhook.Critical
+		w.sendEach(about("e", `5`), live)
+		assert.Equal(w, []string{"3", "4", "6", "5"}, w.drain(), "they keep their order, and hold up no live one with their key")
+	},
+	"a backfill does not send again what the log has forgotten": func(w *world) {
+		w.deploy(endpoint("a"), endpoint("b"))
+		w.attempt(w.sendEach(about("e", `1`))[0], 200)
+		w.pass(31 * webhook.Day)
+		require.Equal(w, 1, must(w.store().Prune(w.Context(), func() {})))
+		assert.Zero(w, w.backfill("a"))
 	},
 	"a backfill sends what a disabled endpoint missed, and not what it refused": func(w *world) {
 		w.create(operator, endpoint("a", bare, func(e *webhook.Endpoint) { e.Profile, e.Workflow = "customer", webhook.Always }))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/tenancy"
@@ -20,11 +22,15 @@ type Incoming struct {
 type Import struct {
 	// Update lets one take the place of an endpoint of its name that differs.
 	Update, DryRun bool
+	// OwnURLs vouches for those of tenants' endpoints, which are otherwise taken for the tenants' own choice.
+	OwnURLs bool
 }
 
 // Imported is what an import did or, if it was a dry run or there are refusals, would have done.
 type Imported struct {
 	Created, Updated, Unchanged int
+	// Changes has a line for each setting that an update changes.
+	Changes []string
 	// Refusals are by the endpoints' places in the import.
 	Refusals map[int]error
 }
@@ -64,6 +70,8 @@ func (s *Store) ImportEndpoints(ctx context.Context, by webhook.Caller, endpoint
 }
 
 func (t *tx) importEndpoint(by webhook.Caller, in Incoming, was *Endpoint, how Import, done *Imported) error {
+	edit := editBy(by, nil)
+	edit.forTenant = in.Tenant != "" && !how.OwnURLs
 	// It never ends a pause, which someone may have set since the file was written.
 	pause := func(e *lockedEndpoint) error {
 		if in.Paused && e.PauseReason == "" {
@@ -77,7 +85,7 @@ func (t *tx) importEndpoint(by webhook.Caller, in Incoming, was *Endpoint, how I
 		if err := t.checkEndpointLimit(in.Endpoint); err != nil {
 			return err
 		}
-		if err := t.addEndpoint(in.Endpoint, webhook.OwnedByAPI, editBy(by, nil)); err != nil || !in.Paused {
+		if err := t.addEndpoint(in.Endpoint, webhook.OwnedByAPI, edit); err != nil || !in.Paused {
 			return err
 		}
 		return t.withEndpoint(in.Name, pause)
@@ -91,8 +99,8 @@ func (t *tx) importEndpoint(by webhook.Caller, in Incoming, was *Endpoint, how I
 	case !how.Update:
 		return webhook.Reject(webhook.Conflict, "name", "an endpoint named %q exists, with other settings; add --update to replace them, or choose another name", in.Name)
 	}
-	done.Updated++
-	return t.withLocked(was, func(e *lockedEndpoint) error { return cmp.Or(e.replace(in.Endpoint, editBy(by, nil)), pause(e)) })
+	done.Updated, done.Changes = done.Updated+1, slices.AppendSeq(done.Changes, strings.Lines(config.DiffEndpoint(was.Endpoint, in.Endpoint)))
+	return t.withLocked(was, func(e *lockedEndpoint) error { return cmp.Or(e.replace(in.Endpoint, edit), pause(e)) })
 }
 
 // ExportEndpoints is Endpoints for those that belong to the API, whose secrets the caller is about to see.

@@ -23,6 +23,8 @@ type intake struct {
 	direct []queued
 	// ordered are those with an ordering key, whose places wait for their endpoints' locks.
 	ordered []delivery.State
+	// keyed has the deliveries, yet to be written, of each event with an idempotency key.
+	keyed map[string][]Accepted
 	// referenced are the events with refs.
 	referenced []referenced
 }
@@ -45,7 +47,7 @@ func (t *tx) newIntake(expected ...webhook.Event) (*intake, error) {
 	if err == nil {
 		err = t.findSubscribers(expected...)
 	}
-	return &intake{tx: t, rules: rules, taken: map[string]intakeOf{}}, err
+	return &intake{tx: t, rules: rules, taken: map[string]intakeOf{}, keyed: map[string][]Accepted{}}, err
 }
 
 const (
@@ -148,6 +150,9 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 		}
 		receipt.Deliveries = append(receipt.Deliveries, Accepted{d.ID, d.Endpoint, d.Status})
 	}
+	if event.IdempotencyKey != "" {
+		in.keyed[ids[0]] = receipt.Deliveries
+	}
 	soFar := in.taken[event.Tenant]
 	in.taken[event.Tenant] = intakeOf{soFar.events + 1, soFar.deliveries + sendable(endpoints)}
 	return receipt, nil
@@ -188,7 +193,7 @@ func (in *intake) flush() error {
 			fed = append(fed, d.Endpoint)
 		}
 	}
-	if in.rows, in.direct = nil, nil; len(fed) > 0 {
+	if len(fed) > 0 {
 		in.then(func() { in.fed.add(fed...) })
 	}
 	for _, row := range rows {
@@ -201,15 +206,14 @@ func (in *intake) flush() error {
 			return err
 		}
 	}
-	ordered, endpoints := in.ordered, make([]string, len(in.ordered))
-	for n := range ordered {
-		endpoints[n] = ordered[n].Endpoint
+	endpoints := make([]string, len(in.ordered))
+	for n := range in.ordered {
+		endpoints[n] = in.ordered[n].Endpoint
 	}
-	in.referenced, in.ordered = nil, nil
 	if err := in.lockEndpoints(endpoints); err != nil {
 		return err
 	}
-	return cmp.Or(in.insertInOrder(ordered), in.writeHeld())
+	return cmp.Or(in.insertInOrder(in.ordered), in.writeHeld())
 }
 
 func fingerprintOf(event webhook.Event) string {
@@ -229,13 +233,12 @@ func (in *intake) earlier(event webhook.Event, fingerprint string) (Receipt, err
 		event.Tenant, event.IdempotencyKey).scan(&id, &lastDelivery, &stored); err != nil {
 		return Receipt{}, err
 	}
-	if stored != fingerprint && stored != "" { // which went with the payload
+	if stored != fingerprint && stored != "" { // which an erasure leaves
 		return Receipt{}, webhook.Reject(webhook.Conflict, "idempotency_key",
 			"%q was used with another event, payload, priority, endpoint, ordering key or refs; use a new key for a new event", event.IdempotencyKey)
 	}
-	// The key's first use may be in this very batch.
-	if err := in.flush(); err != nil {
-		return Receipt{}, err
+	if deliveries, inThisBatch := in.keyed[id]; inThisBatch {
+		return Receipt{Deliveries: deliveries, Duplicate: true}, nil
 	}
 	deliveries, err := all(in.get(`SELECT id, endpoint, status FROM deliveries
 		WHERE id >= $1 AND id <= $2 AND event_id = $1 ORDER BY id`, id, lastDelivery),

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -41,7 +40,7 @@ func filterConditions(f webhook.Filter) *conditions {
 		where.add(`sla = 'breached'`)
 	}
 	if f.Retrying {
-		where.add(`status = 'pending' AND (spent > 0 OR turn_at > round_started_at) AND (spent > 0 OR turn_at < ?)`, delivery.BackfillTurn(time.Unix(0, 0)))
+		where.add(`status = 'pending' AND (spent > 0 OR turn_at > round_started_at) AND (spent > 0 OR turn_at < ?)`, delivery.BackfillsBegin)
 	}
 	if f.Incident != 0 {
 		where.add(`incident_id <> 0 AND incident_id IN (SELECT id FROM incidents WHERE id = ? OR storm_id = ?)`, f.Incident, f.Incident)

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"github.com/hookgov/hookgov/internal/delivery"
 )
 
@@ -23,8 +25,17 @@ func (l lines) join(t *tx, d *delivery.State) (place int64, err error) {
 	line := [2]string{d.Endpoint, d.OrderingKey}
 	last, known := l[line]
 	if !known {
-		err = t.get(`SELECT coalesce((SELECT place FROM deliveries `+t.dialect.indexedBy("deliveries_in_order")+`WHERE `+inLine+` ORDER BY place DESC LIMIT 1), 0)`,
-			d.Endpoint, d.OrderingKey).scan(&last)
+		var lastTurn time.Time
+		err = t.get(`SELECT place, turn_at FROM deliveries `+t.dialect.indexedBy("deliveries_in_order")+`WHERE `+inLine+` ORDER BY place DESC LIMIT 1`,
+			d.Endpoint, d.OrderingKey).scan(&last, &lastTurn)
+		switch {
+		case missing(err):
+			err = nil
+		case err == nil && lastTurn.After(delivery.BackfillsBegin) && d.TurnAt.Before(delivery.BackfillsBegin):
+			// A live one must wait for the backfill's in its line, so those no longer wait for all else.
+			err = t.exec(`UPDATE deliveries `+t.dialect.indexedBy("deliveries_in_order")+`SET priority = $3, turn_at = round_started_at WHERE `+inLine+` AND turn_at > $4`,
+				d.Endpoint, d.OrderingKey, d.Priority, delivery.BackfillsBegin)
+		}
 	}
 	if l[line] = last + 1; last > 0 {
 		d.Stage = delivery.Behind

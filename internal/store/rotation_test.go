@@ -50,12 +50,12 @@ var keyCases = cases{
 	},
 }
 
-func (w *world) importAll(by webhook.Caller, how store.Import, endpoints ...webhook.Endpoint) store.Imported {
+func (w *world) importAll(how store.Import, endpoints ...webhook.Endpoint) store.Imported {
 	incoming := make([]store.Incoming, len(endpoints))
 	for n, e := range endpoints {
 		incoming[n] = store.Incoming{Endpoint: e, Paused: e.Name == "paused"}
 	}
-	return must(w.store().ImportEndpoints(w.Context(), by, incoming, how))
+	return must(w.store().ImportEndpoints(w.Context(), operator, incoming, how))
 }
 
 var importCases = cases{
@@ -65,21 +65,23 @@ var importCases = cases{
 		w.apply(d)
 		exported := func() int { return len(must(w.store().ExportEndpoints(w.Context(), operator, "", "", 100))) }
 		good := []webhook.Endpoint{endpoint("a"), endpoint("paused"), endpoint("acme.1", of("acme"))}
-		refusals := w.importAll(operator, store.Import{}, append(good, endpoint("file"), endpoint("acme.2", of("acme")))...).Refusals
+		refusals := w.importAll(store.Import{}, append(good, endpoint("file"), endpoint("acme.2", of("acme")))...).Refusals
 		require.Len(w, refusals, 2)
 		w.rejected(webhook.Conflict, refusals[3])
 		w.rejected(webhook.Overloaded, refusals[4])
-		assert.Equal(w, 3, w.importAll(operator, store.Import{DryRun: true}, good...).Created)
+		assert.Equal(w, 3, w.importAll(store.Import{DryRun: true}, good...).Created)
 		require.Zero(w, exported())
 
-		assert.Equal(w, 3, w.importAll(operator, store.Import{}, good...).Created)
-		assert.Equal(w, 3, w.importAll(operator, store.Import{}, good...).Unchanged)
+		assert.Equal(w, 3, w.importAll(store.Import{}, good...).Created)
+		assert.Equal(w, 3, w.importAll(store.Import{}, good...).Unchanged)
 		assert.Equal(w, 3, exported())
 		assert.NotEmpty(w, w.state("paused").PauseReason)
+		w.importAll(store.Import{OwnURLs: true}, endpoint("ours.1", of("ours")))
+		assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant, tenancy.Operator}, []tenancy.Author{w.state("a").URLBy, w.state("acme.1").URLBy, w.state("ours.1").URLBy})
 
-		w.rejected(webhook.Conflict, w.importAll(operator, store.Import{}, endpoint("a", bare)).Refusals[0])
-		w.rejected(webhook.Conflict, w.importAll(acme, store.Import{Update: true}, endpoint("a", of("acme"))).Refusals[0])
-		assert.Equal(w, 1, w.importAll(operator, store.Import{Update: true}, endpoint("a", bare)).Updated)
+		w.rejected(webhook.Conflict, w.importAll(store.Import{}, endpoint("a", bare)).Refusals[0])
+		w.rejected(webhook.Conflict, w.importAll(store.Import{Update: true}, endpoint("a", of("acme"))).Refusals[0])
+		assert.Equal(w, []string{"endpoints.a.body: (none) → payload"}, w.importAll(store.Import{Update: true}, endpoint("a", bare)).Changes)
 		assert.Equal(w, webhook.PayloadBody, w.state("a").Rules.Body)
 	},
 	"who set the URL does not vouch for the token's URL": func(w *world) {
@@ -89,5 +91,10 @@ var importCases = cases{
 		}))
 		require.NoError(w, w.update(operator, "acme.a", func(e *webhook.Endpoint) { e.URL += "/v2" }))
 		assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant}, []tenancy.Author{w.state("acme.a").URLBy, w.state("acme.a").TokenURLBy})
+		for _, byTenant := range []func(*webhook.Endpoint){func(e *webhook.Endpoint) { e.URL += "/v3" }, func(e *webhook.Endpoint) { e.OAuth2.Audience = "admin" }} {
+			vouched := must(w.store().UpdateEndpoint(w.Context(), operator, "acme.a", func(*webhook.Endpoint) error { return nil }, "oauth2"))
+			require.NoError(w, w.update(acme, "acme.a", byTenant))
+			assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant}, []tenancy.Author{vouched.TokenURLBy, w.state("acme.a").TokenURLBy})
+		}
 	},
 }

@@ -131,14 +131,16 @@ func (e *lockedEndpoint) openRound(d *delivery.State, at delivery.Stage, redeliv
 			return err
 		}
 	}
-	d.Round, d.Stage = d.Round+1, at
+	if d.Round, d.Stage, d.TurnAt = d.Round+1, at, e.now; redelivery == backfilled {
+		d.Priority, d.TurnAt = webhook.Low, delivery.BackfillTurn(d.AcceptedAt)
+	}
 	place, err := lines{}.join(e.tx, d)
 	if err != nil {
 		return err
 	}
 	return e.exec(`UPDATE deliveries SET status = 'pending', stage = $1, reason = '', finished_at = 0, round = $2, spent = 0,
-		round_started_at = $3, turn_at = $3, due_at = $4, has_workflow = FALSE, hand_over_at = 0, direct = $7, place = $8, redelivery_id = $5 WHERE id = $6`,
-		d.Stage, d.Round, e.now, e.now.Add(ClaimTerm), redelivery, d.ID, d.Stage != delivery.Starting && e.Rules.Workflow == webhook.OnFailure, place)
+		round_started_at = $3, turn_at = $9, priority = $10, due_at = $4, has_workflow = FALSE, hand_over_at = 0, direct = $7, place = $8, redelivery_id = $5 WHERE id = $6`,
+		d.Stage, d.Round, e.now, e.now.Add(ClaimTerm), redelivery, d.ID, d.Stage != delivery.Starting && e.Rules.Workflow == webhook.OnFailure, place, d.TurnAt, d.Priority)
 }
 
 func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {

@@ -18,6 +18,15 @@ type edit struct {
 	// tenant is that of the author's token, and named are the settings that it gave.
 	tenant string
 	named  []string
+	// forTenant says that the URLs are a tenant's choice, though an operator gives them.
+	forTenant bool
+}
+
+func (e edit) urlAuthor() tenancy.Author {
+	if e.forTenant {
+		return tenancy.Tenant
+	}
+	return tenancy.AuthorOf(e.caller())
 }
 
 func editBy(caller webhook.Caller, named []string) edit {
@@ -49,7 +58,7 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 	}
 	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, token_url_by, ceilings, team, profile, workflow, filter_text)
 		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
-		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, tenancy.AuthorOf(edit.caller()), jsonOf(&ceilings), spec.Team, spec.Profile, spec.Workflow, spec.Filter)
+		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, edit.urlAuthor(), jsonOf(&ceilings), spec.Team, spec.Profile, spec.Workflow, spec.Filter)
 	if err != nil {
 		return err
 	}
@@ -133,10 +142,12 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 	}
 	// A URL among other fields may only have been read and sent back, which vouches for nothing.
 	if spec.URL != before.URL || edit.tenant == "" && slices.Equal(edit.named, []string{"url"}) {
-		e.URLBy = tenancy.AuthorOf(edit.caller())
+		e.URLBy = edit.urlAuthor()
 	}
-	if spec.OAuth2.TokenURL != before.OAuth2.TokenURL || edit.tenant == "" && slices.Equal(edit.named, []string{"oauth2"}) {
-		e.TokenURLBy = tenancy.AuthorOf(edit.caller())
+	// A tenant that chose what a token is for, or where it goes, would have the use of a server in our own network.
+	redirected := edit.urlAuthor() == tenancy.Tenant && (spec.OAuth2 != before.OAuth2 || spec.URL != before.URL)
+	if redirected || spec.OAuth2.TokenURL != before.OAuth2.TokenURL || edit.tenant == "" && slices.Equal(edit.named, []string{"oauth2"}) {
+		e.TokenURLBy = edit.urlAuthor()
 	}
 	switch {
 	case spec.RateLimit == before.RateLimit:

@@ -118,7 +118,8 @@ func ofTenant(tenant string) string {
 }
 
 // publish sends an operational event to those of a tenant's endpoints that ask for it, but for the one
-// that it is about. No limit refuses it. payload is called only if there is someone to send it to.
+// that it is about. No limit refuses it, and no filter is asked, since this is inside a transaction.
+// payload is called only if there is someone to send it to.
 func publish[Payload any](t *tx, name, tenant, about string, payload func() (Payload, error)) error {
 	event := webhook.Event{Name: name, Tenant: tenant, Priority: webhook.High}
 	endpoints, err := t.receivers(event)
@@ -132,17 +133,11 @@ func publish[Payload any](t *tx, name, tenant, about string, payload func() (Pay
 	if event.Payload, err = json.Marshal(data); err != nil {
 		return err
 	}
-	// Its payload is small and our own, so its filters can be judged here.
-	a := arrival{Event: event}
-	sifted, err := a.sift(endpoints)
-	if a.judge(); err != nil {
-		sifted, _ = a.sift(endpoints)
-	}
 	in, err := t.newIntake(event)
 	if err != nil {
 		return err
 	}
-	if _, err := in.enqueue(event, "", sifted, t.now); err != nil {
+	if _, err := in.enqueue(event, "", endpoints, t.now); err != nil {
 		return err
 	}
 	t.observe(func(o Observer) { o.Accepted(event, len(endpoints)) })

@@ -31,6 +31,9 @@ func DecodeEvent(text []byte) (Event, error) {
 		IdempotencyKey string          `json:"idempotency_key"`
 		OrderingKey    string          `json:"ordering_key"`
 		Refs           Refs            `json:"refs"`
+		// As protobuf's JSON spells them.
+		CamelIdempotencyKey string `json:"idempotencyKey"`
+		CamelOrderingKey    string `json:"orderingKey"`
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
@@ -45,7 +48,7 @@ func DecodeEvent(text []byte) (Event, error) {
 	}
 	event := Event{
 		Name: given.Event, Payload: given.Payload, Endpoint: given.Endpoint, Tenant: given.Tenant,
-		IdempotencyKey: given.IdempotencyKey, OrderingKey: given.OrderingKey, Refs: given.Refs,
+		IdempotencyKey: cmp.Or(given.IdempotencyKey, given.CamelIdempotencyKey), OrderingKey: cmp.Or(given.OrderingKey, given.CamelOrderingKey), Refs: given.Refs,
 	}
 	return event, event.SetPriority(given.Priority)
 }
@@ -69,6 +72,9 @@ func explainJSON(err error) error {
 		return Reject(Invalid, "refs", `must be an object of strings; write it like {"order":"1234"}`)
 	case mismatched:
 		return Reject(Invalid, mismatch.Field, "must be a string, in double quotes")
+	}
+	if strings.HasSuffix(err.Error(), `"specversion"`) {
+		return Reject(Invalid, "", "looks like a CloudEvent; post it to /v1/events as application/cloudevents+json")
 	}
 	// encoding/json has no type for this error.
 	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {

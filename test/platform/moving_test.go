@@ -28,7 +28,7 @@ func TestMovingInFromAnotherSender(t *testing.T) {
 				file += fmt.Sprintf("shop.%d,shop%d,%s,%s,payload\r\n", n, n%1000, receiver.URL, rig.Secret)
 			}
 			result := sh.try("endpoint", "import", sh.write("bad.csv", file+"shop.x,shop0,ftp://host,s,\r\nshop.y,shop0,https://host,,\r\n"))
-			assert.Regexp(t, `nothing was imported.*2 problems:\nline 3002: url: is not an HTTP URL.*\nline 3003: secret: is missing`, result.Stderr)
+			assert.Regexp(t, `nothing was imported.*2 problems:\nline 3002: url: is not an HTTP URL.*\nline 3003: secret: is missing or masked`, result.Stderr)
 			assert.Equal(t, "Would import 3000 endpoints: 3000 new, 0 updated, 0 unchanged.", sh.run("endpoint", "import", sh.write("good.csv", file), "--dry-run"))
 			assert.Empty(t, sh.run("endpoint", "export", "--tenant", "shop0"))
 
@@ -138,6 +138,7 @@ func TestErasedBytesLeaveTheDataFolder(t *testing.T) {
 	sh.run("endpoint", "pause", "crm")
 	pending, other := sh.send("user.new", `"`+strings.Repeat("jo-in-payload ", 5000)+`"`, "--ref", "user=u_9"), sh.send("user.new", `"someone-else"`, "--ref", "user=u_1")
 
+	assert.Contains(t, sh.run("erase", "--ref", "user=U_9", "--yes"), "No stored event matches")
 	sh.refused("nothing was erased", "erase", "--ref", "user=u_9")
 	sh.refused("--tenant: is empty", "erase", "--ref", "user=u_9", "--tenant", "", "--yes")
 	require.NotEmpty(t, filesWith(t, s, "jo-in-payload"))

@@ -881,7 +881,7 @@ type UpdateEndpointRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name says which, unless name does.
 	Endpoint *Endpoint `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
-	// The top-level fields to replace. Without it, those that are set in endpoint.
+	// The top-level fields to replace. Without it, those that are set in endpoint or, over REST, named in the body.
 	UpdateMask    *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
 	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1905,7 +1905,9 @@ type ImportEndpointsRequest struct {
 	// Replace an endpoint that exists with other settings, which is otherwise a problem.
 	Update bool `protobuf:"varint,2,opt,name=update,proto3" json:"update,omitempty"`
 	// Only check them, and count.
-	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	DryRun bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// Let the new URLs of tenants' endpoints reach the ranges of --allow-own-network.
+	OwnUrls       bool `protobuf:"varint,4,opt,name=own_urls,json=ownUrls,proto3" json:"own_urls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1961,12 +1963,21 @@ func (x *ImportEndpointsRequest) GetDryRun() bool {
 	return false
 }
 
+func (x *ImportEndpointsRequest) GetOwnUrls() bool {
+	if x != nil {
+		return x.OwnUrls
+	}
+	return false
+}
+
 type ImportEndpointsResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Created       int32                  `protobuf:"varint,1,opt,name=created,proto3" json:"created,omitempty"`
-	Updated       int32                  `protobuf:"varint,2,opt,name=updated,proto3" json:"updated,omitempty"`
-	Unchanged     int32                  `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
-	Problems      []*ImportProblem       `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Created   int32                  `protobuf:"varint,1,opt,name=created,proto3" json:"created,omitempty"`
+	Updated   int32                  `protobuf:"varint,2,opt,name=updated,proto3" json:"updated,omitempty"`
+	Unchanged int32                  `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	Problems  []*ImportProblem       `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`
+	// A line for each setting that an update changes, with secrets masked.
+	Changes       []string `protobuf:"bytes,5,rep,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2025,6 +2036,13 @@ func (x *ImportEndpointsResponse) GetUnchanged() int32 {
 func (x *ImportEndpointsResponse) GetProblems() []*ImportProblem {
 	if x != nil {
 		return x.Problems
+	}
+	return nil
+}
+
+func (x *ImportEndpointsResponse) GetChanges() []string {
+	if x != nil {
+		return x.Changes
 	}
 	return nil
 }
@@ -2331,16 +2349,18 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x10PortableEndpoint\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\x12'\n" +
-	"\x0fprevious_secret\x18\x03 \x01(\tR\x0epreviousSecret\"\x85\x01\n" +
+	"\x0fprevious_secret\x18\x03 \x01(\tR\x0epreviousSecret\"\xa0\x01\n" +
 	"\x16ImportEndpointsRequest\x12:\n" +
 	"\tendpoints\x18\x01 \x03(\v2\x1c.hookgov.v1.PortableEndpointR\tendpoints\x12\x16\n" +
 	"\x06update\x18\x02 \x01(\bR\x06update\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\xa2\x01\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12\x19\n" +
+	"\bown_urls\x18\x04 \x01(\bR\aownUrls\"\xbc\x01\n" +
 	"\x17ImportEndpointsResponse\x12\x18\n" +
 	"\acreated\x18\x01 \x01(\x05R\acreated\x12\x18\n" +
 	"\aupdated\x18\x02 \x01(\x05R\aupdated\x12\x1c\n" +
 	"\tunchanged\x18\x03 \x01(\x05R\tunchanged\x125\n" +
-	"\bproblems\x18\x04 \x03(\v2\x19.hookgov.v1.ImportProblemR\bproblems\"?\n" +
+	"\bproblems\x18\x04 \x03(\v2\x19.hookgov.v1.ImportProblemR\bproblems\x12\x18\n" +
+	"\achanges\x18\x05 \x03(\tR\achanges\"?\n" +
 	"\rImportProblem\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x05R\x05index\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"l\n" +

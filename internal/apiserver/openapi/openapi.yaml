@@ -622,7 +622,7 @@ paths:
                     type: string
                 - name: update_mask
                   in: query
-                  description: The top-level fields to replace. Without it, those that are set in endpoint.
+                  description: The top-level fields to replace. Without it, those that are set in endpoint or, over REST, named in the body.
                   schema:
                     type: string
                     format: field-mask
@@ -2296,6 +2296,9 @@ components:
                 dry_run:
                     type: boolean
                     description: Only check them, and count.
+                own_urls:
+                    type: boolean
+                    description: Let the new URLs of tenants' endpoints reach the ranges of --allow-own-network.
         ImportEndpointsResponse:
             type: object
             properties:
@@ -2312,6 +2315,11 @@ components:
                     type: array
                     items:
                         $ref: '#/components/schemas/ImportProblem'
+                changes:
+                    type: array
+                    items:
+                        type: string
+                    description: A line for each setting that an update changes, with secrets masked.
         ImportProblem:
             type: object
             properties:
