@@ -8,19 +8,19 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"connectrpc.com/connect"
 	"connectrpc.com/vanguard"
+	"github.com/iancoleman/strcase"
 	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
-	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -38,10 +38,29 @@ func (s *server) transcode(services []*vanguard.Service) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Set("Content-Type", "application/json") // the one spelling that it takes
+		if r.Method == http.MethodPatch {
+			if err := maskFromBody(r); err != nil {
+				s.refuse(w, r, rule{}, unreadable(err))
+				return
+			}
+		}
 		reply := &restReply{ResponseWriter: w}
 		transcoder.ServeHTTP(reply, r.WithContext(context.WithValue(r.Context(), restReplyKey{}, reply)))
 		_, _ = reply.Write(nil) // for an answer with no body
 	})
+}
+
+// maskFromBody has a PATCH with no mask change the fields that its body names, to false or zero too.
+func maskFromBody(r *http.Request) error {
+	body, err := io.ReadAll(r.Body)
+	var named map[string]json.RawMessage
+	_ = json.Unmarshal(body, &named) // the transcoder says what is wrong with it
+	query := r.URL.Query()
+	fields := strings.Split(cmp.Or(query.Get("update_mask"), query.Get("updateMask"), strings.Join(slices.Sorted(maps.Keys(named)), ",")), ",")
+	query.Del("updateMask")
+	query.Set("update_mask", strings.Join(convertAll(fields, strcase.ToLowerCamel), ","))
+	r.URL.RawQuery, r.Body = query.Encode(), io.NopCloser(bytes.NewReader(body))
+	return err
 }
 
 // onceTranscoded stops a call whose request the transcoder has refused. It would go on
@@ -110,7 +129,7 @@ func (restCodec) MarshalAppend(base []byte, message proto.Message) ([]byte, erro
 		code, failure.Message = connect.CodeInvalidArgument, webhook.Shorten(failure.GetMessage(), maxMessageLength)+"; see "+openAPIPath
 	}
 	if parameter := badParameter.FindStringSubmatch(failure.GetMessage()); parameter != nil { // whose own words give no mend
-		failure.Message = parameter[1] + ": cannot be read; write it as " + openAPIPath + " says: times as 2026-01-02T15:04:05Z, enums as DELIVERY_STATUS_FAILED, and masks as rateLimit"
+		failure.Message = parameter[1] + ": cannot be read; write it as " + openAPIPath + " says: times as 2026-01-02T15:04:05Z, and enums as DELIVERY_STATUS_FAILED"
 	}
 	text, err := json.Marshal(map[string]string{"code": code.String(), "message": failure.GetMessage()})
 	return append(base, text...), err
@@ -121,20 +140,6 @@ func (restCodec) Unmarshal(data []byte, message proto.Message) error {
 		return connect.NewError(connect.CodeInvalidArgument, err)
 	}
 	return nil
-}
-
-// UnmarshalField reads the body of the one PATCH. It changes the fields that the body names, to false or zero too.
-func (c restCodec) UnmarshalField(data []byte, message proto.Message, _ protoreflect.FieldDescriptor) error {
-	request, named := message.(*v1.UpdateEndpointRequest), map[string]json.RawMessage{}
-	request.Endpoint, request.UpdateMask = new(v1.Endpoint), new(fieldmaskpb.FieldMask)
-	if err := c.Unmarshal(data, request.GetEndpoint()); err != nil {
-		return err
-	}
-	fields, err := request.GetEndpoint().ProtoReflect().Descriptor().Fields(), json.Unmarshal(data, &named)
-	for name := range named {
-		request.UpdateMask.Paths = append(request.UpdateMask.Paths, string(cmp.Or(fields.ByJSONName(name), fields.ByTextName(name)).Name()))
-	}
-	return err
 }
 
 type restReplyKey struct{}

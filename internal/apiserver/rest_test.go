@@ -157,12 +157,13 @@ func TestRESTReadsPathsQueriesAndBodies(t *testing.T) {
 	}
 	call(http.MethodPost, "/v1/endpoints", `{"endpoint": {"name": "acme.crm", "url": "https://receiver.test/", "rate_limit": 5}}`)
 	assert.Contains(t, call(http.MethodPatch, "/v1/endpoints/acme.crm", `{"svixHeaders": true}`), `"rate_limit":5`)
-	assert.Regexp(t, `"rate_limit":0.*"svix_headers":true`, call(http.MethodPatch, "/v1/endpoints/acme.crm?update_mask=rateLimit", `{}`))
+	assert.Regexp(t, `"rate_limit":0.*"svix_headers":true`, call(http.MethodPatch, "/v1/endpoints/acme.crm?update_mask=rate_limit,oauth2", `{}`))
 	assert.Contains(t, call(http.MethodPatch, "/v1/endpoints/acme.crm", `{"svix_headers": false}`), `"svix_headers":false`)
 	assert.Contains(t, call(http.MethodPost, "/v1/endpoints/acme.crm/pause", ""), `"paused":true`)
 	a.request(http.MethodPost, "/v1/events", `{"event": "e", "payload": 1, "refs": {"order": "a=b&c"}}`)
 	a.send("", 0)
 	assert.Equal(t, 1, strings.Count(call(http.MethodGet, "/v1/deliveries?filter.refs=order%3Da%3Db%26c&filter.since=2026-01-01T00:00:00Z&filter.status=DELIVERY_STATUS_PENDING", ""), `"accepted_at"`))
+	call(http.MethodPatch, "/v1/endpoints/acme.crm", `{}`)
 	call(http.MethodDelete, "/v1/endpoints/acme.crm", "")
 }
 
