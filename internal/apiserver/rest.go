@@ -56,9 +56,10 @@ func maskFromBody(r *http.Request) error {
 	var named map[string]json.RawMessage
 	_ = json.Unmarshal(body, &named) // the transcoder says what is wrong with it
 	query := r.URL.Query()
-	fields := strings.Split(cmp.Or(query.Get("update_mask"), query.Get("updateMask"), strings.Join(slices.Sorted(maps.Keys(named)), ",")), ",")
-	query.Del("updateMask")
-	query.Set("update_mask", strings.Join(convertAll(fields, strcase.ToLowerCamel), ","))
+	if mask := cmp.Or(query.Get("update_mask"), query.Get("updateMask"), strings.Join(slices.Sorted(maps.Keys(named)), ",")); mask != "" {
+		query.Del("updateMask")
+		query.Set("update_mask", strings.Join(convertAll(strings.Split(mask, ","), strcase.ToLowerCamel), ","))
+	}
 	r.URL.RawQuery, r.Body = query.Encode(), io.NopCloser(bytes.NewReader(body))
 	return err
 }
