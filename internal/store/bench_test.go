@@ -173,6 +173,7 @@ func (w *world) workOnce() {
 	w.pass(2 * time.Second)
 	w.attempt(handedOver, 200)
 	w.woken()
-	w.sendInOrder("a", "k", "k")
-	w.attempt(w.claim(100)[0], 200)
+	for range w.sendInOrder("a", "k", "k") {
+		w.attempt(w.claim(100)[0], 200)
+	}
 }
