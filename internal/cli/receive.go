@@ -94,7 +94,7 @@ func (rec *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		rec.refuse(w, r, http.StatusUnauthorized, err)
 		return
 	}
-	status := rec.admit(body)
+	status := rec.admit(r.Header, body)
 	if !periodic.Sleep(r.Context(), rec.Delay) {
 		panic(http.ErrAbortHandler) // to return would answer 200
 	}
@@ -112,15 +112,15 @@ func (rec *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit prints a verified request, and returns the status that it is to get.
-func (rec *receiver) admit(body []byte) int {
-	// Read from the body and not the headers, since only the body is signed.
+func (rec *receiver) admit(header http.Header, body []byte) int {
+	// Only the body is signed, so the headers are read only if it is not the usual envelope.
 	var envelope struct {
 		Event      string          `json:"event"`
 		DeliveryID string          `json:"delivery_id"`
 		Data       json.RawMessage `json:"data"`
 	}
-	if json.Unmarshal(body, &envelope) != nil || envelope.Data == nil {
-		envelope.Data = body
+	if json.Unmarshal(body, &envelope) != nil || envelope.DeliveryID == "" || envelope.Data == nil {
+		envelope.Event, envelope.DeliveryID, envelope.Data = header.Get(signature.EventHeader), header.Get(signature.DeliveryIDHeader), body
 	}
 
 	rec.mu.Lock()

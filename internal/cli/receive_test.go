@@ -22,16 +22,17 @@ type answer struct {
 }
 
 // startReceiver returns the process, and a function that posts to it with a secret.
-func startReceiver(t *testing.T, flags ...string) (*process, func(secret string) answer) {
+func startReceiver(t *testing.T, format webhook.BodyFormat, flags ...string) (*process, func(secret string) answer) {
 	p := start(t, console{}, append([]string{"receive", "--listen", "127.0.0.1:0", "--secret", "right"}, flags...)...)
 	p.stderr.await(t, "Receiving")
 	url := regexp.MustCompile(`http://\S+`).FindString(p.stderr.String())
 	return p, func(secret string) answer {
-		body := webhook.EnvelopeBody.Wrap("d1", "invoice.paid", noon, []byte("\"\u009b\"")).Bytes()
+		body := format.Wrap("d1", "invoice.paid", noon, []byte("\"\u009b\"")).Bytes()
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"hooks", strings.NewReader(string(body)))
 		require.NoError(t, err)
 		request.Header.Set(signature.Header, signature.Sign(body, secret))
 		request.Header.Set(signature.DeliveryIDHeader, "d1")
+		request.Header.Set(signature.EventHeader, "invoice.paid")
 		response, err := http.DefaultClient.Do(request)
 		require.NoError(t, err)
 		defer func() { _ = response.Body.Close() }()
@@ -42,7 +43,7 @@ func startReceiver(t *testing.T, flags ...string) (*process, func(secret string)
 }
 
 func TestReceiverFailsAsToldAndThenRecovers(t *testing.T) {
-	p, post := startReceiver(t, "--fail-first", "1", "--status", "429", "--retry-after", "1500ms")
+	p, post := startReceiver(t, webhook.EnvelopeBody, "--fail-first", "1", "--status", "429", "--retry-after", "1500ms")
 	assert.Equal(t, answer{status: 401}, post("wrong"))
 	assert.Equal(t, answer{status: 429, retryAfter: "2", signed: true}, post("right"))
 	assert.Equal(t, answer{status: 200, signed: true}, post("right"))
@@ -55,8 +56,17 @@ func TestReceiverFailsAsToldAndThenRecovers(t *testing.T) {
 $`, got.stdout)
 }
 
+func TestReceiverNamesTheEventInEveryBodyFormat(t *testing.T) {
+	for _, format := range []webhook.BodyFormat{webhook.PayloadBody, webhook.StandardBody, webhook.CloudEventsBody} {
+		p, post := startReceiver(t, format)
+		assert.Equal(t, answer{status: 200, signed: true}, post("right"))
+		p.interrupt()
+		assert.Contains(t, p.wait().stdout, "200  verified  invoice.paid  d1  ", format)
+	}
+}
+
 func TestReceiverDelaysAndSignsAnEmptyAnswer(t *testing.T) {
-	_, post := startReceiver(t, "--status", "204", "--delay", "100ms")
+	_, post := startReceiver(t, webhook.EnvelopeBody, "--status", "204", "--delay", "100ms")
 	began := time.Now()
 	assert.Equal(t, answer{status: 204, signed: true}, post("right"))
 	assert.GreaterOrEqual(t, time.Since(began), 100*time.Millisecond)
