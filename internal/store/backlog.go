@@ -185,14 +185,16 @@ func (s *Store) Backlog(ctx context.Context, scope Scope) ([]Backlog, error) {
 // failing endpoint counts only where it is the whole scope.
 func (s *Store) OverduePriorities(ctx context.Context, scope Scope) ([]webhook.Priority, error) {
 	t := s.read(ctx)
-	var where conditions
-	where.add(`priority = wanted AND deadline_at < ?`, t.now)
+	where := conditions{args: []any{t.now}}
+	where.add(`priority = wanted`)
 	if scope.narrow(&where); scope.Endpoint == "" {
 		where.add(`endpoint NOT IN ` + leftToOwners)
 	}
 	// A failure breaches too, so a redelivery may be in breach and still within its deadline.
+	// That is asked in a subquery, or SQLite would fetch the row of every delivery that ever breached.
 	return column[webhook.Priority](t.get(`SELECT wanted FROM (SELECT 1 AS wanted UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4) priorities
-		WHERE EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_breached")+where.String()+` AND sla = 'breached' AND status = 'pending')
-			OR EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_on_the_clock")+where.String()+` AND sla = 'open'
+		WHERE EXISTS (SELECT 1 FROM deliveries late `+t.dialect.indexedBy("deliveries_breached")+where.String()+` AND sla = 'breached' AND status = 'pending'
+				AND (SELECT deadline_at FROM deliveries WHERE id = late.id) < $1)
+			OR EXISTS (SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_on_the_clock")+where.String()+` AND sla = 'open' AND deadline_at < $1
 				AND round_started_at > (SELECT excused_until FROM endpoints WHERE name = endpoint))`, where.args...))
 }

@@ -79,12 +79,23 @@ func (d dialect) indexFor(f webhook.Filter) string {
 	return ""
 }
 
+// eventsBetween hops through the index from one name to the next. It takes the lower bound, and the upper one twice.
+const eventsBetween = `WITH RECURSIVE names (name) AS (SELECT min(event) FROM deliveries WHERE event >= ? AND event < ?
+	UNION ALL SELECT (SELECT min(event) FROM deliveries WHERE event > name AND event < ?) FROM names WHERE name IS NOT NULL) SELECT name FROM names`
+
 // Deliveries returns a page of the log, the newest first. before, if set, is the
 // last delivery of the page before.
 func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
-	from, pairs := `deliveries `+s.dialect.indexFor(filter), filter.Refs.Pairs()
-	filter.Refs = nil
-	where := filterConditions(filter)
+	index, pairs := s.dialect.indexFor(filter), filter.Refs.Pairs()
+	family, isFamily := strings.CutSuffix(filter.Event, ".*")
+	byName := isFamily && index != "" && index == s.dialect.indexedBy("deliveries_by_event")
+	if filter.Refs = nil; byName {
+		filter.Event = ""
+	}
+	from, where := `deliveries `+index, filterConditions(filter)
+	if byName { // given the names, SQLite reads a page of each, and not the whole family
+		where.add(`event IN (`+eventsBetween+`)`, family+".", family+"/", family+"/")
+	}
 	if len(pairs) > 0 { // it walks one ref's own rows, so that a common one costs no more than a rare one
 		from = `refs ` + s.dialect.joinInOrder + ` deliveries USING (id) `
 		where.add(`ref = ?`, pairs[0])

@@ -139,6 +139,12 @@ func (s *Store) Series(ctx context.Context, scope Scope, since, until time.Time,
 	where := conditions{args: []any{step.Microseconds()}}
 	where.add(`minute >= ? AND minute < ?`, since, until)
 	scope.narrow(&where)
-	return all(s.read(ctx).get(`SELECT minute - minute % $1 AS step, priority, `+sumTallies+where.String()+` GROUP BY step, priority ORDER BY step, priority`, where.args...),
-		func(p *Point) []any { return append([]any{&p.At, &p.Priority}, p.columns()...) })
+	// The priority rides in the step's microseconds, since SQLite groups a third faster by one number than by two.
+	points, err := all(s.read(ctx).get(`SELECT minute - minute % $1 + priority AS step, `+sumTallies+where.String()+` GROUP BY step ORDER BY step`, where.args...),
+		func(p *Point) []any { return append([]any{&p.At}, p.columns()...) })
+	for n, p := range points {
+		points[n].At = p.At.Truncate(time.Second)
+		points[n].Priority = webhook.Priority(p.At.Sub(points[n].At).Microseconds())
+	}
+	return points, err
 }

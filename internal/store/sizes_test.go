@@ -59,10 +59,17 @@ var sizeCases = cases{
 		w.deploy(endpoint("a"))
 		for _, name := range []string{"order.paid", "order.item.added", "order", "orders.paid", "order/x", "Order.paid"} {
 			must(w.accept(webhook.Event{Name: name, Payload: []byte("1")}))
+			w.pass(time.Second)
 		}
 		for filter, want := range map[string]int{"order.*": 2, "order.item.*": 1, "order": 1, "*": 6, "or_er.*": 0} {
 			require.Len(w, must(w.store().Deliveries(w.Context(), webhook.Filter{Event: filter}, "", 10)), want, filter)
 		}
+		var names []string
+		for before := webhook.DeliveryID(""); len(names) < 2; {
+			page := must(w.store().Deliveries(w.Context(), webhook.Filter{Event: "order.*"}, before, 1))
+			names, before = append(names, page[0].Event), page[0].ID
+		}
+		require.Equal(w, []string{"order.item.added", "order.paid"}, names, "a page at a time, the newest first")
 	},
 	"an event that goes nowhere is told why": func(w *world) {
 		w.deploy(endpoint("a", func(e *webhook.Endpoint) { e.Tenant, e.Events = "acme", []string{"order.*"} }))
