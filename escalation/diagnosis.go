@@ -21,6 +21,8 @@ type Finding struct {
 	Headline string
 	Evidence []string
 	NextStep string
+	// SuspectRevision is the one whose rollback is the next step, or zero.
+	SuspectRevision int64
 }
 
 const shownDiffLines = 8
@@ -117,9 +119,17 @@ func configurationChanged(facts incident.Facts) (Finding, bool) {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("A delivery succeeded after it, at %s, so it may be innocent.", incident.Stamp(worked)))
 		finding.NextStep = "If nothing else explains it: " + finding.NextStep
 	}
-	if at > 0 {
-		finding.Evidence = append(finding.Evidence, "It has been changed again since: "+describeChange(facts.Changes[0])+".")
+	switch latest := facts.Changes[0]; {
+	case latest.Restores != 0 && latest.Restores < suspect.Revision:
+		finding.Evidence = append(finding.Evidence, "It has been rolled back since: "+describeChange(latest)+".")
+		finding.NextStep = "If any delivery stands failed, press Redeliver. Mend the policy file too, or the next deploy brings the fault back."
+	case at > 0:
+		finding.Evidence = append(finding.Evidence, "It has been changed again since: "+describeChange(latest)+".")
 		finding.NextStep = "If the later change mended it, press Redeliver. If not, see: hookgov config history, then: hookgov config rollback --to <revision>"
+	case suspect.Revision != 0 && facts.LiveRevision > suspect.Revision:
+		finding.NextStep = fmt.Sprintf("A rollback would undo revision %d, which changed something else. Undo this change in the policy file, and deploy that. Then press Redeliver.", facts.LiveRevision)
+	default:
+		finding.SuspectRevision = suspect.Revision
 	}
 	return finding, true
 }
@@ -139,31 +149,34 @@ func handOver(facts incident.Facts) string {
 func held(facts incident.Facts) (Finding, bool) {
 	subject := facts.Subject
 	waiting := webhook.Count(subject.Queued, "delivery is", "deliveries are") + " waiting."
+	if !facts.Open() {
+		waiting = "It was so when the trouble came."
+	}
 	switch {
 	case subject.Removed:
 		return Finding{
-			"The endpoint has been removed", []string{subject.Name + " is no longer configured."},
-			"If that was a mistake, restore it and press Redeliver. If not, press Resolve.",
+			Headline: "The endpoint has been removed", Evidence: []string{subject.Name + " is no longer configured."},
+			NextStep: "If that was a mistake, restore it and press Redeliver. If not, press Resolve.",
 		}, true
 	case subject.Disabled:
 		return Finding{
-			"The endpoint is disabled", []string{subject.Name + " failed for too long, or said that it is gone. What it misses is kept."},
-			"When it should receive again: hookgov endpoint enable " + subject.Name + " --redeliver",
+			Headline: "The endpoint is disabled", Evidence: []string{subject.Name + " failed for too long, or said that it is gone. What it misses is kept."},
+			NextStep: "When it should receive again: hookgov endpoint enable " + subject.Name + " --redeliver",
 		}, true
 	case subject.InWindow:
 		return Finding{
-			"The endpoint is in maintenance", []string{waiting},
-			"None. To end the window early: hookgov endpoint maintain " + subject.Name + " --end",
+			Headline: "The endpoint is in maintenance", Evidence: []string{waiting},
+			NextStep: "None. To end the window early: hookgov endpoint maintain " + subject.Name + " --end",
 		}, true
 	case subject.PauseReason != "":
 		return Finding{
-			"The endpoint is paused", []string{webhook.Sentence(subject.PauseReason), waiting},
-			"When it should receive again: hookgov endpoint resume " + subject.Name,
+			Headline: "The endpoint is paused", Evidence: []string{webhook.Sentence(subject.PauseReason), waiting},
+			NextStep: "When it should receive again: hookgov endpoint resume " + subject.Name,
 		}, true
 	case subject.Forced:
 		return Finding{
-			"An operator has forced the circuit open", []string{waiting, "To see who: hookgov audit"},
-			"When it should receive again: hookgov circuit release " + subject.Name,
+			Headline: "An operator has forced the circuit open", Evidence: []string{waiting, "To see who: hookgov audit"},
+			NextStep: "When it should receive again: hookgov circuit release " + subject.Name,
 		}, true
 	}
 	return Finding{}, false
@@ -232,19 +245,19 @@ func lateWithoutFailures(facts incident.Facts) (Finding, bool) {
 	if _, isHeld := held(facts); isHeld || len(facts.Failures) > 0 || facts.Hit == 0 {
 		return Finding{}, false
 	}
-	evidence := []string{
-		"No request has failed, yet deliveries are late.",
-		fmt.Sprintf("Queued for %s: %d. Pending for all endpoints: %d.", subject.Name, subject.Queued, facts.Backlog),
+	evidence := []string{"No request has failed, yet deliveries are late."}
+	if facts.Open() {
+		evidence = append(evidence, fmt.Sprintf("Queued for %s: %d. Pending for all endpoints: %d.", subject.Name, subject.Queued, facts.Backlog))
 	}
 	if subject.AtLimit {
 		return Finding{
-			"The receiver takes events more slowly than they arrive", append(evidence, "It is at its concurrency cap or rate limit."),
-			"Raise its max_in_flight or rate_limit if it can take more; otherwise ask its owner why it is slow.",
+			Headline: "The receiver takes events more slowly than they arrive", Evidence: append(evidence, "It is at its concurrency cap or rate limit."),
+			NextStep: "Raise its max_in_flight or rate_limit if it can take more; otherwise ask its owner why it is slow.",
 		}, true
 	}
 	return Finding{
-		"Our own backlog is the cause, which points at our infrastructure", append(evidence, "The endpoint has room for more requests than we are making."),
-		"Run hookgov doctor, and check the workers, Temporal and the database. " + handOver(facts),
+		Headline: "Our own backlog is the cause, which points at our infrastructure", Evidence: append(evidence, "The endpoint has room for more requests than we are making."),
+		NextStep: "Run hookgov doctor, and check the workers, Temporal and the database. " + handOver(facts),
 	}, true
 }
 

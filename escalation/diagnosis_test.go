@@ -23,7 +23,7 @@ func factsOf(changes ...func(*incident.Facts)) incident.Facts {
 	facts := incident.Facts{
 		Incident: incident.New(7, "billing", 0, incident.Trouble{Cause: "the circuit opened"}, began),
 		Now:      began.Add(5 * time.Minute),
-		Subject:  incident.Subject{Name: "billing", URL: "https://billing.example.com/hooks", TroubleSince: began},
+		Subject:  incident.Subject{Name: "billing", Circumstances: incident.Circumstances{URL: "https://billing.example.com/hooks"}, TroubleSince: began},
 	}
 	facts.Hit, facts.Rules = 5, policy.Default().Escalation
 	for _, change := range changes {

@@ -22,7 +22,7 @@ func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (int
 	case letter.Alert != nil:
 		n.Title, n.Paragraphs = letter.Alert.Title, letter.Alert.Paragraphs
 	default:
-		n = notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}, Message: mail(letter.News, letter.Receiver)}
+		n = notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}, Message: mail(letter.News, letter.Receiver, a.Links)}
 	}
 	n.Key, n.FirstTriedAt = a.Installation+"-"+letter.ID, letter.FirstTriedAt
 	via := a.Via(n.To)
@@ -31,7 +31,13 @@ func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (int
 }
 
 // mail is for a receiver's owner, who may never have heard of hookgov.
-func mail(news webhook.News, r incident.Receiver) notify.Message {
+func mail(news webhook.News, r incident.Receiver, to links.Links) notify.Message {
+	withCommand := func(sentence, command string) string {
+		if to.Portal != "" && r.Tenant != "" { // with no link, since only the company's app can make one
+			return " " + sentence + " You can do that in your webhook settings, or ask for it in a reply to this message."
+		}
+		return " " + sentence + " Ask for that in a reply to this message or, if you have a token, run:\n\n    " + command
+	}
 	subject := fmt.Sprintf("your endpoint %s, on %s,", r.Endpoint, r.Host)
 	const mend = "Make the receiver answer with a 2xx status, or correct the endpoint's URL."
 	redeliver := "hookgov delivery redeliver --endpoint " + r.Endpoint
@@ -74,10 +80,6 @@ func mail(news webhook.News, r incident.Receiver) notify.Message {
 	return notify.Message{Title: title, Paragraphs: append(paragraphs, "What to do: "+next)}
 }
 
-func withCommand(sentence, command string) string {
-	return " " + sentence + " Ask for that in a reply to this message or, if you have a token, run:\n\n    " + command
-}
-
 func lastFailure(r incident.Receiver) string {
 	return webhook.Result{Kind: r.LastResult, StatusCode: r.LastStatusCode}.Summary()
 }
@@ -96,7 +98,7 @@ func inert(text string) string {
 func digest(d incident.DigestOf, to links.Links) notify.Message {
 	message := notify.Message{
 		Title: fmt.Sprintf("Customers' endpoints in the last %s: %d failing, %d disabled, %d recovered", webhook.FormatDuration(d.Period), d.Failing, d.Disabled, d.Recovered),
-		Links: []notify.Link{{Label: "Dashboard", URL: cmp.Or(to.Grafana, to.Public) + links.DashboardPath}},
+		Links: []notify.Link{{Label: "Incidents", URL: to.Public + links.IncidentsPath + "?all=on"}, {Label: "Dashboard", URL: cmp.Or(to.Grafana, to.Public) + links.DashboardPath}},
 	}
 	var lines []string
 	for _, r := range d.Named {

@@ -107,15 +107,8 @@ func teamsOf(i *incident.Incident) string {
 	return cmp.Or(i.OwnTeam(), webhook.Shorten(strings.Join(teams, ", "), 500))
 }
 
-// offered lists the actions that make sense now.
-func offered(i *incident.Incident) []notify.Verb {
-	return slices.DeleteFunc(slices.Clone(notify.Verbs[:]), func(verb notify.Verb) bool {
-		return i.Permits(verb) != nil || !i.Open() && i.Failed == 0
-	})
-}
-
 func linksOf(i *incident.Incident, to links.Links) []notify.Link {
-	list := []notify.Link{{Label: "Dashboard", URL: to.Dashboard(i)}}
+	list := []notify.Link{{Label: "Incident", URL: to.Incident(i.ID)}, {Label: "Dashboard", URL: to.Dashboard(i)}}
 	if workflow := to.Escalation(i); workflow != "" {
 		list = append(list, notify.Link{Label: "Temporal", URL: workflow})
 	}
@@ -125,7 +118,7 @@ func linksOf(i *incident.Incident, to links.Links) []notify.Link {
 func alertMessage(facts incident.Facts, to links.Links) notify.Message {
 	message := notify.Message{
 		Title: headline(facts.Incident), Fields: fields(facts), Links: linksOf(facts.Incident, to),
-		Buttons: offered(facts.Incident),
+		Buttons: facts.Offered(),
 	}
 	if !facts.Open() {
 		message.Title = "Resolved. " + message.Title
@@ -170,7 +163,7 @@ func diagnosisMessage(facts incident.Facts, to links.Links) notify.Message {
 func briefing(title string, facts incident.Facts, to links.Links) notify.Message {
 	return notify.Message{
 		Title: title + ". " + headline(facts.Incident), Fields: fields(facts), Paragraphs: diagnosisParagraphs(facts),
-		Links: linksOf(facts.Incident, to), Buttons: offered(facts.Incident),
+		Links: linksOf(facts.Incident, to), Buttons: facts.Offered(),
 	}
 }
 

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/workflows"
 )
@@ -30,6 +32,8 @@ type Activities struct {
 	Deliveries  *activities.Deliveries
 	Escalations *activities.Escalations
 	Events      *activities.Events
+	// PublicURL, if set, is that of the web app, to which a delivery's workflow then links.
+	PublicURL string
 }
 
 type workflowRegistry interface{ RegisterWorkflow(any) }
@@ -76,6 +80,7 @@ func Start(temporal client.Client, all Activities, drain time.Duration, onFatal 
 			DeadlockDetectionTimeout: 10 * time.Second,
 			WorkerStopTimeout:        drain,
 			OnFatalError:             onFatal,
+			Interceptors:             []interceptor.WorkerInterceptor{labels.LinkTo(all.PublicURL)},
 		})
 		Register(w, all) // escalations that began on the other queue finish there
 		return w, w.Start()

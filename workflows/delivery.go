@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -28,7 +29,7 @@ const (
 // circuit, or a fault of our own is waited out, and spends nothing of the budget.
 func Delivery(ctx workflow.Context, run webhook.Run) (webhook.Progress, error) {
 	d := delivery{
-		run: run, progress: webhook.Progress{Status: webhook.Pending},
+		run: run, page: labels.PageOf(ctx, run.ID), progress: webhook.Progress{Status: webhook.Pending},
 		wake: workflow.GetSignalChannel(ctx, names.Wake), ended: workflow.GetSignalChannel(ctx, names.Ended),
 	}
 	for err := d.attemptAtOnce(ctx); d.progress.Status == webhook.Pending; err = d.attemptAgain(ctx, err) {
@@ -48,6 +49,8 @@ func Delivery(ctx workflow.Context, run webhook.Run) (webhook.Progress, error) {
 type delivery struct {
 	run      webhook.Run
 	progress webhook.Progress
+	// page is Markdown that links to it in the web app, or empty.
+	page string
 	// spent is how many attempts the next activity begins after.
 	spent       int
 	faults      int
@@ -186,7 +189,7 @@ func (d *delivery) details(standing string) string {
 	for _, attempt := range d.progress.Attempts {
 		lines = append(lines, "- "+webhook.Code(attempt))
 	}
-	return strings.Join(lines, "\n") + fmt.Sprintf("\n\nWith the responses: `hookgov delivery show %s`", d.run.ID)
+	return strings.Join(lines, "\n") + fmt.Sprintf("\n\nWith the responses: `hookgov delivery show %s`%s", d.run.ID, d.page)
 }
 
 func isRejection(err error) bool {

@@ -18,7 +18,6 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -43,8 +42,10 @@ func mayCall(path string, role v1.Role, tenant string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(method, prefix) })
 	}
 	switch {
-	case strings.HasPrefix(path, "/grpc.reflection."):
+	case strings.HasPrefix(path, "/grpc.reflection."), method == "ListEventTypes":
 		return true
+	case method == "CreatePortalLink":
+		return role == v1.Role_ROLE_OPERATOR
 	case tenant != "" && !slices.Contains([]string{"DeliveryService", "EndpointService", "CircuitService"}, service), tenant != "" && begins("Erase", "Import", "Export"):
 		return false
 	case role == v1.Role_ROLE_PRODUCER:
@@ -108,7 +109,7 @@ func TestEveryRouteIsGuardedOrMeantToBeOpen(t *testing.T) {
 	a := start(t, withRootToken)
 	holders := a.everyKindOfToken()
 	open := map[string]int{
-		"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/{$}": http.StatusFound, "GET /openapi.json": http.StatusOK,
+		"/healthz": http.StatusOK, "/readyz": http.StatusOK, "GET /openapi.json": http.StatusOK,
 		"/callbacks/slack": http.StatusOK, "/callbacks/pagerduty": http.StatusOK,
 	}
 	for pattern := range (&server{Options: a.options}).routes() {
@@ -116,7 +117,7 @@ func TestEveryRouteIsGuardedOrMeantToBeOpen(t *testing.T) {
 		if isWalked || pattern == "/grpc.health.v1.Health/" || strings.Contains(pattern, "/v1/") { // TestEveryRESTRouteHasItsCallsRule walks those
 			continue
 		}
-		path := strings.TrimPrefix(strings.TrimSuffix(pattern, "{$}"), "GET ")
+		path := strings.TrimPrefix(pattern, "GET ")
 		if want, isOpen := open[pattern]; isOpen {
 			assert.Equal(t, want, a.request(http.MethodGet, path, "").status, path)
 			continue
@@ -133,14 +134,11 @@ func TestEveryRouteIsGuardedOrMeantToBeOpen(t *testing.T) {
 	assert.Equal(t, grpccodes.Unimplemented, a.callEmpty(rootToken, "/hookgov.v1.AdminService/Unlisted"))
 }
 
-func TestOnlyThePageTakesABasicPassword(t *testing.T) {
+func TestTheAPITakesNoBasicPassword(t *testing.T) {
 	t.Parallel()
 	a := start(t, withRootToken)
 	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+rootToken))
 
-	assert.Contains(t, a.request(http.MethodGet, links.DashboardPath, "").header.Get("WWW-Authenticate"), "Basic ")
-	assert.Equal(t, "page", a.request(http.MethodGet, links.DashboardPath+"/style.css", "", "Authorization", basic).body)
-	assert.Equal(t, http.StatusForbidden, a.request(http.MethodPost, links.DashboardPath, "", "Authorization", basic, "Sec-Fetch-Site", "cross-site").status)
 	assert.Equal(t, http.StatusUnauthorized, a.request(http.MethodGet, "/metrics", "", "Authorization", basic).status)
 	assert.Equal(t, http.StatusUnauthorized, a.post("AdminService/ListTokens", "{}", "Authorization", basic).status)
 }
@@ -168,8 +166,8 @@ func TestAWebPageCannotDriveATokenlessServer(t *testing.T) {
 		assert.Equal(t, c.want, a.post("AdminService/ListTokens", "{}", c.header, c.value).status, "%s: %s", c.header, c.value)
 	}
 	for path, want := range map[string]int{
-		"/metrics": http.StatusForbidden, links.DashboardPath: http.StatusForbidden,
-		"/readyz": http.StatusOK, "/callbacks/slack": http.StatusOK,
+		"/metrics": http.StatusForbidden,
+		"/readyz":  http.StatusOK, "/callbacks/slack": http.StatusOK,
 	} {
 		assert.Equal(t, want, a.request(http.MethodGet, path, "", "Host", "public.test").status, path)
 	}

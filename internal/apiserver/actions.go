@@ -27,7 +27,7 @@ func (s *server) SnoozeIncident(ctx context.Context, request *v1.SnoozeIncidentR
 }
 
 func (s *server) EscalateIncident(ctx context.Context, request *v1.EscalateIncidentRequest) (*v1.EscalateIncidentResponse, error) {
-	done, err := s.act(ctx, request, notify.Action{Verb: notify.Escalate})
+	done, err := s.act(ctx, request, notify.Action{Verb: notify.Escalate, FromTier: webhook.Tier(request.GetFromTier())})
 	return &v1.EscalateIncidentResponse{Incident: done.incident, Outcome: done.outcome}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,6 +44,14 @@ func (s *server) ListTeams(ctx context.Context, _ *v1.ListTeamsRequest) (*v1.Lis
 	return &v1.ListTeamsResponse{Teams: live.TeamNames()}, err
 }
 
+func (s *server) ListEventTypes(ctx context.Context, _ *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error) {
+	live, err := s.Store.Policy(ctx)
+	return &v1.ListEventTypesResponse{EventTypes: convertAll(slices.Sorted(maps.Keys(live.EventTypes)), func(name string) *v1.EventType {
+		declared := live.EventTypes[name]
+		return &v1.EventType{Name: name, Description: declared.Description, Example: declared.Example, Schema: declared.Schema}
+	})}, err
+}
+
 // checkTeam refuses a filter that could only find nothing, which would pass for all being well.
 func (s *server) checkTeam(ctx context.Context, team string) error {
 	switch {
@@ -56,7 +65,7 @@ func (s *server) checkTeam(ctx context.Context, team string) error {
 }
 
 func (s *server) RollBackConfig(ctx context.Context, request *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
-	revision, err := s.Store.RollBack(ctx, callerOf(ctx).Name, request.GetTo())
+	revision, err := s.Store.RollBack(ctx, callerOf(ctx).Name, request.GetFrom(), request.GetTo())
 	return &v1.RollBackConfigResponse{Revision: revisionMessage(revision)}, err
 }
 

@@ -18,17 +18,22 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 	if err != nil {
 		return nil, err
 	}
-	var payload []byte
-	if caller := callerOf(ctx); request.GetIncludePayload() {
-		if err := payloadRule.check(caller, "include_payload"); err != nil {
-			return nil, err
-		}
-		if payload, err = s.Store.Payload(ctx, caller, id); err != nil {
-			return nil, err
-		}
-	}
 	delivery, err := s.readDelivery(ctx, id)
-	return &v1.GetDeliveryResponse{Delivery: delivery, Payload: string(payload), PayloadGone: request.GetIncludePayload() && len(payload) == 0}, err
+	response := &v1.GetDeliveryResponse{Delivery: delivery}
+	if err != nil || !request.GetIncludePayload() && !request.GetIncludeRequest() {
+		return response, err
+	}
+	if err := payloadRule.check(callerOf(ctx), "include_payload or include_request"); err != nil {
+		return nil, err
+	}
+	payload, err := s.Store.Payload(ctx, callerOf(ctx), id)
+	if response.PayloadGone = len(payload) == 0; request.GetIncludePayload() {
+		response.Payload = string(payload)
+	}
+	if err == nil && request.GetIncludeRequest() && len(payload) > 0 {
+		response.Request, err = s.requestOf(ctx, delivery, payload)
+	}
+	return response, err
 }
 
 func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error) {

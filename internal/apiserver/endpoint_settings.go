@@ -12,16 +12,21 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // endpointMessage masks every credential, and leaves the signing secrets out.
 func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
-	message := settingsMessage(masked(e.Endpoint))
+	message := settingsMessage(masked(caller, e))
 	message.Owner, message.Paused, message.PauseReason = owners[e.Owner], e.PauseReason != "", e.PauseReason
 	message.DisabledAt, message.DisablesAt = stamp(e.DisabledAt), stamp(e.DisablesAt(time.Now()))
+	message.FailingSince, message.LastSuccessAt = stamp(e.FailingSince), stamp(e.LastSuccessAt)
+	message.HeldByOperator, message.CircuitForced = e.PauseBinds(caller) || e.ForceBinds(caller), e.Circuit.Forced
+	message.Gone = message.GetPaused() && e.PausedBy == tenancy.Receiver
 	if e.Window.Until.After(time.Now()) {
 		message.MaintenanceFrom, message.MaintenanceUntil = stamp(e.Window.From), stamp(e.Window.Until)
 	}
@@ -34,8 +39,12 @@ func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 	return message
 }
 
-func masked(e webhook.Endpoint) webhook.Endpoint {
-	e = e.Clone()
+// masked also keeps from a tenant an address of our own network that an operator has given its endpoint.
+func masked(caller webhook.Caller, stored store.Endpoint) webhook.Endpoint {
+	e := stored.Clone()
+	if caller.Tenant != "" && stored.URLBy == tenancy.Operator && sender.LooksInternal(e.URL) {
+		e.URL = webhook.Masked
+	}
 	for name, value := range e.Headers {
 		e.Headers[name] = value.Mask()
 	}
@@ -119,7 +128,8 @@ func applySettings(spec *webhook.Endpoint, given *v1.Endpoint, fields []string) 
 
 func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err error) {
 	switch field {
-	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at", "disabled_at", "disables_at", "maintenance_from", "maintenance_until":
+	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at", "disabled_at", "disables_at", "maintenance_from", "maintenance_until",
+		"failing_since", "last_success_at", "held_by_operator", "gone", "circuit_forced":
 		// The name says which endpoint, and hookgov sets the rest.
 	case "tenant":
 		if given.GetTenant() != spec.Tenant {
@@ -167,7 +177,7 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 }
 
 func readURL(field, given, stored string) (string, error) {
-	if stored != "" && given == weburl.Mask(stored) {
+	if stored != "" && (given == weburl.Mask(stored) || given == webhook.Masked) {
 		return stored, nil
 	}
 	if _, query, _ := strings.Cut(given, "?"); strings.Contains(query, webhook.Masked) {

@@ -6,18 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const (
-	maxReasonBytes = 500
-	testEvent      = "hookgov.test"
-)
+const maxReasonBytes = 500
 
 var (
 	overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
@@ -58,17 +54,29 @@ func secretOrNew(given string) (secret webhook.Secret, generated string) {
 
 func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest) (*v1.GetEndpointResponse, error) {
 	endpoint, err := s.Store.Endpoint(ctx, callerOf(ctx), request.GetName())
-	return &v1.GetEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
+	response := &v1.GetEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}
+	if err != nil || !request.GetIncludeHealth() {
+		return response, err
+	}
+	outlook, err := s.Store.Outlook(ctx, endpoint)
+	response.Health = &v1.EndpointHealth{
+		LastResult: string(outlook.LastResult), LastStatusCode: int32(outlook.LastStatusCode),
+		Waiting: int32(outlook.Waiting), Failed: int32(outlook.Failed), NextAttemptAt: stamp(outlook.NextAttemptAt),
+	}
+	if after := endpoint.Rules.DisableAfter; after != 0 {
+		response.Health.DisableAfter = durationpb.New(after)
+	}
+	return response, err
 }
 
 func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsRequest) (*v1.ListEndpointsResponse, error) {
 	tenant, err := callerOf(ctx).Scope(request.GetTenant())
-	if err != nil {
+	if err = cmp.Or(err, webhook.CheckOptionalLine("name_contains", request.GetNameContains(), webhook.MaxEndpointNameBytes)); err != nil {
 		return nil, err
 	}
 	page, next, err := readPage(request, webhook.CheckEndpointName, func(e store.Endpoint) string { return e.Name },
 		func(after string, limit int) ([]store.Endpoint, error) {
-			return s.Store.Endpoints(ctx, tenant, after, limit)
+			return s.Store.Endpoints(ctx, tenant, request.GetNameContains(), after, limit)
 		})
 	return &v1.ListEndpointsResponse{
 		Endpoints: convertAll(page, func(e store.Endpoint) *v1.Endpoint { return endpointMessage(callerOf(ctx), e) }), NextPageToken: next,
@@ -129,31 +137,6 @@ func (s *server) MaintainEndpoint(ctx context.Context, request *v1.MaintainEndpo
 func (s *server) EndMaintenance(ctx context.Context, request *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error) {
 	endpoint, err := s.Store.EndMaintenance(ctx, callerOf(ctx), request.GetName())
 	return &v1.EndMaintenanceResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
-}
-
-func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
-	caller := callerOf(ctx)
-	endpoint, err := s.Store.Endpoint(ctx, caller, request.GetName())
-	if err != nil {
-		return nil, err
-	}
-	if endpoint.PauseBinds(caller) || endpoint.ForceBinds(caller) {
-		return nil, webhook.Reject(webhook.NotPermitted, "", "an operator is holding back requests to %q, and a tenant's test does not pass that; ask the operator", endpoint.Name)
-	}
-	// First, so that no request leaves unrecorded.
-	if err := s.Store.Audit(ctx, caller.Name, "sent a test event to "+endpoint.Name); err != nil {
-		return nil, err
-	}
-	ctx, stop := s.untilStop(ctx)
-	defer stop()
-	id, now := webhook.DeliveryID(uuid.NewString()), time.Now()
-	result := s.Sender.Send(ctx, sender.RequestTo(endpoint, id, testEvent, endpoint.Rules.Body.Wrap(id, testEvent, now, []byte(`{"test":true}`))))
-	if result.Kind == webhook.Success {
-		if err := s.Store.NoteTestPassed(ctx, caller, endpoint.Endpoint); err != nil {
-			return nil, err
-		}
-	}
-	return &v1.TestEndpointResponse{Attempt: attemptMessage(webhook.Attempt{Round: 1, Number: 1, StartedAt: now, Result: result})}, nil
 }
 
 func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error) {

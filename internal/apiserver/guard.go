@@ -43,12 +43,12 @@ func callerOf(ctx context.Context) webhook.Caller { return ctx.Value(callerKey{}
 // guard passes on the requests that the rule admits. It reads no body.
 func (s *server) guard(rule rule, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller, err := s.identify(r, rule)
+		caller, err := s.identify(r, bearerToken(r.Header))
 		if err == nil {
 			err = rule.check(caller, "this call")
 		}
 		if err != nil {
-			s.refuse(w, r, rule, err)
+			s.refuse(w, r, err)
 			return
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, admitted{caller, r.Header})))
@@ -63,7 +63,7 @@ func (s *server) guardService(service http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		rule, listed := procedures[r.URL.Path]
 		if !listed {
-			s.refuse(w, r, rule, errNoProcedure)
+			s.refuse(w, r, errNoProcedure)
 			return
 		}
 		s.guard(rule, service).ServeHTTP(w, r)
@@ -75,35 +75,23 @@ func (s *server) guardService(service http.Handler) http.Handler {
 func (s *server) explainForms(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
-			s.refuse(w, r, rule{}, webhook.Reject(webhook.Invalid, "Content-Type", "is that of a form; send application/json"))
+			s.refuse(w, r, webhook.Reject(webhook.Invalid, "Content-Type", "is that of a form; send application/json"))
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-func (s *server) refuse(w http.ResponseWriter, r *http.Request, rule rule, err error) {
+func (s *server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	err = errorTranslator{s.Log}.translate(r.Context(), r.URL.Path, err)
 	if connect.CodeOf(err) == connect.CodeUnauthenticated {
-		challenge := `Bearer realm="hookgov"`
-		if rule.browsers {
-			challenge = `Basic realm="hookgov: any user name, and a token as the password"`
-		}
-		w.Header().Set("WWW-Authenticate", challenge)
+		w.Header().Set("WWW-Authenticate", `Bearer realm="hookgov"`)
 	}
 	_ = errorWriter.Write(w, r, err) // it fails only if the client has gone
 }
 
-func (s *server) identify(r *http.Request, rule rule) (webhook.Caller, error) {
-	secret := bearerToken(r.Header)
-	if _, password, basic := r.BasicAuth(); basic && rule.browsers {
-		// A browser adds this by itself, also to requests that other sites make.
-		if err := refuseOtherOrigins(r); err != nil {
-			return webhook.Caller{}, err
-		}
-		secret = webhook.Secret(password)
-	}
-	caller, required, err := s.tokens.authenticate(r.Context(), secret)
+func (s *server) identify(r *http.Request, token webhook.Secret) (webhook.Caller, error) {
+	caller, required, err := s.tokens.authenticate(r.Context(), token)
 	if required {
 		return caller, err
 	}

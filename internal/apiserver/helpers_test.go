@@ -60,14 +60,15 @@ func start(t testing.TB, changes ...func(*Options)) *api {
 	a.options = Options{
 		Store: db, Sender: a, Keys: a, Log: slog.New(slog.NewTextHandler(a.log, nil)), Running: running,
 		Ready: func(context.Context) error { return nil }, Checks: func(context.Context) []*v1.Check { return nil },
-		Links:   links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"},
-		Metrics: says("metrics"), HealthPage: says("page"),
+		Links:        links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"},
+		Metrics:      says("metrics"),
 		Integrations: []notify.Integration{{Name: "Slack", Callback: says("slack")}, {Name: "PagerDuty", Callback: says("pagerduty")}},
 	}
 	for _, change := range changes {
 		change(&a.options)
 	}
-	server := httptest.NewUnstartedServer(New(a.options))
+	handler, _ := New(a.options)
+	server := httptest.NewUnstartedServer(handler)
 	server.Config.Protocols = new(http.Protocols)
 	server.Config.Protocols.SetHTTP1(true)
 	server.Config.Protocols.SetUnencryptedHTTP2(true)

@@ -9,6 +9,7 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -16,7 +17,8 @@ import (
 var drillSteps = durationRange{least: time.Second, unset: 30 * time.Second, most: 15 * time.Minute}
 
 func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsRequest) (*v1.ListIncidentsResponse, error) {
-	if err := cmp.Or(webhook.CheckOptionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes), s.checkTeam(ctx, request.GetTeam())); err != nil {
+	since, until, periodErr := readPeriod(request.GetSince(), request.GetUntil())
+	if err := cmp.Or(periodErr, webhook.CheckOptionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes), s.checkTeam(ctx, request.GetTeam())); err != nil {
 		return nil, err
 	}
 	before, notANumber := strconv.ParseUint(cmp.Or(request.GetPageToken(), "0"), 10, 63)
@@ -24,15 +26,25 @@ func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsReq
 		func(_ string, limit int) ([]*incident.Incident, error) {
 			return s.Store.Incidents(ctx, store.IncidentQuery{
 				IncludeResolved: request.GetIncludeResolved(), Endpoint: request.GetEndpoint(), Team: request.GetTeam(), Before: webhook.IncidentID(before), Limit: limit,
+				Alerted: request.GetAlertedOnly(), Storm: webhook.IncidentID(request.GetStormId()), Since: since, Until: until,
 			})
 		})
 	return &v1.ListIncidentsResponse{Incidents: convertAll(page, incidentMessage), NextPageToken: next}, err
 }
 
 func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest) (*v1.GetIncidentResponse, error) {
-	facts, timeline, err := s.Store.History(ctx, webhook.IncidentID(request.GetId()))
-	if err != nil {
+	id, read := webhook.IncidentID(request.GetId()), s.Store.Facts
+	if request.GetWithoutMembers() {
+		read = s.Store.Brief
+	}
+	facts, factsErr := read(ctx, id)
+	timeline, timelineErr := s.Store.Timeline(ctx, id)
+	if err := cmp.Or(factsErr, timelineErr); err != nil {
 		return nil, err
+	}
+	var members []*v1.Incident
+	if !request.GetWithoutMembers() {
+		members = convertAll(facts.Grouped, incidentMessage)
 	}
 	return &v1.GetIncidentResponse{
 		Incident: incidentMessage(facts.Incident),
@@ -40,9 +52,11 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 			return &v1.TimelineEntry{At: stamp(e.At), Actor: e.Actor, Text: e.Text}
 		}),
 		Diagnosis: convertAll(escalation.Diagnose(facts), func(f escalation.Finding) *v1.Finding {
-			return &v1.Finding{Headline: f.Headline, Evidence: f.Evidence, NextStep: f.NextStep}
+			return &v1.Finding{Headline: f.Headline, Evidence: f.Evidence, NextStep: f.NextStep, SuspectRevision: f.SuspectRevision}
 		}),
-		Members:      convertAll(facts.Grouped, incidentMessage),
+		Members:      members,
+		Actions:      convertAll(facts.Offered(), func(verb notify.Verb) string { return string(verb) }),
+		Url:          s.Links.Incident(id),
 		DashboardUrl: s.Links.Dashboard(facts.Incident),
 		WorkflowUrl:  s.Links.Escalation(facts.Incident),
 	}, nil
@@ -70,5 +84,6 @@ func incidentMessage(i *incident.Incident) *v1.Incident {
 		OpenedAt: stamp(i.OpenedAt), ResolvedAt: stamp(i.ResolvedAt), NextTierAt: stamp(i.NextTierAt()), ResolvesAt: stamp(i.ResolvesAt()),
 		Owner: i.OwnedBy(), HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
 		Team: i.OwnTeam(), DigestOnly: i.Silent(), RefusedNotifications: int32(i.Refusals),
+		Members: int32(i.Members), Recovered: int32(i.Recovered), Tenant: i.Tenant, Drill: i.IsDrill(),
 	}
 }

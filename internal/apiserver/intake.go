@@ -60,7 +60,7 @@ func (s *server) meter(next http.Handler) http.Handler {
 		defer cancel()
 		release, err := s.intake.Take(waiting, budget.Claim{Size: size, Urgent: size <= middlingRequest, Holders: []string{callerOf(r.Context()).Tenant}})
 		if err != nil {
-			s.refuse(w, r, rule{}, webhook.Reject(webhook.Overloaded, "",
+			s.refuse(w, r, webhook.Reject(webhook.Overloaded, "",
 				"too many large requests are being read, so nothing of this one was; send it again, with fewer at once"))
 			return
 		}

@@ -31,7 +31,7 @@ func (s *server) transcode(services []*vanguard.Service) http.Handler {
 		vanguard.WithDefaultServiceOptions(vanguard.WithTargetProtocols(vanguard.ProtocolConnect), vanguard.WithTargetCodecs(vanguard.CodecProto),
 			vanguard.WithNoTargetCompression()),
 		vanguard.WithUnknownHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			s.refuse(w, r, rule{}, webhook.Reject(webhook.NotFound, "", "there is no such route; see %s", openAPIPath))
+			s.refuse(w, r, webhook.Reject(webhook.NotFound, "", "there is no such route; see %s", openAPIPath))
 		})))
 	if err != nil {
 		panic(err) // a malformed route, which no input can cause
@@ -40,7 +40,7 @@ func (s *server) transcode(services []*vanguard.Service) http.Handler {
 		r.Header.Set("Content-Type", "application/json") // the one spelling that it takes
 		if r.Method == http.MethodPatch {
 			if err := maskFromBody(r); err != nil {
-				s.refuse(w, r, rule{}, unreadable(err))
+				s.refuse(w, r, unreadable(err))
 				return
 			}
 		}
@@ -72,7 +72,7 @@ func (s *server) onceTranscoded(service http.Handler) http.Handler {
 		switch {
 		case r.Context().Value(restReplyKey{}).(*restReply).status != 0:
 		case err != nil:
-			s.refuse(w, r, rule{}, unreadable(err))
+			s.refuse(w, r, unreadable(err))
 		default:
 			r.Body = io.NopCloser(bytes.NewReader(message))
 			service.ServeHTTP(w, r)
@@ -93,7 +93,7 @@ func (s *server) guardREST(admits rule, next http.Handler) http.Handler {
 		if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 			unpacked, err := gzip.NewReader(r.Body)
 			if encoding != "gzip" || err != nil {
-				s.refuse(w, r, rule{}, webhook.Reject(webhook.Invalid, "Content-Encoding", "is not gzip, or the body is not; send it in gzip, or as it is"))
+				s.refuse(w, r, webhook.Reject(webhook.Invalid, "Content-Encoding", "is not gzip, or the body is not; send it in gzip, or as it is"))
 				return
 			}
 			r.Body, r.ContentLength = unpacked, -1
@@ -110,7 +110,7 @@ func (s *server) guardREST(admits rule, next http.Handler) http.Handler {
 			unpack.ServeHTTP(w, r)
 			return
 		}
-		s.refuse(w, r, rule{}, webhook.Reject(webhook.Invalid, "Content-Type", "is not that of JSON; send application/json"))
+		s.refuse(w, r, webhook.Reject(webhook.Invalid, "Content-Type", "is not that of JSON; send application/json"))
 	}))
 }
 

@@ -39,7 +39,7 @@ func (s *server) accepting(limit int64, call func(r *http.Request, body []byte) 
 			body, err = marshalJSON(reply, true)
 		}
 		if err != nil {
-			s.refuse(w, r, rule{}, err)
+			s.refuse(w, r, err)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")

@@ -13,8 +13,6 @@ import (
 type rule struct {
 	roles []webhook.Role
 	reach reach
-	// browsers may give the token as a Basic password, and are prompted for it.
-	browsers bool
 }
 
 // reach is what a call can touch.
@@ -34,7 +32,6 @@ var (
 	operators = []webhook.Role{webhook.Operator}
 
 	metricsRule  = rule{roles: readers, reach: installation}
-	pageRule     = rule{roles: readers, reach: installation, browsers: true}
 	anyTokenRule = allow(everyone, ownTenant)
 	payloadRule  = allow(readers, ownTenant)
 )
@@ -94,12 +91,14 @@ var procedures = map[string]rule{
 	// A diff says whether a secret differs, so a viewer could test guesses with it.
 	rpc.ConfigServiceDiffConfigProcedure:     allow(operators, installation),
 	rpc.ConfigServiceListTeamsProcedure:      allow(readers, installation),
+	rpc.ConfigServiceListEventTypesProcedure: allow(everyone, ownTenant),
 	rpc.ConfigServiceListRevisionsProcedure:  allow(readers, installation),
 	rpc.ConfigServiceRollBackConfigProcedure: allow(operators, installation),
 
 	rpc.AdminServiceCreateTokenProcedure:       allow(operators, installation),
 	rpc.AdminServiceListTokensProcedure:        allow(operators, installation),
 	rpc.AdminServiceRevokeTokenProcedure:       allow(operators, installation),
+	rpc.AdminServiceCreatePortalLinkProcedure:  allow(operators, ownTenant),
 	rpc.AdminServiceListAuditEntriesProcedure:  allow(operators, installation),
 	rpc.AdminServiceRotateKeyProcedure:         allow(operators, installation),
 	rpc.AdminServiceFinishKeyRotationProcedure: allow(operators, installation),

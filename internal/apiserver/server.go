@@ -1,5 +1,5 @@
-// Package apiserver serves hookgov's API, as gRPC, JSON and REST, with the probes,
-// the metrics and the health page beside it. It decides who may call what and
+// Package apiserver serves hookgov's API, as gRPC, JSON and REST and to the pages of
+// this process, with the probes and the metrics beside it. It decides who may call what and
 // checks what they send; the rules of the product are the store's.
 package apiserver
 
@@ -49,8 +49,8 @@ type Options struct {
 	// OpenNetworks are the private ranges that tenants can aim at.
 	OpenNetworks []netip.Prefix
 
-	// Metrics and HealthPage are for viewers and operators bound to no tenant.
-	Metrics, HealthPage http.Handler
+	// Metrics is for viewers and operators bound to no tenant.
+	Metrics http.Handler
 	// Integrations' callbacks check their own signatures, so they are served to anyone.
 	Integrations []notify.Integration
 
@@ -77,8 +77,8 @@ type server struct {
 	intake *budget.Budget
 }
 
-// New returns the handler for the whole port. gRPC needs it served over HTTP/2.
-func New(options Options) http.Handler {
+// New returns the handler for the port, which gRPC needs served over HTTP/2, and the way in for the pages.
+func New(options Options) (http.Handler, Local) {
 	s := &server{
 		Options: options,
 		intake:  budget.New(intakeStep),
@@ -89,7 +89,7 @@ func New(options Options) http.Handler {
 	for pattern, handler := range s.routes() {
 		mux.Handle(pattern, handler)
 	}
-	return mux
+	return mux, Local{s}
 }
 
 // routes has the handlers by pattern, each behind its guard.
@@ -102,9 +102,6 @@ func (s *server) routes() map[string]http.Handler {
 	if s.ProbesOnly {
 		return routes
 	}
-	page := s.guard(pageRule, s.HealthPage)
-	routes[links.DashboardPath], routes[links.DashboardPath+"/"] = page, page
-	routes["/{$}"] = http.RedirectHandler(links.DashboardPath, http.StatusFound)
 	for _, integration := range s.Integrations {
 		if integration.Callback != nil {
 			routes["/callbacks/"+strings.ToLower(integration.Name)] = integration.Callback
@@ -153,7 +150,7 @@ var openAPI = sync.OnceValues(openapi.JSON)
 func (s *server) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
 	document, err := openAPI()
 	if err != nil {
-		s.refuse(w, r, rule{}, err)
+		s.refuse(w, r, err)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

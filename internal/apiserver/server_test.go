@@ -81,7 +81,7 @@ func TestReflectionDescribesEveryServiceUntilShutdown(t *testing.T) {
 
 func TestAStrangersBodyIsNeverRead(t *testing.T) {
 	t.Parallel()
-	handler := New(start(t, withRootToken).options)
+	handler, _ := New(start(t, withRootToken).options)
 	call := func(token string) string {
 		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, v1.DeliveryService_Send_FullMethodName, iotest.ErrReader(errors.New("the body was read")))
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"bearer " + token}}

@@ -60,10 +60,7 @@ type tokenSet struct {
 }
 
 func newTokenCache(read func(context.Context) ([]store.Token, error), operatorToken webhook.Secret, log *slog.Logger) *tokenCache {
-	c := &tokenCache{read: read, log: log}
-	if operatorToken != "" {
-		c.operatorHash = store.HashToken(operatorToken)
-	}
+	c := &tokenCache{read: read, log: log, operatorHash: hashOf(operatorToken)}
 	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]store.Token{}})
 	return c
 }
@@ -71,8 +68,20 @@ func newTokenCache(read func(context.Context) ([]store.Token, error), operatorTo
 // authenticate returns a token's holder. If no token is required, it returns
 // neither a holder nor an error.
 func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (holder webhook.Caller, required bool, err error) {
-	hash := store.HashToken(secret)
-	if hash == c.operatorHash {
+	return c.holderOf(ctx, hashOf(secret))
+}
+
+// hashOf is empty for no token.
+func hashOf(secret webhook.Secret) string {
+	if secret == "" {
+		return ""
+	}
+	return store.HashToken(secret)
+}
+
+// holderOf is authenticate, for a token's hash.
+func (c *tokenCache) holderOf(ctx context.Context, hash string) (holder webhook.Caller, required bool, err error) {
+	if hash != "" && hash == c.operatorHash {
 		return webhook.Caller{Name: operatorTokenName, Role: webhook.Operator}, true, nil
 	}
 	arrived := time.Now()
@@ -82,7 +91,7 @@ func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (h
 		return token.Caller, true, refuseIfExpired(token)
 	case set.known && !set.required:
 		return holder, false, nil
-	case set.required && secret == "":
+	case set.required && hash == "":
 		return holder, true, errNoToken
 	}
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,23 +34,31 @@ func (s *server) CreateToken(ctx context.Context, request *v1.CreateTokenRequest
 	}
 	s.tokens.note(token)
 	response := &v1.CreateTokenResponse{Token: tokenMessage(token), Secret: secret.Reveal()}
-	if exposed := CheckExposure(s.OpenNetworks, token); exposed != nil {
-		response.Warning = exposed.GetDetail() + "; " + exposed.GetMend()
+	if token.Tenant != "" {
+		response.Warning = s.warnOfExposure(ctx)
 	} else if !secured && ttl != 0 {
 		response.Warning = "this is the only operator's token; create another before it expires, or only serve --operator-token will let you in"
 	}
 	return response, nil
 }
 
-// CheckExposure warns of ranges that are open to tenants while a tenant has a live token. Otherwise it returns nil.
-func CheckExposure(open []netip.Prefix, tokens ...store.Token) *v1.Check {
-	if len(open) == 0 || !slices.ContainsFunc(tokens, func(t store.Token) bool { return t.Tenant != "" && t.Live(time.Now()) }) {
+// warnOfExposure tells no tenant, since the warning names our ranges.
+func (s *server) warnOfExposure(ctx context.Context) string {
+	if exposed := CheckExposure(s.OpenNetworks); exposed != nil && callerOf(ctx).Tenant == "" {
+		return exposed.GetDetail() + "; " + exposed.GetMend()
+	}
+	return ""
+}
+
+// CheckExposure is the warning for where tenants are let in. It is nil if no range is open to them.
+func CheckExposure(open []netip.Prefix) *v1.Check {
+	if len(open) == 0 {
 		return nil
 	}
 	return &v1.Check{
 		Name: "egress", Status: v1.CheckStatus_CHECK_STATUS_WARNING,
-		Detail: fmt.Sprintf("--allow-network lets a tenant's token aim an endpoint at %s, and read the answers", strings.Join(convertAll(open, netip.Prefix.String), ", ")),
-		Mend:   "use --allow-own-network instead, which serves only URLs that no tenant's token has set",
+		Detail: fmt.Sprintf("--allow-network lets a tenant aim an endpoint at %s, and read the answers", strings.Join(convertAll(open, netip.Prefix.String), ", ")),
+		Mend:   "use --allow-own-network instead, which serves only URLs that no tenant has set",
 	}
 }
 

@@ -35,6 +35,7 @@ type Commands struct {
 	Doctor     doctorCmd      `cmd:"" help:"Check the store, Temporal and each integration."`
 	Config     configCmds     `cmd:"" help:"Check, apply and roll back the policy file."`
 	Token      tokenCmds      `cmd:"" help:"Manage access to the API."`
+	Portal     portalCmds     `cmd:"" help:"Let a customer in to their own pages."`
 	Key        keyCmds        `cmd:"" help:"Rotate the store's encryption key."`
 	Audit      auditCmd       `cmd:"" help:"List what operators did, the newest first."`
 	Completion completionCmd  `cmd:"" help:"Print the line that enables completion in a shell."`

@@ -84,13 +84,16 @@ func (cmd *endpointDeleteCmd) Run(ctx context.Context, c *client) error {
 	return c.tell(response, err, "Deleted %s. Its pending deliveries are canceled, and its log stays.", cmd.Name)
 }
 
-type endpointTestCmd struct{ named }
+type endpointTestCmd struct {
+	named
+	Event string `placeholder:"NAME" help:"Send the example of this declared event type."`
+}
 
 func (cmd *endpointTestCmd) Run(ctx context.Context, c *client) error {
 	// The receiver may take as long as the policy allows it.
 	ctx, cancel := context.WithTimeout(ctx, policy.MaxOverallTimeout+callTimeout)
 	defer cancel()
-	response, err := c.endpoints.TestEndpoint(ctx, &v1.TestEndpointRequest{Name: cmd.Name})
+	response, err := c.endpoints.TestEndpoint(ctx, &v1.TestEndpointRequest{Name: cmd.Name, Event: cmd.Event})
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ func Diff(before, after policy.Document) string {
 	d.tenantLimits(before.TenantLimits, after.TenantLimits)
 	d.teams(before.Teams, after.Teams)
 	d.profiles(before.Policy, after.Policy)
+	d.eventTypes(before.EventTypes, after.EventTypes)
 	old, current := before.ByName(), after.ByName()
 	for _, name := range keysOfEither(old, current) {
 		d.endpoint(old[name], current[name])

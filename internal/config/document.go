@@ -24,6 +24,7 @@ func (l *loader) document(root *yaml.Node) policy.Document {
 	known["profiles"] = func(f field) { profiles = append(profiles, f) }
 	known["endpoints"] = func(f field) { endpoints = append(endpoints, f) }
 	known["teams"] = func(f field) { document.Teams = readTeams(f) }
+	known["event_types"] = func(f field) { document.EventTypes = readEventTypes(f) }
 	known["tenant_limits"] = func(f field) { readTenantLimits(f, &document.TenantLimits) }
 	file := l.newScope("", root)
 	file.mapping(known)

@@ -195,7 +195,7 @@ func (f *findings) headers(given map[string]webhook.Secret) map[string]webhook.S
 			// Not quoted: it may be a whole "Authorization: Bearer ..." line.
 			f.add("headers", fmt.Sprintf("has a name that is not valid; use up to %d letters, digits and '-'", maxHeaderNameBytes))
 		case slices.Contains(reservedHeaders, strings.ToLower(name)):
-			f.add(field, "is reserved for hookgov or for HTTP itself; remove it")
+			f.add(field, "is reserved for the sender or for HTTP itself; remove it")
 		case repeated:
 			f.add(field, "is given twice, in different letter case; keep one")
 		default:

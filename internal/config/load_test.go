@@ -62,7 +62,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 	cert, key := newPEMPair(t)
 	text, err := os.ReadFile("testdata/everything.yaml")
 	require.NoError(t, err)
-	got = mustLoad(t, string(text), "some.secret", "from-file\n", "cert.pem", cert, "key.pem", key)
+	got = mustLoad(t, string(text), "some.secret", "from-file\n", "cert.pem", cert, "key.pem", key, "Logo.SVG", `<svg xmlns="http://www.w3.org/2000/svg"/>`, "order.json", "\uFEFF{\r\n}\r\n")
 
 	const s, m, h = time.Second, time.Minute, time.Hour
 	want.Policy = policy.Policy{
@@ -89,6 +89,14 @@ func everything(t *testing.T) (got, want policy.Document) {
 		},
 	}
 	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
+	want.Branding = policy.Branding{Name: "Example Corp", Logo: "data:image/svg+xml;base64,PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciLz4=", Color: "#FF8800"}
+	want.EventTypes = map[string]policy.EventType{
+		"invoice.paid": {
+			Description: "An invoice was paid.", Schema: `{"type":"object","required":["id"]}`,
+			Example: `{"id":7,"total":1.10,"due":"2026-01-02","zip":"01234","note":"<a>","paid":true,"lines":[null]}`,
+		},
+		"order.paid": {Example: `{"id":1}`, Schema: "{}"},
+	}
 	partner := want.Profile(policy.CustomerProfile)
 	partner.AutoRedeliver, partner.NotifyAfter, partner.DisableAfter, partner.Workflow = false, h, 2*webhook.Day, webhook.Always
 	partner.Body, partner.SvixHeaders = webhook.CloudEventsBody, false

@@ -38,7 +38,7 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 		one("keep_unsubscribed", &p.KeepUnsubscribed, switches),
 		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
 		optional("tenant_defaults.profile", &p.TenantDefaults.Profile, "", labels("profile")),
-	}, limitSettings("tenant_limits.", &p.TenantLimits.Limits))
+	}, limitSettings("tenant_limits.", &p.TenantLimits.Limits), brandSettings(&p.Branding))
 }
 
 // ruleSettings declares the keys that the top level and a profile share.
@@ -93,6 +93,7 @@ func checkPolicy(p policy.Policy) findings {
 	}
 	found.teams(p)
 	found.profiles(p)
+	found.eventTypes(p.EventTypes)
 	return found
 }
 

@@ -61,6 +61,20 @@ func TestEachMistakeGetsOneLine(t *testing.T) {
 		none + "tenant_limits:\n  tenants:\n    a b: {}":              `4: tenant_limits.tenants.a b: "a b" is not a valid tenant`,
 		none + "tenant_limits:\n  tenants:\n    a: {max_backlog: -1}": "4: tenant_limits.tenants.a.max_backlog: -1 is out of range",
 
+		none + "branding: {color: blue}":              `2: branding.color: "blue" is not a color`,
+		none + "branding:\n  color: #2456d6":          "3: branding.color: has no value",
+		none + "branding: {logo_file: logo.png}":      "2: branding.logo_file: cannot read the file logo.png",
+		none + "branding: {logo_file: some.secret}":   "2: branding.logo_file: is empty, or is not an image",
+		none + "event_types: [a.b]":                   "2: event_types: this item is not an event type",
+		none + "event_types: [{example: {}}]":         "2: event_types.name: is empty",
+		none + "event_types: [{name: a.*}]":           "2: event_types.name: holds a *",
+		none + "event_types:\n- name: a\n- name: a":   `4: event_types.name: "a" is already declared on line 3`,
+		none + "event_types: [{name: a, example: x}]": "2: event_types.example: is not valid JSON",
+
+		none + "event_types: [{name: a, schema: {type: objekt}}]":                              "2: event_types.schema: is not a JSON Schema that can be used: at /type",
+		none + "event_types: [{name: a, schema: {$ref: other.json}}]":                          "it refers to other.json, and no other document is read",
+		none + "event_types:\n- name: a\n  schema: {items: {type: string}}\n  example: [a, 1]": "5: event_types.example: breaks the schema at /1: got number, want string",
+
 		none + "retension: 1d":                        `2: unknown key "retension"; did you mean "retention"?`,
 		none + "circuit: {threshold: 1}":              `2: circuit: unknown key "threshold"; did you mean "failure_threshold"?`,
 		none + "priorities: {urgent: {attempts: 1}}":  "the keys here are critical, high, low, normal",

@@ -69,15 +69,20 @@ func (f field) fromEnv() string {
 	return value
 }
 
+// beside finds a file from the policy file's folder.
+func (l *loader) beside(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(l.path), name)
+}
+
 func (f field) fromFile() string {
 	name, ok := f.text()
 	if !ok {
 		return ""
 	}
-	path := name
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(f.scope.path), path)
-	}
+	path := f.scope.beside(name)
 	if text, read := f.scope.files[path]; read {
 		return text
 	}

@@ -51,6 +51,17 @@ tenant_defaults:
 #     body: standard
 #     svix_headers: true
 
+# branding:                            # of the web app, and so of the customers' portal
+#   name: Example Corp
+#   logo_file: logo.svg
+#   color: "#2456d6"
+
+# event_types:                         # the portal lists them, and its test sends the example
+#   - name: invoice.paid
+#     description: An invoice was paid in full.
+#     example: {id: 7}
+#     schema: {type: object, required: [id]}   # or schema_file; a payload that breaks it is refused
+
 retry:
   schedule: [1s, 5s, 30s, 2m, 10m]     # the wait after each failure; the last repeats
   jitter: 0.25                         # each wait is up to this much longer or shorter

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -56,12 +57,14 @@ type timeAxis struct {
 	start time.Time
 	step  time.Duration
 	steps int
+	// zone is that of its labels.
+	zone *time.Location
 }
 
-func newTimeAxis(from, to time.Time) timeAxis {
+func newTimeAxis(from, to time.Time, zone *time.Location) timeAxis {
 	step := roundSpan(to.Sub(from), maxSteps)
 	start := floor(from, step)
-	return timeAxis{start, step, int((to.Sub(start) + step - 1) / step)}
+	return timeAxis{start, step, int((to.Sub(start) + step - 1) / step), zone}
 }
 
 func (a timeAxis) length() time.Duration { return a.step * time.Duration(a.steps) }
@@ -73,19 +76,21 @@ func (a timeAxis) x(at time.Time) share {
 }
 
 func (a timeAxis) when(step int) string {
-	return a.start.Add(time.Duration(step) * a.step).Format("Jan 2 2006 15:04")
+	return a.start.Add(time.Duration(step) * a.step).In(a.zone).Format("Jan 2 2006 15:04")
 }
 
 func (a timeAxis) ticks() (ticks []tick) {
 	gap := roundSpan(a.length(), maxTimeTicks)
-	for at := floor(a.start.Add(gap-1), gap); at.Before(a.start.Add(a.length())); at = at.Add(gap) {
-		layout := "15:04"
-		if gap >= 30*webhook.Day {
-			layout = "Jan 2 '06"
-		} else if at.Equal(floor(at, webhook.Day)) {
-			layout = "Jan 2"
+	_, offset := a.start.In(a.zone).Zone()
+	ahead := time.Duration(offset) * time.Second
+	for at := floor(a.start.Add(ahead+gap-1), gap).Add(-ahead); at.Before(a.start.Add(a.length())); at = at.Add(gap) {
+		label := at.In(a.zone).Format("15:04")
+		if day := at.Add(ahead); gap >= 30*webhook.Day {
+			label = day.Format("Jan 2 '06")
+		} else if gap >= webhook.Day || label == "00:00" {
+			label = day.Format("Jan 2")
 		}
-		ticks = append(ticks, tick{a.x(at), at.Format(layout)})
+		ticks = append(ticks, tick{a.x(at), label})
 	}
 	return ticks
 }
@@ -172,5 +177,5 @@ func latencyAxis(lowest, highest time.Duration) valueAxis {
 	for _, mark := range round[first : last+1] {
 		marks = append(marks, float64(mark))
 	}
-	return newValueAxis(marks, math.Log, func(value float64) string { return span(time.Duration(value)) })
+	return newValueAxis(marks, math.Log, func(value float64) string { return layout.Span(time.Duration(value)) })
 }

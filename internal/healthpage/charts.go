@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -101,7 +102,7 @@ func drawCharts(axis timeAxis, points []store.Point, bands []band) []chart {
 func (a timeAxis) stepOf(at time.Time) int { return int(at.Sub(a.start) / a.step) }
 
 func plotOutcomes(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
-	p := newPlot(axis, "Outcomes", "deliveries and redeliveries ended per "+span(axis.step), "No delivery ended in this range.")
+	p := newPlot(axis, "Outcomes", "deliveries and redeliveries ended per "+layout.Span(axis.step), "No delivery ended in this range.")
 	var highest int64
 	for _, tally := range steps {
 		highest = max(highest, tally.Delivered+tally.Failed+tally.Canceled)
@@ -118,7 +119,7 @@ func plotOutcomes(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
 		{"canceled", func(t store.Tally) int64 { return t.Canceled }},
 		{"failed", func(t store.Tally) int64 { return t.Failed }},
 	} {
-		drawn := series{Name: outcome.name, Total: number(outcome.count(total))}
+		drawn := series{Name: outcome.name, Total: layout.Number(outcome.count(total))}
 		for step, tally := range steps {
 			if n := outcome.count(tally); n > 0 {
 				const thinnest = 1.5 // so that one failure shows among thousands of successes
@@ -126,7 +127,7 @@ func plotOutcomes(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
 				stacked[step] += n
 				height := max(bottom-values.y(float64(stacked[step])), thinnest)
 				drawn.Bars = append(drawn.Bars, bar{(share(step) + 0.12) * axis.width(), bottom - height, 0.76 * axis.width(), height})
-				p.figures[step] = append(p.figures[step], outcome.name+" "+number(n))
+				p.figures[step] = append(p.figures[step], outcome.name+" "+layout.Number(n))
 			}
 		}
 		p.Series = append(p.Series, drawn)
@@ -140,7 +141,7 @@ func plotAttainment(axis timeAxis, points []store.Point) *plot {
 	samples, lowest := map[webhook.Priority][]sample{}, 100.0
 	for _, point := range points {
 		if attained, decided := point.Attainment(); decided {
-			text := fmt.Sprintf("%s of %s", number(point.Met), number(point.Met+point.Breached))
+			text := fmt.Sprintf("%s of %s", layout.Number(point.Met), layout.Number(point.Met+point.Breached))
 			samples[point.Priority] = append(samples[point.Priority], sample{axis.stepOf(point.At), 100 * attained, text})
 			lowest = min(lowest, 100*attained)
 		}
@@ -164,13 +165,13 @@ func plotLatency(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
 	lowest := time.Duration(math.MaxInt64)
 	for step, tally := range steps {
 		if tally.Delivered > 0 {
-			means = append(means, sample{step, float64(mean(tally)), span(mean(tally))})
-			slowests = append(slowests, sample{step, float64(slowest(tally)), span(slowest(tally))})
+			means = append(means, sample{step, float64(mean(tally)), layout.Span(mean(tally))})
+			slowests = append(slowests, sample{step, float64(slowest(tally)), layout.Span(slowest(tally))})
 			lowest = min(lowest, mean(tally))
 		}
 	}
 	values := latencyAxis(lowest, slowest(total))
-	p.line("mean", span(mean(total)), means, values)
-	p.line("slowest", span(slowest(total)), slowests, values)
+	p.line("mean", layout.Span(mean(total)), means, values)
+	p.line("slowest", layout.Span(slowest(total)), slowests, values)
 	return p
 }

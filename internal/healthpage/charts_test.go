@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/test/pagetest"
 )
 
 func TestChartsShowWhatHappenedWhen(t *testing.T) {
@@ -21,27 +23,28 @@ func TestChartsShowWhatHappenedWhen(t *testing.T) {
 	s.wait(2 * time.Minute)
 	s.send("billing", webhook.Low, success)
 
-	charts := s.open("from=2026-03-04T02:00:00Z&to=2026-03-04T02:04:00Z").all("figure")
+	charts := s.open("from=2026-03-04T02:00:00Z&to=2026-03-04T02:04:00Z").All("figure")
 	require.Len(t, charts, 3)
 	outcomes, attainment, latency := charts[0], charts[1], charts[2]
 
-	assert.Equal(t, []string{"02:00", "02:01", "02:02", "02:03"}, outcomes.texts(".x text"))
-	assert.Equal(t, []string{"0", "1", "2"}, outcomes.texts(".y text"))
-	assert.Equal(t, []string{"delivered 3", "canceled 0", "failed 1", "incident"}, outcomes.texts(".legend li"))
-	assert.Equal(t, "Mar 4 2026 02:01: delivered 1, failed 1", outcomes.texts(".tips title")[1])
-	failed := outcomes.all(".failed rect")[0]
-	assert.Equal(t, []string{"28%", "0%", "50%"}, []string{failed.attr("x"), failed.attr("y"), failed.attr("height")}, "on top of the second step")
+	assert.Equal(t, []string{"02:00", "02:01", "02:02", "02:03"}, outcomes.Texts(".x text"))
+	assert.Equal(t, []string{"0", "1", "2"}, outcomes.Texts(".y text"))
+	assert.Equal(t, []string{"delivered 3", "canceled 0", "failed 1", "incident"}, outcomes.Texts(".legend li"))
+	assert.Equal(t, "Mar 4 2026 02:01: delivered 1, failed 1", outcomes.Texts(".tips title")[1])
+	failed := outcomes.All(".failed rect")[0]
+	assert.Equal(t, []string{"28%", "0%", "50%"}, []string{failed.Attr("x"), failed.Attr("y"), failed.Attr("height")}, "on top of the second step")
 
-	assert.Equal(t, "M12.5 0h0L37.5 50M87.5 0h0", attainment.all(".low path")[0].attr("d"), "broken where nothing was decided")
-	assert.Equal(t, []string{"10ms", "100ms", "1s"}, latency.texts(".y text"))
-	assert.Equal(t, []string{"mean 346ms", "slowest 1s", "incident"}, latency.texts(".legend li"))
+	assert.Equal(t, "M12.5 0h0L37.5 50M87.5 0h0", attainment.All(".low path")[0].Attr("d"), "broken where nothing was decided")
+	assert.Equal(t, []string{"10ms", "100ms", "1s"}, latency.Texts(".y text"))
+	assert.Equal(t, []string{"mean 346ms", "slowest 1s", "incident"}, latency.Texts(".legend li"))
 }
 
 func TestEveryPresetDraws(t *testing.T) {
 	s := newSite(t, "billing")
 	s.send("billing", webhook.Low, success)
-	for _, query := range append(s.open("").all(".presets a"), parse(t, `<a href="?from=now-366d"></a><a href="?from=now-1s"></a>`).all("a")...) {
-		assert.Len(t, s.open(query.attr("href")).all(".delivered rect"), 1, query.attr("href"))
+	presets := s.open("").All(".presets a") // the last leads to a form
+	for _, query := range append(presets[:len(presets)-1], pagetest.Parse(t, `<a href="?from=now-366d"></a><a href="?from=now-1s"></a>`).All("a")...) {
+		assert.Len(t, s.open(query.Attr("href")).All(".delivered rect"), 1, query.Attr("href"))
 	}
 }
 
@@ -51,7 +54,7 @@ func TestAxesHoldAnyValue(t *testing.T) {
 	for range 2000 {
 		from := start.Add(-time.Duration(upTo(float64(maxRange))))
 		to := from.Add(time.Duration(upTo(float64(maxRange))))
-		times := newTimeAxis(from, to)
+		times := newTimeAxis(from, to, time.FixedZone("", 900*(random.IntN(96)-48)))
 		require.GreaterOrEqual(t, times.stepOf(floor(from.Truncate(time.Minute), times.step)), 0)
 		require.Less(t, times.stepOf(floor(to.Add(-1), times.step)), times.steps)
 		require.LessOrEqual(t, times.steps, maxSteps+1)
@@ -74,9 +77,9 @@ func TestAxesHoldAnyValue(t *testing.T) {
 func TestFormats(t *testing.T) {
 	for want, got := range map[string]string{
 		"100%": percent(7, 7), "99.99%": percent(999_999, 1_000_000), "0%": percent(0, 3), "29%": percent(29, 100),
-		"0s": span(0), "<1ms": span(time.Microsecond), "999ms": span(time.Second - 1), "59.9s": span(time.Minute - 1),
-		"5m": span(5 * time.Minute), "1h 1m": span(3661 * time.Second), "24h": span(webhook.Day), "3d 2h": span(74 * time.Hour),
-		"1,234,567": number(1234567), "Étage.": webhook.Sentence("étage"), "": webhook.Sentence(""),
+		"0s": layout.Span(0), "<1ms": layout.Span(time.Microsecond), "999ms": layout.Span(time.Second - 1), "59.9s": layout.Span(time.Minute - 1),
+		"5m": layout.Span(5 * time.Minute), "1h 1m": layout.Span(3661 * time.Second), "24h": layout.Span(webhook.Day), "3d 2h": layout.Span(74 * time.Hour),
+		"1,234,567": layout.Number(1234567), "Étage.": webhook.Sentence("étage"), "": webhook.Sentence(""),
 	} {
 		assert.Equal(t, want, got)
 	}

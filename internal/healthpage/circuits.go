@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/store"
 )
 
@@ -35,21 +36,21 @@ const (
 
 var conditions = [...]struct {
 	label, predicate string
-	tone             tone
+	tone             layout.Tone
 }{
-	tripped:       {"open", "has an open circuit", bad},
-	probing:       {"half-open", "has a half-open circuit", warning},
-	forced:        {"forced open", "has its circuit forced open", warning},
-	paused:        {"paused", "is paused", warning},
-	inIncident:    {"closed", "has an open incident", warning},
-	failing:       {"closed", "failed its last request", warning},
-	disabled:      {"disabled", "is disabled", warning},
-	inMaintenance: {"maintenance", "is in maintenance", neutral},
-	healthy:       {"closed", "is healthy", good},
+	tripped:       {"open", "has an open circuit", layout.Bad},
+	probing:       {"half-open", "has a half-open circuit", layout.Warning},
+	forced:        {"forced open", "has its circuit forced open", layout.Warning},
+	paused:        {"paused", "is paused", layout.Warning},
+	inIncident:    {"closed", "has an open incident", layout.Warning},
+	failing:       {"closed", "failed its last request", layout.Warning},
+	disabled:      {"disabled", "is disabled", layout.Warning},
+	inMaintenance: {"maintenance", "is in maintenance", layout.Neutral},
+	healthy:       {"closed", "is healthy", layout.Good},
 }
 
 func (c condition) String() string    { return conditions[c].label }
-func (c condition) Tone() tone        { return conditions[c].tone }
+func (c condition) Tone() layout.Tone { return conditions[c].tone }
 func (c condition) predicate() string { return conditions[c].predicate }
 
 func conditionOf(c store.EndpointCircuit, now time.Time) condition {
@@ -100,7 +101,7 @@ type circuits struct {
 func (c circuits) Hidden() int { return c.Total - len(c.Shown) }
 
 // circuits selects those in scope whose names contain a text.
-func (p *page) circuits(ctx context.Context, now time.Time, limit int, scope store.Scope, containing string) (found circuits, err error) {
+func (p *Page) circuits(ctx context.Context, now time.Time, limit int, scope store.Scope, containing string) (found circuits, err error) {
 	named, containing := scope.Endpoint, strings.ToLower(containing)
 	for after, more := "", true; more; {
 		rows, err := p.store.Circuits(ctx, "", after, storePage)
@@ -145,21 +146,21 @@ func (c *circuit) explain(now time.Time) {
 		c.Notes = append(c.Notes, "a customer's")
 	}
 	if c.Condition == inMaintenance {
-		c.Notes = append(c.Notes, "resumes in "+span(c.Window.Until.Sub(now).Truncate(time.Second)))
+		c.Notes = append(c.Notes, "resumes in "+layout.Span(c.Window.Until.Sub(now).Truncate(time.Second)))
 	}
 	if c.PauseReason != "" {
 		c.Notes = append(c.Notes, c.PauseReason)
 	}
 	if failures := c.Circuit.Failures; failures > 0 {
-		c.Notes = append(c.Notes, count(failures, "failure", "failures in a row"))
+		c.Notes = append(c.Notes, layout.Count(failures, "failure", "failures in a row"))
 	}
 	if c.Condition == tripped {
-		c.Notes = append(c.Notes, "probes in "+span(c.Circuit.ProbeAt.Sub(now).Truncate(time.Second)))
+		c.Notes = append(c.Notes, "probes in "+layout.Span(c.Circuit.ProbeAt.Sub(now).Truncate(time.Second)))
 	}
 	if c.LastSuccessAt.IsZero() {
 		c.Notes = append(c.Notes, "no success yet")
 	} else {
-		c.Notes = append(c.Notes, "last success "+span(max(0, now.Sub(c.LastSuccessAt)).Truncate(time.Second))+" ago")
+		c.Notes = append(c.Notes, "last success "+layout.Span(max(0, now.Sub(c.LastSuccessAt)).Truncate(time.Second))+" ago")
 	}
 }
 
@@ -171,7 +172,7 @@ type picker struct {
 
 func (picker) template() string { return "picker.html" }
 
-func (p *page) picker(ctx context.Context, around frame) (picker, error) {
+func (p *Page) picker(ctx context.Context, around frame) (picker, error) {
 	around.Title = "Choose an endpoint"
 	found, err := p.circuits(ctx, around.Now, shownChoices, store.Scope{Team: around.Query.Team}, around.Query.Find)
 	return picker{around, found}, err

@@ -3,6 +3,7 @@ package healthpage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -57,7 +58,7 @@ type failures struct {
 	failed         int
 }
 
-func (p *page) failures(ctx context.Context, q query) (found failures, err error) {
+func (p *Page) failures(ctx context.Context, q query) (found failures, err error) {
 	const inRange, now = "accepted in this range", "now"
 	list := "hookgov delivery list"
 	if q.Service != "" {
@@ -100,11 +101,11 @@ func (p *page) failures(ctx context.Context, q query) (found failures, err error
 	return found, nil
 }
 
-func (p *page) newest(ctx context.Context, filter webhook.Filter) (newest []logged, err error) {
+func (p *Page) newest(ctx context.Context, filter webhook.Filter) (newest []logged, err error) {
 	rows, err := p.store.Deliveries(ctx, filter, "", shownPerGroup)
 	for _, row := range rows {
 		delivery, attempts, err := p.store.Delivery(ctx, reader, row.ID)
-		if notFound(err) { // pruned just now
+		if errors.As(err, new(*webhook.Rejection)) { // pruned just now
 			continue
 		} else if err != nil {
 			return nil, err
@@ -112,18 +113,4 @@ func (p *page) newest(ctx context.Context, filter webhook.Filter) (newest []logg
 		newest = append(newest, logged{delivery, attempts})
 	}
 	return newest, err
-}
-
-// deliveryLog is the view of one delivery.
-type deliveryLog struct {
-	frame
-	logged
-}
-
-func (deliveryLog) template() string { return "delivery.html" }
-
-func (p *page) delivery(ctx context.Context, around frame) (deliveryLog, error) {
-	delivery, attempts, err := p.store.Delivery(ctx, reader, around.Query.delivery)
-	around.Title = delivery.Event + " to " + delivery.Endpoint
-	return deliveryLog{around, logged{delivery, attempts}}, err
 }

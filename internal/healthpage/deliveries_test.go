@@ -1,7 +1,6 @@
 package healthpage
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -11,14 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/test/pagetest"
 )
 
 func TestRecentFailures(t *testing.T) {
 	s := newSite(t, "billing", "crm", "search")
-	s.sendEvent("failed", "billing", webhook.Normal, unavailable, unavailable)
+	failed := s.sendEvent("failed", "billing", webhook.Normal, unavailable, unavailable)
 	s.sendEvent("recovered", "billing", webhook.High, success)
 	slow := success
 	slow.Duration = 31 * time.Second
@@ -28,11 +27,11 @@ func TestRecentFailures(t *testing.T) {
 	s.wait(time.Second)
 
 	page := s.open("")
-	assert.Equal(t, []string{"failed → billing", "retrying → crm", "late → crm"}, page.texts(".failures .name"))
-	assert.Equal(t, []string{"delivery_failed", "SLA breached", "pending", "delivered", "SLA breached"}, page.texts(".failures .badge"))
-	assert.Equal(t, []string{"#1 server_error (HTTP 503)", "#2 server_error (HTTP 503)"}, page.all(".chips")[0].texts("li"))
-	assert.Equal(t, "failed to billing", s.open(page.link("failed → billing")).text("h1"))
-	assert.Equal(t, []string{"failed → billing"}, s.open("var-service=billing").texts(".failures .name"))
+	assert.Equal(t, []string{"failed → billing", "retrying → crm", "late → crm"}, page.Texts(".failures .name"))
+	assert.Equal(t, []string{"delivery_failed", "SLA breached", "pending", "delivered", "SLA breached"}, page.Texts(".failures .badge"))
+	assert.Equal(t, []string{"#1 server_error (HTTP 503)", "#2 server_error (HTTP 503)"}, page.All(".chips")[0].Texts("li"))
+	assert.Equal(t, "../app/deliveries/"+string(failed), page.Link("failed → billing"))
+	assert.Equal(t, []string{"failed → billing"}, s.open("var-service=billing").Texts(".failures .name"))
 }
 
 func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
@@ -45,9 +44,9 @@ func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
 	require.NoError(t, s.store.Sweep(t.Context()))
 
 	page := s.open("")
-	assert.Subset(t, page.texts("h2"), []string{"Still failed 5 accepted in this range · the newest 4", "Waiting, with their SLA breached 20 now · the newest 4"})
-	assert.Equal(t, shownPerGroup, strings.Count(page.text(".chips"), "HTTP 503"))
-	assert.Contains(t, page.text(".more"), "hookgov delivery list --status pending --breached")
+	assert.Subset(t, page.Texts("h2"), []string{"Still failed 5 accepted in this range · the newest 4", "Waiting, with their SLA breached 20 now · the newest 4"})
+	assert.Equal(t, shownPerGroup, strings.Count(page.Text(".chips"), "HTTP 503"))
+	assert.Contains(t, page.Text(".more"), "hookgov delivery list --status pending --breached")
 }
 
 func TestAFailedProbeIsShown(t *testing.T) {
@@ -56,36 +55,13 @@ func TestAFailedProbeIsShown(t *testing.T) {
 	s.wait(time.Minute)
 	s.sendEvent("probing", "billing", webhook.Low, unavailable)
 	page := s.open("")
-	assert.Contains(t, page.texts("h2"), "Waiting after a failed request 1 now")
-	assert.Contains(t, page.texts(".chips"), "probe server_error (HTTP 503)")
+	assert.Contains(t, page.Texts("h2"), "Waiting after a failed request 1 now")
+	assert.Contains(t, page.Texts(".chips"), "probe server_error (HTTP 503)")
 }
 
-func TestDeliveryShowsEveryAttempt(t *testing.T) {
-	s := newSite(t, "billing")
-	timeout := webhook.Result{Kind: webhook.ConnectTimeout, Duration: 5 * time.Second, Detail: "no connection within 5s"}
-	long := webhook.Result{Kind: webhook.Throttled, StatusCode: 429, Response: "slow\r\ndown", Truncated: true}
-	id := s.send("billing", webhook.High, timeout, long, unavailable)
-	query := "delivery=" + string(id)
-
-	page := s.open(query)
-	attempts := page.all(".attempts li")
-	require.Len(t, attempts, 3)
-	assert.Equal(t, []string{"Attempt 1 connect_timeout 2026-03-04 02:00:00 UTC · took 5s", "no connection within 5s"}, attempts[0].texts("p"))
-	assert.Equal(t, "slow\ndown", attempts[1].all("pre")[0].FirstChild.Data)
-	assert.Contains(t, attempts[1].text("p"), "went on past what was read")
-	assert.Contains(t, page.text(".verdict"), "hookgov delivery redeliver "+string(id))
-	assert.Equal(t, uiLinks.Delivery(webhook.Delivery{ID: id, HasWorkflow: true}), page.link("Temporal"))
-	assert.Empty(t, page.refresh())
-
-	s.page = newPage(s.store, links.Links{}, s.page.log, s.now)
-	assert.Empty(t, s.open(query).link("Temporal"), "there is no UI to link to")
-	assert.Empty(t, s.open("").link("Temporal"))
-}
-
-func TestUnknownDelivery(t *testing.T) {
-	response := newSite(t).request(http.MethodGet, "delivery=3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b")
-	assert.Equal(t, http.StatusNotFound, response.Code)
-	assert.Contains(t, response.Body.String(), "There is no delivery 3f2b8c1e")
+func TestADeliverysOldAddressLeadsToItsPage(t *testing.T) {
+	const id = "3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b"
+	assert.Equal(t, "../app/deliveries/"+id, newSite(t).request("delivery="+id).Header().Get("Location"))
 }
 
 const (
@@ -97,7 +73,7 @@ const (
 // plantHostileText puts it wherever a stranger can, and returns how often each view should show it.
 func plantHostileText(s *site) map[string]int {
 	answer := webhook.Result{Kind: webhook.ServerError, StatusCode: 500, Detail: hostile, Response: hostile}
-	id := s.sendEvent(markup, "billing", webhook.Low, answer)
+	s.sendEvent(markup, "billing", webhook.Low, answer)
 	_, err := s.store.Pause(s.Context(), operator, "crm", hostile)
 	require.NoError(s, err)
 	_, err = s.store.Act(s.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 1, By: markup})
@@ -105,20 +81,19 @@ func plantHostileText(s *site) map[string]int {
 	s.wait(time.Second)
 	return map[string]int{
 		"":                                 6, // the evidence, owner, cause, pause, event and last word
-		"delivery=" + string(id):           3, // the event, detail and response
 		"find=":                            1,
 		"find=" + url.QueryEscape(hostile): 1,
 	}
 }
 
-func assertStaysText(t *testing.T, page element, times int) {
+func assertStaysText(t *testing.T, page pagetest.Element, times int) {
 	t.Helper()
-	shown := page.text("main")
+	shown := page.Text("main")
 	assert.Equal(t, times, strings.Count(shown, markup), shown)
 	assert.Contains(t, shown, spelled)
-	assert.False(t, strings.ContainsFunc(page.text("html"), func(r rune) bool { return !unicode.IsGraphic(r) }))
-	assert.Empty(t, page.all("script"))
-	assert.Empty(t, page.all("img"))
+	assert.False(t, strings.ContainsFunc(page.Text("body"), func(r rune) bool { return !unicode.IsGraphic(r) }))
+	assert.Empty(t, page.All("body script"))
+	assert.Empty(t, page.All("img"))
 }
 
 func TestHostileTextStaysText(t *testing.T) {

@@ -1,24 +1,20 @@
-// Package healthpage serves the read-only page that an alert links to where
-// there is no Grafana. It runs no script and loads nothing but itself.
+// Package healthpage draws the web app's overview, which is also the dashboard where there is no Grafana.
 //
-// All of its state is in the address, and the only view with a field to type in
-// never refreshes. So a refresh can lose nothing that the reader has done.
+// All of its state is in the address, and the views with a field to type in
+// never refresh. So a refresh can lose nothing that the reader has done.
 package healthpage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"embed"
-	"encoding/base64"
-	"errors"
 	"html/template"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -27,114 +23,71 @@ import (
 // readTimeout turns a store that hangs into a page that says so.
 const readTimeout = 20 * time.Second
 
-var (
-	//go:embed assets/*.html
-	assets embed.FS
-	//go:embed assets/style.css
-	style string
-)
+//go:embed assets/*.html
+var assets embed.FS
 
 // reader sees every tenant.
 var reader = webhook.Caller{Name: "health page", Role: webhook.Viewer}
 
-type page struct {
+// Page shows every tenant's endpoints, so it belongs behind a check that refuses a reader who is bound to one.
+type Page struct {
 	store     *store.Store
-	links     links.Links
-	log       *slog.Logger
-	now       func() time.Time
-	templates *template.Template
-	csp       string
+	templates *layout.Templates
 }
 
-// New returns the handler for links.DashboardPath. It shows every tenant's
-// endpoints, so it belongs behind a check that refuses a token bound to one.
-func New(st *store.Store, to links.Links, log *slog.Logger) http.Handler {
-	return newPage(st, to, log, time.Now)
+// New returns the page for links.DashboardPath.
+func New(st *store.Store, to links.Links, log *slog.Logger) *Page {
+	return &Page{st, layout.NewTemplates(assets, template.FuncMap{
+		"statusTone": statusTone, "resultTone": resultTone, "deliveryLink": to.Delivery, "escalationLink": to.Escalation,
+	}, log)}
 }
 
-func newPage(st *store.Store, to links.Links, log *slog.Logger, now func() time.Time) *page {
-	styleHash := sha256.Sum256([]byte(style))
-	return &page{
-		store: st, links: to, log: log, now: now,
-		templates: template.Must(template.New("").Funcs(formats).Funcs(template.FuncMap{
-			"style":          func() template.CSS { return template.CSS(style) },
-			"deliveryLink":   to.Delivery,
-			"historyIsGone":  to.HistoryIsGone,
-			"escalationLink": to.Escalation,
-		}).ParseFS(assets, "assets/*.html")),
-		// img-src is for the empty icon, which stops the browser from asking for one.
-		csp: "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) +
-			"'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-	}
-}
-
-// frame is what surrounds every view.
+// frame is what every view has.
 type frame struct {
-	Title string
-	Now   time.Time
+	layout.Frame
 	Query query
 	// Teams are the policy's.
 	Teams []string
-	// Refresh is zero for a view that stays as it is.
-	Refresh time.Duration
 }
+
+func (f frame) outer() layout.Frame { return f.Frame }
 
 // A view is the data of the template that it names.
-type view interface{ template() string }
-
-// problem is the view of a request that got no other.
-type problem struct {
-	frame
-	Message string
+type view interface {
+	template() string
+	outer() layout.Frame
 }
 
-func (problem) template() string { return "problem.html" }
-
-func (p *page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	around := frame{Now: p.now().UTC()}
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		w.Header().Set("Allow", "GET, HEAD")
-		around.Title = "This page is read-only"
-		p.render(w, http.StatusMethodNotAllowed, problem{around, "Open it with GET."})
-		return
-	}
+// Serve answers a GET.
+func (p *Page) Serve(w http.ResponseWriter, r *http.Request, around layout.Frame) {
 	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
 	defer cancel()
-	shown, err := p.view(ctx, r.URL.RawQuery, around)
-
-	switch rejection, rejected := errors.AsType[*webhook.Rejection](err); {
-	case err == nil:
-		p.render(w, http.StatusOK, shown)
-	case notFound(err):
-		around.Title = "Not found"
-		p.render(w, http.StatusNotFound, problem{around, webhook.Sentence(rejection.Message)})
-	case rejected:
-		around.Title = "This address cannot be shown"
-		p.render(w, http.StatusBadRequest, problem{around, rejection.Error()})
-	case r.Context().Err() == nil:
-		p.log.ErrorContext(ctx, "the health page could not read the store", "error", err)
-		around.Title, around.Refresh = "hookgov cannot read its store", defaultRefresh
-		p.render(w, http.StatusServiceUnavailable, problem{around,
-			"Events may be refused meanwhile. Check the database, and run: hookgov doctor. The cause is in the server's log."})
+	q, err := parseQuery(r.URL.RawQuery, around.Now)
+	if err == nil && q.delivery != "" {
+		w.Header().Set("Location", around.To(links.DeliveriesPath+"/"+string(q.delivery)))
+		w.WriteHeader(http.StatusFound)
+		return
 	}
+	var shown view
+	if err == nil {
+		shown, err = p.view(ctx, frame{Frame: around, Query: q})
+	}
+	if err != nil {
+		p.templates.Fail(w, r, around, err)
+		return
+	}
+	p.templates.Render(w, http.StatusOK, shown.outer(), shown.template(), shown)
 }
 
-func notFound(err error) bool {
-	var rejection *webhook.Rejection
-	return errors.As(err, &rejection) && rejection.Reason == webhook.NotFound
-}
-
-func (p *page) view(ctx context.Context, rawQuery string, around frame) (_ view, err error) {
-	if around.Query, err = parseQuery(rawQuery, around.Now); err != nil {
-		return nil, err
-	}
+func (p *Page) view(ctx context.Context, around frame) (view, error) {
 	live, err := p.store.Policy(ctx)
 	if err := cmp.Or(err, config.CheckNames(live, around.Query.Team, "")); err != nil {
 		return nil, err
 	}
 	switch around.Teams = live.TeamNames(); {
-	case around.Query.delivery != "":
-		return p.delivery(ctx, around)
+	case around.Query.choosingPeriod:
+		around.Title = "Choose a period"
+		return period{around}, nil
 	case around.Query.picking:
 		return p.picker(ctx, around)
 	default:
@@ -142,19 +95,7 @@ func (p *page) view(ctx context.Context, rawQuery string, around frame) (_ view,
 	}
 }
 
-func (p *page) render(w http.ResponseWriter, status int, shown view) {
-	var body bytes.Buffer
-	if err := p.templates.ExecuteTemplate(&body, shown.template(), shown); err != nil {
-		p.log.Error("the health page could not be drawn", "error", err)
-		http.Error(w, "The page could not be drawn. The cause is in the server's log.", http.StatusInternalServerError)
-		return
-	}
-	header := w.Header()
-	header.Set("Content-Type", "text/html; charset=utf-8")
-	header.Set("Content-Security-Policy", p.csp)
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Referrer-Policy", "no-referrer")
-	header.Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_, _ = body.WriteTo(w) // fails only if the reader has left
-}
+// period is the view in which any range can be typed.
+type period struct{ frame }
+
+func (period) template() string { return "period.html" }

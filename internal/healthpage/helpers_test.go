@@ -13,14 +13,15 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/net/html"
 
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/test/pagetest"
 )
 
 var (
@@ -37,20 +38,21 @@ type site struct {
 	testing.TB
 	store   *store.Store
 	rules   policy.Policy
-	page    *page
+	page    *Page
+	zone    *time.Location
 	log     bytes.Buffer
 	elapsed atomic.Int64
 }
 
 // newSite's endpoints were configured long enough ago not to be suspected of any trouble.
 func newSite(tb testing.TB, endpoints ...string) *site {
-	s := &site{TB: tb, rules: policy.Default()}
+	s := &site{TB: tb, rules: policy.Default(), zone: time.UTC}
 	s.wait(-webhook.Day)
 	var err error
 	s.store, err = store.Open(tb.Context(), store.Options{Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now})
 	require.NoError(tb, err)
 	tb.Cleanup(func() { _ = s.store.Close() })
-	s.page = newPage(s.store, uiLinks, slog.New(slog.NewTextHandler(&s.log, nil)), s.now)
+	s.page = New(s.store, uiLinks, slog.New(slog.NewTextHandler(&s.log, nil)))
 	if len(endpoints) > 0 {
 		s.configure(endpoints...)
 	}
@@ -111,85 +113,19 @@ func (s *site) trip(endpoint string) {
 	}
 }
 
-func (s *site) request(method, rawQuery string) *httptest.ResponseRecorder {
-	request := httptest.NewRequestWithContext(s.Context(), method, links.DashboardPath, nil)
+func (s *site) request(rawQuery string) *httptest.ResponseRecorder {
+	request := httptest.NewRequestWithContext(s.Context(), http.MethodGet, links.DashboardPath, nil)
 	request.URL.RawQuery = strings.TrimPrefix(rawQuery, "?")
 	response := httptest.NewRecorder()
-	s.page.ServeHTTP(response, request)
+	s.page.Serve(response, request, layout.Frame{Now: s.now(), Zone: s.zone, Root: "../", Reader: operator})
 	return response
 }
 
-func (s *site) open(rawQuery string) element {
-	response := s.request(http.MethodGet, rawQuery)
+func (s *site) open(rawQuery string) pagetest.Element {
+	response := s.request(rawQuery)
 	require.Equal(s, http.StatusOK, response.Code, "%s", &s.log)
-	return parse(s, response.Body.String())
+	return pagetest.Parse(s, response.Body.String())
 }
 
-type element struct{ *html.Node }
-
-func parse(tb testing.TB, document string) element {
-	root, err := html.Parse(strings.NewReader(document))
-	require.NoError(tb, err)
-	return element{root}
-}
-
-// all follows a path of tags and .classes, each inside the one before.
-func (e element) all(path string) (found []element) {
-	first, rest, _ := strings.Cut(path, " ")
-	for node := range e.Descendants() {
-		inner := element{node}
-		class, byClass := strings.CutPrefix(first, ".")
-		if node.Type != html.ElementNode || node.Data != first && (!byClass || !slices.Contains(strings.Fields(inner.attr("class")), class)) {
-			continue
-		}
-		if rest == "" {
-			found = append(found, inner)
-		} else {
-			found = append(found, inner.all(rest)...)
-		}
-	}
-	return found
-}
-
-func (e element) attr(name string) string {
-	for _, attribute := range e.Attr {
-		if attribute.Key == name {
-			return attribute.Val
-		}
-	}
-	return ""
-}
-
-// texts is the text of each element on a path, with its white space collapsed.
-func (e element) texts(path string) (texts []string) {
-	for _, found := range e.all(path) {
-		var text strings.Builder
-		for node := range found.Descendants() {
-			if node.Type == html.TextNode {
-				text.WriteString(node.Data)
-			}
-		}
-		texts = append(texts, strings.Join(strings.Fields(text.String()), " "))
-	}
-	return texts
-}
-
-func (e element) text(path string) string { return strings.Join(e.texts(path), "\n") }
-
-// link is where the first link that has a text leads, or empty.
-func (e element) link(text string) string {
-	if at := slices.IndexFunc(e.texts("a"), func(label string) bool { return strings.Contains(label, text) }); at >= 0 {
-		return e.all("a")[at].attr("href")
-	}
-	return ""
-}
-
-// refresh is the seconds until the browser loads the page again, or empty.
-func (e element) refresh() string {
-	for _, meta := range e.all("meta") {
-		if meta.attr("http-equiv") == "refresh" {
-			return meta.attr("content")
-		}
-	}
-	return ""
-}
+// refresh is the seconds until the browser loads a page again, or empty.
+func (s *site) refresh(rawQuery string) string { return s.request(rawQuery).Header().Get("Refresh") }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -30,7 +31,7 @@ type incidents struct {
 	// Elsewhere says that an endpoint other than the chosen one has an open incident.
 	Elsewhere bool
 	// Every endpoint that has an open one is either troubled or recovering.
-	troubled, recovering []string
+	troubled, recovering store.Afflicted
 	inRange              []*incident.Incident
 }
 
@@ -49,32 +50,23 @@ type openIncident struct {
 func (i openIncident) NextTier() webhook.Tier { return i.Tier + 1 }
 
 // Tone is neutral for a drill, and no longer bad once all is quiet.
-func (i openIncident) Tone() tone {
+func (i openIncident) Tone() layout.Tone {
 	switch {
 	case i.IsDrill():
-		return neutral
+		return layout.Neutral
 	case !i.Serious, !i.QuietSince.IsZero():
-		return warning
+		return layout.Warning
 	default:
-		return bad
+		return layout.Bad
 	}
 }
 
-func (p *page) incidents(ctx context.Context, q query) (found incidents, err error) {
-	open, err := p.openIncidents(ctx, q.scope())
-	if err != nil {
+func (p *Page) incidents(ctx context.Context, q query) (found incidents, err error) {
+	open, openErr := p.openIncidents(ctx, q.scope())
+	found.troubled, found.recovering, err = p.store.Afflicted(ctx, q.scope())
+	if err := cmp.Or(openErr, err); err != nil {
 		return found, err
 	}
-	for _, i := range slices.Backward(open) {
-		switch {
-		case !i.HasEndpoint():
-		case i.Recovering():
-			found.recovering = append(found.recovering, i.Endpoint)
-		default:
-			found.troubled = append(found.troubled, i.Endpoint)
-		}
-	}
-	open = withoutMembers(open)
 	slices.SortFunc(open, mostPressingFirst)
 	for n, i := range open[:min(len(open), shownIncidents)] {
 		shown := openIncident{Incident: i}
@@ -103,9 +95,9 @@ func (p *page) incidents(ctx context.Context, q query) (found incidents, err err
 	return found, err
 }
 
-// openIncidents leaves out a customer's that pages no one, unless its endpoint is the one chosen.
-func (p *page) openIncidents(ctx context.Context, scope store.Scope) (open []*incident.Incident, err error) {
-	for next := (store.IncidentQuery{Endpoint: scope.Endpoint, Team: scope.Team, Ours: scope.Endpoint == "", Limit: storePage}); ; next.Before = open[len(open)-1].ID {
+// openIncidents leaves out a storm's member, and a customer's that pages no one, unless its endpoint is the one chosen.
+func (p *Page) openIncidents(ctx context.Context, scope store.Scope) (open []*incident.Incident, err error) {
+	for next := (store.IncidentQuery{Endpoint: scope.Endpoint, Team: scope.Team, Alerted: scope.Endpoint == "", Limit: storePage}); ; next.Before = open[len(open)-1].ID {
 		rows, err := p.store.Incidents(ctx, next)
 		if open = append(open, rows...); err != nil || len(rows) < storePage {
 			return open, err
@@ -113,24 +105,13 @@ func (p *page) openIncidents(ctx context.Context, scope store.Scope) (open []*in
 	}
 }
 
-func (p *page) troubleElsewhere(ctx context.Context, endpoint string) (bool, error) {
+func (p *Page) troubleElsewhere(ctx context.Context, endpoint string) (bool, error) {
 	open, err := p.store.Incidents(ctx, store.IncidentQuery{Ours: true, Limit: shownIncidents})
 	return slices.ContainsFunc(open, func(i *incident.Incident) bool { return i.HasEndpoint() && i.Endpoint != endpoint }), err
 }
 
-// withoutMembers drops each incident whose storm is in the list too.
-func withoutMembers(all []*incident.Incident) []*incident.Incident {
-	storms := map[webhook.IncidentID]bool{}
-	for _, i := range all {
-		if i.IsStorm() {
-			storms[i.ID] = true
-		}
-	}
-	return slices.DeleteFunc(all, func(i *incident.Incident) bool { return storms[i.Storm] })
-}
-
 func mostPressingFirst(a, b *incident.Incident) int {
-	rank := map[tone]int{bad: 0, warning: 1, neutral: 2}
+	rank := map[layout.Tone]int{layout.Bad: 0, layout.Warning: 1, layout.Neutral: 2}
 	return cmp.Or(
 		cmp.Compare(rank[openIncident{Incident: a}.Tone()], rank[openIncident{Incident: b}.Tone()]),
 		cmp.Compare(b.Tier, a.Tier), cmp.Compare(b.Critical, a.Critical), cmp.Compare(b.Hit, a.Hit), cmp.Compare(a.ID, b.ID))

@@ -1,11 +1,11 @@
 package healthpage
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -29,18 +29,22 @@ type overview struct {
 
 func (*overview) template() string { return "overview.html" }
 
-func (p *page) overview(ctx context.Context, around frame, live policy.Policy) (*overview, error) {
+func (p *Page) overview(ctx context.Context, around frame, live policy.Policy) (*overview, error) {
 	o, q := &overview{frame: around}, around.Query
-	axis := newTimeAxis(q.From, q.To)
-	backlog, backlogErr := p.store.Backlog(ctx, q.scope())
-	overdue, overdueErr := p.store.OverduePriorities(ctx, q.scope())
-	points, pointsErr := p.store.Series(ctx, q.scope(), q.From.Truncate(time.Minute), q.To, axis.step)
-	var incidentsErr, circuitsErr, failuresErr, noticesErr error
-	o.Incidents, incidentsErr = p.incidents(ctx, q)
-	o.Circuits, circuitsErr = p.circuits(ctx, o.Now, shownCircuits, q.scope(), "")
-	o.Failures, failuresErr = p.failures(ctx, q)
-	o.owedSince, noticesErr = p.store.OldestOwedNotice(ctx)
-	if err := cmp.Or(backlogErr, overdueErr, pointsErr, incidentsErr, circuitsErr, failuresErr, noticesErr); err != nil {
+	axis := newTimeAxis(q.From, q.To, around.Zone)
+	var backlog []store.Backlog
+	var overdue []webhook.Priority
+	var points []store.Point
+	since := q.From.Truncate(time.Minute)
+	if err := inParallel( // the slowest first
+		func() (err error) { points, err = p.store.Series(ctx, q.scope(), since, q.To, axis.step); return err },
+		func() (err error) { o.Incidents, err = p.incidents(ctx, q); return err },
+		func() (err error) { backlog, err = p.store.Backlog(ctx, q.scope()); return err },
+		func() (err error) { o.Circuits, err = p.circuits(ctx, o.Now, shownCircuits, q.scope(), ""); return err },
+		func() (err error) { overdue, err = p.store.OverduePriorities(ctx, q.scope()); return err },
+		func() (err error) { o.Failures, err = p.failures(ctx, q); return err },
+		func() (err error) { o.owedSince, err = p.store.OldestOwedNotice(ctx); return err },
+	); err != nil {
 		return nil, err
 	}
 	if o.Now.Sub(q.From) > live.Retention {
@@ -102,15 +106,15 @@ func (h priorityHealth) Attained() string {
 }
 
 // Tone is bad for any critical breach, since each one needs a post-mortem.
-func (h priorityHealth) Tone() tone {
+func (h priorityHealth) Tone() layout.Tone {
 	switch share, decided := h.Attainment(); {
 	case !decided:
-		return neutral
+		return layout.Neutral
 	case h.Breached == 0:
-		return good
+		return layout.Good
 	case h.Priority == webhook.Critical, share < 0.99:
-		return bad
+		return layout.Bad
 	default:
-		return warning
+		return layout.Warning
 	}
 }

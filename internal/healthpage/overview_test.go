@@ -10,36 +10,38 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/test/pagetest"
 )
 
 func TestVerdict(t *testing.T) {
 	for _, c := range []struct {
 		headline string
-		tone     tone
+		tone     layout.Tone
 		query    string
 		history  func(*site)
 	}{
-		{"All endpoints are healthy", good, "", func(s *site) { s.send("crm", webhook.High, unavailable, success) }},
-		{"crm is healthy", good, "var-service=crm", func(s *site) { s.trip("billing") }},
-		{"billing is in trouble", bad, "", func(s *site) { s.trip("billing") }},
-		{"billing is in trouble", bad, "from=now-7d&to=now-6d", func(s *site) { s.trip("billing") }},
-		{"billing and crm are in trouble", bad, "", func(s *site) { s.trip("billing"); s.trip("crm") }},
-		{"crm failed its last request", warning, "", func(s *site) { s.send("crm", webhook.High, unavailable) }},
-		{"There is no endpoint named biling", neutral, "var-service=biling", func(*site) {}},
-		{"crm has its circuit forced open", warning, "", func(s *site) {
+		{"All endpoints are healthy", layout.Good, "", func(s *site) { s.send("crm", webhook.High, unavailable, success) }},
+		{"crm is healthy", layout.Good, "var-service=crm", func(s *site) { s.trip("billing") }},
+		{"billing is in trouble", layout.Bad, "", func(s *site) { s.trip("billing") }},
+		{"billing is in trouble", layout.Bad, "from=now-7d&to=now-6d", func(s *site) { s.trip("billing") }},
+		{"billing and crm are in trouble", layout.Bad, "", func(s *site) { s.trip("billing"); s.trip("crm") }},
+		{"crm failed its last request", layout.Warning, "", func(s *site) { s.send("crm", webhook.High, unavailable) }},
+		{"There is no endpoint named biling", layout.Neutral, "var-service=biling", func(*site) {}},
+		{"crm has its circuit forced open", layout.Warning, "", func(s *site) {
 			_, err := s.store.ForceOpen(s.Context(), operator, "crm")
 			require.NoError(s, err)
 		}},
-		{"Deliveries are waiting past their deadline", bad, "", func(s *site) { // no worker runs, so no incident opens
+		{"Deliveries are waiting past their deadline", layout.Bad, "", func(s *site) { // no worker runs, so no incident opens
 			s.accept("invoice.paid", "crm", webhook.Critical)
 			s.wait(31 * time.Second)
 		}},
-		{"Alerts are not getting out", bad, "var-service=crm", func(s *site) { s.trip("billing"); s.wait(stuckNotice + time.Second) }},
-		{"All endpoints are healthy", good, "", func(s *site) {
+		{"Alerts are not getting out", layout.Bad, "var-service=crm", func(s *site) { s.trip("billing"); s.wait(stuckNotice + time.Second) }},
+		{"All endpoints are healthy", layout.Good, "", func(s *site) {
 			_, err := s.store.StartDrill(s.Context(), operator, "", time.Minute, webhook.TierOnCall, true)
 			require.NoError(s, err)
 		}},
@@ -48,19 +50,19 @@ func TestVerdict(t *testing.T) {
 			s := newSite(t, "billing", "crm")
 			c.history(s)
 			page := s.open(c.query)
-			assert.Equal(t, c.headline, page.text("h1"))
-			assert.Equal(t, c.headline+" · hookgov", page.text("head title"))
-			assert.Equal(t, "verdict "+string(c.tone), page.all(".verdict")[0].attr("class"))
+			assert.Equal(t, c.headline, page.Text("h1"))
+			assert.Equal(t, c.headline+" · hookgov", page.Text("head title"))
+			assert.Equal(t, "verdict "+string(c.tone), page.All(".verdict")[0].Attr("class"))
 		})
 	}
 }
 
 func TestEmptyStoreClaimsNothing(t *testing.T) {
 	page := newSite(t).open("")
-	assert.Equal(t, "No endpoints yet", page.text("h1"))
-	assert.Equal(t, []string{"–", "–", "–", "–"}, page.texts(".figure"))
-	assert.Len(t, page.all(".empty"), 5, "three charts, the circuits and the failures")
-	assert.Empty(t, page.all("svg"))
+	assert.Equal(t, "No endpoints yet", page.Text("h1"))
+	assert.Equal(t, []string{"–", "–", "–", "–"}, page.Texts(".figure"))
+	assert.Len(t, page.All(".empty"), 5, "three charts, the circuits and the failures")
+	assert.Empty(t, page.All("svg"))
 }
 
 func TestAlertLinkOpensOnTheIncident(t *testing.T) {
@@ -76,22 +78,22 @@ func TestAlertLinkOpensOnTheIncident(t *testing.T) {
 	require.NoError(t, err)
 
 	page := s.open(link.RawQuery)
-	assert.Equal(t, "The receiver is down", page.text(".likeliest"))
-	assert.Contains(t, page.text(".next"), "Tell its owner")
-	assert.Contains(t, page.text(".evidence"), "5 × server_error (HTTP 503)")
-	assert.Subset(t, page.texts(".incident dd"), []string{"5 hit (0 critical), 5 failed", "Nobody yet", "Tier 2 in 4m 14s"})
-	assert.Equal(t, uiLinks.Escalation(open[0]), page.link("Temporal"))
-	assert.Equal(t, []string{"–", "–", "–", "16.66%"}, page.texts(".figure"), "crm's success is not counted")
-	assert.Equal(t, []string{"billing incident 1 · 5 failures in a row · probes in 15s · last success 45s ago open"}, page.texts(".circuits li"))
-	assert.Equal(t, []string{"1", "overdue 45s"}, page.texts("tbody td")[:2])
-	assert.Len(t, page.all(".bands rect"), 3, "the incident is shaded in each chart")
+	assert.Equal(t, "The receiver is down", page.Text(".likeliest"))
+	assert.Contains(t, page.Text(".next"), "Tell its owner")
+	assert.Contains(t, page.Text(".evidence"), "5 × server_error (HTTP 503)")
+	assert.Subset(t, page.Texts(".incident dd"), []string{"5 hit (0 critical), 5 failed", "Nobody yet", "Tier 2 in 4m 14s"})
+	assert.Equal(t, uiLinks.Escalation(open[0]), page.Link("Temporal"))
+	assert.Equal(t, []string{"–", "–", "–", "16.66%"}, page.Texts(".figure"), "crm's success is not counted")
+	assert.Equal(t, []string{"billing incident 1 · 5 failures in a row · probes in 15s · last success 45s ago open"}, page.Texts(".circuits li"))
+	assert.Equal(t, []string{"1", "overdue 45s"}, page.Texts("tbody td")[:2])
+	assert.Len(t, page.All(".bands rect"), 3, "the incident is shaded in each chart")
 
-	source := s.request(http.MethodGet, link.RawQuery).Body.String()
+	source := s.request(link.RawQuery).Body.String()
 	for _, secret := range []string{"url-credential", "a-signing-secret", "payload-content"} {
 		assert.NotContains(t, source, secret)
 	}
-	assert.Empty(t, page.link("Other endpoints"))
-	assert.Equal(t, "?", s.open("var-service=crm").link("Other endpoints are in trouble"))
+	assert.Empty(t, page.Link("Other endpoints"))
+	assert.Equal(t, "?", s.open("var-service=crm").Link("Other endpoints are in trouble"))
 }
 
 func TestResolvedIncidentStaysInItsRange(t *testing.T) {
@@ -103,10 +105,10 @@ func TestResolvedIncidentStaysInItsRange(t *testing.T) {
 	require.NoError(t, err)
 	s.wait(2 * time.Hour)
 
-	assert.Contains(t, s.open("from=now-3h").text(".columns"), "1 still failed: hookgov incident redeliver 1")
+	assert.Contains(t, s.open("from=now-3h").Text(".columns"), "1 still failed: hookgov incident redeliver 1")
 	lastHour := s.open("")
-	assert.NotContains(t, lastHour.text("main"), "Resolved incidents")
-	assert.Empty(t, lastHour.all(".failures"))
+	assert.NotContains(t, lastHour.Text("main"), "Resolved incidents")
+	assert.Empty(t, lastHour.All(".failures"))
 }
 
 func TestStormIsOneStory(t *testing.T) {
@@ -116,12 +118,12 @@ func TestStormIsOneStory(t *testing.T) {
 		s.send(name, webhook.Low, unavailable)
 	}
 	page := s.open("")
-	assert.Equal(t, "30 endpoints are in trouble", page.text("h1"))
-	assert.Len(t, page.all(".incident"), 5, "the storm, and the four that came before it")
-	assert.Contains(t, page.texts("h3")[0], "Storm of 26 endpoints")
-	assert.Len(t, page.all(".likeliest"), diagnosedIncidents)
-	assert.Contains(t, page.texts(".likeliest")[0], "our own infrastructure")
-	assert.Contains(t, s.open("var-service="+names[29]).text("h3"), "part of storm")
+	assert.Equal(t, "30 endpoints are in trouble", page.Text("h1"))
+	assert.Len(t, page.All(".incident"), 5, "the storm, and the four that came before it")
+	assert.Contains(t, page.Texts("h3")[0], "Storm of 26 endpoints")
+	assert.Len(t, page.All(".likeliest"), diagnosedIncidents)
+	assert.Contains(t, page.Texts(".likeliest")[0], "our own infrastructure")
+	assert.Contains(t, s.open("var-service="+names[29]).Text("h3"), "part of storm")
 }
 
 func TestAMemberHasItsStormsOwner(t *testing.T) {
@@ -132,7 +134,7 @@ func TestAMemberHasItsStormsOwner(t *testing.T) {
 	}
 	_, err := s.store.Act(t.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 5, By: "oncall"})
 	require.NoError(t, err)
-	assert.Contains(t, s.open("var-service="+names[5]).texts(".incident dd"), "oncall, through its storm")
+	assert.Contains(t, s.open("var-service="+names[5]).Texts(".incident dd"), "oncall, through its storm")
 }
 
 func TestTheQuietTimeIsNotAnOutage(t *testing.T) {
@@ -140,12 +142,12 @@ func TestTheQuietTimeIsNotAnOutage(t *testing.T) {
 	s.send("billing", webhook.Low, unavailable)
 	s.send("billing", webhook.Low, success)
 	page := s.open("")
-	assert.Equal(t, "billing is recovering", page.text("h1"))
-	assert.Equal(t, "The trouble has passed", page.text(".likeliest"))
-	assert.Contains(t, page.text(".next"), "1 delivery that stands failed")
+	assert.Equal(t, "billing is recovering", page.Text("h1"))
+	assert.Equal(t, "The trouble has passed", page.Text(".likeliest"))
+	assert.Contains(t, page.Text(".next"), "1 delivery that stands failed")
 
 	s.send("billing", webhook.Normal, unavailable)
-	assert.NotRegexp(t, "recovering|has passed", s.open("").text("main"), "a request has failed since")
+	assert.NotRegexp(t, "recovering|has passed", s.open("").Text("main"), "a request has failed since")
 }
 
 func TestARedeliveryWithinItsDeadlineIsNotOverdue(t *testing.T) {
@@ -155,7 +157,7 @@ func TestARedeliveryWithinItsDeadlineIsNotOverdue(t *testing.T) {
 	require.NoError(t, err)
 	_, err = s.store.TakeBatch(t.Context(), begun.ID, 1)
 	require.NoError(t, err)
-	assert.Contains(t, s.open("").text(".verdict"), "1 delivery is waiting, none overdue")
+	assert.Contains(t, s.open("").Text(".verdict"), "1 delivery is waiting, none overdue")
 }
 
 func TestEachDeliveryIsJudgedByItsOwnDeadline(t *testing.T) {
@@ -167,16 +169,16 @@ func TestEachDeliveryIsJudgedByItsOwnDeadline(t *testing.T) {
 	s.accept("invoice.paid", "billing", webhook.Normal)
 	setDeadline(s, time.Minute)
 	s.wait(10 * time.Minute)
-	assert.Contains(t, s.open("").text(".verdict"), "none overdue")
+	assert.Contains(t, s.open("").Text(".verdict"), "none overdue")
 
 	s.accept("invoice.paid", "billing", webhook.Normal)
 	setDeadline(s, webhook.Day)
 	s.wait(2 * time.Minute)
-	assert.Contains(t, s.open("").text(".verdict"), "Overdue: normal")
+	assert.Contains(t, s.open("").Text(".verdict"), "Overdue: normal")
 }
 
 func TestALongRangeHasItsYearsAndSaysWhatIsKept(t *testing.T) {
-	assert.Contains(t, newSite(t).open("from=now-365d").texts("h2"), "SLA by priority Mar 4 2025 02:00 to Mar 4 2026 02:00 UTC · only the last 30d are kept")
+	assert.Contains(t, newSite(t).open("from=now-365d").Texts("h2"), "SLA by priority Mar 4 2025 02:00 to Mar 4 2026 02:00 UTC · only the last 30d are kept")
 }
 
 func numbered(n int) (names []string) {
@@ -196,51 +198,52 @@ func TestTroubledCircuitsComeFirstAmongMany(t *testing.T) {
 	require.NoError(t, err)
 
 	page := s.open("")
-	assert.Equal(t, []string{"shop-02049", "shop-02040", "shop-01999", "shop-00700", "shop-00000"}, page.texts(".circuits .name")[:5])
-	assert.Equal(t, []string{"open", "half-open", "paused", "closed", "closed"}, page.texts(".circuits .badge")[:5])
-	assert.Len(t, page.all(".circuits li"), shownCircuits)
-	assert.Contains(t, page.texts("h2"), "Circuits now · 4 of 2,050 troubled")
-	assert.Len(t, s.open(page.link("And 2,040 more")).all(".circuits li"), shownChoices)
-	assert.Equal(t, "shop-02048 is healthy", s.open("var-service=shop-02048").text("h1"))
+	assert.Equal(t, []string{"shop-02049", "shop-02040", "shop-01999", "shop-00700", "shop-00000"}, page.Texts(".circuits .name")[:5])
+	assert.Equal(t, []string{"open", "half-open", "paused", "closed", "closed"}, page.Texts(".circuits .badge")[:5])
+	assert.Len(t, page.All(".circuits li"), shownCircuits)
+	assert.Contains(t, page.Texts("h2"), "Circuits now · 4 of 2,050 troubled")
+	assert.Len(t, s.open(page.Link("And 2,040 more")).All(".circuits li"), shownChoices)
+	assert.Equal(t, "shop-02048 is healthy", s.open("var-service=shop-02048").Text("h1"))
 }
 
 func TestPickersKeepEachOthersChoice(t *testing.T) {
 	s := newSite(t, "billing", "billing-eu", "crm")
-	picker := s.open(s.open(s.open("").link("6h")).link("Endpoint"))
-	assert.Empty(t, picker.refresh(), "a refresh would lose what is being typed")
+	address := s.open(s.open("").Link("6h")).Link("Endpoint")
+	picker := s.open(address)
+	assert.Empty(t, s.refresh(address), "a refresh would lose what is being typed")
 
 	form := url.Values{}
-	for _, input := range picker.all("input") {
-		form.Set(input.attr("name"), input.attr("value"))
+	for _, input := range picker.All("input") {
+		form.Set(input.Attr("name"), input.Attr("value"))
 	}
 	form.Set("find", " BILL ")
 	found := s.open(form.Encode())
-	assert.Equal(t, []string{"billing", "billing-eu"}, found.texts(".name"))
-	assert.Equal(t, "?from=now-6h&var-service=billing-eu", found.link("billing-eu"))
-	assert.Equal(t, "?from=now-7d&var-service=billing-eu", s.open(found.link("billing-eu")).link("7d"))
-	assert.Equal(t, "No endpoint has “zzz” in its name.", s.open("find=zzz").text(".empty"))
+	assert.Equal(t, []string{"billing", "billing-eu"}, found.Texts(".name"))
+	assert.Equal(t, "?from=now-6h&var-service=billing-eu", found.Link("billing-eu"))
+	assert.Equal(t, "?from=now-7d&var-service=billing-eu", s.open(found.Link("billing-eu")).Link("7d"))
+	assert.Equal(t, "No endpoint has “zzz” in its name.", s.open("find=zzz").Text(".empty"))
 }
 
 func TestRefresh(t *testing.T) {
 	s := newSite(t, "billing")
 	live := s.open("")
-	assert.Equal(t, "30", live.refresh())
-	paused := s.open(live.link("Pause"))
-	assert.Empty(t, paused.refresh())
-	assert.Empty(t, s.open(paused.link("24h")).refresh())
-	assert.Equal(t, "30", s.open(paused.link("Refresh")).refresh())
-	assert.Equal(t, "60", s.open("refresh=1m").refresh())
-	assert.Empty(t, s.open("from=now-2h&to=now-1h").refresh())
+	assert.Equal(t, "30", s.refresh(""))
+	paused := s.open(live.Link("Pause"))
+	assert.Empty(t, s.refresh(live.Link("Pause")))
+	assert.Empty(t, s.refresh(paused.Link("24h")))
+	assert.Equal(t, "30", s.refresh(paused.Link("Refresh")))
+	assert.Equal(t, "60", s.refresh("refresh=1m"))
+	assert.Empty(t, s.refresh("from=now-2h&to=now-1h"))
 }
 
 func TestStoreDown(t *testing.T) {
 	s := newSite(t, "billing")
 	require.NoError(t, s.store.Close())
-	response := s.request(http.MethodGet, "")
-	page := parse(t, response.Body.String())
+	response := s.request("")
+	page := pagetest.Parse(t, response.Body.String())
 	assert.Equal(t, http.StatusServiceUnavailable, response.Code)
-	assert.Equal(t, "hookgov cannot read its store", page.text("h1"))
-	assert.Equal(t, "30", page.refresh(), "it comes back by itself")
+	assert.Equal(t, "hookgov cannot read its store", page.Text("h1"))
+	assert.Equal(t, "30", response.Header().Get("Refresh"), "it comes back by itself")
 	assert.Contains(t, s.log.String(), "closed")
-	assert.NotContains(t, page.text("main"), "closed")
+	assert.NotContains(t, page.Text("main"), "closed")
 }

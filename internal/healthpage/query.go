@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,9 +29,9 @@ type query struct {
 	// Service and Team are empty for all.
 	Service, Team string
 	// Find narrows the endpoint picker.
-	Find     string
-	picking  bool
-	delivery webhook.DeliveryID
+	Find                    string
+	picking, choosingPeriod bool
+	delivery                webhook.DeliveryID
 	// refresh is zero for none.
 	refresh time.Duration
 	// carried holds what links pass on, as it was written, so that "now-1h" stays relative.
@@ -43,7 +44,7 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 	if err != nil {
 		return q, webhook.Reject(webhook.Invalid, "", "The part after the ? is malformed (%v); copy the whole link again.", err)
 	}
-	for _, name := range []string{"from", "to", "var-service", "var-team", "refresh", "delivery", "find"} {
+	for _, name := range []string{"from", "to", "var-service", "var-team", "refresh", "timezone", "delivery", "find"} {
 		if len(values[name]) > 1 {
 			return q, webhook.Reject(webhook.Invalid, name, "is given %d times; give it once", len(values[name]))
 		}
@@ -53,7 +54,9 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 	}
 	q.carried = map[string]string{
 		"from": values.Get("from"), "to": values.Get("to"), "refresh": values.Get("refresh"), "var-service": values.Get("var-service"), "var-team": values.Get("var-team"),
+		"timezone": values.Get("timezone"),
 	}
+	q.choosingPeriod = values.Has("period")
 	q.Find, q.picking = strings.TrimSpace(values.Get("find")), values.Has("find")
 	if err := q.parseRange(now); err != nil {
 		return q, err
@@ -75,7 +78,15 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 	return q, err
 }
 
-func (q *query) parseRange(now time.Time) (err error) {
+func (q *query) parseRange(now time.Time) error {
+	// The zone is in the address, so that a link means the same to whoever opens it.
+	zone, err := time.LoadLocation(q.carried["timezone"])
+	if slices.Contains([]string{"browser", "utc"}, q.carried["timezone"]) { // Grafana's words, which come with milliseconds
+		zone = time.UTC
+	} else if err != nil {
+		return webhook.Reject(webhook.Invalid, "timezone", "%q is not a time zone; write one such as Europe/Berlin", q.carried["timezone"])
+	}
+	now = now.In(zone)
 	if q.From, err = parseTime("from", cmp.Or(q.carried["from"], defaultFrom), now); err != nil {
 		return err
 	}
@@ -98,6 +109,7 @@ var (
 	timeUnits    = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": webhook.Day, "w": 7 * webhook.Day}
 )
 
+// parseTime reads one that names no zone as in now's.
 func parseTime(field, text string, now time.Time) (time.Time, error) {
 	if text == "now" {
 		return now, nil
@@ -110,10 +122,10 @@ func parseTime(field, text string, now time.Time) (time.Time, error) {
 		millis, err := strconv.ParseInt(text, 10, 64)
 		return time.UnixMilli(millis).UTC(), err
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
-		if at, err := time.Parse(layout, text); err == nil && at.Unix() >= 0 {
-			if layout == time.DateOnly && field == "to" { // a range takes in its last day
-				at = at.Add(webhook.Day)
+	for _, form := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if at, err := time.ParseInLocation(form, text, now.Location()); err == nil && at.Unix() >= 0 {
+			if form == time.DateOnly && field == "to" { // a range takes in its last day
+				at = at.AddDate(0, 0, 1)
 			}
 			return at.UTC(), nil
 		}

@@ -2,6 +2,7 @@ package healthpage
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/test/pagetest"
 )
 
 func TestRange(t *testing.T) {
@@ -46,22 +48,34 @@ func TestBadParameters(t *testing.T) {
 		"var-service=%3Cb%3E%1b%ff":        `var-service: "<b>\x1b\xff" is not an endpoint's name`,
 		"delivery=12":                      `delivery: "12" is not a delivery's ID`,
 		"delivery=":                        "is not a delivery's ID",
+		"timezone=Mars":                    "is not a time zone",
 		"refresh=1s":                       "write off, or 5s or more",
 		"find=" + strings.Repeat("x", 201): "find: is longer than the limit of 200 bytes",
 		"from=%zz":                         "malformed",
 	} {
-		response := s.request(http.MethodGet, raw)
+		response := s.request(raw)
 		assert.Equal(t, http.StatusBadRequest, response.Code, raw)
-		assert.Contains(t, parse(t, response.Body.String()).text(".verdict"), want)
+		assert.Contains(t, pagetest.Parse(t, response.Body.String()).Text(".verdict"), want)
 	}
 }
 
-func TestReadOnlyAndLockedDown(t *testing.T) {
-	s := newSite(t)
-	for method, status := range map[string]int{http.MethodGet: 200, http.MethodHead: 200, http.MethodPost: 405, http.MethodDelete: 405} {
-		response := s.request(method, "")
-		assert.Equal(t, status, response.Code, method)
-		assert.Regexp(t, `^default-src 'none'; style-src 'sha256-[^']+'; img-src data:;`, response.Header().Get("Content-Security-Policy"))
-		assert.Equal(t, "no-store", response.Header().Get("Cache-Control"))
+func TestAPeriodIsTypedAndShownInTheReadersZone(t *testing.T) {
+	s := newSite(t, "billing")
+	s.trip("billing")
+	s.wait(time.Second)
+	var err error
+	s.zone, err = time.LoadLocation("Asia/Kolkata")
+	require.NoError(t, err)
+	page := s.open("var-service=billing&from=now-24h")
+	assert.Contains(t, page.Text(".evidence"), "has failed since 2026-03-04 07:30:00 IST")
+	assert.Equal(t, []string{"12:00", "18:00", "Mar 4", "06:00"}, page.All(".x")[0].Texts("text"))
+
+	form := url.Values{}
+	for _, input := range s.open(page.Link("Other")).All("input") {
+		form.Set(input.Attr("name"), input.Attr("value"))
 	}
+	assert.Equal(t, "2026-03-03T07:30", form.Get("from"))
+	assert.Empty(t, s.refresh(page.Link("Other")), "a refresh would lose what is being typed")
+	s.zone = time.UTC
+	assert.Contains(t, s.open(form.Encode()).Texts("h2"), "SLA by priority Mar 3 2026 02:00 to Mar 4 2026 02:00 UTC", "a link means the same in every zone")
 }

@@ -3,6 +3,7 @@ package incident
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
@@ -57,6 +58,13 @@ func (i *Incident) Permits(verb notify.Verb) error {
 		return webhook.Reject(webhook.NotNow, "", "incident %d is already with the infrastructure team", i.ID)
 	}
 	return nil
+}
+
+// Offered lists the actions that make sense now.
+func (i *Incident) Offered() []notify.Verb {
+	return slices.DeleteFunc(slices.Clone(notify.Verbs[:]), func(verb notify.Verb) bool {
+		return i.Permits(verb) != nil || !i.Open() && i.Failed == 0
+	})
 }
 
 // Acknowledge records the owner. The clock runs on.

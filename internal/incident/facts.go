@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
@@ -24,6 +25,8 @@ type Facts struct {
 	// Changes are those to it or to the whole policy, from ChangeWindow before
 	// the trouble began, the newest first.
 	Changes []Change
+	// LiveRevision is the policy file's.
+	LiveRevision int64
 	// Spread is how the other endpoints have fared.
 	Spread Spread
 	// Backlog counts the pending deliveries to all endpoints, where no request has failed.
@@ -67,14 +70,10 @@ const ChangeWindow = time.Hour
 type Subject struct {
 	Name   string
 	Tenant string
-	// URL is masked.
-	URL                         string
-	Circuit                     breaker.State
-	Forced                      bool
-	PauseReason                 string
-	Removed, Disabled, InWindow bool
-	Queued                      int
-	AtLimit                     bool
+	// Circumstances are those of now or, once the incident has resolved, of its trouble.
+	Circumstances
+	Circuit breaker.State
+	Queued  int
 	// Silent says that no request has been made since its last failure, and none is coming.
 	Silent        bool
 	Symptom       Symptom
@@ -82,12 +81,34 @@ type Subject struct {
 	LastSuccessAt time.Time
 }
 
+// Circumstances are what a diagnosis needs of an endpoint that no log keeps. Their JSON is a stored format.
+type Circumstances struct {
+	// URL is masked.
+	URL string `json:"url,omitempty"`
+	Holds
+	AtLimit  bool `json:"at_limit,omitempty"`
+	Disabled bool `json:"disabled,omitempty"`
+}
+
+// Holds are what keeps all requests from an endpoint.
+type Holds struct {
+	Forced      bool   `json:"forced,omitempty"`
+	PauseReason string `json:"pause_reason,omitempty"`
+	Removed     bool   `json:"removed,omitempty"`
+	InWindow    bool   `json:"in_window,omitempty"`
+}
+
+// Remember takes in those of further trouble. The first hold stays, since what it held is still late once it ends.
+func (c *Circumstances) Remember(more Circumstances) {
+	*c = Circumstances{cmp.Or(c.URL, more.URL), cmp.Or(c.Holds, more.Holds), c.AtLimit || more.AtLimit, c.Disabled || more.Disabled}
+}
+
 // Change is an edit of the configuration.
 type Change struct {
 	At     time.Time
 	Author string
-	// Revision is zero for an edit made through the API.
-	Revision int64
+	// Revision is zero for an edit made through the API, and Restores for all but a rollback.
+	Revision, Restores int64
 	// Diff has its secrets masked.
 	Diff string
 }

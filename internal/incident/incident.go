@@ -47,6 +47,8 @@ type Incident struct {
 	FailingSince  time.Time `json:"failing_since,omitzero"`
 	LastSuccessAt time.Time `json:"last_success_at,omitzero"`
 	LastTroubleAt time.Time `json:"last_trouble_at"`
+	// Then is kept for its diagnosis once it has resolved.
+	Then Circumstances `json:"then,omitzero"`
 	// Serious is false while refused payloads below critical are the only trouble.
 	Serious bool `json:"serious,omitempty"`
 	// OnlyLate says that no request has brought trouble since the last success, or the opening.

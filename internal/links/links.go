@@ -12,16 +12,24 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// DashboardPath is the same in Grafana and on the built-in page.
-const DashboardPath = "/d/webhook-health"
+// The pages that other things lead to.
+const (
+	// DashboardPath is the same in Grafana and on the built-in page.
+	DashboardPath  = "/d/webhook-health"
+	IncidentsPath  = "/app/incidents"
+	DeliveriesPath = "/app/deliveries"
+	// EnterPath takes a portal link's secret, as the parameter EnterKey.
+	EnterPath = "/app/enter"
+	EnterKey  = "key"
+)
 
 // leadIn is how much of the time before an incident its dashboard shows.
 const leadIn = 15 * time.Minute
 
-// Links holds base URLs, with no trailing slash. Grafana and TemporalUI may be empty.
+// Links holds base URLs, with no trailing slash. All but Public may be empty.
 type Links struct {
-	Public, Grafana, TemporalUI string
-	Namespace                   string
+	Public, Portal, Grafana, TemporalUI string
+	Namespace                           string
 	// KeepsHistories, if set, says how long Temporal keeps an ended workflow, or zero if that is not known.
 	KeepsHistories func() time.Duration
 }
@@ -34,6 +42,16 @@ func (l Links) forgotten(endedAt time.Time) bool {
 // HistoryIsGone reports whether a delivery had a workflow, which is now past Temporal's retention.
 func (l Links) HistoryIsGone(d webhook.Delivery) bool {
 	return d.HasWorkflow && l.forgotten(d.FinishedAt)
+}
+
+// Incident is its page in the web app.
+func (l Links) Incident(id webhook.IncidentID) string {
+	return l.Public + IncidentsPath + "/" + strconv.FormatInt(int64(id), 10)
+}
+
+// Enter is a portal link.
+func (l Links) Enter(key webhook.Secret) string {
+	return cmp.Or(l.Portal, l.Public) + EnterPath + "?" + EnterKey + "=" + key.Reveal()
 }
 
 // Dashboard is set to an incident's endpoint and time: in Grafana, or else on

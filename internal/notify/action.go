@@ -48,6 +48,8 @@ type Action struct {
 	Note string
 	// For is a snooze's length; zero means DefaultSnooze.
 	For time.Duration
+	// FromTier, if set with Escalate, is the only tier at which it is meant.
+	FromTier webhook.Tier
 	// Retire, with Resolve, says that the endpoint is dead for good.
 	Retire bool
 	// NotOurs, with Resolve, says that a storm's customers are failing through no fault of ours.

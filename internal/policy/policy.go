@@ -48,6 +48,31 @@ type Policy struct {
 	// Profiles are whole: what the file leaves out of one is filled in from the one that it extends.
 	Profiles       map[string]Rules `json:"profiles,omitempty"`
 	TenantDefaults TenantDefaults   `json:"tenant_defaults,omitzero"`
+
+	EventTypes map[string]EventType `json:"event_types,omitempty"`
+	Branding   Branding             `json:"branding,omitzero"`
+}
+
+// Governing returns what of it can bear on a delivery once that is accepted.
+func (p Policy) Governing() Policy {
+	p.EventTypes, p.Branding = nil, Branding{}
+	return p
+}
+
+// EventType declares an event. Example and Schema are JSON text, and may be empty.
+type EventType struct {
+	Description string `json:"description,omitempty"`
+	Example     string `json:"example,omitempty"`
+	Schema      string `json:"schema,omitempty"`
+}
+
+// Branding is whose pages the web app's are.
+type Branding struct {
+	Name string `json:"name,omitempty"`
+	// Logo is an image, as a data: URL.
+	Logo string `json:"logo,omitempty"`
+	// Color is written #rrggbb.
+	Color string `json:"color,omitempty"`
 }
 
 // TenantDefaults stand in for what an endpoint with a tenant leaves out.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"regexp"
 	"sync/atomic"
 	"syscall"
@@ -45,6 +46,23 @@ func (g guard) check(address netip.Addr) error {
 		return nil
 	}
 	return fail(webhook.EgressRefused, "%s is not a public address; %s", address, fmt.Sprintf(g.mend, netip.PrefixFrom(address, address.BitLen())))
+}
+
+var (
+	publicOnly   = ssrf.New()
+	privateNames = regexp.MustCompile(`(?i)(^[^.]+|\.(internal|local|localhost|svc|lan|corp|home\.arpa))\.?$`)
+)
+
+// LooksInternal reports whether a URL's host is a private address or name. It looks nothing up.
+func LooksInternal(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	if literal, err := netip.ParseAddr(parsed.Hostname()); err == nil {
+		return publicOnly.SafeAddr(literal.Unmap().WithZone("")) != nil
+	}
+	return privateNames.MatchString(parsed.Hostname())
 }
 
 // dial checks each address just before connecting to it, which leaves a name no

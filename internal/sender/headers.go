@@ -49,6 +49,26 @@ func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webho
 	}
 }
 
+// Headers returns those that a request has in every attempt. What differs from one to the next is masked.
+func (request Request) Headers() map[string]string {
+	post := &http.Request{Header: http.Header{}}
+	request.Body = nil // whose signature is not wanted
+	new(Sender).setHeaders(post, request, []webhook.Secret{""}, time.Time{})
+	headers := map[string]string{}
+	for name, values := range post.Header {
+		switch lower := strings.ToLower(name); {
+		case lower == "authorization", strings.HasSuffix(lower, "-signature"), strings.HasSuffix(lower, "-timestamp"):
+			headers[name] = webhook.Masked
+		case values[0] != "":
+			headers[name] = values[0]
+		}
+	}
+	if request.Endpoint.OAuth2.TokenURL != "" {
+		headers["Authorization"] = webhook.Masked
+	}
+	return headers
+}
+
 // standardSignatures follows Standard Webhooks 1.0.
 func standardSignatures(request Request, timestamp string, secrets []webhook.Secret) string {
 	signatures := make([]string, len(secrets))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -87,7 +89,10 @@ func (p *process) teamChecks(ctx context.Context) (checks []notify.Check) {
 // checkEgress returns nil unless there is something to warn of.
 func (p *process) checkEgress(ctx context.Context) *hookgovv1.Check {
 	tokens, _ := p.store.Tokens(ctx) // a store that fails has its own check
-	return apiserver.CheckExposure(p.AllowNetwork, tokens...)
+	if p.links.Portal == "" && !slices.ContainsFunc(tokens, func(t store.Token) bool { return t.Tenant != "" && t.Live(time.Now()) }) {
+		return nil
+	}
+	return apiserver.CheckExposure(p.AllowNetwork)
 }
 
 // runCheck fails one with its error's own mend, or else the check's.

@@ -32,7 +32,7 @@ type Serve struct {
 
 	Config           string           `env:"HOOKGOV_CONFIG" placeholder:"FILE" predictor:"file" help:"The policy file. It is applied if it differs from the last file applied."`
 	DataDir          string           `env:"HOOKGOV_DATA_DIR" default:"hookgov-data" placeholder:"DIR" predictor:"dir" help:"Where all that is embedded is stored (default: hookgov-data)."`
-	Listen           string           `env:"HOOKGOV_LISTEN" default:"127.0.0.1:7400" help:"The address for gRPC, REST, /metrics and the health page. Beyond loopback, it needs tokens."`
+	Listen           string           `env:"HOOKGOV_LISTEN" default:"127.0.0.1:7400" help:"The address for gRPC, REST, /metrics and the web app. Beyond loopback, it needs tokens."`
 	TemporalPort     int              `env:"HOOKGOV_TEMPORAL_PORT" default:"7233" help:"The embedded Temporal server's port."`
 	UIPort           int              `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"The embedded Temporal web UI's port; 0 for no UI."`
 	HistoryRetention time.Duration    `env:"HOOKGOV_HISTORY_RETENTION" placeholder:"DURATION" help:"How long the embedded Temporal keeps ended workflows, from 1d. Without it, that stays as it was: 3d in a new data folder."`
@@ -50,6 +50,8 @@ type Serve struct {
 	EncryptionKey webhook.Secret `group:"Access" env:"HOOKGOV_ENCRYPTION_KEY" placeholder:"KEY" help:"Seals the secrets in the store: at least 32 random characters. Without it, one is made in the data folder."`
 	TLSCert       string         `group:"Access" name:"tls-cert" env:"HOOKGOV_TLS_CERT" placeholder:"FILE" predictor:"file" help:"Serve TLS with this certificate chain."`
 	TLSKey        string         `group:"Access" name:"tls-key" env:"HOOKGOV_TLS_KEY" placeholder:"FILE" predictor:"file" help:"The certificate's key."`
+	PortalListen  string         `group:"Access" env:"HOOKGOV_PORTAL_LISTEN" placeholder:"ADDRESS" help:"A second address with only the customers' pages, which may face the internet."`
+	PortalURL     string         `group:"Access" env:"HOOKGOV_PORTAL_URL" placeholder:"URL" help:"Where customers reach their pages, for portal links."`
 	MetricsListen string         `group:"Access" env:"HOOKGOV_METRICS_LISTEN" placeholder:"ADDRESS" help:"A second address with only /metrics, /healthz and /readyz, and no token."`
 	ProfilePort   int            `group:"Access" env:"HOOKGOV_PROFILE_PORT" placeholder:"PORT" help:"Serve Go's /debug/pprof on this loopback port."`
 
@@ -97,7 +99,7 @@ func (s *Serve) check() error {
 	for _, vendor := range s.Vendors.all() {
 		err = errors.Join(err, vendor.Check())
 	}
-	return errors.Join(err, weburl.CheckBase("public-url", &s.PublicURL), weburl.CheckBase("temporal-ui-url", &s.TemporalUIURL))
+	return errors.Join(err, weburl.CheckBase("public-url", &s.PublicURL), weburl.CheckBase("portal-url", &s.PortalURL), weburl.CheckBase("temporal-ui-url", &s.TemporalUIURL))
 }
 
 func (s *Serve) proxy() (*url.URL, error) {

@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/apiserver"
-	"github.com/hookgov/hookgov/internal/healthpage"
+	"github.com/hookgov/hookgov/internal/webapp"
 )
 
 // listeners are the process's own ports. Any may be nil.
 type listeners struct {
-	api, metrics, profile net.Listener
-	url, metricsURL       string
+	api, portal, metrics, profile net.Listener
+	url, portalURL, metricsURL    string
 }
 
 func (p *process) listen(ctx context.Context) (err error) {
@@ -42,19 +42,26 @@ func (p *process) listen(ctx context.Context) (err error) {
 	if err := p.refuseOpenDoor(ctx); err != nil {
 		return err
 	}
-	if l.api, err = p.bind(ctx, "--listen", p.Listen); err != nil {
-		return err
+	if l.api, l.url, err = p.bindWithTLS(ctx, "--listen", p.Listen); err == nil && p.PortalListen != "" && p.Role != workerRole {
+		l.portal, l.portalURL, err = p.bindWithTLS(ctx, "--portal-listen", p.PortalListen)
 	}
-	if l.url = "http://" + l.api.Addr().String(); p.TLSCert == "" {
-		return nil
+	return err
+}
+
+// bindWithTLS uses it if there is a certificate, and also returns the URL.
+func (p *process) bindWithTLS(ctx context.Context, flag, address string) (net.Listener, string, error) {
+	listener, err := p.bind(ctx, flag, address)
+	if err != nil {
+		return nil, "", err
+	}
+	if p.TLSCert == "" {
+		return listener, "http://" + listener.Addr().String(), nil
 	}
 	certificate, err := tls.LoadX509KeyPair(p.TLSCert, p.TLSKey)
 	if err != nil {
-		return fmt.Errorf("read --tls-cert and --tls-key, which are PEM files: %w", err)
+		return nil, "", fmt.Errorf("read --tls-cert and --tls-key, which are PEM files: %w", err)
 	}
-	l.url = "https://" + l.api.Addr().String()
-	l.api = tls.NewListener(l.api, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
-	return nil
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}), "https://" + listener.Addr().String(), nil
 }
 
 func (p *process) refuseOpenDoor(ctx context.Context) error {
@@ -82,9 +89,9 @@ func (p *process) bind(ctx context.Context, flag, address string) (net.Listener,
 }
 
 func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
-	api := apiserver.New(apiserver.Options{
+	api, local := apiserver.New(apiserver.Options{
 		Store: p.store, Links: p.links, Sender: p.sender, Log: p.log, OperatorToken: p.OperatorToken, OpenNetworks: p.AllowNetwork,
-		Metrics: p.metrics.Handler(), HealthPage: healthpage.New(p.store, p.links, p.log),
+		Metrics:      p.metrics.Handler(),
 		Integrations: p.announcer.Integrations, Ready: p.ready, Checks: p.checks, Keys: p.keys, ProbesOnly: p.Role == workerRole, Running: ctx,
 	})
 	probes := http.NewServeMux()
@@ -101,7 +108,12 @@ func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 			servers.Go(func() { fail(p.serveOn(ctx, listener, handler)) })
 		}
 	}
-	serve(p.listeners.api, api)
+	if app := webapp.New(p.store, local, p.links, p.log); p.Role == workerRole {
+		serve(p.listeners.api, api)
+	} else {
+		serve(p.listeners.api, app.Beside(api))
+		serve(p.listeners.portal, app.Portal())
+	}
 	serve(p.listeners.metrics, probes)
 	serve(p.listeners.profile, profiles)
 	servers.Wait()

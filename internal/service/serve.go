@@ -106,7 +106,7 @@ func (p *process) open(ctx context.Context) error {
 		return err
 	}
 	p.links = links.Links{
-		Public: cmp.Or(p.PublicURL, p.listeners.url), Grafana: p.Vendors.Grafana.URL,
+		Public: cmp.Or(p.PublicURL, p.listeners.url), Portal: cmp.Or(p.PortalURL, p.listeners.portalURL), Grafana: p.Vendors.Grafana.URL,
 		TemporalUI: cmp.Or(p.TemporalUIURL, p.temporal.uiURL), Namespace: p.temporal.namespace, KeepsHistories: p.temporal.keepsHistories,
 	}
 	proxy, err := p.proxy()
@@ -171,6 +171,7 @@ func (p *process) greet() {
 	line("Metrics", cmp.Or(p.listeners.metricsURL, p.listeners.url)+"/metrics")
 	if p.Role != workerRole {
 		line("Health page", p.listeners.url+links.DashboardPath)
+		line("Portal", p.listeners.portalURL)
 	}
 	line("Temporal", p.temporal.address+", namespace "+p.temporal.namespace)
 	for _, note := range p.notes {

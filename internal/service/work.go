@@ -35,6 +35,7 @@ func (p *process) runWorkflows(ctx context.Context, deliveries *activities.Deliv
 		Deliveries:  deliveries,
 		Escalations: &activities.Escalations{Store: p.store.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
 		Events:      &activities.Events{Store: p.store},
+		PublicURL:   p.links.Public,
 	}
 	var running worker.Worker
 	var lastComplaint string

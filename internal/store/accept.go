@@ -46,17 +46,18 @@ func (s *Store) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, 
 	if err := s.refreshBacklog(ctx); err != nil {
 		return nil, err
 	}
-	arrivals := make([]arrival, len(events))
+	arrivals, likely := make([]arrival, len(events)), s.cachedPolicy.Load()
 	for n, event := range events {
-		arrivals[n].Event = event
+		if arrivals[n].Event = event; likely != nil { // which saves a try, unless the policy has just changed
+			arrivals[n].schema = likely.EventTypes[event.Name].Schema
+		}
 	}
 	for {
-		receipts, err := s.accept(ctx, events, arrivals)
-		if !errors.Is(err, errUnjudged) {
-			return receipts, err
-		}
 		for n := 0; n < len(arrivals) && ctx.Err() == nil; n++ {
 			arrivals[n].judge()
+		}
+		if receipts, err := s.accept(ctx, events, arrivals); !errors.Is(err, errUnjudged) {
+			return receipts, err
 		}
 	}
 }
@@ -74,7 +75,7 @@ func (s *Store) accept(ctx context.Context, events []webhook.Event, arrivals []a
 	return writing(ctx, s, func(t *tx) ([]Receipt, error) {
 		in, err := t.newIntake(events...)
 		if err == nil {
-			err = t.requireVerdicts(arrivals)
+			err = in.requireVerdicts(arrivals)
 		}
 		receipts := make([]Receipt, len(events))
 		for i := 0; err == nil && i < len(events); i++ {

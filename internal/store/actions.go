@@ -126,6 +126,9 @@ func (i incidentScope) perform(action notify.Action) (string, webhook.Redelivery
 	case notify.Snooze:
 		return i.Snooze(action.For, i.now), 0, i.noteSeen()
 	case notify.Escalate:
+		if action.FromTier != 0 && action.FromTier != i.Tier {
+			return "", 0, webhook.Reject(webhook.NotNow, "", "incident %d is at Tier %d now, so it was not escalated again", i.ID, i.Tier)
+		}
 		return i.Escalate(i.now), 0, nil
 	case notify.HandOver:
 		return i.HandOver(action), 0, nil

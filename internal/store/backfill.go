@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -80,7 +79,7 @@ func (s *Store) Backfill(ctx context.Context, by webhook.Caller, what Backfill, 
 // owedTo judges outside any transaction, and counts what it passes over.
 func (t *tx) owedTo(e Endpoint, events []storedEvent, done *Backfilled) (owed []storedEvent, err error) {
 	for _, event := range events {
-		if event.name == "" || !slices.ContainsFunc(webhook.FiltersMatching(event.name), func(pattern string) bool { return slices.Contains(e.Events, pattern) }) {
+		if event.name == "" || !webhook.Subscribes(e.Events, event.name) {
 			continue
 		}
 		earlier, err := t.deliveryTo(e.Name, event.id)

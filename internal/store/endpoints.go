@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
@@ -31,16 +32,14 @@ func endpointsAfter(tenant, after string) *conditions {
 	return &where
 }
 
-func endpointPage(tenant, after string, limit int) (string, []any) {
+// Endpoints returns a page of those whose names contain a text, by name: one tenant's or, given none, all.
+func (s *Store) Endpoints(ctx context.Context, tenant, containing, after string, limit int) ([]Endpoint, error) {
 	where := endpointsAfter(tenant, after)
+	if containing != "" { // LIKE would read the _ of a name as a wildcard
+		where.add(`replace(lower(name), ?, '') <> lower(name)`, strings.ToLower(containing))
+	}
 	page := where.ordered(`name`, limit)
-	return page, where.args
-}
-
-// Endpoints returns a page of them by name: one tenant's or, given none, all.
-func (s *Store) Endpoints(ctx context.Context, tenant, after string, limit int) ([]Endpoint, error) {
-	page, args := endpointPage(tenant, after, limit)
-	return s.read(ctx).endpoints(page, args...)
+	return s.read(ctx).endpoints(page, where.args...)
 }
 
 // EndpointCircuit is an endpoint's state without its settings.
@@ -53,8 +52,8 @@ type EndpointCircuit struct {
 
 // Circuits is Endpoints, without the cost of opening their secrets.
 func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) ([]EndpointCircuit, error) {
-	page, args := endpointPage(tenant, after, limit)
-	t := s.read(ctx)
+	t, where := s.read(ctx), endpointsAfter(tenant, after)
+	page := where.ordered(`name`, limit)
 	live, err := t.livePolicy()
 	if err != nil {
 		return nil, err
@@ -62,7 +61,7 @@ func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) (
 	var circuits []EndpointCircuit
 	var c EndpointCircuit
 	var of webhook.Endpoint
-	err = t.get(`SELECT `+stateColumns+`, name, team, tenant, profile FROM endpoints `+page, args...).forEach(func() {
+	err = t.get(`SELECT `+stateColumns+`, name, team, tenant, profile FROM endpoints `+page, where.args...).forEach(func() {
 		c.Customer = live.For(of).Escalation.DigestOnly
 		circuits = append(circuits, c)
 	}, append(stateFields(&c.EndpointState), &c.Endpoint, &c.Team, &of.Tenant, &of.Profile)...)

@@ -65,11 +65,12 @@ func (s *Store) Brief(ctx context.Context, id webhook.IncidentID) (facts inciden
 	facts.Failures, failuresErr = all(t.get(selectAttempts+`WHERE kind <> 'success' AND kind <> 'interrupted' AND endpoint = $1
 		AND started_at >= $2 AND started_at <= $3 ORDER BY started_at DESC`+limitTo(incident.SampledFailures),
 		subject.Endpoint, since, until), attemptColumns)
-	facts.Changes, changesErr = all(t.get(`SELECT at, author, revision, diff FROM changes
+	facts.Changes, changesErr = all(t.get(`SELECT at, author, revision, diff, coalesce((SELECT restores FROM revisions WHERE number = changes.revision), 0) FROM changes
 		WHERE endpoint IN ($1, '') AND at >= $2 AND at <= $3 ORDER BY at DESC, endpoint DESC LIMIT 20`,
 		subject.Endpoint, since.Add(-incident.ChangeWindow), until),
-		func(c *incident.Change) []any { return []any{&c.At, &c.Author, &c.Revision, &c.Diff} })
-	if facts.Spread, err = t.spread(subject, since, facts.Rules.StormWindow); err == nil && len(facts.Failures) == 0 {
+		func(c *incident.Change) []any { return []any{&c.At, &c.Author, &c.Revision, &c.Diff, &c.Restores} })
+	changesErr = cmp.Or(changesErr, t.get(`SELECT revision FROM installation`).scan(&facts.LiveRevision))
+	if facts.Spread, err = t.spread(subject, since, facts.Rules.StormWindow); err == nil && len(facts.Failures) == 0 && facts.Open() {
 		err = t.get(`SELECT count(*) FROM deliveries WHERE ` + pending).scan(&facts.Backlog)
 	}
 	return facts, cmp.Or(failuresErr, changesErr, err)
@@ -111,15 +112,14 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 		return incident.Subject{}, err
 	}
 	subject := incident.Subject{
-		Name: endpoint.Name, Tenant: endpoint.Tenant, URL: weburl.Mask(endpoint.URL),
-		Circuit: endpoint.Circuit.State(t.now), Forced: endpoint.Circuit.Forced,
-		PauseReason: endpoint.PauseReason, Removed: endpoint.Removed, Disabled: endpoint.Disabled(), InWindow: endpoint.Window.Covers(t.now),
-		Symptom:      of.Symptom,
-		AtLimit:      busy.Sending*10 >= endpoint.MaxInFlight*8 || endpoint.NextSlotAt.After(t.now),
+		Name: endpoint.Name, Tenant: endpoint.Tenant, Circuit: endpoint.Circuit.State(t.now),
+		Circumstances: circumstances(&endpoint, busy, t.now), Symptom: of.Symptom,
 		TroubleSince: cmp.Or(of.FailingSince, of.OpenedAt), LastSuccessAt: endpoint.LastSuccessAt,
 	}
-	if !of.Open() {
-		subject.LastSuccessAt = of.LastSuccessAt
+	if !of.Open() { // what has become of the endpoint since explains nothing
+		url := cmp.Or(of.Then.URL, subject.URL)
+		subject.Circumstances, subject.LastSuccessAt = of.Then, of.LastSuccessAt
+		subject.URL = url
 	}
 	var retrying bool
 	err = t.get(`SELECT count(*) + (SELECT count(*) FROM deliveries WHERE `+orderedFor+` AND stage = 'behind'),
@@ -127,4 +127,12 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 		endpoint.Name, endpoint.Tenant).scan(&subject.Queued, &retrying)
 	subject.Silent = of.Open() && endpoint.LastSuccessAt.Before(of.LastTroubleAt) && subject.Queued == 0 && busy == delivery.Load{} && !retrying
 	return subject, err
+}
+
+func circumstances(e *Endpoint, busy delivery.Load, now time.Time) incident.Circumstances {
+	return incident.Circumstances{
+		URL:     weburl.Mask(e.URL),
+		Holds:   incident.Holds{Forced: e.Circuit.Forced, PauseReason: e.PauseReason, Removed: e.Removed, InWindow: e.Window.Covers(now)},
+		AtLimit: busy.Sending*10 >= e.MaxInFlight*8 || e.NextSlotAt.After(now), Disabled: e.Disabled(),
+	}
 }

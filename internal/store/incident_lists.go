@@ -17,6 +17,11 @@ type IncidentQuery struct {
 	Endpoint, Team  string
 	// Ours leaves out those of which only the digest tells.
 	Ours bool
+	// Alerted leaves out storms' members too. Storm, if set, selects one's members.
+	Alerted bool
+	Storm   webhook.IncidentID
+	// Since and Until, where set, select those that were open at some time between them.
+	Since, Until time.Time
 	// Before, if set, is the last incident of the page before.
 	Before webhook.IncidentID
 	Limit  int
@@ -32,9 +37,48 @@ func (s *Store) Incidents(ctx context.Context, query IncidentQuery) ([]*incident
 	if query.Ours {
 		where.add(`storm_id >= 0`)
 	}
+	if query.Alerted {
+		where.add(`storm_id = 0`)
+	}
+	if query.Storm != 0 {
+		where.add(`storm_id = ?`, query.Storm)
+	}
+	if !query.Since.IsZero() {
+		where.add(`(resolved_at = 0 OR resolved_at >= ?)`, query.Since)
+	}
+	if !query.Until.IsZero() {
+		where.add(`opened_at <= ?`, query.Until)
+	}
 	Scope{query.Endpoint, query.Team}.ofIncidents(&where)
 	page := where.ordered(`id DESC`, query.Limit)
 	return s.read(ctx).currentIncidents(page, where.args...)
+}
+
+// Afflicted counts some endpoints that have open incidents. First and Last are the ends of their names' order.
+type Afflicted struct {
+	Count       int
+	First, Last string
+}
+
+// Afflicted tells those in trouble from those that are recovering, without reading each incident.
+// A customer's that pages no one counts only if it is the scope's one endpoint.
+func (s *Store) Afflicted(ctx context.Context, scope Scope) (troubled, recovering Afflicted, err error) {
+	var where conditions
+	where.add(`resolved_at = 0 AND endpoint NOT LIKE '%:%'`)
+	if scope.ofIncidents(&where); scope.Endpoint == "" {
+		where.add(`storm_id + 0 >= 0`)
+	}
+	var isRecovering bool
+	var some Afflicted
+	err = s.read(ctx).get(`SELECT serious AND quiet_since <> 0 AND NOT EXISTS (SELECT 1 FROM endpoints WHERE name = endpoint AND failures > 0),
+		count(*), min(endpoint), max(endpoint) FROM incidents `+where.String()+` GROUP BY 1`, where.args...).forEach(func() {
+		if isRecovering {
+			recovering = some
+		} else {
+			troubled = some
+		}
+	}, &isRecovering, &some.Count, &some.First, &some.Last)
+	return troubled, recovering, err
 }
 
 // currentIncidents is incidents, with what catchUp works out.

@@ -81,7 +81,7 @@ func (in *intake) receiptFor(a *arrival, at time.Time) (Receipt, error) {
 		}
 	}
 	subscribers, err := in.receivers(a.Event)
-	if err != nil {
+	if err = cmp.Or(err, a.conform(in.rules)); err != nil {
 		return Receipt{}, err
 	}
 	endpoints, err := a.sift(subscribers)

@@ -65,7 +65,7 @@ var ownerCases = cases{
 		require.EqualValues(w, 1, must(w.store().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), store.Scope{}, "acme"))[0].Delivered)
 
 		theirs := w.sendAs("rival", 1, "crm", webhook.Low)[0]
-		require.Contains(w, must(w.store().RollBack(w.Context(), "ops", 0)).Diff, `1 pending delivery of the tenant "rival" will fail`)
+		require.Contains(w, must(w.store().RollBack(w.Context(), "ops", 0, 0)).Diff, `1 pending delivery of the tenant "rival" will fail`)
 		require.Empty(w, w.claim(10))
 		require.Equal(w, webhook.Failed, w.delivery(theirs).Status)
 		require.Equal(w, 4, must(w.store().Redeliver(w.Context(), operator, webhook.Filter{}, true)).Total)

@@ -93,6 +93,7 @@ func (s *Store) pruneIncidents(ctx context.Context, cutoff time.Time, progress f
 	return s.write(ctx, func(t *tx) error {
 		return cmp.Or(t.exec(`DELETE FROM redeliveries WHERE state <> 'running' AND requested_at < $1`, cutoff),
 			t.exec(`DELETE FROM windows WHERE until_at < $1`, cutoff),
+			t.exec(`DELETE FROM sessions WHERE expires_at < $1`, t.now),
 			t.exec(`DELETE FROM letters WHERE done AND due_at < $1`, webhook.Earliest(cutoff, t.now.Add(-webhook.Day))))
 	})
 }

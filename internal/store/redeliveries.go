@@ -66,7 +66,7 @@ func (s *Store) Redeliver(ctx context.Context, by webhook.Caller, filter webhook
 		return webhook.Redelivery{}, err
 	}
 	if request.Total == 0 && filter.ID != "" {
-		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "id", "its endpoint %q is disabled, has been removed, or is another tenant's now; enable or restore that first", filter.Endpoint)
+		return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "id", "its endpoint %q is disabled, or is gone; enable or restore that first", filter.Endpoint)
 	}
 	if request.Total == 0 || dryRun {
 		return request.Redelivery, nil

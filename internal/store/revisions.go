@@ -172,12 +172,15 @@ func (t *tx) apply(author string, document policy.Document) (live Revision, chan
 }
 
 // RollBack restores a revision as a new one: the one given or, for zero, the one
-// that the live one replaced.
-func (s *Store) RollBack(ctx context.Context, author string, to int64) (Revision, error) {
+// that the live one replaced. from, unless it is zero, must be the live one.
+func (s *Store) RollBack(ctx context.Context, author string, from, to int64) (Revision, error) {
 	return writing(ctx, s, func(t *tx) (Revision, error) {
 		live, current, err := t.liveRevision(t.dialect.forUpdate)
 		if err != nil {
 			return live, err
+		}
+		if from != 0 && from != live.Number {
+			return live, webhook.Reject(webhook.NotNow, "", "revision %d is live now, not %d, so nothing was rolled back; see: hookgov config history", live.Number, from)
 		}
 		next := Revision{Author: author, Restores: to, previous: live.Number}
 		if to == 0 {
@@ -221,7 +224,7 @@ func (t *tx) revise(live Revision, current policy.Document, next Revision, docum
 	t.policy, t.revised = nil, true
 
 	edit := edit{author: next.Author, revision: next.Number}
-	shared := config.Diff(policy.Document{Policy: current.Policy}, policy.Document{Policy: document.Policy})
+	shared := config.Diff(policy.Document{Policy: current.Governing()}, policy.Document{Policy: document.Governing()})
 	if err := t.noteChange("", edit, shared); err != nil {
 		return next, err
 	}

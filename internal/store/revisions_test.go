@@ -24,12 +24,12 @@ var revisionCases = cases{
 		}
 		run := w.send(1, "a", webhook.Low)[0]
 		for _, want := range []string{urls[1], urls[0]} {
-			must(w.store().RollBack(w.Context(), "ops", 0))
+			must(w.store().RollBack(w.Context(), "ops", 0, 0))
 			require.False(w, w.restartWith(endpoint("a", at(urls[2]))))
 			require.Equal(w, want, w.state("a").URL)
 		}
-		w.rejected(webhook.NotNow, errOf(w.store().RollBack(w.Context(), "ops", 0)))
-		w.rejected(webhook.NotFound, errOf(w.store().RollBack(w.Context(), "ops", 99)))
+		w.rejected(webhook.NotNow, errOf(w.store().RollBack(w.Context(), "ops", 0, 0)))
+		w.rejected(webhook.NotFound, errOf(w.store().RollBack(w.Context(), "ops", 0, 99)))
 		require.Equal(w, urls[0], w.ticket(run).Endpoint.URL)
 		live, drift, err := w.store().Drift(w.Context(), document(endpoint("a", at(urls[2]))))
 		require.EqualValues(w, 5, must(live, err))
@@ -52,7 +52,7 @@ var revisionCases = cases{
 
 		// A file that is edited, applied and rolled back is not applied again.
 		w.deploy(endpoint("bad"))
-		must(w.store().RollBack(w.Context(), "ops", 0))
+		must(w.store().RollBack(w.Context(), "ops", 0, 0))
 		require.False(w, w.restartWith(endpoint("bad")))
 		require.True(w, w.restartWith(endpoint("a")), "an edit back to what it once was is a change")
 	},
@@ -84,7 +84,7 @@ var revisionCases = cases{
 		d.MaxBacklog = 7
 		_, _, err := w.store().Apply(w.Context(), "deploy", d)
 		w.rejected(webhook.Conflict, err)
-		require.Len(w, must(w.store().Endpoints(w.Context(), "", "", 10)), 1)
+		require.Len(w, must(w.store().Endpoints(w.Context(), "", "", "", 10)), 1)
 		w.deploy(endpoint("a"))
 		for _, s := range w.handles {
 			require.Equal(w, document().Policy, must(s.Policy(w.Context())))
@@ -101,7 +101,7 @@ var revisionCases = cases{
 			e.Name = "ours"
 			return nil
 		})))
-		must(w.store().RollBack(w.Context(), "ops", 0))
+		must(w.store().RollBack(w.Context(), "ops", 0, 0))
 		require.Equal(w, webhook.OwnedByAPI, w.state("theirs").Owner)
 	},
 	"the diagnosis sees a change made in place": func(w *world) {
@@ -127,7 +127,7 @@ var revisionCases = cases{
 		require.Equal(w, webhook.Failed, w.delivery(ours).Status)
 		require.Equal(w, webhook.Canceled, w.delivery(theirs).Status)
 		w.rejected(webhook.Conflict, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs", ofTenant("acme")))))
-		must(w.store().RollBack(w.Context(), "ops", 0))
+		must(w.store().RollBack(w.Context(), "ops", 0, 0))
 		w.answerAll(w.batch(w.redeliver(webhook.Filter{}), 10).Runs, 200)
 		require.Equal(w, webhook.Delivered, w.delivery(ours).Status)
 	},

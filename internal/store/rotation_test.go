@@ -33,7 +33,7 @@ var keyCases = cases{
 		})
 		w.rejected(webhook.NotNow, w.store().RotateKey(w.Context(), operator, "a third"))
 		for _, handle := range append(w.handles, w.open(w.options), w.open(w.withKey("the next"))) {
-			assert.Len(w, must(handle.Endpoints(w.Context(), "", "", 100)), 8)
+			assert.Len(w, must(handle.Endpoints(w.Context(), "", "", "", 100)), 8)
 		}
 		if len(w.handles) > 1 {
 			w.rejected(webhook.NotNow, w.store().FinishKeyRotation(w.Context(), operator))
@@ -45,8 +45,8 @@ var keyCases = cases{
 		assert.ErrorIs(w, errOf(store.Open(w.Context(), w.options)), store.ErrWrongKey)
 		assert.ErrorIs(w, errOf(asleep.CreateEndpoint(w.Context(), operator, endpoint("late"))), store.ErrWrongKey, "it must seal nothing under the old key")
 		fresh := w.open(w.withKey("the next"))
-		must(fresh.RollBack(w.Context(), "ops", 1))
-		assert.Len(w, must(fresh.Endpoints(w.Context(), "", "", 100)), 8)
+		must(fresh.RollBack(w.Context(), "ops", 0, 1))
+		assert.Len(w, must(fresh.Endpoints(w.Context(), "", "", "", 100)), 8)
 	},
 }
 

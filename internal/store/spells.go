@@ -95,6 +95,7 @@ func (e *lockedEndpoint) disable() error {
 	e.DisabledAt, e.subscribers = e.now, nil
 	if e.open != nil && e.open.Open() {
 		e.open.LogAndSay(e.now, "It is disabled, so nothing more is sent to it until: hookgov endpoint enable %s", e.Name)
+		e.open.Then.Disabled = true
 		e.open.Resolve("disabling its endpoint", e.now)
 	}
 	e.then(e.queueChanged.ring)

@@ -16,6 +16,7 @@ func runSuite(t *testing.T, on backend) {
 		"member": memberCases, "owner": ownerCases, "share": shareCases, "page": pageCases, "size": sizeCases, "standing": standingCases,
 		"team": teamCases, "direct": directCases, "customer": customerCases, "outbreak": outbreakCases, "window": windowCases, "operational": operationalCases,
 		"order": orderCases, "filter": filterCases, "stored": storedEventCases, "key": keyCases, "import": importCases,
+		"session": sessionCases, "schema": schemaCases, "hindsight": hindsightCases, "outlook": outlookCases,
 	} {
 		for _, name := range slices.Sorted(maps.Keys(stories)) {
 			t.Run(group+"/"+name, func(t *testing.T) {

@@ -61,10 +61,16 @@ func (e *lockedEndpoint) addTrouble(trouble incident.Trouble) (err error) {
 	} else if e.open.AddTrouble(trouble, e.now) {
 		err = e.regroup(trouble.Critical)
 	}
-	if err == nil {
-		e.Incident = e.open.ID
-		e.open.OrderTrouble(trouble, blameless, e.LastSuccessAt, e.now)
+	if err != nil {
+		return err
 	}
+	e.Incident = e.open.ID
+	e.open.OrderTrouble(trouble, blameless, e.LastSuccessAt, e.now)
+	var busy delivery.Load
+	if e.open.Hit == 0 && trouble.Symptom == incident.Lateness { // once, and not for each of a million that are late
+		busy, err = e.load(e.Name)
+	}
+	e.open.Then.Remember(circumstances(&e.Endpoint, busy, e.now))
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -150,4 +151,9 @@ func FiltersMatching(event string) []string {
 		}
 	}
 	return filters
+}
+
+// Subscribes reports whether any of an endpoint's event filters selects the named event.
+func Subscribes(filters []string, event string) bool {
+	return slices.ContainsFunc(FiltersMatching(event), func(filter string) bool { return slices.Contains(filters, filter) })
 }

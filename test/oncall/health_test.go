@@ -16,7 +16,7 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-var markup = regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`)
+var markup = regexp.MustCompile(`(?s)<style>.*</script>|<[^>]*>`)
 
 // healthPage returns the page's source, and the words that it shows.
 func (s *site) healthPage(query string) (source, words string) {
@@ -57,10 +57,10 @@ func TestTheHealthPageAgreesWithTheReceiver(t *testing.T) {
 	sendMany(300, rig.Normal)
 	s.awaitOnHealthPage(func() string { return fmt.Sprintf("Waiting after a failed request %d now", s.askedFor()-len(failed)) })
 	source, _ := s.healthPage("")
-	links := regexp.MustCompile(`\?delivery=([0-9a-f-]+)`).FindAllStringSubmatch(source, -1)
+	links := regexp.MustCompile(`/app/deliveries/([0-9a-f-]+)`).FindAllStringSubmatch(source, -1)
 	require.Greater(t, len(links), len(failed))
 	for _, link := range links {
-		_, words := s.healthPage("delivery=" + link[1])
+		_, words := s.healthPage("delivery=" + link[1]) // the older address of a delivery's page
 		assert.Equal(t, len(s.receiver.RequestsFor(link[1])), strings.Count(words, "· took"))
 	}
 

@@ -69,15 +69,15 @@ func TestFailedDeliveriesStayWithinReachAndEachLinkKeepsItsIncident(t *testing.T
 	ui := s.webUI()
 	s.receiver.Answer(http.StatusUnprocessableEntity)
 	refused := s.fail("billing", rig.Low)
-	first := s.awaitAlert(1, "Resolved.").Links[1].URL
+	first := s.awaitAlert(1, "Resolved.").Links[2].URL
 	assert.Contains(t, ui.awaitFacts(first, "incident 1: 1 delivery"), "Send `redeliver`")
 
 	s.receiver.Answer(http.StatusNotFound)
 	failed := s.fail("billing", rig.Low)
-	second := s.awaitAlert(2, "billing").Links[1].URL
+	second := s.awaitAlert(2, "billing").Links[2].URL
 	s.CLI("incident", "escalate", "2")
 	s.awaitPages(onCall, 1, pagerdutyfake.Triggered)
-	assert.Equal(t, second, s.pagerDuty.Events()[0].Links[1].Href)
+	assert.Equal(t, second, s.pagerDuty.Events()[0].Links[2].Href)
 	assert.Equal(t, second, s.story(2).GetWorkflowUrl())
 	assert.Contains(t, ui.awaitFacts(second, "Incident 2:"), "HTTP 404")
 	old := ui.awaitFacts(first, "This run has ended")

@@ -3,6 +3,7 @@ package oncall_test
 import (
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,5 +53,5 @@ func TestAStrangersTextStaysText(t *testing.T) {
 	assert.NotContains(t, s.Output(), "\x1b")
 	_, page := rig.Get(s.URL + "/d/webhook-health?delivery=" + id)
 	assert.Contains(t, page, "&lt;script&gt;")
-	assert.NotContains(t, page, "<script>")
+	assert.Equal(t, 1, strings.Count(page, "<script>"), "the page's own")
 }

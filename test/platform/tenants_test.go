@@ -144,7 +144,7 @@ func TestATenantCannotAimAtOurOwnNetwork(t *testing.T) {
 
 func TestRangesThatAreOpenToTenantsAreWarnedOf(t *testing.T) {
 	t.Parallel()
-	const warning = "--allow-network lets a tenant's token aim an endpoint at 127.0.0.0/8"
+	const warning = "--allow-network lets a tenant aim an endpoint at 127.0.0.0/8"
 	s := rig.Serve(t, rig.Options{Policy: noEndpoints})
 	sh := newShell(t, s)
 	operator := sh.with("HOOKGOV_TOKEN=" + sh.run("token", "create", "admin", "--role", "operator"))
@@ -157,6 +157,11 @@ func TestRangesThatAreOpenToTenantsAreWarnedOf(t *testing.T) {
 	assert.Contains(t, s.Output(), warning)
 	operator.run("token", "revoke", "acme-admin")
 	assert.NotContains(t, operator.run("doctor"), warning)
+
+	assert.Contains(t, operator.try("portal", "link", "acme").Stderr, warning)
+	require.Zero(t, s.Stop())
+	s.Start("--portal-listen", "127.0.0.1:0")
+	assert.Contains(t, operator.run("doctor"), warning)
 }
 
 func TestATokenExpires(t *testing.T) {

@@ -513,6 +513,140 @@ func (*RevokeTokenResponse) Descriptor() ([]byte, []int) {
 	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{6}
 }
 
+type CreatePortalLinkRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A token that is bound to a tenant may leave it out.
+	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The link and its session both end after this, from 1s to 24h. If unset, the link lasts 10m and the session 12h.
+	Ttl *durationpb.Duration `protobuf:"bytes,2,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// The session can look, and change nothing.
+	ReadOnly bool `protobuf:"varint,3,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// Who it is for, as the audit log should name them. At most 100 bytes.
+	User          string `protobuf:"bytes,4,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreatePortalLinkRequest) Reset() {
+	*x = CreatePortalLinkRequest{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreatePortalLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreatePortalLinkRequest) ProtoMessage() {}
+
+func (x *CreatePortalLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreatePortalLinkRequest.ProtoReflect.Descriptor instead.
+func (*CreatePortalLinkRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CreatePortalLinkRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *CreatePortalLinkRequest) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+func (x *CreatePortalLinkRequest) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+func (x *CreatePortalLinkRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+type CreatePortalLinkResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// When the link stops working, if it has not been used.
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	// For the operator, and not the customer: what the link opens that may not be meant.
+	Warning       string `protobuf:"bytes,3,opt,name=warning,proto3" json:"warning,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreatePortalLinkResponse) Reset() {
+	*x = CreatePortalLinkResponse{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreatePortalLinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreatePortalLinkResponse) ProtoMessage() {}
+
+func (x *CreatePortalLinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreatePortalLinkResponse.ProtoReflect.Descriptor instead.
+func (*CreatePortalLinkResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *CreatePortalLinkResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *CreatePortalLinkResponse) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+func (x *CreatePortalLinkResponse) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
+}
+
 type AuditEntry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	At            *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
@@ -524,7 +658,7 @@ type AuditEntry struct {
 
 func (x *AuditEntry) Reset() {
 	*x = AuditEntry{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[7]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -536,7 +670,7 @@ func (x *AuditEntry) String() string {
 func (*AuditEntry) ProtoMessage() {}
 
 func (x *AuditEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[7]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -549,7 +683,7 @@ func (x *AuditEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditEntry.ProtoReflect.Descriptor instead.
 func (*AuditEntry) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{7}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AuditEntry) GetAt() *timestamppb.Timestamp {
@@ -584,7 +718,7 @@ type ListAuditEntriesRequest struct {
 
 func (x *ListAuditEntriesRequest) Reset() {
 	*x = ListAuditEntriesRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[8]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -596,7 +730,7 @@ func (x *ListAuditEntriesRequest) String() string {
 func (*ListAuditEntriesRequest) ProtoMessage() {}
 
 func (x *ListAuditEntriesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[8]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -609,7 +743,7 @@ func (x *ListAuditEntriesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditEntriesRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditEntriesRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{8}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListAuditEntriesRequest) GetPageSize() int32 {
@@ -636,7 +770,7 @@ type ListAuditEntriesResponse struct {
 
 func (x *ListAuditEntriesResponse) Reset() {
 	*x = ListAuditEntriesResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +782,7 @@ func (x *ListAuditEntriesResponse) String() string {
 func (*ListAuditEntriesResponse) ProtoMessage() {}
 
 func (x *ListAuditEntriesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,7 +795,7 @@ func (x *ListAuditEntriesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditEntriesResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditEntriesResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{9}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListAuditEntriesResponse) GetEntries() []*AuditEntry {
@@ -690,7 +824,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -702,7 +836,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -715,7 +849,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{10}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Check) GetName() string {
@@ -754,7 +888,7 @@ type RunChecksRequest struct {
 
 func (x *RunChecksRequest) Reset() {
 	*x = RunChecksRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +900,7 @@ func (x *RunChecksRequest) String() string {
 func (*RunChecksRequest) ProtoMessage() {}
 
 func (x *RunChecksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +913,7 @@ func (x *RunChecksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunChecksRequest.ProtoReflect.Descriptor instead.
 func (*RunChecksRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{13}
 }
 
 type RunChecksResponse struct {
@@ -791,7 +925,7 @@ type RunChecksResponse struct {
 
 func (x *RunChecksResponse) Reset() {
 	*x = RunChecksResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +937,7 @@ func (x *RunChecksResponse) String() string {
 func (*RunChecksResponse) ProtoMessage() {}
 
 func (x *RunChecksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +950,7 @@ func (x *RunChecksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunChecksResponse.ProtoReflect.Descriptor instead.
 func (*RunChecksResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RunChecksResponse) GetChecks() []*Check {
@@ -836,7 +970,7 @@ type RotateKeyRequest struct {
 
 func (x *RotateKeyRequest) Reset() {
 	*x = RotateKeyRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -848,7 +982,7 @@ func (x *RotateKeyRequest) String() string {
 func (*RotateKeyRequest) ProtoMessage() {}
 
 func (x *RotateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -861,7 +995,7 @@ func (x *RotateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateKeyRequest.ProtoReflect.Descriptor instead.
 func (*RotateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RotateKeyRequest) GetKey() string {
@@ -881,7 +1015,7 @@ type RotateKeyResponse struct {
 
 func (x *RotateKeyResponse) Reset() {
 	*x = RotateKeyResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -893,7 +1027,7 @@ func (x *RotateKeyResponse) String() string {
 func (*RotateKeyResponse) ProtoMessage() {}
 
 func (x *RotateKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -906,7 +1040,7 @@ func (x *RotateKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateKeyResponse.ProtoReflect.Descriptor instead.
 func (*RotateKeyResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RotateKeyResponse) GetFinished() bool {
@@ -924,7 +1058,7 @@ type FinishKeyRotationRequest struct {
 
 func (x *FinishKeyRotationRequest) Reset() {
 	*x = FinishKeyRotationRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1070,7 @@ func (x *FinishKeyRotationRequest) String() string {
 func (*FinishKeyRotationRequest) ProtoMessage() {}
 
 func (x *FinishKeyRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1083,7 @@ func (x *FinishKeyRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishKeyRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishKeyRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 type FinishKeyRotationResponse struct {
@@ -960,7 +1094,7 @@ type FinishKeyRotationResponse struct {
 
 func (x *FinishKeyRotationResponse) Reset() {
 	*x = FinishKeyRotationResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -972,7 +1106,7 @@ func (x *FinishKeyRotationResponse) String() string {
 func (*FinishKeyRotationResponse) ProtoMessage() {}
 
 func (x *FinishKeyRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -985,7 +1119,7 @@ func (x *FinishKeyRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishKeyRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishKeyRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 var File_hookgov_v1_admin_proto protoreflect.FileDescriptor
@@ -1018,7 +1152,17 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x06tokens\x18\x01 \x03(\v2\x11.hookgov.v1.TokenR\x06tokens\"(\n" +
 	"\x12RevokeTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13RevokeTokenResponse\"f\n" +
+	"\x13RevokeTokenResponse\"\x8f\x01\n" +
+	"\x17CreatePortalLinkRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12+\n" +
+	"\x03ttl\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12\x1b\n" +
+	"\tread_only\x18\x03 \x01(\bR\breadOnly\x12\x12\n" +
+	"\x04user\x18\x04 \x01(\tR\x04user\"\x81\x01\n" +
+	"\x18CreatePortalLinkResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x129\n" +
+	"\n" +
+	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x18\n" +
+	"\awarning\x18\x03 \x01(\tR\awarning\"f\n" +
 	"\n" +
 	"AuditEntry\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
@@ -1055,14 +1199,15 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x0fCHECK_STATUS_OK\x10\x01\x12\x14\n" +
 	"\x10CHECK_STATUS_OFF\x10\x02\x12\x17\n" +
 	"\x13CHECK_STATUS_FAILED\x10\x03\x12\x18\n" +
-	"\x14CHECK_STATUS_WARNING\x10\x042\xfd\x05\n" +
+	"\x14CHECK_STATUS_WARNING\x10\x042\xf9\x06\n" +
 	"\fAdminService\x12e\n" +
 	"\vCreateToken\x12\x1e.hookgov.v1.CreateTokenRequest\x1a\x1f.hookgov.v1.CreateTokenResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/tokens\x12_\n" +
 	"\n" +
 	"ListTokens\x12\x1d.hookgov.v1.ListTokensRequest\x1a\x1e.hookgov.v1.ListTokensResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/tokens\x12i\n" +
-	"\vRevokeToken\x12\x1e.hookgov.v1.RevokeTokenRequest\x1a\x1f.hookgov.v1.RevokeTokenResponse\"\x19\x82\xd3\xe4\x93\x02\x13*\x11/v1/tokens/{name}\x12p\n" +
+	"\vRevokeToken\x12\x1e.hookgov.v1.RevokeTokenRequest\x1a\x1f.hookgov.v1.RevokeTokenResponse\"\x19\x82\xd3\xe4\x93\x02\x13*\x11/v1/tokens/{name}\x12z\n" +
+	"\x10CreatePortalLink\x12#.hookgov.v1.CreatePortalLinkRequest\x1a$.hookgov.v1.CreatePortalLinkResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/portal-links\x12p\n" +
 	"\x10ListAuditEntries\x12#.hookgov.v1.ListAuditEntriesRequest\x1a$.hookgov.v1.ListAuditEntriesResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/audit\x12\\\n" +
 	"\tRunChecks\x12\x1c.hookgov.v1.RunChecksRequest\x1a\x1d.hookgov.v1.RunChecksResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/checks\x12c\n" +
@@ -1082,7 +1227,7 @@ func file_hookgov_v1_admin_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_hookgov_v1_admin_proto_goTypes = []any{
 	(Role)(0),                         // 0: hookgov.v1.Role
 	(CheckStatus)(0),                  // 1: hookgov.v1.CheckStatus
@@ -1093,51 +1238,57 @@ var file_hookgov_v1_admin_proto_goTypes = []any{
 	(*ListTokensResponse)(nil),        // 6: hookgov.v1.ListTokensResponse
 	(*RevokeTokenRequest)(nil),        // 7: hookgov.v1.RevokeTokenRequest
 	(*RevokeTokenResponse)(nil),       // 8: hookgov.v1.RevokeTokenResponse
-	(*AuditEntry)(nil),                // 9: hookgov.v1.AuditEntry
-	(*ListAuditEntriesRequest)(nil),   // 10: hookgov.v1.ListAuditEntriesRequest
-	(*ListAuditEntriesResponse)(nil),  // 11: hookgov.v1.ListAuditEntriesResponse
-	(*Check)(nil),                     // 12: hookgov.v1.Check
-	(*RunChecksRequest)(nil),          // 13: hookgov.v1.RunChecksRequest
-	(*RunChecksResponse)(nil),         // 14: hookgov.v1.RunChecksResponse
-	(*RotateKeyRequest)(nil),          // 15: hookgov.v1.RotateKeyRequest
-	(*RotateKeyResponse)(nil),         // 16: hookgov.v1.RotateKeyResponse
-	(*FinishKeyRotationRequest)(nil),  // 17: hookgov.v1.FinishKeyRotationRequest
-	(*FinishKeyRotationResponse)(nil), // 18: hookgov.v1.FinishKeyRotationResponse
-	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),       // 20: google.protobuf.Duration
+	(*CreatePortalLinkRequest)(nil),   // 9: hookgov.v1.CreatePortalLinkRequest
+	(*CreatePortalLinkResponse)(nil),  // 10: hookgov.v1.CreatePortalLinkResponse
+	(*AuditEntry)(nil),                // 11: hookgov.v1.AuditEntry
+	(*ListAuditEntriesRequest)(nil),   // 12: hookgov.v1.ListAuditEntriesRequest
+	(*ListAuditEntriesResponse)(nil),  // 13: hookgov.v1.ListAuditEntriesResponse
+	(*Check)(nil),                     // 14: hookgov.v1.Check
+	(*RunChecksRequest)(nil),          // 15: hookgov.v1.RunChecksRequest
+	(*RunChecksResponse)(nil),         // 16: hookgov.v1.RunChecksResponse
+	(*RotateKeyRequest)(nil),          // 17: hookgov.v1.RotateKeyRequest
+	(*RotateKeyResponse)(nil),         // 18: hookgov.v1.RotateKeyResponse
+	(*FinishKeyRotationRequest)(nil),  // 19: hookgov.v1.FinishKeyRotationRequest
+	(*FinishKeyRotationResponse)(nil), // 20: hookgov.v1.FinishKeyRotationResponse
+	(*timestamppb.Timestamp)(nil),     // 21: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),       // 22: google.protobuf.Duration
 }
 var file_hookgov_v1_admin_proto_depIdxs = []int32{
 	0,  // 0: hookgov.v1.Token.role:type_name -> hookgov.v1.Role
-	19, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
-	19, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
-	19, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	21, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
+	21, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
+	21, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
 	0,  // 4: hookgov.v1.CreateTokenRequest.role:type_name -> hookgov.v1.Role
-	20, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
+	22, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
 	2,  // 6: hookgov.v1.CreateTokenResponse.token:type_name -> hookgov.v1.Token
 	2,  // 7: hookgov.v1.ListTokensResponse.tokens:type_name -> hookgov.v1.Token
-	19, // 8: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
-	9,  // 9: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
-	1,  // 10: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
-	12, // 11: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
-	3,  // 12: hookgov.v1.AdminService.CreateToken:input_type -> hookgov.v1.CreateTokenRequest
-	5,  // 13: hookgov.v1.AdminService.ListTokens:input_type -> hookgov.v1.ListTokensRequest
-	7,  // 14: hookgov.v1.AdminService.RevokeToken:input_type -> hookgov.v1.RevokeTokenRequest
-	10, // 15: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
-	13, // 16: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
-	15, // 17: hookgov.v1.AdminService.RotateKey:input_type -> hookgov.v1.RotateKeyRequest
-	17, // 18: hookgov.v1.AdminService.FinishKeyRotation:input_type -> hookgov.v1.FinishKeyRotationRequest
-	4,  // 19: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
-	6,  // 20: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
-	8,  // 21: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
-	11, // 22: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
-	14, // 23: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
-	16, // 24: hookgov.v1.AdminService.RotateKey:output_type -> hookgov.v1.RotateKeyResponse
-	18, // 25: hookgov.v1.AdminService.FinishKeyRotation:output_type -> hookgov.v1.FinishKeyRotationResponse
-	19, // [19:26] is the sub-list for method output_type
-	12, // [12:19] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	22, // 8: hookgov.v1.CreatePortalLinkRequest.ttl:type_name -> google.protobuf.Duration
+	21, // 9: hookgov.v1.CreatePortalLinkResponse.expires_at:type_name -> google.protobuf.Timestamp
+	21, // 10: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
+	11, // 11: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
+	1,  // 12: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
+	14, // 13: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
+	3,  // 14: hookgov.v1.AdminService.CreateToken:input_type -> hookgov.v1.CreateTokenRequest
+	5,  // 15: hookgov.v1.AdminService.ListTokens:input_type -> hookgov.v1.ListTokensRequest
+	7,  // 16: hookgov.v1.AdminService.RevokeToken:input_type -> hookgov.v1.RevokeTokenRequest
+	9,  // 17: hookgov.v1.AdminService.CreatePortalLink:input_type -> hookgov.v1.CreatePortalLinkRequest
+	12, // 18: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
+	15, // 19: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
+	17, // 20: hookgov.v1.AdminService.RotateKey:input_type -> hookgov.v1.RotateKeyRequest
+	19, // 21: hookgov.v1.AdminService.FinishKeyRotation:input_type -> hookgov.v1.FinishKeyRotationRequest
+	4,  // 22: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
+	6,  // 23: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
+	8,  // 24: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
+	10, // 25: hookgov.v1.AdminService.CreatePortalLink:output_type -> hookgov.v1.CreatePortalLinkResponse
+	13, // 26: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
+	16, // 27: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
+	18, // 28: hookgov.v1.AdminService.RotateKey:output_type -> hookgov.v1.RotateKeyResponse
+	20, // 29: hookgov.v1.AdminService.FinishKeyRotation:output_type -> hookgov.v1.FinishKeyRotationResponse
+	22, // [22:30] is the sub-list for method output_type
+	14, // [14:22] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_admin_proto_init() }
@@ -1151,7 +1302,7 @@ func file_hookgov_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_admin_proto_rawDesc), len(file_hookgov_v1_admin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -381,7 +381,9 @@ func (x *ListRevisionsResponse) GetRevisions() []*Revision {
 type RollBackConfigRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Restore this revision instead.
-	To            int64 `protobuf:"varint,1,opt,name=to,proto3" json:"to,omitempty"`
+	To int64 `protobuf:"varint,1,opt,name=to,proto3" json:"to,omitempty"`
+	// Refuse unless this revision is the live one.
+	From          int64 `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -419,6 +421,13 @@ func (*RollBackConfigRequest) Descriptor() ([]byte, []int) {
 func (x *RollBackConfigRequest) GetTo() int64 {
 	if x != nil {
 		return x.To
+	}
+	return 0
+}
+
+func (x *RollBackConfigRequest) GetFrom() int64 {
+	if x != nil {
+		return x.From
 	}
 	return 0
 }
@@ -547,6 +556,156 @@ func (x *ListTeamsResponse) GetTeams() []string {
 	return nil
 }
 
+type EventType struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	// A payload, as JSON text. It may be empty.
+	Example string `protobuf:"bytes,3,opt,name=example,proto3" json:"example,omitempty"`
+	// The JSON Schema that its payloads must pass, as JSON text. It may be empty.
+	Schema        string `protobuf:"bytes,4,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EventType) Reset() {
+	*x = EventType{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EventType) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EventType) ProtoMessage() {}
+
+func (x *EventType) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EventType.ProtoReflect.Descriptor instead.
+func (*EventType) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *EventType) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *EventType) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *EventType) GetExample() string {
+	if x != nil {
+		return x.Example
+	}
+	return ""
+}
+
+func (x *EventType) GetSchema() string {
+	if x != nil {
+		return x.Schema
+	}
+	return ""
+}
+
+type ListEventTypesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListEventTypesRequest) Reset() {
+	*x = ListEventTypesRequest{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListEventTypesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListEventTypesRequest) ProtoMessage() {}
+
+func (x *ListEventTypesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListEventTypesRequest.ProtoReflect.Descriptor instead.
+func (*ListEventTypesRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{12}
+}
+
+type ListEventTypesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	EventTypes    []*EventType           `protobuf:"bytes,1,rep,name=event_types,json=eventTypes,proto3" json:"event_types,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListEventTypesResponse) Reset() {
+	*x = ListEventTypesResponse{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListEventTypesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListEventTypesResponse) ProtoMessage() {}
+
+func (x *ListEventTypesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListEventTypesResponse.ProtoReflect.Descriptor instead.
+func (*ListEventTypesResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListEventTypesResponse) GetEventTypes() []*EventType {
+	if x != nil {
+		return x.EventTypes
+	}
+	return nil
+}
+
 var File_hookgov_v1_config_proto protoreflect.FileDescriptor
 
 const file_hookgov_v1_config_proto_rawDesc = "" +
@@ -572,16 +731,27 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\x04diff\x18\x02 \x01(\tR\x04diff\"\x16\n" +
 	"\x14ListRevisionsRequest\"K\n" +
 	"\x15ListRevisionsResponse\x122\n" +
-	"\trevisions\x18\x01 \x03(\v2\x14.hookgov.v1.RevisionR\trevisions\"'\n" +
+	"\trevisions\x18\x01 \x03(\v2\x14.hookgov.v1.RevisionR\trevisions\";\n" +
 	"\x15RollBackConfigRequest\x12\x0e\n" +
-	"\x02to\x18\x01 \x01(\x03R\x02to\"J\n" +
+	"\x02to\x18\x01 \x01(\x03R\x02to\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\x03R\x04from\"J\n" +
 	"\x16RollBackConfigResponse\x120\n" +
 	"\brevision\x18\x01 \x01(\v2\x14.hookgov.v1.RevisionR\brevision\"\x12\n" +
 	"\x10ListTeamsRequest\")\n" +
 	"\x11ListTeamsResponse\x12\x14\n" +
-	"\x05teams\x18\x01 \x03(\tR\x05teams2\xaf\x04\n" +
+	"\x05teams\x18\x01 \x03(\tR\x05teams\"s\n" +
+	"\tEventType\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x18\n" +
+	"\aexample\x18\x03 \x01(\tR\aexample\x12\x16\n" +
+	"\x06schema\x18\x04 \x01(\tR\x06schema\"\x17\n" +
+	"\x15ListEventTypesRequest\"P\n" +
+	"\x16ListEventTypesResponse\x126\n" +
+	"\vevent_types\x18\x01 \x03(\v2\x15.hookgov.v1.EventTypeR\n" +
+	"eventTypes2\xa1\x05\n" +
 	"\rConfigService\x12[\n" +
-	"\tListTeams\x12\x1c.hookgov.v1.ListTeamsRequest\x1a\x1d.hookgov.v1.ListTeamsResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/teams\x12k\n" +
+	"\tListTeams\x12\x1c.hookgov.v1.ListTeamsRequest\x1a\x1d.hookgov.v1.ListTeamsResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/teams\x12p\n" +
+	"\x0eListEventTypes\x12!.hookgov.v1.ListEventTypesRequest\x1a\".hookgov.v1.ListEventTypesResponse\"\x17\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/event-types\x12k\n" +
 	"\vApplyConfig\x12\x1e.hookgov.v1.ApplyConfigRequest\x1a\x1f.hookgov.v1.ApplyConfigResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/config/apply\x12g\n" +
 	"\n" +
 	"DiffConfig\x12\x1d.hookgov.v1.DiffConfigRequest\x1a\x1e.hookgov.v1.DiffConfigResponse\"\x1a\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/config/diff\x12r\n" +
@@ -600,7 +770,7 @@ func file_hookgov_v1_config_proto_rawDescGZIP() []byte {
 	return file_hookgov_v1_config_proto_rawDescData
 }
 
-var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_hookgov_v1_config_proto_goTypes = []any{
 	(*Revision)(nil),               // 0: hookgov.v1.Revision
 	(*ApplyConfigRequest)(nil),     // 1: hookgov.v1.ApplyConfigRequest
@@ -613,28 +783,34 @@ var file_hookgov_v1_config_proto_goTypes = []any{
 	(*RollBackConfigResponse)(nil), // 8: hookgov.v1.RollBackConfigResponse
 	(*ListTeamsRequest)(nil),       // 9: hookgov.v1.ListTeamsRequest
 	(*ListTeamsResponse)(nil),      // 10: hookgov.v1.ListTeamsResponse
-	(*timestamppb.Timestamp)(nil),  // 11: google.protobuf.Timestamp
+	(*EventType)(nil),              // 11: hookgov.v1.EventType
+	(*ListEventTypesRequest)(nil),  // 12: hookgov.v1.ListEventTypesRequest
+	(*ListEventTypesResponse)(nil), // 13: hookgov.v1.ListEventTypesResponse
+	(*timestamppb.Timestamp)(nil),  // 14: google.protobuf.Timestamp
 }
 var file_hookgov_v1_config_proto_depIdxs = []int32{
-	11, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
+	14, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
 	0,  // 1: hookgov.v1.ApplyConfigResponse.revision:type_name -> hookgov.v1.Revision
 	0,  // 2: hookgov.v1.ListRevisionsResponse.revisions:type_name -> hookgov.v1.Revision
 	0,  // 3: hookgov.v1.RollBackConfigResponse.revision:type_name -> hookgov.v1.Revision
-	9,  // 4: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
-	1,  // 5: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
-	3,  // 6: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
-	5,  // 7: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
-	7,  // 8: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
-	10, // 9: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
-	2,  // 10: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
-	4,  // 11: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
-	6,  // 12: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
-	8,  // 13: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
-	9,  // [9:14] is the sub-list for method output_type
-	4,  // [4:9] is the sub-list for method input_type
-	4,  // [4:4] is the sub-list for extension type_name
-	4,  // [4:4] is the sub-list for extension extendee
-	0,  // [0:4] is the sub-list for field type_name
+	11, // 4: hookgov.v1.ListEventTypesResponse.event_types:type_name -> hookgov.v1.EventType
+	9,  // 5: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
+	12, // 6: hookgov.v1.ConfigService.ListEventTypes:input_type -> hookgov.v1.ListEventTypesRequest
+	1,  // 7: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
+	3,  // 8: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
+	5,  // 9: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
+	7,  // 10: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
+	10, // 11: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
+	13, // 12: hookgov.v1.ConfigService.ListEventTypes:output_type -> hookgov.v1.ListEventTypesResponse
+	2,  // 13: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
+	4,  // 14: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
+	6,  // 15: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
+	8,  // 16: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
+	11, // [11:17] is the sub-list for method output_type
+	5,  // [5:11] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_config_proto_init() }
@@ -648,7 +824,7 @@ func file_hookgov_v1_config_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_config_proto_rawDesc), len(file_hookgov_v1_config_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	ConfigService_ListTeams_FullMethodName      = "/hookgov.v1.ConfigService/ListTeams"
+	ConfigService_ListEventTypes_FullMethodName = "/hookgov.v1.ConfigService/ListEventTypes"
 	ConfigService_ApplyConfig_FullMethodName    = "/hookgov.v1.ConfigService/ApplyConfig"
 	ConfigService_DiffConfig_FullMethodName     = "/hookgov.v1.ConfigService/DiffConfig"
 	ConfigService_ListRevisions_FullMethodName  = "/hookgov.v1.ConfigService/ListRevisions"
@@ -34,6 +35,8 @@ const (
 type ConfigServiceClient interface {
 	// ListTeams names those of the live revision.
 	ListTeams(ctx context.Context, in *ListTeamsRequest, opts ...grpc.CallOption) (*ListTeamsResponse, error)
+	// ListEventTypes returns those that the live revision declares, by name.
+	ListEventTypes(ctx context.Context, in *ListEventTypesRequest, opts ...grpc.CallOption) (*ListEventTypesResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(ctx context.Context, in *ApplyConfigRequest, opts ...grpc.CallOption) (*ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -57,6 +60,16 @@ func (c *configServiceClient) ListTeams(ctx context.Context, in *ListTeamsReques
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListTeamsResponse)
 	err := c.cc.Invoke(ctx, ConfigService_ListTeams_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *configServiceClient) ListEventTypes(ctx context.Context, in *ListEventTypesRequest, opts ...grpc.CallOption) (*ListEventTypesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListEventTypesResponse)
+	err := c.cc.Invoke(ctx, ConfigService_ListEventTypes_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +124,8 @@ func (c *configServiceClient) RollBackConfig(ctx context.Context, in *RollBackCo
 type ConfigServiceServer interface {
 	// ListTeams names those of the live revision.
 	ListTeams(context.Context, *ListTeamsRequest) (*ListTeamsResponse, error)
+	// ListEventTypes returns those that the live revision declares, by name.
+	ListEventTypes(context.Context, *ListEventTypesRequest) (*ListEventTypesResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *ApplyConfigRequest) (*ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -132,6 +147,9 @@ type UnimplementedConfigServiceServer struct{}
 
 func (UnimplementedConfigServiceServer) ListTeams(context.Context, *ListTeamsRequest) (*ListTeamsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTeams not implemented")
+}
+func (UnimplementedConfigServiceServer) ListEventTypes(context.Context, *ListEventTypesRequest) (*ListEventTypesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListEventTypes not implemented")
 }
 func (UnimplementedConfigServiceServer) ApplyConfig(context.Context, *ApplyConfigRequest) (*ApplyConfigResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ApplyConfig not implemented")
@@ -180,6 +198,24 @@ func _ConfigService_ListTeams_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ConfigServiceServer).ListTeams(ctx, req.(*ListTeamsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ConfigService_ListEventTypes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListEventTypesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ConfigServiceServer).ListEventTypes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ConfigService_ListEventTypes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ConfigServiceServer).ListEventTypes(ctx, req.(*ListEventTypesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -266,6 +302,10 @@ var ConfigService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListTeams",
 			Handler:    _ConfigService_ListTeams_Handler,
+		},
+		{
+			MethodName: "ListEventTypes",
+			Handler:    _ConfigService_ListEventTypes_Handler,
 		},
 		{
 			MethodName: "ApplyConfig",

@@ -783,6 +783,7 @@ type GetDeliveryRequest struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	IncludePayload bool                   `protobuf:"varint,2,opt,name=include_payload,json=includePayload,proto3" json:"include_payload,omitempty"`
+	IncludeRequest bool                   `protobuf:"varint,3,opt,name=include_request,json=includeRequest,proto3" json:"include_request,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -831,12 +832,21 @@ func (x *GetDeliveryRequest) GetIncludePayload() bool {
 	return false
 }
 
+func (x *GetDeliveryRequest) GetIncludeRequest() bool {
+	if x != nil {
+		return x.IncludeRequest
+	}
+	return false
+}
+
 type GetDeliveryResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Delivery *Delivery              `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
 	Payload  string                 `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
-	// Set with include_payload, if the payload was erased or is past payload_retention.
-	PayloadGone   bool `protobuf:"varint,3,opt,name=payload_gone,json=payloadGone,proto3" json:"payload_gone,omitempty"`
+	// Set with either of those, if the payload was erased or is past payload_retention.
+	PayloadGone bool `protobuf:"varint,3,opt,name=payload_gone,json=payloadGone,proto3" json:"payload_gone,omitempty"`
+	// Set with include_request, unless its endpoint or its payload is gone.
+	Request       *HttpRequest `protobuf:"bytes,4,opt,name=request,proto3" json:"request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -892,6 +902,84 @@ func (x *GetDeliveryResponse) GetPayloadGone() bool {
 	return false
 }
 
+func (x *GetDeliveryResponse) GetRequest() *HttpRequest {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+// HttpRequest is what a receiver is sent. Requests are not stored, so this is built from the endpoint's
+// settings as they are now. Credentials, signatures and the time of signing are masked.
+type HttpRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Url     string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Headers map[string]string      `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Body    string                 `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"`
+	// When those settings last changed. An attempt from before then may have differed.
+	SettingsChangedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=settings_changed_at,json=settingsChangedAt,proto3" json:"settings_changed_at,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *HttpRequest) Reset() {
+	*x = HttpRequest{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HttpRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HttpRequest) ProtoMessage() {}
+
+func (x *HttpRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HttpRequest.ProtoReflect.Descriptor instead.
+func (*HttpRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *HttpRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *HttpRequest) GetHeaders() map[string]string {
+	if x != nil {
+		return x.Headers
+	}
+	return nil
+}
+
+func (x *HttpRequest) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *HttpRequest) GetSettingsChangedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SettingsChangedAt
+	}
+	return nil
+}
+
 type WatchDeliveryRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -901,7 +989,7 @@ type WatchDeliveryRequest struct {
 
 func (x *WatchDeliveryRequest) Reset() {
 	*x = WatchDeliveryRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[8]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -913,7 +1001,7 @@ func (x *WatchDeliveryRequest) String() string {
 func (*WatchDeliveryRequest) ProtoMessage() {}
 
 func (x *WatchDeliveryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[8]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -926,7 +1014,7 @@ func (x *WatchDeliveryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchDeliveryRequest.ProtoReflect.Descriptor instead.
 func (*WatchDeliveryRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{8}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WatchDeliveryRequest) GetId() string {
@@ -945,7 +1033,7 @@ type WatchDeliveryResponse struct {
 
 func (x *WatchDeliveryResponse) Reset() {
 	*x = WatchDeliveryResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[9]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -957,7 +1045,7 @@ func (x *WatchDeliveryResponse) String() string {
 func (*WatchDeliveryResponse) ProtoMessage() {}
 
 func (x *WatchDeliveryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[9]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -970,7 +1058,7 @@ func (x *WatchDeliveryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchDeliveryResponse.ProtoReflect.Descriptor instead.
 func (*WatchDeliveryResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{9}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchDeliveryResponse) GetDelivery() *Delivery {
@@ -1006,7 +1094,7 @@ type DeliveryFilter struct {
 
 func (x *DeliveryFilter) Reset() {
 	*x = DeliveryFilter{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[10]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1018,7 +1106,7 @@ func (x *DeliveryFilter) String() string {
 func (*DeliveryFilter) ProtoMessage() {}
 
 func (x *DeliveryFilter) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[10]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1031,7 +1119,7 @@ func (x *DeliveryFilter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeliveryFilter.ProtoReflect.Descriptor instead.
 func (*DeliveryFilter) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{10}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DeliveryFilter) GetEndpoint() string {
@@ -1123,7 +1211,7 @@ type ListDeliveriesRequest struct {
 
 func (x *ListDeliveriesRequest) Reset() {
 	*x = ListDeliveriesRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[11]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1135,7 +1223,7 @@ func (x *ListDeliveriesRequest) String() string {
 func (*ListDeliveriesRequest) ProtoMessage() {}
 
 func (x *ListDeliveriesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[11]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1148,7 +1236,7 @@ func (x *ListDeliveriesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeliveriesRequest.ProtoReflect.Descriptor instead.
 func (*ListDeliveriesRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListDeliveriesRequest) GetFilter() *DeliveryFilter {
@@ -1183,7 +1271,7 @@ type ListDeliveriesResponse struct {
 
 func (x *ListDeliveriesResponse) Reset() {
 	*x = ListDeliveriesResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[12]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1195,7 +1283,7 @@ func (x *ListDeliveriesResponse) String() string {
 func (*ListDeliveriesResponse) ProtoMessage() {}
 
 func (x *ListDeliveriesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[12]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1208,7 +1296,7 @@ func (x *ListDeliveriesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeliveriesResponse.ProtoReflect.Descriptor instead.
 func (*ListDeliveriesResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListDeliveriesResponse) GetDeliveries() []*Delivery {
@@ -1240,7 +1328,7 @@ type CancelDeliveryRequest struct {
 
 func (x *CancelDeliveryRequest) Reset() {
 	*x = CancelDeliveryRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[13]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1252,7 +1340,7 @@ func (x *CancelDeliveryRequest) String() string {
 func (*CancelDeliveryRequest) ProtoMessage() {}
 
 func (x *CancelDeliveryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[13]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1265,7 +1353,7 @@ func (x *CancelDeliveryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelDeliveryRequest.ProtoReflect.Descriptor instead.
 func (*CancelDeliveryRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CancelDeliveryRequest) GetId() string {
@@ -1302,7 +1390,7 @@ type CancelDeliveryResponse struct {
 
 func (x *CancelDeliveryResponse) Reset() {
 	*x = CancelDeliveryResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[14]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1402,7 @@ func (x *CancelDeliveryResponse) String() string {
 func (*CancelDeliveryResponse) ProtoMessage() {}
 
 func (x *CancelDeliveryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[14]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1415,7 @@ func (x *CancelDeliveryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelDeliveryResponse.ProtoReflect.Descriptor instead.
 func (*CancelDeliveryResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{14}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CancelDeliveryResponse) GetDelivery() *Delivery {
@@ -1366,7 +1454,7 @@ type RedeliverRequest struct {
 
 func (x *RedeliverRequest) Reset() {
 	*x = RedeliverRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[15]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1378,7 +1466,7 @@ func (x *RedeliverRequest) String() string {
 func (*RedeliverRequest) ProtoMessage() {}
 
 func (x *RedeliverRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[15]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1391,7 +1479,7 @@ func (x *RedeliverRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedeliverRequest.ProtoReflect.Descriptor instead.
 func (*RedeliverRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RedeliverRequest) GetSelection() isRedeliverRequest_Selection {
@@ -1454,7 +1542,7 @@ type RedeliverResponse struct {
 
 func (x *RedeliverResponse) Reset() {
 	*x = RedeliverResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[16]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1466,7 +1554,7 @@ func (x *RedeliverResponse) String() string {
 func (*RedeliverResponse) ProtoMessage() {}
 
 func (x *RedeliverResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[16]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1479,7 +1567,7 @@ func (x *RedeliverResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedeliverResponse.ProtoReflect.Descriptor instead.
 func (*RedeliverResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *RedeliverResponse) GetRedelivery() *Redelivery {
@@ -1508,7 +1596,7 @@ type Redelivery struct {
 
 func (x *Redelivery) Reset() {
 	*x = Redelivery{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[17]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1520,7 +1608,7 @@ func (x *Redelivery) String() string {
 func (*Redelivery) ProtoMessage() {}
 
 func (x *Redelivery) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[17]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1533,7 +1621,7 @@ func (x *Redelivery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Redelivery.ProtoReflect.Descriptor instead.
 func (*Redelivery) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Redelivery) GetId() int64 {
@@ -1601,7 +1689,7 @@ type GetRedeliveryRequest struct {
 
 func (x *GetRedeliveryRequest) Reset() {
 	*x = GetRedeliveryRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[18]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1613,7 +1701,7 @@ func (x *GetRedeliveryRequest) String() string {
 func (*GetRedeliveryRequest) ProtoMessage() {}
 
 func (x *GetRedeliveryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[18]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1626,7 +1714,7 @@ func (x *GetRedeliveryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRedeliveryRequest.ProtoReflect.Descriptor instead.
 func (*GetRedeliveryRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *GetRedeliveryRequest) GetId() int64 {
@@ -1645,7 +1733,7 @@ type GetRedeliveryResponse struct {
 
 func (x *GetRedeliveryResponse) Reset() {
 	*x = GetRedeliveryResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[19]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1657,7 +1745,7 @@ func (x *GetRedeliveryResponse) String() string {
 func (*GetRedeliveryResponse) ProtoMessage() {}
 
 func (x *GetRedeliveryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[19]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1670,7 +1758,7 @@ func (x *GetRedeliveryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRedeliveryResponse.ProtoReflect.Descriptor instead.
 func (*GetRedeliveryResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{19}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetRedeliveryResponse) GetRedelivery() *Redelivery {
@@ -1689,7 +1777,7 @@ type CancelRedeliveryRequest struct {
 
 func (x *CancelRedeliveryRequest) Reset() {
 	*x = CancelRedeliveryRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[20]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +1789,7 @@ func (x *CancelRedeliveryRequest) String() string {
 func (*CancelRedeliveryRequest) ProtoMessage() {}
 
 func (x *CancelRedeliveryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[20]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +1802,7 @@ func (x *CancelRedeliveryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRedeliveryRequest.ProtoReflect.Descriptor instead.
 func (*CancelRedeliveryRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{20}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CancelRedeliveryRequest) GetId() int64 {
@@ -1733,7 +1821,7 @@ type CancelRedeliveryResponse struct {
 
 func (x *CancelRedeliveryResponse) Reset() {
 	*x = CancelRedeliveryResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[21]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1745,7 +1833,7 @@ func (x *CancelRedeliveryResponse) String() string {
 func (*CancelRedeliveryResponse) ProtoMessage() {}
 
 func (x *CancelRedeliveryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[21]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1758,7 +1846,7 @@ func (x *CancelRedeliveryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRedeliveryResponse.ProtoReflect.Descriptor instead.
 func (*CancelRedeliveryResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{21}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CancelRedeliveryResponse) GetRedelivery() *Redelivery {
@@ -1784,7 +1872,7 @@ type BackfillRequest struct {
 
 func (x *BackfillRequest) Reset() {
 	*x = BackfillRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1796,7 +1884,7 @@ func (x *BackfillRequest) String() string {
 func (*BackfillRequest) ProtoMessage() {}
 
 func (x *BackfillRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[22]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1809,7 +1897,7 @@ func (x *BackfillRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillRequest.ProtoReflect.Descriptor instead.
 func (*BackfillRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{22}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BackfillRequest) GetEndpoint() string {
@@ -1864,7 +1952,7 @@ type BackfillResponse struct {
 
 func (x *BackfillResponse) Reset() {
 	*x = BackfillResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1876,7 +1964,7 @@ func (x *BackfillResponse) String() string {
 func (*BackfillResponse) ProtoMessage() {}
 
 func (x *BackfillResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[23]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1889,7 +1977,7 @@ func (x *BackfillResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillResponse.ProtoReflect.Descriptor instead.
 func (*BackfillResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{23}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *BackfillResponse) GetQueued() int32 {
@@ -1941,7 +2029,7 @@ type EraseRequest struct {
 
 func (x *EraseRequest) Reset() {
 	*x = EraseRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1953,7 +2041,7 @@ func (x *EraseRequest) String() string {
 func (*EraseRequest) ProtoMessage() {}
 
 func (x *EraseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[24]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1966,7 +2054,7 @@ func (x *EraseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EraseRequest.ProtoReflect.Descriptor instead.
 func (*EraseRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{24}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *EraseRequest) GetRef() string {
@@ -2011,7 +2099,7 @@ type EraseResponse struct {
 
 func (x *EraseResponse) Reset() {
 	*x = EraseResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2023,7 +2111,7 @@ func (x *EraseResponse) String() string {
 func (*EraseResponse) ProtoMessage() {}
 
 func (x *EraseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[25]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2036,7 +2124,7 @@ func (x *EraseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EraseResponse.ProtoReflect.Descriptor instead.
 func (*EraseResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{25}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *EraseResponse) GetEvents() int32 {
@@ -2083,7 +2171,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[26]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2095,7 +2183,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[26]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2108,7 +2196,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{26}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GetReportRequest) GetSince() *timestamppb.Timestamp {
@@ -2158,7 +2246,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[27]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2170,7 +2258,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[27]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2183,7 +2271,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{27}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetReportResponse) GetRows() []*ReportRow {
@@ -2226,7 +2314,7 @@ type MaintenanceRow struct {
 
 func (x *MaintenanceRow) Reset() {
 	*x = MaintenanceRow{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[28]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2238,7 +2326,7 @@ func (x *MaintenanceRow) String() string {
 func (*MaintenanceRow) ProtoMessage() {}
 
 func (x *MaintenanceRow) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[28]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2251,7 +2339,7 @@ func (x *MaintenanceRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintenanceRow.ProtoReflect.Descriptor instead.
 func (*MaintenanceRow) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{28}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *MaintenanceRow) GetEndpoint() string {
@@ -2287,7 +2375,7 @@ type ReportRow struct {
 
 func (x *ReportRow) Reset() {
 	*x = ReportRow{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2299,7 +2387,7 @@ func (x *ReportRow) String() string {
 func (*ReportRow) ProtoMessage() {}
 
 func (x *ReportRow) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2312,7 +2400,7 @@ func (x *ReportRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRow.ProtoReflect.Descriptor instead.
 func (*ReportRow) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{29}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ReportRow) GetEndpoint() string {
@@ -2441,14 +2529,24 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x10SendBatchRequest\x12/\n" +
 	"\x06events\x18\x01 \x03(\v2\x17.hookgov.v1.SendRequestR\x06events\"G\n" +
 	"\x11SendBatchResponse\x122\n" +
-	"\aresults\x18\x01 \x03(\v2\x18.hookgov.v1.SendResponseR\aresults\"M\n" +
+	"\aresults\x18\x01 \x03(\v2\x18.hookgov.v1.SendResponseR\aresults\"v\n" +
 	"\x12GetDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
-	"\x0finclude_payload\x18\x02 \x01(\bR\x0eincludePayload\"\x84\x01\n" +
+	"\x0finclude_payload\x18\x02 \x01(\bR\x0eincludePayload\x12'\n" +
+	"\x0finclude_request\x18\x03 \x01(\bR\x0eincludeRequest\"\xb7\x01\n" +
 	"\x13GetDeliveryResponse\x120\n" +
 	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\tR\apayload\x12!\n" +
-	"\fpayload_gone\x18\x03 \x01(\bR\vpayloadGone\"&\n" +
+	"\fpayload_gone\x18\x03 \x01(\bR\vpayloadGone\x121\n" +
+	"\arequest\x18\x04 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"\xfb\x01\n" +
+	"\vHttpRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12>\n" +
+	"\aheaders\x18\x02 \x03(\v2$.hookgov.v1.HttpRequest.HeadersEntryR\aheaders\x12\x12\n" +
+	"\x04body\x18\x03 \x01(\tR\x04body\x12J\n" +
+	"\x13settings_changed_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x11settingsChangedAt\x1a:\n" +
+	"\fHeadersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"&\n" +
 	"\x14WatchDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"I\n" +
 	"\x15WatchDeliveryResponse\x120\n" +
@@ -2616,7 +2714,7 @@ func file_hookgov_v1_delivery_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_delivery_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(Priority)(0),                    // 0: hookgov.v1.Priority
 	(DeliveryStatus)(0),              // 1: hookgov.v1.DeliveryStatus
@@ -2629,104 +2727,109 @@ var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(*SendBatchResponse)(nil),        // 8: hookgov.v1.SendBatchResponse
 	(*GetDeliveryRequest)(nil),       // 9: hookgov.v1.GetDeliveryRequest
 	(*GetDeliveryResponse)(nil),      // 10: hookgov.v1.GetDeliveryResponse
-	(*WatchDeliveryRequest)(nil),     // 11: hookgov.v1.WatchDeliveryRequest
-	(*WatchDeliveryResponse)(nil),    // 12: hookgov.v1.WatchDeliveryResponse
-	(*DeliveryFilter)(nil),           // 13: hookgov.v1.DeliveryFilter
-	(*ListDeliveriesRequest)(nil),    // 14: hookgov.v1.ListDeliveriesRequest
-	(*ListDeliveriesResponse)(nil),   // 15: hookgov.v1.ListDeliveriesResponse
-	(*CancelDeliveryRequest)(nil),    // 16: hookgov.v1.CancelDeliveryRequest
-	(*CancelDeliveryResponse)(nil),   // 17: hookgov.v1.CancelDeliveryResponse
-	(*RedeliverRequest)(nil),         // 18: hookgov.v1.RedeliverRequest
-	(*RedeliverResponse)(nil),        // 19: hookgov.v1.RedeliverResponse
-	(*Redelivery)(nil),               // 20: hookgov.v1.Redelivery
-	(*GetRedeliveryRequest)(nil),     // 21: hookgov.v1.GetRedeliveryRequest
-	(*GetRedeliveryResponse)(nil),    // 22: hookgov.v1.GetRedeliveryResponse
-	(*CancelRedeliveryRequest)(nil),  // 23: hookgov.v1.CancelRedeliveryRequest
-	(*CancelRedeliveryResponse)(nil), // 24: hookgov.v1.CancelRedeliveryResponse
-	(*BackfillRequest)(nil),          // 25: hookgov.v1.BackfillRequest
-	(*BackfillResponse)(nil),         // 26: hookgov.v1.BackfillResponse
-	(*EraseRequest)(nil),             // 27: hookgov.v1.EraseRequest
-	(*EraseResponse)(nil),            // 28: hookgov.v1.EraseResponse
-	(*GetReportRequest)(nil),         // 29: hookgov.v1.GetReportRequest
-	(*GetReportResponse)(nil),        // 30: hookgov.v1.GetReportResponse
-	(*MaintenanceRow)(nil),           // 31: hookgov.v1.MaintenanceRow
-	(*ReportRow)(nil),                // 32: hookgov.v1.ReportRow
-	nil,                              // 33: hookgov.v1.Delivery.RefsEntry
-	nil,                              // 34: hookgov.v1.SendRequest.RefsEntry
-	(*timestamppb.Timestamp)(nil),    // 35: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 36: google.protobuf.Duration
+	(*HttpRequest)(nil),              // 11: hookgov.v1.HttpRequest
+	(*WatchDeliveryRequest)(nil),     // 12: hookgov.v1.WatchDeliveryRequest
+	(*WatchDeliveryResponse)(nil),    // 13: hookgov.v1.WatchDeliveryResponse
+	(*DeliveryFilter)(nil),           // 14: hookgov.v1.DeliveryFilter
+	(*ListDeliveriesRequest)(nil),    // 15: hookgov.v1.ListDeliveriesRequest
+	(*ListDeliveriesResponse)(nil),   // 16: hookgov.v1.ListDeliveriesResponse
+	(*CancelDeliveryRequest)(nil),    // 17: hookgov.v1.CancelDeliveryRequest
+	(*CancelDeliveryResponse)(nil),   // 18: hookgov.v1.CancelDeliveryResponse
+	(*RedeliverRequest)(nil),         // 19: hookgov.v1.RedeliverRequest
+	(*RedeliverResponse)(nil),        // 20: hookgov.v1.RedeliverResponse
+	(*Redelivery)(nil),               // 21: hookgov.v1.Redelivery
+	(*GetRedeliveryRequest)(nil),     // 22: hookgov.v1.GetRedeliveryRequest
+	(*GetRedeliveryResponse)(nil),    // 23: hookgov.v1.GetRedeliveryResponse
+	(*CancelRedeliveryRequest)(nil),  // 24: hookgov.v1.CancelRedeliveryRequest
+	(*CancelRedeliveryResponse)(nil), // 25: hookgov.v1.CancelRedeliveryResponse
+	(*BackfillRequest)(nil),          // 26: hookgov.v1.BackfillRequest
+	(*BackfillResponse)(nil),         // 27: hookgov.v1.BackfillResponse
+	(*EraseRequest)(nil),             // 28: hookgov.v1.EraseRequest
+	(*EraseResponse)(nil),            // 29: hookgov.v1.EraseResponse
+	(*GetReportRequest)(nil),         // 30: hookgov.v1.GetReportRequest
+	(*GetReportResponse)(nil),        // 31: hookgov.v1.GetReportResponse
+	(*MaintenanceRow)(nil),           // 32: hookgov.v1.MaintenanceRow
+	(*ReportRow)(nil),                // 33: hookgov.v1.ReportRow
+	nil,                              // 34: hookgov.v1.Delivery.RefsEntry
+	nil,                              // 35: hookgov.v1.SendRequest.RefsEntry
+	nil,                              // 36: hookgov.v1.HttpRequest.HeadersEntry
+	(*timestamppb.Timestamp)(nil),    // 37: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 38: google.protobuf.Duration
 }
 var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	1,  // 0: hookgov.v1.Delivery.status:type_name -> hookgov.v1.DeliveryStatus
 	4,  // 1: hookgov.v1.Delivery.attempts:type_name -> hookgov.v1.Attempt
 	0,  // 2: hookgov.v1.Delivery.priority:type_name -> hookgov.v1.Priority
-	35, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
-	35, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
-	35, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
-	35, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
-	33, // 7: hookgov.v1.Delivery.refs:type_name -> hookgov.v1.Delivery.RefsEntry
-	35, // 8: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	36, // 9: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
+	37, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
+	37, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
+	37, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
+	37, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
+	34, // 7: hookgov.v1.Delivery.refs:type_name -> hookgov.v1.Delivery.RefsEntry
+	37, // 8: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	38, // 9: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
 	0,  // 10: hookgov.v1.SendRequest.priority:type_name -> hookgov.v1.Priority
-	34, // 11: hookgov.v1.SendRequest.refs:type_name -> hookgov.v1.SendRequest.RefsEntry
+	35, // 11: hookgov.v1.SendRequest.refs:type_name -> hookgov.v1.SendRequest.RefsEntry
 	3,  // 12: hookgov.v1.SendResponse.deliveries:type_name -> hookgov.v1.Delivery
 	5,  // 13: hookgov.v1.SendBatchRequest.events:type_name -> hookgov.v1.SendRequest
 	6,  // 14: hookgov.v1.SendBatchResponse.results:type_name -> hookgov.v1.SendResponse
 	3,  // 15: hookgov.v1.GetDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
-	3,  // 16: hookgov.v1.WatchDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
-	1,  // 17: hookgov.v1.DeliveryFilter.status:type_name -> hookgov.v1.DeliveryStatus
-	0,  // 18: hookgov.v1.DeliveryFilter.priority:type_name -> hookgov.v1.Priority
-	35, // 19: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
-	35, // 20: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
-	13, // 21: hookgov.v1.ListDeliveriesRequest.filter:type_name -> hookgov.v1.DeliveryFilter
-	3,  // 22: hookgov.v1.ListDeliveriesResponse.deliveries:type_name -> hookgov.v1.Delivery
-	13, // 23: hookgov.v1.CancelDeliveryRequest.filter:type_name -> hookgov.v1.DeliveryFilter
-	3,  // 24: hookgov.v1.CancelDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
-	13, // 25: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
-	20, // 26: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	2,  // 27: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
-	35, // 28: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
-	20, // 29: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	20, // 30: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	35, // 31: hookgov.v1.BackfillRequest.since:type_name -> google.protobuf.Timestamp
-	35, // 32: hookgov.v1.BackfillRequest.until:type_name -> google.protobuf.Timestamp
-	35, // 33: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
-	35, // 34: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
-	32, // 35: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
-	35, // 36: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
-	35, // 37: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
-	31, // 38: hookgov.v1.GetReportResponse.maintenance:type_name -> hookgov.v1.MaintenanceRow
-	36, // 39: hookgov.v1.MaintenanceRow.duration:type_name -> google.protobuf.Duration
-	0,  // 40: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
-	5,  // 41: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
-	7,  // 42: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
-	9,  // 43: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
-	11, // 44: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
-	14, // 45: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
-	16, // 46: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
-	18, // 47: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
-	21, // 48: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
-	23, // 49: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
-	25, // 50: hookgov.v1.DeliveryService.Backfill:input_type -> hookgov.v1.BackfillRequest
-	27, // 51: hookgov.v1.DeliveryService.Erase:input_type -> hookgov.v1.EraseRequest
-	29, // 52: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
-	6,  // 53: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
-	8,  // 54: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
-	10, // 55: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
-	12, // 56: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
-	15, // 57: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
-	17, // 58: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
-	19, // 59: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
-	22, // 60: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
-	24, // 61: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
-	26, // 62: hookgov.v1.DeliveryService.Backfill:output_type -> hookgov.v1.BackfillResponse
-	28, // 63: hookgov.v1.DeliveryService.Erase:output_type -> hookgov.v1.EraseResponse
-	30, // 64: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
-	53, // [53:65] is the sub-list for method output_type
-	41, // [41:53] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	11, // 16: hookgov.v1.GetDeliveryResponse.request:type_name -> hookgov.v1.HttpRequest
+	36, // 17: hookgov.v1.HttpRequest.headers:type_name -> hookgov.v1.HttpRequest.HeadersEntry
+	37, // 18: hookgov.v1.HttpRequest.settings_changed_at:type_name -> google.protobuf.Timestamp
+	3,  // 19: hookgov.v1.WatchDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
+	1,  // 20: hookgov.v1.DeliveryFilter.status:type_name -> hookgov.v1.DeliveryStatus
+	0,  // 21: hookgov.v1.DeliveryFilter.priority:type_name -> hookgov.v1.Priority
+	37, // 22: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
+	37, // 23: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
+	14, // 24: hookgov.v1.ListDeliveriesRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	3,  // 25: hookgov.v1.ListDeliveriesResponse.deliveries:type_name -> hookgov.v1.Delivery
+	14, // 26: hookgov.v1.CancelDeliveryRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	3,  // 27: hookgov.v1.CancelDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
+	14, // 28: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
+	21, // 29: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	2,  // 30: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
+	37, // 31: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
+	21, // 32: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	21, // 33: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
+	37, // 34: hookgov.v1.BackfillRequest.since:type_name -> google.protobuf.Timestamp
+	37, // 35: hookgov.v1.BackfillRequest.until:type_name -> google.protobuf.Timestamp
+	37, // 36: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	37, // 37: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	33, // 38: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
+	37, // 39: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
+	37, // 40: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
+	32, // 41: hookgov.v1.GetReportResponse.maintenance:type_name -> hookgov.v1.MaintenanceRow
+	38, // 42: hookgov.v1.MaintenanceRow.duration:type_name -> google.protobuf.Duration
+	0,  // 43: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
+	5,  // 44: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
+	7,  // 45: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
+	9,  // 46: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
+	12, // 47: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
+	15, // 48: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
+	17, // 49: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
+	19, // 50: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
+	22, // 51: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
+	24, // 52: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
+	26, // 53: hookgov.v1.DeliveryService.Backfill:input_type -> hookgov.v1.BackfillRequest
+	28, // 54: hookgov.v1.DeliveryService.Erase:input_type -> hookgov.v1.EraseRequest
+	30, // 55: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
+	6,  // 56: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
+	8,  // 57: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
+	10, // 58: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
+	13, // 59: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
+	16, // 60: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
+	18, // 61: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
+	20, // 62: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
+	23, // 63: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
+	25, // 64: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
+	27, // 65: hookgov.v1.DeliveryService.Backfill:output_type -> hookgov.v1.BackfillResponse
+	29, // 66: hookgov.v1.DeliveryService.Erase:output_type -> hookgov.v1.EraseResponse
+	31, // 67: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
+	56, // [56:68] is the sub-list for method output_type
+	44, // [44:56] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_delivery_proto_init() }
@@ -2735,18 +2838,18 @@ func file_hookgov_v1_delivery_proto_init() {
 		return
 	}
 	file_hookgov_v1_delivery_proto_msgTypes[3].OneofWrappers = []any{}
-	file_hookgov_v1_delivery_proto_msgTypes[15].OneofWrappers = []any{
+	file_hookgov_v1_delivery_proto_msgTypes[16].OneofWrappers = []any{
 		(*RedeliverRequest_Id)(nil),
 		(*RedeliverRequest_Filter)(nil),
 	}
-	file_hookgov_v1_delivery_proto_msgTypes[29].OneofWrappers = []any{}
+	file_hookgov_v1_delivery_proto_msgTypes[30].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_delivery_proto_rawDesc), len(file_hookgov_v1_delivery_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   32,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -127,8 +127,16 @@ type Endpoint struct {
 	// Set while a maintenance window is under way or to come.
 	MaintenanceFrom  *timestamppb.Timestamp `protobuf:"bytes,25,opt,name=maintenance_from,json=maintenanceFrom,proto3" json:"maintenance_from,omitempty"`
 	MaintenanceUntil *timestamppb.Timestamp `protobuf:"bytes,26,opt,name=maintenance_until,json=maintenanceUntil,proto3" json:"maintenance_until,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Set from a failed request until the next success.
+	FailingSince  *timestamppb.Timestamp `protobuf:"bytes,32,opt,name=failing_since,json=failingSince,proto3" json:"failing_since,omitempty"`
+	LastSuccessAt *timestamppb.Timestamp `protobuf:"bytes,33,opt,name=last_success_at,json=lastSuccessAt,proto3" json:"last_success_at,omitempty"`
+	// It has a pause or a forced circuit that the caller, being a tenant's, cannot end.
+	HeldByOperator bool `protobuf:"varint,34,opt,name=held_by_operator,json=heldByOperator,proto3" json:"held_by_operator,omitempty"`
+	// It paused itself, by answering 410 Gone.
+	Gone          bool `protobuf:"varint,35,opt,name=gone,proto3" json:"gone,omitempty"`
+	CircuitForced bool `protobuf:"varint,36,opt,name=circuit_forced,json=circuitForced,proto3" json:"circuit_forced,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Endpoint) Reset() {
@@ -376,6 +384,41 @@ func (x *Endpoint) GetMaintenanceUntil() *timestamppb.Timestamp {
 		return x.MaintenanceUntil
 	}
 	return nil
+}
+
+func (x *Endpoint) GetFailingSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FailingSince
+	}
+	return nil
+}
+
+func (x *Endpoint) GetLastSuccessAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastSuccessAt
+	}
+	return nil
+}
+
+func (x *Endpoint) GetHeldByOperator() bool {
+	if x != nil {
+		return x.HeldByOperator
+	}
+	return false
+}
+
+func (x *Endpoint) GetGone() bool {
+	if x != nil {
+		return x.Gone
+	}
+	return false
+}
+
+func (x *Endpoint) GetCircuitForced() bool {
+	if x != nil {
+		return x.CircuitForced
+	}
+	return false
 }
 
 type BasicAuth struct {
@@ -679,6 +722,7 @@ func (x *CreateEndpointResponse) GetSecret() string {
 type GetEndpointRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	IncludeHealth bool                   `protobuf:"varint,2,opt,name=include_health,json=includeHealth,proto3" json:"include_health,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -720,9 +764,17 @@ func (x *GetEndpointRequest) GetName() string {
 	return ""
 }
 
+func (x *GetEndpointRequest) GetIncludeHealth() bool {
+	if x != nil {
+		return x.IncludeHealth
+	}
+	return false
+}
+
 type GetEndpointResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Endpoint      *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Health        *EndpointHealth        `protobuf:"bytes,2,opt,name=health,proto3" json:"health,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -764,19 +816,116 @@ func (x *GetEndpointResponse) GetEndpoint() *Endpoint {
 	return nil
 }
 
+func (x *GetEndpointResponse) GetHealth() *EndpointHealth {
+	if x != nil {
+		return x.Health
+	}
+	return nil
+}
+
+type EndpointHealth struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those of its last failed request, while it is failing: see Attempt.
+	LastResult     string `protobuf:"bytes,1,opt,name=last_result,json=lastResult,proto3" json:"last_result,omitempty"`
+	LastStatusCode int32  `protobuf:"varint,2,opt,name=last_status_code,json=lastStatusCode,proto3" json:"last_status_code,omitempty"`
+	// Its deliveries that are pending, and those that stand failed.
+	Waiting int32 `protobuf:"varint,3,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	Failed  int32 `protobuf:"varint,4,opt,name=failed,proto3" json:"failed,omitempty"`
+	// The soonest that a request goes to it by itself. Unset if none is coming.
+	NextAttemptAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=next_attempt_at,json=nextAttemptAt,proto3" json:"next_attempt_at,omitempty"`
+	// How long it may fail before it is disabled. Unset if it never is.
+	DisableAfter  *durationpb.Duration `protobuf:"bytes,6,opt,name=disable_after,json=disableAfter,proto3" json:"disable_after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndpointHealth) Reset() {
+	*x = EndpointHealth{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndpointHealth) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndpointHealth) ProtoMessage() {}
+
+func (x *EndpointHealth) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndpointHealth.ProtoReflect.Descriptor instead.
+func (*EndpointHealth) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *EndpointHealth) GetLastResult() string {
+	if x != nil {
+		return x.LastResult
+	}
+	return ""
+}
+
+func (x *EndpointHealth) GetLastStatusCode() int32 {
+	if x != nil {
+		return x.LastStatusCode
+	}
+	return 0
+}
+
+func (x *EndpointHealth) GetWaiting() int32 {
+	if x != nil {
+		return x.Waiting
+	}
+	return 0
+}
+
+func (x *EndpointHealth) GetFailed() int32 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+func (x *EndpointHealth) GetNextAttemptAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.NextAttemptAt
+	}
+	return nil
+}
+
+func (x *EndpointHealth) GetDisableAfter() *durationpb.Duration {
+	if x != nil {
+		return x.DisableAfter
+	}
+	return nil
+}
+
 type ListEndpointsRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// 50 if unset; at most 1,000.
-	PageSize      int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only those with this in their names, in any letter case.
+	NameContains  string `protobuf:"bytes,4,opt,name=name_contains,json=nameContains,proto3" json:"name_contains,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListEndpointsRequest) Reset() {
 	*x = ListEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -788,7 +937,7 @@ func (x *ListEndpointsRequest) String() string {
 func (*ListEndpointsRequest) ProtoMessage() {}
 
 func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -801,7 +950,7 @@ func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ListEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{8}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListEndpointsRequest) GetTenant() string {
@@ -825,6 +974,13 @@ func (x *ListEndpointsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListEndpointsRequest) GetNameContains() string {
+	if x != nil {
+		return x.NameContains
+	}
+	return ""
+}
+
 type ListEndpointsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Endpoints     []*Endpoint            `protobuf:"bytes,1,rep,name=endpoints,proto3" json:"endpoints,omitempty"`
@@ -835,7 +991,7 @@ type ListEndpointsResponse struct {
 
 func (x *ListEndpointsResponse) Reset() {
 	*x = ListEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -847,7 +1003,7 @@ func (x *ListEndpointsResponse) String() string {
 func (*ListEndpointsResponse) ProtoMessage() {}
 
 func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -860,7 +1016,7 @@ func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ListEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{9}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListEndpointsResponse) GetEndpoints() []*Endpoint {
@@ -890,7 +1046,7 @@ type UpdateEndpointRequest struct {
 
 func (x *UpdateEndpointRequest) Reset() {
 	*x = UpdateEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -902,7 +1058,7 @@ func (x *UpdateEndpointRequest) String() string {
 func (*UpdateEndpointRequest) ProtoMessage() {}
 
 func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -915,7 +1071,7 @@ func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointRequest.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{10}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *UpdateEndpointRequest) GetEndpoint() *Endpoint {
@@ -948,7 +1104,7 @@ type UpdateEndpointResponse struct {
 
 func (x *UpdateEndpointResponse) Reset() {
 	*x = UpdateEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -960,7 +1116,7 @@ func (x *UpdateEndpointResponse) String() string {
 func (*UpdateEndpointResponse) ProtoMessage() {}
 
 func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -973,7 +1129,7 @@ func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointResponse.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *UpdateEndpointResponse) GetEndpoint() *Endpoint {
@@ -992,7 +1148,7 @@ type DeleteEndpointRequest struct {
 
 func (x *DeleteEndpointRequest) Reset() {
 	*x = DeleteEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1004,7 +1160,7 @@ func (x *DeleteEndpointRequest) String() string {
 func (*DeleteEndpointRequest) ProtoMessage() {}
 
 func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1017,7 +1173,7 @@ func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointRequest.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteEndpointRequest) GetName() string {
@@ -1035,7 +1191,7 @@ type DeleteEndpointResponse struct {
 
 func (x *DeleteEndpointResponse) Reset() {
 	*x = DeleteEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1203,7 @@ func (x *DeleteEndpointResponse) String() string {
 func (*DeleteEndpointResponse) ProtoMessage() {}
 
 func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1216,7 @@ func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointResponse.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
 }
 
 type PauseEndpointRequest struct {
@@ -1073,7 +1229,7 @@ type PauseEndpointRequest struct {
 
 func (x *PauseEndpointRequest) Reset() {
 	*x = PauseEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1085,7 +1241,7 @@ func (x *PauseEndpointRequest) String() string {
 func (*PauseEndpointRequest) ProtoMessage() {}
 
 func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1098,7 +1254,7 @@ func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointRequest.ProtoReflect.Descriptor instead.
 func (*PauseEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PauseEndpointRequest) GetName() string {
@@ -1124,7 +1280,7 @@ type PauseEndpointResponse struct {
 
 func (x *PauseEndpointResponse) Reset() {
 	*x = PauseEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1136,7 +1292,7 @@ func (x *PauseEndpointResponse) String() string {
 func (*PauseEndpointResponse) ProtoMessage() {}
 
 func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1149,7 +1305,7 @@ func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointResponse.ProtoReflect.Descriptor instead.
 func (*PauseEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PauseEndpointResponse) GetEndpoint() *Endpoint {
@@ -1168,7 +1324,7 @@ type ResumeEndpointRequest struct {
 
 func (x *ResumeEndpointRequest) Reset() {
 	*x = ResumeEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1180,7 +1336,7 @@ func (x *ResumeEndpointRequest) String() string {
 func (*ResumeEndpointRequest) ProtoMessage() {}
 
 func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1193,7 +1349,7 @@ func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointRequest.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ResumeEndpointRequest) GetName() string {
@@ -1212,7 +1368,7 @@ type ResumeEndpointResponse struct {
 
 func (x *ResumeEndpointResponse) Reset() {
 	*x = ResumeEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1224,7 +1380,7 @@ func (x *ResumeEndpointResponse) String() string {
 func (*ResumeEndpointResponse) ProtoMessage() {}
 
 func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1237,7 +1393,7 @@ func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointResponse.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResumeEndpointResponse) GetEndpoint() *Endpoint {
@@ -1256,7 +1412,7 @@ type EnableEndpointRequest struct {
 
 func (x *EnableEndpointRequest) Reset() {
 	*x = EnableEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1268,7 +1424,7 @@ func (x *EnableEndpointRequest) String() string {
 func (*EnableEndpointRequest) ProtoMessage() {}
 
 func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1281,7 +1437,7 @@ func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointRequest.ProtoReflect.Descriptor instead.
 func (*EnableEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *EnableEndpointRequest) GetName() string {
@@ -1302,7 +1458,7 @@ type EnableEndpointResponse struct {
 
 func (x *EnableEndpointResponse) Reset() {
 	*x = EnableEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1470,7 @@ func (x *EnableEndpointResponse) String() string {
 func (*EnableEndpointResponse) ProtoMessage() {}
 
 func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1483,7 @@ func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointResponse.ProtoReflect.Descriptor instead.
 func (*EnableEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *EnableEndpointResponse) GetEndpoint() *Endpoint {
@@ -1358,7 +1514,7 @@ type MaintainEndpointRequest struct {
 
 func (x *MaintainEndpointRequest) Reset() {
 	*x = MaintainEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +1526,7 @@ func (x *MaintainEndpointRequest) String() string {
 func (*MaintainEndpointRequest) ProtoMessage() {}
 
 func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +1539,7 @@ func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointRequest.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *MaintainEndpointRequest) GetName() string {
@@ -1423,7 +1579,7 @@ type MaintainEndpointResponse struct {
 
 func (x *MaintainEndpointResponse) Reset() {
 	*x = MaintainEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1435,7 +1591,7 @@ func (x *MaintainEndpointResponse) String() string {
 func (*MaintainEndpointResponse) ProtoMessage() {}
 
 func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1448,7 +1604,7 @@ func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointResponse.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *MaintainEndpointResponse) GetEndpoint() *Endpoint {
@@ -1467,7 +1623,7 @@ type EndMaintenanceRequest struct {
 
 func (x *EndMaintenanceRequest) Reset() {
 	*x = EndMaintenanceRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1479,7 +1635,7 @@ func (x *EndMaintenanceRequest) String() string {
 func (*EndMaintenanceRequest) ProtoMessage() {}
 
 func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1492,7 +1648,7 @@ func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceRequest.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *EndMaintenanceRequest) GetName() string {
@@ -1511,7 +1667,7 @@ type EndMaintenanceResponse struct {
 
 func (x *EndMaintenanceResponse) Reset() {
 	*x = EndMaintenanceResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1523,7 +1679,7 @@ func (x *EndMaintenanceResponse) String() string {
 func (*EndMaintenanceResponse) ProtoMessage() {}
 
 func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1536,7 +1692,7 @@ func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceResponse.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
@@ -1547,15 +1703,17 @@ func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
 }
 
 type TestEndpointRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A declared event type, whose example is sent. Empty means "hookgov.test".
+	Event         string `protobuf:"bytes,2,opt,name=event,proto3" json:"event,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TestEndpointRequest) Reset() {
 	*x = TestEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1567,7 +1725,7 @@ func (x *TestEndpointRequest) String() string {
 func (*TestEndpointRequest) ProtoMessage() {}
 
 func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1580,7 +1738,7 @@ func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointRequest.ProtoReflect.Descriptor instead.
 func (*TestEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *TestEndpointRequest) GetName() string {
@@ -1590,16 +1748,24 @@ func (x *TestEndpointRequest) GetName() string {
 	return ""
 }
 
+func (x *TestEndpointRequest) GetEvent() string {
+	if x != nil {
+		return x.Event
+	}
+	return ""
+}
+
 type TestEndpointResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Attempt       *Attempt               `protobuf:"bytes,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Request       *HttpRequest           `protobuf:"bytes,2,opt,name=request,proto3" json:"request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TestEndpointResponse) Reset() {
 	*x = TestEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1611,7 +1777,7 @@ func (x *TestEndpointResponse) String() string {
 func (*TestEndpointResponse) ProtoMessage() {}
 
 func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1624,12 +1790,19 @@ func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointResponse.ProtoReflect.Descriptor instead.
 func (*TestEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *TestEndpointResponse) GetAttempt() *Attempt {
 	if x != nil {
 		return x.Attempt
+	}
+	return nil
+}
+
+func (x *TestEndpointResponse) GetRequest() *HttpRequest {
+	if x != nil {
+		return x.Request
 	}
 	return nil
 }
@@ -1647,7 +1820,7 @@ type RotateSecretRequest struct {
 
 func (x *RotateSecretRequest) Reset() {
 	*x = RotateSecretRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1659,7 +1832,7 @@ func (x *RotateSecretRequest) String() string {
 func (*RotateSecretRequest) ProtoMessage() {}
 
 func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1672,7 +1845,7 @@ func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretRequest.ProtoReflect.Descriptor instead.
 func (*RotateSecretRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RotateSecretRequest) GetName() string {
@@ -1707,7 +1880,7 @@ type RotateSecretResponse struct {
 
 func (x *RotateSecretResponse) Reset() {
 	*x = RotateSecretResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1719,7 +1892,7 @@ func (x *RotateSecretResponse) String() string {
 func (*RotateSecretResponse) ProtoMessage() {}
 
 func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1732,7 +1905,7 @@ func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretResponse.ProtoReflect.Descriptor instead.
 func (*RotateSecretResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RotateSecretResponse) GetEndpoint() *Endpoint {
@@ -1758,7 +1931,7 @@ type FinishRotationRequest struct {
 
 func (x *FinishRotationRequest) Reset() {
 	*x = FinishRotationRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1770,7 +1943,7 @@ func (x *FinishRotationRequest) String() string {
 func (*FinishRotationRequest) ProtoMessage() {}
 
 func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1783,7 +1956,7 @@ func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *FinishRotationRequest) GetName() string {
@@ -1802,7 +1975,7 @@ type FinishRotationResponse struct {
 
 func (x *FinishRotationResponse) Reset() {
 	*x = FinishRotationResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1814,7 +1987,7 @@ func (x *FinishRotationResponse) String() string {
 func (*FinishRotationResponse) ProtoMessage() {}
 
 func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1827,7 +2000,7 @@ func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{29}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
@@ -1850,7 +2023,7 @@ type PortableEndpoint struct {
 
 func (x *PortableEndpoint) Reset() {
 	*x = PortableEndpoint{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1862,7 +2035,7 @@ func (x *PortableEndpoint) String() string {
 func (*PortableEndpoint) ProtoMessage() {}
 
 func (x *PortableEndpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1875,7 +2048,7 @@ func (x *PortableEndpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PortableEndpoint.ProtoReflect.Descriptor instead.
 func (*PortableEndpoint) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{30}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *PortableEndpoint) GetEndpoint() *Endpoint {
@@ -1914,7 +2087,7 @@ type ImportEndpointsRequest struct {
 
 func (x *ImportEndpointsRequest) Reset() {
 	*x = ImportEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1926,7 +2099,7 @@ func (x *ImportEndpointsRequest) String() string {
 func (*ImportEndpointsRequest) ProtoMessage() {}
 
 func (x *ImportEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1939,7 +2112,7 @@ func (x *ImportEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ImportEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{31}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ImportEndpointsRequest) GetEndpoints() []*PortableEndpoint {
@@ -1984,7 +2157,7 @@ type ImportEndpointsResponse struct {
 
 func (x *ImportEndpointsResponse) Reset() {
 	*x = ImportEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1996,7 +2169,7 @@ func (x *ImportEndpointsResponse) String() string {
 func (*ImportEndpointsResponse) ProtoMessage() {}
 
 func (x *ImportEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2009,7 +2182,7 @@ func (x *ImportEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ImportEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{32}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ImportEndpointsResponse) GetCreated() int32 {
@@ -2058,7 +2231,7 @@ type ImportProblem struct {
 
 func (x *ImportProblem) Reset() {
 	*x = ImportProblem{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2070,7 +2243,7 @@ func (x *ImportProblem) String() string {
 func (*ImportProblem) ProtoMessage() {}
 
 func (x *ImportProblem) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2083,7 +2256,7 @@ func (x *ImportProblem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportProblem.ProtoReflect.Descriptor instead.
 func (*ImportProblem) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{33}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ImportProblem) GetIndex() int32 {
@@ -2112,7 +2285,7 @@ type ExportEndpointsRequest struct {
 
 func (x *ExportEndpointsRequest) Reset() {
 	*x = ExportEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2124,7 +2297,7 @@ func (x *ExportEndpointsRequest) String() string {
 func (*ExportEndpointsRequest) ProtoMessage() {}
 
 func (x *ExportEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2137,7 +2310,7 @@ func (x *ExportEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ExportEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{34}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ExportEndpointsRequest) GetTenant() string {
@@ -2171,7 +2344,7 @@ type ExportEndpointsResponse struct {
 
 func (x *ExportEndpointsResponse) Reset() {
 	*x = ExportEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2183,7 +2356,7 @@ func (x *ExportEndpointsResponse) String() string {
 func (*ExportEndpointsResponse) ProtoMessage() {}
 
 func (x *ExportEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2196,7 +2369,7 @@ func (x *ExportEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ExportEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{35}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ExportEndpointsResponse) GetEndpoints() []*PortableEndpoint {
@@ -2218,8 +2391,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xb6\n" +
-	"\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xa0\f\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -2256,7 +2428,12 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\vdisables_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"disablesAt\x12E\n" +
 	"\x10maintenance_from\x18\x19 \x01(\v2\x1a.google.protobuf.TimestampR\x0fmaintenanceFrom\x12G\n" +
-	"\x11maintenance_until\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\x10maintenanceUntil\x1a:\n" +
+	"\x11maintenance_until\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\x10maintenanceUntil\x12?\n" +
+	"\rfailing_since\x18  \x01(\v2\x1a.google.protobuf.TimestampR\ffailingSince\x12B\n" +
+	"\x0flast_success_at\x18! \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x12(\n" +
+	"\x10held_by_operator\x18\" \x01(\bR\x0eheldByOperator\x12\x12\n" +
+	"\x04gone\x18# \x01(\bR\x04gone\x12%\n" +
+	"\x0ecircuit_forced\x18$ \x01(\bR\rcircuitForced\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -2283,16 +2460,27 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\"b\n" +
 	"\x16CreateEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
-	"\x06secret\x18\x02 \x01(\tR\x06secret\"(\n" +
+	"\x06secret\x18\x02 \x01(\tR\x06secret\"O\n" +
 	"\x12GetEndpointRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"G\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
+	"\x0einclude_health\x18\x02 \x01(\bR\rincludeHealth\"{\n" +
 	"\x13GetEndpointResponse\x120\n" +
-	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"j\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x122\n" +
+	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\x91\x02\n" +
+	"\x0eEndpointHealth\x12\x1f\n" +
+	"\vlast_result\x18\x01 \x01(\tR\n" +
+	"lastResult\x12(\n" +
+	"\x10last_status_code\x18\x02 \x01(\x05R\x0elastStatusCode\x12\x18\n" +
+	"\awaiting\x18\x03 \x01(\x05R\awaiting\x12\x16\n" +
+	"\x06failed\x18\x04 \x01(\x05R\x06failed\x12B\n" +
+	"\x0fnext_attempt_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\rnextAttemptAt\x12>\n" +
+	"\rdisable_after\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\fdisableAfter\"\x8f\x01\n" +
 	"\x14ListEndpointsRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"s\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12#\n" +
+	"\rname_contains\x18\x04 \x01(\tR\fnameContains\"s\n" +
 	"\x15ListEndpointsResponse\x122\n" +
 	"\tendpoints\x18\x01 \x03(\v2\x14.hookgov.v1.EndpointR\tendpoints\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9a\x01\n" +
@@ -2330,11 +2518,13 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x15EndMaintenanceRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
 	"\x16EndMaintenanceResponse\x120\n" +
-	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\")\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"?\n" +
 	"\x13TestEndpointRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"E\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05event\x18\x02 \x01(\tR\x05event\"x\n" +
 	"\x14TestEndpointResponse\x12-\n" +
-	"\aattempt\x18\x01 \x01(\v2\x13.hookgov.v1.AttemptR\aattempt\"v\n" +
+	"\aattempt\x18\x01 \x01(\v2\x13.hookgov.v1.AttemptR\aattempt\x121\n" +
+	"\arequest\x18\x02 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"v\n" +
 	"\x13RotateSecretRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
 	"\aoverlap\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\aoverlap\x12\x16\n" +
@@ -2406,7 +2596,7 @@ func file_hookgov_v1_endpoint_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_hookgov_v1_endpoint_proto_goTypes = []any{
 	(EndpointOwner)(0),               // 0: hookgov.v1.EndpointOwner
 	(*Endpoint)(nil),                 // 1: hookgov.v1.Endpoint
@@ -2417,111 +2607,119 @@ var file_hookgov_v1_endpoint_proto_goTypes = []any{
 	(*CreateEndpointResponse)(nil),   // 6: hookgov.v1.CreateEndpointResponse
 	(*GetEndpointRequest)(nil),       // 7: hookgov.v1.GetEndpointRequest
 	(*GetEndpointResponse)(nil),      // 8: hookgov.v1.GetEndpointResponse
-	(*ListEndpointsRequest)(nil),     // 9: hookgov.v1.ListEndpointsRequest
-	(*ListEndpointsResponse)(nil),    // 10: hookgov.v1.ListEndpointsResponse
-	(*UpdateEndpointRequest)(nil),    // 11: hookgov.v1.UpdateEndpointRequest
-	(*UpdateEndpointResponse)(nil),   // 12: hookgov.v1.UpdateEndpointResponse
-	(*DeleteEndpointRequest)(nil),    // 13: hookgov.v1.DeleteEndpointRequest
-	(*DeleteEndpointResponse)(nil),   // 14: hookgov.v1.DeleteEndpointResponse
-	(*PauseEndpointRequest)(nil),     // 15: hookgov.v1.PauseEndpointRequest
-	(*PauseEndpointResponse)(nil),    // 16: hookgov.v1.PauseEndpointResponse
-	(*ResumeEndpointRequest)(nil),    // 17: hookgov.v1.ResumeEndpointRequest
-	(*ResumeEndpointResponse)(nil),   // 18: hookgov.v1.ResumeEndpointResponse
-	(*EnableEndpointRequest)(nil),    // 19: hookgov.v1.EnableEndpointRequest
-	(*EnableEndpointResponse)(nil),   // 20: hookgov.v1.EnableEndpointResponse
-	(*MaintainEndpointRequest)(nil),  // 21: hookgov.v1.MaintainEndpointRequest
-	(*MaintainEndpointResponse)(nil), // 22: hookgov.v1.MaintainEndpointResponse
-	(*EndMaintenanceRequest)(nil),    // 23: hookgov.v1.EndMaintenanceRequest
-	(*EndMaintenanceResponse)(nil),   // 24: hookgov.v1.EndMaintenanceResponse
-	(*TestEndpointRequest)(nil),      // 25: hookgov.v1.TestEndpointRequest
-	(*TestEndpointResponse)(nil),     // 26: hookgov.v1.TestEndpointResponse
-	(*RotateSecretRequest)(nil),      // 27: hookgov.v1.RotateSecretRequest
-	(*RotateSecretResponse)(nil),     // 28: hookgov.v1.RotateSecretResponse
-	(*FinishRotationRequest)(nil),    // 29: hookgov.v1.FinishRotationRequest
-	(*FinishRotationResponse)(nil),   // 30: hookgov.v1.FinishRotationResponse
-	(*PortableEndpoint)(nil),         // 31: hookgov.v1.PortableEndpoint
-	(*ImportEndpointsRequest)(nil),   // 32: hookgov.v1.ImportEndpointsRequest
-	(*ImportEndpointsResponse)(nil),  // 33: hookgov.v1.ImportEndpointsResponse
-	(*ImportProblem)(nil),            // 34: hookgov.v1.ImportProblem
-	(*ExportEndpointsRequest)(nil),   // 35: hookgov.v1.ExportEndpointsRequest
-	(*ExportEndpointsResponse)(nil),  // 36: hookgov.v1.ExportEndpointsResponse
-	nil,                              // 37: hookgov.v1.Endpoint.HeadersEntry
-	nil,                              // 38: hookgov.v1.Endpoint.AttemptsEntry
-	(*timestamppb.Timestamp)(nil),    // 39: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),    // 40: google.protobuf.FieldMask
+	(*EndpointHealth)(nil),           // 9: hookgov.v1.EndpointHealth
+	(*ListEndpointsRequest)(nil),     // 10: hookgov.v1.ListEndpointsRequest
+	(*ListEndpointsResponse)(nil),    // 11: hookgov.v1.ListEndpointsResponse
+	(*UpdateEndpointRequest)(nil),    // 12: hookgov.v1.UpdateEndpointRequest
+	(*UpdateEndpointResponse)(nil),   // 13: hookgov.v1.UpdateEndpointResponse
+	(*DeleteEndpointRequest)(nil),    // 14: hookgov.v1.DeleteEndpointRequest
+	(*DeleteEndpointResponse)(nil),   // 15: hookgov.v1.DeleteEndpointResponse
+	(*PauseEndpointRequest)(nil),     // 16: hookgov.v1.PauseEndpointRequest
+	(*PauseEndpointResponse)(nil),    // 17: hookgov.v1.PauseEndpointResponse
+	(*ResumeEndpointRequest)(nil),    // 18: hookgov.v1.ResumeEndpointRequest
+	(*ResumeEndpointResponse)(nil),   // 19: hookgov.v1.ResumeEndpointResponse
+	(*EnableEndpointRequest)(nil),    // 20: hookgov.v1.EnableEndpointRequest
+	(*EnableEndpointResponse)(nil),   // 21: hookgov.v1.EnableEndpointResponse
+	(*MaintainEndpointRequest)(nil),  // 22: hookgov.v1.MaintainEndpointRequest
+	(*MaintainEndpointResponse)(nil), // 23: hookgov.v1.MaintainEndpointResponse
+	(*EndMaintenanceRequest)(nil),    // 24: hookgov.v1.EndMaintenanceRequest
+	(*EndMaintenanceResponse)(nil),   // 25: hookgov.v1.EndMaintenanceResponse
+	(*TestEndpointRequest)(nil),      // 26: hookgov.v1.TestEndpointRequest
+	(*TestEndpointResponse)(nil),     // 27: hookgov.v1.TestEndpointResponse
+	(*RotateSecretRequest)(nil),      // 28: hookgov.v1.RotateSecretRequest
+	(*RotateSecretResponse)(nil),     // 29: hookgov.v1.RotateSecretResponse
+	(*FinishRotationRequest)(nil),    // 30: hookgov.v1.FinishRotationRequest
+	(*FinishRotationResponse)(nil),   // 31: hookgov.v1.FinishRotationResponse
+	(*PortableEndpoint)(nil),         // 32: hookgov.v1.PortableEndpoint
+	(*ImportEndpointsRequest)(nil),   // 33: hookgov.v1.ImportEndpointsRequest
+	(*ImportEndpointsResponse)(nil),  // 34: hookgov.v1.ImportEndpointsResponse
+	(*ImportProblem)(nil),            // 35: hookgov.v1.ImportProblem
+	(*ExportEndpointsRequest)(nil),   // 36: hookgov.v1.ExportEndpointsRequest
+	(*ExportEndpointsResponse)(nil),  // 37: hookgov.v1.ExportEndpointsResponse
+	nil,                              // 38: hookgov.v1.Endpoint.HeadersEntry
+	nil,                              // 39: hookgov.v1.Endpoint.AttemptsEntry
+	(*timestamppb.Timestamp)(nil),    // 40: google.protobuf.Timestamp
 	(*durationpb.Duration)(nil),      // 41: google.protobuf.Duration
-	(*Attempt)(nil),                  // 42: hookgov.v1.Attempt
+	(*fieldmaskpb.FieldMask)(nil),    // 42: google.protobuf.FieldMask
+	(*Attempt)(nil),                  // 43: hookgov.v1.Attempt
+	(*HttpRequest)(nil),              // 44: hookgov.v1.HttpRequest
 }
 var file_hookgov_v1_endpoint_proto_depIdxs = []int32{
-	37, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
+	38, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
 	2,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
 	4,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
-	38, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
+	39, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
 	3,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
 	0,  // 5: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
-	39, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
-	39, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
-	39, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
-	39, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
-	39, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
-	1,  // 11: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 12: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 13: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 14: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
-	1,  // 15: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	40, // 16: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
-	1,  // 17: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 18: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 19: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 20: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	39, // 21: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
-	39, // 22: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
-	41, // 23: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
-	1,  // 24: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 25: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	42, // 26: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
-	41, // 27: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
-	1,  // 28: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 29: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 30: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
-	31, // 31: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	34, // 32: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
-	31, // 33: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	5,  // 34: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
-	7,  // 35: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
-	9,  // 36: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
-	11, // 37: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
-	13, // 38: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
-	15, // 39: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
-	17, // 40: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
-	19, // 41: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
-	21, // 42: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
-	23, // 43: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
-	25, // 44: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
-	27, // 45: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
-	29, // 46: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
-	32, // 47: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
-	35, // 48: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
-	6,  // 49: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
-	8,  // 50: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
-	10, // 51: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
-	12, // 52: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
-	14, // 53: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
-	16, // 54: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
-	18, // 55: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
-	20, // 56: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
-	22, // 57: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
-	24, // 58: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
-	26, // 59: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
-	28, // 60: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
-	30, // 61: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
-	33, // 62: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
-	36, // 63: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
-	49, // [49:64] is the sub-list for method output_type
-	34, // [34:49] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	40, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
+	40, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
+	40, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
+	40, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
+	40, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
+	40, // 11: hookgov.v1.Endpoint.failing_since:type_name -> google.protobuf.Timestamp
+	40, // 12: hookgov.v1.Endpoint.last_success_at:type_name -> google.protobuf.Timestamp
+	1,  // 13: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 14: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 15: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	9,  // 16: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
+	40, // 17: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
+	41, // 18: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
+	1,  // 19: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
+	1,  // 20: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	42, // 21: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
+	1,  // 22: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 23: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 24: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 25: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	40, // 26: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
+	40, // 27: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
+	41, // 28: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
+	1,  // 29: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 30: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	43, // 31: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
+	44, // 32: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
+	41, // 33: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
+	1,  // 34: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 35: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 36: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
+	32, // 37: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	35, // 38: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
+	32, // 39: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	5,  // 40: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
+	7,  // 41: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
+	10, // 42: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
+	12, // 43: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
+	14, // 44: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
+	16, // 45: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
+	18, // 46: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
+	20, // 47: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
+	22, // 48: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
+	24, // 49: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
+	26, // 50: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
+	28, // 51: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
+	30, // 52: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
+	33, // 53: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
+	36, // 54: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
+	6,  // 55: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
+	8,  // 56: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
+	11, // 57: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
+	13, // 58: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
+	15, // 59: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
+	17, // 60: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
+	19, // 61: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
+	21, // 62: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
+	23, // 63: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
+	25, // 64: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
+	27, // 65: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
+	29, // 66: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
+	31, // 67: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
+	34, // 68: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
+	37, // 69: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
+	55, // [55:70] is the sub-list for method output_type
+	40, // [40:55] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_endpoint_proto_init() }
@@ -2536,7 +2734,7 @@ func file_hookgov_v1_endpoint_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_endpoint_proto_rawDesc), len(file_hookgov_v1_endpoint_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   38,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

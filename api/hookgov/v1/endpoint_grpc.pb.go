@@ -62,7 +62,7 @@ type EndpointServiceClient interface {
 	MaintainEndpoint(ctx context.Context, in *MaintainEndpointRequest, opts ...grpc.CallOption) (*MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(ctx context.Context, in *EndMaintenanceRequest, opts ...grpc.CallOption) (*EndMaintenanceResponse, error)
-	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
+	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(ctx context.Context, in *TestEndpointRequest, opts ...grpc.CallOption) (*TestEndpointResponse, error)
@@ -260,7 +260,7 @@ type EndpointServiceServer interface {
 	MaintainEndpoint(context.Context, *MaintainEndpointRequest) (*MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(context.Context, *EndMaintenanceRequest) (*EndMaintenanceResponse, error)
-	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
+	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(context.Context, *TestEndpointRequest) (*TestEndpointResponse, error)

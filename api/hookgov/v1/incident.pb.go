@@ -53,8 +53,14 @@ type Incident struct {
 	DigestOnly bool `protobuf:"varint,17,opt,name=digest_only,json=digestOnly,proto3" json:"digest_only,omitempty"`
 	// How many of its alerts and pages were refused. The timeline says why.
 	RefusedNotifications int32 `protobuf:"varint,18,opt,name=refused_notifications,json=refusedNotifications,proto3" json:"refused_notifications,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// A storm's count of members, and of those that have recovered.
+	Members   int32 `protobuf:"varint,19,opt,name=members,proto3" json:"members,omitempty"`
+	Recovered int32 `protobuf:"varint,20,opt,name=recovered,proto3" json:"recovered,omitempty"`
+	// Its endpoint's.
+	Tenant        string `protobuf:"bytes,21,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Drill         bool   `protobuf:"varint,22,opt,name=drill,proto3" json:"drill,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Incident) Reset() {
@@ -213,6 +219,34 @@ func (x *Incident) GetRefusedNotifications() int32 {
 	return 0
 }
 
+func (x *Incident) GetMembers() int32 {
+	if x != nil {
+		return x.Members
+	}
+	return 0
+}
+
+func (x *Incident) GetRecovered() int32 {
+	if x != nil {
+		return x.Recovered
+	}
+	return 0
+}
+
+func (x *Incident) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *Incident) GetDrill() bool {
+	if x != nil {
+		return x.Drill
+	}
+	return false
+}
+
 type TimelineEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	At    *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
@@ -276,12 +310,14 @@ func (x *TimelineEntry) GetText() string {
 
 // Finding is one diagnosis.
 type Finding struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Headline      string                 `protobuf:"bytes,1,opt,name=headline,proto3" json:"headline,omitempty"`
-	Evidence      []string               `protobuf:"bytes,2,rep,name=evidence,proto3" json:"evidence,omitempty"`
-	NextStep      string                 `protobuf:"bytes,3,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Headline string                 `protobuf:"bytes,1,opt,name=headline,proto3" json:"headline,omitempty"`
+	Evidence []string               `protobuf:"bytes,2,rep,name=evidence,proto3" json:"evidence,omitempty"`
+	NextStep string                 `protobuf:"bytes,3,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
+	// The revision of the policy file that it would have rolled back, or 0.
+	SuspectRevision int64 `protobuf:"varint,4,opt,name=suspect_revision,json=suspectRevision,proto3" json:"suspect_revision,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Finding) Reset() {
@@ -335,6 +371,13 @@ func (x *Finding) GetNextStep() string {
 	return ""
 }
 
+func (x *Finding) GetSuspectRevision() int64 {
+	if x != nil {
+		return x.SuspectRevision
+	}
+	return 0
+}
+
 type ListIncidentsRequest struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	IncludeResolved bool                   `protobuf:"varint,1,opt,name=include_resolved,json=includeResolved,proto3" json:"include_resolved,omitempty"`
@@ -343,7 +386,14 @@ type ListIncidentsRequest struct {
 	PageSize  int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// This team's, and the storms that they are in.
-	Team          string `protobuf:"bytes,5,opt,name=team,proto3" json:"team,omitempty"`
+	Team string `protobuf:"bytes,5,opt,name=team,proto3" json:"team,omitempty"`
+	// Those that were open at some time in this period. A resolved one also needs include_resolved.
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	Until *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
+	// This storm's members.
+	StormId int64 `protobuf:"varint,8,opt,name=storm_id,json=stormId,proto3" json:"storm_id,omitempty"`
+	// Leave out storms' members, and the customers' that page no one.
+	AlertedOnly   bool `protobuf:"varint,9,opt,name=alerted_only,json=alertedOnly,proto3" json:"alerted_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -413,6 +463,34 @@ func (x *ListIncidentsRequest) GetTeam() string {
 	return ""
 }
 
+func (x *ListIncidentsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListIncidentsRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ListIncidentsRequest) GetStormId() int64 {
+	if x != nil {
+		return x.StormId
+	}
+	return 0
+}
+
+func (x *ListIncidentsRequest) GetAlertedOnly() bool {
+	if x != nil {
+		return x.AlertedOnly
+	}
+	return false
+}
+
 type ListIncidentsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incidents     []*Incident            `protobuf:"bytes,1,rep,name=incidents,proto3" json:"incidents,omitempty"`
@@ -466,10 +544,12 @@ func (x *ListIncidentsResponse) GetNextPageToken() string {
 }
 
 type GetIncidentRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Leave out a storm's members, which ListIncidents can page through.
+	WithoutMembers bool `protobuf:"varint,2,opt,name=without_members,json=withoutMembers,proto3" json:"without_members,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GetIncidentRequest) Reset() {
@@ -509,6 +589,13 @@ func (x *GetIncidentRequest) GetId() int64 {
 	return 0
 }
 
+func (x *GetIncidentRequest) GetWithoutMembers() bool {
+	if x != nil {
+		return x.WithoutMembers
+	}
+	return false
+}
+
 type GetIncidentResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Incident *Incident              `protobuf:"bytes,1,opt,name=incident,proto3" json:"incident,omitempty"`
@@ -516,9 +603,13 @@ type GetIncidentResponse struct {
 	// The likeliest first.
 	Diagnosis []*Finding `protobuf:"bytes,3,rep,name=diagnosis,proto3" json:"diagnosis,omitempty"`
 	// A storm's incidents.
-	Members       []*Incident `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"`
-	DashboardUrl  string      `protobuf:"bytes,5,opt,name=dashboard_url,json=dashboardUrl,proto3" json:"dashboard_url,omitempty"`
-	WorkflowUrl   string      `protobuf:"bytes,6,opt,name=workflow_url,json=workflowUrl,proto3" json:"workflow_url,omitempty"`
+	Members      []*Incident `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"`
+	DashboardUrl string      `protobuf:"bytes,5,opt,name=dashboard_url,json=dashboardUrl,proto3" json:"dashboard_url,omitempty"`
+	WorkflowUrl  string      `protobuf:"bytes,6,opt,name=workflow_url,json=workflowUrl,proto3" json:"workflow_url,omitempty"`
+	// Its page in the web app.
+	Url string `protobuf:"bytes,7,opt,name=url,proto3" json:"url,omitempty"`
+	// Those that make sense now, of: acknowledge, snooze, escalate, handover, redeliver, resolve.
+	Actions       []string `protobuf:"bytes,8,rep,name=actions,proto3" json:"actions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,6 +684,20 @@ func (x *GetIncidentResponse) GetWorkflowUrl() string {
 		return x.WorkflowUrl
 	}
 	return ""
+}
+
+func (x *GetIncidentResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *GetIncidentResponse) GetActions() []string {
+	if x != nil {
+		return x.Actions
+	}
+	return nil
 }
 
 type AcknowledgeIncidentRequest struct {
@@ -814,9 +919,11 @@ func (x *SnoozeIncidentResponse) GetOutcome() string {
 }
 
 type EscalateIncidentRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	Note          string                 `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Note  string                 `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
+	// Refuse unless it is at this tier, so that a repeat goes no further.
+	FromTier      int32 `protobuf:"varint,3,opt,name=from_tier,json=fromTier,proto3" json:"from_tier,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -863,6 +970,13 @@ func (x *EscalateIncidentRequest) GetNote() string {
 		return x.Note
 	}
 	return ""
+}
+
+func (x *EscalateIncidentRequest) GetFromTier() int32 {
+	if x != nil {
+		return x.FromTier
+	}
+	return 0
 }
 
 type EscalateIncidentResponse struct {
@@ -1752,7 +1866,7 @@ var File_hookgov_v1_incident_proto protoreflect.FileDescriptor
 const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/incident.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe7\x04\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcd\x05\n" +
 	"\bIncident\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x12\n" +
@@ -1777,34 +1891,46 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x04team\x18\x10 \x01(\tR\x04team\x12\x1f\n" +
 	"\vdigest_only\x18\x11 \x01(\bR\n" +
 	"digestOnly\x123\n" +
-	"\x15refused_notifications\x18\x12 \x01(\x05R\x14refusedNotifications\"e\n" +
+	"\x15refused_notifications\x18\x12 \x01(\x05R\x14refusedNotifications\x12\x18\n" +
+	"\amembers\x18\x13 \x01(\x05R\amembers\x12\x1c\n" +
+	"\trecovered\x18\x14 \x01(\x05R\trecovered\x12\x16\n" +
+	"\x06tenant\x18\x15 \x01(\tR\x06tenant\x12\x14\n" +
+	"\x05drill\x18\x16 \x01(\bR\x05drill\"e\n" +
 	"\rTimelineEntry\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x12\n" +
-	"\x04text\x18\x03 \x01(\tR\x04text\"^\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\"\x89\x01\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bheadline\x18\x01 \x01(\tR\bheadline\x12\x1a\n" +
 	"\bevidence\x18\x02 \x03(\tR\bevidence\x12\x1b\n" +
-	"\tnext_step\x18\x03 \x01(\tR\bnextStep\"\xad\x01\n" +
+	"\tnext_step\x18\x03 \x01(\tR\bnextStep\x12)\n" +
+	"\x10suspect_revision\x18\x04 \x01(\x03R\x0fsuspectRevision\"\xcf\x02\n" +
 	"\x14ListIncidentsRequest\x12)\n" +
 	"\x10include_resolved\x18\x01 \x01(\bR\x0fincludeResolved\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x12\n" +
-	"\x04team\x18\x05 \x01(\tR\x04team\"s\n" +
+	"\x04team\x18\x05 \x01(\tR\x04team\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x19\n" +
+	"\bstorm_id\x18\b \x01(\x03R\astormId\x12!\n" +
+	"\falerted_only\x18\t \x01(\bR\valertedOnly\"s\n" +
 	"\x15ListIncidentsResponse\x122\n" +
 	"\tincidents\x18\x01 \x03(\v2\x14.hookgov.v1.IncidentR\tincidents\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"$\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"M\n" +
 	"\x12GetIncidentRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x03R\x02id\"\xa9\x02\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\x12'\n" +
+	"\x0fwithout_members\x18\x02 \x01(\bR\x0ewithoutMembers\"\xd5\x02\n" +
 	"\x13GetIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x125\n" +
 	"\btimeline\x18\x02 \x03(\v2\x19.hookgov.v1.TimelineEntryR\btimeline\x121\n" +
 	"\tdiagnosis\x18\x03 \x03(\v2\x13.hookgov.v1.FindingR\tdiagnosis\x12.\n" +
 	"\amembers\x18\x04 \x03(\v2\x14.hookgov.v1.IncidentR\amembers\x12#\n" +
 	"\rdashboard_url\x18\x05 \x01(\tR\fdashboardUrl\x12!\n" +
-	"\fworkflow_url\x18\x06 \x01(\tR\vworkflowUrl\"@\n" +
+	"\fworkflow_url\x18\x06 \x01(\tR\vworkflowUrl\x12\x10\n" +
+	"\x03url\x18\a \x01(\tR\x03url\x12\x18\n" +
+	"\aactions\x18\b \x03(\tR\aactions\"@\n" +
 	"\x1aAcknowledgeIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\"i\n" +
@@ -1817,10 +1943,11 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bduration\"d\n" +
 	"\x16SnoozeIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x12\x18\n" +
-	"\aoutcome\x18\x02 \x01(\tR\aoutcome\"=\n" +
+	"\aoutcome\x18\x02 \x01(\tR\aoutcome\"Z\n" +
 	"\x17EscalateIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
-	"\x04note\x18\x02 \x01(\tR\x04note\"f\n" +
+	"\x04note\x18\x02 \x01(\tR\x04note\x12\x1b\n" +
+	"\tfrom_tier\x18\x03 \x01(\x05R\bfromTier\"f\n" +
 	"\x18EscalateIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x12\x18\n" +
 	"\aoutcome\x18\x02 \x01(\tR\aoutcome\"=\n" +
@@ -1947,54 +2074,56 @@ var file_hookgov_v1_incident_proto_depIdxs = []int32{
 	28, // 2: hookgov.v1.Incident.next_tier_at:type_name -> google.protobuf.Timestamp
 	28, // 3: hookgov.v1.Incident.resolves_at:type_name -> google.protobuf.Timestamp
 	28, // 4: hookgov.v1.TimelineEntry.at:type_name -> google.protobuf.Timestamp
-	0,  // 5: hookgov.v1.ListIncidentsResponse.incidents:type_name -> hookgov.v1.Incident
-	0,  // 6: hookgov.v1.GetIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	1,  // 7: hookgov.v1.GetIncidentResponse.timeline:type_name -> hookgov.v1.TimelineEntry
-	2,  // 8: hookgov.v1.GetIncidentResponse.diagnosis:type_name -> hookgov.v1.Finding
-	0,  // 9: hookgov.v1.GetIncidentResponse.members:type_name -> hookgov.v1.Incident
-	0,  // 10: hookgov.v1.AcknowledgeIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	29, // 11: hookgov.v1.SnoozeIncidentRequest.duration:type_name -> google.protobuf.Duration
-	0,  // 12: hookgov.v1.SnoozeIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 13: hookgov.v1.EscalateIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 14: hookgov.v1.HandOverIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 15: hookgov.v1.RedeliverIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 16: hookgov.v1.ResolveIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	29, // 17: hookgov.v1.StartDrillRequest.step:type_name -> google.protobuf.Duration
-	0,  // 18: hookgov.v1.StartDrillResponse.incident:type_name -> hookgov.v1.Incident
-	28, // 19: hookgov.v1.PostMortem.breached_at:type_name -> google.protobuf.Timestamp
-	28, // 20: hookgov.v1.PostMortem.due_at:type_name -> google.protobuf.Timestamp
-	28, // 21: hookgov.v1.PostMortem.submitted_at:type_name -> google.protobuf.Timestamp
-	21, // 22: hookgov.v1.ListPostMortemsResponse.post_mortems:type_name -> hookgov.v1.PostMortem
-	21, // 23: hookgov.v1.SubmitPostMortemResponse.post_mortem:type_name -> hookgov.v1.PostMortem
-	3,  // 24: hookgov.v1.IncidentService.ListIncidents:input_type -> hookgov.v1.ListIncidentsRequest
-	5,  // 25: hookgov.v1.IncidentService.GetIncident:input_type -> hookgov.v1.GetIncidentRequest
-	7,  // 26: hookgov.v1.IncidentService.AcknowledgeIncident:input_type -> hookgov.v1.AcknowledgeIncidentRequest
-	9,  // 27: hookgov.v1.IncidentService.SnoozeIncident:input_type -> hookgov.v1.SnoozeIncidentRequest
-	11, // 28: hookgov.v1.IncidentService.EscalateIncident:input_type -> hookgov.v1.EscalateIncidentRequest
-	13, // 29: hookgov.v1.IncidentService.HandOverIncident:input_type -> hookgov.v1.HandOverIncidentRequest
-	15, // 30: hookgov.v1.IncidentService.RedeliverIncident:input_type -> hookgov.v1.RedeliverIncidentRequest
-	17, // 31: hookgov.v1.IncidentService.ResolveIncident:input_type -> hookgov.v1.ResolveIncidentRequest
-	19, // 32: hookgov.v1.IncidentService.StartDrill:input_type -> hookgov.v1.StartDrillRequest
-	22, // 33: hookgov.v1.IncidentService.ListPostMortems:input_type -> hookgov.v1.ListPostMortemsRequest
-	24, // 34: hookgov.v1.IncidentService.DraftPostMortem:input_type -> hookgov.v1.DraftPostMortemRequest
-	26, // 35: hookgov.v1.IncidentService.SubmitPostMortem:input_type -> hookgov.v1.SubmitPostMortemRequest
-	4,  // 36: hookgov.v1.IncidentService.ListIncidents:output_type -> hookgov.v1.ListIncidentsResponse
-	6,  // 37: hookgov.v1.IncidentService.GetIncident:output_type -> hookgov.v1.GetIncidentResponse
-	8,  // 38: hookgov.v1.IncidentService.AcknowledgeIncident:output_type -> hookgov.v1.AcknowledgeIncidentResponse
-	10, // 39: hookgov.v1.IncidentService.SnoozeIncident:output_type -> hookgov.v1.SnoozeIncidentResponse
-	12, // 40: hookgov.v1.IncidentService.EscalateIncident:output_type -> hookgov.v1.EscalateIncidentResponse
-	14, // 41: hookgov.v1.IncidentService.HandOverIncident:output_type -> hookgov.v1.HandOverIncidentResponse
-	16, // 42: hookgov.v1.IncidentService.RedeliverIncident:output_type -> hookgov.v1.RedeliverIncidentResponse
-	18, // 43: hookgov.v1.IncidentService.ResolveIncident:output_type -> hookgov.v1.ResolveIncidentResponse
-	20, // 44: hookgov.v1.IncidentService.StartDrill:output_type -> hookgov.v1.StartDrillResponse
-	23, // 45: hookgov.v1.IncidentService.ListPostMortems:output_type -> hookgov.v1.ListPostMortemsResponse
-	25, // 46: hookgov.v1.IncidentService.DraftPostMortem:output_type -> hookgov.v1.DraftPostMortemResponse
-	27, // 47: hookgov.v1.IncidentService.SubmitPostMortem:output_type -> hookgov.v1.SubmitPostMortemResponse
-	36, // [36:48] is the sub-list for method output_type
-	24, // [24:36] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	28, // 5: hookgov.v1.ListIncidentsRequest.since:type_name -> google.protobuf.Timestamp
+	28, // 6: hookgov.v1.ListIncidentsRequest.until:type_name -> google.protobuf.Timestamp
+	0,  // 7: hookgov.v1.ListIncidentsResponse.incidents:type_name -> hookgov.v1.Incident
+	0,  // 8: hookgov.v1.GetIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	1,  // 9: hookgov.v1.GetIncidentResponse.timeline:type_name -> hookgov.v1.TimelineEntry
+	2,  // 10: hookgov.v1.GetIncidentResponse.diagnosis:type_name -> hookgov.v1.Finding
+	0,  // 11: hookgov.v1.GetIncidentResponse.members:type_name -> hookgov.v1.Incident
+	0,  // 12: hookgov.v1.AcknowledgeIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	29, // 13: hookgov.v1.SnoozeIncidentRequest.duration:type_name -> google.protobuf.Duration
+	0,  // 14: hookgov.v1.SnoozeIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 15: hookgov.v1.EscalateIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 16: hookgov.v1.HandOverIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 17: hookgov.v1.RedeliverIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 18: hookgov.v1.ResolveIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	29, // 19: hookgov.v1.StartDrillRequest.step:type_name -> google.protobuf.Duration
+	0,  // 20: hookgov.v1.StartDrillResponse.incident:type_name -> hookgov.v1.Incident
+	28, // 21: hookgov.v1.PostMortem.breached_at:type_name -> google.protobuf.Timestamp
+	28, // 22: hookgov.v1.PostMortem.due_at:type_name -> google.protobuf.Timestamp
+	28, // 23: hookgov.v1.PostMortem.submitted_at:type_name -> google.protobuf.Timestamp
+	21, // 24: hookgov.v1.ListPostMortemsResponse.post_mortems:type_name -> hookgov.v1.PostMortem
+	21, // 25: hookgov.v1.SubmitPostMortemResponse.post_mortem:type_name -> hookgov.v1.PostMortem
+	3,  // 26: hookgov.v1.IncidentService.ListIncidents:input_type -> hookgov.v1.ListIncidentsRequest
+	5,  // 27: hookgov.v1.IncidentService.GetIncident:input_type -> hookgov.v1.GetIncidentRequest
+	7,  // 28: hookgov.v1.IncidentService.AcknowledgeIncident:input_type -> hookgov.v1.AcknowledgeIncidentRequest
+	9,  // 29: hookgov.v1.IncidentService.SnoozeIncident:input_type -> hookgov.v1.SnoozeIncidentRequest
+	11, // 30: hookgov.v1.IncidentService.EscalateIncident:input_type -> hookgov.v1.EscalateIncidentRequest
+	13, // 31: hookgov.v1.IncidentService.HandOverIncident:input_type -> hookgov.v1.HandOverIncidentRequest
+	15, // 32: hookgov.v1.IncidentService.RedeliverIncident:input_type -> hookgov.v1.RedeliverIncidentRequest
+	17, // 33: hookgov.v1.IncidentService.ResolveIncident:input_type -> hookgov.v1.ResolveIncidentRequest
+	19, // 34: hookgov.v1.IncidentService.StartDrill:input_type -> hookgov.v1.StartDrillRequest
+	22, // 35: hookgov.v1.IncidentService.ListPostMortems:input_type -> hookgov.v1.ListPostMortemsRequest
+	24, // 36: hookgov.v1.IncidentService.DraftPostMortem:input_type -> hookgov.v1.DraftPostMortemRequest
+	26, // 37: hookgov.v1.IncidentService.SubmitPostMortem:input_type -> hookgov.v1.SubmitPostMortemRequest
+	4,  // 38: hookgov.v1.IncidentService.ListIncidents:output_type -> hookgov.v1.ListIncidentsResponse
+	6,  // 39: hookgov.v1.IncidentService.GetIncident:output_type -> hookgov.v1.GetIncidentResponse
+	8,  // 40: hookgov.v1.IncidentService.AcknowledgeIncident:output_type -> hookgov.v1.AcknowledgeIncidentResponse
+	10, // 41: hookgov.v1.IncidentService.SnoozeIncident:output_type -> hookgov.v1.SnoozeIncidentResponse
+	12, // 42: hookgov.v1.IncidentService.EscalateIncident:output_type -> hookgov.v1.EscalateIncidentResponse
+	14, // 43: hookgov.v1.IncidentService.HandOverIncident:output_type -> hookgov.v1.HandOverIncidentResponse
+	16, // 44: hookgov.v1.IncidentService.RedeliverIncident:output_type -> hookgov.v1.RedeliverIncidentResponse
+	18, // 45: hookgov.v1.IncidentService.ResolveIncident:output_type -> hookgov.v1.ResolveIncidentResponse
+	20, // 46: hookgov.v1.IncidentService.StartDrill:output_type -> hookgov.v1.StartDrillResponse
+	23, // 47: hookgov.v1.IncidentService.ListPostMortems:output_type -> hookgov.v1.ListPostMortemsResponse
+	25, // 48: hookgov.v1.IncidentService.DraftPostMortem:output_type -> hookgov.v1.DraftPostMortemResponse
+	27, // 49: hookgov.v1.IncidentService.SubmitPostMortem:output_type -> hookgov.v1.SubmitPostMortemResponse
+	38, // [38:50] is the sub-list for method output_type
+	26, // [26:38] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_incident_proto_init() }

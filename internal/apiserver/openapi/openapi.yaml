@@ -384,6 +384,10 @@ paths:
                   in: query
                   schema:
                     type: boolean
+                - name: include_request
+                  in: query
+                  schema:
+                    type: boolean
             responses:
                 "200":
                     description: OK
@@ -493,6 +497,11 @@ paths:
                   in: query
                   schema:
                     type: string
+                - name: name_contains
+                  in: query
+                  description: Only those with this in their names, in any letter case.
+                  schema:
+                    type: string
             responses:
                 "200":
                     description: OK
@@ -573,6 +582,10 @@ paths:
                   required: true
                   schema:
                     type: string
+                - name: include_health
+                  in: query
+                  schema:
+                    type: boolean
             responses:
                 "200":
                     description: OK
@@ -864,7 +877,7 @@ paths:
             tags:
                 - EndpointService
             description: |-
-                TestEndpoint sends it one signed "hookgov.test" event at once. That is no
+                TestEndpoint sends it one signed event at once. That is no
                  delivery: it passes a pause and the circuit, is not logged and alerts no one.
                  One that passes counts as a success, for the circuit and for an incident.
             operationId: EndpointService_TestEndpoint
@@ -914,6 +927,25 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/EraseResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/event-types:
+        get:
+            tags:
+                - ConfigService
+            description: ListEventTypes returns those that the live revision declares, by name.
+            operationId: ConfigService_ListEventTypes
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListEventTypesResponse'
                 default:
                     description: Default error response
                     content:
@@ -1000,6 +1032,27 @@ paths:
                   description: This team's, and the storms that they are in.
                   schema:
                     type: string
+                - name: since
+                  in: query
+                  description: Those that were open at some time in this period. A resolved one also needs include_resolved.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: until
+                  in: query
+                  schema:
+                    type: string
+                    format: date-time
+                - name: storm_id
+                  in: query
+                  description: This storm's members.
+                  schema:
+                    type: string
+                - name: alerted_only
+                  in: query
+                  description: Leave out storms' members, and the customers' that page no one.
+                  schema:
+                    type: boolean
             responses:
                 "200":
                     description: OK
@@ -1025,6 +1078,11 @@ paths:
                   required: true
                   schema:
                     type: string
+                - name: without_members
+                  in: query
+                  description: Leave out a storm's members, which ListIncidents can page through.
+                  schema:
+                    type: boolean
             responses:
                 "200":
                     description: OK
@@ -1270,6 +1328,33 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/RotateKeyResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/portal-links:
+        post:
+            tags:
+                - AdminService
+            description: |-
+                CreatePortalLink makes an address that signs one browser in to a tenant's pages, once.
+                 Its session ends early if the caller's token is revoked.
+            operationId: AdminService_CreatePortalLink
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/CreatePortalLinkRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/CreatePortalLinkResponse'
                 default:
                     description: Default error response
                     content:
@@ -1794,6 +1879,34 @@ components:
                 secret:
                     type: string
                     description: The generated secret, shown this once.
+        CreatePortalLinkRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: A token that is bound to a tenant may leave it out.
+                ttl:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: The link and its session both end after this, from 1s to 24h. If unset, the link lasts 10m and the session 12h.
+                read_only:
+                    type: boolean
+                    description: The session can look, and change nothing.
+                user:
+                    type: string
+                    description: Who it is for, as the audit log should name them. At most 100 bytes.
+        CreatePortalLinkResponse:
+            type: object
+            properties:
+                url:
+                    type: string
+                expires_at:
+                    type: string
+                    description: When the link stops working, if it has not been used.
+                    format: date-time
+                warning:
+                    type: string
+                    description: 'For the operator, and not the customer: what the link opens that may not be meant.'
         CreateTokenRequest:
             type: object
             properties:
@@ -2097,9 +2210,48 @@ components:
                 maintenance_until:
                     type: string
                     format: date-time
+                failing_since:
+                    type: string
+                    description: Set from a failed request until the next success.
+                    format: date-time
+                last_success_at:
+                    type: string
+                    format: date-time
+                held_by_operator:
+                    type: boolean
+                    description: It has a pause or a forced circuit that the caller, being a tenant's, cannot end.
+                gone:
+                    type: boolean
+                    description: It paused itself, by answering 410 Gone.
+                circuit_forced:
+                    type: boolean
             description: |-
                 Endpoint is a receiver. Replies mask header values, the password, the client
                  key and secret, and the values in the URLs' queries as "********".
+        EndpointHealth:
+            type: object
+            properties:
+                last_result:
+                    type: string
+                    description: 'Those of its last failed request, while it is failing: see Attempt.'
+                last_status_code:
+                    type: integer
+                    format: int32
+                waiting:
+                    type: integer
+                    description: Its deliveries that are pending, and those that stand failed.
+                    format: int32
+                failed:
+                    type: integer
+                    format: int32
+                next_attempt_at:
+                    type: string
+                    description: The soonest that a request goes to it by itself. Unset if none is coming.
+                    format: date-time
+                disable_after:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: How long it may fail before it is disabled. Unset if it never is.
         EraseRequest:
             type: object
             properties:
@@ -2136,6 +2288,10 @@ components:
                     type: string
                 note:
                     type: string
+                from_tier:
+                    type: integer
+                    description: Refuse unless it is at this tier, so that a repeat goes no further.
+                    format: int32
         EscalateIncidentResponse:
             type: object
             properties:
@@ -2143,6 +2299,19 @@ components:
                     $ref: '#/components/schemas/Incident'
                 outcome:
                     type: string
+        EventType:
+            type: object
+            properties:
+                name:
+                    type: string
+                description:
+                    type: string
+                example:
+                    type: string
+                    description: A payload, as JSON text. It may be empty.
+                schema:
+                    type: string
+                    description: The JSON Schema that its payloads must pass, as JSON text. It may be empty.
         ExportEndpointsRequest:
             type: object
             properties:
@@ -2174,6 +2343,9 @@ components:
                         type: string
                 next_step:
                     type: string
+                suspect_revision:
+                    type: string
+                    description: The revision of the policy file that it would have rolled back, or 0.
             description: Finding is one diagnosis.
         FinishKeyRotationRequest:
             type: object
@@ -2210,12 +2382,18 @@ components:
                     type: string
                 payload_gone:
                     type: boolean
-                    description: Set with include_payload, if the payload was erased or is past payload_retention.
+                    description: Set with either of those, if the payload was erased or is past payload_retention.
+                request:
+                    allOf:
+                        - $ref: '#/components/schemas/HttpRequest'
+                    description: Set with include_request, unless its endpoint or its payload is gone.
         GetEndpointResponse:
             type: object
             properties:
                 endpoint:
                     $ref: '#/components/schemas/Endpoint'
+                health:
+                    $ref: '#/components/schemas/EndpointHealth'
         GetIncidentResponse:
             type: object
             properties:
@@ -2239,6 +2417,14 @@ components:
                     type: string
                 workflow_url:
                     type: string
+                url:
+                    type: string
+                    description: Its page in the web app.
+                actions:
+                    type: array
+                    items:
+                        type: string
+                    description: 'Those that make sense now, of: acknowledge, snooze, escalate, handover, redeliver, resolve.'
         GetRedeliveryResponse:
             type: object
             properties:
@@ -2283,6 +2469,24 @@ components:
                     $ref: '#/components/schemas/Incident'
                 outcome:
                     type: string
+        HttpRequest:
+            type: object
+            properties:
+                url:
+                    type: string
+                headers:
+                    type: object
+                    additionalProperties:
+                        type: string
+                body:
+                    type: string
+                settings_changed_at:
+                    type: string
+                    description: When those settings last changed. An attempt from before then may have differed.
+                    format: date-time
+            description: |-
+                HttpRequest is what a receiver is sent. Requests are not stored, so this is built from the endpoint's
+                 settings as they are now. Credentials, signatures and the time of signing are masked.
         ImportEndpointsRequest:
             type: object
             properties:
@@ -2387,6 +2591,18 @@ components:
                     type: integer
                     description: How many of its alerts and pages were refused. The timeline says why.
                     format: int32
+                members:
+                    type: integer
+                    description: A storm's count of members, and of those that have recovered.
+                    format: int32
+                recovered:
+                    type: integer
+                    format: int32
+                tenant:
+                    type: string
+                    description: Its endpoint's.
+                drill:
+                    type: boolean
         ListAuditEntriesResponse:
             type: object
             properties:
@@ -2424,6 +2640,13 @@ components:
                         $ref: '#/components/schemas/Endpoint'
                 next_page_token:
                     type: string
+        ListEventTypesResponse:
+            type: object
+            properties:
+                event_types:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/EventType'
         ListIncidentsResponse:
             type: object
             properties:
@@ -2720,6 +2943,9 @@ components:
                 to:
                     type: string
                     description: Restore this revision instead.
+                from:
+                    type: string
+                    description: Refuse unless this revision is the live one.
         RollBackConfigResponse:
             type: object
             properties:
@@ -2908,11 +3134,16 @@ components:
             properties:
                 name:
                     type: string
+                event:
+                    type: string
+                    description: A declared event type, whose example is sent. Empty means "hookgov.test".
         TestEndpointResponse:
             type: object
             properties:
                 attempt:
                     $ref: '#/components/schemas/Attempt'
+                request:
+                    $ref: '#/components/schemas/HttpRequest'
         TimelineEntry:
             type: object
             properties:

@@ -76,3 +76,12 @@ tenant_limits:
   max_endpoints: 5
   max_priority: HIGH
   rate_limit: 0.5
+branding: {name: Example Corp, logo_file: Logo.SVG, color: "#FF8800"}
+event_types:
+  - name: invoice.paid
+    description: |
+      An invoice
+      was paid.
+    example: {id: 7, total: 1.10, due: 2026-01-02, zip: 01234, note: "<a>", paid: True, lines: [~]}
+    schema: {type: object, required: [id]}
+  - {name: order.paid, example: '{ "id": 1 }', schema_file: order.json}

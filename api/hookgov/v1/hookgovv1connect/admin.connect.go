@@ -41,6 +41,9 @@ const (
 	// AdminServiceRevokeTokenProcedure is the fully-qualified name of the AdminService's RevokeToken
 	// RPC.
 	AdminServiceRevokeTokenProcedure = "/hookgov.v1.AdminService/RevokeToken"
+	// AdminServiceCreatePortalLinkProcedure is the fully-qualified name of the AdminService's
+	// CreatePortalLink RPC.
+	AdminServiceCreatePortalLinkProcedure = "/hookgov.v1.AdminService/CreatePortalLink"
 	// AdminServiceListAuditEntriesProcedure is the fully-qualified name of the AdminService's
 	// ListAuditEntries RPC.
 	AdminServiceListAuditEntriesProcedure = "/hookgov.v1.AdminService/ListAuditEntries"
@@ -61,6 +64,9 @@ type AdminServiceClient interface {
 	ListTokens(context.Context, *v1.ListTokensRequest) (*v1.ListTokensResponse, error)
 	// RevokeToken is refused if it would leave no operator's token that lasts as long.
 	RevokeToken(context.Context, *v1.RevokeTokenRequest) (*v1.RevokeTokenResponse, error)
+	// CreatePortalLink makes an address that signs one browser in to a tenant's pages, once.
+	// Its session ends early if the caller's token is revoked.
+	CreatePortalLink(context.Context, *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error)
 	// ListAuditEntries pages through operators' actions, the newest first.
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
@@ -100,6 +106,12 @@ func NewAdminServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(adminServiceMethods.ByName("RevokeToken")),
 			connect.WithClientOptions(opts...),
 		),
+		createPortalLink: connect.NewClient[v1.CreatePortalLinkRequest, v1.CreatePortalLinkResponse](
+			httpClient,
+			baseURL+AdminServiceCreatePortalLinkProcedure,
+			connect.WithSchema(adminServiceMethods.ByName("CreatePortalLink")),
+			connect.WithClientOptions(opts...),
+		),
 		listAuditEntries: connect.NewClient[v1.ListAuditEntriesRequest, v1.ListAuditEntriesResponse](
 			httpClient,
 			baseURL+AdminServiceListAuditEntriesProcedure,
@@ -132,6 +144,7 @@ type adminServiceClient struct {
 	createToken       *connect.Client[v1.CreateTokenRequest, v1.CreateTokenResponse]
 	listTokens        *connect.Client[v1.ListTokensRequest, v1.ListTokensResponse]
 	revokeToken       *connect.Client[v1.RevokeTokenRequest, v1.RevokeTokenResponse]
+	createPortalLink  *connect.Client[v1.CreatePortalLinkRequest, v1.CreatePortalLinkResponse]
 	listAuditEntries  *connect.Client[v1.ListAuditEntriesRequest, v1.ListAuditEntriesResponse]
 	runChecks         *connect.Client[v1.RunChecksRequest, v1.RunChecksResponse]
 	rotateKey         *connect.Client[v1.RotateKeyRequest, v1.RotateKeyResponse]
@@ -159,6 +172,15 @@ func (c *adminServiceClient) ListTokens(ctx context.Context, req *v1.ListTokensR
 // RevokeToken calls hookgov.v1.AdminService.RevokeToken.
 func (c *adminServiceClient) RevokeToken(ctx context.Context, req *v1.RevokeTokenRequest) (*v1.RevokeTokenResponse, error) {
 	response, err := c.revokeToken.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// CreatePortalLink calls hookgov.v1.AdminService.CreatePortalLink.
+func (c *adminServiceClient) CreatePortalLink(ctx context.Context, req *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error) {
+	response, err := c.createPortalLink.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -209,6 +231,9 @@ type AdminServiceHandler interface {
 	ListTokens(context.Context, *v1.ListTokensRequest) (*v1.ListTokensResponse, error)
 	// RevokeToken is refused if it would leave no operator's token that lasts as long.
 	RevokeToken(context.Context, *v1.RevokeTokenRequest) (*v1.RevokeTokenResponse, error)
+	// CreatePortalLink makes an address that signs one browser in to a tenant's pages, once.
+	// Its session ends early if the caller's token is revoked.
+	CreatePortalLink(context.Context, *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error)
 	// ListAuditEntries pages through operators' actions, the newest first.
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
@@ -244,6 +269,12 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(adminServiceMethods.ByName("RevokeToken")),
 		connect.WithHandlerOptions(opts...),
 	)
+	adminServiceCreatePortalLinkHandler := connect.NewUnaryHandlerSimple(
+		AdminServiceCreatePortalLinkProcedure,
+		svc.CreatePortalLink,
+		connect.WithSchema(adminServiceMethods.ByName("CreatePortalLink")),
+		connect.WithHandlerOptions(opts...),
+	)
 	adminServiceListAuditEntriesHandler := connect.NewUnaryHandlerSimple(
 		AdminServiceListAuditEntriesProcedure,
 		svc.ListAuditEntries,
@@ -276,6 +307,8 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 			adminServiceListTokensHandler.ServeHTTP(w, r)
 		case AdminServiceRevokeTokenProcedure:
 			adminServiceRevokeTokenHandler.ServeHTTP(w, r)
+		case AdminServiceCreatePortalLinkProcedure:
+			adminServiceCreatePortalLinkHandler.ServeHTTP(w, r)
 		case AdminServiceListAuditEntriesProcedure:
 			adminServiceListAuditEntriesHandler.ServeHTTP(w, r)
 		case AdminServiceRunChecksProcedure:
@@ -303,6 +336,10 @@ func (UnimplementedAdminServiceHandler) ListTokens(context.Context, *v1.ListToke
 
 func (UnimplementedAdminServiceHandler) RevokeToken(context.Context, *v1.RevokeTokenRequest) (*v1.RevokeTokenResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.RevokeToken is not implemented"))
+}
+
+func (UnimplementedAdminServiceHandler) CreatePortalLink(context.Context, *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.CreatePortalLink is not implemented"))
 }
 
 func (UnimplementedAdminServiceHandler) ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error) {

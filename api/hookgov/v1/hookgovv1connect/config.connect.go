@@ -35,6 +35,9 @@ const (
 const (
 	// ConfigServiceListTeamsProcedure is the fully-qualified name of the ConfigService's ListTeams RPC.
 	ConfigServiceListTeamsProcedure = "/hookgov.v1.ConfigService/ListTeams"
+	// ConfigServiceListEventTypesProcedure is the fully-qualified name of the ConfigService's
+	// ListEventTypes RPC.
+	ConfigServiceListEventTypesProcedure = "/hookgov.v1.ConfigService/ListEventTypes"
 	// ConfigServiceApplyConfigProcedure is the fully-qualified name of the ConfigService's ApplyConfig
 	// RPC.
 	ConfigServiceApplyConfigProcedure = "/hookgov.v1.ConfigService/ApplyConfig"
@@ -53,6 +56,8 @@ const (
 type ConfigServiceClient interface {
 	// ListTeams names those of the live revision.
 	ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error)
+	// ListEventTypes returns those that the live revision declares, by name.
+	ListEventTypes(context.Context, *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -79,6 +84,12 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 			httpClient,
 			baseURL+ConfigServiceListTeamsProcedure,
 			connect.WithSchema(configServiceMethods.ByName("ListTeams")),
+			connect.WithClientOptions(opts...),
+		),
+		listEventTypes: connect.NewClient[v1.ListEventTypesRequest, v1.ListEventTypesResponse](
+			httpClient,
+			baseURL+ConfigServiceListEventTypesProcedure,
+			connect.WithSchema(configServiceMethods.ByName("ListEventTypes")),
 			connect.WithClientOptions(opts...),
 		),
 		applyConfig: connect.NewClient[v1.ApplyConfigRequest, v1.ApplyConfigResponse](
@@ -111,6 +122,7 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 // configServiceClient implements ConfigServiceClient.
 type configServiceClient struct {
 	listTeams      *connect.Client[v1.ListTeamsRequest, v1.ListTeamsResponse]
+	listEventTypes *connect.Client[v1.ListEventTypesRequest, v1.ListEventTypesResponse]
 	applyConfig    *connect.Client[v1.ApplyConfigRequest, v1.ApplyConfigResponse]
 	diffConfig     *connect.Client[v1.DiffConfigRequest, v1.DiffConfigResponse]
 	listRevisions  *connect.Client[v1.ListRevisionsRequest, v1.ListRevisionsResponse]
@@ -120,6 +132,15 @@ type configServiceClient struct {
 // ListTeams calls hookgov.v1.ConfigService.ListTeams.
 func (c *configServiceClient) ListTeams(ctx context.Context, req *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error) {
 	response, err := c.listTeams.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListEventTypes calls hookgov.v1.ConfigService.ListEventTypes.
+func (c *configServiceClient) ListEventTypes(ctx context.Context, req *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error) {
+	response, err := c.listEventTypes.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -166,6 +187,8 @@ func (c *configServiceClient) RollBackConfig(ctx context.Context, req *v1.RollBa
 type ConfigServiceHandler interface {
 	// ListTeams names those of the live revision.
 	ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error)
+	// ListEventTypes returns those that the live revision declares, by name.
+	ListEventTypes(context.Context, *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -188,6 +211,12 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 		ConfigServiceListTeamsProcedure,
 		svc.ListTeams,
 		connect.WithSchema(configServiceMethods.ByName("ListTeams")),
+		connect.WithHandlerOptions(opts...),
+	)
+	configServiceListEventTypesHandler := connect.NewUnaryHandlerSimple(
+		ConfigServiceListEventTypesProcedure,
+		svc.ListEventTypes,
+		connect.WithSchema(configServiceMethods.ByName("ListEventTypes")),
 		connect.WithHandlerOptions(opts...),
 	)
 	configServiceApplyConfigHandler := connect.NewUnaryHandlerSimple(
@@ -218,6 +247,8 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 		switch r.URL.Path {
 		case ConfigServiceListTeamsProcedure:
 			configServiceListTeamsHandler.ServeHTTP(w, r)
+		case ConfigServiceListEventTypesProcedure:
+			configServiceListEventTypesHandler.ServeHTTP(w, r)
 		case ConfigServiceApplyConfigProcedure:
 			configServiceApplyConfigHandler.ServeHTTP(w, r)
 		case ConfigServiceDiffConfigProcedure:
@@ -237,6 +268,10 @@ type UnimplementedConfigServiceHandler struct{}
 
 func (UnimplementedConfigServiceHandler) ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.ListTeams is not implemented"))
+}
+
+func (UnimplementedConfigServiceHandler) ListEventTypes(context.Context, *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.ListEventTypes is not implemented"))
 }
 
 func (UnimplementedConfigServiceHandler) ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error) {

@@ -101,7 +101,7 @@ type EndpointServiceClient interface {
 	MaintainEndpoint(context.Context, *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error)
-	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
+	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error)
@@ -394,7 +394,7 @@ type EndpointServiceHandler interface {
 	MaintainEndpoint(context.Context, *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error)
-	// TestEndpoint sends it one signed "hookgov.test" event at once. That is no
+	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
 	TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error)

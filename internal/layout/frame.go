@@ -1,0 +1,90 @@
+package layout
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // a container may have no zones of its own
+
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// zoneCookie is set by the script.
+const zoneCookie = "hookgov_zone"
+
+// Frame is what surrounds a page.
+type Frame struct {
+	Title string
+	Now   time.Time
+	// Zone is the reader's.
+	Zone *time.Location
+	// Root leads from the page to the top of the site. Links are relative, so that they hold behind any proxy.
+	Root  string
+	Brand policy.Branding
+	// Reader is zero for one who is signed out, and HasSession says that they can sign out.
+	Reader     webhook.Caller
+	HasSession bool
+	Tabs       []Tab
+	// Notice says what came of the last action.
+	Notice string
+	// Refresh is zero for a page that stays as it is.
+	Refresh time.Duration
+	// Answer marks the answer to a form, which loading the page again would lose.
+	Answer bool
+}
+
+// Tab is a link in the header.
+type Tab struct {
+	Label, Path string
+	Current     bool
+}
+
+// NewFrame has what a request itself tells.
+func NewFrame(r *http.Request, now time.Time) Frame {
+	frame := Frame{Now: now, Zone: time.UTC, Answer: r.Method == http.MethodPost}
+	frame.Root = cmp.Or(strings.Repeat("../", max(0, strings.Count(r.URL.EscapedPath(), "/")-1)), "./")
+	if cookie, err := r.Cookie(zoneCookie); err == nil {
+		if zone, err := time.LoadLocation(cookie.Value); err == nil {
+			frame.Zone = zone
+		}
+	}
+	return frame
+}
+
+// To links to a path of the site.
+func (f Frame) To(path string) string { return f.Root + strings.TrimPrefix(path, "/") }
+
+// Staff reports whether the reader is signed in, and is no customer.
+func (f Frame) Staff() bool { return f.Reader.Role != "" && f.Reader.Tenant == "" }
+
+// Advice is a refusal's message, less any mend that only the staff could follow.
+func (f Frame) Advice(message string) string {
+	cause, mend, _ := strings.Cut(message, "; ")
+	if f.Reader.Tenant != "" && (strings.Contains(mend, "hookgov ") || strings.Contains(mend, "redeliver") || strings.Contains(mend, "tenant_limits")) {
+		return cause
+	}
+	return message
+}
+
+// Logo has passed config.CheckPolicy, which allows only an image's data.
+func (f Frame) Logo() template.URL { return template.URL(f.Brand.Logo) }
+
+// Colors is the brand's, and whichever of black and white reads better on it, by WCAG's measure.
+func (f Frame) Colors() template.CSS {
+	rgb, _ := strconv.ParseUint(strings.TrimPrefix(cmp.Or(f.Brand.Color, "#2456d6"), "#"), 16, 24)
+	var luminance float64
+	for n, weight := range [...]float64{0.0722, 0.7152, 0.2126} {
+		luminance += weight * math.Pow((float64(rgb>>(8*n)&0xff)/255+0.055)/1.055, 2.4)
+	}
+	ink := "#fff"
+	if luminance > 0.179 {
+		ink = "#000"
+	}
+	return template.CSS(fmt.Sprintf(":root{--brand:#%06x;--on-brand:%s}", rgb, ink))
+}

@@ -1,0 +1,165 @@
+package webapp
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// maxNamesakes is how many endpoints are named after one host, before a name is asked for.
+const maxNamesakes = 20
+
+// editable are the settings that the form has.
+var editable = []protoreflect.Name{"url", "description", "events", "contacts", "headers", "filter"}
+
+// endpointForm adds one or, given Endpoint, edits it.
+type endpointForm struct {
+	*visit
+	Endpoint *v1.Endpoint
+	Types    []*v1.EventType
+}
+
+// Chosen reports whether an event type is ticked.
+func (f endpointForm) Chosen(event string) bool { return slices.Contains(f.typed["type"], event) }
+
+func (v *visit) showAdd() error {
+	types, err := v.eventTypes()
+	if err != nil {
+		return err
+	}
+	return v.render("Add an endpoint", "endpoint_form.html", endpointForm{visit: v, Types: types})
+}
+
+func (v *visit) add() error {
+	given, err := v.typedEndpoint()
+	if err != nil {
+		return err
+	}
+	// A customer's form names its tenant, so that one left open is refused once another's link has been opened.
+	given.Tenant = cmp.Or(v.Typed("tenant"), v.Reader.Tenant)
+	given.Name = nameFor(v.Typed("name"), given.GetUrl(), given.GetTenant())
+	if err := webhook.CheckTenant(given.GetTenant()); err != nil { // or the name, which begins with it, would be blamed
+		return err
+	}
+	created, err := v.endpoints().CreateEndpoint(v.ctx, &v1.CreateEndpointRequest{Endpoint: given})
+	for n, base := 2, given.GetName(); v.Typed("name") == "" && isRejection(err, webhook.Conflict) && n <= maxNamesakes; n++ {
+		given.Name = fmt.Sprint(base, "-", n)
+		created, err = v.endpoints().CreateEndpoint(v.ctx, &v1.CreateEndpointRequest{Endpoint: given})
+	}
+	if err != nil {
+		return err
+	}
+	return v.reveal(given.GetName()+" is added", created.GetEndpoint(), created.GetSecret())
+}
+
+var unfitForName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+
+// nameFor makes an endpoint's name of the words that were typed, or else of its host. A tenant's begins with the tenant.
+func nameFor(typed, address, tenant string) string {
+	fit := func(text string) string { return strings.Trim(unfitForName.ReplaceAllString(text, "-"), "-._") }
+	var host string
+	if parsed, err := url.Parse(address); err == nil {
+		host = parsed.Hostname()
+	}
+	name := cmp.Or(fit(typed), fit(host), "endpoint")
+	if tenant == "" {
+		return name
+	}
+	return tenant + "." + strings.TrimPrefix(name, tenant+".")
+}
+
+func (v *visit) showEdit() error {
+	endpoint, endpointErr := v.endpoint()
+	types, typesErr := v.eventTypes()
+	if err := cmp.Or(endpointErr, typesErr); err != nil {
+		return err
+	}
+	if v.Refusal == nil {
+		v.typed = formOf(endpoint, types)
+		v.typed.Set("shown", v.typed.Encode())
+	}
+	return v.render("Edit "+v.name(), "endpoint_form.html", endpointForm{v, endpoint, types})
+}
+
+func (v *visit) edit() error {
+	_, missing := v.endpoint()
+	given, err := v.typedEndpoint()
+	if err := cmp.Or(missing, err); err != nil {
+		return err
+	}
+	// Only what the reader has changed is named. That keeps what others have changed
+	// meanwhile, and to name an operator's URL would make it the tenant's.
+	shown, _ := url.ParseQuery(v.Typed("shown")) // if it is damaged, all that was typed is new
+	before, _ := form{shown}.endpoint()
+	changed, was, is := &fieldmaskpb.FieldMask{}, before.ProtoReflect(), given.ProtoReflect()
+	if v.typed.Has("forget-login") {
+		changed.Paths = append(changed.Paths, "basic_auth")
+	}
+	for _, name := range editable {
+		if field := was.Descriptor().Fields().ByName(name); !was.Get(field).Equal(is.Get(field)) {
+			changed.Paths = append(changed.Paths, string(name))
+		}
+	}
+	if len(changed.GetPaths()) == 0 {
+		return v.goTo(endpointPath(v.name()), "Nothing was changed.", nil)
+	}
+	_, err = v.endpoints().UpdateEndpoint(v.ctx, &v1.UpdateEndpointRequest{Name: v.name(), Endpoint: given, UpdateMask: changed})
+	return v.goTo(endpointPath(v.name()), "Saved.", err)
+}
+
+func (v *visit) typedEndpoint() (*v1.Endpoint, error) {
+	given, err := v.form.endpoint()
+	if err == nil && len(given.GetEvents()) == 0 {
+		err = webhook.Reject(webhook.Invalid, "type", "none is chosen; choose at least one, or all events")
+	}
+	return given, err
+}
+
+func (f form) endpoint() (*v1.Endpoint, error) {
+	given := &v1.Endpoint{
+		Url: f.Typed("url"), Description: f.Typed("description"), Contacts: f.typedList("contacts"), Filter: strings.Join(f.typedLines("filter"), "\n"),
+		Events: slices.Concat(f.typed["type"], f.typedLines("events")), Headers: map[string]string{},
+	}
+	slices.Sort(given.Events)
+	for n, line := range f.typedLines("headers") {
+		name, value, paired := strings.Cut(line, ":")
+		if _, repeated := given.GetHeaders()[strings.TrimSpace(name)]; !paired || repeated {
+			return given, webhook.Reject(webhook.Invalid, "headers", "line %d has no colon, or repeats a name; write each header once, as Name: value", n+1)
+		}
+		given.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
+	return given, nil
+}
+
+// formOf is what form.endpoint reads back as the same settings.
+func formOf(e *v1.Endpoint, types []*v1.EventType) url.Values {
+	values := url.Values{"url": {e.GetUrl()}, "description": {e.GetDescription()}, "contacts": {strings.Join(e.GetContacts(), ", ")}, "filter": {e.GetFilter()}}
+	var others, headers []string
+	for _, event := range e.GetEvents() {
+		if event == "*" || declares(types, event) {
+			values.Add("type", event)
+		} else {
+			others = append(others, event)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.GetHeaders())) {
+		headers = append(headers, name+": "+e.GetHeaders()[name])
+	}
+	values.Set("events", strings.Join(others, "\n"))
+	values.Set("headers", strings.Join(headers, "\n"))
+	return values
+}
+
+func declares(types []*v1.EventType, event string) bool {
+	return slices.ContainsFunc(types, func(declared *v1.EventType) bool { return declared.GetName() == event })
+}

@@ -1,0 +1,110 @@
+package webapp
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/hookgov/hookgov/internal/layout"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// fieldLabels has the forms' fields, which are named as the API names them.
+var fieldLabels = map[string]string{
+	"name": "Name", "name_contains": "Name", "tenant": "Tenant", "url": "URL", "description": "Description", "type": "Event types", "events": "Other events", "contacts": "Contacts",
+	"headers": "Headers", "filter": "Filter", "overlap": "The old secret", "token": "Token",
+	"endpoint": "Endpoint", "event": "Event", "status": "Status", "refs": "Reference", "since": "From", "until": "To", "team": "Team",
+}
+
+// refusal is a rejection that the reader can mend. Field and Label are empty if no field of a form is at fault.
+type refusal struct{ Field, Label, Message string }
+
+// refused keeps such a rejection for the page to show, and reports whether the error was one.
+func (v *visit) refused(err error) bool {
+	rejection, rejected := errors.AsType[*webhook.Rejection](err)
+	if !rejected || rejection.Reason == webhook.NotFound || rejection.Reason == webhook.NotPermitted {
+		return false
+	}
+	field, part, _ := strings.Cut(strings.TrimPrefix(rejection.Field, "filter."), ".")
+	message := strings.TrimSpace(part + " " + v.Advice(rejection.Message))
+	v.Refusal, v.status = &refusal{field, fieldLabels[field], message}, http.StatusBadRequest
+	if v.Refusal.Label == "" {
+		v.Refusal.Field = ""
+	}
+	if rejection.Reason != webhook.Invalid {
+		v.status = http.StatusConflict
+	}
+	return true
+}
+
+// input is a field, ready for its template.
+type input struct {
+	Name, Label, Kind, Hint, Value, Error string
+	Options                               []option
+}
+
+type option struct{ Value, Label string }
+
+// Input has what was typed in a field, and what is wrong with that. kind is the type of an <input>, or "textarea".
+func (v *visit) Input(name, kind, hint string) input {
+	field := input{Name: name, Label: fieldLabels[name], Kind: kind, Hint: hint, Value: v.typed.Get(name)}
+	if v.Refusal != nil && v.Refusal.Field == name {
+		field.Error = v.Refusal.Message
+	}
+	return field
+}
+
+// Select is Input for one of some options.
+func (v *visit) Select(name string, options []option) input {
+	field := v.Input(name, "select", "")
+	field.Options = options
+	return field
+}
+
+// form is one that was sent or, for a GET, the query.
+type form struct{ typed url.Values }
+
+// Typed is a field's value, without the space around it that comes with pasting.
+func (f form) Typed(name string) string { return strings.TrimSpace(f.typed.Get(name)) }
+
+// typedList reads items that are set apart by commas, semicolons or white space.
+func (f form) typedList(name string) []string {
+	return strings.FieldsFunc(f.typed.Get(name), func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
+}
+
+// typedLines leaves out the empty ones.
+func (f form) typedLines(name string) (lines []string) {
+	for line := range strings.Lines(f.typed.Get(name)) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// typedPeriod reads since and until in the reader's zone. An end that is left empty is nil.
+func (v *visit) typedPeriod() (since, until *timestamppb.Timestamp, err error) {
+	since, sinceErr := v.typedTime("since")
+	until, untilErr := v.typedTime("until")
+	if since != nil && until != nil && since.GetSeconds() > until.GetSeconds() {
+		untilErr = webhook.Reject(webhook.Invalid, "until", "is before From; choose a later time")
+	}
+	return since, until, cmp.Or(sinceErr, untilErr)
+}
+
+func (v *visit) typedTime(name string) (*timestamppb.Timestamp, error) {
+	if v.Typed(name) == "" {
+		return nil, nil
+	}
+	at, err := time.ParseInLocation(layout.InputTime, v.Typed(name), v.Zone)
+	if err != nil {
+		return nil, webhook.Reject(webhook.Invalid, name, "is not a date and a time; write it as 2026-01-02T15:04")
+	}
+	return timestamppb.New(at), nil
+}

@@ -1,0 +1,141 @@
+package webapp
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func (v *visit) sessionKey() webhook.Secret { return webhook.Secret(v.cookieValue(v.cookie)) }
+
+// identify finds the reader by their session or else, except at the portal, as the API would.
+func (v *visit) identify() error {
+	reader, err := v.api.Session(v.ctx, v.sessionKey())
+	switch {
+	case v.portal && err == nil && reader.Tenant == "":
+		return apiserver.ErrSignedOut
+	case err == nil:
+		v.Reader, v.HasSession = reader, true
+		return nil
+	case v.portal, !errors.Is(err, apiserver.ErrSignedOut):
+		return err
+	}
+	reader, token, err := v.api.Bearer(v.r)
+	if err != nil {
+		return err
+	}
+	// A browser sends a password only to the path that asked for it, so the other pages need a session.
+	if _, _, basic := v.r.BasicAuth(); basic && strings.Contains(v.r.Header.Get("Accept"), "text/html") {
+		if key, err := v.api.SignIn(v.ctx, token); err == nil {
+			v.setCookie(v.cookie, key.Reveal(), 0)
+		}
+	}
+	v.Reader = reader
+	return nil
+}
+
+func (v *visit) askToSignIn(to route) error {
+	if to.section != links.DashboardPath {
+		return v.goTo(signInPath+"?"+url.Values{"next": {v.r.URL.RequestURI()}}.Encode(), "", nil)
+	}
+	// Wall screens and scripts give this page its password. A person who declines the prompt gets the form.
+	v.w.Header().Set("WWW-Authenticate", `Basic realm="hookgov: any user name, and a token as the password"`)
+	v.status, v.typed = http.StatusUnauthorized, url.Values{"next": {v.r.URL.RequestURI()}}
+	return v.showSignIn()
+}
+
+func (v *visit) whyNot(to route) string {
+	switch {
+	case v.Reader.Role == webhook.Producer:
+		return "You are signed in with a producer's token, which only sends events. Sign out, and use a viewer's or an operator's."
+	case !to.forCustomers() && v.Reader.Tenant != "":
+		return "You are signed in as a customer, and this page is for the staff."
+	default:
+		return "You are signed in read-only, and this page makes changes. Ask whoever let you in for full access."
+	}
+}
+
+func (v *visit) goHome() error {
+	home := signInPath
+	if len(v.Tabs) > 0 {
+		home = v.Tabs[0].Path
+	} else if v.Reader.Role != "" {
+		home = endpointsPath // which says what is wrong with the role
+	}
+	v.w.Header().Set("Location", v.To(home))
+	v.w.WriteHeader(http.StatusFound)
+	return nil
+}
+
+// next is where a sign-in leads, which is always within the site.
+func (v *visit) next() string {
+	if next := v.Typed("next"); strings.HasPrefix(next, "/app/") || strings.HasPrefix(next, links.DashboardPath) {
+		return next
+	}
+	return "/"
+}
+
+func (v *visit) showSignIn() error {
+	switch {
+	case v.Reader.Role != "" && v.Refusal == nil:
+		return v.goTo(v.next(), "", nil)
+	case v.portal:
+		return v.render("You are signed out", "signed_out.html", v)
+	}
+	v.typed.Del("token") // the one thing that a refused form does not keep
+	return v.render("Sign in", "sign_in.html", v)
+}
+
+func (v *visit) signIn() error {
+	if v.portal {
+		return webhook.Reject(webhook.NotPermitted, "", "these pages are opened by a link, and take no token")
+	}
+	key, err := v.api.SignIn(v.ctx, webhook.Secret(v.Typed("token")))
+	if errors.Is(err, apiserver.ErrSignedOut) {
+		return webhook.Reject(webhook.Invalid, "token", "is unknown, has expired or has been revoked; ask an operator for a new one")
+	}
+	return v.begin(key, v.next(), err)
+}
+
+// begin puts a new session in the place of any that the browser has.
+func (v *visit) begin(key webhook.Secret, path string, err error) error {
+	if err == nil && v.HasSession {
+		err = v.api.SignOut(v.ctx, v.sessionKey())
+	}
+	if err == nil {
+		v.setCookie(v.cookie, key.Reveal(), 0)
+	}
+	return v.goTo(path, "", err)
+}
+
+// enter always redirects, so that the link's secret is in no address bar, history or Referer.
+func (v *visit) enter() error {
+	if v.r.Method == http.MethodHead { // a link checker's, which must not use it up
+		return nil
+	}
+	key, err := v.api.Enter(v.ctx, webhook.Secret(v.Typed(links.EnterKey)))
+	if errors.Is(err, apiserver.ErrSignedOut) {
+		return v.goTo(spentLinkPath, "", nil)
+	}
+	return v.begin(key, endpointsPath, err)
+}
+
+func (v *visit) showSpentLink() error {
+	v.status = http.StatusForbidden
+	return v.render("This link has expired, or has been used", "signed_out.html", v)
+}
+
+func (v *visit) signOut() error {
+	if v.HasSession {
+		if err := v.api.SignOut(v.ctx, v.sessionKey()); err != nil {
+			return err
+		}
+	}
+	v.setCookie(v.cookie, "", -1)
+	return v.goTo(signInPath, "", nil)
+}

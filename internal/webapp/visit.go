@@ -1,0 +1,128 @@
+package webapp
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"strconv"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/layout"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	pageSize     = 50
+	noticeCookie = "hookgov_notice"
+)
+
+// visit is one request. Each page's data embeds it, so its exported names are the templates' too.
+type visit struct {
+	door
+	layout.Frame
+	w      http.ResponseWriter
+	r      *http.Request
+	ctx    context.Context
+	status int
+	form
+	// Refusal is why the form was turned down, or nil.
+	Refusal *refusal
+}
+
+func (v *visit) endpoints() v1.EndpointServiceClient {
+	return v1.NewEndpointServiceClient(v.api.As(v.Reader))
+}
+
+func (v *visit) deliveries() v1.DeliveryServiceClient {
+	return v1.NewDeliveryServiceClient(v.api.As(v.Reader))
+}
+
+func (v *visit) incidents() v1.IncidentServiceClient {
+	return v1.NewIncidentServiceClient(v.api.As(v.Reader))
+}
+
+func (v *visit) config() v1.ConfigServiceClient { return v1.NewConfigServiceClient(v.api.As(v.Reader)) }
+
+// May reports whether to offer what makes a call, such as "EndpointService/PauseEndpoint".
+func (v *visit) May(call string) bool { return apiserver.May(v.Reader, "/hookgov.v1."+call) }
+
+// Company is who sends the webhooks, as a customer would say it.
+func (v *visit) Company() string {
+	if v.Brand.Name == "" {
+		return "the sender"
+	}
+	return v.Brand.Name
+}
+
+func (v *visit) render(title, template string, data any) error {
+	v.Title = title
+	v.templates.Render(v.w, v.status, v.Frame, template, data)
+	return nil
+}
+
+func (v *visit) refuse(status int, title, message string) error {
+	v.templates.Refuse(v.w, v.Frame, layout.Problem{Status: status, Title: title, Message: message})
+	return nil
+}
+
+// goTo ends an action that has worked, and has the next page show its notice. Otherwise it returns the error.
+func (v *visit) goTo(path, notice string, err error) error {
+	if err != nil {
+		return err
+	}
+	if notice != "" {
+		v.setCookie(noticeCookie, base64.RawURLEncoding.EncodeToString([]byte(webhook.Shorten(notice, 500))), 30)
+	}
+	v.w.Header().Set("Location", v.To(path)) // http.Redirect would make it absolute
+	v.w.WriteHeader(http.StatusSeeOther)
+	return nil
+}
+
+func (v *visit) takeNotice() string {
+	encoded := v.cookieValue(noticeCookie)
+	if encoded != "" {
+		v.setCookie(noticeCookie, "", -1)
+	}
+	notice, _ := base64.RawURLEncoding.DecodeString(encoded) // a damaged one is none
+	return string(notice)
+}
+
+func (v *visit) cookieValue(name string) string {
+	if cookie, err := v.r.Cookie(name); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// setCookie's are Lax, since a link from Slack or from a company's app comes from another site.
+func (v *visit) setCookie(name, value string, maxAge int) {
+	http.SetCookie(v.w, &http.Cookie{Name: name, Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true, Secure: v.secure || v.r.TLS != nil, SameSite: http.SameSiteLaxMode})
+}
+
+// here is the page's own path.
+func (v *visit) here() string { return v.r.URL.EscapedPath() }
+
+// With links to this page with one parameter changed.
+func (v *visit) With(name, value string) string {
+	query := v.r.URL.Query()
+	if query.Set(name, value); value == "" {
+		query.Del(name)
+	}
+	return "?" + query.Encode()
+}
+
+// number reads the ID in the path.
+func (v *visit) number() (int64, error) {
+	id, err := strconv.ParseInt(v.r.PathValue("id"), 10, 64)
+	if err != nil {
+		return 0, webhook.Reject(webhook.NotFound, "", "there is no page at this address")
+	}
+	return id, nil
+}
+
+func isRejection(err error, reason webhook.Reason) bool {
+	rejection, rejected := errors.AsType[*webhook.Rejection](err)
+	return rejected && rejection.Reason == reason
+}

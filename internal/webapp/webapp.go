@@ -1,0 +1,149 @@
+// Package webapp serves the pages of customers and of the staff. They are the same pages: each calls
+// the API as whoever has signed in, so what it shows and allows is the API's decision.
+package webapp
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/healthpage"
+	"github.com/hookgov/hookgov/internal/layout"
+	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+const (
+	// readTimeout turns a store that hangs into a page that says so.
+	readTimeout = 20 * time.Second
+	// maxFormBytes has room for an endpoint with every header that it may have.
+	maxFormBytes = 1 << 20
+)
+
+var (
+	//go:embed assets
+	assets embed.FS
+
+	crossOrigin = http.NewCrossOriginProtection()
+)
+
+// App is all the pages.
+type App struct {
+	// store is read only for the branding, which is shown before anyone has signed in.
+	store     *store.Store
+	api       apiserver.Local
+	links     links.Links
+	health    *healthpage.Page
+	templates *layout.Templates
+}
+
+// New returns it.
+func New(st *store.Store, api apiserver.Local, to links.Links, log *slog.Logger) *App {
+	return &App{st, api, to, healthpage.New(st, to, log), layout.NewTemplates(assets, formats, log)}
+}
+
+// door is the app on one port.
+type door struct {
+	*App
+	// portal admits only customers, and only by a link.
+	portal bool
+	// cookie differs between the two, since a browser sends a host's cookies to all of its ports.
+	cookie string
+	secure bool
+}
+
+// Beside serves every page, and leaves the other paths to the API.
+func (a *App) Beside(api http.Handler) http.Handler {
+	mux := door{App: a, cookie: "hookgov_session", secure: strings.HasPrefix(a.links.Public, "https:")}.mux("/app/")
+	mux.Handle("/", api)
+	return mux
+}
+
+// Portal serves the customers' pages, and nothing else.
+func (a *App) Portal() http.Handler {
+	return door{App: a, portal: true, cookie: "hookgov_portal", secure: strings.HasPrefix(a.links.Portal, "https:")}.mux("/")
+}
+
+// mux answers with a page of its own for what is not found under a prefix.
+func (d door) mux(prefix string) *http.ServeMux {
+	mux := http.NewServeMux()
+	for _, r := range routes {
+		if !d.portal || r.forCustomers() {
+			mux.Handle(r.path, d.handler(r))
+		}
+	}
+	mux.Handle(prefix, d.handler(route{show: func(*visit) error {
+		return webhook.Reject(webhook.NotFound, "", "there is no page at this address")
+	}}))
+	return mux
+}
+
+func (d door) handler(to route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{door: d, Frame: layout.NewFrame(r, time.Now()), w: w, r: r, ctx: r.Context(), status: http.StatusOK}
+		if r.Method != http.MethodPost { // a test request may take as long as the policy allows it
+			var cancel context.CancelFunc
+			v.ctx, cancel = context.WithTimeout(v.ctx, readTimeout)
+			defer cancel()
+		}
+		layout.Guard(w.Header())
+		if err := v.serve(to); err != nil {
+			d.templates.Fail(w, r, v.Frame, err)
+		}
+	}
+}
+
+func (v *visit) serve(to route) error {
+	if live, err := v.store.Policy(v.ctx); err == nil { // a store that fails is the page's to tell of
+		v.Brand = live.Branding
+	}
+	if crossOrigin.Check(v.r) != nil {
+		return webhook.Reject(webhook.NotPermitted, "", "this form was sent from another site, so nothing was done; use the one on this site")
+	}
+	err := v.identify()
+	if err != nil && !errors.Is(err, apiserver.ErrSignedOut) && to.path != links.EnterPath {
+		return err
+	}
+	v.Tabs, v.Notice = v.tabs(to.section), v.takeNotice()
+	switch {
+	case to.needs != "" && err != nil:
+		return v.askToSignIn(to)
+	case to.needs != "" && !apiserver.May(v.Reader, to.needs):
+		return v.refuse(http.StatusForbidden, "This page is not for your role", v.whyNot(to))
+	case to.show != nil && (v.r.Method == http.MethodGet || v.r.Method == http.MethodHead):
+		v.typed = v.r.URL.Query()
+		return to.show(v)
+	case to.actions != nil && v.r.Method == http.MethodPost:
+		return v.act(to)
+	case to.path == "":
+		return to.show(v)
+	}
+	v.w.Header().Set("Allow", to.methods())
+	return v.refuse(http.StatusMethodNotAllowed, "This page does not take that", "It takes "+to.methods()+".")
+}
+
+// act does what a form asks. If that is refused, it shows the page again with the reason, and with what was typed.
+func (v *visit) act(to route) error {
+	deadlines := http.NewResponseController(v.w)
+	_ = deadlines.SetReadDeadline(time.Now().Add(readTimeout)) // it fails only for a test's recorder
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
+	if err := v.r.ParseForm(); err != nil {
+		return v.refuse(http.StatusBadRequest, "The form could not be read", "It is malformed, or over the limit of 1 MiB. Go back, and send less.")
+	}
+	_ = deadlines.SetReadDeadline(time.Time{})
+	v.typed = v.r.PostForm
+	do, known := to.actions[v.typed.Get("do")]
+	if !known {
+		return webhook.Reject(webhook.Invalid, "do", "names nothing that this page does; load it again, and use its buttons")
+	}
+	if err := do(v); to.show == nil || !v.refused(err) {
+		return err
+	}
+	return to.show(v)
+}
