@@ -15,8 +15,8 @@ const secret = "demo-secret"
 // receivers are a healthy one, a flaky one, a dead one and the customers', each at its own path.
 type receivers struct {
 	*httptest.Server
-	searchRequests              atomic.Int32
-	billingIsBack, egressIsDown atomic.Bool
+	searchRequests                          atomic.Int32
+	billingIsBack, acmeIsBack, egressIsDown atomic.Bool
 }
 
 func startReceivers() *receivers {
@@ -32,7 +32,7 @@ func (r *receivers) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		status = http.StatusServiceUnavailable
 	}
 	if strings.HasSuffix(name, ".crm") { // too many to print
-		if name == "acme.crm" || r.egressIsDown.Load() {
+		if name == "acme.crm" && !r.acmeIsBack.Load() || r.egressIsDown.Load() {
 			http.Error(w, "no healthy upstream", http.StatusBadGateway)
 		}
 		return

@@ -23,6 +23,8 @@ type service struct {
 	binary, dir string
 	address, ui string
 	deliveries  hookgovv1connect.DeliveryServiceClient
+	admin       hookgovv1connect.AdminServiceClient
+	endpoints   hookgovv1connect.EndpointServiceClient
 	incidents   hookgovv1connect.IncidentServiceClient
 
 	process *exec.Cmd
@@ -52,9 +54,13 @@ func startService(ctx context.Context, binary, policy string) (_ *service, err e
 	uiPort := portFrom(ctx, 8233)
 	s.address, s.ui = "127.0.0.1:"+portFrom(ctx, 7400), "127.0.0.1:"+uiPort
 	s.deliveries = hookgovv1connect.NewDeliveryServiceClient(http.DefaultClient, "http://"+s.address)
+	s.admin = hookgovv1connect.NewAdminServiceClient(http.DefaultClient, "http://"+s.address)
+	s.endpoints = hookgovv1connect.NewEndpointServiceClient(http.DefaultClient, "http://"+s.address)
 	s.incidents = hookgovv1connect.NewIncidentServiceClient(http.DefaultClient, "http://"+s.address)
+	// Loopback is open to tenants too, so that an endpoint that is added in the portal can be tried.
 	process := s.hookgov(context.WithoutCancel(ctx), "serve", "--config", policyFile, "--data-dir", filepath.Join(s.dir, "data"),
-		"--allow-own-network", "127.0.0.0/8", "--listen", s.address, "--ui-port", uiPort, "--temporal-port", portFrom(ctx, 7233))
+		"--allow-network", "127.0.0.0/8", "--listen", s.address, "--portal-listen", "127.0.0.1:"+portFrom(ctx, 7500),
+		"--ui-port", uiPort, "--temporal-port", portFrom(ctx, 7233))
 	process.Stderr = logFile
 	if err := process.Start(); err != nil {
 		return nil, err

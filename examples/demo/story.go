@@ -7,17 +7,19 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/periodic"
 )
 
-// tenants are the customers. The first one's receiver is dead.
+// tenants are the customers. The first one's receiver is dead, and its endpoint is not the file's, so that its portal can edit it.
 var tenants = []string{"acme", "globex", "hooli", "initech", "stark", "umbrella"}
 
 // policy is the default one, but for its timers.
 func policy(receivers string) string {
 	var customers string
-	for _, tenant := range tenants {
+	for _, tenant := range tenants[1:] {
 		customers += fmt.Sprintf("  - {name: %[3]s.crm, tenant: %[3]s, contacts: [ops@%[3]s.example], url: %[1]s/%[3]s.crm, secret: %[2]s}\n", receivers, secret, tenant)
 	}
 	return fmt.Sprintf(`endpoints:
@@ -25,6 +27,10 @@ func policy(receivers string) string {
   - {name: search, url: %[1]s/search, secret: %[2]s, events: [product.*]}
   - {name: billing, url: %[1]s/billing, secret: %[2]s, events: [invoice.*], auto_redeliver: true, team: payments}
 %[3]s
+branding: {name: Example Corp}
+event_types:
+  - {name: contact.updated, description: A contact's details were changed., example: {id: c_7}, schema: {type: object, required: [id]}}
+  - {name: contact.deleted, description: A contact was removed., example: {id: c_7}}
 teams: {payments: {alert_channel: "#payments-alerts"}}
 tenant_defaults: {profile: customer}
 profiles: {customer: {retry: {schedule: [2s]}, disable_after: 10s}}
@@ -72,6 +78,11 @@ func tell(ctx context.Context, hookgov *service, receivers *receivers) error {
 	s.run("delivery", "list")
 
 	s.chapter("7. One customer's receiver is dead. Nobody of ours is woken: its contact is mailed, and it is disabled after 10s here, and 5d in production")
+	if s.err == nil {
+		_, s.err = s.endpoints.ImportEndpoints(ctx, &hookgovv1.ImportEndpointsRequest{Endpoints: []*hookgovv1.PortableEndpoint{{
+			Endpoint: &hookgovv1.Endpoint{Name: "acme.crm", Tenant: "acme", Contacts: []string{"ops@acme.example"}, Url: receivers.URL + "/acme.crm"}, Secret: secret,
+		}}})
+	}
 	s.sendToCustomers(tenants)
 	s.await("acme.crm", func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
 
@@ -83,11 +94,19 @@ func tell(ctx context.Context, hookgov *service, receivers *receivers) error {
 	s.await("storm:", func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
 	s.run("endpoint", "list")
 
+	s.chapter("9. Acme's receiver is back. In their portal, they can see what happened, enable the endpoint and resend what it missed")
+	receivers.acmeIsBack.Store(true)
+
 	s.chapter("That is the story. The service stays up until Ctrl-C")
-	if s.err == nil {
-		fmt.Printf("Temporal UI  http://%s\nHealth page  http://%s/d/webhook-health\nOr try:      %s incident show 1 --server %[2]s\n", s.ui, s.address, s.binary)
+	if s.err != nil {
+		return s.err
 	}
-	return s.err
+	link, err := s.admin.CreatePortalLink(ctx, &hookgovv1.CreatePortalLinkRequest{Tenant: "acme", Ttl: durationpb.New(24 * time.Hour)})
+	if err == nil {
+		fmt.Printf("Acme's portal  %s\nStaff's pages  http://%s\nTemporal UI    http://%s\n", link.GetUrl(), s.address, s.ui)
+		fmt.Printf("\nThe portal's link works once. For another: %s portal link acme --server %s\n", s.binary, s.address)
+	}
+	return err
 }
 
 func (s *story) chapter(title string) {
@@ -118,7 +137,7 @@ func (s *story) send(event string, invoice int, priority hookgovv1.Priority) {
 func (s *story) sendToCustomers(tenants []string) {
 	for _, tenant := range tenants {
 		if s.err == nil {
-			_, s.err = s.deliveries.Send(s.ctx, &hookgovv1.SendRequest{Event: "contact.updated", Payload: `{}`, Tenant: tenant})
+			_, s.err = s.deliveries.Send(s.ctx, &hookgovv1.SendRequest{Event: "contact.updated", Payload: `{"id":"c_7"}`, Tenant: tenant})
 		}
 	}
 }
