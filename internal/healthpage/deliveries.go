@@ -3,7 +3,6 @@ package healthpage
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -105,7 +104,7 @@ func (p *Page) newest(ctx context.Context, filter webhook.Filter) (newest []logg
 	rows, err := p.store.Deliveries(ctx, filter, "", shownPerGroup)
 	for _, row := range rows {
 		delivery, attempts, err := p.store.Delivery(ctx, reader, row.ID)
-		if errors.As(err, new(*webhook.Rejection)) { // pruned just now
+		if webhook.Rejected(err, webhook.NotFound) { // pruned just now
 			continue
 		} else if err != nil {
 			return nil, err

@@ -11,7 +11,6 @@ import (
 	"html/template"
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/layout"
@@ -19,9 +18,6 @@ import (
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
-
-// readTimeout turns a store that hangs into a page that says so.
-const readTimeout = 20 * time.Second
 
 //go:embed assets/*.html
 var assets embed.FS
@@ -58,10 +54,8 @@ type view interface {
 	outer() layout.Frame
 }
 
-// Serve answers a GET.
-func (p *Page) Serve(w http.ResponseWriter, r *http.Request, around layout.Frame) {
-	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
-	defer cancel()
+// Serve answers a GET. ctx bounds its reads of the store.
+func (p *Page) Serve(ctx context.Context, w http.ResponseWriter, r *http.Request, around layout.Frame) {
 	q, err := parseQuery(r.URL.RawQuery, around.Now)
 	if err == nil && q.delivery != "" {
 		w.Header().Set("Location", around.To(links.DeliveriesPath+"/"+string(q.delivery)))

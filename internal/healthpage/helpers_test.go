@@ -117,7 +117,7 @@ func (s *site) request(rawQuery string) *httptest.ResponseRecorder {
 	request := httptest.NewRequestWithContext(s.Context(), http.MethodGet, links.DashboardPath, nil)
 	request.URL.RawQuery = strings.TrimPrefix(rawQuery, "?")
 	response := httptest.NewRecorder()
-	s.page.Serve(response, request, layout.Frame{Now: s.now(), Zone: s.zone, Root: "../", Reader: operator})
+	s.page.Serve(s.Context(), response, request, layout.Frame{Now: s.now(), Zone: s.zone, Root: "../", Reader: operator})
 	return response
 }
 

@@ -77,14 +77,14 @@ func (t *Templates) Render(w http.ResponseWriter, status int, frame Frame, name 
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	header.Set("Content-Security-Policy", "default-src 'none'; style-src "+styleSource+" "+source(string(frame.Colors()))+"; script-src "+scriptSource+
 		"; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
-	if Guard(header); frame.Refresh != 0 {
+	if frame.Refresh != 0 {
 		header.Set("Refresh", strconv.Itoa(int(frame.Refresh.Seconds())))
 	}
 	w.WriteHeader(status)
 	_, _ = body.WriteTo(w) // fails only if the reader has left
 }
 
-// Guard sets the headers that a redirect needs too.
+// Guard sets the headers of every answer, be it a page or a redirect.
 func Guard(header http.Header) {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin") // with none at all, a browser leaves Origin out of a form's POST

@@ -52,7 +52,7 @@ func (v *visit) add() error {
 		return err
 	}
 	created, err := v.endpoints().CreateEndpoint(v.ctx, &v1.CreateEndpointRequest{Endpoint: given})
-	for n, base := 2, given.GetName(); v.Typed("name") == "" && isRejection(err, webhook.Conflict) && n <= maxNamesakes; n++ {
+	for n, base := 2, given.GetName(); v.Typed("name") == "" && webhook.Rejected(err, webhook.Conflict) && n <= maxNamesakes; n++ {
 		given.Name = fmt.Sprint(base, "-", n)
 		created, err = v.endpoints().CreateEndpoint(v.ctx, &v1.CreateEndpointRequest{Endpoint: given})
 	}

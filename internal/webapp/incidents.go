@@ -67,7 +67,7 @@ func (v *visit) showIncident() error {
 		}
 	} else {
 		endpoint, err := v.endpoints().GetEndpoint(v.ctx, &v1.GetEndpointRequest{Name: i.GetEndpoint(), IncludeHealth: i.GetOpen()})
-		if page.Endpoint, page.Waiting = endpoint.GetEndpoint(), endpoint.GetHealth().GetWaiting(); err != nil && !isRejection(err, webhook.NotFound) {
+		if page.Endpoint, page.Waiting = endpoint.GetEndpoint(), endpoint.GetHealth().GetWaiting(); err != nil && !webhook.Rejected(err, webhook.NotFound) {
 			return err
 		}
 	}
@@ -149,7 +149,7 @@ func (v *visit) rollBack() error {
 		return err
 	}
 	notice := fmt.Sprintf("Rolled back revision %d, and restored revision %d.", suspect, restored.GetRevision().GetRestores())
-	if err := v.redeliverAfter(notice); !isRejection(err, webhook.NotNow) { // which means that there is nothing to send
+	if err := v.redeliverAfter(notice); !webhook.Rejected(err, webhook.NotNow) { // which means that there is nothing to send
 		return err
 	}
 	return v.goTo(v.here(), notice, nil)

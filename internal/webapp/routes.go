@@ -100,6 +100,6 @@ func (v *visit) tabs(current string) (tabs []layout.Tab) {
 }
 
 func (v *visit) showHealth() error {
-	v.health.Serve(v.w, v.r, v.Frame)
+	v.health.Serve(v.ctx, v.w, v.r, v.Frame)
 	return nil
 }

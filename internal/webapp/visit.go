@@ -3,7 +3,6 @@ package webapp
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"net/http"
 	"strconv"
 
@@ -120,9 +119,4 @@ func (v *visit) number() (int64, error) {
 		return 0, webhook.Reject(webhook.NotFound, "", "there is no page at this address")
 	}
 	return id, nil
-}
-
-func isRejection(err error, reason webhook.Reason) bool {
-	rejection, rejected := errors.AsType[*webhook.Rejection](err)
-	return rejected && rejection.Reason == reason
 }

@@ -1,6 +1,9 @@
 package webhook
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Reason says why a request was turned down, in terms that callers branch on.
 type Reason int
@@ -28,6 +31,12 @@ type Rejection struct {
 // Reject builds a Rejection.
 func Reject(reason Reason, field, format string, args ...any) error {
 	return &Rejection{Reason: reason, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// Rejected reports whether an error is a Rejection for that reason.
+func Rejected(err error, reason Reason) bool {
+	rejection, rejected := errors.AsType[*Rejection](err)
+	return rejected && rejection.Reason == reason
 }
 
 func (r *Rejection) Error() string {
