@@ -15,23 +15,43 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-// The dump is of the same store as the data folder, which that release moved to PostgreSQL.
 func TestAStormAndATenantOfSchema1CarryOnInPostgreSQL(t *testing.T) {
-	const dump = "testdata/schema-1/storm.sql"
 	url, receiver := pgtest.Start(t).URL(t), rig.NewReceiver(t)
 	s := prepareUpgraded(t, receiver, "--database-url", url)
 	work := unpack[stormAndTenant](t, schema1, s)
 	if *rewriteSchema1 {
-		mustRun(t, s.Dir, rig.Binary(t), "migrate-store", "--database-url", url)
-		statements := mustRun(t, ".", "pg_dump", "--inserts", "--no-owner", url)
-		require.NoError(t, os.WriteFile(dump, regexp.MustCompile(`(?m)^(--.*|\\.*)?\n`).ReplaceAll([]byte(statements), nil), 0o600))
+		writeDump(t, s, url, "testdata/schema-1/storm.sql")
 		return
 	}
-	db, err := sql.Open("pgx", url)
-	require.NoError(t, err)
-	_, err = db.ExecContext(t.Context(), string(read(t, dump)))
-	require.NoError(t, err)
-	require.NoError(t, db.Close())
+	restoreDump(t, url, "testdata/schema-1/storm.sql")
 	s.Start()
 	work.finish(t, s, receiver)
+}
+
+func TestTheFeaturesOfSchema7CarryOnInPostgreSQL(t *testing.T) {
+	url, receiver := pgtest.Start(t).URL(t), rig.NewReceiver(t)
+	s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml", "--database-url", url)
+	work := unpack[features](t, schema7, s)
+	if *rewriteSchema7 {
+		writeDump(t, s, url, "testdata/schema-7/features.sql")
+		return
+	}
+	restoreDump(t, url, "testdata/schema-7/features.sql")
+	s.Start()
+	work.finish(t, s, receiver)
+}
+
+// writeDump has the release move the data folder's store to PostgreSQL, and keeps a dump of that.
+func writeDump(t *testing.T, s *rig.Service, url, path string) {
+	mustRun(t, s.Dir, rig.Binary(t), "migrate-store", "--database-url", url)
+	statements := mustRun(t, ".", "pg_dump", "--inserts", "--no-owner", url)
+	require.NoError(t, os.WriteFile(path, regexp.MustCompile(`(?m)^(--.*|\\.*)?\n`).ReplaceAll([]byte(statements), nil), 0o600))
+}
+
+func restoreDump(t *testing.T, url, path string) {
+	db, err := sql.Open("pgx", url)
+	require.NoError(t, err)
+	_, err = db.ExecContext(t.Context(), string(read(t, path)))
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
 }

@@ -19,7 +19,7 @@ import (
 var update = flag.String("update", "", "write testdata/`NAME`.tar.gz from this build; keep the earlier releases' archives")
 
 // manifest is work.json, beside an archived data folder.
-type manifest[Work unfinished | stormAndTenant] struct {
+type manifest[Work unfinished | stormAndTenant | features] struct {
 	MadeAt time.Time
 	Work   Work
 }
@@ -52,7 +52,7 @@ func TestDataFoldersOfEarlierReleasesAreFinished(t *testing.T) {
 }
 
 // unpack gives a service an archived data folder, and returns what was left to do in it.
-func unpack[Work unfinished | stormAndTenant](t *testing.T, archive string, s *rig.Service) Work {
+func unpack[Work unfinished | stormAndTenant | features](t *testing.T, archive string, s *rig.Service) Work {
 	mustRun(t, ".", "tar", "-xzf", archive, "-C", s.Dir)
 	var made manifest[Work]
 	require.NoError(t, json.Unmarshal(read(t, s.Dir, "work.json"), &made))
@@ -65,7 +65,7 @@ func unpack[Work unfinished | stormAndTenant](t *testing.T, archive string, s *r
 	return made.Work
 }
 
-func archiveDataFolder[Work unfinished | stormAndTenant](t *testing.T, archive string, s *rig.Service, work Work) {
+func archiveDataFolder[Work unfinished | stormAndTenant | features](t *testing.T, archive string, s *rig.Service, work Work) {
 	require.Zero(t, s.Stop())
 	text, err := json.Marshal(manifest[Work]{MadeAt: time.Now().UTC(), Work: work})
 	require.NoError(t, err)
@@ -93,4 +93,8 @@ func read(t *testing.T, path ...string) []byte {
 	content, err := os.ReadFile(filepath.Join(path...))
 	require.NoError(t, err)
 	return content
+}
+
+func writeFile(s *rig.Service, name, text string) error {
+	return os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600)
 }
