@@ -89,6 +89,5 @@ func (a *Deliveries) TakeBatch(ctx context.Context, id webhook.RedeliveryID) (st
 
 // CancelRedelivery stops one whose workflow was canceled.
 func (a *Deliveries) CancelRedelivery(ctx context.Context, id webhook.RedeliveryID) error {
-	_, err := a.store.CancelRedelivery(ctx, webhook.TemporalUser, id)
-	return final(err)
+	return final(a.store.StopRedelivery(ctx, id))
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -24,6 +25,11 @@ func (a *Events) AcceptEvent(ctx context.Context, input, runID string) (store.Re
 	if err != nil {
 		return store.Receipt{}, final(webhook.Blame("input", err))
 	}
+	sender := webhook.Caller{Tenant: names.SendersTenant(activity.GetInfo(ctx).WorkflowExecution.ID)}
+	if event.Tenant, err = sender.Scope(event.Tenant); err != nil {
+		return store.Receipt{}, final(err)
+	}
+	event.ByTenant = sender.Tenant != ""
 	var text string
 	if json.Unmarshal(event.Payload, &text) == nil && text != "" { // as the Send RPC takes it
 		event.Payload = []byte(text)

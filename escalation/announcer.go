@@ -130,7 +130,10 @@ func outcome(notice notify.Notice, n notify.Notification, via notify.Integration
 		sent.Entry = entry("the hand-over")
 	case n.Kind != notify.TriggerPage, err != nil:
 	case !printed:
-		sent.Entry = fmt.Sprintf("Paged %s.", notice.Audience.Name())
+		sent.Unwatched = !via.ReportsBack
+		if !notice.Repeat {
+			sent.Entry = fmt.Sprintf("Paged %s.", notice.Audience.Name())
+		}
 	default:
 		if sent.Entry = fmt.Sprintf("Printed the page for %s, who has no %s key.", notice.Audience.Name(), via.Name); notice.StandIn {
 			sent.Unpaged = notice.Audience

@@ -59,6 +59,13 @@ func causes(facts incident.Facts) []Finding {
 			NextStep: "Check that everyone who should have been told was. It resolves by itself.",
 		}}
 	}
+	if facts.Subject.Symptom == incident.Unsent {
+		return []Finding{{
+			Headline: "Deliveries were not sent, and the receiver is not at fault",
+			Evidence: []string{webhook.Sentence(facts.Cause)},
+			NextStep: "Mend the endpoint's filter, or end what holds it. Then press Redeliver to send them as they are.",
+		}}
+	}
 	earlier, latest := receiverDown, receiverRefuses
 	if at := slices.IndexFunc(facts.Failures, func(a webhook.Attempt) bool { return a.Kind != webhook.PayloadRefused }); at >= 0 && !refusesUs(facts.Failures[at]) {
 		earlier, latest = latest, earlier

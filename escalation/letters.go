@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -22,7 +23,7 @@ func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (int
 	case letter.Alert != nil:
 		n.Title, n.Paragraphs = letter.Alert.Title, letter.Alert.Paragraphs
 	default:
-		n = notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}, Message: mail(letter.News, letter.Receiver, a.Links)}
+		n = notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}, Message: mail(letter, a.Links)}
 	}
 	n.Key, n.FirstTriedAt = a.Installation+"-"+letter.ID, letter.FirstTriedAt
 	via := a.Via(n.To)
@@ -31,7 +32,8 @@ func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (int
 }
 
 // mail is for a receiver's owner, who may never have heard of hookgov.
-func mail(news webhook.News, r incident.Receiver, to links.Links) notify.Message {
+func mail(letter incident.Letter, to links.Links) notify.Message {
+	r := letter.Receiver
 	withCommand := func(sentence, command string) string {
 		if to.Portal != "" && r.Tenant != "" { // with no link, since only the company's app can make one
 			return " " + sentence + " You can do that in your webhook settings, or ask for it in a reply to this message."
@@ -39,10 +41,24 @@ func mail(news webhook.News, r incident.Receiver, to links.Links) notify.Message
 		return " " + sentence + " Ask for that in a reply to this message or, if you have a token, run:\n\n    " + command
 	}
 	subject := fmt.Sprintf("your endpoint %s, on %s,", r.Endpoint, r.Host)
+	if r.Host == "" {
+		subject = "your endpoint " + r.Endpoint
+	}
 	const mend = "Make the receiver answer with a 2xx status, or correct the endpoint's URL."
 	redeliver := "hookgov delivery redeliver --endpoint " + r.Endpoint
 	var title, story, next string
-	switch news {
+	switch letter.News {
+	case webhook.Undelivered:
+		title = "Some webhooks to " + r.Endpoint + " were not delivered"
+		story = fmt.Sprintf("Some webhooks to %s have failed, and do not go out again by themselves. The reason for one:\n> %s", subject, inert(letter.Why))
+		next = "Mend the cause." + withCommand("Then have them sent again.", redeliver)
+		r.LastResult = "" // which may have nothing to do with these
+	case webhook.ExpiringSoon:
+		title = "Webhooks to " + r.Endpoint + " will soon stop waiting"
+		story = fmt.Sprintf("Webhooks to %s are waiting, because %s. From %s the oldest will be marked as failed, and no longer go out by themselves.",
+			subject, letter.Why, incident.Stamp(letter.FailsAt))
+		next = "End what holds them before then." + withCommand("If you have paused the endpoint, resume it.", "hookgov endpoint resume "+r.Endpoint)
+		r.LastResult = ""
 	case webhook.Failing:
 		title = "Webhooks to " + r.Endpoint + " are failing"
 		story = fmt.Sprintf("Webhooks to %s have been failing since %s.", subject, incident.Stamp(r.FailingSince))
@@ -103,7 +119,9 @@ func digest(d incident.DigestOf, to links.Links) notify.Message {
 	var lines []string
 	for _, r := range d.Named {
 		state := "late"
-		if !r.DisabledAt.IsZero() {
+		if slices.Contains(d.Undelivered, r.Endpoint) {
+			state = "has deliveries that failed, or soon will"
+		} else if !r.DisabledAt.IsZero() {
 			state = "disabled at " + incident.Stamp(r.DisabledAt)
 		} else if !r.FailingSince.IsZero() {
 			state = "failing since " + incident.Stamp(r.FailingSince)

@@ -82,8 +82,7 @@ func (s *starter) settleTerminated(ctx context.Context, workflowID, runID string
 	case names.EscalationPrefix:
 		return s.store.NoteInterference(ctx, subject, runID, incident.Terminated)
 	case names.RedeliveryPrefix:
-		_, err := s.store.CancelRedelivery(ctx, webhook.TemporalUser, webhook.RedeliveryID(serial(subject)))
-		return err
+		return s.store.StopRedelivery(ctx, webhook.RedeliveryID(serial(subject)))
 	case names.PostMortemPrefix:
 		return s.store.Wake(ctx, store.PostMortemWorkflow, subject)
 	}

@@ -30,6 +30,7 @@ func (f *Flags) Connect(host notify.Host) notify.Integration {
 		Name: "PagerDuty", Medium: notify.Pager, Callback: NewCallbackHandler(f.WebhookSecrets, host.Installation, host.Actor, host.Log),
 		Checks: []notify.Check{{Name: "pagerduty", Detail: "every audience has a key; only a page can try one: hookgov drill"}},
 	}
+	pager.ReportsBack = len(f.WebhookSecrets) > 0
 	keys := map[notify.Audience]webhook.Secret{notify.OnCall: f.OnCallKey, notify.Lead: f.LeadKey, notify.CTO: f.CTOKey, notify.Infra: f.InfraKey}
 	var lacking []string
 	for _, audience := range notify.Roles {

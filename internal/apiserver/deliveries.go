@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -153,7 +154,30 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.Delivery, error) {
 	caller := callerOf(ctx)
 	delivery, attempts, err := s.Store.Delivery(ctx, caller, id)
-	return s.deliveryMessage(caller, delivery, attempts), err
+	hasDetail := slices.ContainsFunc(attempts, func(a webhook.Attempt) bool { return a.Detail != "" })
+	if err != nil || caller.Tenant == "" || !hasDetail {
+		return s.deliveryMessage(caller, delivery, attempts), err
+	}
+	endpoint, err := s.Store.Endpoint(ctx, caller, delivery.Endpoint)
+	if err != nil && !webhook.Rejected(err, webhook.NotFound) { // of one that is gone, least is shown
+		return nil, err
+	}
+	for n := range attempts {
+		attempts[n].Result = resultFor(caller, endpoint, attempts[n].Result)
+	}
+	return s.deliveryMessage(caller, delivery, attempts), nil
+}
+
+// resultFor keeps from a tenant the addresses of our own network.
+func resultFor(caller webhook.Caller, of store.Endpoint, result webhook.Result) webhook.Result {
+	switch {
+	case caller.Tenant == "", of.ShowsDetail(result.Kind):
+	case result.Kind == webhook.EgressRefused:
+		result.Detail = "it leads to an address that is not public; use a public one, or ask the operator"
+	default:
+		result.Detail = ""
+	}
+	return result
 }
 
 func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, attempts []webhook.Attempt) *v1.Delivery {

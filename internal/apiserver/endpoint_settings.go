@@ -12,7 +12,6 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -39,11 +38,20 @@ func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 	return message
 }
 
-// masked also keeps from a tenant an address of our own network that an operator has given its endpoint.
+// masked shows a URL's path only to those who may edit the endpoint. It also keeps from
+// a tenant an address of our own network that an operator has given its endpoint.
 func masked(caller webhook.Caller, stored store.Endpoint) webhook.Endpoint {
 	e := stored.Clone()
-	if caller.Tenant != "" && stored.URLBy == tenancy.Operator && sender.LooksInternal(e.URL) {
+	maskURL := weburl.Origin
+	if caller.Role == webhook.Operator && (caller.Tenant == "" || stored.Owner == webhook.OwnedByAPI) {
+		maskURL = weburl.Mask
+	}
+	e.URL, e.OAuth2.TokenURL = maskURL(e.URL), maskURL(e.OAuth2.TokenURL)
+	if caller.Tenant != "" && stored.HidesURL() {
 		e.URL = webhook.Masked
+	}
+	if caller.Tenant != "" && stored.HidesTokenURL() {
+		e.OAuth2.TokenURL = webhook.Masked
 	}
 	for name, value := range e.Headers {
 		e.Headers[name] = value.Mask()
@@ -51,14 +59,30 @@ func masked(caller webhook.Caller, stored store.Endpoint) webhook.Endpoint {
 	if e.Username != "" && e.Password == "" { // then the name is the credential, as in https://KEY@host
 		e.Username = webhook.Masked
 	}
-	e.URL, e.OAuth2.TokenURL = weburl.Mask(e.URL), weburl.Mask(e.OAuth2.TokenURL)
 	e.Password, e.ClientKey, e.OAuth2.ClientSecret = e.Password.Mask(), e.ClientKey.Mask(), e.OAuth2.ClientSecret.Mask()
 	return e
+}
+
+// unmaskedIn names the credentials whose values are given.
+func unmaskedIn(given *v1.Endpoint, fields []string) (names []string) {
+	note := func(field, name, value string) {
+		if slices.Contains(fields, field) && value != "" && value != webhook.Masked {
+			names = append(names, name)
+		}
+	}
+	for name, value := range given.GetHeaders() {
+		note("headers", tenancy.Header(name), value)
+	}
+	note("basic_auth", tenancy.BasicAuth, cmp.Or(given.GetBasicAuth().GetPassword(), given.GetBasicAuth().GetUsername()))
+	note("oauth2", tenancy.OAuth2, given.GetOauth2().GetClientSecret())
+	note("tls", tenancy.TLS, given.GetTls().GetClientKey())
+	return names
 }
 
 // settingsMessage reveals what it is given, but for the signing secrets.
 func settingsMessage(e webhook.Endpoint) *v1.Endpoint {
 	message := &v1.Endpoint{Events: e.Events, Contacts: e.Contacts, Headers: map[string]string{}, Attempts: map[string]int32{}}
+	message.AutoRedeliver, message.SvixHeaders = e.AutoRedeliver, e.SvixHeaders
 	for field, setting := range plainSettings(&e) {
 		message.ProtoReflect().Set(field, protoreflect.ValueOf(setting.Convert(reflect.TypeOf(field.Default().Interface())).Interface()))
 	}
@@ -86,7 +110,7 @@ func plainSettings(spec *webhook.Endpoint) map[protoreflect.FieldDescriptor]refl
 	pairs, fields := map[protoreflect.FieldDescriptor]reflect.Value{}, new(v1.Endpoint).ProtoReflect().Descriptor().Fields()
 	for declared, setting := range reflect.ValueOf(spec).Elem().Fields() {
 		name, _, _ := strings.Cut(declared.Tag.Get("json"), ",")
-		if field := fields.ByName(protoreflect.Name(name)); field != nil && field.Default().IsValid() && declared.Type != reflect.TypeFor[webhook.Secret]() {
+		if field := fields.ByName(protoreflect.Name(name)); field != nil && field.Default().IsValid() && !field.HasPresence() && declared.Type != reflect.TypeFor[webhook.Secret]() {
 			pairs[field] = setting
 		}
 	}
@@ -130,7 +154,11 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 	switch field {
 	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at", "disabled_at", "disables_at", "maintenance_from", "maintenance_until",
 		"failing_since", "last_success_at", "held_by_operator", "gone", "circuit_forced":
-		// The name says which endpoint, and hookgov sets the rest.
+		// The name says which endpoint, and the rest are its state, which editOf reads.
+	case "auto_redeliver":
+		spec.AutoRedeliver = cmp.Or(given, &v1.Endpoint{}).AutoRedeliver
+	case "svix_headers":
+		spec.SvixHeaders = cmp.Or(given, &v1.Endpoint{}).SvixHeaders
 	case "tenant":
 		if given.GetTenant() != spec.Tenant {
 			err = webhook.Reject(webhook.Invalid, field, "cannot change, since the endpoint's log belongs to its tenant; create another endpoint")
@@ -149,6 +177,9 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 	case "basic_auth":
 		username, nameErr := unmask("basic_auth.username", given.GetBasicAuth().GetUsername(), webhook.Secret(spec.Username))
 		spec.Password, err = unmask("basic_auth.password", given.GetBasicAuth().GetPassword(), spec.Password)
+		if given.GetBasicAuth().GetUsername() == webhook.Masked && spec.Password != "" { // beside a password, the name would be shown
+			nameErr = webhook.Reject(webhook.Invalid, "basic_auth.username", "is masked, and has a password now; give the name itself")
+		}
 		spec.Username, err = username.Reveal(), cmp.Or(nameErr, err)
 	case "oauth2":
 		client := given.GetOauth2()
@@ -177,10 +208,10 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 }
 
 func readURL(field, given, stored string) (string, error) {
-	if stored != "" && (given == weburl.Mask(stored) || given == webhook.Masked) {
+	if stored != "" && (given == weburl.Mask(stored) || given == webhook.Masked || given == weburl.Origin(stored) && strings.HasSuffix(given, webhook.Masked)) {
 		return stored, nil
 	}
-	if _, query, _ := strings.Cut(given, "?"); strings.Contains(query, webhook.Masked) {
+	if _, query, _ := strings.Cut(given, "?"); strings.Contains(query, webhook.Masked) || strings.HasSuffix(given, "/"+webhook.Masked) {
 		return "", webhook.Reject(webhook.Invalid, field, "has a masked value, but is not the stored URL; give the whole URL with its real values")
 	}
 	return given, nil

@@ -27,7 +27,11 @@ func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointR
 	if err != nil {
 		return nil, err
 	}
-	created, err := s.Store.CreateEndpoint(ctx, caller, spec, settingsIn(given)...)
+	how, err := editOf(caller, &v1.Endpoint{}, given, settingsIn(given), request.GetOwnUrl())
+	if err != nil {
+		return nil, err
+	}
+	created, err := s.Store.CreateEndpoint(ctx, caller, spec, how)
 	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), created), Secret: generated}, err
 }
 
@@ -58,9 +62,14 @@ func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest
 	if err != nil || !request.GetIncludeHealth() {
 		return response, err
 	}
+	live, err := s.Store.Policy(ctx)
+	if err != nil {
+		return nil, err
+	}
 	outlook, err := s.Store.Outlook(ctx, endpoint)
 	response.Health = &v1.EndpointHealth{
-		LastResult: string(outlook.LastResult), LastStatusCode: int32(outlook.LastStatusCode),
+		WaitsAtMost: durationpb.New(live.Retention),
+		LastResult:  string(outlook.LastResult), LastStatusCode: int32(outlook.LastStatusCode),
 		Waiting: int32(outlook.Waiting), Failed: int32(outlook.Failed), NextAttemptAt: stamp(outlook.NextAttemptAt),
 	}
 	if after := endpoint.Rules.DisableAfter; after != 0 {
@@ -92,10 +101,17 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 	if cmp.Or(given.GetName(), name) != name {
 		return nil, webhook.Reject(webhook.Invalid, "endpoint.name", "cannot change; leave it out, or create another endpoint")
 	}
-	updated, err := s.Store.UpdateEndpoint(ctx, callerOf(ctx), name, func(spec *webhook.Endpoint) error {
-		return applySettings(spec, given, fields)
-	}, fields...)
-	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), updated)}, err
+	caller := callerOf(ctx)
+	was, err := s.Store.Endpoint(ctx, caller, name)
+	if err != nil {
+		return nil, err
+	}
+	how, err := editOf(caller, endpointMessage(caller, was), given, fields, request.GetOwnUrl())
+	if err != nil {
+		return nil, err
+	}
+	updated, err := s.Store.UpdateEndpoint(ctx, caller, name, func(spec *webhook.Endpoint) error { return applySettings(spec, given, fields) }, how)
+	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(caller, updated)}, err
 }
 
 func (s *server) DeleteEndpoint(ctx context.Context, request *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error) {

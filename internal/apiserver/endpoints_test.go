@@ -31,7 +31,7 @@ func fullEndpoint(t *testing.T) *v1.Endpoint {
 		Name: "crm", Tenant: "acme", Description: "The CRM", Url: "https://receiver.test/hooks?key=hidden", Events: []string{"invoice.*"},
 		Headers: map[string]string{"x-api-key": "hidden"}, BasicAuth: &v1.BasicAuth{Username: "us", Password: "hidden"},
 		Tls:            &v1.Tls{ClientCert: string(cert), ClientKey: string(key), Ca: string(cert)},
-		VerifyResponse: true, AutoRedeliver: true, MaxInFlight: 3, RateLimit: 2.5, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
+		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 2.5, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
 	}
 }
 
@@ -67,7 +67,7 @@ func TestWhatIsReadIsMaskedAndCanBeSentBack(t *testing.T) {
 		Name: "crm", Tenant: "acme", Description: "The CRM", URL: given.GetUrl(), Events: []string{"invoice.*"}, Secret: webhook.Secret(secret),
 		Headers: map[string]webhook.Secret{"X-Api-Key": "hidden"}, Username: "us", Password: "hidden",
 		ClientCert: given.GetTls().GetClientCert(), ClientKey: webhook.Secret(given.GetTls().GetClientKey()), CA: given.GetTls().GetCa(),
-		VerifyResponse: true, AutoRedeliver: true, MaxInFlight: 3, RateLimit: 2.5, Attempts: map[webhook.Priority]int{webhook.Low: 4}, MaxTier: 2,
+		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 2.5, Attempts: map[webhook.Priority]int{webhook.Low: 4}, MaxTier: 2,
 	}
 	require.Equal(t, want, a.spec("crm"))
 	assert.Regexp(t, "^whsec_", secret)
@@ -171,7 +171,7 @@ func TestEverySettingIsTakenAndShown(t *testing.T) {
 	a, given := start(t), fullEndpoint(t)
 	must(a.config.ApplyConfig(a.root(), &v1.ApplyConfigRequest{Document: `{"teams": {"payments": {}}, "endpoints": []}`}))
 	given.Team, given.Profile, given.Workflow, given.Contacts = "payments", "customer", "always", []string{"ops@example.com"}
-	given.Filter, given.Body, given.SvixHeaders = "payload.amount > 1", "standard", true
+	given.Filter, given.Body, given.SvixHeaders = "payload.amount > 1", "standard", new(true)
 	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
 	for field, value := range reflect.ValueOf(a.spec("crm")).Fields() {
 		if field.Name != "PreviousSecret" && field.Name != "OverlapUntil" && field.Name != "OAuth2" { // a rotation's, and Basic authentication's rival

@@ -51,6 +51,9 @@ func (s *server) guard(rule rule, next http.Handler) http.Handler {
 			s.refuse(w, r, err)
 			return
 		}
+		if r.ContentLength != 0 {
+			allowUpload(w)
+		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, admitted{caller, r.Header})))
 	})
 }
@@ -113,6 +116,10 @@ func localOperator(r *http.Request) (webhook.Caller, error) {
 	if !webhook.IsLocalHost(r.Host) {
 		return webhook.Caller{}, webhook.Reject(webhook.NotPermitted, "Host",
 			"a server without tokens answers only to localhost or a loopback address; use one, or run: hookgov token create")
+	}
+	// nginx's plain proxy_pass adds no header, but it does speak HTTP/1.0.
+	if !r.ProtoAtLeast(1, 1) || webhook.WasForwarded(r.Header) {
+		return webhook.Caller{}, webhook.ErrForwarded
 	}
 	if err := refuseOtherOrigins(r); err != nil {
 		return webhook.Caller{}, err

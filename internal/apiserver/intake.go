@@ -48,6 +48,11 @@ func leaveRoom(ctx context.Context) {
 	}
 }
 
+// allowUpload gives a caller who is known the time to send its body.
+func allowUpload(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadTime)) // which every real connection takes
+}
+
 // meter has a request that is not small wait, unread, until there is room for it.
 func (s *server) meter(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -56,34 +61,20 @@ func (s *server) meter(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
+		_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // the wait is ours, and not the client's
 		waiting, cancel := context.WithTimeout(r.Context(), intakePatience)
 		defer cancel()
 		release, err := s.intake.Take(waiting, budget.Claim{Size: size, Urgent: size <= middlingRequest, Holders: []string{callerOf(r.Context()).Tenant}})
 		if err != nil {
+			allowUpload(w)
 			s.refuse(w, r, webhook.Reject(webhook.Overloaded, "",
 				"too many large requests are being read, so nothing of this one was; send it again, with fewer at once"))
 			return
 		}
 		defer release()
-		controller := http.NewResponseController(w)
-		_ = controller.SetReadDeadline(time.Now().Add(uploadTime)) // which every real connection takes
-		r.Body = untilEnd{r.Body, func() { _ = controller.SetReadDeadline(time.Time{}) }}
+		allowUpload(w)
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), roomKey{}, release)))
 	})
-}
-
-// untilEnd calls ended when the body has been read whole.
-type untilEnd struct {
-	io.ReadCloser
-	ended func()
-}
-
-func (b untilEnd) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if err == io.EOF {
-		b.ended()
-	}
-	return n, err
 }
 
 // decodedSize is what a request's message will come to. It may look at the start of the body.

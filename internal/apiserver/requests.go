@@ -39,7 +39,8 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 			return nil, err
 		}
 	}
-	return &v1.TestEndpointResponse{Attempt: attemptMessage(webhook.Attempt{Round: 1, Number: 1, StartedAt: now, Result: result}), Request: requestMessage(test, masked(caller, endpoint))}, nil
+	attempt := webhook.Attempt{Round: 1, Number: 1, StartedAt: now, Result: resultFor(caller, endpoint, result)}
+	return &v1.TestEndpointResponse{Attempt: attemptMessage(attempt), Request: requestMessage(test, masked(caller, endpoint))}, nil
 }
 
 func (s *server) exampleOf(ctx context.Context, event string) (string, error) {

@@ -93,6 +93,7 @@ func (s *server) accept(ctx context.Context, events []webhook.Event) (_ []store.
 		if events[i].Tenant, err = callerOf(ctx).Scope(events[i].Tenant); err != nil {
 			return nil, store.Blame(i, err)
 		}
+		events[i].ByTenant = callerOf(ctx).Tenant != ""
 	}
 	traced := propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(requestHeader(ctx)))
 	inSpan, span := s.tracer.Start(traced, "accept", trace.WithSpanKind(trace.SpanKindServer))

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"time"
 
 	"connectrpc.com/connect"
 	"connectrpc.com/grpcreflect"
@@ -169,6 +170,7 @@ func (s *server) untilStop(ctx context.Context) (context.Context, context.Cancel
 // which would otherwise hold up the shutdown.
 func (s *server) hangUpOnStop(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // its messages come as a person types
 		defer context.AfterFunc(s.Running, func() { _ = r.Body.Close() })()
 		next.ServeHTTP(w, r)
 	})

@@ -46,15 +46,15 @@ func (s *server) CreatePortalLink(ctx context.Context, request *v1.CreatePortalL
 	return &v1.CreatePortalLinkResponse{Url: s.Links.Enter(key), ExpiresAt: stamp(until), Warning: s.warnOfExposure(ctx)}, err
 }
 
-// Bearer returns whose token a request has, as a bearer's or as its Basic password, and the token.
-// While there are no tokens, it is the local operator's, with none.
-func (l Local) Bearer(r *http.Request) (webhook.Caller, webhook.Secret, error) {
-	token := bearerToken(r.Header)
-	if _, password, basic := r.BasicAuth(); basic {
-		token = webhook.Secret(password)
-	}
-	caller, err := l.server.identify(r, token)
-	return caller, token, signedOutIfRefused(err)
+// Bearer returns whose token a request has. While there are no tokens, it is the local operator.
+func (l Local) Bearer(r *http.Request) (webhook.Caller, error) {
+	caller, err := l.server.identify(r, bearerToken(r.Header))
+	return caller, signedOutIfRefused(err)
+}
+
+// Authenticate returns the holder of the token in an Authorization header. While there are no tokens, none is required.
+func (l Local) Authenticate(ctx context.Context, authorization string) (holder webhook.Caller, required bool, err error) {
+	return l.server.tokens.authenticate(ctx, bearerToken(http.Header{"Authorization": {authorization}}))
 }
 
 // SignIn opens a session for a token's holder, and returns its key.

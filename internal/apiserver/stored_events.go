@@ -37,7 +37,9 @@ func (s *server) Erase(ctx context.Context, request *v1.EraseRequest) (*v1.Erase
 	ctx, stop := s.untilStop(ctx)
 	defer stop()
 	done, err := s.Store.Erase(ctx, callerOf(ctx), what, request.GetPageToken())
-	return &v1.EraseResponse{Events: int32(done.Events), Deliveries: int32(done.Deliveries), Canceled: int32(done.Canceled), NextPageToken: done.Next}, err
+	return &v1.EraseResponse{
+		Events: int32(done.Events), Deliveries: int32(done.Deliveries), Canceled: int32(done.Canceled), AlreadyErased: int32(done.Earlier), NextPageToken: done.Next,
+	}, err
 }
 
 func checkEventToken(token string) error {

@@ -27,7 +27,7 @@ func queued(t *testing.T) (*store.Store, webhook.Run) {
 	st, err := store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "store.db"), Key: "key"})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, st.Close()) })
-	_, err = st.CreateEndpoint(t.Context(), webhook.Caller{}, webhook.Endpoint{Name: "billing", URL: "https://billing.example.com", Secret: "secret"})
+	_, err = st.CreateEndpoint(t.Context(), webhook.Caller{}, webhook.Endpoint{Name: "billing", URL: "https://billing.example.com", Secret: "secret"}, store.Edit{})
 	require.NoError(t, err)
 	receipts, err := st.Accept(t.Context(), []webhook.Event{{Name: "invoice.paid", Payload: []byte(`{}`)}})
 	require.NoError(t, err)

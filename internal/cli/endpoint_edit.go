@@ -30,15 +30,17 @@ func (cmd *endpointCreateCmd) Run(ctx context.Context, c *client) error {
 	if err != nil {
 		return err
 	}
-	response, err := c.endpoints.CreateEndpoint(ctx, &v1.CreateEndpointRequest{Endpoint: e.Endpoint, Secret: secret.Reveal()})
+	response, err := c.endpoints.CreateEndpoint(ctx, &v1.CreateEndpointRequest{Endpoint: e.Endpoint, Secret: secret.Reveal(), OwnUrl: cmd.OwnURL})
 	return c.reveal(response, err, fmt.Sprintf("Created %s.", response.GetEndpoint().GetName()), response.GetSecret())
 }
 
 type endpointUpdateCmd struct {
 	named
 	endpointFlags
-	Clear []string `placeholder:"SETTING" help:"Remove headers, basic-auth, oauth2, tls, attempts, team, profile or contacts."`
+	Clear []string `placeholder:"SETTING" help:"Remove headers, basic-auth, oauth2, tls, attempts, team, profile, contacts, auto-redeliver or svix-headers."`
 }
+
+var clearable = []string{"headers", "basic_auth", "oauth2", "tls", "attempts", "team", "profile", "contacts", "auto_redeliver", "svix_headers"}
 
 func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	e, err := cmd.edit(cmd.Name)
@@ -48,8 +50,8 @@ func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	var cleared []string
 	for _, setting := range cmd.Clear {
 		path := strings.ReplaceAll(strings.ToLower(setting), "-", "_")
-		if !slices.Contains([]string{"headers", "basic_auth", "oauth2", "tls", "attempts", "team", "profile", "contacts"}, path) {
-			return fmt.Errorf("--clear: %q cannot be cleared; use headers, basic-auth, oauth2, tls, attempts, team, profile or contacts", setting)
+		if !slices.Contains(clearable, path) {
+			return fmt.Errorf("--clear: %q cannot be cleared; use one of %s", setting, strings.ReplaceAll(strings.Join(clearable, ", "), "_", "-"))
 		}
 		cleared = append(cleared, path)
 	}
@@ -66,7 +68,7 @@ func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 			return fmt.Errorf("this would drop %s, since the setting is replaced whole; give that again, or add --clear %s", lost, strings.ReplaceAll(path, "_", "-"))
 		}
 	}
-	response, err := c.endpoints.UpdateEndpoint(ctx, &v1.UpdateEndpointRequest{Endpoint: e.Endpoint, UpdateMask: mask})
+	response, err := c.endpoints.UpdateEndpoint(ctx, &v1.UpdateEndpointRequest{Endpoint: e.Endpoint, UpdateMask: mask, OwnUrl: cmd.OwnURL})
 	return c.answer(response, err, func() { printEndpoint(c.console, response.GetEndpoint()) })
 }
 

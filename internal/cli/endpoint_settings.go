@@ -16,6 +16,7 @@ import (
 // endpointFlags are the settings of create and update. One that is nil was not given.
 type endpointFlags struct {
 	URL         *string  `placeholder:"URL" help:"Where its webhooks go."`
+	OwnURL      bool     `help:"Vouch for the URLs of a tenant's endpoint, so that they may reach --allow-own-network."`
 	Events      []string `aliases:"event" placeholder:"FILTER" help:"Exact names, prefix.* or * (the default)."`
 	Filter      *string  `placeholder:"CEL" help:"What an event must also pass, such as 'payload.amount > 100'. An empty one is none."`
 	Body        *string  `placeholder:"FORMAT" help:"envelope, payload, standard or cloudevents. By default, its profile's."`
@@ -43,9 +44,9 @@ type endpointFlags struct {
 	Scope            string `name:"oauth2-scope" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between."`
 	Audience         string `name:"oauth2-audience" placeholder:"NAME" help:"The audience to ask for."`
 
-	SvixHeaders    *bool            `negatable:"" help:"Also send svix-id, svix-timestamp and svix-signature."`
+	SvixHeaders    *bool            `negatable:"" help:"Also send svix-id, svix-timestamp and svix-signature. By default, as its profile."`
 	VerifyResponse *bool            `negatable:"" help:"Count a 2xx only if it is signed."`
-	AutoRedeliver  *bool            `negatable:"" help:"Redeliver an incident's failed deliveries once, on recovery."`
+	AutoRedeliver  *bool            `negatable:"" help:"Redeliver an incident's failed deliveries once, on recovery. By default, as its profile."`
 	MaxInFlight    *int32           `placeholder:"N" help:"The most requests under way at once (20 by default)."`
 	RateLimit      *float64         `placeholder:"N" help:"The most requests a second; 0 is no limit."`
 	Attempts       map[string]int32 `mapsep:"," placeholder:"PRIORITY=N" help:"Budgets in place of the policy's, such as critical=8,low=2."`
@@ -65,6 +66,23 @@ func set[T any](e *edit, path string, field, flag *T) {
 	}
 }
 
+// setSwitch is for one that the profile decides unless it is given.
+func setSwitch(e *edit, path string, field **bool, flag *bool) {
+	if flag != nil {
+		set(e, path, field, &flag)
+	}
+}
+
+func switchText(setting *bool) string {
+	switch {
+	case setting == nil:
+		return ""
+	case *setting:
+		return "yes"
+	}
+	return "no, whatever its profile says"
+}
+
 func setList(e *edit, path string, field *[]string, items []string) {
 	for _, item := range items {
 		*field = append(*field, strings.TrimSpace(item))
@@ -79,14 +97,14 @@ func (f *endpointFlags) edit(name string) (*edit, error) {
 	set(e, "url", &e.Url, f.URL)
 	set(e, "filter", &e.Filter, f.Filter)
 	set(e, "body", &e.Body, f.Body)
-	set(e, "svix_headers", &e.SvixHeaders, f.SvixHeaders)
+	setSwitch(e, "svix_headers", &e.SvixHeaders, f.SvixHeaders)
 	set(e, "tenant", &e.Tenant, f.Tenant)
 	set(e, "team", &e.Team, f.Team)
 	set(e, "profile", &e.Profile, f.Profile)
 	set(e, "workflow", &e.Workflow, f.Workflow)
 	set(e, "description", &e.Description, f.Description)
 	set(e, "verify_response", &e.VerifyResponse, f.VerifyResponse)
-	set(e, "auto_redeliver", &e.AutoRedeliver, f.AutoRedeliver)
+	setSwitch(e, "auto_redeliver", &e.AutoRedeliver, f.AutoRedeliver)
 	set(e, "max_in_flight", &e.MaxInFlight, f.MaxInFlight)
 	set(e, "rate_limit", &e.RateLimit, f.RateLimit)
 	set(e, "max_tier", &e.MaxTier, f.MaxTier)
@@ -207,7 +225,7 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 	about.add("Events", strings.Join(e.GetEvents(), ", "))
 	about.add("Filter", e.GetFilter())
 	about.add("Body", e.GetBody())
-	about.add("Svix headers", when(e.GetSvixHeaders(), "yes"))
+	about.add("Svix headers", switchText(e.SvixHeaders))
 	about.add("Tenant", e.GetTenant())
 	about.add("Team", e.GetTeam())
 	about.add("Profile", e.GetProfile())
@@ -224,7 +242,7 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 	about.add("Audience", e.GetOauth2().GetAudience())
 	about.add("TLS", join(", ", when(e.GetTls().GetClientCert() != "", "client certificate"), when(e.GetTls().GetCa() != "", "private CA")))
 	about.add("Verify response", when(e.GetVerifyResponse(), "yes"))
-	about.add("Auto-redeliver", when(e.GetAutoRedeliver(), "yes"))
+	about.add("Auto-redeliver", switchText(e.AutoRedeliver))
 	about.add("Max in flight", itoa(e.GetMaxInFlight()))
 	about.add("Rate limit", when(e.GetRateLimit() > 0, fmt.Sprintf("%g a second", e.GetRateLimit())))
 	var budgets []string

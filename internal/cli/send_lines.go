@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -93,6 +94,9 @@ type upload struct {
 	batch      []eventLine
 	batchBytes int
 
+	// atOnce, if set, is the most lines that a call has room for.
+	atOnce int
+
 	// Lines up to accepted are on the server's disk. Those after it, up to
 	// doubtful, were in a call that got no clear answer.
 	accepted, doubtful int
@@ -150,31 +154,49 @@ func (u *upload) add(ctx context.Context, line eventLine) error {
 	return nil
 }
 
+// flush sends the lines in smaller batches from then on, if one is too much for a call.
 func (u *upload) flush(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return errInterrupted
 	}
-	if len(u.batch) == 0 {
-		return nil
+	for len(u.batch) > 0 && ctx.Err() == nil {
+		count := min(len(u.batch), cmp.Or(u.atOnce, len(u.batch)))
+		err := u.send(ctx, u.batch[:count])
+		switch {
+		case err == nil:
+			u.batch = u.batch[count:]
+		case count > 1 && strings.HasPrefix(err.Error(), "events: "):
+			u.atOnce = count / 2
+		default:
+			return u.blameLine(err)
+		}
 	}
+	u.batchBytes = 0
+	if len(u.batch) > 0 {
+		return errInterrupted
+	}
+	return nil
+}
+
+func (u *upload) send(ctx context.Context, lines []eventLine) error {
 	request := &v1.SendBatchRequest{}
-	for _, line := range u.batch {
+	for _, line := range lines {
 		request.Events = append(request.Events, line.event)
 	}
-	last := u.batch[len(u.batch)-1].number
+	last := lines[len(lines)-1].number
 	// A signal waits for the answer, without which nobody could say what was accepted.
 	response, err := u.deliveries.SendBatch(context.WithoutCancel(ctx), request)
 	if err != nil {
 		if !hadNoEffect(err) {
 			u.doubtful = last
 		}
-		return u.blameLine(err)
+		return err
 	}
 	for _, result := range response.GetResults() {
 		u.count(result)
 	}
-	_ = u.bar.Add(len(u.batch))
-	u.accepted, u.batch, u.batchBytes = last, nil, 0
+	_ = u.bar.Add(len(lines))
+	u.accepted = last
 	return nil
 }
 

@@ -92,6 +92,9 @@ func (cmd *eraseCmd) Run(ctx context.Context, c *client) error {
 		return fmt.Sprintf("the payloads of %s, and the receivers' answers to %s", events(r.GetEvents()), deliveries(r.GetDeliveries()))
 	}
 	tell := func(r *v1.EraseResponse, err error, format string) error {
+		if r.GetEvents() == 0 && r.GetAlreadyErased() > 0 {
+			return c.tell(r, err, "Nothing is left to erase: the %s with that ref had been erased before.", events(r.GetAlreadyErased()))
+		}
 		if r.GetEvents() == 0 {
 			return c.tell(r, err, "No stored event matches, so nothing was erased. Refs and tenants are matched exactly, in their letter case too.")
 		}
@@ -127,6 +130,7 @@ func (cmd *eraseCmd) erase(ctx context.Context, c *client, dryRun bool) (*v1.Era
 			return nil, err
 		}
 		total.Events, total.Deliveries, total.Canceled = total.GetEvents()+step.GetEvents(), total.GetDeliveries()+step.GetDeliveries(), total.GetCanceled()+step.GetCanceled()
+		total.AlreadyErased += step.GetAlreadyErased()
 		request.PageToken = step.GetNextPageToken()
 		_ = bar.Add(int(step.GetEvents()))
 	}

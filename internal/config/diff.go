@@ -18,7 +18,7 @@ import (
 func Diff(before, after policy.Document) string {
 	var d diff
 	d.settings("", settings(&before.Policy, classesOf(before.Policy)), settings(&after.Policy, classesOf(after.Policy)))
-	d.tenantLimits(before.TenantLimits, after.TenantLimits)
+	d.tenantLimits(before.Policy, after.Policy)
 	d.teams(before.Teams, after.Teams)
 	d.profiles(before.Policy, after.Policy)
 	d.eventTypes(before.EventTypes, after.EventTypes)
@@ -34,6 +34,39 @@ func DiffEndpoint(before, after webhook.Endpoint) string {
 	var d diff
 	d.endpoint(before, after)
 	return strings.Join(d, "\n")
+}
+
+// namedSilenced keeps a revision's diff readable.
+const namedSilenced = 1000
+
+// Silenced is the lines to add to a diff for the endpoints that it stops from paging, each after a newline.
+func Silenced(endpoints []string) (lines string) {
+	named := endpoints[:min(len(endpoints), namedSilenced)]
+	for _, name := range named {
+		lines += "\nendpoints." + name + ": " + pagesNoOne + ", since its profile is now a customer's"
+	}
+	if more := len(endpoints) - len(named); more > 0 {
+		lines += "\nand " + webhook.Count(more, "more endpoint", "more endpoints") + " " + pagesNoOne
+	}
+	return lines
+}
+
+const pagesNoOne = "will page no one"
+
+// SilencedIn returns what Silenced added to a diff.
+func SilencedIn(diff string) (lines string) {
+	for line := range strings.SplitSeq(diff, "\n") {
+		if strings.Contains(line, pagesNoOne) {
+			lines += "\n" + line
+		}
+	}
+	return lines
+}
+
+// NewerDefaults is what applying the same file again would change in a policy of an earlier edition.
+func NewerDefaults(live policy.Policy) string {
+	was := policy.Document{Policy: live}
+	return Diff(was, was.InEdition(policy.CurrentEdition))
 }
 
 type diff []string
@@ -74,9 +107,9 @@ func (d *diff) endpoint(was, is webhook.Endpoint) {
 	case was.Name == is.Name:
 		d.settings("endpoints."+is.Name+".", endpointChecker{}.endpointSettings(&was), endpointChecker{}.endpointSettings(&is))
 	case was.Name == "":
-		d.add("endpoints."+is.Name, "added ("+weburl.Mask(is.URL)+")")
+		d.add("endpoints."+is.Name, "added ("+weburl.Origin(is.URL)+")")
 	default:
-		d.add("endpoints."+was.Name, "removed ("+weburl.Mask(was.URL)+")")
+		d.add("endpoints."+was.Name, "removed ("+weburl.Origin(was.URL)+")")
 		d.endpoint(webhook.Endpoint{}, is)
 	}
 }

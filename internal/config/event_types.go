@@ -52,7 +52,7 @@ func badExample(t policy.EventType) string {
 	if _, err := (webhook.Event{Name: "example", Payload: []byte(t.Example)}).Normalize(); err != nil || t.Schema == "" || schema.Valid(t.Schema) != nil {
 		return complaintOf(err)
 	}
-	if err := schema.Check(t.Schema, []byte(t.Example)); err != nil {
+	if _, err := schema.Check(t.Schema, []byte(t.Example)); err != nil {
 		return fmt.Sprintf("breaks the schema %v; mend one of the two", err)
 	}
 	return ""

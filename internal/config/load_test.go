@@ -81,11 +81,11 @@ func everything(t *testing.T) (got, want policy.Document) {
 		},
 		Workflow: webhook.OnFailure,
 		Body:     webhook.StandardBody, SvixHeaders: true,
-		Retention: 7 * webhook.Day, PayloadRetention: webhook.Day, KeepUnsubscribed: true,
+		Retention: 7 * webhook.Day, PayloadRetention: webhook.Day, KeepUnsubscribed: new(policy.AsTheLog),
 		MaxBacklog: 50_000,
 		TenantLimits: policy.TenantLimits{
-			Limits:  policy.Limits{MaxBacklog: 1000, MaxEndpoints: 5, MaxPriority: webhook.High, RateLimit: 0.5},
-			Tenants: map[string]policy.Limits{"Acme-EU": {MaxEndpoints: 5, MaxPriority: webhook.Critical, RateLimit: 0.5}},
+			LimitSettings: policy.LimitSettings{MaxBacklog: new(1000), MaxEndpoints: new(5), MaxPriority: webhook.High, RateLimit: 0.5},
+			Tenants:       map[string]policy.LimitSettings{"Acme-EU": {MaxBacklog: new(0), MaxEndpoints: new(5), MaxPriority: webhook.Critical, RateLimit: 0.5}},
 		},
 	}
 	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
@@ -108,9 +108,9 @@ func everything(t *testing.T) (got, want policy.Document) {
 		Secret: "from-env", PreviousSecret: "from-file", OverlapUntil: time.Date(2030, 1, 2, 13, 4, 5, 0, time.UTC),
 		Headers:  map[string]webhook.Secret{"X-Team": "0123", "X-Env": "from-env", "X-File": "from-file"},
 		Username: "hooks", Password: "hunter2", ClientCert: cert, ClientKey: webhook.Secret(key), CA: cert,
-		VerifyResponse: true, AutoRedeliver: true, MaxInFlight: 4, RateLimit: 2.5,
+		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 4, RateLimit: 2.5,
 		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1, Workflow: webhook.OnFailure,
-		Filter: "payload.amount > 100", Body: webhook.PayloadBody, SvixHeaders: true,
+		Filter: "payload.amount > 100", Body: webhook.PayloadBody, SvixHeaders: new(true),
 	}, withDefaults("crm", "https://crm.example.com/", "from-env")}
 	want.Endpoints[1].OAuth2 = webhook.OAuth2{TokenURL: "https://login.example.com/?key=in-query", ClientID: "us", ClientSecret: "from-file", Scope: "a b", Audience: "crm"}
 	return got, want

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -35,10 +36,10 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 		one("svix_headers", &p.SvixHeaders, switches),
 		one("retention", &p.Retention, durations(time.Second, 10*year)),
 		optional("payload_retention", &p.PayloadRetention, 0, durations(time.Second, 10*year)),
-		one("keep_unsubscribed", &p.KeepUnsubscribed, switches),
+		inherited("keep_unsubscribed", &p.KeepUnsubscribed, keepings.format(p.KeepsUnsubscribed()), keepings),
 		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
-		optional("tenant_defaults.profile", &p.TenantDefaults.Profile, "", labels("profile")),
-	}, limitSettings("tenant_limits.", &p.TenantLimits.Limits), brandSettings(&p.Branding))
+		optional("tenant_defaults.profile", &p.TenantDefaults.Profile, "", labels("profile")).comparedAs(func() string { return p.TenantsProfile() }),
+	}, limitSettings("tenant_limits.", &p.TenantLimits.LimitSettings, p.Edition), brandSettings(&p.Branding))
 }
 
 // ruleSettings declares the keys that the top level and a profile share.
@@ -85,6 +86,9 @@ func checkPolicy(p policy.Policy) findings {
 	var found findings
 	found.settings(settings(&p, classesOf(p)))
 	found.tenantLimits(p.TenantLimits)
+	if p.Edition != policy.FirstEdition && p.Edition != policy.CurrentEdition {
+		found.add("edition", "is not one that this release knows; leave it out")
+	}
 	found.priorities("priorities", slices.Sorted(maps.Keys(p.Priorities)))
 	found.tierOrder("", p.Escalation)
 	if p.PayloadRetention > p.Retention {
@@ -116,3 +120,29 @@ var (
 	responders = matching(`^([UW][A-Z0-9]{1,20}|[\pL\pN._%+'-]{1,64}@[\pL\pN.-]{1,189})$`,
 		"names no Slack user; write a member ID, such as U012AB3CD, or an e-mail address")
 )
+
+// keepings are a duration, or a switch for the log's whole retention or for none.
+var keepings = domain[policy.Keeping]{
+	parse: func(text string) (policy.Keeping, error) {
+		if kept, err := parseBool(text); err == nil {
+			return policy.KeepingOf(kept), nil
+		}
+		length, err := webhook.ParseDuration(text)
+		if err != nil {
+			return 0, fmt.Errorf("%w, or write true or false", err)
+		}
+		return policy.Keeping(length), nil
+	},
+	format: func(k policy.Keeping) string {
+		if k == 0 || k == policy.AsTheLog {
+			return strconv.FormatBool(k != 0)
+		}
+		return webhook.FormatDuration(time.Duration(k))
+	},
+	check: func(k policy.Keeping) string {
+		if k == policy.AsTheLog {
+			return ""
+		}
+		return durations(0, 10*year).check(time.Duration(k))
+	},
+}

@@ -31,6 +31,12 @@ func (s setting) shownAs(mask func(string) string) setting {
 	return s
 }
 
+// comparedAs has a diff go by the value in force, whether that was written or is the default.
+func (s setting) comparedAs(show func() string) setting {
+	s.show = show
+	return s
+}
+
 // checkedBy is for a check that involves more than the one value.
 func (s setting) checkedBy(check func(*findings)) setting {
 	s.check = check
@@ -158,6 +164,28 @@ func optional[T comparable](path string, value *T, byDefault T, d domain[T]) set
 				return ""
 			}
 			return d.format(*value)
+		},
+	}
+}
+
+// inherited is one whose zero says something, so that only nil leaves it to a default. A diff shows that as unset.
+func inherited[T any](path string, value **T, unset string, d domain[T]) setting {
+	parse := func(text string) (*T, error) {
+		parsed, err := d.parse(text)
+		return &parsed, err
+	}
+	return setting{
+		path: path, read: scalar(value, parse),
+		check: func(f *findings) {
+			if *value != nil {
+				f.add(path, d.check(**value))
+			}
+		},
+		show: func() string {
+			if *value == nil {
+				return unset
+			}
+			return d.format(**value)
 		},
 	}
 }

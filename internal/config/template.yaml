@@ -1,5 +1,5 @@
 # hookgov's policy file. Only `endpoints` is needed. Every other value here is the default,
-# but for `tenant_defaults`, and a section that sets some keys keeps the defaults of the rest.
+# and a section that sets some keys keeps the defaults of the rest.
 # Check it with `hookgov config check`.
 
 endpoints:
@@ -85,7 +85,7 @@ circuit:
   recovery_timeout: 60s                # until it probes
   max_recovery_timeout: 0s             # if longer, each failed probe doubles that wait up to this
   half_open_requests: 3                # successful probes that close it
-  max_hold: 72h                        # a delivery held this long fails
+  max_hold: 72h                        # a delivery that failures hold behind it this long fails
 
 escalation:
   tier2_after: 5m                      # on-call
@@ -108,13 +108,13 @@ escalation:
 svix_headers: false                    # true also sends svix-id, svix-timestamp and svix-signature
 retention: 30d                         # of the delivery log
 # payload_retention: 7d                # a shorter one, for payloads and receivers' answers
-keep_unsubscribed: false               # true stores the events that go nowhere, for a backfill
+keep_unsubscribed: 3d                  # how long an event that goes nowhere is kept for a backfill; or false
 max_backlog: 2000000                   # pending deliveries; low priority is refused first
 
 # Each tenant's own limits; 0 is none. What has no tenant has none.
 tenant_limits:
-  max_backlog: 0                       # pending deliveries
-  max_endpoints: 0                     # that the API will create
+  # max_backlog: 50000                 # pending deliveries; left out, 100000 for its own tokens
+  # max_endpoints: 20                  # that the API will create; left out, 100 for its own tokens and portal
   rate_limit: 0                        # events accepted a second
   # max_priority: high                 # refuse its critical events
   # tenants:

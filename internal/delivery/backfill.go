@@ -34,5 +34,6 @@ func NewBackfill(id webhook.DeliveryID, eventID, endpoint string, event webhook.
 	event.Priority = webhook.Low
 	d := New(id, eventID, endpoint, event, rules, now)
 	d.AcceptedAt, d.TurnAt, d.SLA = acceptedAt, BackfillTurn(acceptedAt), SLAVoid
+	d.ByHandOnly = d.OrderingKey != "" // later ones may have arrived
 	return d
 }

@@ -54,6 +54,12 @@ type State struct {
 	SLA     SLA
 	// TurnAt is its place in the queue.
 	RoundStartedAt, TurnAt, DueAt time.Time
+	// ReadyAt is when it last stopped waiting for a retry, or for an earlier one with its ordering key.
+	ReadyAt time.Time
+	// OwnPriority is set while a backfill's round has lowered it.
+	OwnPriority webhook.Priority
+	// ByHandOnly keeps hookgov from sending it again of its own accord: its filter may not want it, or it would arrive out of order.
+	ByHandOnly bool
 	// Requests counts those of every round, the last of them made at RequestAt.
 	Requests  int
 	RequestAt time.Time
@@ -130,6 +136,7 @@ func (d *State) Follow(verdict Verdict, now time.Time) *incident.Trouble {
 		d.TurnAt = now
 	case verdict.Next == Backoff:
 		d.DueAt = now.Add(verdict.Wait).Truncate(time.Microsecond)
+		d.ReadyAt = d.DueAt
 	case verdict.Next == Ended:
 		return d.end(verdict, now)
 	}

@@ -198,12 +198,12 @@ func TestWhenADeliveryThatNothingMovesIsReclaimed(t *testing.T) {
 		delivery.Starting: {0, requeued},
 		delivery.Sending:  {0, requeued},
 		delivery.Backoff:  {20 * time.Second, requeued},
-		delivery.Queued:   {72 * time.Hour, failed("expired after being held for 72h", incident.Lateness)},
+		delivery.Queued:   {1000 * time.Hour, delivery.Verdict{}},
 		delivery.Ended:    {1000 * time.Hour, delivery.Verdict{}},
 	} {
 		f := given(func(f *facts) { f.d.Stage, f.d.DueAt = stage, now })
-		assert.Zero(t, f.Reclaim(&f.d, now.Add(c.after-1)), stage)
-		assert.Equal(t, c.verdict, f.Reclaim(&f.d, now.Add(c.after)), stage)
+		assert.Zero(t, f.d.Reclaim(now.Add(c.after-1)), stage)
+		assert.Equal(t, c.verdict, f.d.Reclaim(now.Add(c.after)), stage)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // Endpoint is an endpoint with its state and its rules. A removed one keeps only its name, tenant, team and profile.
@@ -37,7 +38,14 @@ type EndpointState struct {
 	// ExcusedUntil is when its own tenant last held its deliveries back.
 	ExcusedUntil time.Time
 	Spell
-	Window Window
+	Window  Window
+	Holding Holding
+	// WarnedAt is when its owner was last warned of deliveries that near the retention's end.
+	WarnedAt time.Time
+	// UndeliveredAt is when its owner was last told of those, or of failed ones.
+	UndeliveredAt time.Time
+	// Rotated says that its secret was changed here, so that a file to import may have an older one.
+	Rotated bool
 	// ReviewAt is when time alone next changes it, or zero.
 	ReviewAt time.Time
 }
@@ -108,6 +116,27 @@ func (e *Endpoint) SlowedByTenant(now time.Time) (byRate, ifFull bool) {
 		return false, false
 	}
 	return e.Ceilings.TenantLimitsRate(e.Endpoint) && e.NextSlotAt.After(now), e.Ceilings.TenantLimitsInFlight(e.Endpoint)
+}
+
+// HidesURL reports whether its tenant is kept from its URL, which is an address of ours that an operator has set.
+func (e *Endpoint) HidesURL() bool { return hiddenFromTenant(e.URL, e.URLBy) }
+
+// HidesTokenURL is the same for that of its OAuth 2 tokens.
+func (e *Endpoint) HidesTokenURL() bool { return hiddenFromTenant(e.OAuth2.TokenURL, e.TokenURLBy) }
+
+// ShowsDetail reports whether its tenant may read why a request failed. The network's own errors name our resolvers, proxies and addresses.
+func (e *Endpoint) ShowsDetail(kind webhook.Kind) bool {
+	switch kind {
+	case webhook.Redirect, webhook.BadCertificate: // which name the receiver's own hosts
+		return e.URL != "" && !e.HidesURL()
+	case webhook.FirstByteTimeout, webhook.ReadTimeout, webhook.OverallTimeout, webhook.BadSignature, webhook.ClientError:
+		return true
+	}
+	return false
+}
+
+func hiddenFromTenant(url string, by tenancy.Author) bool {
+	return by != tenancy.Tenant && weburl.LooksInternal(url)
 }
 
 // Serves reports whether it takes a tenant's deliveries. Each belongs to its tenant

@@ -107,14 +107,12 @@ func (d *State) Awaits(lease Lease) bool {
 	return d.Status == webhook.Pending && d.Round == lease.Attempt.Round && d.Requests == lease.Request && d.Spent < lease.Attempt.Number
 }
 
-// Reclaim is the verdict on a delivery that nothing is moving: its claim or lease has
-// lapsed, its workflow is lost, or it has been held for too long.
-func (e *Endpoint) Reclaim(d *State, now time.Time) Verdict {
-	switch maxHold := e.Rules.Circuit.MaxHold; {
-	case (d.Stage == Starting || d.Stage == Sending) && !now.Before(d.DueAt), d.Stage == Backoff && !now.Before(d.DueAt.Add(RetryGrace)):
+// Reclaim is the verdict on a delivery that nothing is moving: its claim or lease has lapsed, or its workflow is lost.
+func (d *State) Reclaim(now time.Time) Verdict {
+	lapsed := (d.Stage == Starting || d.Stage == Sending) && !now.Before(d.DueAt)
+	lost := d.Stage == Backoff && !now.Before(d.DueAt.Add(RetryGrace))
+	if lapsed || lost {
 		return Verdict{Next: Queued}
-	case (d.Stage == Queued || d.Stage == Behind) && !now.Before(webhook.Later(d.RoundStartedAt, e.Window.HeldUntil(now)).Add(maxHold)):
-		return fail(incident.Lateness, "expired after being held for %s", webhook.FormatDuration(maxHold))
 	}
 	return Verdict{}
 }

@@ -4,8 +4,10 @@ package embedded
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"sync"
 	"time"
@@ -19,7 +21,6 @@ import (
 type Options struct {
 	Dir              string // the caller keeps other processes out of it
 	Port             int    // 0 picks a free port
-	UIPort           int    // 0 means no UI
 	Namespace        string
 	Retention        time.Duration
 	SearchAttributes map[string]enumspb.IndexedValueType
@@ -31,11 +32,15 @@ type Options struct {
 	Untuned bool
 }
 
-// Server is a running Temporal server, with its UI if one was asked for.
+// Server is a running Temporal server.
 type Server struct {
-	node *node.Node
-	ui   *webUI
-	stop sync.Once
+	node      *node.Node
+	tls       *tls.Config
+	namespace string
+	stop      sync.Once
+
+	port      net.Listener
+	closePort func()
 
 	stopShrinking context.CancelFunc
 	shrinking     sync.WaitGroup
@@ -44,7 +49,7 @@ type Server struct {
 // Start returns once a client can start a workflow that carries the search attributes. ctx bounds only the start.
 func Start(ctx context.Context, opts Options) (*Server, error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	s := &Server{stopShrinking: func() {}}
+	s := &Server{namespace: opts.Namespace, stopShrinking: func() {}, closePort: func() {}}
 	if err := s.start(ctx, opts); err != nil {
 		s.Stop()
 		return nil, err
@@ -53,32 +58,29 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 }
 
 func (s *Server) start(ctx context.Context, opts Options) (err error) {
-	if opts.UIPort != 0 {
-		if s.ui, err = listenUI(ctx, opts.UIPort); err != nil {
-			return err
-		}
+	if s.port, err = node.Listen(ctx, opts.Port, "--temporal-port"); err != nil {
+		return err
+	}
+	if s.tls, err = node.PrivateTLS(); err != nil {
+		return err
 	}
 	cfg, err := prepare(ctx, opts)
 	if err != nil {
 		return err
 	}
+	cfg.TLS = s.tls
 	if s.node, err = node.Start(ctx, cfg); err != nil {
 		return err
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stopShrinking = stop
 	s.shrinking.Go(func() { keepShrinking(running, opts.Logger, cfg.Main, cfg.Visibility) })
-	if s.ui == nil {
-		return nil
-	}
-	return s.ui.serve(s.Address(), opts.Namespace, opts.Logger)
+	return nil
 }
 
 // prepare readies the files under opts.Dir, and describes the server that runs on them.
 func prepare(ctx context.Context, opts Options) (node.Config, error) {
 	cfg := node.Config{
-		Port:      opts.Port,
-		PortFlag:  "--temporal-port",
 		Namespace: node.Namespace{Name: opts.Namespace, Retention: opts.Retention, SearchAttributes: opts.SearchAttributes},
 		Settings:  node.Settings(),
 		Logger:    opts.Logger,
@@ -97,27 +99,23 @@ func prepare(ctx context.Context, opts Options) (node.Config, error) {
 	return cfg, err
 }
 
-// Address is the host and port that Temporal clients dial.
-func (s *Server) Address() string { return s.node.Address() }
+// Address is the host and port that other programs dial, once it is Open.
+func (s *Server) Address() string { return s.port.Addr().String() }
+
+// Private is how this process's own clients connect, past any guard.
+func (s *Server) Private() (address string, transport *tls.Config) { return s.node.Address(), s.tls }
 
 // Failed yields the error after which the server cannot go on.
 func (s *Server) Failed() <-chan error { return s.node.Failed() }
-
-// UIURL is the web UI's base URL, with no trailing slash. It is empty if there is no UI.
-func (s *Server) UIURL() string {
-	if s.ui == nil {
-		return ""
-	}
-	return s.ui.url()
-}
 
 // Stop shuts the server down. Calling it again does nothing.
 func (s *Server) Stop() {
 	s.stop.Do(func() {
 		s.stopShrinking()
 		s.shrinking.Wait()
-		if s.ui != nil {
-			s.ui.close()
+		s.closePort()
+		if s.port != nil {
+			_ = s.port.Close() // which closePort has done, if it was open
 		}
 		if s.node != nil {
 			s.node.Stop()

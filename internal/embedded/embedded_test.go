@@ -39,7 +39,6 @@ func TestServerRunsWhatHookgovNeeds(t *testing.T) {
 	f := start(t, opts)
 	require.Equal(t, "console", os.Getenv("OTEL_TRACES_EXPORTER"))
 	require.FileExists(t, filepath.Join(opts.Dir, mainDatabase.file))
-	require.Empty(t, f.UIURL())
 
 	_, err := f.client.ExecuteWorkflow(t.Context(), startOptions("waiting"), waitingWorkflow)
 	require.NoError(t, err)
@@ -117,6 +116,9 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	server, err := Start(context.Background(), testOptions(dir))
+	if err == nil {
+		err = server.Open(admitAll)
+	}
 	if err != nil {
 		panic(err)
 	}
@@ -179,16 +181,12 @@ func TestAPortInUseNamesItsFlag(t *testing.T) {
 	listener, err := node.Listen(t.Context(), 0, "")
 	require.NoError(t, err)
 	defer func() { require.NoError(t, listener.Close()) }()
-	taken, free := listener.Addr().(*net.TCPAddr).Port, freeport.MustGetFreePort()
+	taken := listener.Addr().(*net.TCPAddr).Port
 
 	opts := testOptions(t.TempDir())
-	opts.Port, opts.UIPort = taken, free
+	opts.Port = taken
 	_, err = Start(t.Context(), opts)
 	require.EqualError(t, err, fmt.Sprintf("port %d is in use: stop what listens there, or choose another with --temporal-port", taken))
-
-	opts.Port, opts.UIPort = free, taken
-	_, err = Start(t.Context(), opts)
-	require.ErrorContains(t, err, "--ui-port")
 }
 
 func TestRefusesAFileThatItDoesNotKnow(t *testing.T) {

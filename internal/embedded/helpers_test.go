@@ -48,6 +48,7 @@ func start(t testing.TB, opts Options) fixture {
 	require.NoError(t, err)
 	t.Cleanup(server.Stop)
 
+	require.NoError(t, server.Open(admitAll))
 	c := dial(t, server.Address())
 	w := worker.New(c, testQueue, worker.Options{})
 	w.RegisterWorkflow(emptyWorkflow)
@@ -57,6 +58,8 @@ func start(t testing.TB, opts Options) fixture {
 	t.Cleanup(w.Stop)
 	return fixture{server, c, func() { w.Stop(); server.Stop() }}
 }
+
+func admitAll(_ context.Context, _ Call, pass func() error) error { return pass() }
 
 func dial(t testing.TB, address string) client.Client {
 	t.Helper()

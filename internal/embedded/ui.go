@@ -1,69 +1,31 @@
 package embedded
 
 import (
-	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
-	"fmt"
 	"io/fs"
-	"log/slog"
-	"net"
 	"net/http"
-	"time"
+	"regexp"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 	"github.com/temporalio/ui-server/v2/server/config"
 	"github.com/temporalio/ui-server/v2/server/route"
 	"github.com/temporalio/ui-server/v2/ui"
-
-	"github.com/hookgov/hookgov/internal/embedded/node"
-	"github.com/hookgov/hookgov/internal/webhook"
+	"google.golang.org/grpc/metadata"
 )
 
 // contentPolicy has the browser refuse any request that the UI would make to another origin, and any other origin's
 // framing of it.
 const contentPolicy = "default-src 'self' 'unsafe-inline' data: blob:; frame-ancestors 'self'"
 
-// webUI serves the routes of Temporal's UI. The UI's own server is of no use here: it cannot check the Host header,
-// and it exits the process when its port is taken.
-type webUI struct {
-	listener net.Listener
-	server   http.Server
-}
-
-func listenUI(ctx context.Context, port int) (*webUI, error) {
-	listener, err := node.Listen(ctx, port, "--ui-port")
-	if err != nil {
-		return nil, err
-	}
-	return &webUI{listener: listener, server: http.Server{ReadHeaderTimeout: 10 * time.Second}}, nil
-}
-
-func (u *webUI) serve(temporalAddress, namespace string, logger *slog.Logger) error {
-	routes, err := uiRoutes(temporalAddress, namespace)
-	if err != nil {
-		return fmt.Errorf("set up the Temporal UI: %w", err)
-	}
-	u.server.Handler = localOnly(http.NewCrossOriginProtection().Handler(routes))
-	u.server.ErrorLog = slog.NewLogLogger(logger.Handler(), slog.LevelError)
-	go func() {
-		if err := u.server.Serve(u.listener); !errors.Is(err, http.ErrServerClosed) {
-			logger.Error("the Temporal UI stopped", "error", err)
-		}
-	}()
-	return nil
-}
-
-func (u *webUI) url() string { return "http://" + u.listener.Addr().String() }
-
-func (u *webUI) close() {
-	_ = u.server.Close()
-	_ = u.listener.Close() // the server knows of it only once it serves
-}
-
-func uiRoutes(temporalAddress, namespace string) (http.Handler, error) {
+// UI returns the routes of Temporal's web UI, which call the port with each request's Authorization header.
+// The browser has them under basePath, which the caller takes off, and guards.
+func (s *Server) UI(basePath string) (http.Handler, error) {
 	settings, err := config.NewConfigProviderWithRefresh(&config.Config{
-		TemporalGRPCAddress: temporalAddress,
-		DefaultNamespace:    namespace,
+		TemporalGRPCAddress: s.Address(),
+		DefaultNamespace:    s.namespace,
 		EnableUI:            true,
 		DisableNewsFetch:    true,
 	})
@@ -77,11 +39,45 @@ func uiRoutes(temporalAddress, namespace string) (http.Handler, error) {
 	if assets, err = fs.Sub(assets, "local"); err != nil {
 		return nil, err
 	}
-
+	page, err := pageUnder(basePath, assets)
+	if err != nil {
+		return nil, err
+	}
 	router := echo.New()
-	router.Use(secureHeaders)
+	router.Use(secureHeaders, authorizeDownloads)
 	route.SetRenderRoute(router, "/")
-	return router, errors.Join(route.SetAPIRoutes(router, settings, nil), route.SetUIRoutes(router, "", assets, settings))
+	err = errors.Join(route.SetAPIRoutes(router, settings, nil), route.SetUIRoutes(router, "", assets, settings))
+	router.GET("/*", func(c echo.Context) error { return c.HTML(http.StatusOK, page) })
+	return router, err
+}
+
+var (
+	inlineScript = regexp.MustCompile(`(?s)<script>(.*?)</script>`)
+	scriptHash   = regexp.MustCompile(`'sha256-[^']+'`)
+)
+
+// pageUnder moves the UI's one page under a path. The UI's own way of doing that drops the page's policy for scripts.
+func pageUnder(basePath string, assets fs.FS) (string, error) {
+	index, err := fs.ReadFile(assets, "index.html")
+	if err != nil {
+		return "", err
+	}
+	page := strings.NewReplacer(`base: ""`, `base: "`+basePath+`"`, `"/_app/`, `"`+basePath+`/_app/`).Replace(string(index))
+	script := inlineScript.FindStringSubmatch(page)
+	if script == nil || !scriptHash.MatchString(page) {
+		return "", errors.New("the page of Temporal's UI no longer has one script with a hash")
+	}
+	sum := sha256.Sum256([]byte(script[1]))
+	return scriptHash.ReplaceAllLiteralString(page, "'sha256-"+base64.StdEncoding.EncodeToString(sum[:])+"'"), nil
+}
+
+// authorizeDownloads is for the one route that does not pass the header on by itself, that of a raw history.
+func authorizeDownloads(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		c.SetRequest(r.WithContext(metadata.AppendToOutgoingContext(r.Context(), "authorization", r.Header.Get("Authorization"))))
+		return next(c)
+	}
 }
 
 // secureHeaders adds its policy last, beside the one that a route sets. A browser enforces both.
@@ -94,15 +90,4 @@ func secureHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 		})
 		return next(c)
 	}
-}
-
-// localOnly defeats DNS rebinding: a page that points its own name at 127.0.0.1 still sends that name as the Host.
-func localOnly(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !webhook.IsLocalHost(r.Host) {
-			http.Error(w, "The Temporal UI answers only as localhost or 127.0.0.1.", http.StatusForbidden)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }

@@ -1,54 +1,58 @@
 package embedded
 
 import (
-	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/server/common/testing/freeport"
+	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 )
 
-func TestUIServesOnlyItsOwnPages(t *testing.T) {
-	opts := testOptions(t.TempDir())
-	opts.UIPort = freeport.MustGetFreePort()
-	f := start(t, opts)
-	_, err := f.client.ExecuteWorkflow(t.Context(), startOptions("waiting"), waitingWorkflow)
+func TestTheUIIsUnderItsPathAndCallsNoOtherSite(t *testing.T) {
+	f := start(t, testOptions(t.TempDir()))
+	routes, err := f.UI("/hooks/temporal")
+	require.NoError(t, err)
+	_, err = f.client.ExecuteWorkflow(t.Context(), startOptions("waiting"), waitingWorkflow)
 	require.NoError(t, err)
 
 	const workflow = "/api/v1/namespaces/hookgov/workflows/waiting"
-	for _, tc := range []struct {
-		name, method, path, host, origin string
-		status                           int
-		body                             string
-	}{
-		{"the page", "GET", "/", "", "", 200, "<!doctype html>"},
-		{"no news", "GET", "/api/v1/settings", "", "", 200, `"DisableNewsFetch":true`},
-		{"no release check", "GET", "/api/v1/settings", "", "", 200, `"NotifyOnNewVersion":false`},
-		{"as localhost", "GET", workflow, "localhost:8233", "", 200, "waitingWorkflow"},
-		{"a rebound name", "GET", workflow, "localhost.example.com:8233", "", 403, "only as localhost"},
-		{"another site's write", "POST", workflow + "/terminate", "", "https://example.com", 403, "cross-origin"},
-		{"another port's write", "POST", workflow + "/terminate", "", "http://127.0.0.1:1", 403, "cross-origin"},
-		{"nothing was terminated", "GET", workflow, "", "", 200, "STATUS_RUNNING"},
-		{"its own write", "POST", workflow + "/terminate", "", f.UIURL(), 200, ""},
-		{"it was terminated", "GET", workflow, "", "", 200, "STATUS_TERMINATED"},
+	for _, tc := range []struct{ method, path, body string }{
+		{"GET", "/namespaces/hookgov/workflows", `"/hooks/temporal/_app/`},
+		{"GET", "/api/v1/settings", `"DisableNewsFetch":true`},
+		{"GET", "/api/v1/settings", `"NotifyOnNewVersion":false`},
+		{"GET", workflow, "STATUS_RUNNING"},
+		{"POST", workflow + "/terminate", ""},
+		{"GET", workflow, "STATUS_TERMINATED"},
 	} {
-		request, err := http.NewRequestWithContext(t.Context(), tc.method, f.UIURL()+tc.path, strings.NewReader("{}"))
-		require.NoError(t, err)
-		request.Host = tc.host
-		request.Header.Set("Origin", tc.origin)
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(t, err)
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
+		response := httptest.NewRecorder()
+		routes.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), tc.method, tc.path, strings.NewReader("{}")))
 
-		require.Equal(t, tc.status, response.StatusCode, tc.name)
-		require.Contains(t, string(body), tc.body, tc.name)
-		require.Empty(t, response.Header.Get("Access-Control-Allow-Origin"), tc.name)
-		if tc.status == http.StatusOK {
-			require.Contains(t, response.Header.Values("Content-Security-Policy"), contentPolicy, tc.name)
-		}
+		require.Equal(t, http.StatusOK, response.Code, tc.path)
+		require.Contains(t, response.Body.String(), tc.body, tc.path)
+		require.Empty(t, response.Header().Get("Access-Control-Allow-Origin"), tc.path)
+		require.Contains(t, response.Header().Values("Content-Security-Policy"), contentPolicy, tc.path)
 	}
+}
+
+func TestOnlyThisProcessGetsPastThePort(t *testing.T) {
+	f := start(t, testOptions(t.TempDir()))
+	address, own := f.Private()
+	check := func(transport credentials.TransportCredentials) error {
+		conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(transport))
+		require.NoError(t, err)
+		defer func() { require.NoError(t, conn.Close()) }()
+		_, err = workflowservice.NewWorkflowServiceClient(conn).GetSystemInfo(t.Context(), &workflowservice.GetSystemInfoRequest{})
+		return err
+	}
+	anonymous := own.Clone()
+	anonymous.Certificates = nil
+
+	require.NoError(t, check(credentials.NewTLS(own)))
+	require.Error(t, check(credentials.NewTLS(anonymous)))
+	require.Error(t, check(insecure.NewCredentials()))
 }

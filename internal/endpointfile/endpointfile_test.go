@@ -27,9 +27,9 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	full := &v1.PortableEndpoint{Secret: "+s3", PreviousSecret: "'=s2", Endpoint: &v1.Endpoint{
 		Name: "crm", Tenant: "acme", Description: `=HYPERLINK("x"), <é>`, Url: "https://crm.test/?a=1&b=2", Events: []string{"order paid", "a,b"},
 		Headers: map[string]string{"X-Key": "k"}, BasicAuth: &v1.BasicAuth{Username: "u"}, Tls: &v1.Tls{Ca: "line\nline\n"}, Oauth2: &v1.OAuth2{ClientId: "us"},
-		VerifyResponse: true, AutoRedeliver: true, MaxInFlight: 3, RateLimit: 0.0001, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
+		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 0.0001, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
 		Team: "pay", Profile: "customer", Contacts: []string{"a@b.test", "c@d.test"}, Workflow: "always", Filter: "[1].exists(n,\n n == payload.n)", Body: "payload",
-		SvixHeaders: true, Paused: true, OverlapEndsAt: &timestamppb.Timestamp{Seconds: 2e9},
+		SvixHeaders: new(true), Paused: true, OverlapEndsAt: &timestamppb.Timestamp{Seconds: 2e9},
 	}}
 	for n := range endpointFields.Len() { // so that a new setting cannot be left out of the files
 		if field := endpointFields.Get(n); !full.GetEndpoint().ProtoReflect().Has(field) {
@@ -47,7 +47,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	want := &v1.PortableEndpoint{Secret: "s", Endpoint: &v1.Endpoint{Name: "crm", Events: []string{"a.*", "b"}, SvixHeaders: true, RateLimit: 5}}
+	want := &v1.PortableEndpoint{Secret: "s", Endpoint: &v1.Endpoint{Name: "crm", Events: []string{"a.*", "b"}, SvixHeaders: new(true), RateLimit: 5}}
 	for _, text := range []string{
 		"name,secret,events,svix_headers,rate_limit\ncrm,s,a.* b,true,5",
 		"\r\nName, SECRET, Events, Svix Headers, rate-limit,,\r\n\r\ncrm , s,\"a.*, b\",TRUE,5.0,,\r\n,,,,,,\r\n",

@@ -1,88 +1,220 @@
 package filter
 
 import (
-	"regexp"
-	"regexp/syntax"
+	"maps"
+	"slices"
 
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
-	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// bySize charges for the operators that CEL takes for free when it does not know their types, as
-// it never does of a payload. Otherwise a filter could double a string until memory ran out.
-type bySize struct{}
+// This file counts a filter's work in steps, so that a verdict depends on the event alone and never on a clock.
+// CEL's own count will not do: it charges after the work, takes any comparison for one step, and itself
+// grows with the square of a loop's length. So each costly operation is rewritten as a call that pays first.
 
-func (bySize) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
-	switch function {
-	case overloads.Matches:
-		_, cost := planMatch(args)
-		return &cost
-	case operators.Add, operators.In, operators.Equals, operators.NotEquals:
+// No filter can spell a name with an @.
+const (
+	meterName   = "@meter"
+	paySteps    = "@steps"
+	payForText  = "@text"
+	payForRange = "@range"
+	paidEquals  = "@equals"
+	paidIn      = "@in_"
+	paidMatches = "@matches"
+)
+
+const (
+	bytesPerStep = 20
+	// zoneSteps is for reading a time zone's rules.
+	zoneSteps = 1000
+)
+
+// meter is one judgement's. It is a CEL value only so that the calls can be given it.
+type meter struct {
+	types.Null
+	left int
+	// compiled are the patterns that it has paid for.
+	compiled map[types.String]pattern
+}
+
+// pay ends the judgement if the steps are not there. CEL turns this one panic into an error.
+func (m *meter) pay(steps int) {
+	m.left -= steps
+	if m.left < 0 {
+		panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: "too costly"})
+	}
+}
+
+func (m *meter) payForText(value ref.Val) {
+	switch text := value.(type) {
+	case types.String:
+		m.pay(len(text) / bytesPerStep)
+	case types.Bytes:
+		m.pay(len(text) / bytesPerStep)
+	}
+}
+
+// payForAll walks a value, since one that a filter has built may hold the same part a billion times.
+func (m *meter) payForAll(value ref.Val) {
+	m.pay(1)
+	switch whole := value.(type) {
+	case traits.Mapper:
+		for keys := whole.Iterator(); keys.HasNext() == types.True; {
+			key := keys.Next()
+			m.payForAll(key)
+			m.payForAll(whole.Get(key))
+		}
+	case traits.Lister:
+		for items := whole.Iterator(); items.HasNext() == types.True; {
+			m.payForAll(items.Next())
+		}
+	case *types.Optional:
+		if whole.HasValue() {
+			m.payForAll(whole.GetValue())
+		}
 	default:
-		return nil
+		m.payForText(value)
 	}
-	cost := uint64(1)
-	for _, arg := range args {
-		switch sized := arg.(type) {
-		case types.String:
-			cost += uint64(len(sized)) / 100
-		case types.Bytes:
-			cost += uint64(len(sized)) / 100
-		case traits.MutableLister: // a loop's own result, which grows in place
-		case traits.Lister:
-			cost += uint64(sized.Size().(types.Int)) / 10
+}
+
+// rangeOver sorts an object's keys. In Go's order, a loop that stops early would cost more on some days.
+func (m *meter) rangeOver(value ref.Val) ref.Val {
+	object, isObject := value.Value().(map[string]any)
+	if !isObject {
+		return value
+	}
+	m.pay(4 * len(object))
+	return types.NewStringList(types.DefaultTypeAdapter, slices.Sorted(maps.Keys(object)))
+}
+
+func (m *meter) equals(left, right ref.Val) ref.Val {
+	if left.Type() == right.Type() { // others differ at a glance, or are numbers
+		m.payForAll(left)
+	}
+	return types.Equal(left, right)
+}
+
+func (m *meter) in(item, whole ref.Val) ref.Val {
+	container, holds := whole.(traits.Container)
+	if !holds {
+		return types.NoSuchOverloadErr()
+	}
+	before := m.left
+	m.payForAll(item)
+	if list, isList := whole.(traits.Lister); isList {
+		m.pay((before - m.left) * int(list.Size().(types.Int)) / 2)
+	}
+	return container.Contains(item)
+}
+
+// paidCalls declares what withMeter's expressions call.
+func paidCalls() []cel.EnvOption {
+	call := func(name string, operands int, do func(m *meter, operands []ref.Val) ref.Val) cel.EnvOption {
+		binding := cel.FunctionBinding(func(args ...ref.Val) ref.Val { return do(args[0].(*meter), args[1:]) })
+		return cel.Function(name, cel.Overload(name+"_any", slices.Repeat([]*cel.Type{cel.DynType}, 1+operands), cel.DynType, binding))
+	}
+	return []cel.EnvOption{
+		call(paySteps, 2, func(m *meter, operands []ref.Val) ref.Val {
+			m.pay(int(operands[0].(types.Int)))
+			return operands[1]
+		}),
+		call(payForText, 1, func(m *meter, operands []ref.Val) ref.Val {
+			m.payForText(operands[0])
+			return operands[0]
+		}),
+		call(payForRange, 1, func(m *meter, operands []ref.Val) ref.Val { return m.rangeOver(operands[0]) }),
+		call(paidEquals, 2, func(m *meter, operands []ref.Val) ref.Val { return m.equals(operands[0], operands[1]) }),
+		call(paidIn, 2, func(m *meter, operands []ref.Val) ref.Val { return m.in(operands[0], operands[1]) }),
+		call(paidMatches, 2, func(m *meter, operands []ref.Val) ref.Val { return m.matches(operands[0], operands[1]) }),
+	}
+}
+
+// stepsOf is what one pass over an expression costs, apart from what depends on its values.
+func stepsOf(expression ast.Expr) (steps int) {
+	ast.PostOrderVisit(expression, ast.NewExprVisitor(func(e ast.Expr) {
+		steps++
+		if e.Kind() == ast.CallKind && slices.Contains(takeZones, e.AsCall().FunctionName()) && len(e.AsCall().Args()) > 0 {
+			steps += zoneSteps
+		}
+	}))
+	return steps
+}
+
+var takeZones = []string{
+	overloads.TimeGetFullYear, overloads.TimeGetMonth, overloads.TimeGetDayOfYear, overloads.TimeGetDate, overloads.TimeGetDayOfMonth,
+	overloads.TimeGetDayOfWeek, overloads.TimeGetHours, overloads.TimeGetMinutes, overloads.TimeGetSeconds, overloads.TimeGetMilliseconds,
+}
+
+// readText are the other functions whose work grows with a text.
+var readText = slices.Concat(takeZones, []string{
+	operators.Add, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals,
+	overloads.Contains, overloads.StartsWith, overloads.EndsWith, overloads.Size,
+	overloads.TypeConvertInt, overloads.TypeConvertUint, overloads.TypeConvertDouble, overloads.TypeConvertBool,
+	overloads.TypeConvertString, overloads.TypeConvertBytes, overloads.TypeConvertTimestamp, overloads.TypeConvertDuration,
+})
+
+// withMeter rewrites an expression in place. It returns the steps that a judgement pays before it begins.
+func withMeter(tree *ast.AST) (steps int) {
+	r := newRewriter(tree)
+	nodes := nodesOf(tree)
+	// Counted first, so that the rewriting itself costs nothing.
+	turns := map[ast.Expr]int{}
+	for _, e := range nodes {
+		if e.Kind() == ast.ComprehensionKind {
+			turns[e] = stepsOf(e.AsComprehension().LoopCondition()) + stepsOf(e.AsComprehension().LoopStep())
 		}
 	}
-	return &cost
-}
-
-// boundMatches replaces CEL's own matches, which is charged only once it has run, and may run for an hour.
-func boundMatches(step interpreter.Interpretable) (interpreter.Interpretable, error) {
-	call, isCall := step.(interpreter.InterpretableCall)
-	if !isCall || call.Function() != overloads.Matches {
-		return step, nil
-	}
-	return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(args ...ref.Val) ref.Val {
-		pattern, cost := planMatch(args)
-		if pattern == nil || cost > maxCost {
-			return types.NoSuchOverloadErr() // or, once it is charged, the cost's own error
-		}
-		return types.Bool(pattern.MatchString(string(args[0].(types.String))))
-	}), nil
-}
-
-// maxPatternSteps bounds a pattern's text, and the program that it compiles to.
-const maxPatternSteps = 2000
-
-type pattern struct {
-	*regexp.Regexp
-	steps int
-}
-
-var patterns, _ = lru.New[types.String, pattern](1024) // which fails only for a size of zero
-
-// planMatch returns the pattern of a match, if it can be made, and what that may cost: each of its steps, for each byte.
-func planMatch(args []ref.Val) (*regexp.Regexp, uint64) {
-	text, isText := args[0].(types.String)
-	source, isSource := args[1].(types.String)
-	if !isText || !isSource || len(source) > maxPatternSteps {
-		return nil, 1
-	}
-	compiled, known := patterns.Get(source)
-	if !known {
-		if tree, err := syntax.Parse(string(source), syntax.Perl); err == nil {
-			program, _ := syntax.Compile(tree.Simplify()) // which never fails
-			if compiled.steps = len(program.Inst); compiled.steps > maxPatternSteps {
-				return nil, maxCost + 1
+	steps = stepsOf(tree.Expr())
+	for _, e := range nodes {
+		switch e.Kind() {
+		case ast.ComprehensionKind:
+			r.wrap(e.AsComprehension().IterRange(), payForRange, r.meter())
+			r.wrap(e.AsComprehension().LoopCondition(), paySteps, r.meter(), r.NewLiteral(r.nextID(), types.Int(turns[e])))
+		case ast.MapKind:
+			for _, entry := range e.AsMap().Entries() {
+				r.payForText(entry.AsMapEntry().Key())
 			}
-			compiled.Regexp, _ = regexp.Compile(string(source)) // it has just been parsed
+		case ast.CallKind:
+			r.meterCall(e)
 		}
-		patterns.Add(source, compiled)
 	}
-	return compiled.Regexp, 1 + uint64(compiled.steps*len(text))/50
+	return steps
 }
+
+func (r *rewriter) meterCall(e ast.Expr) {
+	call := e.AsCall()
+	operands := operandsOf(call)
+	paid := func(function string) ast.Expr {
+		return r.NewCall(r.nextID(), function, r.meter(), operands[0], operands[1])
+	}
+	switch function := call.FunctionName(); {
+	case function == operators.Equals:
+		e.SetKindCase(paid(paidEquals))
+	case function == operators.NotEquals:
+		e.SetKindCase(r.NewCall(r.nextID(), operators.LogicalNot, paid(paidEquals)))
+	case function == operators.In:
+		e.SetKindCase(paid(paidIn))
+	case function == overloads.Matches:
+		e.SetKindCase(paid(paidMatches))
+	case function == operators.Index, function == operators.OptIndex:
+		r.payForText(operands[1])
+	case slices.Contains(readText, function):
+		for _, operand := range operands {
+			r.payForText(operand)
+		}
+	}
+}
+
+func (r *rewriter) payForText(e ast.Expr) {
+	if e.Kind() != ast.LiteralKind && e.Kind() != ast.ListKind {
+		r.wrap(e, payForText, r.meter())
+	}
+}
+
+func (r *rewriter) meter() ast.Expr { return r.NewIdent(r.nextID(), meterName) }

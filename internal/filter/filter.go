@@ -3,43 +3,27 @@ package filter
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
-	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/google/cel-go/interpreter"
 )
 
 const (
-	maxBytes   = 2000
-	maxNesting = 32
-	// maxCost is in CEL's units. It lets a filter walk a list of about 10,000 items.
-	maxCost = 100_000
-	// maxTime stops a loop whose steps cost more than CEL counts, as comparing two deep objects does.
-	maxTime = time.Second
-	// maxEventTime bounds all of one event's filters, which are one tenant's.
-	maxEventTime = 10 * time.Second
-	keptPrograms = 16_384
+	maxBytes = 2000
+	// MaxSteps lets a filter walk a list of about 40,000 items.
+	MaxSteps = 500_000
 
-	example = `event == "invoice.paid" && payload.amount > 100`
-)
-
-var (
-	environment = sync.OnceValues(func() (*cel.Env, error) {
-		return cel.NewEnv(cel.Variable("event", cel.StringType), cel.Variable("payload", cel.DynType),
-			cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), cel.ParserRecursionLimit(maxNesting), cel.ASTValidators(cel.ValidateRegexLiterals()))
-	})
-	programs, _ = lru.New[string, cel.Program](keptPrograms) // which fails only for a size of zero
+	// One event's filters share MaxSteps, with more for each of them and for each byte, up to maxEventSteps.
+	stepsPerFilter = 2000
+	stepsPerByte   = 20
+	maxEventSteps  = 5_000_000
 )
 
 // Check says what is wrong with an expression.
@@ -50,32 +34,7 @@ func Check(expression string) error {
 	case !utf8.ValidString(expression), strings.ContainsFunc(expression, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
 		return errors.New("holds a control character, or is not UTF-8; write it as an escape in a string")
 	}
-	_, err := compile(expression)
-	return err
-}
-
-func compile(expression string) (cel.Program, error) {
-	if program, known := programs.Get(expression); known {
-		return program, nil
-	}
-	env, err := environment()
-	if err != nil {
-		return nil, err
-	}
-	tree, issues := env.Compile(expression)
-	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		return nil, fmt.Errorf("is not valid CEL, at character %d: %s; write a test of event and payload, such as %s",
-			max(0, first.Location.Column())+1, webhook.Shorten(first.Message, 200), example)
-	}
-	if gives := tree.OutputType(); gives != cel.BoolType && gives != cel.DynType {
-		return nil, fmt.Errorf("gives a %s, and not true or false; write a test, such as %s", gives, example)
-	}
-	program, err := env.Program(tree, cel.CustomDecorator(boundMatches), cel.CostTracking(bySize{}), cel.CostLimit(maxCost), cel.InterruptCheckFrequency(1))
-	if err == nil {
-		programs.Add(expression, program)
-	}
-	return program, err
+	return checkMeaning(expression)
 }
 
 // Verdict is a filter's on one event.
@@ -85,8 +44,8 @@ type Verdict struct {
 	Failure string
 }
 
-// Judge tries some filters on an event that has been normalized.
-func Judge(event string, payload []byte, expressions ...string) map[string]Verdict {
+// Judge tries some filters on an event that has been normalized, and returns the steps that they took.
+func Judge(event string, payload []byte, expressions ...string) (verdicts map[string]Verdict, steps int) {
 	variables := map[string]any{"event": event, "payload": sync.OnceValue(func() any {
 		var value any
 		decoder := json.NewDecoder(bytes.NewReader(payload))
@@ -94,18 +53,26 @@ func Judge(event string, payload []byte, expressions ...string) map[string]Verdi
 		_ = decoder.Decode(&value) // Normalize has checked it
 		return withNumbers(value)
 	})}
-	verdicts := make(map[string]Verdict, len(expressions))
-	began := time.Now()
+	shared := min(MaxSteps+stepsPerByte*len(payload), maxEventSteps)
+	verdicts = make(map[string]Verdict, len(expressions))
 	for _, expression := range expressions {
-		switch _, judged := verdicts[expression]; {
-		case judged:
-		case time.Since(began) > maxEventTime:
-			verdicts[expression] = Verdict{Failure: "its tenant's other filters used up the time that one event has; simplify those"}
-		default:
-			verdicts[expression] = judge(expression, variables)
+		if _, judged := verdicts[expression]; judged {
+			continue
 		}
+		shared += stepsPerFilter // so that a costly filter leaves a plain one enough
+		allowed := min(MaxSteps, shared)
+		m := &meter{left: allowed, compiled: map[types.String]pattern{}}
+		variables[meterName] = m
+		verdict := judge(expression, variables, m)
+		if verdict.Failure != "" && m.left < 0 && allowed < MaxSteps {
+			verdict.Failure = "its tenant's other filters used up the steps that one event has; simplify those"
+		}
+		taken := allowed - max(0, m.left)
+		verdicts[expression] = verdict
+		shared -= taken
+		steps += taken
 	}
-	return verdicts
+	return verdicts, steps
 }
 
 // withNumbers keeps whole numbers whole, since a double would take one large ID for its neighbour.
@@ -129,14 +96,16 @@ func withNumbers(value any) any {
 	return value
 }
 
-func judge(expression string, variables map[string]any) Verdict {
+func judge(expression string, variables map[string]any, m *meter) Verdict {
 	program, err := compile(expression)
 	if err != nil {
 		return Verdict{Failure: "it " + err.Error()}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), maxTime)
-	defer cancel()
-	result, _, err := program.ContextEval(ctx, variables)
+	m.left -= program.steps
+	result, _, err := program.Eval(variables)
+	if errors.As(err, new(interpreter.EvalCancelledError)) {
+		return Verdict{Failure: fmt.Sprintf("it takes more work than a filter may, which is %d steps; have it look at less of the payload", MaxSteps)}
+	}
 	if err != nil {
 		return Verdict{Failure: explain(err.Error(), expression)}
 	}
@@ -153,8 +122,6 @@ func explain(message, expression string) string {
 		return fmt.Sprintf("the payload has no %q there; test for it first, with has()", key)
 	case absent, strings.HasPrefix(message, "index out of bounds"):
 		return "the payload lacks a key or an item that it reads; test for that first"
-	case strings.Contains(message, "cost limit exceeded"), strings.HasPrefix(message, "operation interrupted"):
-		return "it takes more work than a filter may; have it look at less of the payload"
 	}
 	return "a value in the payload is not of the type or form that it expects"
 }

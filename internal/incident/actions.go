@@ -172,7 +172,7 @@ const (
 )
 
 // Interfered records that the escalation's workflow was canceled or terminated.
-func (i *Incident) Interfered(what Interference, key string, now time.Time) {
-	i.Record(notify.Action{Via: notify.ViaTemporal, Key: key}, "Its workflow was "+string(what)+
+func (i *Incident) Interfered(what Interference, stop notify.Action, now time.Time) {
+	i.Record(stop, "Its workflow was "+string(what)+
 		". That does not end an incident, so a new run carries on; resolve or snooze it instead.", now)
 }

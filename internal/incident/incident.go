@@ -49,7 +49,7 @@ type Incident struct {
 	LastTroubleAt time.Time `json:"last_trouble_at"`
 	// Then is kept for its diagnosis once it has resolved.
 	Then Circumstances `json:"then,omitzero"`
-	// Serious is false while refused payloads below critical are the only trouble.
+	// Serious is false while all its trouble has been minor.
 	Serious bool `json:"serious,omitempty"`
 	// OnlyLate says that no request has brought trouble since the last success, or the opening.
 	OnlyLate bool `json:"only_late,omitempty"`
@@ -189,7 +189,8 @@ func (i *Incident) Observe(health Health, now time.Time) {
 	succeeded := !health.LastSuccessAt.Before(i.LastTroubleAt)
 	// A late delivery that is no longer overdue has arrived or been canceled, and leaves nothing to recover from.
 	nothingLeft := i.OnlyLate && !health.Retrying
-	quiet := !health.Overdue && (health.Retired || health.Forced && nothingLeft || health.CircuitClosed && (succeeded || !i.Serious || nothingLeft))
+	recovered := health.Forced && nothingLeft || health.CircuitClosed && (succeeded || nothingLeft)
+	quiet := !health.Overdue && (recovered || health.Retired || !i.Serious)
 	switch i.Failing = health.Failing; {
 	case !quiet:
 		i.QuietSince = time.Time{}

@@ -16,8 +16,30 @@ type Letter struct {
 
 	News     webhook.News `json:"news,omitempty"`
 	Receiver Receiver     `json:"receiver,omitzero"`
-	Digest   *DigestOf    `json:"digest,omitempty"`
-	Alert    *Alert       `json:"alert,omitempty"`
+	// Why is the reason for an Undelivered delivery, or the hold on those that are ExpiringSoon, at FailsAt.
+	Why     string    `json:"why,omitempty"`
+	FailsAt time.Time `json:"fails_at,omitzero"`
+	Digest  *DigestOf `json:"digest,omitempty"`
+	Alert   *Alert    `json:"alert,omitempty"`
+}
+
+// Topic is what it keeps its order and its daily limit within. An endpoint's failing and recovering are one story, which has no name.
+func (l Letter) Topic() string {
+	if l.Alert != nil || l.News == webhook.Undelivered || l.News == webhook.ExpiringSoon {
+		return string(l.News)
+	}
+	return ""
+}
+
+// StillHolds reports whether one is worth sending, now that its counts are up to date.
+func (l Letter) StillHolds() bool {
+	switch l.News {
+	case webhook.Undelivered:
+		return l.Receiver.Failed > 0
+	case webhook.ExpiringSoon:
+		return l.Receiver.Waiting > 0
+	}
+	return true
 }
 
 // Alert is trouble of hookgov's own that stops no delivery, such as a bad row in an outbox.
@@ -26,12 +48,35 @@ type Alert struct {
 	Paragraphs []string `json:"paragraphs"`
 }
 
+// ExpiryAlert is an ExpiringSoon letter, for the team.
+func ExpiryAlert(endpoint string, letter Letter) Alert {
+	return Alert{
+		Title: "Deliveries to " + endpoint + " will begin to fail at " + Stamp(letter.FailsAt),
+		Paragraphs: []string{
+			"They wait because " + letter.Why + ", and will by then have waited for the log's whole retention.",
+			"To see what holds them: hookgov endpoint show " + endpoint,
+		},
+	}
+}
+
+// OrphanAlert tells of customers' deliveries that an edit of the policy file has failed.
+func OrphanAlert(endpoint, reason string) Alert {
+	return Alert{
+		Title: "The policy file has failed customers' deliveries",
+		Paragraphs: []string{
+			"The latest was to " + endpoint + ": " + reason + ". Its customer has not been told.",
+			"If that was a mistake: hookgov config rollback, and then: hookgov delivery redeliver --endpoint " + endpoint,
+		},
+	}
+}
+
 // Receiver is how an endpoint stands. Its JSON is public, as the data of its operational events.
 type Receiver struct {
-	Endpoint     string    `json:"endpoint"`
-	Tenant       string    `json:"tenant,omitempty"`
-	Team         string    `json:"team,omitempty"`
-	Host         string    `json:"host"`
+	Endpoint string `json:"endpoint"`
+	Tenant   string `json:"tenant,omitempty"`
+	Team     string `json:"team,omitempty"`
+	// Host is empty where it is kept from the tenant.
+	Host         string    `json:"host,omitempty"`
 	FailingSince time.Time `json:"failing_since,omitzero"`
 	DisablesAt   time.Time `json:"disables_at,omitzero"`
 	DisabledAt   time.Time `json:"disabled_at,omitzero"`
@@ -59,6 +104,8 @@ type DigestOf struct {
 	Untold int `json:"untold"`
 	// Named are the first few of those two.
 	Named []Receiver `json:"named"`
+	// Undelivered names those of them that only have deliveries which have failed, or soon will.
+	Undelivered []string `json:"undelivered,omitempty"`
 }
 
 // NamedInDigest keeps one within a chat message.

@@ -16,6 +16,8 @@ type lostPages struct {
 	ClosedAt map[notify.Audience]time.Time `json:"closed_at,omitempty"`
 	// Lapsed are those whose page was closed in the quiet time, and is needed only if that ends.
 	Lapsed []notify.Audience `json:"lapsed,omitempty"`
+	// UnwatchedAt is when a page last went to a pager that does not say what becomes of it.
+	UnwatchedAt time.Time `json:"unwatched_at,omitzero"`
 }
 
 // standIn says who is paged for an audience that cannot be.
@@ -67,6 +69,30 @@ func (i *Incident) renewLapsedPages() {
 		i.Lapsed = nil
 		for _, audience := range lapsed {
 			i.PageAgain(audience, "The trouble is back, and the last page was closed meanwhile.")
+		}
+	}
+}
+
+// repeatEvery bounds how long an outage goes without a page, where someone has closed that unseen.
+const repeatEvery = 15 * time.Minute
+
+// RepeatAt is when its pages are sent again for want of news of them, or zero. That wakes no one whose page is still open.
+func (i *Incident) RepeatAt() time.Time {
+	if i.UnwatchedAt.IsZero() || !i.Open() || len(i.Paged) == 0 || !i.QuietSince.IsZero() || i.IsDrill() {
+		return time.Time{}
+	}
+	return i.UnwatchedAt.Add(repeatEvery)
+}
+
+// RepeatPages does that, if it is due. The repeats' own results say whether it is due again.
+func (i *Incident) RepeatPages(now time.Time) {
+	if at := i.RepeatAt(); at.IsZero() || at.After(now) {
+		return
+	}
+	i.UnwatchedAt = time.Time{}
+	for _, audience := range i.Paged {
+		if i.hasOpenPage(audience) {
+			i.tell(notify.Notice{Kind: notify.TriggerPage, Audience: audience, Repeat: true})
 		}
 	}
 }

@@ -89,6 +89,8 @@ type Sent struct {
 	Unpaged notify.Audience
 	// Keyless is the audience whose page was only printed.
 	Keyless notify.Audience
+	// Unwatched says that it was a page, and that no word will come if someone silences it.
+	Unwatched bool
 }
 
 // Finish takes in what came of a notice.
@@ -102,6 +104,9 @@ func (i *Incident) Finish(sent Sent, now time.Time) {
 	i.Summary = cmp.Or(sent.Summary, i.Summary)
 	if sent.Entry != "" {
 		i.Log(now, "", "%s", sent.Entry)
+	}
+	if sent.Unwatched {
+		i.UnwatchedAt = now
 	}
 	if sent.Refused {
 		i.Refusals++

@@ -21,6 +21,8 @@ const (
 	RefusedPayloads = Symptom(webhook.PayloadRefused)
 	// Dropped deliveries were ended by hookgov, with no request.
 	Dropped Symptom = "deliveries not sent"
+	// Unsent deliveries met a filter that failed, or waited out the retention by their tenant's choice.
+	Unsent Symptom = "deliveries held back"
 )
 
 // SymptomOf names a failed request's.

@@ -12,7 +12,7 @@ import (
 type Trouble struct {
 	Cause   string
 	Symptom Symptom
-	// Minor is true for a refused payload below critical.
+	// Minor is true for a refused payload below critical, and for an Unsent delivery. It pages no one.
 	Minor bool
 	// Critical is true where a critical delivery is hit.
 	Critical bool
@@ -35,7 +35,7 @@ func (i *Incident) AddTrouble(trouble Trouble, now time.Time) (worse bool) {
 		// Time spent on refused payloads must not bring this trouble's pages forward.
 		i.Serious, i.Cause, i.ClockStart = true, trouble.Cause, now
 		i.Log(now, "", "Worsened: %s.", trouble.Cause)
-		i.Say("This is now more than refused payloads: %s.", trouble.Cause)
+		i.Say("This has got worse, and can now page: %s.", trouble.Cause)
 	}
 	return worse
 }
@@ -62,6 +62,12 @@ func (i *Incident) Count(hit webhook.Delivery, fresh bool) {
 	if hit.Status == webhook.Failed {
 		i.Failed++
 	}
+}
+
+// CountUnsent takes in an Unsent delivery. Its priority does not count, since that would page the CTO.
+func (i *Incident) CountUnsent() {
+	i.Hit++
+	i.Failed++
 }
 
 // ChangeCause says what the trouble has become.

@@ -18,6 +18,8 @@ const (
 	DashboardPath  = "/d/webhook-health"
 	IncidentsPath  = "/app/incidents"
 	DeliveriesPath = "/app/deliveries"
+	// TemporalPath is where the embedded Temporal's UI is.
+	TemporalPath = "/temporal"
 	// EnterPath takes a portal link's secret, as the parameter EnterKey.
 	EnterPath = "/app/enter"
 	EnterKey  = "key"

@@ -4,6 +4,7 @@ package names
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -64,3 +65,26 @@ func RedeliveryID(id webhook.RedeliveryID) string { return fmt.Sprint(Redelivery
 
 // PostMortemID is the workflow ID of an incident's post-mortem.
 func PostMortemID(id webhook.IncidentID) string { return fmt.Sprint(PostMortemPrefix, int64(id)) }
+
+const (
+	producerPrefix = "sent-by/producer/"
+	tenantPrefix   = "sent-by/tenant/"
+)
+
+// SenderPrefix begins the ID of a Send that a token starts, unless it is an operator's. The tenant is the token's own, or empty.
+func SenderPrefix(tenant string) string {
+	if tenant == "" {
+		return producerPrefix
+	}
+	return tenantPrefix + tenant + "/"
+}
+
+// SendersTenant is the one to which a Send's ID confines it, or empty.
+func SendersTenant(workflowID string) string {
+	rest, confined := strings.CutPrefix(workflowID, tenantPrefix)
+	if !confined {
+		return ""
+	}
+	tenant, _, _ := strings.Cut(rest, "/")
+	return tenant
+}

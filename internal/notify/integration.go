@@ -50,6 +50,8 @@ type Integration struct {
 	// Notifier is nil if it is not set up, and Lacks are the audiences that it has no key for.
 	Notifier Notifier
 	Lacks    []Audience
+	// ReportsBack says of a pager that it tells when a page is acknowledged or resolved.
+	ReportsBack bool
 	// Note, if set, is printed at start-up.
 	Note   string
 	Checks []Check

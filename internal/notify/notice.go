@@ -37,6 +37,8 @@ type Notice struct {
 	Broadcast bool `json:"broadcast,omitempty"`
 	// StandIn marks a page that goes in place of another audience's.
 	StandIn bool `json:"stand_in,omitempty"`
+	// Repeat marks one that has been sent before, and most likely is still open.
+	Repeat bool `json:"repeat,omitempty"`
 	// Channel is set where it goes to another team's copy of the alert.
 	Channel string `json:"channel,omitempty"`
 }

@@ -12,7 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/jackc/pgx/v5"
+
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -33,24 +34,29 @@ type Relay struct {
 	Table *Table
 	Store *store.Store
 	Log   *slog.Logger
-	// AlertAfter is how long it may fail before people are told.
+	// AlertAfter is how long it may fail, or its first row stay, before people are told.
 	AlertAfter time.Duration
 
-	// halvings shrink the batches after failures, so that rows which are too slow together get through apart.
-	halvings int
-	held     map[lane]bool
-	heldAt   time.Time
-	// failingSince is zero while all is well.
-	failingSince time.Time
-	alerted      bool
+	// halvings shrink the batches after failures, so that rows which fail together get through apart.
+	halvings   int
+	held       *holds
+	releasedAt time.Time
+	// caughtUp says that it has since got to the table's end.
+	caughtUp bool
+	// unknown are the tenants that it has warned of.
+	unknown map[string]bool
+
+	health health
 }
 
 // Run relays until ctx ends.
 func (r *Relay) Run(ctx context.Context) {
+	r.held, r.unknown = newHolds(), map[string]bool{}
 	inserted := make(chan struct{}, 1)
-	var listening sync.WaitGroup
-	defer listening.Wait()
-	listening.Go(func() {
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	beside.Go(func() { r.watch(ctx) })
+	beside.Go(func() {
 		periodic.Run(ctx, pollInterval, func() {
 			r.Table.listen(ctx, func() {
 				select {
@@ -62,11 +68,14 @@ func (r *Relay) Run(ctx context.Context) {
 	})
 	for polls := time.Tick(pollInterval); ctx.Err() == nil; {
 		found, err := r.relayBatch(ctx)
-		if r.noteHealth(ctx, explain(err)); found && err == nil {
+		if !errors.Is(err, errNotOurTurn) {
+			r.health.noteBatch(explain(err))
+		}
+		if found && err == nil {
 			continue
 		}
 		wake := inserted
-		if err != nil { // a busy producer must not make it spin
+		if err != nil && !errors.Is(err, errNotOurTurn) { // a busy producer must not make it spin
 			wake = nil
 		}
 		select {
@@ -87,51 +96,100 @@ type refusal struct {
 type batch struct {
 	accepted []int64
 	refused  []refusal
+	// unknownTenants have no endpoint, and may be mistyped.
+	unknownTenants []string
 }
 
 func (r *Relay) relayBatch(ctx context.Context) (found bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
 	tx, err := r.Table.begin(ctx)
-	if tx == nil {
+	if err != nil {
 		return false, err
 	}
 	defer func() { _ = tx.Rollback(ctx) }()
-	if time.Since(r.heldAt) >= pollInterval {
-		r.held, r.heldAt = map[lane]bool{}, time.Now()
-	}
-	rows, err := waitingRows(ctx, tx, r.held, rowsAtOnce>>r.halvings)
-	if err != nil || len(rows) == 0 {
+	r.releaseIfDue()
+	limit := rowsAtOnce >> r.halvings
+	rows, err := waitingRows(ctx, tx, r.held, limit)
+	if err != nil {
 		return false, err
 	}
-	var b batch
-	stopPinging := periodic.Start(idleTimeout/3, func() { _, _ = tx.Exec(ctx, `SELECT 1`) }) // settle meets any error again
-	err = r.offer(ctx, rows, &b)
-	if stopPinging(); err != nil {
+	r.caughtUp = r.caughtUp || len(rows) < limit
+	if len(rows) == 0 {
+		return false, nil
+	}
+	if err := r.relayRows(ctx, tx, rows); err != nil {
 		r.halvings = maxHalvings
 		return true, err
 	}
 	r.halvings = max(0, r.halvings-1)
-	// The alert comes first: a crash may repeat it, but cannot lose it.
-	if err := r.alertOf(ctx, b.refused); err != nil {
-		return true, err
+	return true, nil
+}
+
+// releaseIfDue waits for the rows behind those that it last released, so that no number of held rows can starve them.
+func (r *Relay) releaseIfDue() {
+	if since := time.Since(r.releasedAt); r.caughtUp && since >= pollInterval*9/10 || since >= batchTimeout {
+		r.held.releaseSome()
+		r.releasedAt, r.caughtUp = time.Now(), false
 	}
-	return true, settle(ctx, tx, b.accepted, b.refused)
+}
+
+func (r *Relay) relayRows(ctx context.Context, tx pgx.Tx, rows []row) error {
+	rows, stuck := aheadOfStuck(rows)
+	var b batch
+	stopPinging := periodic.Start(idleTimeout/3, func() { _, _ = tx.Exec(ctx, `SELECT 1`) }) // settle meets any error again
+	err := r.offer(ctx, rows, &b)
+	stopPinging()
+	for l := range stuck {
+		r.held.holdLine(l)
+	}
+	if err != nil {
+		return err
+	}
+	// The alerts come first: a crash may repeat one, but cannot lose it.
+	if err := errors.Join(r.alertOf(ctx, b.refused), r.warnOf(ctx, b.unknownTenants)); err != nil {
+		return err
+	}
+	if err := settle(ctx, tx, b.accepted, b.refused); err != nil {
+		for _, unsettled := range rows { // one that cannot be deleted must not stop the rest
+			r.held.holdLine(unsettled.line)
+		}
+		return err
+	}
+	return nil
+}
+
+// aheadOfStuck returns the rows that are taken and have none that is not before them in their line, and the lines that have such a one.
+func aheadOfStuck(rows []row) (ready []row, stuck map[line]bool) {
+	stuck = map[line]bool{}
+	for _, r := range rows {
+		if !r.taken {
+			stuck[r.line] = true
+		}
+		if !stuck[r.line] {
+			ready = append(ready, r)
+		}
+	}
+	return ready, stuck
 }
 
 // offer tries rows together and, if the store refuses them, each half by itself, until it has the row at fault.
 func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
-	if rows = slices.DeleteFunc(slices.Clone(rows), r.isHeld); len(rows) == 0 {
+	if rows = slices.DeleteFunc(slices.Clone(rows), r.held.has); len(rows) == 0 {
 		return nil
 	}
 	events, err := decode(rows)
+	var receipts []store.Receipt
 	if err == nil {
-		_, err = r.Store.Accept(ctx, events)
+		receipts, err = r.Store.Accept(ctx, events)
 	}
 	switch rejection, rejected := errors.AsType[*webhook.Rejection](err); {
 	case err == nil:
-		for _, accepted := range rows {
+		for n, accepted := range rows {
 			b.accepted = append(b.accepted, accepted.id)
+			if receipts[n].UnknownTenant {
+				b.unknownTenants = append(b.unknownTenants, accepted.tenant)
+			}
 		}
 	case !rejected:
 		return fmt.Errorf("the store did not take its rows: %w", err)
@@ -141,21 +199,14 @@ func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
 		}
 		return r.offer(ctx, rows[len(rows)/2:], b)
 	case rejection.Reason == webhook.Overloaded:
-		r.held[rows[0].lane] = true
+		r.held.holdLane(rows[0].lane)
 	default:
+		if rows[0].ordered {
+			r.held.holdLine(rows[0].line)
+		}
 		b.refused = append(b.refused, refusal{rows[0].id, webhook.Printable(webhook.Shorten(rejection.Error(), 500))})
 	}
 	return nil
-}
-
-// isHeld is the rule by which waitingRows leaves rows out.
-func (r *Relay) isHeld(waiting row) bool {
-	for held := range r.held {
-		if held == waiting.lane || held.tenant == waiting.tenant && waiting.ordered {
-			return true
-		}
-	}
-	return false
 }
 
 func decode(rows []row) ([]webhook.Event, error) {
@@ -172,46 +223,4 @@ func decode(rows []row) ([]webhook.Event, error) {
 		events[n] = event
 	}
 	return events, nil
-}
-
-func (r *Relay) alertOf(ctx context.Context, refused []refusal) error {
-	if len(refused) == 0 {
-		return nil
-	}
-	for _, row := range refused {
-		r.Log.Error("set aside a row of the outbox", "outbox", r.Table.Name, "row", row.id, "reason", row.reason)
-	}
-	before, err := r.Table.Standing(ctx)
-	if err != nil {
-		return err
-	}
-	latest := refused[len(refused)-1]
-	return r.Store.Alert(ctx, "set aside in "+r.Table.Name, incident.Alert{
-		Title: fmt.Sprintf("The outbox in %s has %s set aside, and not sent", r.Table.Name, webhook.Count(before.SetAside+len(refused), "row", "rows")),
-		Paragraphs: []string{
-			fmt.Sprintf("The latest is row %d: %s", latest.id, latest.reason),
-			"The other rows go on. To see these: SELECT id, event, error FROM hookgov_outbox WHERE error IS NOT NULL\nMend a row and set its error to NULL, or delete it.",
-		},
-	})
-}
-
-func (r *Relay) noteHealth(ctx context.Context, err error) {
-	switch log := r.Log.With("outbox", r.Table.Name); {
-	case ctx.Err() != nil:
-	case err == nil && !r.failingSince.IsZero():
-		log.Info("the outbox is being relayed again")
-		r.failingSince, r.alerted = time.Time{}, false
-	case err == nil:
-	case r.failingSince.IsZero():
-		log.Error("cannot relay the outbox, and will keep trying; its rows are safe", "error", err)
-		r.failingSince = time.Now()
-	case !r.alerted && time.Since(r.failingSince) >= r.AlertAfter:
-		r.alerted = r.Store.Alert(ctx, "cannot relay "+r.Table.Name, incident.Alert{
-			Title: "The outbox in " + r.Table.Name + " is not being relayed",
-			Paragraphs: []string{
-				fmt.Sprintf("Since %s: %s", incident.Stamp(r.failingSince), webhook.Printable(webhook.Shorten(err.Error(), 500))),
-				"Its rows are safe, and go out by themselves once this is mended. To check: hookgov doctor",
-			},
-		}) == nil
-	}
 }

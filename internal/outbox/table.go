@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -47,47 +47,21 @@ func Open(url webhook.Secret) (*Table, error) {
 // Close waits for the statements under way.
 func (t *Table) Close() { t.pool.Close() }
 
-// Standing is what a table holds.
-type Standing struct {
-	SetAside int
-	// OldestWait is that of the first row that is yet to be relayed.
-	OldestWait time.Duration
-}
-
-// Standing reads it.
-func (t *Table) Standing(ctx context.Context) (s Standing, err error) {
-	var seconds float64
-	err = t.pool.QueryRow(ctx, `SELECT (SELECT count(*) FROM hookgov_outbox WHERE error IS NOT NULL),
-		coalesce((SELECT extract(epoch FROM now() - created_at) FROM hookgov_outbox WHERE error IS NULL ORDER BY id LIMIT 1), 0)::float8`).Scan(&s.SetAside, &seconds)
-	s.OldestWait = time.Duration(seconds * float64(time.Second))
-	return s, explain(err)
-}
-
-func explain(err error) error {
-	const undefinedTable, undefinedColumn, notPermitted = "42P01", "42703", "42501"
-	switch failure, _ := errors.AsType[*pgconn.PgError](err); {
-	case failure == nil:
-	case failure.Code == undefinedTable, failure.Code == undefinedColumn:
-		return fmt.Errorf("%s; make the table with: hookgov outbox schema | psql", failure.Message)
-	case failure.Code == notPermitted:
-		return fmt.Errorf("%s; grant SELECT, UPDATE and DELETE on it to the role in --outbox-url", failure.Message)
-	}
-	return err
-}
-
-// lane is rows that are refused alike for want of room.
-type lane struct{ tenant, priority string }
-
 type row struct {
 	id int64
 	lane
-	key     string
+	line    line
 	ordered bool
+	// taken is false for a row that is set aside, or locked by another. It then has no key or text.
+	taken bool
+	key   string
 	// text is the event's JSON, or nil if that is too long.
 	text []byte
 }
 
-// begin makes this process the table's only relay until the transaction ends, so that rows keep their order. tx is nil if another is.
+var errNotOurTurn = errors.New("another process is relaying")
+
+// begin makes this process the table's only relay until the transaction ends, so that rows keep their order.
 func (t *Table) begin(ctx context.Context) (tx pgx.Tx, err error) {
 	if tx, err = t.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}); err != nil {
 		return nil, err
@@ -97,33 +71,44 @@ func (t *Table) begin(ctx context.Context) (tx pgx.Tx, err error) {
 		set_config('idle_in_transaction_session_timeout', $1, TRUE)`, idleTimeout.String()).Scan(&mine, new(string))
 	if err != nil || !mine {
 		_ = tx.Rollback(ctx)
-		return nil, err
+		return nil, cmp.Or(err, errNotOurTurn)
 	}
 	return tx, nil
 }
 
-// waitingRows has no cursor, and so cannot skip a row that commits late. It leaves out the lanes
-// that are held, and all of their tenants' rows that have an ordering key, which might pass one of those.
-func waitingRows(ctx context.Context, tx pgx.Tx, held map[lane]bool, limit int) ([]row, error) {
-	tenants, priorities := []string{}, []string{}
-	for l := range held {
-		tenants, priorities = append(tenants, l.tenant), append(priorities, l.priority)
-	}
-	rows, _ := tx.Query(ctx, `WITH next AS (
-			SELECT id, coalesce(tenant, '') AS tenant, coalesce(priority, '') AS priority, row_key::text, coalesce(ordering_key, '') <> '' AS ordered,
-				json_build_object('event', event, 'payload', payload, 'priority', priority, 'tenant', tenant, 'endpoint', endpoint,
-					'idempotency_key', idempotency_key, 'ordering_key', ordering_key, 'refs', refs)::text AS text
-			FROM hookgov_outbox o WHERE error IS NULL AND NOT EXISTS (SELECT 1 FROM unnest($1::text[], $2::text[]) held (tenant, priority)
-				WHERE held.tenant = coalesce(o.tenant, '') AND (held.priority = coalesce(o.priority, '') OR o.ordering_key <> ''))
-			ORDER BY id LIMIT $3::int FOR UPDATE SKIP LOCKED)
-		SELECT id, left(tenant, 1000), left(priority, 1000), row_key, ordered, CASE WHEN octet_length(text) <= $4::int THEN text END FROM (
-			SELECT *, sum(least(octet_length(text), $4::int)) OVER (ORDER BY id) AS bytes FROM next) sized
-		WHERE bytes <= $5::int ORDER BY id`, tenants, priorities, limit, webhook.MaxEventBytes, maxBatchBytes)
+// waitingRows has no cursor, and so cannot skip a row that commits late. It also returns the rows that
+// it cannot take, since the later ones in their lines must wait for them.
+func waitingRows(ctx context.Context, tx pgx.Tx, held *holds, limit int) ([]row, error) {
+	tenants, priorities := held.lanes()
+	// NOT IN has PostgreSQL hash what is held, where a join would compare each row with all of it.
+	rows, _ := tx.Query(ctx, `WITH next AS MATERIALIZED (
+			SELECT id, tenant, priority, ordered, line FROM (
+				SELECT id, error, coalesce(tenant, '') AS tenant, coalesce(priority, '') AS priority, coalesce(ordering_key, '') <> '' AS ordered,
+					hashtextextended(CASE WHEN ordering_key <> '' THEN concat(tenant, '/', ordering_key) ELSE id::text END, 0) AS line
+				FROM hookgov_outbox) heads
+			WHERE (error IS NULL OR ordered)
+				AND (tenant, priority) NOT IN (SELECT * FROM unnest($1::text[], $2::text[]))
+				AND (NOT ordered OR tenant NOT IN (SELECT unnest($1::text[])))
+				AND line NOT IN (SELECT unnest($3::bigint[]))
+			ORDER BY id LIMIT $4::int),
+		taken AS MATERIALIZED (
+			SELECT id, row_key::text, json_build_object('event', event, 'payload', payload, 'priority', priority, 'tenant', tenant, 'endpoint', endpoint,
+				'idempotency_key', idempotency_key, 'ordering_key', ordering_key, 'refs', refs)::text AS text
+			FROM hookgov_outbox WHERE id = ANY (ARRAY(SELECT id FROM next)) AND error IS NULL FOR UPDATE SKIP LOCKED)
+		SELECT id, left(tenant, 1000), left(priority, 1000), line, ordered, text IS NOT NULL, coalesce(row_key, ''),
+			CASE WHEN octet_length(text) <= $5::int THEN text END
+		FROM (SELECT *, sum(least(coalesce(octet_length(text), 0), $5::int)) OVER (ORDER BY id) AS bytes FROM next LEFT JOIN taken USING (id)) sized
+		WHERE bytes <= $6::int ORDER BY id`, tenants, priorities, held.lineHashes(), limit, webhook.MaxEventBytes, maxBatchBytes)
 	return pgx.CollectRows(rows, func(from pgx.CollectableRow) (r row, err error) { // which has Query's error too
-		err = from.Scan(&r.id, &r.tenant, &r.priority, &r.key, &r.ordered, &r.text)
+		err = from.Scan(&r.id, &r.tenant, &r.priority, &r.line, &r.ordered, &r.taken, &r.key, &r.text)
 		return r, err
 	})
 }
+
+const settleRows = `WITH relayed AS (DELETE FROM hookgov_outbox WHERE id = ANY ($1::bigint[]) RETURNING id),
+	set_aside AS (UPDATE hookgov_outbox o SET error = refused.reason FROM unnest($2::bigint[], $3::text[]) refused (id, reason)
+		WHERE o.id = refused.id RETURNING o.id)
+	SELECT (SELECT count(*) FROM relayed) + (SELECT count(*) FROM set_aside)`
 
 // settle deletes the rows that are events now, and sets aside those that never will be.
 func settle(ctx context.Context, tx pgx.Tx, accepted []int64, refused []refusal) error {
@@ -131,11 +116,12 @@ func settle(ctx context.Context, tx pgx.Tx, accepted []int64, refused []refusal)
 	for _, r := range refused {
 		ids, reasons = append(ids, r.id), append(reasons, r.reason)
 	}
-	_, err := tx.Exec(ctx, `WITH relayed AS (DELETE FROM hookgov_outbox WHERE id = ANY ($1::bigint[]))
-		UPDATE hookgov_outbox o SET error = refused.reason FROM unnest($2::bigint[], $3::text[]) refused (id, reason) WHERE o.id = refused.id`,
-		append([]int64{}, accepted...), ids, reasons)
-	if err != nil {
+	var settled int
+	if err := tx.QueryRow(ctx, settleRows, append([]int64{}, accepted...), ids, reasons).Scan(&settled); err != nil {
 		return err
+	}
+	if settled != len(accepted)+len(refused) {
+		return errors.New("PostgreSQL left rows as they were that hookgov deleted or set aside; remove the trigger or policy that keeps them")
 	}
 	return tx.Commit(ctx)
 }

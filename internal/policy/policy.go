@@ -27,6 +27,8 @@ func (d Document) ByName() map[string]webhook.Endpoint {
 
 // Policy is all of a policy file but its endpoints.
 type Policy struct {
+	Edition Edition `json:"edition"`
+
 	Retry      Retry                      `json:"retry"`
 	Priorities map[webhook.Priority]Class `json:"priorities"`
 	Timeouts   Timeouts                   `json:"timeouts"`
@@ -35,8 +37,8 @@ type Policy struct {
 	Retention  time.Duration              `json:"retention"`
 	// PayloadRetention, if set, is a shorter one for payloads and receivers' answers.
 	PayloadRetention time.Duration `json:"payload_retention,omitempty"`
-	// KeepUnsubscribed stores the events that go nowhere, for a backfill.
-	KeepUnsubscribed bool `json:"keep_unsubscribed,omitempty"`
+	// KeepUnsubscribed is nil where the file leaves it out.
+	KeepUnsubscribed *Keeping `json:"keep_unsubscribed,omitempty"`
 	// MaxBacklog is the ceiling on pending deliveries.
 	MaxBacklog   int          `json:"max_backlog"`
 	TenantLimits TenantLimits `json:"tenant_limits,omitzero"`
@@ -78,30 +80,6 @@ type Branding struct {
 // TenantDefaults stand in for what an endpoint with a tenant leaves out.
 type TenantDefaults struct {
 	Profile string `json:"profile,omitempty"`
-}
-
-// TenantLimits has the limits of every tenant, and those of some by name.
-type TenantLimits struct {
-	Limits
-	// Tenants' limits are whole: what the file leaves out is filled in from the defaults.
-	Tenants map[string]Limits `json:"tenants,omitempty"`
-}
-
-// Limits bound what one tenant may ask for. Zero is no limit.
-type Limits struct {
-	MaxBacklog   int              `json:"max_backlog,omitempty"`
-	MaxEndpoints int              `json:"max_endpoints,omitempty"`
-	MaxPriority  webhook.Priority `json:"max_priority,omitempty"`
-	// RateLimit is in events accepted a second.
-	RateLimit float64 `json:"rate_limit,omitempty"`
-}
-
-// Of returns a tenant's limits. What has no tenant is the operator's own, and has none.
-func (l TenantLimits) Of(tenant string) Limits {
-	if own, named := l.Tenants[tenant]; named || tenant == "" {
-		return own
-	}
-	return l.Limits
 }
 
 // Retry is the wait after each failed attempt. The last step repeats.
@@ -171,6 +149,7 @@ type Escalation struct {
 // Default returns the policy of a file that lists only endpoints.
 func Default() Policy {
 	return Policy{
+		Edition: CurrentEdition,
 		Retry: Retry{
 			Schedule: []time.Duration{time.Second, 5 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute},
 			Jitter:   0.25,

@@ -54,15 +54,19 @@ func (p Policy) ProfileNames() []string {
 	return slices.Compact(names)
 }
 
-// ProfileOf names an endpoint's profile.
+// ProfileOf names an endpoint's profile. One that a rollback has taken away counts as not named, so that a customer's still pages no one.
 func (p Policy) ProfileOf(endpoint webhook.Endpoint) string {
-	if endpoint.Tenant == "" {
-		return cmp.Or(endpoint.Profile, DefaultProfile)
+	_, defined := p.Profiles[endpoint.Profile]
+	switch {
+	case defined, endpoint.Profile == DefaultProfile, endpoint.Profile == CustomerProfile:
+		return endpoint.Profile
+	case endpoint.Tenant != "":
+		return p.TenantsProfile()
 	}
-	return cmp.Or(endpoint.Profile, p.TenantDefaults.Profile, DefaultProfile)
+	return DefaultProfile
 }
 
-// Profile returns one by name. One that a rollback has taken away is the default.
+// Profile returns one by name, or else the default.
 func (p Policy) Profile(name string) Rules {
 	if rules, defined := p.Profiles[name]; defined {
 		return rules
@@ -89,8 +93,14 @@ func (p Policy) For(endpoint webhook.Endpoint) Rules {
 			rules.Priorities[priority].Attempts = attempts
 		}
 	}
-	rules.AutoRedeliver, rules.Workflow = rules.AutoRedeliver || endpoint.AutoRedeliver, cmp.Or(endpoint.Workflow, rules.Workflow, webhook.Always)
-	rules.Body, rules.SvixHeaders = cmp.Or(endpoint.Body, rules.Body), rules.SvixHeaders || endpoint.SvixHeaders
+	if endpoint.AutoRedeliver != nil {
+		rules.AutoRedeliver = *endpoint.AutoRedeliver
+	}
+	if endpoint.SvixHeaders != nil {
+		rules.SvixHeaders = *endpoint.SvixHeaders
+	}
+	rules.Workflow = cmp.Or(endpoint.Workflow, rules.Workflow, webhook.Always)
+	rules.Body = cmp.Or(endpoint.Body, rules.Body)
 	rules.Escalation = p.Teams[endpoint.Team].over(rules.Escalation, endpoint.Team)
 	if limit := rules.DisableAfter; limit != 0 { // however short that is, its contacts are told and it is probed first
 		rules.NotifyAfter, rules.Circuit.MaxRecoveryTimeout = min(rules.NotifyAfter, limit/4), min(rules.Circuit.MaxRecoveryTimeout, limit/20)

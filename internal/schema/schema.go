@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -20,23 +22,58 @@ import (
 // location stands for the schema itself, in its references.
 const location = "hookgov:///schema.json"
 
+// A check may take leastSteps, and more for each byte of the payload, up to mostSteps.
+const (
+	leastSteps   = 20_000
+	stepsPerByte = 20
+	mostSteps    = 1_500_000
+	// keptCopies of a schema serve so many checks at once. Any more compile their own.
+	keptCopies = 8
+)
+
+// ErrTooCostly is a payload that could not be checked within its steps.
+var ErrTooCostly = errors.New("too costly to check")
+
+// Limit is the steps that a payload's check may take.
+func Limit(payload []byte) int { return min(leastSteps+stepsPerByte*len(payload), mostSteps) }
+
 var (
-	// compiled has room for every type of two revisions. New fails only for a size of zero.
-	compiled, _ = lru.New[string, *jsonschema.Schema](2000)
+	// idle has room for every type of two revisions. New fails only for a size of zero.
+	idle, _     = lru.New[string, chan *metered](2000)
 	english     = message.NewPrinter(language.English)
 	pointerPart = strings.NewReplacer("~", "~0", "/", "~1")
 )
 
 // Valid says what is wrong with a schema, or returns nil.
 func Valid(schema string) error {
-	_, err := compile(schema)
+	_, giveBack, err := borrow(schema)
+	if err == nil {
+		giveBack()
+	}
 	return err
 }
 
-func compile(text string) (*jsonschema.Schema, error) {
-	if schema, known := compiled.Get(text); known {
-		return schema, nil
+// borrow returns a copy that no other check is using.
+func borrow(text string) (schema *metered, giveBack func(), err error) {
+	copies, known := idle.Get(text)
+	if !known {
+		copies = make(chan *metered, keptCopies)
+		idle.Add(text, copies)
 	}
+	select {
+	case schema = <-copies:
+	default:
+		schema, err = compile(text)
+	}
+	return schema, func() {
+		select {
+		case copies <- schema:
+		default:
+		}
+	}, err
+}
+
+func compile(text string) (*metered, error) {
 	var document any
 	if err := json.Unmarshal([]byte(text), &document); err != nil {
 		return nil, err
@@ -53,24 +90,49 @@ func compile(text string) (*jsonschema.Schema, error) {
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return nil, fmt.Errorf("it refers to %s, and no other document is read", strings.TrimPrefix(outside.URL, "hookgov:///"))
 	}
-	if err == nil {
-		compiled.Add(text, schema)
+	if err != nil {
+		return nil, err
 	}
-	return schema, err
+	var anchored []*jsonschema.Schema
+	for _, pointer := range dynamicAnchorsIn(document, "") {
+		if part, err := compiler.Compile(location + "#" + pointer); err == nil { // else it only looks like a schema, as in an example
+			anchored = append(anchored, part)
+		}
+	}
+	return withMeter(schema, anchored), nil
 }
 
-// Check returns a payload's first fault, as "at /path: what is wrong", or nil.
-func Check(schema string, payload []byte) error {
-	against, err := compile(schema)
-	if err != nil {
-		return err
+func dynamicAnchorsIn(value any, pointer string) (found []string) {
+	switch whole := value.(type) {
+	case map[string]any:
+		for key, member := range whole {
+			if key == "$dynamicAnchor" {
+				found = append(found, pointer)
+			}
+			found = append(found, dynamicAnchorsIn(member, pointer+"/"+url.PathEscape(pointerPart.Replace(key)))...)
+		}
+	case []any:
+		for n, item := range whole {
+			found = append(found, dynamicAnchorsIn(item, pointer+"/"+strconv.Itoa(n))...)
+		}
 	}
+	return found
+}
+
+// Check returns a payload's first fault, as "at /path: what is wrong", or ErrTooCostly, or nil. It also returns the steps that it took.
+func Check(schema string, payload []byte) (steps int, err error) {
+	against, giveBack, err := borrow(schema)
+	if err != nil {
+		return 0, err
+	}
+	defer giveBack()
 	// As float64, since exact arithmetic on a number such as 1e999999 takes seconds.
 	var value any
 	if json.Unmarshal(payload, &value) != nil {
-		return errors.New("at a number that is too large to check")
+		return 0, errors.New("at a number that is too large to check")
 	}
-	return describe(against.Validate(value))
+	steps, err = against.validate(value, Limit(payload))
+	return steps, describe(err)
 }
 
 func describe(err error) error {
@@ -86,12 +148,17 @@ func describe(err error) error {
 	if path.Len() == 0 {
 		path.WriteString("the top level")
 	}
-	return fmt.Errorf("at %s: %s", webhook.Shorten(webhook.Printable(path.String()), 150), webhook.Shorten(webhook.Printable(complaint(fault)), 300))
+	return fmt.Errorf("at %s: %s", webhook.Shorten(webhook.Printable(path.String()), 150), webhook.Shorten(webhook.Printable(complaint(fault, toldChoices)), 300))
 }
 
+// toldChoices is how deep a complaint follows choices within choices.
+const toldChoices = 2
+
 // complaint quotes no string of the payload's values, since an error may reach a log or an alert.
-func complaint(fault *jsonschema.ValidationError) string {
+func complaint(fault *jsonschema.ValidationError, depth int) string {
 	switch broken := fault.ErrorKind.(type) {
+	case nil: // it was first met under a not or an if, where the validator keeps no cause
+		return "does not fit"
 	case *kind.Pattern:
 		return "does not match the pattern " + broken.Want
 	case *kind.Format:
@@ -100,9 +167,12 @@ func complaint(fault *jsonschema.ValidationError) string {
 	if len(fault.Causes) == 0 {
 		return fault.ErrorKind.LocalizedString(english)
 	}
+	if depth == 0 {
+		return "fits none of its choices"
+	}
 	var choices []string
 	for _, cause := range fault.Causes {
-		choices = append(choices, "("+complaint(firstFault(cause))+")")
+		choices = append(choices, "("+complaint(firstFault(cause), depth-1)+")")
 	}
 	return "fits none of its choices " + strings.Join(choices, " ")
 }

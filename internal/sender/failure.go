@@ -30,16 +30,13 @@ func classify(err error, endpoint webhook.Endpoint) (kind webhook.Kind, detail s
 	if known, ok := errors.AsType[*failure](err); ok {
 		return known.kind, known.detail
 	}
-	network, _ := errors.AsType[*net.OpError](err)
-	if network != nil && network.Op == "proxyconnect" {
-		return webhook.ConnectionFailed, "the egress proxy cannot be reached; check --egress-proxy: " + describe(network.Err, endpoint)
-	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return webhook.DNSFailure, oneLine(fmt.Sprintf("cannot resolve %s: %s", lookup.Name, lookup.Err))
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return webhook.BadCertificate, "the receiver's certificate is not trusted; mend it, or give the endpoint its CA: " + describe(untrusted.Err, endpoint)
 	}
+	network, _ := errors.AsType[*net.OpError](err)
 	// crypto/tls exports no type for the peer's alerts.
 	if network != nil && network.Op == "remote error" && strings.Contains(network.Err.Error(), "certificate") {
 		return webhook.BadCertificate, "the receiver refuses us; check the endpoint's client certificate: " + describe(network, endpoint)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"net/url"
 	"regexp"
 	"sync/atomic"
 	"syscall"
@@ -28,7 +27,7 @@ type guard struct {
 
 const (
 	ownMend    = "if a receiver belongs there, start hookgov with --allow-own-network %[1]s (or, to let tenants aim there too, --allow-network %[1]s)"
-	tenantMend = "use a public one, or ask an operator to set the URL (a tenant's own would need --allow-network %[1]s)"
+	tenantMend = "use a public one, or have an operator vouch for the URL, with --own-url (a tenant's own would need --allow-network %[1]s)"
 )
 
 func newGuard(allowed []netip.Prefix, mend string, resolver *net.Resolver) guard {
@@ -46,23 +45,6 @@ func (g guard) check(address netip.Addr) error {
 		return nil
 	}
 	return fail(webhook.EgressRefused, "%s is not a public address; %s", address, fmt.Sprintf(g.mend, netip.PrefixFrom(address, address.BitLen())))
-}
-
-var (
-	publicOnly   = ssrf.New()
-	privateNames = regexp.MustCompile(`(?i)(^[^.]+|\.(internal|local|localhost|svc|lan|corp|home\.arpa))\.?$`)
-)
-
-// LooksInternal reports whether a URL's host is a private address or name. It looks nothing up.
-func LooksInternal(address string) bool {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	if literal, err := netip.ParseAddr(parsed.Hostname()); err == nil {
-		return publicOnly.SafeAddr(literal.Unmap().WithZone("")) != nil
-	}
-	return privateNames.MatchString(parsed.Hostname())
 }
 
 // dial checks each address just before connecting to it, which leaves a name no

@@ -163,12 +163,3 @@ func TestTLSThroughAProxysTunnel(t *testing.T) {
 	assert.Equal(t, webhook.Success, result.Kind, result.Detail)
 	assert.EqualValues(t, 1, proxy.requests.Load())
 }
-
-func TestWhichURLsLookInternal(t *testing.T) {
-	for host, want := range map[string]bool{
-		"10.1.2.3": true, "100.64.0.1:8080": true, "[::ffff:127.0.0.1]": true, "[fd00::1]": true, "billing": true, "relay.prod.SVC": true, "db.internal.": true,
-		"8.8.8.8": false, "[2606:4700::1]": false, "example.com:8443": false, "internal.example.com": false,
-	} {
-		assert.Equal(t, want, LooksInternal("https://"+host+"/hooks"), host)
-	}
-}

@@ -54,7 +54,7 @@ func (s *Sender) sendWithToken(ctx context.Context, request Request) (result web
 		authorized := request
 		authorized.Endpoint.Headers = map[string]webhook.Secret{"Authorization": webhook.Secret("Bearer " + token.AccessToken)}
 		maps.Copy(authorized.Endpoint.Headers, request.Endpoint.Headers)
-		if result = underWatch(ctx, authorized, s.exchange); result.StatusCode != http.StatusUnauthorized {
+		if result = s.underWatch(ctx, authorized, s.exchange); result.StatusCode != http.StatusUnauthorized {
 			break
 		}
 		source.current.CompareAndSwap(token, nil)
@@ -109,7 +109,7 @@ func (s *Sender) token(ctx context.Context, source *tokenSource, request Request
 
 func (s *Sender) fetchToken(ctx context.Context, source *tokenSource, request Request) (token *oauth2.Token, result webhook.Result) {
 	request.Endpoint.URL, request.forToken = request.Endpoint.OAuth2.TokenURL, true
-	result = underWatch(ctx, request, func(ctx context.Context, request Request, watch *watchdog) (_ webhook.Result, err error) {
+	result = s.underWatch(ctx, request, func(ctx context.Context, request Request, watch *watchdog) (_ webhook.Result, err error) {
 		guarded := &http.Client{
 			Transport:     tokenTransport{s, request, watch},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

@@ -99,6 +99,7 @@ func credentials(endpoint webhook.Endpoint) []string {
 			values = append(values, value.Reveal(), token)
 		}
 	}
+	values = append(values, weburl.PathSecrets(endpoint.URL)...)
 	_, query, _ := strings.Cut(endpoint.URL, "?")
 	if sent, err := weburl.Wire(endpoint.URL); query != "" && err == nil && sent.RawQuery != query {
 		query += "&" + sent.RawQuery

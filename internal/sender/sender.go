@@ -5,6 +5,7 @@ package sender
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"net"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -71,6 +73,8 @@ type Sender struct {
 	// targets has URLs as they go on the wire, which take a fifth as long to work out as a request to make.
 	targets *lru.Cache[string, *url.URL]
 	tokens  *lru.Cache[tokenKey, *tokenSource]
+
+	faults faultSpell
 }
 
 const keptTargets = 4096
@@ -79,6 +83,7 @@ const keptTargets = 4096
 func New(options Options) *Sender {
 	targets, _ := lru.New[string, *url.URL](keptTargets) // which fails only for a size of zero
 	tokens, _ := lru.New[tokenKey, *tokenSource](keptTokens)
+	_, _ = x509.SystemCertPool() // now, since Go remembers a failure to read them, as for want of files
 	return &Sender{
 		targets:   targets,
 		tokens:    tokens,
@@ -89,16 +94,16 @@ func New(options Options) *Sender {
 }
 
 // Send makes the request, which the receiver sees at most once, unless it refuses an OAuth 2 token. If ctx
-// ends first, or this process is frozen past a time-out, the result is webhook.Interrupted.
+// ends first, this process is frozen past a time-out, or there is an OwnFault, the result is webhook.Interrupted.
 func (s *Sender) Send(ctx context.Context, request Request) webhook.Result {
 	if request.Endpoint.OAuth2.TokenURL != "" {
 		return s.sendWithToken(ctx, request)
 	}
-	return underWatch(ctx, request, s.exchange)
+	return s.underWatch(ctx, request, s.exchange)
 }
 
 // underWatch runs an exchange within the time-outs, and names any error.
-func underWatch(ctx context.Context, request Request, exchange func(context.Context, Request, *watchdog) (webhook.Result, error)) webhook.Result {
+func (s *Sender) underWatch(ctx context.Context, request Request, exchange func(context.Context, Request, *watchdog) (webhook.Result, error)) webhook.Result {
 	started := time.Now()
 	watched, watch := startWatchdog(ctx, request.Timeouts)
 	defer watch.stop()
@@ -113,7 +118,13 @@ func underWatch(ctx context.Context, request Request, exchange func(context.Cont
 	case ctx.Err() != nil:
 		result.Kind, result.Detail = webhook.Interrupted, "hookgov stopped the attempt before it ended"
 	default:
-		result.Kind, result.Detail = classify(err, request.Endpoint)
+		fault, ours := ownFaultIn(err)
+		if !ours {
+			result.Kind, result.Detail = classify(err, request.Endpoint)
+			break
+		}
+		result.Kind, result.Detail = webhook.Interrupted, "hookgov "+fault.Cause+": "+describe(err, request.Endpoint)
+		periodic.Sleep(ctx, min(s.faults.note(fault, time.Now()), request.Timeouts.Overall/2))
 	}
 	result.Duration = time.Since(started)
 	return result

@@ -13,6 +13,7 @@ import (
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/store"
@@ -47,11 +48,16 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	all := []notify.Check{p.storeCheck(), {Name: "temporal", Run: p.checkTemporal, Mend: "start one with: hookgov serve --role worker"}}
+	if fault, cannotSend := p.sender.OwnFault(); cannotSend {
+		all = append(all, notify.Check{Name: "sending", Mend: fault.Mend, Run: func(context.Context) (string, error) {
+			return "", errors.New("hookgov " + fault.Cause)
+		}})
+	}
 	for _, integration := range p.announcer.Integrations {
 		all = append(all, integration.Checks...)
 	}
-	for _, table := range p.outboxes {
-		all = append(all, outboxCheck(table))
+	for _, relay := range p.outboxes {
+		all = append(all, outboxCheck(relay))
 	}
 	all = append(all, p.teamChecks(ctx)...)
 	results := make([]*hookgovv1.Check, len(all))
@@ -62,6 +68,9 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	running.Wait()
 	if exposed := p.checkEgress(ctx); exposed != nil {
 		results = append(results, exposed)
+	}
+	if older := p.checkDefaults(ctx); older != nil {
+		results = append(results, older)
 	}
 	if _, rotating, _ := p.store.FollowKey(ctx); rotating { // a store that fails has its own check
 		results = append(results, &hookgovv1.Check{
@@ -93,6 +102,18 @@ func (p *process) checkEgress(ctx context.Context) *hookgovv1.Check {
 		return nil
 	}
 	return apiserver.CheckExposure(p.AllowNetwork)
+}
+
+// checkDefaults returns nil unless the live policy is an earlier release's, and means something else in this one.
+func (p *process) checkDefaults(ctx context.Context) *hookgovv1.Check {
+	live, err := p.store.Policy(ctx)
+	if err != nil || config.NewerDefaults(live) == "" { // a store that fails has its own check
+		return nil
+	}
+	return &hookgovv1.Check{
+		Name: "policy", Status: hookgovv1.CheckStatus_CHECK_STATUS_WARNING, Detail: "keeps the defaults of the release that applied it",
+		Mend: "see what today's would change, and whose pages would stop, with hookgov config diff, and then run: hookgov config apply",
+	}
 }
 
 // runCheck fails one with its error's own mend, or else the check's.

@@ -17,6 +17,8 @@ const (
 	storeFile = "hookgov.db"
 	keyFile   = "encryption.key"
 	lockFile  = "lock"
+	// movedFile says that the store has gone on in PostgreSQL, so that storeFile is stale.
+	movedFile = "moved-to-postgresql"
 )
 
 func (p *process) openStore(ctx context.Context) error {
@@ -26,6 +28,10 @@ func (p *process) openStore(ctx context.Context) error {
 			return err
 		}
 		p.closers = append(p.closers, unlock)
+	}
+	if p.DatabaseURL == "" && hasMoved(p.DataDir) {
+		return fmt.Errorf("the store in %s has moved to PostgreSQL, and its copy here would send old events again; "+
+			"give --database-url, or to go back to that copy, delete %s", p.DataDir, filepath.Join(p.DataDir, movedFile))
 	}
 	key, source := p.EncryptionKey, "--encryption-key"
 	made, file := false, ""
@@ -57,7 +63,28 @@ func (p *process) openStore(ctx context.Context) error {
 			p.log.Error("could not close the store", "error", err)
 		}
 	})
+	if p.DatabaseURL == "" {
+		return nil
+	}
+	// An earlier release's migrate-store left no mark.
+	if left, err := store.InstallationIn(ctx, filepath.Join(p.DataDir, storeFile)); err == nil && left == p.store.Installation() {
+		if err := markMoved(p.DataDir); err != nil {
+			p.log.Warn("could not mark the data folder's store as stale", "error", err)
+		}
+	}
 	return nil
+}
+
+func hasMoved(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, movedFile))
+	return err == nil
+}
+
+func markMoved(dir string) error {
+	if hasMoved(dir) {
+		return nil
+	}
+	return writeDurably(filepath.Join(dir, movedFile), []byte(storeFile+" is as it was when hookgov migrate-store copied it. The store is now in PostgreSQL.\n"))
 }
 
 // lockDataDir takes a lock that the kernel releases however the process ends.

@@ -34,14 +34,14 @@ type Serve struct {
 	DataDir          string           `env:"HOOKGOV_DATA_DIR" default:"hookgov-data" placeholder:"DIR" predictor:"dir" help:"Where all that is embedded is stored (default: hookgov-data)."`
 	Listen           string           `env:"HOOKGOV_LISTEN" default:"127.0.0.1:7400" help:"The address for gRPC, REST, /metrics and the web app. Beyond loopback, it needs tokens."`
 	TemporalPort     int              `env:"HOOKGOV_TEMPORAL_PORT" default:"7233" help:"The embedded Temporal server's port."`
-	UIPort           int              `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"The embedded Temporal web UI's port; 0 for no UI."`
+	UIPort           int              `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"A loopback port that leads to the embedded Temporal web UI, which is at /temporal; 0 for no UI."`
 	HistoryRetention time.Duration    `env:"HOOKGOV_HISTORY_RETENTION" placeholder:"DURATION" help:"How long the embedded Temporal keeps ended workflows, from 1d. Without it, that stays as it was: 3d in a new data folder."`
 	NoBatching       bool             `env:"HOOKGOV_NO_BATCHING" help:"Give each of the embedded Temporal server's writes its own commit, as its stock SQLite plugin does. It is slower."`
 	AllowOwnNetwork  []netip.Prefix   `env:"HOOKGOV_ALLOW_OWN_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in, unless a tenant's token set their URL. Repeatable."`
 	AllowNetwork     []netip.Prefix   `env:"HOOKGOV_ALLOW_NETWORK" placeholder:"CIDR" help:"Such a range that tenants may aim their endpoints at too. Repeatable."`
 	EgressProxy      webhook.Secret   `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
 	OutboxURL        []webhook.Secret `env:"HOOKGOV_OUTBOX_URL" sep:"none" placeholder:"URL" help:"Relay the table hookgov_outbox of this PostgreSQL database. Repeatable."`
-	PublicURL        string           `env:"HOOKGOV_PUBLIC_URL" placeholder:"URL" help:"Where people reach this service, for links in alerts."`
+	PublicURL        string           `env:"HOOKGOV_PUBLIC_URL" placeholder:"URL" help:"Where people reach this service, for links in alerts. Beyond loopback, it needs tokens."`
 	LogFormat        string           `env:"HOOKGOV_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	LogLevel         slog.Level       `env:"HOOKGOV_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
 	DrainTimeout     time.Duration    `env:"HOOKGOV_DRAIN_TIMEOUT" default:"35s" help:"How long SIGTERM waits for the requests in flight."`

@@ -19,7 +19,7 @@ type MigrateStore struct {
 
 // Help is the command's detailed help.
 func (*MigrateStore) Help() string {
-	return `Stop the service first. Everything is copied or nothing is, and the data folder keeps its own copy.
+	return `Stop the service first. Everything is copied or nothing is. The data folder keeps its copy, marked as stale.
 
 Examples:
 
@@ -43,6 +43,9 @@ func (m *MigrateStore) Run(ctx context.Context) error {
 	rows, err := store.CopyToPostgres(ctx, source, m.DatabaseURL)
 	if err != nil {
 		return err
+	}
+	if err := markMoved(m.DataDir); err != nil {
+		return fmt.Errorf("the store is copied, so serve with this --database-url; but its data folder could not be marked as stale: %w", err)
 	}
 	fmt.Printf("Copied %d rows. From now on, serve with this --database-url and the same encryption key.\n", rows)
 	return nil

@@ -75,6 +75,7 @@ func (w *selfWatch) check(ctx context.Context) bool {
 		w.ended = max(w.ended, pulse.Outages)
 	}
 	const refused = "New events are refused, and nothing is delivered or escalated. What was accepted is safe."
+	fault, cannotSend := w.sender.OwnFault()
 	switch err := st.CheckWritable(ctx); {
 	case errors.Is(err, store.ErrDiskFull):
 		o.Cause, o.Effect, o.Mend = diskFull, refused, "Make room on the store's disk. hookgov then resumes by itself."
@@ -83,6 +84,9 @@ func (w *selfWatch) check(ctx context.Context) bool {
 	case w.temporal.health() != nil:
 		o.Cause, o.Mend = "cannot reach Temporal", "Check Temporal at "+w.temporal.address+", and run: hookgov doctor"
 		o.Effect = "Events are still accepted, but nothing is retried or escalated, and only endpoints with workflow: on_failure are sent to."
+	case cannotSend:
+		o.Cause, o.Mend = fault.Cause, fault.Mend
+		o.Effect = "Events are still accepted, but requests to receivers fail to leave. They spend no attempt, and go out once this is mended."
 	default:
 		return true
 	}

@@ -41,24 +41,26 @@ func (p *process) openOutboxes() error {
 			return err
 		}
 		p.closers = append(p.closers, table.Close)
-		if slices.ContainsFunc(p.outboxes, func(other *outbox.Table) bool { return other.Name == table.Name }) {
+		if slices.ContainsFunc(p.outboxes, func(other *outbox.Relay) bool { return other.Table.Name == table.Name }) {
 			return fmt.Errorf("--outbox-url names %s twice; give each database once", table.Name)
 		}
-		p.outboxes = append(p.outboxes, table)
+		p.outboxes = append(p.outboxes, &outbox.Relay{Table: table, Log: p.log, AlertAfter: p.OutageAfter})
 		p.metrics.WatchOutbox(table)
 		p.note("Relaying the outbox in %s.", table.Name)
 	}
 	return nil
 }
 
-func outboxCheck(table *outbox.Table) notify.Check {
-	return notify.Check{Name: "outbox " + table.Name, Mend: "check that its PostgreSQL is up, and --outbox-url; its rows wait there meanwhile", Run: func(ctx context.Context) (string, error) {
-		standing, err := table.Standing(ctx)
+func outboxCheck(relay *outbox.Relay) notify.Check {
+	const mend = "mend that, or check that its PostgreSQL is up; its rows wait there meanwhile"
+	return notify.Check{Name: "outbox " + relay.Table.Name, Mend: mend, Run: func(ctx context.Context) (string, error) {
+		standing, err := relay.Check(ctx)
 		if standing.SetAside > 0 {
-			return "", &notify.Refusal{
-				Cause: webhook.Count(standing.SetAside, "row is", "rows are") + " set aside",
-				Mend:  "mend or delete what this finds: SELECT id, error FROM hookgov_outbox WHERE error IS NOT NULL",
+			cause := webhook.Count(standing.SetAside, "row is", "rows are") + " set aside"
+			if err != nil {
+				cause += ", and " + err.Error()
 			}
+			return "", &notify.Refusal{Cause: cause, Mend: "mend or delete what this finds: SELECT id, error FROM hookgov_outbox WHERE error IS NOT NULL"}
 		}
 		return "no row is set aside, and the first in line has waited " + webhook.FormatDuration(standing.OldestWait.Round(time.Second)), err
 	}}

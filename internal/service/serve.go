@@ -44,7 +44,7 @@ type process struct {
 	listeners listeners
 	temporal  temporalLink
 	announcer *escalation.Announcer
-	outboxes  []*outbox.Table
+	outboxes  []*outbox.Relay
 
 	// notes follow the addresses at start-up.
 	notes []string
@@ -107,7 +107,10 @@ func (p *process) open(ctx context.Context) error {
 	}
 	p.links = links.Links{
 		Public: cmp.Or(p.PublicURL, p.listeners.url), Portal: cmp.Or(p.PortalURL, p.listeners.portalURL), Grafana: p.Vendors.Grafana.URL,
-		TemporalUI: cmp.Or(p.TemporalUIURL, p.temporal.uiURL), Namespace: p.temporal.namespace, KeepsHistories: p.temporal.keepsHistories,
+		TemporalUI: p.TemporalUIURL, Namespace: p.temporal.namespace, KeepsHistories: p.temporal.keepsHistories,
+	}
+	if p.listeners.ui != nil && p.TemporalUIURL == "" {
+		p.links.TemporalUI = p.links.Public + links.TemporalPath
 	}
 	proxy, err := p.proxy()
 	if err != nil {
@@ -119,7 +122,13 @@ func (p *process) open(ctx context.Context) error {
 	}
 	p.metrics.Watch(p.store, p.temporal.health)
 	p.connectIntegrations()
-	return p.applyPolicy(ctx, document)
+	if err := p.applyPolicy(ctx, document); err != nil {
+		return err
+	}
+	if older := p.checkDefaults(ctx); older != nil {
+		p.note("The live policy %s; %s", older.GetDetail(), older.GetMend())
+	}
+	return nil
 }
 
 func (p *process) applyPolicy(ctx context.Context, document *policy.Document) error {
@@ -138,7 +147,7 @@ func (p *process) applyPolicy(ctx context.Context, document *policy.Document) er
 	_, drift, err := p.store.Drift(ctx, *document)
 	switch {
 	case changed:
-		p.note("Applied %s as revision %d.", p.Config, live.Number)
+		p.note("Applied %s as revision %d.%s", p.Config, live.Number, config.SilencedIn(live.Diff))
 	case drift != "":
 		p.note("Revision %d, %s, stays live, because %s has not changed since it was applied. See: hookgov config diff", live.Number, origin(live), p.Config)
 	default:
@@ -193,9 +202,11 @@ func (p *process) run(parent context.Context) error {
 	parts.Go(func() { p.sweep(ctx, overseeInterval, p.store.Oversee) })
 	parts.Go(func() { p.watchSelf(ctx) })
 	parts.Go(func() { periodic.Run(ctx, time.Second, func() { _ = p.store.SetClock(ctx) }) }) // the sweep tells of a store that fails
+	parts.Go(func() { periodic.Run(ctx, time.Hour, func() { _ = p.metrics.FollowEndpoints(ctx, p.store) }) })
 	parts.Go(func() { p.keys.watch(ctx) })
-	for _, table := range p.outboxes {
-		parts.Go(func() { (&outbox.Relay{Table: table, Store: p.store, Log: p.log, AlertAfter: p.OutageAfter}).Run(ctx) })
+	for _, relay := range p.outboxes {
+		relay.Store = p.store
+		parts.Go(func() { relay.Run(ctx) })
 	}
 	if p.Role != apiRole {
 		parts.Go(func() { p.relayLetters(ctx) })

@@ -18,10 +18,15 @@ import (
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 
+	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/embedded"
 	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/temporalgate"
+	"github.com/hookgov/hookgov/internal/webapp"
+	"github.com/hookgov/hookgov/internal/weburl"
 	"github.com/hookgov/hookgov/starter"
 )
 
@@ -32,9 +37,10 @@ const (
 
 // temporalLink is the way to Temporal, embedded or not.
 type temporalLink struct {
-	client                    client.Client
-	address, namespace, uiURL string
-	// failed is nil unless the server is embedded.
+	client             client.Client
+	address, namespace string
+	// server and failed are nil unless it is embedded.
+	server *embedded.Server
 	failed <-chan error
 	// lastCheck is nil until the first check ends.
 	lastCheck atomic.Pointer[error]
@@ -66,16 +72,17 @@ func (p *process) openTemporal(ctx context.Context) (err error) {
 		options.HostPort, options.Namespace = p.TemporalAddress, cmp.Or(options.Namespace, client.DefaultNamespace)
 	} else {
 		server, err := embedded.Start(ctx, embedded.Options{
-			Dir: p.DataDir, Port: p.TemporalPort, UIPort: p.UIPort, Namespace: options.Namespace,
+			Dir: p.DataDir, Port: p.TemporalPort, Namespace: options.Namespace,
 			Retention: p.HistoryRetention, SearchAttributes: labels.SearchAttributes(), Logger: p.log, Unbatched: p.NoBatching,
 		})
 		if err != nil {
 			return err
 		}
 		p.closers = append(p.closers, server.Stop)
-		options.HostPort, t.uiURL, t.failed = server.Address(), server.UIURL(), server.Failed()
+		options.HostPort, options.ConnectionOptions.TLS = server.Private()
+		t.server, t.address, t.failed = server, server.Address(), server.Failed()
 	}
-	t.address, t.namespace = options.HostPort, options.Namespace
+	t.address, t.namespace = cmp.Or(t.address, options.HostPort), options.Namespace
 
 	// The messages carry IDs and no payload, so compressing them only costs time.
 	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
@@ -93,6 +100,22 @@ func (p *process) openTemporal(ctx context.Context) (err error) {
 	}
 	p.closers = append(p.closers, t.client.Close)
 	return nil
+}
+
+// openTemporalToOthers puts the embedded server's port behind the API's tokens, and returns its UI, if it has one.
+func (p *process) openTemporalToOthers(api apiserver.Local) (webapp.TemporalUI, error) {
+	if p.temporal.server == nil {
+		return nil, nil
+	}
+	gate := &temporalgate.Gate{API: api, Store: p.store}
+	if err := p.temporal.server.Open(gate.Guard); err != nil || p.UIPort == 0 {
+		return nil, err
+	}
+	routes, err := p.temporal.server.UI(weburl.ParseHTTP(p.links.Public).EscapedPath() + links.TemporalPath)
+	if err != nil {
+		return nil, fmt.Errorf("set up the Temporal UI: %w", err)
+	}
+	return gate.UI(routes), nil
 }
 
 func (p *process) trace(ctx context.Context, options *client.Options) error {

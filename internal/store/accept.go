@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -16,6 +17,8 @@ type Receipt struct {
 	Duplicate bool `json:"duplicate,omitempty"`
 	// Warning says why there is no delivery, if there is none.
 	Warning string `json:"warning,omitempty"`
+	// UnknownTenant says that the reason is a tenant with no endpoint at all.
+	UnknownTenant bool `json:"-"`
 }
 
 // Accepted is one of an event's deliveries.
@@ -52,19 +55,32 @@ func (s *Store) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, 
 			arrivals[n].schema = likely.EventTypes[event.Name].Schema
 		}
 	}
-	for {
-		for n := 0; n < len(arrivals) && ctx.Err() == nil; n++ {
-			arrivals[n].judge()
+	for width := len(events); ; {
+		if err := s.judgeAll(ctx, arrivals); err != nil {
+			return nil, err
 		}
-		if receipts, err := s.accept(ctx, events, arrivals); !errors.Is(err, errUnjudged) {
+		receipts, err := s.accept(ctx, events, arrivals, width)
+		if wider, tooWide := errors.AsType[needsRoom](err); tooWide {
+			width = int(wider)
+		} else if !errors.Is(err, errUnjudged) {
 			return receipts, err
 		}
 	}
 }
 
-func (s *Store) accept(ctx context.Context, events []webhook.Event, arrivals []arrival) ([]Receipt, error) {
+// narrowWidth is how many deliveries a group of single calls writes, or one by itself, without waiting for room.
+const narrowWidth = 1000
+
+// needsRoom ends a transaction that has written nothing, and is about to write so many deliveries. Wide calls
+// take turns, or a crowd of them would share one commit, and every other sender would wait for it.
+type needsRoom int
+
+func (needsRoom) Error() string { return "the call needs room for its deliveries" }
+
+// accept is one try, for a call that is thought to make width deliveries.
+func (s *Store) accept(ctx context.Context, events []webhook.Event, arrivals []arrival, width int) ([]Receipt, error) {
 	// One with an ordering key may wait for its endpoints' locks, which a group must not.
-	if len(events) == 1 && events[0].OrderingKey == "" && !s.hasRateLimit(events[0].Tenant) {
+	if width == 1 && events[0].OrderingKey == "" && !s.hasRateLimit(events[0].Tenant) {
 		call := &sending{arrival: &arrivals[0]}
 		if err := s.accepting.share(ctx, "", call, s.acceptTogether); err == nil && call.refusal == nil {
 			return []Receipt{call.receipt}, nil
@@ -72,10 +88,18 @@ func (s *Store) accept(ctx context.Context, events []webhook.Event, arrivals []a
 			return nil, cmp.Or(err, call.refusal)
 		}
 	}
+	if width > 1 {
+		claim := budget.Claim{Size: min(width, webhook.MaxBatchDeliveries), Holders: []string{events[0].Tenant}}
+		release, err := s.fanningOut.Take(ctx, claim)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
 	return writing(ctx, s, func(t *tx) ([]Receipt, error) {
 		in, err := t.newIntake(events...)
 		if err == nil {
-			err = in.requireVerdicts(arrivals)
+			err = in.requireVerdictsAndRoom(arrivals, width)
 		}
 		receipts := make([]Receipt, len(events))
 		for i := 0; err == nil && i < len(events); i++ {
@@ -115,8 +139,13 @@ func (s *Store) acceptTogether(ctx context.Context, calls []*sending) error {
 	var committing bool
 	err := s.write(ctx, func(t *tx) error {
 		in, err := t.newIntake(events...)
-		for i := 0; err == nil && i < len(calls); i++ {
+		for i, width := 0, 0; err == nil && i < len(calls); i++ {
+			if more := in.width(calls[i].arrival); more > 1 && width+more > narrowWidth {
+				calls[i].refusal = needsRoom(more)
+				continue
+			}
 			calls[i].receipt, err = in.add(calls[i].arrival, i)
+			width += len(calls[i].receipt.Deliveries)
 			if calls[i].refusal = nil; errors.As(err, new(*webhook.Rejection)) || errors.Is(err, errUnjudged) { // which has left nothing behind
 				calls[i].refusal, err = Blame(0, err), nil
 			}

@@ -64,7 +64,7 @@ func (s *Store) Backfill(ctx context.Context, by webhook.Caller, what Backfill, 
 				if !e.Serves(endpoint.Tenant) {
 					return noSuchEndpoint(e.Name)
 				}
-				queued, err = e.backfill(owed)
+				queued, err = e.backfill(by, owed)
 				return err
 			})
 			return queued, err
@@ -87,7 +87,9 @@ func (t *tx) owedTo(e Endpoint, events []storedEvent, done *Backfilled) (owed []
 		if err == nil && e.Filter != "" && event.hasPayload && (earlier == nil || earlier.PassedOver()) {
 			var payload []byte
 			payload, err = t.payload(event.id)
-			verdict = filter.Judge(event.name, payload, e.Filter)[e.Filter]
+			if err == nil {
+				verdict, err = t.judgeStored(e, event.name, payload)
+			}
 		}
 		switch {
 		case missing(err): // it was pruned just now
@@ -106,6 +108,16 @@ func (t *tx) owedTo(e Endpoint, events []storedEvent, done *Backfilled) (owed []
 	return owed, nil
 }
 
+func (t *tx) judgeStored(e Endpoint, event string, payload []byte) (filter.Verdict, error) {
+	release, err := t.roomToJudge(t.ctx, webhook.Event{Tenant: e.Tenant, Priority: webhook.Low, Payload: payload})
+	if err != nil {
+		return filter.Verdict{}, err
+	}
+	defer release()
+	verdicts, _ := filter.Judge(event, payload, e.Filter)
+	return verdicts[e.Filter], nil
+}
+
 // deliveryTo returns an event's delivery to an endpoint, or nil.
 func (t *tx) deliveryTo(endpoint, event string) (*delivery.State, error) {
 	found, err := t.deliveries(t.dialect.indexedBy("deliveries_by_endpoint")+
@@ -116,12 +128,9 @@ func (t *tx) deliveryTo(endpoint, event string) (*delivery.State, error) {
 	return &found[0], err
 }
 
-// backfilled stands for the redelivery that a backfill's round has none of.
-const backfilled webhook.RedeliveryID = 0
-
 // backfill looks again, under the lock, so that two at once send each event once.
-func (e *lockedEndpoint) backfill(events []storedEvent) (queued int, err error) {
-	if err := e.backlog.admit(e.live, webhook.Event{Tenant: e.Tenant, Priority: webhook.Low}, len(events), nil); err != nil {
+func (e *lockedEndpoint) backfill(by webhook.Caller, events []storedEvent) (queued int, err error) {
+	if err := e.backlog.admit(e.live, webhook.Event{Tenant: e.Tenant, ByTenant: by.Tenant != "", Priority: webhook.Low}, len(events), nil); err != nil {
 		return 0, err
 	}
 	refs, err := e.refsOf(idsOf(events)...)
@@ -141,12 +150,11 @@ func (e *lockedEndpoint) backfillOne(event storedEvent, refs webhook.Refs) (queu
 	case err != nil, earlier != nil && !earlier.PassedOver():
 		return false, err
 	case earlier != nil:
-		e.announce(e.Name, e.Rules.Workflow == webhook.OnFailure)
-		return true, e.openRound(earlier, delivery.Queued, backfilled)
+		return e.openRound(earlier, delivery.Backfilled, delivery.Queued, 0)
 	}
 	// The ID is next to its event's, so that the event's range of IDs can take it in.
 	id := newID(acceptedAt.Add(time.Microsecond))
-	kept, err := e.execCount(`UPDATE events SET last_delivery = CASE WHEN last_delivery < $1 THEN $1 ELSE last_delivery END WHERE id = $2 AND length(payload) > 0`, id, event.id)
+	kept, err := e.execCount(`UPDATE events SET unsubscribed = FALSE, last_delivery = CASE WHEN last_delivery < $1 THEN $1 ELSE last_delivery END WHERE id = $2 AND length(payload) > 0`, id, event.id)
 	if err != nil || kept == 0 {
 		return false, err
 	}

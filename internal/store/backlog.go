@@ -54,7 +54,7 @@ func (g *backlogGauge) admit(rules policy.Policy, event webhook.Event, deliverie
 	for _, of := range taken {
 		total += of.deliveries
 	}
-	limit := rules.TenantLimits.Of(event.Tenant).MaxBacklog
+	limit := rules.LimitsOf(event.Tenant, event.ByTenant).MaxBacklog
 	if total <= rules.MaxBacklog/4 && (limit == 0 || g.Held[event.Tenant]+taken[event.Tenant].deliveries+deliveries <= limit/2) {
 		return nil // far from any limit, so the other tenants need no look
 	}
@@ -63,7 +63,7 @@ func (g *backlogGauge) admit(rules policy.Policy, event webhook.Event, deliverie
 	for tenant, of := range taken {
 		backlog.Held[tenant] += of.deliveries
 	}
-	return backlog.Admit(rules, event.Tenant, event.Priority, deliveries)
+	return backlog.Admit(rules, event, deliveries)
 }
 
 // readmit counts a redelivery against a tenant's own limit, unless that is reached.
@@ -117,7 +117,7 @@ func (s *Store) refreshBacklog(ctx context.Context) error {
 // refreshBacklogIfLimited spares a worker the count unless readmit will need it.
 func (s *Store) refreshBacklogIfLimited(ctx context.Context, of []delivery.State) error {
 	rules, err := s.Policy(ctx)
-	if err != nil || !slices.ContainsFunc(of, func(d delivery.State) bool { return rules.TenantLimits.Of(d.Tenant).MaxBacklog != 0 }) {
+	if err != nil || !slices.ContainsFunc(of, func(d delivery.State) bool { return rules.LimitsOf(d.Tenant, false).MaxBacklog != 0 }) {
 		return err
 	}
 	return s.refreshBacklog(ctx)

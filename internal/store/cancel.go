@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -22,7 +24,11 @@ func (s *Store) CancelRun(ctx context.Context, run webhook.Run, reason string) (
 			if err := e.impose(d, delivery.Cancel(reason)); err != nil {
 				return err
 			}
-			if err := e.audit(webhook.TemporalUser.Name, "canceled delivery %s", d.ID); err != nil {
+			stop, err := e.whoStopped(names.DeliveryID(d.ID))
+			if err != nil {
+				return err
+			}
+			if err := e.audit(incident.Actor(stop), "canceled delivery %s", d.ID); err != nil {
 				return err
 			}
 		}
@@ -65,19 +71,19 @@ func (s *Store) CancelMatching(ctx context.Context, by webhook.Caller, filter we
 	matching := s.dialect.indexFor(filter) + where.String()
 	for more := !dryRun; more && canceled < cancelsPerCall; {
 		var batch atomic.Int64
-		more, err = s.sweepOnce(ctx, func(e *lockedEndpoint, d *delivery.State) error {
+		more, err = s.sweepOnce(ctx, oneByOne(func(e *lockedEndpoint, d *delivery.State) error {
 			if d.Status != webhook.Pending {
 				return nil
 			}
 			e.then(func() { batch.Add(1) })
 			return e.impose(d, delivery.Cancel("canceled by "+by.Name))
-		}, matching+` ORDER BY id`, slices.Clone(where.args)...)
+		}), matching+` ORDER BY id`, slices.Clone(where.args)...)
 		if canceled += int(batch.Load()); err != nil {
 			break
 		}
 	}
 	if canceled > 0 { // also if the caller has gone, or the rest failed
-		text, marshalErr := json.Marshal(filter)
+		text, marshalErr := json.Marshal(s.withDigests(filter))
 		deed := fmt.Sprintf("canceled %s by the filter %s", webhook.Count(canceled, "delivery", "deliveries"), text)
 		err = errors.Join(err, marshalErr, s.Audit(context.WithoutCancel(ctx), by.Name, deed))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -284,7 +285,7 @@ var customerCases = cases{
 		for _, choose := range []func(*webhook.Endpoint){ofTeam("payments"), func(e *webhook.Endpoint) { e.Profile = policy.DefaultProfile }} {
 			spec := customer("acme")
 			choose(&spec)
-			w.rejected(webhook.NotPermitted, errOf(w.store().CreateEndpoint(w.Context(), acmesOperator, spec)))
+			w.rejected(webhook.NotPermitted, errOf(w.store().CreateEndpoint(w.Context(), acmesOperator, spec, store.Edit{})))
 		}
 		assert.True(w, w.create(acmesOperator, customer("acme")).Rules.Escalation.DigestOnly)
 		require.NoError(w, w.update(operator, "acme.crm", ofTeam("payments")))

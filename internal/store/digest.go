@@ -43,8 +43,8 @@ func (t *tx) digests(profiles *profileSet, since time.Time, period time.Duration
 	var where conditions
 	governed, args := t.dialect.ofEndpoints(profiles)
 	where.add(governed, args...)
-	where.add(`NOT removed AND (disabled_at >= ? OR disabled_at = 0 AND (incident_id <> 0 OR told <> '' AND failing_since <> 0
-		OR name IN (SELECT endpoint FROM incidents WHERE storm_id < 0 AND resolved_at >= ? AND last_success_at >= opened_at)))`, since, since)
+	where.add(`NOT removed AND (disabled_at >= ? OR disabled_at = 0 AND (undelivered_at >= ? OR incident_id <> 0 OR told <> '' AND failing_since <> 0
+		OR name IN (SELECT endpoint FROM incidents WHERE storm_id < 0 AND resolved_at >= ? AND last_success_at >= opened_at)))`, since, since, since)
 	troubled, err := t.endpoints(where.String()+` ORDER BY disabled_at DESC, failing_since, name`, where.args...)
 	digests := map[string]*incident.DigestOf{}
 	for n := 0; err == nil && n < len(troubled); n++ {
@@ -56,6 +56,11 @@ func (t *tx) digests(profiles *profileSet, since time.Time, period time.Duration
 			digest.Disabled++
 		case e.Incident != 0 || e.Told != "":
 			digest.Failing++
+		case !e.UndeliveredAt.Before(since):
+			digest.Failing++
+			if len(digest.Named) < incident.NamedInDigest {
+				digest.Undelivered = append(digest.Undelivered, e.Name)
+			}
 		default:
 			digest.Recovered++
 			continue

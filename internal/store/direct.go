@@ -112,21 +112,31 @@ func (x *exchange) take(queue tenancy.Queue, of *demand, limit int) (int, error)
 	return len(taken), err
 }
 
-func (x *exchange) admitTaken(e *lockedEndpoint, of *demand) (err error) {
-	for n := 0; err == nil && n < len(of.taken); n++ {
-		d := &of.taken[n]
-		switch verdict := e.Admit(&d.State, of.Load, e.now); {
-		case verdict.Next != delivery.Sending:
-			err = e.carryOut(&d.State, verdict)
-		case d.size == 0:
-			err = e.carryOut(&d.State, delivery.Cancel(delivery.Erased))
-		case d.size > smallPayload:
-			d.Stage, d.DueAt, x.Large = delivery.Starting, e.now.Add(ClaimTerm), append(x.Large, d.Run())
-			err = e.saveStage(&d.State)
-		default:
-			x.Tickets, of.Sending = append(x.Tickets, e.ticket(&d.State, d.content)), of.Sending+1
-			err = e.saveStage(&d.State)
+func (x *exchange) admitTaken(e *lockedEndpoint, of *demand) error {
+	for n := range of.taken {
+		if err := x.admitOne(e, of, &of.taken[n]); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func (x *exchange) admitOne(e *lockedEndpoint, of *demand, d *queued) error {
+	if verdict := e.Admit(&d.State, of.Load, e.now); verdict.Next != delivery.Sending {
+		return e.carryOut(&d.State, verdict)
+	}
+	if resent, err := e.resendEarlier(&d.State); err != nil || resent {
+		return err
+	}
+	switch {
+	case d.size == 0:
+		return e.carryOut(&d.State, delivery.Cancel(delivery.Erased))
+	case d.size > smallPayload:
+		d.Stage, d.DueAt = delivery.Starting, e.now.Add(ClaimTerm)
+		x.Large = append(x.Large, d.Run())
+	default:
+		x.Tickets = append(x.Tickets, e.ticket(&d.State, d.content))
+		of.Sending++
+	}
+	return e.saveStage(&d.State)
 }

@@ -38,8 +38,13 @@ func (t *tx) diff(before, after policy.Document) (string, error) {
 	diff, names := config.Diff(before, after), slices.Collect(maps.Keys(tenants))
 	strays, err := t.strays(before.Policy, after.Policy)
 	for _, stray := range strays {
-		diff += "\n" + stray + ", so the global values would apply"
+		diff += "\n" + stray + ", so the defaults would apply"
 	}
+	if err != nil {
+		return "", err
+	}
+	silenced, err := t.silenced(before, after)
+	diff += config.Silenced(silenced)
 	if err != nil || len(names) == 0 {
 		return diff, err
 	}
@@ -56,6 +61,25 @@ func (t *tx) diff(before, after policy.Document) (string, error) {
 			}
 		}, &endpoint, &tenant, &count)
 	return diff, err
+}
+
+// silenced lists the endpoints that page before a change, and are a customer's after it.
+func (t *tx) silenced(before, after policy.Document) (names []string, err error) {
+	note := func(was, is webhook.Endpoint) {
+		if !before.For(was).Escalation.DigestOnly && after.For(is).Escalation.DigestOnly {
+			names = append(names, is.Name)
+		}
+	}
+	earlier := before.ByName()
+	for _, endpoint := range after.Endpoints {
+		if was, existed := earlier[endpoint.Name]; existed {
+			note(was, endpoint)
+		}
+	}
+	var e webhook.Endpoint
+	err = t.get(`SELECT name, tenant, profile FROM endpoints WHERE owner = 'api' AND NOT removed`).forEach(func() { note(e, e) }, &e.Name, &e.Tenant, &e.Profile)
+	slices.Sort(names)
+	return names, err
 }
 
 // strays has a line for each of the API's endpoints whose team or profile a change of policy takes away.

@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
+	"reflect"
 	"strings"
 	"time"
 
@@ -68,18 +70,23 @@ func (s *Store) Circuits(ctx context.Context, tenant, after string, limit int) (
 	return circuits, err
 }
 
-// CreateEndpoint adds one that belongs to the API. named are the settings that the caller gave.
-func (s *Store) CreateEndpoint(ctx context.Context, by webhook.Caller, spec webhook.Endpoint, named ...string) (Endpoint, error) {
+// CreateEndpoint adds one that belongs to the API.
+func (s *Store) CreateEndpoint(ctx context.Context, by webhook.Caller, spec webhook.Endpoint, how Edit) (Endpoint, error) {
 	spec, err := config.NormalizeEndpoint(spec)
 	if err != nil {
 		return Endpoint{}, err
 	}
 	return writing(ctx, s, func(t *tx) (Endpoint, error) {
-		if err := t.checkEndpointLimit(spec); err != nil {
+		if err := t.checkEndpointLimit(by, spec); err != nil {
 			return Endpoint{}, err
 		}
-		if err := t.addEndpoint(spec, webhook.OwnedByAPI, editBy(by, named)); err != nil {
+		if err := t.addEndpoint(spec, webhook.OwnedByAPI, editBy(by, how)); err != nil {
 			return Endpoint{}, err
+		}
+		if how.Paused != nil && *how.Paused {
+			if err := t.withEndpoint(spec.Name, func(e *lockedEndpoint) error { return e.followPause(by, how) }); err != nil {
+				return Endpoint{}, err
+			}
 		}
 		created, err := t.endpoints(`WHERE name = $1`, spec.Name)
 		if err != nil {
@@ -113,37 +120,59 @@ func (s *Store) operate(ctx context.Context, by webhook.Caller, name, did string
 	})
 }
 
-func (e *lockedEndpoint) requireAPIOwner() error {
+func requireAPIOwner(e Endpoint) error {
 	if e.Owner != webhook.OwnedByAPI {
 		return webhook.Reject(webhook.NotNow, "", "the endpoint %q belongs to the policy file; change it there, and run: hookgov config apply", e.Name)
 	}
 	return nil
 }
 
-// UpdateEndpoint changes one that belongs to the API. change may run more than once,
-// and named are the settings that it gives.
-func (s *Store) UpdateEndpoint(ctx context.Context, by webhook.Caller, name string, change func(*webhook.Endpoint) error, named ...string) (Endpoint, error) {
-	return s.amend(ctx, by, name, "updated endpoint", func(spec *webhook.Endpoint, _ time.Time) error { return change(spec) }, named...)
+// UpdateEndpoint changes one that belongs to the API. change may run more than once.
+func (s *Store) UpdateEndpoint(ctx context.Context, by webhook.Caller, name string, change func(*webhook.Endpoint) error, how Edit) (Endpoint, error) {
+	return s.amend(ctx, by, name, "updated endpoint", func(spec *webhook.Endpoint, _ time.Time) error { return change(spec) }, how)
 }
 
-func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, change func(*webhook.Endpoint, time.Time) error, named ...string) (Endpoint, error) {
-	return s.operate(ctx, by, name, did, func(e *lockedEndpoint) error {
-		if err := e.requireAPIOwner(); err != nil {
-			return err
-		}
-		spec := e.Clone() // a change made in place must not reach what the diff compares it with
-		if err := change(&spec, e.now); err != nil {
-			return err
-		}
-		if spec.Name != e.Name || spec.Tenant != e.Tenant {
-			return webhook.Reject(webhook.Invalid, "", "an endpoint's name and tenant cannot change; create another endpoint instead")
-		}
-		spec, err := config.NormalizeEndpoint(spec)
+var errAmendedMeanwhile = errors.New("the endpoint has changed since it was read")
+
+// amend checks the new settings outside its transaction, since compiling a filter must hold up no one.
+func (s *Store) amend(ctx context.Context, by webhook.Caller, name, did string, change func(*webhook.Endpoint, time.Time) error, how Edit) (Endpoint, error) {
+	for {
+		was, err := s.Endpoint(ctx, by, name)
 		if err != nil {
-			return err
+			return Endpoint{}, err
 		}
-		return e.replace(spec, editBy(by, named))
-	})
+		spec, err := amended(was, change, s.read(ctx).now)
+		if err != nil {
+			return Endpoint{}, err
+		}
+		result, err := s.operate(ctx, by, name, did, func(e *lockedEndpoint) error {
+			if e.Owner != was.Owner || !reflect.DeepEqual(e.Endpoint.Endpoint, was.Endpoint) {
+				return errAmendedMeanwhile
+			}
+			if err := e.followPause(by, how); err != nil {
+				return err
+			}
+			e.Rotated = e.Rotated || spec.Secret != was.Secret
+			return e.replace(spec, editBy(by, how))
+		})
+		if !errors.Is(err, errAmendedMeanwhile) {
+			return result, err
+		}
+	}
+}
+
+func amended(was Endpoint, change func(*webhook.Endpoint, time.Time) error, now time.Time) (webhook.Endpoint, error) {
+	if err := requireAPIOwner(was); err != nil {
+		return webhook.Endpoint{}, err
+	}
+	spec := was.Clone() // a change made in place must not reach what the diff compares it with
+	if err := change(&spec, now); err != nil {
+		return webhook.Endpoint{}, err
+	}
+	if spec.Name != was.Name || spec.Tenant != was.Tenant {
+		return webhook.Endpoint{}, webhook.Reject(webhook.Invalid, "", "an endpoint's name and tenant cannot change; create another endpoint instead")
+	}
+	return config.NormalizeEndpoint(spec)
 }
 
 // RotateSecret makes secret the endpoint's, and lets the old one sign too for the overlap.
@@ -158,7 +187,7 @@ func (s *Store) RotateSecret(ctx context.Context, by webhook.Caller, name string
 		}
 		spec.Secret = secret
 		return nil
-	})
+	}, Edit{})
 }
 
 // FinishRotation ends the overlap now.
@@ -166,16 +195,16 @@ func (s *Store) FinishRotation(ctx context.Context, by webhook.Caller, name stri
 	return s.amend(ctx, by, name, "finished the rotation of", func(spec *webhook.Endpoint, _ time.Time) error {
 		spec.PreviousSecret, spec.OverlapUntil = "", time.Time{}
 		return nil
-	})
+	}, Edit{})
 }
 
 // DeleteEndpoint removes one that belongs to the API.
 func (s *Store) DeleteEndpoint(ctx context.Context, by webhook.Caller, name string) error {
 	_, err := s.operate(ctx, by, name, "deleted endpoint", func(e *lockedEndpoint) error {
-		if err := e.requireAPIOwner(); err != nil {
+		if err := requireAPIOwner(e.Endpoint); err != nil {
 			return err
 		}
-		return e.remove(editBy(by, nil))
+		return e.remove(editBy(by, Edit{}))
 	})
 	return err
 }

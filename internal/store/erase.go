@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -34,26 +33,64 @@ func (e Erasure) String() string {
 // Erased is what one call of Erase came to.
 type Erased struct {
 	Events, Deliveries, Canceled int
+	// Earlier counts the events with the ref that had been erased before. Only the first call has it.
+	Earlier int
 	// Next, unless it is empty, is where the next call goes on from.
 	Next string
 }
 
-// Erase removes some of the selected events' payloads and their receivers' answers, and cancels what is
+// Erase removes some of the selected events' payloads, refs, keys and their receivers' answers, and cancels what is
 // pending. The last call also clears them from SQLite's files. To repeat it does no harm.
-func (s *Store) Erase(ctx context.Context, by webhook.Caller, what Erasure, after string) (Erased, error) {
-	if !what.DryRun { // first, so that nothing goes unrecorded
-		if err := s.Audit(ctx, by.Name, "erased the payloads and answers of "+what.String()); err != nil {
-			return Erased{}, err
-		}
+func (s *Store) Erase(ctx context.Context, by webhook.Caller, what Erasure, after string) (done Erased, err error) {
+	digested := s.digestErasure(what)
+	if what.Ref != "" && after == "" {
+		err = s.read(ctx).get(`SELECT count(*) FROM refs `+s.dialect.joinInOrder+` events USING (id) WHERE ref = $1 AND (tenant = $2 OR $2 = '')`,
+			digested.Ref, what.Tenant).scan(&done.Earlier)
 	}
-	var done Erased
-	next, err := s.walkEvents(ctx, eventSearch{ref: what.Ref, tenant: what.Tenant, anyTenant: what.Tenant == "", after: after}, func(events []storedEvent) error {
+	if err == nil && !what.DryRun { // first, so that nothing goes unrecorded
+		err = s.Audit(ctx, by.Name, erasurePrefix+digested.String())
+	}
+	if err != nil {
+		return Erased{}, err
+	}
+	search := eventSearch{ref: what.Ref, tenant: what.Tenant, anyTenant: what.Tenant == "", after: after}
+	done.Next, err = s.walkEvents(ctx, search, func(events []storedEvent) error {
 		return s.erase(ctx, idsOf(events), what.DryRun, &done)
 	})
-	if done.Next = next; err != nil || next != "" || what.DryRun {
+	if err != nil || done.Next != "" || what.DryRun {
 		return done, err
 	}
-	return done, s.engine.scrub(ctx, "events", "attempts")
+	if err := s.write(ctx, func(t *tx) error { return t.eraseSelections(what) }); err != nil {
+		return done, err
+	}
+	return done, s.engine.scrub(ctx, erasedFrom...)
+}
+
+func (s *Store) digestErasure(what Erasure) Erasure {
+	if what.Ref != "" {
+		what.Ref = s.digestPair(what.Ref)
+	}
+	return what
+}
+
+const erasurePrefix = "erased the payloads and answers of "
+
+// erasedFrom are the tables and indexes that can hold what an erasure removes.
+var erasedFrom = []string{
+	"events", "events_by_key", "attempts", "refs", "refs_by_id", "deliveries", "deliveries_in_order", "deliveries_unpassed", "redeliveries",
+}
+
+// eraseSelections is for the redeliveries that are still running, and select by what was erased. The rest have only digests.
+func (t *tx) eraseSelections(what Erasure) error {
+	running, err := t.redeliveries(`WHERE state = 'running'`)
+	for n := 0; err == nil && n < len(running); n++ {
+		filter := running[n].Filter
+		byRef := what.Ref == "" || slices.Contains(filter.Refs.Pairs(), what.Ref)
+		if byRef && (what.Tenant == "" || what.Tenant == filter.Tenant) {
+			err = t.digestSelection(running[n])
+		}
+	}
+	return err
 }
 
 // erase takes the payloads first: the gate then sends nothing more, and no answer that comes is kept.
@@ -88,7 +125,8 @@ func (s *Store) erase(ctx context.Context, events []string, dryRun bool, done *E
 			return err
 		}
 	}
-	return nil
+	// Last, since the refs are how an erasure that was cut short finds the events again.
+	return s.write(ctx, func(t *tx) error { return t.digestEvents(events) })
 }
 
 func (t *tx) dropPayloads(events []string) error {
@@ -114,43 +152,4 @@ func (t *tx) deliveriesOf(events []string) ([]eventsDelivery, error) {
 	return all(t.get(`SELECT d.id, e.id, d.endpoint, d.status = 'pending' FROM events e CROSS JOIN deliveries d
 		WHERE d.id >= e.id AND d.id <= e.last_delivery AND d.event_id = e.id AND e.id`+t.dialect.in(1), jsonOf(&events)),
 		func(d *eventsDelivery) []any { return []any{&d.id, &d.event, &d.endpoint, &d.pending} })
-}
-
-// expirePayloads drops those of the events before a time, with their answers, but for any that a pending delivery needs.
-func (s *Store) expirePayloads(ctx context.Context, cutoff time.Time, progress func()) error {
-	search := eventSearch{anyTenant: true, before: firstID(cutoff)}
-	err := s.read(ctx).get(`SELECT payloads_from FROM clocks`).scan(&search.after)
-	// The next run begins after the last event that this one, and all before it, were done with.
-	settled, held := search.after, false
-	for more := true; more && err == nil; more = search.after != "" {
-		search.after, err = s.walkEvents(ctx, search, func(events []storedEvent) error {
-			defer progress()
-			needed, err := writing(ctx, s, func(t *tx) (map[string]bool, error) { return t.expireUnneeded(idsOf(events)) })
-			for _, event := range events {
-				if held = held || err != nil || needed[event.id]; !held {
-					settled = event.id
-				}
-			}
-			return err
-		})
-	}
-	return cmp.Or(err, s.write(ctx, func(t *tx) error { return t.exec(`UPDATE clocks SET payloads_from = $1`, settled) }))
-}
-
-func (t *tx) expireUnneeded(events []string) (needed map[string]bool, err error) {
-	found, err := t.deliveriesOf(events)
-	needed = map[string]bool{}
-	for _, d := range found {
-		needed[d.event] = needed[d.event] || d.pending
-	}
-	answered := []string{}
-	for _, d := range found {
-		if !needed[d.event] {
-			answered = append(answered, d.id)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return needed, cmp.Or(t.dropPayloads(slices.DeleteFunc(slices.Clone(events), func(id string) bool { return needed[id] })), t.dropAnswers(answered))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -226,7 +227,7 @@ var storedEventCases = cases{
 		keyed.IdempotencyKey = "k"
 		must(w.accept(keyed, about("e", `2`)))
 		d := document()
-		d.KeepUnsubscribed = true
+		d.KeepUnsubscribed = new(policy.AsTheLog)
 		w.apply(d)
 		w.pass(time.Second)
 		ordered := []webhook.Event{about("e", `3`), about("e", `4`)}
@@ -266,7 +267,7 @@ var storedEventCases = cases{
 func TestAWalkFindsATenantsFewEventsAmongMany(t *testing.T) {
 	w := newWorld(t, sqliteBackend)
 	d := document()
-	d.KeepUnsubscribed = true
+	d.KeepUnsubscribed = new(policy.AsTheLog)
 	w.apply(d)
 	few := about("e", `1`)
 	few.Tenant = "acme"

@@ -131,7 +131,7 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 
 func circumstances(e *Endpoint, busy delivery.Load, now time.Time) incident.Circumstances {
 	return incident.Circumstances{
-		URL:     weburl.Mask(e.URL),
+		URL:     weburl.Origin(e.URL),
 		Holds:   incident.Holds{Forced: e.Circuit.Forced, PauseReason: e.PauseReason, Removed: e.Removed, InWindow: e.Window.Covers(now)},
 		AtLimit: busy.Sending*10 >= e.MaxInFlight*8 || e.NextSlotAt.After(now), Disabled: e.Disabled(),
 	}

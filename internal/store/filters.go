@@ -1,10 +1,12 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
 
+	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/filter"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/schema"
@@ -23,6 +25,8 @@ type arrival struct {
 	// schema is the one that applies, checkedBy the one that it was checked by, and breach what that found.
 	schema, checkedBy string
 	breach            error
+	// steps counts what judging it has taken, in a filter's steps.
+	steps int
 }
 
 // conform refuses it if it breaks the schema that a policy has for it.
@@ -58,27 +62,101 @@ func (a *arrival) sift(subscribers []subscriber) ([]subscriber, error) {
 	return kept, nil
 }
 
-// judge tries the schema and the filters that conform and sift have met.
-func (a *arrival) judge() {
-	if a.schema != "" && a.schema != a.checkedBy {
-		if a.checkedBy, a.breach = a.schema, schema.Check(a.schema, a.Payload); a.breach != nil {
-			a.breach = webhook.Reject(webhook.Invalid, "payload", "breaks the schema of %s %v; mend the payload, or the schema under event_types", a.Name, a.breach)
+// A call's judging may take leastCallSteps, and more for each byte of its payloads. That is always enough for one event.
+const (
+	leastCallSteps   = 10_000_000
+	callStepsPerByte = 20
+	// schemaStep and filterStart are in a filter's steps.
+	schemaStep, filterStart = 2, 20
+)
+
+func (s *Store) judgeAll(ctx context.Context, arrivals []arrival) error {
+	limit, steps := leastCallSteps, 0
+	for n := range arrivals {
+		limit += callStepsPerByte * len(arrivals[n].Payload)
+	}
+	for n := range arrivals {
+		if steps > limit {
+			return webhook.Reject(webhook.Invalid, "events", "take their filters and schemas over this call's limit of %d steps; send fewer in a batch", limit)
 		}
+		if err := s.judge(ctx, &arrivals[n]); err != nil {
+			return err
+		}
+		steps += arrivals[n].steps
+	}
+	return nil
+}
+
+// judge tries the schema and the filters that conform and sift have met.
+func (s *Store) judge(ctx context.Context, a *arrival) error {
+	unchecked := a.schema != "" && a.schema != a.checkedBy
+	if !unchecked && len(a.unjudged) == 0 {
+		return nil
+	}
+	release, err := s.roomToJudge(ctx, a.Event)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if unchecked {
+		a.checkSchema()
 	}
 	if len(a.unjudged) > 0 {
-		verdicts := filter.Judge(a.Name, a.Payload, a.unjudged...)
+		verdicts, steps := filter.Judge(a.Name, a.Payload, a.unjudged...)
+		a.steps += steps + filterStart*len(verdicts)
 		maps.Copy(verdicts, a.verdicts)
 		a.verdicts, a.unjudged = verdicts, nil
 	}
+	return ctx.Err()
 }
 
-// requireVerdicts comes before a batch writes anything.
-func (in *intake) requireVerdicts(arrivals []arrival) (err error) {
+// roomToJudge has a large payload wait its turn, since it takes up to fifty times its size once it is decoded.
+func (s *shared) roomToJudge(ctx context.Context, event webhook.Event) (release func(), err error) {
+	if len(event.Payload) <= smallPayload {
+		return func() {}, nil
+	}
+	return s.judging.Take(ctx, budget.Claim{Size: len(event.Payload), Urgent: event.Priority == webhook.Critical, Holders: []string{event.Tenant}})
+}
+
+func (a *arrival) checkSchema() {
+	steps, err := schema.Check(a.schema, a.Payload)
+	a.checkedBy, a.breach = a.schema, nil
+	a.steps += schemaStep * steps
+	switch {
+	case errors.Is(err, schema.ErrTooCostly):
+		a.breach = webhook.Reject(webhook.Invalid, "payload", "takes over the limit of %d steps to check by the schema of %s; send less, or simplify the schema's choices",
+			schema.Limit(a.Payload), a.Name)
+	case err != nil:
+		a.breach = webhook.Reject(webhook.Invalid, "payload", "breaks the schema of %s %v; mend the payload, or the schema under event_types", a.Name, err)
+	}
+}
+
+// width is the most deliveries that an event can have.
+func (in *intake) width(a *arrival) int {
+	if a.Endpoint != "" {
+		return 1
+	}
+	return len(in.subscribers[subscription{a.Tenant, a.Name, ""}])
+}
+
+// requireVerdictsAndRoom comes before a call that is alone writes anything.
+func (in *intake) requireVerdictsAndRoom(arrivals []arrival, room int) error {
+	judged, width := true, 0
 	for n := range arrivals {
 		a := &arrivals[n]
-		if _, unjudged := a.sift(in.subscribers[subscription{a.Tenant, a.Name, ""}]); errors.Is(a.conform(in.rules), errUnjudged) || unjudged != nil {
-			err = errUnjudged
+		kept, unjudged := a.sift(in.subscribers[subscription{a.Tenant, a.Name, ""}])
+		if errors.Is(a.conform(in.rules), errUnjudged) || unjudged != nil {
+			judged = false
 		}
+		width += min(len(kept), in.width(a))
 	}
-	return err
+	switch {
+	case len(arrivals) > 1 && width > webhook.MaxBatchDeliveries:
+		return webhook.Reject(webhook.Invalid, "events", "would make %d deliveries; the limit is %d in a batch, so send fewer events in each", width, webhook.MaxBatchDeliveries)
+	case !judged:
+		return errUnjudged
+	case width > room && (len(arrivals) > 1 || width > narrowWidth):
+		return needsRoom(width)
+	}
+	return nil
 }

@@ -95,6 +95,9 @@ func (e *lockedEndpoint) admit(d *delivery.State, large *largePayload) (*Ticket,
 	if verdict := e.Admit(d, busy, e.now); verdict.Next != delivery.Sending {
 		return nil, verdict.Hold, e.carryOut(d, verdict)
 	}
+	if resent, err := e.resendEarlier(d); err != nil || resent {
+		return nil, webhook.HeldByOrder, err
+	}
 	var c content
 	if err := e.get(`SELECT `+contentFields+` FROM events WHERE id = $1`, d.EventID).scan(c.columns()...); err != nil {
 		return nil, "", err

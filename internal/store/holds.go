@@ -11,27 +11,49 @@ import (
 // Pause holds an endpoint's deliveries. reason may be empty. A tenant's leaves an operator's as it is.
 func (s *Store) Pause(ctx context.Context, by webhook.Caller, name, reason string) (Endpoint, error) {
 	return s.operate(ctx, by, name, "paused", func(e *lockedEndpoint) error {
-		if e.PauseBinds(by) {
-			return nil
-		}
-		if e.PauseReason, e.PausedBy = "paused by "+by.Name, tenancy.AuthorOf(by); reason != "" {
-			e.PauseReason += ": " + reason
-		}
+		e.pause(by, reason)
 		return nil
 	})
 }
 
+func (e *lockedEndpoint) pause(by webhook.Caller, reason string) {
+	if e.PauseBinds(by) {
+		return
+	}
+	e.PauseReason, e.PausedBy = "paused by "+by.Name, tenancy.AuthorOf(by)
+	if reason != "" {
+		e.PauseReason += ": " + reason
+	}
+}
+
 // Resume ends a pause.
 func (s *Store) Resume(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
-	return s.operate(ctx, by, name, "resumed", func(e *lockedEndpoint) error {
-		if e.PauseBinds(by) {
-			return webhook.Reject(webhook.NotPermitted, "", "an operator has paused %q, and a tenant's token cannot resume it; ask the operator", name)
-		}
-		if e.PauseReason != "" {
-			e.PauseReason, e.ClearedAt = "", e.now
-		}
+	return s.operate(ctx, by, name, "resumed", func(e *lockedEndpoint) error { return e.resume(by) })
+}
+
+func (e *lockedEndpoint) resume(by webhook.Caller) error {
+	if e.PauseBinds(by) {
+		return webhook.Reject(webhook.NotPermitted, "", "an operator has paused %q, and a tenant's token cannot resume it; ask the operator", e.Name)
+	}
+	if e.PauseReason != "" {
+		e.PauseReason, e.ClearedAt = "", e.now
+	}
+	return nil
+}
+
+// followPause does what an edit says of the pause. One that it has only read and sent back stays whose it is.
+func (e *lockedEndpoint) followPause(by webhook.Caller, how Edit) error {
+	switch paused := e.PauseReason != ""; {
+	case how.Paused == nil, *how.Paused == paused:
 		return nil
-	})
+	case paused:
+		if err := e.resume(by); err != nil {
+			return err
+		}
+		return e.audit(by.Name, "resumed %s", e.Name)
+	}
+	e.pause(by, how.PauseReason)
+	return e.audit(by.Name, "paused %s", e.Name)
 }
 
 // ForceOpen holds a circuit open until Release.

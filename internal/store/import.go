@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hookgov/hookgov/internal/config"
-	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -70,19 +69,24 @@ func (s *Store) ImportEndpoints(ctx context.Context, by webhook.Caller, endpoint
 }
 
 func (t *tx) importEndpoint(by webhook.Caller, in Incoming, was *Endpoint, how Import, done *Imported) error {
-	edit := editBy(by, nil)
-	edit.forTenant = in.Tenant != "" && !how.OwnURLs
+	edit := editBy(by, Edit{OwnURL: how.OwnURLs})
+	if was != nil && was.Rotated && was.Tenant == in.Tenant { // the file may be older than the rotation, and its secret one that has leaked
+		if in.Secret != was.Secret {
+			done.Changes = append(done.Changes, "endpoints."+in.Name+".secret: kept, since it was rotated here; to set the file's: hookgov endpoint rotate-secret "+in.Name)
+		}
+		in.Secret, in.PreviousSecret, in.OverlapUntil = was.Secret, was.PreviousSecret, was.OverlapUntil
+	}
 	// It never ends a pause, which someone may have set since the file was written.
 	pause := func(e *lockedEndpoint) error {
 		if in.Paused && e.PauseReason == "" {
-			e.PauseReason, e.PausedBy = "paused by "+by.Name+": imported so", tenancy.AuthorOf(by)
+			e.pause(by, "imported so")
 		}
 		return nil
 	}
 	switch {
 	case was == nil:
 		done.Created++
-		if err := t.checkEndpointLimit(in.Endpoint); err != nil {
+		if err := t.checkEndpointLimit(by, in.Endpoint); err != nil {
 			return err
 		}
 		if err := t.addEndpoint(in.Endpoint, webhook.OwnedByAPI, edit); err != nil || !in.Paused {

@@ -51,7 +51,7 @@ func (t *tx) newIntake(expected ...webhook.Event) (*intake, error) {
 }
 
 const (
-	eventFields       = `id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state, payload, event, ordering_key`
+	eventFields       = `id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state, payload, event, ordering_key, unsubscribed`
 	newDeliveryFields = `id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at, round_started_at, turn_at`
 )
 
@@ -60,14 +60,14 @@ var (
 	insertKeyedEvent = inserting("events", eventFields, `ON CONFLICT (tenant, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`)
 	insertQueued     = inserting("deliveries", newDeliveryFields, "")
 	insertDirect     = inserting("deliveries", newDeliveryFields+`, direct, stage, due_at, requests, request_at`, "")
-	insertUnsent     = inserting("deliveries", newDeliveryFields+`, status, stage, sla, reason, finished_at, ordering_key`, "")
+	insertUnsent     = inserting("deliveries", newDeliveryFields+`, status, stage, sla, reason, finished_at, ordering_key, by_hand_only, tell_at`, "")
 )
 
 // add takes the nth event. They are a microsecond apart, so that a batch keeps its order in the queue and the log.
 func (in *intake) add(a *arrival, n int) (Receipt, error) {
 	receipt, err := in.receiptFor(a, in.now.Add(time.Duration(n)*time.Microsecond))
 	if err == nil && len(receipt.Deliveries) == 0 {
-		receipt.Warning, err = in.whyNowhere(a.Event, receipt.Duplicate)
+		err = in.explainNowhere(a.Event, &receipt)
 	}
 	return receipt, err
 }
@@ -106,14 +106,14 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 	}
 	slices.Sort(ids)
 
-	kept, payload, name := len(endpoints) > 0 || in.rules.KeepUnsubscribed, event.Payload, event.Name
+	kept, payload, name := len(endpoints) > 0 || in.rules.KeepsUnsubscribed() != 0, event.Payload, event.Name
 	if !kept { // a row then only remembers the key
 		payload = []byte{}
 	}
 	if event.Endpoint != "" || webhook.IsOperational(name) { // no backfill may give it to another endpoint
 		name = ""
 	}
-	row := []any{ids[0], ids[len(ids)-1], event.Tenant, event.IdempotencyKey, fingerprint, event.TraceParent, event.TraceState, payload, name, event.OrderingKey}
+	row := []any{ids[0], ids[len(ids)-1], event.Tenant, event.IdempotencyKey, fingerprint, event.TraceParent, event.TraceState, payload, name, event.OrderingKey, kept && len(endpoints) == 0}
 	if event.IdempotencyKey != "" {
 		inserted, err := in.execCount(insertKeyedEvent.one, row...)
 		if err != nil {
@@ -125,7 +125,7 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 	} else if kept {
 		in.rows = append(in.rows, intakeRow{insertEvent, row})
 	}
-	if kept && len(event.Refs) > 0 {
+	if len(event.Refs) > 0 && (kept || event.IdempotencyKey != "") { // by which an erasure finds the key
 		in.referenced = append(in.referenced, referenced{event.Refs, ids})
 	}
 
@@ -135,11 +135,13 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 		d := delivery.New(webhook.DeliveryID(ids[i]), ids[0], endpoint.name, event, rules, at)
 		switch {
 		case endpoint.filterFailure != "":
-			in.endUnsent(&d, webhook.Canceled, delivery.FilterFailed+endpoint.filterFailure)
+			d.ByHandOnly = true
+			in.failUnsent(&d, delivery.FilterFailed+endpoint.filterFailure, in.now)
+			in.tally(&d).count(&d)
 			failed := d.Public()
 			in.observe(func(o Observer) { o.FilterFailed(failed) })
 		case endpoint.disabled: // failed, so that it can be redelivered
-			in.endUnsent(&d, webhook.Failed, delivery.Missed)
+			in.failUnsent(&d, delivery.Missed, time.Time{})
 		case d.OrderingKey != "":
 			in.ordered = append(in.ordered, d)
 		case d.Direct:
@@ -158,10 +160,11 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 	return receipt, nil
 }
 
-// endUnsent logs a delivery that has ended before it began.
-func (in *intake) endUnsent(d *delivery.State, status webhook.Status, reason string) {
-	d.Status, d.Reason = status, reason
-	in.rows = append(in.rows, intakeRow{insertUnsent, newDeliveryRow(d, status, delivery.Ended, delivery.SLAVoid, reason, d.AcceptedAt, d.OrderingKey)})
+// failUnsent logs a delivery that has failed before it began. tellAt is zero if its owner knows.
+func (in *intake) failUnsent(d *delivery.State, reason string, tellAt time.Time) {
+	d.Status, d.Reason = webhook.Failed, reason
+	row := newDeliveryRow(d, d.Status, delivery.Ended, delivery.SLAVoid, reason, d.AcceptedAt, d.OrderingKey, d.ByHandOnly, tellAt)
+	in.rows = append(in.rows, intakeRow{insertUnsent, row})
 }
 
 // newDeliveryRow has newDeliveryFields, and then some more.
@@ -229,8 +232,8 @@ func fingerprintOf(event webhook.Event) string {
 func (in *intake) earlier(event webhook.Event, fingerprint string) (Receipt, error) {
 	var id, lastDelivery, stored string
 	if err := in.get(`SELECT id, last_delivery, fingerprint FROM events
-		WHERE tenant = $1 AND idempotency_key = $2 AND idempotency_key <> ''`,
-		event.Tenant, event.IdempotencyKey).scan(&id, &lastDelivery, &stored); err != nil {
+		WHERE tenant = $1 AND idempotency_key IN ($2, $3) AND idempotency_key <> ''`,
+		event.Tenant, event.IdempotencyKey, in.digest(event.IdempotencyKey)).scan(&id, &lastDelivery, &stored); err != nil {
 		return Receipt{}, err
 	}
 	if stored != fingerprint && stored != "" { // which an erasure leaves

@@ -23,14 +23,36 @@ func (e *lockedEndpoint) writeLetters(news webhook.News, standing func() (incide
 	var lastNews webhook.News
 	receiver, err := standing()
 	if err := cmp.Or(err,
-		e.exec(`DELETE FROM letters WHERE endpoint = $1 AND NOT done AND first_tried_at = 0 AND due_at > $2`, e.Name, e.now),
+		e.exec(`DELETE FROM letters WHERE endpoint = $1 AND topic = '' AND NOT done AND first_tried_at = 0 AND due_at > $2`, e.Name, e.now),
 		e.get(`SELECT coalesce((SELECT max(due_at) FROM letters WHERE endpoint = $1 AND news = $2), 0),
-			coalesce((SELECT news FROM letters WHERE endpoint = $1 ORDER BY id DESC LIMIT 1), $3)`, e.Name, news, webhook.Recovered).scan(&lastSent, &lastNews),
+			coalesce((SELECT news FROM letters WHERE endpoint = $1 AND topic = '' ORDER BY id DESC LIMIT 1), $3)`, e.Name, news, webhook.Recovered).scan(&lastSent, &lastNews),
 	); err != nil || news == webhook.Recovered && lastNews == webhook.Recovered { // they never heard that it failed
 		return err
 	}
 	for _, contact := range e.Contacts {
 		if err := e.writeLetter(contact, incident.Letter{News: news, Receiver: receiver}, webhook.Later(e.now, lastSent.Add(webhook.Day))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeOfDeliveries owes each contact news of some deliveries, at most once a day. A letter that still waits stands for this one too.
+func (e *lockedEndpoint) writeOfDeliveries(letter incident.Letter) error {
+	e.UndeliveredAt = e.now
+	if len(e.Contacts) == 0 {
+		return nil
+	}
+	var lastSent time.Time
+	var waiting int
+	err := e.get(`SELECT coalesce(max(due_at), 0), count(*) FILTER (WHERE NOT done AND first_tried_at = 0) FROM letters WHERE endpoint = $1 AND topic = $2`,
+		e.Name, letter.Topic()).scan(&lastSent, &waiting)
+	if err != nil || waiting > 0 {
+		return err
+	}
+	letter.Receiver = incident.Receiver{Endpoint: e.Name, Tenant: e.Tenant} // the rest is read when it is sent
+	for _, contact := range e.Contacts {
+		if err := e.writeLetter(contact, letter, webhook.Later(e.now, lastSent.Add(webhook.Day))); err != nil {
 			return err
 		}
 	}
@@ -54,26 +76,35 @@ func (e *lockedEndpoint) writeLetter(to string, letter incident.Letter, due time
 
 func (t *tx) oweLetter(to, tenant string, letter incident.Letter, due time.Time) error {
 	t.letters++ // IDs keep one transaction's letters in order
-	return t.exec(`INSERT INTO letters (id, endpoint, tenant, news, recipient, letter, due_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		newID(t.now.Add(time.Duration(t.letters)*time.Microsecond)), letter.Receiver.Endpoint, tenant, letter.News, to, jsonOf(&letter), due)
+	return t.exec(`INSERT INTO letters (id, endpoint, tenant, news, recipient, letter, due_at, topic) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		newID(t.now.Add(time.Duration(t.letters)*time.Microsecond)), letter.Receiver.Endpoint, tenant, letter.News, to, jsonOf(&letter), due, letter.Topic())
 }
 
-// alertInterval is the least time between two alerts on one topic.
-const alertInterval = 5 * time.Minute
+// AlertInterval is the usual least time between two alerts on one topic.
+const AlertInterval = 5 * time.Minute
 
-// Alert owes the alert channel news of hookgov's own. It takes the place of one on the same topic that is still waiting.
-func (s *Store) Alert(ctx context.Context, topic string, alert incident.Alert) error {
+// Alert owes the alert channel news of hookgov's own, no sooner than an interval after the last on its topic.
+func (s *Store) Alert(ctx context.Context, topic string, interval time.Duration, alert incident.Alert) error {
 	return s.write(ctx, func(t *tx) error {
-		var lastSent time.Time
 		rules, err := t.rulesFor(webhook.Endpoint{})
-		if err := cmp.Or(err,
-			t.exec(`DELETE FROM letters WHERE endpoint = '' AND news = $1 AND NOT done AND first_tried_at = 0`, topic),
-			t.get(`SELECT coalesce(max(first_tried_at), 0) FROM letters WHERE endpoint = '' AND news = $1`, topic).scan(&lastSent),
-		); err != nil {
+		if err != nil {
 			return err
 		}
-		return t.oweLetter(rules.Escalation.AlertChannel, "", incident.Letter{News: webhook.News(topic), Alert: &alert}, webhook.Later(t.now, lastSent.Add(alertInterval)))
+		return t.oweAlert(rules.Escalation.AlertChannel, topic, interval, alert)
 	})
+}
+
+// oweAlert takes the place of one on the same topic that is still waiting.
+func (t *tx) oweAlert(channel, topic string, interval time.Duration, alert incident.Alert) error {
+	const same = `endpoint = '' AND topic = $1 AND recipient = $2`
+	if err := t.exec(`DELETE FROM letters WHERE `+same+` AND NOT done AND first_tried_at = 0`, topic, channel); err != nil {
+		return err
+	}
+	var lastSent time.Time
+	if err := t.get(`SELECT coalesce(max(first_tried_at), 0) FROM letters WHERE `+same, topic, channel).scan(&lastSent); err != nil {
+		return err
+	}
+	return t.oweLetter(channel, "", incident.Letter{News: webhook.News(topic), Alert: &alert}, webhook.Later(t.now, lastSent.Add(interval)))
 }
 
 // ClaimLetter takes the next that is due, a digest first, with its counts as they stand now. It is nil if none is.
@@ -82,7 +113,7 @@ func (s *Store) ClaimLetter(ctx context.Context) (*incident.Letter, error) {
 	for {
 		t, letter := s.read(ctx), new(incident.Letter)
 		err := t.get(`SELECT id, recipient, first_tried_at, letter FROM letters l WHERE NOT done AND due_at <= $1 AND NOT EXISTS (
-				SELECT 1 FROM letters WHERE endpoint = l.endpoint AND id < l.id AND recipient = l.recipient AND NOT done AND (endpoint <> '' OR news = l.news))
+				SELECT 1 FROM letters WHERE endpoint = l.endpoint AND id < l.id AND recipient = l.recipient AND NOT done AND topic = l.topic)
 			ORDER BY endpoint <> '', due_at, id LIMIT 1`, t.now).scan(&letter.ID, &letter.To, &letter.FirstTriedAt, jsonOf(letter))
 		if missing(err) {
 			return nil, nil
@@ -119,8 +150,11 @@ func (s *Store) bringUpToDate(ctx context.Context, letter *incident.Letter) (wan
 		now.Failed, err = s.CountDeliveries(ctx, webhook.Filter{Endpoint: was.Endpoint, Tenant: was.Tenant, Status: webhook.Failed})
 	}
 	now.FailingSince, now.DisablesAt, now.DisabledAt = was.FailingSince, was.DisablesAt, was.DisabledAt
+	if was.Tenant != "" {
+		now = forTenant(found[0], now)
+	}
 	letter.Receiver = now
-	return true, err
+	return letter.StillHolds(), err
 }
 
 // FinishLetter marks one as sent, or as refused for good.

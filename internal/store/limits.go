@@ -67,9 +67,9 @@ func (in *intake) charge() error {
 }
 
 // checkEndpointLimit refuses one more endpoint to a tenant that has all it may.
-func (t *tx) checkEndpointLimit(spec webhook.Endpoint) error {
+func (t *tx) checkEndpointLimit(by webhook.Caller, spec webhook.Endpoint) error {
 	rules, err := t.livePolicy()
-	limit := rules.TenantLimits.Of(spec.Tenant).MaxEndpoints
+	limit := rules.LimitsOf(spec.Tenant, by.Tenant != "").MaxEndpoints
 	if err != nil || limit == 0 {
 		return err
 	}

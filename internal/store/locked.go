@@ -16,7 +16,8 @@ type Endpoint = delivery.Endpoint
 
 const stateColumns = `failures, probe_at, probe_successes, forced, generation, pause_reason,
 	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until,
-	last_failure_at, cleared_at, told, told_at, disabled_at, echo, window_from, window_until, window_by, review_at`
+	last_failure_at, cleared_at, told, told_at, disabled_at, echo, window_from, window_until, window_by, review_at,
+	holding_since, holding_until, warned_at, undelivered_at, rotated`
 
 // saveState takes the name, and then stateFields.
 var saveState = updating("endpoints", `name, `+stateColumns)
@@ -26,6 +27,7 @@ func stateFields(s *delivery.EndpointState) []any {
 		&s.Circuit.Failures, &s.Circuit.ProbeAt, &s.Circuit.Successes, &s.Circuit.Forced, &s.Circuit.Generation,
 		&s.PauseReason, &s.LastSuccessAt, &s.Incident, &s.FailingSince, &s.NextSlotAt, &s.PausedBy, &s.ForcedBy, &s.ExcusedUntil,
 		&s.LastFailureAt, &s.ClearedAt, &s.Told, &s.ToldAt, &s.DisabledAt, &s.Echo, &s.Window.From, &s.Window.Until, &s.Window.By, &s.ReviewAt,
+		&s.Holding.Since, &s.Holding.Until, &s.WarnedAt, &s.UndeliveredAt, &s.Rotated,
 	}
 }
 
@@ -97,6 +99,7 @@ func (t *tx) withLocked(row *Endpoint, fn func(*lockedEndpoint) error) (err erro
 	if e.failsByOurFault() { // so that its recovery shows as soon as ours does
 		e.Rules.Circuit.MaxRecoveryTimeout = 0
 	}
+	e.TimeHolding(e.now) // a window may have begun, or ended
 	if err := e.excuseIfSelfHeld(); err != nil {
 		return err
 	}
@@ -142,6 +145,7 @@ func (e *lockedEndpoint) save(before delivery.EndpointState) error {
 			e.moveCircuit(e.Circuit.Idle())
 		}
 	}
+	e.TimeHolding(e.now)
 	if err := cmp.Or(e.hurryRetries(), e.tellWhatIsDue()); err != nil {
 		return err
 	}

@@ -86,6 +86,18 @@ const eventsBetween = `WITH RECURSIVE names (name) AS (SELECT min(event) FROM de
 // Deliveries returns a page of the log, the newest first. before, if set, is the
 // last delivery of the page before.
 func (s *Store) Deliveries(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
+	page, err := s.searchLog(ctx, filter, before, limit)
+	if err != nil || len(filter.Refs) == 0 {
+		return page, err
+	}
+	erased, err := s.searchLog(ctx, s.withDigests(filter), before, limit)
+	page = append(page, erased...)
+	slices.SortFunc(page, func(a, b webhook.Delivery) int { return cmp.Compare(b.ID, a.ID) })
+	page = slices.CompactFunc(page, func(a, b webhook.Delivery) bool { return a.ID == b.ID }) // one may have been erased between the two
+	return page[:min(len(page), limit)], err
+}
+
+func (s *Store) searchLog(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
 	index, pairs := s.dialect.indexFor(filter), filter.Refs.Pairs()
 	family, isFamily := strings.CutSuffix(filter.Event, ".*")
 	byName := isFamily && index != "" && index == s.dialect.indexedBy("deliveries_by_event")

@@ -116,3 +116,16 @@ func BackUp(ctx context.Context, path, destination string) error {
 	_, err = pool.ExecContext(ctx, "VACUUM INTO $1", destination)
 	return errors.Join(err, pool.Close())
 }
+
+// InstallationIn returns the ID of a SQLite store, which it leaves as it is.
+func InstallationIn(ctx context.Context, path string) (id string, err error) {
+	if _, err := os.Stat(path); err != nil { // to open it would make it
+		return "", err
+	}
+	pool, err := openSQLitePool(path, 1, "query_only(1)")
+	if err != nil {
+		return "", err
+	}
+	err = pool.QueryRowContext(ctx, `SELECT id FROM installation`).Scan(&id)
+	return id, errors.Join(err, pool.Close())
+}

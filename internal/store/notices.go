@@ -74,6 +74,9 @@ func (t *tx) finishNotice(id incident.NoticeID, sent incident.Sent) error {
 			return err
 		}
 		i.Finish(sent, i.now)
+		if sent.Unwatched && i.Seen == nil { // it may be acknowledged from now on, so what is worse needs a page of its own
+			return i.noteSeen()
+		}
 		return nil
 	})
 }

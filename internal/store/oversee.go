@@ -28,7 +28,8 @@ func (s *Store) Oversee(ctx context.Context) error {
 	for _, name := range due { // saving one does all that is due
 		group.Go(func() error { return s.shareEndpoint(ctx, name, func(*lockedEndpoint) error { return nil }) })
 	}
-	return errors.Join(err, dueErr, group.Wait())
+	err = errors.Join(err, dueErr, group.Wait())
+	return errors.Join(err, s.tellOfFailures(ctx)) // last, since the mail that an endpoint is failing may cover them
 }
 
 // Pulse is what the processes know together of hookgov's own health.

@@ -20,14 +20,14 @@ func of(tenant string) func(*webhook.Endpoint) {
 }
 
 func (w *world) create(by webhook.Caller, spec webhook.Endpoint) store.Endpoint {
-	return must(w.store().CreateEndpoint(w.Context(), by, spec))
+	return must(w.store().CreateEndpoint(w.Context(), by, spec, store.Edit{}))
 }
 
 func (w *world) update(by webhook.Caller, name string, change func(*webhook.Endpoint)) error {
 	return errOf(w.store().UpdateEndpoint(w.Context(), by, name, func(e *webhook.Endpoint) error {
 		change(e)
 		return nil
-	}))
+	}, store.Edit{}))
 }
 
 // backlogAges reports whether the gauge that Prometheus pages by counts any wait.
@@ -124,8 +124,8 @@ var ownerCases = cases{
 		require.Equal(w, tenancy.Tenant, w.ticket(w.sendAs("acme", 1, "acme.crm", webhook.Low)[0]).Endpoint.URLBy)
 
 		keep := func(*webhook.Endpoint) error { return nil }
-		require.Equal(w, tenancy.Tenant, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, "url", "description")).URLBy, "as if read, and sent back")
-		require.Equal(w, tenancy.Operator, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, "url")).URLBy)
+		require.Equal(w, tenancy.Tenant, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, store.Edit{Named: []string{"url", "description"}})).URLBy, "as if read, and sent back")
+		require.Equal(w, tenancy.Operator, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, store.Edit{Named: []string{"url"}})).URLBy)
 	},
 	"a rate limit that a tenant lowers and puts back neither gains nor loses it a request": func(w *world) {
 		limit := func(rate float64) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.RateLimit = rate } }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -29,8 +30,8 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 		return 0, err
 	}
 	cutoff := t.now.Add(-rules.Retention)
-	// inBatches walks a table's old IDs, and runs the statements on each batch of them.
-	inBatches := func(table string, prune func(t *tx, ids []string) error) error {
+	// eachOldBatch walks a table's old IDs, and runs the statements on each batch of them.
+	eachOldBatch := func(table string, prune func(t *tx, ids []string) error) error {
 		for after := ""; ; {
 			ids, err := column[string](t.get(`SELECT id FROM `+table+` WHERE id > $1 AND id < $2 ORDER BY id`+limitTo(pruneBatch), after, firstID(cutoff)))
 			if err != nil || len(ids) == 0 {
@@ -44,9 +45,14 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 		}
 	}
 
-	err = inBatches("deliveries", func(t *tx, ids []string) error {
+	err = eachOldBatch("deliveries", func(t *tx, ids []string) error {
+		wanted, err := t.toRedeliver(ids)
+		if err != nil {
+			return err
+		}
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return wanted[id] })
 		gone, err := column[string](t.execReturning(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
-			AND stage = 'ended' AND finished_at < $2 AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
+			AND stage = 'ended' AND finished_at < $2 AND tell_at = 0 AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
 		if err != nil || len(gone) == 0 {
 			return err
 		}
@@ -54,12 +60,14 @@ func (s *Store) Prune(ctx context.Context, progress func()) (deliveries int, err
 		return cmp.Or(t.exec(`DELETE FROM attempts WHERE delivery_id`+t.dialect.in(1), jsonOf(&gone)), t.pruneRefs(gone))
 	})
 	// Each of the rest keeps what is still needed, so it can go on if one before it has failed.
-	err = cmp.Or(err, inBatches("events", func(t *tx, ids []string) error {
+	err = cmp.Or(err, eachOldBatch("events", func(t *tx, ids []string) error {
 		return cmp.Or(t.exec(`DELETE FROM events WHERE id`+t.dialect.in(1)+` AND NOT EXISTS (
 			SELECT 1 FROM deliveries d WHERE d.id >= events.id AND d.id <= events.last_delivery AND d.event_id = events.id)`, jsonOf(&ids)), t.pruneRefs(ids))
-	}), inBatches("audit", func(t *tx, ids []string) error {
+	}), eachOldBatch("audit", func(t *tx, ids []string) error {
 		return t.exec(`DELETE FROM audit WHERE id`+t.dialect.in(1), jsonOf(&ids))
 	}))
+	keptFor := min(time.Duration(rules.KeepsUnsubscribed()), rules.Retention)
+	err = cmp.Or(err, s.expireUnsubscribed(ctx, t.now.Add(-keptFor), progress))
 	if rules.PayloadRetention != 0 {
 		err = cmp.Or(err, s.expirePayloads(ctx, t.now.Add(-rules.PayloadRetention), progress))
 	}

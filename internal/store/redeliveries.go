@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -27,9 +28,16 @@ func (r redeliveryRow) selection() *conditions {
 	where.add(`stage = 'ended' AND finished_at <= ? AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.RequestedAt, r.ID)
 	where.add(`(SELECT NOT removed AND disabled_at = 0 AND endpoints.tenant = deliveries.tenant FROM endpoints WHERE name = deliveries.endpoint)`)
 	if where.add(hasPayload); r.automatic {
-		where.add(`redelivery_id = 0`)
+		where.add(`redelivery_id = 0 AND NOT by_hand_only`)
 	}
 	return where
+}
+
+func (r redeliveryRow) cause() delivery.Cause {
+	if r.automatic {
+		return delivery.Recovered
+	}
+	return delivery.Redelivered
 }
 
 func (t *tx) countSelected(r redeliveryRow) (count int, err error) {
@@ -136,18 +144,22 @@ const (
 func (e *lockedEndpoint) requeueOnRecovery() error {
 	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}
 	where := filterConditions(filter)
-	where.add(`incident_id = ? AND tenant = ? AND redelivery_id = 0 AND `+hasPayload, e.open.ID, e.Tenant)
+	where.add(`incident_id = ? AND tenant = ? AND redelivery_id = 0 AND NOT by_hand_only AND `+hasPayload, e.open.ID, e.Tenant)
 	failed, err := e.deliveries(e.dialect.indexFor(filter)+where.String()+` ORDER BY id`+e.dialect.forUpdate, where.args...)
 	if err != nil || len(failed) == 0 || e.Removed {
 		return err
 	}
+	sent := 0
 	for i := range failed {
-		if err := e.openRound(&failed[i], delivery.Queued, requeued); err != nil {
+		opened, err := e.openRound(&failed[i], delivery.Recovered, delivery.Queued, requeued)
+		if err != nil {
 			return err
 		}
+		if opened {
+			sent++
+		}
 	}
-	e.open.Log(e.now, "", "%s", sendingAgain(len(failed)))
-	e.then(e.queueChanged.ring)
+	e.open.Log(e.now, "", "%s", sendingAgain(sent))
 	health, err := e.health() // they are overdue until they end
 	e.open.Observe(health, e.now)
 	return err
@@ -227,7 +239,10 @@ func (t *tx) finishRedelivery(id webhook.RedeliveryID, state webhook.RedeliveryS
 		}
 		row, err := t.redelivery(webhook.Caller{}, id)
 		r, changed = row.Redelivery, updated == 1
-		return err
+		if err != nil || !changed {
+			return err
+		}
+		return t.digestSelection(row) // which it needs no longer, and which a later erasure could not find
 	}
 	var under webhook.IncidentID
 	err = t.get(`SELECT i.id FROM redeliveries r JOIN incidents i ON i.id = r.incident_id WHERE r.id = $1`, id).scan(&under)
@@ -244,4 +259,14 @@ func (t *tx) finishRedelivery(id webhook.RedeliveryID, state webhook.RedeliveryS
 		})
 	}
 	return r, changed, err
+}
+
+// StopRedelivery cancels one whose workflow was canceled or terminated in Temporal.
+func (s *Store) StopRedelivery(ctx context.Context, id webhook.RedeliveryID) error {
+	stop, err := s.read(ctx).whoStopped(names.RedeliveryID(id))
+	if err != nil {
+		return err
+	}
+	_, err = s.CancelRedelivery(ctx, webhook.Caller{Name: incident.Actor(stop)}, id)
+	return err
 }

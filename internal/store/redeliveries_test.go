@@ -99,7 +99,7 @@ var redeliveryCases = cases{
 		take("back")
 	},
 	"auto_redeliver runs once, and does not loop": func(w *world) {
-		w.deploy(endpoint("a", func(e *webhook.Endpoint) { e.AutoRedeliver = true }))
+		w.deploy(endpoint("a", func(e *webhook.Endpoint) { e.AutoRedeliver = new(true) }))
 		w.settle(2, "a", 500)
 		require.Empty(w, w.view("a").Redeliveries)
 		w.settle(1, "a", 200)

@@ -29,6 +29,9 @@ func (t *tx) refsOf(ids ...string) (map[string]webhook.Refs, error) {
 			found[id] = webhook.Refs{}
 		}
 		name, value, _ := strings.Cut(pair, "=")
+		if isDigest(value) {
+			value = webhook.ErasedRef
+		}
 		found[id][name] = value
 	}, &id, &pair)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -136,8 +137,13 @@ func (s *Store) NoteInterference(ctx context.Context, endpoint, key string, what
 				if err != nil || seen {
 					return err
 				}
-				i.Interfered(what, key, i.now)
-				return i.audit(webhook.TemporalUser.Name, "%s the workflow of incident %d", what, i.ID)
+				stop, err := t.whoStopped(names.EscalationID(endpoint))
+				if err != nil {
+					return err
+				}
+				stop.Key = key
+				i.Interfered(what, stop, i.now)
+				return i.audit(incident.Actor(stop), "%s the workflow of incident %d", what, i.ID)
 			}); err != nil {
 				return err
 			}

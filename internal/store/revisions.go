@@ -23,14 +23,15 @@ func (t *tx) livePolicy() (policy.Policy, error) {
 	if t.policy != nil {
 		return t.policy.Policy, nil
 	}
-	live := &livePolicy{Policy: policy.Default()}
-	if err := t.get(`SELECT revision FROM installation`).scan(&live.revision); err != nil {
+	var edition policy.Edition
+	live := &livePolicy{}
+	if err := t.get(`SELECT revision, edition FROM installation`).scan(&live.revision, &edition); err != nil {
 		return policy.Policy{}, err
 	}
 	if cached := t.cachedPolicy.Load(); cached != nil && cached.revision == live.revision {
 		live = cached
 	} else {
-		// Over the defaults, so that a setting newer than the revision has its default.
+		live.Policy = defaultsUnder(live.revision, edition)
 		if err := t.get(`SELECT policy FROM revisions WHERE number = $1`, live.revision).scan(jsonOf(&live.Policy)); err != nil && !missing(err) {
 			return policy.Policy{}, err
 		}
@@ -40,6 +41,15 @@ func (t *tx) livePolicy() (policy.Policy, error) {
 	}
 	t.policy = live
 	return live.Policy, nil
+}
+
+// defaultsUnder is what a revision is read over, so that a setting newer than it has its default.
+// Only revision 0, which has no row, takes the installation's edition: any other that names none is of the first.
+func defaultsUnder(revision int64, ofInstallation policy.Edition) policy.Policy {
+	if revision == 0 {
+		return policy.DefaultOf(ofInstallation)
+	}
+	return policy.DefaultOf(policy.FirstEdition)
 }
 
 func (t *tx) rulesFor(endpoint webhook.Endpoint) (policy.Rules, error) {
@@ -77,7 +87,11 @@ func (s *Store) Revisions(ctx context.Context) ([]Revision, error) {
 
 // revision returns one with its document. Revision 0 is the empty store's.
 func (t *tx) revision(number int64) (Revision, policy.Document, error) {
-	document := policy.Document{Policy: policy.Default()}
+	var edition policy.Edition
+	if err := t.get(`SELECT edition FROM installation`).scan(&edition); err != nil {
+		return Revision{}, policy.Document{}, err
+	}
+	document := policy.Document{Policy: defaultsUnder(number, edition)}
 	found, err := t.revisions(`WHERE number = $1`, number)
 	switch {
 	case err != nil || number == 0:
@@ -142,10 +156,10 @@ func (s *Store) ApplyAtStart(ctx context.Context, author string, document policy
 	return live, changed, err
 }
 
-// firstMatching returns which of some revisions has the document, or zero.
+// firstMatching returns which of some revisions was made from the same file as a document, or zero.
 func (t *tx) firstMatching(document policy.Document, numbers ...int64) (int64, error) {
 	for _, number := range slices.Compact(numbers) {
-		if _, stored, err := t.revision(number); err != nil || number != 0 && config.Diff(stored, document) == "" {
+		if _, stored, err := t.revision(number); err != nil || number != 0 && config.Diff(stored, document.InEdition(stored.Edition)) == "" {
 			return number, err
 		}
 	}

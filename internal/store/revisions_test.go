@@ -79,7 +79,7 @@ var revisionCases = cases{
 		}
 	},
 	"a refused revision leaves no trace": func(w *world) {
-		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs")))
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs"), store.Edit{}))
 		d := document(endpoint("a"), endpoint("theirs"))
 		d.MaxBacklog = 7
 		_, _, err := w.store().Apply(w.Context(), "deploy", d)
@@ -93,24 +93,24 @@ var revisionCases = cases{
 	"neither owner changes the other's, nor the API a name": func(w *world) {
 		w.deploy(endpoint("ours"))
 		w.deploy(endpoint("ours", capped(3)))
-		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs")))
-		w.rejected(webhook.Conflict, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("ours"))))
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs"), store.Edit{}))
+		w.rejected(webhook.Conflict, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("ours"), store.Edit{})))
 		w.rejected(webhook.NotNow, w.store().DeleteEndpoint(w.Context(), operator, "ours"))
 		w.rejected(webhook.NotFound, w.store().DeleteEndpoint(w.Context(), webhook.Caller{Tenant: "acme"}, "theirs"))
 		w.rejected(webhook.Invalid, errOf(w.store().UpdateEndpoint(w.Context(), operator, "theirs", func(e *webhook.Endpoint) error {
 			e.Name = "ours"
 			return nil
-		})))
+		}, store.Edit{})))
 		must(w.store().RollBack(w.Context(), "ops", 0, 0))
 		require.Equal(w, webhook.OwnedByAPI, w.state("theirs").Owner)
 	},
 	"the diagnosis sees a change made in place": func(w *world) {
-		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("a", func(e *webhook.Endpoint) { e.Headers = map[string]webhook.Secret{"X-Key": "old"} })))
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("a", func(e *webhook.Endpoint) { e.Headers = map[string]webhook.Secret{"X-Key": "old"} }), store.Edit{}))
 		w.pass(2 * time.Hour)
 		must(w.store().UpdateEndpoint(w.Context(), operator, "a", func(e *webhook.Endpoint) error {
 			e.Headers["X-Key"] = "new"
 			return nil
-		}))
+		}, store.Edit{}))
 		w.settle(1, "a", 401)
 		changes := must(w.store().Facts(w.Context(), 1)).Changes
 		require.Len(w, changes, 1)
@@ -118,21 +118,23 @@ var revisionCases = cases{
 	},
 	"removal from the file fails deliveries, and deletion cancels them": func(w *world) {
 		w.deploy(endpoint("ours"))
-		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs")))
+		must(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs"), store.Edit{}))
 		ours, theirs := w.send(1, "ours", webhook.Low)[0], w.send(1, "theirs", webhook.Low)[0]
 		w.deploy(endpoint("other"))
 		require.NoError(w, w.store().DeleteEndpoint(w.Context(), operator, "theirs"))
-		w.rejected(webhook.NotNow, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs"))))
+		w.rejected(webhook.NotNow, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs"), store.Edit{})))
 		require.Empty(w, w.claim(10))
 		require.Equal(w, webhook.Failed, w.delivery(ours).Status)
 		require.Equal(w, webhook.Canceled, w.delivery(theirs).Status)
-		w.rejected(webhook.Conflict, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs", ofTenant("acme")))))
+		w.rejected(webhook.Conflict, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("theirs", ofTenant("acme")), store.Edit{})))
 		must(w.store().RollBack(w.Context(), "ops", 0, 0))
 		w.answerAll(w.batch(w.redeliver(webhook.Filter{}), 10).Runs, 200)
 		require.Equal(w, webhook.Delivered, w.delivery(ours).Status)
 	},
 	"a deleted endpoint's retries never go to the next holder of its name": func(w *world) {
-		create := func() error { return errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("a"))) }
+		create := func() error {
+			return errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("a"), store.Edit{}))
+		}
 		require.NoError(w, create())
 		runs := w.send(2, "a", webhook.Normal)
 		w.claim(2)
@@ -150,7 +152,7 @@ var revisionCases = cases{
 		require.NoError(w, create())
 	},
 	"each rotation has a fresh overlap": func(w *world) {
-		old := must(w.store().CreateEndpoint(w.Context(), operator, endpoint("a"))).Secret
+		old := must(w.store().CreateEndpoint(w.Context(), operator, endpoint("a"), store.Edit{})).Secret
 		for range 2 {
 			secret := webhook.NewSigningSecret()
 			must(w.store().RotateSecret(w.Context(), operator, "a", secret, time.Hour))

@@ -37,8 +37,8 @@ func (s *Store) RotateKey(ctx context.Context, by webhook.Caller, key webhook.Se
 			return webhook.Reject(webhook.Invalid, "key", "is the one in force; give a new one")
 		}
 		next := newSealer(key)
-		return cmp.Or(t.exec(`UPDATE sealing SET key_check = $1, next_key = $2, previous_key = $3, rotated_at = $4`,
-			next.seal(nil), current.seal([]byte(key)), next.seal([]byte(current.key)), t.now), t.audit(by.Name, "rotated the encryption key"))
+		return cmp.Or(t.exec(`UPDATE sealing SET key_check = $1, next_key = $2, previous_key = $3, rotated_at = $4, digest_key = $5`,
+			next.seal(nil), current.seal([]byte(key)), next.seal([]byte(current.key)), t.now, next.seal(t.digestKey)), t.audit(by.Name, "rotated the encryption key"))
 	})
 	if err != nil {
 		return err

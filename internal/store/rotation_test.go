@@ -29,7 +29,7 @@ var keyCases = cases{
 			if n == 4 {
 				return w.store().RotateKey(w.Context(), operator, "the next")
 			}
-			return errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint(fmt.Sprint("e", n))))
+			return errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint(fmt.Sprint("e", n)), store.Edit{}))
 		})
 		w.rejected(webhook.NotNow, w.store().RotateKey(w.Context(), operator, "a third"))
 		for _, handle := range append(w.handles, w.open(w.options), w.open(w.withKey("the next"))) {
@@ -43,7 +43,7 @@ var keyCases = cases{
 
 		w.settle(1, "second", 200)
 		assert.ErrorIs(w, errOf(store.Open(w.Context(), w.options)), store.ErrWrongKey)
-		assert.ErrorIs(w, errOf(asleep.CreateEndpoint(w.Context(), operator, endpoint("late"))), store.ErrWrongKey, "it must seal nothing under the old key")
+		assert.ErrorIs(w, errOf(asleep.CreateEndpoint(w.Context(), operator, endpoint("late"), store.Edit{})), store.ErrWrongKey, "it must seal nothing under the old key")
 		fresh := w.open(w.withKey("the next"))
 		must(fresh.RollBack(w.Context(), "ops", 0, 1))
 		assert.Len(w, must(fresh.Endpoints(w.Context(), "", "", "", 100)), 8)
@@ -61,7 +61,7 @@ func (w *world) importAll(how store.Import, endpoints ...webhook.Endpoint) store
 var importCases = cases{
 	"all are imported or none, and again changes nothing": func(w *world) {
 		d := document(endpoint("file"))
-		d.TenantLimits.MaxEndpoints = 1
+		d.TenantLimits.MaxEndpoints = new(1)
 		w.apply(d)
 		exported := func() int { return len(must(w.store().ExportEndpoints(w.Context(), operator, "", "", 100))) }
 		good := []webhook.Endpoint{endpoint("a"), endpoint("paused"), endpoint("acme.1", of("acme"))}
@@ -92,7 +92,7 @@ var importCases = cases{
 		require.NoError(w, w.update(operator, "acme.a", func(e *webhook.Endpoint) { e.URL += "/v2" }))
 		assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant}, []tenancy.Author{w.state("acme.a").URLBy, w.state("acme.a").TokenURLBy})
 		for _, byTenant := range []func(*webhook.Endpoint){func(e *webhook.Endpoint) { e.URL += "/v3" }, func(e *webhook.Endpoint) { e.OAuth2.Audience = "admin" }} {
-			vouched := must(w.store().UpdateEndpoint(w.Context(), operator, "acme.a", func(*webhook.Endpoint) error { return nil }, "oauth2"))
+			vouched := must(w.store().UpdateEndpoint(w.Context(), operator, "acme.a", func(*webhook.Endpoint) error { return nil }, store.Edit{Named: []string{"oauth2"}}))
 			require.NoError(w, w.update(acme, "acme.a", byTenant))
 			assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant}, []tenancy.Author{vouched.TokenURLBy, w.state("acme.a").TokenURLBy})
 		}

@@ -80,17 +80,18 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []delivery.State, waiting 
 			if d.Stage != delivery.Ended || d.Redelivery == id || d.FinishedAt.After(r.RequestedAt) {
 				return nil
 			}
-			if limit := e.live.TenantLimits.Of(d.Tenant).MaxBacklog; limit != 0 && !t.backlog.readmit(d.Tenant, limit) {
+			if limit := e.live.LimitsOf(d.Tenant, false).MaxBacklog; limit != 0 && !t.backlog.readmit(d.Tenant, limit) {
 				return nil // a later pass takes it
 			}
 			at := delivery.Starting
 			if slices.ContainsFunc(waiting, func(q tenancy.Queue) bool { return q.Tenant != d.Tenant }) {
 				at = delivery.Queued
 			}
-			err := e.openRound(d, at, id)
-			if d.Stage == delivery.Starting {
+			opened, err := e.openRound(d, r.cause(), at, id)
+			switch {
+			case opened && d.Stage == delivery.Starting:
 				batch.Runs = append(batch.Runs, d.Run())
-			} else {
+			case opened:
 				batch.Queued++
 			}
 			return err
@@ -124,23 +125,38 @@ func (t *tx) nextToRedeliver(r redeliveryRow, window int) ([]delivery.State, err
 	return t.deliveries(t.dialect.indexFor(r.Filter)+where.String()+` ORDER BY id`+limitTo(window), where.args...)
 }
 
-// openRound makes an ended delivery pending again, with a fresh budget and hold limit, and at the end of any line.
-func (e *lockedEndpoint) openRound(d *delivery.State, at delivery.Stage, redelivery webhook.RedeliveryID) error {
+// openRound makes an ended delivery pending again. A person's goes to the end of any line. One that hookgov sends
+// of its own accord goes back to its place, and is not opened if it cannot.
+func (e *lockedEndpoint) openRound(d *delivery.State, cause delivery.Cause, at delivery.Stage, redelivery webhook.RedeliveryID) (opened bool, err error) {
+	again := *d
+	again.Reopen(cause, at, e.now)
+	var place int64
+	switch {
+	case cause.Automatic() && d.ByHandOnly:
+		return false, nil
+	case cause.Automatic() && d.OrderingKey != "":
+		place, opened, err = e.placeAgain(&again)
+	default:
+		place, err = lines{}.join(e.tx, &again)
+		opened = true
+	}
+	if err != nil || !opened {
+		return false, err
+	}
 	if d.Status == webhook.Failed && d.Incident != 0 {
 		if err := e.uncountFailure(d.Incident); err != nil {
-			return err
+			return false, err
 		}
 	}
-	if d.Round, d.Stage, d.TurnAt = d.Round+1, at, e.now; redelivery == backfilled {
-		d.Priority, d.TurnAt = webhook.Low, delivery.BackfillTurn(d.AcceptedAt)
+	*d = again
+	direct := d.Stage != delivery.Starting && e.Rules.Workflow == webhook.OnFailure
+	if d.Stage == delivery.Queued {
+		e.announce(e.Name, direct)
 	}
-	place, err := lines{}.join(e.tx, d)
-	if err != nil {
-		return err
-	}
-	return e.exec(`UPDATE deliveries SET status = 'pending', stage = $1, reason = '', finished_at = 0, round = $2, spent = 0,
-		round_started_at = $3, turn_at = $9, priority = $10, due_at = $4, has_workflow = FALSE, hand_over_at = 0, direct = $7, place = $8, redelivery_id = $5 WHERE id = $6`,
-		d.Stage, d.Round, e.now, e.now.Add(ClaimTerm), redelivery, d.ID, d.Stage != delivery.Starting && e.Rules.Workflow == webhook.OnFailure, place, d.TurnAt, d.Priority)
+	return true, e.exec(`UPDATE deliveries SET status = 'pending', stage = $2, reason = '', finished_at = 0, round = $3, spent = 0,
+		round_started_at = $4, turn_at = $5, priority = $6, own_priority = $7, due_at = $8, has_workflow = FALSE, hand_over_at = 0,
+		direct = $9, place = $10, redelivery_id = $11, by_hand_only = $12, ready_at = 0, tell_at = 0 WHERE id = $1`,
+		d.ID, d.Stage, d.Round, e.now, d.TurnAt, d.Priority, d.OwnPriority, e.now.Add(ClaimTerm), direct, place, redelivery, d.ByHandOnly)
 }
 
 func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {

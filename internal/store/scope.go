@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // Scope is an endpoint, a team's endpoints or, with neither, all.
@@ -27,17 +26,19 @@ func (s Scope) ofIncidents(where *conditions) {
 	}
 }
 
-// profileSet is some profiles or, if it has the default, all but some. One that is not defined counts as the default.
+// profileSet is some profiles or, if it has the default, all but some.
 type profileSet struct {
 	names  []string
 	allBut bool
 	// ofTenants is the profile of an endpoint with a tenant that names none.
 	ofTenants string
+	// defined are all that an endpoint can have. Another name counts as none.
+	defined []string
 }
 
 // byRule groups the profiles by the value that a rule has in them.
 func byRule[T comparable](live policy.Policy, rule func(policy.Rules) T) map[T]*profileSet {
-	ofTenants := live.ProfileOf(webhook.Endpoint{Tenant: "any"})
+	ofTenants := live.TenantsProfile()
 	usual := rule(live.Profile(policy.DefaultProfile))
 	sets := map[T]*profileSet{usual: {names: []string{}, allBut: true, ofTenants: ofTenants}}
 	for _, name := range live.ProfileNames() {
@@ -45,6 +46,9 @@ func byRule[T comparable](live policy.Policy, rule func(policy.Rules) T) map[T]*
 			sets[value] = cmp.Or(sets[value], &profileSet{ofTenants: ofTenants})
 			sets[value].names, sets[usual].names = append(sets[value].names, name), append(sets[usual].names, name)
 		}
+	}
+	for _, set := range sets {
+		set.defined = live.ProfileNames()
 	}
 	return sets
 }
@@ -56,6 +60,6 @@ func customers(live policy.Policy) *profileSet {
 
 // ofEndpoints is the SQL for an endpoint's being in the set, with its arguments for conditions.add.
 func (d dialect) ofEndpoints(set *profileSet) (string, []any) {
-	return `(CASE WHEN endpoints.profile <> '' THEN endpoints.profile WHEN endpoints.tenant <> '' THEN CAST(? AS TEXT) ELSE '` + policy.DefaultProfile + `' END
-		IN (` + d.listOf + `)) <> CAST(? AS BOOLEAN)`, []any{set.ofTenants, jsonOf(&set.names), set.allBut}
+	return `(CASE WHEN endpoints.profile IN (` + d.listOf + `) THEN endpoints.profile WHEN endpoints.tenant <> '' THEN CAST(? AS TEXT) ELSE '` + policy.DefaultProfile + `' END
+		IN (` + d.listOf + `)) <> CAST(? AS BOOLEAN)`, []any{jsonOf(&set.defined), set.ofTenants, jsonOf(&set.names), set.allBut}
 }

@@ -52,8 +52,8 @@ var shareCases = cases{
 		d := neighbours(1)
 		d.Endpoints = append(d.Endpoints, endpoint("zz-ours"))
 		d.TenantLimits = policy.TenantLimits{
-			Limits:  policy.Limits{MaxBacklog: 3, MaxEndpoints: 3, MaxPriority: webhook.High},
-			Tenants: map[string]policy.Limits{"rival": {RateLimit: 10}},
+			LimitSettings: policy.LimitSettings{MaxBacklog: new(3), MaxEndpoints: new(3), MaxPriority: webhook.High},
+			Tenants:       map[string]policy.LimitSettings{"rival": {RateLimit: 10}},
 		}
 		w.apply(d)
 		w.rejected(webhook.NotPermitted, errOf(w.accept(eventOf("acme", "acme0", webhook.Critical))))
@@ -74,7 +74,7 @@ var shareCases = cases{
 			if errOf(w.accept(eventOf("rival", "rival", webhook.Low))) == nil {
 				accepted.Add(1)
 			}
-			if errOf(w.store().CreateEndpoint(w.Context(), acme, endpoint(fmt.Sprint("acme.", n), of("acme")))) == nil {
+			if errOf(w.store().CreateEndpoint(w.Context(), acme, endpoint(fmt.Sprint("acme.", n), of("acme")), store.Edit{})) == nil {
 				created.Add(1)
 			}
 			return nil
@@ -97,7 +97,7 @@ var shareCases = cases{
 		d := neighbours(1)
 		w.apply(d)
 		w.answerAll(w.sendAs("acme", 9, "acme0", webhook.Low), 422)
-		d.TenantLimits.MaxBacklog = 5
+		d.TenantLimits.MaxBacklog = new(5)
 		w.apply(d)
 		w.pass(time.Minute)
 		first, second := w.redeliver(webhook.Filter{}), w.redeliver(webhook.Filter{})

@@ -11,26 +11,38 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// edit is who changes the configuration, and in which revision if by the file.
-type edit struct {
-	author   string
-	revision int64
-	// tenant is that of the author's token, and named are the settings that it gave.
-	tenant string
-	named  []string
-	// forTenant says that the URLs are a tenant's choice, though an operator gives them.
-	forTenant bool
+// Edit is what a call says beside the settings themselves.
+type Edit struct {
+	// Named are the settings that it gave, and Unmasked the credentials whose values it gave.
+	Named, Unmasked []string
+	// OwnURL vouches for the URLs that it gave a tenant's endpoint, which are otherwise taken for the tenant's choice.
+	OwnURL bool
+	// Paused, if set, pauses the endpoint, for PauseReason, or resumes it.
+	Paused      *bool
+	PauseReason string
 }
 
-func (e edit) urlAuthor() tenancy.Author {
-	if e.forTenant {
-		return tenancy.Tenant
+// edit is who changes the configuration, and in which revision if by the file.
+type edit struct {
+	Edit
+	author   string
+	revision int64
+	// tenant is that of the author's token.
+	tenant string
+}
+
+func (e edit) urlAuthor(of webhook.Endpoint) tenancy.Author {
+	if e.tenant == "" && of.Tenant != "" && e.revision == 0 && !e.OwnURL {
+		return tenancy.ForTenant
 	}
 	return tenancy.AuthorOf(e.caller())
 }
 
-func editBy(caller webhook.Caller, named []string) edit {
-	return edit{author: caller.Name, tenant: caller.Tenant, named: named}
+// vouchesFor reports whether it makes a URL the operator's, though it does not change it.
+func (e edit) vouchesFor(setting string) bool { return e.OwnURL && slices.Contains(e.Named, setting) }
+
+func editBy(caller webhook.Caller, how Edit) edit {
+	return edit{Edit: how, author: caller.Name, tenant: caller.Tenant}
 }
 
 func (e edit) caller() webhook.Caller { return webhook.Caller{Name: e.author, Tenant: e.tenant} }
@@ -54,11 +66,15 @@ func (t *tx) addEndpoint(spec webhook.Endpoint, owner webhook.Owner, edit edit) 
 	}
 	var ceilings tenancy.Ceilings
 	if edit.tenant == "" {
-		ceilings = ceilings.Pin(tenancy.Unset, spec, edit.named)
+		ceilings = ceilings.Pin(tenancy.Unset, spec, edit.Named)
+	}
+	ceilings, err = ceilings.Attribute(webhook.Endpoint{URL: spec.URL}, spec, tenancy.AuthorOf(edit.caller()), nil)
+	if err != nil {
+		return err
 	}
 	created, err := t.execCount(`INSERT INTO endpoints (name, tenant, owner, removed, max_in_flight, spec, url_by, token_url_by, ceilings, team, profile, workflow, filter_text)
 		VALUES ($1, $2, $3, FALSE, $4, $5, $6, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
-		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, edit.urlAuthor(), jsonOf(&ceilings), spec.Team, spec.Profile, spec.Workflow, spec.Filter)
+		spec.Name, spec.Tenant, owner, spec.MaxInFlight, sealed, edit.urlAuthor(spec), jsonOf(&ceilings), spec.Team, spec.Profile, spec.Workflow, spec.Filter)
 	if err != nil {
 		return err
 	}
@@ -136,18 +152,26 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, edit edit) error {
 		before, settings = webhook.Endpoint{}, tenancy.Unset
 	}
 	if edit.tenant == "" {
-		e.Ceilings = e.Ceilings.Pin(settings, spec, edit.named)
+		e.Ceilings = e.Ceilings.Pin(settings, spec, edit.Named)
 	} else if _, refusal := e.Ceilings.Confine(spec, e.live); refusal != nil {
 		return refusal
 	}
-	// A URL among other fields may only have been read and sent back, which vouches for nothing.
-	if spec.URL != before.URL || edit.tenant == "" && slices.Equal(edit.named, []string{"url"}) {
-		e.URLBy = edit.urlAuthor()
+	ceilings, err := e.Ceilings.Attribute(before, spec, tenancy.AuthorOf(edit.caller()), edit.Unmasked)
+	if err != nil {
+		return err
+	}
+	e.Ceilings = ceilings
+	author := edit.urlAuthor(spec)
+	if spec.URL != before.URL || edit.vouchesFor("url") {
+		e.URLBy = author
 	}
 	// A tenant that chose what a token is for, or where it goes, would have the use of a server in our own network.
-	redirected := edit.urlAuthor() == tenancy.Tenant && (spec.OAuth2 != before.OAuth2 || spec.URL != before.URL)
-	if redirected || spec.OAuth2.TokenURL != before.OAuth2.TokenURL || edit.tenant == "" && slices.Equal(edit.named, []string{"oauth2"}) {
-		e.TokenURLBy = edit.urlAuthor()
+	redirected := author != tenancy.Operator && (spec.OAuth2 != before.OAuth2 || spec.URL != before.URL)
+	if redirected || spec.OAuth2.TokenURL != before.OAuth2.TokenURL || edit.vouchesFor("oauth2") {
+		e.TokenURLBy = author
+	}
+	if e.Removed {
+		e.Rotated = false
 	}
 	switch {
 	case spec.RateLimit == before.RateLimit:

@@ -85,8 +85,7 @@ func (e *lockedEndpoint) tell(news webhook.News) error {
 	}
 	return publish(e.tx, event, e.Tenant, e.Name, func() (incident.Receiver, error) {
 		receiver, err := standing()
-		receiver.Team = "" // which is our own affair
-		return receiver, err
+		return forTenant(e.Endpoint, receiver), err
 	})
 }
 
@@ -123,7 +122,7 @@ func (e *lockedEndpoint) hurryRetries() error {
 	if !e.cameBack || !e.Rules.Escalation.DigestOnly {
 		return nil
 	}
-	hurried, err := column[string](e.execReturning(`UPDATE deliveries SET due_at = $2 WHERE `+backingOffFor+` AND due_at > $2 RETURNING id`, e.Name, e.now))
+	hurried, err := column[string](e.execReturning(`UPDATE deliveries SET due_at = $2, ready_at = $2 WHERE `+backingOffFor+` AND due_at > $2 RETURNING id`, e.Name, e.now))
 	for _, id := range hurried {
 		e.wake(DeliveryWorkflow, id, 0)
 	}
@@ -137,9 +136,21 @@ func (t *tx) receiver(e Endpoint) (incident.Receiver, error) {
 		FailingSince: e.FailingSince, DisablesAt: e.DisablesAt(t.now), DisabledAt: e.DisabledAt,
 	}
 	last, err := t.lastFailure(e)
-	r.LastResult, r.LastStatusCode, r.Said = last.Kind, last.StatusCode, cmp.Or(last.Response, last.Detail)
+	r.LastResult, r.LastStatusCode, r.Said = last.Kind, last.StatusCode, last.Response
+	if r.Said == "" && (e.Tenant == "" || e.ShowsDetail(last.Kind)) {
+		r.Said = last.Detail
+	}
 	return r, cmp.Or(err, t.get(`SELECT (SELECT count(*) FROM deliveries WHERE `+queuedFor+`) + (SELECT count(*) FROM deliveries WHERE `+backingOffFor+`)
 		+ (SELECT count(*) FROM deliveries WHERE `+busyFor+`) + (SELECT count(*) FROM deliveries WHERE `+orderedFor+` AND stage = 'behind')`, e.Name, e.Tenant).scan(&r.Waiting))
+}
+
+// forTenant leaves out what is our own affair.
+func forTenant(e Endpoint, r incident.Receiver) incident.Receiver {
+	r.Team = ""
+	if e.HidesURL() {
+		r.Host = ""
+	}
+	return r
 }
 
 // lastFailure is zero if the log has none.

@@ -93,7 +93,7 @@ var standingCases = cases{
 		require.Empty(w, w.view("a").Failed)
 	},
 	"a member's auto_redeliver needs no workflow, and sends each once": func(w *world) {
-		w.mildStorm(func(_ int, e *webhook.Endpoint) { e.AutoRedeliver = true })
+		w.mildStorm(func(_ int, e *webhook.Endpoint) { e.AutoRedeliver = new(true) })
 		w.settle(1, "e4", 200)
 		again := w.claim(10)
 		require.Len(w, again, 1)

@@ -80,19 +80,24 @@ func (s *Store) Express() *Store {
 
 // shared is what every transaction has the use of.
 type shared struct {
-	dialect  dialect
-	keys     keyring
-	observer Observer
+	dialect   dialect
+	keys      keyring
+	digestKey []byte
+	observer  Observer
 
 	cachedPolicy atomic.Pointer[livePolicy]
 	backlog      backlogGauge
 	rescues      rescues
-	payloads     payloads
-	clock        clock
-	atEndpoints  sharing[endpointWork]
-	accepting    sharing[*sending]
-	fed          fedEndpoints
-	courier      courierPost
+	// holdsDueAt is when this process next looks for deliveries that have waited too long.
+	holdsDueAt atomic.Int64
+	// judging has room for the payloads that filters and schemas are reading, and fanningOut for the deliveries being written.
+	judging, fanningOut *budget.Budget
+	payloads            payloads
+	clock               clock
+	atEndpoints         sharing[endpointWork]
+	accepting           sharing[*sending]
+	fed                 fedEndpoints
+	courier             courierPost
 	// handOversFrom is the name that the tenants' turns at hand-overs go on from.
 	handOversFrom atomic.Pointer[string]
 
@@ -103,6 +108,7 @@ type shared struct {
 func Open(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{shared: &shared{
 		observer: options.Observer, clock: clock{own: options.Now},
+		judging: budget.New(webhook.MaxPayloadBytes), fanningOut: budget.New(webhook.MaxBatchDeliveries / 2),
 		payloads:     payloads{room: budget.New(payloadStep), loans: map[string]*loan{}, waiters: map[string]int{}},
 		queueChanged: make(bell, 1), wakeupsChanged: make(bell, 1), handOversChanged: make(bell, 1), fed: fedEndpoints{bell: make(bell, 1)},
 	}}
@@ -124,6 +130,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err = s.engine.migrate(ctx); err == nil {
 		err = s.identify(ctx, options.Key)
 	}
+	if err == nil {
+		err = s.maskOldRows(ctx)
+	}
 	if err == nil && options.Now == nil {
 		err = s.SetClock(ctx)
 	}
@@ -143,8 +152,7 @@ func (s *Store) identify(ctx context.Context, key webhook.Secret) error {
 		); err != nil {
 			return err
 		}
-		_, err := t.sealing("")
-		return err
+		return t.loadDigestKey()
 	})
 }
 

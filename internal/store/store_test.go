@@ -33,7 +33,7 @@ func TestNoSecretIsStoredInTheClear(t *testing.T) {
 	}
 	w.deploy(endpoint("findable"))
 	w.deploy(endpoint("findable", secretive))
-	must(w.store().CreateEndpoint(t.Context(), operator, endpoint("b", secretive)))
+	must(w.store().CreateEndpoint(t.Context(), operator, endpoint("b", secretive), store.Edit{}))
 	w.settle(5, "b", 500)
 	var stored string
 	for _, path := range must(filepath.Glob(w.options.Path + "*")) {

@@ -87,7 +87,7 @@ var memberCases = cases{
 		require.Equal(w, []string{"page oncall"}, w.pages("storm:5"))
 	},
 	"a trial comes before the page that a snooze has moved": func(w *world) {
-		w.mildStorm(func(n int, e *webhook.Endpoint) { e.AutoRedeliver = n == 0 || n == 4 })
+		w.mildStorm(func(n int, e *webhook.Endpoint) { e.AutoRedeliver = new(n == 0 || n == 4) })
 		for _, wait := range []time.Duration{4*time.Minute + 30*time.Second, 30 * time.Minute} {
 			w.pass(wait - 2*time.Second)
 			w.sweep()

@@ -96,18 +96,20 @@ func (t *tx) remember(key subscription, endpoints []subscriber) {
 	t.subscribers[key] = endpoints
 }
 
-func (t *tx) whyNowhere(event webhook.Event, duplicate bool) (string, error) {
+func (t *tx) explainNowhere(event webhook.Event, receipt *Receipt) error {
 	hasEndpoints, err := t.exists(`SELECT 1 FROM endpoints WHERE tenant = $1 AND NOT removed`, event.Tenant)
 	switch whose := ofTenant(event.Tenant); {
 	case !hasEndpoints:
-		return fmt.Sprintf("there is no endpoint %s, so the event goes nowhere; check the tenant with: hookgov endpoint list", whose), err
-	case duplicate:
-		return "the event went nowhere when its idempotency key was first used; to send it now, use a new key", err
+		receipt.Warning = fmt.Sprintf("there is no endpoint %s, so the event goes nowhere; check the tenant with: hookgov endpoint list", whose)
+		receipt.UnknownTenant = event.Tenant != ""
+	case receipt.Duplicate:
+		receipt.Warning = "the event went nowhere when its idempotency key was first used; to send it now, use a new key"
 	case len(t.subscribers[subscription{event.Tenant, event.Name, ""}]) > 0:
-		return fmt.Sprintf("the filter of each endpoint that subscribes to %q turns it down, so it goes nowhere", event.Name), err
+		receipt.Warning = fmt.Sprintf("the filter of each endpoint that subscribes to %q turns it down, so it goes nowhere", event.Name)
 	default:
-		return fmt.Sprintf("no endpoint subscribes to %q among those %s, so it goes nowhere; see: hookgov endpoint list", event.Name, whose), err
+		receipt.Warning = fmt.Sprintf("no endpoint subscribes to %q among those %s, so it goes nowhere; see: hookgov endpoint list", event.Name, whose)
 	}
+	return err
 }
 
 func ofTenant(tenant string) string {

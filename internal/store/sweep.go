@@ -6,12 +6,10 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookgov/hookgov/internal/delivery"
-	"github.com/hookgov/hookgov/internal/policy"
 )
 
 const (
@@ -36,19 +34,27 @@ func (s *Store) Sweep(ctx context.Context) error {
 		s.sweep(ctx, reclaim, `WHERE stage IN ('starting', 'sending') AND due_at <= $1`, t.now),
 		s.sweep(ctx, reclaim, `WHERE stage = 'backoff' AND due_at <= $1`, t.now.Add(-delivery.RetryGrace)),
 	)
-	for maxHold, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Circuit.MaxHold }) {
-		var expired conditions
-		heldSince := t.now.Add(-maxHold)
-		governed, args := t.dialect.ofEndpoints(profiles)
-		expired.add(pending+` AND id < ? AND stage IN ('queued', 'behind') AND round_started_at <= ?`, firstID(heldSince.Add(time.Microsecond)), heldSince)
-		expired.add(`(SELECT `+governed+` AND (window_until <= ? OR window_from > ?) FROM endpoints WHERE name = deliveries.endpoint)`, append(args, heldSince, t.now)...)
-		err = errors.Join(err, s.sweep(ctx, reclaim, expired.String(), expired.args...))
+	return errors.Join(err, s.sweepHolds(ctx, live), s.sweepIncidents(ctx, t.now, live))
+}
+
+// batchWork is for some deliveries of one endpoint.
+type batchWork = func(*lockedEndpoint, []delivery.State) error
+
+func oneByOne(act func(*lockedEndpoint, *delivery.State) error) batchWork {
+	return func(e *lockedEndpoint, batch []delivery.State) (err error) {
+		for i := 0; err == nil && i < len(batch); i++ {
+			err = act(e, &batch[i])
+		}
+		return err
 	}
-	return errors.Join(err, s.sweepIncidents(ctx, t.now, live))
 }
 
 // sweep finds deliveries without a lock. act has each once its endpoint is locked, when it may have moved on.
-func (s *Store) sweep(ctx context.Context, act func(*lockedEndpoint, *delivery.State) error, where string, args ...any) (err error) {
+func (s *Store) sweep(ctx context.Context, act func(*lockedEndpoint, *delivery.State) error, where string, args ...any) error {
+	return s.sweepGroups(ctx, oneByOne(act), where, args...)
+}
+
+func (s *Store) sweepGroups(ctx context.Context, act batchWork, where string, args ...any) (err error) {
 	for more := true; more && err == nil; {
 		more, err = s.sweepOnce(ctx, act, where, args...)
 	}
@@ -56,7 +62,7 @@ func (s *Store) sweep(ctx context.Context, act func(*lockedEndpoint, *delivery.S
 }
 
 // sweepOnce acts on one batch, and reports whether that was full.
-func (s *Store) sweepOnce(ctx context.Context, act func(*lockedEndpoint, *delivery.State) error, where string, args ...any) (more bool, err error) {
+func (s *Store) sweepOnce(ctx context.Context, act batchWork, where string, args ...any) (more bool, err error) {
 	var id, endpoint string
 	found, byEndpoint := 0, map[string][]string{}
 	if err := s.read(ctx).get(`SELECT id, endpoint FROM deliveries `+where+limitTo(sweepBatch), args...).
@@ -74,7 +80,7 @@ func (s *Store) sweepOnce(ctx context.Context, act func(*lockedEndpoint, *delive
 					return err
 				}
 				swept.Store(true)
-				return t.withDeliveries(endpoint, byEndpoint[endpoint], act)
+				return t.withBatch(endpoint, byEndpoint[endpoint], act)
 			})
 		})
 	}
@@ -91,13 +97,17 @@ func (t *tx) claimsName(name string) (mine bool, err error) {
 }
 
 func (t *tx) withDeliveries(endpoint string, ids []string, fn func(*lockedEndpoint, *delivery.State) error) error {
+	return t.withBatch(endpoint, ids, oneByOne(fn))
+}
+
+func (t *tx) withBatch(endpoint string, ids []string, fn batchWork) error {
 	return t.withEndpoint(endpoint, func(e *lockedEndpoint) error {
 		// Pruning locks no endpoint, so the rows themselves are locked against it.
 		batch, err := t.deliveries(`WHERE id`+t.dialect.in(1)+` ORDER BY id`+t.dialect.forUpdate, jsonOf(&ids))
-		for i := 0; err == nil && i < len(batch); i++ {
-			err = fn(e, &batch[i])
+		if err != nil {
+			return err
 		}
-		return err
+		return fn(e, batch)
 	})
 }
 
@@ -115,7 +125,7 @@ func (e *lockedEndpoint) breach(d *delivery.State) error {
 var updateBreached = updating("deliveries", `id, sla, incident_id`)
 
 func (e *lockedEndpoint) reclaim(d *delivery.State) error {
-	if verdict := e.Reclaim(d, e.now); verdict.Next != "" {
+	if verdict := d.Reclaim(e.now); verdict.Next != "" {
 		return e.impose(d, verdict)
 	}
 	return nil

@@ -38,6 +38,7 @@ func (s *Store) sweepIncidents(ctx context.Context, now time.Time, live policy.P
 		s.rescue(ctx, &s.rescues.work, workGrace, owedWork+`
 			UNION SELECT 'postmortem', CAST(incident_id AS TEXT) FROM postmortems WHERE link = '' AND told > 0 AND told < `+overdueTold+` AND due_at <= $1`),
 		s.eachIncident(ctx, incidentScope.tryBeforePaging, `trial_at <> 0 AND trial_at <= $1 ORDER BY trial_at`, now),
+		s.eachIncident(ctx, incidentScope.repeatPages, `repeat_at <> 0 AND repeat_at <= $1`, now),
 	)
 	for resolveAfter, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Escalation.ResolveAfter }) {
 		err = errors.Join(err, s.eachIncident(ctx, func(i incidentScope) error { return i.resolveIfDue(i.now) },
@@ -77,6 +78,11 @@ func (s *Store) eachIncident(ctx context.Context, act func(incidentScope) error,
 	return errors.Join(err, group.Wait())
 }
 
+func (i incidentScope) repeatPages() error {
+	i.RepeatPages(i.now)
+	return nil
+}
+
 // tryBeforePaging sends one failed delivery again, unless others are on their way
 // to show how the receiver is.
 func (i incidentScope) tryBeforePaging() error {
@@ -93,18 +99,33 @@ func (i incidentScope) tryBeforePaging() error {
 	if err != nil || waiting || e.PauseReason != "" || e.Circuit.Forced || e.Window.Covers(i.now) || e.Disabled() {
 		return err
 	}
-	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}
-	where := filterConditions(filter)
-	where.add(`incident_id = ? AND tenant = ?`, i.ID, e.Tenant)
-	failed, err := i.deliveries(i.dialect.indexFor(filter)+where.String()+` ORDER BY id DESC LIMIT 1`, where.args...)
-	if err != nil || len(failed) == 0 {
+	failed, err := e.fitForTrial()
+	if err != nil || failed == nil {
+		return err
+	}
+	if opened, err := e.openRound(failed, delivery.Trial, delivery.Queued, 0); err != nil || !opened {
 		return err
 	}
 	if i.Silent() {
-		i.Log(i.now, "", "To see whether it has recovered, auto_redeliver is trying delivery %s again.", failed[0].ID)
+		i.Log(i.now, "", "To see whether it has recovered, auto_redeliver is trying delivery %s again.", failed.ID)
 	} else {
-		i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", tier, failed[0].ID)
+		i.Log(i.now, "", "Before Tier %d, auto_redeliver is trying delivery %s again.", tier, failed.ID)
 	}
-	i.then(i.queueChanged.ring)
-	return e.openRound(&failed[0], delivery.Queued, 0)
+	return nil
+}
+
+// fitForTrial returns the newest of the incident's failed deliveries, or the earliest with that one's ordering key. It is nil if there is none.
+func (e *lockedEndpoint) fitForTrial() (*delivery.State, error) {
+	filter := webhook.Filter{Endpoint: e.Name, Status: webhook.Failed}
+	where := filterConditions(filter)
+	where.add(`incident_id = ? AND tenant = ? AND NOT by_hand_only AND `+hasPayload, e.open.ID, e.Tenant)
+	failed, err := e.deliveries(e.dialect.indexFor(filter)+where.String()+` ORDER BY id DESC LIMIT 1`, where.args...)
+	if err == nil && len(failed) > 0 && failed[0].OrderingKey != "" {
+		failed, err = e.deliveries(e.dialect.indexedBy("deliveries_unpassed")+`WHERE `+unpassed+` AND incident_id = $3 AND tenant = $4 AND `+hasPayload+` ORDER BY id LIMIT 1`,
+			e.Name, failed[0].OrderingKey, e.open.ID, e.Tenant)
+	}
+	if err != nil || len(failed) == 0 {
+		return nil, err
+	}
+	return &failed[0], nil
 }

@@ -110,7 +110,7 @@ var teamCases = cases{
 
 	"a team that is unknown, or still in use, is refused": func(w *world) {
 		w.apply(withTeams())
-		w.rejected(webhook.Invalid, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("a", ofTeam("paymnets")))))
+		w.rejected(webhook.Invalid, errOf(w.store().CreateEndpoint(w.Context(), operator, endpoint("a", ofTeam("paymnets")), store.Edit{})))
 		w.rejected(webhook.Invalid, errOf(w.store().StartDrill(w.Context(), operator, "nobody", time.Second, 3, false)))
 		w.create(operator, endpoint("a", ofTeam("payments")))
 		_, _, err := w.store().Apply(w.Context(), "deploy", document())

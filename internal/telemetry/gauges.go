@@ -3,15 +3,11 @@ package telemetry
 import (
 	"context"
 	"errors"
-	"math"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 
-	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -24,7 +20,6 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	circuitState       = gauge("webhook_circuit_state", "1 for the state that the endpoint's circuit is in. Forced counts as open.", "service", "state")
 	backlogSize        = gauge("webhook_backlog_deliveries", "Pending deliveries.", "priority")
 	backlogAge         = gauge("webhook_backlog_oldest_age_seconds", "How long the oldest pending delivery has waited, but for what its own tenant holds back.", "priority")
 	openIncidents      = gauge("webhook_open_incidents", "Endpoints' open incidents.", "tier")
@@ -49,7 +44,7 @@ type gauges struct {
 	temporalHealth func() error
 }
 
-// Describe names none, which spares the registry checking 30,000 series against them.
+// Describe names none, since two share a name.
 func (gauges) Describe(chan<- *prometheus.Desc) {}
 
 type report func(desc *prometheus.Desc, value float64, labels ...string)
@@ -60,7 +55,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	set := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	err := errors.Join(g.circuits(ctx, set), g.backlog(ctx, set), g.incidents(ctx, set), g.writable(ctx))
+	err := errors.Join(g.customers(ctx, set), g.backlog(ctx, set), g.incidents(ctx, set), g.writable(ctx))
 	if err != nil {
 		g.log.Warn("could not use the store for /metrics", "error", err)
 	}
@@ -75,24 +70,29 @@ func (g gauges) writable(ctx context.Context) error {
 	return g.store.CheckWritable(ctx)
 }
 
-func (g gauges) circuits(ctx context.Context, set report) error {
-	circuits, err := g.store.Circuits(ctx, "", "", math.MaxInt32)
-	if err != nil {
+// FollowEndpoints drops the series of deleted ones. Each scrape does that too, but there may be none.
+func (m *Metrics) FollowEndpoints(ctx context.Context, st *store.Store) error {
+	_, err, _ := m.readingRoster.Do("", func() (any, error) {
+		roster, err := m.endpoints.follow(func() ([]rostered, error) { return readRoster(ctx, st) })
+		m.roster.Store(&roster)
+		return nil, err
+	})
+	return err
+}
+
+func (g gauges) customers(ctx context.Context, set report) error {
+	if err := g.FollowEndpoints(ctx, g.store); err != nil {
 		return err
 	}
-	now, owners, customers := time.Now(), map[string][]*dto.LabelPair{}, map[string]float64{"healthy": 0, "failing": 0, "disabled": 0}
-	for _, circuit := range circuits {
-		if owners[circuit.Endpoint] = ownerLabels(circuit); circuit.Customer {
-			customers[standing(circuit)]++
-		}
-		for _, state := range []breaker.State{breaker.Open, breaker.Closed, breaker.HalfOpen} {
-			set(circuitState, oneIf(circuit.Circuit.State(now) == state), circuit.Endpoint, string(state))
+	customers := map[string]float64{"healthy": 0, "failing": 0, "disabled": 0}
+	for _, endpoint := range *g.roster.Load() {
+		if endpoint.customer {
+			customers[endpoint.standing]++
 		}
 	}
 	for state, count := range customers {
 		set(customerEndpoints, count, state)
 	}
-	g.owners.Store(&owners)
 	return nil
 }
 
@@ -104,31 +104,6 @@ func standing(c store.EndpointCircuit) string {
 		return "failing"
 	}
 	return "healthy"
-}
-
-func ownerLabels(c store.EndpointCircuit) (labels []*dto.LabelPair) {
-	if c.Team != "" {
-		labels = append(labels, &dto.LabelPair{Name: new("team"), Value: &c.Team})
-	}
-	if c.Customer {
-		labels = append(labels, &dto.LabelPair{Name: new("customer"), Value: new("true")})
-	}
-	return labels
-}
-
-// gather gives each endpoint's series its owner's labels, as they are now. They are
-// added here, so that a series with none is spelled as it has always been.
-func (m *Metrics) gather() ([]*dto.MetricFamily, error) {
-	families, err := m.registry.Gather()
-	owners := m.owners.Load()
-	for n := 0; owners != nil && n < len(families); n++ {
-		for _, series := range families[n].GetMetric() {
-			if at := slices.IndexFunc(series.GetLabel(), func(label *dto.LabelPair) bool { return label.GetName() == "service" }); at >= 0 {
-				series.Label = append(slices.Clip(series.GetLabel()), (*owners)[series.GetLabel()[at].GetValue()]...)
-			}
-		}
-	}
-	return families, err
 }
 
 func (g gauges) backlog(ctx context.Context, set report) error {

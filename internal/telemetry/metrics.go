@@ -4,7 +4,6 @@ package telemetry
 
 import (
 	"log/slog"
-	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,8 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -24,13 +23,17 @@ type Metrics struct {
 	registry           *prometheus.Registry
 	log                *slog.Logger
 	warnOfUnsubscribed rate.Sometimes
-	// owners has each endpoint's further labels, as of the last scrape that could read them.
-	owners atomic.Pointer[map[string][]*dto.LabelPair]
+	scrapes            *semaphore.Weighted
 
-	accepted, deliveries, attempts, met, breaches, notifications, filterFailures *prometheus.CounterVec
-	unsubscribed                                                                 prometheus.Counter
-	attemptDuration                                                              prometheus.Histogram
-	latency                                                                      *prometheus.HistogramVec
+	endpoints endpointCounters
+	// roster is empty if the latest reading failed. Scrapes that come together share a reading.
+	roster        atomic.Pointer[[]rostered]
+	readingRoster singleflight.Group
+
+	accepted, notifications *prometheus.CounterVec
+	unsubscribed            prometheus.Counter
+	attemptDuration         prometheus.Histogram
+	latency                 *prometheus.HistogramVec
 }
 
 // NewMetrics returns them in a registry of their own.
@@ -43,14 +46,10 @@ func NewMetrics(log *slog.Logger) *Metrics {
 	}
 	m := &Metrics{
 		registry: registry, log: log, warnOfUnsubscribed: rate.Sometimes{Interval: time.Minute},
-		accepted:       counter("webhook_events_accepted_total", "Events accepted.", "priority"),
-		unsubscribed:   counter("webhook_events_unsubscribed_total", "Events accepted that no endpoint subscribes to.").WithLabelValues(),
-		deliveries:     counter("webhook_deliveries_total", "Rounds of deliveries that have ended.", "service", "priority", "result"),
-		attempts:       counter("webhook_attempts_total", "Requests made, probes among them.", "service", "result"),
-		met:            counter("webhook_sla_met_total", "Deliveries made within their deadline.", "service", "priority"),
-		breaches:       counter("webhook_sla_breaches_total", "Deliveries that passed their deadline or failed, each counted once.", "service", "priority"),
-		filterFailures: counter("webhook_filter_failures_total", "Events that an endpoint's filter could not judge, and that it was not sent.", "service"),
-		notifications:  counter("webhook_notification_failures_total", "Tries at a notification that failed.", "integration", "outcome"),
+		scrapes: semaphore.NewWeighted(maxScrapes), endpoints: endpointCounters{byName: map[string]*endpointCounts{}},
+		accepted:      counter("webhook_events_accepted_total", "Events accepted.", "priority"),
+		unsubscribed:  counter("webhook_events_unsubscribed_total", "Events accepted that no endpoint subscribes to.").WithLabelValues(),
+		notifications: counter("webhook_notification_failures_total", "Tries at a notification that failed.", "integration", "outcome"),
 		attemptDuration: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "webhook_attempt_duration_seconds", Help: "How long requests took.",
 			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30},
@@ -68,11 +67,6 @@ func NewMetrics(log *slog.Logger) *Metrics {
 	return m
 }
 
-// Handler serves /metrics.
-func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(prometheus.GathererFunc(m.gather), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-}
-
 // Accepted counts an event, and now and then logs one that goes nowhere.
 func (m *Metrics) Accepted(event webhook.Event, subscribers int) {
 	if m.accepted.WithLabelValues(event.Priority.String()).Inc(); subscribers == 0 {
@@ -83,15 +77,15 @@ func (m *Metrics) Accepted(event webhook.Event, subscribers int) {
 	}
 }
 
-// FilterFailed counts and logs a delivery that was not sent for it.
+// FilterFailed counts and logs a delivery that failed because its filter could not judge it.
 func (m *Metrics) FilterFailed(delivery webhook.Delivery) {
-	m.filterFailures.WithLabelValues(delivery.Endpoint).Inc()
+	m.endpoints.add(delivery.Endpoint, series{counter: filterFailuresTotal}, 1)
 	m.log.Warn("not delivered", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "status", delivery.Status, "reason", delivery.Reason)
 }
 
 // Attempted counts a request, and logs one that failed.
 func (m *Metrics) Attempted(delivery webhook.Delivery, attempt webhook.Attempt) {
-	m.attempts.WithLabelValues(delivery.Endpoint, string(attempt.Kind)).Inc()
+	m.endpoints.add(delivery.Endpoint, series{counter: attemptsTotal, result: string(attempt.Kind)}, 1)
 	if attempt.Kind != webhook.Interrupted {
 		m.attemptDuration.Observe(attempt.Duration.Seconds())
 	}
@@ -103,8 +97,8 @@ func (m *Metrics) Attempted(delivery webhook.Delivery, attempt webhook.Attempt) 
 
 // Ended counts and logs the end of a round.
 func (m *Metrics) Ended(delivery webhook.Delivery) {
-	priority := delivery.Priority.String()
-	m.deliveries.WithLabelValues(delivery.Endpoint, priority, string(delivery.Status)).Inc()
+	priority := delivery.Priority
+	m.endpoints.add(delivery.Endpoint, series{deliveriesTotal, priority, string(delivery.Status)}, 1)
 	if delivery.Status != webhook.Delivered {
 		m.log.Warn("not delivered", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "status", delivery.Status, "reason", delivery.Reason)
 		return
@@ -112,17 +106,17 @@ func (m *Metrics) Ended(delivery webhook.Delivery) {
 	latency := delivery.FinishedAt.Sub(delivery.AcceptedAt)
 	m.log.Info("delivered", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "attempts", delivery.Spent, "latency", latency)
 	if delivery.Round == 1 && !delivery.Backfilled {
-		m.latency.WithLabelValues(priority).Observe(latency.Seconds())
-		m.breaches.WithLabelValues(delivery.Endpoint, priority)                  // from zero, as above
-		if !delivery.Breached && !delivery.FinishedAt.After(delivery.Deadline) { // what its tenant held back is neither
-			m.met.WithLabelValues(delivery.Endpoint, priority).Inc()
+		m.latency.WithLabelValues(priority.String()).Observe(latency.Seconds())
+		m.endpoints.add(delivery.Endpoint, series{counter: breachesTotal, priority: priority}, 0) // from zero, as above
+		if !delivery.Breached && !delivery.FinishedAt.After(delivery.Deadline) {                  // what its tenant held back is neither
+			m.endpoints.add(delivery.Endpoint, series{counter: metTotal, priority: priority}, 1)
 		}
 	}
 }
 
 // Breached counts and logs a breach.
 func (m *Metrics) Breached(delivery webhook.Delivery) {
-	m.breaches.WithLabelValues(delivery.Endpoint, delivery.Priority.String()).Inc()
+	m.endpoints.add(delivery.Endpoint, series{counter: breachesTotal, priority: delivery.Priority}, 1)
 	m.log.Warn("SLA breached", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "priority", delivery.Priority)
 }
 

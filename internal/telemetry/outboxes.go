@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	outboxUp       = gauge("webhook_outbox_up", "1 if the outbox's table could be read in this scrape.", "outbox")
+	outboxUp       = gauge("webhook_outbox_up", "1 if hookgov could read and delete all of the outbox's rows at this scrape.", "outbox")
 	outboxSetAside = gauge("webhook_outbox_set_aside_rows", "Rows of the outbox that could not become events.", "outbox")
 	outboxAge      = gauge("webhook_outbox_oldest_age_seconds", "How long the outbox's first row has waited to be relayed.", "outbox")
 )

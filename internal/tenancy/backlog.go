@@ -23,9 +23,10 @@ var (
 // Admit refuses deliveries that would take a tenant past its own limit, or past its
 // part of max_backlog. What another tenant holds beyond this one is not held against
 // it: that only shrinks the room, so whoever holds the most is refused first.
-func (b Backlog) Admit(rules policy.Policy, tenant string, priority webhook.Priority, adding int) error {
+func (b Backlog) Admit(rules policy.Policy, event webhook.Event, adding int) error {
+	tenant, priority := event.Tenant, event.Priority
 	own := b.Held[tenant]
-	if limit := rules.TenantLimits.Of(tenant).MaxBacklog; limit != 0 && own+adding > limit {
+	if limit := rules.LimitsOf(tenant, event.ByTenant).MaxBacklog; limit != 0 && own+adding > limit {
 		return webhook.Reject(webhook.Overloaded, "",
 			"the tenant %q is at its limit of %d pending deliveries, so this was not accepted; send it again later, cancel some, or have an operator raise tenant_limits.max_backlog", tenant, limit)
 	}

@@ -19,6 +19,9 @@ const (
 	// Operator is a token that is bound to no tenant, or the policy file.
 	Operator Author = ""
 	Tenant   Author = "tenant"
+	// ForTenant is an operator who gave a tenant's endpoint a URL, and did not vouch for it: a company's
+	// backend passes on whatever its customer has typed.
+	ForTenant Author = "for tenant"
 	// Receiver paused its endpoint by answering 410.
 	Receiver Author = "receiver"
 	// Retirement is an operator's word that the endpoint is dead for good.
@@ -46,6 +49,8 @@ type Ceilings struct {
 	Attempts       map[webhook.Priority]int `json:"attempts,omitempty"`
 	MaxTier        webhook.Tier             `json:"max_tier,omitempty"`
 	VerifyResponse bool                     `json:"verify_response,omitempty"`
+	// TenantsOwn names the credentials that the tenant set itself. All others are an operator's.
+	TenantsOwn []string `json:"tenants_own,omitempty"`
 }
 
 // Unset is an endpoint on which nobody has set anything.

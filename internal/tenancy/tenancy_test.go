@@ -26,8 +26,8 @@ func TestWhereEachPriorityIsRefused(t *testing.T) {
 	} {
 		for n, priority := range webhook.Priorities {
 			backlog := tenancy.Backlog{Held: map[string]int{"acme": c.ceilings[n] - 1, "rival": c.others}, Shared: c.shared}
-			assert.NoError(t, backlog.Admit(rules, "acme", priority, 1), name, priority)
-			assert.Error(t, backlog.Admit(rules, "acme", priority, 2), name, priority)
+			assert.NoError(t, backlog.Admit(rules, webhook.Event{Tenant: "acme", Priority: priority}, 1), name, priority)
+			assert.Error(t, backlog.Admit(rules, webhook.Event{Tenant: "acme", Priority: priority}, 2), name, priority)
 		}
 	}
 }
@@ -40,19 +40,19 @@ func TestNoTenantIsRefusedWhileOneThatHoldsMoreIsHeard(t *testing.T) {
 		backlog, total := tenancy.Backlog{Held: map[string]int{}, Shared: true}, 0
 		for range 3000 {
 			tenant, priority := tenants[min(random.IntN(4), random.IntN(4))], webhook.Priorities[random.IntN(4)]
-			if backlog.Admit(rules, tenant, priority, 1) == nil {
+			if backlog.Admit(rules, webhook.Event{Tenant: tenant, Priority: priority}, 1) == nil {
 				backlog.Held[tenant]++
 				total++
 				continue
 			}
 			for other, held := range backlog.Held {
 				if held > backlog.Held[tenant] {
-					require.Error(t, backlog.Admit(rules, other, priority, 1), "%q was refused: %v", tenant, backlog.Held)
+					require.Error(t, backlog.Admit(rules, webhook.Event{Tenant: other, Priority: priority}, 1), "%q was refused: %v", tenant, backlog.Held)
 				}
 			}
 		}
 		require.LessOrEqual(t, total, rules.MaxBacklog)
-		require.NoError(t, backlog.Admit(rules, "newcomer", webhook.Low, 1), backlog.Held)
+		require.NoError(t, backlog.Admit(rules, webhook.Event{Tenant: "newcomer", Priority: webhook.Low}, 1), backlog.Held)
 	}
 }
 

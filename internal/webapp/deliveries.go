@@ -62,16 +62,6 @@ func (v *visit) listDeliveries() error {
 	}{deliveryList{v, listed.GetDeliveries(), listed.GetNextPageToken()}, v.r.URL.RawQuery != ""})
 }
 
-// answer is an attempt, for the template that a delivery and a test share.
-type answer struct {
-	*v1.Attempt
-	// WithDetail is for the staff.
-	WithDetail bool
-}
-
-// AnswerOf wraps an attempt.
-func (v *visit) AnswerOf(attempt *v1.Attempt) answer { return answer{attempt, v.Staff()} }
-
 func (v *visit) showDelivery() error {
 	found, err := v.deliveries().GetDelivery(v.ctx, &v1.GetDeliveryRequest{Id: v.r.PathValue("id"), IncludePayload: true, IncludeRequest: true})
 	if err != nil {

@@ -72,7 +72,7 @@ func (v *visit) showEndpoint() error {
 
 func (v *visit) pause() error {
 	_, err := v.endpoints().PauseEndpoint(v.ctx, &v1.PauseEndpointRequest{Name: v.name()})
-	return v.goTo(v.here(), "Paused. New events are kept, and go out when you resume it.", err)
+	return v.goTo(v.here(), "Paused. New events wait, and go out when you resume it.", err)
 }
 
 func (v *visit) resume() error {

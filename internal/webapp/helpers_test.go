@@ -74,7 +74,7 @@ func newSite(tb testing.TB, operatorToken webhook.Secret) *site {
 		Store: s.store, Links: to, Sender: s, Log: log, OperatorToken: operatorToken, Running: tb.Context(), Metrics: http.NotFoundHandler(),
 	})
 	app := New(s.store, local, to, log)
-	s.main.Config.Handler, s.portal.Config.Handler = app.Beside(api), app.Portal()
+	s.main.Config.Handler, s.portal.Config.Handler = app.Beside(api, nil), app.Portal()
 	for _, server := range []*httptest.Server{s.main, s.portal} {
 		server.Start()
 		tb.Cleanup(server.Close)
@@ -110,7 +110,7 @@ func (s *site) create(name, tenant string) {
 	must(s.store.CreateEndpoint(s.Context(), root, webhook.Endpoint{
 		Name: name, Tenant: tenant, Team: "payments", URL: "https://receiver.test/hooks?key=url-credential", Secret: "signing-credential",
 		Headers: map[string]webhook.Secret{"X-Key": "header-credential"},
-	}))
+	}, store.Edit{}))
 }
 
 // deliver accepts an event, and does a worker's part for each result.

@@ -14,6 +14,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/layout"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -68,7 +69,7 @@ func TestAFormLeftOpenIsNotTakenForAnotherTenant(t *testing.T) {
 func TestACustomerIsShownNoInternalURL(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rootToken)
-	must(s.store.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "acme.crm", Tenant: "acme", URL: "http://relay.svc/acme", Secret: "s3"}))
+	must(s.store.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "acme.crm", Tenant: "acme", URL: "http://relay.svc/acme", Secret: "s3"}, store.Edit{}))
 	id, b := s.deliver(webhook.Event{Tenant: "acme"}, unavailable), s.customer("acme")
 	const at = "/app/endpoints/acme.crm"
 	for _, page := range []shown{b.get(endpointsPath), b.get(at), b.get(at + "/edit"), b.get(at + "/delete"), b.post(at + "/test"), b.get("/app/deliveries/" + id)} {
@@ -88,7 +89,7 @@ func TestAnEditTouchesOnlyWhatItChanges(t *testing.T) {
 	assert.Equal(t, "Nothing was changed.", b.do(http.MethodPost, edit, form).Text(".notice"))
 
 	before.Description = "set by another while the form is open"
-	must(s.store.UpdateEndpoint(t.Context(), root, "acme.crm", func(e *webhook.Endpoint) error { e.Description = before.Description; return nil }))
+	must(s.store.UpdateEndpoint(t.Context(), root, "acme.crm", func(e *webhook.Endpoint) error { e.Description = before.Description; return nil }, store.Edit{}))
 	form["type"], form["events"], form["contacts"] = []string{"invoice.paid"}, []string{"user.*\r\n"}, []string{"a@acme.example, b@acme.example"}
 	assert.Equal(t, "Saved.", b.do(http.MethodPost, edit, form).Text(".notice"))
 	assert.Empty(t, b.get("/app/endpoints/acme.crm").Text(".notice"), "a notice is shown once")
@@ -296,7 +297,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	const markup = `"></textarea></pre><script>alert(1)</script><img src=/planted>`
 	s := newSite(t, rootToken)
 	s.apply("endpoints: []\nbranding: {name: '<img src=/planted>'}\nevent_types: [{name: '" + markup + "', description: '" + markup + "', example: ['" + markup + "']}]")
-	must(s.store.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "crm", URL: "https://crm.test/<img>", Description: markup, Secret: "s3"}))
+	must(s.store.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "crm", URL: "https://crm.test/<img>", Description: markup, Secret: "s3"}, store.Edit{}))
 	id := s.deliver(webhook.Event{Name: markup, Payload: []byte(`"</pre><img src=/planted>"`), Refs: webhook.Refs{"order": markup}, Priority: webhook.Low},
 		webhook.Result{Kind: webhook.ServerError, StatusCode: http.StatusInternalServerError, Detail: markup, Response: markup + "\x1b[2J\u202e"})
 	b := s.staff(s.token(markup, operator, ""))

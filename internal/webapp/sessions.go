@@ -25,28 +25,15 @@ func (v *visit) identify() error {
 	case v.portal, !errors.Is(err, apiserver.ErrSignedOut):
 		return err
 	}
-	reader, token, err := v.api.Bearer(v.r)
-	if err != nil {
-		return err
+	reader, err = v.api.Bearer(v.r)
+	if err == nil {
+		v.Reader = reader
 	}
-	// A browser sends a password only to the path that asked for it, so the other pages need a session.
-	if _, _, basic := v.r.BasicAuth(); basic && strings.Contains(v.r.Header.Get("Accept"), "text/html") {
-		if key, err := v.api.SignIn(v.ctx, token); err == nil {
-			v.setCookie(v.cookie, key.Reveal(), 0)
-		}
-	}
-	v.Reader = reader
-	return nil
+	return err
 }
 
-func (v *visit) askToSignIn(to route) error {
-	if to.section != links.DashboardPath {
-		return v.goTo(signInPath+"?"+url.Values{"next": {v.r.URL.RequestURI()}}.Encode(), "", nil)
-	}
-	// Wall screens and scripts give this page its password. A person who declines the prompt gets the form.
-	v.w.Header().Set("WWW-Authenticate", `Basic realm="hookgov: any user name, and a token as the password"`)
-	v.status, v.typed = http.StatusUnauthorized, url.Values{"next": {v.r.URL.RequestURI()}}
-	return v.showSignIn()
+func (v *visit) askToSignIn() error {
+	return v.goTo(signInPath+"?"+url.Values{"next": {v.r.URL.RequestURI()}}.Encode(), "", nil)
 }
 
 func (v *visit) whyNot(to route) string {
@@ -74,8 +61,11 @@ func (v *visit) goHome() error {
 
 // next is where a sign-in leads, which is always within the site.
 func (v *visit) next() string {
-	if next := v.Typed("next"); strings.HasPrefix(next, "/app/") || strings.HasPrefix(next, links.DashboardPath) {
-		return next
+	next := v.Typed("next")
+	for _, section := range []string{"/app/", links.DashboardPath, links.TemporalPath + "/"} {
+		if strings.HasPrefix(next, section) {
+			return next
+		}
 	}
 	return "/"
 }

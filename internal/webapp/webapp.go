@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -22,6 +23,8 @@ import (
 const (
 	// readTimeout turns a store that hangs into a page that says so.
 	readTimeout = 20 * time.Second
+	// StrangersUpload is how long the server waits for a body until its sender is known.
+	StrangersUpload = 1500 * time.Millisecond
 	// maxFormBytes has room for an endpoint with every header that it may have.
 	maxFormBytes = 1 << 20
 )
@@ -30,7 +33,8 @@ var (
 	//go:embed assets
 	assets embed.FS
 
-	crossOrigin = http.NewCrossOriginProtection()
+	crossOrigin  = http.NewCrossOriginProtection()
+	errOtherSite = webhook.Reject(webhook.NotPermitted, "", "this form was sent from another site, so nothing was done; use the one on this site")
 )
 
 // App is all the pages.
@@ -58,9 +62,14 @@ type door struct {
 	secure bool
 }
 
-// Beside serves every page, and leaves the other paths to the API.
-func (a *App) Beside(api http.Handler) http.Handler {
-	mux := door{App: a, cookie: "hookgov_session", secure: strings.HasPrefix(a.links.Public, "https:")}.mux("/app/")
+// Beside serves every page, and Temporal's if there are any, and leaves the other paths to the API.
+func (a *App) Beside(api http.Handler, temporal TemporalUI) http.Handler {
+	staff := door{App: a, cookie: "hookgov_session", secure: strings.HasPrefix(a.links.Public, "https:")}
+	mux := staff.mux("/app/")
+	if temporal != nil {
+		mux.Handle(links.TemporalPath, staff.temporalHandler(temporal))
+		mux.Handle(links.TemporalPath+"/", staff.temporalHandler(temporal))
+	}
 	mux.Handle("/", api)
 	return mux
 }
@@ -104,7 +113,7 @@ func (v *visit) serve(to route) error {
 		v.Brand = live.Branding
 	}
 	if crossOrigin.Check(v.r) != nil {
-		return webhook.Reject(webhook.NotPermitted, "", "this form was sent from another site, so nothing was done; use the one on this site")
+		return errOtherSite
 	}
 	err := v.identify()
 	if err != nil && !errors.Is(err, apiserver.ErrSignedOut) && to.path != links.EnterPath {
@@ -113,7 +122,7 @@ func (v *visit) serve(to route) error {
 	v.Tabs, v.Notice = v.tabs(to.section), v.takeNotice()
 	switch {
 	case to.needs != "" && err != nil:
-		return v.askToSignIn(to)
+		return v.askToSignIn()
 	case to.needs != "" && !apiserver.May(v.Reader, to.needs):
 		return v.refuse(http.StatusForbidden, "This page is not for your role", v.whyNot(to))
 	case to.show != nil && (v.r.Method == http.MethodGet || v.r.Method == http.MethodHead):
@@ -130,13 +139,17 @@ func (v *visit) serve(to route) error {
 
 // act does what a form asks. If that is refused, it shows the page again with the reason, and with what was typed.
 func (v *visit) act(to route) error {
-	deadlines := http.NewResponseController(v.w)
-	_ = deadlines.SetReadDeadline(time.Now().Add(readTimeout)) // it fails only for a test's recorder
+	limit := StrangersUpload
+	if v.Reader.Role != "" && v.r.ContentLength != 0 {
+		limit = readTimeout
+		_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(limit)) // it fails only for a test's recorder
+	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
-	if err := v.r.ParseForm(); err != nil {
+	if err := v.r.ParseForm(); errors.Is(err, os.ErrDeadlineExceeded) {
+		return v.refuse(http.StatusRequestTimeout, "The form could not be read", "It did not arrive within the limit of "+webhook.FormatDuration(limit)+". Go back, and send it again.")
+	} else if err != nil {
 		return v.refuse(http.StatusBadRequest, "The form could not be read", "It is malformed, or over the limit of 1 MiB. Go back, and send less.")
 	}
-	_ = deadlines.SetReadDeadline(time.Time{})
 	v.typed = v.r.PostForm
 	do, known := to.actions[v.typed.Get("do")]
 	if !known {

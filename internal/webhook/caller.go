@@ -3,6 +3,7 @@ package webhook
 import (
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -45,12 +46,26 @@ func (c Caller) Scope(named string) (string, error) {
 // ActorHeader carries the name of a caller that has no token.
 const ActorHeader = "Hookgov-Actor"
 
-// TemporalUser stands for whoever canceled or terminated a workflow, whom Temporal does not name.
-var TemporalUser = Caller{Name: "someone (Temporal)"}
-
 // IsLocalHost reports whether a Host header names this machine, as that of a page which rebinds its own name cannot.
 func IsLocalHost(hostAndPort string) bool {
 	host := (&url.URL{Host: hostAndPort}).Hostname()
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
+
+var forwardingHeaders = []string{"forwarded", "via", "x-real-ip", "x-client-ip", "true-client-ip", "cf-connecting-ip", "x-envoy-external-address"}
+
+// WasForwarded reports whether a request's headers, or a call's metadata, say that it came through a proxy.
+func WasForwarded(header map[string][]string) bool {
+	for name := range header {
+		name = strings.ToLower(name)
+		if strings.HasPrefix(name, "x-forwarded-") || slices.Contains(forwardingHeaders, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// ErrForwarded refuses such a request while there are no tokens, since the proxy may face anyone.
+var ErrForwarded = Reject(NotPermitted, "",
+	"a server without tokens answers nothing that came through a proxy, or over HTTP/1.0; on its own machine, run: hookgov token create admin --role operator")

@@ -109,7 +109,7 @@ const (
 	EgressRefused    Kind = "egress_refused"
 	// NoToken is a failure to get an OAuth 2 token, so that the receiver was not asked.
 	NoToken Kind = "oauth2_token_failed"
-	// Interrupted is our own doing, a crash or a shutdown, and spends nothing.
+	// Interrupted is our own doing, such as a crash or a lack of files, and spends nothing.
 	Interrupted Kind = "interrupted"
 )
 

@@ -3,6 +3,7 @@ package webhook
 import (
 	"maps"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,9 +36,9 @@ type Endpoint struct {
 	Events []string `json:"events"`
 	// Filter, if set, is a CEL expression that those events must also pass.
 	Filter string `json:"filter,omitempty"`
-	// Body, if set, overrides its profile's.
+	// Body, SvixHeaders and AutoRedeliver, if set, override its profile's.
 	Body        BodyFormat `json:"body,omitempty"`
-	SvixHeaders bool       `json:"svix_headers,omitempty"`
+	SvixHeaders *bool      `json:"svix_headers,omitempty"`
 
 	Secret Secret `json:"secret"`
 	// PreviousSecret is the one being rotated out. It signs until OverlapUntil,
@@ -55,9 +56,9 @@ type Endpoint struct {
 	ClientKey  Secret `json:"client_key,omitempty"`
 	CA         string `json:"ca,omitempty"`
 
-	VerifyResponse bool `json:"verify_response,omitempty"`
-	AutoRedeliver  bool `json:"auto_redeliver,omitempty"`
-	MaxInFlight    int  `json:"max_in_flight"`
+	VerifyResponse bool  `json:"verify_response,omitempty"`
+	AutoRedeliver  *bool `json:"auto_redeliver,omitempty"`
+	MaxInFlight    int   `json:"max_in_flight"`
 	// RateLimit is in requests a second; zero is no limit.
 	RateLimit float64 `json:"rate_limit,omitempty"`
 	// Attempts overrides the priorities' budgets.
@@ -117,7 +118,7 @@ func (e Endpoint) ReachedLike(other Endpoint) bool {
 	return e.URL == other.URL && e.Secret == other.Secret && e.PreviousSecret == other.PreviousSecret &&
 		maps.Equal(e.Headers, other.Headers) && e.Username == other.Username && e.Password == other.Password &&
 		e.ClientCert == other.ClientCert && e.ClientKey == other.ClientKey && e.CA == other.CA && e.VerifyResponse == other.VerifyResponse &&
-		e.OAuth2 == other.OAuth2 && e.Body == other.Body && e.SvixHeaders == other.SvixHeaders
+		e.OAuth2 == other.OAuth2 && e.Body == other.Body && reflect.DeepEqual(e.SvixHeaders, other.SvixHeaders)
 }
 
 // Rotating reports whether the previous secret still signs.

@@ -13,9 +13,11 @@ import (
 
 // Limits on what a producer may send.
 const (
-	MaxPayloadBytes        = 1 << 20
-	MaxPayloadDepth        = 128
-	MaxBatchEvents         = 500
+	MaxPayloadBytes = 1 << 20
+	MaxPayloadDepth = 128
+	MaxBatchEvents  = 500
+	// MaxBatchDeliveries keeps a batch's one transaction from holding up other senders.
+	MaxBatchDeliveries     = 10_000
 	MaxEventNameBytes      = 200
 	MaxIdempotencyKeyBytes = 255
 	MaxOrderingKeyBytes    = 255
@@ -27,6 +29,8 @@ type Event struct {
 	Payload  []byte
 	Priority Priority
 	Tenant   string
+	// ByTenant says that the tenant's own token sent it.
+	ByTenant bool
 	// Endpoint, if set, is the only receiver, whatever its filter says.
 	Endpoint       string
 	IdempotencyKey string

@@ -24,3 +24,9 @@ const (
 	Disabled      News = "disabled"
 	Recovered     News = "recovered"
 )
+
+// The news of deliveries, which comes at any time, and is in no event.
+const (
+	Undelivered  News = "undelivered"
+	ExpiringSoon News = "expiring soon"
+)

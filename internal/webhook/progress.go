@@ -46,11 +46,12 @@ type Run struct {
 
 // Redelivery is a request to send ended deliveries again, and how far it is.
 type Redelivery struct {
-	ID          RedeliveryID    `json:"id"`
-	State       RedeliveryState `json:"state"`
-	Filter      Filter          `json:"filter"`
-	RequestedBy string          `json:"requested_by"`
-	RequestedAt time.Time       `json:"requested_at"`
+	ID    RedeliveryID    `json:"id"`
+	State RedeliveryState `json:"state"`
+	// Filter goes into no history, since its refs may later be erased.
+	Filter      Filter    `json:"-"`
+	RequestedBy string    `json:"requested_by"`
+	RequestedAt time.Time `json:"requested_at"`
 	// Total is how many matched when it was asked for.
 	Total     int `json:"total"`
 	Started   int `json:"started"`

@@ -14,6 +14,9 @@ const (
 	MaxRefValueBytes = 200
 )
 
+// ErasedRef is shown for the value of an erased event's ref.
+const ErasedRef = "(erased)"
+
 // Refs say what an event is about, such as {"order": "1234"}.
 type Refs map[string]string
 

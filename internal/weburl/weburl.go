@@ -4,10 +4,13 @@ package weburl
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
+	"code.dny.dev/ssrf"
 	whatwg "github.com/nlnwa/whatwg-url/url"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -69,6 +72,62 @@ func Mask(raw string) string {
 		}
 	}
 	return address + "?" + strings.Join(pairs, "&")
+}
+
+// Origin is a URL for those who may not edit it. It hides the path too, which is the secret of Slack's, Discord's and Teams' URLs.
+func Origin(raw string) string {
+	parsed := ParseHTTP(raw)
+	switch {
+	case raw == "":
+		return ""
+	case parsed == nil:
+		return webhook.Masked
+	case len(parsed.Path) <= 1 && parsed.RawQuery == "":
+		return parsed.Scheme + "://" + parsed.Host + parsed.Path
+	}
+	return parsed.Scheme + "://" + parsed.Host + "/" + webhook.Masked
+}
+
+// keyLike is a segment of a path that is no plain word.
+var keyLike = regexp.MustCompile(`^.{16,}$|[0-9A-Z]`)
+
+// PathSecrets lists what to mask where a receiver quotes a URL's path: the whole of it, and each segment that
+// may be a key. A short path such as /hooks is left, since the word would be masked in every answer.
+func PathSecrets(raw string) (secrets []string) {
+	const shortest = 6
+	parsed, err := Wire(raw)
+	if err != nil {
+		return nil
+	}
+	for _, path := range slices.Compact([]string{parsed.EscapedPath(), parsed.Path}) {
+		path = strings.Trim(path, "/")
+		if len(path) > shortest {
+			secrets = append(secrets, path)
+		}
+		for segment := range strings.SplitSeq(path, "/") {
+			if len(segment) >= shortest && keyLike.MatchString(segment) {
+				secrets = append(secrets, segment)
+			}
+		}
+	}
+	return slices.Compact(secrets)
+}
+
+var (
+	publicOnly   = ssrf.New()
+	privateNames = regexp.MustCompile(`(?i)(^[^.]+|\.(internal|local|localhost|svc|lan|corp|home\.arpa))\.?$`)
+)
+
+// LooksInternal reports whether a URL's host is a private address or name. It looks nothing up.
+func LooksInternal(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	if literal, err := netip.ParseAddr(parsed.Hostname()); err == nil {
+		return publicOnly.SafeAddr(literal.Unmap().WithZone("")) != nil
+	}
+	return privateNames.MatchString(parsed.Hostname())
 }
 
 // CheckBase trims a flag's base URL. It keeps credentials out too, since these URLs go into alerts and errors.

@@ -2093,6 +2093,8 @@ type EraseResponse struct {
 	// Those of the deliveries that were pending.
 	Canceled      int32  `protobuf:"varint,3,opt,name=canceled,proto3" json:"canceled,omitempty"`
 	NextPageToken string `protobuf:"bytes,4,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// The stored events with that ref which had been erased before. Only the first page has it.
+	AlreadyErased int32 `protobuf:"varint,5,opt,name=already_erased,json=alreadyErased,proto3" json:"already_erased,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2153,6 +2155,13 @@ func (x *EraseResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *EraseResponse) GetAlreadyErased() int32 {
+	if x != nil {
+		return x.AlreadyErased
+	}
+	return 0
 }
 
 type GetReportRequest struct {
@@ -2633,14 +2642,15 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12\x17\n" +
 	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"\x8b\x01\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"\xb2\x01\n" +
 	"\rEraseResponse\x12\x16\n" +
 	"\x06events\x18\x01 \x01(\x05R\x06events\x12\x1e\n" +
 	"\n" +
 	"deliveries\x18\x02 \x01(\x05R\n" +
 	"deliveries\x12\x1a\n" +
 	"\bcanceled\x18\x03 \x01(\x05R\bcanceled\x12&\n" +
-	"\x0fnext_page_token\x18\x04 \x01(\tR\rnextPageToken\"\xbe\x01\n" +
+	"\x0fnext_page_token\x18\x04 \x01(\tR\rnextPageToken\x12%\n" +
+	"\x0ealready_erased\x18\x05 \x01(\x05R\ralreadyErased\"\xbe\x01\n" +
 	"\x10GetReportRequest\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1a\n" +

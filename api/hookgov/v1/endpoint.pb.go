@@ -88,7 +88,8 @@ type Endpoint struct {
 	BasicAuth      *BasicAuth        `protobuf:"bytes,7,opt,name=basic_auth,json=basicAuth,proto3" json:"basic_auth,omitempty"`
 	Tls            *Tls              `protobuf:"bytes,8,opt,name=tls,proto3" json:"tls,omitempty"`
 	VerifyResponse bool              `protobuf:"varint,9,opt,name=verify_response,json=verifyResponse,proto3" json:"verify_response,omitempty"`
-	AutoRedeliver  bool              `protobuf:"varint,10,opt,name=auto_redeliver,json=autoRedeliver,proto3" json:"auto_redeliver,omitempty"`
+	// Unset leaves it to the profile.
+	AutoRedeliver *bool `protobuf:"varint,10,opt,name=auto_redeliver,json=autoRedeliver,proto3,oneof" json:"auto_redeliver,omitempty"`
 	// 20 if unset.
 	MaxInFlight int32 `protobuf:"varint,11,opt,name=max_in_flight,json=maxInFlight,proto3" json:"max_in_flight,omitempty"`
 	// Requests a second; 0 is no limit.
@@ -109,14 +110,15 @@ type Endpoint struct {
 	Filter string `protobuf:"bytes,28,opt,name=filter,proto3" json:"filter,omitempty"`
 	// "envelope", "payload", "standard" or "cloudevents". Empty leaves it to the profile.
 	Body string `protobuf:"bytes,29,opt,name=body,proto3" json:"body,omitempty"`
-	// Also send svix-id, svix-timestamp and svix-signature.
-	SvixHeaders bool    `protobuf:"varint,30,opt,name=svix_headers,json=svixHeaders,proto3" json:"svix_headers,omitempty"`
+	// Also send svix-id, svix-timestamp and svix-signature. Unset leaves it to the profile.
+	SvixHeaders *bool   `protobuf:"varint,30,opt,name=svix_headers,json=svixHeaders,proto3,oneof" json:"svix_headers,omitempty"`
 	Oauth2      *OAuth2 `protobuf:"bytes,31,opt,name=oauth2,proto3" json:"oauth2,omitempty"`
-	// The rest is set by hookgov, and ignored in requests.
-	Owner  EndpointOwner `protobuf:"varint,15,opt,name=owner,proto3,enum=hookgov.v1.EndpointOwner" json:"owner,omitempty"`
-	Paused bool          `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
+	// A request that gives it pauses the endpoint, or resumes it.
+	Paused bool `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
 	// A tenant's token is not shown an operator's reason.
 	PauseReason string `protobuf:"bytes,17,opt,name=pause_reason,json=pauseReason,proto3" json:"pause_reason,omitempty"`
+	// The rest is set by hookgov. A request may send it back, and cannot change it.
+	Owner EndpointOwner `protobuf:"varint,15,opt,name=owner,proto3,enum=hookgov.v1.EndpointOwner" json:"owner,omitempty"`
 	// A previous secret still signs.
 	Rotating      bool                   `protobuf:"varint,18,opt,name=rotating,proto3" json:"rotating,omitempty"`
 	OverlapEndsAt *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=overlap_ends_at,json=overlapEndsAt,proto3" json:"overlap_ends_at,omitempty"`
@@ -233,8 +235,8 @@ func (x *Endpoint) GetVerifyResponse() bool {
 }
 
 func (x *Endpoint) GetAutoRedeliver() bool {
-	if x != nil {
-		return x.AutoRedeliver
+	if x != nil && x.AutoRedeliver != nil {
+		return *x.AutoRedeliver
 	}
 	return false
 }
@@ -310,8 +312,8 @@ func (x *Endpoint) GetBody() string {
 }
 
 func (x *Endpoint) GetSvixHeaders() bool {
-	if x != nil {
-		return x.SvixHeaders
+	if x != nil && x.SvixHeaders != nil {
+		return *x.SvixHeaders
 	}
 	return false
 }
@@ -321,13 +323,6 @@ func (x *Endpoint) GetOauth2() *OAuth2 {
 		return x.Oauth2
 	}
 	return nil
-}
-
-func (x *Endpoint) GetOwner() EndpointOwner {
-	if x != nil {
-		return x.Owner
-	}
-	return EndpointOwner_ENDPOINT_OWNER_UNSPECIFIED
 }
 
 func (x *Endpoint) GetPaused() bool {
@@ -342,6 +337,13 @@ func (x *Endpoint) GetPauseReason() string {
 		return x.PauseReason
 	}
 	return ""
+}
+
+func (x *Endpoint) GetOwner() EndpointOwner {
+	if x != nil {
+		return x.Owner
+	}
+	return EndpointOwner_ENDPOINT_OWNER_UNSPECIFIED
 }
 
 func (x *Endpoint) GetRotating() bool {
@@ -617,7 +619,10 @@ type CreateEndpointRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	// Generated if empty.
-	Secret        string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	Secret string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	// Vouches for the URLs of a tenant's endpoint, so that they may reach the ranges of --allow-own-network.
+	// Never set it for a URL that a customer has typed. A tenant's token cannot set it.
+	OwnUrl        bool `protobuf:"varint,3,opt,name=own_url,json=ownUrl,proto3" json:"own_url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -664,6 +669,13 @@ func (x *CreateEndpointRequest) GetSecret() string {
 		return x.Secret
 	}
 	return ""
+}
+
+func (x *CreateEndpointRequest) GetOwnUrl() bool {
+	if x != nil {
+		return x.OwnUrl
+	}
+	return false
 }
 
 type CreateEndpointResponse struct {
@@ -834,7 +846,9 @@ type EndpointHealth struct {
 	// The soonest that a request goes to it by itself. Unset if none is coming.
 	NextAttemptAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=next_attempt_at,json=nextAttemptAt,proto3" json:"next_attempt_at,omitempty"`
 	// How long it may fail before it is disabled. Unset if it never is.
-	DisableAfter  *durationpb.Duration `protobuf:"bytes,6,opt,name=disable_after,json=disableAfter,proto3" json:"disable_after,omitempty"`
+	DisableAfter *durationpb.Duration `protobuf:"bytes,6,opt,name=disable_after,json=disableAfter,proto3" json:"disable_after,omitempty"`
+	// How long a delivery may wait, as in a pause, before it fails.
+	WaitsAtMost   *durationpb.Duration `protobuf:"bytes,7,opt,name=waits_at_most,json=waitsAtMost,proto3" json:"waits_at_most,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -907,6 +921,13 @@ func (x *EndpointHealth) GetNextAttemptAt() *timestamppb.Timestamp {
 func (x *EndpointHealth) GetDisableAfter() *durationpb.Duration {
 	if x != nil {
 		return x.DisableAfter
+	}
+	return nil
+}
+
+func (x *EndpointHealth) GetWaitsAtMost() *durationpb.Duration {
+	if x != nil {
+		return x.WaitsAtMost
 	}
 	return nil
 }
@@ -1038,8 +1059,10 @@ type UpdateEndpointRequest struct {
 	// Its name says which, unless name does.
 	Endpoint *Endpoint `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	// The top-level fields to replace. Without it, those that are set in endpoint or, over REST, named in the body.
-	UpdateMask    *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
-	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	UpdateMask *fieldmaskpb.FieldMask `protobuf:"bytes,2,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	Name       string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// As in CreateEndpointRequest, for the url and the oauth2 that this request gives.
+	OwnUrl        bool `protobuf:"varint,4,opt,name=own_url,json=ownUrl,proto3" json:"own_url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1093,6 +1116,13 @@ func (x *UpdateEndpointRequest) GetName() string {
 		return x.Name
 	}
 	return ""
+}
+
+func (x *UpdateEndpointRequest) GetOwnUrl() bool {
+	if x != nil {
+		return x.OwnUrl
+	}
+	return false
 }
 
 type UpdateEndpointResponse struct {
@@ -2391,7 +2421,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xa0\f\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xce\f\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -2402,9 +2432,9 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"basic_auth\x18\a \x01(\v2\x15.hookgov.v1.BasicAuthR\tbasicAuth\x12!\n" +
 	"\x03tls\x18\b \x01(\v2\x0f.hookgov.v1.TlsR\x03tls\x12'\n" +
-	"\x0fverify_response\x18\t \x01(\bR\x0everifyResponse\x12%\n" +
+	"\x0fverify_response\x18\t \x01(\bR\x0everifyResponse\x12*\n" +
 	"\x0eauto_redeliver\x18\n" +
-	" \x01(\bR\rautoRedeliver\x12\"\n" +
+	" \x01(\bH\x00R\rautoRedeliver\x88\x01\x01\x12\"\n" +
 	"\rmax_in_flight\x18\v \x01(\x05R\vmaxInFlight\x12\x1d\n" +
 	"\n" +
 	"rate_limit\x18\f \x01(\x01R\trateLimit\x12>\n" +
@@ -2415,12 +2445,12 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\bcontacts\x18\x16 \x03(\tR\bcontacts\x12\x1a\n" +
 	"\bworkflow\x18\x1b \x01(\tR\bworkflow\x12\x16\n" +
 	"\x06filter\x18\x1c \x01(\tR\x06filter\x12\x12\n" +
-	"\x04body\x18\x1d \x01(\tR\x04body\x12!\n" +
-	"\fsvix_headers\x18\x1e \x01(\bR\vsvixHeaders\x12*\n" +
-	"\x06oauth2\x18\x1f \x01(\v2\x12.hookgov.v1.OAuth2R\x06oauth2\x12/\n" +
-	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerR\x05owner\x12\x16\n" +
+	"\x04body\x18\x1d \x01(\tR\x04body\x12&\n" +
+	"\fsvix_headers\x18\x1e \x01(\bH\x01R\vsvixHeaders\x88\x01\x01\x12*\n" +
+	"\x06oauth2\x18\x1f \x01(\v2\x12.hookgov.v1.OAuth2R\x06oauth2\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12!\n" +
-	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x12\x1a\n" +
+	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x12/\n" +
+	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerR\x05owner\x12\x1a\n" +
 	"\brotating\x18\x12 \x01(\bR\brotating\x12B\n" +
 	"\x0foverlap_ends_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\roverlapEndsAt\x12;\n" +
 	"\vdisabled_at\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -2439,7 +2469,9 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
 	"\rAttemptsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"C\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01B\x11\n" +
+	"\x0f_auto_redeliverB\x0f\n" +
+	"\r_svix_headers\"C\n" +
 	"\tBasicAuth\x12\x1a\n" +
 	"\busername\x18\x01 \x01(\tR\busername\x12\x1a\n" +
 	"\bpassword\x18\x02 \x01(\tR\bpassword\"\x99\x01\n" +
@@ -2454,10 +2486,11 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"clientCert\x12\x1d\n" +
 	"\n" +
 	"client_key\x18\x02 \x01(\tR\tclientKey\x12\x0e\n" +
-	"\x02ca\x18\x03 \x01(\tR\x02ca\"a\n" +
+	"\x02ca\x18\x03 \x01(\tR\x02ca\"z\n" +
 	"\x15CreateEndpointRequest\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
-	"\x06secret\x18\x02 \x01(\tR\x06secret\"b\n" +
+	"\x06secret\x18\x02 \x01(\tR\x06secret\x12\x17\n" +
+	"\aown_url\x18\x03 \x01(\bR\x06ownUrl\"b\n" +
 	"\x16CreateEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\"O\n" +
@@ -2466,7 +2499,7 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x0einclude_health\x18\x02 \x01(\bR\rincludeHealth\"{\n" +
 	"\x13GetEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x122\n" +
-	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\x91\x02\n" +
+	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\xd0\x02\n" +
 	"\x0eEndpointHealth\x12\x1f\n" +
 	"\vlast_result\x18\x01 \x01(\tR\n" +
 	"lastResult\x12(\n" +
@@ -2474,7 +2507,8 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\awaiting\x18\x03 \x01(\x05R\awaiting\x12\x16\n" +
 	"\x06failed\x18\x04 \x01(\x05R\x06failed\x12B\n" +
 	"\x0fnext_attempt_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\rnextAttemptAt\x12>\n" +
-	"\rdisable_after\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\fdisableAfter\"\x8f\x01\n" +
+	"\rdisable_after\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\fdisableAfter\x12=\n" +
+	"\rwaits_at_most\x18\a \x01(\v2\x19.google.protobuf.DurationR\vwaitsAtMost\"\x8f\x01\n" +
 	"\x14ListEndpointsRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -2483,12 +2517,13 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\rname_contains\x18\x04 \x01(\tR\fnameContains\"s\n" +
 	"\x15ListEndpointsResponse\x122\n" +
 	"\tendpoints\x18\x01 \x03(\v2\x14.hookgov.v1.EndpointR\tendpoints\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9a\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xb3\x01\n" +
 	"\x15UpdateEndpointRequest\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12;\n" +
 	"\vupdate_mask\x18\x02 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
 	"updateMask\x12\x12\n" +
-	"\x04name\x18\x03 \x01(\tR\x04name\"J\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
+	"\aown_url\x18\x04 \x01(\bR\x06ownUrl\"J\n" +
 	"\x16UpdateEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"+\n" +
 	"\x15DeleteEndpointRequest\x12\x12\n" +
@@ -2664,62 +2699,63 @@ var file_hookgov_v1_endpoint_proto_depIdxs = []int32{
 	9,  // 16: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
 	40, // 17: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
 	41, // 18: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
-	1,  // 19: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
-	1,  // 20: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	42, // 21: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
-	1,  // 22: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 23: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 24: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 25: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	40, // 26: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
-	40, // 27: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
-	41, // 28: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
-	1,  // 29: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 30: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	43, // 31: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
-	44, // 32: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
-	41, // 33: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
-	1,  // 34: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 35: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 36: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
-	32, // 37: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	35, // 38: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
-	32, // 39: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	5,  // 40: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
-	7,  // 41: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
-	10, // 42: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
-	12, // 43: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
-	14, // 44: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
-	16, // 45: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
-	18, // 46: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
-	20, // 47: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
-	22, // 48: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
-	24, // 49: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
-	26, // 50: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
-	28, // 51: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
-	30, // 52: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
-	33, // 53: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
-	36, // 54: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
-	6,  // 55: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
-	8,  // 56: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
-	11, // 57: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
-	13, // 58: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
-	15, // 59: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
-	17, // 60: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
-	19, // 61: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
-	21, // 62: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
-	23, // 63: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
-	25, // 64: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
-	27, // 65: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
-	29, // 66: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
-	31, // 67: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
-	34, // 68: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
-	37, // 69: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
-	55, // [55:70] is the sub-list for method output_type
-	40, // [40:55] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	41, // 19: hookgov.v1.EndpointHealth.waits_at_most:type_name -> google.protobuf.Duration
+	1,  // 20: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
+	1,  // 21: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	42, // 22: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
+	1,  // 23: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 24: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 25: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 26: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	40, // 27: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
+	40, // 28: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
+	41, // 29: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
+	1,  // 30: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 31: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	43, // 32: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
+	44, // 33: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
+	41, // 34: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
+	1,  // 35: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 36: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	1,  // 37: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
+	32, // 38: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	35, // 39: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
+	32, // 40: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	5,  // 41: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
+	7,  // 42: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
+	10, // 43: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
+	12, // 44: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
+	14, // 45: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
+	16, // 46: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
+	18, // 47: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
+	20, // 48: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
+	22, // 49: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
+	24, // 50: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
+	26, // 51: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
+	28, // 52: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
+	30, // 53: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
+	33, // 54: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
+	36, // 55: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
+	6,  // 56: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
+	8,  // 57: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
+	11, // 58: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
+	13, // 59: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
+	15, // 60: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
+	17, // 61: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
+	19, // 62: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
+	21, // 63: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
+	23, // 64: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
+	25, // 65: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
+	27, // 66: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
+	29, // 67: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
+	31, // 68: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
+	34, // 69: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
+	37, // 70: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
+	56, // [56:71] is the sub-list for method output_type
+	41, // [41:56] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_endpoint_proto_init() }
@@ -2728,6 +2764,7 @@ func file_hookgov_v1_endpoint_proto_init() {
 		return
 	}
 	file_hookgov_v1_delivery_proto_init()
+	file_hookgov_v1_endpoint_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

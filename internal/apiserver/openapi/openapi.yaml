@@ -639,6 +639,11 @@ paths:
                   schema:
                     type: string
                     format: field-mask
+                - name: own_url
+                  in: query
+                  description: As in CreateEndpointRequest, for the url and the oauth2 that this request gives.
+                  schema:
+                    type: boolean
             requestBody:
                 content:
                     application/json:
@@ -1871,6 +1876,11 @@ components:
                 secret:
                     type: string
                     description: Generated if empty.
+                own_url:
+                    type: boolean
+                    description: |-
+                        Vouches for the URLs of a tenant's endpoint, so that they may reach the ranges of --allow-own-network.
+                         Never set it for a URL that a customer has typed. A tenant's token cannot set it.
         CreateEndpointResponse:
             type: object
             properties:
@@ -2132,6 +2142,7 @@ components:
                     type: boolean
                 auto_redeliver:
                     type: boolean
+                    description: Unset leaves it to the profile.
                 max_in_flight:
                     type: integer
                     description: 20 if unset.
@@ -2173,22 +2184,23 @@ components:
                     description: '"envelope", "payload", "standard" or "cloudevents". Empty leaves it to the profile.'
                 svix_headers:
                     type: boolean
-                    description: Also send svix-id, svix-timestamp and svix-signature.
+                    description: Also send svix-id, svix-timestamp and svix-signature. Unset leaves it to the profile.
                 oauth2:
                     $ref: '#/components/schemas/OAuth2'
+                paused:
+                    type: boolean
+                    description: A request that gives it pauses the endpoint, or resumes it.
+                pause_reason:
+                    type: string
+                    description: A tenant's token is not shown an operator's reason.
                 owner:
                     enum:
                         - ENDPOINT_OWNER_UNSPECIFIED
                         - ENDPOINT_OWNER_FILE
                         - ENDPOINT_OWNER_API
                     type: string
-                    description: The rest is set by hookgov, and ignored in requests.
+                    description: The rest is set by hookgov. A request may send it back, and cannot change it.
                     format: enum
-                paused:
-                    type: boolean
-                pause_reason:
-                    type: string
-                    description: A tenant's token is not shown an operator's reason.
                 rotating:
                     type: boolean
                     description: A previous secret still signs.
@@ -2252,6 +2264,10 @@ components:
                     pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
                     type: string
                     description: How long it may fail before it is disabled. Unset if it never is.
+                waits_at_most:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: How long a delivery may wait, as in a pause, before it fails.
         EraseRequest:
             type: object
             properties:
@@ -2280,6 +2296,10 @@ components:
                     format: int32
                 next_page_token:
                     type: string
+                already_erased:
+                    type: integer
+                    description: The stored events with that ref which had been erased before. Only the first page has it.
+                    format: int32
             description: EraseResponse counts what this call went through.
         EscalateIncidentRequest:
             type: object

@@ -3,6 +3,7 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,6 +24,7 @@ import (
 	"go.uber.org/dig"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
@@ -42,11 +44,14 @@ type Config struct {
 	Namespace        Namespace
 	Settings         dynamicconfig.StaticClient
 	Logger           *slog.Logger
+	// TLS, if set, is from PrivateTLS.
+	TLS *tls.Config
 }
 
 // Node is a running server.
 type Node struct {
 	address  string
+	tls      *tls.Config
 	server   temporal.Server
 	logger   *logger
 	endCalls context.CancelFunc
@@ -66,7 +71,7 @@ func Start(ctx context.Context, cfg Config) (*Node, error) {
 		return nil, err
 	}
 
-	n := &Node{logger: newLogger(cfg.Logger)}
+	n := &Node{logger: newLogger(cfg.Logger), tls: cfg.TLS}
 	if err := cfg.Namespace.ensure(ctx, cfg.Main, n.logger); err != nil {
 		return nil, fmt.Errorf("set up Temporal namespace %q: %w", cfg.Namespace.Name, err)
 	}
@@ -75,6 +80,9 @@ func Start(ctx context.Context, cfg Config) (*Node, error) {
 	var running context.Context
 	running, n.endCalls = context.WithCancel(context.WithoutCancel(ctx))
 	options := append(serverOptions(cfg, ports, n.logger), temporal.WithChainedFrontendGrpcInterceptors(endWith(running)))
+	if cfg.TLS != nil {
+		options = append(options, temporal.WithTLSConfigFactory(sameTLS{cfg.TLS}))
+	}
 	if err := n.logger.catchFatal(func() error { return n.launch(options) }); err != nil {
 		// The server's dependency injection buries the cause under a chain of its source files.
 		return nil, fmt.Errorf("start Temporal: %w", dig.RootCause(err))
@@ -89,6 +97,15 @@ func Start(ctx context.Context, cfg Config) (*Node, error) {
 
 // Address is the frontend's host and port.
 func (n *Node) Address() string { return n.address }
+
+// Dial returns a connection to the frontend.
+func (n *Node) Dial(options ...grpc.DialOption) (*grpc.ClientConn, error) {
+	transport := insecure.NewCredentials()
+	if n.tls != nil {
+		transport = credentials.NewTLS(n.tls)
+	}
+	return grpc.NewClient(n.address, append(options, grpc.WithTransportCredentials(transport))...)
+}
 
 // Failed yields the error after which the server cannot go on.
 func (n *Node) Failed() <-chan error { return n.logger.fatal }
@@ -155,7 +172,7 @@ func newUntracedServer(options []temporal.ServerOption) (_ temporal.Server, err 
 // awaitReady asks for a workflow that does not exist. Only the history shard can say so, whereas the health check
 // passes before the shard is loaded.
 func (n *Node) awaitReady(ctx context.Context, namespace string) error {
-	conn, err := grpc.NewClient(n.address, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	conn, err := n.Dial()
 	if err != nil {
 		return err
 	}

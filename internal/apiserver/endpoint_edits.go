@@ -1,0 +1,50 @@
+package apiserver
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// stateCalls are the fields that look like settings, each with the call that really changes it.
+var stateCalls = map[protoreflect.Name]string{
+	"circuit_forced":    "ForceOpenCircuit or ReleaseCircuit",
+	"disabled_at":       "EnableEndpoint, or set paused",
+	"maintenance_from":  "MaintainEndpoint or EndMaintenance",
+	"maintenance_until": "MaintainEndpoint or EndMaintenance",
+	"rotating":          "RotateSecret or FinishRotation",
+	"overlap_ends_at":   "RotateSecret or FinishRotation",
+}
+
+// editOf reads what a request says beside the settings. was is the endpoint as its caller would read it, and
+// is empty for a new one. It refuses whatever it would otherwise answer with success, and not do.
+func editOf(caller webhook.Caller, was, given *v1.Endpoint, fields []string, ownURL bool) (store.Edit, error) {
+	how := store.Edit{Named: fields, Unmasked: unmaskedIn(given, fields), OwnURL: ownURL}
+	for _, name := range fields {
+		field := given.ProtoReflect().Descriptor().Fields().ByName(protoreflect.Name(name))
+		call, isState := stateCalls[protoreflect.Name(name)]
+		if isState && !given.ProtoReflect().Get(field).Equal(was.ProtoReflect().Get(field)) {
+			return how, webhook.Reject(webhook.Invalid, name, "is not a setting; leave it out, and call %s", call)
+		}
+	}
+	if slices.Contains(fields, "paused") {
+		how.Paused = new(given.GetPaused())
+	}
+	if slices.Contains(fields, "pause_reason") && given.GetPauseReason() != was.GetPauseReason() && given.GetPauseReason() != "" {
+		if how.Paused == nil || !*how.Paused || was.GetPaused() {
+			return how, webhook.Reject(webhook.Invalid, "pause_reason", "goes only with a new pause; leave it out, or call PauseEndpoint")
+		}
+		how.PauseReason = given.GetPauseReason()
+	}
+	switch {
+	case ownURL && caller.Tenant != "":
+		return how, webhook.Reject(webhook.NotPermitted, "own_url", "opens our own network to the URL, so a tenant's token cannot set it; leave it out, or ask the operator")
+	case ownURL && !slices.Contains(fields, "url") && !slices.Contains(fields, "oauth2"):
+		return how, webhook.Reject(webhook.Invalid, "own_url", "vouches for a URL that the request gives; give url or oauth2 too")
+	}
+	return how, webhook.CheckOptionalLine("pause_reason", how.PauseReason, maxReasonBytes)
+}
