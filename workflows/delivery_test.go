@@ -155,7 +155,7 @@ func TestALowDeliveryKeepsItsOneAttemptThroughThreeHoursOfProbes(t *testing.T) {
 	assert.False(t, delivery.Breached)
 }
 
-func TestADeliveryHeldFor72HoursExpires(t *testing.T) {
+func TestAPausedDeliveryWaitsForTheLogsRetention(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.store.Pause(t.Context(), operator, endpoint, "")
 	require.NoError(t, err)
@@ -164,7 +164,7 @@ func TestADeliveryHeldFor72HoursExpires(t *testing.T) {
 
 	w.requireDeliveryFailed()
 	assert.ErrorContains(t, w.GetWorkflowError(), "expired")
-	assert.Equal(t, 72*time.Hour, w.elapsed())
+	assert.Equal(t, 30*webhook.Day, w.elapsed())
 	assert.Empty(t, w.requests)
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -215,6 +216,7 @@ func (f *endpointFlags) setAttempts(e *edit) error {
 }
 
 func printEndpoint(con *console, e *v1.Endpoint) {
+	e = cmp.Or(e, &v1.Endpoint{}) // its switches have no getter that says "unset"
 	var about facts
 	about.add("Endpoint", e.GetName())
 	about.add("State", join(": ", endpointState(e), e.GetPauseReason()))

@@ -29,11 +29,11 @@ func TestDiff(t *testing.T) {
 	assert.Empty(t, Diff(before, before))
 	assert.Equal(t, `retry.schedule: [1s, 5s, 30s, 2m, 10m] → [1m]
 endpoints.added: added (https://a.test/)
-endpoints.billing.url: https://b.test/v1 → https://b.test/v2
+endpoints.billing.url: https://b.test/******** → https://b.test/******** (changed)
 endpoints.billing.secret: ******** → ******** (changed)
 endpoints.billing.headers.X-Key: (none) → ********
-endpoints.gone: removed (https://g.test/?key=********)
-endpoints.keyed.url: https://k.test/?key=******** → https://k.test/?key=******** (changed)`, Diff(before, after))
+endpoints.gone: removed (https://g.test/********)
+endpoints.keyed.url: https://k.test/******** → https://k.test/******** (changed)`, Diff(before, after))
 }
 
 func TestDiffEndpointTakesZeroForAbsent(t *testing.T) {
@@ -48,6 +48,7 @@ func TestDiffEndpointTakesZeroForAbsent(t *testing.T) {
 func TestEveryFieldHasAKeyAndShowsInTheDiff(t *testing.T) {
 	original, _ := everything(t)
 	original.Endpoints[0].OAuth2, original.Endpoints = original.Endpoints[1].OAuth2, original.Endpoints[:1]
+	original.TenantDefaults.Profile = "partner" // not the default
 	changed := original
 	changed.Endpoints = []webhook.Endpoint{original.Endpoints[0]}
 
@@ -58,7 +59,7 @@ func TestEveryFieldHasAKeyAndShowsInTheDiff(t *testing.T) {
 				clearEach(part)
 				continue
 			}
-			if field.Tag.Get("json") == "-" { // worked out, and not set
+			if field.Tag.Get("json") == "-" || field.Name == "Edition" { // worked out, and not set
 				continue
 			}
 			kept := reflect.ValueOf(part.Interface())

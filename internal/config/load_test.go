@@ -66,7 +66,8 @@ func everything(t *testing.T) (got, want policy.Document) {
 
 	const s, m, h = time.Second, time.Minute, time.Hour
 	want.Policy = policy.Policy{
-		Retry: policy.Retry{Schedule: []time.Duration{s / 2, 90 * m}, Jitter: 0.1, AllFailures: true},
+		Edition: policy.CurrentEdition,
+		Retry:   policy.Retry{Schedule: []time.Duration{s / 2, 90 * m}, Jitter: 0.1, AllFailures: true},
 		Priorities: map[webhook.Priority]policy.Class{
 			webhook.Critical: {Deadline: s, Attempts: 9}, webhook.High: {Deadline: 2 * s, Attempts: 8},
 			webhook.Normal: {Deadline: 3 * s, Attempts: 7}, webhook.Low: {Deadline: 4 * s, Attempts: 6},
@@ -123,7 +124,7 @@ func TestEveryKey(t *testing.T) {
 
 func TestTheTemplateLoadsToTheDefaultsWithTenantsAsCustomers(t *testing.T) {
 	want := policy.Default()
-	want.TenantDefaults.Profile = policy.CustomerProfile
+	want.TenantDefaults.Profile, want.KeepUnsubscribed = policy.CustomerProfile, new(want.KeepsUnsubscribed())
 	assert.Equal(t,
 		policy.Document{Policy: want, Endpoints: []webhook.Endpoint{withDefaults("example", "http://127.0.0.1:9000/hooks", "s3")}},
 		mustLoad(t, string(Template), "example.secret", "s3\n"))

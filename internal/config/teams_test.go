@@ -59,9 +59,16 @@ func TestTeamsAndProfilesAreLaidOverTheGlobalValues(t *testing.T) {
 	assert.NotContains(t, diff, "hunter2")
 }
 
-func TestATenantsEndpointKeepsTheDefaultProfileInAFileThatNamesNone(t *testing.T) {
-	document := mustLoad(t, "endpoints: [{name: a, tenant: acme, url: 'http://a.test/', secret: s}]")
-	assert.Equal(t, policy.Default().For(webhook.Endpoint{}), document.For(document.Endpoints[0]))
+func TestATenantsEndpointIsACustomersUnlessTheFileOrItsEditionSaysOtherwise(t *testing.T) {
+	const endpoints = "endpoints: [{name: a, tenant: acme, url: 'http://a.test/', secret: s}]\n"
+	pages := func(d policy.Document) bool { return !d.For(d.Endpoints[0]).Escalation.DigestOnly }
+	silent, spelledOut := mustLoad(t, endpoints), mustLoad(t, endpoints+"tenant_defaults: {profile: default}")
+
+	assert.False(t, pages(silent))
+	assert.True(t, pages(spelledOut))
+	assert.True(t, pages(silent.InEdition(policy.FirstEdition)))
+	assert.Contains(t, NewerDefaults(silent.InEdition(policy.FirstEdition).Policy), "tenant_defaults.profile: default → customer")
+	assert.Empty(t, NewerDefaults(silent.Policy))
 }
 
 func TestAMistakeInATeamOrAProfileGetsItsLine(t *testing.T) {

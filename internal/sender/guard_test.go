@@ -139,8 +139,10 @@ func TestProxy(t *testing.T) {
 
 	proxy.Close()
 	result = sender.Send(t.Context(), requestTo("http://receiver.test/hooks"))
-	assert.Equal(t, webhook.ConnectionFailed, result.Kind)
-	assert.Contains(t, result.Detail, "--egress-proxy")
+	assert.Equal(t, webhook.Interrupted, result.Kind, "our proxy is no fault of the receiver's")
+	fault, lasts := sender.OwnFault()
+	assert.True(t, lasts)
+	assert.Contains(t, fault.Mend, "--egress-proxy")
 }
 
 func TestTLSThroughAProxysTunnel(t *testing.T) {

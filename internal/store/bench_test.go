@@ -146,7 +146,7 @@ func (w *world) fill(ended, queued int) {
 		CASE n % 97 WHEN 0 THEN 'breached' ELSE 'met' END, CASE n % 97 WHEN 0 THEN 1 ELSE 0 END FROM timed`)
 	insert(ended, ended+queued, `INSERT INTO refs SELECT 'order=' || n, `+id+` FROM timed UNION ALL SELECT 'region=eu', `+id+` FROM timed`)
 	insert(queued, queued, into+`'dead', '', 'agent.status', 4, 'pending', 'queued', 'open', 0 FROM timed`)
-	insert(queued, queued, `INSERT INTO events SELECT `+id+`, `+id+`, '', '', '', '', '', '{}', '', '' FROM timed`)
+	insert(queued, queued, `INSERT INTO events SELECT `+id+`, `+id+`, '', '', '', '', '', '{}', '', '', FALSE FROM timed`)
 	insert(min(ended, 4*30*24*60), 0, fmt.Sprintf(`INSERT INTO outcomes SELECT '*', %d - CAST(n / 4 + 1 AS BIGINT) * 60000000, 1 + n %% 4, 0, 5, 0, 5, 0, 0, 50, 20, '' FROM timed`,
 		epoch.Truncate(time.Minute).UnixMicro()))
 }

@@ -137,19 +137,20 @@ var sweepCases = cases{
 		require.True(w, w.delivery(run).Breached)
 		require.Equal(w, w.now().Add(time.Minute), w.view("a").ResolvesAt)
 	},
-	"what is held for 72h expires": func(w *world) {
+	"what failures hold for 72h expires": func(w *world) {
 		w.deploy(endpoint("a"))
-		must(w.store().ForceOpen(w.Context(), operator, "a"))
+		w.settle(5, "a", 503)
 		run := w.send(1, "a", webhook.Low)[0]
 		w.pass(72*time.Hour - time.Second)
+		w.attempt(run, 503) // a probe
 		w.sweep()
 		require.Equal(w, webhook.Pending, w.delivery(run).Status)
 		w.pass(time.Second)
 		w.sweep()
 		require.Contains(w, w.delivery(run).Reason, "expired")
-		require.Equal(w, incident.Counts{Hit: 1, Failed: 1}, w.incident(1).Counts)
+		require.Equal(w, incident.Counts{Hit: 6, Failed: 6}, w.incident(1).Counts)
 
-		w.batch(w.redeliver(webhook.Filter{}), 1)
+		w.batch(w.redeliver(webhook.Filter{}), 6)
 		w.pass(time.Hour)
 		w.sweep()
 		require.Equal(w, webhook.Pending, w.delivery(run).Status, "a new round has a new limit")

@@ -76,7 +76,7 @@ func customer(tenant string) webhook.Endpoint {
 
 func withCustomers(endpoints ...webhook.Endpoint) policy.Document {
 	d := withTeams(endpoints...)
-	d.TenantDefaults.Profile = policy.CustomerProfile
+	d.TenantDefaults = policy.Default().TenantDefaults
 	return d
 }
 

@@ -82,14 +82,13 @@ var filterCases = cases{
 	"it chooses among the subscribers, alone and in a batch": func(w *world) {
 		w.deploy(endpoint("all"), endpoint("large", filtered(`payload.amount > 100`)), endpoint("paid", filtered(`event.endsWith(".paid")`)))
 		events := []webhook.Event{about("invoice.paid", `{"amount":500}`), about("invoice.sent", `{"amount":5}`), about("invoice.sent", `{}`)}
-		want := [][]string{{"all pending", "large pending", "paid pending"}, {"all pending"}, {"all pending", "large canceled"}}
+		want := [][]string{{"all pending", "large pending", "paid pending"}, {"all pending"}, {"all pending", "large delivery_failed"}}
 		for n, receipt := range must(w.accept(events...)) {
 			assert.Equal(w, want[n], fates(receipt))
 			assert.Equal(w, want[n], fates(must(w.accept(events[n]))[0]))
 		}
-		assert.Equal(w, delivery.FilterFailed+`the payload has no "amount" there; test for it first, with has()`, w.list(webhook.Filter{Status: webhook.Canceled})[0].Reason)
+		assert.Equal(w, delivery.FilterFailed+`the payload has no "amount" there; test for it first, with has()`, w.list(webhook.Filter{Status: webhook.Failed})[0].Reason)
 		assert.Equal(w, []int{6, 2}, []int{w.heard["accepted"], w.heard["filter failed"]})
-		assert.Empty(w, w.incidents())
 	},
 	"an event that names its endpoint passes it, and one that all turn down says so": func(w *world) {
 		w.deploy(endpoint("a", filtered(`false`)))
@@ -155,7 +154,7 @@ var storedEventCases = cases{
 		assert.Zero(w, w.redeliver(webhook.Filter{}))
 		assert.True(w, must(w.accept(keyed))[0].Duplicate, "a producer's retry does not bring it back")
 		assert.Equal(w, `"kept"yes"theirs"`, w.payload(runs[3])+w.said(runs[3])+w.payload(runs[4]))
-		assert.Equal(w, "erased the payloads and answers of the ref user=u", must(w.store().AuditLog(w.Context(), "", 10))[0].Action[:49])
+		assert.Regexp(w, `^erased the payloads and answers of the ref user= `, must(w.store().AuditLog(w.Context(), "", 10))[0].Action)
 
 		require.Equal(w, store.Erased{Events: 1, Deliveries: 1, Canceled: 1}, w.erase(store.Erasure{Tenant: "acme"}))
 		assert.Equal(w, `"kept"`, w.payload(runs[3])+w.payload(runs[4]))
@@ -210,11 +209,11 @@ var storedEventCases = cases{
 
 		var queued [3]int
 		w.atOnce(3, func(n int) error { queued[n] = w.backfill("new").Queued; return nil })
-		assert.Equal(w, 2, queued[0]+queued[1]+queued[2])
-		assert.Equal(w, store.Backfilled{Had: 2, Gone: 1, FilterFailed: 1}, w.backfill("new"))
+		assert.Equal(w, 3, queued[0]+queued[1]+queued[2])
+		assert.Equal(w, store.Backfilled{Had: 3, Gone: 1, FilterFailed: 1}, w.backfill("new"))
 		assert.Empty(w, w.list(webhook.Filter{Retrying: true}))
 		must(w.accept(about("user.new", `{"n":8}`)))
-		assert.Equal(w, []string{`{"n":8}`, `{"n":3}`, `{"n":6}`}, w.drain())
+		assert.Equal(w, []string{`{"n":8}`, `{"n":3}`, `{"n":6}`, `{"n":7}`}, w.drain())
 		w.sweep()
 		assert.Empty(w, w.incidents(), "an old event's deadline is not breached")
 		late := w.list(webhook.Filter{Endpoint: "new", Refs: webhook.Refs{"order": "3"}})[0]
@@ -222,11 +221,13 @@ var storedEventCases = cases{
 
 		assert.Equal(w, 2, w.erase(store.Erasure{Ref: "order=3"}).Deliveries)
 	},
-	"events with no subscriber are kept only if the policy says so": func(w *world) {
+	"events with no subscriber are dropped if the policy says so": func(w *world) {
+		d := document()
+		d.KeepUnsubscribed = new(policy.Keeping(0))
+		w.apply(d)
 		keyed := about("e", `1`)
 		keyed.IdempotencyKey = "k"
 		must(w.accept(keyed, about("e", `2`)))
-		d := document()
 		d.KeepUnsubscribed = new(policy.AsTheLog)
 		w.apply(d)
 		w.pass(time.Second)

@@ -138,7 +138,9 @@ func endpoint(name string, changes ...func(*webhook.Endpoint)) webhook.Endpoint 
 
 func document(endpoints ...webhook.Endpoint) policy.Document {
 	slices.SortFunc(endpoints, func(a, b webhook.Endpoint) int { return strings.Compare(a.Name, b.Name) })
-	return policy.Document{Policy: policy.Default(), Endpoints: endpoints}
+	d := policy.Document{Policy: policy.Default(), Endpoints: endpoints}
+	d.TenantDefaults.Profile = policy.DefaultProfile // so that a tenant alone changes no timer; withCustomers has the built-in default
+	return d
 }
 
 func (w *world) apply(d policy.Document) {

@@ -89,8 +89,7 @@ var orderCases = cases{
 		require.NoError(w, w.store().DeleteEndpoint(w.Context(), operator, "deleted"))
 		require.Empty(w, w.claim(100))
 		assert.Equal(w, webhook.Canceled, w.delivery(deleted[2]).Status)
-		w.pass(73 * time.Hour)
-		w.sweep()
+		w.outwaitRetention()
 		assert.Equal(w, webhook.Failed, w.delivery(held[2]).Status)
 	},
 	"producers and workers at once keep each key's order, and strand nothing": func(w *world) {

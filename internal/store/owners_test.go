@@ -116,7 +116,10 @@ var ownerCases = cases{
 		require.Equal(w, []float64{1, 10, 5, 2}, []float64{float64(again.MaxTier), again.RateLimit, float64(again.MaxInFlight), float64(again.Attempts[webhook.Critical])})
 	},
 	"a URL is its last setter's": func(w *world) {
-		require.Equal(w, tenancy.Operator, w.create(operator, endpoint("acme.crm", of("acme"))).URLBy)
+		require.NotEqual(w, tenancy.Operator, w.create(operator, endpoint("acme.erp", of("acme"))).URLBy, "the company's backend passes on what the customer typed")
+		require.Equal(w, tenancy.Operator, w.create(operator, endpoint("ours")).URLBy)
+		vouching := store.Edit{Named: []string{"url"}, OwnURL: true}
+		require.Equal(w, tenancy.Operator, must(w.store().CreateEndpoint(w.Context(), operator, endpoint("acme.crm", of("acme")), vouching)).URLBy)
 		require.NoError(w, w.update(acme, "acme.crm", func(e *webhook.Endpoint) { e.Description = "ours" }))
 		require.Equal(w, tenancy.Operator, w.ticket(w.sendAs("acme", 1, "acme.crm", webhook.Low)[0]).Endpoint.URLBy)
 		require.NoError(w, w.update(acme, "acme.crm", func(e *webhook.Endpoint) { e.URL += "/../admin" }))
@@ -125,9 +128,10 @@ var ownerCases = cases{
 
 		keep := func(*webhook.Endpoint) error { return nil }
 		require.Equal(w, tenancy.Tenant, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, store.Edit{Named: []string{"url", "description"}})).URLBy, "as if read, and sent back")
-		require.Equal(w, tenancy.Operator, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, store.Edit{Named: []string{"url"}})).URLBy)
+		require.Equal(w, tenancy.Operator, must(w.store().UpdateEndpoint(w.Context(), operator, "acme.crm", keep, vouching)).URLBy)
 	},
 	"a rate limit that a tenant lowers and puts back neither gains nor loses it a request": func(w *world) {
+		w.deploy()
 		limit := func(rate float64) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.RateLimit = rate } }
 		w.create(operator, endpoint("acme.crm", of("acme"), limit(0.1)))
 		require.NoError(w, w.update(acme, "acme.crm", limit(0.0001)))
@@ -142,6 +146,7 @@ var ownerCases = cases{
 		require.Equal(w, runs[1:], w.claim(1))
 	},
 	"what a tenant holds back itself is not our breach": func(w *world) {
+		w.deploy()
 		holds := map[string]func(webhook.Caller, string) error{
 			"paused": func(by webhook.Caller, name string) error { return errOf(w.store().Pause(w.Context(), by, name, "")) },
 			"forced": func(by webhook.Caller, name string) error { return errOf(w.store().ForceOpen(w.Context(), by, name)) },
@@ -209,8 +214,7 @@ var ownerCases = cases{
 		must(w.store().Act(w.Context(), notify.Action{Incident: 1, Verb: notify.Resolve, Retire: true, By: "ops", Via: notify.ViaAPI}))
 		require.False(w, w.backlogAges())
 		held := w.sendAs("acme", 1, "crm", webhook.Critical)[0]
-		w.pass(73 * time.Hour)
-		w.sweep()
+		w.outwaitRetention()
 		require.Equal(w, webhook.Failed, w.delivery(held).Status)
 		require.Zero(w, w.rows("incidents WHERE resolved_at = 0"))
 		w.rejected(webhook.NotPermitted, errOf(w.store().Resume(w.Context(), acme, "crm")))

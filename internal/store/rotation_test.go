@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -77,22 +78,31 @@ var importCases = cases{
 		assert.Equal(w, 3, exported())
 		assert.NotEmpty(w, w.state("paused").PauseReason)
 		w.importAll(store.Import{OwnURLs: true}, endpoint("ours.1", of("ours")))
-		assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant, tenancy.Operator}, []tenancy.Author{w.state("a").URLBy, w.state("acme.1").URLBy, w.state("ours.1").URLBy})
+		assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.ForTenant, tenancy.Operator}, []tenancy.Author{w.state("a").URLBy, w.state("acme.1").URLBy, w.state("ours.1").URLBy})
 
 		w.rejected(webhook.Conflict, w.importAll(store.Import{}, endpoint("a", bare)).Refusals[0])
 		w.rejected(webhook.Conflict, w.importAll(store.Import{Update: true}, endpoint("a", of("acme"))).Refusals[0])
 		assert.Equal(w, []string{"endpoints.a.body: (none) → payload"}, w.importAll(store.Import{Update: true}, endpoint("a", bare)).Changes)
 		assert.Equal(w, webhook.PayloadBody, w.state("a").Rules.Body)
 	},
+	"an update keeps a secret that was rotated since": func(w *world) {
+		w.importAll(store.Import{}, endpoint("a"), endpoint("b"))
+		must(w.store().RotateSecret(w.Context(), operator, "a", "the-secret-after-the-leak", 0))
+		reissued := func(e *webhook.Endpoint) { e.Secret, e.Description = "another-secret-in-the-file", "new" }
+		changes := w.importAll(store.Import{Update: true}, endpoint("a", reissued), endpoint("b", reissued)).Changes
+		assert.Contains(w, strings.Join(changes, "\n"), "endpoints.a.secret: kept")
+		assert.Equal(w, []webhook.Secret{"the-secret-after-the-leak", "another-secret-in-the-file"}, []webhook.Secret{w.state("a").Secret, w.state("b").Secret})
+		assert.Equal(w, "new", w.state("a").Description)
+	},
 	"who set the URL does not vouch for the token's URL": func(w *world) {
 		w.create(operator, endpoint("acme.a", of("acme")))
 		require.NoError(w, w.update(acme, "acme.a", func(e *webhook.Endpoint) {
 			e.OAuth2 = webhook.OAuth2{TokenURL: "https://login.example.com/", ClientID: "us", ClientSecret: "hush"}
 		}))
-		require.NoError(w, w.update(operator, "acme.a", func(e *webhook.Endpoint) { e.URL += "/v2" }))
+		must(w.store().UpdateEndpoint(w.Context(), operator, "acme.a", func(e *webhook.Endpoint) error { e.URL += "/v2"; return nil }, store.Edit{OwnURL: true}))
 		assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant}, []tenancy.Author{w.state("acme.a").URLBy, w.state("acme.a").TokenURLBy})
 		for _, byTenant := range []func(*webhook.Endpoint){func(e *webhook.Endpoint) { e.URL += "/v3" }, func(e *webhook.Endpoint) { e.OAuth2.Audience = "admin" }} {
-			vouched := must(w.store().UpdateEndpoint(w.Context(), operator, "acme.a", func(*webhook.Endpoint) error { return nil }, store.Edit{Named: []string{"oauth2"}}))
+			vouched := must(w.store().UpdateEndpoint(w.Context(), operator, "acme.a", func(*webhook.Endpoint) error { return nil }, store.Edit{Named: []string{"oauth2"}, OwnURL: true}))
 			require.NoError(w, w.update(acme, "acme.a", byTenant))
 			assert.Equal(w, []tenancy.Author{tenancy.Operator, tenancy.Tenant}, []tenancy.Author{vouched.TokenURLBy, w.state("acme.a").TokenURLBy})
 		}

@@ -47,7 +47,7 @@ func (c Ceilings) Attribute(before, after webhook.Endpoint, by Author, given []s
 	}
 	if len(carried) > 0 {
 		return c, webhook.Reject(webhook.Invalid, "url", "cannot change while the endpoint has credentials that were set for the present one (%s); "+
-			"remove them in the same change, or give their values", strings.Join(carried, ", "))
+			"remove them in the same change, give their values, or have an operator change it", strings.Join(carried, ", "))
 	}
 	c.TenantsOwn = own
 	return c, nil

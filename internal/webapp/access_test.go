@@ -105,7 +105,7 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 					} else if !meant.open {
 						for _, do := range slices.Sorted(maps.Keys(r.actions)) {
 							before := s.audit()
-							answer := b.post(path, "do", do, "url", "https://other.test/", "type", "*", "overlap", "0s", "duration", "1h", "revision", "1")
+							answer := b.post(path, "do", do, "url", "https://other.test/", "headers", "X-Key: theirs", "type", "*", "overlap", "0s", "duration", "1h", "revision", "1")
 							if want == http.StatusOK && answer.status == http.StatusConflict { // it is allowed, but makes no sense just now
 								continue
 							}
@@ -245,20 +245,21 @@ func TestWithoutTokensThePagesAreForThisMachineUntilThereIsOne(t *testing.T) {
 	assert.False(t, customer.signedIn())
 }
 
-func TestTheDashboardKeepsItsPassword(t *testing.T) {
+// A browser sends such a password again for as long as it runs, so that signing out would not hold.
+func TestAPasswordPromptIsNoWayIn(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rootToken)
 	b := s.browser(s.main)
 	asked := b.get(links.DashboardPath + "?from=now-6h")
-	assert.Equal(t, http.StatusUnauthorized, asked.status)
-	assert.Contains(t, asked.header.Get("WWW-Authenticate"), "Basic ")
+	assert.Empty(t, asked.header.Get("WWW-Authenticate"))
 	assert.Equal(t, links.DashboardPath+"?from=now-6h", asked.form().Get("next"))
 
 	b.header = http.Header{"Accept": {"text/html"}, "Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+rootToken))}}
+	assert.Equal(t, "Sign in", b.get(links.DashboardPath).Text("h1"))
+	b.header = http.Header{"Authorization": {"Bearer " + rootToken}}
 	assert.Equal(t, "No endpoints yet", b.get(links.DashboardPath+"/webhook-health").Text("h1"))
-	assert.Equal(t, http.StatusMethodNotAllowed, b.post(links.DashboardPath).status)
 	b.header = http.Header{}
-	assert.True(t, b.signedIn(), "the other pages need no password of their own")
+	assert.False(t, b.signedIn(), "a script's token opens no session")
 }
 
 func TestSigningInLeadsOnlyWithinTheSite(t *testing.T) {

@@ -110,7 +110,7 @@ func (s *site) create(name, tenant string) {
 	must(s.store.CreateEndpoint(s.Context(), root, webhook.Endpoint{
 		Name: name, Tenant: tenant, Team: "payments", URL: "https://receiver.test/hooks?key=url-credential", Secret: "signing-credential",
 		Headers: map[string]webhook.Secret{"X-Key": "header-credential"},
-	}, store.Edit{}))
+	}, store.Edit{OwnURL: true}))
 }
 
 // deliver accepts an event, and does a worker's part for each result.

@@ -204,7 +204,7 @@ func TestADeliveryShowsItsRequestAndEachAnswer(t *testing.T) {
 	assert.Equal(t, "http://temporal.test/namespaces//workflows/delivery%2F"+id, s.staff(rootToken).get("/app/deliveries/"+id).Link("Temporal"))
 
 	s.wait(time.Second)
-	b.post("/app/endpoints/acme.crm/edit", "url", "https://moved.test/", "type", "*")
+	b.post("/app/endpoints/acme.crm/edit", "url", "https://moved.test/", "headers", "X-Key: theirs", "type", "*")
 	assert.Contains(t, b.get("/app/deliveries/"+id).Text(".stack"), "Attempts before then may have had another URL")
 	b.post("/app/endpoints/acme.crm/delete")
 	assert.Contains(t, b.get("/app/deliveries/"+id).Text(".stack"), `only its payload can be shown.{ "id": 7 }`)
