@@ -2,8 +2,12 @@ package outbox
 
 import "slices"
 
-// releasedAtOnce keeps the rows that are tried again from holding up the rest for long.
-const releasedAtOnce = 50
+const (
+	// slowestRelease keeps the rows that are tried again from holding up the rest for long.
+	slowestRelease = 50
+	// maxHolds is as many as PostgreSQL will still hash. Behind those, all rows wait.
+	maxHolds = 50_000
+)
 
 // lane is rows that are refused alike for want of room.
 type lane struct{ tenant, priority string }
@@ -19,23 +23,30 @@ type holds struct {
 	// The longest held come first.
 	tenantTurns []string
 	lineTurns   []line
+	// pace is how many the next release takes. It doubles for as long as none is held again.
+	pace int
 }
 
-func newHolds() *holds { return &holds{priorities: map[string][]string{}, lines: map[line]bool{}} }
+func newHolds() *holds {
+	return &holds{priorities: map[string][]string{}, lines: map[line]bool{}, pace: slowestRelease}
+}
 
 func (h *holds) holdLane(l lane) {
 	if len(h.priorities[l.tenant]) == 0 {
 		h.tenantTurns = append(h.tenantTurns, l.tenant)
 	}
 	h.priorities[l.tenant] = append(h.priorities[l.tenant], l.priority)
+	h.pace = slowestRelease
 }
 
 func (h *holds) holdLine(l line) {
 	if !h.lines[l] {
 		h.lineTurns = append(h.lineTurns, l)
 	}
-	h.lines[l] = true
+	h.lines[l], h.pace = true, slowestRelease
 }
+
+func (h *holds) full() bool { return len(h.priorities)+len(h.lines) >= maxHolds }
 
 // has is the rule by which waitingRows leaves rows out.
 func (h *holds) has(r row) bool {
@@ -45,12 +56,13 @@ func (h *holds) has(r row) bool {
 
 // releaseSome has the longest held tried again.
 func (h *holds) releaseSome() {
-	h.tenantTurns = releaseFirst(h.tenantTurns, h.priorities)
-	h.lineTurns = releaseFirst(h.lineTurns, h.lines)
+	h.tenantTurns = releaseFirst(h.tenantTurns, h.priorities, h.pace)
+	h.lineTurns = releaseFirst(h.lineTurns, h.lines, h.pace)
+	h.pace = min(2*h.pace, maxHolds)
 }
 
-func releaseFirst[K comparable, V bool | []string](turns []K, held map[K]V) (rest []K) {
-	released := min(len(turns), releasedAtOnce)
+func releaseFirst[K comparable, V bool | []string](turns []K, held map[K]V, count int) (rest []K) {
+	released := min(len(turns), count)
 	for _, key := range turns[:released] {
 		delete(held, key)
 	}

@@ -88,13 +88,13 @@ func (r *Relay) Run(ctx context.Context) {
 
 // refusal is why a row is set aside.
 type refusal struct {
-	id     int64
+	row
 	reason string
 }
 
 // batch is what has come of some rows.
 type batch struct {
-	accepted []int64
+	accepted []row
 	refused  []refusal
 	// unknownTenants have no endpoint, and may be mistyped.
 	unknownTenants []string
@@ -109,6 +109,10 @@ func (r *Relay) relayBatch(ctx context.Context) (found bool, err error) {
 	}
 	defer func() { _ = tx.Rollback(ctx) }()
 	r.releaseIfDue()
+	if r.held.full() {
+		r.caughtUp = true
+		return false, nil
+	}
 	limit := rowsAtOnce >> r.halvings
 	rows, err := waitingRows(ctx, tx, r.held, limit)
 	if err != nil {
@@ -150,13 +154,26 @@ func (r *Relay) relayRows(ctx context.Context, tx pgx.Tx, rows []row) error {
 	if err := errors.Join(r.alertOf(ctx, b.refused), r.warnOf(ctx, b.unknownTenants)); err != nil {
 		return err
 	}
-	if err := settle(ctx, tx, b.accepted, b.refused); err != nil {
-		for _, unsettled := range rows { // one that cannot be deleted must not stop the rest
-			r.held.holdLine(unsettled.line)
-		}
-		return err
+	return r.settleAll(ctx, tx, b)
+}
+
+// settleAll goes row by row if it must, so that one which cannot be deleted stops no other.
+func (r *Relay) settleAll(ctx context.Context, tx pgx.Tx, b batch) error {
+	together := settle(ctx, tx, b.accepted, b.refused)
+	if together == nil {
+		return tx.Commit(ctx)
 	}
-	return nil
+	for _, accepted := range b.accepted {
+		if settle(ctx, tx, []row{accepted}, nil) != nil {
+			r.held.holdLine(accepted.line)
+		}
+	}
+	for _, refused := range b.refused {
+		if settle(ctx, tx, nil, []refusal{refused}) != nil {
+			r.held.holdLine(refused.line)
+		}
+	}
+	return cmp.Or(tx.Commit(ctx), together)
 }
 
 // aheadOfStuck returns the rows that are taken and have none that is not before them in their line, and the lines that have such a one.
@@ -186,7 +203,7 @@ func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
 	switch rejection, rejected := errors.AsType[*webhook.Rejection](err); {
 	case err == nil:
 		for n, accepted := range rows {
-			b.accepted = append(b.accepted, accepted.id)
+			b.accepted = append(b.accepted, accepted)
 			if receipts[n].UnknownTenant {
 				b.unknownTenants = append(b.unknownTenants, accepted.tenant)
 			}
@@ -204,7 +221,7 @@ func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
 		if rows[0].ordered {
 			r.held.holdLine(rows[0].line)
 		}
-		b.refused = append(b.refused, refusal{rows[0].id, webhook.Printable(webhook.Shorten(rejection.Error(), 500))})
+		b.refused = append(b.refused, refusal{rows[0], webhook.Printable(webhook.Shorten(rejection.Error(), 500))})
 	}
 	return nil
 }

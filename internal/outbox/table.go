@@ -110,20 +110,25 @@ const settleRows = `WITH relayed AS (DELETE FROM hookgov_outbox WHERE id = ANY (
 		WHERE o.id = refused.id RETURNING o.id)
 	SELECT (SELECT count(*) FROM relayed) + (SELECT count(*) FROM set_aside)`
 
-// settle deletes the rows that are events now, and sets aside those that never will be.
-func settle(ctx context.Context, tx pgx.Tx, accepted []int64, refused []refusal) error {
-	ids, reasons := []int64{}, []string{}
+// settle deletes the rows that are events now, and sets aside those that never will be. It does all that, or nothing.
+func settle(ctx context.Context, tx pgx.Tx, accepted []row, refused []refusal) error {
+	relayed, setAside, reasons := []int64{}, []int64{}, []string{}
+	for _, r := range accepted {
+		relayed = append(relayed, r.id)
+	}
 	for _, r := range refused {
-		ids, reasons = append(ids, r.id), append(reasons, r.reason)
+		setAside, reasons = append(setAside, r.id), append(reasons, r.reason)
 	}
-	var settled int
-	if err := tx.QueryRow(ctx, settleRows, append([]int64{}, accepted...), ids, reasons).Scan(&settled); err != nil {
-		return err
-	}
-	if settled != len(accepted)+len(refused) {
-		return errors.New("PostgreSQL left rows as they were that hookgov deleted or set aside; remove the trigger or policy that keeps them")
-	}
-	return tx.Commit(ctx)
+	return pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error {
+		var settled int
+		if err := savepoint.QueryRow(ctx, settleRows, relayed, setAside, reasons).Scan(&settled); err != nil {
+			return err
+		}
+		if settled != len(accepted)+len(refused) {
+			return errors.New("PostgreSQL left rows as they were that hookgov deleted or set aside; remove the trigger or policy that keeps them")
+		}
+		return nil
+	})
 }
 
 // listen calls heard once it listens, and on each insert, until the connection fails.

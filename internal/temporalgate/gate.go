@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -42,6 +43,11 @@ type Gate struct {
 func (g *Gate) UI(routes http.Handler) webapp.TemporalUI {
 	routes = http.StripPrefix(links.TemporalPath, routes)
 	return func(w http.ResponseWriter, r *http.Request, reader webhook.Caller) {
+		if r.URL.Path == links.TemporalPath {
+			w.Header().Set("Location", path.Base(links.TemporalPath)+"/") // relative, since a proxy may have the service under a path
+			w.WriteHeader(http.StatusTemporaryRedirect)
+			return
+		}
 		pass := "Pass " + rand.Text()
 		g.passes.Store(pass, reader)
 		defer g.passes.Delete(pass)

@@ -13,12 +13,12 @@ const looks = [
 
 export const browser = await chromium.launch({
   executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+  args: ["--host-resolver-rules=MAP hooks.example.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
 });
 
 // open returns a page, with the requests that it makes and the errors that it logs.
 export async function open() {
-  const context = await browser.newContext({ timezoneId: "Europe/Berlin", permissions: ["clipboard-read", "clipboard-write"] });
+  const context = await browser.newContext({ timezoneId: "Europe/Berlin", ignoreHTTPSErrors: true, permissions: ["clipboard-read", "clipboard-write"] });
   const page = await context.newPage();
   const requests = [], errors = [];
   page.on("request", (request) => requests.push(request));
@@ -27,6 +27,10 @@ export async function open() {
   const press = (name) => page.getByRole("button", { name }).or(page.getByRole("link", { name })).first().click();
   const sees = (text) => page.locator("main").getByText(text).first().waitFor();
   return { page, requests, errors, press, sees };
+}
+
+export async function screenshot(page, name) {
+  if (screenshots) await page.screenshot({ path: `${screenshots}/${name}.png`, fullPage: true, caret: "initial" });
 }
 
 export async function violations(page) {
@@ -42,7 +46,7 @@ export async function check(page, name) {
     const look = `${name}-${width}-${colorScheme}`;
     await page.setViewportSize({ width, height: 740 });
     await page.emulateMedia({ colorScheme });
-    if (screenshots) await page.screenshot({ path: `${screenshots}/${look}.png`, fullPage: true, caret: "initial" });
+    await screenshot(page, look);
     const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
     for (const fault of [...(await violations(page)), ...(overflow > 0 ? [`${overflow} pixels too wide`] : [])]) {
       console.error(`${look}: ${fault}`);

@@ -36,7 +36,7 @@ func TestRevisionsApplyRollBackAndOutliveARestart(t *testing.T) {
 	s.WritePolicy(policy("/v2"))
 	drift := s.Try("config", "diff")
 	assert.Equal(t, 1, drift.Code)
-	assert.Contains(t, drift.Stdout, "/v2")
+	assert.Contains(t, drift.Stdout, "endpoints.billing.url: ")
 	assert.Contains(t, s.CLI("config", "apply"), "Revision 2 is live")
 	s.CLI("endpoint", "resume", "billing")
 	assert.Equal(t, "/v2", arrival(queued).Path)

@@ -87,7 +87,7 @@ func TestASnoozeOrAnAcknowledgementCoversOnlyWhatWasSeen(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
 			shops, lines := s.fleet("acme.shop-", 6, "tenant: acme")
-			s.serve(s.endpoints("billing") + lines + "escalation: {tier2_after: 4s, tier3_after: 5s}\n")
+			s.serve(s.endpoints("billing") + lines + rig.TenantsPage + "escalation: {tier2_after: 4s, tier3_after: 5s}\n")
 			s.sendTo("acme", shops[:5], rig.Failed)
 			look(s)
 
@@ -147,7 +147,7 @@ func TestAFewCustomersFailuresAreNotBlamedOnUs(t *testing.T) {
 	for _, customer := range customers {
 		lines += s.receiver.Endpoint(customer, "tenant: "+customer)
 	}
-	s.serve("endpoints:\n" + policy + lines)
+	s.serve("endpoints:\n" + policy + lines + rig.TenantsPage)
 
 	s.answerAt("acme", http.StatusNotFound, http.StatusOK)
 	s.sendTo("acme", shops, rig.Failed)
@@ -164,4 +164,30 @@ func TestAFewCustomersFailuresAreNotBlamedOnUs(t *testing.T) {
 	diagnosis := fmt.Sprint(s.story(s.incidentOn("down-c").GetId()).GetDiagnosis())
 	assert.NotContains(t, diagnosis, "our own infrastructure")
 	assert.Contains(t, diagnosis, "HTTP 503")
+}
+
+// Without its webhook, PagerDuty does not say that someone has silenced the storm's page.
+func TestAWorseIncidentGetsAPageOfItsOwnWhenTheStormsMayBeSilenced(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	shops, lines := s.fleet("shop-", 5, "max_tier: 2")
+	s.serve(s.endpoints("billing")+lines+"escalation: {tier2_after: 2s, tier3_after: 1h}\n", "HOOKGOV_PAGERDUTY_WEBHOOK_SECRET=")
+	s.sendTo("", shops, rig.Failed)
+	storm := s.awaitTrigger(onCall, "a storm")
+
+	s.fail("billing", rig.Critical)
+	assert.NotEqual(t, storm.DedupKey, s.awaitTrigger(onCall, "billing").DedupKey)
+}
+
+func TestACustomersDeadReceiverWakesNoOneByDefault(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.serve(s.endpoints("billing") + s.receiver.Endpoint("acme.crm", "tenant: acme") + quickTiers + "profiles: {customer: {retry: {schedule: [10ms]}}}\n")
+	_, err := s.Deliveries.Send(t.Context(), &v1.SendRequest{Event: "e", Payload: "{}", Priority: rig.Critical, Tenant: "acme"})
+	require.NoError(t, err)
+	s.awaitAllTold()
+
+	s.fail("billing", rig.Low) // later, so its page shows that the customer's would have come
+	s.awaitTrigger(lead, "billing")
+	assert.NotContains(t, fmt.Sprint(s.pagerDuty.Events(), s.slack.Messages()), "acme.crm")
 }

@@ -42,7 +42,7 @@ func TestABadDeployIsDiagnosedRolledBackAndRedelivered(t *testing.T) {
 
 	t.Log("Tier 2 names the revision, and the way out")
 	diagnosis := s.awaitMessage("Tier 2, on-call.").Text
-	assert.Regexp(t, `(?s)The configuration changed shortly before.*Revision 2, by .*/biling.*make deploy-rollback.*The receiver is refusing us`, diagnosis)
+	assert.Regexp(t, `(?s)The configuration changed shortly before.*Revision 2, by .*endpoints.billing.url: .*\(changed\).*make deploy-rollback.*The receiver is refusing us`, diagnosis)
 	assert.Contains(t, s.awaitPages(onCall, 1, pagerdutyfake.Triggered)[0].Summary, "The configuration changed")
 
 	t.Log("the rollback lets the held deliveries through, and a button sends the failed ones")
@@ -74,7 +74,8 @@ func TestABadDeployIsDiagnosedRolledBackAndRedelivered(t *testing.T) {
 		workflows -= 1 + len(held) // which never failed
 	}
 	histories := ui.histories(workflows)
-	assert.Contains(t, histories, "/biling", "the search can see into payloads")
+	assert.Contains(t, histories, "The configuration changed", "the search can see into payloads")
+	assert.NotContains(t, histories, "/biling")
 	s.assertNoSecret("a history", histories)
 	s.assertNoSecret("the terminal", draft+s.CLI("incident", "show", "1")+s.CLI("delivery", "show", failed[0]))
 }

@@ -51,7 +51,7 @@ func (ui webUI) reset(id string) {
 	}
 }
 
-var factsLink = regexp.MustCompile(`^http://temporal\.test/namespaces/default/workflows/([^/]+)/([^/]+)/user-metadata$`)
+var factsLink = regexp.MustCompile(`^http://localhost:1/namespaces/default/workflows/([^/]+)/([^/]+)/user-metadata$`)
 
 // awaitFacts follows a link as the UI does, and waits until its page says the text.
 func (ui webUI) awaitFacts(link, text string) string {
@@ -65,7 +65,7 @@ func (ui webUI) awaitFacts(link, text string) string {
 
 func TestFailedDeliveriesStayWithinReachAndEachLinkKeepsItsIncident(t *testing.T) {
 	t.Parallel()
-	s := serveBilling(t, "escalation: {resolve_after: 500ms}\n", "HOOKGOV_TEMPORAL_UI_URL=http://temporal.test")
+	s := serveBilling(t, "escalation: {resolve_after: 500ms}\n", "HOOKGOV_TEMPORAL_UI_URL=http://localhost:1")
 	ui := s.webUI()
 	s.receiver.Answer(http.StatusUnprocessableEntity)
 	refused := s.fail("billing", rig.Low)

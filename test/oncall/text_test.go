@@ -1,7 +1,11 @@
 package oncall_test
 
 import (
+	"bytes"
+	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -54,4 +58,39 @@ func TestAStrangersTextStaysText(t *testing.T) {
 	_, page := rig.Get(s.URL + "/d/webhook-health?delivery=" + id)
 	assert.Contains(t, page, "&lt;script&gt;")
 	assert.Equal(t, 1, strings.Count(page, "<script>"), "the page's own")
+}
+
+func TestTheSecretInAURLsPathIsShownOnlyToThoseWhoMayEditIt(t *testing.T) {
+	t.Parallel()
+	const hush = "Xq7pathSecret0123456789z"
+	s := newSite(t)
+	s.receiver.Handle(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "Cannot POST "+r.URL.Path, http.StatusNotFound)
+	})
+	policy := func(path string) string {
+		return fmt.Sprintf("endpoints: [{name: chat, url: '%s/services/%s', secret: %s}]\n%s", s.receiver.URL, path, rig.Secret, quickTiers)
+	}
+	s.serve(policy("T0/" + hush))
+	s.CLI("config", "apply", s.WritePolicy(policy("T1/"+hush)))
+	failed := s.fail("chat", rig.Critical)
+	s.awaitTrigger(cto, "chat")
+	s.awaitAllTold()
+	operator := strings.TrimSpace(s.CLI("token", "create", "admin", "--role", "operator"))
+	viewer := strings.TrimSpace(s.CLI("token", "create", "reader", "--role", "viewer", "--token", operator))
+
+	shown := fmt.Sprint(s.slack.Messages(), s.pagerDuty.Events(), s.grafana.Annotations(), s.Output())
+	for _, command := range []string{"endpoint show chat", "endpoint list", "config history", "incident show 1", "postmortem draft 1", "delivery show " + failed} {
+		shown += s.CLI(append(strings.Fields(command), "--token", viewer, "--json")...)
+	}
+	assert.Contains(t, shown, s.receiver.URL)
+	assert.NotContains(t, shown, hush)
+	assert.Contains(t, s.CLI("endpoint", "show", "chat", "--token", operator), hush)
+
+	require.Zero(t, s.Stop())
+	files, err := filepath.Glob(filepath.Join(s.Dir, "hookgov-data", "*"))
+	require.NoError(t, err)
+	for _, file := range files {
+		content, _ := os.ReadFile(file) // a folder has none
+		assert.False(t, bytes.Contains(content, []byte(hush)), file)
+	}
 }

@@ -149,6 +149,12 @@ func TestMovingToPostgreSQLAndAClusterLosesNothing(t *testing.T) {
 
 	assert.Contains(t, old.CLI("migrate-store", "--database-url", url), "Copied")
 	assert.Contains(t, old.Try("migrate-store", "--database-url", url).Stderr, "already holds a store")
+	stale := old.Try("backup", "stale")
+	assert.NotZero(t, stale.Code)
+	assert.Contains(t, stale.Stderr, "pg_dump")
+	old.Launch()
+	assert.NotZero(t, old.Wait())
+	assert.Contains(t, old.Output(), "has moved to PostgreSQL")
 	moved := rig.Prepare(t, rig.Options{
 		Policy: rolledBackPolicy,
 		Args:   []string{"--database-url", url, "--temporal-address", startCluster(t).address, "--egress-proxy", receiver.URL},

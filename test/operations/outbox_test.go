@@ -5,6 +5,7 @@ package operations
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -148,4 +149,104 @@ func TestEachOutboxRowIsOneEventThroughKillsAndAKeyRotation(t *testing.T) {
 		}
 	}
 	assert.Equal(t, want, got)
+}
+
+// relaying serves with a new outbox, which hookgov reads as a role with those grants.
+func relaying(t *testing.T, policy, grants string) (*rig.Service, producer) {
+	address := pgtest.Start(t).URL(t)
+	shop := connectProducer(t, address)
+	shop.do(mustRun(t, ".", rig.Binary(t), "outbox", "schema") + `CREATE ROLE relay LOGIN; GRANT ` + grants + ` ON hookgov_outbox TO relay`)
+	asRelay, err := url.Parse(address)
+	require.NoError(t, err)
+	asRelay.User = url.User("relay")
+	return rig.Serve(t, rig.Options{Policy: policy + "body: payload\n", Args: []string{"--outbox-url", asRelay.String(), "--outage-after", "2s"}}), shop
+}
+
+const allGrants = "SELECT, UPDATE, DELETE"
+
+func awaitBodies(t *testing.T, receiver *rig.Receiver, count int) []string {
+	rig.Await(t, fmt.Sprint(count, " requests"), func() bool { return len(receiver.Requests()) >= count })
+	return bodiesAt(receiver)
+}
+
+func TestAnOutboxRowWaitsForAnEarlierOneWithItsKey(t *testing.T) {
+	t.Parallel()
+	receiver := rig.NewReceiver(t)
+	s, shop := relaying(t, "endpoints:\n"+receiver.Endpoint("crm"), allGrants)
+	require.Zero(t, s.Stop())
+	const insert = `INSERT INTO hookgov_outbox (event, payload, ordering_key, priority) VALUES `
+	shop.do(insert + `('e', '1', 'locked', NULL), ('e', '2', 'locked', NULL), ('e', '3', 'locked', NULL),
+		('e', '4', 'bad', 'asap'), ('e', '5', 'bad', NULL), ('e', '"free"', 'other', NULL)`)
+	locker := connectProducer(t, shop.Config().ConnString())
+	locker.do(`BEGIN; SELECT 1 FROM hookgov_outbox WHERE id = 1 FOR UPDATE`)
+	s.Start()
+	s.AwaitOutput(t, "has rows that are not moving")
+	shop.do(insert + `('e', '6', 'bad', NULL), ('e', '"later"', 'other', NULL)`)
+	require.Equal(t, []string{`"free"`, `"later"`}, awaitBodies(t, receiver, 2))
+	assert.Contains(t, s.Try("doctor").Stdout, "row 1 has not moved")
+
+	locker.do(`COMMIT`)
+	require.Equal(t, []string{"1", "2", "3"}, awaitBodies(t, receiver, 5)[2:])
+	shop.do(`UPDATE hookgov_outbox SET priority = NULL, error = NULL WHERE error IS NOT NULL`)
+	assert.Equal(t, []string{"4", "5", "6"}, awaitBodies(t, receiver, 8)[5:])
+}
+
+func TestAnOutboxThatCannotBeEmptiedIsNeverCalledOK(t *testing.T) {
+	t.Parallel()
+	const row = `INSERT INTO hookgov_outbox (event, payload) VALUES ('e', '1');`
+	const secured = `ALTER TABLE hookgov_outbox ENABLE ROW LEVEL SECURITY;`
+	for name, c := range map[string]struct{ grants, fault, told, mend string }{
+		"no DELETE":      {"SELECT, UPDATE", "", "grant SELECT, UPDATE and DELETE", `GRANT DELETE ON hookgov_outbox TO relay`},
+		"no UPDATE":      {"SELECT, DELETE", "", "grant SELECT, UPDATE and DELETE", `GRANT UPDATE ON hookgov_outbox TO relay`},
+		"a column short": {allGrants, `ALTER TABLE hookgov_outbox RENAME refs TO gone`, "refs", `ALTER TABLE hookgov_outbox RENAME gone TO refs`},
+		"hidden rows": {
+			allGrants, secured + `CREATE POLICY few ON hookgov_outbox USING (tenant = 'acme')`,
+			"row-level security", `CREATE POLICY relay ON hookgov_outbox TO relay USING (TRUE)`,
+		},
+		"a trigger that keeps rows": {
+			allGrants, `CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+				CREATE TRIGGER keep BEFORE DELETE ON hookgov_outbox FOR EACH ROW EXECUTE FUNCTION keep();` + row,
+			"remove the trigger", `DROP TRIGGER keep ON hookgov_outbox`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			receiver := rig.NewReceiver(t)
+			s, shop := relaying(t, "endpoints:\n"+receiver.Endpoint("crm"), c.grants)
+			shop.do(c.fault)
+			rig.Await(t, "the doctor to fail", func() bool {
+				doctor := s.Try("doctor")
+				return doctor.Code != 0 && strings.Contains(doctor.Stdout, c.told)
+			})
+			rig.Await(t, "an alert", func() bool { return strings.Contains(s.Output(), "] The outbox in ") })
+
+			shop.do(c.mend + ";" + row)
+			rig.Await(t, "all to be well", func() bool { return shop.count(`hookgov_outbox`) == 0 && s.Try("doctor").Code == 0 })
+			rows := 1 + strings.Count(c.fault, row)
+			assert.Len(t, awaitBodies(t, receiver, rows), rows)
+		})
+	}
+}
+
+func TestNoOutboxRowHoldsUpAnotherTenants(t *testing.T) {
+	t.Parallel()
+	receiver := rig.NewReceiver(t)
+	s, shop := relaying(t, "endpoints:\n"+receiver.Endpoint("crm", "tenant: healthy")+`
+tenant_limits: {rate_limit: 0.001, tenants: {healthy: {rate_limit: 0}, typo: {rate_limit: 0}}}
+event_types: [{name: e}, {name: tree, schema: {oneOf: [{items: {$ref: "#"}}, {items: {$ref: "#"}, maxItems: 9}, {items: {$ref: "#"}, maxItems: 8}]}}]
+`, allGrants)
+	const each = `INSERT INTO hookgov_outbox (event, payload, tenant) SELECT 'e', '0', 't' || n FROM generate_series(1, 2000) n`
+	shop.do(each)
+	rig.Await(t, "each to reach its limit", func() bool { return shop.count(`hookgov_outbox`) == 0 })
+
+	shop.do(each + `; CREATE TABLE pins (id bigint REFERENCES hookgov_outbox);
+		WITH pinned AS (INSERT INTO hookgov_outbox (event, payload, tenant) VALUES ('e', '"pinned"', 'healthy') RETURNING id) INSERT INTO pins SELECT id FROM pinned;
+		INSERT INTO hookgov_outbox (event, payload, tenant) VALUES ('tree', (repeat('[', 40) || repeat(']', 40))::json, 'healthy'), ('e', '1', 'typo')`)
+	for n := range 3 {
+		shop.do(fmt.Sprintf(`INSERT INTO hookgov_outbox (event, payload, tenant) VALUES ('e', '%d', 'healthy')`, n))
+		awaitBodies(t, receiver, n+2)
+	}
+	assert.ElementsMatch(t, []string{`"pinned"`, "0", "1", "2"}, bodiesAt(receiver))
+	rig.Await(t, "the deep row to be set aside", func() bool { return shop.count(`hookgov_outbox WHERE event = 'tree' AND error IS NOT NULL`) == 1 })
+	s.AwaitOutput(t, "tenant=typo")
+	s.AwaitOutput(t, "which has no endpoint")
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/test/pgtest"
@@ -38,6 +39,8 @@ func TestTheFeaturesOfSchema7CarryOnInPostgreSQL(t *testing.T) {
 	}
 	restoreDump(t, url, "testdata/schema-7/features.sql")
 	s.Start()
+	assertNoOldLeak(t, mustRun(t, ".", "pg_dump", url))
+	assert.Contains(t, s.Try("backup", "stale").Stderr, "has moved to PostgreSQL", "though the release that moved it left no mark")
 	work.finish(t, s, receiver)
 }
 

@@ -3,6 +3,7 @@ package operations
 import (
 	"flag"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -51,8 +52,25 @@ func TestTheFeaturesOfSchema7CarryOn(t *testing.T) {
 	}
 	s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml")
 	work := unpack[features](t, schema7, s)
+	require.Contains(t, storeBytes(t, s), chatSecret)
+	require.Contains(t, storeBytes(t, s), erasedAddress)
 	s.Start()
+	assertNoOldLeak(t, storeBytes(t, s))
 	work.finish(t, s, receiver)
+}
+
+func storeBytes(t *testing.T, s *rig.Service) (all string) {
+	files, err := filepath.Glob(filepath.Join(s.Dir, "hookgov-data", "hookgov.db*"))
+	require.NoError(t, err)
+	for _, file := range files {
+		all += string(read(t, file))
+	}
+	return all
+}
+
+func assertNoOldLeak(t *testing.T, stored string) {
+	assert.False(t, strings.Contains(stored, chatSecret), "a URL's path")
+	assert.False(t, strings.Contains(stored, erasedAddress), "an erased address")
 }
 
 // sendBy sends an event with the CLI, and returns its one delivery's ID.
@@ -113,5 +131,23 @@ func (work features) finish(t *testing.T, s *rig.Service, receiver *rig.Receiver
 	assert.Equal(t, "/services/T0/B0/"+chatSecret, receiver.RequestsFor(work.Chat)[0].Path)
 	assert.Contains(t, s.CLI("delivery", "list", "--ref", "order=7"), work.Erased)
 	assert.Contains(t, s.CLI("delivery", "show", work.Unjudged), "filter failed")
+	assert.Contains(t, s.CLI("erase", "--ref", "email="+erasedAddress, "--dry-run"), "had been erased before")
+
+	t.Log("an older export does not undo the rotation")
+	require.NoError(t, writeFile(s, "old.jsonl", strings.Replace(s.CLI("endpoint", "export"), rotatedSecret, rig.Secret, 1)))
+	assert.Contains(t, s.CLI("endpoint", "import", "old.jsonl", "--update"), "acme.api.secret: kept")
+
+	t.Log("tenants' endpoints page until a policy is applied, and that names them")
+	assert.Contains(t, s.Output(), "keeps the defaults of the release that applied it")
+	assert.Contains(t, s.Try("doctor").Stdout, "keeps the defaults of the release that applied it")
+	_, metrics := rig.Get(s.URL + "/metrics")
+	assert.NotContains(t, metrics, `customer="true"`)
+	for _, said := range []string{s.Try("config", "diff").Stdout, s.CLI("config", "apply")} {
+		assert.Contains(t, said, "endpoints.acme.crm: will page no one")
+		assert.Contains(t, said, "endpoints.acme.api: will page no one")
+	}
+	_, metrics = rig.Get(s.URL + "/metrics")
+	assert.Contains(t, metrics, `service="acme.api",state="closed",customer="true"`)
+	assert.NotContains(t, s.Try("doctor").Stdout, "keeps the defaults")
 	assert.NotRegexp(t, `TMPRL1100|(?i)nondetermin|panic`, s.Output())
 }

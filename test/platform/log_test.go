@@ -107,15 +107,16 @@ func redeliver(t *testing.T, s *rig.Service) {
 
 func TestThePruneScheduleSparesWhatIsStillNeeded(t *testing.T) {
 	t.Parallel()
-	s := rig.Serve(t, rig.Options{Policy: noEndpoints + "retention: 1s\n"})
+	s := rig.Serve(t, rig.Options{Policy: "endpoints: []\nretention: 1s\nretry: {schedule: [1h]}\n"})
 	sh := newShell(t, s)
 	sh.endpoint("troubled").Answer(http.StatusInternalServerError)
 	ofIncident := s.Send(t, "troubled", rig.Low)
 	s.AwaitStatus(t, ofIncident, rig.Failed)
 	receiver := sh.endpoint("healthy")
 	old := sh.send("healthy.old", "{}", "--wait")
-	sh.run("endpoint", "pause", "healthy")
+	receiver.Answer(http.StatusServiceUnavailable)
 	pending := sh.send("healthy.held", delicatePayload)
+	awaitRequests(t, receiver, 2)
 	time.Sleep(time.Second) // so that all three are past the retention
 
 	schedule := s.Temporal().ScheduleClient().GetHandle(t.Context(), "prune")
@@ -123,6 +124,8 @@ func TestThePruneScheduleSparesWhatIsStillNeeded(t *testing.T) {
 	rig.Await(t, "the pruning", func() bool { return !strings.Contains(sh.run("delivery", "list"), old) })
 	ids, _ := sh.list()
 	assert.Equal(t, []string{pending, ofIncident}, ids)
-	sh.run("endpoint", "resume", "healthy")
-	assertData(t, awaitRequests(t, receiver, 2)[1], delicatePayload)
+	receiver.Answer(http.StatusOK)
+	sh.run("delivery", "cancel", pending)
+	sh.run("delivery", "redeliver", pending)
+	assertData(t, awaitRequests(t, receiver, 3)[2], delicatePayload)
 }

@@ -149,7 +149,7 @@ func TestErasedBytesLeaveTheDataFolder(t *testing.T) {
 	assert.Equal(t, rig.Canceled, s.Delivery(t, pending).GetStatus())
 	assert.Contains(t, sh.run("delivery", "show", failed), "erased, or past payload_retention")
 	assert.Contains(t, sh.run("delivery", "show", other), "someone-else")
-	assert.Contains(t, sh.run("audit"), "erased the payloads and answers of the ref user=u_9")
+	assert.Contains(t, sh.run("audit"), "erased the payloads and answers of the ref user= erased ")
 }
 
 func TestTheKeyIsRotatedWhileItServes(t *testing.T) {

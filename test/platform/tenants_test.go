@@ -79,7 +79,7 @@ func TestATenantsOwnPauseWakesNoOne(t *testing.T) {
 		_, page := rig.Get("http://" + metrics + "/metrics")
 		return page
 	}
-	s := rig.Serve(t, rig.Options{Policy: noEndpoints + "priorities: {critical: {deadline: 200ms}}\n", Args: []string{"--metrics-listen", metrics}})
+	s := rig.Serve(t, rig.Options{Policy: noEndpoints + rig.TenantsPage + "priorities: {critical: {deadline: 200ms}}\n", Args: []string{"--metrics-listen", metrics}})
 	operator, acme := withTenant(t, s)
 	acme.endpoint("acme.crm")
 	acme.run("endpoint", "pause", "acme.crm")
@@ -123,21 +123,22 @@ func TestATenantCannotAimAtOurOwnNetwork(t *testing.T) {
 	t.Parallel()
 	internal := rig.NewReceiver(t)
 	internal.Handle(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "for staff only") })
-	s := rig.Serve(t, rig.Options{Policy: "endpoints:\n" + internal.Endpoint("ours"), Guarded: true, Args: []string{"--allow-own-network", "127.0.0.0/8"}})
+	s := rig.Serve(t, rig.Options{Policy: "endpoints:\n" + internal.Endpoint("ours") + rig.TenantsPage, Guarded: true, Args: []string{"--allow-own-network", "127.0.0.0/8"}})
 	operator, acme := withTenant(t, s)
 	operator.run("send", "invoice.paid", "{}", "--wait") // which leaves a connection open
 
 	acme.run("endpoint", "create", "acme.new", "--url", internal.URL)
-	operator.run("endpoint", "create", "acme.crm", "--tenant", "acme", "--url", internal.URL+"/acme")
+	operator.run("endpoint", "create", "acme.typed", "--tenant", "acme", "--url", internal.URL+"/typed") // as a backend passes on its customer's form
+	operator.run("endpoint", "create", "acme.crm", "--tenant", "acme", "--url", internal.URL+"/acme", "--own-url")
 	acme.run("endpoint", "test", "acme.crm")
 	acme.run("endpoint", "update", "acme.crm", "--url", internal.URL+"/admin")
-	for _, name := range []string{"acme.new", "acme.crm"} {
+	for _, name := range []string{"acme.new", "acme.typed", "acme.crm"} {
 		acme.refused("egress_refused", "endpoint", "test", name)
 		operator.refused("egress_refused", "endpoint", "test", name)
 		acme.refused("egress_refused", "send", "invoice.paid", "{}", "--endpoint", name, "--wait")
 	}
 	assert.Len(t, internal.Requests(), 2)
-	operator.run("endpoint", "update", "acme.new", "--url", internal.URL)
+	operator.run("endpoint", "update", "acme.new", "--url", internal.URL, "--own-url")
 	acme.run("endpoint", "test", "acme.new")
 	assert.NotContains(t, operator.run("doctor"), "warning")
 }

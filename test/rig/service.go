@@ -102,6 +102,9 @@ func Prepare(tb testing.TB, options Options) *Service {
 	return s
 }
 
+// TenantsPage is the line of a policy under which tenants' endpoints are like the company's own.
+const TenantsPage = "tenant_defaults: {profile: default}\n"
+
 // Direct reports whether HOOKGOV_TEST_DIRECT asks for `workflow: on_failure` in each policy that does not choose.
 func Direct() bool { return os.Getenv("HOOKGOV_TEST_DIRECT") != "" }
 

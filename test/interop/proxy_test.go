@@ -1,0 +1,87 @@
+//go:build integration
+
+package interop
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/test/rig"
+)
+
+const publicHost = "hooks.example.test"
+
+// startNginx runs one server block, with a certificate for publicHost beside it, and returns once its port is open.
+func startNginx(t *testing.T, port int, server string) {
+	dir := t.TempDir()
+	made := rig.Run(t, dir, nil, "", "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN="+publicHost, "-keyout", "key.pem", "-out", "cert.pem")
+	require.Zero(t, made.Code, made.Stderr)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(`daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
+		http {
+			access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+			server { `+server+` }
+		}`), 0o600))
+	program, err := exec.LookPath("nginx")
+	if err != nil {
+		program = "/usr/sbin/nginx" // where Debian has it, off a user's path
+	}
+	nginx := rig.Spawn(t, dir, nil, program, "-p", dir, "-c", "nginx.conf", "-e", "stderr")
+	rig.Await(t, "nginx", func() bool {
+		require.False(t, nginx.Exited(), nginx.Output())
+		status, _ := rig.Get(fmt.Sprint("http://127.0.0.1:", port))
+		return status != 0
+	})
+}
+
+func TestAPlainProxyOpensNothingOfAServerWithoutTokens(t *testing.T) {
+	s, port := rig.Serve(t, rig.Options{Policy: "endpoints: []", UI: true}), rig.FreePort(t)
+	startNginx(t, port, fmt.Sprintf(`listen 127.0.0.1:%d; location / { proxy_pass %s; }`, port, s.URL))
+	for _, path := range []string{"/v1/endpoints", "/app/endpoints", "/temporal/api/v1/namespaces"} {
+		direct, _ := rig.Get(s.URL + path)
+		proxied, said := rig.Get(fmt.Sprint("http://127.0.0.1:", port, path))
+		assert.Equal(t, []int{http.StatusOK, http.StatusForbidden}, []int{direct, proxied}, path)
+		assert.Contains(t, said, "hookgov token create", path)
+	}
+}
+
+func TestAnAlertsTemporalLinkWorksThroughNginxWithTLS(t *testing.T) {
+	for name, prefix := range map[string]string{"at the root": "", "under a path": "/hookgov"} {
+		t.Run(name, func(t *testing.T) {
+			const admin = "an-operators-token-for-tests"
+			receiver, port := rig.NewReceiver(t), rig.FreePort(t)
+			receiver.Answer(http.StatusNotFound)
+			s := rig.Serve(t, rig.Options{
+				Policy: "endpoints:\n" + receiver.Endpoint("billing"), UI: true,
+				Env: []string{"HOOKGOV_OPERATOR_TOKEN=" + admin, "HOOKGOV_TOKEN=" + admin, fmt.Sprintf("HOOKGOV_PUBLIC_URL=https://%s:%d%s", publicHost, port, prefix)},
+			})
+			location := `location / { proxy_pass ` + s.URL + `; }`
+			if prefix != "" { // a proxy_pass with a path would decode the %2F in a workflow's ID
+				location = `location / { if ($request_uri ~ ^` + prefix + `(/.*)) { proxy_pass ` + s.URL + `$1; } }`
+			}
+			startNginx(t, port, fmt.Sprintf(`listen 127.0.0.1:%d ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem; %s`, port, location))
+			s.CLI("send", "invoice.paid", "{}")
+			link := regexp.MustCompile(`https://\S+/temporal/namespaces/\S+escalation\S+`)
+			rig.Await(t, "the alert", func() bool { return link.MatchString(s.Output()) })
+			token := func(name, role string) string {
+				return strings.TrimSpace(s.CLI("token", "create", name, "--role", role))
+			}
+
+			visit := rig.Spawn(t, ".", []string{"HOOKGOV_TEST_SCREENSHOTS=" + os.Getenv("HOOKGOV_TEST_SCREENSHOTS")},
+				"node", "temporal.mjs", link.FindString(s.Output()), token("on-call", "operator"), token("reader", "viewer"))
+			require.Eventually(t, visit.Exited, 3*time.Minute, time.Second)
+			require.Zero(t, visit.Wait())
+			rig.Await(t, "the acknowledgement", func() bool { return strings.Contains(s.CLI("incident", "show", "1"), "on-call (Temporal)") })
+			assert.NotRegexp(t, `the CTO \(|reader`, s.CLI("incident", "show", "1"))
+		})
+	}
+}
