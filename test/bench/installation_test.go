@@ -39,9 +39,9 @@ type installation struct {
 }
 
 // install starts one with the endpoints that policy returns for the receiver's URL.
-func install(b *testing.B, onPostgres bool, policy func(url string) string, got figures) *installation {
+func install(b *testing.B, onPostgres bool, policy func(url string) string, got figures, env ...string) *installation {
 	in := &installation{b: b, got: got, receiver: newReceiver(b)}
-	options := rig.Options{Policy: policy(in.receiver.URL), UI: !onPostgres, Embedded: true, Env: []string{"HOOKGOV_PROFILE_PORT=" + *profilePort}}
+	options := rig.Options{Policy: policy(in.receiver.URL), UI: !onPostgres, Embedded: true, Env: append(env, "HOOKGOV_PROFILE_PORT="+*profilePort)}
 	if onPostgres {
 		in.databaseURL = pgtest.Start(b).URL(b)
 		port := strconv.Itoa(rig.FreePort(b))

@@ -16,7 +16,7 @@ import (
 var (
 	runs        = flag.Int("runs", 3, "how many runs each median is of")
 	setups      = flag.String("setups", "embedded,postgres", "which columns to measure")
-	parts       = flag.String("parts", "direct,always,backlog,backlog-always,growth,payloads,payloads-always,recovery", "which parts to measure")
+	parts       = flag.String("parts", "direct,always,backlog,backlog-always,growth,payloads,payloads-always,costly,recovery", "which parts to measure")
 	profilePort = flag.String("profile-port", "0", "where hookgov serves /debug/pprof meanwhile")
 	soakTime    = flag.Duration("soak", 15*time.Minute, "how long BenchmarkSoak lasts")
 )
@@ -82,6 +82,14 @@ var (
 	distinctMemory      = line("… with 600 such events, 20 to each", "%.0f", "< 600")
 	intakeMemory        = line("… with 200 `Send`s of 1 MiB at once, three times", "%.0f", "< 600")
 	crowdedCritical     = line("critical meanwhile, the worst of the three, ms", "%.0f", "no breach")
+	filterTime          = line("8 filters that nest 24 maps, each saved and used at once: the slowest answer, s", "%.2f", "< 2")
+	deepPayloadTime     = line("… 8 payloads 40 deep, under a recursive `oneOf`", "%.2f", "< 2")
+	invalidPayloadsTime = line("… 24 invalid payloads of 1 MB", "%.2f", "< 2")
+	wideBatchTime       = line("… a batch of 500 events to 1,000 endpoints, and one of 10", "%.2f", "< 2")
+	unfinishedBodyTime  = line("… 1,000 unfinished bodies at the portal", "%.2f", "< 2")
+	scrapesTime         = line("… 4 scrapes with 100,000 endpoints", "%.2f", "< 2")
+	costlyMemory        = line("… peak memory, the worst of the six, MB", "%.0f", "< 600")
+	costlyCritical      = line("… another tenant's critical `Send` meanwhile, the worst, ms", "%.0f", "< 1,000")
 	recoveryTime        = line("a storm of 1,000 recovers on a busy machine: all delivered, s", "%.1f", "")
 	recoveryCost        = line("… times as long as the same events took before it", "%.1f", "")
 	recoveryStall       = line("… the longest gap between deliveries, s", "%.1f", "< 2")
@@ -95,7 +103,7 @@ var (
 func BenchmarkTable(b *testing.B) {
 	measures := map[string]func(*testing.B, bool, figures){
 		"direct": measureDirect, "always": measureRates, "backlog": measureBacklog, "backlog-always": measureBacklogOfAlways,
-		"growth": measureGrowth, "recovery": measureRecovery,
+		"growth": measureGrowth, "recovery": measureRecovery, "costly": measureCostly,
 		"payloads":        func(b *testing.B, onPostgres bool, got figures) { measurePayloads(b, onPostgres, got, onFailure) },
 		"payloads-always": func(b *testing.B, onPostgres bool, got figures) { measurePayloads(b, onPostgres, got, "") },
 	}
