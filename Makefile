@@ -95,7 +95,7 @@ dist: ## Build release archives and their checksums in dist/
 	@set -e; for platform in $(PLATFORMS); do \
 		name=hookgov_$(VERSION)_$${platform%/*}_$${platform#*/}; echo "dist/$$name.tar.gz"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/hookgov ./cmd/hookgov; \
-		cp -R README.md docs deployments dist/$$name; find dist/$$name -name '*.go' -delete; \
+		cp -R README.md CHANGELOG.md docs deployments dist/$$name; find dist/$$name -name '*.go' -delete; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
 

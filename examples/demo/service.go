@@ -21,7 +21,7 @@ import (
 // service is a real `hookgov serve`, in a temporary folder.
 type service struct {
 	binary, dir string
-	address, ui string
+	address     string
 	deliveries  hookgovv1connect.DeliveryServiceClient
 	admin       hookgovv1connect.AdminServiceClient
 	endpoints   hookgovv1connect.EndpointServiceClient
@@ -51,8 +51,7 @@ func startService(ctx context.Context, binary, policy string) (_ *service, err e
 	}
 	defer func() { _ = logFile.Close() }()
 
-	uiPort := portFrom(ctx, 8233)
-	s.address, s.ui = "127.0.0.1:"+portFrom(ctx, 7400), "127.0.0.1:"+uiPort
+	s.address = "127.0.0.1:" + portFrom(ctx, 7400)
 	s.deliveries = hookgovv1connect.NewDeliveryServiceClient(http.DefaultClient, "http://"+s.address)
 	s.admin = hookgovv1connect.NewAdminServiceClient(http.DefaultClient, "http://"+s.address)
 	s.endpoints = hookgovv1connect.NewEndpointServiceClient(http.DefaultClient, "http://"+s.address)
@@ -60,7 +59,7 @@ func startService(ctx context.Context, binary, policy string) (_ *service, err e
 	// Loopback is open to tenants too, so that an endpoint that is added in the portal can be tried.
 	process := s.hookgov(context.WithoutCancel(ctx), "serve", "--config", policyFile, "--data-dir", filepath.Join(s.dir, "data"),
 		"--allow-network", "127.0.0.0/8", "--listen", s.address, "--portal-listen", "127.0.0.1:"+portFrom(ctx, 7500),
-		"--ui-port", uiPort, "--temporal-port", portFrom(ctx, 7233))
+		"--ui-port", portFrom(ctx, 8233), "--temporal-port", portFrom(ctx, 7233))
 	process.Stderr = logFile
 	if err := process.Start(); err != nil {
 		return nil, err

@@ -32,7 +32,6 @@ event_types:
   - {name: contact.updated, description: A contact's details were changed., example: {id: c_7}, schema: {type: object, required: [id]}}
   - {name: contact.deleted, description: A contact was removed., example: {id: c_7}}
 teams: {payments: {alert_channel: "#payments-alerts"}}
-tenant_defaults: {profile: customer}
 profiles: {customer: {retry: {schedule: [2s]}, disable_after: 10s}}
 retry: {schedule: [1s, 2s, 4s]}
 priorities: {critical: {deadline: 8s}}
@@ -103,7 +102,7 @@ func tell(ctx context.Context, hookgov *service, receivers *receivers) error {
 	}
 	link, err := s.admin.CreatePortalLink(ctx, &hookgovv1.CreatePortalLinkRequest{Tenant: "acme", Ttl: durationpb.New(24 * time.Hour)})
 	if err == nil {
-		fmt.Printf("Acme's portal  %s\nStaff's pages  http://%s\nTemporal UI    http://%s\n", link.GetUrl(), s.address, s.ui)
+		fmt.Printf("Acme's portal  %s\nStaff's pages  http://%s\nTemporal UI    http://%[2]s/temporal\n", link.GetUrl(), s.address)
 		fmt.Printf("\nThe portal's link works once. For another: %s portal link acme --server %s\n", s.binary, s.address)
 	}
 	return err

@@ -66,7 +66,7 @@ func TestAnAlertsTemporalLinkWorksThroughNginxWithTLS(t *testing.T) {
 			})
 			location := `location / { proxy_pass ` + s.URL + `; }`
 			if prefix != "" { // a proxy_pass with a path would decode the %2F in a workflow's ID
-				location = `location / { if ($request_uri ~ ^` + prefix + `(/.*)) { proxy_pass ` + s.URL + `$1; } }`
+				location = `location ` + prefix + `/ { if ($request_uri ~ ^` + prefix + `(/.*)) { proxy_pass ` + s.URL + `$1; } }`
 			}
 			startNginx(t, port, fmt.Sprintf(`listen 127.0.0.1:%d ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem; %s`, port, location))
 			s.CLI("send", "invoice.paid", "{}")
