@@ -30,8 +30,9 @@ const shownDiffLines = 8
 // Diagnose returns each explanation that the facts support, the likeliest first.
 // There is always at least one.
 func Diagnose(facts incident.Facts) []Finding {
-	// A storm is quiet too while a member's payloads are refused, or its requests fail within their budget.
-	memberFails := facts.IsStorm() && len(facts.Failures) > 0 && facts.Failures[0].StartedAt.After(facts.Subject.LastSuccessAt)
+	// A storm is quiet too while a member's payloads are refused or left unsent, or its requests fail within their budget.
+	requestsFail := len(facts.Failures) > 0 && facts.Failures[0].StartedAt.After(facts.Subject.LastSuccessAt)
+	memberFails := facts.IsStorm() && (requestsFail || facts.Subject.Symptom == incident.Unsent)
 	if facts.Recovering() && !facts.Subject.Removed && !memberFails {
 		return []Finding{recovered(facts)}
 	}

@@ -89,6 +89,13 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 			factsOf(func(f *incident.Facts) { f.Subject.Forced, f.Subject.Queued = true, 3 }),
 			"forced", "3 deliveries are waiting", "circuit release billing",
 		},
+		"a storm of filters that fail": {
+			factsOf(func(f *incident.Facts) {
+				f.Endpoint, f.QuietSince, f.Subject.Symptom = incident.StormPrefix+"7", began, incident.Unsent
+				f.Cause = "6 endpoints are in trouble"
+			}),
+			"were not sent", "6 endpoints", "Mend the endpoint's filter",
+		},
 		"nothing known": {factsOf(func(f *incident.Facts) { f.Hit = 0 }), "No failed request", "The circuit opened", "--incident 7"},
 	} {
 		t.Run(name, func(t *testing.T) {

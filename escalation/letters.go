@@ -119,11 +119,12 @@ func digest(d incident.DigestOf, to links.Links) notify.Message {
 	var lines []string
 	for _, r := range d.Named {
 		state := "late"
-		if slices.Contains(d.Undelivered, r.Endpoint) {
+		switch {
+		case slices.Contains(d.Undelivered, r.Endpoint):
 			state = "has deliveries that failed, or soon will"
-		} else if !r.DisabledAt.IsZero() {
+		case !r.DisabledAt.IsZero():
 			state = "disabled at " + incident.Stamp(r.DisabledAt)
-		} else if !r.FailingSince.IsZero() {
+		case !r.FailingSince.IsZero():
 			state = "failing since " + incident.Stamp(r.FailingSince)
 		}
 		if r.LastResult != "" {

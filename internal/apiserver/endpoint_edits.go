@@ -31,18 +31,22 @@ func editOf(caller webhook.Caller, was, given *v1.Endpoint, fields []string, own
 			return how, webhook.Reject(webhook.Invalid, name, "is not a setting; leave it out, and call %s", call)
 		}
 	}
-	if slices.Contains(fields, "paused") {
+	hasReason := slices.Contains(fields, "pause_reason") && given.GetPauseReason() != ""
+	// A pause that was only read and sent back, with its reason, stays whose it is.
+	sentBack := hasReason && given.GetPaused() && given.GetPauseReason() == was.GetPauseReason()
+	if slices.Contains(fields, "paused") && !sentBack {
 		how.Paused = new(given.GetPaused())
 	}
-	if slices.Contains(fields, "pause_reason") && given.GetPauseReason() != was.GetPauseReason() && given.GetPauseReason() != "" {
-		if how.Paused == nil || !*how.Paused || was.GetPaused() {
-			return how, webhook.Reject(webhook.Invalid, "pause_reason", "goes only with a new pause; leave it out, or call PauseEndpoint")
+	if hasReason && given.GetPauseReason() != was.GetPauseReason() {
+		if how.Paused == nil || !*how.Paused {
+			return how, webhook.Reject(webhook.Invalid, "pause_reason", "goes only with paused: true; leave it out, or call PauseEndpoint")
 		}
 		how.PauseReason = given.GetPauseReason()
 	}
 	switch {
 	case ownURL && caller.Tenant != "":
-		return how, webhook.Reject(webhook.NotPermitted, "own_url", "opens our own network to the URL, so a tenant's token cannot set it; leave it out, or ask the operator")
+		return how, webhook.Reject(webhook.NotPermitted, "own_url",
+			"opens our own network to the URL, so a tenant's token cannot set it; leave it out, or ask the operator")
 	case ownURL && !slices.Contains(fields, "url") && !slices.Contains(fields, "oauth2"):
 		return how, webhook.Reject(webhook.Invalid, "own_url", "vouches for a URL that the request gives; give url or oauth2 too")
 	}

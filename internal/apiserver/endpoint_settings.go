@@ -110,7 +110,9 @@ func plainSettings(spec *webhook.Endpoint) map[protoreflect.FieldDescriptor]refl
 	pairs, fields := map[protoreflect.FieldDescriptor]reflect.Value{}, new(v1.Endpoint).ProtoReflect().Descriptor().Fields()
 	for declared, setting := range reflect.ValueOf(spec).Elem().Fields() {
 		name, _, _ := strings.Cut(declared.Tag.Get("json"), ",")
-		if field := fields.ByName(protoreflect.Name(name)); field != nil && field.Default().IsValid() && !field.HasPresence() && declared.Type != reflect.TypeFor[webhook.Secret]() {
+		field := fields.ByName(protoreflect.Name(name))
+		isPlain := field != nil && field.Default().IsValid() && !field.HasPresence()
+		if isPlain && declared.Type != reflect.TypeFor[webhook.Secret]() {
 			pairs[field] = setting
 		}
 	}

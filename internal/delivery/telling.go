@@ -23,7 +23,8 @@ func (e *Endpoint) TellAt(d *State, alerted bool, now time.Time) time.Time {
 	return now.Add(e.Rules.NotifyAfter) // by when it may have been sent again
 }
 
-// TellOfPassedAt is the same for those that a later one with their ordering key has just passed. A customer may have been told that they would go by themselves.
+// TellOfPassedAt is the same for those that a later one with their ordering key has just passed.
+// A customer may have been told that they would go by themselves.
 func (e *Endpoint) TellOfPassedAt(now time.Time) time.Time {
 	if !e.Rules.AutoRedeliver || !e.Rules.Escalation.DigestOnly {
 		return time.Time{}

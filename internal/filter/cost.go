@@ -5,9 +5,6 @@ import (
 	"slices"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/operators"
-	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -23,7 +20,9 @@ const (
 	meterName   = "@meter"
 	paySteps    = "@steps"
 	payForText  = "@text"
+	payForAll   = "@all"
 	payForRange = "@range"
+	paidAdd     = "@add"
 	paidEquals  = "@equals"
 	paidIn      = "@in_"
 	paidMatches = "@matches"
@@ -93,6 +92,34 @@ func (m *meter) rangeOver(value ref.Val) ref.Val {
 	return types.NewStringList(types.DefaultTypeAdapter, slices.Sorted(maps.Keys(object)))
 }
 
+// add copies the lists that it joins. CEL's own join is a view, which can double in size at no cost.
+func (m *meter) add(left, right ref.Val) ref.Val {
+	first, firstIsList := left.(traits.Lister)
+	second, secondIsList := right.(traits.Lister)
+	_, growsInPlace := left.(traits.MutableLister) // as a loop's own result does
+	if firstIsList && secondIsList && !growsInPlace {
+		m.pay(lengthOf(first) + lengthOf(second))
+		return types.NewRefValList(types.DefaultTypeAdapter, append(itemsOf(first), itemsOf(second)...))
+	}
+	adder, adds := left.(traits.Adder)
+	if !adds {
+		return types.NoSuchOverloadErr()
+	}
+	m.payForText(left)
+	m.payForText(right)
+	return adder.Add(right)
+}
+
+func lengthOf(list traits.Lister) int { return int(list.Size().(types.Int)) }
+
+func itemsOf(list traits.Lister) []ref.Val {
+	items := make([]ref.Val, lengthOf(list))
+	for n := range items {
+		items[n] = list.Get(types.Int(n))
+	}
+	return items
+}
+
 func (m *meter) equals(left, right ref.Val) ref.Val {
 	if left.Type() == right.Type() { // others differ at a glance, or are numbers
 		m.payForAll(left)
@@ -108,7 +135,7 @@ func (m *meter) in(item, whole ref.Val) ref.Val {
 	before := m.left
 	m.payForAll(item)
 	if list, isList := whole.(traits.Lister); isList {
-		m.pay((before - m.left) * int(list.Size().(types.Int)) / 2)
+		m.pay((before - m.left) * lengthOf(list) / 2)
 	}
 	return container.Contains(item)
 }
@@ -128,93 +155,14 @@ func paidCalls() []cel.EnvOption {
 			m.payForText(operands[0])
 			return operands[0]
 		}),
+		call(payForAll, 1, func(m *meter, operands []ref.Val) ref.Val {
+			m.payForAll(operands[0])
+			return operands[0]
+		}),
+		call(paidAdd, 2, func(m *meter, operands []ref.Val) ref.Val { return m.add(operands[0], operands[1]) }),
 		call(payForRange, 1, func(m *meter, operands []ref.Val) ref.Val { return m.rangeOver(operands[0]) }),
 		call(paidEquals, 2, func(m *meter, operands []ref.Val) ref.Val { return m.equals(operands[0], operands[1]) }),
 		call(paidIn, 2, func(m *meter, operands []ref.Val) ref.Val { return m.in(operands[0], operands[1]) }),
 		call(paidMatches, 2, func(m *meter, operands []ref.Val) ref.Val { return m.matches(operands[0], operands[1]) }),
 	}
 }
-
-// stepsOf is what one pass over an expression costs, apart from what depends on its values.
-func stepsOf(expression ast.Expr) (steps int) {
-	ast.PostOrderVisit(expression, ast.NewExprVisitor(func(e ast.Expr) {
-		steps++
-		if e.Kind() == ast.CallKind && slices.Contains(takeZones, e.AsCall().FunctionName()) && len(e.AsCall().Args()) > 0 {
-			steps += zoneSteps
-		}
-	}))
-	return steps
-}
-
-var takeZones = []string{
-	overloads.TimeGetFullYear, overloads.TimeGetMonth, overloads.TimeGetDayOfYear, overloads.TimeGetDate, overloads.TimeGetDayOfMonth,
-	overloads.TimeGetDayOfWeek, overloads.TimeGetHours, overloads.TimeGetMinutes, overloads.TimeGetSeconds, overloads.TimeGetMilliseconds,
-}
-
-// readText are the other functions whose work grows with a text.
-var readText = slices.Concat(takeZones, []string{
-	operators.Add, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals,
-	overloads.Contains, overloads.StartsWith, overloads.EndsWith, overloads.Size,
-	overloads.TypeConvertInt, overloads.TypeConvertUint, overloads.TypeConvertDouble, overloads.TypeConvertBool,
-	overloads.TypeConvertString, overloads.TypeConvertBytes, overloads.TypeConvertTimestamp, overloads.TypeConvertDuration,
-})
-
-// withMeter rewrites an expression in place. It returns the steps that a judgement pays before it begins.
-func withMeter(tree *ast.AST) (steps int) {
-	r := newRewriter(tree)
-	nodes := nodesOf(tree)
-	// Counted first, so that the rewriting itself costs nothing.
-	turns := map[ast.Expr]int{}
-	for _, e := range nodes {
-		if e.Kind() == ast.ComprehensionKind {
-			turns[e] = stepsOf(e.AsComprehension().LoopCondition()) + stepsOf(e.AsComprehension().LoopStep())
-		}
-	}
-	steps = stepsOf(tree.Expr())
-	for _, e := range nodes {
-		switch e.Kind() {
-		case ast.ComprehensionKind:
-			r.wrap(e.AsComprehension().IterRange(), payForRange, r.meter())
-			r.wrap(e.AsComprehension().LoopCondition(), paySteps, r.meter(), r.NewLiteral(r.nextID(), types.Int(turns[e])))
-		case ast.MapKind:
-			for _, entry := range e.AsMap().Entries() {
-				r.payForText(entry.AsMapEntry().Key())
-			}
-		case ast.CallKind:
-			r.meterCall(e)
-		}
-	}
-	return steps
-}
-
-func (r *rewriter) meterCall(e ast.Expr) {
-	call := e.AsCall()
-	operands := operandsOf(call)
-	paid := func(function string) ast.Expr {
-		return r.NewCall(r.nextID(), function, r.meter(), operands[0], operands[1])
-	}
-	switch function := call.FunctionName(); {
-	case function == operators.Equals:
-		e.SetKindCase(paid(paidEquals))
-	case function == operators.NotEquals:
-		e.SetKindCase(r.NewCall(r.nextID(), operators.LogicalNot, paid(paidEquals)))
-	case function == operators.In:
-		e.SetKindCase(paid(paidIn))
-	case function == overloads.Matches:
-		e.SetKindCase(paid(paidMatches))
-	case function == operators.Index, function == operators.OptIndex:
-		r.payForText(operands[1])
-	case slices.Contains(readText, function):
-		for _, operand := range operands {
-			r.payForText(operand)
-		}
-	}
-}
-
-func (r *rewriter) payForText(e ast.Expr) {
-	if e.Kind() != ast.LiteralKind && e.Kind() != ast.ListKind {
-		r.wrap(e, payForText, r.meter())
-	}
-}
-
-func (r *rewriter) meter() ast.Expr { return r.NewIdent(r.nextID(), meterName) }

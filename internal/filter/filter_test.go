@@ -73,12 +73,51 @@ func TestCostIsBounded(t *testing.T) {
 		`payload.list.all(a, {payload.text: 1}.size() == 1)`,
 		`[[1]` + strings.Repeat(`.map(x, [x, x, x])`, 24) + `].all(a, a == a)`,
 		doubling("payload.text"), doubling("payload.list"),
+		`[[1]]` + strings.Repeat(`.map(x,x+x+x+x)`, 20) + `.all(x,x.exists(y,y==2))`,
+		`[[1]]` + strings.Repeat(`.map(x,x+x+x+x+x+x+x+x)`, 20) + `.map(x,x+x+x+x).all(x,[1,2,3] in x)`,
+		`[payload.list.map(a, optional.of(a))].all(l, payload.list.all(a, l.unwrapOpt().size() > 0))`,
 	} {
 		assert.Contains(t, verdictOf(t, expression, payload).Failure, "more work than a filter may", expression)
 	}
 	for _, expression := range []string{`payload.list.exists(a, a == 2)`, `payload.list.filter(a, a == 1).size() == 4999`, `!payload.text.contains("y")`, `payload.text.matches("^x+$")`} {
 		assert.Equal(t, Verdict{Passes: true}, verdictOf(t, expression, payload), expression)
 	}
+}
+
+// Whatever a filter builds, and whatever it then does with that, it allocates little.
+func TestNoOperationIsFreeOnAHugeValue(t *testing.T) {
+	uses := []string{
+		`x == x`, `x != [x]`, `x in [x]`, `1 in x`, `x + x`, `x < x`, `x - x`, `-x`, `!x`, `x && x`, `x ? 1 : 2`, `size(x)`, `type(x)`, `string(x)`, `int(x)`,
+		`x[x]`, `x[?x]`, `{1: 1}[x]`, `x.a`, `x.?a`, `has(x.a)`, `{x: 1}`, `{x: 1}[x]`, `[?x]`, `{?1: x}`, `{?x: x}`, `x.matches(x)`, `x.contains(x)`,
+		`x.value()`, `x.hasValue()`, `x.or(x)`, `x.orValue(x)`, `x.first()`, `x.last()`, `[x].unwrapOpt()`, `optional.unwrap([x])`,
+		`optional.ofNonZeroValue(x)`, `x.optMap(y, y)`, `x.map(y, y)`, `x.getHours(x)`, `timestamp(x)`,
+	}
+	for _, growth := range []string{`[x,x]`, `x+x`, `{1:x,2:x}`, `optional.of([x,x])`} {
+		for _, use := range uses {
+			expression := `[[1]]` + strings.Repeat(`.map(x,`+growth+`)`, 22) + `.map(x,` + use + `).size() > 0`
+			require.NoError(t, Check(expression), expression)
+			assert.Less(t, allocatedBy(func() { Judge("e", []byte("{}"), expression) }), uint64(60<<20), "%s, of %s", use, growth)
+		}
+	}
+}
+
+func TestMeteredOperationsKeepTheirMeaning(t *testing.T) {
+	for _, expression := range []string{
+		`payload.a + [3] + [] == [1, 2, 3]`, `1 + 2 == 3 && "a" + "b" == "ab" && 0.5 + 1.0 == 1.5`, `timestamp(0) + duration("1s") == timestamp(1)`,
+		`[?payload.?a, ?payload.?b] == [[1, 2]]`, `{?"a": payload.?a, ?"b": payload.?b}.size() == 1`,
+		`optional.unwrap([optional.of(1), optional.none()]) == [1]`, `[payload.?b].unwrapOpt() == []`,
+		`payload.?b.or(optional.ofNonZeroValue(0)).orValue(7) == 7`, `payload.a.first().optMap(n, n + 1).value() == 2`,
+	} {
+		assert.Equal(t, Verdict{Passes: true}, verdictOf(t, expression, []byte(`{"a": [1, 2]}`)), expression)
+	}
+}
+
+func allocatedBy(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
 }
 
 func verdictOf(t *testing.T, expression string, payload []byte) Verdict {
@@ -136,13 +175,12 @@ var hardToCompile = map[string]string{
 
 func TestCompilingIsBounded(t *testing.T) {
 	for name, expression := range hardToCompile {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		if Check(expression) == nil {
-			Judge("e", []byte("{}"), expression)
-		}
-		runtime.ReadMemStats(&after)
-		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(200<<20), name)
+		allocated := allocatedBy(func() {
+			if Check(expression) == nil {
+				Judge("e", []byte("{}"), expression)
+			}
+		})
+		assert.Less(t, allocated, uint64(200<<20), name)
 	}
 }
 

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"cmp"
+	"math"
 	"reflect"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -154,13 +156,36 @@ func stepsFor(part *jsonschema.Schema, value any) int {
 	if part.Enum != nil {
 		steps += len(part.Enum.Values) / 10
 	}
-	if part.UniqueItems {
-		steps += 2 * sizeOf(value)
-	}
-	if text, isText := value.(string); isText && (part.Pattern != nil || part.Format != nil || part.MinLength != nil || part.MaxLength != nil) {
-		steps += len(text) / bytesPerStep
+	switch v := value.(type) {
+	case string:
+		if part.Pattern != nil || part.Format != nil || part.MinLength != nil || part.MaxLength != nil {
+			steps += len(v) / bytesPerStep
+		}
+	case float64:
+		steps += fractionsFor(part) * stepsOfFraction(v)
+	case map[string]any:
+		for key := range v {
+			steps += len(part.PatternProperties) * len(key) / bytesPerStep
+		}
 	}
 	return steps
+}
+
+// fractionsFor counts the exact fractions that the validator makes of a number, to compare it.
+func fractionsFor(part *jsonschema.Schema) (count int) {
+	if part.Enum != nil {
+		count = len(part.Enum.Values)
+	}
+	if cmp.Or(part.Minimum, part.Maximum, part.ExclusiveMinimum, part.ExclusiveMaximum, part.MultipleOf) != nil || part.Const != nil {
+		count++
+	}
+	return count
+}
+
+// stepsOfFraction grows with the digits of a number such as 1e-300.
+func stepsOfFraction(number float64) int {
+	_, exponent := math.Frexp(number)
+	return 1 + max(exponent, -exponent)/100
 }
 
 // withMeter puts a gate on each way from one part of a schema to another. anchored are the parts that a $dynamicRef may choose.
@@ -194,6 +219,10 @@ func (m *metered) gateParts(s *jsonschema.Schema, note func(*jsonschema.Schema))
 	}
 	required := func(part *jsonschema.Schema) *jsonschema.Schema { return behind(gate{part: part}) }
 
+	if s.UniqueItems {
+		s.UniqueItems = false
+		s.Extensions = append(s.Extensions, uniqueItems{m})
+	}
 	s.Ref = behind(gate{part: s.Ref, shared: true})
 	for _, part := range []**jsonschema.Schema{&s.Not, &s.If, &s.Contains} {
 		*part = behind(gate{part: *part, choice: true})

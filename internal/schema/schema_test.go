@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -85,6 +86,45 @@ func TestACheckStopsOnceItHasEnoughFaults(t *testing.T) {
 	assert.NoError(t, faultOf(`{"anyOf": [{"items": {"type": "string"}}, {"minItems": 1}]}`, halfAMillion))
 }
 
+// shapes lists each way to nest so many empty lists.
+func shapes(lists int) (all []string) {
+	if lists == 0 {
+		return []string{""}
+	}
+	for inside := range lists {
+		for _, first := range shapes(inside) {
+			for _, rest := range shapes(lists - 1 - inside) {
+				all = append(all, strings.TrimSuffix("["+first+"],"+rest, ","))
+			}
+		}
+	}
+	return all
+}
+
+func TestUniqueItemsTakeAsLongAsTheirPayload(t *testing.T) {
+	const unique = `{"uniqueItems": true}`
+	alike := "[[" + strings.Join(shapes(10), "],[") + "]"
+	steps, err := Check(unique, []byte(alike+"]"))
+	require.NoError(t, err)
+	assert.Equal(t, 16796*12, steps, "one for each item, and one for each of its lists")
+	assert.EqualError(t, faultOf(unique, alike+",["+shapes(10)[7]+"]]"), "at the top level: items at 7 and 16,796 are equal")
+
+	for _, equal := range []string{`[0, -0.0]`, `[1, 1e0]`, `[{"a": 1, "b": null}, {"b": null, "a": 1}]`, `["a", "\u0061"]`} {
+		assert.Error(t, faultOf(unique, equal), equal)
+	}
+	assert.NoError(t, faultOf(unique, `[1, "1", [1], true, "true", null, "", [], {}, [null], ["a", "b"], ["a,1\"b"], {"a": "b"}, [1, 2], [12]]`))
+}
+
+func TestComparingNumbersCostsSteps(t *testing.T) {
+	var codes []string
+	for n := range 500 {
+		codes = append(codes, strconv.Itoa(n))
+	}
+	schema := `{"items": {"enum": [` + strings.Join(codes, ",") + `]}}`
+	assert.NoError(t, faultOf(schema, `[`+strings.Repeat(`499,`, 20)+`0]`))
+	assert.ErrorIs(t, faultOf(schema, `[`+strings.Repeat(`499,`, 20_000)+`0]`), ErrTooCostly)
+}
+
 // The gates must change no verdict of the validator's own.
 func TestGatesChangeNoVerdict(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -98,7 +138,7 @@ func TestGatesChangeNoVerdict(t *testing.T) {
 	}
 	part = func(depth int) string {
 		if depth == 0 {
-			return pick(`true`, `false`, `{"type": "object"}`, `{"const": 1}`, `{"properties": {"a": {"$ref": "#"}}}`, `{"items": {"$ref": "#"}}`)
+			return pick(`true`, `false`, `{"uniqueItems": true}`, `{"type": "object"}`, `{"const": 1}`, `{"properties": {"a": {"$ref": "#"}}}`, `{"items": {"$ref": "#"}}`)
 		}
 		return fill(pick(`{"oneOf": [?, ?]}`, `{"anyOf": [?, ?]}`, `{"allOf": [?, ?]}`, `{"not": ?}`, `{"if": ?, "then": ?, "else": ?}`, `{"contains": ?}`,
 			`{"properties": {"a": ?}, "additionalProperties": ?}`, `{"prefixItems": [?], "items": ?}`, `{"allOf": [?], "unevaluatedProperties": ?}`,
@@ -137,6 +177,10 @@ func BenchmarkCheck(b *testing.B) {
 		"invalid":     {`{"items": {"type": "string"}}`, halfAMillion},
 		"valid":       {`{"items": {"type": ["integer", "string"]}}`, halfAMillion},
 		"objects":     {`{"items": {"$ref": "#/$defs/a"}, "$defs": {"a": {"properties": {"id": {"type": "integer"}, "sku": {"type": "string"}}}}}`, objects},
+		"unique":      {`{"uniqueItems": true}`, "[[" + strings.Join(shapes(10), "],[") + "]]"},
+		"fractions":   {`{"items": {"type": "number", "minimum": 0, "multipleOf": 1e-300}}`, `[` + strings.Repeat(`1e-290,`, 140_000) + `0]`},
+		"integers":    {`{"items": {"type": "integer"}}`, `[` + strings.Repeat(`1e308,`, 170_000) + `0]`},
+		"choices":     {`{"items": {"enum": [1, 2, 3, 4, 5, 6, 7, 8, 9, 0]}}`, halfAMillion},
 		"all choices": {`{"not": {"contains": {"anyOf": [{"type": "null"}, {"minimum": 1}, {"type": "array"}]}}}`, halfAMillion},
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -37,7 +37,8 @@ func (b *Backup) Run(ctx context.Context) (err error) {
 		return fmt.Errorf("find the embedded store (name its folder with --data-dir; for PostgreSQL use pg_dump): %w", err)
 	}
 	if hasMoved(b.DataDir) {
-		return fmt.Errorf("the store in %s has moved to PostgreSQL, so its copy here is stale; back up the database with pg_dump, and keep the encryption key", b.DataDir)
+		return fmt.Errorf("the store in %s has moved to PostgreSQL, so its copy here is stale; "+
+			"back up the database with pg_dump, and keep the encryption key", b.DataDir)
 	}
 	if os.Getenv("HOOKGOV_DATABASE_URL") != "" {
 		return errors.New("HOOKGOV_DATABASE_URL says that the store is in PostgreSQL; back that up with pg_dump, or unset it to copy an embedded store")

@@ -70,7 +70,8 @@ func (p *process) withTLS(listener net.Listener) (net.Listener, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("read --tls-cert and --tls-key, which are PEM files: %w", err)
 	}
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}), "https://" + listener.Addr().String(), nil
+	settings := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	return tls.NewListener(listener, settings), "https://" + listener.Addr().String(), nil
 }
 
 // refuseOpenDoor refuses to serve without tokens where the flags say that others will reach the service.

@@ -154,7 +154,8 @@ func (e *lockedEndpoint) backfillOne(event storedEvent, refs webhook.Refs) (queu
 	}
 	// The ID is next to its event's, so that the event's range of IDs can take it in.
 	id := newID(acceptedAt.Add(time.Microsecond))
-	kept, err := e.execCount(`UPDATE events SET unsubscribed = FALSE, last_delivery = CASE WHEN last_delivery < $1 THEN $1 ELSE last_delivery END WHERE id = $2 AND length(payload) > 0`, id, event.id)
+	kept, err := e.execCount(`UPDATE events SET unsubscribed = FALSE,
+		last_delivery = CASE WHEN last_delivery < $1 THEN $1 ELSE last_delivery END WHERE id = $2 AND length(payload) > 0`, id, event.id)
 	if err != nil || kept == 0 {
 		return false, err
 	}

@@ -44,7 +44,8 @@ var (
 
 // saveStage writes a pending delivery's move, and so leaves the log's indexes alone.
 func (t *tx) saveStage(d *delivery.State) error {
-	return t.writeRow(updateStage, d.ID, d.Stage, d.DueAt, d.TurnAt, d.Spent, d.Requests, d.RequestAt, d.Probing, d.HasWorkflow, d.Direct, d.HandOverAt, d.ReadyAt)
+	return t.writeRow(updateStage, d.ID, d.Stage, d.DueAt, d.TurnAt, d.Spent, d.Requests, d.RequestAt, d.Probing,
+		d.HasWorkflow, d.Direct, d.HandOverAt, d.ReadyAt)
 }
 
 // carryOut writes a verdict, with all that follows an end: the SLA, the counts, and the incident.

@@ -124,8 +124,8 @@ func (a *arrival) checkSchema() {
 	a.steps += schemaStep * steps
 	switch {
 	case errors.Is(err, schema.ErrTooCostly):
-		a.breach = webhook.Reject(webhook.Invalid, "payload", "takes over the limit of %d steps to check by the schema of %s; send less, or simplify the schema's choices",
-			schema.Limit(a.Payload), a.Name)
+		a.breach = webhook.Reject(webhook.Invalid, "payload",
+			"takes over the limit of %d steps to check by the schema of %s; send less, or simplify the schema's choices", schema.Limit(a.Payload), a.Name)
 	case err != nil:
 		a.breach = webhook.Reject(webhook.Invalid, "payload", "breaks the schema of %s %v; mend the payload, or the schema under event_types", a.Name, err)
 	}
@@ -152,7 +152,8 @@ func (in *intake) requireVerdictsAndRoom(arrivals []arrival, room int) error {
 	}
 	switch {
 	case len(arrivals) > 1 && width > webhook.MaxBatchDeliveries:
-		return webhook.Reject(webhook.Invalid, "events", "would make %d deliveries; the limit is %d in a batch, so send fewer events in each", width, webhook.MaxBatchDeliveries)
+		return webhook.Reject(webhook.Invalid, "events",
+			"would make %d deliveries; the limit is %d in a batch, so send fewer events in each", width, webhook.MaxBatchDeliveries)
 	case !judged:
 		return errUnjudged
 	case width > room && (len(arrivals) > 1 || width > narrowWidth):

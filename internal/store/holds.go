@@ -41,19 +41,21 @@ func (e *lockedEndpoint) resume(by webhook.Caller) error {
 	return nil
 }
 
-// followPause does what an edit says of the pause. One that it has only read and sent back stays whose it is.
+// followPause does what an edit says of the pause, as Pause or Resume would.
 func (e *lockedEndpoint) followPause(by webhook.Caller, how Edit) error {
-	switch paused := e.PauseReason != ""; {
-	case how.Paused == nil, *how.Paused == paused:
+	switch {
+	case how.Paused == nil:
 		return nil
-	case paused:
-		if err := e.resume(by); err != nil {
-			return err
-		}
-		return e.audit(by.Name, "resumed %s", e.Name)
+	case *how.Paused:
+		e.pause(by, how.PauseReason)
+		return e.audit(by.Name, "paused %s", e.Name)
+	case e.PauseReason == "":
+		return nil
 	}
-	e.pause(by, how.PauseReason)
-	return e.audit(by.Name, "paused %s", e.Name)
+	if err := e.resume(by); err != nil {
+		return err
+	}
+	return e.audit(by.Name, "resumed %s", e.Name)
 }
 
 // ForceOpen holds a circuit open until Release.

@@ -72,7 +72,8 @@ func (t *tx) importEndpoint(by webhook.Caller, in Incoming, was *Endpoint, how I
 	edit := editBy(by, Edit{OwnURL: how.OwnURLs})
 	if was != nil && was.Rotated && was.Tenant == in.Tenant { // the file may be older than the rotation, and its secret one that has leaked
 		if in.Secret != was.Secret {
-			done.Changes = append(done.Changes, "endpoints."+in.Name+".secret: kept, since it was rotated here; to set the file's: hookgov endpoint rotate-secret "+in.Name)
+			kept := "endpoints." + in.Name + ".secret: kept, since it was rotated here; to set the file's: hookgov endpoint rotate-secret " + in.Name
+			done.Changes = append(done.Changes, kept)
 		}
 		in.Secret, in.PreviousSecret, in.OverlapUntil = was.Secret, was.PreviousSecret, was.OverlapUntil
 	}

@@ -153,7 +153,8 @@ func (t *tx) saveIncident(i *lockedIncident) error {
 				failed = $10, max_tier = $11, clock_start = $12, quiet_since = $13, joined_at = $14, tenant = $15, host = $16,
 				symptom = $17, step_at = $18, trial_at = $19, team = $20, profile = $21, customer = $22, repeat_at = $23`,
 			i.ID, i.Endpoint, i.Storm, i.OpenedAt, i.ResolvedAt, i.Serious, string(state), i.Hit, i.Critical, i.Failed, i.MaxTier,
-			i.ClockStart, i.QuietSince, cmp.Or(i.JoinedAt, i.OpenedAt), i.Tenant, i.Host, i.Symptom, stepAt, trialAt, i.Team, i.Profile, i.Customer, i.RepeatAt()); err != nil {
+			i.ClockStart, i.QuietSince, cmp.Or(i.JoinedAt, i.OpenedAt), i.Tenant, i.Host, i.Symptom, stepAt, trialAt,
+			i.Team, i.Profile, i.Customer, i.RepeatAt()); err != nil {
 			return err
 		}
 	}

@@ -113,7 +113,11 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 	if event.Endpoint != "" || webhook.IsOperational(name) { // no backfill may give it to another endpoint
 		name = ""
 	}
-	row := []any{ids[0], ids[len(ids)-1], event.Tenant, event.IdempotencyKey, fingerprint, event.TraceParent, event.TraceState, payload, name, event.OrderingKey, kept && len(endpoints) == 0}
+	unsubscribed := kept && len(endpoints) == 0
+	row := []any{
+		ids[0], ids[len(ids)-1], event.Tenant, event.IdempotencyKey, fingerprint, event.TraceParent, event.TraceState,
+		payload, name, event.OrderingKey, unsubscribed,
+	}
 	if event.IdempotencyKey != "" {
 		inserted, err := in.execCount(insertKeyedEvent.one, row...)
 		if err != nil {

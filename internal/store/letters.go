@@ -25,7 +25,8 @@ func (e *lockedEndpoint) writeLetters(news webhook.News, standing func() (incide
 	if err := cmp.Or(err,
 		e.exec(`DELETE FROM letters WHERE endpoint = $1 AND topic = '' AND NOT done AND first_tried_at = 0 AND due_at > $2`, e.Name, e.now),
 		e.get(`SELECT coalesce((SELECT max(due_at) FROM letters WHERE endpoint = $1 AND news = $2), 0),
-			coalesce((SELECT news FROM letters WHERE endpoint = $1 AND topic = '' ORDER BY id DESC LIMIT 1), $3)`, e.Name, news, webhook.Recovered).scan(&lastSent, &lastNews),
+			coalesce((SELECT news FROM letters WHERE endpoint = $1 AND topic = '' ORDER BY id DESC LIMIT 1), $3)`,
+			e.Name, news, webhook.Recovered).scan(&lastSent, &lastNews),
 	); err != nil || news == webhook.Recovered && lastNews == webhook.Recovered { // they never heard that it failed
 		return err
 	}

@@ -79,7 +79,8 @@ func (e *lockedEndpoint) leaveLine(left *delivery.State) error {
 // It has no such place while one of those is at the receiver.
 func (e *lockedEndpoint) placeAgain(d *delivery.State) (place int64, found bool, err error) {
 	var next delivery.State
-	err = e.get(`SELECT place, `+deliveryFields+` FROM deliveries `+e.dialect.indexedBy("deliveries_in_order")+`WHERE `+inLine+` AND id > $3 ORDER BY place, id LIMIT 1`,
+	err = e.get(`SELECT place, `+deliveryFields+` FROM deliveries `+e.dialect.indexedBy("deliveries_in_order")+`
+		WHERE `+inLine+` AND id > $3 ORDER BY place, id LIMIT 1`,
 		e.Name, d.OrderingKey, d.ID).scan(append([]any{&place}, deliveryColumns(&next)...)...)
 	switch {
 	case missing(err):
@@ -105,7 +106,8 @@ func (e *lockedEndpoint) resendEarlier(d *delivery.State) (bool, error) {
 		return false, nil
 	}
 	// One that expired with no attempt spent has not had its resend.
-	earlier, err := e.deliveries(e.dialect.indexedBy("deliveries_unpassed")+`WHERE `+unpassed+` AND id < $3 AND incident_id = $4 AND tenant = $5 AND finished_at <= $6
+	earlier, err := e.deliveries(e.dialect.indexedBy("deliveries_unpassed")+`WHERE `+unpassed+`
+		AND id < $3 AND incident_id = $4 AND tenant = $5 AND finished_at <= $6
 		AND (redelivery_id = 0 OR redelivery_id = $7 AND spent = 0) AND `+hasPayload+` ORDER BY id`+limitTo(maxRequeued)+e.dialect.forUpdate,
 		e.Name, d.OrderingKey, d.ID, e.open.ID, e.Tenant, outageEnd, requeued)
 	if err != nil || len(earlier) == 0 {
@@ -120,14 +122,16 @@ func (e *lockedEndpoint) resendEarlier(d *delivery.State) (bool, error) {
 			return false, err
 		}
 	}
-	e.open.Log(e.now, "", "To keep their order, auto_redeliver is sending %s again before %s.", webhook.Count(len(earlier), "failed delivery", "failed deliveries"), d.ID)
+	resent := webhook.Count(len(earlier), "failed delivery", "failed deliveries")
+	e.open.Log(e.now, "", "To keep their order, auto_redeliver is sending %s again before %s.", resent, d.ID)
 	return true, e.releaseNext(d)
 }
 
 // releaseNext queues the first of a line that a delivery has left, unless that one is on its way already.
 func (e *lockedEndpoint) releaseNext(left *delivery.State) error {
 	released, err := column[bool](e.execReturning(`UPDATE deliveries SET stage = 'queued', ready_at = $3 WHERE stage = 'behind' AND id = (
-		SELECT id FROM deliveries `+e.dialect.indexedBy("deliveries_in_order")+`WHERE `+inLine+` ORDER BY place, id LIMIT 1) RETURNING direct`, e.Name, left.OrderingKey, e.now))
+		SELECT id FROM deliveries `+e.dialect.indexedBy("deliveries_in_order")+`WHERE `+inLine+` ORDER BY place, id LIMIT 1)
+		RETURNING direct`, e.Name, left.OrderingKey, e.now))
 	for _, direct := range released {
 		e.announce(e.Name, direct)
 	}

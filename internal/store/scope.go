@@ -60,6 +60,7 @@ func customers(live policy.Policy) *profileSet {
 
 // ofEndpoints is the SQL for an endpoint's being in the set, with its arguments for conditions.add.
 func (d dialect) ofEndpoints(set *profileSet) (string, []any) {
-	return `(CASE WHEN endpoints.profile IN (` + d.listOf + `) THEN endpoints.profile WHEN endpoints.tenant <> '' THEN CAST(? AS TEXT) ELSE '` + policy.DefaultProfile + `' END
+	return `(CASE WHEN endpoints.profile IN (` + d.listOf + `) THEN endpoints.profile
+		WHEN endpoints.tenant <> '' THEN CAST(? AS TEXT) ELSE '` + policy.DefaultProfile + `' END
 		IN (` + d.listOf + `)) <> CAST(? AS BOOLEAN)`, []any{jsonOf(&set.defined), set.ofTenants, jsonOf(&set.names), set.allBut}
 }

@@ -122,7 +122,8 @@ func (e *lockedEndpoint) hurryRetries() error {
 	if !e.cameBack || !e.Rules.Escalation.DigestOnly {
 		return nil
 	}
-	hurried, err := column[string](e.execReturning(`UPDATE deliveries SET due_at = $2, ready_at = $2 WHERE `+backingOffFor+` AND due_at > $2 RETURNING id`, e.Name, e.now))
+	hurried, err := column[string](e.execReturning(`UPDATE deliveries SET due_at = $2, ready_at = $2
+		WHERE `+backingOffFor+` AND due_at > $2 RETURNING id`, e.Name, e.now))
 	for _, id := range hurried {
 		e.wake(DeliveryWorkflow, id, 0)
 	}

@@ -121,7 +121,8 @@ func (e *lockedEndpoint) fitForTrial() (*delivery.State, error) {
 	where.add(`incident_id = ? AND tenant = ? AND NOT by_hand_only AND `+hasPayload, e.open.ID, e.Tenant)
 	failed, err := e.deliveries(e.dialect.indexFor(filter)+where.String()+` ORDER BY id DESC LIMIT 1`, where.args...)
 	if err == nil && len(failed) > 0 && failed[0].OrderingKey != "" {
-		failed, err = e.deliveries(e.dialect.indexedBy("deliveries_unpassed")+`WHERE `+unpassed+` AND incident_id = $3 AND tenant = $4 AND `+hasPayload+` ORDER BY id LIMIT 1`,
+		failed, err = e.deliveries(e.dialect.indexedBy("deliveries_unpassed")+`WHERE `+unpassed+`
+			AND incident_id = $3 AND tenant = $4 AND `+hasPayload+` ORDER BY id LIMIT 1`,
 			e.Name, failed[0].OrderingKey, e.open.ID, e.Tenant)
 	}
 	if err != nil || len(failed) == 0 {

@@ -1,6 +1,8 @@
 package temporalgate
 
 import (
+	"strings"
+
 	commonpb "go.temporal.io/api/common/v1"
 	taskqueuepb "go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
@@ -52,7 +54,7 @@ func startsSend(request proto.Message) bool {
 func plainSend(asked *workflowservice.StartWorkflowExecutionRequest, prefix, sender string) *workflowservice.StartWorkflowExecutionRequest {
 	return &workflowservice.StartWorkflowExecutionRequest{
 		Namespace:                asked.GetNamespace(),
-		WorkflowId:               prefix + asked.GetWorkflowId(),
+		WorkflowId:               prefixed(prefix, asked.GetWorkflowId()),
 		WorkflowType:             asked.GetWorkflowType(),
 		TaskQueue:                &taskqueuepb.TaskQueue{Name: names.TaskQueue},
 		Input:                    asked.GetInput(),
@@ -70,8 +72,11 @@ func plainSend(asked *workflowservice.StartWorkflowExecutionRequest, prefix, sen
 	}
 }
 
+// prefixed takes an ID in either form, since a client may go on with the one that a reply gave it.
+func prefixed(prefix, id string) string { return prefix + strings.TrimPrefix(id, prefix) }
+
 func within(prefix string, named *commonpb.WorkflowExecution) *commonpb.WorkflowExecution {
-	return &commonpb.WorkflowExecution{WorkflowId: prefix + named.GetWorkflowId(), RunId: named.GetRunId()}
+	return &commonpb.WorkflowExecution{WorkflowId: prefixed(prefix, named.GetWorkflowId()), RunId: named.GetRunId()}
 }
 
 // dropInput takes the event out of a history, since a token that sends events may not read them.

@@ -146,7 +146,8 @@ func (v *visit) act(to route) error {
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
 	if err := v.r.ParseForm(); errors.Is(err, os.ErrDeadlineExceeded) {
-		return v.refuse(http.StatusRequestTimeout, "The form could not be read", "It did not arrive within the limit of "+webhook.FormatDuration(limit)+". Go back, and send it again.")
+		return v.refuse(http.StatusRequestTimeout, "The form could not be read",
+			"It did not arrive within the limit of "+webhook.FormatDuration(limit)+". Go back, and send it again.")
 	} else if err != nil {
 		return v.refuse(http.StatusBadRequest, "The form could not be read", "It is malformed, or over the limit of 1 MiB. Go back, and send less.")
 	}

@@ -90,12 +90,18 @@ func TestTemporalsPortTakesTheAPIsTokensUnderTheSameRolesAndTenants(t *testing.T
 	assert.Equal(t, codes.PermissionDenied, codeOf(err))
 	_, err = producer.DescribeWorkflowExecution(producer.ctx, "escalation/ours", "")
 	assert.Equal(t, codes.NotFound, codeOf(err))
+	described, err := producer.DescribeWorkflowExecution(producer.ctx, "order-1", "")
+	require.NoError(t, err)
+	wholeID := described.GetWorkflowExecutionInfo().GetExecution().GetWorkflowId()
+	require.NoError(t, producer.GetWorkflow(producer.ctx, wholeID, "").Get(producer.ctx, nil), "as Temporal's CLI asks")
 	first, err := producer.GetWorkflowHistory(producer.ctx, "order-1", "", false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT).Next()
 	require.NoError(t, err)
 	assert.Nil(t, first.GetWorkflowExecutionStartedEventAttributes().GetInput(), "a producer reads no payload")
 
 	t.Log("a tenant sends only as itself, under IDs of its own")
 	require.NoError(t, acme.send("order-1", event))
+	_, err = acme.DescribeWorkflowExecution(acme.ctx, wholeID, "")
+	assert.Equal(t, codes.NotFound, codeOf(err))
 	require.ErrorContains(t, acme.send("order-2", `{"event": "e", "payload": {}, "tenant": "rival"}`), `bound to the tenant "acme"`)
 	var paths []string
 	for _, request := range awaitRequests(t, receiver, 3) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/hookgov/hookgov/test/rig"
 
@@ -54,6 +55,26 @@ func TestWhatACallSaysOfAnEndpointTakesEffect(t *testing.T) {
 
 	rest("PATCH", "/v1/endpoints/crm", `{"paused": true}`)
 	assert.True(t, paused())
+}
+
+func TestAnOperatorsUpdateTakesOverATenantsPauseUnlessItOnlySendsItBack(t *testing.T) {
+	t.Parallel()
+	s := rig.Serve(t, rig.Options{Policy: noEndpoints})
+	operator, acme := withTenant(t, s)
+	token := operator.run("token", "create", "backend", "--role", "operator")
+	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+token)
+	acme.run("endpoint", "create", "acme.crm", "--url", "https://crm.example.com/hooks")
+	acme.run("endpoint", "pause", "acme.crm")
+
+	read, err := s.Endpoints.GetEndpoint(ctx, &v1.GetEndpointRequest{Name: "acme.crm"})
+	require.NoError(t, err)
+	sentBack, err := s.Endpoints.UpdateEndpoint(ctx, &v1.UpdateEndpointRequest{Endpoint: read.GetEndpoint()})
+	require.NoError(t, err)
+	assert.False(t, sentBack.GetEndpoint().GetHeldByOperator())
+
+	_, err = s.Endpoints.UpdateEndpoint(ctx, &v1.UpdateEndpointRequest{Endpoint: &v1.Endpoint{Name: "acme.crm", Paused: true}})
+	require.NoError(t, err)
+	assert.Contains(t, acme.try("endpoint", "resume", "acme.crm").Stderr, "an operator has paused")
 }
 
 func TestAFiltersVerdictDoesNotDependOnLoad(t *testing.T) {

@@ -1,0 +1,131 @@
+package filter
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
+	"github.com/google/cel-go/common/types"
+)
+
+// This file rewrites a filter, so that each of its operations pays the meter before it runs.
+
+// stepsOf is what one pass over an expression costs, apart from what depends on its values.
+func stepsOf(expression ast.Expr) (steps int) {
+	ast.PostOrderVisit(expression, ast.NewExprVisitor(func(e ast.Expr) {
+		steps++
+		if e.Kind() == ast.CallKind && slices.Contains(takeZones, e.AsCall().FunctionName()) && len(e.AsCall().Args()) > 0 {
+			steps += zoneSteps
+		}
+	}))
+	return steps
+}
+
+var takeZones = []string{
+	overloads.TimeGetFullYear, overloads.TimeGetMonth, overloads.TimeGetDayOfYear, overloads.TimeGetDate, overloads.TimeGetDayOfMonth,
+	overloads.TimeGetDayOfWeek, overloads.TimeGetHours, overloads.TimeGetMinutes, overloads.TimeGetSeconds, overloads.TimeGetMilliseconds,
+}
+
+// readText are the other functions whose work grows with a text.
+var readText = slices.Concat(takeZones, []string{
+	operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals,
+	overloads.Contains, overloads.StartsWith, overloads.EndsWith, overloads.Size,
+	overloads.TypeConvertInt, overloads.TypeConvertUint, overloads.TypeConvertDouble, overloads.TypeConvertBool,
+	overloads.TypeConvertString, overloads.TypeConvertBytes, overloads.TypeConvertTimestamp, overloads.TypeConvertDuration,
+})
+
+// takeOneStep are those whose work never grows. Any function that is not listed here or above pays for all that it is given.
+var takeOneStep = []string{
+	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional, operators.NotStrictlyFalse,
+	operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo, operators.Negate, operators.OptSelect,
+	overloads.TypeConvertDyn, overloads.TypeConvertType,
+	"optional.of", "optional.none", "of", "ofNonZeroValue", "none", "hasValue", "value", "or", "orValue", "first", "last",
+}
+
+// withMeter rewrites an expression in place. It returns the steps that a judgement pays before it begins.
+func withMeter(tree *ast.AST) (steps int) {
+	r := newRewriter(tree)
+	nodes := nodesOf(tree)
+	// Counted first, so that the rewriting itself costs nothing.
+	turns := map[ast.Expr]int{}
+	for _, e := range nodes {
+		if e.Kind() == ast.ComprehensionKind {
+			turns[e] = stepsOf(e.AsComprehension().LoopCondition()) + stepsOf(e.AsComprehension().LoopStep())
+		}
+	}
+	steps = stepsOf(tree.Expr())
+	for _, e := range nodes {
+		switch e.Kind() {
+		case ast.ComprehensionKind:
+			r.wrap(e.AsComprehension().IterRange(), payForRange, r.meter())
+			r.wrap(e.AsComprehension().LoopCondition(), paySteps, r.meter(), r.NewLiteral(r.nextID(), types.Int(turns[e])))
+		case ast.MapKind:
+			for _, entry := range e.AsMap().Entries() {
+				r.meterEntry(entry.AsMapEntry())
+			}
+		case ast.ListKind:
+			for _, at := range e.AsList().OptionalIndices() {
+				r.payForAll(e.AsList().Elements()[at]) // which CEL's error spells out, if it is not optional
+			}
+		case ast.CallKind:
+			r.meterCall(e)
+		}
+	}
+	return steps
+}
+
+func (r *rewriter) meterEntry(entry ast.MapEntry) {
+	if !entry.IsOptional() {
+		r.payForText(entry.Key())
+		return
+	}
+	r.payForAll(entry.Key())
+	r.payForAll(entry.Value())
+}
+
+func (r *rewriter) meterCall(e ast.Expr) {
+	call := e.AsCall()
+	operands := operandsOf(call)
+	paid := func(function string) ast.Expr {
+		return r.NewCall(r.nextID(), function, r.meter(), operands[0], operands[1])
+	}
+	switch function := call.FunctionName(); {
+	case slices.Contains(takeOneStep, function):
+	case function == operators.Add:
+		e.SetKindCase(paid(paidAdd))
+	case function == operators.Equals:
+		e.SetKindCase(paid(paidEquals))
+	case function == operators.NotEquals:
+		e.SetKindCase(r.NewCall(r.nextID(), operators.LogicalNot, paid(paidEquals)))
+	case function == operators.In:
+		e.SetKindCase(paid(paidIn))
+	case function == overloads.Matches:
+		e.SetKindCase(paid(paidMatches))
+	case function == operators.Index, function == operators.OptIndex:
+		r.payForText(operands[1])
+	case slices.Contains(readText, function):
+		for _, operand := range operands {
+			r.payForText(operand)
+		}
+	default:
+		for _, operand := range operands {
+			r.payForAll(operand)
+		}
+	}
+}
+
+func (r *rewriter) payForAll(e ast.Expr) {
+	isNamespace := e.Kind() == ast.IdentKind && e.AsIdent() == "optional" // as in optional.unwrap(list)
+	if !isNamespace {
+		r.wrap(e, payForAll, r.meter())
+	}
+}
+
+func (r *rewriter) payForText(e ast.Expr) {
+	if e.Kind() != ast.LiteralKind && e.Kind() != ast.ListKind {
+		r.wrap(e, payForText, r.meter())
+	}
+}
+
+func (r *rewriter) meter() ast.Expr { return r.NewIdent(r.nextID(), meterName) }
