@@ -33,7 +33,7 @@ const (
 // The bulk endpoint may have as many requests under way as the relay does.
 func directPolicy(url string) string {
 	var policy strings.Builder
-	policy.WriteString(onFailure + "circuit: {failure_threshold: 1000}\nendpoints:\n" +
+	policy.WriteString(rig.TenantsPage + onFailure + "circuit: {failure_threshold: 1000}\nendpoints:\n" +
 		endpointLine("bulk", url+"/bulk", "bulk", fmt.Sprint("max_in_flight: ", senders)) + endpointLine("timed", url+"/timed", "timed") +
 		endpointLine("flaky", url+"/flaky", "flaky") + endpointLine("flaky-always", url+"/flaky", "flaky-always", "workflow: always"))
 	for n := range 1000 {

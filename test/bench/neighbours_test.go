@@ -33,7 +33,7 @@ func BenchmarkNeighbours(b *testing.B) {
 			// A # in the tenant's name gives each endpoint a tenant of its own.
 			tenantOf := func(n int) string { return strings.ReplaceAll(c.tenant, "#", strconv.Itoa(n)) }
 			in := install(b, false, func(url string) string {
-				policy := "endpoints:\n" + endpointLine("timed", url+"/timed", "timed")
+				policy := rig.TenantsPage + "endpoints:\n" + endpointLine("timed", url+"/timed", "timed")
 				for n := range c.endpoints {
 					policy += fmt.Sprintf("  - {name: acme%d, tenant: %q, url: %q, secret: %s, events: [bulk]}\n", n, tenantOf(n), url+c.path, rig.Secret)
 				}

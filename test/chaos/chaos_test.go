@@ -24,8 +24,8 @@ var (
 	plantLoss = flag.Bool("plant-loss", false, "delete an acknowledged delivery behind hookgov's back, so that the run must fail")
 )
 
-// The budgets are the defaults. The timers are short enough for every tier to be reached.
-const chaosPolicy = `
+// The budgets are those of the company's own endpoints. The timers are short enough for every tier to be reached.
+const chaosPolicy = rig.TenantsPage + `
 retry: {schedule: [300ms, 1s, 2s]}
 priorities: {critical: {deadline: 8s}}
 timeouts: {first_byte: 5s}

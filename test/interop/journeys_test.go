@@ -19,7 +19,6 @@ import (
 
 const brandedPolicy = `
 branding: {name: Example Corp, logo_file: logo.svg, color: "#0b7a6b"}
-tenant_defaults: {profile: customer}
 profiles: {customer: {auto_redeliver: false, retry: {schedule: [50ms]}, priorities: {normal: {attempts: 2}}, circuit: {failure_threshold: 100}}}
 event_types:
   - name: invoice.paid

@@ -30,7 +30,6 @@ const (
 	companyRules = `
 escalation: {tier2_after: 10s, tier3_after: 20s, resolve_after: 3s, reopen_within: 1s, storm_window: 40s, digest_every: 60s}
 circuit: {recovery_timeout: 2s}
-tenant_defaults: {profile: customer}
 profiles:
   customer:
     retry: {schedule: [500ms, 1s, 2s, 4s, 6s]}
