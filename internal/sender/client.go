@@ -84,12 +84,18 @@ func (c *client) dial(ctx context.Context, network, address string) (_ net.Conn,
 }
 
 // dialProxyTLS neither judges an https proxy by the endpoint's CA, nor shows it the endpoint's certificate.
+// It shakes hands itself, since net/http marks only a dial's errors as the proxy's.
 func (c *client) dialProxyTLS(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := c.dial(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	return tls.Client(conn, &tls.Config{ServerName: c.proxy.Hostname()}), nil
+	secured := tls.Client(conn, &tls.Config{ServerName: c.proxy.Hostname()})
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secured, nil
 }
 
 func (c *client) newTransport(v variant) (*http.Transport, error) {

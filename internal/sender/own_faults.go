@@ -68,14 +68,15 @@ type faultSpell struct {
 }
 
 // note returns how long the request should pause. Its delivery is tried again at once, so this is all that paces it.
-func (s *faultSpell) note(fault OwnFault, now time.Time) (pause time.Duration) {
+// The spell outlasts another try that takes as long as this one took.
+func (s *faultSpell) note(fault OwnFault, took time.Duration, now time.Time) (pause time.Duration) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if now.After(s.until) {
 		s.since = now
 	}
 	pause = min(max(shortestPause, now.Sub(s.since)/4), longestPause)
-	s.latest, s.until = fault, now.Add(3*pause)
+	s.latest, s.until = fault, now.Add(took+3*pause)
 	return pause
 }
 

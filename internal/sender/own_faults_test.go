@@ -43,9 +43,19 @@ func TestThePauseGrowsWithTheSpellAndStartsAgainAfterIt(t *testing.T) {
 	now := time.Now()
 	var pause time.Duration
 	for range 30 {
-		pause = spell.note(outOfFiles, now)
+		pause = spell.note(outOfFiles, 0, now)
 		now = now.Add(pause)
 	}
 	assert.Equal(t, longestPause, pause)
-	assert.Equal(t, shortestPause, spell.note(outOfFiles, now.Add(time.Minute)))
+	assert.Equal(t, shortestPause, spell.note(outOfFiles, 0, now.Add(time.Minute)))
+}
+
+func TestTriesThatEachTimeOutAreOneSpell(t *testing.T) {
+	const took = 5 * time.Second
+	var spell faultSpell
+	began := time.Now()
+	for try := range 10 {
+		spell.note(noProxy, took, began.Add(time.Duration(try)*took))
+	}
+	assert.Equal(t, began, spell.since, "a gap would start the outage's clock again, and no one would be paged")
 }

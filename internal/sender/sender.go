@@ -109,22 +109,26 @@ func (s *Sender) underWatch(ctx context.Context, request Request, exchange func(
 	defer watch.stop()
 
 	result, err := exchange(watched, request, watch)
-	switch timeout, timedOut := errors.AsType[*failure](context.Cause(watched)); {
-	case err == nil:
+	if err == nil {
+		result.Duration = time.Since(started)
+		return result
+	}
+	fault, ours := ownFaultIn(err)
+	timeout, timedOut := errors.AsType[*failure](context.Cause(watched))
+	switch {
 	case watch.overslept():
 		result.Kind, result.Detail = webhook.Interrupted, "hookgov itself stood still past the time-out; the receiver may have got the request"
+	case ours && ctx.Err() == nil: // before a time-out, which may have been spent on our own proxy
+		result.Kind, result.Detail = webhook.Interrupted, "hookgov "+fault.Cause+": "+describe(err, request.Endpoint)
+		took := time.Since(started)
+		pause := min(s.faults.note(fault, took, time.Now()), request.Timeouts.Overall/2)
+		periodic.Sleep(ctx, pause-took)
 	case timedOut:
 		result.Kind, result.Detail = timeout.kind, timeout.detail
 	case ctx.Err() != nil:
 		result.Kind, result.Detail = webhook.Interrupted, "hookgov stopped the attempt before it ended"
 	default:
-		fault, ours := ownFaultIn(err)
-		if !ours {
-			result.Kind, result.Detail = classify(err, request.Endpoint)
-			break
-		}
-		result.Kind, result.Detail = webhook.Interrupted, "hookgov "+fault.Cause+": "+describe(err, request.Endpoint)
-		periodic.Sleep(ctx, min(s.faults.note(fault, time.Now()), request.Timeouts.Overall/2))
+		result.Kind, result.Detail = classify(err, request.Endpoint)
 	}
 	result.Duration = time.Since(started)
 	return result
