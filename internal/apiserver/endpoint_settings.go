@@ -210,7 +210,9 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 }
 
 func readURL(field, given, stored string) (string, error) {
-	if stored != "" && (given == weburl.Mask(stored) || given == webhook.Masked || given == weburl.Origin(stored) && strings.HasSuffix(given, webhook.Masked)) {
+	asOrigin := given == weburl.Origin(stored) && strings.HasSuffix(given, webhook.Masked)
+	sentBack := asOrigin || given == weburl.Mask(stored) || given == webhook.Masked
+	if stored != "" && sentBack {
 		return stored, nil
 	}
 	if _, query, _ := strings.Cut(given, "?"); strings.Contains(query, webhook.Masked) || strings.HasSuffix(given, "/"+webhook.Masked) {

@@ -101,7 +101,10 @@ func credentials(endpoint webhook.Endpoint) []string {
 	}
 	values = append(values, weburl.PathSecrets(endpoint.URL)...)
 	_, query, _ := strings.Cut(endpoint.URL, "?")
-	if sent, err := weburl.Wire(endpoint.URL); query != "" && err == nil && sent.RawQuery != query {
+	if query == "" {
+		return slices.Compact(values)
+	}
+	if sent, err := weburl.Wire(endpoint.URL); err == nil && sent.RawQuery != query {
 		query += "&" + sent.RawQuery
 	}
 	for pair := range strings.SplitSeq(query, "&") {

@@ -49,7 +49,7 @@ type Request struct {
 	Format      webhook.BodyFormat
 	SvixHeaders bool
 	Timeouts    policy.Timeouts
-	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, was not set by a tenant's token.
+	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, is an operator's own choice.
 	OwnURL, OwnTokenURL bool
 
 	// forToken marks the request to a token URL.

@@ -63,7 +63,7 @@ func (p *process) openStore(ctx context.Context) error {
 			p.log.Error("could not close the store", "error", err)
 		}
 	})
-	if p.DatabaseURL == "" {
+	if p.DatabaseURL == "" || hasMoved(p.DataDir) {
 		return nil
 	}
 	// An earlier release's migrate-store left no mark.

@@ -37,7 +37,7 @@ type Serve struct {
 	UIPort           int              `name:"ui-port" env:"HOOKGOV_UI_PORT" default:"8233" help:"A loopback port that leads to the embedded Temporal web UI, which is at /temporal; 0 for no UI."`
 	HistoryRetention time.Duration    `env:"HOOKGOV_HISTORY_RETENTION" placeholder:"DURATION" help:"How long the embedded Temporal keeps ended workflows, from 1d. Without it, that stays as it was: 3d in a new data folder."`
 	NoBatching       bool             `env:"HOOKGOV_NO_BATCHING" help:"Give each of the embedded Temporal server's writes its own commit, as its stock SQLite plugin does. It is slower."`
-	AllowOwnNetwork  []netip.Prefix   `env:"HOOKGOV_ALLOW_OWN_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in, unless a tenant's token set their URL. Repeatable."`
+	AllowOwnNetwork  []netip.Prefix   `env:"HOOKGOV_ALLOW_OWN_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in; a tenant's also needs --own-url. Repeatable."`
 	AllowNetwork     []netip.Prefix   `env:"HOOKGOV_ALLOW_NETWORK" placeholder:"CIDR" help:"Such a range that tenants may aim their endpoints at too. Repeatable."`
 	EgressProxy      webhook.Secret   `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
 	OutboxURL        []webhook.Secret `env:"HOOKGOV_OUTBOX_URL" sep:"none" placeholder:"URL" help:"Relay the table hookgov_outbox of this PostgreSQL database. Repeatable."`

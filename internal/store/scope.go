@@ -38,17 +38,14 @@ type profileSet struct {
 
 // byRule groups the profiles by the value that a rule has in them.
 func byRule[T comparable](live policy.Policy, rule func(policy.Rules) T) map[T]*profileSet {
-	ofTenants := live.TenantsProfile()
+	ofTenants, defined := live.TenantsProfile(), live.ProfileNames()
 	usual := rule(live.Profile(policy.DefaultProfile))
-	sets := map[T]*profileSet{usual: {names: []string{}, allBut: true, ofTenants: ofTenants}}
-	for _, name := range live.ProfileNames() {
+	sets := map[T]*profileSet{usual: {names: []string{}, allBut: true, ofTenants: ofTenants, defined: defined}}
+	for _, name := range defined {
 		if value := rule(live.Profile(name)); value != usual {
-			sets[value] = cmp.Or(sets[value], &profileSet{ofTenants: ofTenants})
+			sets[value] = cmp.Or(sets[value], &profileSet{ofTenants: ofTenants, defined: defined})
 			sets[value].names, sets[usual].names = append(sets[value].names, name), append(sets[usual].names, name)
 		}
-	}
-	for _, set := range sets {
-		set.defined = live.ProfileNames()
 	}
 	return sets
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
@@ -19,7 +18,7 @@ type TemporalUI func(w http.ResponseWriter, r *http.Request, reader webhook.Call
 // temporalHandler puts that behind the staff's sign-in. It shows every tenant's workflows, so it is for those who may read incidents.
 func (d door) temporalHandler(ui TemporalUI) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{door: d, Frame: layout.NewFrame(r, time.Now()), w: w, r: r, ctx: r.Context(), status: http.StatusOK}
+		v := d.newVisit(w, r)
 		err := v.identify()
 		if err == nil && crossOrigin.Check(r) != nil {
 			err = errOtherSite

@@ -93,9 +93,13 @@ func (d door) mux(prefix string) *http.ServeMux {
 	return mux
 }
 
+func (d door) newVisit(w http.ResponseWriter, r *http.Request) *visit {
+	return &visit{door: d, Frame: layout.NewFrame(r, time.Now()), w: w, r: r, ctx: r.Context(), status: http.StatusOK}
+}
+
 func (d door) handler(to route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{door: d, Frame: layout.NewFrame(r, time.Now()), w: w, r: r, ctx: r.Context(), status: http.StatusOK}
+		v := d.newVisit(w, r)
 		if r.Method != http.MethodPost { // a test request may take as long as the policy allows it
 			var cancel context.CancelFunc
 			v.ctx, cancel = context.WithTimeout(v.ctx, readTimeout)
