@@ -76,9 +76,16 @@ func (l Likeness) ofAnyOwner() Likeness {
 	return l
 }
 
-func (l Likeness) covers(other Likeness) bool {
-	return l.Symptom == other.Symptom && l.Team == other.Team && l.MaxTier >= other.MaxTier && (l.Critical || !other.Critical) &&
-		(l.Tenant == "") == (other.Tenant == "") && (l.owner() == anyOwner || l.owner() == other.owner())
+// like reports whether another fails in the same way, for the same owner.
+func (l Likeness) like(other Likeness) bool {
+	sameKindOfOwner := (l.Tenant == "") == (other.Tenant == "")
+	sameOwner := l.owner() == anyOwner || l.owner() == other.owner()
+	return l.Symptom == other.Symptom && sameKindOfOwner && sameOwner
+}
+
+// asBadAs reports whether it would page all whom another would, as urgently.
+func (l Likeness) asBadAs(other Likeness) bool {
+	return l.Team == other.Team && l.MaxTier >= other.MaxTier && (l.Critical || !other.Critical)
 }
 
 // Seen is what a storm held when it was last snoozed or acknowledged, which is all
@@ -89,6 +96,8 @@ type Seen struct {
 	// ToldApart is set once an incident that it does not cover has been told by
 	// itself. Those after it make another storm, which bounds the noise.
 	ToldApart bool `json:"told_apart,omitempty"`
+	// AnyFailure says that it covers all that is no worse, whether like its members or not.
+	AnyFailure bool `json:"any_failure,omitempty"`
 }
 
 // manyOwners failing alike show a person that the fault is not any one owner's.
@@ -115,8 +124,20 @@ func (i *Incident) NoteSeen(members []Likeness, now time.Time) {
 	}
 }
 
+// PresumeSeen is NoteSeen for a page that someone may silence without our hearing of it. No person sets its pace, so
+// an overflow keeps all that is no worse. Otherwise each page would turn away the next members, who would page in turn.
+func (i *Incident) PresumeSeen(members []Likeness, now time.Time) {
+	i.NoteSeen(members, now)
+	i.Seen.AnyFailure = i.Overflow
+}
+
 // Covers reports whether a storm may speak for a member: it is like one that was
 // seen and no worse, or nobody has silenced anything yet.
 func (i *Incident) Covers(member Likeness) bool {
-	return i.Seen == nil || slices.ContainsFunc(i.Seen.Members, func(seen Likeness) bool { return seen.covers(member) })
+	if i.Seen == nil {
+		return true
+	}
+	return slices.ContainsFunc(i.Seen.Members, func(seen Likeness) bool {
+		return seen.asBadAs(member) && (i.Seen.AnyFailure || seen.like(member))
+	})
 }

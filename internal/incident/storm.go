@@ -66,6 +66,8 @@ type stormState struct {
 	SnoozedClock time.Time `json:"snoozed_clock,omitzero"`
 	// Seen is nil until someone snoozes or acknowledges it.
 	Seen *Seen `json:"seen,omitempty"`
+	// Overflow says that it began with an incident that another storm did not cover.
+	Overflow bool `json:"overflow,omitempty"`
 	// Outbreak says that customers' endpoints are failing together. Only while it does may they page.
 	Outbreak bool `json:"outbreak,omitempty"`
 	// OfCustomers says that it has had a customer's endpoint for a member.

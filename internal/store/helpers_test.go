@@ -51,6 +51,8 @@ type world struct {
 
 	mutex sync.Mutex
 	heard map[string]int
+	// pagerIsMute says that no word comes back of what became of a page.
+	pagerIsMute bool
 }
 
 func newWorld(tb testing.TB, on backend) *world {
@@ -282,7 +284,8 @@ func (w *world) escalate(name string) (sent []notify.Notice) {
 			notice, _, err := w.store().BeginNotice(w.Context(), view.Owed[0].ID)
 			require.NoError(w, err)
 			if notice != nil { // else it was withdrawn
-				require.NoError(w, w.store().FinishNotice(w.Context(), view.Owed[0].ID, incident.Sent{}))
+				unwatched := w.pagerIsMute && notice.Kind == notify.TriggerPage
+				require.NoError(w, w.store().FinishNotice(w.Context(), view.Owed[0].ID, incident.Sent{Unwatched: unwatched}))
 				sent = append(sent, *notice)
 			}
 		default:

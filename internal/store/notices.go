@@ -75,7 +75,7 @@ func (t *tx) finishNotice(id incident.NoticeID, sent incident.Sent) error {
 		}
 		i.Finish(sent, i.now)
 		if sent.Unwatched && i.Seen == nil { // it may be acknowledged from now on, so what is worse needs a page of its own
-			return i.noteSeen()
+			return i.showMembers(i.PresumeSeen)
 		}
 		return nil
 	})

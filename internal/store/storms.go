@@ -82,7 +82,9 @@ func (e *lockedEndpoint) stormIfDue(keptOut incident.KeptOut) (*incident.Inciden
 	if !due {
 		return nil, nil
 	}
-	return e.newStorm()
+	storm, err := e.newStorm()
+	storm.Overflow = keptOut == incident.AlsoKeptOut
+	return storm, err
 }
 
 // newStorm opens one whose own alert goes where this endpoint's would.
@@ -157,7 +159,10 @@ func (t *tx) gather(storm *incident.Incident) error {
 }
 
 // noteSeen limits what a person has just silenced to the members that the storm has now.
-func (i incidentScope) noteSeen() error {
+func (i incidentScope) noteSeen() error { return i.showMembers(i.NoteSeen) }
+
+// showMembers gives note each kind of member that can page, if this is a storm.
+func (i incidentScope) showMembers(note func([]incident.Likeness, time.Time)) error {
 	if !i.IsStorm() {
 		return nil
 	}
@@ -166,7 +171,7 @@ func (i incidentScope) noteSeen() error {
 		func(l *incident.Likeness) []any {
 			return []any{&l.Symptom, &l.Team, &l.Tenant, &l.Host, &l.Critical, &l.MaxTier}
 		})
-	i.NoteSeen(members, i.now)
+	note(members, i.now)
 	return err
 }
 

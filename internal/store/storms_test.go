@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,6 +86,41 @@ var stormCases = cases{
 		}
 		require.Equal(w, []string{"storm:8", "e05", "e03", "e02", "e01", "e00"}, paged)
 		require.Equal(w, 54, w.incident(8).Members)
+	},
+	"where no word comes of its pages, a change that spreads makes at most two more stories": func(w *world) {
+		w.pagerIsMute = true
+		var endpoints []webhook.Endpoint
+		for n := range 40 {
+			endpoints = append(endpoints, endpoint(fmt.Sprintf("e%02d", n), of(fmt.Sprint("t", n))))
+		}
+		w.deploy(endpoints...)
+		fail := func(e webhook.Endpoint, priority webhook.Priority, status int) {
+			w.attempt(w.sendAs(e.Tenant, 1, e.Name, priority)[0], status)
+		}
+		paged := func() (speakers []string) {
+			for _, i := range w.incidents() {
+				if slices.Contains(w.pages(i.Endpoint), "page oncall") {
+					speakers = append(speakers, i.Endpoint)
+				}
+			}
+			return speakers
+		}
+		for _, e := range endpoints {
+			fail(e, webhook.Low, 404)
+		}
+		w.pass(5 * time.Minute)
+		require.Equal(w, []string{"storm:5", "e03", "e02", "e01", "e00"}, paged())
+
+		var more []string
+		for n, e := range endpoints[4:] {
+			w.pass(5 * time.Second)
+			fail(e, webhook.Low, 401+2*(n%2))
+			more = append(more, paged()...)
+		}
+		require.Equal(w, []string{"e04", "storm:42"}, more)
+
+		fail(endpoints[20], webhook.Critical, 401)
+		require.Equal(w, []string{"e20"}, paged(), "one that is worse still gets a page")
 	},
 	"a member that is escalated pages by itself, whatever was done to its storm": func(w *world) {
 		w.storm(7)

@@ -36,7 +36,7 @@ escalation: {tier2_after: 3s, tier3_after: 6s, resolve_after: 3s}
 const (
 	// settlingTime bounds the waits at the end, after which the checker names what is left.
 	settlingTime    = 10 * time.Minute
-	shownViolations = 20
+	shownOfEachKind = 10
 )
 
 func TestChaos(t *testing.T) {
@@ -115,8 +115,12 @@ func run(t *testing.T, size form) {
 	assert.Positive(t, fleet.slack.Injected(), "Slack never failed")
 	assert.Positive(t, fleet.pagerDuty.Injected(), "PagerDuty never failed")
 	violations := check(r)
-	for _, v := range violations[:min(len(violations), shownViolations)] {
-		t.Errorf("%s: %s", v.breach, v.detail)
+	found := map[breach]int{}
+	for _, v := range violations {
+		found[v.breach]++
+		if found[v.breach] <= shownOfEachKind {
+			t.Errorf("%s: %s", v.breach, v.detail)
+		}
 	}
 	t.Logf("violations: %d", len(violations))
 }

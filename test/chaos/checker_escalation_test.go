@@ -52,8 +52,13 @@ func (v *verdict) checkAlerts(r records) {
 	for _, full := range r.incidents {
 		incident := full.GetIncident()
 		v.require(!incident.GetOpen(), leftOpen, "%v", incident)
-		// A storm is checked through its members.
-		v.require(len(full.GetMembers()) > 0 || r.told(incident), unalerted, "%v", incident)
+		switch {
+		case len(full.GetMembers()) > 0: // a storm is checked through its members
+		case len(r.formerMembers(incident.GetId())) > 0:
+			v.require(len(r.alertsOf(incident.GetId())) > 0, unalerted, "%v", incident)
+		default:
+			v.require(r.told(incident), unalerted, "%v", incident)
+		}
 		delete(troubled, incident.GetEndpoint())
 	}
 	for endpoint := range troubled {
@@ -63,6 +68,16 @@ func (v *verdict) checkAlerts(r records) {
 
 func entries(incident *hookgovv1.GetIncidentResponse, saying string) int {
 	return count(incident.GetTimeline(), func(entry *hookgovv1.TimelineEntry) bool { return strings.Contains(entry.GetText(), saying) })
+}
+
+// formerMembers have left a storm, which no longer lists them.
+func (r records) formerMembers(storm int64) (members []*hookgovv1.Incident) {
+	for _, full := range r.incidents {
+		if entries(full, fmt.Sprintf("Taken out of storm %d.", storm)) > 0 {
+			members = append(members, full.GetIncident())
+		}
+	}
+	return members
 }
 
 // openings counts a storm's page that ends before the storm does as one more.
@@ -95,8 +110,19 @@ func (r records) calledFor(page pagerdutyfake.Incident, troubled map[string]bool
 	}
 	hadCause := func(incident *hookgovv1.Incident) bool { return troubled[incident.GetEndpoint()] }
 	return slices.ContainsFunc(r.incidents, func(full *hookgovv1.GetIncidentResponse) bool {
-		return mentions(page.Summary, full.GetIncident().GetId()) && audiencesDue(full)[page.RoutingKey] &&
-			(hadCause(full.GetIncident()) || slices.ContainsFunc(full.GetMembers(), hadCause))
+		incident := full.GetIncident()
+		if !mentions(page.Summary, incident.GetId()) {
+			return false
+		}
+		// A member that has left may have called for the page while it was there. It has climbed the tiers afresh since.
+		former := r.formerMembers(incident.GetId())
+		critical := func(member *hookgovv1.Incident) bool { return member.GetCritical() > 0 }
+		due := audiencesDue(full)
+		if incident.GetTier() == 3 && slices.ContainsFunc(former, critical) {
+			due[pagerdutyfake.CTOKey] = true
+		}
+		spokenFor := slices.Concat([]*hookgovv1.Incident{incident}, full.GetMembers(), former)
+		return due[page.RoutingKey] && slices.ContainsFunc(spokenFor, hadCause)
 	})
 }
 

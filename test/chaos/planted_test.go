@@ -57,15 +57,25 @@ func soundRun() records {
 		calls: []call{{span: span{second(301), second(302)}, refusal: errors.New("unavailable")}},
 		incidents: []*hookgovv1.GetIncidentResponse{
 			{Incident: &hookgovv1.Incident{Id: 1, Endpoint: "spent", Tier: 2}, Timeline: []*hookgovv1.TimelineEntry{{Text: "Reopened at Tier 2"}}},
-			{Incident: &hookgovv1.Incident{Id: 2, Endpoint: "refused", Tier: 3, StormId: 10}},
+			{
+				Incident: &hookgovv1.Incident{Id: 2, Endpoint: "refused", Tier: 3, StormId: 10, Critical: 1},
+				Timeline: []*hookgovv1.TimelineEntry{{Text: "Taken out of storm 9."}},
+			},
 			{Incident: &hookgovv1.Incident{Id: 10, Endpoint: "storm:10", Tier: 1}, Members: []*hookgovv1.Incident{{Id: 2}}},
+			{Incident: &hookgovv1.Incident{Id: 9, Endpoint: "storm:9", Tier: 3}},
 		},
 		messages: []slackfake.Message{
 			{Channel: alertChannel, Timestamp: "1", Text: "Incident 1: spent"},
+			{Channel: alertChannel, Timestamp: "3", Text: "Incident 9: a storm"},
 			{Channel: alertChannel, Timestamp: "2", Text: "Incident 10: a storm"},
 			{Channel: alertChannel, Thread: "2", Text: "In this storm: refused"},
 		},
-		pages: []pagerdutyfake.Incident{onCall, onCall, {Summary: "hookgov itself is down", Status: pagerdutyfake.Resolved}},
+		pages: []pagerdutyfake.Incident{
+			onCall, onCall, {Summary: "hookgov itself is down", Status: pagerdutyfake.Resolved},
+			{RoutingKey: pagerdutyfake.OnCallKey, Summary: "Incident 9: a storm", Status: pagerdutyfake.Resolved},
+			{RoutingKey: pagerdutyfake.LeadKey, Summary: "Incident 9: a storm", Status: pagerdutyfake.Resolved},
+			{RoutingKey: pagerdutyfake.CTOKey, Summary: "Incident 9: a storm", Status: pagerdutyfake.Resolved},
+		},
 	}
 	r.add(1, "retried", rig.High, rig.Delivered, failure, success)
 	r.add(2, "spent", rig.Normal, rig.Failed, failure, probe, probe, failure)
@@ -130,7 +140,9 @@ func TestCheckerCatchesEachPlantedViolation(t *testing.T) {
 		"a failure opens no incident":  {func(r *records) { r.add(5, "new", rig.Low, rig.Failed, failure) }, unalerted},
 		"a circuit opens no incident":  {func(r *records) { r.add(5, "new", rig.Low, rig.Delivered, probe, success) }, unalerted},
 		"an alert is not posted":       {func(r *records) { r.messages = r.messages[1:] }, unalerted},
-		"a storm omits an endpoint":    {func(r *records) { r.messages = r.messages[:2] }, unalerted},
+		"a storm omits an endpoint":    {func(r *records) { r.messages = r.messages[:3] }, unalerted},
+		"an emptied storm is not told": {func(r *records) { r.messages = slices.Delete(r.messages, 1, 2) }, unalerted},
+		"no member called for the CTO": {func(r *records) { r.incidents[1].Incident.Critical = 0 }, needlessPage},
 		"on-call is not paged":         {func(r *records) { r.pages = nil }, unpaged},
 		"the lead is not paged":        {func(r *records) { r.incidents[0].Incident.Tier = 3 }, unpaged},
 		"two pages without reopening":  {func(r *records) { r.incidents[0].Timeline = nil }, pagedTwice},
