@@ -148,7 +148,8 @@ func retryAfterIsACappedFloor(t *testing.T, e endpoint) {
 			if len(e.receiver.RequestsFor(id)) == 0 {
 				return false
 			}
-			for _, pending := range describe(t, engine, id).GetPendingActivities() {
+			described, _ := engine.DescribeWorkflowExecution(t.Context(), "delivery/"+id, "") // under on_failure it may not have started yet
+			for _, pending := range described.GetPendingActivities() {
 				if pending.GetAttempt() == 2 {
 					due = pending.GetNextAttemptScheduleTime().AsTime()
 				}
