@@ -131,8 +131,8 @@ func (i *Incident) PresumeSeen(members []Likeness, now time.Time) {
 	i.Seen.AnyFailure = i.Overflow
 }
 
-// Covers reports whether a storm may speak for a member: it is like one that was
-// seen and no worse, or nobody has silenced anything yet.
+// Covers reports whether a storm may speak for a member: nothing can have been silenced yet, or
+// the member is no worse than one that was seen and, unless any failure will do, is like it.
 func (i *Incident) Covers(member Likeness) bool {
 	if i.Seen == nil {
 		return true

@@ -64,7 +64,7 @@ type stormState struct {
 	Called []notify.Audience `json:"called,omitempty"`
 	// SnoozedClock is the earliest that a snooze lets its tiers be timed from.
 	SnoozedClock time.Time `json:"snoozed_clock,omitzero"`
-	// Seen is nil until someone snoozes or acknowledges it.
+	// Seen is nil until someone snoozes or acknowledges it, or may have without our hearing of it.
 	Seen *Seen `json:"seen,omitempty"`
 	// Overflow says that it began with an incident that another storm did not cover.
 	Overflow bool `json:"overflow,omitempty"`

@@ -138,7 +138,8 @@ func TestGatesChangeNoVerdict(t *testing.T) {
 	}
 	part = func(depth int) string {
 		if depth == 0 {
-			return pick(`true`, `false`, `{"uniqueItems": true}`, `{"type": "object"}`, `{"const": 1}`, `{"properties": {"a": {"$ref": "#"}}}`, `{"items": {"$ref": "#"}}`)
+			return pick(`true`, `false`, `{"uniqueItems": true}`, `{"type": "object"}`, `{"const": 1}`,
+				`{"properties": {"a": {"$ref": "#"}}}`, `{"items": {"$ref": "#"}}`)
 		}
 		return fill(pick(`{"oneOf": [?, ?]}`, `{"anyOf": [?, ?]}`, `{"allOf": [?, ?]}`, `{"not": ?}`, `{"if": ?, "then": ?, "else": ?}`, `{"contains": ?}`,
 			`{"properties": {"a": ?}, "additionalProperties": ?}`, `{"prefixItems": [?], "items": ?}`, `{"allOf": [?], "unevaluatedProperties": ?}`,

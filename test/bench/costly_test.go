@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,18 +83,8 @@ func costlyInputs(portal string) map[row]costly {
 
 // leaveUnfinished returns when the server hangs up.
 func leaveUnfinished(ctx context.Context, address string) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close() }()
-	if err := conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
-		return err
-	}
-	if _, err := io.WriteString(conn, "POST /app/sign-out HTTP/1.1\r\nHost: portal\r\nContent-Length: 100\r\n\r\na=1"); err != nil {
-		return err
-	}
-	_, err = io.Copy(io.Discard, conn)
+	const unfinished = "POST /app/sign-out HTTP/1.1\r\nHost: portal\r\nContent-Length: 100\r\n\r\na=1"
+	_, err := rig.Exchange(ctx, address, unfinished, time.Minute)
 	return err
 }
 

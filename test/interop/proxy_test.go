@@ -24,7 +24,8 @@ const publicHost = "hooks.example.test"
 // startNginx runs one server block, with a certificate for publicHost beside it, and returns once its port is open.
 func startNginx(t *testing.T, port int, server string) {
 	dir := t.TempDir()
-	made := rig.Run(t, dir, nil, "", "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN="+publicHost, "-keyout", "key.pem", "-out", "cert.pem")
+	made := rig.Run(t, dir, nil, "", "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes",
+		"-subj", "/CN="+publicHost, "-keyout", "key.pem", "-out", "cert.pem")
 	require.Zero(t, made.Code, made.Stderr)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(`daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
 		http {
@@ -60,9 +61,10 @@ func TestAnAlertsTemporalLinkWorksThroughNginxWithTLS(t *testing.T) {
 			const admin = "an-operators-token-for-tests"
 			receiver, port := rig.NewReceiver(t), rig.FreePort(t)
 			receiver.Answer(http.StatusNotFound)
+			publicURL := fmt.Sprintf("https://%s:%d%s", publicHost, port, prefix)
 			s := rig.Serve(t, rig.Options{
 				Policy: "endpoints:\n" + receiver.Endpoint("billing"), UI: true,
-				Env: []string{"HOOKGOV_OPERATOR_TOKEN=" + admin, "HOOKGOV_TOKEN=" + admin, fmt.Sprintf("HOOKGOV_PUBLIC_URL=https://%s:%d%s", publicHost, port, prefix)},
+				Env: []string{"HOOKGOV_OPERATOR_TOKEN=" + admin, "HOOKGOV_TOKEN=" + admin, "HOOKGOV_PUBLIC_URL=" + publicURL},
 			})
 			location := `location / { proxy_pass ` + s.URL + `; }`
 			if prefix != "" { // a proxy_pass with a path would decode the %2F in a workflow's ID

@@ -2,10 +2,7 @@ package platform
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,17 +22,10 @@ func TestAPublicAddressIsNotServedWithoutTokens(t *testing.T) {
 	}
 }
 
-// exchange writes a request as it is, and returns all that the server says before it hangs up.
 func exchange(t *testing.T, address, request string) string {
-	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-	require.NoError(t, err)
-	defer func() { _ = conn.Close() }()
-	require.NoError(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
-	_, err = io.WriteString(conn, request)
-	require.NoError(t, err)
-	answer, err := io.ReadAll(conn)
-	require.NoError(t, err, "the server keeps the connection of: %s", request)
-	return string(answer)
+	answer, err := rig.Exchange(t.Context(), address, request, rig.Patience)
+	require.NoError(t, err, "the server did not answer and hang up: %s", request)
+	return answer
 }
 
 func TestAServerWithoutTokensRefusesWhatAProxyPassesOn(t *testing.T) {

@@ -123,8 +123,9 @@ func TestTemporalsUIIsBehindTheSignIn(t *testing.T) {
 	t.Parallel()
 	uiPort := strconv.Itoa(rig.FreePort(t))
 	s := rig.Serve(t, rig.Options{Policy: noEndpoints, UI: true, Args: []string{"--ui-port", uiPort}})
+	const startSend = `{"workflowType": {"name": "Send"}, "taskQueue": {"name": "hookgov"}}`
 	call := func(method, url string, headers ...string) int {
-		request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(`{"workflowType": {"name": "Send"}, "taskQueue": {"name": "hookgov"}}`))
+		request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(startSend))
 		require.NoError(t, err)
 		for pair := range slices.Chunk(headers, 2) {
 			request.Header.Set(pair[0], pair[1])

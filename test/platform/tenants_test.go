@@ -79,7 +79,8 @@ func TestATenantsOwnPauseWakesNoOne(t *testing.T) {
 		_, page := rig.Get("http://" + metrics + "/metrics")
 		return page
 	}
-	s := rig.Serve(t, rig.Options{Policy: noEndpoints + rig.TenantsPage + "priorities: {critical: {deadline: 200ms}}\n", Args: []string{"--metrics-listen", metrics}})
+	policy := noEndpoints + rig.TenantsPage + "priorities: {critical: {deadline: 200ms}}\n"
+	s := rig.Serve(t, rig.Options{Policy: policy, Args: []string{"--metrics-listen", metrics}})
 	operator, acme := withTenant(t, s)
 	acme.endpoint("acme.crm")
 	acme.run("endpoint", "pause", "acme.crm")
@@ -123,7 +124,8 @@ func TestATenantCannotAimAtOurOwnNetwork(t *testing.T) {
 	t.Parallel()
 	internal := rig.NewReceiver(t)
 	internal.Handle(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "for staff only") })
-	s := rig.Serve(t, rig.Options{Policy: "endpoints:\n" + internal.Endpoint("ours") + rig.TenantsPage, Guarded: true, Args: []string{"--allow-own-network", "127.0.0.0/8"}})
+	policy := "endpoints:\n" + internal.Endpoint("ours") + rig.TenantsPage
+	s := rig.Serve(t, rig.Options{Policy: policy, Guarded: true, Args: []string{"--allow-own-network", "127.0.0.0/8"}})
 	operator, acme := withTenant(t, s)
 	operator.run("send", "invoice.paid", "{}", "--wait") // which leaves a connection open
 
