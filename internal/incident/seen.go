@@ -96,8 +96,8 @@ type Seen struct {
 	// ToldApart is set once an incident that it does not cover has been told by
 	// itself. Those after it make another storm, which bounds the noise.
 	ToldApart bool `json:"told_apart,omitempty"`
-	// AnyFailure says that it covers all that is no worse, whether like its members or not.
-	AnyFailure bool `json:"any_failure,omitempty"`
+	// Presumed says that nobody is known to have looked: a page went out, and no word will come of it.
+	Presumed bool `json:"presumed,omitempty"`
 }
 
 // manyOwners failing alike show a person that the fault is not any one owner's.
@@ -118,26 +118,28 @@ func (i *Incident) NoteSeen(members []Likeness, now time.Time) {
 		if wide := member.ofAnyOwner(); len(owners[wide]) >= manyOwners {
 			member = wide
 		}
-		if !i.Covers(member) {
+		if !i.covers(member, false) {
 			i.Seen.Members = append(i.Seen.Members, member)
 		}
 	}
 }
 
-// PresumeSeen is NoteSeen for a page that someone may silence without our hearing of it. No person sets its pace, so
-// an overflow keeps all that is no worse. Otherwise each page would turn away the next members, who would page in turn.
+// PresumeSeen is NoteSeen for a page that someone may silence without our hearing of it.
 func (i *Incident) PresumeSeen(members []Likeness, now time.Time) {
 	i.NoteSeen(members, now)
-	i.Seen.AnyFailure = i.Overflow
+	i.Seen.Presumed = true
 }
 
-// Covers reports whether a storm may speak for a member: nothing can have been silenced yet, or
-// the member is no worse than one that was seen and, unless any failure will do, is like it.
-func (i *Incident) Covers(member Likeness) bool {
+// covers reports whether a storm may speak for an incident: it is like one that was
+// seen and no worse, or nothing can have been silenced yet.
+func (i *Incident) covers(as Likeness, isMember bool) bool {
 	if i.Seen == nil {
 		return true
 	}
+	// No person sets the pace of what is only presumed. So a member, which has been paged for, pages again only if it is
+	// worse. The same goes for all that an overflow takes, or its page would turn away the next, who would page in turn.
+	mayDiffer := i.Seen.Presumed && (isMember || i.Overflow)
 	return slices.ContainsFunc(i.Seen.Members, func(seen Likeness) bool {
-		return seen.asBadAs(member) && (i.Seen.AnyFailure || seen.like(member))
+		return seen.asBadAs(as) && (mayDiffer || seen.like(as))
 	})
 }

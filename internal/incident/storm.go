@@ -148,7 +148,7 @@ func Place(as Likeness, serious bool, own *Incident, others []*Incident, now tim
 		storms = slices.Insert(storms, 0, own)
 	}
 	for _, storm := range storms {
-		if !serious || storm.Covers(as) { // refused payloads have no page to lose
+		if !serious || storm.covers(as, storm == own) { // refused payloads have no page to lose
 			return storm, NotKeptOut
 		}
 	}

@@ -111,16 +111,16 @@ var stormCases = cases{
 		w.pass(5 * time.Minute)
 		require.Equal(w, []string{"storm:5", "e03", "e02", "e01", "e00"}, paged())
 
-		var more []string
-		for n, e := range endpoints[4:] {
-			w.pass(5 * time.Second)
-			fail(e, webhook.Low, 401+2*(n%2))
-			more = append(more, paged()...)
+		spread := func(gap time.Duration, priority webhook.Priority) (speakers []string) {
+			for n, e := range endpoints[4:] {
+				w.pass(gap)
+				fail(e, priority, 401+2*(n%2))
+				speakers = append(speakers, paged()...)
+			}
+			return speakers
 		}
-		require.Equal(w, []string{"e04", "storm:42"}, more)
-
-		fail(endpoints[20], webhook.Critical, 401)
-		require.Equal(w, []string{"e20"}, paged(), "one that is worse still gets a page")
+		require.Empty(w, spread(6*time.Minute, webhook.Low), "each has been paged for, and is no worse")
+		require.Equal(w, []string{"e04", "storm:42"}, spread(5*time.Second, webhook.Critical))
 	},
 	"a member that is escalated pages by itself, whatever was done to its storm": func(w *world) {
 		w.storm(7)
