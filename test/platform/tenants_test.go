@@ -9,10 +9,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/test/rig"
 )
 
@@ -84,7 +86,12 @@ func TestATenantsOwnPauseWakesNoOne(t *testing.T) {
 	operator, acme := withTenant(t, s)
 	acme.endpoint("acme.crm")
 	acme.run("endpoint", "pause", "acme.crm")
-	acme.send("acme.crm.paid", "{}", "--priority", "critical")
+	held := acme.send("acme.crm.paid", "{}", "--priority", "critical")
+	rig.Await(t, "its deadline to pass", func() bool {
+		var shown v1.GetDeliveryResponse
+		acme.decode(&shown, "delivery", "show", held)
+		return time.Since(shown.GetDelivery().GetDeadline().AsTime()) > time.Second
+	})
 	rig.Await(t, "the wait to be excused", func() bool {
 		return strings.Contains(scrape(), `webhook_backlog_oldest_age_seconds{priority="critical"} 0`+"\n")
 	})
