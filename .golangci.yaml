@@ -17,7 +17,7 @@ linters:
             - "**/escalation/**"
             - "**/internal/attempt/**"
             - "**/internal/cli/**"
-            - "**/internal/store/**"
+            - "**/internal/engine/**"
           deny:
             - {pkg: go.temporal.io, desc: this package stays free of Temporal}
         pure-rules:
@@ -51,7 +51,7 @@ linters:
           files: ["**/escalation/*/*.go", "!$test"]
           deny:
             - {pkg: github.com/hookgov/hookgov/internal/incident, desc: a notifier sees only a notify.Notification}
-            - {pkg: github.com/hookgov/hookgov/internal/store, desc: a notifier gets what it needs from notify.Host}
+            - {pkg: github.com/hookgov/hookgov/internal/engine, desc: a notifier gets what it needs from notify.Host}
         one-embedder:
           files: ["!**/internal/embedded/**"]
           deny:

@@ -45,7 +45,7 @@ test-integration: build ## Run the tests that need PostgreSQL, Prometheus, Chrom
 		-run "^($$(sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(INTEGRATION) | paste -sd '|' -))$$"
 
 test-race: ## Run the race detector over the concurrent packages (needs a C compiler)
-	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/store ./internal/sender ./internal/apiserver \
+	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/engine ./internal/sender ./internal/apiserver \
 		./internal/embedded/batched ./internal/healthpage ./escalation/... ./starter ./workflows
 
 FUZZTIME ?= 10s

@@ -11,8 +11,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/hookgov/hookgov/internal/attempt"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -22,13 +22,13 @@ const AttemptTimeout = attempt.Timeout
 // Deliveries are the activities of Delivery and Redelivery.
 type Deliveries struct {
 	Runner *attempt.Runner
-	store  *store.Store
+	engine *engine.Engine
 }
 
 // NewDeliveries returns them, and their runner's Abort for the end of a drain.
-func NewDeliveries(st *store.Store, send attempt.Sender) (deliveries *Deliveries, abort func()) {
+func NewDeliveries(st *engine.Engine, send attempt.Sender) (deliveries *Deliveries, abort func()) {
 	runner := attempt.NewRunner(st, send)
-	return &Deliveries{Runner: runner, store: st}, runner.Abort
+	return &Deliveries{Runner: runner, engine: st}, runner.Abort
 }
 
 // AttemptInput names a round, and how many of its attempts were spent before this activity.
@@ -74,7 +74,7 @@ func (a *Deliveries) Attempt(ctx context.Context, input AttemptInput) (webhook.P
 
 // CancelDelivery ends a round whose workflow was canceled, and returns how it stands.
 func (a *Deliveries) CancelDelivery(ctx context.Context, run webhook.Run) (webhook.Progress, error) {
-	progress, err := a.store.CancelRun(ctx, run, "its workflow was canceled in Temporal")
+	progress, err := a.engine.CancelRun(ctx, run, "its workflow was canceled in Temporal")
 	return progress, final(err)
 }
 
@@ -82,12 +82,12 @@ func (a *Deliveries) CancelDelivery(ctx context.Context, run webhook.Run) (webho
 const RedeliveryWindow = webhook.DefaultMaxInFlight
 
 // TakeBatch opens the next rounds of a redelivery.
-func (a *Deliveries) TakeBatch(ctx context.Context, id webhook.RedeliveryID) (store.Batch, error) {
-	batch, err := a.store.TakeBatch(ctx, id, RedeliveryWindow)
+func (a *Deliveries) TakeBatch(ctx context.Context, id webhook.RedeliveryID) (engine.Batch, error) {
+	batch, err := a.engine.TakeBatch(ctx, id, RedeliveryWindow)
 	return batch, final(err)
 }
 
 // CancelRedelivery stops one whose workflow was canceled.
 func (a *Deliveries) CancelRedelivery(ctx context.Context, id webhook.RedeliveryID) error {
-	return final(a.store.StopRedelivery(ctx, id))
+	return final(a.engine.StopRedelivery(ctx, id))
 }

@@ -13,11 +13,11 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -27,7 +27,7 @@ const announceTimeout = 30 * time.Second
 
 // Escalations are the activities of Escalation and PostMortem.
 type Escalations struct {
-	Store     *store.Store
+	Engine    *engine.Engine
 	Announcer *escalation.Announcer
 	Metrics   *telemetry.Metrics
 	Log       *slog.Logger
@@ -35,7 +35,7 @@ type Escalations struct {
 
 // Review reads where an endpoint's escalation stands.
 func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.View, error) {
-	view, shown, err := a.Store.Review(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID)
+	view, shown, err := a.Engine.Review(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID)
 	if err != nil || shown == nil {
 		return view, err
 	}
@@ -45,12 +45,12 @@ func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.Vie
 
 // StartTier starts the tier that a view said was next, unless things have changed since.
 func (a *Escalations) StartTier(ctx context.Context, seen StepInput) error {
-	return final(a.Store.StartTier(ctx, seen.Incident, seen.Tier, seen.Due))
+	return final(a.Engine.StartTier(ctx, seen.Incident, seen.Tier, seen.Due))
 }
 
 // ResolveIncident resolves one whose quiet time has held.
 func (a *Escalations) ResolveIncident(ctx context.Context, seen StepInput) error {
-	return final(a.Store.ResolveQuiet(ctx, seen.Incident, seen.Due))
+	return final(a.Engine.ResolveQuiet(ctx, seen.Incident, seen.Due))
 }
 
 // StepInput is a step whose timer has fired.
@@ -68,11 +68,11 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 	// A try that has begun is finished, so that the lane's next cannot overtake it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
 	defer cancel()
-	notice, firstTriedAt, err := a.Store.BeginNotice(ctx, id)
+	notice, firstTriedAt, err := a.Engine.BeginNotice(ctx, id)
 	if err != nil || notice == nil {
 		return err
 	}
-	facts, err := a.Store.Brief(ctx, id.Incident)
+	facts, err := a.Engine.Brief(ctx, id.Incident)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
 		log.Warn("a notification failed, and will be tried again", "error", err)
 		return temporal.NewApplicationErrorWithOptions(err.Error(), "unreachable", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
 	}
-	return a.Store.FinishNotice(ctx, id, sent)
+	return a.Engine.FinishNotice(ctx, id, sent)
 }
 
 // ActInput is a signal or an update that a person sent.
@@ -138,7 +138,7 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 	if err != nil {
 		return "", final(err)
 	}
-	outcome, err := a.Store.Act(ctx, notify.Action{
+	outcome, err := a.Engine.Act(ctx, notify.Action{
 		Incident: id, Verb: input.Verb, By: given.By, Note: given.Note, For: length, Retire: given.Retire, NotOurs: given.NotOurs,
 		Via: notify.ViaTemporal, Key: cmp.Or(input.Key, ownKey(ctx)),
 	})
@@ -148,13 +148,13 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 // target is the incident named, or else the latest: for a redelivery, the latest with something to redeliver.
 func (a *Escalations) target(ctx context.Context, input ActInput, named webhook.IncidentID) (webhook.IncidentID, error) {
 	if named != 0 {
-		facts, err := a.Store.Brief(ctx, named)
+		facts, err := a.Engine.Brief(ctx, named)
 		if err == nil && facts.Endpoint != input.Endpoint && facts.Speaker() != input.Endpoint {
 			err = webhook.Reject(webhook.Invalid, "incident", "%d is not one of this workflow's; send it to %s", named, names.EscalationID(facts.Speaker()))
 		}
 		return named, err
 	}
-	view, _, err := a.Store.Review(ctx, input.Endpoint, "")
+	view, _, err := a.Engine.Review(ctx, input.Endpoint, "")
 	if input.Verb == notify.Redeliver && len(view.Failed) > 0 {
 		return view.Failed[0].Incident, err
 	}
@@ -163,5 +163,5 @@ func (a *Escalations) target(ctx context.Context, input ActInput, named webhook.
 
 // NoteCancellation puts in the timeline that the escalation's workflow was canceled.
 func (a *Escalations) NoteCancellation(ctx context.Context, endpoint string) error {
-	return final(a.Store.NoteInterference(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID, incident.Canceled))
+	return final(a.Engine.NoteInterference(ctx, endpoint, activity.GetInfo(ctx).WorkflowExecution.RunID, incident.Canceled))
 }

@@ -8,26 +8,26 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/names"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // Events are the activities of Send and Prune.
-type Events struct{ Store *store.Store }
+type Events struct{ Engine *engine.Engine }
 
 // AcceptEvent stores the event that a Send workflow was started with. The input
 // is that JSON as text, since encoding it again would rewrite its escapes. runID
 // is that of the workflow's first run, which a reset keeps.
-func (a *Events) AcceptEvent(ctx context.Context, input, runID string) (store.Receipt, error) {
+func (a *Events) AcceptEvent(ctx context.Context, input, runID string) (engine.Receipt, error) {
 	event, err := webhook.DecodeEvent([]byte(input))
 	if err != nil {
-		return store.Receipt{}, final(webhook.Blame("input", err))
+		return engine.Receipt{}, final(webhook.Blame("input", err))
 	}
 	sender := webhook.Caller{Tenant: names.SendersTenant(activity.GetInfo(ctx).WorkflowExecution.ID)}
 	if event.Tenant, err = sender.Scope(event.Tenant); err != nil {
-		return store.Receipt{}, final(err)
+		return engine.Receipt{}, final(err)
 	}
 	event.ByTenant = sender.Tenant != ""
 	var text string
@@ -39,20 +39,20 @@ func (a *Events) AcceptEvent(ctx context.Context, input, runID string) (store.Re
 	}
 	event.TraceParent, event.TraceState = telemetry.TraceHeaders(ctx)
 
-	receipts, err := a.Store.Accept(ctx, []webhook.Event{event})
+	receipts, err := a.Engine.Accept(ctx, []webhook.Event{event})
 	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected && rejection.Reason == webhook.Overloaded {
-		return store.Receipt{}, fmt.Errorf("waiting for room: %s", rejection.Message)
+		return engine.Receipt{}, fmt.Errorf("waiting for room: %s", rejection.Message)
 	}
 	if err != nil {
-		return store.Receipt{}, final(err)
+		return engine.Receipt{}, final(err)
 	}
 	if receipts[0].Deliveries == nil {
-		receipts[0].Deliveries = []store.Accepted{}
+		receipts[0].Deliveries = []engine.Accepted{}
 	}
 	return receipts[0], nil
 }
 
 // PruneStore deletes what is past the retention, and returns how many deliveries that was.
 func (a *Events) PruneStore(ctx context.Context) (int, error) {
-	return a.Store.Prune(ctx, func() { activity.RecordHeartbeat(ctx) })
+	return a.Engine.Prune(ctx, func() { activity.RecordHeartbeat(ctx) })
 }

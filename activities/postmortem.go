@@ -23,11 +23,11 @@ type Draft struct {
 
 // DraftPostMortem reads and drafts an incident's.
 func (a *Escalations) DraftPostMortem(ctx context.Context, id webhook.IncidentID) (Draft, error) {
-	postMortem, err := a.Store.PostMortem(ctx, id)
+	postMortem, err := a.Engine.PostMortem(ctx, id)
 	if err != nil {
 		return Draft{}, final(err)
 	}
-	facts, timeline, err := a.Store.History(ctx, id)
+	facts, timeline, err := a.Engine.History(ctx, id)
 	if err != nil {
 		return Draft{}, final(err)
 	}
@@ -55,7 +55,7 @@ type RemindInput struct {
 
 // RemindPostMortem says in Slack where it stands.
 func (a *Escalations) RemindPostMortem(ctx context.Context, due RemindInput) error {
-	return final(a.Store.RemindPostMortem(ctx, due.Incident, due.Reminder))
+	return final(a.Engine.RemindPostMortem(ctx, due.Incident, due.Reminder))
 }
 
 // SubmitInput is a submit signal or update.
@@ -72,10 +72,10 @@ func (a *Escalations) SubmitPostMortem(ctx context.Context, input SubmitInput) e
 	err := decodeInput(input.Input, &given, `{"link": "https://…", "by": "your name"}`)
 	if err = cmp.Or(err, incident.CheckAction(notify.Action{By: given.By})); err == nil {
 		action.By = given.By
-		err = a.Store.SubmitPostMortem(ctx, input.Incident, incident.Actor(action), given.Link)
+		err = a.Engine.SubmitPostMortem(ctx, input.Incident, incident.Actor(action), given.Link)
 	}
 	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected {
-		err = cmp.Or(a.Store.RefusePostMortem(ctx, input.Incident, action, rejection.Error()), err)
+		err = cmp.Or(a.Engine.RefusePostMortem(ctx, input.Incident, action, rejection.Error()), err)
 	}
 	return final(err)
 }

@@ -21,7 +21,7 @@ var began = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 
 func factsOf(changes ...func(*incident.Facts)) incident.Facts {
 	facts := incident.Facts{
-		Incident: incident.New(7, "billing", 0, incident.Trouble{Cause: "the circuit opened"}, began),
+		Incident: incident.New(7, "billing", incident.Placement{}, incident.Trouble{Cause: "the circuit opened"}, began),
 		Now:      began.Add(5 * time.Minute),
 		Subject:  incident.Subject{Name: "billing", Circumstances: incident.Circumstances{URL: "https://billing.example.com/hooks"}, TroubleSince: began},
 	}
@@ -91,7 +91,7 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 		},
 		"a storm of filters that fail": {
 			factsOf(func(f *incident.Facts) {
-				f.Endpoint, f.QuietSince, f.Subject.Symptom = incident.StormPrefix+"7", began, incident.Unsent
+				f.Kind, f.QuietSince, f.Subject.Symptom = incident.KindStorm, began, incident.Unsent
 				f.Cause = "6 endpoints are in trouble"
 			}),
 			"were not sent", "6 endpoints", "Mend the endpoint's filter",

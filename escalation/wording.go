@@ -98,9 +98,9 @@ func fields(facts incident.Facts) []notify.Field {
 // teamsOf is its team or, for a storm, each that has members in it, with how many.
 func teamsOf(i *incident.Incident) string {
 	var teams []string
-	for _, party := range i.Parties {
-		if party.Rules.Team != "" {
-			teams = append(teams, fmt.Sprintf("%s (%d)", party.Rules.Team, party.Members))
+	for _, team := range i.Teams {
+		if team.Rules.Team != "" {
+			teams = append(teams, fmt.Sprintf("%s (%d)", team.Rules.Team, team.Members))
 		}
 	}
 	slices.Sort(teams)

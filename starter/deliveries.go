@@ -8,9 +8,9 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/names"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -27,13 +27,13 @@ const (
 )
 
 // claimer takes deliveries that need their workflows started or woken, down to a priority.
-type claimer func(ctx context.Context, lowest webhook.Priority, limit int) ([]store.Claim, error)
+type claimer func(ctx context.Context, lowest webhook.Priority, limit int) ([]engine.Claim, error)
 
 // dispatchQueued moves queued deliveries into workflows, as fast as Temporal and the endpoints take them.
 func (s *starter) dispatchQueued(ctx context.Context) {
 	var turns tenancy.Turns
-	s.dispatchAll(ctx, s.store.QueueChanged(), func(ctx context.Context, lowest webhook.Priority, limit int) ([]store.Claim, error) {
-		return s.store.Claim(ctx, lowest, limit, &turns)
+	s.dispatchAll(ctx, s.engine.QueueChanged(), func(ctx context.Context, lowest webhook.Priority, limit int) ([]engine.Claim, error) {
+		return s.engine.Claim(ctx, lowest, limit, &turns)
 	})
 }
 
@@ -45,7 +45,7 @@ func (s *starter) dispatchAll(ctx context.Context, changed <-chan struct{}, clai
 	}
 	var ordinary, critical int // the starts under way
 	results := make(chan result, maxStarts+criticalStarts)
-	begin := func(slots *int, claims []store.Claim, err error) {
+	begin := func(slots *int, claims []engine.Claim, err error) {
 		for _, claim := range claims {
 			*slots++
 			go func() { results <- result{slots, s.dispatch(ctx, claim)} }()
@@ -85,19 +85,19 @@ func (s *starter) dispatchAll(ctx context.Context, changed <-chan struct{}, clai
 	}
 }
 
-func (s *starter) dispatch(ctx context.Context, claim store.Claim) error {
+func (s *starter) dispatch(ctx context.Context, claim engine.Claim) error {
 	callCtx, cancel := forCall(ctx)
 	defer cancel()
 	err := s.startOrWake(callCtx, claim)
 	if err != nil {
 		undoCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		return errors.Join(err, s.store.Unclaim(undoCtx, claim.Run))
+		return errors.Join(err, s.engine.Unclaim(undoCtx, claim.Run))
 	}
 	return nil
 }
 
-func (s *starter) startOrWake(ctx context.Context, claim store.Claim) error {
+func (s *starter) startOrWake(ctx context.Context, claim engine.Claim) error {
 	if claim.HasWorkflow {
 		if err := s.temporal.SignalWorkflow(ctx, names.DeliveryID(claim.ID), "", names.Wake, nil); !notRunning(err) {
 			return err
@@ -125,6 +125,6 @@ func (s *starter) settleIfTerminated(ctx context.Context, run webhook.Run) (bool
 	if err != nil || latest.GetWorkflowExecutionInfo().GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
 		return false, err
 	}
-	_, err = s.store.CancelRun(ctx, run, "its workflow was terminated in Temporal")
+	_, err = s.engine.CancelRun(ctx, run, "its workflow was terminated in Temporal")
 	return true, err
 }

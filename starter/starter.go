@@ -14,8 +14,8 @@ import (
 	"go.temporal.io/sdk/client"
 	"golang.org/x/time/rate"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/labels"
-	"github.com/hookgov/hookgov/internal/store"
 )
 
 const (
@@ -28,14 +28,14 @@ const (
 )
 
 type starter struct {
-	store     *store.Store
+	engine    *engine.Engine
 	temporal  client.Client
 	log       *slog.Logger
 	complaint *rate.Sometimes
 }
 
 // Run works until ctx ends, and then waits for the calls under way.
-func Run(ctx context.Context, st *store.Store, temporal client.Client, log *slog.Logger) {
+func Run(ctx context.Context, st *engine.Engine, temporal client.Client, log *slog.Logger) {
 	complaint := &rate.Sometimes{Interval: 10 * time.Second}
 	s, express := &starter{st, temporal, log, complaint}, &starter{st.Express(), temporal, log, complaint}
 	var loops sync.WaitGroup

@@ -10,9 +10,9 @@ import (
 
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -74,17 +74,17 @@ func (s *starter) settleTerminated(ctx context.Context, workflowID, runID string
 	prefix, subject, _ := strings.Cut(workflowID, "/")
 	switch prefix + "/" {
 	case names.DeliveryPrefix:
-		run, live, err := s.store.LiveRun(ctx, webhook.DeliveryID(subject))
+		run, live, err := s.engine.LiveRun(ctx, webhook.DeliveryID(subject))
 		if live {
 			_, err = s.settleIfTerminated(ctx, run)
 		}
 		return err
 	case names.EscalationPrefix:
-		return s.store.NoteInterference(ctx, subject, runID, incident.Terminated)
+		return s.engine.NoteInterference(ctx, subject, runID, incident.Terminated)
 	case names.RedeliveryPrefix:
-		return s.store.StopRedelivery(ctx, webhook.RedeliveryID(serial(subject)))
+		return s.engine.StopRedelivery(ctx, webhook.RedeliveryID(serial(subject)))
 	case names.PostMortemPrefix:
-		return s.store.Wake(ctx, store.PostMortemWorkflow, subject)
+		return s.engine.Wake(ctx, engine.PostMortemWorkflow, subject)
 	}
 	return nil
 }

@@ -9,20 +9,20 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/names"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // relayWakeups sends the signals that the store owes.
 func (s *starter) relayWakeups(ctx context.Context) {
 	// Temporal may be a new one, or restored from an older copy.
-	for err := s.store.WakeUnfinished(ctx); err != nil && pause(ctx, faultPause, nil); err = s.store.WakeUnfinished(ctx) {
+	for err := s.engine.WakeUnfinished(ctx); err != nil && pause(ctx, faultPause, nil); err = s.engine.WakeUnfinished(ctx) {
 		s.complain(ctx, "wake the unfinished workflows", err)
 	}
 	for ctx.Err() == nil {
-		wakeups, err := s.store.ClaimWakeups(ctx)
+		wakeups, err := s.engine.ClaimWakeups(ctx)
 		var sending errgroup.Group
 		for _, wakeup := range wakeups {
 			sending.Go(func() error { return s.relay(ctx, wakeup) })
@@ -31,12 +31,12 @@ func (s *starter) relayWakeups(ctx context.Context) {
 			s.complain(ctx, "signal a workflow", err)
 			pause(ctx, faultPause, nil)
 		} else if len(wakeups) == 0 {
-			pause(ctx, 2*pollInterval, s.store.WakeupsChanged())
+			pause(ctx, 2*pollInterval, s.engine.WakeupsChanged())
 		}
 	}
 }
 
-func (s *starter) relay(ctx context.Context, wakeup store.Wakeup) error {
+func (s *starter) relay(ctx context.Context, wakeup engine.Wakeup) error {
 	ctx, cancel := forCall(ctx)
 	defer cancel()
 	err := s.signal(ctx, wakeup)
@@ -44,25 +44,25 @@ func (s *starter) relay(ctx context.Context, wakeup store.Wakeup) error {
 	if _, gone := errors.AsType[*webhook.Rejection](err); err != nil && !gone && !notRunning(err) {
 		return err
 	}
-	return s.store.FinishWakeup(ctx, wakeup)
+	return s.engine.FinishWakeup(ctx, wakeup)
 }
 
-func (s *starter) signal(ctx context.Context, wakeup store.Wakeup) error {
+func (s *starter) signal(ctx context.Context, wakeup engine.Wakeup) error {
 	switch wakeup.Workflow {
-	case store.DeliveryWorkflow:
+	case engine.DeliveryWorkflow:
 		return s.temporal.SignalWorkflow(ctx, names.DeliveryID(webhook.DeliveryID(wakeup.Subject)), "", names.Ended, nil)
-	case store.EscalationWorkflow:
+	case engine.EscalationWorkflow:
 		return wake(ctx, s, labels.Escalation(wakeup.Subject), wakeup.Subject, true)
-	case store.RedeliveryWorkflow:
+	case engine.RedeliveryWorkflow:
 		id := webhook.RedeliveryID(serial(wakeup.Subject))
-		redelivery, err := s.store.Redelivery(ctx, webhook.Caller{}, id)
+		redelivery, err := s.engine.Redelivery(ctx, webhook.Caller{}, id)
 		if err != nil {
 			return err
 		}
 		return wake(ctx, s, labels.Redelivery(id), id, redelivery.State == webhook.RedeliveryRunning)
-	case store.PostMortemWorkflow:
+	case engine.PostMortemWorkflow:
 		id := webhook.IncidentID(serial(wakeup.Subject))
-		postMortem, err := s.store.PostMortem(ctx, id)
+		postMortem, err := s.engine.PostMortem(ctx, id)
 		if err != nil {
 			return err
 		}

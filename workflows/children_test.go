@@ -12,8 +12,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/names"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -21,7 +21,7 @@ import (
 func (w *world) redeliverRefused(count int) webhook.RedeliveryID {
 	w.fail(count, 422)
 	w.answer, w.requests = always(200), nil
-	begun, err := w.store.Redeliver(w.Context(), operator, webhook.Filter{}, false)
+	begun, err := w.engine.Redeliver(w.Context(), operator, webhook.Filter{}, false)
 	require.NoError(w, err)
 	return begun.ID
 }
@@ -32,7 +32,7 @@ func TestARedeliveryRunsEachDeliveryAsAChildWithinItsWindow(t *testing.T) {
 	children, mostUnderWay := map[string]bool{}, 0
 	w.SetOnChildWorkflowStartedListener(func(info *workflow.Info, _ workflow.Context, _ converter.EncodedValues) {
 		children[info.WorkflowExecution.ID] = true
-		progress, err := w.store.Redelivery(t.Context(), operator, id)
+		progress, err := w.engine.Redelivery(t.Context(), operator, id)
 		assert.NoError(t, err)
 		mostUnderWay = max(mostUnderWay, progress.UnderWay())
 	})
@@ -43,7 +43,7 @@ func TestARedeliveryRunsEachDeliveryAsAChildWithinItsWindow(t *testing.T) {
 	assert.Equal(t, 55, result.Delivered)
 	assert.Len(t, w.requests, 55)
 	assert.Equal(t, activities.RedeliveryWindow, mostUnderWay)
-	delivered, err := w.store.Deliveries(t.Context(), webhook.Filter{Status: webhook.Delivered}, "", 100)
+	delivered, err := w.engine.Deliveries(t.Context(), webhook.Filter{Status: webhook.Delivered}, "", 100)
 	require.NoError(t, err)
 	for _, delivery := range delivered {
 		assert.True(t, children[names.DeliveryID(delivery.ID)], "the ID stays the same")
@@ -58,7 +58,7 @@ func TestALongRedeliveryContinuesAsNewAndKeepsItsPlace(t *testing.T) {
 	w.ExecuteWorkflow(names.Redelivery, id)
 
 	require.True(t, workflow.IsContinueAsNewError(w.GetWorkflowError()), "%v", w.GetWorkflowError())
-	progress, err := w.store.Redelivery(t.Context(), operator, id)
+	progress, err := w.engine.Redelivery(t.Context(), operator, id)
 	require.NoError(t, err)
 	assert.Equal(t, activities.RedeliveryWindow, progress.Started)
 	assert.Equal(t, webhook.RedeliveryRunning, progress.State)
@@ -67,17 +67,17 @@ func TestALongRedeliveryContinuesAsNewAndKeepsItsPlace(t *testing.T) {
 func TestACanceledRedeliveryTakesNoMore(t *testing.T) {
 	w := newWorld(t)
 	id := w.redeliverRefused(30)
-	_, err := w.store.Pause(t.Context(), operator, endpoint, "")
+	_, err := w.engine.Pause(t.Context(), operator, endpoint, "")
 	require.NoError(t, err)
 	w.at(time.Minute, w.CancelWorkflow)
 	w.at(2*time.Minute, func() {
-		_, err := w.store.Resume(t.Context(), operator, endpoint)
+		_, err := w.engine.Resume(t.Context(), operator, endpoint)
 		assert.NoError(t, err)
 	})
 	w.ExecuteWorkflow(names.Redelivery, id)
 
 	assert.True(t, temporal.IsCanceledError(w.GetWorkflowError()), "%v", w.GetWorkflowError())
-	progress, err := w.store.Redelivery(t.Context(), operator, id)
+	progress, err := w.engine.Redelivery(t.Context(), operator, id)
 	require.NoError(t, err)
 	assert.Equal(t, webhook.RedeliveryCanceled, progress.State)
 	assert.Equal(t, activities.RedeliveryWindow, progress.Started)
@@ -98,7 +98,7 @@ func TestAPostMortemRemindsAt24HoursAndIsOverdueAt48(t *testing.T) {
 	var link string
 	require.NoError(t, w.GetWorkflowResult(&link))
 	assert.Equal(t, "https://docs.example.com/1", link)
-	timeline, err := w.store.Timeline(t.Context(), 1)
+	timeline, err := w.engine.Timeline(t.Context(), 1)
 	require.NoError(t, err)
 	require.Len(t, timeline, 6)
 	for i, want := range []struct {
@@ -118,10 +118,10 @@ func TestSendKeepsThePayloadsText(t *testing.T) {
 		w := newWorld(t)
 		w.ExecuteWorkflow(names.Send, json.RawMessage(`{"event": "invoice.paid", "priority": "High", "payload": `+given+`}`))
 
-		var receipt store.Receipt
+		var receipt engine.Receipt
 		require.NoError(t, w.GetWorkflowResult(&receipt))
 		require.Len(t, receipt.Deliveries, 1)
-		stored, err := w.store.Payload(t.Context(), operator, receipt.Deliveries[0].ID)
+		stored, err := w.engine.Payload(t.Context(), operator, receipt.Deliveries[0].ID)
 		require.NoError(t, err)
 		assert.Equal(t, payload, string(stored))
 	}

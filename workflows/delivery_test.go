@@ -40,9 +40,9 @@ func (w *world) wakeWhenClaimed(interval time.Duration) {
 func (w *world) keepCircuitClosed() {
 	rules := policy.Default()
 	rules.Circuit.FailureThreshold = 100
-	current, err := w.store.Endpoint(w.Context(), operator, endpoint)
+	current, err := w.engine.Endpoint(w.Context(), operator, endpoint)
 	require.NoError(w, err)
-	_, _, err = w.store.Apply(w.Context(), "test", policy.Document{Policy: rules, Endpoints: []webhook.Endpoint{current.Endpoint}})
+	_, _, err = w.engine.Apply(w.Context(), "test", policy.Document{Policy: rules, Endpoints: []webhook.Endpoint{current.Endpoint}})
 	require.NoError(w, err)
 }
 
@@ -157,7 +157,7 @@ func TestALowDeliveryKeepsItsOneAttemptThroughThreeHoursOfProbes(t *testing.T) {
 
 func TestAPausedDeliveryWaitsForTheLogsRetention(t *testing.T) {
 	w := newWorld(t)
-	_, err := w.store.Pause(t.Context(), operator, endpoint, "")
+	_, err := w.engine.Pause(t.Context(), operator, endpoint, "")
 	require.NoError(t, err)
 	w.wakeWhenClaimed(time.Hour)
 	w.ExecuteWorkflow(names.Delivery, w.accept(webhook.Low))
@@ -171,7 +171,7 @@ func TestAPausedDeliveryWaitsForTheLogsRetention(t *testing.T) {
 func TestOurOwnFaultsSpendNoAttempt(t *testing.T) {
 	w := newWorld(t)
 	w.answer = always(500)
-	working, _ := activities.NewDeliveries(w.store, w)
+	working, _ := activities.NewDeliveries(w.engine, w)
 	calls := 0
 	w.OnActivity(working.Attempt, mock.Anything, mock.Anything).Return(func(ctx context.Context, input activities.AttemptInput) (webhook.Progress, error) {
 		if calls++; calls%3 == 1 {
@@ -189,7 +189,7 @@ func TestOurOwnFaultsSpendNoAttempt(t *testing.T) {
 func TestCancelingEndsADeliveryInItsBackoff(t *testing.T) {
 	for name, cancel := range map[string]func(*world, webhook.Run){
 		"in Temporal":     func(w *world, _ webhook.Run) { w.CancelWorkflow() },
-		"through the API": func(w *world, run webhook.Run) { require.NoError(w, w.store.Cancel(w.Context(), operator, run.ID)) },
+		"through the API": func(w *world, run webhook.Run) { require.NoError(w, w.engine.Cancel(w.Context(), operator, run.ID)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

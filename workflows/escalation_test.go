@@ -78,7 +78,7 @@ func TestTheCTOIsPagedWhenACriticalDeliveryIsHitLater(t *testing.T) {
 	w.outage(30 * time.Minute)
 	w.at(20*time.Minute-time.Second, func() { w.accept(webhook.Critical) })
 	w.at(40*time.Minute, func() {
-		require.NoError(t, w.store.SubmitPostMortem(t.Context(), 1, "oncall", "https://docs.example.com/1"))
+		require.NoError(t, w.engine.SubmitPostMortem(t.Context(), 1, "oncall", "https://docs.example.com/1"))
 	})
 	w.escalate()
 
@@ -217,7 +217,7 @@ func TestAnEscalationHandsOverToANewRun(t *testing.T) {
 			w.ExecuteWorkflow(names.Escalation, endpoint)
 
 			require.True(t, workflow.IsContinueAsNewError(w.GetWorkflowError()), "%v", w.GetWorkflowError())
-			view, _, err := w.store.Review(t.Context(), endpoint, "")
+			view, _, err := w.engine.Review(t.Context(), endpoint, "")
 			require.NoError(t, err)
 			assert.Equal(t, webhook.TierOnCall, view.Tier)
 			assert.Equal(t, start.Add(15*time.Minute), view.NextTierAt)

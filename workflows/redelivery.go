@@ -6,9 +6,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/labels"
 	"github.com/hookgov/hookgov/internal/names"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -32,7 +32,7 @@ func Redelivery(cancelable workflow.Context, id webhook.RedeliveryID) (webhook.R
 		if historyIsLong(ctx) {
 			return webhook.Redelivery{}, workflow.NewContinueAsNewError(ctx, names.Redelivery, id)
 		}
-		var batch store.Batch
+		var batch engine.Batch
 		if err := workflow.ExecuteLocalActivity(local(ctx), deliveries.TakeBatch, id).Get(ctx, &batch); err != nil {
 			return webhook.Redelivery{}, err
 		}
@@ -56,7 +56,7 @@ type redelivery struct {
 	patience time.Duration
 }
 
-func (r *redelivery) start(ctx workflow.Context, batch store.Batch) error {
+func (r *redelivery) start(ctx workflow.Context, batch engine.Batch) error {
 	if r.patience = min(2*r.patience, longestBatchWait); len(batch.Runs)+batch.Queued > 0 {
 		r.patience = time.Second
 	}

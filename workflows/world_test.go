@@ -17,11 +17,11 @@ import (
 	"github.com/hookgov/hookgov/activities"
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -40,7 +40,7 @@ var (
 type world struct {
 	*testing.T
 	*testsuite.TestWorkflowEnvironment
-	store *store.Store
+	engine *engine.Engine
 
 	mutex sync.Mutex
 	// answer is the receiver, given how many requests came before.
@@ -66,24 +66,24 @@ func newWorld(t *testing.T, adjust ...func(*webhook.Endpoint)) *world {
 	w.SetTestTimeout(time.Minute)
 
 	var err error
-	w.store, err = store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "store.db"), Key: "key", Now: w.Now})
+	w.engine, err = engine.Open(t.Context(), engine.Options{Path: filepath.Join(t.TempDir(), "store.db"), Key: "key", Now: w.Now})
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, w.store.Close()) })
+	t.Cleanup(func() { require.NoError(t, w.engine.Close()) })
 	spec := webhook.Endpoint{Name: endpoint, URL: "https://billing.example.com/hooks", Secret: "a-signing-secret"}
 	for _, change := range adjust {
 		change(&spec)
 	}
 	spec, err = config.NormalizeEndpoint(spec)
 	require.NoError(t, err)
-	_, _, err = w.store.Apply(t.Context(), "test", policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{spec}})
+	_, _, err = w.engine.Apply(t.Context(), "test", policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{spec}})
 	require.NoError(t, err)
 
-	deliveries, _ := activities.NewDeliveries(w.store, w)
+	deliveries, _ := activities.NewDeliveries(w.engine, w)
 	workers.Register(w, workers.Activities{
-		Deliveries: deliveries, Events: &activities.Events{Store: w.store},
-		Escalations: &activities.Escalations{Store: w.store, Metrics: telemetry.NewMetrics(quiet), Log: quiet, Announcer: &escalation.Announcer{
+		Deliveries: deliveries, Events: &activities.Events{Engine: w.engine},
+		Escalations: &activities.Escalations{Engine: w.engine, Metrics: telemetry.NewMetrics(quiet), Log: quiet, Announcer: &escalation.Announcer{
 			Integrations: []notify.Integration{{Name: "Slack", Medium: notify.Chat, Notifier: flakyChat{&notify.Printer{Out: w}, w}}, {Name: "PagerDuty", Medium: notify.Pager}},
-			Printer:      &notify.Printer{Out: w}, Channels: w.store,
+			Printer:      &notify.Printer{Out: w}, Channels: w.engine,
 		}},
 	})
 	return w
@@ -168,27 +168,27 @@ func (w *world) every(interval time.Duration, do func()) {
 
 // relay is the starter's part in waking the workflow under test.
 func (w *world) relay() {
-	wakeups, err := w.store.ClaimWakeups(w.Context())
+	wakeups, err := w.engine.ClaimWakeups(w.Context())
 	require.NoError(w, err)
 	for _, wakeup := range wakeups {
-		if wakeup.Workflow == store.DeliveryWorkflow {
+		if wakeup.Workflow == engine.DeliveryWorkflow {
 			w.SignalWorkflow(names.Ended, nil)
 		} else {
 			w.SignalWorkflow(names.Wake, nil)
 		}
-		require.NoError(w, w.store.FinishWakeup(w.Context(), wakeup))
+		require.NoError(w, w.engine.FinishWakeup(w.Context(), wakeup))
 	}
 }
 
 func (w *world) accept(priority webhook.Priority) webhook.Run {
-	receipts, err := w.store.Accept(w.Context(), []webhook.Event{{Name: "invoice.paid", Payload: []byte(`{}`), Priority: priority}})
+	receipts, err := w.engine.Accept(w.Context(), []webhook.Event{{Name: "invoice.paid", Payload: []byte(`{}`), Priority: priority}})
 	require.NoError(w, err)
 	return webhook.Run{ID: receipts[0].Deliveries[0].ID, Round: 1, Endpoint: endpoint, Event: "invoice.paid", Priority: priority}
 }
 
-func (w *world) claim() []store.Claim {
-	require.NoError(w, w.store.Sweep(w.Context()))
-	claims, err := w.store.Claim(w.Context(), webhook.Low, 100, new(tenancy.Turns))
+func (w *world) claim() []engine.Claim {
+	require.NoError(w, w.engine.Sweep(w.Context()))
+	claims, err := w.engine.Claim(w.Context(), webhook.Low, 100, new(tenancy.Turns))
 	require.NoError(w, err)
 	return claims
 }
@@ -197,10 +197,10 @@ func (w *world) claim() []store.Claim {
 func (w *world) deliverQueued() {
 	for claims := w.claim(); len(claims) > 0; claims = w.claim() {
 		for _, claim := range claims {
-			ticket, _, err := w.store.Admit(w.Context(), claim.Run, policy.MaxAttempts)
+			ticket, _, err := w.engine.Admit(w.Context(), claim.Run, policy.MaxAttempts)
 			require.NoError(w, err)
 			if ticket != nil {
-				_, err = w.store.Record(w.Context(), ticket, w.Send(w.Context(), sender.Request{}))
+				_, err = w.engine.Record(w.Context(), ticket, w.Send(w.Context(), sender.Request{}))
 				require.NoError(w, err)
 			}
 		}
@@ -217,7 +217,7 @@ func (w *world) fail(count, code int) {
 }
 
 func (w *world) delivery(id webhook.DeliveryID) (webhook.Delivery, []webhook.Attempt) {
-	delivery, attempts, err := w.store.Delivery(w.Context(), operator, id)
+	delivery, attempts, err := w.engine.Delivery(w.Context(), operator, id)
 	require.NoError(w, err)
 	return delivery, attempts
 }

@@ -62,11 +62,11 @@ type acted struct {
 func (s *server) act(ctx context.Context, request actionRequest, action notify.Action) (done acted, err error) {
 	action.Incident, action.Note = webhook.IncidentID(request.GetId()), request.GetNote()
 	action.By, action.Via = callerOf(ctx).Name, notify.ViaAPI
-	if done.outcome, done.redelivery, err = s.Store.Express().ActAndTrack(ctx, action); err != nil {
+	if done.outcome, done.redelivery, err = s.Engine.Express().ActAndTrack(ctx, action); err != nil {
 		return done, err
 	}
 	// An error from here on would invite a retry, and escalate or snooze twice.
-	if facts, err := s.Store.Express().Brief(ctx, action.Incident); err == nil {
+	if facts, err := s.Engine.Express().Brief(ctx, action.Incident); err == nil {
 		done.incident = incidentMessage(facts.Incident)
 	} else {
 		s.Log.WarnContext(ctx, "cannot read an incident after acting on it", "incident", action.Incident, "error", err)

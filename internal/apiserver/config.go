@@ -11,8 +11,8 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -21,7 +21,7 @@ func (s *server) ApplyConfig(ctx context.Context, request *v1.ApplyConfigRequest
 	if err != nil {
 		return nil, within("document", err)
 	}
-	live, changed, err := s.Store.Apply(ctx, callerOf(ctx).Name, document)
+	live, changed, err := s.Engine.Apply(ctx, callerOf(ctx).Name, document)
 	return &v1.ApplyConfigResponse{Revision: revisionMessage(live), Changed: changed}, err
 }
 
@@ -30,22 +30,22 @@ func (s *server) DiffConfig(ctx context.Context, request *v1.DiffConfigRequest) 
 	if err != nil {
 		return nil, within("document", err)
 	}
-	live, diff, err := s.Store.Drift(ctx, document)
+	live, diff, err := s.Engine.Drift(ctx, document)
 	return &v1.DiffConfigResponse{LiveRevision: live, Diff: diff}, err
 }
 
 func (s *server) ListRevisions(ctx context.Context, _ *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error) {
-	revisions, err := s.Store.Revisions(ctx)
+	revisions, err := s.Engine.Revisions(ctx)
 	return &v1.ListRevisionsResponse{Revisions: convertAll(revisions, revisionMessage)}, err
 }
 
 func (s *server) ListTeams(ctx context.Context, _ *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error) {
-	live, err := s.Store.Policy(ctx)
+	live, err := s.Engine.Policy(ctx)
 	return &v1.ListTeamsResponse{Teams: live.TeamNames()}, err
 }
 
 func (s *server) ListEventTypes(ctx context.Context, _ *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error) {
-	live, err := s.Store.Policy(ctx)
+	live, err := s.Engine.Policy(ctx)
 	return &v1.ListEventTypesResponse{EventTypes: convertAll(slices.Sorted(maps.Keys(live.EventTypes)), func(name string) *v1.EventType {
 		declared := live.EventTypes[name]
 		return &v1.EventType{Name: name, Description: declared.Description, Example: declared.Example, Schema: declared.Schema}
@@ -60,16 +60,16 @@ func (s *server) checkTeam(ctx context.Context, team string) error {
 	case callerOf(ctx).Tenant != "":
 		return webhook.Reject(webhook.NotPermitted, "team", "a token that is bound to a tenant cannot filter by team; leave it out")
 	}
-	live, err := s.Store.Policy(ctx)
+	live, err := s.Engine.Policy(ctx)
 	return cmp.Or(err, config.CheckNames(live, team, ""))
 }
 
 func (s *server) RollBackConfig(ctx context.Context, request *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
-	revision, err := s.Store.RollBack(ctx, callerOf(ctx).Name, request.GetFrom(), request.GetTo())
+	revision, err := s.Engine.RollBack(ctx, callerOf(ctx).Name, request.GetFrom(), request.GetTo())
 	return &v1.RollBackConfigResponse{Revision: revisionMessage(revision)}, err
 }
 
-func revisionMessage(r store.Revision) *v1.Revision {
+func revisionMessage(r engine.Revision) *v1.Revision {
 	return &v1.Revision{Number: r.Number, Author: r.Author, CreatedAt: stamp(r.CreatedAt), Restores: r.Restores, Diff: r.Diff}
 }
 

@@ -60,5 +60,5 @@ func TestABadDocumentIsRefused(t *testing.T) {
 		assertRefused(t, errorOf(a.config.ApplyConfig(a.root(), &v1.ApplyConfigRequest{Document: document})), grpccodes.InvalidArgument, message)
 		assertRefused(t, errorOf(a.config.DiffConfig(a.root(), &v1.DiffConfigRequest{Document: document})), grpccodes.InvalidArgument, message)
 	}
-	assert.Empty(t, must(a.store.Revisions(t.Context())))
+	assert.Empty(t, must(a.engine.Revisions(t.Context())))
 }

@@ -10,12 +10,12 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest) (*v1.GetDeliveryResponse, error) {
-	id, err := store.ParseDeliveryID("id", request.GetId())
+	id, err := engine.ParseDeliveryID("id", request.GetId())
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 	if err := payloadRule.check(callerOf(ctx), "include_payload or include_request"); err != nil {
 		return nil, err
 	}
-	payload, err := s.Store.Payload(ctx, callerOf(ctx), id)
+	payload, err := s.Engine.Payload(ctx, callerOf(ctx), id)
 	if response.PayloadGone = len(payload) == 0; request.GetIncludePayload() {
 		response.Payload = string(payload)
 	}
@@ -45,7 +45,7 @@ func (s *server) ListDeliveries(ctx context.Context, request *v1.ListDeliveriesR
 	}
 	page, next, err := readPage(request, checkUUID, func(d webhook.Delivery) string { return string(d.ID) },
 		func(after string, limit int) ([]webhook.Delivery, error) {
-			return s.Store.Deliveries(ctx, filter, webhook.DeliveryID(after), limit)
+			return s.Engine.Deliveries(ctx, filter, webhook.DeliveryID(after), limit)
 		})
 	if err == nil && request.GetPageToken() == "" {
 		err = explainNoMatch(filter, len(page))
@@ -65,11 +65,11 @@ func (s *server) CancelDelivery(ctx context.Context, request *v1.CancelDeliveryR
 	case request.GetDryRun():
 		return nil, webhook.Reject(webhook.Invalid, "dry_run", "counts what a filter matches; give one, or leave this out")
 	}
-	id, err := store.ParseDeliveryID("id", request.GetId())
+	id, err := engine.ParseDeliveryID("id", request.GetId())
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Store.Cancel(ctx, callerOf(ctx), id); err != nil {
+	if err := s.Engine.Cancel(ctx, callerOf(ctx), id); err != nil {
 		return nil, err
 	}
 	delivery, err := s.readDelivery(ctx, id)
@@ -85,7 +85,7 @@ func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryR
 	if err != nil {
 		return nil, err
 	}
-	canceled, left, err := s.Store.CancelMatching(ctx, callerOf(ctx), filter, request.GetDryRun())
+	canceled, left, err := s.Engine.CancelMatching(ctx, callerOf(ctx), filter, request.GetDryRun())
 	return &v1.CancelDeliveryResponse{Canceled: int32(canceled), Remaining: int32(left)}, cmp.Or(err, explainNoMatch(filter, canceled+left))
 }
 
@@ -101,18 +101,18 @@ func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*
 		return nil, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
 	}
 	since, until = since.Truncate(time.Minute), until.Add(time.Minute-time.Nanosecond).Truncate(time.Minute)
-	scope := store.Scope{Endpoint: request.GetEndpoint(), Team: request.GetTeam()}
-	rows, err := s.Store.Report(ctx, since, until, scope, tenant)
-	maintenance, maintenanceErr := s.Store.MaintenanceReport(ctx, since, until, scope, tenant)
+	scope := engine.Scope{Endpoint: request.GetEndpoint(), Team: request.GetTeam()}
+	rows, err := s.Engine.Report(ctx, since, until, scope, tenant)
+	maintenance, maintenanceErr := s.Engine.MaintenanceReport(ctx, since, until, scope, tenant)
 	return &v1.GetReportResponse{
 		Rows: convertAll(rows, reportRowMessage), Since: stamp(since), Until: stamp(until),
-		Maintenance: convertAll(maintenance, func(m store.Maintenance) *v1.MaintenanceRow {
+		Maintenance: convertAll(maintenance, func(m engine.Maintenance) *v1.MaintenanceRow {
 			return &v1.MaintenanceRow{Endpoint: m.Endpoint, Duration: durationpb.New(m.Length)}
 		}),
 	}, cmp.Or(err, maintenanceErr)
 }
 
-func reportRowMessage(row store.ReportRow) *v1.ReportRow {
+func reportRowMessage(row engine.ReportRow) *v1.ReportRow {
 	message := &v1.ReportRow{
 		Endpoint: row.Endpoint, Priority: priorities[row.Priority], Met: row.Met, Breached: row.Breached,
 		Delivered: row.Delivered, Failed: row.Failed, Canceled: row.Canceled,
@@ -153,12 +153,12 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 
 func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.Delivery, error) {
 	caller := callerOf(ctx)
-	delivery, attempts, err := s.Store.Delivery(ctx, caller, id)
+	delivery, attempts, err := s.Engine.Delivery(ctx, caller, id)
 	hasDetail := slices.ContainsFunc(attempts, func(a webhook.Attempt) bool { return a.Detail != "" })
 	if err != nil || caller.Tenant == "" || !hasDetail {
 		return s.deliveryMessage(caller, delivery, attempts), err
 	}
-	endpoint, err := s.Store.Endpoint(ctx, caller, delivery.Endpoint)
+	endpoint, err := s.Engine.Endpoint(ctx, caller, delivery.Endpoint)
 	if err != nil && !webhook.Rejected(err, webhook.NotFound) { // of one that is gone, least is shown
 		return nil, err
 	}
@@ -169,7 +169,7 @@ func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.D
 }
 
 // resultFor keeps from a tenant the addresses of our own network.
-func resultFor(caller webhook.Caller, of store.Endpoint, result webhook.Result) webhook.Result {
+func resultFor(caller webhook.Caller, of engine.Endpoint, result webhook.Result) webhook.Result {
 	switch {
 	case caller.Tenant == "", of.ShowsDetail(result.Kind):
 	case result.Kind == webhook.EgressRefused:

@@ -6,7 +6,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -22,8 +22,8 @@ var stateCalls = map[protoreflect.Name]string{
 
 // editOf reads what a request says beside the settings. was is the endpoint as its caller would read it, and
 // is empty for a new one. It refuses whatever it would otherwise answer with success, and not do.
-func editOf(caller webhook.Caller, was, given *v1.Endpoint, fields []string, ownURL bool) (store.Edit, error) {
-	how := store.Edit{Named: fields, Unmasked: unmaskedIn(given, fields), OwnURL: ownURL}
+func editOf(caller webhook.Caller, was, given *v1.Endpoint, fields []string, ownURL bool) (engine.Edit, error) {
+	how := engine.Edit{Named: fields, Unmasked: unmaskedIn(given, fields), OwnURL: ownURL}
 	for _, name := range fields {
 		field := given.ProtoReflect().Descriptor().Fields().ByName(protoreflect.Name(name))
 		call, isState := stateCalls[protoreflect.Name(name)]

@@ -12,14 +12,14 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // endpointMessage masks every credential, and leaves the signing secrets out.
-func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
+func endpointMessage(caller webhook.Caller, e engine.Endpoint) *v1.Endpoint {
 	message := settingsMessage(masked(caller, e))
 	message.Owner, message.Paused, message.PauseReason = owners[e.Owner], e.PauseReason != "", e.PauseReason
 	message.DisabledAt, message.DisablesAt = stamp(e.DisabledAt), stamp(e.DisablesAt(time.Now()))
@@ -40,7 +40,7 @@ func endpointMessage(caller webhook.Caller, e store.Endpoint) *v1.Endpoint {
 
 // masked shows a URL's path only to those who may edit the endpoint. It also keeps from
 // a tenant an address of our own network that an operator has given its endpoint.
-func masked(caller webhook.Caller, stored store.Endpoint) webhook.Endpoint {
+func masked(caller webhook.Caller, stored engine.Endpoint) webhook.Endpoint {
 	e := stored.Clone()
 	maskURL := weburl.Origin
 	if caller.Role == webhook.Operator && (caller.Tenant == "" || stored.Owner == webhook.OwnedByAPI) {

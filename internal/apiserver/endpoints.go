@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -17,7 +17,7 @@ const maxReasonBytes = 500
 
 var (
 	overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
-	windows  = durationRange{least: time.Second, most: store.LongestWindow}
+	windows  = durationRange{least: time.Second, most: engine.LongestWindow}
 )
 
 func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error) {
@@ -31,7 +31,7 @@ func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointR
 	if err != nil {
 		return nil, err
 	}
-	created, err := s.Store.CreateEndpoint(ctx, caller, spec, how)
+	created, err := s.Engine.CreateEndpoint(ctx, caller, spec, how)
 	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), created), Secret: generated}, err
 }
 
@@ -57,16 +57,16 @@ func secretOrNew(given string) (secret webhook.Secret, generated string) {
 }
 
 func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest) (*v1.GetEndpointResponse, error) {
-	endpoint, err := s.Store.Endpoint(ctx, callerOf(ctx), request.GetName())
+	endpoint, err := s.Engine.Endpoint(ctx, callerOf(ctx), request.GetName())
 	response := &v1.GetEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}
 	if err != nil || !request.GetIncludeHealth() {
 		return response, err
 	}
-	live, err := s.Store.Policy(ctx)
+	live, err := s.Engine.Policy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	outlook, err := s.Store.Outlook(ctx, endpoint)
+	outlook, err := s.Engine.Outlook(ctx, endpoint)
 	response.Health = &v1.EndpointHealth{
 		WaitsAtMost: durationpb.New(live.Retention),
 		LastResult:  string(outlook.LastResult), LastStatusCode: int32(outlook.LastStatusCode),
@@ -83,12 +83,12 @@ func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsReq
 	if err = cmp.Or(err, webhook.CheckOptionalLine("name_contains", request.GetNameContains(), webhook.MaxEndpointNameBytes)); err != nil {
 		return nil, err
 	}
-	page, next, err := readPage(request, webhook.CheckEndpointName, func(e store.Endpoint) string { return e.Name },
-		func(after string, limit int) ([]store.Endpoint, error) {
-			return s.Store.Endpoints(ctx, tenant, request.GetNameContains(), after, limit)
+	page, next, err := readPage(request, webhook.CheckEndpointName, func(e engine.Endpoint) string { return e.Name },
+		func(after string, limit int) ([]engine.Endpoint, error) {
+			return s.Engine.Endpoints(ctx, tenant, request.GetNameContains(), after, limit)
 		})
 	return &v1.ListEndpointsResponse{
-		Endpoints: convertAll(page, func(e store.Endpoint) *v1.Endpoint { return endpointMessage(callerOf(ctx), e) }), NextPageToken: next,
+		Endpoints: convertAll(page, func(e engine.Endpoint) *v1.Endpoint { return endpointMessage(callerOf(ctx), e) }), NextPageToken: next,
 	}, err
 }
 
@@ -102,7 +102,7 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 		return nil, webhook.Reject(webhook.Invalid, "endpoint.name", "cannot change; leave it out, or create another endpoint")
 	}
 	caller := callerOf(ctx)
-	was, err := s.Store.Endpoint(ctx, caller, name)
+	was, err := s.Engine.Endpoint(ctx, caller, name)
 	if err != nil {
 		return nil, err
 	}
@@ -110,29 +110,29 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 	if err != nil {
 		return nil, err
 	}
-	updated, err := s.Store.UpdateEndpoint(ctx, caller, name, func(spec *webhook.Endpoint) error { return applySettings(spec, given, fields) }, how)
+	updated, err := s.Engine.UpdateEndpoint(ctx, caller, name, func(spec *webhook.Endpoint) error { return applySettings(spec, given, fields) }, how)
 	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(caller, updated)}, err
 }
 
 func (s *server) DeleteEndpoint(ctx context.Context, request *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error) {
-	return &v1.DeleteEndpointResponse{}, s.Store.DeleteEndpoint(ctx, callerOf(ctx), request.GetName())
+	return &v1.DeleteEndpointResponse{}, s.Engine.DeleteEndpoint(ctx, callerOf(ctx), request.GetName())
 }
 
 func (s *server) PauseEndpoint(ctx context.Context, request *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error) {
 	if err := webhook.CheckOptionalLine("reason", request.GetReason(), maxReasonBytes); err != nil {
 		return nil, err
 	}
-	endpoint, err := s.Store.Pause(ctx, callerOf(ctx), request.GetName(), request.GetReason())
+	endpoint, err := s.Engine.Pause(ctx, callerOf(ctx), request.GetName(), request.GetReason())
 	return &v1.PauseEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) ResumeEndpoint(ctx context.Context, request *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error) {
-	endpoint, err := s.Store.Resume(ctx, callerOf(ctx), request.GetName())
+	endpoint, err := s.Engine.Resume(ctx, callerOf(ctx), request.GetName())
 	return &v1.ResumeEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) EnableEndpoint(ctx context.Context, request *v1.EnableEndpointRequest) (*v1.EnableEndpointResponse, error) {
-	endpoint, failed, err := s.Store.Enable(ctx, callerOf(ctx), request.GetName())
+	endpoint, failed, err := s.Engine.Enable(ctx, callerOf(ctx), request.GetName())
 	return &v1.EnableEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint), Failed: int32(failed)}, err
 }
 
@@ -146,12 +146,12 @@ func (s *server) MaintainEndpoint(ctx context.Context, request *v1.MaintainEndpo
 	if err := cmp.Or(fromErr, untilErr, lengthErr); err != nil {
 		return nil, err
 	}
-	endpoint, err := s.Store.Maintain(ctx, callerOf(ctx), request.GetName(), from, until, length)
+	endpoint, err := s.Engine.Maintain(ctx, callerOf(ctx), request.GetName(), from, until, length)
 	return &v1.MaintainEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) EndMaintenance(ctx context.Context, request *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error) {
-	endpoint, err := s.Store.EndMaintenance(ctx, callerOf(ctx), request.GetName())
+	endpoint, err := s.Engine.EndMaintenance(ctx, callerOf(ctx), request.GetName())
 	return &v1.EndMaintenanceResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
@@ -161,11 +161,11 @@ func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretReque
 		return nil, err
 	}
 	secret, generated := secretOrNew(request.GetSecret())
-	endpoint, err := s.Store.RotateSecret(ctx, callerOf(ctx), request.GetName(), secret, overlap)
+	endpoint, err := s.Engine.RotateSecret(ctx, callerOf(ctx), request.GetName(), secret, overlap)
 	return &v1.RotateSecretResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint), Secret: generated}, err
 }
 
 func (s *server) FinishRotation(ctx context.Context, request *v1.FinishRotationRequest) (*v1.FinishRotationResponse, error) {
-	endpoint, err := s.Store.FinishRotation(ctx, callerOf(ctx), request.GetName())
+	endpoint, err := s.Engine.FinishRotation(ctx, callerOf(ctx), request.GetName())
 	return &v1.FinishRotationResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }

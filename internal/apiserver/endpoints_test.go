@@ -36,7 +36,7 @@ func fullEndpoint(t *testing.T) *v1.Endpoint {
 }
 
 func (a *api) spec(name string) webhook.Endpoint {
-	return must(a.store.Endpoint(a.t.Context(), webhook.Caller{}, name)).Endpoint
+	return must(a.engine.Endpoint(a.t.Context(), webhook.Caller{}, name)).Endpoint
 }
 
 func (a *api) update(endpoint *v1.Endpoint, mask ...string) error {
@@ -140,7 +140,7 @@ func TestATestEventPassesAPauseAndAnOpenCircuit(t *testing.T) {
 	assert.Equal(t, policy.Default().Timeouts, sent.Timeouts)
 	assert.Regexp(t, `^\{"event":"hookgov.test",.*"delivery_id":"`+string(sent.DeliveryID), string(sent.Body.Bytes()))
 	assert.Empty(t, a.stored())
-	assert.Equal(t, "sent a test event to crm", must(a.store.AuditLog(t.Context(), "", 1))[0].Action)
+	assert.Equal(t, "sent a test event to crm", must(a.engine.AuditLog(t.Context(), "", 1))[0].Action)
 
 	assert.False(t, must(a.endpoints.ResumeEndpoint(a.root(), &v1.ResumeEndpointRequest{Name: "crm"})).GetEndpoint().GetPaused())
 	released := must(a.circuits.ReleaseCircuit(a.root(), &v1.ReleaseCircuitRequest{Endpoint: "crm"})).GetCircuit()

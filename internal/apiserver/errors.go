@@ -8,7 +8,7 @@ import (
 
 	"connectrpc.com/connect"
 
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -52,8 +52,8 @@ func (t errorTranslator) translate(ctx context.Context, procedure string, err er
 		return connect.NewError(code, ctx.Err())
 	}
 	t.log.ErrorContext(ctx, "a call failed", "procedure", procedure, "error", err)
-	if errors.Is(err, store.ErrDiskFull) {
-		return connect.NewError(connect.CodeUnavailable, store.ErrDiskFull)
+	if errors.Is(err, engine.ErrDiskFull) {
+		return connect.NewError(connect.CodeUnavailable, engine.ErrDiskFull)
 	}
 	return connect.NewError(connect.CodeUnavailable, errFault)
 }

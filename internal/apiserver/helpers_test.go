@@ -20,10 +20,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/sender"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -33,7 +33,7 @@ const rootToken = "root-token-for-tests"
 type api struct {
 	t       testing.TB
 	options Options
-	store   *store.Store
+	engine  *engine.Engine
 	url     string
 	log     *logBuffer
 	sent    chan sender.Request
@@ -52,13 +52,13 @@ func withRootToken(o *Options) { o.OperatorToken = rootToken }
 
 func start(t testing.TB, changes ...func(*Options)) *api {
 	t.Helper()
-	db, err := store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "hookgov.db"), Key: "test-key"})
+	db, err := engine.Open(t.Context(), engine.Options{Path: filepath.Join(t.TempDir(), "hookgov.db"), Key: "test-key"})
 	require.NoError(t, err)
 	running, stop := context.WithCancel(context.Background())
-	a := &api{t: t, store: db, log: &logBuffer{}, sent: make(chan sender.Request, 10), stop: stop}
-	t.Cleanup(func() { _ = a.store.Close() })
+	a := &api{t: t, engine: db, log: &logBuffer{}, sent: make(chan sender.Request, 10), stop: stop}
+	t.Cleanup(func() { _ = a.engine.Close() })
 	a.options = Options{
-		Store: db, Sender: a, Keys: a, Log: slog.New(slog.NewTextHandler(a.log, nil)), Running: running,
+		Engine: db, Sender: a, Keys: a, Log: slog.New(slog.NewTextHandler(a.log, nil)), Running: running,
 		Ready: func(context.Context) error { return nil }, Checks: func(context.Context) []*v1.Check { return nil },
 		Links:        links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"},
 		Metrics:      says("metrics"),
@@ -154,20 +154,20 @@ func (a *api) send(tenant string, priority v1.Priority) string {
 
 func (a *api) stored() []webhook.Delivery {
 	a.t.Helper()
-	deliveries, err := a.store.Deliveries(a.t.Context(), webhook.Filter{}, "", 1000)
+	deliveries, err := a.engine.Deliveries(a.t.Context(), webhook.Filter{}, "", 1000)
 	require.NoError(a.t, err)
 	return deliveries
 }
 
 // attempt does a worker's part: it gives the delivery's first attempt a result.
-func (a *api) attempt(id string, kind webhook.Kind) *store.Ticket {
+func (a *api) attempt(id string, kind webhook.Kind) *engine.Ticket {
 	a.t.Helper()
-	d, _, err := a.store.Delivery(a.t.Context(), webhook.Caller{}, webhook.DeliveryID(id))
+	d, _, err := a.engine.Delivery(a.t.Context(), webhook.Caller{}, webhook.DeliveryID(id))
 	require.NoError(a.t, err)
-	ticket, _, err := a.store.Admit(a.t.Context(), webhook.Run{ID: d.ID, Round: d.Round, Endpoint: d.Endpoint, Event: d.Event, Priority: d.Priority}, 1)
+	ticket, _, err := a.engine.Admit(a.t.Context(), webhook.Run{ID: d.ID, Round: d.Round, Endpoint: d.Endpoint, Event: d.Event, Priority: d.Priority}, 1)
 	require.NoError(a.t, err)
 	require.NotNil(a.t, ticket)
-	_, err = a.store.Record(a.t.Context(), ticket, webhook.Result{Kind: kind})
+	_, err = a.engine.Record(a.t.Context(), ticket, webhook.Result{Kind: kind})
 	require.NoError(a.t, err)
 	return ticket
 }

@@ -10,7 +10,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/config"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -19,7 +19,7 @@ func (s *server) ImportEndpoints(ctx context.Context, request *v1.ImportEndpoint
 	if err := checkImportSize(len(given)); err != nil {
 		return nil, err
 	}
-	var sound []store.Incoming
+	var sound []engine.Incoming
 	var places []int
 	problems, named := map[int]error{}, map[string]bool{}
 	for n, portable := range given {
@@ -31,10 +31,10 @@ func (s *server) ImportEndpoints(ctx context.Context, request *v1.ImportEndpoint
 			problems[n] = err
 			continue
 		}
-		sound, places = append(sound, store.Incoming{Endpoint: spec, Paused: portable.GetEndpoint().GetPaused()}), append(places, n)
+		sound, places = append(sound, engine.Incoming{Endpoint: spec, Paused: portable.GetEndpoint().GetPaused()}), append(places, n)
 	}
 	// The rest are tried all the same, so that one reply has every problem.
-	done, err := s.Store.ImportEndpoints(ctx, caller, sound, store.Import{Update: request.GetUpdate(), OwnURLs: request.GetOwnUrls(), DryRun: request.GetDryRun() || len(problems) > 0})
+	done, err := s.Engine.ImportEndpoints(ctx, caller, sound, engine.Import{Update: request.GetUpdate(), OwnURLs: request.GetOwnUrls(), DryRun: request.GetDryRun() || len(problems) > 0})
 	for n, refusal := range done.Refusals {
 		problems[places[n]] = refusal
 	}
@@ -72,11 +72,11 @@ func (s *server) ExportEndpoints(ctx context.Context, request *v1.ExportEndpoint
 	if err := webhook.CheckTenant(request.GetTenant()); err != nil {
 		return nil, err
 	}
-	page, next, err := readPage(request, webhook.CheckEndpointName, func(e store.Endpoint) string { return e.Name },
-		func(after string, limit int) ([]store.Endpoint, error) {
-			return s.Store.ExportEndpoints(ctx, callerOf(ctx), request.GetTenant(), after, limit)
+	page, next, err := readPage(request, webhook.CheckEndpointName, func(e engine.Endpoint) string { return e.Name },
+		func(after string, limit int) ([]engine.Endpoint, error) {
+			return s.Engine.ExportEndpoints(ctx, callerOf(ctx), request.GetTenant(), after, limit)
 		})
-	return &v1.ExportEndpointsResponse{NextPageToken: next, Endpoints: convertAll(page, func(e store.Endpoint) *v1.PortableEndpoint {
+	return &v1.ExportEndpointsResponse{NextPageToken: next, Endpoints: convertAll(page, func(e engine.Endpoint) *v1.PortableEndpoint {
 		portable := &v1.PortableEndpoint{Endpoint: settingsMessage(e.Endpoint), Secret: e.Secret.Reveal()}
 		if portable.Endpoint.Paused = e.PauseReason != "" || e.Disabled(); e.Rotating(time.Now()) {
 			portable.PreviousSecret, portable.Endpoint.OverlapEndsAt = e.PreviousSecret.Reveal(), stamp(e.OverlapUntil)

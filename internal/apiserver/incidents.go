@@ -8,9 +8,9 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -24,7 +24,7 @@ func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsReq
 	before, notANumber := strconv.ParseUint(cmp.Or(request.GetPageToken(), "0"), 10, 63)
 	page, next, err := readPage(request, func(string) error { return notANumber }, func(i *incident.Incident) string { return strconv.FormatInt(int64(i.ID), 10) },
 		func(_ string, limit int) ([]*incident.Incident, error) {
-			return s.Store.Incidents(ctx, store.IncidentQuery{
+			return s.Engine.Incidents(ctx, engine.IncidentQuery{
 				IncludeResolved: request.GetIncludeResolved(), Endpoint: request.GetEndpoint(), Team: request.GetTeam(), Before: webhook.IncidentID(before), Limit: limit,
 				Alerted: request.GetAlertedOnly(), Storm: webhook.IncidentID(request.GetStormId()), Since: since, Until: until,
 			})
@@ -33,12 +33,12 @@ func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsReq
 }
 
 func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest) (*v1.GetIncidentResponse, error) {
-	id, read := webhook.IncidentID(request.GetId()), s.Store.Facts
+	id, read := webhook.IncidentID(request.GetId()), s.Engine.Facts
 	if request.GetWithoutMembers() {
-		read = s.Store.Brief
+		read = s.Engine.Brief
 	}
 	facts, factsErr := read(ctx, id)
-	timeline, timelineErr := s.Store.Timeline(ctx, id)
+	timeline, timelineErr := s.Engine.Timeline(ctx, id)
 	if err := cmp.Or(factsErr, timelineErr); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (s *server) StartDrill(ctx context.Context, request *v1.StartDrillRequest) 
 	if maxTier < webhook.TierAutomated || maxTier > webhook.TierEngineering {
 		return nil, webhook.Reject(webhook.Invalid, "max_tier", "is %d; use 1, 2 or 3", maxTier)
 	}
-	drill, err := s.Store.StartDrill(ctx, callerOf(ctx), request.GetTeam(), step, maxTier, request.GetCritical())
+	drill, err := s.Engine.StartDrill(ctx, callerOf(ctx), request.GetTeam(), step, maxTier, request.GetCritical())
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *server) StartDrill(ctx context.Context, request *v1.StartDrillRequest) 
 
 func incidentMessage(i *incident.Incident) *v1.Incident {
 	return &v1.Incident{
-		Id: int64(i.ID), Endpoint: i.Endpoint, StormId: int64(max(i.Storm, 0)), Open: i.Open(), Tier: int32(i.Tier), Cause: i.Cause,
+		Id: int64(i.ID), Endpoint: i.Endpoint, StormId: int64(i.Storm), Open: i.Open(), Tier: int32(i.Tier), Cause: i.Cause,
 		OpenedAt: stamp(i.OpenedAt), ResolvedAt: stamp(i.ResolvedAt), NextTierAt: stamp(i.NextTierAt()), ResolvesAt: stamp(i.ResolvesAt()),
 		Owner: i.OwnedBy(), HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
 		Team: i.OwnTeam(), DigestOnly: i.Silent(), RefusedNotifications: int32(i.Refusals),

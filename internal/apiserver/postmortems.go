@@ -11,17 +11,17 @@ import (
 )
 
 func (s *server) ListPostMortems(ctx context.Context, request *v1.ListPostMortemsRequest) (*v1.ListPostMortemsResponse, error) {
-	postMortems, err := s.Store.PostMortems(ctx, request.GetIncludeSubmitted())
+	postMortems, err := s.Engine.PostMortems(ctx, request.GetIncludeSubmitted())
 	return &v1.ListPostMortemsResponse{PostMortems: convertAll(postMortems, postMortemMessage)}, err
 }
 
 func (s *server) DraftPostMortem(ctx context.Context, request *v1.DraftPostMortemRequest) (*v1.DraftPostMortemResponse, error) {
 	id := webhook.IncidentID(request.GetIncidentId())
-	postMortem, err := s.Store.PostMortem(ctx, id)
+	postMortem, err := s.Engine.PostMortem(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	facts, timeline, err := s.Store.History(ctx, id)
+	facts, timeline, err := s.Engine.History(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -30,10 +30,10 @@ func (s *server) DraftPostMortem(ctx context.Context, request *v1.DraftPostMorte
 
 func (s *server) SubmitPostMortem(ctx context.Context, request *v1.SubmitPostMortemRequest) (*v1.SubmitPostMortemResponse, error) {
 	id := webhook.IncidentID(request.GetIncidentId())
-	if err := s.Store.SubmitPostMortem(ctx, id, callerOf(ctx).Name, request.GetLink()); err != nil {
+	if err := s.Engine.SubmitPostMortem(ctx, id, callerOf(ctx).Name, request.GetLink()); err != nil {
 		return nil, err
 	}
-	postMortem, err := s.Store.PostMortem(ctx, id)
+	postMortem, err := s.Engine.PostMortem(ctx, id)
 	return &v1.SubmitPostMortemResponse{PostMortem: postMortemMessage(postMortem)}, err
 }
 

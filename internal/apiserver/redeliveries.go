@@ -5,7 +5,7 @@ import (
 	"context"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -15,7 +15,7 @@ func (s *server) Redeliver(ctx context.Context, request *v1.RedeliverRequest) (*
 	var err error
 	switch selection := request.GetSelection().(type) {
 	case *v1.RedeliverRequest_Id:
-		filter.ID, err = store.ParseDeliveryID("id", selection.Id)
+		filter.ID, err = engine.ParseDeliveryID("id", selection.Id)
 	case *v1.RedeliverRequest_Filter:
 		filter, err = s.readFilter(ctx, selection.Filter)
 	default:
@@ -24,17 +24,17 @@ func (s *server) Redeliver(ctx context.Context, request *v1.RedeliverRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	redelivery, err := s.Store.Redeliver(ctx, caller, filter, request.GetDryRun())
+	redelivery, err := s.Engine.Redeliver(ctx, caller, filter, request.GetDryRun())
 	return &v1.RedeliverResponse{Redelivery: redeliveryMessage(redelivery)}, cmp.Or(err, explainNoMatch(filter, redelivery.Total))
 }
 
 func (s *server) GetRedelivery(ctx context.Context, request *v1.GetRedeliveryRequest) (*v1.GetRedeliveryResponse, error) {
-	redelivery, err := s.Store.Redelivery(ctx, callerOf(ctx), webhook.RedeliveryID(request.GetId()))
+	redelivery, err := s.Engine.Redelivery(ctx, callerOf(ctx), webhook.RedeliveryID(request.GetId()))
 	return &v1.GetRedeliveryResponse{Redelivery: redeliveryMessage(redelivery)}, err
 }
 
 func (s *server) CancelRedelivery(ctx context.Context, request *v1.CancelRedeliveryRequest) (*v1.CancelRedeliveryResponse, error) {
-	redelivery, err := s.Store.CancelRedelivery(ctx, callerOf(ctx), webhook.RedeliveryID(request.GetId()))
+	redelivery, err := s.Engine.CancelRedelivery(ctx, callerOf(ctx), webhook.RedeliveryID(request.GetId()))
 	return &v1.CancelRedeliveryResponse{Redelivery: redeliveryMessage(redelivery)}, err
 }
 

@@ -17,7 +17,7 @@ const testEvent = "hookgov.test"
 
 func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
 	caller, event := callerOf(ctx), cmp.Or(request.GetEvent(), testEvent)
-	endpoint, err := s.Store.Endpoint(ctx, caller, request.GetName())
+	endpoint, err := s.Engine.Endpoint(ctx, caller, request.GetName())
 	payload, payloadErr := s.exampleOf(ctx, event)
 	if err := cmp.Or(err, payloadErr); err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 		return nil, webhook.Reject(webhook.NotPermitted, "", "an operator is holding back requests to %q, and a tenant's test does not pass that; ask the operator", endpoint.Name)
 	}
 	// First, so that no request leaves unrecorded.
-	if err := s.Store.Audit(ctx, caller.Name, "sent a test event to "+endpoint.Name); err != nil {
+	if err := s.Engine.Audit(ctx, caller.Name, "sent a test event to "+endpoint.Name); err != nil {
 		return nil, err
 	}
 	ctx, stop := s.untilStop(ctx)
@@ -35,7 +35,7 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	test := sender.RequestTo(endpoint, id, event, endpoint.Rules.Body.Wrap(id, event, now, []byte(payload)))
 	result := s.Sender.Send(ctx, test)
 	if result.Kind == webhook.Success {
-		if err := s.Store.NoteTestPassed(ctx, caller, endpoint.Endpoint); err != nil {
+		if err := s.Engine.NoteTestPassed(ctx, caller, endpoint.Endpoint); err != nil {
 			return nil, err
 		}
 	}
@@ -47,7 +47,7 @@ func (s *server) exampleOf(ctx context.Context, event string) (string, error) {
 	if event == testEvent {
 		return `{"test":true}`, nil
 	}
-	live, err := s.Store.Policy(ctx)
+	live, err := s.Engine.Policy(ctx)
 	if err == nil && live.EventTypes[event].Example == "" {
 		err = webhook.Reject(webhook.Invalid, "event", "%q is not a declared event type with an example; name one that is, or none", webhook.Shorten(event, maxNameBytes))
 	}
@@ -56,13 +56,13 @@ func (s *server) exampleOf(ctx context.Context, event string) (string, error) {
 
 // requestOf is nil once the delivery's endpoint is gone, or is another tenant's.
 func (s *server) requestOf(ctx context.Context, d *v1.Delivery, payload []byte) (*v1.HttpRequest, error) {
-	endpoint, err := s.Store.Endpoint(ctx, callerOf(ctx), d.GetEndpoint())
+	endpoint, err := s.Engine.Endpoint(ctx, callerOf(ctx), d.GetEndpoint())
 	if errors.As(err, new(*webhook.Rejection)) || err == nil && endpoint.Tenant != d.GetTenant() {
 		return nil, nil
 	}
 	id := webhook.DeliveryID(d.GetId())
 	message := requestMessage(sender.RequestTo(endpoint, id, d.GetEvent(), endpoint.Rules.Body.Wrap(id, d.GetEvent(), d.GetAcceptedAt().AsTime(), payload)), masked(callerOf(ctx), endpoint))
-	changed, changedErr := s.Store.LastChanged(ctx, endpoint.Name)
+	changed, changedErr := s.Engine.LastChanged(ctx, endpoint.Name)
 	message.SettingsChangedAt = stamp(changed)
 	return message, cmp.Or(err, changedErr)
 }

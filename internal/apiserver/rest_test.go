@@ -26,7 +26,7 @@ const exact = `{"z":1,"a":2,"id":9007199254740993,"x":1.0,"s":"<é&>\u00e9\/"}`
 
 func (a *api) lastStored() (webhook.Delivery, string) {
 	d := a.stored()[0]
-	return d, string(must(a.store.Payload(a.t.Context(), webhook.Caller{}, d.ID)))
+	return d, string(must(a.engine.Payload(a.t.Context(), webhook.Caller{}, d.ID)))
 }
 
 func zipped(text string) string {

@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -57,7 +57,7 @@ func (s *server) sendBatch(ctx context.Context, events []webhook.Event) (*v1.Sen
 		return nil, err
 	}
 	receipts, err := s.accept(ctx, events)
-	if rejected, ok := errors.AsType[*store.EventError](err); ok {
+	if rejected, ok := errors.AsType[*engine.EventError](err); ok {
 		return nil, inBatch(rejected.Index, err)
 	}
 	return &v1.SendBatchResponse{Results: convertAll(receipts, receiptMessage)}, err
@@ -73,10 +73,10 @@ func readEvent(request *v1.SendRequest) (webhook.Event, error) {
 	}, err
 }
 
-func receiptMessage(receipt store.Receipt) *v1.SendResponse {
+func receiptMessage(receipt engine.Receipt) *v1.SendResponse {
 	response := &v1.SendResponse{
 		Duplicate: receipt.Duplicate,
-		Deliveries: convertAll(receipt.Deliveries, func(d store.Accepted) *v1.Delivery {
+		Deliveries: convertAll(receipt.Deliveries, func(d engine.Accepted) *v1.Delivery {
 			return &v1.Delivery{Id: string(d.ID), Endpoint: d.Endpoint, Status: statuses[d.Status]}
 		}),
 	}
@@ -88,10 +88,10 @@ func receiptMessage(receipt store.Receipt) *v1.SendResponse {
 
 // accept stores events as the caller's tenant, and under the producer's trace context. Where our own
 // span is not recorded that passes through untouched, so the trace has no missing parent.
-func (s *server) accept(ctx context.Context, events []webhook.Event) (_ []store.Receipt, err error) {
+func (s *server) accept(ctx context.Context, events []webhook.Event) (_ []engine.Receipt, err error) {
 	for i := range events {
 		if events[i].Tenant, err = callerOf(ctx).Scope(events[i].Tenant); err != nil {
-			return nil, store.Blame(i, err)
+			return nil, engine.Blame(i, err)
 		}
 		events[i].ByTenant = callerOf(ctx).Tenant != ""
 	}
@@ -106,7 +106,7 @@ func (s *server) accept(ctx context.Context, events []webhook.Event) (_ []store.
 	for i := range events {
 		events[i].TraceParent, events[i].TraceState = parent, state
 	}
-	receipts, err := s.Store.Accept(traced, events)
+	receipts, err := s.Engine.Accept(traced, events)
 	if err != nil {
 		span.SetStatus(otelcodes.Error, "not accepted")
 	}

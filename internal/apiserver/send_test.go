@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -148,7 +148,7 @@ func TestTheBacklogShedsLowPriorityFirst(t *testing.T) {
 const traceParent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
 
 // traced sends an event under a trace context, and returns what its attempt gets.
-func (a *api) traced(parent, state string) *store.Ticket {
+func (a *api) traced(parent, state string) *engine.Ticket {
 	sent := must(a.deliveries.Send(metadata.AppendToOutgoingContext(a.root(), "traceparent", parent, "tracestate", state), event()))
 	return a.attempt(sent.GetDeliveries()[0].GetId(), webhook.Success)
 }

@@ -22,10 +22,10 @@ import (
 	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
 	"github.com/hookgov/hookgov/internal/apiserver/openapi"
 	"github.com/hookgov/hookgov/internal/budget"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/sender"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -38,8 +38,8 @@ const (
 
 // Options is what the API is made of. A handler that is nil is not served.
 type Options struct {
-	Store *store.Store
-	Links links.Links
+	Engine *engine.Engine
+	Links  links.Links
 	// Sender makes TestEndpoint's request.
 	Sender interface {
 		Send(context.Context, sender.Request) webhook.Result
@@ -83,7 +83,7 @@ func New(options Options) (http.Handler, Local) {
 	s := &server{
 		Options: options,
 		intake:  budget.New(intakeStep),
-		tokens:  newTokenCache(options.Store.Tokens, options.OperatorToken, options.Log),
+		tokens:  newTokenCache(options.Engine.Tokens, options.OperatorToken, options.Log),
 		tracer:  otel.Tracer("github.com/hookgov/hookgov/internal/apiserver"),
 	}
 	mux := http.NewServeMux()

@@ -18,8 +18,8 @@ import (
 	reflection "google.golang.org/grpc/reflection/grpc_reflection_v1"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
-	"github.com/hookgov/hookgov/internal/store"
 )
 
 func TestProbesNeedNoTokenAndRevealNothing(t *testing.T) {
@@ -96,20 +96,20 @@ func TestAStrangersBodyIsNeverRead(t *testing.T) {
 func TestOurOwnFaultsAreLoggedAndNotShown(t *testing.T) {
 	t.Parallel()
 	a := start(t, withRootToken)
-	require.NoError(t, a.store.Close())
+	require.NoError(t, a.engine.Close())
 	err := errorOf(a.deliveries.ListDeliveries(a.root(), &v1.ListDeliveriesRequest{}))
 	assertRefused(t, err, grpccodes.Unavailable, errFault.Error())
 	assert.NotContains(t, err.Error(), "closed")
 	assert.Regexp(t, "ListDeliveries.*closed", a.log.String())
 
-	full := errorTranslator{slog.New(slog.DiscardHandler)}.translate(t.Context(), "", fmt.Errorf("/private/path: %w", store.ErrDiskFull))
-	assert.EqualError(t, full, "unavailable: "+store.ErrDiskFull.Error())
+	full := errorTranslator{slog.New(slog.DiscardHandler)}.translate(t.Context(), "", fmt.Errorf("/private/path: %w", engine.ErrDiskFull))
+	assert.EqualError(t, full, "unavailable: "+engine.ErrDiskFull.Error())
 }
 
 func TestBadFieldsNeverReachTheStore(t *testing.T) {
 	t.Parallel()
 	a := start(t, withRootToken)
-	require.NoError(t, a.store.Close()) // so whatever reaches it is answered as unavailable
+	require.NoError(t, a.engine.Close()) // so whatever reaches it is answered as unavailable
 	for _, c := range []struct{ procedure, body, field string }{
 		{"DeliveryService/GetDelivery", `{"id":"\u0000"}`, "id"},
 		{"DeliveryService/ListDeliveries", `{"filter":{"endpoint":"a\u0000"}}`, "filter.endpoint"},

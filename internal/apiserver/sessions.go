@@ -10,7 +10,7 @@ import (
 	"connectrpc.com/connect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -34,7 +34,7 @@ func (s *server) CreatePortalLink(ctx context.Context, request *v1.CreatePortalL
 		return nil, webhook.Reject(webhook.Invalid, "tenant", "is missing; name the customer whose pages the link is for")
 	}
 	// The suffix keeps a user from passing for one of the staff in the audit log.
-	session := store.Session{Caller: webhook.Caller{Name: cmp.Or(request.GetUser(), "someone") + " (portal of " + tenant + ")", Role: webhook.Operator, Tenant: tenant}}
+	session := engine.Session{Caller: webhook.Caller{Name: cmp.Or(request.GetUser(), "someone") + " (portal of " + tenant + ")", Role: webhook.Operator, Tenant: tenant}}
 	if request.GetReadOnly() {
 		session.Role = webhook.Viewer
 	}
@@ -42,7 +42,7 @@ func (s *server) CreatePortalLink(ctx context.Context, request *v1.CreatePortalL
 	if _, required, _ := s.tokens.authenticate(ctx, token); required { // the guard has judged the token itself
 		session.TokenHash = hashOf(token)
 	}
-	key, until, err := s.Store.CreateLink(ctx, callerOf(ctx), session, cmp.Or(ttl, linkLasts), cmp.Or(ttl, sessionLasts))
+	key, until, err := s.Engine.CreateLink(ctx, callerOf(ctx), session, cmp.Or(ttl, linkLasts), cmp.Or(ttl, sessionLasts))
 	return &v1.CreatePortalLinkResponse{Url: s.Links.Enter(key), ExpiresAt: stamp(until), Warning: s.warnOfExposure(ctx)}, err
 }
 
@@ -63,12 +63,12 @@ func (l Local) SignIn(ctx context.Context, token webhook.Secret) (webhook.Secret
 	if err != nil || !required {
 		return "", cmp.Or(signedOutIfRefused(err), ErrSignedOut)
 	}
-	return l.server.Store.OpenSession(ctx, store.Session{Caller: holder, TokenHash: hashOf(token)}, sessionLasts)
+	return l.server.Engine.OpenSession(ctx, engine.Session{Caller: holder, TokenHash: hashOf(token)}, sessionLasts)
 }
 
 // Enter uses up a portal link, and returns its session's key.
 func (l Local) Enter(ctx context.Context, link webhook.Secret) (webhook.Secret, error) {
-	key, err := l.server.Store.UseLink(ctx, link)
+	key, err := l.server.Engine.UseLink(ctx, link)
 	if err == nil {
 		_, err = l.Session(ctx, key)
 	}
@@ -80,7 +80,7 @@ func (l Local) Session(ctx context.Context, key webhook.Secret) (webhook.Caller,
 	if key == "" {
 		return webhook.Caller{}, ErrSignedOut
 	}
-	session, found, err := l.server.Store.Session(ctx, key)
+	session, found, err := l.server.Engine.Session(ctx, key)
 	if !found {
 		return webhook.Caller{}, cmp.Or(err, ErrSignedOut)
 	}
@@ -93,7 +93,7 @@ func (l Local) Session(ctx context.Context, key webhook.Secret) (webhook.Caller,
 
 // SignOut ends a session.
 func (l Local) SignOut(ctx context.Context, key webhook.Secret) error {
-	return l.server.Store.EndSession(ctx, key)
+	return l.server.Engine.EndSession(ctx, key)
 }
 
 func signedOutIfRefused(err error) error {

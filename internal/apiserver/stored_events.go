@@ -5,7 +5,7 @@ import (
 	"context"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -17,14 +17,14 @@ func (s *server) Backfill(ctx context.Context, request *v1.BackfillRequest) (*v1
 	if err := cmp.Or(err, checkEventToken(request.GetPageToken())); err != nil {
 		return nil, err
 	}
-	done, err := s.Store.Backfill(ctx, callerOf(ctx), store.Backfill{Endpoint: request.GetEndpoint(), Since: since, Until: until, DryRun: request.GetDryRun()}, request.GetPageToken())
+	done, err := s.Engine.Backfill(ctx, callerOf(ctx), engine.Backfill{Endpoint: request.GetEndpoint(), Since: since, Until: until, DryRun: request.GetDryRun()}, request.GetPageToken())
 	return &v1.BackfillResponse{
 		Queued: int32(done.Queued), AlreadyHad: int32(done.Had), PayloadGone: int32(done.Gone), FilterFailed: int32(done.FilterFailed), NextPageToken: done.Next,
 	}, err
 }
 
 func (s *server) Erase(ctx context.Context, request *v1.EraseRequest) (*v1.EraseResponse, error) {
-	what := store.Erasure{Ref: request.GetRef(), Tenant: request.GetTenant(), DryRun: request.GetDryRun()}
+	what := engine.Erasure{Ref: request.GetRef(), Tenant: request.GetTenant(), DryRun: request.GetDryRun()}
 	var err error
 	if what.Ref != "" {
 		_, err = webhook.ParseRefs([]string{what.Ref})
@@ -36,7 +36,7 @@ func (s *server) Erase(ctx context.Context, request *v1.EraseRequest) (*v1.Erase
 	}
 	ctx, stop := s.untilStop(ctx)
 	defer stop()
-	done, err := s.Store.Erase(ctx, callerOf(ctx), what, request.GetPageToken())
+	done, err := s.Engine.Erase(ctx, callerOf(ctx), what, request.GetPageToken())
 	return &v1.EraseResponse{
 		Events: int32(done.Events), Deliveries: int32(done.Deliveries), Canceled: int32(done.Canceled), AlreadyErased: int32(done.Earlier), NextPageToken: done.Next,
 	}, err

@@ -21,7 +21,7 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 	a.endpoint("rival.crm", "rival")
 	a.attempt(a.send("acme", 0), webhook.Success)
 	theirs := a.send("rival", 0)
-	require.NoError(t, a.store.Cancel(t.Context(), webhook.Caller{Name: "root"}, webhook.DeliveryID(theirs)))
+	require.NoError(t, a.engine.Cancel(t.Context(), webhook.Caller{Name: "root"}, webhook.DeliveryID(theirs)))
 	redelivery := must(a.deliveries.Redeliver(a.root(), &v1.RedeliverRequest{Selection: &v1.RedeliverRequest_Id{Id: theirs}})).GetRedelivery().GetId()
 	token := a.token("acme", v1.Role_ROLE_OPERATOR, "acme")
 	before := must(a.admin.ListAuditEntries(a.root(), &v1.ListAuditEntriesRequest{})).GetEntries()

@@ -11,8 +11,8 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -26,7 +26,7 @@ const (
 )
 
 // Secured reports whether every call needs a token.
-func Secured(ctx context.Context, from *store.Store, operatorToken webhook.Secret) (bool, error) {
+func Secured(ctx context.Context, from *engine.Engine, operatorToken webhook.Secret) (bool, error) {
 	if operatorToken != "" {
 		return true, nil
 	}
@@ -36,7 +36,7 @@ func Secured(ctx context.Context, from *store.Store, operatorToken webhook.Secre
 
 // tokenCache authenticates without a query for each request.
 type tokenCache struct {
-	read func(context.Context) ([]store.Token, error)
+	read func(context.Context) ([]engine.Token, error)
 	log  *slog.Logger
 	// operatorHash is that of Options.OperatorToken, or empty.
 	operatorHash string
@@ -49,7 +49,7 @@ type tokenCache struct {
 // tokenSet never changes once it is current.
 type tokenSet struct {
 	// live has those not revoked, by hash, so a lookup's timing says nothing of a secret.
-	live map[string]store.Token
+	live map[string]engine.Token
 	// required never turns false again.
 	required bool
 	// known is false until the store has answered once.
@@ -59,9 +59,9 @@ type tokenSet struct {
 	err    error
 }
 
-func newTokenCache(read func(context.Context) ([]store.Token, error), operatorToken webhook.Secret, log *slog.Logger) *tokenCache {
+func newTokenCache(read func(context.Context) ([]engine.Token, error), operatorToken webhook.Secret, log *slog.Logger) *tokenCache {
 	c := &tokenCache{read: read, log: log, operatorHash: hashOf(operatorToken)}
-	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]store.Token{}})
+	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]engine.Token{}})
 	return c
 }
 
@@ -76,7 +76,7 @@ func hashOf(secret webhook.Secret) string {
 	if secret == "" {
 		return ""
 	}
-	return store.HashToken(secret)
+	return engine.HashToken(secret)
 }
 
 // holderOf is authenticate, for a token's hash.
@@ -113,7 +113,7 @@ func (c *tokenCache) holderOf(ctx context.Context, hash string) (holder webhook.
 	}
 }
 
-func refuseIfExpired(token store.Token) error {
+func refuseIfExpired(token engine.Token) error {
 	if token.Live(time.Now()) {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (c *tokenCache) readSince(ctx context.Context, since time.Time) *tokenSet {
 	next.readAt = time.Now()
 	tokens, err := c.read(ctx)
 	if err == nil {
-		next.known, next.live = true, make(map[string]store.Token, len(tokens))
+		next.known, next.live = true, make(map[string]engine.Token, len(tokens))
 		next.take(tokens...)
 	} else {
 		if next.err == nil {
@@ -153,7 +153,7 @@ func (c *tokenCache) readSince(ctx context.Context, since time.Time) *tokenSet {
 }
 
 // note puts a change that this process has stored into force, with no read that could fail.
-func (c *tokenCache) note(token store.Token) {
+func (c *tokenCache) note(token engine.Token) {
 	c.replacing.Lock()
 	defer c.replacing.Unlock()
 	next := *c.current.Load()
@@ -162,7 +162,7 @@ func (c *tokenCache) note(token store.Token) {
 	c.current.Store(&next)
 }
 
-func (s *tokenSet) take(tokens ...store.Token) {
+func (s *tokenSet) take(tokens ...engine.Token) {
 	for _, token := range tokens {
 		s.required = true
 		if token.RevokedAt.IsZero() {

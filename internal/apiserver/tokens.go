@@ -9,7 +9,7 @@ import (
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -21,14 +21,14 @@ func (s *server) CreateToken(ctx context.Context, request *v1.CreateTokenRequest
 	if err := cmp.Or(holderErr, ttlErr); err != nil {
 		return nil, err
 	}
-	secured, err := Secured(ctx, s.Store, s.OperatorToken)
+	secured, err := Secured(ctx, s.Engine, s.OperatorToken)
 	if err != nil {
 		return nil, err
 	}
 	if !secured && !holder.ManagesTokens() {
 		return nil, webhook.Reject(webhook.NotNow, "", "from the first token on every call needs one, so this one would lock you out; first create an operator's that is bound to no tenant")
 	}
-	token, secret, err := s.Store.CreateToken(ctx, callerOf(ctx), holder, ttl)
+	token, secret, err := s.Engine.CreateToken(ctx, callerOf(ctx), holder, ttl)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func readHolder(request *v1.CreateTokenRequest) (webhook.Caller, error) {
 }
 
 func (s *server) ListTokens(ctx context.Context, _ *v1.ListTokensRequest) (*v1.ListTokensResponse, error) {
-	tokens, err := s.Store.Tokens(ctx)
+	tokens, err := s.Engine.Tokens(ctx)
 	return &v1.ListTokensResponse{Tokens: convertAll(tokens, tokenMessage)}, err
 }
 
@@ -86,7 +86,7 @@ func (s *server) RevokeToken(ctx context.Context, request *v1.RevokeTokenRequest
 	if err := webhook.CheckLine("name", name, maxNameBytes); err != nil {
 		return nil, err
 	}
-	revoked, err := s.Store.RevokeToken(ctx, callerOf(ctx), name, s.OperatorToken != "")
+	revoked, err := s.Engine.RevokeToken(ctx, callerOf(ctx), name, s.OperatorToken != "")
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (s *server) RevokeToken(ctx context.Context, request *v1.RevokeTokenRequest
 	return &v1.RevokeTokenResponse{}, nil
 }
 
-func tokenMessage(t store.Token) *v1.Token {
+func tokenMessage(t engine.Token) *v1.Token {
 	return &v1.Token{
 		Name: t.Name, Role: roles[t.Role], Tenant: t.Tenant, CreatedAt: stamp(t.CreatedAt), ExpiresAt: stamp(t.ExpiresAt), RevokedAt: stamp(t.RevokedAt),
 	}

@@ -14,7 +14,7 @@ import (
 	grpccodes "google.golang.org/grpc/codes"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -30,11 +30,11 @@ func TestNobodyIsLockedOut(t *testing.T) {
 	assertRefused(t, errorOf(create("", "shop", v1.Role_ROLE_PRODUCER, "")), grpccodes.FailedPrecondition, "lock you out")
 	assertRefused(t, errorOf(create("", "acme", v1.Role_ROLE_OPERATOR, "acme")), grpccodes.FailedPrecondition, "lock you out")
 	assertRefused(t, errorOf(create("", operatorTokenName, v1.Role_ROLE_OPERATOR, "")), grpccodes.AlreadyExists, "--operator-token")
-	assert.False(t, must(Secured(t.Context(), a.store, "")))
-	assert.True(t, must(Secured(t.Context(), a.store, rootToken)))
+	assert.False(t, must(Secured(t.Context(), a.engine, "")))
+	assert.True(t, must(Secured(t.Context(), a.engine, rootToken)))
 
 	first := must(create("", "first", v1.Role_ROLE_OPERATOR, "")).GetSecret()
-	assert.True(t, must(Secured(t.Context(), a.store, "")))
+	assert.True(t, must(Secured(t.Context(), a.engine, "")))
 	assertRefused(t, revoke("", "first"), grpccodes.Unauthenticated, "needs a token")
 	must(create(first, "acme", v1.Role_ROLE_OPERATOR, "acme"))
 	assertRefused(t, revoke(first, "first"), grpccodes.FailedPrecondition, "last operator's token")
@@ -67,20 +67,20 @@ func TestARevokedTokenLosesItsStream(t *testing.T) {
 
 // tokenTable is what a cache reads, as other processes change it.
 type tokenTable struct {
-	tokens []store.Token
+	tokens []engine.Token
 	err    error
 	reads  int
 }
 
 func (s *tokenTable) cache(operatorToken webhook.Secret) *tokenCache {
-	return newTokenCache(func(context.Context) ([]store.Token, error) {
+	return newTokenCache(func(context.Context) ([]engine.Token, error) {
 		s.reads++
 		return s.tokens, s.err
 	}, operatorToken, slog.New(slog.DiscardHandler))
 }
 
 func (s *tokenTable) add(secret webhook.Secret) {
-	s.tokens = append(s.tokens, store.Token{Caller: webhook.Caller{Name: secret.Reveal(), Role: webhook.Viewer}, Hash: store.HashToken(secret)})
+	s.tokens = append(s.tokens, engine.Token{Caller: webhook.Caller{Name: secret.Reveal(), Role: webhook.Viewer}, Hash: engine.HashToken(secret)})
 }
 
 func verdict(t *testing.T, cache *tokenCache, secret webhook.Secret) error {

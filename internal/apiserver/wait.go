@@ -8,8 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -66,7 +66,7 @@ func (s *server) refresh(ctx context.Context, deliveries []*v1.Delivery) bool {
 }
 
 func (s *server) WatchDelivery(ctx context.Context, request *v1.WatchDeliveryRequest, stream *connect.ServerStream[v1.WatchDeliveryResponse]) error {
-	id, err := store.ParseDeliveryID("id", request.GetId())
+	id, err := engine.ParseDeliveryID("id", request.GetId())
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func TestWaitKeepsTheIDsThroughAStoreFailureAndAShutdown(t *testing.T) {
 	t.Parallel()
 	a := start(t)
 	ids, reply := a.beginWait(time.Hour)
-	require.NoError(t, a.store.Close())
+	require.NoError(t, a.engine.Close())
 	require.Eventually(t, func() bool { return strings.Contains(a.log.String(), ids[0]) }, time.Minute, 5*time.Millisecond)
 	a.stop()
 	assert.Equal(t, ids, convertAll(reply(), (*v1.Delivery).GetId))

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -38,7 +38,7 @@ type Sender interface {
 // Runner makes attempts, any number at once.
 type Runner struct {
 	Log    *slog.Logger
-	store  *store.Store
+	engine *engine.Engine
 	sender Sender
 	// aborted ends when the process can wait no longer for the attempts under way, each of which read-locks underWay.
 	aborted  context.Context
@@ -47,8 +47,8 @@ type Runner struct {
 }
 
 // NewRunner returns one that logs to the default logger.
-func NewRunner(st *store.Store, send Sender) *Runner {
-	r := &Runner{Log: slog.Default(), store: st, sender: send}
+func NewRunner(st *engine.Engine, send Sender) *Runner {
+	r := &Runner{Log: slog.Default(), engine: st, sender: send}
 	r.aborted, r.abort = context.WithCancel(context.Background())
 	return r
 }
@@ -69,7 +69,7 @@ func (r *Runner) Make(ctx context.Context, run webhook.Run, number int) (webhook
 	admitting, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	defer context.AfterFunc(r.aborted, giveUp)()
-	ticket, progress, err := r.store.Admit(admitting, run, number)
+	ticket, progress, err := r.engine.Admit(admitting, run, number)
 	if err != nil || ticket == nil {
 		return progress, err
 	}
@@ -80,21 +80,21 @@ func (r *Runner) Make(ctx context.Context, run webhook.Run, number int) (webhook
 }
 
 // sendAndThen renews the lease until the result has been recorded.
-func (r *Runner) sendAndThen(ctx context.Context, ticket *store.Ticket, record func(webhook.Result)) {
+func (r *Runner) sendAndThen(ctx context.Context, ticket *engine.Ticket, record func(webhook.Result)) {
 	sending, callOff := context.WithCancel(ctx)
 	defer callOff()
 	defer context.AfterFunc(r.aborted, callOff)()
 	defer periodic.Start(renewInterval, func() {
 		renewing, cancel := context.WithTimeout(ctx, renewInterval)
 		defer cancel()
-		if wanted, err := r.store.Renew(renewing, ticket); err == nil && !wanted {
+		if wanted, err := r.engine.Renew(renewing, ticket); err == nil && !wanted {
 			callOff()
 		}
 	})()
 	record(r.send(sending, ticket))
 }
 
-func (r *Runner) send(ctx context.Context, ticket *store.Ticket) webhook.Result {
+func (r *Runner) send(ctx context.Context, ticket *engine.Ticket) webhook.Result {
 	time.Sleep(ticket.Delay)
 	ctx, endSpan := telemetry.StartAttempt(ctx, ticket.Run, ticket.TraceParent, ticket.TraceState)
 	result := r.sender.Send(ctx, sender.RequestTo(ticket.Endpoint, ticket.Run.ID, ticket.Run.Event, ticket.Body))
@@ -103,11 +103,11 @@ func (r *Runner) send(ctx context.Context, ticket *store.Ticket) webhook.Result 
 	return result
 }
 
-func (r *Runner) record(ctx context.Context, ticket *store.Ticket, result webhook.Result) (webhook.Progress, error) {
+func (r *Runner) record(ctx context.Context, ticket *engine.Ticket, result webhook.Result) (webhook.Progress, error) {
 	complain := rate.Sometimes{Interval: time.Minute}
 	for giveUpAt := time.Now().Add(recordPatience); ; time.Sleep(recordInterval) {
 		trying, cancel := context.WithTimeout(ctx, recordTimeout)
-		progress, err := r.store.Record(trying, ticket, result)
+		progress, err := r.engine.Record(trying, ticket, result)
 		cancel()
 		if _, rejected := errors.AsType[*webhook.Rejection](err); err == nil || rejected || r.aborted.Err() != nil || time.Now().After(giveUpAt) {
 			return progress, err

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/attempt"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/sender"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -23,11 +23,11 @@ func (r receiver) Send(ctx context.Context, _ sender.Request) webhook.Result {
 }
 
 // queued returns a store with one normal delivery in it.
-func queued(t *testing.T) (*store.Store, webhook.Run) {
-	st, err := store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "store.db"), Key: "key"})
+func queued(t *testing.T) (*engine.Engine, webhook.Run) {
+	st, err := engine.Open(t.Context(), engine.Options{Path: filepath.Join(t.TempDir(), "store.db"), Key: "key"})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, st.Close()) })
-	_, err = st.CreateEndpoint(t.Context(), webhook.Caller{}, webhook.Endpoint{Name: "billing", URL: "https://billing.example.com", Secret: "secret"}, store.Edit{})
+	_, err = st.CreateEndpoint(t.Context(), webhook.Caller{}, webhook.Endpoint{Name: "billing", URL: "https://billing.example.com", Secret: "secret"}, engine.Edit{})
 	require.NoError(t, err)
 	receipts, err := st.Accept(t.Context(), []webhook.Event{{Name: "invoice.paid", Payload: []byte(`{}`)}})
 	require.NoError(t, err)

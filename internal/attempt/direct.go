@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -33,7 +33,7 @@ const (
 
 // finished is a direct attempt that has ended. recorded is nil if it has nothing to record.
 type finished struct {
-	store.Outcome
+	engine.Outcome
 	recorded chan bool
 }
 
@@ -60,17 +60,17 @@ type courier struct {
 // Each pass is one transaction, which records all that have ended and admits as many more as there is room for.
 func (r *Runner) RunDirect(ctx context.Context, temporalIsUp func() bool) {
 	c := &courier{Runner: r, carried: context.WithoutCancel(ctx), finished: make(chan finished, mostUnderWay), complaint: rate.Sometimes{Interval: 10 * time.Second}}
-	r.store.SetCourier(c)
+	r.engine.SetCourier(c)
 	for ctx.Err() == nil {
 		ended := c.await(ctx)
-		offer := store.Offer{Room: c.room(), Lowest: webhook.Low, Search: !time.Now().Before(c.searchAt), TemporalIsUp: temporalIsUp(), Depth: c.depth}
+		offer := engine.Offer{Room: c.room(), Lowest: webhook.Low, Search: !time.Now().Before(c.searchAt), TemporalIsUp: temporalIsUp(), Depth: c.depth}
 		if c.carrying.Load() >= mostUnderWay {
 			offer.Lowest = webhook.Critical
 		}
 		c.exchange(offer, ended)
 	}
-	for r.store.SetCourier(nil); c.carrying.Load() > 0; {
-		c.exchange(store.Offer{}, c.collect(<-c.finished))
+	for r.engine.SetCourier(nil); c.carrying.Load() > 0; {
+		c.exchange(engine.Offer{}, c.collect(<-c.finished))
 	}
 	c.requests.Wait() // for any that the last exchange left to record by themselves
 }
@@ -84,7 +84,7 @@ func (c *courier) await(ctx context.Context) []finished {
 	select {
 	case one := <-c.finished:
 		return c.collect(one)
-	case <-c.store.Fed():
+	case <-c.engine.Fed():
 	case <-time.After(time.Until(wakeAt)):
 	case <-ctx.Done():
 	}
@@ -120,7 +120,7 @@ func (c *courier) Spare() int {
 	return int(max(0, min(c.ceiling.Load(), mostUnderWay)-c.carrying.Load()))
 }
 
-func (c *courier) Carry(tickets []*store.Ticket) {
+func (c *courier) Carry(tickets []*engine.Ticket) {
 	c.carrying.Add(int64(len(tickets)))
 	for _, ticket := range tickets {
 		c.requests.Go(func() { c.carry(ticket) })
@@ -128,7 +128,7 @@ func (c *courier) Carry(tickets []*store.Ticket) {
 }
 
 // trade runs one transaction, and sets off the requests that it admitted. It returns, by endpoint, those that have ended and were passed over.
-func (c *courier) trade(offer store.Offer, ended []finished, transact func(context.Context, store.Offer) (store.Exchanged, error)) (store.Exchanged, map[string][]finished, error) {
+func (c *courier) trade(offer engine.Offer, ended []finished, transact func(context.Context, engine.Offer) (engine.Exchanged, error)) (engine.Exchanged, map[string][]finished, error) {
 	for _, one := range ended {
 		offer.Outcomes = append(offer.Outcomes, one.Outcome)
 	}
@@ -152,24 +152,24 @@ func (c *courier) trade(offer store.Offer, ended []finished, transact func(conte
 }
 
 // waitFor serves an endpoint that another transaction holds, and keeps no other waiting meanwhile.
-func (c *courier) waitFor(endpoint string, offer store.Offer, ended []finished) {
+func (c *courier) waitFor(endpoint string, offer engine.Offer, ended []finished) {
 	if len(ended) == 0 && c.waiting.Load() >= mostWaiting {
 		return
 	}
 	c.waiting.Add(1)
 	c.carrying.Add(1) // so that RunDirect stays for what this admits
 	c.requests.Go(func() {
-		_, _, _ = c.trade(offer, ended, func(ctx context.Context, offer store.Offer) (store.Exchanged, error) {
-			return c.store.ExchangeAt(ctx, endpoint, offer)
+		_, _, _ = c.trade(offer, ended, func(ctx context.Context, offer engine.Offer) (engine.Exchanged, error) {
+			return c.engine.ExchangeAt(ctx, endpoint, offer)
 		})
 		c.waiting.Add(-1)
 		c.finished <- finished{}
 	})
 }
 
-func (c *courier) exchange(offer store.Offer, ended []finished) {
-	got, passed, err := c.trade(offer, ended, func(ctx context.Context, offer store.Offer) (store.Exchanged, error) {
-		return c.store.Exchange(ctx, offer, &c.turns)
+func (c *courier) exchange(offer engine.Offer, ended []finished) {
+	got, passed, err := c.trade(offer, ended, func(ctx context.Context, offer engine.Offer) (engine.Exchanged, error) {
+		return c.engine.Exchange(ctx, offer, &c.turns)
 	})
 	for endpoint := range got.Passed {
 		c.waitFor(endpoint, offer, passed[endpoint])
@@ -189,12 +189,12 @@ func (c *courier) exchange(offer store.Offer, ended []finished) {
 }
 
 // carry makes a request, and has it recorded with the others or, failing that, by itself.
-func (c *courier) carry(ticket *store.Ticket) {
+func (c *courier) carry(ticket *engine.Ticket) {
 	c.underWay.RLock()
 	defer c.underWay.RUnlock()
 	c.sendAndThen(c.carried, ticket, func(result webhook.Result) {
 		recorded := make(chan bool, 1)
-		if c.finished <- (finished{store.Outcome{Ticket: ticket, Result: result}, recorded}); !<-recorded {
+		if c.finished <- (finished{engine.Outcome{Ticket: ticket, Result: result}, recorded}); !<-recorded {
 			_, _ = c.record(c.carried, ticket, result) // if that fails too, the lease lapses
 		}
 	})
@@ -202,10 +202,10 @@ func (c *courier) carry(ticket *store.Ticket) {
 
 // carryLarge waits for room in memory, for as long as its claim lasts. It is then claimed again.
 func (c *courier) carryLarge(run webhook.Run) {
-	admitting, giveUp := context.WithTimeout(c.carried, store.ClaimTerm)
+	admitting, giveUp := context.WithTimeout(c.carried, engine.ClaimTerm)
 	defer giveUp()
 	defer context.AfterFunc(c.aborted, giveUp)()
-	if ticket, err := c.store.AdmitLarge(admitting, run); err == nil && ticket != nil {
+	if ticket, err := c.engine.AdmitLarge(admitting, run); err == nil && ticket != nil {
 		c.carry(ticket)
 	} else {
 		c.finished <- finished{}

@@ -150,7 +150,7 @@ func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 		return &incident.Trouble{
 			Cause:   fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, d.Reason),
 			Symptom: verdict.Symptom, Critical: critical, Minor: verdict.Symptom == incident.RefusedPayloads && !critical,
-			Echo: webhook.IsOperational(d.Event),
+			OnlyOperational: webhook.IsOperational(d.Event),
 		}
 	case d.SLA != SLAOpen:
 	case now.After(d.Deadline):
@@ -166,7 +166,7 @@ func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 // Lateness is the trouble of passing its deadline.
 func (d *State) Lateness() incident.Trouble {
 	return incident.Trouble{
-		Late: true, Symptom: incident.Lateness, Critical: d.Priority == webhook.Critical, Echo: webhook.IsOperational(d.Event),
+		Late: true, Symptom: incident.Lateness, Critical: d.Priority == webhook.Critical, OnlyOperational: webhook.IsOperational(d.Event),
 		Cause: fmt.Sprintf("a %s delivery of %s breached its SLA deadline of %s", d.Priority, d.Event, webhook.FormatDuration(d.Deadline.Sub(d.AcceptedAt))),
 	}
 }

@@ -37,7 +37,7 @@ type EndpointState struct {
 	NextSlotAt time.Time
 	// ExcusedUntil is when its own tenant last held its deliveries back.
 	ExcusedUntil time.Time
-	Spell
+	FailureHistory
 	Window  Window
 	Holding Holding
 	// WarnedAt is when its owner was last warned of deliveries that near the retention's end.
@@ -87,7 +87,7 @@ func (s EndpointState) Retired() bool { return s.PauseReason != "" && s.PausedBy
 
 // DropHolds gives it a fresh start, but for the holds that bind its new holder.
 func (s *EndpointState) DropHolds(holder webhook.Caller, now time.Time) {
-	s.FailingSince, s.Spell = time.Time{}, Spell{ClearedAt: now}
+	s.FailingSince, s.FailureHistory = time.Time{}, FailureHistory{ClearedAt: now}
 	if !s.Window.Binds(holder, now) {
 		s.Window = Window{}
 	}

@@ -61,7 +61,7 @@ func (e *Endpoint) Learn(d *State, attempt webhook.Attempt, generation int64, no
 		lesson.FailingSince = attempt.StartedAt
 	}
 	if policy.CountsTowardCircuit(attempt.Kind) && lesson.Circuit.Generation != e.Circuit.Generation && !e.Retired() {
-		lesson.Tripped = &incident.Trouble{Symptom: incident.SymptomOf(attempt.Result), Echo: webhook.IsOperational(d.Event), Cause: fmt.Sprintf(
+		lesson.Tripped = &incident.Trouble{Symptom: incident.SymptomOf(attempt.Result), OnlyOperational: webhook.IsOperational(d.Event), Cause: fmt.Sprintf(
 			"the circuit opened after %s in a row, the last being %s", webhook.Count(lesson.Circuit.Failures, "failure", "failures"), attempt.Summary())}
 	}
 	if gone := attempt.StatusCode == http.StatusGone; gone && e.Rules.DisableAfter != 0 {

@@ -58,6 +58,6 @@ func (e *Endpoint) HowToTell(d *State, inStorm bool) Telling {
 func (d *State) Unsent() incident.Trouble {
 	return incident.Trouble{
 		Cause:   fmt.Sprintf("a %s delivery of %s was not sent: %s", d.Priority, d.Event, d.Reason),
-		Symptom: incident.Unsent, Minor: true, Echo: webhook.IsOperational(d.Event),
+		Symptom: incident.Unsent, Minor: true, OnlyOperational: webhook.IsOperational(d.Event),
 	}
 }

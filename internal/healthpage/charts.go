@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -85,9 +85,9 @@ func (p *plot) finish(bands []band) chart {
 	return p.chart
 }
 
-func drawCharts(axis timeAxis, points []store.Point, bands []band) []chart {
-	steps := make([]store.Tally, axis.steps)
-	var total store.Tally
+func drawCharts(axis timeAxis, points []engine.Point, bands []band) []chart {
+	steps := make([]engine.Tally, axis.steps)
+	var total engine.Tally
 	for _, point := range points {
 		add(&steps[axis.stepOf(point.At)], point.Tally)
 		add(&total, point.Tally)
@@ -101,7 +101,7 @@ func drawCharts(axis timeAxis, points []store.Point, bands []band) []chart {
 
 func (a timeAxis) stepOf(at time.Time) int { return int(at.Sub(a.start) / a.step) }
 
-func plotOutcomes(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
+func plotOutcomes(axis timeAxis, steps []engine.Tally, total engine.Tally) *plot {
 	p := newPlot(axis, "Outcomes", "deliveries and redeliveries ended per "+layout.Span(axis.step), "No delivery ended in this range.")
 	var highest int64
 	for _, tally := range steps {
@@ -113,11 +113,11 @@ func plotOutcomes(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
 	values, stacked := countAxis(highest), make([]int64, len(steps))
 	for _, outcome := range []struct {
 		name  string
-		count func(store.Tally) int64
+		count func(engine.Tally) int64
 	}{
-		{"delivered", func(t store.Tally) int64 { return t.Delivered }},
-		{"canceled", func(t store.Tally) int64 { return t.Canceled }},
-		{"failed", func(t store.Tally) int64 { return t.Failed }},
+		{"delivered", func(t engine.Tally) int64 { return t.Delivered }},
+		{"canceled", func(t engine.Tally) int64 { return t.Canceled }},
+		{"failed", func(t engine.Tally) int64 { return t.Failed }},
 	} {
 		drawn := series{Name: outcome.name, Total: layout.Number(outcome.count(total))}
 		for step, tally := range steps {
@@ -136,7 +136,7 @@ func plotOutcomes(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
 	return p
 }
 
-func plotAttainment(axis timeAxis, points []store.Point) *plot {
+func plotAttainment(axis timeAxis, points []engine.Point) *plot {
 	p := newPlot(axis, "SLA attainment", "delivered within the deadline", "No SLA was met or breached in this range.")
 	samples, lowest := map[webhook.Priority][]sample{}, 100.0
 	for _, point := range points {
@@ -152,15 +152,15 @@ func plotAttainment(axis timeAxis, points []store.Point) *plot {
 	return p
 }
 
-func plotLatency(axis timeAxis, steps []store.Tally, total store.Tally) *plot {
+func plotLatency(axis timeAxis, steps []engine.Tally, total engine.Tally) *plot {
 	p := newPlot(axis, "Latency", "acceptance to 2xx, log scale", "Nothing was delivered in this range.")
 	if total.Delivered == 0 {
 		return p
 	}
-	mean := func(t store.Tally) time.Duration {
+	mean := func(t engine.Tally) time.Duration {
 		return time.Duration(t.LatencySumMillis/t.Delivered) * time.Millisecond
 	}
-	slowest := func(t store.Tally) time.Duration { return time.Duration(t.LatencyMaxMillis) * time.Millisecond }
+	slowest := func(t engine.Tally) time.Duration { return time.Duration(t.LatencyMaxMillis) * time.Millisecond }
 	var means, slowests []sample
 	lowest := time.Duration(math.MaxInt64)
 	for step, tally := range steps {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
-	"github.com/hookgov/hookgov/internal/store"
 )
 
 const (
@@ -53,7 +53,7 @@ func (c condition) String() string    { return conditions[c].label }
 func (c condition) Tone() layout.Tone { return conditions[c].tone }
 func (c condition) predicate() string { return conditions[c].predicate }
 
-func conditionOf(c store.EndpointCircuit, now time.Time) condition {
+func conditionOf(c engine.EndpointCircuit, now time.Time) condition {
 	switch state := c.Circuit.State(now); {
 	case c.Disabled():
 		return disabled
@@ -77,7 +77,7 @@ func conditionOf(c store.EndpointCircuit, now time.Time) condition {
 }
 
 type circuit struct {
-	store.EndpointCircuit
+	engine.EndpointCircuit
 	Condition condition
 	// Notes say why it is in that condition, and what comes next.
 	Notes []string
@@ -101,10 +101,10 @@ type circuits struct {
 func (c circuits) Hidden() int { return c.Total - len(c.Shown) }
 
 // circuits selects those in scope whose names contain a text.
-func (p *Page) circuits(ctx context.Context, now time.Time, limit int, scope store.Scope, containing string) (found circuits, err error) {
+func (p *Page) circuits(ctx context.Context, now time.Time, limit int, scope engine.Scope, containing string) (found circuits, err error) {
 	named, containing := scope.Endpoint, strings.ToLower(containing)
 	for after, more := "", true; more; {
-		rows, err := p.store.Circuits(ctx, "", after, storePage)
+		rows, err := p.engine.Circuits(ctx, "", after, storePage)
 		if err != nil {
 			return found, err
 		}
@@ -174,6 +174,6 @@ func (picker) template() string { return "picker.html" }
 
 func (p *Page) picker(ctx context.Context, around frame) (picker, error) {
 	around.Title = "Choose an endpoint"
-	found, err := p.circuits(ctx, around.Now, shownChoices, store.Scope{Team: around.Query.Team}, around.Query.Find)
+	found, err := p.circuits(ctx, around.Now, shownChoices, engine.Scope{Team: around.Query.Team}, around.Query.Find)
 	return picker{around, found}, err
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -28,7 +28,7 @@ func (l logged) Latest() []webhook.Attempt { return l.Attempts[l.Earlier():] }
 func (l logged) Earlier() int { return max(0, len(l.Attempts)-shownAttempts) }
 
 // Partial says that it may have had attempts before the first of these.
-func (l logged) Partial() bool { return len(l.Attempts) == store.MaxAttemptsListed }
+func (l logged) Partial() bool { return len(l.Attempts) == engine.MaxAttemptsListed }
 
 // LastWord is what the last failed attempt was told, or why it was told nothing.
 func (l logged) LastWord() string {
@@ -67,7 +67,7 @@ func (p *Page) failures(ctx context.Context, q query) (found failures, err error
 		list += " --team " + q.Team
 	}
 	failed := webhook.Filter{Endpoint: q.Service, Team: q.Team, Status: webhook.Failed}
-	if found.failed, err = p.store.CountDeliveries(ctx, failed); err != nil {
+	if found.failed, err = p.engine.CountDeliveries(ctx, failed); err != nil {
 		return found, err
 	}
 	found.FailedElsewhen = found.failed
@@ -83,7 +83,7 @@ func (p *Page) failures(ctx context.Context, q query) (found failures, err error
 		if way.Endpoint, way.Team = q.Service, q.Team; way.Scope == inRange {
 			way.Since, way.Until = q.From, q.To.Add(time.Microsecond)
 		}
-		if way.Total, err = p.store.CountDeliveries(ctx, way.Filter); err != nil {
+		if way.Total, err = p.engine.CountDeliveries(ctx, way.Filter); err != nil {
 			return found, err
 		}
 		if way.Total == 0 {
@@ -101,9 +101,9 @@ func (p *Page) failures(ctx context.Context, q query) (found failures, err error
 }
 
 func (p *Page) newest(ctx context.Context, filter webhook.Filter) (newest []logged, err error) {
-	rows, err := p.store.Deliveries(ctx, filter, "", shownPerGroup)
+	rows, err := p.engine.Deliveries(ctx, filter, "", shownPerGroup)
 	for _, row := range rows {
-		delivery, attempts, err := p.store.Delivery(ctx, reader, row.ID)
+		delivery, attempts, err := p.engine.Delivery(ctx, reader, row.ID)
 		if webhook.Rejected(err, webhook.NotFound) { // pruned just now
 			continue
 		} else if err != nil {

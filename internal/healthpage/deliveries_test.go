@@ -41,7 +41,7 @@ func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
 		s.accept("held", "billing", webhook.Critical)
 	}
 	s.wait(time.Minute)
-	require.NoError(t, s.store.Sweep(t.Context()))
+	require.NoError(t, s.engine.Sweep(t.Context()))
 
 	page := s.open("")
 	assert.Subset(t, page.Texts("h2"), []string{"Still failed 5 accepted in this range · the newest 4", "Waiting, with their SLA breached 20 now · the newest 4"})
@@ -74,9 +74,9 @@ const (
 func plantHostileText(s *site) map[string]int {
 	answer := webhook.Result{Kind: webhook.ServerError, StatusCode: 500, Detail: hostile, Response: hostile}
 	s.sendEvent(markup, "billing", webhook.Low, answer)
-	_, err := s.store.Pause(s.Context(), operator, "crm", hostile)
+	_, err := s.engine.Pause(s.Context(), operator, "crm", hostile)
 	require.NoError(s, err)
-	_, err = s.store.Act(s.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 1, By: markup})
+	_, err = s.engine.Act(s.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 1, By: markup})
 	require.NoError(s, err)
 	s.wait(time.Second)
 	return map[string]int{

@@ -13,9 +13,9 @@ import (
 	"net/http"
 
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -27,12 +27,12 @@ var reader = webhook.Caller{Name: "health page", Role: webhook.Viewer}
 
 // Page shows every tenant's endpoints, so it belongs behind a check that refuses a reader who is bound to one.
 type Page struct {
-	store     *store.Store
+	engine    *engine.Engine
 	templates *layout.Templates
 }
 
 // New returns the page for links.DashboardPath.
-func New(st *store.Store, to links.Links, log *slog.Logger) *Page {
+func New(st *engine.Engine, to links.Links, log *slog.Logger) *Page {
 	return &Page{st, layout.NewTemplates(assets, template.FuncMap{
 		"statusTone": statusTone, "resultTone": resultTone, "deliveryLink": to.Delivery, "escalationLink": to.Escalation,
 	}, log)}
@@ -74,7 +74,7 @@ func (p *Page) Serve(ctx context.Context, w http.ResponseWriter, r *http.Request
 }
 
 func (p *Page) view(ctx context.Context, around frame) (view, error) {
-	live, err := p.store.Policy(ctx)
+	live, err := p.engine.Policy(ctx)
 	if err := cmp.Or(err, config.CheckNames(live, around.Query.Team, "")); err != nil {
 		return nil, err
 	}

@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/pagetest"
@@ -36,7 +36,7 @@ var (
 // site is the page over a real store, on a clock that the test moves.
 type site struct {
 	testing.TB
-	store   *store.Store
+	engine  *engine.Engine
 	rules   policy.Policy
 	page    *Page
 	zone    *time.Location
@@ -49,10 +49,10 @@ func newSite(tb testing.TB, endpoints ...string) *site {
 	s := &site{TB: tb, rules: policy.Default(), zone: time.UTC}
 	s.wait(-webhook.Day)
 	var err error
-	s.store, err = store.Open(tb.Context(), store.Options{Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now})
+	s.engine, err = engine.Open(tb.Context(), engine.Options{Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now})
 	require.NoError(tb, err)
-	tb.Cleanup(func() { _ = s.store.Close() })
-	s.page = New(s.store, uiLinks, slog.New(slog.NewTextHandler(&s.log, nil)))
+	tb.Cleanup(func() { _ = s.engine.Close() })
+	s.page = New(s.engine, uiLinks, slog.New(slog.NewTextHandler(&s.log, nil)))
 	if len(endpoints) > 0 {
 		s.configure(endpoints...)
 	}
@@ -72,12 +72,12 @@ func (s *site) configure(names ...string) {
 		require.NoError(s, err)
 		document.Endpoints = append(document.Endpoints, endpoint)
 	}
-	_, _, err := s.store.Apply(s.Context(), "deploy", document)
+	_, _, err := s.engine.Apply(s.Context(), "deploy", document)
 	require.NoError(s, err)
 }
 
 func (s *site) accept(event, endpoint string, priority webhook.Priority) webhook.DeliveryID {
-	receipts, err := s.store.Accept(s.Context(), []webhook.Event{{Name: event, Endpoint: endpoint, Priority: priority, Payload: []byte(`{"card":"payload-content"}`)}})
+	receipts, err := s.engine.Accept(s.Context(), []webhook.Event{{Name: event, Endpoint: endpoint, Priority: priority, Payload: []byte(`{"card":"payload-content"}`)}})
 	require.NoError(s, err)
 	return receipts[0].Deliveries[0].ID
 }
@@ -89,18 +89,18 @@ func (s *site) send(endpoint string, priority webhook.Priority, results ...webho
 
 func (s *site) sendEvent(event, endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
 	id := s.accept(event, endpoint, priority)
-	claims, err := s.store.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{})
+	claims, err := s.engine.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{})
 	require.NoError(s, err)
-	claimed := slices.IndexFunc(claims, func(c store.Claim) bool { return c.ID == id })
+	claimed := slices.IndexFunc(claims, func(c engine.Claim) bool { return c.ID == id })
 	require.GreaterOrEqual(s, claimed, 0, "the delivery is held")
 	var progress webhook.Progress
 	for n, result := range results {
 		s.wait(progress.Wait)
-		ticket, _, err := s.store.Admit(s.Context(), claims[claimed].Run, n+1)
+		ticket, _, err := s.engine.Admit(s.Context(), claims[claimed].Run, n+1)
 		require.NoError(s, err)
 		require.NotNil(s, ticket)
 		s.wait(result.Duration)
-		progress, err = s.store.Record(s.Context(), ticket, result)
+		progress, err = s.engine.Record(s.Context(), ticket, result)
 		require.NoError(s, err)
 	}
 	return id

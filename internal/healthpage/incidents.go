@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/layout"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -31,7 +31,7 @@ type incidents struct {
 	// Elsewhere says that an endpoint other than the chosen one has an open incident.
 	Elsewhere bool
 	// Every endpoint that has an open one is either troubled or recovering.
-	troubled, recovering store.Afflicted
+	troubled, recovering engine.Afflicted
 	inRange              []*incident.Incident
 }
 
@@ -63,7 +63,7 @@ func (i openIncident) Tone() layout.Tone {
 
 func (p *Page) incidents(ctx context.Context, q query) (found incidents, err error) {
 	open, openErr := p.openIncidents(ctx, q.scope())
-	found.troubled, found.recovering, err = p.store.Afflicted(ctx, q.scope())
+	found.troubled, found.recovering, err = p.engine.Afflicted(ctx, q.scope())
 	if err := cmp.Or(openErr, err); err != nil {
 		return found, err
 	}
@@ -71,7 +71,7 @@ func (p *Page) incidents(ctx context.Context, q query) (found incidents, err err
 	for n, i := range open[:min(len(open), shownIncidents)] {
 		shown := openIncident{Incident: i}
 		if n < diagnosedIncidents {
-			facts, err := p.store.Brief(ctx, i.ID)
+			facts, err := p.engine.Brief(ctx, i.ID)
 			if err != nil {
 				return found, err
 			}
@@ -83,7 +83,7 @@ func (p *Page) incidents(ctx context.Context, q query) (found incidents, err err
 	}
 	found.Hidden = len(open) - len(found.Open)
 
-	resolved, total, err := p.store.ResolvedIncidents(ctx, q.scope(), q.From, q.To, shadedIncidents)
+	resolved, total, err := p.engine.ResolvedIncidents(ctx, q.scope(), q.From, q.To, shadedIncidents)
 	if err != nil {
 		return found, err
 	}
@@ -96,9 +96,9 @@ func (p *Page) incidents(ctx context.Context, q query) (found incidents, err err
 }
 
 // openIncidents leaves out a storm's member, and a customer's that pages no one, unless its endpoint is the one chosen.
-func (p *Page) openIncidents(ctx context.Context, scope store.Scope) (open []*incident.Incident, err error) {
-	for next := (store.IncidentQuery{Endpoint: scope.Endpoint, Team: scope.Team, Alerted: scope.Endpoint == "", Limit: storePage}); ; next.Before = open[len(open)-1].ID {
-		rows, err := p.store.Incidents(ctx, next)
+func (p *Page) openIncidents(ctx context.Context, scope engine.Scope) (open []*incident.Incident, err error) {
+	for next := (engine.IncidentQuery{Endpoint: scope.Endpoint, Team: scope.Team, Alerted: scope.Endpoint == "", Limit: storePage}); ; next.Before = open[len(open)-1].ID {
+		rows, err := p.engine.Incidents(ctx, next)
 		if open = append(open, rows...); err != nil || len(rows) < storePage {
 			return open, err
 		}
@@ -106,7 +106,7 @@ func (p *Page) openIncidents(ctx context.Context, scope store.Scope) (open []*in
 }
 
 func (p *Page) troubleElsewhere(ctx context.Context, endpoint string) (bool, error) {
-	open, err := p.store.Incidents(ctx, store.IncidentQuery{Ours: true, Limit: shownIncidents})
+	open, err := p.engine.Incidents(ctx, engine.IncidentQuery{Ours: true, Limit: shownIncidents})
 	return slices.ContainsFunc(open, func(i *incident.Incident) bool { return i.HasEndpoint() && i.Endpoint != endpoint }), err
 }
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -32,18 +32,18 @@ func (*overview) template() string { return "overview.html" }
 func (p *Page) overview(ctx context.Context, around frame, live policy.Policy) (*overview, error) {
 	o, q := &overview{frame: around}, around.Query
 	axis := newTimeAxis(q.From, q.To, around.Zone)
-	var backlog []store.Backlog
+	var backlog []engine.Backlog
 	var overdue []webhook.Priority
-	var points []store.Point
+	var points []engine.Point
 	since := q.From.Truncate(time.Minute)
 	if err := inParallel( // the slowest first
-		func() (err error) { points, err = p.store.Series(ctx, q.scope(), since, q.To, axis.step); return err },
+		func() (err error) { points, err = p.engine.Series(ctx, q.scope(), since, q.To, axis.step); return err },
 		func() (err error) { o.Incidents, err = p.incidents(ctx, q); return err },
-		func() (err error) { backlog, err = p.store.Backlog(ctx, q.scope()); return err },
+		func() (err error) { backlog, err = p.engine.Backlog(ctx, q.scope()); return err },
 		func() (err error) { o.Circuits, err = p.circuits(ctx, o.Now, shownCircuits, q.scope(), ""); return err },
-		func() (err error) { overdue, err = p.store.OverduePriorities(ctx, q.scope()); return err },
+		func() (err error) { overdue, err = p.engine.OverduePriorities(ctx, q.scope()); return err },
 		func() (err error) { o.Failures, err = p.failures(ctx, q); return err },
-		func() (err error) { o.owedSince, err = p.store.OldestOwedNotice(ctx); return err },
+		func() (err error) { o.owedSince, err = p.engine.OldestOwedNotice(ctx); return err },
 	); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (p *Page) overview(ctx context.Context, around frame, live policy.Policy) (
 	}
 	rules := live.For(webhook.Endpoint{})
 	if q.Service != "" {
-		if chosen, err := p.store.Endpoint(ctx, reader, q.Service); err == nil { // one that is gone has the default's
+		if chosen, err := p.engine.Endpoint(ctx, reader, q.Service); err == nil { // one that is gone has the default's
 			rules = chosen.Rules
 		}
 	}
@@ -65,14 +65,14 @@ func (p *Page) overview(ctx context.Context, around frame, live policy.Policy) (
 
 // priorityHealth is one priority's promise, how it was kept, and what waits.
 type priorityHealth struct {
-	store.Backlog
-	store.Tally
+	engine.Backlog
+	engine.Tally
 	// Deadline is the policy's now. Each delivery is judged by the one that it was accepted with.
 	Deadline time.Duration
 	Overdue  bool
 }
 
-func prioritiesHealth(rules policy.Rules, backlog []store.Backlog, overdue []webhook.Priority, points []store.Point) []priorityHealth {
+func prioritiesHealth(rules policy.Rules, backlog []engine.Backlog, overdue []webhook.Priority, points []engine.Point) []priorityHealth {
 	all := make([]priorityHealth, len(backlog))
 	for i, waiting := range backlog {
 		health := priorityHealth{Backlog: waiting, Deadline: rules.Priorities[waiting.Priority].Deadline}
@@ -87,7 +87,7 @@ func prioritiesHealth(rules policy.Rules, backlog []store.Backlog, overdue []web
 	return all
 }
 
-func add(sum *store.Tally, more store.Tally) {
+func add(sum *engine.Tally, more engine.Tally) {
 	sum.Met += more.Met
 	sum.Breached += more.Breached
 	sum.Delivered += more.Delivered

@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/pagetest"
 )
@@ -33,7 +33,7 @@ func TestVerdict(t *testing.T) {
 		{"crm failed its last request", layout.Warning, "", func(s *site) { s.send("crm", webhook.High, unavailable) }},
 		{"There is no endpoint named biling", layout.Neutral, "var-service=biling", func(*site) {}},
 		{"crm has its circuit forced open", layout.Warning, "", func(s *site) {
-			_, err := s.store.ForceOpen(s.Context(), operator, "crm")
+			_, err := s.engine.ForceOpen(s.Context(), operator, "crm")
 			require.NoError(s, err)
 		}},
 		{"Deliveries are waiting past their deadline", layout.Bad, "", func(s *site) { // no worker runs, so no incident opens
@@ -42,7 +42,7 @@ func TestVerdict(t *testing.T) {
 		}},
 		{"Alerts are not getting out", layout.Bad, "var-service=crm", func(s *site) { s.trip("billing"); s.wait(stuckNotice + time.Second) }},
 		{"All endpoints are healthy", layout.Good, "", func(s *site) {
-			_, err := s.store.StartDrill(s.Context(), operator, "", time.Minute, webhook.TierOnCall, true)
+			_, err := s.engine.StartDrill(s.Context(), operator, "", time.Minute, webhook.TierOnCall, true)
 			require.NoError(s, err)
 		}},
 	} {
@@ -72,7 +72,7 @@ func TestAlertLinkOpensOnTheIncident(t *testing.T) {
 	s.trip("billing")
 	s.accept("invoice.paid", "billing", webhook.Critical)
 	s.wait(45 * time.Second)
-	open, err := s.store.Incidents(t.Context(), store.IncidentQuery{Limit: 1})
+	open, err := s.engine.Incidents(t.Context(), engine.IncidentQuery{Limit: 1})
 	require.NoError(t, err)
 	link, err := url.Parse(uiLinks.Dashboard(open[0]))
 	require.NoError(t, err)
@@ -101,7 +101,7 @@ func TestResolvedIncidentStaysInItsRange(t *testing.T) {
 	s.send("billing", webhook.Low, unavailable)
 	s.send("billing", webhook.Low, success)
 	s.wait(10 * time.Minute)
-	_, err := s.store.Act(t.Context(), notify.Action{Verb: notify.Resolve, Incident: 1, By: "oncall"})
+	_, err := s.engine.Act(t.Context(), notify.Action{Verb: notify.Resolve, Incident: 1, By: "oncall"})
 	require.NoError(t, err)
 	s.wait(2 * time.Hour)
 
@@ -132,7 +132,7 @@ func TestAMemberHasItsStormsOwner(t *testing.T) {
 	for _, name := range names {
 		s.send(name, webhook.Low, unavailable)
 	}
-	_, err := s.store.Act(t.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 5, By: "oncall"})
+	_, err := s.engine.Act(t.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 5, By: "oncall"})
 	require.NoError(t, err)
 	assert.Contains(t, s.open("var-service="+names[5]).Texts(".incident dd"), "oncall, through its storm")
 }
@@ -153,9 +153,9 @@ func TestTheQuietTimeIsNotAnOutage(t *testing.T) {
 func TestARedeliveryWithinItsDeadlineIsNotOverdue(t *testing.T) {
 	s := newSite(t, "billing")
 	s.send("billing", webhook.Low, unavailable)
-	begun, err := s.store.Redeliver(t.Context(), operator, webhook.Filter{}, false)
+	begun, err := s.engine.Redeliver(t.Context(), operator, webhook.Filter{}, false)
 	require.NoError(t, err)
-	_, err = s.store.TakeBatch(t.Context(), begun.ID, 1)
+	_, err = s.engine.TakeBatch(t.Context(), begun.ID, 1)
 	require.NoError(t, err)
 	assert.Contains(t, s.open("").Text(".verdict"), "1 delivery is waiting, none overdue")
 }
@@ -194,7 +194,7 @@ func TestTroubledCircuitsComeFirstAmongMany(t *testing.T) {
 	s.wait(time.Minute)
 	s.trip("shop-02049")
 	s.send("shop-00700", webhook.High, unavailable)
-	_, err := s.store.Pause(t.Context(), operator, "shop-01999", "maintenance")
+	_, err := s.engine.Pause(t.Context(), operator, "shop-01999", "maintenance")
 	require.NoError(t, err)
 
 	page := s.open("")
@@ -238,7 +238,7 @@ func TestRefresh(t *testing.T) {
 
 func TestStoreDown(t *testing.T) {
 	s := newSite(t, "billing")
-	require.NoError(t, s.store.Close())
+	require.NoError(t, s.engine.Close())
 	response := s.request("")
 	page := pagetest.Parse(t, response.Body.String())
 	assert.Equal(t, http.StatusServiceUnavailable, response.Code)

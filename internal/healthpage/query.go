@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -73,7 +73,7 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 		q.Team = team
 	}
 	if values.Has("delivery") {
-		q.delivery, err = store.ParseDeliveryID("delivery", values.Get("delivery"))
+		q.delivery, err = engine.ParseDeliveryID("delivery", values.Get("delivery"))
 	}
 	return q, err
 }
@@ -146,7 +146,7 @@ func (q *query) parseRefresh(now time.Time) (err error) {
 	return nil
 }
 
-func (q query) scope() store.Scope { return store.Scope{Endpoint: q.Service, Team: q.Team} }
+func (q query) scope() engine.Scope { return engine.Scope{Endpoint: q.Service, Team: q.Team} }
 
 // Carried is the parameters that a link or a form passes on.
 func (q query) Carried() url.Values {

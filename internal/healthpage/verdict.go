@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
-	"github.com/hookgov/hookgov/internal/store"
 )
 
 // stuckNotice is how long a notification may wait before the page says so.
@@ -63,7 +63,7 @@ func (o *overview) judge() verdict {
 }
 
 // subjectOf begins a sentence about some endpoints.
-func subjectOf(endpoints store.Afflicted) string {
+func subjectOf(endpoints engine.Afflicted) string {
 	switch endpoints.Count {
 	case 1:
 		return endpoints.First + " is"

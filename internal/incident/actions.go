@@ -46,11 +46,11 @@ func (i *Incident) Permits(verb notify.Verb) error {
 		return nil
 	case !i.Open():
 		return webhook.Reject(webhook.NotNow, "", "incident %d is already resolved", i.ID)
-	case i.Storm != 0 && verb == notify.Escalate:
+	case !i.Speaks() && verb == notify.Escalate:
 		return nil // it leaves the storm, so it has pages to send at any tier
 	case i.Silent() && verb != notify.Resolve && verb != notify.Acknowledge:
 		return webhook.Reject(webhook.NotNow, "", "incident %d is a customer's, and pages no one; to make it ours, first run: hookgov incident escalate %[1]d", i.ID)
-	case i.Storm != 0 && verb != notify.Resolve && verb != notify.Acknowledge:
+	case !i.Speaks() && verb != notify.Resolve && verb != notify.Acknowledge:
 		return webhook.Reject(webhook.NotNow, "", "incident %d is part of a storm, which does the paging; run: hookgov incident %s %d", i.ID, verb, i.Storm)
 	case i.Tier == webhook.TierEngineering && (verb == notify.Snooze || verb == notify.Escalate):
 		return webhook.Reject(webhook.NotNow, "", "incident %d is at Tier 3, the last; acknowledge it to silence its pages", i.ID)
@@ -103,8 +103,8 @@ func (i *Incident) Escalate(now time.Time) string {
 	if i.InStorm() {
 		outcome = "Escalated to Tier %d, apart from its storm."
 	}
-	if i.Storm != 0 {
-		i.Move(0, now)
+	if !i.Speaks() {
+		i.Move(Placement{}, now)
 	}
 	for i.Tier < wanted {
 		i.startNextTier(now)

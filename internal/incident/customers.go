@@ -7,23 +7,15 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // This file is whose fault it is when customers' endpoints fail: each owner's, unless many begin to at once.
-
-// Digest stands in place of a storm's ID in a customer's incident, of which only the digest tells. Like
-// a storm's member, that has no workflow and sends no notice.
-const Digest webhook.IncidentID = -1
-
-// Silent reports whether only the digest tells of it.
-func (i *Incident) Silent() bool { return i.Storm == Digest }
 
 // Silence leaves an incident to the digest, since its endpoint's profile has become a customer's.
 func (i *Incident) Silence(now time.Time) {
 	i.Say("Its endpoint now has a customer's profile, so its pages have ended, and only the digest will tell of it.")
 	i.endPages()
-	i.Move(Digest, now)
+	i.Move(Placement{Kind: KindDigest}, now)
 }
 
 // EndOutbreak stops a storm's customers from paging. why begins a sentence.
@@ -32,17 +24,6 @@ func (i *Incident) EndOutbreak(why string, now time.Time) {
 		i.Outbreak = false
 		i.LogAndSay(now, "%s, so any that still fail are left to their contacts and the digest.", why)
 	}
-}
-
-// Host chooses which of the open storms takes an outbreak, or none. One that a person has silenced would hide it.
-func Host(storms []*Incident, now time.Time) *Incident {
-	if at := slices.IndexFunc(storms, func(storm *Incident) bool { return storm.Outbreak }); at >= 0 {
-		return storms[at]
-	}
-	if at := slices.IndexFunc(storms, func(storm *Incident) bool { return storm.Growing(now) && storm.Seen == nil }); at >= 0 {
-		return storms[at]
-	}
-	return nil
 }
 
 // Customer is how one customer's endpoint has fared lately.

@@ -143,7 +143,7 @@ type View struct {
 // ViewOf begins the view of a run that shows one incident, while another may be the latest.
 func ViewOf(latest, shown *Incident) View {
 	view := View{Incident: latest.ID, Tier: shown.Tier}
-	if latest.Storm == 0 { // a member supersedes nothing, since no news of it would reach this workflow
+	if latest.Speaks() { // a member supersedes nothing, since no news of it would reach this workflow
 		view.Superseded, view.Open, view.ResolvesAt, view.NextTierAt = shown != latest, latest.Open(), latest.ResolvesAt(), latest.NextStepAt()
 	}
 	return view

@@ -6,7 +6,6 @@ package incident
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/escalation/tiers"
@@ -15,12 +14,13 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Incident is one spell of trouble on one endpoint. Its JSON is a stored format.
+// Incident is one stretch of trouble on one endpoint. Its JSON is a stored format.
 type Incident struct {
 	ID webhook.IncidentID `json:"id"`
 	// Endpoint is "storm:<id>" or "drill:<id>" for an incident that has none.
 	Endpoint string `json:"endpoint"`
-	// Storm, if set, speaks for this incident, which then tells no one itself. It may be Digest.
+	Kind     Kind   `json:"-"`
+	// Storm is a member's.
 	Storm webhook.IncidentID `json:"storm,omitempty"`
 	// JoinedAt is when it joined that storm. No two members share one.
 	JoinedAt time.Time `json:"joined_at,omitzero"`
@@ -118,14 +118,15 @@ type Entry struct {
 	Key string
 }
 
-// New opens an incident at Tier 1. storm is zero for one that is told by itself.
-func New(id webhook.IncidentID, endpoint string, storm webhook.IncidentID, trouble Trouble, now time.Time) *Incident {
+// New opens an incident at Tier 1.
+func New(id webhook.IncidentID, endpoint string, place Placement, trouble Trouble, now time.Time) *Incident {
 	i := &Incident{
-		ID: id, Endpoint: endpoint, Storm: storm, Cause: trouble.Cause, Symptom: trouble.Symptom, Serious: !trouble.Minor,
+		ID: id, Endpoint: endpoint, Kind: place.Kind, Storm: place.Storm,
+		Cause: trouble.Cause, Symptom: trouble.Symptom, Serious: !trouble.Minor,
 		OpenedAt: now, LastTroubleAt: now, ClockStart: now,
 		Tier: webhook.TierAutomated, MaxTier: webhook.TierEngineering,
 	}
-	i.Echo = trouble.Echo
+	i.OnlyOperational = trouble.OnlyOperational
 	i.Log(now, "", "Opened at Tier 1: %s.", trouble.Cause)
 	i.introduce(now)
 	return i
@@ -143,7 +144,7 @@ func (i *Incident) introduce(now time.Time) {
 
 // NewDrill opens a test incident that spends step at each tier and then resolves.
 func NewDrill(id webhook.IncidentID, by string, step time.Duration, maxTier webhook.Tier, critical bool, now time.Time) *Incident {
-	i := New(id, fmt.Sprintf("drill:%d", id), 0, Trouble{Cause: "a drill, started by " + by + "; nothing is wrong"}, now)
+	i := New(id, fmt.Sprintf("drill:%d", id), Placement{Kind: KindDrill}, Trouble{Cause: "a drill, started by " + by + "; nothing is wrong"}, now)
 	i.DrillStep, i.MaxTier = step, maxTier
 	if critical {
 		i.Counts = Counts{Hit: 1, Critical: 1}
@@ -161,15 +162,6 @@ func (i *Incident) OwnedBy() string { return cmp.Or(i.Owner, i.stormOwner) }
 func (i *Incident) Recovering() bool {
 	return i.Open() && i.Serious && !i.QuietSince.IsZero() && !i.Failing
 }
-
-// IsDrill reports whether it is only a test.
-func (i *Incident) IsDrill() bool { return i.DrillStep > 0 }
-
-// IsStorm reports whether it speaks for many endpoints' incidents.
-func (i *Incident) IsStorm() bool { return strings.HasPrefix(i.Endpoint, StormPrefix) }
-
-// HasEndpoint is false for a storm or a drill.
-func (i *Incident) HasEndpoint() bool { return !i.IsStorm() && !i.IsDrill() }
 
 // Health is what an endpoint's recovery is judged by.
 type Health struct {
@@ -241,7 +233,7 @@ func (i *Incident) Log(now time.Time, actor, format string, args ...any) {
 // TakeEffects returns what the transitions since the last call left to be
 // written and sent.
 func (i *Incident) TakeEffects() ([]Entry, []notify.Notice) {
-	if i.Open() && i.Storm == 0 {
+	if i.Open() && i.Speaks() {
 		i.pageWhoIsDue()
 	}
 	entries, notices := i.entries, i.notices

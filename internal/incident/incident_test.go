@@ -23,7 +23,7 @@ var (
 )
 
 func open(trouble incident.Trouble) *incident.Incident {
-	i := incident.New(1, "a", 0, trouble, epoch)
+	i := incident.New(1, "a", incident.Placement{}, trouble, epoch)
 	i.Rules = rules
 	return i
 }

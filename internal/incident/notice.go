@@ -18,7 +18,7 @@ type NoticeID struct {
 }
 
 func (i *Incident) tell(notice notify.Notice) {
-	if i.Storm != 0 {
+	if !i.Speaks() {
 		return
 	}
 	channels := []string{""}

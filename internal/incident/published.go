@@ -10,8 +10,8 @@ import (
 type published struct {
 	// PublishedTier is zero unless they have said that it is open.
 	PublishedTier webhook.Tier `json:"published_tier,omitempty"`
-	// Echo says that all its trouble has been in delivering such events. To publish that could loop.
-	Echo bool `json:"echo,omitempty"`
+	// OnlyOperational says that all its trouble has been in delivering such events. To publish that could loop.
+	OnlyOperational bool `json:"echo,omitempty"`
 }
 
 // TakeEvent names the operational event that the changes since the last call amount to, if any.
@@ -21,7 +21,7 @@ func (i *Incident) TakeEvent() (event string) {
 	case !i.Open() && was != 0:
 		i.PublishedTier = 0
 		return webhook.IncidentEvents + "resolved"
-	case !i.Open(), i.Storm != 0, i.Echo, i.Tier <= was:
+	case !i.Open(), !i.Speaks(), i.OnlyOperational, i.Tier <= was:
 		return ""
 	case was == 0:
 		event = "opened"

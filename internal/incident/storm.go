@@ -1,8 +1,6 @@
 package incident
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -10,15 +8,6 @@ import (
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
-
-// StormPrefix begins the name that a storm has in place of an endpoint's.
-const StormPrefix = "storm:"
-
-// StormName names a storm, and its escalation.
-func StormName(id webhook.IncidentID) string { return fmt.Sprint(StormPrefix, int64(id)) }
-
-// InStorm reports whether it is a storm's member.
-func (i *Incident) InStorm() bool { return i.Storm > 0 }
 
 // Speaker names the escalation that speaks for an incident: its storm's, or its own.
 func (i *Incident) Speaker() string {
@@ -41,7 +30,7 @@ func (i *Incident) Under(storm *Incident) { i.stormOwner, i.stormRunID = storm.O
 
 // SpeakersRun is the latest run of its speaker's workflow that showed it, or empty.
 func (i *Incident) SpeakersRun() string {
-	if i.Storm != 0 {
+	if !i.Speaks() {
 		return i.stormRunID
 	}
 	return i.RunID
@@ -72,14 +61,14 @@ type stormState struct {
 	Outbreak bool `json:"outbreak,omitempty"`
 	// OfCustomers says that it has had a customer's endpoint for a member.
 	OfCustomers bool `json:"of_customers,omitempty"`
-	// Parties are as Gather last found them.
-	Parties []Party `json:"-"`
+	// Teams are as Gather last found them.
+	Teams []TeamShare `json:"-"`
 }
 
 // NewStorm opens the incident that speaks for many.
 func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
-	storm := New(id, StormName(id), 0, Trouble{Cause: "many endpoints are in trouble at once"}, now)
-	storm.MaxTier, storm.LatestJoinAt, storm.Echo = webhook.TierAutomated, now, true
+	storm := New(id, StormName(id), Placement{Kind: KindStorm}, Trouble{Cause: "many endpoints are in trouble at once"}, now)
+	storm.MaxTier, storm.LatestJoinAt, storm.OnlyOperational = webhook.TierAutomated, now, true
 	return storm
 }
 
@@ -98,7 +87,7 @@ type Cohort struct {
 
 // Gather brings a storm up to date with its members.
 func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
-	i.Counts, i.Members, i.Recovered, i.MaxTier, i.Calls, i.Parties = Counts{}, 0, 0, webhook.TierAutomated, Calls{}, nil
+	i.Counts, i.Members, i.Recovered, i.MaxTier, i.Calls, i.Teams = Counts{}, 0, 0, webhook.TierAutomated, Calls{}, nil
 	var open Calls // the quiet too, since a page lasts until its incident resolves
 	quiet := true
 	for _, cohort := range cohorts {
@@ -120,7 +109,7 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 		case cohort.Serious:
 			open.add(members, i.Rules)
 		}
-		i.countParty(cohort.Rules, cohort.Members, members.maxTier)
+		i.countTeam(cohort.Rules, cohort.Members, members.maxTier)
 	}
 	i.Observe(Health{CircuitClosed: quiet, LastSuccessAt: i.LastTroubleAt}, now)
 	if i.Recovered < i.Members {
@@ -139,47 +128,11 @@ func (i *Incident) Growing(now time.Time) bool {
 	return i.Open() && i.LatestJoinAt.After(now.Add(-i.Rules.StormWindow))
 }
 
-// Place chooses who speaks for an incident that a storm may take. own is the storm
-// that it is in, if any, and others are those that are open, the oldest first. It
-// returns one of them, or else whether a snooze or an acknowledgement kept it out.
-func Place(as Likeness, serious bool, own *Incident, others []*Incident, now time.Time) (storm *Incident, keptOut KeptOut) {
-	storms := slices.DeleteFunc(slices.Clone(others), func(other *Incident) bool { return !other.Growing(now) })
-	if own != nil {
-		storms = slices.Insert(storms, 0, own)
-	}
-	for _, storm := range storms {
-		if !serious || storm.covers(as, storm == own) { // refused payloads have no page to lose
-			return storm, NotKeptOut
-		}
-	}
-	for _, storm := range storms {
-		if !storm.Seen.ToldApart {
-			storm.Seen.ToldApart = true
-			return nil, FirstKeptOut
-		}
-		keptOut = AlsoKeptOut
-	}
-	return nil, keptOut
-}
-
-// KeptOut says why no storm took an incident.
-type KeptOut int
-
-// Each snooze or acknowledgement thus costs at most two more stories.
-const (
-	// NotKeptOut is where no storm is growing.
-	NotKeptOut KeptOut = iota
-	// FirstKeptOut is told by itself.
-	FirstKeptOut
-	// AlsoKeptOut begins another storm.
-	AlsoKeptOut
-)
-
 // Take has a storm speak for a member whose trouble has begun, come back or got worse.
 func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 	if !i.Open() { // at the tier of the member that flapped, and not of the worst that it ever had
 		i.Tier, i.Calls = min(i.Tier, member.Tier), Calls{}
-		i.Reopen(Trouble{Cause: "its endpoints are in trouble again", Echo: member.Echo}, now)
+		i.Reopen(Trouble{Cause: "its endpoints are in trouble again", OnlyOperational: member.OnlyOperational}, now)
 		for _, audience := range audiencesUnder(member.Rules, i.Tier, false) {
 			i.call(audience)
 		}
@@ -188,7 +141,7 @@ func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 		i.LatestJoinAt = webhook.Later(now, i.LatestJoinAt.Add(time.Microsecond))
 		member.JoinedAt = i.LatestJoinAt
 	}
-	if i.Echo = i.Echo && member.Echo; member.Rules.AlertChannel != i.Rules.AlertChannel {
+	if i.OnlyOperational = i.OnlyOperational && member.OnlyOperational; member.Rules.AlertChannel != i.Rules.AlertChannel {
 		i.copyTo(member.Rules.AlertChannel)
 	}
 	if member.Serious && (!member.Customer || i.Outbreak) {
@@ -212,15 +165,17 @@ func (i *Incident) dropSnoozedTime(now time.Time) {
 	}
 }
 
-// Move takes a member out of its storm: into another or, given zero, to be told by itself.
+// Move has another tell of it: a storm, the digest, or the incident itself.
 // It climbs again from Tier 1, as fast as its clock says. Time spent silent does not count.
-func (i *Incident) Move(to webhook.IncidentID, now time.Time) {
+func (i *Incident) Move(to Placement, now time.Time) {
 	if i.Silent() {
 		i.ClockStart = now
 	} else if i.InStorm() {
 		i.Log(now, "", "Taken out of storm %d.", i.Storm)
 	}
-	i.Storm, i.JoinedAt, i.Tier = to, time.Time{}, webhook.TierAutomated
+	i.Kind, i.Storm = to.Kind, to.Storm
+	i.JoinedAt = time.Time{}
+	i.Tier = webhook.TierAutomated
 	i.Under(&Incident{})
 	i.dropSnoozedTime(now)
 	i.introduce(now)

@@ -13,8 +13,8 @@ import (
 
 // This file is which team is told of an incident. A storm tells each that has a member in it.
 
-// Party is those of a storm's members that are told in the same places.
-type Party struct {
+// TeamShare is those of a storm's members that are told in the same places.
+type TeamShare struct {
 	// Rules are those of one of them.
 	Rules   policy.Escalation
 	Members int
@@ -22,21 +22,21 @@ type Party struct {
 	MaxTier webhook.Tier
 }
 
-func (i *Incident) countParty(rules policy.Escalation, members int, maxTier webhook.Tier) {
-	at := slices.IndexFunc(i.Parties, func(p Party) bool { return p.Rules.Team == rules.Team })
+func (i *Incident) countTeam(rules policy.Escalation, members int, maxTier webhook.Tier) {
+	at := slices.IndexFunc(i.Teams, func(p TeamShare) bool { return p.Rules.Team == rules.Team })
 	if at < 0 {
-		at, i.Parties = len(i.Parties), append(i.Parties, Party{Rules: rules})
+		at, i.Teams = len(i.Teams), append(i.Teams, TeamShare{Rules: rules})
 	}
-	party := &i.Parties[at]
-	party.Members, party.MaxTier = party.Members+members, max(party.MaxTier, maxTier)
+	team := &i.Teams[at]
+	team.Members, team.MaxTier = team.Members+members, max(team.MaxTier, maxTier)
 }
 
-// concerned are the parties that have open trouble.
-func (i *Incident) concerned() []Party {
-	if open := slices.DeleteFunc(slices.Clone(i.Parties), func(p Party) bool { return p.MaxTier == 0 }); len(open) > 0 {
+// concerned are the teams that have open trouble.
+func (i *Incident) concerned() []TeamShare {
+	if open := slices.DeleteFunc(slices.Clone(i.Teams), func(p TeamShare) bool { return p.MaxTier == 0 }); len(open) > 0 {
 		return open
 	}
-	return []Party{{Rules: i.Rules, MaxTier: i.Tier}}
+	return []TeamShare{{Rules: i.Rules, MaxTier: i.Tier}}
 }
 
 // OwnTeam is its endpoint's. A storm has none of its own.
@@ -58,15 +58,15 @@ func audiencesUnder(rules policy.Escalation, upTo webhook.Tier, critical bool) [
 
 // pageConcerned pages all whom its tier has reached.
 func (i *Incident) pageConcerned() {
-	for _, party := range i.concerned() {
-		i.page(audiencesUnder(party.Rules, i.Tier, i.Critical > 0)...)
+	for _, team := range i.concerned() {
+		i.page(audiencesUnder(team.Rules, i.Tier, i.Critical > 0)...)
 	}
 }
 
 // Responders are the people to invite at Tier 3.
 func (i *Incident) Responders() (people []string) {
-	for _, party := range i.concerned() {
-		for _, person := range party.Rules.Responders {
+	for _, team := range i.concerned() {
+		for _, person := range team.Rules.Responders {
 			if !slices.Contains(people, person) {
 				people = append(people, person)
 			}
@@ -77,7 +77,7 @@ func (i *Incident) Responders() (people []string) {
 
 // copyTo posts the alert in one more channel, once.
 func (i *Incident) copyTo(channel string) {
-	if _, told := i.Copies[channel]; told || i.Storm != 0 {
+	if _, told := i.Copies[channel]; told || !i.Speaks() {
 		return
 	}
 	if i.Copies == nil {
@@ -105,15 +105,15 @@ func (i *Incident) Alarms() (alarms []notify.Alarm) {
 	add := func(team string, tier webhook.Tier, role notify.Audience) {
 		alarms = append(alarms, notify.Alarm{Incident: i.ID, Endpoint: i.Endpoint, Team: team, Tier: tier, Role: role, Drill: i.IsDrill()})
 	}
-	parties := i.concerned()
-	for _, party := range parties {
-		add(party.Rules.Team, webhook.TierAutomated, "")
+	teams := i.concerned()
+	for _, team := range teams {
+		add(team.Rules.Team, webhook.TierAutomated, "")
 	}
 	for _, audience := range i.Paged {
 		tier, before := max(tiers.Paging(audience).Number, webhook.TierOnCall), len(alarms)
-		for _, party := range parties {
-			if role := audience.Role(); (role == notify.OnCall || role == notify.Lead) && role.Under(party.Rules) == audience && party.MaxTier >= tier {
-				add(party.Rules.Team, tier, role)
+		for _, team := range teams {
+			if role := audience.Role(); (role == notify.OnCall || role == notify.Lead) && role.Under(team.Rules) == audience && team.MaxTier >= tier {
+				add(team.Rules.Team, tier, role)
 			}
 		}
 		if len(alarms) == before { // the CTO, a hand-over, a stand-in, or a person's escalation

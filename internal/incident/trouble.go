@@ -18,8 +18,8 @@ type Trouble struct {
 	Critical bool
 	// Late is true for a breach by a delivery that has not failed.
 	Late bool
-	// Echo is true where the delivery is of an operational event.
-	Echo bool
+	// OnlyOperational is true where the delivery is of an operational event.
+	OnlyOperational bool
 }
 
 // AddTrouble records more trouble on an open incident, and reports whether that makes it worse than it was, or unlike it.
@@ -30,7 +30,7 @@ func (i *Incident) AddTrouble(trouble Trouble, now time.Time) (worse bool) {
 	if !i.Serious || !trouble.Minor && trouble.Symptom != Lateness {
 		i.Symptom = trouble.Symptom
 	}
-	i.LastTroubleAt, i.QuietSince, i.Echo = now, time.Time{}, i.Echo && trouble.Echo
+	i.LastTroubleAt, i.QuietSince, i.OnlyOperational = now, time.Time{}, i.OnlyOperational && trouble.OnlyOperational
 	if !i.Serious && !trouble.Minor {
 		// Time spent on refused payloads must not bring this trouble's pages forward.
 		i.Serious, i.Cause, i.ClockStart = true, trouble.Cause, now
@@ -92,7 +92,7 @@ func (i *Incident) Flaps(trouble Trouble, now time.Time) bool {
 func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 	i.ClockStart = i.ClockStart.Add(now.Sub(i.ResolvedAt))
 	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause, i.Symptom = now, time.Time{}, "", trouble.Cause, trouble.Symptom
-	i.Echo = trouble.Echo
+	i.OnlyOperational = trouble.OnlyOperational
 	i.AddTrouble(trouble, now)
 	i.Log(now, "", "Reopened at Tier %d: %s.", i.Tier, trouble.Cause)
 	i.announce(fmt.Sprintf("Incident %d (%s) has reopened at Tier %d: %s.", i.ID, i.Endpoint, i.Tier, trouble.Cause), true)

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -69,7 +69,7 @@ func (r *Relay) Check(ctx context.Context) (Standing, error) {
 	return standing, err
 }
 
-// watch tells of trouble that lasts, once for each spell of it.
+// watch tells of trouble that lasts, once for each stretch of it.
 func (r *Relay) watch(ctx context.Context) {
 	log := r.Log.With("outbox", r.Table.Name)
 	var since time.Time
@@ -97,7 +97,7 @@ func (r *Relay) watch(ctx context.Context) {
 			fmt.Sprintf("Since %s: %s", incident.Stamp(since), webhook.Printable(webhook.Shorten(err.Error(), 500))),
 			"Its rows are safe, and go out by themselves once this is mended. To check: hookgov doctor",
 		}}
-		if due && toldOf != title && r.Store.Alert(ctx, "cannot relay "+r.Table.Name, store.AlertInterval, alert) == nil {
+		if due && toldOf != title && r.Engine.Alert(ctx, "cannot relay "+r.Table.Name, engine.AlertInterval, alert) == nil {
 			toldOf = title
 		}
 	})
@@ -112,7 +112,7 @@ func (r *Relay) alertOf(ctx context.Context, refused []refusal) error {
 	}
 	before, _ := r.Table.Standing(ctx) // only for the count; watch tells of a failure
 	latest := refused[len(refused)-1]
-	return r.Store.Alert(ctx, "set aside in "+r.Table.Name, store.AlertInterval, incident.Alert{
+	return r.Engine.Alert(ctx, "set aside in "+r.Table.Name, engine.AlertInterval, incident.Alert{
 		Title: fmt.Sprintf("The outbox in %s has %s set aside, and not sent", r.Table.Name, webhook.Count(before.SetAside+len(refused), "row", "rows")),
 		Paragraphs: []string{
 			fmt.Sprintf("The latest is row %d: %s", latest.id, latest.reason),
@@ -129,7 +129,7 @@ func (r *Relay) warnOf(ctx context.Context, tenants []string) error {
 			continue
 		}
 		r.Log.Warn("the outbox had a row for a tenant that has no endpoint", "outbox", r.Table.Name, "tenant", tenant)
-		err := r.Store.Alert(ctx, "unknown tenant in "+r.Table.Name, webhook.Day, incident.Alert{
+		err := r.Engine.Alert(ctx, "unknown tenant in "+r.Table.Name, webhook.Day, incident.Alert{
 			Title: fmt.Sprintf("The outbox in %s had a row for the tenant %q, which has no endpoint", r.Table.Name, tenant),
 			Paragraphs: []string{
 				"Its event went nowhere, and is kept for as long as keep_unsubscribed says. If the name is mistyped, mend the service that wrote it.",

@@ -14,8 +14,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -31,9 +31,9 @@ const (
 
 // Relay moves one table's rows into the store. Any number of processes may run one.
 type Relay struct {
-	Table *Table
-	Store *store.Store
-	Log   *slog.Logger
+	Table  *Table
+	Engine *engine.Engine
+	Log    *slog.Logger
 	// AlertAfter is how long it may fail, or its first row stay, before people are told.
 	AlertAfter time.Duration
 
@@ -196,9 +196,9 @@ func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
 		return nil
 	}
 	events, err := decode(rows)
-	var receipts []store.Receipt
+	var receipts []engine.Receipt
 	if err == nil {
-		receipts, err = r.Store.Accept(ctx, events)
+		receipts, err = r.Engine.Accept(ctx, events)
 	}
 	switch rejection, rejected := errors.AsType[*webhook.Rejection](err); {
 	case err == nil:

@@ -60,16 +60,16 @@ const (
 	longestPause  = 10 * time.Second
 )
 
-// faultSpell is a run of requests that failed for faults of our own.
-type faultSpell struct {
+// faultRun is a run of requests that failed for faults of our own.
+type faultRun struct {
 	mutex        sync.Mutex
 	latest       OwnFault
 	since, until time.Time
 }
 
 // note returns how long the request should pause. Its delivery is tried again at once, so this is all that paces it.
-// The spell outlasts another try that takes as long as this one took.
-func (s *faultSpell) note(fault OwnFault, took time.Duration, now time.Time) (pause time.Duration) {
+// The run outlasts another try that takes as long as this one took.
+func (s *faultRun) note(fault OwnFault, took time.Duration, now time.Time) (pause time.Duration) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if now.After(s.until) {

@@ -39,7 +39,7 @@ func TestWhichErrorsAreOurOwn(t *testing.T) {
 }
 
 func TestThePauseGrowsWithTheSpellAndStartsAgainAfterIt(t *testing.T) {
-	var spell faultSpell
+	var spell faultRun
 	now := time.Now()
 	var pause time.Duration
 	for range 30 {
@@ -52,7 +52,7 @@ func TestThePauseGrowsWithTheSpellAndStartsAgainAfterIt(t *testing.T) {
 
 func TestTriesThatEachTimeOutAreOneSpell(t *testing.T) {
 	const took = 5 * time.Second
-	var spell faultSpell
+	var spell faultRun
 	began := time.Now()
 	for try := range 10 {
 		spell.note(noProxy, took, began.Add(time.Duration(try)*took))

@@ -74,7 +74,7 @@ type Sender struct {
 	targets *lru.Cache[string, *url.URL]
 	tokens  *lru.Cache[tokenKey, *tokenSource]
 
-	faults faultSpell
+	faults faultRun
 }
 
 const keptTargets = 4096

@@ -14,9 +14,9 @@ import (
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -31,7 +31,7 @@ const (
 func (p *process) ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
-	if err := p.store.CheckWritable(ctx); err != nil {
+	if err := p.engine.CheckWritable(ctx); err != nil {
 		return err
 	}
 	if !p.temporal.working.Load() && (p.Role == workerRole || p.TemporalAddress == "") {
@@ -72,7 +72,7 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	if older := p.checkDefaults(ctx); older != nil {
 		results = append(results, older)
 	}
-	if _, rotating, _ := p.store.FollowKey(ctx); rotating { // a store that fails has its own check
+	if _, rotating, _ := p.engine.FollowKey(ctx); rotating { // a store that fails has its own check
 		results = append(results, &hookgovv1.Check{
 			Name: "encryption key", Status: hookgovv1.CheckStatus_CHECK_STATUS_WARNING, Detail: "its rotation is not finished, so the old key still opens the store",
 			Mend: "set every process up to start with the new key, and run: hookgov key finish-rotation",
@@ -82,7 +82,7 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 }
 
 func (p *process) teamChecks(ctx context.Context) (checks []notify.Check) {
-	live, _ := p.store.Policy(ctx) // a store that fails has its own check
+	live, _ := p.engine.Policy(ctx) // a store that fails has its own check
 	for _, team := range live.TeamNames() {
 		for _, integration := range p.announcer.Integrations {
 			if integration.CheckTeam != nil {
@@ -97,8 +97,8 @@ func (p *process) teamChecks(ctx context.Context) (checks []notify.Check) {
 
 // checkEgress returns nil unless there is something to warn of.
 func (p *process) checkEgress(ctx context.Context) *hookgovv1.Check {
-	tokens, _ := p.store.Tokens(ctx) // a store that fails has its own check
-	if p.links.Portal == "" && !slices.ContainsFunc(tokens, func(t store.Token) bool { return t.Tenant != "" && t.Live(time.Now()) }) {
+	tokens, _ := p.engine.Tokens(ctx) // a store that fails has its own check
+	if p.links.Portal == "" && !slices.ContainsFunc(tokens, func(t engine.Token) bool { return t.Tenant != "" && t.Live(time.Now()) }) {
 		return nil
 	}
 	return apiserver.CheckExposure(p.AllowNetwork)
@@ -106,7 +106,7 @@ func (p *process) checkEgress(ctx context.Context) *hookgovv1.Check {
 
 // checkDefaults returns nil unless the live policy is an earlier release's, and means something else in this one.
 func (p *process) checkDefaults(ctx context.Context) *hookgovv1.Check {
-	live, err := p.store.Policy(ctx)
+	live, err := p.engine.Policy(ctx)
 	if err != nil || config.NewerDefaults(live) == "" { // a store that fails has its own check
 		return nil
 	}
@@ -141,10 +141,10 @@ func (p *process) storeCheck() notify.Check {
 	}
 	return notify.Check{Name: "store", Mend: mend, Run: func(ctx context.Context) (string, error) {
 		detail := kind + " takes writes"
-		if offset := p.store.ClockOffset().Abs(); offset != 0 {
+		if offset := p.engine.ClockOffset().Abs(); offset != 0 {
 			detail += "; this host's clock is " + webhook.FormatDuration(offset.Round(100*time.Millisecond)) + " from its, so run NTP on both"
 		}
-		return detail, p.store.CheckWritable(ctx)
+		return detail, p.engine.CheckWritable(ctx)
 	}}
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 )
 
 // The files in the data folder, besides Temporal's.
@@ -44,22 +44,22 @@ func (p *process) openStore(ctx context.Context) error {
 		}
 	}
 	var err error
-	p.store, err = store.Open(ctx, store.Options{
+	p.engine, err = engine.Open(ctx, engine.Options{
 		DatabaseURL: p.DatabaseURL, Path: filepath.Join(p.DataDir, storeFile), Key: key, Observer: p.metrics,
 	})
 	switch {
-	case errors.Is(err, store.ErrWrongKey) && made:
+	case errors.Is(err, engine.ErrWrongKey) && made:
 		return errors.Join(fmt.Errorf("this store's secrets are sealed under a key that is not here; give it as --encryption-key, or restore %s", source), os.Remove(source))
-	case errors.Is(err, store.ErrWrongKey):
+	case errors.Is(err, engine.ErrWrongKey):
 		return fmt.Errorf("%w (it came from %s); give the key that the store was first started with, or last rotated to", err, source)
 	case err != nil:
 		return err
 	case made:
 		p.note("Made the key that seals the secrets in the store: %s. Keep a copy, and give it to every other process.", source)
 	}
-	p.keys = &keyKeeper{store: p.store, log: p.log, file: file, alone: p.DatabaseURL == "", kept: key}
+	p.keys = &keyKeeper{engine: p.engine, log: p.log, file: file, alone: p.DatabaseURL == "", kept: key}
 	p.closers = append(p.closers, func() {
-		if err := p.store.Close(); err != nil {
+		if err := p.engine.Close(); err != nil {
 			p.log.Error("could not close the store", "error", err)
 		}
 	})
@@ -67,7 +67,7 @@ func (p *process) openStore(ctx context.Context) error {
 		return nil
 	}
 	// An earlier release's migrate-store left no mark.
-	if left, err := store.InstallationIn(ctx, filepath.Join(p.DataDir, storeFile)); err == nil && left == p.store.Installation() {
+	if left, err := engine.InstallationIn(ctx, filepath.Join(p.DataDir, storeFile)); err == nil && left == p.engine.Installation() {
 		if err := markMoved(p.DataDir); err != nil {
 			p.log.Warn("could not mark the data folder's store as stale", "error", err)
 		}

@@ -25,7 +25,7 @@ const (
 
 func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 	api, local := apiserver.New(apiserver.Options{
-		Store: p.store, Links: p.links, Sender: p.sender, Log: p.log, OperatorToken: p.OperatorToken, OpenNetworks: p.AllowNetwork,
+		Engine: p.engine, Links: p.links, Sender: p.sender, Log: p.log, OperatorToken: p.OperatorToken, OpenNetworks: p.AllowNetwork,
 		Metrics:      p.metrics.Handler(),
 		Integrations: p.announcer.Integrations, Ready: p.ready, Checks: p.checks, Keys: p.keys, ProbesOnly: p.Role == workerRole, Running: ctx,
 	})
@@ -48,7 +48,7 @@ func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 			servers.Go(func() { fail(p.serveOn(ctx, listener, server)) })
 		}
 	}
-	if app := webapp.New(p.store, local, p.links, p.log); p.Role == workerRole {
+	if app := webapp.New(p.engine, local, p.links, p.log); p.Role == workerRole {
 		serve(p.listeners.api, p.server(api))
 	} else {
 		serve(p.listeners.api, p.server(app.Beside(api, temporalUI)))

@@ -37,7 +37,7 @@ func (v *vendors) all() (all []notify.Vendor) {
 }
 
 func (p *process) connectIntegrations() {
-	st := p.store.Express()
+	st := p.engine.Express()
 	host := notify.Host{
 		Installation: st.Installation(), PublicURL: p.links.Public, Actor: st, Policy: st.Policy, TeamKey: st.TeamKey, Alarms: st.Alarms,
 		Failed: p.metrics.NotificationFailed, Log: p.log,
@@ -72,7 +72,7 @@ func (p *process) relayLetters(ctx context.Context) {
 func (p *process) relayLetter(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	letter, err := p.store.ClaimLetter(ctx)
+	letter, err := p.engine.ClaimLetter(ctx)
 	if err != nil || letter == nil {
 		return false
 	}
@@ -88,7 +88,7 @@ func (p *process) relayLetter(ctx context.Context) bool {
 		log.Error("a letter was refused, and will not be tried again", "error", err)
 	default:
 		log.Warn("a letter failed, and will be tried again", "error", err)
-		return p.store.PostponeLetter(ctx, *letter) == nil
+		return p.engine.PostponeLetter(ctx, *letter) == nil
 	}
-	return p.store.FinishLetter(ctx, *letter) == nil
+	return p.engine.FinishLetter(ctx, *letter) == nil
 }

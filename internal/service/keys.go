@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -37,8 +37,8 @@ func readOrMakeKey(path string) (key webhook.Secret, made bool, err error) {
 
 // keyKeeper follows the encryption key through rotations.
 type keyKeeper struct {
-	store *store.Store
-	log   *slog.Logger
+	engine *engine.Engine
+	log    *slog.Logger
 	// file holds the key, unless that came from --encryption-key. alone says that no other process shares the store.
 	file  string
 	alone bool
@@ -59,7 +59,7 @@ func (k *keyKeeper) Rotate(ctx context.Context, by webhook.Caller, key webhook.S
 	if err := webhook.CheckLine("key", key.Reveal(), maxKeyLength); err != nil {
 		return false, err
 	}
-	if err := k.store.RotateKey(ctx, by, key); err != nil {
+	if err := k.engine.RotateKey(ctx, by, key); err != nil {
 		return false, err
 	}
 	if !keepsOwn {
@@ -73,7 +73,7 @@ func (k *keyKeeper) FinishRotation(ctx context.Context, by webhook.Caller) error
 	if err := k.follow(ctx); err != nil {
 		return err
 	}
-	return k.store.FinishKeyRotation(ctx, by)
+	return k.engine.FinishKeyRotation(ctx, by)
 }
 
 // watch is often enough for any rotation, which the store does not let finish sooner.
@@ -81,7 +81,7 @@ func (k *keyKeeper) watch(ctx context.Context) {
 	complained := false
 	periodic.Run(ctx, time.Second, func() {
 		err := k.follow(ctx)
-		lost := errors.Is(err, store.ErrWrongKey) || errors.As(err, new(*webhook.Rejection)) // the sweep tells of a store that fails
+		lost := errors.Is(err, engine.ErrWrongKey) || errors.As(err, new(*webhook.Rejection)) // the sweep tells of a store that fails
 		if lost && !complained {
 			k.log.Error("cannot follow a rotation of the encryption key; start this process again with the new key", "error", err)
 		}
@@ -92,7 +92,7 @@ func (k *keyKeeper) watch(ctx context.Context) {
 func (k *keyKeeper) follow(ctx context.Context) error {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	key, _, err := k.store.FollowKey(ctx)
+	key, _, err := k.engine.FollowKey(ctx)
 	if err != nil || key == k.kept {
 		return err
 	}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
@@ -67,7 +67,7 @@ func (p *process) watchSelf(ctx context.Context) {
 func (w *selfWatch) check(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, selfCheckTimeout)
 	defer cancel()
-	st, o := w.store.Express(), &w.outage
+	st, o := w.engine.Express(), &w.outage
 	if live, err := st.Policy(ctx); err == nil && !w.raised {
 		o.Channel = live.For(webhook.Endpoint{}).Escalation.AlertChannel
 	}
@@ -77,7 +77,7 @@ func (w *selfWatch) check(ctx context.Context) bool {
 	const refused = "New events are refused, and nothing is delivered or escalated. What was accepted is safe."
 	fault, cannotSend := w.sender.OwnFault()
 	switch err := st.CheckWritable(ctx); {
-	case errors.Is(err, store.ErrDiskFull):
+	case errors.Is(err, engine.ErrDiskFull):
 		o.Cause, o.Effect, o.Mend = diskFull, refused, "Make room on the store's disk. hookgov then resumes by itself."
 	case err != nil:
 		o.Cause, o.Effect, o.Mend = "cannot write to its store", refused, "Check the database, and run: hookgov doctor"
@@ -114,7 +114,7 @@ func (w *selfWatch) noteWell(ctx context.Context) {
 	if w.raised {
 		w.ended = max(w.ended, w.outage.Number+1)
 	}
-	was, err := w.store.Express().NoteWell(noteCtx, w.ended)
+	was, err := w.engine.Express().NoteWell(noteCtx, w.ended)
 	if err != nil {
 		return // the next check says why
 	}

@@ -15,12 +15,12 @@ import (
 
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/outbox"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -36,7 +36,7 @@ type process struct {
 	*Serve
 	log     *slog.Logger
 	metrics *telemetry.Metrics
-	store   *store.Store
+	engine  *engine.Engine
 	keys    *keyKeeper
 	sender  *sender.Sender
 	links   links.Links
@@ -120,7 +120,7 @@ func (p *process) open(ctx context.Context) error {
 	if exposed := p.checkEgress(ctx); exposed != nil {
 		p.log.Warn(exposed.GetDetail() + "; " + exposed.GetMend())
 	}
-	p.metrics.Watch(p.store, p.temporal.health)
+	p.metrics.Watch(p.engine, p.temporal.health)
 	p.connectIntegrations()
 	if err := p.applyPolicy(ctx, document); err != nil {
 		return err
@@ -140,11 +140,11 @@ func (p *process) applyPolicy(ctx context.Context, document *policy.Document) er
 	if current, err := user.Current(); err == nil {
 		author = current.Username + " (serve)"
 	}
-	live, changed, err := p.store.ApplyAtStart(ctx, author, *document)
+	live, changed, err := p.engine.ApplyAtStart(ctx, author, *document)
 	if err != nil {
 		return fmt.Errorf("apply %s: %w", p.Config, err)
 	}
-	_, drift, err := p.store.Drift(ctx, *document)
+	_, drift, err := p.engine.Drift(ctx, *document)
 	switch {
 	case changed:
 		p.note("Applied %s as revision %d.%s", p.Config, live.Number, config.SilencedIn(live.Diff))
@@ -156,7 +156,7 @@ func (p *process) applyPolicy(ctx context.Context, document *policy.Document) er
 	return err
 }
 
-func origin(revision store.Revision) string {
+func origin(revision engine.Revision) string {
 	if revision.Restores != 0 {
 		return "a rollback"
 	}
@@ -198,14 +198,14 @@ func (p *process) run(parent context.Context) error {
 	parts.Go(func() { p.serveHTTP(ctx, fail) })
 	parts.Go(func() { p.watchTemporal(ctx) })
 	// In every role, so that breaches are marked even while no worker is up.
-	parts.Go(func() { p.sweep(ctx, sweepInterval, p.store.Sweep) })
-	parts.Go(func() { p.sweep(ctx, overseeInterval, p.store.Oversee) })
+	parts.Go(func() { p.sweep(ctx, sweepInterval, p.engine.Sweep) })
+	parts.Go(func() { p.sweep(ctx, overseeInterval, p.engine.Oversee) })
 	parts.Go(func() { p.watchSelf(ctx) })
-	parts.Go(func() { periodic.Run(ctx, time.Second, func() { _ = p.store.SetClock(ctx) }) }) // the sweep tells of a store that fails
-	parts.Go(func() { periodic.Run(ctx, time.Hour, func() { _ = p.metrics.FollowEndpoints(ctx, p.store) }) })
+	parts.Go(func() { periodic.Run(ctx, time.Second, func() { _ = p.engine.SetClock(ctx) }) }) // the sweep tells of a store that fails
+	parts.Go(func() { periodic.Run(ctx, time.Hour, func() { _ = p.metrics.FollowEndpoints(ctx, p.engine) }) })
 	parts.Go(func() { p.keys.watch(ctx) })
 	for _, relay := range p.outboxes {
-		relay.Store = p.store
+		relay.Engine = p.engine
 		parts.Go(func() { relay.Run(ctx) })
 	}
 	if p.Role != apiRole {

@@ -24,7 +24,7 @@ func (p *process) listenTo(ctx context.Context, integration notify.Integration) 
 	holder := rand.Int64()
 	var hangUp func()
 	periodic.Run(ctx, seatInterval, func() {
-		switch seated, err := p.store.Express().TakeSeat(ctx, holder, socketSeats); {
+		switch seated, err := p.engine.Express().TakeSeat(ctx, holder, socketSeats); {
 		case err != nil: // a store that fails is told of elsewhere, and costs nobody a seat
 		case seated && hangUp == nil:
 			hangUp = p.openSocket(ctx, integration, giveUp)
@@ -38,7 +38,7 @@ func (p *process) listenTo(ctx context.Context, integration notify.Integration) 
 	}
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = p.store.Express().LeaveSeat(leaving, holder) // it lapses otherwise
+	_ = p.engine.Express().LeaveSeat(leaving, holder) // it lapses otherwise
 }
 
 func (p *process) openSocket(ctx context.Context, integration notify.Integration, onRefusal func()) (hangUp func()) {

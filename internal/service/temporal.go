@@ -107,7 +107,7 @@ func (p *process) openTemporalToOthers(api apiserver.Local) (webapp.TemporalUI, 
 	if p.temporal.server == nil {
 		return nil, nil
 	}
-	gate := &temporalgate.Gate{API: api, Store: p.store}
+	gate := &temporalgate.Gate{API: api, Engine: p.engine}
 	if err := p.temporal.server.Open(gate.Guard); err != nil || p.UIPort == 0 {
 		return nil, err
 	}

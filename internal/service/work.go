@@ -16,7 +16,7 @@ import (
 
 // work makes deliveries until ctx ends, and then lets those under way drain.
 func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
-	deliveries, abort := activities.NewDeliveries(p.store, p.sender)
+	deliveries, abort := activities.NewDeliveries(p.engine, p.sender)
 	deliveries.Runner.Log = p.log
 	// The SDK would allow its time-out once for workflows and again for activities.
 	context.AfterFunc(ctx, func() { time.AfterFunc(p.DrainTimeout, abort) })
@@ -33,8 +33,8 @@ func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
 func (p *process) runWorkflows(ctx context.Context, deliveries *activities.Deliveries, fail context.CancelCauseFunc) {
 	all := workers.Activities{
 		Deliveries:  deliveries,
-		Escalations: &activities.Escalations{Store: p.store.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
-		Events:      &activities.Events{Store: p.store},
+		Escalations: &activities.Escalations{Engine: p.engine.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
+		Events:      &activities.Events{Engine: p.engine},
 		PublicURL:   p.links.Public,
 	}
 	var running worker.Worker
@@ -57,7 +57,7 @@ func (p *process) runWorkflows(ctx context.Context, deliveries *activities.Deliv
 		return
 	}
 	p.temporal.working.Store(true)
-	starter.Run(ctx, p.store, p.temporal.client, p.log)
+	starter.Run(ctx, p.engine, p.temporal.client, p.log)
 	running.Stop()
 }
 

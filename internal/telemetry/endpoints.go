@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -167,7 +167,7 @@ type rostered struct {
 
 const rosterPage = 2000
 
-func readRoster(ctx context.Context, st *store.Store) (roster []rostered, err error) {
+func readRoster(ctx context.Context, st *engine.Engine) (roster []rostered, err error) {
 	for after := ""; ; after = roster[len(roster)-1].name {
 		page, err := st.Circuits(ctx, "", after, rosterPage)
 		if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -34,13 +34,13 @@ var (
 
 // Watch adds the gauges. They are read from the store on each scrape, so every
 // process reports the same.
-func (m *Metrics) Watch(st *store.Store, temporalHealth func() error) {
+func (m *Metrics) Watch(st *engine.Engine, temporalHealth func() error) {
 	m.registry.MustRegister(gauges{m, st, temporalHealth})
 }
 
 type gauges struct {
 	*Metrics
-	store          *store.Store
+	engine         *engine.Engine
 	temporalHealth func() error
 }
 
@@ -67,11 +67,11 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 func (g gauges) writable(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout/2)
 	defer cancel()
-	return g.store.CheckWritable(ctx)
+	return g.engine.CheckWritable(ctx)
 }
 
 // FollowEndpoints drops the series of deleted ones. Each scrape does that too, but there may be none.
-func (m *Metrics) FollowEndpoints(ctx context.Context, st *store.Store) error {
+func (m *Metrics) FollowEndpoints(ctx context.Context, st *engine.Engine) error {
 	_, err, _ := m.readingRoster.Do("", func() (any, error) {
 		roster, err := m.endpoints.follow(func() ([]rostered, error) { return readRoster(ctx, st) })
 		m.roster.Store(&roster)
@@ -81,7 +81,7 @@ func (m *Metrics) FollowEndpoints(ctx context.Context, st *store.Store) error {
 }
 
 func (g gauges) customers(ctx context.Context, set report) error {
-	if err := g.FollowEndpoints(ctx, g.store); err != nil {
+	if err := g.FollowEndpoints(ctx, g.engine); err != nil {
 		return err
 	}
 	customers := map[string]float64{"healthy": 0, "failing": 0, "disabled": 0}
@@ -96,7 +96,7 @@ func (g gauges) customers(ctx context.Context, set report) error {
 	return nil
 }
 
-func standing(c store.EndpointCircuit) string {
+func standing(c engine.EndpointCircuit) string {
 	switch {
 	case c.Disabled():
 		return "disabled"
@@ -107,7 +107,7 @@ func standing(c store.EndpointCircuit) string {
 }
 
 func (g gauges) backlog(ctx context.Context, set report) error {
-	backlog, err := g.store.Backlog(ctx, store.Scope{})
+	backlog, err := g.engine.Backlog(ctx, engine.Scope{})
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (g gauges) backlog(ctx context.Context, set report) error {
 }
 
 func (g gauges) incidents(ctx context.Context, set report) error {
-	byTier, err := g.store.OpenIncidentsByTier(ctx)
+	byTier, err := g.engine.OpenIncidentsByTier(ctx)
 	if err != nil {
 		return err
 	}
@@ -130,17 +130,17 @@ func (g gauges) incidents(ctx context.Context, set report) error {
 			set(teamsOpenIncidents, float64(count), of.Team, tier)
 		}
 	}
-	failingSince, err := g.store.OldestOwedLetter(ctx)
+	failingSince, err := g.engine.OldestOwedLetter(ctx)
 	if err != nil {
 		return err
 	}
 	set(letterAge, age(failingSince))
-	owedSince, err := g.store.OldestOwedNotice(ctx)
+	owedSince, err := g.engine.OldestOwedNotice(ctx)
 	if err != nil {
 		return err
 	}
 	set(notificationAge, age(owedSince))
-	postMortems, err := g.store.PostMortems(ctx, false)
+	postMortems, err := g.engine.PostMortems(ctx, false)
 	if err != nil {
 		return err
 	}

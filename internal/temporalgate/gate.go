@@ -24,16 +24,16 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/embedded"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webapp"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // Gate is safe for concurrent use.
 type Gate struct {
-	API   apiserver.Local
-	Store *store.Store
+	API    apiserver.Local
+	Engine *engine.Engine
 
 	// passes has the reader of each request that the UI is serving, by the Authorization header that stands for them.
 	passes sync.Map
@@ -126,7 +126,7 @@ func (g *Gate) operate(ctx context.Context, caller webhook.Caller, call embedded
 		request.Set(identity, protoreflect.ValueOfString(caller.Name))
 	}
 	// First, so that nothing goes unrecorded.
-	if err := g.Store.Express().NoteTemporalCall(ctx, caller, call.Method, workflowOf(call.Request)); err != nil {
+	if err := g.Engine.Express().NoteTemporalCall(ctx, caller, call.Method, workflowOf(call.Request)); err != nil {
 		return fmt.Errorf("the audit log cannot be written: %w", err)
 	}
 	return pass()

@@ -89,10 +89,10 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 			s := newSite(t, rootToken)
 			s.create("acme.crm", "acme")
 			id := s.deliver(webhook.Event{Tenant: "acme"}, webhook.Result{Kind: webhook.ClientError, StatusCode: http.StatusGone})
-			must(s.store.Pause(t.Context(), webhook.Caller{Name: "their own", Tenant: "acme"}, "acme.crm", ""))
-			_, _, err := s.store.Enable(t.Context(), root, "acme.crm")
+			must(s.engine.Pause(t.Context(), webhook.Caller{Name: "their own", Tenant: "acme"}, "acme.crm", ""))
+			_, _, err := s.engine.Enable(t.Context(), root, "acme.crm")
 			require.NoError(t, err)
-			require.EqualValues(t, 1, must(s.store.Redeliver(t.Context(), root, webhook.Filter{ID: webhook.DeliveryID(id)}, false)).ID)
+			require.EqualValues(t, 1, must(s.engine.Redeliver(t.Context(), root, webhook.Filter{ID: webhook.DeliveryID(id)}, false)).ID)
 			b := who.open(s)
 			fill := strings.NewReplacer("{name}", "acme.crm", "/deliveries/{id}", "/deliveries/"+id, "{id}", "1")
 

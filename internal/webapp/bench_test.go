@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -49,10 +49,10 @@ func BenchmarkPages(b *testing.B) {
 	s.create("acme.crm", "acme")
 	id := s.deliver(webhook.Event{Tenant: "acme"}, slices.Repeat([]webhook.Result{unavailable}, 4)...)
 	s.deliver(webhook.Event{Endpoint: "shop-00007"}, notFound)
-	open := must(s.store.Incidents(b.Context(), store.IncidentQuery{Endpoint: "shop-00007", Limit: 1}))[0]
-	redelivery := must(s.store.Redeliver(b.Context(), root, webhook.Filter{}, false))
+	open := must(s.engine.Incidents(b.Context(), engine.IncidentQuery{Endpoint: "shop-00007", Limit: 1}))[0]
+	redelivery := must(s.engine.Redeliver(b.Context(), root, webhook.Filter{}, false))
 	s.create("acme.held", "acme")
-	must(s.store.Pause(b.Context(), root, "acme.held", ""))
+	must(s.engine.Pause(b.Context(), root, "acme.held", ""))
 	s.fill()
 	staff, customer := s.staff(rootToken), s.customer("acme")
 	measure := func(who string, as *browser, paths ...string) {
@@ -76,14 +76,14 @@ func BenchmarkPages(b *testing.B) {
 		"/app/deliveries?status=delivered", fmt.Sprint("/app/redeliveries/", redelivery.ID), "/app/incidents", fmt.Sprint("/app/incidents/", open.ID),
 		"/d/webhook-health", "/d/webhook-health?from=now-30d", "/d/webhook-health?var-service=acme.held", "/d/webhook-health?find=99")
 
-	must(s.store.Accept(b.Context(), []webhook.Event{{Name: "invoice.paid", Priority: webhook.High, Payload: []byte("{}")}}))
+	must(s.engine.Accept(b.Context(), []webhook.Event{{Name: "invoice.paid", Priority: webhook.High, Payload: []byte("{}")}}))
 	s.wait(6 * time.Minute)
-	for troubled := (store.Afflicted{}); troubled.Count < benchEndpoints; {
-		require.NoError(b, s.store.Sweep(b.Context()))
+	for troubled := (engine.Afflicted{}); troubled.Count < benchEndpoints; {
+		require.NoError(b, s.engine.Sweep(b.Context()))
 		var err error
-		troubled, _, err = s.store.Afflicted(b.Context(), store.Scope{})
+		troubled, _, err = s.engine.Afflicted(b.Context(), engine.Scope{})
 		require.NoError(b, err)
 	}
-	storm := must(s.store.Incidents(b.Context(), store.IncidentQuery{Limit: 1}))[0].Storm
+	storm := must(s.engine.Incidents(b.Context(), engine.IncidentQuery{Limit: 1}))[0].Storm
 	measure("storm", staff, "/d/webhook-health", "/app/incidents", "/app/incidents?all=on", fmt.Sprint("/app/incidents/", storm), fmt.Sprint("/app/deliveries?incident=", storm))
 }

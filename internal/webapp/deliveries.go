@@ -8,8 +8,8 @@ import (
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -45,7 +45,7 @@ func (v *visit) typedFilter() (*v1.DeliveryFilter, error) {
 }
 
 func (v *visit) listDeliveries() error {
-	if id, err := store.ParseDeliveryID("", v.Typed("refs")); err == nil { // the ID in a receiver's log is the commonest reference
+	if id, err := engine.ParseDeliveryID("", v.Typed("refs")); err == nil { // the ID in a receiver's log is the commonest reference
 		return v.goTo(v.here()+"/"+string(id), "", nil)
 	}
 	var listed *v1.ListDeliveriesResponse
@@ -78,7 +78,7 @@ func (v *visit) showDelivery() error {
 		Pending, EditedSince, Partial bool
 	}{
 		v, found, strings.ToLower(strings.TrimPrefix(d.GetPriority().String(), "PRIORITY_")),
-		d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING, editedSince, len(attempts) == store.MaxAttemptsListed,
+		d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING, editedSince, len(attempts) == engine.MaxAttemptsListed,
 	})
 }
 

@@ -24,9 +24,9 @@ import (
 	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/sender"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/pagetest"
@@ -55,7 +55,7 @@ var (
 // site is the app and the API over a real store, whose clock the test can put forward.
 type site struct {
 	testing.TB
-	store        *store.Store
+	engine       *engine.Engine
 	path         string
 	main, portal *httptest.Server
 	log          bytes.Buffer
@@ -66,14 +66,14 @@ type site struct {
 
 func newSite(tb testing.TB, operatorToken webhook.Secret) *site {
 	s := &site{TB: tb, path: filepath.Join(tb.TempDir(), "hookgov.db"), main: httptest.NewUnstartedServer(nil), portal: httptest.NewUnstartedServer(nil)}
-	s.store = must(store.Open(tb.Context(), store.Options{Path: s.path, Key: "test-key", Now: func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }}))
-	tb.Cleanup(func() { _ = s.store.Close() })
+	s.engine = must(engine.Open(tb.Context(), engine.Options{Path: s.path, Key: "test-key", Now: func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }}))
+	tb.Cleanup(func() { _ = s.engine.Close() })
 	to := links.Links{Public: "http://" + s.main.Listener.Addr().String(), Portal: "http://" + s.portal.Listener.Addr().String(), TemporalUI: "http://temporal.test"}
 	log := slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	api, local := apiserver.New(apiserver.Options{
-		Store: s.store, Links: to, Sender: s, Log: log, OperatorToken: operatorToken, Running: tb.Context(), Metrics: http.NotFoundHandler(),
+		Engine: s.engine, Links: to, Sender: s, Log: log, OperatorToken: operatorToken, Running: tb.Context(), Metrics: http.NotFoundHandler(),
 	})
-	app := New(s.store, local, to, log)
+	app := New(s.engine, local, to, log)
 	s.main.Config.Handler, s.portal.Config.Handler = app.Beside(api, nil), app.Portal()
 	for _, server := range []*httptest.Server{s.main, s.portal} {
 		server.Start()
@@ -102,15 +102,15 @@ func (s *site) wait(d time.Duration) { s.ahead.Add(int64(d)) }
 func (s *site) apply(policy string) {
 	path := filepath.Join(s.TempDir(), "hookgov.yaml")
 	require.NoError(s, os.WriteFile(path, []byte(policy), 0o600))
-	_, _, err := s.store.Apply(s.Context(), "deploy", must(config.Load(path)))
+	_, _, err := s.engine.Apply(s.Context(), "deploy", must(config.Load(path)))
 	require.NoError(s, err)
 }
 
 func (s *site) create(name, tenant string) {
-	must(s.store.CreateEndpoint(s.Context(), root, webhook.Endpoint{
+	must(s.engine.CreateEndpoint(s.Context(), root, webhook.Endpoint{
 		Name: name, Tenant: tenant, Team: "payments", URL: "https://receiver.test/hooks?key=url-credential", Secret: "signing-credential",
 		Headers: map[string]webhook.Secret{"X-Key": "header-credential"},
-	}, store.Edit{OwnURL: true}))
+	}, engine.Edit{OwnURL: true}))
 }
 
 // deliver accepts an event, and does a worker's part for each result.
@@ -118,21 +118,21 @@ func (s *site) deliver(event webhook.Event, results ...webhook.Result) string {
 	if event.Payload == nil {
 		event.Name, event.Payload = "invoice.paid", []byte(`{"id":7}`)
 	}
-	id := must(s.store.Accept(s.Context(), []webhook.Event{event}))[0].Deliveries[0].ID
-	claims := must(s.store.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{}))
+	id := must(s.engine.Accept(s.Context(), []webhook.Event{event}))[0].Deliveries[0].ID
+	claims := must(s.engine.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{}))
 	var progress webhook.Progress
 	for n, result := range results {
 		s.wait(progress.Wait)
-		ticket, _, err := s.store.Admit(s.Context(), claims[slices.IndexFunc(claims, func(c store.Claim) bool { return c.ID == id })].Run, n+1)
+		ticket, _, err := s.engine.Admit(s.Context(), claims[slices.IndexFunc(claims, func(c engine.Claim) bool { return c.ID == id })].Run, n+1)
 		require.NoError(s, err)
-		progress = must(s.store.Record(s.Context(), ticket, result))
+		progress = must(s.engine.Record(s.Context(), ticket, result))
 	}
 	return string(id)
 }
 
 // audit has a line for each entry, the newest first.
 func (s *site) audit() (lines []string) {
-	for _, entry := range must(s.store.AuditLog(s.Context(), "", 1000)) {
+	for _, entry := range must(s.engine.AuditLog(s.Context(), "", 1000)) {
 		lines = append(lines, entry.Actor+": "+entry.Action)
 	}
 	return lines

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/layout"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -43,7 +43,7 @@ func TestARefusedFormKeepsWhatWasTypedAndNamesTheField(t *testing.T) {
 	assert.Contains(t, b.post("/app/add-endpoint", "url", "\xff", "type", "*").Text(".notice"), "not valid UTF-8")
 	assert.Contains(t, b.post("/app/add-endpoint", "url", strings.Repeat("x", maxFormBytes)).Text("main"), "over the limit of 1 MiB")
 	assert.Contains(t, b.post("/app/add-endpoint", "url", "https://acme.example/").Text(".notice"), "Event types: none is chosen")
-	assert.Len(t, must(s.store.Endpoints(t.Context(), "", "", "", 10)), 1)
+	assert.Len(t, must(s.engine.Endpoints(t.Context(), "", "", "", 10)), 1)
 }
 
 func TestAnEndpointIsNamedAfterItsHost(t *testing.T) {
@@ -69,7 +69,7 @@ func TestAFormLeftOpenIsNotTakenForAnotherTenant(t *testing.T) {
 func TestACustomerIsShownNoInternalURL(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rootToken)
-	must(s.store.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "acme.crm", Tenant: "acme", URL: "http://relay.svc/acme", Secret: "s3"}, store.Edit{}))
+	must(s.engine.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "acme.crm", Tenant: "acme", URL: "http://relay.svc/acme", Secret: "s3"}, engine.Edit{}))
 	id, b := s.deliver(webhook.Event{Tenant: "acme"}, unavailable), s.customer("acme")
 	const at = "/app/endpoints/acme.crm"
 	for _, page := range []shown{b.get(endpointsPath), b.get(at), b.get(at + "/edit"), b.get(at + "/delete"), b.post(at + "/test"), b.get("/app/deliveries/" + id)} {
@@ -84,17 +84,17 @@ func TestAnEditTouchesOnlyWhatItChanges(t *testing.T) {
 	s := newSite(t, rootToken)
 	s.create("acme.crm", "acme")
 	const edit = "/app/endpoints/acme.crm/edit"
-	b, before := s.customer("acme"), must(s.store.Endpoint(t.Context(), root, "acme.crm"))
+	b, before := s.customer("acme"), must(s.engine.Endpoint(t.Context(), root, "acme.crm"))
 	form := b.get(edit).form()
 	assert.Equal(t, "Nothing was changed.", b.do(http.MethodPost, edit, form).Text(".notice"))
 
 	before.Description = "set by another while the form is open"
-	must(s.store.UpdateEndpoint(t.Context(), root, "acme.crm", func(e *webhook.Endpoint) error { e.Description = before.Description; return nil }, store.Edit{}))
+	must(s.engine.UpdateEndpoint(t.Context(), root, "acme.crm", func(e *webhook.Endpoint) error { e.Description = before.Description; return nil }, engine.Edit{}))
 	form["type"], form["events"], form["contacts"] = []string{"invoice.paid"}, []string{"user.*\r\n"}, []string{"a@acme.example, b@acme.example"}
 	assert.Equal(t, "Saved.", b.do(http.MethodPost, edit, form).Text(".notice"))
 	assert.Empty(t, b.get("/app/endpoints/acme.crm").Text(".notice"), "a notice is shown once")
 	before.Events, before.Contacts = []string{"invoice.paid", "user.*"}, []string{"a@acme.example", "b@acme.example"}
-	after := must(s.store.Endpoint(t.Context(), root, "acme.crm"))
+	after := must(s.engine.Endpoint(t.Context(), root, "acme.crm"))
 	assert.Equal(t, before.Endpoint, after.Endpoint)
 	assert.Equal(t, tenancy.Operator, after.URLBy)
 	assert.Equal(t, "Nothing was changed.", b.do(http.MethodPost, edit, b.get(edit).form()).Text(".notice"))
@@ -109,7 +109,7 @@ func TestAStoredLoginIsShownAndCanBeForgotten(t *testing.T) {
 	form := b.get("/app/endpoints/acme.crm/edit").form()
 	form.Set("forget-login", "on")
 	b.do(http.MethodPost, "/app/endpoints/acme.crm/edit", form)
-	assert.Empty(t, must(s.store.Endpoint(t.Context(), root, "acme.crm")).Password)
+	assert.Empty(t, must(s.engine.Endpoint(t.Context(), root, "acme.crm")).Password)
 }
 
 func TestATestSendsTheExample(t *testing.T) {
@@ -128,8 +128,8 @@ func TestAFailingEndpointInPlainWords(t *testing.T) {
 	s := newSite(t, rootToken)
 	s.create("acme.crm", "acme")
 	id := s.deliver(webhook.Event{Tenant: "acme"}, webhook.Result{Kind: webhook.ConnectionFailed, Detail: "dial tcp 10.1.2.3:3128: connection refused"})
-	endpoint := must(s.store.Endpoint(t.Context(), root, "acme.crm"))
-	delivery, _, err := s.store.Delivery(t.Context(), root, webhook.DeliveryID(id))
+	endpoint := must(s.engine.Endpoint(t.Context(), root, "acme.crm"))
+	delivery, _, err := s.engine.Delivery(t.Context(), root, webhook.DeliveryID(id))
 	require.NoError(t, err)
 	b := s.customer("acme")
 	b.client.Jar.SetCookies(must(url.Parse(b.base)), []*http.Cookie{{Name: "hookgov_zone", Value: "Asia/Tokyo"}})
@@ -147,8 +147,8 @@ func TestAFailingEndpointInPlainWords(t *testing.T) {
 	s.wait(time.Second)
 	assert.Contains(t, b.post("/app/endpoints/acme.crm", "do", "resume").Texts(".verdict dd"), "If it goes on failing for 5d")
 
-	must(s.store.Pause(t.Context(), root, "acme.crm", "they owe us money"))
-	require.NoError(t, s.store.Cancel(t.Context(), root, delivery.ID))
+	must(s.engine.Pause(t.Context(), root, "acme.crm", "they owe us money"))
+	require.NoError(t, s.engine.Cancel(t.Context(), root, delivery.ID))
 	page = b.get("/app/endpoints/acme.crm")
 	assert.Equal(t, "Example Corp has paused this endpoint", page.Text(".verdict h2"))
 	assert.NotRegexp(t, "money|root|Resume the", page.Text("main")+b.get("/app/deliveries/"+id).Text("main"))
@@ -234,7 +234,7 @@ func TestOnePressRollsBackAndRedelivers(t *testing.T) {
 	assert.Contains(t, again.Text(".notice"), "Revision 4 is live now, not 3, so nothing was rolled back")
 	assert.NotContains(t, again.Text("button"), "Roll back")
 	assert.Contains(t, again.Text(".verdict"), "Mend the policy file too")
-	assert.Equal(t, "https://billing.test/right", must(s.store.Endpoint(t.Context(), root, "billing")).URL)
+	assert.Equal(t, "https://billing.test/right", must(s.engine.Endpoint(t.Context(), root, "billing")).URL)
 
 	tier := page.form().Get("tier")
 	assert.Equal(t, "Escalated to Tier 2.", b.post("/app/incidents/1", "do", "escalate", "tier", tier).Text(".notice"))
@@ -297,7 +297,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	const markup = `"></textarea></pre><script>alert(1)</script><img src=/planted>`
 	s := newSite(t, rootToken)
 	s.apply("endpoints: []\nbranding: {name: '<img src=/planted>'}\nevent_types: [{name: '" + markup + "', description: '" + markup + "', example: ['" + markup + "']}]")
-	must(s.store.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "crm", URL: "https://crm.test/<img>", Description: markup, Secret: "s3"}, store.Edit{}))
+	must(s.engine.CreateEndpoint(t.Context(), root, webhook.Endpoint{Name: "crm", URL: "https://crm.test/<img>", Description: markup, Secret: "s3"}, engine.Edit{}))
 	id := s.deliver(webhook.Event{Name: markup, Payload: []byte(`"</pre><img src=/planted>"`), Refs: webhook.Refs{"order": markup}, Priority: webhook.Low},
 		webhook.Result{Kind: webhook.ServerError, StatusCode: http.StatusInternalServerError, Detail: markup, Response: markup + "\x1b[2J\u202e"})
 	b := s.staff(s.token(markup, operator, ""))
@@ -317,7 +317,7 @@ func TestAFaultIsExplainedOnlyToTheStaff(t *testing.T) {
 	s := newSite(t, rootToken)
 	customer, staff := s.customer("acme"), s.browser(s.main)
 	staff.header.Set("Authorization", "Bearer "+rootToken)
-	require.NoError(t, s.store.Close())
+	require.NoError(t, s.engine.Close())
 	assert.Equal(t, "This page is unavailable for now", customer.get(endpointsPath).Text("h1"))
 	assert.Equal(t, "hookgov cannot read its store", staff.get(endpointsPath).Text("h1"))
 }

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/healthpage"
 	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -40,7 +40,7 @@ var (
 // App is all the pages.
 type App struct {
 	// store is read only for the branding, which is shown before anyone has signed in.
-	store     *store.Store
+	engine    *engine.Engine
 	api       apiserver.Local
 	links     links.Links
 	health    *healthpage.Page
@@ -48,7 +48,7 @@ type App struct {
 }
 
 // New returns it.
-func New(st *store.Store, api apiserver.Local, to links.Links, log *slog.Logger) *App {
+func New(st *engine.Engine, api apiserver.Local, to links.Links, log *slog.Logger) *App {
 	return &App{st, api, to, healthpage.New(st, to, log), layout.NewTemplates(assets, formats, log)}
 }
 
@@ -113,7 +113,7 @@ func (d door) handler(to route) http.HandlerFunc {
 }
 
 func (v *visit) serve(to route) error {
-	if live, err := v.store.Policy(v.ctx); err == nil { // a store that fails is the page's to tell of
+	if live, err := v.engine.Policy(v.ctx); err == nil { // a store that fails is the page's to tell of
 		v.Brand = live.Branding
 	}
 	if crossOrigin.Check(v.r) != nil {

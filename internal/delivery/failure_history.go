@@ -1,0 +1,65 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/hookgov/hookgov/internal/tenancy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// FailureHistory is what an endpoint remembers of its failing, which a success ends:
+//
+//	failing ── notify_after ──▶ told ── 4/5 of disable_after ──▶ warned ── the last 1/5 ──▶ disabled
+type FailureHistory struct {
+	LastFailureAt time.Time
+	// ClearedAt is the end of what is not held against it: a pause, or a storm of our own making.
+	ClearedAt time.Time
+	// Told is the latest news, until a success. It is Disabled too after the endpoint is enabled again.
+	Told       webhook.News
+	ToldAt     time.Time
+	DisabledAt time.Time
+	// OnlyOperational says that only operational events have failed, so that telling of it in another could loop.
+	OnlyOperational bool
+}
+
+// Disabled reports whether nothing is sent or queued for it.
+func (s FailureHistory) Disabled() bool { return !s.DisabledAt.IsZero() }
+
+// BlamedSince is when the failing that is held against it began, or zero.
+func (s EndpointState) BlamedSince(now time.Time) time.Time {
+	cleared := webhook.Later(s.ClearedAt, s.Window.HeldUntil(now))
+	if s.FailingSince.IsZero() || !s.LastFailureAt.After(cleared) {
+		return time.Time{}
+	}
+	return webhook.Later(s.FailingSince, cleared)
+}
+
+// NextNews is what becomes of it unless it has a success, and when. The time is zero if nothing does.
+func (e *Endpoint) NextNews(now time.Time) (webhook.News, time.Time) {
+	since, held := e.BlamedSince(now), e.PauseReason != "" && e.PausedBy != tenancy.Receiver || e.Circuit.Forced
+	switch {
+	case since.IsZero(), held, e.Removed, e.Disabled():
+	case e.Told == "" || e.ToldAt.Before(since):
+		return webhook.Failing, since.Add(e.Rules.NotifyAfter)
+	case e.Rules.DisableAfter == 0:
+	case !e.LastFailureAt.After(e.ToldAt): // they may have mended it since
+	case e.Told == webhook.Failing:
+		return webhook.DisablingSoon, since.Add(e.Rules.DisableAfter - e.Rules.Warning())
+	default:
+		return webhook.Disabled, e.DisablesAt(now)
+	}
+	return "", time.Time{}
+}
+
+// DisablesAt is when it is disabled unless it has a success, or zero. A warning that came late still runs its length.
+func (e *Endpoint) DisablesAt(now time.Time) time.Time {
+	since := e.BlamedSince(now)
+	if since.IsZero() || e.Rules.DisableAfter == 0 || e.Disabled() {
+		return time.Time{}
+	}
+	warnedAt := now
+	if e.Told == webhook.DisablingSoon {
+		warnedAt = e.ToldAt
+	}
+	return webhook.Later(since.Add(e.Rules.DisableAfter), warnedAt.Add(e.Rules.Warning()))
+}

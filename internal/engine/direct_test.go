@@ -1,0 +1,268 @@
+package engine_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func direct(e *webhook.Endpoint) { e.Workflow = webhook.OnFailure }
+
+func (w *world) offer(offer engine.Offer) engine.Exchanged {
+	offer.Lowest, offer.Search = webhook.Low, true
+	return must(w.engine().Exchange(w.Context(), offer, &w.directTurns))
+}
+
+// exchange gives some direct requests one answer, and returns the next.
+func (w *world) exchange(status int, answered ...*engine.Ticket) []*engine.Ticket {
+	offer := engine.Offer{Room: 1000, TemporalIsUp: true}
+	for _, ticket := range answered {
+		offer.Outcomes = append(offer.Outcomes, engine.Outcome{Ticket: ticket, Result: answer(status)})
+	}
+	return w.offer(offer).Tickets
+}
+
+func (w *world) handOvers() (runs []webhook.Run) {
+	for _, claim := range must(w.engine().ClaimHandOvers(w.Context(), webhook.Low, 100)) {
+		runs = append(runs, claim.Run)
+	}
+	return runs
+}
+
+func runsOf(tickets []*engine.Ticket) (runs []webhook.Run) {
+	for _, ticket := range tickets {
+		runs = append(runs, ticket.Run)
+	}
+	return runs
+}
+
+// courier keeps what it is given.
+type courier struct {
+	spare   int
+	tickets []*engine.Ticket
+}
+
+func (c *courier) Spare() int                     { return c.spare }
+func (c *courier) Carry(tickets []*engine.Ticket) { c.tickets = append(c.tickets, tickets...) }
+
+var directCases = cases{
+	"it is admitted as it is accepted, unless it would pass another or a hold": func(w *world) {
+		w.deploy(endpoint("crm", direct, func(e *webhook.Endpoint) { e.MaxInFlight = 2 }), endpoint("billing", direct), endpoint("ledger"))
+		c := &courier{spare: 10}
+		for _, handle := range w.handles {
+			handle.SetCourier(c)
+			must(handle.Policy(w.Context()))
+		}
+		one := func(to string) webhook.Run { return w.send(1, to, webhook.Normal)[0] }
+		runs := []webhook.Run{one("crm"), one("crm"), one("crm")}
+		require.Equal(w, runs[:2], runsOf(c.tickets), "the third is over the cap")
+		assert.Contains(w, string(c.tickets[0].Body.Bytes()), `"delivery_id":"`+string(runs[0].ID)+`"`)
+		must(w.engine().Record(w.Context(), c.tickets[0], answer(200)))
+		assert.Equal(w, webhook.Delivered, w.delivery(runs[0]).Status)
+
+		one("crm") // has a slot, but the third was there before it
+		one("ledger")
+		c.spare = 0
+		crowdedOut := one("billing")
+		assert.Len(w, c.tickets, 2)
+		assert.ElementsMatch(w, []webhook.Run{runs[2], crowdedOut}, runsOf(w.exchange(0)))
+
+		c.spare = 10
+		must(w.engine().Pause(w.Context(), operator, "billing", ""))
+		one("billing")
+		assert.Len(w, c.tickets, 2)
+
+		w.pass(delivery.LeaseTerm) // in which the process has died
+		w.sweep()
+		assert.Equal(w, []webhook.Kind{webhook.Interrupted}, w.kinds(runs[1]))
+		assert.Contains(w, runsOf(w.exchange(0)), runs[1])
+	},
+
+	"a healthy delivery never has a workflow": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		runs := w.send(50, "crm", webhook.Normal)
+		assert.Empty(w, w.claim(100))
+		var sent []webhook.Run
+		for tickets := w.exchange(0); len(tickets) > 0; tickets = w.exchange(200, tickets...) {
+			assert.LessOrEqual(w, len(tickets), webhook.DefaultMaxInFlight)
+			assert.Contains(w, string(tickets[0].Body.Bytes()), `"data":{}`)
+			sent = append(sent, runsOf(tickets)...)
+		}
+		assert.Equal(w, runs, sent)
+		assert.Equal(w, 50, w.rows("deliveries WHERE status = 'delivered' AND sla = 'met' AND spent = 1 AND NOT has_workflow"))
+		assert.Equal(w, []int{50, 50, 50}, []int{w.rows("attempts"), w.heard["attempted"], w.heard["ended"]})
+		assert.Equal(w, int64(50), must(w.engine().Series(w.Context(), engine.Scope{}, epoch.Add(-time.Hour), epoch.Add(time.Hour), time.Hour))[0].Met)
+		assert.Empty(w, w.handOvers())
+		assert.Empty(w, w.woken())
+	},
+
+	"a failed attempt is handed over at once, and counts": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		low, critical := w.send(1, "crm", webhook.Low)[0], w.send(1, "crm", webhook.Critical)[0]
+		assert.Empty(w, w.exchange(503, w.exchange(0)...))
+		assert.Equal(w, critical, must(w.engine().ClaimHandOvers(w.Context(), webhook.Low, 1))[0].Run)
+		assert.Equal(w, []webhook.Run{low}, w.handOvers(), "one that has ended gets its workflow too, to fail in")
+		assert.False(w, w.delivery(critical).HasWorkflow)
+
+		w.pass(3 * time.Second) // in which the process that claimed them has died
+		assert.ElementsMatch(w, []webhook.Run{critical, low}, w.handOvers())
+		for _, run := range []webhook.Run{critical, low} {
+			ticket, progress := w.admit(run, 1)
+			assert.Nil(w, ticket)
+			assert.Equal(w, webhook.ServerError, progress.Failure)
+			assert.True(w, w.delivery(run).HasWorkflow)
+		}
+		w.pass(time.Minute)
+		assert.Empty(w, w.handOvers())
+		assert.Equal(w, 2, w.attempt(critical, 200).Spent)
+	},
+
+	"a request that a crash cut off is made directly again": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		run, lost := w.send(1, "crm", webhook.Low)[0], w.exchange(0)
+		w.pass(delivery.LeaseTerm)
+		w.sweep()
+		again := w.exchange(0)
+		w.exchange(500, lost...)
+		w.exchange(200, again...)
+		w.exchange(500, again...) // as after a commit whose answer was lost
+		assert.Equal(w, []webhook.Kind{webhook.Interrupted, webhook.Success}, w.kinds(run))
+		assert.Equal(w, webhook.Delivered, w.delivery(run).Status)
+		assert.Empty(w, w.handOvers())
+	},
+
+	"the circuit holds it, and it probes alone": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		w.send(5, "crm", webhook.Low)
+		w.exchange(500, w.exchange(0)...)
+		require.Equal(w, breaker.Open, w.circuit("crm"))
+		first, second := w.send(1, "crm", webhook.Low), w.send(1, "crm", webhook.Critical)
+		assert.Empty(w, w.exchange(0))
+		w.pass(time.Minute)
+		probe := w.exchange(0)
+		assert.Equal(w, first, runsOf(probe))
+		assert.Empty(w, w.exchange(500, probe...))
+		w.pass(time.Minute)
+		assert.Equal(w, second, runsOf(w.exchange(0)))
+		assert.Len(w, w.handOvers(), 5, "a failed probe spends nothing, and so needs no workflow")
+	},
+
+	"it leaves room for a retry, unless Temporal is down": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		retried := w.send(1, "crm", webhook.Normal)[0]
+		w.exchange(503, w.exchange(0)...)
+		w.pass(2 * time.Second)
+		w.send(100, "crm", webhook.Normal)
+		assert.Len(w, w.exchange(0), 15)
+		assert.Len(w, w.offer(engine.Offer{Room: 1000}).Tickets, 5)
+		assert.Equal(w, webhook.HeldByLimit, w.hold(retried))
+
+		w.pass(delivery.LeaseTerm)
+		w.sweep()
+		assert.Len(w, w.exchange(0), 15)
+		assert.Equal(w, []webhook.Run{retried}, w.claim(10))
+		w.send(10, "crm", webhook.Critical)
+		assert.Len(w, w.exchange(0), 4, "it leaves none for what is less urgent, and not yet on its way")
+	},
+
+	"a queue that can take nothing leaves its turns to the rest": func(w *world) {
+		w.deploy(endpoint("blocked", direct, func(e *webhook.Endpoint) { e.MaxInFlight = 1 }), endpoint("crm", direct))
+		retried := w.send(1, "blocked", webhook.High)[0]
+		w.exchange(503, w.exchange(0)...)
+		w.pass(time.Minute)
+		w.sweep()
+		w.send(5, "blocked", webhook.High)
+		behind := w.send(5, "crm", webhook.Low)
+		w.handles = []*engine.Engine{w.open(w.options)} // which has heard of none of them
+		got := w.offer(engine.Offer{Room: 8, TemporalIsUp: true})
+		assert.Equal(w, behind, runsOf(got.Tickets))
+		assert.False(w, w.offer(engine.Offer{Room: 8, TemporalIsUp: true}).Crowded, "or the courier would spin")
+		assert.Equal(w, []webhook.Run{retried}, w.claim(10))
+	},
+
+	"hand-overs go by turns, and too many hold their endpoint back": func(w *world) {
+		ofTenant := func(tenant string) func(*webhook.Endpoint) {
+			return func(e *webhook.Endpoint) { e.Tenant, e.MaxInFlight = tenant, 1000 }
+		}
+		w.deploy(endpoint("flood", direct, ofTenant("acme")), endpoint("crm", direct, ofTenant("globex")))
+		w.sendAs("acme", delivery.MaxHandOvers, "flood", webhook.Normal)
+		w.exchange(422, w.exchange(0)...)
+		w.sendAs("acme", 1, "flood", webhook.Normal)
+		late := w.sendAs("globex", 1, "crm", webhook.Normal)
+		tickets := w.exchange(0)
+		require.Equal(w, late, runsOf(tickets))
+		w.exchange(503, tickets...)
+		claims := must(w.engine().ClaimHandOvers(w.Context(), webhook.Low, 2))
+		assert.Equal(w, late[0], claims[1].Run)
+		w.admit(claims[0].Run, 1)
+		assert.Len(w, w.exchange(0), 1)
+	},
+
+	"a rate limit spaces its requests": func(w *world) {
+		w.deploy(endpoint("crm", direct, func(e *webhook.Endpoint) { e.RateLimit = 10 }))
+		w.send(10, "crm", webhook.Normal)
+		var delays []time.Duration
+		for _, ticket := range w.exchange(0) {
+			delays = append(delays, ticket.Delay/time.Millisecond)
+		}
+		assert.Equal(w, []time.Duration{0, 100, 200, 300}, delays)
+	},
+
+	"many endpoints buy no more direct turns": func(w *world) {
+		var endpoints []webhook.Endpoint
+		for n := range 31 {
+			endpoints = append(endpoints, endpoint(fmt.Sprint("e", n), direct, func(e *webhook.Endpoint) {
+				e.Tenant, e.MaxInFlight = map[bool]string{true: "small", false: "big"}[n == 0], 1000
+			}))
+		}
+		w.deploy(endpoints...)
+		for _, e := range endpoints {
+			w.sendAs(e.Tenant, map[string]int{"small": 300, "big": 20}[e.Tenant], e.Name, webhook.Normal)
+		}
+		var small, all int
+		for range 6 {
+			got := w.offer(engine.Offer{Room: 64})
+			require.True(w, got.Crowded)
+			all, small = all+len(got.Tickets), small+len(slices.DeleteFunc(got.Tickets, func(t *engine.Ticket) bool { return t.Endpoint.Tenant != "small" }))
+		}
+		assert.Equal(w, []int{192, 384}, []int{small, all})
+	},
+
+	"a large payload is claimed, and waits for room": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		large := event("crm", webhook.Normal)
+		large.Payload = []byte(`"` + strings.Repeat("x", 100_000) + `"`)
+		must(w.accept(large))
+		got := w.offer(engine.Offer{Room: 100})
+		require.Empty(w, got.Tickets)
+		ticket := must(w.engine().AdmitLarge(w.Context(), got.Large[0]))
+		assert.Greater(w, ticket.Body.Len(), 100_000)
+		ticket.Sent()
+		w.exchange(503, ticket)
+		assert.Equal(w, got.Large, w.handOvers())
+	},
+
+	"its payload never passes to another tenant": func(w *world) {
+		ofTenant := func(tenant string) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.Tenant = tenant } }
+		w.deploy(endpoint("crm", direct, ofTenant("acme")))
+		run := w.sendAs("acme", 1, "crm", webhook.Normal)[0]
+		w.deploy(endpoint("crm", direct, ofTenant("globex")))
+		assert.Empty(w, w.exchange(0))
+		assert.Equal(w, webhook.Failed, w.delivery(run).Status)
+	},
+
+	"a tenant's token cannot choose": func(w *world) {
+		w.apply(withCustomers())
+		assert.Equal(w, webhook.OnFailure, w.create(acmesOperator, customer("acme")).Rules.Workflow)
+		w.rejected(webhook.NotPermitted, w.update(acmesOperator, "acme.crm", func(e *webhook.Endpoint) { e.Workflow = webhook.Always }))
+	},
+}

@@ -1,0 +1,31 @@
+package engine_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+)
+
+// cases are named stories, each told on a database of its own.
+type cases map[string]func(*world)
+
+func runSuite(t *testing.T, on backend) {
+	for group, stories := range map[string]cases{
+		"open": openCases, "accept": acceptCases, "gate": gateCases, "circuit": circuitCases, "sweep": sweepCases,
+		"incident": incidentCases, "storm": stormCases, "redelivery": redeliveryCases, "revision": revisionCases,
+		"member": memberCases, "owner": ownerCases, "share": shareCases, "page": pageCases, "size": sizeCases, "standing": standingCases,
+		"team": teamCases, "direct": directCases, "customer": customerCases, "outbreak": outbreakCases, "window": windowCases, "operational": operationalCases,
+		"order": orderCases, "filter": filterCases, "stored": storedEventCases, "key": keyCases, "import": importCases,
+		"session": sessionCases, "schema": schemaCases, "hindsight": hindsightCases, "outlook": outlookCases,
+		"hold": holdCases, "resend": resendCases, "kept": keptCases, "leak": leakCases, "limit": limitCases,
+	} {
+		for _, name := range slices.Sorted(maps.Keys(stories)) {
+			t.Run(group+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				stories[name](newWorld(t, on))
+			})
+		}
+	}
+}
+
+func TestSQLite(t *testing.T) { runSuite(t, sqliteBackend) }
