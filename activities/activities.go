@@ -1,4 +1,4 @@
-// Package activities adapts the store, the sender and the notifiers to Temporal.
+// Package activities adapts the engine, the dispatcher and the relay to Temporal.
 // Every activity is safe to repeat, and takes and returns no secret.
 package activities
 

@@ -10,25 +10,19 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hookgov/hookgov/internal/attempt"
+	"github.com/hookgov/hookgov/internal/dispatch"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // AttemptTimeout bounds one Attempt.
-const AttemptTimeout = attempt.Timeout
+const AttemptTimeout = dispatch.AttemptTimeout
 
 // Deliveries are the activities of Delivery and Redelivery.
 type Deliveries struct {
-	Runner *attempt.Runner
-	engine *engine.Engine
-}
-
-// NewDeliveries returns them, and their runner's Abort for the end of a drain.
-func NewDeliveries(st *engine.Engine, send attempt.Sender) (deliveries *Deliveries, abort func()) {
-	runner := attempt.NewRunner(st, send)
-	return &Deliveries{Runner: runner, engine: st}, runner.Abort
+	Engine     *engine.Engine
+	Dispatcher *dispatch.Dispatcher
 }
 
 // AttemptInput names a round, and how many of its attempts were spent before this activity.
@@ -52,7 +46,7 @@ func (a *Deliveries) Attempt(ctx context.Context, input AttemptInput) (webhook.P
 		}
 	})()
 	number := input.Spent + int(activity.GetInfo(ctx).Attempt)
-	progress, err := a.Runner.Make(ctx, input.Run, number)
+	progress, err := a.Dispatcher.Attempt(ctx, input.Run, number)
 	if _, rejected := errors.AsType[*webhook.Rejection](err); rejected {
 		return progress, final(err)
 	}
@@ -74,7 +68,7 @@ func (a *Deliveries) Attempt(ctx context.Context, input AttemptInput) (webhook.P
 
 // CancelDelivery ends a round whose workflow was canceled, and returns how it stands.
 func (a *Deliveries) CancelDelivery(ctx context.Context, run webhook.Run) (webhook.Progress, error) {
-	progress, err := a.engine.CancelRun(ctx, run, "its workflow was canceled in Temporal")
+	progress, err := a.Engine.CancelRun(ctx, run, "its workflow was canceled in Temporal")
 	return progress, final(err)
 }
 
@@ -83,11 +77,11 @@ const RedeliveryWindow = webhook.DefaultMaxInFlight
 
 // TakeBatch opens the next rounds of a redelivery.
 func (a *Deliveries) TakeBatch(ctx context.Context, id webhook.RedeliveryID) (engine.Batch, error) {
-	batch, err := a.engine.TakeBatch(ctx, id, RedeliveryWindow)
+	batch, err := a.Engine.TakeBatch(ctx, id, RedeliveryWindow)
 	return batch, final(err)
 }
 
 // CancelRedelivery stops one whose workflow was canceled.
 func (a *Deliveries) CancelRedelivery(ctx context.Context, id webhook.RedeliveryID) error {
-	return final(a.engine.StopRedelivery(ctx, id))
+	return final(a.Engine.StopRedelivery(ctx, id))
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -15,22 +12,19 @@ import (
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/periodic"
-	"github.com/hookgov/hookgov/internal/telemetry"
+	"github.com/hookgov/hookgov/internal/relay"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// announceTimeout bounds one try at a notice.
-const announceTimeout = 30 * time.Second
-
 // Escalations are the activities of Escalation and PostMortem.
 type Escalations struct {
-	Engine    *engine.Engine
-	Announcer *escalation.Announcer
-	Metrics   *telemetry.Metrics
-	Log       *slog.Logger
+	Engine *engine.Engine
+	Relay  *relay.Relay
+	Links  links.Links
 }
 
 // Review reads where an endpoint's escalation stands.
@@ -39,7 +33,7 @@ func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.Vie
 	if err != nil || shown == nil {
 		return view, err
 	}
-	view.Details, view.LatestRun = escalation.Details(shown, view, a.Announcer.Links), a.Announcer.Links.LatestEscalation(endpoint)
+	view.Details, view.LatestRun = escalation.Details(shown, view, a.Links), a.Links.LatestEscalation(endpoint)
 	return view, nil
 }
 
@@ -63,44 +57,17 @@ type StepInput struct {
 // Notify sends a notice. It fails, to be retried, until the notice has arrived
 // or is refused for good.
 func (a *Escalations) Notify(ctx context.Context, id incident.NoticeID) error {
-	beating := ctx
-	defer periodic.Start(heartbeatInterval, func() { activity.RecordHeartbeat(beating) })()
-	// A try that has begun is finished, so that the lane's next cannot overtake it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
-	defer cancel()
-	notice, firstTriedAt, err := a.Engine.BeginNotice(ctx, id)
-	if err != nil || notice == nil {
-		return err
-	}
-	facts, err := a.Engine.Brief(ctx, id.Incident)
-	if err != nil {
-		return err
-	}
-	sent, err := a.Announcer.Announce(ctx, id, *notice, firstTriedAt, facts)
-	via := a.Announcer.Via(notice.Destination(facts.Rules, facts.Now)).Name
-	label := strings.TrimSpace(fmt.Sprintf("%s: %s %s", strings.ToLower(via), notice.Kind, notice.Audience))
-	log := a.Log.With("incident", id.Incident, "notice", label)
-
+	defer periodic.Start(heartbeatInterval, func() { activity.RecordHeartbeat(ctx) })()
+	err := a.Relay.Notice(ctx, id)
+	benign := temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign}
 	if throttle, throttled := errors.AsType[*notify.Throttle](err); throttled {
-		return temporal.NewApplicationErrorWithOptions(err.Error(), "throttled", temporal.ApplicationErrorOptions{
-			NextRetryDelay: throttle.RetryAfter, Category: temporal.ApplicationErrorCategoryBenign,
-		})
+		benign.NextRetryDelay = throttle.RetryAfter
+		return temporal.NewApplicationErrorWithOptions(err.Error(), "throttled", benign)
 	}
-	refusal, refused := errors.AsType[*notify.Refusal](err)
-	if err != nil {
-		a.Metrics.NotificationFailed(via, refused)
+	if errors.As(err, new(relay.Unsent)) {
+		return temporal.NewApplicationErrorWithOptions(err.Error(), "unreachable", benign)
 	}
-	if refused {
-		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
-		sent.Refused, sent.Entry = true, fmt.Sprintf("A notification was refused (%s): %s", label, refusal)
-		if notice.Kind == notify.TriggerPage {
-			sent.Unpaged = notice.Audience
-		}
-	} else if err != nil {
-		log.Warn("a notification failed, and will be tried again", "error", err)
-		return temporal.NewApplicationErrorWithOptions(err.Error(), "unreachable", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
-	}
-	return a.Engine.FinishNotice(ctx, id, sent)
+	return err
 }
 
 // ActInput is a signal or an update that a person sent.

@@ -26,7 +26,8 @@ func (a *Events) AcceptEvent(ctx context.Context, input, runID string) (engine.R
 		return engine.Receipt{}, final(webhook.Blame("input", err))
 	}
 	sender := webhook.Caller{Tenant: names.SendersTenant(activity.GetInfo(ctx).WorkflowExecution.ID)}
-	if event.Tenant, err = sender.Scope(event.Tenant); err != nil {
+	event.Tenant, err = sender.Scope(event.Tenant)
+	if err != nil {
 		return engine.Receipt{}, final(err)
 	}
 	event.ByTenant = sender.Tenant != ""

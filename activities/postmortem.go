@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -34,7 +33,7 @@ func (a *Escalations) DraftPostMortem(ctx context.Context, id webhook.IncidentID
 	for n := range facts.Failures { // a history cannot be erased, so it holds no word of a receiver's
 		facts.Failures[n].Response, facts.Failures[n].Detail = "", ""
 	}
-	markdown := escalation.DraftPostMortem(facts, timeline, postMortem, a.Announcer.Links)
+	markdown := escalation.DraftPostMortem(facts, timeline, postMortem, a.Links)
 	return Draft{postMortem, wholeLines(markdown, maxDraftRunes)}, nil
 }
 
@@ -70,12 +69,17 @@ func (a *Escalations) SubmitPostMortem(ctx context.Context, input SubmitInput) e
 	var given struct{ By, Link string }
 	action := notify.Action{Via: notify.ViaTemporal, Key: ownKey(ctx)}
 	err := decodeInput(input.Input, &given, `{"link": "https://…", "by": "your name"}`)
-	if err = cmp.Or(err, incident.CheckAction(notify.Action{By: given.By})); err == nil {
+	if err == nil {
+		err = incident.CheckAction(notify.Action{By: given.By})
+	}
+	if err == nil {
 		action.By = given.By
 		err = a.Engine.SubmitPostMortem(ctx, input.Incident, incident.Actor(action), given.Link)
 	}
 	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected {
-		err = cmp.Or(a.Engine.RefusePostMortem(ctx, input.Incident, action, rejection.Error()), err)
+		if err := a.Engine.RefusePostMortem(ctx, input.Incident, action, rejection.Error()); err != nil {
+			return final(err)
+		}
 	}
 	return final(err)
 }

@@ -108,18 +108,13 @@ func spreadEvidence(facts incident.Facts, alike incident.Outbreak) []string {
 	}
 	evidence := []string{
 		fmt.Sprintf("%d endpoints of %d got into the same trouble (%s) within %s, on %s.",
-			alike.Endpoints, max(alike.Endpoints, facts.Spread.Endpoints), symptomOf(alike), webhook.FormatDuration(facts.Rules.StormWindow), owners),
+			alike.Endpoints, max(alike.Endpoints, facts.Spread.Endpoints), alike.Symptom, webhook.FormatDuration(facts.Rules.StormWindow), owners),
 		fmt.Sprintf("Others that have had a success since: %d.", facts.Spread.Succeeding),
 	}
 	for _, other := range facts.Spread.Failing[:min(len(facts.Spread.Failing), shownSymptoms)] {
 		if other != alike {
-			evidence = append(evidence, fmt.Sprintf("Others with %s: %d.", symptomOf(other), other.Endpoints))
+			evidence = append(evidence, fmt.Sprintf("Others with %s: %d.", other.Symptom, other.Endpoints))
 		}
 	}
 	return evidence
-}
-
-// symptomOf has a word too for incidents from store schema 1, which recorded none.
-func symptomOf(outbreak incident.Outbreak) incident.Symptom {
-	return cmp.Or(outbreak.Symptom, "failures")
 }

@@ -2,7 +2,6 @@ package starter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -22,24 +22,26 @@ const (
 	visibilityLag = 5 * time.Minute
 )
 
-// watchTerminations settles what people terminate in Temporal, of which a
-// workflow, unlike a cancellation, never hears.
-func (s *starter) watchTerminations(ctx context.Context) {
+// Terminations settles what people terminate in Temporal, of which a workflow, unlike a cancellation, never hears.
+func (s *Starter) Terminations(after <-chan struct{}) periodic.Loop {
 	seen := map[string]time.Time{} // by run ID, when it closed
-	for since := time.Now().Add(-visibilityLag); pause(ctx, watchInterval, nil); {
+	since := time.Now().Add(-visibilityLag)
+	step := func(ctx context.Context) error {
 		next := time.Now().Add(-visibilityLag)
 		if err := s.settleTerminatedSince(ctx, since, seen); err != nil {
-			s.complain(ctx, "look for terminated workflows", err)
-			continue
+			return err
 		}
 		since = next
 		maps.DeleteFunc(seen, func(_ string, closedAt time.Time) bool { return closedAt.Before(since) })
+		return nil
+	}
+	return periodic.Loop{
+		Name: "settle terminations", Every: watchInterval, After: after, Timeout: time.Minute, Step: step,
+		Failing: "could not look for terminated workflows; nothing is lost, and it will be tried again",
 	}
 }
 
-func (s *starter) settleTerminatedSince(ctx context.Context, since time.Time, seen map[string]time.Time) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
+func (s *Starter) settleTerminatedSince(ctx context.Context, since time.Time, seen map[string]time.Time) error {
 	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
 		"ExecutionStatus = 'Terminated' AND CloseTime > '%s' AND TaskQueue IN ('%s', '%s')",
 		since.UTC().Format(time.RFC3339Nano), names.TaskQueue, names.EscalationQueue)}
@@ -54,18 +56,19 @@ func (s *starter) settleTerminatedSince(ctx context.Context, since time.Time, se
 				continue
 			}
 			err := s.settleTerminated(ctx, execution.GetWorkflowId(), execution.GetRunId())
-			if _, gone := errors.AsType[*webhook.Rejection](err); err != nil && !gone {
+			if err != nil && !pruned(err) {
 				return err
 			}
 			seen[execution.GetRunId()] = info.GetCloseTime().AsTime()
 		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+		request.NextPageToken = page.GetNextPageToken()
+		if len(request.NextPageToken) == 0 {
 			return nil
 		}
 	}
 }
 
-func (s *starter) settleTerminated(ctx context.Context, workflowID, runID string) error {
+func (s *Starter) settleTerminated(ctx context.Context, workflowID, runID string) error {
 	// A reset terminates a run too, but its work goes on in another.
 	ended, err := s.temporal.DescribeWorkflowExecution(ctx, workflowID, runID)
 	if err != nil && !notRunning(err) || ended.GetWorkflowExtendedInfo().GetResetRunId() != "" {

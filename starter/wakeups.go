@@ -1,13 +1,9 @@
 package starter
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/labels"
@@ -15,39 +11,17 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// relayWakeups sends the signals that the store owes.
-func (s *starter) relayWakeups(ctx context.Context) {
-	// Temporal may be a new one, or restored from an older copy.
-	for err := s.engine.WakeUnfinished(ctx); err != nil && pause(ctx, faultPause, nil); err = s.engine.WakeUnfinished(ctx) {
-		s.complain(ctx, "wake the unfinished workflows", err)
-	}
-	for ctx.Err() == nil {
-		wakeups, err := s.engine.ClaimWakeups(ctx)
-		var sending errgroup.Group
-		for _, wakeup := range wakeups {
-			sending.Go(func() error { return s.relay(ctx, wakeup) })
-		}
-		if err = cmp.Or(sending.Wait(), err); err != nil {
-			s.complain(ctx, "signal a workflow", err)
-			pause(ctx, faultPause, nil)
-		} else if len(wakeups) == 0 {
-			pause(ctx, 2*pollInterval, s.engine.WakeupsChanged())
-		}
-	}
-}
-
-func (s *starter) relay(ctx context.Context, wakeup engine.Wakeup) error {
-	ctx, cancel := forCall(ctx)
+// Signal sends a wakeup. One whose workflow or subject is gone counts as sent.
+func (s *Starter) Signal(ctx context.Context, wakeup engine.Wakeup) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	err := s.signal(ctx, wakeup)
-	// A rejection means that its subject has been pruned.
-	if _, gone := errors.AsType[*webhook.Rejection](err); err != nil && !gone && !notRunning(err) {
+	if err := s.signal(ctx, wakeup); !pruned(err) && !notRunning(err) {
 		return err
 	}
-	return s.engine.FinishWakeup(ctx, wakeup)
+	return nil
 }
 
-func (s *starter) signal(ctx context.Context, wakeup engine.Wakeup) error {
+func (s *Starter) signal(ctx context.Context, wakeup engine.Wakeup) error {
 	switch wakeup.Workflow {
 	case engine.DeliveryWorkflow:
 		return s.temporal.SignalWorkflow(ctx, names.DeliveryID(webhook.DeliveryID(wakeup.Subject)), "", names.Ended, nil)
@@ -72,7 +46,7 @@ func (s *starter) signal(ctx context.Context, wakeup engine.Wakeup) error {
 }
 
 // wake signals a workflow, and starts it if it has work to do and is not running.
-func wake[Input any](ctx context.Context, s *starter, w labels.Workflow, input Input, hasWork bool) error {
+func wake[Input any](ctx context.Context, s *Starter, w labels.Workflow, input Input, hasWork bool) error {
 	if !hasWork {
 		return s.temporal.SignalWorkflow(ctx, w.ID, "", names.Wake, nil)
 	}

@@ -24,7 +24,7 @@ import (
 // It is the parent of all that is done about the incident. It completes once that has
 // resolved, everyone has been told, and no failed delivery is left to redeliver.
 func Escalation(cancelable workflow.Context, endpoint string) error {
-	// Canceling ends no incident, so it only makes this run hand over to the next.
+	// Canceling ends no incident, so it only makes this run give way to the next.
 	ctx, _ := workflow.NewDisconnectedContext(cancelable)
 	e := &escalation{
 		endpoint: endpoint, wake: workflow.GetSignalChannel(ctx, names.Wake),
@@ -52,7 +52,7 @@ func Escalation(cancelable workflow.Context, endpoint string) error {
 			return err
 		}
 	}
-	return e.handOver(ctx, cancelable.Err() != nil)
+	return e.continueAsNew(ctx, cancelable.Err() != nil)
 }
 
 type escalation struct {
@@ -172,8 +172,8 @@ func startEach[ID webhook.RedeliveryID | webhook.IncidentID](ctx workflow.Contex
 	return nil
 }
 
-// handOver continues as new. The store has all the state, the unsent notices too.
-func (e *escalation) handOver(ctx workflow.Context, canceled bool) error {
+// continueAsNew carries nothing over. The store has all the state, the unsent notices too.
+func (e *escalation) continueAsNew(ctx workflow.Context, canceled bool) error {
 	e.stopLanes()
 	if canceled {
 		if err := workflow.ExecuteActivity(step(ctx, "Log the cancellation"), escalations.NoteCancellation, e.endpoint).Get(ctx, nil); err != nil {

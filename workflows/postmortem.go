@@ -15,7 +15,7 @@ import (
 // PostMortem drafts an incident's post-mortem and asks for it, reminds half-way
 // to its due time, reports it overdue, and ends with the link that someone submits.
 func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string, err error) {
-	// Canceling excuses no post-mortem, so it only makes this run hand over to the next.
+	// Canceling excuses no post-mortem, so it only makes this run give way to the next.
 	ctx, _ := workflow.NewDisconnectedContext(cancelable)
 	wake := workflow.GetSignalChannel(ctx, names.Wake)
 	const howToSubmit = `Submit it. Input: {"link": "https://…", "by": "your name"}`

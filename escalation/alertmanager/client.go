@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
@@ -50,7 +51,9 @@ func (f *Flags) Connect(host notify.Host) notify.Integration {
 	manager := notify.Integration{Name: name, Medium: notify.Pager}
 	if len(f.URLs) > 0 {
 		m := &mirror{to: f.cluster(), host: host, firing: map[notify.Alarm]alert{}}
-		manager.Notifier, manager.Run, manager.Checks = m, m.run, []notify.Check{{Name: "alertmanager", Run: m.to.check, Mend: mendURL}}
+		manager.Notifier = m
+		manager.Loops = []periodic.Loop{m.loop()}
+		manager.Checks = []notify.Check{{Name: "alertmanager", Run: m.to.check, Mend: mendURL}}
 	}
 	return manager
 }

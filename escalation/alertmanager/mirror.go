@@ -53,18 +53,20 @@ func (m *mirror) Notify(ctx context.Context, n notify.Notification) (notify.Mess
 	return notify.MessageRef{}, m.to.post(ctx, outage)
 }
 
-func (m *mirror) run(ctx context.Context) {
+func (m *mirror) loop() periodic.Loop {
 	var failing bool
-	periodic.Run(ctx, syncInterval, func() {
-		syncCtx, cancel := context.WithTimeout(ctx, 30*time.Second)
-		defer cancel()
-		err := m.sync(syncCtx)
-		if err != nil && !failing && ctx.Err() == nil {
+	step := func(ctx context.Context) error {
+		err := m.sync(ctx)
+		if err != nil && !failing && !errors.Is(err, context.Canceled) {
 			m.host.Failed(name, errors.As(err, new(*notify.Refusal)))
-			m.host.Log.Warn("could not bring Alertmanager up to date, and will keep trying", "error", err)
 		}
 		failing = err != nil
-	})
+		return err
+	}
+	return periodic.Loop{
+		Name: "mirror to Alertmanager", Every: syncInterval, Timeout: 30 * time.Second, Step: step,
+		Failing: "could not bring Alertmanager up to date, and will keep trying",
+	}
 }
 
 func (m *mirror) sync(ctx context.Context) error {

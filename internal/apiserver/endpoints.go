@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -17,7 +18,7 @@ const maxReasonBytes = 500
 
 var (
 	overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
-	windows  = durationRange{least: time.Second, most: engine.LongestWindow}
+	windows  = durationRange{least: time.Second, most: delivery.LongestWindow}
 )
 
 func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error) {

@@ -76,7 +76,7 @@ func hashOf(secret webhook.Secret) string {
 	if secret == "" {
 		return ""
 	}
-	return engine.HashToken(secret)
+	return webhook.HashToken(secret)
 }
 
 // holderOf is authenticate, for a token's hash.

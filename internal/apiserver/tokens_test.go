@@ -80,7 +80,7 @@ func (s *tokenTable) cache(operatorToken webhook.Secret) *tokenCache {
 }
 
 func (s *tokenTable) add(secret webhook.Secret) {
-	s.tokens = append(s.tokens, engine.Token{Caller: webhook.Caller{Name: secret.Reveal(), Role: webhook.Viewer}, Hash: engine.HashToken(secret)})
+	s.tokens = append(s.tokens, engine.Token{Caller: webhook.Caller{Name: secret.Reveal(), Role: webhook.Viewer}, Hash: webhook.HashToken(secret)})
 }
 
 func verdict(t *testing.T, cache *tokenCache, secret webhook.Secret) error {

@@ -53,16 +53,6 @@ func Silenced(endpoints []string) (lines string) {
 
 const pagesNoOne = "will page no one"
 
-// SilencedIn returns what Silenced added to a diff.
-func SilencedIn(diff string) (lines string) {
-	for line := range strings.SplitSeq(diff, "\n") {
-		if strings.Contains(line, pagesNoOne) {
-			lines += "\n" + line
-		}
-	}
-	return lines
-}
-
 // NewerDefaults is what applying the same file again would change in a policy of an earlier edition.
 func NewerDefaults(live policy.Policy) string {
 	was := policy.Document{Policy: live}

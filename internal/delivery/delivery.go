@@ -1,5 +1,5 @@
 // Package delivery is the life of a delivery, as pure rules: facts and a time in, a
-// verdict out. The store loads the facts, asks, and writes what the verdict says.
+// verdict out. The engine loads the facts, asks, and writes what the verdict says.
 //
 //	                Room            Admit           Judge: a 2xx, a final
 //	──▶ queued ───────────▶ starting ─────▶ sending ─────────────────────▶ ended
@@ -64,11 +64,13 @@ type State struct {
 	Requests  int
 	RequestAt time.Time
 	Probing   bool
-	// Direct says that its next request is made without a workflow. If that fails, HandOverAt is set until it has one.
+	// Direct says that its next request is made without a workflow. If that fails, PromoteAt is set until it has one.
 	Direct     bool
-	HandOverAt time.Time
+	PromoteAt  time.Time
 	Incident   webhook.IncidentID
 	Redelivery webhook.RedeliveryID
+	// NeverQueued says that it has ended as it was accepted, and so has no row yet.
+	NeverQueued bool
 }
 
 // New is a delivery that has just been accepted, under its endpoint's rules.
@@ -128,7 +130,7 @@ func (d *State) Follow(verdict Verdict, now time.Time) *incident.Trouble {
 	if verdict.Spends {
 		d.Spent++
 		if d.Direct && verdict.Status != webhook.Delivered {
-			d.Direct, d.HandOverAt = false, now
+			d.Direct, d.PromoteAt = false, now
 		}
 	}
 	switch {
@@ -145,7 +147,8 @@ func (d *State) Follow(verdict Verdict, now time.Time) *incident.Trouble {
 
 func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 	d.Status, d.Reason, d.FinishedAt = verdict.Status, verdict.Reason, now
-	switch critical := d.Priority == webhook.Critical; {
+	critical := d.Priority == webhook.Critical
+	switch {
 	case d.Status == webhook.Failed:
 		return &incident.Trouble{
 			Cause:   fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, d.Reason),
@@ -161,6 +164,16 @@ func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 		d.SLA = SLAVoid
 	}
 	return nil
+}
+
+// FailUnsent ends one as it is accepted. It fails, so that it can be redelivered.
+func (d *State) FailUnsent(reason string) {
+	d.NeverQueued = true
+	d.Stage = Ended
+	d.Status = webhook.Failed
+	d.Reason = reason
+	d.SLA = SLAVoid
+	d.FinishedAt = d.AcceptedAt
 }
 
 // Lateness is the trouble of passing its deadline.

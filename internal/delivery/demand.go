@@ -7,9 +7,35 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// MaxHandOvers is how many of an endpoint's failed attempts may wait for their workflows. A receiver
+// Route is a way from the queue to the receiver. Deliveries wait apart by route, so that none holds up another.
+type Route int
+
+// The routes.
+const (
+	// ViaWorkflow starts or wakes a workflow, which makes the request.
+	ViaWorkflow Route = iota
+	// ViaRequest makes a direct delivery's request.
+	ViaRequest
+	// ViaPromotion starts the workflow of one whose direct request has failed.
+	ViaPromotion
+)
+
+const (
+	// StallAfter is how long a request goes unanswered before its endpoint counts as stalled.
+	// While any is, so does one whose last request failed, or time-outs would clear them all.
+	StallAfter = time.Second
+	// Crowd is how many stalled requests there may be before an endpoint that has one, and
+	// no success since, gets no more. Each costs renewals now and a retry later, and
+	// thousands would leave nothing for the healthy. An endpoint that has not failed may
+	// only be slow, so for that one just its own tenant's requests count.
+	Crowd = 128
+	// Throng holds back even that one. A tenant adds at most a crowd to it, so none can bring it about.
+	Throng = 3 * Crowd
+)
+
+// MaxPromotions is how many of an endpoint's failed attempts may wait for their workflows. A receiver
 // that refuses everything is then sent to no faster than Temporal can follow.
-const MaxHandOvers = 200
+const MaxPromotions = 200
 
 // Heads has the turn of the first in each of an endpoint's queues of one kind, by priority, or zero.
 type Heads [webhook.Low + 1]time.Time
@@ -42,8 +68,10 @@ type Demand struct {
 	Direct, Workflows Heads
 	// Due is the highest priority whose retry is due, or zero.
 	Due webhook.Priority
-	// Swamped says that MaxHandOvers are waiting.
+	// Swamped says that MaxPromotions are waiting.
 	Swamped bool
+	// Stalled says that a request has long gone unanswered.
+	Stalled bool
 }
 
 // probe gives a half-open circuit's room to one kind, if the longest waiting of all is its own. It
@@ -85,4 +113,11 @@ func (e *Endpoint) RoomForDirect(demand Demand, priority webhook.Priority, tempo
 		return priority, 0
 	}
 	return priority, e.Room(demand.Load, now)
+}
+
+// TakesAtOnce reports whether a direct delivery that has just been accepted may go to the gate, and pass no other on the way.
+func (e *Endpoint) TakesAtOnce(d *State, demand Demand, now time.Time) bool {
+	healthy := e.Serves(d.Tenant) && e.Incident == 0 && e.Circuit.State(now) == breaker.Closed && !demand.Stalled
+	_, room := e.RoomForDirect(demand, d.Priority, true, now)
+	return healthy && demand.Direct == (Heads{}) && room > 0
 }

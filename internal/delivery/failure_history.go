@@ -3,6 +3,7 @@ package delivery
 import (
 	"time"
 
+	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -62,4 +63,46 @@ func (e *Endpoint) DisablesAt(now time.Time) time.Time {
 		warnedAt = e.ToldAt
 	}
 	return webhook.Later(since.Add(e.Rules.DisableAfter), warnedAt.Add(e.Rules.Warning()))
+}
+
+// NoteFailure takes in the lesson of an attempt at an event.
+func (s *EndpointState) NoteFailure(lesson Lesson, event string, now time.Time) {
+	if lesson.Failed {
+		s.OnlyOperational = webhook.IsOperational(event) && (s.OnlyOperational || s.FailingSince.IsZero())
+		s.LastFailureAt = now
+	}
+	s.FailingSince = lesson.FailingSince
+}
+
+// NoteNews makes the news so.
+func (s *EndpointState) NoteNews(news webhook.News, now time.Time) {
+	s.Told = news
+	s.ToldAt = now
+	switch news {
+	case webhook.Recovered:
+		s.Told = ""
+	case webhook.Disabled:
+		s.DisabledAt = now
+	}
+}
+
+// Publishes reports whether an operational event tells of some news too.
+func (h FailureHistory) Publishes(news webhook.News) bool {
+	return news != webhook.DisablingSoon && !h.OnlyOperational
+}
+
+// MayYetRecover reports whether news that fell due at a time should wait for an attempt, if one is coming. None has
+// failed since, so after our own downtime it may well show a recovery.
+func (s EndpointState) MayYetRecover(due, now time.Time) bool {
+	return s.LastFailureAt.Before(due) && s.PauseReason == "" && s.Circuit.State(now) != breaker.Open
+}
+
+// PlanReview notes when time alone next changes it: at its next news, which may be zero, or at an edge of its window.
+func (s *EndpointState) PlanReview(nextNews, now time.Time) {
+	s.ReviewAt = nextNews.Truncate(time.Microsecond)
+	for _, edge := range []time.Time{s.Window.From, s.Window.Until} {
+		if edge.After(now) {
+			s.ReviewAt = webhook.Earliest(s.ReviewAt, edge)
+		}
+	}
 }

@@ -9,6 +9,10 @@ import (
 )
 
 const (
+	// ClaimTerm is how long a claim has to get to the gate, before the sweep queues its delivery again.
+	ClaimTerm = 10 * time.Second
+	// PromotionTerm is the same for a promotion. It is short, since a second try does no harm and a critical retry may be waiting.
+	PromotionTerm = 3 * time.Second
 	// LeaseTerm is how long an admitted request holds its slot unless it renews it.
 	LeaseTerm = 8 * time.Second
 	// Lookahead is how far ahead the starter fills a rate limit's slots. The gate
@@ -90,11 +94,20 @@ type Lease struct {
 
 // Lease books the next slot for a delivery that was admitted.
 func (e *Endpoint) Lease(d *State, now time.Time) Lease {
-	if d.RequestAt = webhook.Later(e.NextSlotAt, now); e.RateLimit > 0 {
+	d.RequestAt = webhook.Later(e.NextSlotAt, now)
+	if e.RateLimit > 0 {
 		e.NextSlotAt = d.RequestAt.Add(SlotLength(e.RateLimit))
 	}
-	d.Stage, d.DueAt, d.Probing, d.Requests = Sending, now.Add(LeaseTerm), e.Circuit.State(now) == breaker.HalfOpen, d.Requests+1
+	d.Requests++
+	d.KeepSlot(e.Circuit.State(now) == breaker.HalfOpen, now)
 	return Lease{d.UnderWay(), d.Requests, e.Circuit.Generation}
+}
+
+// KeepSlot gives a delivery's request its slot, for one more term.
+func (d *State) KeepSlot(probe bool, now time.Time) {
+	d.Stage = Sending
+	d.DueAt = now.Add(LeaseTerm)
+	d.Probing = probe
 }
 
 // UnderWay is the attempt of a delivery that is Sending.

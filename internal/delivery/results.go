@@ -57,7 +57,8 @@ func (e *Endpoint) Learn(d *State, attempt webhook.Attempt, generation int64, no
 		return lesson
 	}
 	lesson.Circuit, lesson.Succeeded = e.Circuit.Record(e.Rules.Circuit, generation, attempt.Kind, now), attempt.Kind == webhook.Success
-	if lesson.Failed = !lesson.Succeeded && attempt.Kind != webhook.Interrupted; lesson.Failed && e.FailingSince.IsZero() {
+	lesson.Failed = !lesson.Succeeded && attempt.Kind != webhook.Interrupted
+	if lesson.Failed && e.FailingSince.IsZero() {
 		lesson.FailingSince = attempt.StartedAt
 	}
 	if policy.CountsTowardCircuit(attempt.Kind) && lesson.Circuit.Generation != e.Circuit.Generation && !e.Retired() {

@@ -22,18 +22,40 @@ const (
 // Automatic reports whether hookgov sends it of its own accord, and so must keep it in order.
 func (c Cause) Automatic() bool { return c == Recovered || c == Trial }
 
-// Reopen makes an ended delivery pending again, with a fresh budget and hold limit.
-func (d *State) Reopen(cause Cause, at Stage, now time.Time) {
-	d.Round++
-	d.Status, d.Stage, d.Reason, d.Spent = webhook.Pending, at, "", 0
-	d.RoundStartedAt, d.TurnAt = now, now
-	if cause == Backfilled {
-		d.OwnPriority = d.Priority
-		d.Priority, d.TurnAt = webhook.Low, BackfillTurn(d.AcceptedAt)
+// Round is another run through an ended delivery's budget.
+type Round struct {
+	Cause Cause
+	// Redelivery is set if one has taken it. Claimed says that this starts its workflow, so that it waits for no turn.
+	Redelivery webhook.RedeliveryID
+	Claimed    bool
+}
+
+// Reopen makes an ended delivery pending again, with a fresh budget and hold limit. It reports whether that may be done.
+func (d *State) Reopen(round Round, now time.Time) bool {
+	if round.Cause.Automatic() && d.ByHandOnly {
+		return false
 	}
-	if !cause.Automatic() { // a person wants it sent, whatever its filter says, and has taken it out of its order
+	d.Round++
+	d.Redelivery = round.Redelivery
+	d.Status = webhook.Pending
+	d.Reason = ""
+	d.Spent = 0
+	d.RoundStartedAt = now
+	d.TurnAt = now
+	d.DueAt = now.Add(ClaimTerm)
+	d.Stage = Queued
+	if round.Claimed {
+		d.Stage = Starting
+	}
+	if round.Cause == Backfilled {
+		d.OwnPriority = d.Priority
+		d.Priority = webhook.Low
+		d.TurnAt = BackfillTurn(d.AcceptedAt)
+	}
+	if !round.Cause.Automatic() { // a person wants it sent, whatever its filter says, and has taken it out of its order
 		d.ByHandOnly = d.OrderingKey != ""
 	}
+	return true
 }
 
 // OutageEnd returns the time up to which failed deliveries go again ahead of one with their ordering key, or zero

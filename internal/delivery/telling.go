@@ -8,22 +8,54 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// This file is who is told of a failed delivery that no alert speaks of.
-
-// TellAt is when its owner is to be told of a delivery that has just ended, or zero. alerted says that an alert counts it.
-func (e *Endpoint) TellAt(d *State, alerted bool, now time.Time) time.Time {
-	switch {
-	case d.Status != webhook.Failed, alerted:
-		return time.Time{}
-	case e.Retired(), e.Disabled() && !e.Removed: // its owner knows that nothing is sent
-		return time.Time{}
-	case d.Incident == 0, !e.Serves(d.Tenant):
-		return now
-	}
-	return now.Add(e.Rules.NotifyAfter) // by when it may have been sent again
+// Told says who hears of a delivery's end. The zero value says nothing, and no delivery may end with it.
+type Told struct {
+	Who Listener
+	// At is when the Owner does.
+	At time.Time
 }
 
-// TellOfPassedAt is the same for those that a later one with their ordering key has just passed.
+// Listener is who that is.
+type Listener int
+
+// The listeners.
+const (
+	// NoOne is for a delivery that has arrived, or that a person has canceled.
+	NoOne Listener = iota + 1
+	// Alert is the incident's, which counts it.
+	Alert
+	// OwnerAlready knows that nothing is sent to the endpoint.
+	OwnerAlready
+	Owner
+)
+
+// Accounts reports whether that is enough for a delivery that ends so.
+func (t Told) Accounts(status webhook.Status) bool {
+	switch t.Who {
+	case NoOne:
+		return status == webhook.Delivered || status == webhook.Canceled
+	case Alert, OwnerAlready:
+		return true
+	}
+	return t.Who == Owner && !t.At.IsZero()
+}
+
+// WhoIsTold is for a delivery that has just ended. alerted says that an alert counts it.
+func (e *Endpoint) WhoIsTold(d *State, alerted bool, now time.Time) Told {
+	switch {
+	case d.Status != webhook.Failed:
+		return Told{Who: NoOne}
+	case alerted:
+		return Told{Who: Alert}
+	case e.Retired(), e.Disabled() && !e.Removed:
+		return Told{Who: OwnerAlready}
+	case d.Incident == 0, !e.Serves(d.Tenant):
+		return Told{Who: Owner, At: now}
+	}
+	return Told{Who: Owner, At: now.Add(e.Rules.NotifyAfter)} // by when it may have been sent again
+}
+
+// TellOfPassedAt is when the owner hears of the failed ones that a later one with their ordering key has just passed.
 // A customer may have been told that they would go by themselves.
 func (e *Endpoint) TellOfPassedAt(now time.Time) time.Time {
 	if !e.Rules.AutoRedeliver || !e.Rules.Escalation.DigestOnly {

@@ -1,12 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/hookgov/hookgov/internal/budget"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -36,36 +35,51 @@ type EventError struct {
 
 func (e *EventError) Unwrap() error { return e.Rejection }
 
-// Accept stores events with one queued delivery for each receiver: all of the
-// events or none.
-func (s *Engine) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, error) {
-	events = slices.Clone(events)
-	for i, event := range events {
-		var err error
-		if events[i], err = event.Normalize(); err != nil {
-			return nil, Blame(i, err)
-		}
+// Blame makes a rejection an EventError.
+func Blame(index int, err error) error {
+	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected {
+		return &EventError{Index: index, Rejection: rejection}
 	}
-	if err := s.refreshBacklog(ctx); err != nil {
+	return err
+}
+
+// Accept stores events with one queued delivery for each receiver: all of the events or none.
+func (eng *Engine) Accept(ctx context.Context, events []webhook.Event) ([]Receipt, error) {
+	arrivals, err := eng.receive(events)
+	if err != nil {
 		return nil, err
 	}
-	arrivals, likely := make([]arrival, len(events)), s.cachedPolicy.Load()
-	for n, event := range events {
-		if arrivals[n].Event = event; likely != nil { // which saves a try, unless the policy has just changed
-			arrivals[n].schema = likely.EventTypes[event.Name].Schema
-		}
+	if err := eng.refreshBacklog(ctx); err != nil {
+		return nil, err
 	}
-	for width := len(events); ; {
-		if err := s.judgeAll(ctx, arrivals); err != nil {
+	width := len(arrivals)
+	for {
+		if err := eng.judgeAll(ctx, arrivals); err != nil {
 			return nil, err
 		}
-		receipts, err := s.accept(ctx, events, arrivals, width)
+		receipts, err := eng.accept(ctx, arrivals, width)
 		if wider, tooWide := errors.AsType[needsRoom](err); tooWide {
 			width = int(wider)
 		} else if !errors.Is(err, errUnjudged) {
 			return receipts, err
 		}
 	}
+}
+
+func (eng *Engine) receive(events []webhook.Event) ([]*arrival, error) {
+	likely := eng.cachedPolicy.Load()
+	arrivals := make([]*arrival, len(events))
+	for n, given := range events {
+		event, err := given.Normalize()
+		if err != nil {
+			return nil, Blame(n, err)
+		}
+		arrivals[n] = &arrival{Event: event}
+		if likely != nil { // which saves a try, unless the policy has just changed
+			arrivals[n].schema = likely.EventTypes[event.Name].Schema
+		}
+	}
+	return arrivals, nil
 }
 
 // narrowWidth is how many deliveries a group of single calls writes, or one by itself, without waiting for room.
@@ -78,39 +92,92 @@ type needsRoom int
 func (needsRoom) Error() string { return "the call needs room for its deliveries" }
 
 // accept is one try, for a call that is thought to make width deliveries.
-func (s *Engine) accept(ctx context.Context, events []webhook.Event, arrivals []arrival, width int) ([]Receipt, error) {
-	// One with an ordering key may wait for its endpoints' locks, which a group must not.
-	if width == 1 && events[0].OrderingKey == "" && !s.hasRateLimit(events[0].Tenant) {
-		call := &sending{arrival: &arrivals[0]}
-		if err := s.accepting.share(ctx, "", call, s.acceptTogether); err == nil && call.refusal == nil {
+func (eng *Engine) accept(ctx context.Context, arrivals []*arrival, width int) ([]Receipt, error) {
+	if width == 1 && eng.mayShare(arrivals[0].Event) {
+		call := &sending{arrival: arrivals[0]}
+		err := eng.accepting.share(ctx, "", call, eng.acceptTogether)
+		switch {
+		case errors.Is(err, errNotTogether):
+		case err != nil:
+			return nil, err
+		case call.refusal != nil:
+			return nil, call.refusal
+		default:
 			return []Receipt{call.receipt}, nil
-		} else if !errors.Is(err, errNotTogether) {
-			return nil, cmp.Or(err, call.refusal)
 		}
 	}
 	if width > 1 {
-		claim := budget.Claim{Size: min(width, webhook.MaxBatchDeliveries), Holders: []string{events[0].Tenant}}
-		release, err := s.fanningOut.Take(ctx, claim)
+		claim := budget.Claim{Size: min(width, webhook.MaxBatchDeliveries), Holders: []string{arrivals[0].Tenant}}
+		release, err := eng.fanningOut.Take(ctx, claim)
 		if err != nil {
 			return nil, err
 		}
 		defer release()
 	}
-	return writing(ctx, s, func(t *tx) ([]Receipt, error) {
-		in, err := t.newIntake(events...)
-		if err == nil {
-			err = in.requireVerdictsAndRoom(arrivals, width)
-		}
-		receipts := make([]Receipt, len(events))
-		for i := 0; err == nil && i < len(events); i++ {
-			receipts[i], err = in.add(&arrivals[i], i)
-			err = Blame(i, err)
-		}
+	return writing(ctx, eng, func(t *tx) ([]Receipt, error) { return t.acceptAlone(arrivals, width) })
+}
+
+func (t *tx) acceptAlone(arrivals []*arrival, width int) ([]Receipt, error) {
+	in, err := t.newIntake(arrivals...)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.requireVerdictsAndRoom(arrivals, width); err != nil {
+		return nil, err
+	}
+	receipts := make([]Receipt, len(arrivals))
+	for n, a := range arrivals {
+		receipts[n], err = in.add(a, n)
 		if err != nil {
-			return nil, err
+			return nil, Blame(n, err)
 		}
-		return receipts, in.finish(nil)
-	})
+	}
+	return receipts, in.finish(nil)
+}
+
+// requireVerdictsAndRoom comes before a call that is alone writes anything.
+func (in *intake) requireVerdictsAndRoom(arrivals []*arrival, room int) error {
+	judged := true
+	width := 0
+	for _, a := range arrivals {
+		most, err := in.width(a)
+		if err != nil {
+			return err
+		}
+		if errors.Is(a.conform(in.live), errUnjudged) {
+			judged = false
+		}
+		if a.Endpoint != "" {
+			width += most
+			continue
+		}
+		subscribers, err := in.db.Subscribers(store.TopicOf(a.Event))
+		if err != nil {
+			return err
+		}
+		kept, unjudged := a.sift(subscribers)
+		judged = judged && unjudged == nil
+		width += len(kept)
+	}
+	switch {
+	case len(arrivals) > 1 && width > webhook.MaxBatchDeliveries:
+		return webhook.Reject(webhook.Invalid, "events",
+			"would make %d deliveries; the limit is %d in a batch, so send fewer events in each", width, webhook.MaxBatchDeliveries)
+	case !judged:
+		return errUnjudged
+	case width > room && (len(arrivals) > 1 || width > narrowWidth):
+		return needsRoom(width)
+	}
+	return nil
+}
+
+// width is the most deliveries that an event can have.
+func (in *intake) width(a *arrival) (int, error) {
+	if a.Endpoint != "" {
+		return 1, nil
+	}
+	subscribers, err := in.db.Subscribers(store.TopicOf(a.Event))
+	return len(subscribers), err
 }
 
 // sending is a call with one event, which shares a transaction with the others that wait.
@@ -123,36 +190,19 @@ type sending struct {
 // errNotTogether says that nothing of a group was stored, so that each may try alone.
 var errNotTogether = errors.New("the events could not be stored together")
 
-// hasRateLimit keeps a tenant's calls apart, since a group is taken whole, as a batch is.
-func (s *Engine) hasRateLimit(tenant string) bool {
-	live := s.cachedPolicy.Load()
-	return live == nil || live.TenantLimits.Of(tenant).RateLimit > 0
+// mayShare keeps out of a group an event with an ordering key, which may wait for its endpoints' locks,
+// and one under a rate limit, since a group is taken whole, as a batch is.
+func (eng *Engine) mayShare(event webhook.Event) bool {
+	live := eng.cachedPolicy.Load()
+	return event.OrderingKey == "" && live != nil && live.TenantLimits.Of(event.Tenant).RateLimit == 0
 }
 
-func (s *Engine) acceptTogether(ctx context.Context, calls []*sending) error {
-	events := make([]webhook.Event, len(calls))
-	for i, call := range calls {
-		events[i] = call.Event
-	}
-	s.courier.RLock()
-	defer s.courier.RUnlock()
+func (eng *Engine) acceptTogether(ctx context.Context, calls []*sending) error {
+	eng.courier.RLock()
+	defer eng.courier.RUnlock()
 	var committing bool
-	err := s.write(ctx, func(t *tx) error {
-		in, err := t.newIntake(events...)
-		for i, width := 0, 0; err == nil && i < len(calls); i++ {
-			if more := in.width(calls[i].arrival); more > 1 && width+more > narrowWidth {
-				calls[i].refusal = needsRoom(more)
-				continue
-			}
-			calls[i].receipt, err = in.add(calls[i].arrival, i)
-			width += len(calls[i].receipt.Deliveries)
-			if calls[i].refusal = nil; errors.As(err, new(*webhook.Rejection)) || errors.Is(err, errUnjudged) { // which has left nothing behind
-				calls[i].refusal, err = Blame(0, err), nil
-			}
-		}
-		if err == nil {
-			err = in.finish(s.courier.Courier)
-		}
+	err := eng.write(ctx, func(t *tx) error {
+		err := t.acceptGroup(calls, eng.courier.Courier)
 		committing = err == nil
 		return err
 	})
@@ -162,10 +212,31 @@ func (s *Engine) acceptTogether(ctx context.Context, calls []*sending) error {
 	return err
 }
 
-// Blame makes a rejection an EventError.
-func Blame(index int, err error) error {
-	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected {
-		return &EventError{Index: index, Rejection: rejection}
+func (t *tx) acceptGroup(calls []*sending, courier Courier) error {
+	arrivals := make([]*arrival, len(calls))
+	for n, call := range calls {
+		arrivals[n] = call.arrival
 	}
-	return err
+	in, err := t.newIntake(arrivals...)
+	if err != nil {
+		return err
+	}
+	width := 0
+	for n, call := range calls {
+		more, err := in.width(call.arrival)
+		if err != nil {
+			return err
+		}
+		if more > 1 && width+more > narrowWidth {
+			call.refusal = needsRoom(more)
+			continue
+		}
+		call.receipt, err = in.add(call.arrival, n)
+		if err != nil && !isRejection(err) && !errors.Is(err, errUnjudged) { // those two have left nothing behind
+			return err
+		}
+		call.refusal = Blame(0, err)
+		width += len(call.receipt.Deliveries)
+	}
+	return in.finish(courier)
 }

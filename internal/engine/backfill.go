@@ -8,6 +8,7 @@ import (
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/filter"
 	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -19,7 +20,7 @@ type Backfill struct {
 	DryRun bool
 }
 
-// Backfilled is what one call of Store.Backfill came to.
+// Backfilled is what one call of Engine.Backfill came to.
 type Backfilled struct {
 	// Queued are to be sent. Had were not, since it has or had a delivery of each.
 	Queued, Had int
@@ -30,8 +31,8 @@ type Backfilled struct {
 }
 
 // Backfill queues some of them, behind all live traffic. To repeat it sends nothing twice.
-func (s *Engine) Backfill(ctx context.Context, by webhook.Caller, what Backfill, after string) (done Backfilled, err error) {
-	endpoint, err := s.Endpoint(ctx, by, what.Endpoint)
+func (eng *Engine) Backfill(ctx context.Context, by webhook.Caller, what Backfill, after string) (done Backfilled, err error) {
+	endpoint, err := eng.Endpoint(ctx, by, what.Endpoint)
 	if err != nil {
 		return done, err
 	}
@@ -39,36 +40,26 @@ func (s *Engine) Backfill(ctx context.Context, by webhook.Caller, what Backfill,
 		return done, webhook.Reject(webhook.NotNow, "endpoint", "%q is disabled; first run: hookgov endpoint enable %[1]s", endpoint.Name)
 	}
 	if !what.DryRun {
-		if err := s.Audit(ctx, by.Name, "backfilled "+endpoint.Name+" with the events since "+incident.Stamp(what.Since)); err != nil {
+		if err := eng.Audit(ctx, by.Name, "backfilled "+endpoint.Name+" with the events since "+incident.Stamp(what.Since)); err != nil {
 			return done, err
 		}
 	}
-	live, err := s.Policy(ctx)
+	live, err := eng.Policy(ctx)
 	if err != nil {
 		return done, err
 	}
+	now := eng.store.Now()
 	// An event may outlast the retention, but the delivery that says that the endpoint has had it may not.
-	since := webhook.Later(what.Since, s.now().Add(-live.Retention))
-	search := eventSearch{tenant: endpoint.Tenant, after: max(after, firstID(since)), before: firstID(cmp.Or(what.Until, s.now().Add(time.Second)))}
-	next, err := s.walkEvents(ctx, search, func(events []storedEvent) error {
-		owed, err := s.read(ctx).owedTo(endpoint, events, &done)
+	since := webhook.Later(what.Since, now.Add(-live.Retention))
+	until := cmp.Or(what.Until, now.Add(time.Second))
+	search := store.EventSearch{Tenant: endpoint.Tenant, After: max(after, store.FirstID(since)), Before: store.FirstID(until)}
+	next, err := eng.walkEvents(ctx, search, func(events []store.Event) error {
+		owed, err := eng.owedTo(ctx, &endpoint, events, &done)
 		if err != nil || what.DryRun || len(owed) == 0 {
 			done.Queued += len(owed)
 			return err
 		}
-		if err := s.refreshBacklog(ctx); err != nil {
-			return err
-		}
-		queued, err := writing(ctx, s, func(t *tx) (queued int, err error) {
-			err = t.withEndpoint(endpoint.Name, func(e *lockedEndpoint) (err error) {
-				if !e.Serves(endpoint.Tenant) {
-					return noSuchEndpoint(e.Name)
-				}
-				queued, err = e.backfill(by, owed)
-				return err
-			})
-			return queued, err
-		})
+		queued, err := eng.queueBackfill(ctx, by, &endpoint, owed)
 		done.Queued += queued
 		return err
 	})
@@ -76,29 +67,69 @@ func (s *Engine) Backfill(ctx context.Context, by webhook.Caller, what Backfill,
 	return done, err
 }
 
-// owedTo judges outside any transaction, and counts what it passes over.
-func (t *tx) owedTo(e Endpoint, events []storedEvent, done *Backfilled) (owed []storedEvent, err error) {
-	for _, event := range events {
-		if event.name == "" || !webhook.Subscribes(e.Events, event.name) {
-			continue
+// batchesPerWalk keeps each call short.
+const batchesPerWalk = 25
+
+// walkEvents gives visit some batches of them, the oldest first. It returns where to go on from, or "" if there are no more.
+func (eng *Engine) walkEvents(ctx context.Context, search store.EventSearch, visit func([]store.Event) error) (string, error) {
+	for range batchesPerWalk {
+		events, next, err := eng.store.Read(ctx).NextEvents(search)
+		if err != nil {
+			return "", err
 		}
-		earlier, err := t.deliveryTo(e.Name, event.id)
-		verdict := filter.Verdict{Passes: true}
-		if err == nil && e.Filter != "" && event.hasPayload && (earlier == nil || earlier.PassedOver()) {
-			var payload []byte
-			payload, err = t.payload(event.id)
-			if err == nil {
-				verdict, err = t.judgeStored(e, event.name, payload)
+		if len(events) > 0 {
+			if err := visit(events); err != nil {
+				return next, err
 			}
 		}
+		search.After = next
+		if next == "" {
+			break
+		}
+	}
+	return search.After, nil
+}
+
+// walkAllEvents is walkEvents to the end.
+func (eng *Engine) walkAllEvents(ctx context.Context, search store.EventSearch, visit func([]store.Event) error) (err error) {
+	for {
+		search.After, err = eng.walkEvents(ctx, search, visit)
+		if err != nil || search.After == "" {
+			return err
+		}
+	}
+}
+
+func idsOf(events []store.Event) []string {
+	ids := make([]string, len(events))
+	for n, event := range events {
+		ids[n] = event.ID
+	}
+	return ids
+}
+
+// owedTo judges outside any transaction, and counts what it passes over.
+func (eng *Engine) owedTo(ctx context.Context, e *Endpoint, events []store.Event, done *Backfilled) (owed []store.Event, err error) {
+	for _, event := range events {
+		if event.Name == "" || !webhook.Subscribes(e.Events, event.Name) {
+			continue
+		}
+		earlier, err := eng.store.Read(ctx).DeliveryTo(e.Name, event.ID)
 		switch {
-		case missing(err): // it was pruned just now
 		case err != nil:
 			return nil, err
 		case earlier != nil && !earlier.PassedOver():
 			done.Had++
-		case !event.hasPayload:
+			continue
+		case !event.HasPayload:
 			done.Gone++
+			continue
+		}
+		verdict, err := eng.judgeStored(ctx, e, event)
+		switch {
+		case missing(err): // it was pruned just now
+		case err != nil:
+			return nil, err
 		case verdict.Failure != "":
 			done.FilterFailed++
 		case verdict.Passes:
@@ -108,57 +139,77 @@ func (t *tx) owedTo(e Endpoint, events []storedEvent, done *Backfilled) (owed []
 	return owed, nil
 }
 
-func (t *tx) judgeStored(e Endpoint, event string, payload []byte) (filter.Verdict, error) {
-	release, err := t.roomToJudge(t.ctx, webhook.Event{Tenant: e.Tenant, Priority: webhook.Low, Payload: payload})
+func (eng *Engine) judgeStored(ctx context.Context, e *Endpoint, event store.Event) (filter.Verdict, error) {
+	if e.Filter == "" {
+		return filter.Verdict{Passes: true}, nil
+	}
+	payload, err := eng.store.Read(ctx).Payload(event.ID)
 	if err != nil {
 		return filter.Verdict{}, err
 	}
-	defer release()
-	verdicts, _ := filter.Judge(event, payload, e.Filter)
-	return verdicts[e.Filter], nil
+	a := arrival{Event: webhook.Event{Name: event.Name, Tenant: e.Tenant, Priority: webhook.Low, Payload: payload}, unjudged: []string{e.Filter}}
+	if err := eng.judge(ctx, &a); err != nil {
+		return filter.Verdict{}, err
+	}
+	return a.verdicts[e.Filter], nil
 }
 
-// deliveryTo returns an event's delivery to an endpoint, or nil.
-func (t *tx) deliveryTo(endpoint, event string) (*delivery.State, error) {
-	found, err := t.deliveries(t.dialect.indexedBy("deliveries_by_endpoint")+
-		`WHERE endpoint = $1 AND id >= $2 AND id <= (SELECT last_delivery FROM events WHERE events.id = $2) AND event_id = $2`, endpoint, event)
-	if len(found) == 0 {
-		return nil, err
+func (eng *Engine) queueBackfill(ctx context.Context, by webhook.Caller, to *Endpoint, events []store.Event) (int, error) {
+	if err := eng.refreshBacklog(ctx); err != nil {
+		return 0, err
 	}
-	return &found[0], err
+	return writing(ctx, eng, func(t *tx) (queued int, err error) {
+		err = t.withEndpoint(to.Name, func(e *lockedEndpoint) (err error) {
+			if !e.Serves(to.Tenant) {
+				return noSuchEndpoint(e.Name)
+			}
+			queued, err = e.backfill(by, events)
+			return err
+		})
+		return queued, err
+	})
 }
 
 // backfill looks again, under the lock, so that two at once send each event once.
-func (e *lockedEndpoint) backfill(by webhook.Caller, events []storedEvent) (queued int, err error) {
-	if err := e.backlog.admit(e.live, webhook.Event{Tenant: e.Tenant, ByTenant: by.Tenant != "", Priority: webhook.Low}, len(events), nil); err != nil {
+func (e *lockedEndpoint) backfill(by webhook.Caller, events []store.Event) (queued int, err error) {
+	like := webhook.Event{Tenant: e.Tenant, ByTenant: by.Tenant != "", Priority: webhook.Low}
+	if err := e.backlog.admit(e.live, like, len(events), nil); err != nil {
 		return 0, err
 	}
-	refs, err := e.refsOf(idsOf(events)...)
-	for n := 0; err == nil && n < len(events); n++ {
-		var sent bool
-		if sent, err = e.backfillOne(events[n], refs[events[n].id]); sent {
+	refs, err := e.db.RefsOf(idsOf(events)...)
+	if err != nil {
+		return 0, err
+	}
+	for _, event := range events {
+		sent, err := e.backfillOne(event, refs[event.ID])
+		if err != nil {
+			return 0, err
+		}
+		if sent {
 			queued++
 		}
 	}
 	e.then(func() { e.backlog.add(map[string]intakeOf{e.Tenant: {deliveries: queued}}) })
-	return queued, err
+	return queued, nil
 }
 
-func (e *lockedEndpoint) backfillOne(event storedEvent, refs webhook.Refs) (queued bool, err error) {
-	acceptedAt := timeOf(event.id)
-	switch earlier, err := e.deliveryTo(e.Name, event.id); {
+func (e *lockedEndpoint) backfillOne(event store.Event, refs webhook.Refs) (queued bool, err error) {
+	earlier, err := e.db.DeliveryTo(e.Name, event.ID)
+	switch {
 	case err != nil, earlier != nil && !earlier.PassedOver():
 		return false, err
 	case earlier != nil:
-		return e.openRound(earlier, delivery.Backfilled, delivery.Queued, 0)
+		return e.resend(earlier, delivery.Round{Cause: delivery.Backfilled})
 	}
-	// The ID is next to its event's, so that the event's range of IDs can take it in.
-	id := newID(acceptedAt.Add(time.Microsecond))
-	kept, err := e.execCount(`UPDATE events SET unsubscribed = FALSE,
-		last_delivery = CASE WHEN last_delivery < $1 THEN $1 ELSE last_delivery END WHERE id = $2 AND length(payload) > 0`, id, event.id)
-	if err != nil || kept == 0 {
+	acceptedAt := store.TimeOf(event.ID)
+	id := store.NewID(acceptedAt.Add(time.Microsecond)) // next to its event's, so that the event's range of IDs can take it in
+	if kept, err := e.db.ExtendEvent(event.ID, id); err != nil || !kept {
 		return false, err
 	}
-	d := delivery.NewBackfill(webhook.DeliveryID(id), event.id, e.Name, webhook.Event{Name: event.name, Tenant: e.Tenant, OrderingKey: event.orderingKey}, e.Rules, acceptedAt, e.now)
-	return true, cmp.Or(e.insertInOrder([]delivery.State{d}), e.writeRefs(refs, id))
+	sent := webhook.Event{Name: event.Name, Tenant: e.Tenant, OrderingKey: event.OrderingKey}
+	d := delivery.NewBackfill(webhook.DeliveryID(id), event.ID, e.Name, sent, e.Rules, acceptedAt, e.now)
+	if err := e.insertInOrder([]delivery.State{d}); err != nil {
+		return false, err
+	}
+	return true, e.db.InsertRefs(refs, id)
 }

@@ -169,7 +169,7 @@ func (w *world) workOnce() {
 	must(w.engine().ForceOpen(w.Context(), operator, "dead"))
 	w.send(1, "direct", webhook.High)
 	w.exchange(500, w.exchange(0)...)
-	handedOver := w.handOvers()[0]
+	handedOver := w.promotions()[0]
 	w.pass(2 * time.Second)
 	w.attempt(handedOver, 200)
 	w.woken()

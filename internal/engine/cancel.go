@@ -6,45 +6,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// CancelRun ends a round whose workflow was canceled or terminated in Temporal,
-// and returns how the round stands.
-func (s *Engine) CancelRun(ctx context.Context, run webhook.Run, reason string) (progress webhook.Progress, err error) {
-	err = s.withRun(ctx, run, func(e *lockedEndpoint, d *delivery.State) (err error) {
-		if d.Round == run.Round && d.Status == webhook.Pending {
-			d.HasWorkflow = false // there is none left to tell
-			if err := e.impose(d, delivery.Cancel(reason)); err != nil {
-				return err
-			}
-			stop, err := e.whoStopped(names.DeliveryID(d.ID))
-			if err != nil {
-				return err
-			}
-			if err := e.audit(incident.Actor(stop), "canceled delivery %s", d.ID); err != nil {
-				return err
-			}
-		}
-		progress, err = e.progress(d, run.Round, "")
-		return err
-	})
-	return progress, err
-}
-
 // Cancel ends a pending delivery at a person's request.
-func (s *Engine) Cancel(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) error {
-	found, err := s.read(ctx).visibleDelivery(by, id)
+func (eng *Engine) Cancel(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) error {
+	found, err := eng.read(ctx).visibleDelivery(by, id)
 	if err != nil {
 		return err
 	}
-	return s.withRun(ctx, found.Run(), func(e *lockedEndpoint, d *delivery.State) error {
+	return eng.withRun(ctx, found.Run(), func(e *lockedEndpoint, d *delivery.State) error {
 		if d.Status != webhook.Pending {
 			return webhook.Reject(webhook.NotNow, "id", "delivery %s is %s; only a pending one can be canceled", id, d.Status)
 		}
@@ -60,46 +37,89 @@ const cancelsPerCall = 5000
 
 // CancelMatching ends some of the pending deliveries that match, the oldest first,
 // and returns how many it ended and how many are left. A dry run ends none.
-func (s *Engine) CancelMatching(ctx context.Context, by webhook.Caller, filter webhook.Filter, dryRun bool) (canceled, left int, err error) {
-	if filter.Tenant, err = by.Scope(filter.Tenant); err != nil {
+func (eng *Engine) CancelMatching(ctx context.Context, by webhook.Caller, filter webhook.Filter, dryRun bool) (canceled, left int, err error) {
+	filter.Tenant, err = by.Scope(filter.Tenant)
+	if err != nil {
 		return 0, 0, err
 	}
-	if filter.Status = cmp.Or(filter.Status, webhook.Pending); filter.Status != webhook.Pending {
-		return 0, 0, webhook.Reject(webhook.Invalid, "filter.status", "is %s; only pending deliveries can be canceled, so leave it out", filter.Status)
+	filter.Status = cmp.Or(filter.Status, webhook.Pending)
+	if filter.Status != webhook.Pending {
+		return 0, 0, webhook.Reject(webhook.Invalid, "filter.status",
+			"is %s; only pending deliveries can be canceled, so leave it out", filter.Status)
 	}
-	where := filterConditions(filter)
-	matching := s.dialect.indexFor(filter) + where.String()
-	for more := !dryRun; more && canceled < cancelsPerCall; {
-		var batch atomic.Int64
-		more, err = s.sweepOnce(ctx, oneByOne(func(e *lockedEndpoint, d *delivery.State) error {
-			if d.Status != webhook.Pending {
-				return nil
-			}
-			e.then(func() { batch.Add(1) })
-			return e.impose(d, delivery.Cancel("canceled by "+by.Name))
-		}), matching+` ORDER BY id`, slices.Clone(where.args)...)
-		if canceled += int(batch.Load()); err != nil {
-			break
-		}
+	if !dryRun {
+		canceled, err = eng.cancelSome(ctx, by, filter)
 	}
 	if canceled > 0 { // also if the caller has gone, or the rest failed
-		text, marshalErr := json.Marshal(s.withDigests(filter))
-		deed := fmt.Sprintf("canceled %s by the filter %s", webhook.Count(canceled, "delivery", "deliveries"), text)
-		err = errors.Join(err, marshalErr, s.Audit(context.WithoutCancel(ctx), by.Name, deed))
+		err = errors.Join(err, eng.auditCancels(context.WithoutCancel(ctx), by, filter, canceled))
 	}
 	if err != nil {
 		return canceled, 0, err
 	}
-	left, err = s.CountDeliveries(ctx, filter)
+	left, err = eng.CountDeliveries(ctx, filter)
 	return canceled, left, err
 }
 
-// LiveRun returns a delivery's round, if it is pending and its workflow has been
-// at the gate.
-func (s *Engine) LiveRun(ctx context.Context, id webhook.DeliveryID) (run webhook.Run, live bool, err error) {
-	found, err := s.read(ctx).deliveries(`WHERE id = $1 AND has_workflow AND stage <> 'ended'`, id)
-	if err != nil || len(found) == 0 {
+func (eng *Engine) cancelSome(ctx context.Context, by webhook.Caller, filter webhook.Filter) (int, error) {
+	var canceled atomic.Int64
+	matching := func(db *store.Tx) (store.Batch, error) { return db.Matching(filter) }
+	cancel := oneByOne(func(e *lockedEndpoint, d *delivery.State) error {
+		if d.Status != webhook.Pending {
+			return nil
+		}
+		e.then(func() { canceled.Add(1) })
+		return e.impose(d, delivery.Cancel("canceled by "+by.Name))
+	})
+	for {
+		more, err := eng.sweepOnce(ctx, matching, cancel)
+		if err != nil || !more || canceled.Load() >= cancelsPerCall {
+			return int(canceled.Load()), err
+		}
+	}
+}
+
+func (eng *Engine) auditCancels(ctx context.Context, by webhook.Caller, filter webhook.Filter, count int) error {
+	text, err := json.Marshal(eng.store.WithDigests(filter))
+	if err != nil {
+		return err
+	}
+	return eng.Audit(ctx, by.Name, fmt.Sprintf("canceled %s by the filter %s", webhook.Count(count, "delivery", "deliveries"), text))
+}
+
+// CancelRun ends a round whose workflow was canceled or terminated in Temporal, and returns how the round stands.
+func (eng *Engine) CancelRun(ctx context.Context, run webhook.Run, reason string) (progress webhook.Progress, err error) {
+	err = eng.withRun(ctx, run, func(e *lockedEndpoint, d *delivery.State) (err error) {
+		if d.Round == run.Round && d.Status == webhook.Pending {
+			if err := e.cancelStopped(d, reason); err != nil {
+				return err
+			}
+		}
+		progress, err = e.progress(d, run.Round, "")
+		return err
+	})
+	return progress, err
+}
+
+func (e *lockedEndpoint) cancelStopped(d *delivery.State, reason string) error {
+	d.HasWorkflow = false // there is none left to tell
+	if err := e.impose(d, delivery.Cancel(reason)); err != nil {
+		return err
+	}
+	stop, err := e.whoStopped(names.DeliveryID(d.ID))
+	if err != nil {
+		return err
+	}
+	return e.audit(incident.Actor(stop), "canceled delivery %s", d.ID)
+}
+
+// LiveRun returns a delivery's round, if it is pending and its workflow has been at the gate.
+func (eng *Engine) LiveRun(ctx context.Context, id webhook.DeliveryID) (run webhook.Run, live bool, err error) {
+	d, err := eng.store.Read(ctx).Delivery(id)
+	if missing(err) {
+		return run, false, nil
+	}
+	if err != nil {
 		return run, false, err
 	}
-	return found[0].Run(), true, nil
+	return d.Run(), d.HasWorkflow && d.Stage != delivery.Ended, nil
 }

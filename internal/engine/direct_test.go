@@ -18,7 +18,7 @@ import (
 func direct(e *webhook.Endpoint) { e.Workflow = webhook.OnFailure }
 
 func (w *world) offer(offer engine.Offer) engine.Exchanged {
-	offer.Lowest, offer.Search = webhook.Low, true
+	offer.Route, offer.Lowest, offer.Search = delivery.ViaRequest, webhook.Low, true
 	return must(w.engine().Exchange(w.Context(), offer, &w.directTurns))
 }
 
@@ -31,8 +31,8 @@ func (w *world) exchange(status int, answered ...*engine.Ticket) []*engine.Ticke
 	return w.offer(offer).Tickets
 }
 
-func (w *world) handOvers() (runs []webhook.Run) {
-	for _, claim := range must(w.engine().ClaimHandOvers(w.Context(), webhook.Low, 100)) {
+func (w *world) promotions() (runs []webhook.Run) {
+	for _, claim := range w.claimOn(delivery.ViaPromotion, webhook.Low, 100, &w.promotionTurns) {
 		runs = append(runs, claim.Run)
 	}
 	return runs
@@ -101,20 +101,20 @@ var directCases = cases{
 		assert.Equal(w, 50, w.rows("deliveries WHERE status = 'delivered' AND sla = 'met' AND spent = 1 AND NOT has_workflow"))
 		assert.Equal(w, []int{50, 50, 50}, []int{w.rows("attempts"), w.heard["attempted"], w.heard["ended"]})
 		assert.Equal(w, int64(50), must(w.engine().Series(w.Context(), engine.Scope{}, epoch.Add(-time.Hour), epoch.Add(time.Hour), time.Hour))[0].Met)
-		assert.Empty(w, w.handOvers())
+		assert.Empty(w, w.promotions())
 		assert.Empty(w, w.woken())
 	},
 
-	"a failed attempt is handed over at once, and counts": func(w *world) {
+	"a failed attempt is promoted at once, and counts": func(w *world) {
 		w.deploy(endpoint("crm", direct))
 		low, critical := w.send(1, "crm", webhook.Low)[0], w.send(1, "crm", webhook.Critical)[0]
 		assert.Empty(w, w.exchange(503, w.exchange(0)...))
-		assert.Equal(w, critical, must(w.engine().ClaimHandOvers(w.Context(), webhook.Low, 1))[0].Run)
-		assert.Equal(w, []webhook.Run{low}, w.handOvers(), "one that has ended gets its workflow too, to fail in")
+		assert.Equal(w, critical, w.claimOn(delivery.ViaPromotion, webhook.Low, 1, &w.promotionTurns)[0].Run)
+		assert.Equal(w, []webhook.Run{low}, w.promotions(), "one that has ended gets its workflow too, to fail in")
 		assert.False(w, w.delivery(critical).HasWorkflow)
 
 		w.pass(3 * time.Second) // in which the process that claimed them has died
-		assert.ElementsMatch(w, []webhook.Run{critical, low}, w.handOvers())
+		assert.ElementsMatch(w, []webhook.Run{critical, low}, w.promotions())
 		for _, run := range []webhook.Run{critical, low} {
 			ticket, progress := w.admit(run, 1)
 			assert.Nil(w, ticket)
@@ -122,7 +122,7 @@ var directCases = cases{
 			assert.True(w, w.delivery(run).HasWorkflow)
 		}
 		w.pass(time.Minute)
-		assert.Empty(w, w.handOvers())
+		assert.Empty(w, w.promotions())
 		assert.Equal(w, 2, w.attempt(critical, 200).Spent)
 	},
 
@@ -137,7 +137,7 @@ var directCases = cases{
 		w.exchange(500, again...) // as after a commit whose answer was lost
 		assert.Equal(w, []webhook.Kind{webhook.Interrupted, webhook.Success}, w.kinds(run))
 		assert.Equal(w, webhook.Delivered, w.delivery(run).Status)
-		assert.Empty(w, w.handOvers())
+		assert.Empty(w, w.promotions())
 	},
 
 	"the circuit holds it, and it probes alone": func(w *world) {
@@ -153,7 +153,7 @@ var directCases = cases{
 		assert.Empty(w, w.exchange(500, probe...))
 		w.pass(time.Minute)
 		assert.Equal(w, second, runsOf(w.exchange(0)))
-		assert.Len(w, w.handOvers(), 5, "a failed probe spends nothing, and so needs no workflow")
+		assert.Len(w, w.promotions(), 5, "a failed probe spends nothing, and so needs no workflow")
 	},
 
 	"it leaves room for a retry, unless Temporal is down": func(w *world) {
@@ -189,19 +189,19 @@ var directCases = cases{
 		assert.Equal(w, []webhook.Run{retried}, w.claim(10))
 	},
 
-	"hand-overs go by turns, and too many hold their endpoint back": func(w *world) {
+	"promotions go by turns, and too many hold their endpoint back": func(w *world) {
 		ofTenant := func(tenant string) func(*webhook.Endpoint) {
 			return func(e *webhook.Endpoint) { e.Tenant, e.MaxInFlight = tenant, 1000 }
 		}
 		w.deploy(endpoint("flood", direct, ofTenant("acme")), endpoint("crm", direct, ofTenant("globex")))
-		w.sendAs("acme", delivery.MaxHandOvers, "flood", webhook.Normal)
+		w.sendAs("acme", delivery.MaxPromotions, "flood", webhook.Normal)
 		w.exchange(422, w.exchange(0)...)
 		w.sendAs("acme", 1, "flood", webhook.Normal)
 		late := w.sendAs("globex", 1, "crm", webhook.Normal)
 		tickets := w.exchange(0)
 		require.Equal(w, late, runsOf(tickets))
 		w.exchange(503, tickets...)
-		claims := must(w.engine().ClaimHandOvers(w.Context(), webhook.Low, 2))
+		claims := w.claimOn(delivery.ViaPromotion, webhook.Low, 2, &w.promotionTurns)
 		assert.Equal(w, late[0], claims[1].Run)
 		w.admit(claims[0].Run, 1)
 		assert.Len(w, w.exchange(0), 1)
@@ -244,11 +244,11 @@ var directCases = cases{
 		must(w.accept(large))
 		got := w.offer(engine.Offer{Room: 100})
 		require.Empty(w, got.Tickets)
-		ticket := must(w.engine().AdmitLarge(w.Context(), got.Large[0]))
+		ticket := must(w.gate().Admit(w.Context(), engine.Request{Run: got.Large[0], Number: 1, Direct: true})).Ticket
 		assert.Greater(w, ticket.Body.Len(), 100_000)
 		ticket.Sent()
 		w.exchange(503, ticket)
-		assert.Equal(w, got.Large, w.handOvers())
+		assert.Equal(w, got.Large, w.promotions())
 	},
 
 	"its payload never passes to another tenant": func(w *world) {

@@ -3,26 +3,17 @@ package engine
 import "context"
 
 // PreparedStatements returns every statement that a SQLite store has run.
-func (s *Engine) PreparedStatements() (queries []string) {
-	db := s.backing.(*sqliteDB)
-	for _, cache := range []*statementCache{db.writer, db.readers} {
-		for query := range cache.statements.Range {
-			queries = append(queries, query.(string))
-		}
-	}
-	return queries
-}
+func (eng *Engine) PreparedStatements() []string { return eng.store.PreparedStatements() }
 
 // ReadText runs a query as the store's own reads are run.
-func (s *Engine) ReadText(ctx context.Context, query string) (text string, err error) {
-	err = s.read(ctx).get(query).scan(&text)
-	return text, err
+func (eng *Engine) ReadText(ctx context.Context, query string) (string, error) {
+	return eng.store.Read(ctx).ReadText(query)
 }
 
 // Room is what the gate's own rule says of an endpoint now.
-func (s *Engine) Room(ctx context.Context, name string) (room int, err error) {
-	err = s.shareEndpoint(ctx, name, func(e *lockedEndpoint) error {
-		busy, err := e.load(name)
+func (eng *Engine) Room(ctx context.Context, name string) (room int, err error) {
+	err = eng.shareEndpoint(ctx, name, func(e *lockedEndpoint) error {
+		busy, err := e.db.Load(name)
 		room = e.Room(busy, e.now)
 		return err
 	})

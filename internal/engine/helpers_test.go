@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"database/sql"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/dispatch"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
@@ -43,11 +46,12 @@ var sqliteBackend = backend{"sqlite", 1, func(tb testing.TB) engine.Options {
 // test on an error, and take the processes' handles in turn.
 type world struct {
 	testing.TB
-	options            engine.Options
-	handles            []*engine.Engine
-	calls              atomic.Int64
-	elapsed            atomic.Int64
-	turns, directTurns tenancy.Turns
+	options                            engine.Options
+	handles                            []*engine.Engine
+	calls                              atomic.Int64
+	elapsed                            atomic.Int64
+	turns, directTurns, promotionTurns tenancy.Turns
+	gates                              sync.Map
 
 	mutex sync.Mutex
 	heard map[string]int
@@ -71,11 +75,16 @@ func (w *world) open(options engine.Options) *engine.Engine {
 	return s
 }
 
+// plainURL is the database's, without the setting that only hookgov knows.
+func (w *world) plainURL() string {
+	return strings.Replace(w.options.DatabaseURL.Reveal(), "&pooler=true", "", 1)
+}
+
 // raw reaches the database behind the store's back.
 func (w *world) raw() *sql.DB {
 	driver, source := "sqlite", w.options.Path
 	if source == "" {
-		driver, source = "pgx", w.options.DatabaseURL.Reveal()+"&default_query_exec_mode=cache_describe" // which a pooler allows
+		driver, source = "pgx", w.plainURL()+"&default_query_exec_mode=cache_describe" // which a pooler allows
 	}
 	db, err := sql.Open(driver, source)
 	require.NoError(w, err)
@@ -180,8 +189,19 @@ func (w *world) sendAs(tenant string, n int, to string, priority webhook.Priorit
 	return runs
 }
 
+func (w *world) claimOn(route delivery.Route, lowest webhook.Priority, limit int, turns *tenancy.Turns) []engine.Claim {
+	return must(w.engine().Exchange(w.Context(), engine.Offer{Route: route, Room: limit, Lowest: lowest, Search: true}, turns)).Claims
+}
+
+// gate is the next process's dispatcher, which holds its memory for payloads.
+func (w *world) gate() *dispatch.Dispatcher {
+	handle := w.engine()
+	gate, _ := w.gates.LoadOrStore(handle, dispatch.New(handle, nil, slog.Default()))
+	return gate.(*dispatch.Dispatcher)
+}
+
 func (w *world) claim(limit int) (runs []webhook.Run) {
-	for _, claim := range must(w.engine().Claim(w.Context(), webhook.Low, limit, &w.turns)) {
+	for _, claim := range w.claimOn(delivery.ViaWorkflow, webhook.Low, limit, &w.turns) {
 		runs = append(runs, claim.Run)
 	}
 	return runs
@@ -189,9 +209,9 @@ func (w *world) claim(limit int) (runs []webhook.Run) {
 
 func (w *world) admit(run webhook.Run, number int) (*engine.Ticket, webhook.Progress) {
 	w.Helper()
-	ticket, progress, err := w.engine().Admit(w.Context(), run, number)
+	admission, err := w.gate().Admit(w.Context(), engine.Request{Run: run, Number: number})
 	require.NoError(w, err)
-	return ticket, progress
+	return admission.Ticket, admission.Progress
 }
 
 // ticket passes the gate for a delivery's next attempt.

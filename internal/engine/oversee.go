@@ -3,54 +3,100 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // Oversee is the sweep of the endpoints. It notices when customers' endpoints fail together, tells
 // and disables those that have failed for long, follows maintenance windows, and writes the digests.
 // It is apart from Sweep, whose breaches it would make late. Any number of processes may run it at once.
-func (s *Engine) Oversee(ctx context.Context) error {
-	live, err := s.Policy(ctx)
+func (eng *Engine) Oversee(ctx context.Context) error {
+	live, err := eng.Policy(ctx)
 	if err != nil {
 		return err
 	}
-	if profiles := customers(live); profiles != nil {
-		err = errors.Join(s.watchForOutbreak(ctx, live.For(webhook.Endpoint{}).Escalation, profiles), s.writeDigests(ctx, live, profiles))
-	}
-	t := s.read(ctx)
-	due, dueErr := column[string](t.get(`SELECT name FROM endpoints WHERE review_at <> 0 AND review_at <= $1 ORDER BY review_at`+limitTo(incidentBatch), t.now))
-	var group errgroup.Group
-	group.SetLimit(incidentWidth)
-	for _, name := range due { // saving one does all that is due
-		group.Go(func() error { return s.shareEndpoint(ctx, name, func(*lockedEndpoint) error { return nil }) })
-	}
-	err = errors.Join(err, dueErr, group.Wait())
-	return errors.Join(err, s.tellOfFailures(ctx)) // last, since the mail that an endpoint is failing may cover them
+	return errors.Join( // each goes on, whatever has become of the one before
+		eng.overseeCustomers(ctx, live),
+		eng.reviewEndpoints(ctx),
+		eng.tellOfFailures(ctx), // last, since the mail that an endpoint is failing may cover them
+	)
 }
 
-// Pulse is what the processes know together of hookgov's own health.
-type Pulse struct {
-	// WellAt is when one of them last found all well, and Outages counts those that have ended.
-	WellAt  time.Time
-	Outages int64
+func (eng *Engine) overseeCustomers(ctx context.Context, live policy.Policy) error {
+	customers, hasAny := byRule(live, func(r policy.Rules) bool { return r.Escalation.DigestOnly })[true]
+	if !hasAny {
+		return nil
+	}
+	rules := live.For(webhook.Endpoint{}).Escalation
+	return errors.Join(eng.watchForOutbreak(ctx, rules, customers), eng.writeDigests(ctx, rules.DigestEvery, customers))
 }
 
-// NoteWell records that all is well, and that at least so many outages have ended. It returns the pulse as it was.
-func (s *Engine) NoteWell(ctx context.Context, outages int64) (Pulse, error) {
-	return writing(ctx, s, func(t *tx) (was Pulse, err error) {
-		if err := t.get(`SELECT well_at, outages FROM clocks`+t.dialect.forUpdate).scan(&was.WellAt, &was.Outages); err != nil {
-			return was, err
-		}
-		return was, t.exec(`UPDATE clocks SET well_at = $1, outages = $2`, t.now, max(outages, was.Outages))
+func (eng *Engine) reviewEndpoints(ctx context.Context) error {
+	due, err := eng.store.Read(ctx).EndpointsToReview(incidentBatch)
+	if err != nil {
+		return err
+	}
+	return inParallel(due, incidentWidth, func(name string) error {
+		return eng.shareEndpoint(ctx, name, func(*lockedEndpoint) error { return nil }) // settling one does all that is due
 	})
 }
 
-// Pulse reads it.
-func (s *Engine) Pulse(ctx context.Context) (pulse Pulse, err error) {
-	err = s.read(ctx).get(`SELECT well_at, outages FROM clocks`).scan(&pulse.WellAt, &pulse.Outages)
-	return pulse, err
+// writeDigests owes one to each channel whose customers' endpoints have had trouble in the period that has just ended.
+func (eng *Engine) writeDigests(ctx context.Context, period time.Duration, customers store.Profiles) error {
+	t := eng.read(ctx)
+	end := incident.DigestEnd(period, t.now)
+	last, err := t.db.DigestedUntil()
+	if err != nil || !end.After(last) {
+		return err
+	}
+	var digests map[string]*incident.DigestOf
+	if !last.IsZero() { // the first period begins now
+		digests, err = t.digests(customers, last, end.Sub(last))
+		if err != nil {
+			return err
+		}
+	}
+	return eng.write(ctx, func(t *tx) error {
+		if first, err := t.db.AdvanceDigest(last, end); err != nil || !first {
+			return err
+		}
+		for _, channel := range slices.Sorted(maps.Keys(digests)) {
+			if err := t.oweLetter(incident.Letter{To: channel, Digest: digests[channel]}, "", t.now); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// digests are by channel.
+func (t *tx) digests(customers store.Profiles, since time.Time, period time.Duration) (map[string]*incident.DigestOf, error) {
+	troubled, err := t.withRules(t.db.EndpointsTroubledSince(customers, since))
+	if err != nil {
+		return nil, err
+	}
+	digests := map[string]*incident.DigestOf{}
+	for n := range troubled {
+		e := &troubled[n]
+		channel := e.Rules.Escalation.AlertChannel
+		if digests[channel] == nil {
+			digests[channel] = &incident.DigestOf{Period: period}
+		}
+		named := e.CountIn(digests[channel], since)
+		if !named {
+			continue
+		}
+		receiver, err := t.receiver(e)
+		if err != nil {
+			return nil, err
+		}
+		digests[channel].Named = append(digests[channel].Named, receiver)
+	}
+	return digests, nil
 }

@@ -136,18 +136,6 @@ var pageCases = cases{
 		require.NoError(w, w.act(drill.ID, notify.Escalate))
 		require.Equal(w, []notify.Audience{notify.OnCall}, w.refusePages(drill.Endpoint, notify.OnCall))
 	},
-	"a button that names no installation acts only from the incident's own alert": func(w *world) {
-		w.deploy(endpoint("a"))
-		w.settle(1, "a", 500)
-		press := func(from notify.MessageRef) error {
-			return errOf(w.engine().Act(w.Context(), notify.Action{Incident: 1, Verb: notify.Resolve, Via: notify.ViaSlack, OnlyFrom: &from}))
-		}
-		alert := notify.MessageRef{Channel: "C1", Timestamp: "1.1"}
-		w.rejected(webhook.NotFound, press(notify.MessageRef{}))
-		require.NoError(w, w.engine().FinishNotice(w.Context(), incident.NoticeID{Incident: 1, Number: 1}, incident.Sent{Alert: alert}))
-		w.rejected(webhook.NotFound, press(notify.MessageRef{Channel: "C1", Timestamp: "2.2"}))
-		require.NoError(w, press(alert))
-	},
 	"few processes listen to Slack at once, and a dead one's seat is taken": func(w *world) {
 		seated := func() (holders []int64) {
 			for holder := range int64(12) {

@@ -47,12 +47,16 @@ func TestPostgreSQLBehindPgBouncer(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			pooler := pgtest.StartPgBouncer(t, server.Address(), mode)
 			on := backend{mode, 3, func(tb testing.TB) engine.Options {
-				return engine.Options{DatabaseURL: webhook.Secret(strings.Replace(server.URL(tb), server.Address(), pooler.Address(), 1))}
+				return engine.Options{DatabaseURL: webhook.Secret(strings.Replace(server.URL(tb), server.Address(), pooler.Address(), 1) + "&pooler=true")}
 			}}
 			if mode == "transaction" { // which allows a session the least
-				t.Run("suite", func(t *testing.T) { runSuite(t, on) })
+				t.Run("suite", func(t *testing.T) { runSuite(t, on, "open", "accept", "gate", "direct", "order") })
 			}
 			on.processes = 0
+			unsaid := on.fresh(t)
+			unsaid.DatabaseURL = webhook.Secret(strings.TrimSuffix(unsaid.DatabaseURL.Reveal(), "&pooler=true"))
+			require.ErrorContains(t, errOf(engine.Open(t.Context(), unsaid)), "add pooler=true")
+
 			w := newWorld(t, on)
 			w.handles = make([]*engine.Engine, 3)
 			w.atOnce(3, func(i int) error { w.handles[i] = w.open(w.options); return nil })
@@ -61,7 +65,7 @@ func TestPostgreSQLBehindPgBouncer(t *testing.T) {
 			require.Equal(t, "off 5s", must(w.engine().ReadText(t.Context(),
 				`SELECT current_setting('enable_seqscan') || ' ' || current_setting('idle_in_transaction_session_timeout')`)))
 
-			other := must(pgx.Connect(t.Context(), w.options.DatabaseURL.Reveal()+"&default_query_exec_mode=simple_protocol"))
+			other := must(pgx.Connect(t.Context(), w.plainURL()+"&default_query_exec_mode=simple_protocol"))
 			defer func() { _ = other.Close(t.Context()) }()
 			var leftBehind string
 			require.NoError(t, other.QueryRow(t.Context(), `SELECT current_setting('enable_seqscan') || (SELECT count(*) FROM pg_prepared_statements)`).Scan(&leftBehind))

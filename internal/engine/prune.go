@@ -1,126 +1,224 @@
 package engine
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/incident"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// pruneBatch keeps each transaction short, so that pruning delays no delivery.
-const pruneBatch = 200
+// pruning is one under way.
+type pruning struct {
+	*Engine
+	live policy.Policy
+	// cutoff is a retention before now.
+	now, cutoff time.Time
+	progress    func()
+	deliveries  int
+}
 
-// neededIncidents are those that are open, still owe a notice, or await a
-// post-mortem, and the members of storms that do.
-const neededIncidents = `WITH needed (id) AS (
-		SELECT id FROM incidents WHERE resolved_at = 0
-		UNION SELECT incident_id FROM postmortems WHERE link = ''
-		UNION SELECT incident_id FROM notices WHERE NOT done)
-	SELECT id FROM needed UNION SELECT id FROM incidents WHERE storm_id IN (SELECT id FROM needed)`
-
-// Prune deletes what is older than the retention, and returns how many
-// deliveries that was. It calls progress after each batch.
-func (s *Engine) Prune(ctx context.Context, progress func()) (deliveries int, err error) {
-	t := s.read(ctx)
-	rules, err := t.livePolicy()
+// Prune deletes what is older than the retention, and returns how many deliveries that was. It calls progress after each batch.
+func (eng *Engine) Prune(ctx context.Context, progress func()) (deliveries int, err error) {
+	t := eng.read(ctx)
+	live, err := t.livePolicy()
 	if err != nil {
 		return 0, err
 	}
-	cutoff := t.now.Add(-rules.Retention)
-	// eachOldBatch walks a table's old IDs, and runs the statements on each batch of them.
-	eachOldBatch := func(table string, prune func(t *tx, ids []string) error) error {
-		for after := ""; ; {
-			ids, err := column[string](t.get(`SELECT id FROM `+table+` WHERE id > $1 AND id < $2 ORDER BY id`+limitTo(pruneBatch), after, firstID(cutoff)))
-			if err != nil || len(ids) == 0 {
-				return err
-			}
-			if err := s.write(ctx, func(t *tx) error { return prune(t, ids) }); err != nil {
-				return err
-			}
-			after = ids[len(ids)-1]
-			progress()
-		}
+	p := pruning{Engine: eng, live: live, now: t.now, cutoff: t.now.Add(-live.Retention), progress: progress}
+	// Each step keeps what is still needed, so it can go on if one before it has failed.
+	for _, step := range []func(context.Context) error{p.oldDeliveries, p.oldEvents, p.oldAudit, p.unsubscribed, p.payloads, p.incidents, p.rest} {
+		err = errors.Join(err, step(ctx))
 	}
+	err = errors.Join(err, eng.store.Shrink(ctx, progress))
+	return p.deliveries, err
+}
 
-	err = eachOldBatch("deliveries", func(t *tx, ids []string) error {
+func (p *pruning) eachOldBatch(ctx context.Context, log store.Log, prune func(t *tx, ids []string) error) error {
+	after := ""
+	for {
+		ids, err := p.store.Read(ctx).IDsBefore(log, after, p.cutoff)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		if err := p.write(ctx, func(t *tx) error { return prune(t, ids) }); err != nil {
+			return err
+		}
+		after = ids[len(ids)-1]
+		p.progress()
+	}
+}
+
+func (p *pruning) oldDeliveries(ctx context.Context) error {
+	return p.eachOldBatch(ctx, store.DeliveryLog, func(t *tx, old []string) error {
+		ids := make([]webhook.DeliveryID, len(old))
+		for n, id := range old {
+			ids[n] = webhook.DeliveryID(id)
+		}
 		wanted, err := t.toRedeliver(ids)
 		if err != nil {
 			return err
 		}
-		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return wanted[id] })
-		gone, err := column[string](t.execReturning(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
-			AND stage = 'ended' AND finished_at < $2 AND tell_at = 0 AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
-		if err != nil || len(gone) == 0 {
-			return err
-		}
-		t.then(func() { deliveries += len(gone) })
-		return cmp.Or(t.exec(`DELETE FROM attempts WHERE delivery_id`+t.dialect.in(1), jsonOf(&gone)), t.pruneRefs(gone))
+		ids = slices.DeleteFunc(ids, func(id webhook.DeliveryID) bool { return wanted[id] })
+		gone, err := t.db.DeleteSettledDeliveries(ids, p.cutoff)
+		t.then(func() { p.deliveries += gone })
+		return err
 	})
-	// Each of the rest keeps what is still needed, so it can go on if one before it has failed.
-	err = cmp.Or(err, eachOldBatch("events", func(t *tx, ids []string) error {
-		return cmp.Or(t.exec(`DELETE FROM events WHERE id`+t.dialect.in(1)+` AND NOT EXISTS (
-			SELECT 1 FROM deliveries d WHERE d.id >= events.id AND d.id <= events.last_delivery AND d.event_id = events.id)`, jsonOf(&ids)), t.pruneRefs(ids))
-	}), eachOldBatch("audit", func(t *tx, ids []string) error {
-		return t.exec(`DELETE FROM audit WHERE id`+t.dialect.in(1), jsonOf(&ids))
-	}))
-	keptFor := min(time.Duration(rules.KeepsUnsubscribed()), rules.Retention)
-	err = cmp.Or(err, s.expireUnsubscribed(ctx, t.now.Add(-keptFor), progress))
-	if rules.PayloadRetention != 0 {
-		err = cmp.Or(err, s.expirePayloads(ctx, t.now.Add(-rules.PayloadRetention), progress))
-	}
-	return deliveries, cmp.Or(err, s.pruneIncidents(ctx, cutoff, progress), s.pruneByEndpoint(ctx, cutoff, progress), s.backing.shrink(ctx, progress))
 }
 
-func (s *Engine) pruneIncidents(ctx context.Context, cutoff time.Time, progress func()) error {
-	// A storm and its members go together, and a post-mortem's link lasts a retention too.
-	ids, err := column[int64](s.read(ctx).get(`SELECT id FROM incidents i WHERE resolved_at < $1 AND id NOT IN (`+neededIncidents+`)
-		AND NOT EXISTS (SELECT 1 FROM incidents storm WHERE storm.id = i.storm_id AND storm.resolved_at >= $1)
-		AND NOT EXISTS (SELECT 1 FROM postmortems WHERE incident_id IN (i.id, i.storm_id) AND submitted_at >= $1)`, cutoff))
-	for i := 0; err == nil && i < len(ids); i++ {
-		err = s.write(ctx, func(t *tx) error {
-			for _, table := range []string{"timeline", "notices", "postmortems"} {
-				if err := t.exec(`DELETE FROM `+table+` WHERE incident_id = $1`, ids[i]); err != nil {
-					return err
-				}
-			}
-			gone, err := all(t.execReturning(`DELETE FROM incidents WHERE id = $1 RETURNING state`, ids[i]),
-				func(i **incident.Incident) []any { return []any{jsonOf(i)} })
-			if len(gone) == 1 && gone[0].Failed > 0 && !gone[0].Silent() { // its escalation has stayed to offer a redelivery
-				t.wake(EscalationWorkflow, gone[0].Speaker(), time.Minute)
-			}
+// toRedeliver returns those of some deliveries that a running redelivery has yet to take.
+func (t *tx) toRedeliver(ids []webhook.DeliveryID) (map[webhook.DeliveryID]bool, error) {
+	running, err := t.db.RunningRedeliveries()
+	if err != nil {
+		return nil, err
+	}
+	wanted := map[webhook.DeliveryID]bool{}
+	for _, r := range running {
+		selected, err := t.db.SelectedAmong(r, ids)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range selected {
+			wanted[id] = true
+		}
+	}
+	return wanted, nil
+}
+
+func (p *pruning) oldEvents(ctx context.Context) error {
+	return p.eachOldBatch(ctx, store.EventLog, func(t *tx, ids []string) error { return t.db.DeleteSpentEvents(ids) })
+}
+
+func (p *pruning) oldAudit(ctx context.Context) error {
+	return p.eachOldBatch(ctx, store.AuditLog, func(t *tx, ids []string) error { return t.db.DeleteAudit(ids) })
+}
+
+// unsubscribed drops the events that went nowhere.
+func (p *pruning) unsubscribed(ctx context.Context) error {
+	keptFor := min(time.Duration(p.live.KeepsUnsubscribed()), p.live.Retention)
+	for {
+		found, err := writing(ctx, p.Engine, func(t *tx) (bool, error) { return t.db.DeleteUnsubscribed(p.now.Add(-keptFor)) })
+		if err != nil || !found {
 			return err
-		})
-		progress()
+		}
+		p.progress()
+	}
+}
+
+// payloads drops those past payload_retention, with their answers, but for any that may yet be sent.
+func (p *pruning) payloads(ctx context.Context) error {
+	if p.live.PayloadRetention == 0 {
+		return nil
+	}
+	cutoff := p.now.Add(-p.live.PayloadRetention)
+	// The next run begins after the last event that this one, and all before it, were done with.
+	settled, err := p.store.Read(ctx).PayloadsExpiredUntil()
+	if err != nil {
+		return err
+	}
+	held := false
+	search := store.EventSearch{AnyTenant: true, After: settled, Before: store.FirstID(cutoff)}
+	err = p.walkAllEvents(ctx, search, func(events []store.Event) error {
+		needed, err := writing(ctx, p.Engine, func(t *tx) (map[string]bool, error) { return t.expireUnneeded(idsOf(events), cutoff) })
+		if err != nil {
+			return err
+		}
+		for _, event := range events {
+			held = held || needed[event.ID]
+			if !held {
+				settled = event.ID
+			}
+		}
+		p.progress()
+		return nil
+	})
+	return errors.Join(err, p.write(ctx, func(t *tx) error { return t.db.SavePayloadsExpiredUntil(settled) }))
+}
+
+// expireUnneeded keeps a failed delivery's payload while its incident is open, and for one more payload_retention
+// after it failed. Its owner is told only then, and must be able to send it again.
+func (t *tx) expireUnneeded(events []string, cutoff time.Time) (needed map[string]bool, err error) {
+	found, err := t.db.DeliveriesOf(events)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]webhook.DeliveryID, len(found))
+	for n, d := range found {
+		ids[n] = d.ID
+	}
+	unsettled, err := t.db.UnsettledAmong(ids, cutoff)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := t.toRedeliver(ids)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range unsettled {
+		wanted[id] = true
+	}
+	needed = map[string]bool{}
+	for _, d := range found {
+		needed[d.Event] = needed[d.Event] || wanted[d.ID]
+	}
+	var answered []webhook.DeliveryID
+	for _, d := range found {
+		if !needed[d.Event] {
+			answered = append(answered, d.ID)
+		}
+	}
+	if err := t.db.DropPayloads(slices.DeleteFunc(events, func(id string) bool { return needed[id] })); err != nil {
+		return nil, err
+	}
+	return needed, t.db.DropAnswers(answered)
+}
+
+// incidents lets a storm and its members go together, and a post-mortem's link last a retention too.
+func (p *pruning) incidents(ctx context.Context) error {
+	ids, err := p.store.Read(ctx).IncidentsSettledBefore(p.cutoff)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := p.write(ctx, func(t *tx) error { return t.deleteIncident(id) }); err != nil {
+			return err
+		}
+		p.progress()
+	}
+	return nil
+}
+
+func (t *tx) deleteIncident(id webhook.IncidentID) error {
+	gone, err := t.db.DeleteIncident(id)
+	if missing(err) {
+		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, func(t *tx) error {
-		return cmp.Or(t.exec(`DELETE FROM redeliveries WHERE state <> 'running' AND requested_at < $1`, cutoff),
-			t.exec(`DELETE FROM windows WHERE until_at < $1`, cutoff),
-			t.exec(`DELETE FROM sessions WHERE expires_at < $1`, t.now),
-			t.exec(`DELETE FROM letters WHERE done AND due_at < $1`, webhook.Earliest(cutoff, t.now.Add(-webhook.Day))))
-	})
+	if gone.Failed > 0 && !gone.Silent() { // its escalation has stayed to offer a redelivery
+		t.wake(EscalationWorkflow, gone.Speaker(), time.Minute)
+	}
+	return nil
 }
 
-// pruneByEndpoint drops old counts and changes, but not the changes to an
-// endpoint whose incident may yet be diagnosed.
-func (s *Engine) pruneByEndpoint(ctx context.Context, cutoff time.Time, progress func()) error {
-	endpoints, err := column[string](s.read(ctx).get(`SELECT name FROM (SELECT name FROM endpoints UNION ALL SELECT '*' UNION ALL SELECT '') named
-		WHERE EXISTS (SELECT 1 FROM outcomes WHERE endpoint = name AND minute < $1)
-			OR EXISTS (SELECT 1 FROM changes WHERE endpoint = name AND at < $1)`, cutoff))
-	for i := 0; err == nil && i < len(endpoints); i++ {
-		err = s.write(ctx, func(t *tx) error {
-			if err := t.exec(`DELETE FROM outcomes WHERE endpoint = $1 AND minute < $2`, endpoints[i], cutoff); err != nil {
-				return err
-			}
-			return t.exec(`DELETE FROM changes WHERE endpoint = $1 AND at < $2 AND NOT EXISTS (
-				SELECT 1 FROM incidents WHERE id IN (`+neededIncidents+`) AND changes.endpoint IN ('', incidents.endpoint))`, endpoints[i], cutoff)
-		})
-		progress()
+func (p *pruning) rest(ctx context.Context) error {
+	lettersCutoff := webhook.Earliest(p.cutoff, p.now.Add(-webhook.Day)) // which the daily limits go by
+	if err := p.write(ctx, func(t *tx) error { return t.db.DeleteFinished(p.cutoff, lettersCutoff) }); err != nil {
+		return err
 	}
-	return err
+	names, err := p.store.Read(ctx).NamesWithPast(p.cutoff)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := p.write(ctx, func(t *tx) error { return t.db.DeletePast(name, p.cutoff) }); err != nil {
+			return err
+		}
+		p.progress()
+	}
+	return nil
 }

@@ -171,7 +171,7 @@ var revisionCases = cases{
 		require.NoError(w, errOf(w.engine().RevokeToken(w.Context(), operator, "ci", false)))
 		w.rejected(webhook.NotFound, errOf(w.engine().RevokeToken(w.Context(), operator, "ci", false)))
 		token := must(w.engine().Tokens(w.Context()))[0]
-		require.Equal(w, engine.HashToken(secret), token.Hash)
+		require.Equal(w, webhook.HashToken(secret), token.Hash)
 		require.Equal(w, w.now(), token.RevokedAt)
 		newest := must(w.engine().AuditLog(w.Context(), "", 1))[0]
 		require.Equal(w, "created the producer token ci", must(w.engine().AuditLog(w.Context(), newest.ID, 1))[0].Action)

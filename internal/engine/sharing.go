@@ -66,28 +66,9 @@ func (s *sharing[Work]) take(key string) []sharedWork[Work] {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	group := s.waiting[key]
-	if s.waiting[key] = nil; len(group) == 0 {
+	s.waiting[key] = nil
+	if len(group) == 0 {
 		delete(s.waiting, key)
 	}
 	return group
-}
-
-type endpointWork = func(*lockedEndpoint) error
-
-// shareEndpoint is withEndpoint in a transaction of its own, as far as fn can tell.
-func (s *Engine) shareEndpoint(ctx context.Context, endpoint string, fn endpointWork) error {
-	serve := func(ctx context.Context, group []endpointWork) error {
-		return s.write(ctx, func(t *tx) error {
-			return t.withEndpoint(endpoint, func(e *lockedEndpoint) (err error) {
-				for i := 0; err == nil && i < len(group); i++ {
-					err = group[i](e)
-				}
-				return err
-			})
-		})
-	}
-	if err := s.atEndpoints.share(ctx, endpoint, fn, serve); err == nil || ctx.Err() != nil {
-		return err
-	}
-	return serve(ctx, []endpointWork{fn}) // alone, it learns whether the failure was its own
 }

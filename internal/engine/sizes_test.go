@@ -45,7 +45,7 @@ var sizeCases = cases{
 		waiting := w.sendLargest("a", webhook.Low)[0]
 		briefly, cancel := context.WithTimeout(w.Context(), 300*time.Millisecond)
 		defer cancel()
-		_, _, err := w.engine().Admit(briefly, waiting, 1)
+		_, err := w.gate().Admit(briefly, engine.Request{Run: waiting, Number: 1})
 		require.ErrorIs(w, err, context.DeadlineExceeded)
 		require.Empty(w, w.kinds(waiting))
 

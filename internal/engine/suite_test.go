@@ -9,8 +9,9 @@ import (
 // cases are named stories, each told on a database of its own.
 type cases map[string]func(*world)
 
-func runSuite(t *testing.T, on backend) {
-	for group, stories := range map[string]cases{
+// runSuite runs some groups or, given none, all.
+func runSuite(t *testing.T, on backend, groups ...string) {
+	all := map[string]cases{
 		"open": openCases, "accept": acceptCases, "gate": gateCases, "circuit": circuitCases, "sweep": sweepCases,
 		"incident": incidentCases, "storm": stormCases, "redelivery": redeliveryCases, "revision": revisionCases,
 		"member": memberCases, "owner": ownerCases, "share": shareCases, "page": pageCases, "size": sizeCases, "standing": standingCases,
@@ -18,7 +19,15 @@ func runSuite(t *testing.T, on backend) {
 		"order": orderCases, "filter": filterCases, "stored": storedEventCases, "key": keyCases, "import": importCases,
 		"session": sessionCases, "schema": schemaCases, "hindsight": hindsightCases, "outlook": outlookCases,
 		"hold": holdCases, "resend": resendCases, "kept": keptCases, "leak": leakCases, "limit": limitCases,
-	} {
+	}
+	if len(groups) == 0 {
+		groups = slices.Sorted(maps.Keys(all))
+	}
+	for _, group := range groups {
+		stories := all[group]
+		if len(stories) == 0 {
+			t.Fatalf("there is no group %q", group)
+		}
 		for _, name := range slices.Sorted(maps.Keys(stories)) {
 			t.Run(group+"/"+name, func(t *testing.T) {
 				t.Parallel()

@@ -6,109 +6,84 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 const (
-	sweepBatch = 500
 	// sweepWidth is how many endpoints are swept at once, so that one whose row a
 	// frozen process holds does not make the others' breaches late.
 	sweepWidth = 4
+	// incidentBatch keeps a storm's recovery from making the next sweep's breaches late.
+	incidentBatch = 200
+	// incidentWidth of them are swept at once, and so share a commit.
+	incidentWidth = 8
+	// stepGrace is how late a step may be before its workflow is presumed lost.
+	stepGrace = 2 * time.Second
+	// workGrace is the same for a notice or a child. It is longer, since a notice is also late for as long as its notifier is down.
+	workGrace = 15 * time.Second
 )
 
-// Sweep does what no workflow holds a timer for. It marks breaches, expires what
-// was held too long, and takes back what a dead process or a lost workflow held.
-// Any number of processes may sweep at once.
-func (s *Engine) Sweep(ctx context.Context) error {
-	t := s.read(ctx)
+// sweepTimes pace the parts of this process's sweep that are not done every time.
+type sweepTimes struct{ holdsDueAt, stepsLookedAt, workLookedAt atomic.Int64 }
+
+// Sweep does what no workflow holds a timer for. It marks breaches, expires what was held too long,
+// and takes back what a dead process or a lost workflow held. Any number of processes may sweep at once.
+func (eng *Engine) Sweep(ctx context.Context) error {
+	t := eng.read(ctx)
 	live, err := t.livePolicy()
 	if err != nil {
 		return err
 	}
-	breach, reclaim := (*lockedEndpoint).breach, (*lockedEndpoint).reclaim
-	err = errors.Join(
-		s.sweep(ctx, breach, `WHERE sla = 'open' AND deadline_at < $1 ORDER BY deadline_at`, t.now),
-		s.sweep(ctx, reclaim, `WHERE stage IN ('starting', 'sending') AND due_at <= $1`, t.now),
-		s.sweep(ctx, reclaim, `WHERE stage = 'backoff' AND due_at <= $1`, t.now.Add(-delivery.RetryGrace)),
+	pastDeadline := func(db *store.Tx) (store.Batch, error) { return db.PastDeadline(t.now) }
+	lapsed := func(db *store.Tx) (store.Batch, error) { return db.Lapsed(t.now) }
+	lost := func(db *store.Tx) (store.Batch, error) { return db.RetriesDue(t.now.Add(-delivery.RetryGrace)) }
+	return errors.Join( // each goes on, whatever has become of the one before
+		eng.sweep(ctx, pastDeadline, oneByOne((*lockedEndpoint).breach)),
+		eng.sweep(ctx, lapsed, oneByOne((*lockedEndpoint).reclaim)),
+		eng.sweep(ctx, lost, oneByOne((*lockedEndpoint).reclaim)),
+		eng.sweepHolds(ctx, live),
+		eng.rescue(ctx, &eng.sweeps.stepsLookedAt, stepGrace, (*store.Tx).LateSteps),
+		eng.rescue(ctx, &eng.sweeps.workLookedAt, workGrace, (*store.Tx).LateWork),
+		eng.eachIncident(ctx, incidentScope.makeTrial, (*store.Tx).TrialsDue),
+		eng.eachIncident(ctx, incidentScope.repeatPages, (*store.Tx).RepeatsDue),
+		eng.resolveUnspoken(ctx, live, t.now),
 	)
-	return errors.Join(err, s.sweepHolds(ctx, live), s.sweepIncidents(ctx, t.now, live))
 }
 
-// batchWork is for some deliveries of one endpoint.
-type batchWork = func(*lockedEndpoint, []delivery.State) error
+// search finds deliveries without a lock. They may have moved on by when their endpoint is locked.
+type search = func(*store.Tx) (store.Batch, error)
 
-func oneByOne(act func(*lockedEndpoint, *delivery.State) error) batchWork {
-	return func(e *lockedEndpoint, batch []delivery.State) (err error) {
-		for i := 0; err == nil && i < len(batch); i++ {
-			err = act(e, &batch[i])
+func (eng *Engine) sweep(ctx context.Context, find search, work batchWork) error {
+	for {
+		if more, err := eng.sweepOnce(ctx, find, work); err != nil || !more {
+			return err
 		}
-		return err
 	}
 }
 
-// sweep finds deliveries without a lock. act has each once its endpoint is locked, when it may have moved on.
-func (s *Engine) sweep(ctx context.Context, act func(*lockedEndpoint, *delivery.State) error, where string, args ...any) error {
-	return s.sweepGroups(ctx, oneByOne(act), where, args...)
-}
-
-func (s *Engine) sweepGroups(ctx context.Context, act batchWork, where string, args ...any) (err error) {
-	for more := true; more && err == nil; {
-		more, err = s.sweepOnce(ctx, act, where, args...)
-	}
-	return err
-}
-
-// sweepOnce acts on one batch, and reports whether that was full.
-func (s *Engine) sweepOnce(ctx context.Context, act batchWork, where string, args ...any) (more bool, err error) {
-	var id, endpoint string
-	found, byEndpoint := 0, map[string][]string{}
-	if err := s.read(ctx).get(`SELECT id, endpoint FROM deliveries `+where+limitTo(sweepBatch), args...).
-		forEach(func() { found, byEndpoint[endpoint] = found+1, append(byEndpoint[endpoint], id) }, &id, &endpoint); err != nil {
+// sweepOnce works on one batch, and reports whether there may be more.
+func (eng *Engine) sweepOnce(ctx context.Context, find search, work batchWork) (more bool, err error) {
+	batch, err := find(eng.store.Read(ctx))
+	if err != nil {
 		return false, err
 	}
 	var swept atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(sweepWidth)
-	for _, endpoint := range slices.Sorted(maps.Keys(byEndpoint)) {
-		group.Go(func() error {
-			return s.write(ctx, func(t *tx) error {
-				// Every process finds the same ones. To queue up for them would leave the endpoint's lock no time for deliveries.
-				if mine, err := t.claimsName(endpoint); err != nil || !mine {
-					return err
-				}
-				swept.Store(true)
-				return t.withBatch(endpoint, byEndpoint[endpoint], act)
-			})
+	err = inParallel(slices.Sorted(maps.Keys(batch.ByEndpoint)), sweepWidth, func(endpoint string) error {
+		return eng.write(ctx, func(t *tx) error {
+			// Every process finds the same ones. To queue up for them would leave the endpoint's lock no time for deliveries.
+			if mine, err := t.db.ClaimSweep(endpoint); err != nil || !mine {
+				return err
+			}
+			swept.Store(true)
+			return t.withBatch(endpoint, batch.ByEndpoint[endpoint], work)
 		})
-	}
-	err = group.Wait()
-	return found == sweepBatch && swept.Load(), err
-}
-
-func (t *tx) claimsName(name string) (mine bool, err error) {
-	if t.dialect.claimName == "" {
-		return true, nil
-	}
-	err = t.get(t.dialect.claimName, name).scan(&mine)
-	return mine, err
-}
-
-func (t *tx) withDeliveries(endpoint string, ids []string, fn func(*lockedEndpoint, *delivery.State) error) error {
-	return t.withBatch(endpoint, ids, oneByOne(fn))
-}
-
-func (t *tx) withBatch(endpoint string, ids []string, fn batchWork) error {
-	return t.withEndpoint(endpoint, func(e *lockedEndpoint) error {
-		// Pruning locks no endpoint, so the rows themselves are locked against it.
-		batch, err := t.deliveries(`WHERE id`+t.dialect.in(1)+` ORDER BY id`+t.dialect.forUpdate, jsonOf(&ids))
-		if err != nil {
-			return err
-		}
-		return fn(e, batch)
 	})
+	return batch.Full && swept.Load(), err
 }
 
 // breach marks a pending delivery that has passed its deadline. It goes on as before.
@@ -119,14 +94,86 @@ func (e *lockedEndpoint) breach(d *delivery.State) error {
 	if err := e.hit(d, d.Lateness()); err != nil {
 		return err
 	}
-	return e.writeRow(updateBreached, d.ID, d.SLA, d.Incident)
+	return e.db.SaveBreach(d)
 }
-
-var updateBreached = updating("deliveries", `id, sla, incident_id`)
 
 func (e *lockedEndpoint) reclaim(d *delivery.State) error {
 	if verdict := d.Reclaim(e.now); verdict.Next != "" {
 		return e.impose(d, verdict)
 	}
 	return nil
+}
+
+// sweepHolds ends the deliveries that have waited too long, and first warns of those that near the retention's end.
+// A long pause leaves a million old rows to pass over, so it looks for at most a twentieth of the time.
+func (eng *Engine) sweepHolds(ctx context.Context, live policy.Policy) (err error) {
+	const longestRest = time.Minute
+	now := eng.read(ctx).now
+	if rest := time.UnixMicro(eng.sweeps.holdsDueAt.Load()).Sub(now); rest > 0 && rest <= longestRest {
+		return nil
+	}
+	expire := oneByOne((*lockedEndpoint).expire)
+	for maxHold, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Circuit.MaxHold }) {
+		held := func(db *store.Tx) (store.Batch, error) { return db.HeldByFailures(profiles, now.Add(-maxHold), now) }
+		err = errors.Join(err, eng.sweep(ctx, held, expire))
+	}
+	near := func(db *store.Tx) (store.Batch, error) {
+		return db.NearRetention(live.Retention, delivery.Notice(live.Retention), now)
+	}
+	err = errors.Join(err, eng.sweep(ctx, near, expire))
+	rest := min(20*eng.store.Now().Sub(now), longestRest)
+	eng.sweeps.holdsDueAt.Store(now.Add(rest).UnixMicro())
+	return err
+}
+
+func (e *lockedEndpoint) expire(d *delivery.State) error {
+	if e.NeedsWarning(d, e.live.Retention, e.now) {
+		return e.warnOfExpiry(d)
+	}
+	if verdict := e.Expire(d, e.live.Retention, e.now); verdict.Next != "" {
+		return e.impose(d, verdict)
+	}
+	return nil
+}
+
+// rescue wakes the workflows that are late by the grace, and so may be lost. It looks no more often than that.
+func (eng *Engine) rescue(ctx context.Context, lookedAt *atomic.Int64, grace time.Duration, late func(*store.Tx, time.Time) ([]Wakeup, error)) error {
+	db := eng.store.Read(ctx)
+	if db.Now.Sub(time.UnixMicro(lookedAt.Load())).Abs() < grace {
+		return nil
+	}
+	lookedAt.Store(db.Now.UnixMicro())
+	lost, err := late(db, db.Now.Add(-grace))
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	return eng.Express().write(ctx, func(t *tx) error {
+		t.wakeAll(lost)
+		return nil
+	})
+}
+
+func (eng *Engine) eachIncident(ctx context.Context, work incidentWork, find func(db *store.Tx, limit int) ([]webhook.IncidentID, error)) error {
+	ids, err := find(eng.store.Read(ctx), incidentBatch)
+	if err != nil {
+		return err
+	}
+	return inParallel(ids, incidentWidth, func(id webhook.IncidentID) error { return eng.withIncident(ctx, id, work) })
+}
+
+func (i incidentScope) repeatPages() error {
+	i.RepeatPages(i.now)
+	return nil
+}
+
+// resolveUnspoken resolves storms' members and customers' incidents, which have no workflows to do it.
+func (eng *Engine) resolveUnspoken(ctx context.Context, live policy.Policy, now time.Time) (err error) {
+	resolve := func(i incidentScope) error { return i.resolveIfDue(i.now) }
+	for resolveAfter, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Escalation.ResolveAfter }) {
+		quiet := func(db *store.Tx, limit int) ([]webhook.IncidentID, error) {
+			return db.QuietSince(profiles, now.Add(-resolveAfter), limit)
+		}
+		err = errors.Join(err, eng.eachIncident(ctx, resolve, quiet))
+	}
+	return err
 }

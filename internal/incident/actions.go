@@ -152,6 +152,31 @@ func (i *Incident) Record(action notify.Action, outcome string, now time.Time) {
 	i.Say("%s: %s", Actor(action), text)
 }
 
+// RecordRefusal is Record for an action that was refused. An API caller reads the error, but the others would see nothing happen.
+func (i *Incident) RecordRefusal(action notify.Action, why string, now time.Time) {
+	pressed := action.Via != notify.ViaTemporal && action.Page == ""
+	if action.Via != notify.ViaAPI && (i.Open() || pressed) {
+		i.Record(action, fmt.Sprintf("Asked to %s, which was refused: %s.", action.Verb, why), now)
+		i.entries[len(i.entries)-1].Refusal = why
+	}
+	if action.Verb == notify.Resolve { // its page is closed there all the same
+		i.PageAgain(action.Page, Actor(action)+" resolved the page, but the endpoint has not recovered.")
+	}
+}
+
+// Outdates reports whether an action is on a page from before it reopened, as a pager that retries for days may send.
+func (i *Incident) Outdates(action notify.Action) bool {
+	return action.Page != "" && !action.At.IsZero() && action.At.Before(i.ReopenedAt)
+}
+
+// PermitsEscalationFrom refuses an escalation that was meant for another tier. Zero is for any.
+func (i *Incident) PermitsEscalationFrom(tier webhook.Tier) error {
+	if tier == 0 || tier == i.Tier {
+		return nil
+	}
+	return webhook.Reject(webhook.NotNow, "", "incident %d is at Tier %d now, so it was not escalated again", i.ID, i.Tier)
+}
+
 func withNote(text string, action notify.Action) string {
 	if action.Note == "" {
 		return text

@@ -52,10 +52,13 @@ type Survey struct {
 	Now       time.Time
 }
 
+// Lasting is how long one failure must stand to count.
+func (s Survey) Lasting() time.Duration { return s.Rules.StormWindow / 10 }
+
 // fresh reports whether an endpoint has just begun to fail, and for more than one request or a moment.
 func (s Survey) fresh(c Customer) bool {
 	lasted := s.Now.Sub(c.TroubleSince)
-	return c.WasHealthy && !c.Member && !c.TroubleSince.IsZero() && lasted < s.Rules.StormWindow && (c.Failures > 1 || lasted >= s.Rules.StormWindow/10)
+	return c.WasHealthy && !c.Member && !c.TroubleSince.IsZero() && lasted < s.Rules.StormWindow && (c.Failures > 1 || lasted >= s.Lasting())
 }
 
 // share is how much of those that were healthy is failing, and of how many tenants. Each tenant weighs
@@ -88,7 +91,8 @@ func (s Survey) Fresh() (endpoints []string, clock time.Time) {
 			endpoints, began = append(endpoints, c.Endpoint), append(began, c.TroubleSince)
 		}
 	}
-	if slices.SortFunc(began, time.Time.Compare); len(began) > 0 {
+	slices.SortFunc(began, time.Time.Compare)
+	if len(began) > 0 {
 		clock = began[(len(began)-1)/2]
 	}
 	return endpoints, clock

@@ -1,5 +1,5 @@
 // Package incident is the life of an incident, as pure transitions. Each one
-// leaves timeline entries and notices behind, which the store writes in the
+// leaves timeline entries and notices behind, which the engine writes in the
 // same transaction as the change, so that no alert is lost in a crash.
 package incident
 
@@ -116,6 +116,8 @@ type Entry struct {
 	Text  string
 	// Key is that of the action which it records, if that has one.
 	Key string
+	// Refusal is why that action was refused, if it was.
+	Refusal string
 }
 
 // New opens an incident at Tier 1.
@@ -228,6 +230,36 @@ func (i *Incident) Resolve(by string, now time.Time) {
 // Log adds a line to the timeline.
 func (i *Incident) Log(now time.Time, actor, format string, args ...any) {
 	i.entries = append(i.entries, Entry{At: now, Actor: actor, Text: fmt.Sprintf(format, args...)})
+}
+
+// Timers say when time alone next changes an incident. A zero one never comes.
+type Timers struct {
+	// StepAt is its workflow's next step.
+	StepAt, TrialAt, RepeatAt time.Time
+}
+
+// Timers are those of now.
+func (i *Incident) Timers() (timers Timers) {
+	if i.Speaks() {
+		timers.StepAt = webhook.Earliest(i.ResolvesAt(), i.NextStepAt())
+	}
+	timers.TrialAt, _ = i.NextTrial()
+	timers.RepeatAt = i.RepeatAt()
+	return timers
+}
+
+// WakeDelay is how long its speaker's workflow may wait to hear of a change. Mere counts wait, and longer as the
+// incident ages, which keeps the alert's edits and the history few. So does a member's change: what moves
+// a storm's pages forward is written to the storm itself.
+func (i *Incident) WakeDelay(urgent bool, now time.Time) time.Duration {
+	const least = 2 * time.Second
+	switch {
+	case urgent && i.Speaks():
+		return 0
+	case urgent:
+		return least
+	}
+	return min(max(now.Sub(i.OpenedAt)/10, least), time.Minute)
 }
 
 // TakeEffects returns what the transitions since the last call left to be

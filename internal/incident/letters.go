@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -116,3 +117,31 @@ const (
 	DailyLetters   = 100
 	DailyAddresses = 20
 )
+
+// Mail is what a tenant has caused in the last day, as it bears on a letter to one address.
+type Mail struct{ Letters, OtherAddresses int }
+
+// HasRoom reports whether that letter may go.
+func (m Mail) HasRoom() bool { return m.Letters < DailyLetters && m.OtherAddresses < DailyAddresses }
+
+// NextLetterAt is when contacts may have one like that which they had at a time.
+func NextLetterAt(last, now time.Time) time.Time { return webhook.Later(now, last.Add(webhook.Day)) }
+
+// WorthMailing reports whether news is, after the last that was mailed. Those who never heard of a failure need not of its end.
+func WorthMailing(news, last webhook.News) bool {
+	return news != webhook.Recovered || last != "" && last != webhook.Recovered
+}
+
+// RetryAt is when one that has just failed is tried again: soon at first, and less often as it ages.
+func (l Letter) RetryAt(now time.Time) time.Time {
+	age := now.Sub(cmp.Or(l.FirstTriedAt, now))
+	return now.Add(min(max(age/2, 2*time.Second), 15*time.Minute))
+}
+
+// digestHour is the time of day, in UTC, at which a daily digest's period ends.
+const digestHour = 9 * time.Hour
+
+// DigestEnd is when the latest whole period ended.
+func DigestEnd(period time.Duration, now time.Time) time.Time {
+	return now.Add(-digestHour).Truncate(period).Add(digestHour)
+}

@@ -125,7 +125,7 @@ func (i *Incident) passOn(audience notify.Audience, text string) {
 // HearOfPage takes in what the pager did to a page by itself, none of which ends or
 // acknowledges the incident. It reports whether the page is now silent, though open.
 func (i *Incident) HearOfPage(news notify.PageNews, now time.Time) (silenced bool) {
-	// That passes over the echoes of our own resolves. One that slips by repeats an open page, which wakes nobody.
+	// That passes over the reports of our own resolves. One that slips by repeats an open page, which wakes nobody.
 	if !i.hasOpenPage(news.Audience) || news.At.Before(i.ReopenedAt) {
 		return false
 	}

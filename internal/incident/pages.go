@@ -85,7 +85,7 @@ func (c *Calls) upTo(tier webhook.Tier) (called []notify.Audience) {
 // clockOfCall is what a storm's page is timed from. It has no clock of its own: it goes
 // by the first member that would send the page, or by its snooze if that is later.
 func (i *Incident) clockOfCall(audience notify.Audience) time.Time {
-	return webhook.Later(i.Calls.Clocks[audience], i.snoozedClock())
+	return webhook.Later(i.Calls.Clocks[audience], i.SnoozedClock)
 }
 
 // callAt is when a storm pages an audience that its tier has reached, or zero if it will not.

@@ -76,6 +76,7 @@ func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
 type Cohort struct {
 	Open, Quiet, Serious bool
 	Customer             bool
+	Team, Profile        string
 	Rules                policy.Escalation
 	MaxTier              webhook.Tier
 	Members              int
@@ -102,7 +103,8 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 			i.Recovered += cohort.Members
 			members.maxTier = 0
 		case !cohort.Quiet:
-			if quiet = false; !cohort.Customer || i.Outbreak {
+			quiet = false
+			if !cohort.Customer || i.Outbreak {
 				i.heed(members)
 			}
 			fallthrough
@@ -137,11 +139,12 @@ func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 			i.call(audience)
 		}
 	}
-	if member.JoinedAt.IsZero() && !i.LatestJoinAt.IsZero() { // one from store schema 1 grows no more
+	if member.JoinedAt.IsZero() {
 		i.LatestJoinAt = webhook.Later(now, i.LatestJoinAt.Add(time.Microsecond))
 		member.JoinedAt = i.LatestJoinAt
 	}
-	if i.OnlyOperational = i.OnlyOperational && member.OnlyOperational; member.Rules.AlertChannel != i.Rules.AlertChannel {
+	i.OnlyOperational = i.OnlyOperational && member.OnlyOperational
+	if member.Rules.AlertChannel != i.Rules.AlertChannel {
 		i.copyTo(member.Rules.AlertChannel)
 	}
 	if member.Serious && (!member.Customer || i.Outbreak) {
@@ -181,22 +184,38 @@ func (i *Incident) Move(to Placement, now time.Time) {
 	i.introduce(now)
 }
 
-// snoozedClock is SnoozedClock. A storm from store schema 1 kept that as its ClockStart.
-func (i *Incident) snoozedClock() time.Time {
-	if i.LatestJoinAt.IsZero() {
-		return webhook.Later(i.ClockStart, i.SnoozedClock)
-	}
-	return i.SnoozedClock
-}
-
 // A reply names at most so many members, in at most so many bytes, to stay within one chat message.
 const (
 	NamesPerReply = 200
 	BytesPerReply = 9000
 )
 
+// Joiner is a member, and when it joined.
+type Joiner struct {
+	Endpoint string
+	At       time.Time
+}
+
+// ListNext names in the storm's thread as many of those that joined next as one reply holds, and reports whether there may be more.
+func (i *Incident) ListNext(next []Joiner) (more bool) {
+	var endpoints []string
+	size := 0
+	for _, joiner := range next {
+		size += len(joiner.Endpoint + ", ")
+		if size > BytesPerReply {
+			break
+		}
+		endpoints = append(endpoints, joiner.Endpoint)
+	}
+	if len(endpoints) > 0 {
+		i.List(endpoints, next[len(endpoints)-1].At)
+	}
+	return len(endpoints) == NamesPerReply || size > BytesPerReply
+}
+
 // List names, in the storm's thread, the members that joined next, the last of them at until.
 func (i *Incident) List(endpoints []string, until time.Time) {
 	i.Say("In this storm (%d to %d): %s", i.Listed+1, i.Listed+len(endpoints), strings.Join(endpoints, ", "))
-	i.Listed, i.ListedUntil = i.Listed+len(endpoints), until
+	i.Listed += len(endpoints)
+	i.ListedUntil = until
 }

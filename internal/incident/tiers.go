@@ -51,7 +51,7 @@ func (i *Incident) clockFor(tier webhook.Tier) time.Time {
 			first = webhook.Earliest(first, clock)
 		}
 	}
-	return webhook.Later(first, i.snoozedClock())
+	return webhook.Later(first, i.SnoozedClock)
 }
 
 // tierAfter is how long after the clock's start a tier begins.
@@ -77,7 +77,7 @@ func (i *Incident) post(tier tiers.Tier) {
 // Follow brings a member's tier up to its own clock, but not past its storm's. It
 // is worked out when it is read, since 10,000 timers would hold up the storm's.
 func (i *Incident) Follow(storm *Incident, now time.Time) {
-	i.HeldBack = storm.snoozedClock()
+	i.HeldBack = storm.SnoozedClock
 	for i.Open() && i.Tier < min(i.MaxTier, storm.Tier) &&
 		!i.ClockStart.Add(i.tierAfter(i.Tier+1)).After(cmp.Or(i.QuietSince, now)) {
 		i.Tier++
@@ -104,4 +104,15 @@ func (i *Incident) NextTrial() (time.Time, webhook.Tier) {
 		}
 	}
 	return time.Time{}, 0
+}
+
+// TrialIsLate reports whether a customer's should have had one since its last failure.
+func (i *Incident) TrialIsLate(lastFailureAt, now time.Time) bool {
+	next, _ := i.NextTrial()
+	return i.Silent() && !next.IsZero() && now.Sub(lastFailureAt) > i.TrialEvery
+}
+
+// ResendsOnRecovery reports whether it is quiet, with failed deliveries for auto_redeliver to send again.
+func (i *Incident) ResendsOnRecovery() bool {
+	return !i.QuietSince.IsZero() && i.AutoRedeliver && i.Serious && i.Failed > 0
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // Candidate is an endpoint's incident whose trouble has begun, come back or got worse.
@@ -16,6 +17,14 @@ type Candidate struct {
 	InOutbreak bool
 	// Own is the storm that it is in, or nil.
 	Own *Incident
+}
+
+// Candidate is the incident as one. critical says that its latest trouble hit a critical delivery.
+func (i *Incident) Candidate(critical bool) Candidate {
+	c := Candidate{Likeness: i.Likeness(), Rules: i.Rules, Serious: i.Serious}
+	c.Rules.DigestOnly = i.Customer // as it was last described, whatever its profile has become since
+	c.Critical = c.Critical || critical
+	return c
 }
 
 // Scene is what else is in trouble.
@@ -40,6 +49,32 @@ type Grouping struct {
 	Storm *Incident
 	// Overflow says that the new one begins because no other covers the candidate.
 	Overflow bool
+}
+
+// NewStorm opens the one that it calls for.
+func (g Grouping) NewStorm(id webhook.IncidentID, first Candidate, now time.Time) *Incident {
+	storm := NewStorm(id, now)
+	storm.Overflow = g.Overflow
+	if first.InOutbreak {
+		storm.Cause = "many customers' endpoints began to fail together"
+	}
+	return storm
+}
+
+// Placement is the candidate's, once any new storm is open.
+func (g Grouping) Placement() Placement {
+	if g.Storm == nil {
+		return Placement{Kind: g.Kind}
+	}
+	return Placement{Kind: g.Kind, Storm: g.Storm.ID}
+}
+
+// Take has its storm, if any, speak for the candidate's incident, which has moved there.
+func (g Grouping) Take(member *Incident, c Candidate, now time.Time) {
+	if g.Storm != nil {
+		g.Storm.Outbreak = g.Storm.Outbreak || c.InOutbreak
+		g.Storm.Take(member, c.Likeness, now)
+	}
 }
 
 // Group is the one rule for when failures belong together. Our own endpoints do if several fail within the storm

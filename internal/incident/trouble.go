@@ -24,7 +24,7 @@ type Trouble struct {
 
 // AddTrouble records more trouble on an open incident, and reports whether that makes it worse than it was, or unlike it.
 func (i *Incident) AddTrouble(trouble Trouble, now time.Time) (worse bool) {
-	unlike := trouble.Symptom != Lateness && trouble.Symptom != i.Symptom && i.Symptom != "" // store schema 1 recorded none
+	unlike := trouble.Symptom != Lateness && trouble.Symptom != i.Symptom
 	worse = !trouble.Minor && (!i.Serious || !i.QuietSince.IsZero() || trouble.Critical && i.Critical == 0 || unlike)
 	// A refused payload or a late delivery says less than a failure before it.
 	if !i.Serious || !trouble.Minor && trouble.Symptom != Lateness {

@@ -60,9 +60,6 @@ type Action struct {
 	Key string
 	// Page is whose page it was taken on, if it was.
 	Page Audience
-	// OnlyFrom is the message of a button that names no installation. The action is
-	// then for this one only if that message is the incident's.
-	OnlyFrom *MessageRef
 }
 
 // PageFate is what a pager did to a page with no person's say about the incident.

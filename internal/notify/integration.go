@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -57,8 +58,8 @@ type Integration struct {
 	Checks []Check
 	// CheckTeam, if set, makes a check of one team's rules.
 	CheckTeam func(policy.Escalation) Check
-	// Run, if set, runs in every process until its context ends.
-	Run func(context.Context)
+	// Loops run in every process.
+	Loops []periodic.Loop
 	// Callback and Listen, where set, take what people do there. Callback checks its own signatures.
 	Callback http.Handler
 	Listen   func(context.Context) error

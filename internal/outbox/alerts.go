@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
-	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -70,37 +70,33 @@ func (r *Relay) Check(ctx context.Context) (Standing, error) {
 }
 
 // watch tells of trouble that lasts, once for each stretch of it.
-func (r *Relay) watch(ctx context.Context) {
-	log := r.Log.With("outbox", r.Table.Name)
-	var since time.Time
-	var toldOf string
-	periodic.Run(ctx, max(pollInterval, r.AlertAfter/4), func() {
-		lookCtx, cancel := context.WithTimeout(ctx, lookTimeout)
-		_, err := r.Check(lookCtx)
-		cancel()
-		switch {
-		case ctx.Err() != nil, err == nil && since.IsZero():
-			return
-		case err == nil:
-			log.Info("the outbox is being relayed again")
-			since, toldOf = time.Time{}, ""
-			return
-		case since.IsZero():
-			log.Error("cannot relay all of the outbox, and will keep trying; its rows are safe", "error", err)
-			since = time.Now()
-		}
-		title, due := "The outbox in "+r.Table.Name+" is not being relayed", time.Since(since) >= r.AlertAfter
-		if errors.As(err, new(stallError)) {
-			title, due = "The outbox in "+r.Table.Name+" has rows that are not moving", true
-		}
-		alert := incident.Alert{Title: title, Paragraphs: []string{
-			fmt.Sprintf("Since %s: %s", incident.Stamp(since), webhook.Printable(webhook.Shorten(err.Error(), 500))),
-			"Its rows are safe, and go out by themselves once this is mended. To check: hookgov doctor",
-		}}
-		if due && toldOf != title && r.Engine.Alert(ctx, "cannot relay "+r.Table.Name, engine.AlertInterval, alert) == nil {
-			toldOf = title
-		}
-	})
+func (r *Relay) watch(ctx context.Context) error {
+	lookCtx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	_, trouble := r.Check(lookCtx)
+	if trouble == nil {
+		r.troubleSince = time.Time{}
+		r.toldOf = ""
+		return nil
+	}
+	r.troubleSince = cmp.Or(r.troubleSince, time.Now())
+	title := "The outbox in " + r.Table.Name + " is not being relayed"
+	due := time.Since(r.troubleSince) >= r.AlertAfter
+	if errors.As(trouble, new(stallError)) {
+		title = "The outbox in " + r.Table.Name + " has rows that are not moving"
+		due = true
+	}
+	if !due || r.toldOf == title {
+		return trouble
+	}
+	alert := incident.Alert{Title: title, Paragraphs: []string{
+		fmt.Sprintf("Since %s: %s", incident.Stamp(r.troubleSince), webhook.Printable(webhook.Shorten(trouble.Error(), 500))),
+		"Its rows are safe, and go out by themselves once this is mended. To check: hookgov doctor",
+	}}
+	if err := r.engine.Alert(ctx, "cannot relay "+r.Table.Name, engine.AlertInterval, alert); err == nil {
+		r.toldOf = title
+	}
+	return trouble
 }
 
 func (r *Relay) alertOf(ctx context.Context, refused []refusal) error {
@@ -112,7 +108,7 @@ func (r *Relay) alertOf(ctx context.Context, refused []refusal) error {
 	}
 	before, _ := r.Table.Standing(ctx) // only for the count; watch tells of a failure
 	latest := refused[len(refused)-1]
-	return r.Engine.Alert(ctx, "set aside in "+r.Table.Name, engine.AlertInterval, incident.Alert{
+	return r.engine.Alert(ctx, "set aside in "+r.Table.Name, engine.AlertInterval, incident.Alert{
 		Title: fmt.Sprintf("The outbox in %s has %s set aside, and not sent", r.Table.Name, webhook.Count(before.SetAside+len(refused), "row", "rows")),
 		Paragraphs: []string{
 			fmt.Sprintf("The latest is row %d: %s", latest.id, latest.reason),
@@ -129,7 +125,7 @@ func (r *Relay) warnOf(ctx context.Context, tenants []string) error {
 			continue
 		}
 		r.Log.Warn("the outbox had a row for a tenant that has no endpoint", "outbox", r.Table.Name, "tenant", tenant)
-		err := r.Engine.Alert(ctx, "unknown tenant in "+r.Table.Name, webhook.Day, incident.Alert{
+		err := r.engine.Alert(ctx, "unknown tenant in "+r.Table.Name, webhook.Day, incident.Alert{
 			Title: fmt.Sprintf("The outbox in %s had a row for the tenant %q, which has no endpoint", r.Table.Name, tenant),
 			Paragraphs: []string{
 				"Its event went nowhere, and is kept for as long as keep_unsubscribed says. If the name is mistyped, mend the service that wrote it.",

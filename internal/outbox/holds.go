@@ -9,15 +9,15 @@ const (
 	maxHolds = 50_000
 )
 
-// lane is rows that are refused alike for want of room.
-type lane struct{ tenant, priority string }
+// class is rows that are refused alike for want of room.
+type class struct{ tenant, priority string }
 
 // line is the hash of a tenant and an ordering key. A row without a key is a line of its own.
 type line int64
 
 // holds are the rows that the relay passes over. To forget one is safe: the next batch finds its cause again.
 type holds struct {
-	// priorities has each tenant's held lanes. Those also hold all its rows with an ordering key, which might pass one of them.
+	// priorities has each tenant's held classes. Those also hold all its rows with an ordering key, which might pass one of them.
 	priorities map[string][]string
 	lines      map[line]bool
 	// The longest held come first.
@@ -31,7 +31,7 @@ func newHolds() *holds {
 	return &holds{priorities: map[string][]string{}, lines: map[line]bool{}, pace: slowestRelease}
 }
 
-func (h *holds) holdLane(l lane) {
+func (h *holds) holdClass(l class) {
 	if len(h.priorities[l.tenant]) == 0 {
 		h.tenantTurns = append(h.tenantTurns, l.tenant)
 	}
@@ -69,7 +69,7 @@ func releaseFirst[K comparable, V bool | []string](turns []K, held map[K]V, coun
 	return turns[released:]
 }
 
-func (h *holds) lanes() (tenants, priorities []string) {
+func (h *holds) classes() (tenants, priorities []string) {
 	tenants, priorities = []string{}, []string{} // nil would be SQL's NULL
 	for tenant, held := range h.priorities {
 		for _, priority := range held {

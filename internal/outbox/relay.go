@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,12 +30,12 @@ const (
 
 // Relay moves one table's rows into the store. Any number of processes may run one.
 type Relay struct {
-	Table  *Table
-	Engine *engine.Engine
-	Log    *slog.Logger
+	Table *Table
+	Log   *slog.Logger
 	// AlertAfter is how long it may fail, or its first row stay, before people are told.
 	AlertAfter time.Duration
 
+	engine *engine.Engine
 	// halvings shrink the batches after failures, so that rows which fail together get through apart.
 	halvings   int
 	held       *holds
@@ -47,41 +46,41 @@ type Relay struct {
 	unknown map[string]bool
 
 	health health
+	// troubleSince and toldOf are of the trouble that watch last saw, if that lasts.
+	troubleSince time.Time
+	toldOf       string
 }
 
-// Run relays until ctx ends.
-func (r *Relay) Run(ctx context.Context) {
-	r.held, r.unknown = newHolds(), map[string]bool{}
-	inserted := make(chan struct{}, 1)
-	var beside sync.WaitGroup
-	defer beside.Wait()
-	beside.Go(func() { r.watch(ctx) })
-	beside.Go(func() {
-		periodic.Run(ctx, pollInterval, func() {
-			r.Table.listen(ctx, func() {
-				select {
-				case inserted <- struct{}{}:
-				default:
-				}
-			})
-		})
-	})
-	for polls := time.Tick(pollInterval); ctx.Err() == nil; {
+// Loops relay the table's rows to an engine, listen for more, and tell of trouble that lasts.
+func (r *Relay) Loops(into *engine.Engine) []periodic.Loop {
+	r.engine = into
+	r.held = newHolds()
+	r.unknown = map[string]bool{}
+	inserted := periodic.NewBell()
+	listen := func(ctx context.Context) error {
+		r.Table.listen(ctx, inserted.Ring)
+		return nil // relaying meets any failure too
+	}
+	name := "outbox " + r.Table.Name
+	return []periodic.Loop{
+		{Name: "relay " + name, Every: pollInterval, Bell: inserted, Step: r.relayAll},
+		{Name: "listen to " + name, Every: pollInterval, Step: listen},
+		{
+			Name: "watch " + name, Every: max(pollInterval, r.AlertAfter/4), Step: r.watch, Serious: true,
+			Failing: "cannot relay all of the outbox, and will keep trying; its rows are safe", Recovered: "the outbox is being relayed again",
+		},
+	}
+}
+
+func (r *Relay) relayAll(ctx context.Context) error {
+	for {
 		found, err := r.relayBatch(ctx)
-		if !errors.Is(err, errNotOurTurn) {
-			r.health.noteBatch(explain(err))
+		if errors.Is(err, errNotOurTurn) {
+			return nil
 		}
-		if found && err == nil {
-			continue
-		}
-		wake := inserted
-		if err != nil && !errors.Is(err, errNotOurTurn) { // a busy producer must not make it spin
-			wake = nil
-		}
-		select {
-		case <-ctx.Done():
-		case <-polls:
-		case <-wake:
+		r.health.noteBatch(explain(err))
+		if err != nil || !found {
+			return err
 		}
 	}
 }
@@ -198,7 +197,7 @@ func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
 	events, err := decode(rows)
 	var receipts []engine.Receipt
 	if err == nil {
-		receipts, err = r.Engine.Accept(ctx, events)
+		receipts, err = r.engine.Accept(ctx, events)
 	}
 	switch rejection, rejected := errors.AsType[*webhook.Rejection](err); {
 	case err == nil:
@@ -216,7 +215,7 @@ func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
 		}
 		return r.offer(ctx, rows[len(rows)/2:], b)
 	case rejection.Reason == webhook.Overloaded:
-		r.held.holdLane(rows[0].lane)
+		r.held.holdClass(rows[0].class)
 	default:
 		if rows[0].ordered {
 			r.held.holdLine(rows[0].line)

@@ -49,7 +49,7 @@ func (t *Table) Close() { t.pool.Close() }
 
 type row struct {
 	id int64
-	lane
+	class
 	line    line
 	ordered bool
 	// taken is false for a row that is set aside, or locked by another. It then has no key or text.
@@ -79,7 +79,7 @@ func (t *Table) begin(ctx context.Context) (tx pgx.Tx, err error) {
 // waitingRows has no cursor, and so cannot skip a row that commits late. It also returns the rows that
 // it cannot take, since the later ones in their lines must wait for them.
 func waitingRows(ctx context.Context, tx pgx.Tx, held *holds, limit int) ([]row, error) {
-	tenants, priorities := held.lanes()
+	tenants, priorities := held.classes()
 	// NOT IN has PostgreSQL hash what is held, where a join would compare each row with all of it.
 	rows, _ := tx.Query(ctx, `WITH next AS MATERIALIZED (
 			SELECT id, tenant, priority, ordered, line FROM (

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/store"
 )
 
 // Backup is the command that copies the embedded store.
@@ -53,7 +53,7 @@ func (b *Backup) Run(ctx context.Context) (err error) {
 	}()
 	keyBefore, _ := os.ReadFile(filepath.Join(b.DataDir, keyFile)) // any error comes again below
 	copied := filepath.Join(b.Destination, storeFile)
-	if err := engine.BackUp(ctx, source, copied); err != nil {
+	if err := store.BackUp(ctx, source, copied); err != nil {
 		return fmt.Errorf("copy the store: %w", err)
 	}
 	if err := errors.Join(flush(copied), flush(b.Destination)); err != nil {

@@ -34,7 +34,7 @@ func (p *process) ready(ctx context.Context) error {
 	if err := p.engine.CheckWritable(ctx); err != nil {
 		return err
 	}
-	if !p.temporal.working.Load() && (p.Role == workerRole || p.TemporalAddress == "") {
+	if !p.temporal.isWorking() && (p.Role == workerRole || p.TemporalAddress == "") {
 		return errors.New("the worker has not started")
 	}
 	if p.Role == workerRole {

@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/store"
 )
 
 // The files in the data folder, besides Temporal's.
@@ -67,7 +68,7 @@ func (p *process) openStore(ctx context.Context) error {
 		return nil
 	}
 	// An earlier release's migrate-store left no mark.
-	if left, err := engine.InstallationIn(ctx, filepath.Join(p.DataDir, storeFile)); err == nil && left == p.engine.Installation() {
+	if left, err := store.InstallationIn(ctx, filepath.Join(p.DataDir, storeFile)); err == nil && left == p.engine.Installation() {
 		if err := markMoved(p.DataDir); err != nil {
 			p.log.Warn("could not mark the data folder's store as stale", "error", err)
 		}

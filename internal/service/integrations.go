@@ -1,12 +1,9 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"os"
 	"reflect"
-	"time"
 
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/escalation/alertmanager"
@@ -15,7 +12,6 @@ import (
 	"github.com/hookgov/hookgov/escalation/slack"
 	"github.com/hookgov/hookgov/escalation/smtp"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -57,38 +53,4 @@ func (p *process) connectIntegrations() {
 			p.note("%s", integration.Note)
 		}
 	}
-}
-
-// relayLetters sends the mail and the digests that are due. They wait in the store, and need no workflow.
-func (p *process) relayLetters(ctx context.Context) {
-	periodic.Run(ctx, time.Second, func() {
-		for more := true; more && ctx.Err() == nil; {
-			more = p.relayLetter(context.WithoutCancel(ctx))
-		}
-	})
-}
-
-// relayLetter reports whether to go on to the next. The sweep tells of a store that fails.
-func (p *process) relayLetter(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	letter, err := p.engine.ClaimLetter(ctx)
-	if err != nil || letter == nil {
-		return false
-	}
-	via, err := p.announcer.SendLetter(ctx, *letter)
-	log, refused := p.log.With("endpoint", letter.Receiver.Endpoint, "news", cmp.Or(letter.News, "digest"), "via", via), errors.As(err, new(*notify.Refusal))
-	if err != nil {
-		p.metrics.NotificationFailed(via, refused)
-	}
-	switch {
-	case err == nil:
-		log.Info("sent a letter")
-	case refused:
-		log.Error("a letter was refused, and will not be tried again", "error", err)
-	default:
-		log.Warn("a letter failed, and will be tried again", "error", err)
-		return p.engine.PostponeLetter(ctx, *letter) == nil
-	}
-	return p.engine.FinishLetter(ctx, *letter) == nil
 }

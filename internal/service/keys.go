@@ -76,17 +76,19 @@ func (k *keyKeeper) FinishRotation(ctx context.Context, by webhook.Caller) error
 	return k.engine.FinishKeyRotation(ctx, by)
 }
 
-// watch is often enough for any rotation, which the store does not let finish sooner.
-func (k *keyKeeper) watch(ctx context.Context) {
-	complained := false
-	periodic.Run(ctx, time.Second, func() {
+// loop is often enough for any rotation, which the engine does not let finish sooner.
+func (k *keyKeeper) loop() periodic.Loop {
+	step := func(ctx context.Context) error {
 		err := k.follow(ctx)
-		lost := errors.Is(err, engine.ErrWrongKey) || errors.As(err, new(*webhook.Rejection)) // the sweep tells of a store that fails
-		if lost && !complained {
-			k.log.Error("cannot follow a rotation of the encryption key; start this process again with the new key", "error", err)
+		if errors.Is(err, engine.ErrWrongKey) || errors.As(err, new(*webhook.Rejection)) {
+			return err
 		}
-		complained = lost
-	})
+		return nil // the sweep tells of a store that fails
+	}
+	return periodic.Loop{
+		Name: "follow the key", Every: time.Second, Step: step, Serious: true,
+		Failing: "cannot follow a rotation of the encryption key; start this process again with the new key",
+	}
 }
 
 func (k *keyKeeper) follow(ctx context.Context) error {

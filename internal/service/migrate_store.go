@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -40,7 +40,7 @@ func (m *MigrateStore) Run(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	rows, err := engine.CopyToPostgres(ctx, source, m.DatabaseURL)
+	rows, err := store.CopyToPostgres(ctx, source, m.DatabaseURL)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/config"
@@ -23,12 +21,6 @@ import (
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
-)
-
-const (
-	// sweepInterval keeps a breach's notice well within the policy's 2s.
-	sweepInterval   = 500 * time.Millisecond
-	overseeInterval = time.Second
 )
 
 // process is one running `hookgov serve`.
@@ -147,7 +139,7 @@ func (p *process) applyPolicy(ctx context.Context, document *policy.Document) er
 	_, drift, err := p.engine.Drift(ctx, *document)
 	switch {
 	case changed:
-		p.note("Applied %s as revision %d.%s", p.Config, live.Number, config.SilencedIn(live.Diff))
+		p.note("Applied %s as revision %d.%s", p.Config, live.Number, config.Silenced(live.Silenced))
 	case drift != "":
 		p.note("Revision %d, %s, stays live, because %s has not changed since it was applied. See: hookgov config diff", live.Number, origin(live), p.Config)
 	default:
@@ -196,30 +188,8 @@ func (p *process) run(parent context.Context) error {
 	defer fail(nil)
 	var parts sync.WaitGroup
 	parts.Go(func() { p.serveHTTP(ctx, fail) })
-	parts.Go(func() { p.watchTemporal(ctx) })
-	// In every role, so that breaches are marked even while no worker is up.
-	parts.Go(func() { p.sweep(ctx, sweepInterval, p.engine.Sweep) })
-	parts.Go(func() { p.sweep(ctx, overseeInterval, p.engine.Oversee) })
-	parts.Go(func() { p.watchSelf(ctx) })
-	parts.Go(func() { periodic.Run(ctx, time.Second, func() { _ = p.engine.SetClock(ctx) }) }) // the sweep tells of a store that fails
-	parts.Go(func() { periodic.Run(ctx, time.Hour, func() { _ = p.metrics.FollowEndpoints(ctx, p.engine) }) })
-	parts.Go(func() { p.keys.watch(ctx) })
-	for _, relay := range p.outboxes {
-		relay.Engine = p.engine
-		parts.Go(func() { relay.Run(ctx) })
-	}
-	if p.Role != apiRole {
-		parts.Go(func() { p.relayLetters(ctx) })
-		parts.Go(func() { p.work(ctx, fail) })
-	}
-	for _, integration := range p.announcer.Integrations {
-		if p.Role != workerRole && integration.Listen != nil {
-			parts.Go(func() { p.listenTo(ctx, integration) })
-		}
-		if integration.Run != nil {
-			parts.Go(func() { integration.Run(ctx) })
-		}
-	}
+	parts.Go(func() { periodic.RunAll(ctx, p.log, p.loops(fail)...) })
+	parts.Go(func() { p.watchSelf(ctx) }) // apart from the loops, since it must work when nothing else does
 	select {
 	case <-ctx.Done():
 	case err := <-p.temporal.failed:
@@ -231,19 +201,4 @@ func (p *process) run(parent context.Context) error {
 		return nil
 	}
 	return context.Cause(ctx)
-}
-
-func (p *process) sweep(ctx context.Context, interval time.Duration, sweep func(context.Context) error) {
-	failing := false
-	periodic.Run(ctx, interval, func() {
-		sweepCtx, cancel := context.WithTimeout(ctx, 30*time.Second)
-		defer cancel()
-		err := sweep(sweepCtx)
-		if err != nil && !failing && !errors.Is(err, context.Canceled) {
-			p.log.Error("the store is failing; what was accepted is safe, and work resumes when it is back", "error", err)
-		} else if err == nil && failing {
-			p.log.Info("the store is back")
-		}
-		failing = err != nil
-	})
 }

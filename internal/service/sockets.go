@@ -3,6 +3,8 @@ package service
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
@@ -17,43 +19,68 @@ const (
 	seatInterval = 5 * time.Second
 )
 
-// listenTo takes presses over an integration's socket for as long as this process has a seat.
-func (p *process) listenTo(ctx context.Context, integration notify.Integration) {
-	ctx, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	holder := rand.Int64()
-	var hangUp func()
-	periodic.Run(ctx, seatInterval, func() {
-		switch seated, err := p.engine.Express().TakeSeat(ctx, holder, socketSeats); {
-		case err != nil: // a store that fails is told of elsewhere, and costs nobody a seat
-		case seated && hangUp == nil:
-			hangUp = p.openSocket(ctx, integration, giveUp)
-		case !seated && hangUp != nil:
-			hangUp()
-			hangUp = nil
-		}
-	})
-	if hangUp != nil {
-		hangUp()
-	}
-	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	_ = p.engine.Express().LeaveSeat(leaving, holder) // it lapses otherwise
+// socket takes presses over an integration's socket for as long as this process has a seat.
+type socket struct {
+	*process
+	integration notify.Integration
+	holder      int64
+	// hangUp is set while it listens.
+	hangUp  func()
+	refused atomic.Bool
 }
 
-func (p *process) openSocket(ctx context.Context, integration notify.Integration, onRefusal func()) (hangUp func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		if err := integration.Listen(ctx); err != nil {
-			p.metrics.NotificationFailed(integration.Name, true)
-			p.log.Error(integration.Name+"'s buttons will not work over Socket Mode", "error", err)
-			onRefusal()
-		}
-	}()
-	return func() {
-		cancel()
-		<-ended
+func (p *process) socketLoop(integration notify.Integration) periodic.Loop {
+	s := &socket{process: p, integration: integration, holder: rand.Int64()}
+	return periodic.Loop{Name: "listen to " + integration.Name, Every: seatInterval, Step: s.keepSeat, Stop: s.leave}
+}
+
+func (s *socket) keepSeat(ctx context.Context) error {
+	if s.refused.Load() {
+		return nil
 	}
+	seated, err := s.engine.Express().TakeSeat(ctx, s.holder, socketSeats)
+	switch {
+	case err != nil: // which costs nobody a seat
+		return err
+	case seated && s.hangUp == nil:
+		s.open(ctx)
+	case !seated:
+		s.close()
+	}
+	return nil
+}
+
+func (s *socket) open(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		if err := s.integration.Listen(ctx); err != nil {
+			s.metrics.NotificationFailed(s.integration.Name, true)
+			s.log.Error(s.integration.Name+"'s buttons will not work over Socket Mode", "error", err)
+			s.refused.Store(true)
+			s.leaveSeat()
+		}
+	})
+	s.hangUp = func() {
+		cancel()
+		listening.Wait()
+	}
+}
+
+func (s *socket) close() {
+	if s.hangUp != nil {
+		s.hangUp()
+		s.hangUp = nil
+	}
+}
+
+func (s *socket) leave() {
+	s.close()
+	s.leaveSeat()
+}
+
+func (s *socket) leaveSeat() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.engine.Express().LeaveSeat(ctx, s.holder) // it lapses otherwise
 }

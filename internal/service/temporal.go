@@ -44,13 +44,25 @@ type temporalLink struct {
 	failed <-chan error
 	// lastCheck is nil until the first check ends.
 	lastCheck atomic.Pointer[error]
-	// working says that this process's worker runs.
-	working atomic.Bool
+	// working is closed once this process's worker runs.
+	working chan struct{}
 	// retention is the namespace's, or zero until Temporal has been reached.
 	retention atomic.Int64
 }
 
 func (t *temporalLink) keepsHistories() time.Duration { return time.Duration(t.retention.Load()) }
+
+func (t *temporalLink) isWorking() bool {
+	select {
+	case <-t.working:
+		return true
+	default:
+		return false
+	}
+}
+
+// up reports whether this process can run workflows now.
+func (t *temporalLink) up() bool { return t.isWorking() && t.health() == nil }
 
 func (t *temporalLink) health() error {
 	if checked := t.lastCheck.Load(); checked != nil {
@@ -64,6 +76,7 @@ func (p *process) openTemporal(ctx context.Context) (err error) {
 	// Left to itself, the SDK names the build by hashing the binary, as soon as the embedded server starts a worker.
 	worker.SetBinaryChecksum(p.product())
 	t := &p.temporal
+	t.working = make(chan struct{})
 	options := client.Options{Namespace: client.DefaultNamespace}
 	if p.TemporalAddress != "" {
 		if options, err = envconfig.LoadDefaultClientOptions(); err != nil {
@@ -151,15 +164,14 @@ func (t *temporalLink) describeNamespace(ctx context.Context) error {
 	return nil
 }
 
-func (p *process) watchTemporal(ctx context.Context) {
-	periodic.Run(ctx, temporalCheckInterval, func() {
-		err := p.temporal.describeNamespace(ctx)
-		previous := p.temporal.lastCheck.Swap(&err)
-		switch wasDown := previous != nil && *previous != nil; {
-		case err != nil && !wasDown && ctx.Err() == nil:
-			p.log.Error("Temporal is down; events are still accepted, and wait in the store", "error", err)
-		case err == nil && wasDown:
-			p.log.Info("Temporal is back")
-		}
-	})
+func (t *temporalLink) loop() periodic.Loop {
+	check := func(ctx context.Context) error {
+		err := t.describeNamespace(ctx)
+		t.lastCheck.Store(&err)
+		return err
+	}
+	return periodic.Loop{
+		Name: "check Temporal", Every: temporalCheckInterval, Step: check, Serious: true,
+		Failing: "Temporal is down; events are still accepted, and wait in the store", Recovered: "Temporal is back",
+	}
 }

@@ -3,62 +3,77 @@ package service
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"go.temporal.io/sdk/worker"
 
 	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/dispatch"
 	"github.com/hookgov/hookgov/internal/periodic"
+	"github.com/hookgov/hookgov/internal/relay"
 	"github.com/hookgov/hookgov/starter"
 	"github.com/hookgov/hookgov/workers"
 )
 
-// work makes deliveries until ctx ends, and then lets those under way drain.
-func (p *process) work(ctx context.Context, fail context.CancelCauseFunc) {
-	deliveries, abort := activities.NewDeliveries(p.engine, p.sender)
-	deliveries.Runner.Log = p.log
-	// The SDK would allow its time-out once for workflows and again for activities.
-	context.AfterFunc(ctx, func() { time.AfterFunc(p.DrainTimeout, abort) })
-	var kinds sync.WaitGroup
-	kinds.Go(func() { p.runWorkflows(ctx, deliveries, fail) })
-	kinds.Go(func() {
-		deliveries.Runner.RunDirect(ctx, func() bool { return p.temporal.working.Load() && p.temporal.health() == nil })
-	})
-	kinds.Wait()
-	abort()
+// working is the parts of a process that makes deliveries.
+type working struct {
+	*process
+	dispatcher *dispatch.Dispatcher
+	relay      *relay.Relay
+	starter    *starter.Starter
+	fail       context.CancelCauseFunc
+	// worker is nil until Temporal is fit for it.
+	worker worker.Worker
 }
 
-// runWorkflows runs the worker and the starter, from when Temporal is fit for them until ctx ends.
-func (p *process) runWorkflows(ctx context.Context, deliveries *activities.Deliveries, fail context.CancelCauseFunc) {
+func (p *process) newWorker(fail context.CancelCauseFunc) *working {
+	return &working{
+		process:    p,
+		dispatcher: dispatch.New(p.engine, p.sender, p.log),
+		relay:      &relay.Relay{Engine: p.engine.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
+		starter:    starter.New(p.engine, p.temporal.client),
+		fail:       fail,
+	}
+}
+
+// loop keeps trying to start Temporal's worker, and at the end lets what is under way drain.
+func (w *working) loop() periodic.Loop {
+	return periodic.Loop{
+		Name: "run the worker", Every: time.Second, Step: w.start, Stop: w.stop,
+		Failing: "cannot deliver yet, and will keep trying", Serious: true,
+	}
+}
+
+func (w *working) start(ctx context.Context) error {
+	if w.worker != nil {
+		return nil
+	}
+	if err := w.prepareNamespace(ctx); err != nil {
+		return err
+	}
 	all := workers.Activities{
-		Deliveries:  deliveries,
-		Escalations: &activities.Escalations{Engine: p.engine.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
-		Events:      &activities.Events{Engine: p.engine},
-		PublicURL:   p.links.Public,
+		Deliveries:  &activities.Deliveries{Engine: w.engine, Dispatcher: w.dispatcher},
+		Escalations: &activities.Escalations{Engine: w.engine.Express(), Relay: w.relay, Links: w.links},
+		Events:      &activities.Events{Engine: w.engine},
+		PublicURL:   w.links.Public,
 	}
-	var running worker.Worker
-	var lastComplaint string
-	starting, started := context.WithCancel(ctx)
-	defer started()
-	periodic.Run(starting, time.Second, func() {
-		err := p.prepareNamespace(ctx)
-		if err == nil {
-			running, err = workers.Start(p.temporal.client, all, p.DrainTimeout, func(err error) { fail(fmt.Errorf("the worker stopped: %w", err)) })
-		}
-		if err == nil {
-			started()
-		} else if err.Error() != lastComplaint && ctx.Err() == nil {
-			lastComplaint = err.Error()
-			p.log.Error("cannot deliver yet, and will keep trying", "error", err)
-		}
-	})
-	if running == nil {
-		return
+	started, err := workers.Start(w.temporal.client, all, w.DrainTimeout, func(err error) { w.fail(fmt.Errorf("the worker stopped: %w", err)) })
+	if err != nil {
+		return err
 	}
-	p.temporal.working.Store(true)
-	starter.Run(ctx, p.engine, p.temporal.client, p.log)
-	running.Stop()
+	w.worker = started
+	close(w.temporal.working)
+	return nil
+}
+
+func (w *working) stop() {
+	time.AfterFunc(w.DrainTimeout, w.dispatcher.Abort) // the SDK would allow its time-out once for workflows and again for activities
+	w.dispatcher.AwaitStarts()
+	if w.worker != nil {
+		w.worker.Stop()
+	}
+	w.dispatcher.AwaitRequests()
+	w.dispatcher.Abort()
 }
 
 func (p *process) prepareNamespace(ctx context.Context) error {

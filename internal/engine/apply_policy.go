@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Revision is one application of the policy file, or one rollback.
+type Revision struct {
+	store.Revision
+	// Silenced are the endpoints that it stops from paging. Only the call that makes it has them.
+	Silenced []string
+}
+
+// Revisions returns the newest 1,000, the live one first.
+func (eng *Engine) Revisions(ctx context.Context) (revisions []Revision, err error) {
+	rows, err := eng.store.Read(ctx).Revisions()
+	for _, row := range rows {
+		revisions = append(revisions, Revision{Revision: row})
+	}
+	return revisions, err
+}
+
+// Apply makes a document live. It returns the live revision, and whether that is new.
+func (eng *Engine) Apply(ctx context.Context, author string, document policy.Document) (live Revision, changed bool, err error) {
+	err = eng.write(ctx, func(t *tx) (err error) {
+		live, changed, err = t.apply(author, document)
+		return err
+	})
+	return live, changed, err
+}
+
+// ApplyAtStart is Apply, unless the document is that of the last start or the last
+// that was applied. So a restart undoes neither a rollback nor another file's apply.
+func (eng *Engine) ApplyAtStart(ctx context.Context, author string, document policy.Document) (live Revision, changed bool, err error) {
+	err = eng.write(ctx, func(t *tx) (err error) {
+		live, changed, err = t.applyAtStart(author, document)
+		return err
+	})
+	return live, changed, err
+}
+
+func (t *tx) applyAtStart(author string, document policy.Document) (live Revision, changed bool, err error) {
+	current, err := t.liveRevision(t.db.LockLive())
+	if err != nil {
+		return live, false, err
+	}
+	known, err := t.db.RevisionsOfLastFiles()
+	if err != nil {
+		return live, false, err
+	}
+	for _, number := range known {
+		earlier, err := t.revision(number)
+		if err != nil {
+			return live, false, err
+		}
+		if config.Diff(earlier.document, document.InEdition(earlier.document.Edition)) == "" {
+			return Revision{Revision: current.Revision}, false, t.db.MarkStarted(number)
+		}
+	}
+	live, changed, err = t.apply(author, document)
+	if err != nil {
+		return live, false, err
+	}
+	return live, changed, t.db.MarkStarted(live.Number)
+}
+
+func (t *tx) apply(author string, document policy.Document) (live Revision, changed bool, err error) {
+	current, err := t.liveRevision(t.db.LockLive())
+	if err != nil {
+		return live, false, err
+	}
+	if current.Number != 0 && config.Diff(current.document, document) == "" {
+		return Revision{Revision: current.Revision}, false, t.db.MarkApplied(current.Number)
+	}
+	ofAPI, err := t.db.EndpointsOfAPI()
+	if err != nil {
+		return live, false, err
+	}
+	if strays := strays(ofAPI, current.document.Policy, document.Policy); len(strays) > 0 {
+		return live, false, webhook.Reject(webhook.NotNow, "",
+			"%s; keep it in the file, or first change the endpoint with: hookgov endpoint update", strays[0])
+	}
+	live, err = t.revise(current, store.Revision{Author: author, Previous: current.Number}, document)
+	if err != nil {
+		return live, false, err
+	}
+	if err := t.audit(author, "applied revision %d", live.Number); err != nil {
+		return live, false, err
+	}
+	return live, true, t.db.MarkApplied(live.Number)
+}
+
+// RollBack restores a revision as a new one: the one given or, for zero, the one
+// that the live one replaced. from, unless it is zero, must be the live one.
+func (eng *Engine) RollBack(ctx context.Context, author string, from, to int64) (Revision, error) {
+	return writing(ctx, eng, func(t *tx) (Revision, error) {
+		current, err := t.liveRevision(t.db.LockLive())
+		if err != nil {
+			return Revision{}, err
+		}
+		if from != 0 && from != current.Number {
+			return Revision{}, webhook.Reject(webhook.NotNow, "",
+				"revision %d is live now, not %d, so nothing was rolled back; see: hookgov config history", current.Number, from)
+		}
+		next := store.Revision{Author: author, Restores: cmp.Or(to, current.Previous), Previous: current.Number}
+		if next.Restores == 0 {
+			return Revision{}, webhook.Reject(webhook.NotNow, "", "there is no earlier revision to go back to; see: hookgov config history")
+		}
+		restored, err := t.revision(next.Restores)
+		if err != nil {
+			return Revision{}, err
+		}
+		if to == 0 {
+			next.Previous = restored.Previous // so that the next rollback goes further back
+		}
+		live, err := t.revise(current, next, restored.document)
+		if err != nil {
+			return Revision{}, err
+		}
+		return live, t.audit(author, "rolled back to revision %d, as revision %d", live.Restores, live.Number)
+	})
+}
+
+// revise writes the revision after the current one, and brings the file's endpoints in line.
+func (t *tx) revise(current revision, next store.Revision, document policy.Document) (Revision, error) {
+	diff, silenced, err := t.diff(current.document, document)
+	if err != nil {
+		return Revision{}, err
+	}
+	next.Number = current.Number + 1
+	next.CreatedAt = t.now
+	next.Diff = diff
+	if err := t.insertRevision(next, document); err != nil {
+		return Revision{}, err
+	}
+	editor := delivery.Editor{By: webhook.Caller{Name: next.Author}, Revision: next.Number}
+	if err := t.reviseShared(current.document.Policy, document.Policy, editor); err != nil {
+		return Revision{}, err
+	}
+	if err := t.reviseEndpoints(current.document, document, editor); err != nil {
+		return Revision{}, err
+	}
+	return Revision{next, silenced}, t.wakeUnfinished() // their timers may have changed
+}
+
+func (t *tx) insertRevision(r store.Revision, document policy.Document) error {
+	masked, err := json.Marshal(document.Masked())
+	if err != nil {
+		return err
+	}
+	whole, err := json.Marshal(document)
+	if err != nil {
+		return err
+	}
+	return t.db.InsertRevision(r, masked, whole)
+}
+
+// reviseShared follows a change to what governs every endpoint, which may move their timers or who is told of them.
+func (t *tx) reviseShared(before, after policy.Policy, editor delivery.Editor) error {
+	diff := config.Diff(policy.Document{Policy: before.Governing()}, policy.Document{Policy: after.Governing()})
+	if diff == "" {
+		return nil
+	}
+	if err := t.noteChange("", editor, diff); err != nil {
+		return err
+	}
+	return t.db.ReviewTroubledEndpoints()
+}
+
+func (t *tx) reviseEndpoints(before, after policy.Document, editor delivery.Editor) error {
+	dropped := before.ByName()
+	steps := map[string]func() error{}
+	for _, endpoint := range after.Endpoints {
+		was, existed := dropped[endpoint.Name]
+		delete(dropped, endpoint.Name)
+		if !existed {
+			steps[endpoint.Name] = func() error { return t.addEndpoint(endpoint, webhook.OwnedByFile, editor) }
+		} else if config.DiffEndpoint(was, endpoint) != "" {
+			steps[endpoint.Name] = func() error {
+				return t.withEndpoint(endpoint.Name, func(e *lockedEndpoint) error { return e.replace(endpoint, editor) })
+			}
+		}
+	}
+	for name := range dropped {
+		steps[name] = func() error { return t.withEndpoint(name, func(e *lockedEndpoint) error { return e.remove(editor) }) }
+	}
+	names := slices.Sorted(maps.Keys(steps))
+	if err := t.db.HoldEndpoints(names); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := steps[name](); err != nil {
+			return err
+		}
+	}
+	return nil
+}

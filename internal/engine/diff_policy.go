@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// Drift returns the live revision's number, and how a document differs from it.
+func (eng *Engine) Drift(ctx context.Context, document policy.Document) (int64, string, error) {
+	t := eng.read(ctx)
+	current, err := t.liveRevision(t.db.Live())
+	if err != nil {
+		return 0, "", err
+	}
+	diff, _, err := t.diff(current.document, document)
+	return current.Number, diff, err
+}
+
+// diff is config.Diff, and then what the change does to the API's endpoints, to pages and to pending deliveries.
+func (t *tx) diff(before, after policy.Document) (diff string, silenced []string, err error) {
+	ofAPI, err := t.db.EndpointsOfAPI()
+	if err != nil {
+		return "", nil, err
+	}
+	diff = config.Diff(before, after)
+	for _, stray := range strays(ofAPI, before.Policy, after.Policy) {
+		diff += "\n" + stray + ", so the defaults would apply"
+	}
+	silenced = silencedBy(ofAPI, before, after)
+	diff += config.Silenced(silenced)
+	failures, err := t.failedBy(before, after)
+	return diff + failures, silenced, err
+}
+
+// failedBy has a line for each endpoint whose pending deliveries a change fails, since it goes or changes hands.
+func (t *tx) failedBy(before, after policy.Document) (lines string, err error) {
+	was, is := before.ByName(), after.ByName()
+	var moved []string
+	for _, endpoint := range slices.Concat(before.Endpoints, after.Endpoints) {
+		earlier, existed := was[endpoint.Name]
+		later, stays := is[endpoint.Name]
+		if !existed || !stays || earlier.Tenant != later.Tenant {
+			moved = append(moved, endpoint.Name)
+		}
+	}
+	if len(moved) == 0 {
+		return "", nil
+	}
+	held, err := t.db.PendingAt(moved)
+	for _, pending := range held {
+		const line = "\nendpoints.%s: %s %s will fail%s, and can be redelivered after a rollback"
+		count := webhook.Count(pending.Count, "pending delivery", "pending deliveries")
+		if heir, stays := is[pending.Endpoint]; !stays {
+			lines += fmt.Sprintf(line, pending.Endpoint, count, ofTenant(pending.Tenant), "")
+		} else if heir.Tenant != pending.Tenant {
+			lines += fmt.Sprintf(line, pending.Endpoint, count, ofTenant(pending.Tenant), " rather than go to another tenant")
+		}
+	}
+	return lines, err
+}
+
+// silencedBy lists the endpoints that page before a change, and are a customer's after it.
+func silencedBy(ofAPI []webhook.Endpoint, before, after policy.Document) (names []string) {
+	note := func(was, is webhook.Endpoint) {
+		if !before.For(was).Escalation.DigestOnly && after.For(is).Escalation.DigestOnly {
+			names = append(names, is.Name)
+		}
+	}
+	earlier := before.ByName()
+	for _, endpoint := range after.Endpoints {
+		if was, existed := earlier[endpoint.Name]; existed {
+			note(was, endpoint)
+		}
+	}
+	for _, endpoint := range ofAPI {
+		note(endpoint, endpoint)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// strays has a line for each of the API's endpoints whose team or profile a change of policy takes away.
+func strays(ofAPI []webhook.Endpoint, before, after policy.Policy) (lines []string) {
+	const line = "the endpoint %s, made through the API, has the %s %q, which this removes"
+	loses := func(team, profile string) bool {
+		return config.CheckNames(before, team, profile) == nil && config.CheckNames(after, team, profile) != nil
+	}
+	for _, e := range ofAPI {
+		if e.Team != "" && loses(e.Team, "") {
+			lines = append(lines, fmt.Sprintf(line, e.Name, "team", e.Team))
+		}
+		if e.Profile != "" && loses("", e.Profile) {
+			lines = append(lines, fmt.Sprintf(line, e.Name, "profile", e.Profile))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// This file applies a verdict to a delivery, and is the only place where one ends.
+
+// carryOut writes a verdict, with all that follows an end: the SLA, the counts, the incident, and the next in its line.
+func (e *lockedEndpoint) carryOut(d *delivery.State, verdict delivery.Verdict) error {
+	undecided := d.SLA == delivery.SLAOpen
+	trouble := d.Follow(verdict, e.now)
+	if !d.PromoteAt.IsZero() {
+		e.ring(delivery.ViaPromotion)
+	}
+	if !d.Direct { // an exchange rings only where a workflow waits for the slot
+		e.ring(delivery.ViaWorkflow)
+	}
+	if d.Stage != delivery.Ended {
+		return e.db.SaveStage(d)
+	}
+	if trouble != nil {
+		if err := e.hit(d, *trouble); err != nil {
+			return err
+		}
+	} else if undecided && d.SLA == delivery.SLAMet {
+		e.tallies.Of(d).Met++
+	}
+	e.countEnd(d)
+	alerted := trouble != nil && d.Incident != 0 && !e.open.Silent()
+	if err := e.end(d, e.WhoIsTold(d, alerted, e.now)); err != nil {
+		return err
+	}
+	return e.leaveLine(d)
+}
+
+// impose is carryOut behind the workflow's back. It logs any request under way as cut off, and wakes the workflow for an end.
+func (e *lockedEndpoint) impose(d *delivery.State, verdict delivery.Verdict) error {
+	if d.Stage == delivery.Sending {
+		cutOff := d.UnderWay()
+		cutOff.Kind = webhook.Interrupted
+		cutOff.Detail = "no result was recorded; the receiver may have got the request"
+		if _, err := e.logOnce(d, cutOff); err != nil {
+			return err
+		}
+	}
+	if d.HasWorkflow && verdict.Next == delivery.Ended {
+		e.wakeDelivery(d.ID)
+	}
+	return e.carryOut(d, verdict)
+}
+
+// end writes a delivery's end together with who is told of it. It fails the transaction rather than let a failure go untold.
+func (t *tx) end(d *delivery.State, told delivery.Told) error {
+	if !told.Accounts(d.Status) {
+		return fmt.Errorf("delivery %s would end as %s with nobody told", d.ID, d.Status)
+	}
+	return t.db.SaveEnd(d, told.At)
+}
+
+func (t *tx) countEnd(d *delivery.State) {
+	t.tallies.Of(d).Count(d)
+	t.observe(func(o Observer) { o.Ended(d.Public()) })
+	if d.Redelivery == 0 {
+		return
+	}
+	if t.redelivered == nil {
+		t.redelivered = map[webhook.RedeliveryID]*store.Tally{}
+	}
+	if t.redelivered[d.Redelivery] == nil {
+		t.redelivered[d.Redelivery] = &store.Tally{}
+	}
+	t.redelivered[d.Redelivery].Count(d)
+}

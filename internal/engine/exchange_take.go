@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/store"
+	"github.com/hookgov/hookgov/internal/tenancy"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// take takes up to limit of a queue's deliveries, and returns how many.
+func (x *exchange) take(turn tenancy.Queue, limit int) (took int, err error) {
+	queue := store.Queue{Endpoint: turn.Endpoint, Tenant: turn.Tenant, Priority: turn.Priority}
+	limit = min(limit, x.Room)
+	e := x.locked[queue.Endpoint]
+	switch {
+	case x.Route == delivery.ViaPromotion:
+		took, err = x.keep(x.db.ClaimPromotions(queue.Tenant, queue.Priority, limit, x.now.Add(delivery.PromotionTerm)))
+	case e == nil:
+		x.Passed[queue.Endpoint] = true
+	case !e.Serves(queue.Tenant):
+		err = x.with(e, func(e *lockedEndpoint) error { return e.endQueued(queue) })
+	case x.Route == delivery.ViaRequest:
+		took, err = x.choose(e, queue, limit)
+	default:
+		err = x.with(e, func(e *lockedEndpoint) (err error) {
+			took, err = x.keep(e.claim(queue, limit))
+			return err
+		})
+	}
+	x.Room -= took
+	return took, err
+}
+
+func (x *exchange) keep(claims []Claim, err error) (int, error) {
+	x.Claims = append(x.Claims, claims...)
+	return len(claims), err
+}
+
+// claim takes only what the gate is likely to admit.
+func (e *lockedEndpoint) claim(queue store.Queue, limit int) ([]Claim, error) {
+	demands, err := e.db.Demands([]string{e.Name})
+	if err != nil {
+		return nil, err
+	}
+	demand := *demands[e.Name]
+	if demand.Direct != (delivery.Heads{}) { // which may be what it leaves the room for
+		e.feed(e.Name)
+	}
+	priority, room := e.RoomForWorkflows(demand, queue.Priority, e.now)
+	if room <= 0 {
+		return nil, nil
+	}
+	queue.Priority = priority
+	return e.db.ClaimQueued(queue, min(limit, room), e.now.Add(delivery.ClaimTerm))
+}
+
+// Unclaim puts back a delivery whose workflow could not be started or woken.
+func (eng *Engine) Unclaim(ctx context.Context, run webhook.Run) error {
+	return eng.withRun(ctx, run, func(e *lockedEndpoint, d *delivery.State) error {
+		if d.Stage != delivery.Starting {
+			return nil
+		}
+		return e.carryOut(d, delivery.Verdict{Next: delivery.Queued})
+	})
+}
+
+// choose picks direct deliveries for admitChosen.
+func (x *exchange) choose(e *Endpoint, queue store.Queue, limit int) (int, error) {
+	chosen := x.chosen[e.Name]
+	priority, room := e.RoomForDirect(*x.demands[e.Name], queue.Priority, x.TemporalIsUp, x.now)
+	limit = min(limit, room-len(chosen))
+	if limit <= 0 {
+		return 0, nil
+	}
+	queue.Priority = priority
+	// Those chosen are not yet written, and an accept needs no lock, so only a place in the order says where to go on from.
+	last := new(delivery.State)
+	for n := range chosen {
+		if chosen[n].Priority == priority {
+			last = &chosen[n].State
+		}
+	}
+	next, err := x.db.NextDirect(queue, last, limit)
+	if err != nil {
+		return 0, err
+	}
+	if x.ShortOfMemory[queue.Tenant] && priority != webhook.Critical {
+		if large := slices.IndexFunc(next, func(d store.Sendable) bool { return d.Size > store.SmallPayload }); large >= 0 {
+			next = next[:large]
+		}
+	}
+	x.chosen[e.Name] = append(chosen, next...)
+	return len(next), nil
+}
+
+func (x *exchange) admitChosen() error {
+	for _, name := range slices.Sorted(maps.Keys(x.demands)) {
+		if x.demands[name].Workflows != (delivery.Heads{}) {
+			x.ring(delivery.ViaWorkflow)
+		}
+		if len(x.chosen[name]) == 0 {
+			continue
+		}
+		if err := x.with(x.locked[name], x.admitAt); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *exchange) admitAt(e *lockedEndpoint) error {
+	busy := x.demands[e.Name].Load
+	chosen := x.chosen[e.Name]
+	for n := range chosen {
+		d := &chosen[n].State
+		admission, err := e.admit(d, busy, chosen[n].Content)
+		switch {
+		case err != nil:
+			return err
+		case admission.Ticket != nil:
+			x.Tickets = append(x.Tickets, admission.Ticket)
+			busy.Sending++
+		case admission.Large != nil:
+			x.Large = append(x.Large, d.Run())
+			d.Stage = delivery.Starting
+			d.DueAt = e.now.Add(delivery.ClaimTerm)
+		default:
+			continue
+		}
+		if err := e.db.SaveStage(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// endQueued settles a batch of a queue that the endpoint no longer serves.
+func (e *lockedEndpoint) endQueued(queue store.Queue) error {
+	for left := 100; left > 0; { // it looks again, since each that ends may release the next with its ordering key
+		batch, err := e.db.Queued(queue, left)
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		for n := range batch {
+			if err := e.impose(&batch[n], e.Orphaned()); err != nil {
+				return err
+			}
+		}
+		left -= len(batch)
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// operate is a person's act on an endpoint that exists. did goes in the audit log and in an open incident's timeline.
+func (eng *Engine) operate(ctx context.Context, by webhook.Caller, name, did string, work endpointWork) (Endpoint, error) {
+	if webhook.CheckEndpointName(name) != nil {
+		return Endpoint{}, noSuchEndpoint(name)
+	}
+	return writing(ctx, eng, func(t *tx) (result Endpoint, err error) {
+		err = t.withEndpoint(name, func(e *lockedEndpoint) error {
+			if e.Removed || !by.Sees(e.Tenant) {
+				return noSuchEndpoint(name)
+			}
+			if err := work(e); err != nil {
+				return err
+			}
+			result = e.Endpoint
+			if e.open != nil {
+				e.open.Log(e.now, by.Name, "Has %s %s.", did, name)
+			}
+			e.ring(delivery.ViaWorkflow)
+			return e.audit(by.Name, "%s %s", did, name)
+		})
+		return result, err
+	})
+}
+
+// Pause holds an endpoint's deliveries. reason may be empty. A tenant's leaves an operator's as it is.
+func (eng *Engine) Pause(ctx context.Context, by webhook.Caller, name, reason string) (Endpoint, error) {
+	return eng.operate(ctx, by, name, "paused", func(e *lockedEndpoint) error {
+		e.Pause(by, reason)
+		return nil
+	})
+}
+
+// Resume ends a pause.
+func (eng *Engine) Resume(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return eng.operate(ctx, by, name, "resumed", func(e *lockedEndpoint) error { return e.Resume(by, e.now) })
+}
+
+// followPause does what an edit says of the pause, as Pause or Resume would.
+func (e *lockedEndpoint) followPause(editor delivery.Editor) error {
+	switch {
+	case editor.Paused == nil:
+		return nil
+	case *editor.Paused:
+		e.Pause(editor.By, editor.PauseReason)
+		return e.audit(editor.By.Name, "paused %s", e.Name)
+	case e.PauseReason == "":
+		return nil
+	}
+	if err := e.Resume(editor.By, e.now); err != nil {
+		return err
+	}
+	return e.audit(editor.By.Name, "resumed %s", e.Name)
+}
+
+// ForceOpen holds a circuit open until Release.
+func (eng *Engine) ForceOpen(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return eng.operate(ctx, by, name, "forced open the circuit of", func(e *lockedEndpoint) error {
+		e.ForceOpen(by)
+		return nil
+	})
+}
+
+// Release lets go of a circuit, whether it was forced or tripped.
+func (eng *Engine) Release(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return eng.operate(ctx, by, name, "released the circuit of", func(e *lockedEndpoint) error {
+		if err := e.Unforce(by, e.now); err != nil {
+			return err
+		}
+		return e.release()
+	})
+}
+
+func (e *lockedEndpoint) release() error {
+	waiting, err := e.db.AnyWaiting(e.Name, e.Tenant)
+	if err != nil {
+		return err
+	}
+	e.moveCircuit(e.Circuit.Release(waiting, e.now))
+	return nil
+}
+
+// NoteTestPassed counts a test request's success as a delivery's would.
+func (eng *Engine) NoteTestPassed(ctx context.Context, by webhook.Caller, tested webhook.Endpoint) error {
+	return eng.shareEndpoint(ctx, tested.Name, func(e *lockedEndpoint) error {
+		if !e.Serves(tested.Tenant) || e.URL != tested.URL {
+			return nil
+		}
+		if err := e.succeed(); err != nil {
+			return err
+		}
+		if e.open != nil {
+			e.open.Log(e.now, by.Name, "Sent a test event, which passed.")
+		}
+		if e.Circuit.Forced {
+			return nil
+		}
+		e.Circuit.Failures = 0
+		e.ring(delivery.ViaWorkflow)
+		return e.release()
+	})
+}
+
+// Enable sends to a disabled endpoint again, and returns how many of its deliveries stand failed.
+func (eng *Engine) Enable(ctx context.Context, by webhook.Caller, name string) (Endpoint, int, error) {
+	enabled, err := eng.operate(ctx, by, name, "enabled endpoint", func(e *lockedEndpoint) error {
+		e.Enable(e.now)
+		return nil
+	})
+	if err != nil {
+		return Endpoint{}, 0, err
+	}
+	failed, err := eng.read(ctx).countFailed(&enabled)
+	return enabled, failed, err
+}
+
+// Maintain gives an endpoint a maintenance window in place of any that it has. A zero from is now.
+func (eng *Engine) Maintain(ctx context.Context, by webhook.Caller, name string, from, until time.Time, length time.Duration) (Endpoint, error) {
+	return eng.operate(ctx, by, name, "set a maintenance window for", func(e *lockedEndpoint) error {
+		if err := e.Maintain(by, delivery.Maintenance{From: from, Until: until, Length: length}, e.now); err != nil {
+			return err
+		}
+		if err := e.db.EndWindows(e.Name); err != nil {
+			return err
+		}
+		return e.db.InsertWindow(e.Name, e.Tenant, e.Window)
+	})
+}
+
+// EndMaintenance ends a window now, or calls off one that has not begun.
+func (eng *Engine) EndMaintenance(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
+	return eng.operate(ctx, by, name, "ended the maintenance of", func(e *lockedEndpoint) error {
+		if err := e.EndMaintenance(by, e.now); err != nil {
+			return err
+		}
+		return e.db.EndWindows(e.Name)
+	})
+}

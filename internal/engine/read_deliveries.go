@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+// ParseDeliveryID reads a UUID in any of its usual spellings.
+func ParseDeliveryID(field, text string) (webhook.DeliveryID, error) {
+	id, err := uuid.Parse(text)
+	if err != nil {
+		return "", webhook.Reject(webhook.Invalid, field, "%q is not a delivery's ID; give the UUID that Send returned", webhook.Shorten(text, 50))
+	}
+	return webhook.DeliveryID(id.String()), nil
+}
+
+func (t *tx) delivery(id webhook.DeliveryID) (*delivery.State, error) {
+	d, err := t.db.Delivery(id)
+	if missing(err) {
+		return nil, noSuchDelivery(id)
+	}
+	return d, err
+}
+
+func noSuchDelivery(id webhook.DeliveryID) error {
+	return webhook.Reject(webhook.NotFound, "id", "there is no delivery %s; check the ID, which is forgotten after the retention period", id)
+}
+
+// visibleDelivery answers alike for another tenant's delivery and for none.
+func (t *tx) visibleDelivery(by webhook.Caller, id webhook.DeliveryID) (*delivery.State, error) {
+	d, err := t.delivery(id)
+	if err == nil && !by.Sees(d.Tenant) {
+		return nil, noSuchDelivery(id)
+	}
+	return d, err
+}
+
+// Deliveries returns a page of the log, the newest first. before, if set, is the last delivery of the page before.
+func (eng *Engine) Deliveries(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
+	t := eng.read(ctx)
+	page, err := t.db.Log(filter, before, limit)
+	if err != nil {
+		return nil, err
+	}
+	return t.public(page...)
+}
+
+// public returns deliveries as the log shows them.
+func (t *tx) public(rows ...delivery.State) ([]webhook.Delivery, error) {
+	ids := make([]string, len(rows))
+	for n := range rows {
+		ids[n] = string(rows[n].ID)
+	}
+	refs, err := t.db.RefsOf(ids...)
+	if err != nil {
+		return nil, err
+	}
+	deliveries := make([]webhook.Delivery, len(rows))
+	for n, id := range ids {
+		deliveries[n] = rows[n].Public()
+		deliveries[n].Refs = refs[id]
+	}
+	return deliveries, nil
+}
+
+// CountDeliveries counts all that match.
+func (eng *Engine) CountDeliveries(ctx context.Context, filter webhook.Filter) (int, error) {
+	return eng.store.Read(ctx).CountDeliveries(filter)
+}
+
+// MaxAttemptsListed matters only for a delivery that has probed for days.
+const MaxAttemptsListed = 1000
+
+// Delivery returns one with its latest attempts, the oldest first.
+func (eng *Engine) Delivery(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) (webhook.Delivery, []webhook.Attempt, error) {
+	t := eng.read(ctx)
+	d, err := t.visibleDelivery(by, id)
+	if err != nil {
+		return webhook.Delivery{}, nil, err
+	}
+	public, err := t.public(*d)
+	if err != nil {
+		return webhook.Delivery{}, nil, err
+	}
+	attempts, err := t.db.Attempts(id, MaxAttemptsListed)
+	return public[0], attempts, err
+}
+
+// Payload returns a delivery's JSON as it is sent, or nothing if that is gone.
+func (eng *Engine) Payload(ctx context.Context, by webhook.Caller, id webhook.DeliveryID) ([]byte, error) {
+	t := eng.read(ctx)
+	d, err := t.visibleDelivery(by, id)
+	if err != nil {
+		return nil, err
+	}
+	return t.db.Payload(d.EventID)
+}
+
+// Backlog returns an entry for each priority.
+func (eng *Engine) Backlog(ctx context.Context, scope Scope) ([]Backlog, error) {
+	return eng.store.Read(ctx).Backlog(scope)
+}
+
+// OverduePriorities returns those that have a pending delivery past its own deadline.
+func (eng *Engine) OverduePriorities(ctx context.Context, scope Scope) ([]webhook.Priority, error) {
+	return eng.store.Read(ctx).OverduePriorities(scope)
+}
+
+// Report sums the minutes that begin from since, and before until. An empty tenant selects all.
+func (eng *Engine) Report(ctx context.Context, since, until time.Time, scope Scope, tenant string) ([]ReportRow, error) {
+	return eng.store.Read(ctx).Report(since, until, scope, tenant)
+}
+
+// MaintenanceReport is Report for the time in maintenance.
+func (eng *Engine) MaintenanceReport(ctx context.Context, since, until time.Time, scope Scope, tenant string) ([]Maintenance, error) {
+	db := eng.store.Read(ctx)
+	return db.Maintenance(since, webhook.Earliest(until, db.Now), scope, tenant)
+}
+
+// Series returns the tallies from since until before until, in steps of whole minutes. Empty steps are left out.
+func (eng *Engine) Series(ctx context.Context, scope Scope, since, until time.Time, step time.Duration) ([]Point, error) {
+	return eng.store.Read(ctx).Series(scope, since, until, step)
+}

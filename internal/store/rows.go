@@ -1,0 +1,171 @@
+package store
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// result is a query's rows, or the error that stands in for them.
+type result struct {
+	rows *sql.Rows
+	err  error
+	// own, if set, is a transaction that ends with the rows.
+	own *sql.Tx
+}
+
+func (t *Tx) get(query string, args ...any) (r result) {
+	r.err = t.writeHeld()
+	if r.err != nil {
+		return r
+	}
+	conn := t.conn
+	if t.beginEach != nil {
+		r.own, r.err = t.beginEach(t.ctx)
+		if r.err != nil {
+			return r
+		}
+		conn = r.own
+	}
+	r.rows, r.err = conn.QueryContext(t.ctx, query, bind(args)...) //nolint:rowserrcheck // each checks
+	return r
+}
+
+// each scans every row into what targets returns for it, and then calls took.
+// Neither may query: the connection is busy.
+func (r result) each(targets func() []any, took func()) error {
+	if r.own != nil {
+		defer func() { _ = r.own.Rollback() }()
+	}
+	if r.err != nil {
+		return r.err
+	}
+	defer func() { _ = r.rows.Close() }()
+	for r.rows.Next() {
+		row := targets()
+		for i, target := range row {
+			if at, isTime := target.(*time.Time); isTime {
+				row[i] = (*instant)(at)
+			}
+		}
+		if err := r.rows.Scan(row...); err != nil {
+			return err
+		}
+		took()
+	}
+	return r.rows.Err()
+}
+
+// forEach is each with the same targets for every row.
+func (r result) forEach(took func(), targets ...any) error {
+	return r.each(func() []any { return targets }, took)
+}
+
+// scan reads the one row, or returns ErrNotFound.
+func (r result) scan(targets ...any) error {
+	outcome := ErrNotFound
+	if err := r.forEach(func() { outcome = nil }, targets...); err != nil {
+		return err
+	}
+	return outcome
+}
+
+// all reads each row into the fields that columns points out.
+func all[T any](r result, columns func(*T) []any) (values []T, err error) {
+	var value, zero T
+	err = r.each(func() []any { return columns(&value) }, func() {
+		values = append(values, value)
+		value = zero
+	})
+	return values, err
+}
+
+// column reads rows of a single value.
+func column[T any](r result) ([]T, error) {
+	return all(r, func(value *T) []any { return []any{value} })
+}
+
+func (t *Tx) exists(query string, args ...any) (found bool, err error) {
+	err = t.get("SELECT EXISTS ("+query+")", args...).scan(&found)
+	return found, err
+}
+
+// only is for a query that finds one row at most.
+func only[T any](found []T, err error) (row T, _ error) {
+	if err != nil {
+		return row, err
+	}
+	if len(found) == 0 {
+		return row, ErrNotFound
+	}
+	return found[0], nil
+}
+
+func (t *Tx) count(query string, args ...any) (count int, err error) {
+	err = t.get(query, args...).scan(&count)
+	return count, err
+}
+
+func (t *Tx) time(query string, args ...any) (at time.Time, err error) {
+	err = t.get(query, args...).scan(&at)
+	return at, err
+}
+
+func missing(err error) bool { return errors.Is(err, ErrNotFound) }
+
+// bind reduces arguments to the basic types that both drivers treat alike.
+func bind(args []any) []any {
+	for i, arg := range args {
+		if at, isTime := arg.(time.Time); isTime {
+			args[i] = micros(at)
+		} else if at, isTime := arg.(*time.Time); isTime {
+			args[i] = micros(*at)
+		} else if value, err := driver.DefaultParameterConverter.ConvertValue(arg); err == nil {
+			args[i] = value
+		}
+	}
+	return args
+}
+
+func micros(at time.Time) int64 {
+	if at.IsZero() {
+		return 0
+	}
+	return at.UnixMicro()
+}
+
+// instant reads a time column.
+type instant time.Time
+
+func (i *instant) Scan(source any) error {
+	value, ok := source.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", source)
+	}
+	*i = instant{}
+	if value != 0 {
+		*i = instant(time.UnixMicro(value).UTC())
+	}
+	return nil
+}
+
+// asJSON reads or writes a value as a column of JSON text.
+type asJSON[T any] struct{ value *T }
+
+func jsonOf[T any](value *T) asJSON[T] { return asJSON[T]{value} }
+
+func (j asJSON[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.value)
+	return string(text), err
+}
+
+func (j asJSON[T]) Scan(source any) error {
+	text, ok := source.(string)
+	if !ok {
+		return fmt.Errorf("JSON is stored as %T", source)
+	}
+	return json.Unmarshal([]byte(text), j.value)
+}

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// session is one database transaction, which on SQLite many writes share.
+type session struct {
+	ctx  context.Context
+	conn querier
+	// beginEach stands in for conn where each read needs a transaction of its own.
+	beginEach func(context.Context) (*sql.Tx, error)
+	// writes counts the statements that may have changed something.
+	writes int
+
+	// live and subscribers spare repeated reads. A write that outdates them clears them.
+	live        *Live
+	subscribers map[Topic][]Subscriber
+	// revised says that the live revision is this transaction's, and may yet be undone.
+	revised bool
+}
+
+// Tx is one write, or a run of reads outside any transaction.
+type Tx struct {
+	// Now is when it began, as exactly as times are stored.
+	Now time.Time
+
+	*session
+	*shared
+	held heldRows
+}
+
+func (s *Store) begin(session *session) *Tx {
+	return &Tx{session: session, shared: s.shared, Now: s.Now().Truncate(time.Microsecond).UTC()}
+}
+
+// Read begins a run of reads, each of which sees what is committed by then.
+func (s *Store) Read(ctx context.Context) *Tx { return s.begin(s.db.reader(ctx)) }
+
+// Write runs fn in a transaction. fn may run again after a conflict, so it must change nothing outside but its own results.
+func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
+	return s.db.transact(ctx, func(session *session) error {
+		t := s.begin(session)
+		if err := fn(t); err != nil {
+			return err
+		}
+		return t.Flush()
+	})
+}
+
+// Flush writes any rows that have been held back to be written together.
+func (t *Tx) Flush() error { return t.writeHeld() }
+
+// ReadText returns the one value of a query, with which the settings of the store's own sessions can be checked.
+func (t *Tx) ReadText(query string) (text string, err error) {
+	err = t.get(query).scan(&text)
+	return text, err
+}
+
+func (t *Tx) exec(query string, args ...any) error {
+	_, err := t.execCount(query, args...)
+	return err
+}
+
+func (t *Tx) execCount(query string, args ...any) (int64, error) {
+	if err := t.writeHeld(); err != nil {
+		return 0, err
+	}
+	t.writes++
+	result, err := t.conn.ExecContext(t.ctx, query, bind(args)...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// changes reports whether a write found any row to change.
+func (t *Tx) changes(query string, args ...any) (bool, error) {
+	count, err := t.execCount(query, args...)
+	return count > 0, err
+}
+
+// execReturning is for a write with a RETURNING clause.
+func (t *Tx) execReturning(query string, args ...any) result {
+	t.writes++
+	return t.get(query, args...)
+}
