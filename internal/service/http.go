@@ -13,7 +13,7 @@ import (
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/policy"
-	"github.com/hookgov/hookgov/internal/webapp"
+	"github.com/hookgov/hookgov/internal/web"
 )
 
 const (
@@ -48,7 +48,7 @@ func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 			servers.Go(func() { fail(p.serveOn(ctx, listener, server)) })
 		}
 	}
-	if app := webapp.New(p.engine, local, p.links, p.log); p.Role == workerRole {
+	if app := web.New(p.engine, local, p.links, p.log); p.Role == workerRole {
 		serve(p.listeners.api, p.server(api))
 	} else {
 		serve(p.listeners.api, p.server(app.Beside(api, temporalUI)))
@@ -83,7 +83,7 @@ func (p *process) server(handler http.Handler) *http.Server {
 func hurryUploads(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength != 0 {
-			limit := webapp.StrangersUpload
+			limit := web.StrangersUpload
 			if r.ProtoMajor > 1 {
 				limit = streamUpload
 			}

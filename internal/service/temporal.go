@@ -25,7 +25,7 @@ import (
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/temporalgate"
-	"github.com/hookgov/hookgov/internal/webapp"
+	"github.com/hookgov/hookgov/internal/web"
 	"github.com/hookgov/hookgov/internal/weburl"
 	"github.com/hookgov/hookgov/starter"
 )
@@ -103,7 +103,7 @@ func (p *process) openTemporal(ctx context.Context) (err error) {
 }
 
 // openTemporalToOthers puts the embedded server's port behind the API's tokens, and returns its UI, if it has one.
-func (p *process) openTemporalToOthers(api apiserver.Local) (webapp.TemporalUI, error) {
+func (p *process) openTemporalToOthers(api apiserver.Local) (web.TemporalUI, error) {
 	if p.temporal.server == nil {
 		return nil, nil
 	}

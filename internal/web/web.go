@@ -1,6 +1,6 @@
-// Package webapp serves the pages of customers and of the staff. They are the same pages: each calls
+// Package web serves the pages of customers and of the staff. They are the same pages: each calls
 // the API as whoever has signed in, so what it shows and allows is the API's decision.
-package webapp
+package web
 
 import (
 	"context"

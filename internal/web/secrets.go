@@ -1,4 +1,4 @@
-package webapp
+package web
 
 import (
 	"google.golang.org/protobuf/types/known/durationpb"
