@@ -25,6 +25,7 @@ func endpointMessage(caller webhook.Caller, e engine.Endpoint) *v1.Endpoint {
 	message.DisabledAt, message.DisablesAt = stamp(e.DisabledAt), stamp(e.DisablesAt(time.Now()))
 	message.FailingSince, message.LastSuccessAt = stamp(e.FailingSince), stamp(e.LastSuccessAt)
 	message.HeldByOperator, message.CircuitForced = e.PauseBinds(caller) || e.ForceBinds(caller), e.Circuit.Forced
+	message.State = endpointStates[e.Condition(time.Now())]
 	message.Gone = message.GetPaused() && e.PausedBy == tenancy.Receiver
 	if e.Window.Until.After(time.Now()) {
 		message.MaintenanceFrom, message.MaintenanceUntil = stamp(e.Window.From), stamp(e.Window.Until)
@@ -155,7 +156,7 @@ func applySettings(spec *webhook.Endpoint, given *v1.Endpoint, fields []string) 
 func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err error) {
 	switch field {
 	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at", "disabled_at", "disables_at", "maintenance_from", "maintenance_until",
-		"failing_since", "last_success_at", "held_by_operator", "gone", "circuit_forced":
+		"failing_since", "last_success_at", "held_by_operator", "gone", "circuit_forced", "state":
 		// The name says which endpoint, and the rest are its state, which editOf reads.
 	case "auto_redeliver":
 		spec.AutoRedeliver = cmp.Or(given, &v1.Endpoint{}).AutoRedeliver

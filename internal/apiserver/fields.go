@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -48,6 +49,16 @@ var (
 		breaker.Closed:   v1.CircuitState_CIRCUIT_STATE_CLOSED,
 		breaker.Open:     v1.CircuitState_CIRCUIT_STATE_OPEN,
 		breaker.HalfOpen: v1.CircuitState_CIRCUIT_STATE_HALF_OPEN,
+	}
+	endpointStates = enum[delivery.Condition, v1.EndpointState]{
+		delivery.ConditionActive:          v1.EndpointState_ENDPOINT_STATE_ACTIVE,
+		delivery.ConditionFailing:         v1.EndpointState_ENDPOINT_STATE_FAILING,
+		delivery.ConditionCircuitHalfOpen: v1.EndpointState_ENDPOINT_STATE_CIRCUIT_HALF_OPEN,
+		delivery.ConditionCircuitOpen:     v1.EndpointState_ENDPOINT_STATE_CIRCUIT_OPEN,
+		delivery.ConditionMaintenance:     v1.EndpointState_ENDPOINT_STATE_MAINTENANCE,
+		delivery.ConditionCircuitForced:   v1.EndpointState_ENDPOINT_STATE_CIRCUIT_FORCED,
+		delivery.ConditionPaused:          v1.EndpointState_ENDPOINT_STATE_PAUSED,
+		delivery.ConditionDisabled:        v1.EndpointState_ENDPOINT_STATE_DISABLED,
 	}
 	owners = enum[webhook.Owner, v1.EndpointOwner]{
 		webhook.OwnedByFile: v1.EndpointOwner_ENDPOINT_OWNER_FILE,

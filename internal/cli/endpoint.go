@@ -44,18 +44,6 @@ func (cmd *endpointShowCmd) Run(ctx context.Context, c *client) error {
 	return c.answer(response, err, func() { printEndpoint(c.console, response.GetEndpoint()) })
 }
 
-func endpointState(e *v1.Endpoint) string {
-	switch {
-	case e.GetDisabledAt() != nil:
-		return "disabled"
-	case e.GetPaused():
-		return "paused"
-	case e.GetMaintenanceFrom() != nil && !e.GetMaintenanceFrom().AsTime().After(time.Now()):
-		return "maintenance"
-	}
-	return "active"
-}
-
 type endpointListCmd struct {
 	Tenant string `placeholder:"NAME" help:"Only this tenant's."`
 	paging
@@ -66,7 +54,7 @@ var endpointListing = listing[*v1.Endpoint]{
 	none:    "No endpoint matches. Add one to the policy file, or with `hookgov endpoint create`.",
 	row: func(e *v1.Endpoint) []string {
 		events := webhook.Shorten(strings.Join(e.GetEvents(), ","), 40)
-		return []string{e.GetName(), endpointState(e), word(e.GetOwner()), e.GetTenant(), events, e.GetUrl()}
+		return []string{e.GetName(), word(e.GetState()), word(e.GetOwner()), e.GetTenant(), events, e.GetUrl()}
 	},
 }
 

@@ -24,10 +24,11 @@ type resumeCmd struct{ named }
 
 func (cmd *resumeCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.endpoints.ResumeEndpoint(ctx, &v1.ResumeEndpointRequest{Name: cmd.Name})
-	still := map[string]string{
-		"disabled":    " It stays disabled until: hookgov endpoint enable %[1]s",
-		"maintenance": " It stays in maintenance; to end that now: hookgov endpoint maintain %[1]s --end",
-	}[endpointState(response.GetEndpoint())]
+	still := map[v1.EndpointState]string{
+		v1.EndpointState_ENDPOINT_STATE_DISABLED:       " It stays disabled until: hookgov endpoint enable %[1]s",
+		v1.EndpointState_ENDPOINT_STATE_CIRCUIT_FORCED: " Its circuit stays forced open until: hookgov circuit release %[1]s",
+		v1.EndpointState_ENDPOINT_STATE_MAINTENANCE:    " It stays in maintenance; to end that now: hookgov endpoint maintain %[1]s --end",
+	}[response.GetEndpoint().GetState()]
 	return c.tell(response, err, "Resumed %s."+still, cmd.Name)
 }
 

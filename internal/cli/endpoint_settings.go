@@ -219,7 +219,7 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 	e = cmp.Or(e, &v1.Endpoint{}) // its switches have no getter that says "unset"
 	var about facts
 	about.add("Endpoint", e.GetName())
-	about.add("State", join(": ", endpointState(e), e.GetPauseReason()))
+	about.add("State", join(": ", word(e.GetState()), e.GetPauseReason()))
 	about.add("Disabled", stampAndRelative(e.GetDisabledAt(), time.Now()))
 	about.add("Disables", when(e.GetDisablesAt() != nil, stampAndRelative(e.GetDisablesAt(), time.Now())+", unless it has a success"))
 	about.add("Maintenance", join(" to ", stamp(e.GetMaintenanceFrom()), stamp(e.GetMaintenanceUntil())))

@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"net/http"
 	"strings"
-	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -16,7 +15,7 @@ import (
 )
 
 var formats = template.FuncMap{
-	"endpointState": endpointState,
+	"endpointState": func(e *v1.Endpoint) state { return endpointStates[e.GetState()] },
 	"deliveryState": func(d *v1.Delivery) state { return deliveryStates[d.GetStatus()] },
 	"incidentState": incidentState,
 	"incidentName":  incidentName,
@@ -43,19 +42,16 @@ var deliveryStates = map[v1.DeliveryStatus]state{
 	v1.DeliveryStatus_DELIVERY_STATUS_CANCELED:  {"Canceled", layout.Neutral},
 }
 
-func endpointState(e *v1.Endpoint) state {
-	switch {
-	case e.GetDisabledAt() != nil:
-		return state{"Disabled", layout.Bad}
-	case e.GetPaused(), e.GetCircuitForced():
-		return state{"Paused", layout.Warning}
-	case e.GetMaintenanceFrom() != nil && e.GetMaintenanceFrom().AsTime().Before(time.Now()):
-		return state{"Maintenance", layout.Neutral}
-	case e.GetFailingSince() != nil:
-		return state{"Failing", layout.Bad}
-	default:
-		return state{"Active", layout.Good}
-	}
+// endpointStates have a receiver's owner's words, to whom a circuit means nothing.
+var endpointStates = map[v1.EndpointState]state{
+	v1.EndpointState_ENDPOINT_STATE_ACTIVE:            {"Active", layout.Good},
+	v1.EndpointState_ENDPOINT_STATE_FAILING:           {"Failing", layout.Bad},
+	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_HALF_OPEN: {"Failing", layout.Bad},
+	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_OPEN:      {"Failing", layout.Bad},
+	v1.EndpointState_ENDPOINT_STATE_MAINTENANCE:       {"Maintenance", layout.Neutral},
+	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_FORCED:    {"Paused", layout.Warning},
+	v1.EndpointState_ENDPOINT_STATE_PAUSED:            {"Paused", layout.Warning},
+	v1.EndpointState_ENDPOINT_STATE_DISABLED:          {"Disabled", layout.Bad},
 }
 
 func incidentState(i *v1.Incident) state {

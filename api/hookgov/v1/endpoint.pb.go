@@ -25,6 +25,75 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// EndpointState is how an endpoint stands. Where several hold, it is the last of them.
+type EndpointState int32
+
+const (
+	EndpointState_ENDPOINT_STATE_UNSPECIFIED EndpointState = 0
+	EndpointState_ENDPOINT_STATE_ACTIVE      EndpointState = 1
+	// From a failed request until the next success.
+	EndpointState_ENDPOINT_STATE_FAILING           EndpointState = 2
+	EndpointState_ENDPOINT_STATE_CIRCUIT_HALF_OPEN EndpointState = 3
+	EndpointState_ENDPOINT_STATE_CIRCUIT_OPEN      EndpointState = 4
+	EndpointState_ENDPOINT_STATE_MAINTENANCE       EndpointState = 5
+	EndpointState_ENDPOINT_STATE_CIRCUIT_FORCED    EndpointState = 6
+	EndpointState_ENDPOINT_STATE_PAUSED            EndpointState = 7
+	EndpointState_ENDPOINT_STATE_DISABLED          EndpointState = 8
+)
+
+// Enum value maps for EndpointState.
+var (
+	EndpointState_name = map[int32]string{
+		0: "ENDPOINT_STATE_UNSPECIFIED",
+		1: "ENDPOINT_STATE_ACTIVE",
+		2: "ENDPOINT_STATE_FAILING",
+		3: "ENDPOINT_STATE_CIRCUIT_HALF_OPEN",
+		4: "ENDPOINT_STATE_CIRCUIT_OPEN",
+		5: "ENDPOINT_STATE_MAINTENANCE",
+		6: "ENDPOINT_STATE_CIRCUIT_FORCED",
+		7: "ENDPOINT_STATE_PAUSED",
+		8: "ENDPOINT_STATE_DISABLED",
+	}
+	EndpointState_value = map[string]int32{
+		"ENDPOINT_STATE_UNSPECIFIED":       0,
+		"ENDPOINT_STATE_ACTIVE":            1,
+		"ENDPOINT_STATE_FAILING":           2,
+		"ENDPOINT_STATE_CIRCUIT_HALF_OPEN": 3,
+		"ENDPOINT_STATE_CIRCUIT_OPEN":      4,
+		"ENDPOINT_STATE_MAINTENANCE":       5,
+		"ENDPOINT_STATE_CIRCUIT_FORCED":    6,
+		"ENDPOINT_STATE_PAUSED":            7,
+		"ENDPOINT_STATE_DISABLED":          8,
+	}
+)
+
+func (x EndpointState) Enum() *EndpointState {
+	p := new(EndpointState)
+	*p = x
+	return p
+}
+
+func (x EndpointState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (EndpointState) Descriptor() protoreflect.EnumDescriptor {
+	return file_hookgov_v1_endpoint_proto_enumTypes[0].Descriptor()
+}
+
+func (EndpointState) Type() protoreflect.EnumType {
+	return &file_hookgov_v1_endpoint_proto_enumTypes[0]
+}
+
+func (x EndpointState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use EndpointState.Descriptor instead.
+func (EndpointState) EnumDescriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{0}
+}
+
 type EndpointOwner int32
 
 const (
@@ -58,11 +127,11 @@ func (x EndpointOwner) String() string {
 }
 
 func (EndpointOwner) Descriptor() protoreflect.EnumDescriptor {
-	return file_hookgov_v1_endpoint_proto_enumTypes[0].Descriptor()
+	return file_hookgov_v1_endpoint_proto_enumTypes[1].Descriptor()
 }
 
 func (EndpointOwner) Type() protoreflect.EnumType {
-	return &file_hookgov_v1_endpoint_proto_enumTypes[0]
+	return &file_hookgov_v1_endpoint_proto_enumTypes[1]
 }
 
 func (x EndpointOwner) Number() protoreflect.EnumNumber {
@@ -71,7 +140,7 @@ func (x EndpointOwner) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use EndpointOwner.Descriptor instead.
 func (EndpointOwner) EnumDescriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{0}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{1}
 }
 
 // Endpoint is a receiver. Replies mask header values, the password, the client
@@ -135,8 +204,9 @@ type Endpoint struct {
 	// It has a pause or a forced circuit that the caller, being a tenant's, cannot end.
 	HeldByOperator bool `protobuf:"varint,34,opt,name=held_by_operator,json=heldByOperator,proto3" json:"held_by_operator,omitempty"`
 	// It paused itself, by answering 410 Gone.
-	Gone          bool `protobuf:"varint,35,opt,name=gone,proto3" json:"gone,omitempty"`
-	CircuitForced bool `protobuf:"varint,36,opt,name=circuit_forced,json=circuitForced,proto3" json:"circuit_forced,omitempty"`
+	Gone          bool          `protobuf:"varint,35,opt,name=gone,proto3" json:"gone,omitempty"`
+	CircuitForced bool          `protobuf:"varint,36,opt,name=circuit_forced,json=circuitForced,proto3" json:"circuit_forced,omitempty"`
+	State         EndpointState `protobuf:"varint,37,opt,name=state,proto3,enum=hookgov.v1.EndpointState" json:"state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -421,6 +491,13 @@ func (x *Endpoint) GetCircuitForced() bool {
 		return x.CircuitForced
 	}
 	return false
+}
+
+func (x *Endpoint) GetState() EndpointState {
+	if x != nil {
+		return x.State
+	}
+	return EndpointState_ENDPOINT_STATE_UNSPECIFIED
 }
 
 type BasicAuth struct {
@@ -2421,7 +2498,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xce\f\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xff\f\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -2463,7 +2540,8 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x0flast_success_at\x18! \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x12(\n" +
 	"\x10held_by_operator\x18\" \x01(\bR\x0eheldByOperator\x12\x12\n" +
 	"\x04gone\x18# \x01(\bR\x04gone\x12%\n" +
-	"\x0ecircuit_forced\x18$ \x01(\bR\rcircuitForced\x1a:\n" +
+	"\x0ecircuit_forced\x18$ \x01(\bR\rcircuitForced\x12/\n" +
+	"\x05state\x18% \x01(\x0e2\x19.hookgov.v1.EndpointStateR\x05state\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -2596,7 +2674,17 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"}\n" +
 	"\x17ExportEndpointsResponse\x12:\n" +
 	"\tendpoints\x18\x01 \x03(\v2\x1c.hookgov.v1.PortableEndpointR\tendpoints\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*`\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xa8\x02\n" +
+	"\rEndpointState\x12\x1e\n" +
+	"\x1aENDPOINT_STATE_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15ENDPOINT_STATE_ACTIVE\x10\x01\x12\x1a\n" +
+	"\x16ENDPOINT_STATE_FAILING\x10\x02\x12$\n" +
+	" ENDPOINT_STATE_CIRCUIT_HALF_OPEN\x10\x03\x12\x1f\n" +
+	"\x1bENDPOINT_STATE_CIRCUIT_OPEN\x10\x04\x12\x1e\n" +
+	"\x1aENDPOINT_STATE_MAINTENANCE\x10\x05\x12!\n" +
+	"\x1dENDPOINT_STATE_CIRCUIT_FORCED\x10\x06\x12\x19\n" +
+	"\x15ENDPOINT_STATE_PAUSED\x10\a\x12\x1b\n" +
+	"\x17ENDPOINT_STATE_DISABLED\x10\b*`\n" +
 	"\rEndpointOwner\x12\x1e\n" +
 	"\x1aENDPOINT_OWNER_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ENDPOINT_OWNER_FILE\x10\x01\x12\x16\n" +
@@ -2630,132 +2718,134 @@ func file_hookgov_v1_endpoint_proto_rawDescGZIP() []byte {
 	return file_hookgov_v1_endpoint_proto_rawDescData
 }
 
-var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_hookgov_v1_endpoint_proto_goTypes = []any{
-	(EndpointOwner)(0),               // 0: hookgov.v1.EndpointOwner
-	(*Endpoint)(nil),                 // 1: hookgov.v1.Endpoint
-	(*BasicAuth)(nil),                // 2: hookgov.v1.BasicAuth
-	(*OAuth2)(nil),                   // 3: hookgov.v1.OAuth2
-	(*Tls)(nil),                      // 4: hookgov.v1.Tls
-	(*CreateEndpointRequest)(nil),    // 5: hookgov.v1.CreateEndpointRequest
-	(*CreateEndpointResponse)(nil),   // 6: hookgov.v1.CreateEndpointResponse
-	(*GetEndpointRequest)(nil),       // 7: hookgov.v1.GetEndpointRequest
-	(*GetEndpointResponse)(nil),      // 8: hookgov.v1.GetEndpointResponse
-	(*EndpointHealth)(nil),           // 9: hookgov.v1.EndpointHealth
-	(*ListEndpointsRequest)(nil),     // 10: hookgov.v1.ListEndpointsRequest
-	(*ListEndpointsResponse)(nil),    // 11: hookgov.v1.ListEndpointsResponse
-	(*UpdateEndpointRequest)(nil),    // 12: hookgov.v1.UpdateEndpointRequest
-	(*UpdateEndpointResponse)(nil),   // 13: hookgov.v1.UpdateEndpointResponse
-	(*DeleteEndpointRequest)(nil),    // 14: hookgov.v1.DeleteEndpointRequest
-	(*DeleteEndpointResponse)(nil),   // 15: hookgov.v1.DeleteEndpointResponse
-	(*PauseEndpointRequest)(nil),     // 16: hookgov.v1.PauseEndpointRequest
-	(*PauseEndpointResponse)(nil),    // 17: hookgov.v1.PauseEndpointResponse
-	(*ResumeEndpointRequest)(nil),    // 18: hookgov.v1.ResumeEndpointRequest
-	(*ResumeEndpointResponse)(nil),   // 19: hookgov.v1.ResumeEndpointResponse
-	(*EnableEndpointRequest)(nil),    // 20: hookgov.v1.EnableEndpointRequest
-	(*EnableEndpointResponse)(nil),   // 21: hookgov.v1.EnableEndpointResponse
-	(*MaintainEndpointRequest)(nil),  // 22: hookgov.v1.MaintainEndpointRequest
-	(*MaintainEndpointResponse)(nil), // 23: hookgov.v1.MaintainEndpointResponse
-	(*EndMaintenanceRequest)(nil),    // 24: hookgov.v1.EndMaintenanceRequest
-	(*EndMaintenanceResponse)(nil),   // 25: hookgov.v1.EndMaintenanceResponse
-	(*TestEndpointRequest)(nil),      // 26: hookgov.v1.TestEndpointRequest
-	(*TestEndpointResponse)(nil),     // 27: hookgov.v1.TestEndpointResponse
-	(*RotateSecretRequest)(nil),      // 28: hookgov.v1.RotateSecretRequest
-	(*RotateSecretResponse)(nil),     // 29: hookgov.v1.RotateSecretResponse
-	(*FinishRotationRequest)(nil),    // 30: hookgov.v1.FinishRotationRequest
-	(*FinishRotationResponse)(nil),   // 31: hookgov.v1.FinishRotationResponse
-	(*PortableEndpoint)(nil),         // 32: hookgov.v1.PortableEndpoint
-	(*ImportEndpointsRequest)(nil),   // 33: hookgov.v1.ImportEndpointsRequest
-	(*ImportEndpointsResponse)(nil),  // 34: hookgov.v1.ImportEndpointsResponse
-	(*ImportProblem)(nil),            // 35: hookgov.v1.ImportProblem
-	(*ExportEndpointsRequest)(nil),   // 36: hookgov.v1.ExportEndpointsRequest
-	(*ExportEndpointsResponse)(nil),  // 37: hookgov.v1.ExportEndpointsResponse
-	nil,                              // 38: hookgov.v1.Endpoint.HeadersEntry
-	nil,                              // 39: hookgov.v1.Endpoint.AttemptsEntry
-	(*timestamppb.Timestamp)(nil),    // 40: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 41: google.protobuf.Duration
-	(*fieldmaskpb.FieldMask)(nil),    // 42: google.protobuf.FieldMask
-	(*Attempt)(nil),                  // 43: hookgov.v1.Attempt
-	(*HttpRequest)(nil),              // 44: hookgov.v1.HttpRequest
+	(EndpointState)(0),               // 0: hookgov.v1.EndpointState
+	(EndpointOwner)(0),               // 1: hookgov.v1.EndpointOwner
+	(*Endpoint)(nil),                 // 2: hookgov.v1.Endpoint
+	(*BasicAuth)(nil),                // 3: hookgov.v1.BasicAuth
+	(*OAuth2)(nil),                   // 4: hookgov.v1.OAuth2
+	(*Tls)(nil),                      // 5: hookgov.v1.Tls
+	(*CreateEndpointRequest)(nil),    // 6: hookgov.v1.CreateEndpointRequest
+	(*CreateEndpointResponse)(nil),   // 7: hookgov.v1.CreateEndpointResponse
+	(*GetEndpointRequest)(nil),       // 8: hookgov.v1.GetEndpointRequest
+	(*GetEndpointResponse)(nil),      // 9: hookgov.v1.GetEndpointResponse
+	(*EndpointHealth)(nil),           // 10: hookgov.v1.EndpointHealth
+	(*ListEndpointsRequest)(nil),     // 11: hookgov.v1.ListEndpointsRequest
+	(*ListEndpointsResponse)(nil),    // 12: hookgov.v1.ListEndpointsResponse
+	(*UpdateEndpointRequest)(nil),    // 13: hookgov.v1.UpdateEndpointRequest
+	(*UpdateEndpointResponse)(nil),   // 14: hookgov.v1.UpdateEndpointResponse
+	(*DeleteEndpointRequest)(nil),    // 15: hookgov.v1.DeleteEndpointRequest
+	(*DeleteEndpointResponse)(nil),   // 16: hookgov.v1.DeleteEndpointResponse
+	(*PauseEndpointRequest)(nil),     // 17: hookgov.v1.PauseEndpointRequest
+	(*PauseEndpointResponse)(nil),    // 18: hookgov.v1.PauseEndpointResponse
+	(*ResumeEndpointRequest)(nil),    // 19: hookgov.v1.ResumeEndpointRequest
+	(*ResumeEndpointResponse)(nil),   // 20: hookgov.v1.ResumeEndpointResponse
+	(*EnableEndpointRequest)(nil),    // 21: hookgov.v1.EnableEndpointRequest
+	(*EnableEndpointResponse)(nil),   // 22: hookgov.v1.EnableEndpointResponse
+	(*MaintainEndpointRequest)(nil),  // 23: hookgov.v1.MaintainEndpointRequest
+	(*MaintainEndpointResponse)(nil), // 24: hookgov.v1.MaintainEndpointResponse
+	(*EndMaintenanceRequest)(nil),    // 25: hookgov.v1.EndMaintenanceRequest
+	(*EndMaintenanceResponse)(nil),   // 26: hookgov.v1.EndMaintenanceResponse
+	(*TestEndpointRequest)(nil),      // 27: hookgov.v1.TestEndpointRequest
+	(*TestEndpointResponse)(nil),     // 28: hookgov.v1.TestEndpointResponse
+	(*RotateSecretRequest)(nil),      // 29: hookgov.v1.RotateSecretRequest
+	(*RotateSecretResponse)(nil),     // 30: hookgov.v1.RotateSecretResponse
+	(*FinishRotationRequest)(nil),    // 31: hookgov.v1.FinishRotationRequest
+	(*FinishRotationResponse)(nil),   // 32: hookgov.v1.FinishRotationResponse
+	(*PortableEndpoint)(nil),         // 33: hookgov.v1.PortableEndpoint
+	(*ImportEndpointsRequest)(nil),   // 34: hookgov.v1.ImportEndpointsRequest
+	(*ImportEndpointsResponse)(nil),  // 35: hookgov.v1.ImportEndpointsResponse
+	(*ImportProblem)(nil),            // 36: hookgov.v1.ImportProblem
+	(*ExportEndpointsRequest)(nil),   // 37: hookgov.v1.ExportEndpointsRequest
+	(*ExportEndpointsResponse)(nil),  // 38: hookgov.v1.ExportEndpointsResponse
+	nil,                              // 39: hookgov.v1.Endpoint.HeadersEntry
+	nil,                              // 40: hookgov.v1.Endpoint.AttemptsEntry
+	(*timestamppb.Timestamp)(nil),    // 41: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 42: google.protobuf.Duration
+	(*fieldmaskpb.FieldMask)(nil),    // 43: google.protobuf.FieldMask
+	(*Attempt)(nil),                  // 44: hookgov.v1.Attempt
+	(*HttpRequest)(nil),              // 45: hookgov.v1.HttpRequest
 }
 var file_hookgov_v1_endpoint_proto_depIdxs = []int32{
-	38, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
-	2,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
-	4,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
-	39, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
-	3,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
-	0,  // 5: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
-	40, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
-	40, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
-	40, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
-	40, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
-	40, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
-	40, // 11: hookgov.v1.Endpoint.failing_since:type_name -> google.protobuf.Timestamp
-	40, // 12: hookgov.v1.Endpoint.last_success_at:type_name -> google.protobuf.Timestamp
-	1,  // 13: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 14: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 15: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	9,  // 16: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
-	40, // 17: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
-	41, // 18: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
-	41, // 19: hookgov.v1.EndpointHealth.waits_at_most:type_name -> google.protobuf.Duration
-	1,  // 20: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
-	1,  // 21: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	42, // 22: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
-	1,  // 23: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 24: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 25: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 26: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	40, // 27: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
-	40, // 28: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
-	41, // 29: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
-	1,  // 30: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 31: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	43, // 32: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
-	44, // 33: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
-	41, // 34: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
-	1,  // 35: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 36: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	1,  // 37: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
-	32, // 38: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	35, // 39: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
-	32, // 40: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	5,  // 41: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
-	7,  // 42: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
-	10, // 43: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
-	12, // 44: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
-	14, // 45: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
-	16, // 46: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
-	18, // 47: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
-	20, // 48: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
-	22, // 49: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
-	24, // 50: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
-	26, // 51: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
-	28, // 52: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
-	30, // 53: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
-	33, // 54: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
-	36, // 55: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
-	6,  // 56: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
-	8,  // 57: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
-	11, // 58: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
-	13, // 59: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
-	15, // 60: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
-	17, // 61: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
-	19, // 62: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
-	21, // 63: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
-	23, // 64: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
-	25, // 65: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
-	27, // 66: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
-	29, // 67: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
-	31, // 68: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
-	34, // 69: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
-	37, // 70: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
-	56, // [56:71] is the sub-list for method output_type
-	41, // [41:56] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	39, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
+	3,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
+	5,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
+	40, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
+	4,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
+	1,  // 5: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
+	41, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
+	41, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
+	41, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
+	41, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
+	41, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
+	41, // 11: hookgov.v1.Endpoint.failing_since:type_name -> google.protobuf.Timestamp
+	41, // 12: hookgov.v1.Endpoint.last_success_at:type_name -> google.protobuf.Timestamp
+	0,  // 13: hookgov.v1.Endpoint.state:type_name -> hookgov.v1.EndpointState
+	2,  // 14: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 15: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 16: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	10, // 17: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
+	41, // 18: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
+	42, // 19: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
+	42, // 20: hookgov.v1.EndpointHealth.waits_at_most:type_name -> google.protobuf.Duration
+	2,  // 21: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
+	2,  // 22: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	43, // 23: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 24: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 25: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 26: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 27: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	41, // 28: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
+	41, // 29: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
+	42, // 30: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
+	2,  // 31: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 32: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	44, // 33: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
+	45, // 34: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
+	42, // 35: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
+	2,  // 36: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 37: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 38: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
+	33, // 39: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	36, // 40: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
+	33, // 41: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	6,  // 42: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
+	8,  // 43: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
+	11, // 44: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
+	13, // 45: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
+	15, // 46: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
+	17, // 47: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
+	19, // 48: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
+	21, // 49: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
+	23, // 50: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
+	25, // 51: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
+	27, // 52: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
+	29, // 53: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
+	31, // 54: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
+	34, // 55: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
+	37, // 56: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
+	7,  // 57: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
+	9,  // 58: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
+	12, // 59: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
+	14, // 60: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
+	16, // 61: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
+	18, // 62: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
+	20, // 63: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
+	22, // 64: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
+	24, // 65: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
+	26, // 66: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
+	28, // 67: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
+	30, // 68: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
+	32, // 69: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
+	35, // 70: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
+	38, // 71: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
+	57, // [57:72] is the sub-list for method output_type
+	42, // [42:57] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_endpoint_proto_init() }
@@ -2770,7 +2860,7 @@ func file_hookgov_v1_endpoint_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_endpoint_proto_rawDesc), len(file_hookgov_v1_endpoint_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,

@@ -2237,6 +2237,19 @@ components:
                     description: It paused itself, by answering 410 Gone.
                 circuit_forced:
                     type: boolean
+                state:
+                    enum:
+                        - ENDPOINT_STATE_UNSPECIFIED
+                        - ENDPOINT_STATE_ACTIVE
+                        - ENDPOINT_STATE_FAILING
+                        - ENDPOINT_STATE_CIRCUIT_HALF_OPEN
+                        - ENDPOINT_STATE_CIRCUIT_OPEN
+                        - ENDPOINT_STATE_MAINTENANCE
+                        - ENDPOINT_STATE_CIRCUIT_FORCED
+                        - ENDPOINT_STATE_PAUSED
+                        - ENDPOINT_STATE_DISABLED
+                    type: string
+                    format: enum
             description: |-
                 Endpoint is a receiver. Replies mask header values, the password, the client
                  key and secret, and the values in the URLs' queries as "********".

@@ -1,0 +1,47 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/hookgov/hookgov/internal/breaker"
+)
+
+// Condition is an endpoint's state in one word, as the API gives it to the CLI and the pages.
+type Condition int
+
+// The conditions.
+const (
+	ConditionActive Condition = iota + 1
+	// ConditionFailing lasts from a failed request until the next success.
+	ConditionFailing
+	ConditionCircuitHalfOpen
+	ConditionCircuitOpen
+	ConditionMaintenance
+	ConditionCircuitForced
+	ConditionPaused
+	ConditionDisabled
+)
+
+// Condition names, of all that holds, what a person has to end first: a hold that
+// stays until it is lifted comes before one that ends by itself, and any hold before a failure.
+func (s EndpointState) Condition(now time.Time) Condition {
+	circuit := s.Circuit.State(now)
+	switch {
+	case s.Disabled():
+		return ConditionDisabled
+	case s.PauseReason != "":
+		return ConditionPaused
+	case s.Circuit.Forced:
+		return ConditionCircuitForced
+	case s.Window.Covers(now):
+		return ConditionMaintenance
+	case circuit == breaker.Open:
+		return ConditionCircuitOpen
+	case circuit == breaker.HalfOpen:
+		return ConditionCircuitHalfOpen
+	case !s.FailingSince.IsZero():
+		return ConditionFailing
+	default:
+		return ConditionActive
+	}
+}
