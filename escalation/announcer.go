@@ -19,10 +19,7 @@ import (
 // destination. What none reaches is printed.
 type Announcer struct {
 	Integrations []notify.Integration
-	// Chat, Pagers and Annotator are bare notifiers, which come after the integrations.
-	Chat, Annotator notify.Notifier
-	Pagers          map[notify.Audience]notify.Notifier
-	Printer         *notify.Printer
+	Printer      *notify.Printer
 
 	Channels     channelClaims
 	Links        links.Links
@@ -36,12 +33,14 @@ type channelClaims interface {
 
 // Via returns the integration that reaches a destination, or else the first of its medium.
 func (a *Announcer) Via(to notify.Destination) notify.Integration {
-	bare := map[notify.Medium]notify.Notifier{notify.Chat: a.Chat, notify.Pager: a.Pagers[to.Audience], notify.Dashboard: a.Annotator}
-	all := append(slices.Clip(a.Integrations), notify.Integration{Name: string(to.Medium), Medium: to.Medium, Notifier: bare[to.Medium]})
-	if at := slices.IndexFunc(all, func(i notify.Integration) bool { return i.Reaches(to) }); at >= 0 {
-		return all[at]
+	at := slices.IndexFunc(a.Integrations, func(i notify.Integration) bool { return i.Reaches(to) })
+	if at < 0 {
+		at = slices.IndexFunc(a.Integrations, func(i notify.Integration) bool { return i.Medium == to.Medium })
 	}
-	return all[slices.IndexFunc(all, func(i notify.Integration) bool { return i.Medium == to.Medium })]
+	if at < 0 {
+		return notify.Integration{Name: string(to.Medium), Medium: to.Medium}
+	}
+	return a.Integrations[at]
 }
 
 // Announce makes one try at a notice, worded from the facts as they stand now.

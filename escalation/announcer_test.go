@@ -22,12 +22,13 @@ func (p *pager) Notify(_ context.Context, n notify.Notification) (notify.Message
 }
 
 func TestANoticeGoesToTheFirstIntegrationThatReachesIt(t *testing.T) {
-	var first, second, bare pager
+	var first, second, third pager
 	var printed strings.Builder
-	announcer := &Announcer{Printer: &notify.Printer{Out: &printed}, Pagers: map[notify.Audience]notify.Notifier{notify.CTO: &bare}, Integrations: []notify.Integration{
+	announcer := &Announcer{Printer: &notify.Printer{Out: &printed}, Integrations: []notify.Integration{
 		{Name: "Chatter", Medium: notify.Chat},
 		{Name: "First", Medium: notify.Pager, Notifier: &first, Lacks: []notify.Audience{notify.Lead, notify.CTO, notify.Infra}},
 		{Name: "Second", Medium: notify.Pager, Notifier: &second, Lacks: []notify.Audience{notify.CTO, notify.Infra}},
+		{Name: "Third", Medium: notify.Pager, Notifier: &third, Lacks: []notify.Audience{notify.Infra}},
 	}}
 	var entries []string
 	for _, audience := range []notify.Audience{notify.OnCall, notify.Lead, notify.CTO, notify.Infra} {
@@ -35,7 +36,7 @@ func TestANoticeGoesToTheFirstIntegrationThatReachesIt(t *testing.T) {
 		require.NoError(t, err)
 		entries = append(entries, sent.Entry)
 	}
-	assert.Equal(t, []pager{{notify.OnCall}, {notify.Lead}, {notify.CTO}}, []pager{first, second, bare})
+	assert.Equal(t, []pager{{notify.OnCall}, {notify.Lead}, {notify.CTO}}, []pager{first, second, third})
 	assert.Equal(t, []string{
 		"Paged on-call.", "Paged the engineering lead.", "Paged the CTO.", "Printed the page for the infrastructure team, who has no First key.",
 	}, entries)

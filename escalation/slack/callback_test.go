@@ -106,8 +106,9 @@ func TestWhatChangesNothing(t *testing.T) {
 	body := func(text string) *http.Request {
 		return slackfake.SignedRequest(t, callbackURL, text, now, slackfake.SigningSecret)
 	}
-	other, noIncident := press, press
+	other, noIncident, unnamed := press, press, press
 	other.Button.Value, noIncident.Button.Value = "ffff0000/7", installation+"/-1"
+	unnamed.Button.Value = "7"
 
 	for name, c := range map[string]struct {
 		request *http.Request
@@ -124,6 +125,7 @@ func TestWhatChangesNothing(t *testing.T) {
 		"too large":              {body(strings.Repeat("x", maxCallbackBytes+1)), http.StatusRequestEntityTooLarge},
 		"not JSON":               {body("payload=%7B"), http.StatusBadRequest},
 		"another installation's": {signed(t, other), http.StatusBadRequest},
+		"no installation's":      {signed(t, unnamed), http.StatusBadRequest},
 		"no such incident":       {signed(t, noIncident), http.StatusBadRequest},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -167,9 +169,9 @@ func TestASlowActionOutlivesItsAnswer(t *testing.T) {
 }
 
 func FuzzCallback(f *testing.F) {
-	f.Add(`{"type":"block_actions","user":{"id":"U1"},"actions":[{"action_id":"resolve","value":"7","action_ts":"1767323045.678901"}]}`, "v0=00")
+	f.Add(`{"type":"block_actions","user":{"id":"U1"},"actions":[{"action_id":"resolve","value":"ab12cd34/7","action_ts":"1767323045.678901"}]}`, "v0=00")
 	f.Add(`{"type":"block_actions","actions":[null]}`, "")
-	f.Add(`{"type":"block_actions","actions":[{"action_id":"snooze","value":"99999999999999999999"}]}`, "v0="+strings.Repeat("0", 64))
+	f.Add(`{"type":"block_actions","actions":[{"action_id":"snooze","value":"ab12cd34/99999999999999999999"}]}`, "v0="+strings.Repeat("0", 64))
 	f.Fuzz(func(t *testing.T, payload, signature string) {
 		actor, body := &recorder{}, url.Values{"payload": {payload}}.Encode()
 		forged := slackfake.SignedRequest(t, callbackURL, "", time.Now(), "wrong")

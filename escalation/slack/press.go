@@ -32,10 +32,6 @@ type interaction struct {
 		Username string `json:"username"`
 		Name     string `json:"name"`
 	} `json:"user"`
-	Container struct {
-		Channel   string `json:"channel_id"`
-		Timestamp string `json:"message_ts"`
-	} `json:"container"`
 	Actions []struct {
 		ID        string `json:"action_id"`
 		Value     string `json:"value"`
@@ -65,10 +61,8 @@ func (d dispatcher) parsePress(payload []byte) (action notify.Action, asked bool
 	if !slices.Contains(notify.Verbs[:], verb) {
 		return action, false, nil
 	}
-	installation, number, bound := strings.Cut(button.Value, "/")
-	if !bound {
-		number = button.Value
-	} else if installation != d.installation {
+	number, ours := strings.CutPrefix(button.Value, d.installation+"/")
+	if !ours {
 		return action, false, errForeignButton
 	}
 	incident, err := strconv.ParseInt(number, 10, 64)
@@ -81,9 +75,6 @@ func (d dispatcher) parsePress(payload []byte) (action notify.Action, asked bool
 		By:       cmp.Or(in.User.Username, in.User.Name, in.User.ID),
 		Via:      notify.ViaSlack,
 		Key:      fmt.Sprintf("slack/%d/%s/%s/%s", incident, verb, in.User.ID, button.Timestamp),
-	}
-	if !bound { // an alert from before buttons named their installation
-		action.OnlyFrom = &notify.MessageRef{Channel: in.Container.Channel, Timestamp: in.Container.Timestamp}
 	}
 	// The timestamp is seconds since the epoch, with a fraction that a float would round.
 	if sinceEpoch, err := time.ParseDuration(button.Timestamp + "s"); err == nil {

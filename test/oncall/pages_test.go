@@ -50,9 +50,10 @@ func TestAButtonActsOnlyOnItsOwnInstallation(t *testing.T) {
 	assert.Equal(t, http.StatusBadRequest, press(foreign))
 	production.AwaitOutput(t, "give each installation an app of its own")
 
-	t.Log("buttons from before they named their installation")
-	foreign.Button.Value, own.Button.Value, foreign.Message.Timestamp = "1", "1", "1.000001"
-	assert.NotEqual(t, http.StatusOK, press(foreign))
+	t.Log("a button that names no installation")
+	unnamed := own
+	unnamed.Button.Value = "1"
+	assert.NotEqual(t, http.StatusOK, press(unnamed))
 	assert.True(t, production.incident(1).GetOpen())
 	production.awaitAllTold()
 	assert.Equal(t, http.StatusOK, press(own))
