@@ -19,7 +19,7 @@ import (
 func (s *server) ApplyConfig(ctx context.Context, request *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error) {
 	document, err := readDocument(request.GetDocument())
 	if err != nil {
-		return nil, within("document", err)
+		return nil, webhook.Within("document", err)
 	}
 	live, changed, err := s.Engine.Apply(ctx, callerOf(ctx).Name, document)
 	return &v1.ApplyConfigResponse{Revision: revisionMessage(live), Changed: changed}, err
@@ -28,7 +28,7 @@ func (s *server) ApplyConfig(ctx context.Context, request *v1.ApplyConfigRequest
 func (s *server) DiffConfig(ctx context.Context, request *v1.DiffConfigRequest) (*v1.DiffConfigResponse, error) {
 	document, err := readDocument(request.GetDocument())
 	if err != nil {
-		return nil, within("document", err)
+		return nil, webhook.Within("document", err)
 	}
 	live, diff, err := s.Engine.Drift(ctx, document)
 	return &v1.DiffConfigResponse{LiveRevision: live, Diff: diff}, err
@@ -100,7 +100,7 @@ func readDocument(text string) (policy.Document, error) {
 			err = webhook.Reject(webhook.Invalid, "name", "%q is used twice; give each endpoint its own", endpoint.Name)
 		}
 		if err = cmp.Or(err, config.CheckNames(document.Policy, endpoint.Team, endpoint.Profile)); err != nil {
-			return document, within(fmt.Sprintf("endpoints[%d]", i), err)
+			return document, webhook.Within(fmt.Sprintf("endpoints[%d]", i), err)
 		}
 		named[endpoint.Name] = true
 	}

@@ -128,7 +128,7 @@ func explainNoMatch(filter webhook.Filter, matched int) error {
 	if matched > 0 {
 		return nil
 	}
-	return within("filter", webhook.CheckEventFilter("event", filter.Event))
+	return webhook.Within("filter", webhook.CheckEventFilter("event", filter.Event))
 }
 
 // readFilter confines the filter to the caller's tenant.
@@ -148,7 +148,7 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 	return webhook.Filter{
 		Endpoint: given.GetEndpoint(), Tenant: tenant, Team: given.GetTeam(), Event: given.GetEvent(), Status: status, Priority: priority,
 		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Refs: refs, Since: since, Until: until,
-	}, within("filter", err)
+	}, webhook.Within("filter", err)
 }
 
 func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.Delivery, error) {

@@ -3,11 +3,12 @@ package apiserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"strings"
 
 	"connectrpc.com/connect"
 
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -38,7 +39,11 @@ func (t errorTranslator) translate(ctx context.Context, procedure string, err er
 		return nil
 	}
 	if rejection, ok := errors.AsType[*webhook.Rejection](err); ok {
-		return connect.NewError(codes[rejection.Reason], errors.New(webhook.Shorten(rejection.Error(), maxMessageLength)))
+		message := rejection.Error()
+		if batch, ok := errors.AsType[*batchError](err); ok {
+			message = batch.Error()
+		}
+		return connect.NewError(codes[rejection.Reason], errors.New(webhook.Shorten(message, maxMessageLength)))
 	}
 	if coded, ok := errors.AsType[*connect.Error](err); ok {
 		// A copy, since an error's metadata is mutable and some of ours are shared.
@@ -61,13 +66,14 @@ func (t errorTranslator) translate(ctx context.Context, procedure string, err er
 func (t errorTranslator) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
 	return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {
 		response, err := next(ctx, request)
-		return response, t.translate(ctx, request.Spec().Procedure, err)
+		return response, withRefusal(t.translate(ctx, request.Spec().Procedure, err), err)
 	}
 }
 
 func (t errorTranslator) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.StreamingHandlerFunc {
 	return func(ctx context.Context, conn connect.StreamingHandlerConn) error {
-		return t.translate(ctx, conn.Spec().Procedure, next(ctx, conn))
+		err := next(ctx, conn)
+		return withRefusal(t.translate(ctx, conn.Spec().Procedure, err), err)
 	}
 }
 
@@ -75,11 +81,44 @@ func (errorTranslator) WrapStreamingClient(next connect.StreamingClientFunc) con
 	return next
 }
 
-// within places a rejection's field inside another, such as "events[3]".
-func within(parent string, err error) error {
-	rejection, ok := errors.AsType[*webhook.Rejection](err)
-	if !ok {
+// batchError is the rejection of one event of a batch.
+type batchError struct {
+	index     int
+	rejection *webhook.Rejection
+}
+
+func inBatch(index int, err error) error {
+	rejection, rejected := errors.AsType[*webhook.Rejection](err)
+	if !rejected {
 		return err
 	}
-	return webhook.Reject(rejection.Reason, strings.TrimSuffix(parent+"."+rejection.Field, "."), "%s", rejection.Message)
+	return &batchError{index, rejection}
+}
+
+func (e *batchError) Error() string {
+	return webhook.Within(fmt.Sprintf("events[%d]", e.index), e.rejection).Error()
+}
+
+func (e *batchError) Unwrap() error { return e.rejection }
+
+// withRefusal gives a translated rejection its facts as a detail, so that no client has to parse its message.
+func withRefusal(translated, cause error) error {
+	coded, isCoded := errors.AsType[*connect.Error](translated)
+	rejection, rejected := errors.AsType[*webhook.Rejection](cause)
+	if !isCoded || !rejected {
+		return translated
+	}
+	refusal := &v1.Refusal{
+		Field:   webhook.Shorten(rejection.Field, maxMessageLength),
+		Message: webhook.Shorten(rejection.Message, maxMessageLength),
+	}
+	if batch, ok := errors.AsType[*batchError](cause); ok {
+		refusal.EventIndex = new(int32(batch.index))
+	} else if rejection.Field == "" {
+		return translated
+	}
+	if detail, err := connect.NewErrorDetail(refusal); err == nil { // which fails only for text that is not UTF-8
+		coded.AddDetail(detail)
+	}
+	return coded
 }

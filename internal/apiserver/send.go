@@ -3,7 +3,6 @@ package apiserver
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"go.opentelemetry.io/otel/attribute"
 	otelcodes "go.opentelemetry.io/otel/codes"
@@ -62,8 +61,6 @@ func (s *server) sendBatch(ctx context.Context, events []webhook.Event) (*v1.Sen
 	}
 	return &v1.SendBatchResponse{Results: convertAll(receipts, receiptMessage)}, err
 }
-
-func inBatch(index int, err error) error { return within(fmt.Sprintf("events[%d]", index), err) }
 
 func readEvent(request *v1.SendRequest) (webhook.Event, error) {
 	priority, err := priorities.read("priority", request.GetPriority())

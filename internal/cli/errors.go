@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 
 	"connectrpc.com/connect"
 
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -24,6 +24,8 @@ type callError struct {
 	transient bool
 	// noEffect says that the call surely changed nothing.
 	noEffect bool
+	// refusal is nil unless the server has blamed a field or an event.
+	refusal *v1.Refusal
 }
 
 func (e *callError) Error() string { return e.message }
@@ -31,6 +33,24 @@ func (e *callError) Error() string { return e.message }
 func hadNoEffect(err error) bool {
 	failure, ok := errors.AsType[*callError](err)
 	return ok && failure.noEffect
+}
+
+// refusalIn returns the facts of a refused call, or nil.
+func refusalIn(err error) *v1.Refusal {
+	if failure, ok := errors.AsType[*callError](err); ok {
+		return failure.refusal
+	}
+	return nil
+}
+
+func readRefusal(failure *connect.Error) *v1.Refusal {
+	for _, detail := range failure.Details() {
+		value, _ := detail.Value() // nil for a type that this version does not know
+		if refusal, ok := value.(*v1.Refusal); ok {
+			return refusal
+		}
+	}
+	return nil
 }
 
 // explain turns a connect error into a callError.
@@ -49,11 +69,11 @@ func (c *client) explain(err error) error {
 	}
 	switch code {
 	case connect.CodeUnauthenticated:
-		return &callError{message: message + when(!strings.Contains(message, "--token"), " (set HOOKGOV_TOKEN or --token)"), noEffect: true}
+		return &callError{message: message + " (set HOOKGOV_TOKEN or --token)", noEffect: true}
 	case connect.CodeUnknown, connect.CodeInternal, connect.CodeUnavailable, connect.CodeDeadlineExceeded, connect.CodeCanceled:
 		return &callError{message: message, transient: true}
 	default:
-		return &callError{message: message, noEffect: true}
+		return &callError{message: message, noEffect: true, refusal: readRefusal(failure)}
 	}
 }
 

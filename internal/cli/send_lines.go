@@ -8,9 +8,6 @@ import (
 	"io"
 	"iter"
 	"os"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -133,7 +130,8 @@ func (u *upload) run(ctx context.Context, lines iter.Seq[eventLine]) error {
 			if !more || line.err != nil {
 				return errors.Join(u.flush(ctx), line.err)
 			}
-			if err = u.add(ctx, line); len(u.batch) == 1 {
+			err = u.add(ctx, line)
+			if len(u.batch) == 1 {
 				due = time.After(linger)
 			}
 		}
@@ -165,7 +163,7 @@ func (u *upload) flush(ctx context.Context) error {
 		switch {
 		case err == nil:
 			u.batch = u.batch[count:]
-		case count > 1 && strings.HasPrefix(err.Error(), "events: "):
+		case count > 1 && refusalIn(err).GetField() == "events":
 			u.atOnce = count / 2
 		default:
 			return u.blameLine(err)
@@ -215,16 +213,15 @@ func (u *upload) count(result *v1.SendResponse) {
 	}
 }
 
-var batchIndex = regexp.MustCompile(`^events\[(\d+)\][.:] ?(.*)`)
-
-// blameLine rewrites a refusal of "events[3].endpoint" in terms of the input.
+// blameLine words the refusal of one event of a batch in terms of the input.
 func (u *upload) blameLine(err error) error {
-	if match := batchIndex.FindStringSubmatch(err.Error()); match != nil {
-		if index, bad := strconv.Atoi(match[1]); bad == nil && index < len(u.batch) {
-			return fmt.Errorf("line %d: %s", u.batch[index].number, match[2])
-		}
+	refusal := refusalIn(err)
+	index := int(refusal.GetEventIndex())
+	if refusal == nil || refusal.EventIndex == nil || index < 0 || index >= len(u.batch) {
+		return err
 	}
-	return err
+	why := join(": ", refusal.GetField(), refusal.GetMessage())
+	return fmt.Errorf("line %d: %s", u.batch[index].number, webhook.Printable(why))
 }
 
 // extent says how far an upload that stopped had come.

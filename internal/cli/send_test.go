@@ -163,8 +163,12 @@ func TestAPipeIsSentUpToItsBadLine(t *testing.T) {
 }
 
 func TestAStoppedUploadSaysWhatWasAccepted(t *testing.T) {
+	refused := connect.NewError(connect.CodeInvalidArgument, errors.New("events[0].endpoint: unknown"))
+	detail, err := connect.NewErrorDetail(&v1.Refusal{EventIndex: new(int32(0)), Field: "endpoint", Message: "unknown"})
+	require.NoError(t, err)
+	refused.AddDetail(detail)
 	for want, failure := range map[string]error{
-		"hookgov: line 3: endpoint: unknown\nAccepted: line 1. Not accepted: line 2 and on.\n":                         connect.NewError(connect.CodeInvalidArgument, errors.New("events[0].endpoint: unknown")),
+		"hookgov: line 3: endpoint: unknown\nAccepted: line 1. Not accepted: line 2 and on.\n":                         refused,
 		"hookgov: lost\nAccepted: line 1. Perhaps accepted, all or none: lines 2 to 3. Not accepted: line 4 and on.\n": connect.NewError(connect.CodeUnavailable, errors.New("lost")),
 		"hookgov: interrupted\nAccepted: line 1. Not accepted: line 2 and on.\n":                                       nil,
 	} {
@@ -208,4 +212,20 @@ func TestASignalWaitsForTheBatchInFlight(t *testing.T) {
 	p.interrupt()
 	close(release)
 	assert.Equal(t, result{code: exitInterrupted, stderr: "hookgov: interrupted\nAccepted: line 1. Not accepted: line 2 and on.\n"}, p.wait())
+}
+
+func TestABatchThatIsTooMuchIsHalved(t *testing.T) {
+	tooMuch := connect.NewError(connect.CodeInvalidArgument, errors.New("in any words"))
+	detail, err := connect.NewErrorDetail(&v1.Refusal{Field: "events"})
+	require.NoError(t, err)
+	tooMuch.AddDetail(detail)
+	requests := handle(newAPI(t), rpc.DeliveryServiceSendBatchProcedure, func(batch *v1.SendBatchRequest) (*v1.SendBatchResponse, error) {
+		if len(batch.GetEvents()) > 2 {
+			return nil, tooMuch
+		}
+		return &v1.SendBatchResponse{}, nil
+	})
+	assert.Zero(t, hookgov(t, "send", "--lines", writeFile(t, strings.Repeat(goodLine, 4))).code)
+	sent := requests()
+	assert.Len(t, sent[len(sent)-1].GetEvents(), 2)
 }

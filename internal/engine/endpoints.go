@@ -122,7 +122,7 @@ func (s *Engine) operate(ctx context.Context, by webhook.Caller, name, did strin
 
 func requireAPIOwner(e Endpoint) error {
 	if e.Owner != webhook.OwnedByAPI {
-		return webhook.Reject(webhook.NotNow, "", "the endpoint %q belongs to the policy file; change it there, and run: hookgov config apply", e.Name)
+		return webhook.StaffMend(webhook.Reject(webhook.NotNow, "", "the endpoint %q belongs to the policy file", e.Name), "change it there, and run: hookgov config apply")
 	}
 	return nil
 }
@@ -180,7 +180,7 @@ func (s *Engine) RotateSecret(ctx context.Context, by webhook.Caller, name strin
 	return s.amend(ctx, by, name, "rotated the secret of", func(spec *webhook.Endpoint, now time.Time) error {
 		// With no overlap it is an emergency, which nothing may stand in the way of.
 		if overlap > 0 && spec.Rotating(now) {
-			return webhook.Reject(webhook.NotNow, "", "the last rotation's overlap is not over, and a third secret would break a receiver that has not switched; first run: hookgov endpoint finish-rotation %s", name)
+			return webhook.StaffMend(webhook.Reject(webhook.NotNow, "", "the last rotation's overlap is not over, and a third secret would break a receiver that has not switched"), "first run: hookgov endpoint finish-rotation "+name)
 		}
 		if spec.PreviousSecret, spec.OverlapUntil = "", (time.Time{}); overlap > 0 {
 			spec.PreviousSecret, spec.OverlapUntil = spec.Secret, now.Add(overlap)

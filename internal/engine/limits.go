@@ -81,6 +81,6 @@ func (t *tx) checkEndpointLimit(by webhook.Caller, spec webhook.Endpoint) error 
 	if err := t.get(`SELECT count(*) FROM endpoints WHERE tenant = $1 AND name <> $2 AND NOT removed`, spec.Tenant, spec.Name).scan(&others); err != nil || others < limit {
 		return err
 	}
-	return webhook.Reject(webhook.Overloaded, "", "the tenant %q is at its limit of %s; delete one, or have an operator raise tenant_limits.max_endpoints",
-		spec.Tenant, webhook.Count(limit, "endpoint", "endpoints"))
+	return webhook.StaffMend(webhook.Reject(webhook.Overloaded, "", "the tenant %q is at its limit of %s",
+		spec.Tenant, webhook.Count(limit, "endpoint", "endpoints")), "delete one, or have an operator raise tenant_limits.max_endpoints")
 }

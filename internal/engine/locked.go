@@ -132,7 +132,7 @@ func (t *tx) lockEndpoints(names []string) error {
 }
 
 func noSuchEndpoint(name string) error {
-	return webhook.Reject(webhook.NotFound, "endpoint", "there is no endpoint %q; see: hookgov endpoint list", webhook.Shorten(name, webhook.MaxEndpointNameBytes))
+	return webhook.StaffMend(webhook.Reject(webhook.NotFound, "endpoint", "there is no endpoint %q", webhook.Shorten(name, webhook.MaxEndpointNameBytes)), "see: hookgov endpoint list")
 }
 
 func (e *lockedEndpoint) save(before delivery.EndpointState) error {

@@ -107,7 +107,7 @@ func (t *tx) redeliverIncident(of *incident.Incident, by string, automatic bool)
 	}
 	for _, other := range running {
 		if automatic || !other.automatic && reflect.DeepEqual(other.Filter, request.Filter) {
-			return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "", "redelivery %d is still running; see: hookgov redelivery show %[1]d", other.ID)
+			return webhook.Redelivery{}, webhook.StaffMend(webhook.Reject(webhook.NotNow, "", "redelivery %d is still running", other.ID), "see: hookgov redelivery show "+strconv.Itoa(int(other.ID)))
 		}
 	}
 	if request.Total, err = t.countSelected(request); err != nil {
@@ -204,7 +204,7 @@ func (t *tx) redeliveries(where string, args ...any) ([]redeliveryRow, error) {
 func (t *tx) redelivery(by webhook.Caller, id webhook.RedeliveryID) (redeliveryRow, error) {
 	found, err := t.redeliveries(`WHERE id = $1`, id)
 	if err != nil || len(found) == 0 || !by.Sees(found[0].Filter.Tenant) {
-		return redeliveryRow{}, cmp.Or(err, webhook.Reject(webhook.NotFound, "id", "there is no redelivery %d; use the number that redeliver printed", id))
+		return redeliveryRow{}, cmp.Or(err, webhook.StaffMend(webhook.Reject(webhook.NotFound, "id", "there is no redelivery %d", id), "use the number that redeliver printed"))
 	}
 	return found[0], nil
 }

@@ -64,12 +64,11 @@ func (f Frame) To(path string) string { return f.Root + strings.TrimPrefix(path,
 func (f Frame) Staff() bool { return f.Reader.Role != "" && f.Reader.Tenant == "" }
 
 // Advice is a refusal's message, less any mend that only the staff could follow.
-func (f Frame) Advice(message string) string {
-	cause, mend, _ := strings.Cut(message, "; ")
-	if f.Reader.Tenant != "" && (strings.Contains(mend, "hookgov ") || strings.Contains(mend, "redeliver") || strings.Contains(mend, "tenant_limits")) {
-		return cause
+func (f Frame) Advice(rejection *webhook.Rejection) string {
+	if f.Reader.Tenant != "" && rejection.Cause != "" {
+		return rejection.Cause
 	}
-	return message
+	return rejection.Message
 }
 
 // Logo has passed config.CheckPolicy, which allows only an image's data.

@@ -111,11 +111,12 @@ func (t *Templates) Fail(w http.ResponseWriter, r *http.Request, frame Frame, er
 	rejection, rejected := errors.AsType[*webhook.Rejection](err)
 	switch frame.Refresh = 0; {
 	case rejected && rejection.Reason == webhook.NotFound:
-		t.Refuse(w, frame, Problem{http.StatusNotFound, "Not found", webhook.Sentence(frame.Advice(rejection.Message))})
+		t.Refuse(w, frame, Problem{http.StatusNotFound, "Not found", webhook.Sentence(frame.Advice(rejection))})
 	case rejected && rejection.Reason == webhook.NotPermitted:
-		t.Refuse(w, frame, Problem{http.StatusForbidden, "That is not allowed", webhook.Sentence(frame.Advice(rejection.Message))})
+		t.Refuse(w, frame, Problem{http.StatusForbidden, "That is not allowed", webhook.Sentence(frame.Advice(rejection))})
 	case rejected:
-		t.Refuse(w, frame, Problem{http.StatusBadRequest, "This address cannot be shown", frame.Advice(rejection.Error())})
+		shown := webhook.Rejection{Field: rejection.Field, Message: frame.Advice(rejection)}
+		t.Refuse(w, frame, Problem{http.StatusBadRequest, "This address cannot be shown", shown.Error()})
 	case r.Context().Err() == nil:
 		t.log.ErrorContext(r.Context(), "a page could not use the store", "page", r.Pattern, "error", err)
 		problem := Problem{http.StatusServiceUnavailable, "This page is unavailable for now", "The fault is ours. Try again in a minute."}

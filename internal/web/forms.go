@@ -32,7 +32,7 @@ func (v *visit) refused(err error) bool {
 		return false
 	}
 	field, part, _ := strings.Cut(strings.TrimPrefix(rejection.Field, "filter."), ".")
-	message := strings.TrimSpace(part + " " + v.Advice(rejection.Message))
+	message := strings.TrimSpace(part + " " + v.Advice(rejection))
 	v.Refusal, v.status = &refusal{field, fieldLabels[field], message}, http.StatusBadRequest
 	if v.Refusal.Label == "" {
 		v.Refusal.Field = ""

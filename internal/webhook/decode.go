@@ -82,11 +82,3 @@ func explainJSON(err error) error {
 	}
 	return Reject(Invalid, "", "is not valid JSON (%v); write it whole, like %s", err, EventExample)
 }
-
-// Blame names a field in a rejection that names none.
-func Blame(field string, err error) error {
-	if rejection, rejected := errors.AsType[*Rejection](err); rejected {
-		return &Rejection{rejection.Reason, cmp.Or(rejection.Field, field), rejection.Message}
-	}
-	return err
-}

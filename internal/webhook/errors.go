@@ -1,8 +1,10 @@
 package webhook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Reason says why a request was turned down, in terms that callers branch on.
@@ -26,11 +28,42 @@ type Rejection struct {
 	Field string
 	// Message names the cause and the mend.
 	Message string
+	// Cause is Message without its mend. It is set only where no one but the staff could follow that.
+	Cause string
 }
 
 // Reject builds a Rejection.
 func Reject(reason Reason, field, format string, args ...any) error {
 	return &Rejection{Reason: reason, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// StaffMend ends a rejection's message with a mend that a customer is not shown, such as a command.
+func StaffMend(err error, mend string) error {
+	return reword(err, func(r *Rejection) {
+		r.Cause = r.Message
+		r.Message += "; " + mend
+	})
+}
+
+// Blame names a field in a rejection that names none.
+func Blame(field string, err error) error {
+	return reword(err, func(r *Rejection) { r.Field = cmp.Or(r.Field, field) })
+}
+
+// Within places a rejection's field inside another, such as "filter".
+func Within(parent string, err error) error {
+	return reword(err, func(r *Rejection) { r.Field = strings.TrimSuffix(parent+"."+r.Field, ".") })
+}
+
+// reword changes a copy, since some rejections are shared. Any other error stays as it is.
+func reword(err error, change func(*Rejection)) error {
+	rejection, rejected := errors.AsType[*Rejection](err)
+	if !rejected {
+		return err
+	}
+	changed := *rejection
+	change(&changed)
+	return &changed
 }
 
 // Rejected reports whether an error is a Rejection for that reason.
