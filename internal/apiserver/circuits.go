@@ -16,24 +16,26 @@ func (s *server) ListCircuits(ctx context.Context, request *v1.ListCircuitsReque
 			return s.Engine.Circuits(ctx, callerOf(ctx).Tenant, after, limit)
 		})
 	return &v1.ListCircuitsResponse{
-		Circuits:      convertAll(page, func(c engine.EndpointCircuit) *v1.Circuit { return circuitMessage(c.Endpoint, c.EndpointState) }),
+		Circuits: convertAll(page, func(c engine.EndpointCircuit) *v1.Circuit {
+			return circuitMessage(c.Endpoint, c.EndpointState, s.Now())
+		}),
 		NextPageToken: next,
 	}, err
 }
 
 func (s *server) ForceOpenCircuit(ctx context.Context, request *v1.ForceOpenCircuitRequest) (*v1.ForceOpenCircuitResponse, error) {
 	endpoint, err := s.Engine.ForceOpen(ctx, callerOf(ctx), request.GetEndpoint())
-	return &v1.ForceOpenCircuitResponse{Circuit: circuitMessage(endpoint.Name, endpoint.EndpointState)}, err
+	return &v1.ForceOpenCircuitResponse{Circuit: circuitMessage(endpoint.Name, endpoint.EndpointState, s.Now())}, err
 }
 
 func (s *server) ReleaseCircuit(ctx context.Context, request *v1.ReleaseCircuitRequest) (*v1.ReleaseCircuitResponse, error) {
 	endpoint, err := s.Engine.Release(ctx, callerOf(ctx), request.GetEndpoint())
-	return &v1.ReleaseCircuitResponse{Circuit: circuitMessage(endpoint.Name, endpoint.EndpointState)}, err
+	return &v1.ReleaseCircuitResponse{Circuit: circuitMessage(endpoint.Name, endpoint.EndpointState, s.Now())}, err
 }
 
-func circuitMessage(endpoint string, state delivery.EndpointState) *v1.Circuit {
+func circuitMessage(endpoint string, state delivery.EndpointState, now time.Time) *v1.Circuit {
 	return &v1.Circuit{
-		Endpoint: endpoint, State: circuitStates[state.Circuit.State(time.Now())], Forced: state.Circuit.Forced,
+		Endpoint: endpoint, State: circuitStates[state.Circuit.State(now)], Forced: state.Circuit.Forced,
 		Failures: int32(state.Circuit.Failures), ProbeAt: stamp(state.Circuit.ProbeAt), LastSuccessAt: stamp(state.LastSuccessAt),
 	}
 }

@@ -187,6 +187,7 @@ func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, atte
 		Round: int32(d.Round), AttemptsSpent: int32(d.Spent), Attempts: convertAll(attempts, attemptMessage),
 		AcceptedAt: stamp(d.AcceptedAt), Deadline: stamp(d.Deadline), FinishedAt: stamp(d.FinishedAt), NextAttemptAt: stamp(d.NextAttemptAt),
 	}
+	message.MoreAttempts = len(attempts) == engine.MaxAttemptsListed
 	if caller.Tenant == "" { // the Temporal UI shows every tenant's workflows
 		message.WorkflowUrl, message.HistoryExpired = s.Links.Delivery(d), s.Links.HistoryIsGone(d)
 	}

@@ -51,9 +51,7 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 		Timeline: convertAll(timeline, func(e incident.Entry) *v1.TimelineEntry {
 			return &v1.TimelineEntry{At: stamp(e.At), Actor: e.Actor, Text: e.Text}
 		}),
-		Diagnosis: convertAll(escalation.Diagnose(facts), func(f escalation.Finding) *v1.Finding {
-			return &v1.Finding{Headline: f.Headline, Evidence: f.Evidence, NextStep: f.NextStep, SuspectRevision: f.SuspectRevision}
-		}),
+		Diagnosis:    convertAll(escalation.Diagnose(facts), findingMessage),
 		Members:      members,
 		Actions:      convertAll(facts.Offered(), func(verb notify.Verb) string { return string(verb) }),
 		Url:          s.Links.Incident(id),
@@ -78,12 +76,16 @@ func (s *server) StartDrill(ctx context.Context, request *v1.StartDrillRequest) 
 	return &v1.StartDrillResponse{Incident: incidentMessage(drill)}, nil
 }
 
+func findingMessage(f escalation.Finding) *v1.Finding {
+	return &v1.Finding{Headline: f.Headline, Evidence: f.Evidence, NextStep: f.NextStep, SuspectRevision: f.SuspectRevision}
+}
+
 func incidentMessage(i *incident.Incident) *v1.Incident {
 	return &v1.Incident{
 		Id: int64(i.ID), Endpoint: i.Endpoint, StormId: int64(i.Storm), Open: i.Open(), Tier: int32(i.Tier), Cause: i.Cause,
 		OpenedAt: stamp(i.OpenedAt), ResolvedAt: stamp(i.ResolvedAt), NextTierAt: stamp(i.NextTierAt()), ResolvesAt: stamp(i.ResolvesAt()),
 		Owner: i.OwnedBy(), HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
 		Team: i.OwnTeam(), DigestOnly: i.Silent(), RefusedNotifications: int32(i.Refusals),
-		Members: int32(i.Members), Recovered: int32(i.Recovered), Tenant: i.Tenant, Drill: i.IsDrill(),
+		Members: int32(i.Members), Recovered: int32(i.Recovered), Tenant: i.Tenant, Drill: i.IsDrill(), Storm: i.IsStorm(),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -18,6 +19,12 @@ type Local struct{ server *server }
 // As returns a connection for the generated gRPC clients. Its calls pass the same rules and run the
 // same code as any other, and their refusals come back as a *webhook.Rejection.
 func (l Local) As(caller webhook.Caller) grpc.ClientConnInterface { return localConn{l.server, caller} }
+
+// Branding needs no caller, since it is shown before anyone has signed in.
+func (l Local) Branding(ctx context.Context) (policy.Branding, error) {
+	live, err := l.server.Engine.Policy(ctx)
+	return live.Branding, err
+}
 
 // May reports whether a caller's role and tenant allow a call, named by its full path.
 func May(caller webhook.Caller, procedure string) bool { return checkCall(caller, procedure) == nil }

@@ -87,6 +87,9 @@ var procedures = map[string]rule{
 	rpc.IncidentServiceDraftPostMortemProcedure:     allow(readers, installation),
 	rpc.IncidentServiceSubmitPostMortemProcedure:    allow(operators, installation),
 
+	rpc.OverviewServiceGetOverviewProcedure:        allow(readers, installation),
+	rpc.OverviewServiceListWorstEndpointsProcedure: allow(readers, installation),
+
 	rpc.ConfigServiceApplyConfigProcedure: allow(operators, installation),
 	// A diff says whether a secret differs, so a viewer could test guesses with it.
 	rpc.ConfigServiceDiffConfigProcedure:     allow(operators, installation),

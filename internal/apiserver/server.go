@@ -68,6 +68,8 @@ type Options struct {
 	ProbesOnly bool
 	// Running ends at shutdown, when waits reply and streams end.
 	Running context.Context
+	// Now is the clock by which circuits and the overview are read. If nil, it is time.Now.
+	Now func() time.Time
 }
 
 // server implements every service.
@@ -80,6 +82,9 @@ type server struct {
 
 // New returns the handler for the port, which gRPC needs served over HTTP/2, and the way in for the pages.
 func New(options Options) (http.Handler, Local) {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
 	s := &server{
 		Options: options,
 		intake:  budget.New(intakeStep),
@@ -127,6 +132,7 @@ func (s *server) routes() map[string]http.Handler {
 	service(rpc.NewDeliveryServiceHandler(s, options))
 	service(rpc.NewEndpointServiceHandler(s, options))
 	service(rpc.NewIncidentServiceHandler(s, options))
+	service(rpc.NewOverviewServiceHandler(s, options))
 
 	routes["/v1/"] = s.guardREST(anyTokenRule, s.transcode(transcoded))
 	routes["POST /v1/events"] = s.guardREST(procedures[rpc.DeliveryServiceSendProcedure], s.accepting(maxEventRequestBytes, s.postEvent))
@@ -135,7 +141,7 @@ func (s *server) routes() map[string]http.Handler {
 
 	reflector := grpcreflect.NewStaticReflector(
 		rpc.AdminServiceName, rpc.CircuitServiceName, rpc.ConfigServiceName,
-		rpc.DeliveryServiceName, rpc.EndpointServiceName, rpc.IncidentServiceName, healthServiceName,
+		rpc.DeliveryServiceName, rpc.EndpointServiceName, rpc.IncidentServiceName, rpc.OverviewServiceName, healthServiceName,
 	)
 	reflection := func(path string, handler http.Handler) { routes[path] = s.guardService(s.hangUpOnStop(handler)) }
 	reflection(grpcreflect.NewHandlerV1(reflector, connect.WithReadMaxBytes(maxSmallRequestBytes)))

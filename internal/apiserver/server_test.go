@@ -68,7 +68,7 @@ func TestReflectionDescribesEveryServiceUntilShutdown(t *testing.T) {
 	stream := must(reflection.NewServerReflectionClient(a.conn).ServerReflectionInfo(t.Context()))
 	require.NoError(t, stream.Send(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_ListServices{}}))
 	services := must(stream.Recv()).GetListServicesResponse().GetService()
-	require.Len(t, services, 7)
+	require.Len(t, services, 8)
 	for _, service := range services {
 		require.NoError(t, stream.Send(&reflection.ServerReflectionRequest{
 			MessageRequest: &reflection.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: service.GetName()},

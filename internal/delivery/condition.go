@@ -45,3 +45,24 @@ func (s EndpointState) Condition(now time.Time) Condition {
 		return ConditionActive
 	}
 }
+
+// Urgency ranks it for on-call, from zero where nothing is amiss.
+func (s EndpointState) Urgency(now time.Time) int {
+	condition := s.Condition(now)
+	if s.Incident != 0 && (condition == ConditionActive || condition == ConditionFailing) {
+		return incidentUrgency
+	}
+	return urgencies[condition]
+}
+
+const incidentUrgency = 4
+
+var urgencies = map[Condition]int{
+	ConditionCircuitOpen:     8,
+	ConditionCircuitHalfOpen: 7,
+	ConditionCircuitForced:   6,
+	ConditionPaused:          5,
+	ConditionFailing:         3,
+	ConditionDisabled:        2,
+	ConditionMaintenance:     1,
+}

@@ -36,3 +36,23 @@ func TestCondition(t *testing.T) {
 		assert.Equal(t, c.want, c.state.Condition(now), name)
 	}
 }
+
+func TestUrgency(t *testing.T) {
+	now := time.Date(2026, 3, 4, 2, 0, 0, 0, time.UTC)
+	var urgencies []int
+	for _, state := range []delivery.EndpointState{
+		{},
+		{Window: delivery.Window{From: now, Until: now.Add(time.Hour)}, Incident: 1},
+		{FailureHistory: delivery.FailureHistory{DisabledAt: now}},
+		{FailingSince: now},
+		{Incident: 1},
+		{PauseReason: "moving"},
+		{Circuit: breaker.Circuit{Forced: true}},
+		{Circuit: breaker.Circuit{ProbeAt: now}},
+		{Circuit: breaker.Circuit{ProbeAt: now.Add(time.Second)}},
+	} {
+		urgencies = append(urgencies, state.Urgency(now))
+	}
+	assert.Zero(t, urgencies[0])
+	assert.IsIncreasing(t, urgencies)
+}

@@ -217,8 +217,10 @@ type Delivery struct {
 	// It had a workflow, which is past Temporal's retention. All else here still stands.
 	HistoryExpired bool `protobuf:"varint,17,opt,name=history_expired,json=historyExpired,proto3" json:"history_expired,omitempty"`
 	// Those of its event.
-	OrderingKey   string            `protobuf:"bytes,18,opt,name=ordering_key,json=orderingKey,proto3" json:"ordering_key,omitempty"`
-	Refs          map[string]string `protobuf:"bytes,19,rep,name=refs,proto3" json:"refs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	OrderingKey string            `protobuf:"bytes,18,opt,name=ordering_key,json=orderingKey,proto3" json:"ordering_key,omitempty"`
+	Refs        map[string]string `protobuf:"bytes,19,rep,name=refs,proto3" json:"refs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// It may have had attempts before the first that is listed.
+	MoreAttempts  bool `protobuf:"varint,20,opt,name=more_attempts,json=moreAttempts,proto3" json:"more_attempts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -384,6 +386,13 @@ func (x *Delivery) GetRefs() map[string]string {
 		return x.Refs
 	}
 	return nil
+}
+
+func (x *Delivery) GetMoreAttempts() bool {
+	if x != nil {
+		return x.MoreAttempts
+	}
+	return false
 }
 
 // Attempt is one request to the receiver.
@@ -2473,7 +2482,7 @@ var File_hookgov_v1_delivery_proto protoreflect.FileDescriptor
 const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/delivery.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc5\x06\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xea\x06\n" +
 	"\bDelivery\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x122\n" +
@@ -2496,7 +2505,8 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\fworkflow_url\x18\x10 \x01(\tR\vworkflowUrl\x12'\n" +
 	"\x0fhistory_expired\x18\x11 \x01(\bR\x0ehistoryExpired\x12!\n" +
 	"\fordering_key\x18\x12 \x01(\tR\vorderingKey\x122\n" +
-	"\x04refs\x18\x13 \x03(\v2\x1e.hookgov.v1.Delivery.RefsEntryR\x04refs\x1a7\n" +
+	"\x04refs\x18\x13 \x03(\v2\x1e.hookgov.v1.Delivery.RefsEntryR\x04refs\x12#\n" +
+	"\rmore_attempts\x18\x14 \x01(\bR\fmoreAttempts\x1a7\n" +
 	"\tRefsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xca\x02\n" +

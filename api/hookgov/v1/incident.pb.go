@@ -59,6 +59,7 @@ type Incident struct {
 	// Its endpoint's.
 	Tenant        string `protobuf:"bytes,21,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	Drill         bool   `protobuf:"varint,22,opt,name=drill,proto3" json:"drill,omitempty"`
+	Storm         bool   `protobuf:"varint,23,opt,name=storm,proto3" json:"storm,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -243,6 +244,13 @@ func (x *Incident) GetTenant() string {
 func (x *Incident) GetDrill() bool {
 	if x != nil {
 		return x.Drill
+	}
+	return false
+}
+
+func (x *Incident) GetStorm() bool {
+	if x != nil {
+		return x.Storm
 	}
 	return false
 }
@@ -1866,7 +1874,7 @@ var File_hookgov_v1_incident_proto protoreflect.FileDescriptor
 const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/incident.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcd\x05\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x05\n" +
 	"\bIncident\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x12\n" +
@@ -1895,7 +1903,8 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\amembers\x18\x13 \x01(\x05R\amembers\x12\x1c\n" +
 	"\trecovered\x18\x14 \x01(\x05R\trecovered\x12\x16\n" +
 	"\x06tenant\x18\x15 \x01(\tR\x06tenant\x12\x14\n" +
-	"\x05drill\x18\x16 \x01(\bR\x05drill\"e\n" +
+	"\x05drill\x18\x16 \x01(\bR\x05drill\x12\x14\n" +
+	"\x05storm\x18\x17 \x01(\bR\x05storm\"e\n" +
 	"\rTimelineEntry\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x12\n" +

@@ -1339,6 +1339,82 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/Status'
+    /v1/overview:
+        get:
+            tags:
+                - OverviewService
+            description: GetOverview sums up how things stand now, and what happened in a period.
+            operationId: OverviewService_GetOverview
+            parameters:
+                - name: endpoint
+                  in: query
+                  description: Only this endpoint, or only this team's.
+                  schema:
+                    type: string
+                - name: team
+                  in: query
+                  schema:
+                    type: string
+                - name: since
+                  in: query
+                  description: The last 24 hours, if unset.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: until
+                  in: query
+                  schema:
+                    type: string
+                    format: date-time
+                - name: step
+                  in: query
+                  description: Whole minutes; 1h if unset. The period may have 1,000 steps.
+                  schema:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: Represents a a duration between -315,576,000,000s and 315,576,000,000s (around 10000 years). Precision is in nanoseconds. 1 nanosecond is represented as 0.000000001s
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetOverviewResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/overview/endpoints:
+        get:
+            tags:
+                - OverviewService
+            description: ListWorstEndpoints returns the endpoints that most need attention, and counts the rest.
+            operationId: OverviewService_ListWorstEndpoints
+            parameters:
+                - name: team
+                  in: query
+                  schema:
+                    type: string
+                - name: name_contains
+                  in: query
+                  description: Only those with this in their names, in any letter case.
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListWorstEndpointsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
     /v1/portal-links:
         post:
             tags:
@@ -2025,6 +2101,9 @@ components:
                     type: object
                     additionalProperties:
                         type: string
+                more_attempts:
+                    type: boolean
+                    description: It may have had attempts before the first that is listed.
             description: Delivery is one event on its way to one endpoint.
         DeliveryFilter:
             type: object
@@ -2076,6 +2155,17 @@ components:
                         type: string
                     description: Each is name=value, such as "order=1234". The event must have all of them.
             description: DeliveryFilter selects deliveries. An unset field selects all.
+        DeliverySample:
+            type: object
+            properties:
+                total:
+                    type: integer
+                    format: int32
+                newest:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Delivery'
+                    description: Up to 4, with their attempts.
         DiffConfigRequest:
             type: object
             properties:
@@ -2253,6 +2343,17 @@ components:
             description: |-
                 Endpoint is a receiver. Replies mask header values, the password, the client
                  key and secret, and the values in the URLs' queries as "********".
+        EndpointCount:
+            type: object
+            properties:
+                count:
+                    type: integer
+                    format: int32
+                first:
+                    type: string
+                    description: By name.
+                last:
+                    type: string
         EndpointHealth:
             type: object
             properties:
@@ -2281,6 +2382,24 @@ components:
                     pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
                     type: string
                     description: How long a delivery may wait, as in a pause, before it fails.
+        EndpointRanking:
+            type: object
+            properties:
+                worst:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/RankedEndpoint'
+                    description: Our own troubled ones, then customers', then the rest.
+                total:
+                    type: integer
+                    format: int32
+                troubled:
+                    type: integer
+                    description: Those that are not active or have an open incident, and the customers' among them.
+                    format: int32
+                troubled_customers:
+                    type: integer
+                    format: int32
         EraseRequest:
             type: object
             properties:
@@ -2365,6 +2484,25 @@ components:
                         $ref: '#/components/schemas/PortableEndpoint'
                 next_page_token:
                     type: string
+        FailureOverview:
+            type: object
+            properties:
+                failed:
+                    allOf:
+                        - $ref: '#/components/schemas/DeliverySample'
+                    description: Accepted in the period.
+                delivered_breached:
+                    $ref: '#/components/schemas/DeliverySample'
+                retrying:
+                    allOf:
+                        - $ref: '#/components/schemas/DeliverySample'
+                    description: 'Pending now: after a failed request, and in breach.'
+                pending_breached:
+                    $ref: '#/components/schemas/DeliverySample'
+                failed_total:
+                    type: integer
+                    description: All that stand failed, whenever they were accepted.
+                    format: int32
         Finding:
             type: object
             properties:
@@ -2458,6 +2596,35 @@ components:
                     items:
                         type: string
                     description: 'Those that make sense now, of: acknowledge, snooze, escalate, handover, redeliver, resolve.'
+        GetOverviewResponse:
+            type: object
+            properties:
+                priorities:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/PriorityBacklog'
+                    description: The highest first.
+                steps:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/OutcomeStep'
+                    description: The oldest first, leaving out those in which nothing was decided.
+                incidents:
+                    $ref: '#/components/schemas/IncidentOverview'
+                endpoints:
+                    allOf:
+                        - $ref: '#/components/schemas/EndpointRanking'
+                    description: The worst 10.
+                failures:
+                    $ref: '#/components/schemas/FailureOverview'
+                retention:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: How long the log is kept.
+                unsent_since:
+                    type: string
+                    description: When the oldest unsent notification was due, whichever endpoint it is about.
+                    format: date-time
         GetRedeliveryResponse:
             type: object
             properties:
@@ -2636,6 +2803,73 @@ components:
                     description: Its endpoint's.
                 drill:
                     type: boolean
+                storm:
+                    type: boolean
+        IncidentOverview:
+            type: object
+            properties:
+                open:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/IncidentSummary'
+                    description: The most pressing 15.
+                open_total:
+                    type: integer
+                    format: int32
+                resolved:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/IncidentSummary'
+                    description: The newest 10 of those that were open in the period.
+                resolved_total:
+                    type: integer
+                    format: int32
+                periods:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/IncidentPeriod'
+                    description: 'When incidents were open in the period: no drills, and of those resolved the newest 200.'
+                more_periods:
+                    type: boolean
+                troubled:
+                    allOf:
+                        - $ref: '#/components/schemas/EndpointCount'
+                    description: Each endpoint that has an open incident is among one of these.
+                recovering:
+                    $ref: '#/components/schemas/EndpointCount'
+                elsewhere:
+                    type: boolean
+                    description: An endpoint other than the one asked for has an open incident.
+            description: IncidentOverview leaves out storms' members, and customers' incidents that page no one, unless their endpoint is asked for.
+        IncidentPeriod:
+            type: object
+            properties:
+                opened_at:
+                    type: string
+                    format: date-time
+                resolved_at:
+                    type: string
+                    format: date-time
+        IncidentSummary:
+            type: object
+            properties:
+                incident:
+                    $ref: '#/components/schemas/Incident'
+                urgent:
+                    type: boolean
+                    description: It is serious, no drill, and not yet quiet.
+                owned_through_storm:
+                    type: boolean
+                    description: Its owner has acknowledged only its storm.
+                workflow_url:
+                    type: string
+                finding:
+                    allOf:
+                        - $ref: '#/components/schemas/Finding'
+                    description: The likeliest cause, for the first three that are open.
+                sampled_endpoint:
+                    type: string
+                    description: The one member of a storm whose requests that finding has read.
         ListAuditEntriesResponse:
             type: object
             properties:
@@ -2718,6 +2952,13 @@ components:
                     type: array
                     items:
                         $ref: '#/components/schemas/Token'
+        ListWorstEndpointsResponse:
+            type: object
+            properties:
+                endpoints:
+                    allOf:
+                        - $ref: '#/components/schemas/EndpointRanking'
+                    description: The worst 100.
         MaintainEndpointRequest:
             type: object
             properties:
@@ -2765,6 +3006,39 @@ components:
                 audience:
                     type: string
             description: OAuth2 is the client credentials grant.
+        OutcomeStep:
+            type: object
+            properties:
+                start:
+                    type: string
+                    format: date-time
+                priority:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    format: enum
+                met:
+                    type: string
+                    description: Each delivery's SLA, once.
+                breached:
+                    type: string
+                delivered:
+                    type: string
+                    description: Each round, as it ends.
+                failed:
+                    type: string
+                canceled:
+                    type: string
+                latency_sum_millis:
+                    type: string
+                    description: Of those delivered, from acceptance to the 2xx.
+                latency_max_millis:
+                    type: string
+            description: OutcomeStep counts what was decided for one priority in one step. Steps are counted from 1970.
         PauseEndpointRequest:
             type: object
             properties:
@@ -2810,6 +3084,66 @@ components:
                     type: string
                 submitted_at:
                     type: string
+                    format: date-time
+        PriorityBacklog:
+            type: object
+            properties:
+                priority:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    format: enum
+                deadline:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: The policy's now. Each delivery is judged by the one that it was accepted with.
+                pending:
+                    type: integer
+                    format: int32
+                oldest_since:
+                    type: string
+                    description: When the longest wait began, but for what a tenant holds back itself.
+                    format: date-time
+                overdue:
+                    type: boolean
+                    description: One of them is past its deadline.
+        RankedEndpoint:
+            type: object
+            properties:
+                name:
+                    type: string
+                state:
+                    enum:
+                        - ENDPOINT_STATE_UNSPECIFIED
+                        - ENDPOINT_STATE_ACTIVE
+                        - ENDPOINT_STATE_FAILING
+                        - ENDPOINT_STATE_CIRCUIT_HALF_OPEN
+                        - ENDPOINT_STATE_CIRCUIT_OPEN
+                        - ENDPOINT_STATE_MAINTENANCE
+                        - ENDPOINT_STATE_CIRCUIT_FORCED
+                        - ENDPOINT_STATE_PAUSED
+                        - ENDPOINT_STATE_DISABLED
+                    type: string
+                    format: enum
+                circuit:
+                    $ref: '#/components/schemas/Circuit'
+                team:
+                    type: string
+                customer:
+                    type: boolean
+                    description: Its trouble is its owner's to mend. Never set for the one endpoint that was asked for.
+                incident_id:
+                    type: string
+                    description: Its open one, or 0.
+                pause_reason:
+                    type: string
+                maintenance_until:
+                    type: string
+                    description: Set while it is in maintenance.
                     format: date-time
         RedeliverIncidentRequest:
             type: object
@@ -3245,3 +3579,5 @@ tags:
          be read, held, enabled and tested here, but are changed only in the file.
     - name: IncidentService
       description: IncidentService is what on-call reads and does.
+    - name: OverviewService
+      description: OverviewService has what the health page shows.
