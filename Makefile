@@ -46,7 +46,7 @@ test-integration: build ## Run the tests that need PostgreSQL, Prometheus, Chrom
 
 test-race: ## Run the race detector over the concurrent packages (needs a C compiler)
 	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/engine ./internal/sender ./internal/apiserver \
-		./internal/embedded/batched ./internal/healthpage ./escalation/... ./starter ./workflows
+		./internal/embedded/batched ./internal/web ./escalation/... ./starter ./workflows
 
 FUZZTIME ?= 10s
 fuzz: ## Run each fuzzer for FUZZTIME

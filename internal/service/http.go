@@ -48,7 +48,7 @@ func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 			servers.Go(func() { fail(p.serveOn(ctx, listener, server)) })
 		}
 	}
-	if app := web.New(p.engine, local, p.links, p.log); p.Role == workerRole {
+	if app := web.New(local, p.links, p.log); p.Role == workerRole {
 		serve(p.listeners.api, p.server(api))
 	} else {
 		serve(p.listeners.api, p.server(app.Beside(api, temporalUI)))

@@ -26,7 +26,6 @@ import (
 	"github.com/hookgov/hookgov/internal/embedded"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
-	"github.com/hookgov/hookgov/internal/web"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -40,7 +39,7 @@ type Gate struct {
 }
 
 // UI serves Temporal's UI as whoever has signed in to the web app.
-func (g *Gate) UI(routes http.Handler) web.TemporalUI {
+func (g *Gate) UI(routes http.Handler) func(http.ResponseWriter, *http.Request, webhook.Caller) {
 	routes = http.StripPrefix(links.TemporalPath, routes)
 	return func(w http.ResponseWriter, r *http.Request, reader webhook.Caller) {
 		if r.URL.Path == links.TemporalPath {

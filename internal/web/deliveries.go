@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/engine"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -45,8 +45,8 @@ func (v *visit) typedFilter() (*v1.DeliveryFilter, error) {
 }
 
 func (v *visit) listDeliveries() error {
-	if id, err := engine.ParseDeliveryID("", v.Typed("refs")); err == nil { // the ID in a receiver's log is the commonest reference
-		return v.goTo(v.here()+"/"+string(id), "", nil)
+	if id, err := uuid.Parse(v.Typed("refs")); err == nil { // the ID in a receiver's log is the commonest reference
+		return v.goTo(v.here()+"/"+id.String(), "", nil)
 	}
 	var listed *v1.ListDeliveriesResponse
 	filter, err := v.typedFilter()
@@ -74,12 +74,8 @@ func (v *visit) showDelivery() error {
 	return v.render(d.GetEvent()+" to "+d.GetEndpoint(), "delivery.html", struct {
 		*visit
 		*v1.GetDeliveryResponse
-		Priority                      string
-		Pending, EditedSince, Partial bool
-	}{
-		v, found, strings.ToLower(strings.TrimPrefix(d.GetPriority().String(), "PRIORITY_")),
-		d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING, editedSince, len(attempts) == engine.MaxAttemptsListed,
-	})
+		Pending, EditedSince bool
+	}{v, found, d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING, editedSince})
 }
 
 func (v *visit) cancelDelivery() error {
@@ -97,7 +93,7 @@ func (v *visit) redeliverOne() error {
 
 func (v *visit) showResend() error {
 	if !v.typed.Has("since") && !v.typed.Has("refs") && !v.typed.Has("incident") {
-		v.typed.Set("since", v.Now.Add(-webhook.Day).In(v.Zone).Format(layout.InputTime))
+		v.typed.Set("since", v.Now.Add(-webhook.Day).In(v.Zone).Format(inputTime))
 	}
 	return v.render("Resend failed deliveries", "resend.html", v)
 }
@@ -120,7 +116,7 @@ func (v *visit) countResend() error {
 	if err != nil {
 		return err
 	}
-	v.Notice = layout.Count(counted.GetTotal(), "delivery", "deliveries") + " would be sent again."
+	v.Notice = formatCount(counted.GetTotal(), "delivery", "deliveries") + " would be sent again."
 	return v.showResend()
 }
 
@@ -138,7 +134,7 @@ func (v *visit) showRedelivery() error {
 	r := found.GetRedelivery()
 	running, title := r.GetState() == v1.RedeliveryState_REDELIVERY_STATE_RUNNING, "Resending has finished"
 	if running {
-		title = "Resending " + layout.Count(r.GetTotal(), "delivery", "deliveries")
+		title = "Resending " + formatCount(r.GetTotal(), "delivery", "deliveries")
 	} else if r.GetState() == v1.RedeliveryState_REDELIVERY_STATE_CANCELED {
 		title = "Resending was stopped"
 	}

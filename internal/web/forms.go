@@ -11,7 +11,6 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -32,7 +31,7 @@ func (v *visit) refused(err error) bool {
 		return false
 	}
 	field, part, _ := strings.Cut(strings.TrimPrefix(rejection.Field, "filter."), ".")
-	message := strings.TrimSpace(part + " " + v.Advice(rejection))
+	message := strings.TrimSpace(part + " " + v.advice(rejection))
 	v.Refusal, v.status = &refusal{field, fieldLabels[field], message}, http.StatusBadRequest
 	if v.Refusal.Label == "" {
 		v.Refusal.Field = ""
@@ -102,7 +101,7 @@ func (v *visit) typedTime(name string) (*timestamppb.Timestamp, error) {
 	if v.Typed(name) == "" {
 		return nil, nil
 	}
-	at, err := time.ParseInLocation(layout.InputTime, v.Typed(name), v.Zone)
+	at, err := time.ParseInLocation(inputTime, v.Typed(name), v.Zone)
 	if err != nil {
 		return nil, webhook.Reject(webhook.Invalid, name, "is not a date and a time; write it as 2026-01-02T15:04")
 	}

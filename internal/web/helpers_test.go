@@ -73,7 +73,7 @@ func newSite(tb testing.TB, operatorToken webhook.Secret) *site {
 	api, local := apiserver.New(apiserver.Options{
 		Engine: s.engine, Links: to, Sender: s, Log: log, OperatorToken: operatorToken, Running: tb.Context(), Metrics: http.NotFoundHandler(),
 	})
-	app := New(s.engine, local, to, log)
+	app := New(local, to, log)
 	s.main.Config.Handler, s.portal.Config.Handler = app.Beside(api, nil), app.Portal()
 	for _, server := range []*httptest.Server{s.main, s.portal} {
 		server.Start()

@@ -5,16 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
-
-func isStorm(i *v1.Incident) bool { return strings.HasPrefix(i.GetEndpoint(), incident.StormPrefix) }
 
 // incidentList is a page of them.
 type incidentList struct {
@@ -60,7 +56,7 @@ func (v *visit) showIncident() error {
 		return err
 	}
 	i, page := found.GetIncident(), incidentPage{incidentList: incidentList{visit: v}, GetIncidentResponse: found}
-	if isStorm(i) {
+	if i.GetStorm() {
 		members, err := v.incidents().ListIncidents(v.ctx, &v1.ListIncidentsRequest{StormId: id, IncludeResolved: true, PageSize: pageSize, PageToken: v.Typed("page")})
 		if page.Incidents, page.NextPage = members.GetIncidents(), members.GetNextPageToken(); err != nil {
 			return err

@@ -14,7 +14,6 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/engine"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -173,7 +172,7 @@ func TestSearchingTheLog(t *testing.T) {
 	for range pageSize {
 		s.deliver(webhook.Event{Tenant: "acme"})
 	}
-	b, noon := s.customer("acme"), time.Now().UTC().Add(-12*time.Hour).Format(layout.InputTime)
+	b, noon := s.customer("acme"), time.Now().UTC().Add(-12*time.Hour).Format(inputTime)
 	for _, query := range []string{"status=delivered", "event=order.*", "refs=order%3D1234", "until=" + noon, "endpoint=crm&event=order.created", b.get("/app/deliveries").Link("Next page")[1:]} {
 		assert.Equal(t, []string{"order.created"}, b.get("/app/deliveries?"+query).Texts(".name"), query)
 	}
@@ -286,7 +285,7 @@ func TestAResolvedStormKeepsItsDiagnosisAndMembers(t *testing.T) {
 	assert.Equal(t, []string{"8: g", "7: f", "6: e"}, after.Texts(".records .name"))
 	assert.Equal(t, []string{"Redeliver 3 failed"}, after.Texts("main button"))
 
-	at := func(ahead time.Duration) string { return time.Now().UTC().Add(ahead).Format(layout.InputTime) }
+	at := func(ahead time.Duration) string { return time.Now().UTC().Add(ahead).Format(inputTime) }
 	for query, want := range map[string]int{"": 5, "all=on": 8, "open=on": 4, "since=" + at(time.Hour): 4, "until=" + at(-time.Hour): 0, "endpoint=g": 1} {
 		assert.Len(t, b.get("/app/incidents?"+query).All(".name"), want, query)
 	}

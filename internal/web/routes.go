@@ -5,7 +5,6 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -83,9 +82,9 @@ func (r route) methods() string {
 }
 
 // tabs are the sections that the reader may open. The first is their home.
-func (v *visit) tabs(current string) (tabs []layout.Tab) {
+func (v *visit) tabs(current string) (tabs []tab) {
 	add := func(label, path string) {
-		tabs = append(tabs, layout.Tab{Label: label, Path: path, Current: path == current})
+		tabs = append(tabs, tab{Label: label, Path: path, Current: path == current})
 	}
 	if v.May("IncidentService/ListIncidents") {
 		add("Health", links.DashboardPath)
@@ -97,9 +96,4 @@ func (v *visit) tabs(current string) (tabs []layout.Tab) {
 		add("Events", eventTypesPath)
 	}
 	return tabs
-}
-
-func (v *visit) showHealth() error {
-	v.health.Serve(v.ctx, v.w, v.r, v.Frame)
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -28,7 +27,7 @@ func (d door) temporalHandler(ui TemporalUI) http.HandlerFunc {
 			ui(w, r, v.Reader)
 			return
 		}
-		layout.Guard(w.Header())
+		guardHeaders(w.Header())
 		signedOut := errors.Is(err, apiserver.ErrSignedOut)
 		switch {
 		case signedOut && r.Method == http.MethodGet && !strings.HasPrefix(r.URL.Path, links.TemporalPath+"/api/"):
@@ -38,8 +37,6 @@ func (d door) temporalHandler(ui TemporalUI) http.HandlerFunc {
 		case err == nil:
 			err = v.refuse(http.StatusForbidden, "This page is not for your role", v.whyNot(to))
 		}
-		if err != nil {
-			d.templates.Fail(w, r, v.Frame, err)
-		}
+		v.finish(err)
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -20,7 +19,7 @@ const (
 // visit is one request. Each page's data embeds it, so its exported names are the templates' too.
 type visit struct {
 	door
-	layout.Frame
+	frame
 	w      http.ResponseWriter
 	r      *http.Request
 	ctx    context.Context
@@ -44,6 +43,10 @@ func (v *visit) incidents() v1.IncidentServiceClient {
 
 func (v *visit) config() v1.ConfigServiceClient { return v1.NewConfigServiceClient(v.api.As(v.Reader)) }
 
+func (v *visit) overviews() v1.OverviewServiceClient {
+	return v1.NewOverviewServiceClient(v.api.As(v.Reader))
+}
+
 // May reports whether to offer what makes a call, such as "EndpointService/PauseEndpoint".
 func (v *visit) May(call string) bool { return apiserver.May(v.Reader, "/hookgov.v1."+call) }
 
@@ -53,17 +56,6 @@ func (v *visit) Company() string {
 		return "the sender"
 	}
 	return v.Brand.Name
-}
-
-func (v *visit) render(title, template string, data any) error {
-	v.Title = title
-	v.templates.Render(v.w, v.status, v.Frame, template, data)
-	return nil
-}
-
-func (v *visit) refuse(status int, title, message string) error {
-	v.templates.Refuse(v.w, v.Frame, layout.Problem{Status: status, Title: title, Message: message})
-	return nil
 }
 
 // goTo ends an action that has worked, and has the next page show its notice. Otherwise it returns the error.

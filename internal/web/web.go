@@ -4,7 +4,6 @@ package web
 
 import (
 	"context"
-	"embed"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -13,9 +12,6 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/apiserver"
-	"github.com/hookgov/hookgov/internal/engine"
-	"github.com/hookgov/hookgov/internal/healthpage"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -30,26 +26,21 @@ const (
 )
 
 var (
-	//go:embed assets
-	assets embed.FS
-
 	crossOrigin  = http.NewCrossOriginProtection()
 	errOtherSite = webhook.Reject(webhook.NotPermitted, "", "this form was sent from another site, so nothing was done; use the one on this site")
 )
 
 // App is all the pages.
 type App struct {
-	// store is read only for the branding, which is shown before anyone has signed in.
-	engine    *engine.Engine
 	api       apiserver.Local
 	links     links.Links
-	health    *healthpage.Page
-	templates *layout.Templates
+	log       *slog.Logger
+	templates *templates
 }
 
 // New returns it.
-func New(st *engine.Engine, api apiserver.Local, to links.Links, log *slog.Logger) *App {
-	return &App{st, api, to, healthpage.New(st, to, log), layout.NewTemplates(assets, formats, log)}
+func New(api apiserver.Local, to links.Links, log *slog.Logger) *App {
+	return &App{api: api, links: to, log: log, templates: newTemplates()}
 }
 
 // door is the app on one port.
@@ -94,7 +85,7 @@ func (d door) mux(prefix string) *http.ServeMux {
 }
 
 func (d door) newVisit(w http.ResponseWriter, r *http.Request) *visit {
-	return &visit{door: d, Frame: layout.NewFrame(r, time.Now()), w: w, r: r, ctx: r.Context(), status: http.StatusOK}
+	return &visit{door: d, frame: newFrame(r, time.Now()), w: w, r: r, ctx: r.Context(), status: http.StatusOK}
 }
 
 func (d door) handler(to route) http.HandlerFunc {
@@ -105,16 +96,14 @@ func (d door) handler(to route) http.HandlerFunc {
 			v.ctx, cancel = context.WithTimeout(v.ctx, readTimeout)
 			defer cancel()
 		}
-		layout.Guard(w.Header())
-		if err := v.serve(to); err != nil {
-			d.templates.Fail(w, r, v.Frame, err)
-		}
+		guardHeaders(w.Header())
+		v.finish(v.serve(to))
 	}
 }
 
 func (v *visit) serve(to route) error {
-	if live, err := v.engine.Policy(v.ctx); err == nil { // a store that fails is the page's to tell of
-		v.Brand = live.Branding
+	if brand, err := v.api.Branding(v.ctx); err == nil { // a store that fails is the page's to tell of
+		v.Brand = brand
 	}
 	if crossOrigin.Check(v.r) != nil {
 		return errOtherSite

@@ -10,18 +10,21 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/delivery"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-var formats = template.FuncMap{
+var wordings = template.FuncMap{
 	"endpointState": func(e *v1.Endpoint) state { return endpointStates[e.GetState()] },
 	"deliveryState": func(d *v1.Delivery) state { return deliveryStates[d.GetStatus()] },
 	"incidentState": incidentState,
+	"incidentTone":  incidentTone,
+	"attemptState":  attemptState,
+	"priority":      priorityName,
+	"nextTier":      func(i *v1.Incident) int32 { return i.GetTier() + 1 },
 	"incidentName":  incidentName,
 	"explain":       explain,
 	"indent":        indent,
-	"count":         layout.Count[int32],
+	"count":         formatCount[int32],
 	"join":          func(items []string) string { return webhook.Printable(strings.Join(items, ", ")) },
 	"snippet": func(name string) (string, error) {
 		text, err := assets.ReadFile("assets/" + name)
@@ -32,49 +35,53 @@ var formats = template.FuncMap{
 // state is a badge.
 type state struct {
 	Label string
-	Tone  layout.Tone
+	Tone  tone
 }
 
 var deliveryStates = map[v1.DeliveryStatus]state{
-	v1.DeliveryStatus_DELIVERY_STATUS_PENDING:   {"Pending", layout.Warning},
-	v1.DeliveryStatus_DELIVERY_STATUS_DELIVERED: {"Delivered", layout.Good},
-	v1.DeliveryStatus_DELIVERY_STATUS_FAILED:    {"Failed", layout.Bad},
-	v1.DeliveryStatus_DELIVERY_STATUS_CANCELED:  {"Canceled", layout.Neutral},
+	v1.DeliveryStatus_DELIVERY_STATUS_PENDING:   {"Pending", warning},
+	v1.DeliveryStatus_DELIVERY_STATUS_DELIVERED: {"Delivered", good},
+	v1.DeliveryStatus_DELIVERY_STATUS_FAILED:    {"Failed", bad},
+	v1.DeliveryStatus_DELIVERY_STATUS_CANCELED:  {"Canceled", neutral},
 }
 
 // endpointStates have a receiver's owner's words, to whom a circuit means nothing.
 var endpointStates = map[v1.EndpointState]state{
-	v1.EndpointState_ENDPOINT_STATE_ACTIVE:            {"Active", layout.Good},
-	v1.EndpointState_ENDPOINT_STATE_FAILING:           {"Failing", layout.Bad},
-	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_HALF_OPEN: {"Failing", layout.Bad},
-	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_OPEN:      {"Failing", layout.Bad},
-	v1.EndpointState_ENDPOINT_STATE_MAINTENANCE:       {"Maintenance", layout.Neutral},
-	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_FORCED:    {"Paused", layout.Warning},
-	v1.EndpointState_ENDPOINT_STATE_PAUSED:            {"Paused", layout.Warning},
-	v1.EndpointState_ENDPOINT_STATE_DISABLED:          {"Disabled", layout.Bad},
+	v1.EndpointState_ENDPOINT_STATE_ACTIVE:            {"Active", good},
+	v1.EndpointState_ENDPOINT_STATE_FAILING:           {"Failing", bad},
+	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_HALF_OPEN: {"Failing", bad},
+	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_OPEN:      {"Failing", bad},
+	v1.EndpointState_ENDPOINT_STATE_MAINTENANCE:       {"Maintenance", neutral},
+	v1.EndpointState_ENDPOINT_STATE_CIRCUIT_FORCED:    {"Paused", warning},
+	v1.EndpointState_ENDPOINT_STATE_PAUSED:            {"Paused", warning},
+	v1.EndpointState_ENDPOINT_STATE_DISABLED:          {"Disabled", bad},
 }
 
 func incidentState(i *v1.Incident) state {
 	switch tier := fmt.Sprintf("Tier %d", i.GetTier()); {
 	case !i.GetOpen():
-		return state{"Resolved", layout.Good}
+		return state{"Resolved", good}
 	case i.GetResolvesAt() != nil && !i.GetDrill():
-		return state{"Recovering", layout.Warning}
+		return state{"Recovering", warning}
 	case i.GetDigestOnly():
-		return state{"A customer's", layout.Neutral}
+		return state{"A customer's", neutral}
 	case i.GetDrill():
-		return state{tier, layout.Neutral}
+		return state{tier, neutral}
 	default:
-		return state{tier, layout.Bad}
+		return state{tier, bad}
 	}
+}
+
+func priorityName(p v1.Priority) string {
+	return strings.ToLower(strings.TrimPrefix(p.String(), "PRIORITY_"))
 }
 
 func incidentName(i *v1.Incident) string {
 	switch {
 	case i.GetDrill():
 		return "Drill"
-	case isStorm(i):
-		return "Storm of " + layout.Count(i.GetMembers(), "endpoint", "endpoints")
+	case i.GetStorm():
+		return "Storm of " + formatCount(i.GetMembers(), "endpoint", "endpoints")
 	default:
 		return i.GetEndpoint()
 	}
@@ -109,14 +116,14 @@ var explanations = map[webhook.Kind]explanation{
 	webhook.BadSignature:  {state{Label: "Unsigned answer"}, "The receiver's answer was not signed as this endpoint requires.", "Check that it signs its answers with the current secret."},
 	webhook.EgressRefused: {state{Label: "Not public"}, "The URL leads to a private address, to which nothing is sent.", "Use one that can be reached from the internet."},
 	webhook.NoToken:       {state{Label: "No token"}, "No OAuth 2 token could be had, so the receiver was not asked.", "Check the token URL, and the client's ID and secret."},
-	webhook.Interrupted:   {state{"Interrupted", layout.Neutral}, "The attempt was interrupted on our side, and does not count.", ""},
-	webhook.Success:       {state{Tone: layout.Good}, "The receiver took it.", ""},
+	webhook.Interrupted:   {state{"Interrupted", neutral}, "The attempt was interrupted on our side, and does not count.", ""},
+	webhook.Success:       {state{Tone: good}, "The receiver took it.", ""},
 }
 
 func explain(result string, status int32) explanation {
 	e := explanations[webhook.Kind(result)]
 	if e.Tone == "" {
-		e.Tone = layout.Bad
+		e.Tone = bad
 	}
 	if e.Label == "" {
 		e.Label = strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(int(status))))

@@ -21,7 +21,7 @@ func TestOnlyAFailedAttemptGetsAWorkflow(t *testing.T) {
 
 	healthy := s.Send(t, "crm", rig.High)
 	assert.Empty(t, s.AwaitStatus(t, healthy, rig.Delivered).GetWorkflowUrl())
-	_, page := rig.Get(s.URL + "/d/webhook-health?delivery=" + healthy)
+	_, page := rig.Get(s.URL + "/app/deliveries/" + healthy)
 	assert.Contains(t, page, healthy)
 	assert.NotContains(t, page+s.CLI("delivery", "show", healthy), "delivery%2F")
 

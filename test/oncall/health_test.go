@@ -18,10 +18,15 @@ import (
 
 var markup = regexp.MustCompile(`(?s)<style>.*</script>|<[^>]*>`)
 
-// healthPage returns the page's source, and the words that it shows.
 func (s *site) healthPage(query string) (source, words string) {
 	s.t.Helper()
-	status, source := rig.Get(s.URL + "/d/webhook-health?" + query)
+	return s.page("/d/webhook-health?" + query)
+}
+
+// page returns a page's source, and the words that it shows.
+func (s *site) page(path string) (source, words string) {
+	s.t.Helper()
+	status, source := rig.Get(s.URL + path)
 	require.Equal(s.t, http.StatusOK, status)
 	return source, html.UnescapeString(strings.Join(strings.Fields(markup.ReplaceAllString(source, " ")), " "))
 }
@@ -60,7 +65,7 @@ func TestTheHealthPageAgreesWithTheReceiver(t *testing.T) {
 	links := regexp.MustCompile(`/app/deliveries/([0-9a-f-]+)`).FindAllStringSubmatch(source, -1)
 	require.Greater(t, len(links), len(failed))
 	for _, link := range links {
-		_, words := s.healthPage("delivery=" + link[1]) // the older address of a delivery's page
+		_, words := s.page(link[0])
 		assert.Equal(t, len(s.receiver.RequestsFor(link[1])), strings.Count(words, "· took"))
 	}
 

@@ -55,7 +55,7 @@ func TestAStrangersTextStaysText(t *testing.T) {
 		assert.NotContains(t, printed, "\x1b", command)
 	}
 	assert.NotContains(t, s.Output(), "\x1b")
-	_, page := rig.Get(s.URL + "/d/webhook-health?delivery=" + id)
+	_, page := rig.Get(s.URL + "/app/deliveries/" + id)
 	assert.Contains(t, page, "&lt;script&gt;")
 	assert.Equal(t, 1, strings.Count(page, "<script>"), "the page's own")
 }

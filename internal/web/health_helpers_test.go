@@ -1,4 +1,4 @@
-package healthpage
+package web
 
 import (
 	"bytes"
@@ -14,9 +14,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/engine"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/tenancy"
@@ -24,35 +24,48 @@ import (
 	"github.com/hookgov/hookgov/test/pagetest"
 )
 
-var (
-	start    = time.Date(2026, 3, 4, 2, 0, 0, 0, time.UTC)
-	operator = webhook.Caller{Name: "oncall", Role: webhook.Operator}
-	uiLinks  = links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"}
-
-	success     = webhook.Result{Kind: webhook.Success, StatusCode: 200, Duration: 20 * time.Millisecond}
-	unavailable = webhook.Result{Kind: webhook.ServerError, StatusCode: 503, Duration: 40 * time.Millisecond, Response: "no healthy upstream"}
+// The API's limits, as the page shows them.
+const (
+	diagnosedIncidents = 3
+	shownPerGroup      = 4
+	shownCircuits      = 10
+	shownChoices       = 100
+	storePage          = 2000
 )
 
-// site is the page over a real store, on a clock that the test moves.
-type site struct {
+var (
+	start   = time.Date(2026, 3, 4, 2, 0, 0, 0, time.UTC)
+	onCall  = webhook.Caller{Name: "oncall", Role: webhook.Operator}
+	uiLinks = links.Links{Public: "http://hookgov.test", TemporalUI: "http://temporal.test", Namespace: "default"}
+
+	answered = webhook.Result{Kind: webhook.Success, StatusCode: 200, Duration: 20 * time.Millisecond}
+	down     = webhook.Result{Kind: webhook.ServerError, StatusCode: 503, Duration: 40 * time.Millisecond, Response: "no healthy upstream"}
+)
+
+// healthSite is the page over a real store, on a clock that the test moves.
+type healthSite struct {
 	testing.TB
 	engine  *engine.Engine
 	rules   policy.Policy
-	page    *Page
+	app     *App
 	zone    *time.Location
 	log     bytes.Buffer
 	elapsed atomic.Int64
 }
 
-// newSite's endpoints were configured long enough ago not to be suspected of any trouble.
-func newSite(tb testing.TB, endpoints ...string) *site {
-	s := &site{TB: tb, rules: policy.Default(), zone: time.UTC}
+// newHealthSite's endpoints were configured long enough ago not to be suspected of any trouble.
+func newHealthSite(tb testing.TB, endpoints ...string) *healthSite {
+	s := &healthSite{TB: tb, rules: policy.Default(), zone: time.UTC}
 	s.wait(-webhook.Day)
 	var err error
 	s.engine, err = engine.Open(tb.Context(), engine.Options{Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now})
 	require.NoError(tb, err)
 	tb.Cleanup(func() { _ = s.engine.Close() })
-	s.page = New(s.engine, uiLinks, slog.New(slog.NewTextHandler(&s.log, nil)))
+	log := slog.New(slog.NewTextHandler(&s.log, nil))
+	_, api := apiserver.New(apiserver.Options{
+		Engine: s.engine, Links: uiLinks, Log: log, Now: s.now, Running: tb.Context(), Metrics: http.NotFoundHandler(),
+	})
+	s.app = New(api, uiLinks, log)
 	if len(endpoints) > 0 {
 		s.configure(endpoints...)
 	}
@@ -60,10 +73,10 @@ func newSite(tb testing.TB, endpoints ...string) *site {
 	return s
 }
 
-func (s *site) now() time.Time       { return start.Add(time.Duration(s.elapsed.Load())) }
-func (s *site) wait(d time.Duration) { s.elapsed.Add(int64(d)) }
+func (s *healthSite) now() time.Time       { return start.Add(time.Duration(s.elapsed.Load())) }
+func (s *healthSite) wait(d time.Duration) { s.elapsed.Add(int64(d)) }
 
-func (s *site) configure(names ...string) {
+func (s *healthSite) configure(names ...string) {
 	document := policy.Document{Policy: s.rules}
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		endpoint, err := config.NormalizeEndpoint(webhook.Endpoint{
@@ -76,18 +89,18 @@ func (s *site) configure(names ...string) {
 	require.NoError(s, err)
 }
 
-func (s *site) accept(event, endpoint string, priority webhook.Priority) webhook.DeliveryID {
+func (s *healthSite) accept(event, endpoint string, priority webhook.Priority) webhook.DeliveryID {
 	receipts, err := s.engine.Accept(s.Context(), []webhook.Event{{Name: event, Endpoint: endpoint, Priority: priority, Payload: []byte(`{"card":"payload-content"}`)}})
 	require.NoError(s, err)
 	return receipts[0].Deliveries[0].ID
 }
 
 // send accepts an event, and answers its attempts in turn, waiting out each retry.
-func (s *site) send(endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
+func (s *healthSite) send(endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
 	return s.sendEvent("invoice.paid", endpoint, priority, results...)
 }
 
-func (s *site) sendEvent(event, endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
+func (s *healthSite) sendEvent(event, endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
 	id := s.accept(event, endpoint, priority)
 	claims, err := s.engine.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{})
 	require.NoError(s, err)
@@ -107,25 +120,29 @@ func (s *site) sendEvent(event, endpoint string, priority webhook.Priority, resu
 }
 
 // trip opens an endpoint's circuit, with five low deliveries that fail.
-func (s *site) trip(endpoint string) {
+func (s *healthSite) trip(endpoint string) {
 	for range 5 {
-		s.send(endpoint, webhook.Low, unavailable)
+		s.send(endpoint, webhook.Low, down)
 	}
 }
 
-func (s *site) request(rawQuery string) *httptest.ResponseRecorder {
+func (s *healthSite) request(rawQuery string) *httptest.ResponseRecorder {
 	request := httptest.NewRequestWithContext(s.Context(), http.MethodGet, links.DashboardPath, nil)
 	request.URL.RawQuery = strings.TrimPrefix(rawQuery, "?")
 	response := httptest.NewRecorder()
-	s.page.Serve(s.Context(), response, request, layout.Frame{Now: s.now(), Zone: s.zone, Root: "../", Reader: operator})
+	v := door{App: s.app}.newVisit(response, request)
+	v.frame = frame{Now: s.now(), Zone: s.zone, Root: "../", Reader: onCall}
+	v.finish(v.showHealth())
 	return response
 }
 
-func (s *site) open(rawQuery string) pagetest.Element {
+func (s *healthSite) open(rawQuery string) pagetest.Element {
 	response := s.request(rawQuery)
 	require.Equal(s, http.StatusOK, response.Code, "%s", &s.log)
 	return pagetest.Parse(s, response.Body.String())
 }
 
 // refresh is the seconds until the browser loads a page again, or empty.
-func (s *site) refresh(rawQuery string) string { return s.request(rawQuery).Header().Get("Refresh") }
+func (s *healthSite) refresh(rawQuery string) string {
+	return s.request(rawQuery).Header().Get("Refresh")
+}

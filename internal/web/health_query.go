@@ -1,4 +1,4 @@
-package healthpage
+package web
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -31,7 +30,6 @@ type query struct {
 	// Find narrows the endpoint picker.
 	Find                    string
 	picking, choosingPeriod bool
-	delivery                webhook.DeliveryID
 	// refresh is zero for none.
 	refresh time.Duration
 	// carried holds what links pass on, as it was written, so that "now-1h" stays relative.
@@ -44,7 +42,7 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 	if err != nil {
 		return q, webhook.Reject(webhook.Invalid, "", "The part after the ? is malformed (%v); copy the whole link again.", err)
 	}
-	for _, name := range []string{"from", "to", "var-service", "var-team", "refresh", "timezone", "delivery", "find"} {
+	for _, name := range []string{"from", "to", "var-service", "var-team", "refresh", "timezone", "find"} {
 		if len(values[name]) > 1 {
 			return q, webhook.Reject(webhook.Invalid, name, "is given %d times; give it once", len(values[name]))
 		}
@@ -72,10 +70,7 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 	if team := values.Get("var-team"); team != "$__all" {
 		q.Team = team
 	}
-	if values.Has("delivery") {
-		q.delivery, err = engine.ParseDeliveryID("delivery", values.Get("delivery"))
-	}
-	return q, err
+	return q, nil
 }
 
 func (q *query) parseRange(now time.Time) error {
@@ -146,8 +141,6 @@ func (q *query) parseRefresh(now time.Time) (err error) {
 	return nil
 }
 
-func (q query) scope() engine.Scope { return engine.Scope{Endpoint: q.Service, Team: q.Team} }
-
 // Carried is the parameters that a link or a form passes on.
 func (q query) Carried() url.Values {
 	values := url.Values{}
@@ -176,7 +169,7 @@ func (q query) OfTeam(team string) string {
 	return q.With("var-team", team)
 }
 
-// Overview links back from a delivery or the picker.
+// Overview links back from a picker.
 func (q query) Overview() string { return "?" + q.Carried().Encode() }
 
 // preset is a choice of the range picker.

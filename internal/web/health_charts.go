@@ -1,4 +1,4 @@
-package healthpage
+package web
 
 import (
 	"fmt"
@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/engine"
-	"github.com/hookgov/hookgov/internal/layout"
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -72,7 +71,8 @@ func (p *plot) line(name, total string, samples []sample, values valueAxis) {
 		}
 		p.figures[s.step] = append(p.figures[s.step], name+" "+s.text)
 	}
-	p.Y, p.Series = values.ticks, append(p.Series, series{Name: name, Total: total, Path: path.String()})
+	p.Y = values.ticks
+	p.Series = append(p.Series, series{Name: name, Total: total, Path: path.String()})
 }
 
 func (p *plot) finish(bands []band) chart {
@@ -85,12 +85,12 @@ func (p *plot) finish(bands []band) chart {
 	return p.chart
 }
 
-func drawCharts(axis timeAxis, points []engine.Point, bands []band) []chart {
-	steps := make([]engine.Tally, axis.steps)
-	var total engine.Tally
+func drawCharts(axis timeAxis, points []*v1.OutcomeStep, bands []band) []chart {
+	steps := make([]tally, axis.steps)
+	var total tally
 	for _, point := range points {
-		add(&steps[axis.stepOf(point.At)], point.Tally)
-		add(&total, point.Tally)
+		steps[axis.stepOf(point.GetStart().AsTime())].add(point)
+		total.add(point)
 	}
 	return []chart{
 		plotOutcomes(axis, steps, total).finish(bands),
@@ -101,11 +101,11 @@ func drawCharts(axis timeAxis, points []engine.Point, bands []band) []chart {
 
 func (a timeAxis) stepOf(at time.Time) int { return int(at.Sub(a.start) / a.step) }
 
-func plotOutcomes(axis timeAxis, steps []engine.Tally, total engine.Tally) *plot {
-	p := newPlot(axis, "Outcomes", "deliveries and redeliveries ended per "+layout.Span(axis.step), "No delivery ended in this range.")
+func plotOutcomes(axis timeAxis, steps []tally, total tally) *plot {
+	p := newPlot(axis, "Outcomes", "deliveries and redeliveries ended per "+formatSpan(axis.step), "No delivery ended in this range.")
 	var highest int64
-	for _, tally := range steps {
-		highest = max(highest, tally.Delivered+tally.Failed+tally.Canceled)
+	for _, t := range steps {
+		highest = max(highest, t.Delivered+t.Failed+t.Canceled)
 	}
 	if highest == 0 {
 		return p
@@ -113,21 +113,21 @@ func plotOutcomes(axis timeAxis, steps []engine.Tally, total engine.Tally) *plot
 	values, stacked := countAxis(highest), make([]int64, len(steps))
 	for _, outcome := range []struct {
 		name  string
-		count func(engine.Tally) int64
+		count func(tally) int64
 	}{
-		{"delivered", func(t engine.Tally) int64 { return t.Delivered }},
-		{"canceled", func(t engine.Tally) int64 { return t.Canceled }},
-		{"failed", func(t engine.Tally) int64 { return t.Failed }},
+		{"delivered", func(t tally) int64 { return t.Delivered }},
+		{"canceled", func(t tally) int64 { return t.Canceled }},
+		{"failed", func(t tally) int64 { return t.Failed }},
 	} {
-		drawn := series{Name: outcome.name, Total: layout.Number(outcome.count(total))}
-		for step, tally := range steps {
-			if n := outcome.count(tally); n > 0 {
+		drawn := series{Name: outcome.name, Total: formatNumber(outcome.count(total))}
+		for step, t := range steps {
+			if n := outcome.count(t); n > 0 {
 				const thinnest = 1.5 // so that one failure shows among thousands of successes
 				bottom := values.y(float64(stacked[step]))
 				stacked[step] += n
 				height := max(bottom-values.y(float64(stacked[step])), thinnest)
 				drawn.Bars = append(drawn.Bars, bar{(share(step) + 0.12) * axis.width(), bottom - height, 0.76 * axis.width(), height})
-				p.figures[step] = append(p.figures[step], outcome.name+" "+layout.Number(n))
+				p.figures[step] = append(p.figures[step], outcome.name+" "+formatNumber(n))
 			}
 		}
 		p.Series = append(p.Series, drawn)
@@ -136,42 +136,47 @@ func plotOutcomes(axis timeAxis, steps []engine.Tally, total engine.Tally) *plot
 	return p
 }
 
-func plotAttainment(axis timeAxis, points []engine.Point) *plot {
+func plotAttainment(axis timeAxis, points []*v1.OutcomeStep) *plot {
 	p := newPlot(axis, "SLA attainment", "delivered within the deadline", "No SLA was met or breached in this range.")
-	samples, lowest := map[webhook.Priority][]sample{}, 100.0
+	samples := map[string][]sample{}
+	lowest := 100.0
 	for _, point := range points {
-		if attained, decided := point.Attainment(); decided {
-			text := fmt.Sprintf("%s of %s", layout.Number(point.Met), layout.Number(point.Met+point.Breached))
-			samples[point.Priority] = append(samples[point.Priority], sample{axis.stepOf(point.At), 100 * attained, text})
-			lowest = min(lowest, 100*attained)
+		decided := point.GetMet() + point.GetBreached()
+		if decided == 0 {
+			continue
 		}
+		attained := 100 * float64(point.GetMet()) / float64(decided)
+		text := fmt.Sprintf("%s of %s", formatNumber(point.GetMet()), formatNumber(decided))
+		priority := priorityName(point.GetPriority())
+		samples[priority] = append(samples[priority], sample{axis.stepOf(point.GetStart().AsTime()), attained, text})
+		lowest = min(lowest, attained)
 	}
 	for _, priority := range webhook.Priorities {
-		p.line(priority.String(), "", samples[priority], percentAxis(lowest))
+		p.line(priority.String(), "", samples[priority.String()], percentAxis(lowest))
 	}
 	return p
 }
 
-func plotLatency(axis timeAxis, steps []engine.Tally, total engine.Tally) *plot {
+func plotLatency(axis timeAxis, steps []tally, total tally) *plot {
 	p := newPlot(axis, "Latency", "acceptance to 2xx, log scale", "Nothing was delivered in this range.")
 	if total.Delivered == 0 {
 		return p
 	}
-	mean := func(t engine.Tally) time.Duration {
+	mean := func(t tally) time.Duration {
 		return time.Duration(t.LatencySumMillis/t.Delivered) * time.Millisecond
 	}
-	slowest := func(t engine.Tally) time.Duration { return time.Duration(t.LatencyMaxMillis) * time.Millisecond }
+	slowest := func(t tally) time.Duration { return time.Duration(t.LatencyMaxMillis) * time.Millisecond }
 	var means, slowests []sample
 	lowest := time.Duration(math.MaxInt64)
-	for step, tally := range steps {
-		if tally.Delivered > 0 {
-			means = append(means, sample{step, float64(mean(tally)), layout.Span(mean(tally))})
-			slowests = append(slowests, sample{step, float64(slowest(tally)), layout.Span(slowest(tally))})
-			lowest = min(lowest, mean(tally))
+	for step, t := range steps {
+		if t.Delivered > 0 {
+			means = append(means, sample{step, float64(mean(t)), formatSpan(mean(t))})
+			slowests = append(slowests, sample{step, float64(slowest(t)), formatSpan(slowest(t))})
+			lowest = min(lowest, mean(t))
 		}
 	}
 	values := latencyAxis(lowest, slowest(total))
-	p.line("mean", layout.Span(mean(total)), means, values)
-	p.line("slowest", layout.Span(slowest(total)), slowests, values)
+	p.line("mean", formatSpan(mean(total)), means, values)
+	p.line("slowest", formatSpan(slowest(total)), slowests, values)
 	return p
 }

@@ -1,4 +1,4 @@
-package layout
+package web
 
 import (
 	"fmt"
@@ -13,19 +13,18 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Tone is a class of the style sheet. Words always say the same as the color.
-type Tone string
+// tone is a class of the style sheet. Words always say the same as the color.
+type tone string
 
-// The tones.
 const (
-	Good    Tone = "good"
-	Warning Tone = "warn"
-	Bad     Tone = "bad"
-	Neutral Tone = "neutral"
+	good    tone = "good"
+	warning tone = "warn"
+	bad     tone = "bad"
+	neutral tone = "neutral"
 )
 
-// InputTime is the form of an <input type=datetime-local>.
-const InputTime = "2006-01-02T15:04"
+// inputTime is the form of an <input type=datetime-local>.
+const inputTime = "2006-01-02T15:04"
 
 var formats = template.FuncMap{
 	"style":    func() template.CSS { return template.CSS(style) },
@@ -33,22 +32,22 @@ var formats = template.FuncMap{
 	"text":     webhook.Printable,
 	"lines":    printableLines,
 	"sentence": webhook.Sentence,
-	"span":     Span,
-	"between":  func(from, to time.Time) string { return Span(max(0, to.Sub(from)).Truncate(time.Second)) },
-	"number":   Number[int],
-	"number32": Number[int32],
-	"number64": Number[int64],
+	"span":     formatSpan,
+	"between":  between,
+	"number":   formatNumber[int],
+	"number32": formatNumber[int32],
+	"number64": formatNumber[int64],
 }
 
 var stamped = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC`)
 
 // formatsFor has those that depend on a frame's zone and root.
-func formatsFor(frame Frame) template.FuncMap {
+func formatsFor(f frame) template.FuncMap {
 	const withZone = time.DateTime + " MST"
-	stamp := func(at time.Time) string { return at.In(frame.Zone).Format(withZone) }
+	stamp := func(at time.Time) string { return at.In(f.Zone).Format(withZone) }
 	return template.FuncMap{
-		"to":    frame.To,
-		"local": func(at time.Time) time.Time { return at.In(frame.Zone) },
+		"to":    f.To,
+		"local": func(at time.Time) time.Time { return at.In(f.Zone) },
 		"stamp": stamp,
 		// told is text for our own sentences, in which incident.Stamp has written times.
 		"told": func(text string) string {
@@ -62,7 +61,7 @@ func formatsFor(frame Frame) template.FuncMap {
 	}
 }
 
-// printableLines keeps a response's line breaks, and spells out all other control characters.
+// printableLines keeps a response's line breaks, and writes out all other control characters.
 func printableLines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i, line := range lines {
@@ -73,19 +72,24 @@ func printableLines(text string) string {
 
 var english = message.NewPrinter(language.English)
 
-// Number groups its digits.
-func Number[N int | int32 | int64](n N) string { return english.Sprintf("%d", n) }
+// formatNumber groups its digits.
+func formatNumber[N int | int32 | int64](n N) string { return english.Sprintf("%d", n) }
 
-// Count is webhook.Count, with Number's digits.
-func Count[N int | int32](n N, one, many string) string {
+// formatCount is webhook.Count, with formatNumber's digits.
+func formatCount[N int | int32](n N, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	return Number(n) + " " + many
+	return formatNumber(n) + " " + many
 }
 
-// Span writes a length of time in its two largest units.
-func Span(d time.Duration) string {
+// between is the time from one to another in whole seconds, and never below zero.
+func between(from, to time.Time) string {
+	return formatSpan(max(0, to.Sub(from)).Truncate(time.Second))
+}
+
+// formatSpan writes a length of time in its two largest units.
+func formatSpan(d time.Duration) string {
 	pair := func(large, small time.Duration, largeUnit, smallUnit string) string {
 		if rest := d % large / small; rest > 0 {
 			return fmt.Sprintf("%d%s %d%s", d/large, largeUnit, rest, smallUnit)

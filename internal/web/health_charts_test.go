@@ -1,4 +1,4 @@
-package healthpage
+package web
 
 import (
 	"math"
@@ -9,19 +9,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/pagetest"
 )
 
 func TestChartsShowWhatHappenedWhen(t *testing.T) {
-	s := newSite(t, "billing")
-	s.send("billing", webhook.Low, success)
+	s := newHealthSite(t, "billing")
+	s.send("billing", webhook.Low, answered)
 	s.wait(time.Minute)
 	s.send("billing", webhook.Low, webhook.Result{Kind: webhook.Success, Duration: time.Second})
-	s.send("billing", webhook.Low, unavailable)
+	s.send("billing", webhook.Low, down)
 	s.wait(2 * time.Minute)
-	s.send("billing", webhook.Low, success)
+	s.send("billing", webhook.Low, answered)
 
 	charts := s.open("from=2026-03-04T02:00:00Z&to=2026-03-04T02:04:00Z").All("figure")
 	require.Len(t, charts, 3)
@@ -40,8 +39,8 @@ func TestChartsShowWhatHappenedWhen(t *testing.T) {
 }
 
 func TestEveryPresetDraws(t *testing.T) {
-	s := newSite(t, "billing")
-	s.send("billing", webhook.Low, success)
+	s := newHealthSite(t, "billing")
+	s.send("billing", webhook.Low, answered)
 	presets := s.open("").All(".presets a") // the last leads to a form
 	for _, query := range append(presets[:len(presets)-1], pagetest.Parse(t, `<a href="?from=now-366d"></a><a href="?from=now-1s"></a>`).All("a")...) {
 		assert.Len(t, s.open(query.Attr("href")).All(".delivered rect"), 1, query.Attr("href"))
@@ -77,9 +76,9 @@ func TestAxesHoldAnyValue(t *testing.T) {
 func TestFormats(t *testing.T) {
 	for want, got := range map[string]string{
 		"100%": percent(7, 7), "99.99%": percent(999_999, 1_000_000), "0%": percent(0, 3), "29%": percent(29, 100),
-		"0s": layout.Span(0), "<1ms": layout.Span(time.Microsecond), "999ms": layout.Span(time.Second - 1), "59.9s": layout.Span(time.Minute - 1),
-		"5m": layout.Span(5 * time.Minute), "1h 1m": layout.Span(3661 * time.Second), "24h": layout.Span(webhook.Day), "3d 2h": layout.Span(74 * time.Hour),
-		"1,234,567": layout.Number(1234567), "Étage.": webhook.Sentence("étage"), "": webhook.Sentence(""),
+		"0s": formatSpan(0), "<1ms": formatSpan(time.Microsecond), "999ms": formatSpan(time.Second - 1), "59.9s": formatSpan(time.Minute - 1),
+		"5m": formatSpan(5 * time.Minute), "1h 1m": formatSpan(3661 * time.Second), "24h": formatSpan(webhook.Day), "3d 2h": formatSpan(74 * time.Hour),
+		"1,234,567": formatNumber(1234567), "Étage.": webhook.Sentence("étage"), "": webhook.Sentence(""),
 	} {
 		assert.Equal(t, want, got)
 	}

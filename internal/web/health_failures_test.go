@@ -1,4 +1,4 @@
-package healthpage
+package web
 
 import (
 	"net/url"
@@ -16,13 +16,13 @@ import (
 )
 
 func TestRecentFailures(t *testing.T) {
-	s := newSite(t, "billing", "crm", "search")
-	failed := s.sendEvent("failed", "billing", webhook.Normal, unavailable, unavailable)
-	s.sendEvent("recovered", "billing", webhook.High, success)
-	slow := success
+	s := newHealthSite(t, "billing", "crm", "search")
+	failed := s.sendEvent("failed", "billing", webhook.Normal, down, down)
+	s.sendEvent("recovered", "billing", webhook.High, answered)
+	slow := answered
 	slow.Duration = 31 * time.Second
 	s.sendEvent("late", "crm", webhook.Critical, slow)
-	s.sendEvent("retrying", "crm", webhook.High, unavailable)
+	s.sendEvent("retrying", "crm", webhook.High, down)
 	s.accept("queued", "search", webhook.Low)
 	s.wait(time.Second)
 
@@ -35,7 +35,7 @@ func TestRecentFailures(t *testing.T) {
 }
 
 func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
-	s := newSite(t, "billing")
+	s := newHealthSite(t, "billing")
 	s.trip("billing")
 	for range 20 {
 		s.accept("held", "billing", webhook.Critical)
@@ -50,31 +50,26 @@ func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
 }
 
 func TestAFailedProbeIsShown(t *testing.T) {
-	s := newSite(t, "billing")
+	s := newHealthSite(t, "billing")
 	s.trip("billing")
 	s.wait(time.Minute)
-	s.sendEvent("probing", "billing", webhook.Low, unavailable)
+	s.sendEvent("probing", "billing", webhook.Low, down)
 	page := s.open("")
 	assert.Contains(t, page.Texts("h2"), "Waiting after a failed request 1 now")
 	assert.Contains(t, page.Texts(".chips"), "probe server_error (HTTP 503)")
 }
 
-func TestADeliverysOldAddressLeadsToItsPage(t *testing.T) {
-	const id = "3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b"
-	assert.Equal(t, "../app/deliveries/"+id, newSite(t).request("delivery="+id).Header().Get("Location"))
-}
-
 const (
 	markup  = `"></pre><script>alert(1)</script><img src=/planted onerror=alert(1)>`
 	hostile = markup + "\x1b[2J\u202e"
-	spelled = markup + `\x1b[2J\u202e`
+	escaped = markup + `\x1b[2J\u202e`
 )
 
 // plantHostileText puts it wherever a stranger can, and returns how often each view should show it.
-func plantHostileText(s *site) map[string]int {
+func plantHostileText(s *healthSite) map[string]int {
 	answer := webhook.Result{Kind: webhook.ServerError, StatusCode: 500, Detail: hostile, Response: hostile}
 	s.sendEvent(markup, "billing", webhook.Low, answer)
-	_, err := s.engine.Pause(s.Context(), operator, "crm", hostile)
+	_, err := s.engine.Pause(s.Context(), onCall, "crm", hostile)
 	require.NoError(s, err)
 	_, err = s.engine.Act(s.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 1, By: markup})
 	require.NoError(s, err)
@@ -90,14 +85,14 @@ func assertStaysText(t *testing.T, page pagetest.Element, times int) {
 	t.Helper()
 	shown := page.Text("main")
 	assert.Equal(t, times, strings.Count(shown, markup), shown)
-	assert.Contains(t, shown, spelled)
+	assert.Contains(t, shown, escaped)
 	assert.False(t, strings.ContainsFunc(page.Text("body"), func(r rune) bool { return !unicode.IsGraphic(r) }))
 	assert.Empty(t, page.All("body script"))
 	assert.Empty(t, page.All("img"))
 }
 
-func TestHostileTextStaysText(t *testing.T) {
-	s := newSite(t, "billing", "crm")
+func TestHostileTextStaysTextOnTheHealthPage(t *testing.T) {
+	s := newHealthSite(t, "billing", "crm")
 	for query, times := range plantHostileText(s) {
 		assertStaysText(t, s.open(query), times)
 	}

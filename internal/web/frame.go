@@ -1,4 +1,4 @@
-package layout
+package web
 
 import (
 	"cmp"
@@ -18,8 +18,8 @@ import (
 // zoneCookie is set by the script.
 const zoneCookie = "hookgov_zone"
 
-// Frame is what surrounds a page.
-type Frame struct {
+// frame is what surrounds a page.
+type frame struct {
 	Title string
 	Now   time.Time
 	// Zone is the reader's.
@@ -30,7 +30,7 @@ type Frame struct {
 	// Reader is zero for one who is signed out, and HasSession says that they can sign out.
 	Reader     webhook.Caller
 	HasSession bool
-	Tabs       []Tab
+	Tabs       []tab
 	// Notice says what came of the last action.
 	Notice string
 	// Refresh is zero for a page that stays as it is.
@@ -39,43 +39,35 @@ type Frame struct {
 	Answer bool
 }
 
-// Tab is a link in the header.
-type Tab struct {
+// tab is a link in the header.
+type tab struct {
 	Label, Path string
 	Current     bool
 }
 
-// NewFrame has what a request itself tells.
-func NewFrame(r *http.Request, now time.Time) Frame {
-	frame := Frame{Now: now, Zone: time.UTC, Answer: r.Method == http.MethodPost}
-	frame.Root = cmp.Or(strings.Repeat("../", max(0, strings.Count(r.URL.EscapedPath(), "/")-1)), "./")
+// newFrame has what a request itself tells.
+func newFrame(r *http.Request, now time.Time) frame {
+	f := frame{Now: now, Zone: time.UTC, Answer: r.Method == http.MethodPost}
+	f.Root = cmp.Or(strings.Repeat("../", max(0, strings.Count(r.URL.EscapedPath(), "/")-1)), "./")
 	if cookie, err := r.Cookie(zoneCookie); err == nil {
 		if zone, err := time.LoadLocation(cookie.Value); err == nil {
-			frame.Zone = zone
+			f.Zone = zone
 		}
 	}
-	return frame
+	return f
 }
 
 // To links to a path of the site.
-func (f Frame) To(path string) string { return f.Root + strings.TrimPrefix(path, "/") }
+func (f frame) To(path string) string { return f.Root + strings.TrimPrefix(path, "/") }
 
 // Staff reports whether the reader is signed in, and is no customer.
-func (f Frame) Staff() bool { return f.Reader.Role != "" && f.Reader.Tenant == "" }
-
-// Advice is a refusal's message, less any mend that only the staff could follow.
-func (f Frame) Advice(rejection *webhook.Rejection) string {
-	if f.Reader.Tenant != "" && rejection.Cause != "" {
-		return rejection.Cause
-	}
-	return rejection.Message
-}
+func (f frame) Staff() bool { return f.Reader.Role != "" && f.Reader.Tenant == "" }
 
 // Logo has passed config.CheckPolicy, which allows only an image's data.
-func (f Frame) Logo() template.URL { return template.URL(f.Brand.Logo) }
+func (f frame) Logo() template.URL { return template.URL(f.Brand.Logo) }
 
 // Colors is the brand's, and whichever of black and white reads better on it, by WCAG's measure.
-func (f Frame) Colors() template.CSS {
+func (f frame) Colors() template.CSS {
 	rgb, _ := strconv.ParseUint(strings.TrimPrefix(cmp.Or(f.Brand.Color, "#2456d6"), "#"), 16, 24)
 	var luminance float64
 	for n, weight := range [...]float64{0.0722, 0.7152, 0.2126} {

@@ -1,4 +1,4 @@
-package healthpage
+package web
 
 import (
 	"fmt"
@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/engine"
-	"github.com/hookgov/hookgov/internal/layout"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -21,33 +20,33 @@ import (
 func TestVerdict(t *testing.T) {
 	for _, c := range []struct {
 		headline string
-		tone     layout.Tone
+		tone     tone
 		query    string
-		history  func(*site)
+		history  func(*healthSite)
 	}{
-		{"All endpoints are healthy", layout.Good, "", func(s *site) { s.send("crm", webhook.High, unavailable, success) }},
-		{"crm is healthy", layout.Good, "var-service=crm", func(s *site) { s.trip("billing") }},
-		{"billing is in trouble", layout.Bad, "", func(s *site) { s.trip("billing") }},
-		{"billing is in trouble", layout.Bad, "from=now-7d&to=now-6d", func(s *site) { s.trip("billing") }},
-		{"billing and crm are in trouble", layout.Bad, "", func(s *site) { s.trip("billing"); s.trip("crm") }},
-		{"crm failed its last request", layout.Warning, "", func(s *site) { s.send("crm", webhook.High, unavailable) }},
-		{"There is no endpoint named biling", layout.Neutral, "var-service=biling", func(*site) {}},
-		{"crm has its circuit forced open", layout.Warning, "", func(s *site) {
-			_, err := s.engine.ForceOpen(s.Context(), operator, "crm")
+		{"All endpoints are healthy", good, "", func(s *healthSite) { s.send("crm", webhook.High, down, answered) }},
+		{"crm is healthy", good, "var-service=crm", func(s *healthSite) { s.trip("billing") }},
+		{"billing is in trouble", bad, "", func(s *healthSite) { s.trip("billing") }},
+		{"billing is in trouble", bad, "from=now-7d&to=now-6d", func(s *healthSite) { s.trip("billing") }},
+		{"billing and crm are in trouble", bad, "", func(s *healthSite) { s.trip("billing"); s.trip("crm") }},
+		{"crm failed its last request", warning, "", func(s *healthSite) { s.send("crm", webhook.High, down) }},
+		{"There is no endpoint named biling", neutral, "var-service=biling", func(*healthSite) {}},
+		{"crm has its circuit forced open", warning, "", func(s *healthSite) {
+			_, err := s.engine.ForceOpen(s.Context(), onCall, "crm")
 			require.NoError(s, err)
 		}},
-		{"Deliveries are waiting past their deadline", layout.Bad, "", func(s *site) { // no worker runs, so no incident opens
+		{"Deliveries are waiting past their deadline", bad, "", func(s *healthSite) { // no worker runs, so no incident opens
 			s.accept("invoice.paid", "crm", webhook.Critical)
 			s.wait(31 * time.Second)
 		}},
-		{"Alerts are not getting out", layout.Bad, "var-service=crm", func(s *site) { s.trip("billing"); s.wait(stuckNotice + time.Second) }},
-		{"All endpoints are healthy", layout.Good, "", func(s *site) {
-			_, err := s.engine.StartDrill(s.Context(), operator, "", time.Minute, webhook.TierOnCall, true)
+		{"Alerts are not getting out", bad, "var-service=crm", func(s *healthSite) { s.trip("billing"); s.wait(stuckNotice + time.Second) }},
+		{"All endpoints are healthy", good, "", func(s *healthSite) {
+			_, err := s.engine.StartDrill(s.Context(), onCall, "", time.Minute, webhook.TierOnCall, true)
 			require.NoError(s, err)
 		}},
 	} {
 		t.Run(c.headline, func(t *testing.T) {
-			s := newSite(t, "billing", "crm")
+			s := newHealthSite(t, "billing", "crm")
 			c.history(s)
 			page := s.open(c.query)
 			assert.Equal(t, c.headline, page.Text("h1"))
@@ -58,7 +57,7 @@ func TestVerdict(t *testing.T) {
 }
 
 func TestEmptyStoreClaimsNothing(t *testing.T) {
-	page := newSite(t).open("")
+	page := newHealthSite(t).open("")
 	assert.Equal(t, "No endpoints yet", page.Text("h1"))
 	assert.Equal(t, []string{"–", "–", "–", "–"}, page.Texts(".figure"))
 	assert.Len(t, page.All(".empty"), 5, "three charts, the circuits and the failures")
@@ -66,9 +65,9 @@ func TestEmptyStoreClaimsNothing(t *testing.T) {
 }
 
 func TestAlertLinkOpensOnTheIncident(t *testing.T) {
-	s := newSite(t, "billing", "crm")
-	s.send("crm", webhook.Low, success)
-	s.send("billing", webhook.Low, success)
+	s := newHealthSite(t, "billing", "crm")
+	s.send("crm", webhook.Low, answered)
+	s.send("billing", webhook.Low, answered)
 	s.trip("billing")
 	s.accept("invoice.paid", "billing", webhook.Critical)
 	s.wait(45 * time.Second)
@@ -97,9 +96,9 @@ func TestAlertLinkOpensOnTheIncident(t *testing.T) {
 }
 
 func TestResolvedIncidentStaysInItsRange(t *testing.T) {
-	s := newSite(t, "billing")
-	s.send("billing", webhook.Low, unavailable)
-	s.send("billing", webhook.Low, success)
+	s := newHealthSite(t, "billing")
+	s.send("billing", webhook.Low, down)
+	s.send("billing", webhook.Low, answered)
 	s.wait(10 * time.Minute)
 	_, err := s.engine.Act(t.Context(), notify.Action{Verb: notify.Resolve, Incident: 1, By: "oncall"})
 	require.NoError(t, err)
@@ -113,9 +112,9 @@ func TestResolvedIncidentStaysInItsRange(t *testing.T) {
 
 func TestStormIsOneStory(t *testing.T) {
 	names := numbered(30)
-	s := newSite(t, names...)
+	s := newHealthSite(t, names...)
 	for _, name := range names {
-		s.send(name, webhook.Low, unavailable)
+		s.send(name, webhook.Low, down)
 	}
 	page := s.open("")
 	assert.Equal(t, "30 endpoints are in trouble", page.Text("h1"))
@@ -128,9 +127,9 @@ func TestStormIsOneStory(t *testing.T) {
 
 func TestAMemberHasItsStormsOwner(t *testing.T) {
 	names := numbered(6)
-	s := newSite(t, names...)
+	s := newHealthSite(t, names...)
 	for _, name := range names {
-		s.send(name, webhook.Low, unavailable)
+		s.send(name, webhook.Low, down)
 	}
 	_, err := s.engine.Act(t.Context(), notify.Action{Verb: notify.Acknowledge, Incident: 5, By: "oncall"})
 	require.NoError(t, err)
@@ -138,22 +137,22 @@ func TestAMemberHasItsStormsOwner(t *testing.T) {
 }
 
 func TestTheQuietTimeIsNotAnOutage(t *testing.T) {
-	s := newSite(t, "billing")
-	s.send("billing", webhook.Low, unavailable)
-	s.send("billing", webhook.Low, success)
+	s := newHealthSite(t, "billing")
+	s.send("billing", webhook.Low, down)
+	s.send("billing", webhook.Low, answered)
 	page := s.open("")
 	assert.Equal(t, "billing is recovering", page.Text("h1"))
 	assert.Equal(t, "The trouble has passed", page.Text(".likeliest"))
 	assert.Contains(t, page.Text(".next"), "1 delivery that stands failed")
 
-	s.send("billing", webhook.Normal, unavailable)
+	s.send("billing", webhook.Normal, down)
 	assert.NotRegexp(t, "recovering|has passed", s.open("").Text("main"), "a request has failed since")
 }
 
 func TestARedeliveryWithinItsDeadlineIsNotOverdue(t *testing.T) {
-	s := newSite(t, "billing")
-	s.send("billing", webhook.Low, unavailable)
-	begun, err := s.engine.Redeliver(t.Context(), operator, webhook.Filter{}, false)
+	s := newHealthSite(t, "billing")
+	s.send("billing", webhook.Low, down)
+	begun, err := s.engine.Redeliver(t.Context(), onCall, webhook.Filter{}, false)
 	require.NoError(t, err)
 	_, err = s.engine.TakeBatch(t.Context(), begun.ID, 1)
 	require.NoError(t, err)
@@ -161,11 +160,11 @@ func TestARedeliveryWithinItsDeadlineIsNotOverdue(t *testing.T) {
 }
 
 func TestEachDeliveryIsJudgedByItsOwnDeadline(t *testing.T) {
-	setDeadline := func(s *site, deadline time.Duration) {
+	setDeadline := func(s *healthSite, deadline time.Duration) {
 		s.rules.Priorities[webhook.Normal] = policy.Class{Deadline: deadline, Attempts: 2}
 		s.configure("billing")
 	}
-	s := newSite(t, "billing")
+	s := newHealthSite(t, "billing")
 	s.accept("invoice.paid", "billing", webhook.Normal)
 	setDeadline(s, time.Minute)
 	s.wait(10 * time.Minute)
@@ -178,7 +177,7 @@ func TestEachDeliveryIsJudgedByItsOwnDeadline(t *testing.T) {
 }
 
 func TestALongRangeHasItsYearsAndSaysWhatIsKept(t *testing.T) {
-	assert.Contains(t, newSite(t).open("from=now-365d").Texts("h2"), "SLA by priority Mar 4 2025 02:00 to Mar 4 2026 02:00 UTC · only the last 30d are kept")
+	assert.Contains(t, newHealthSite(t).open("from=now-365d").Texts("h2"), "SLA by priority Mar 4 2025 02:00 to Mar 4 2026 02:00 UTC · only the last 30d are kept")
 }
 
 func numbered(n int) (names []string) {
@@ -189,12 +188,12 @@ func numbered(n int) (names []string) {
 }
 
 func TestTroubledCircuitsComeFirstAmongMany(t *testing.T) {
-	s := newSite(t, numbered(storePage+50)...)
+	s := newHealthSite(t, numbered(storePage+50)...)
 	s.trip("shop-02040")
 	s.wait(time.Minute)
 	s.trip("shop-02049")
-	s.send("shop-00700", webhook.High, unavailable)
-	_, err := s.engine.Pause(t.Context(), operator, "shop-01999", "maintenance")
+	s.send("shop-00700", webhook.High, down)
+	_, err := s.engine.Pause(t.Context(), onCall, "shop-01999", "maintenance")
 	require.NoError(t, err)
 
 	page := s.open("")
@@ -207,7 +206,7 @@ func TestTroubledCircuitsComeFirstAmongMany(t *testing.T) {
 }
 
 func TestPickersKeepEachOthersChoice(t *testing.T) {
-	s := newSite(t, "billing", "billing-eu", "crm")
+	s := newHealthSite(t, "billing", "billing-eu", "crm")
 	address := s.open(s.open("").Link("6h")).Link("Endpoint")
 	picker := s.open(address)
 	assert.Empty(t, s.refresh(address), "a refresh would lose what is being typed")
@@ -225,7 +224,7 @@ func TestPickersKeepEachOthersChoice(t *testing.T) {
 }
 
 func TestRefresh(t *testing.T) {
-	s := newSite(t, "billing")
+	s := newHealthSite(t, "billing")
 	live := s.open("")
 	assert.Equal(t, "30", s.refresh(""))
 	paused := s.open(live.Link("Pause"))
@@ -236,8 +235,8 @@ func TestRefresh(t *testing.T) {
 	assert.Empty(t, s.refresh("from=now-2h&to=now-1h"))
 }
 
-func TestStoreDown(t *testing.T) {
-	s := newSite(t, "billing")
+func TestTheHealthPageWithItsStoreDown(t *testing.T) {
+	s := newHealthSite(t, "billing")
 	require.NoError(t, s.engine.Close())
 	response := s.request("")
 	page := pagetest.Parse(t, response.Body.String())

@@ -1,13 +1,11 @@
-package healthpage
+package web
 
 import (
-	"cmp"
 	"math"
 	"strconv"
 	"time"
 
-	"github.com/hookgov/hookgov/internal/incident"
-	"github.com/hookgov/hookgov/internal/layout"
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -98,11 +96,15 @@ func (a timeAxis) ticks() (ticks []tick) {
 // band shades the time of an incident.
 type band struct{ X, Width share }
 
-func (a timeAxis) bands(during []*incident.Incident, now time.Time) (bands []band) {
+func (a timeAxis) bands(periods []*v1.IncidentPeriod, now time.Time) (bands []band) {
 	const thinnest = 0.4
-	for _, i := range during {
-		left := min(a.x(i.OpenedAt), 100-thinnest)
-		bands = append(bands, band{left, max(a.x(cmp.Or(i.ResolvedAt, now))-left, thinnest)})
+	for _, period := range periods {
+		end := now
+		if period.GetResolvedAt() != nil {
+			end = period.GetResolvedAt().AsTime()
+		}
+		left := min(a.x(period.GetOpenedAt().AsTime()), 100-thinnest)
+		bands = append(bands, band{left, max(a.x(end)-left, thinnest)})
 	}
 	return bands
 }
@@ -177,5 +179,5 @@ func latencyAxis(lowest, highest time.Duration) valueAxis {
 	for _, mark := range round[first : last+1] {
 		marks = append(marks, float64(mark))
 	}
-	return newValueAxis(marks, math.Log, func(value float64) string { return layout.Span(time.Duration(value)) })
+	return newValueAxis(marks, math.Log, func(value float64) string { return formatSpan(time.Duration(value)) })
 }

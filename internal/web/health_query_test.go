@@ -1,4 +1,4 @@
-package healthpage
+package web
 
 import (
 	"net/http"
@@ -35,7 +35,7 @@ func TestRange(t *testing.T) {
 }
 
 func TestBadParameters(t *testing.T) {
-	s := newSite(t, "billing")
+	s := newHealthSite(t, "billing")
 	for raw, want := range map[string]string{
 		"from=yesterday":                   `from: "yesterday" is not a time; write now, now-1h`,
 		"from=now-1M":                      `from: "now-1M" is not a time`, // Grafana's month is not our minute
@@ -46,8 +46,6 @@ func TestBadParameters(t *testing.T) {
 		"from=1772589540":                  "a number is in milliseconds",
 		"var-service=a&var-service=b":      "var-service: is given 2 times",
 		"var-service=%3Cb%3E%1b%ff":        `var-service: "<b>\x1b\xff" is not an endpoint's name`,
-		"delivery=12":                      `delivery: "12" is not a delivery's ID`,
-		"delivery=":                        "is not a delivery's ID",
 		"timezone=Mars":                    "is not a time zone",
 		"refresh=1s":                       "write off, or 5s or more",
 		"find=" + strings.Repeat("x", 201): "find: is longer than the limit of 200 bytes",
@@ -60,7 +58,7 @@ func TestBadParameters(t *testing.T) {
 }
 
 func TestAPeriodIsTypedAndShownInTheReadersZone(t *testing.T) {
-	s := newSite(t, "billing")
+	s := newHealthSite(t, "billing")
 	s.trip("billing")
 	s.wait(time.Second)
 	var err error
