@@ -254,6 +254,7 @@ func (u *upload) summarize() {
 		u.notef("%d had been accepted before under the same idempotency key, and sent nothing new.", u.duplicates)
 	}
 	if u.unsubscribed > 0 {
-		u.notef("No endpoint subscribes to %d of them. The first: %s.", u.unsubscribed, cmp.Or(webhook.Printable(u.warning), "see `hookgov endpoint list`"))
+		first := cmp.Or(webhook.Printable(u.warning), "see `hookgov endpoint list`")
+		u.notef("No endpoint subscribes to %d of them. The first: %s.", u.unsubscribed, first)
 	}
 }

@@ -51,7 +51,8 @@ func (v *visit) listDeliveries() error {
 	var listed *v1.ListDeliveriesResponse
 	filter, err := v.typedFilter()
 	if err == nil {
-		listed, err = v.deliveries().ListDeliveries(v.ctx, &v1.ListDeliveriesRequest{Filter: filter, PageSize: pageSize, PageToken: v.Typed("page")})
+		request := &v1.ListDeliveriesRequest{Filter: filter, PageSize: pageSize, PageToken: v.Typed("page")}
+		listed, err = v.deliveries().ListDeliveries(v.ctx, request)
 	}
 	if err != nil && !v.refused(err) {
 		return err
@@ -106,7 +107,8 @@ func (v *visit) redeliverFailed(dryRun bool) (*v1.Redelivery, error) {
 	filter.Status = v1.DeliveryStatus_DELIVERY_STATUS_FAILED
 	begun, err := v.deliveries().Redeliver(v.ctx, &v1.RedeliverRequest{Selection: &v1.RedeliverRequest_Filter{Filter: filter}, DryRun: dryRun})
 	if err == nil && begun.GetRedelivery().GetTotal() == 0 {
-		err = webhook.Reject(webhook.NotNow, "", "no failed delivery from then on can be sent; choose an earlier time and, if the endpoint is disabled, enable it first")
+		err = webhook.Reject(webhook.NotNow, "",
+			"no failed delivery from then on can be sent; choose an earlier time and, if the endpoint is disabled, enable it first")
 	}
 	return begun.GetRedelivery(), err
 }
@@ -126,19 +128,24 @@ func (v *visit) resend() error {
 }
 
 func (v *visit) showRedelivery() error {
-	id, idErr := v.number()
+	id, err := v.number()
+	if err != nil {
+		return err
+	}
 	found, err := v.deliveries().GetRedelivery(v.ctx, &v1.GetRedeliveryRequest{Id: id})
-	if err := cmp.Or(idErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	r := found.GetRedelivery()
-	running, title := r.GetState() == v1.RedeliveryState_REDELIVERY_STATE_RUNNING, "Resending has finished"
+	running := r.GetState() == v1.RedeliveryState_REDELIVERY_STATE_RUNNING
+	title := "Resending has finished"
 	if running {
 		title = "Resending " + formatCount(r.GetTotal(), "delivery", "deliveries")
 	} else if r.GetState() == v1.RedeliveryState_REDELIVERY_STATE_CANCELED {
 		title = "Resending was stopped"
 	}
-	if v.typed = v.r.URL.Query(); running && v.Typed("refresh") != "off" {
+	v.typed = v.r.URL.Query()
+	if running && v.Typed("refresh") != "off" {
 		v.Refresh = progressEvery
 	}
 	return v.render(title, "redelivery.html", struct {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -53,13 +52,17 @@ func (v *visit) showEndpoint() error {
 	recent, err := v.deliveries().ListDeliveries(v.ctx, &v1.ListDeliveriesRequest{
 		Filter: &v1.DeliveryFilter{Endpoint: endpoint.GetName(), Tenant: endpoint.GetTenant()}, PageSize: recentDeliveries,
 	})
-	types, typesErr := v.eventTypes()
-	if err := cmp.Or(err, typesErr); err != nil {
+	if err != nil {
+		return err
+	}
+	types, err := v.eventTypes()
+	if err != nil {
 		return err
 	}
 	unlisted := slices.DeleteFunc(slices.Clone(endpoint.GetEvents()), func(event string) bool {
 		return len(types) == 0 || strings.HasSuffix(event, "*") || strings.HasPrefix(event, "hookgov.") || declares(types, event)
 	})
+	inFile := endpoint.GetOwner() == v1.EndpointOwner_ENDPOINT_OWNER_FILE
 	return v.render(endpoint.GetName(), "endpoint.html", struct {
 		deliveryList
 		Endpoint *v1.Endpoint
@@ -67,7 +70,7 @@ func (v *visit) showEndpoint() error {
 		// Unlisted are the events that may be mistyped.
 		Unlisted []string
 		InFile   bool
-	}{deliveryList{visit: v, Deliveries: recent.GetDeliveries()}, endpoint, found.GetHealth(), unlisted, endpoint.GetOwner() == v1.EndpointOwner_ENDPOINT_OWNER_FILE})
+	}{deliveryList{visit: v, Deliveries: recent.GetDeliveries()}, endpoint, found.GetHealth(), unlisted, inFile})
 }
 
 func (v *visit) pause() error {
@@ -136,9 +139,12 @@ func (v *visit) test() error {
 }
 
 func (v *visit) renderTest(tested *v1.TestEndpointResponse) error {
-	endpoint, endpointErr := v.endpoint()
-	types, typesErr := v.eventTypes()
-	if err := cmp.Or(endpointErr, typesErr); err != nil {
+	endpoint, err := v.endpoint()
+	if err != nil {
+		return err
+	}
+	types, err := v.eventTypes()
+	if err != nil {
 		return err
 	}
 	var events []option
@@ -147,7 +153,8 @@ func (v *visit) renderTest(tested *v1.TestEndpointResponse) error {
 			events = append(events, option{declared.GetName(), declared.GetName()})
 		}
 	}
-	if events = append(events, option{"", "A plain test event"}); !v.typed.Has("event") {
+	events = append(events, option{"", "A plain test event"})
+	if !v.typed.Has("event") {
 		v.typed.Set("event", events[0].Value)
 	}
 	return v.render("Test "+v.name(), "test.html", struct {

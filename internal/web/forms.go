@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -16,8 +15,9 @@ import (
 
 // fieldLabels has the forms' fields, which are named as the API names them.
 var fieldLabels = map[string]string{
-	"name": "Name", "name_contains": "Name", "tenant": "Tenant", "url": "URL", "description": "Description", "type": "Event types", "events": "Other events", "contacts": "Contacts",
-	"headers": "Headers", "filter": "Filter", "overlap": "The old secret", "token": "Token",
+	"name": "Name", "name_contains": "Name", "tenant": "Tenant", "url": "URL", "description": "Description",
+	"type": "Event types", "events": "Other events", "contacts": "Contacts", "headers": "Headers", "filter": "Filter",
+	"overlap": "The old secret", "token": "Token",
 	"endpoint": "Endpoint", "event": "Event", "status": "Status", "refs": "Reference", "since": "From", "until": "To", "team": "Team",
 }
 
@@ -32,7 +32,8 @@ func (v *visit) refused(err error) bool {
 	}
 	field, part, _ := strings.Cut(strings.TrimPrefix(rejection.Field, "filter."), ".")
 	message := strings.TrimSpace(part + " " + v.advice(rejection))
-	v.Refusal, v.status = &refusal{field, fieldLabels[field], message}, http.StatusBadRequest
+	v.Refusal = &refusal{field, fieldLabels[field], message}
+	v.status = http.StatusBadRequest
 	if v.Refusal.Label == "" {
 		v.Refusal.Field = ""
 	}
@@ -80,8 +81,8 @@ func (f form) typedList(name string) []string {
 // typedLines leaves out the empty ones.
 func (f form) typedLines(name string) (lines []string) {
 	for line := range strings.Lines(f.typed.Get(name)) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
+		if trimmed := strings.TrimSpace(line); trimmed != "" {
+			lines = append(lines, trimmed)
 		}
 	}
 	return lines
@@ -89,12 +90,18 @@ func (f form) typedLines(name string) (lines []string) {
 
 // typedPeriod reads since and until in the reader's zone. An end that is left empty is nil.
 func (v *visit) typedPeriod() (since, until *timestamppb.Timestamp, err error) {
-	since, sinceErr := v.typedTime("since")
-	until, untilErr := v.typedTime("until")
-	if since != nil && until != nil && since.GetSeconds() > until.GetSeconds() {
-		untilErr = webhook.Reject(webhook.Invalid, "until", "is before From; choose a later time")
+	since, err = v.typedTime("since")
+	if err != nil {
+		return nil, nil, err
 	}
-	return since, until, cmp.Or(sinceErr, untilErr)
+	until, err = v.typedTime("until")
+	if err != nil {
+		return nil, nil, err
+	}
+	if since != nil && until != nil && since.GetSeconds() > until.GetSeconds() {
+		return nil, nil, webhook.Reject(webhook.Invalid, "until", "is before From; choose a later time")
+	}
+	return since, until, nil
 }
 
 func (v *visit) typedTime(name string) (*timestamppb.Timestamp, error) {

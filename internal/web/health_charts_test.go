@@ -31,7 +31,8 @@ func TestChartsShowWhatHappenedWhen(t *testing.T) {
 	assert.Equal(t, []string{"delivered 3", "canceled 0", "failed 1", "incident"}, outcomes.Texts(".legend li"))
 	assert.Equal(t, "Mar 4 2026 02:01: delivered 1, failed 1", outcomes.Texts(".tips title")[1])
 	failed := outcomes.All(".failed rect")[0]
-	assert.Equal(t, []string{"28%", "0%", "50%"}, []string{failed.Attr("x"), failed.Attr("y"), failed.Attr("height")}, "on top of the second step")
+	assert.Equal(t, []string{"28%", "0%", "50%"}, []string{failed.Attr("x"), failed.Attr("y"), failed.Attr("height")},
+		"on top of the second step")
 
 	assert.Equal(t, "M12.5 0h0L37.5 50M87.5 0h0", attainment.All(".low path")[0].Attr("d"), "broken where nothing was decided")
 	assert.Equal(t, []string{"10ms", "100ms", "1s"}, latency.Texts(".y text"))
@@ -42,7 +43,8 @@ func TestEveryPresetDraws(t *testing.T) {
 	s := newHealthSite(t, "billing")
 	s.send("billing", webhook.Low, answered)
 	presets := s.open("").All(".presets a") // the last leads to a form
-	for _, query := range append(presets[:len(presets)-1], pagetest.Parse(t, `<a href="?from=now-366d"></a><a href="?from=now-1s"></a>`).All("a")...) {
+	extremes := pagetest.Parse(t, `<a href="?from=now-366d"></a><a href="?from=now-1s"></a>`).All("a")
+	for _, query := range append(presets[:len(presets)-1], extremes...) {
 		assert.Len(t, s.open(query.Attr("href")).All(".delivered rect"), 1, query.Attr("href"))
 	}
 }
@@ -77,7 +79,8 @@ func TestFormats(t *testing.T) {
 	for want, got := range map[string]string{
 		"100%": percent(7, 7), "99.99%": percent(999_999, 1_000_000), "0%": percent(0, 3), "29%": percent(29, 100),
 		"0s": formatSpan(0), "<1ms": formatSpan(time.Microsecond), "999ms": formatSpan(time.Second - 1), "59.9s": formatSpan(time.Minute - 1),
-		"5m": formatSpan(5 * time.Minute), "1h 1m": formatSpan(3661 * time.Second), "24h": formatSpan(webhook.Day), "3d 2h": formatSpan(74 * time.Hour),
+		"5m": formatSpan(5 * time.Minute), "1h 1m": formatSpan(3661 * time.Second),
+		"24h": formatSpan(webhook.Day), "3d 2h": formatSpan(74 * time.Hour),
 		"1,234,567": formatNumber(1234567), "Étage.": webhook.Sentence("étage"), "": webhook.Sentence(""),
 	} {
 		assert.Equal(t, want, got)

@@ -44,7 +44,9 @@ func TestHeldDeliveriesDoNotHideTheAttemptsThatOpenedTheCircuit(t *testing.T) {
 	require.NoError(t, s.engine.Sweep(t.Context()))
 
 	page := s.open("")
-	assert.Subset(t, page.Texts("h2"), []string{"Still failed 5 accepted in this range · the newest 4", "Waiting, with their SLA breached 20 now · the newest 4"})
+	assert.Subset(t, page.Texts("h2"), []string{
+		"Still failed 5 accepted in this range · the newest 4", "Waiting, with their SLA breached 20 now · the newest 4",
+	})
 	assert.Equal(t, shownPerGroup, strings.Count(page.Text(".chips"), "HTTP 503"))
 	assert.Contains(t, page.Text(".more"), "hookgov delivery list --status pending --breached")
 }

@@ -58,7 +58,9 @@ func newHealthSite(tb testing.TB, endpoints ...string) *healthSite {
 	s := &healthSite{TB: tb, rules: policy.Default(), zone: time.UTC}
 	s.wait(-webhook.Day)
 	var err error
-	s.engine, err = engine.Open(tb.Context(), engine.Options{Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now})
+	s.engine, err = engine.Open(tb.Context(), engine.Options{
+		Path: filepath.Join(tb.TempDir(), "hookgov.db"), Key: "a key that seals the test's secrets", Now: s.now,
+	})
 	require.NoError(tb, err)
 	tb.Cleanup(func() { _ = s.engine.Close() })
 	log := slog.New(slog.NewTextHandler(&s.log, nil))
@@ -80,7 +82,8 @@ func (s *healthSite) configure(names ...string) {
 	document := policy.Document{Policy: s.rules}
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		endpoint, err := config.NormalizeEndpoint(webhook.Endpoint{
-			Name: name, URL: "https://" + name + ".example.com/hooks?token=url-credential", Secret: "a-signing-secret-never-shown", Events: []string{"*"},
+			Name: name, URL: "https://" + name + ".example.com/hooks?token=url-credential",
+			Secret: "a-signing-secret-never-shown", Events: []string{"*"},
 		})
 		require.NoError(s, err)
 		document.Endpoints = append(document.Endpoints, endpoint)
@@ -90,7 +93,9 @@ func (s *healthSite) configure(names ...string) {
 }
 
 func (s *healthSite) accept(event, endpoint string, priority webhook.Priority) webhook.DeliveryID {
-	receipts, err := s.engine.Accept(s.Context(), []webhook.Event{{Name: event, Endpoint: endpoint, Priority: priority, Payload: []byte(`{"card":"payload-content"}`)}})
+	receipts, err := s.engine.Accept(s.Context(), []webhook.Event{
+		{Name: event, Endpoint: endpoint, Priority: priority, Payload: []byte(`{"card":"payload-content"}`)},
+	})
 	require.NoError(s, err)
 	return receipts[0].Deliveries[0].ID
 }

@@ -22,6 +22,8 @@ const (
 	maxValueBytes  = 200
 )
 
+var carriedNames = []string{"from", "to", "var-service", "var-team", "refresh", "timezone"}
+
 // query is the address's parameters. Those that Grafana has too mean the same.
 type query struct {
 	From, To time.Time
@@ -42,7 +44,7 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 	if err != nil {
 		return q, webhook.Reject(webhook.Invalid, "", "The part after the ? is malformed (%v); copy the whole link again.", err)
 	}
-	for _, name := range []string{"from", "to", "var-service", "var-team", "refresh", "timezone", "find"} {
+	for _, name := range slices.Concat(carriedNames, []string{"find"}) {
 		if len(values[name]) > 1 {
 			return q, webhook.Reject(webhook.Invalid, name, "is given %d times; give it once", len(values[name]))
 		}
@@ -50,12 +52,13 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 			return q, webhook.Reject(webhook.Invalid, name, "is longer than the limit of %d bytes", maxValueBytes)
 		}
 	}
-	q.carried = map[string]string{
-		"from": values.Get("from"), "to": values.Get("to"), "refresh": values.Get("refresh"), "var-service": values.Get("var-service"), "var-team": values.Get("var-team"),
-		"timezone": values.Get("timezone"),
+	q.carried = map[string]string{}
+	for _, name := range carriedNames {
+		q.carried[name] = values.Get(name)
 	}
 	q.choosingPeriod = values.Has("period")
-	q.Find, q.picking = strings.TrimSpace(values.Get("find")), values.Has("find")
+	q.picking = values.Has("find")
+	q.Find = strings.TrimSpace(values.Get("find"))
 	if err := q.parseRange(now); err != nil {
 		return q, err
 	}
@@ -63,8 +66,10 @@ func parseQuery(raw string, now time.Time) (q query, err error) {
 		return q, err
 	}
 	if service := values.Get("var-service"); service != "" && service != "$__all" {
-		if q.Service = service; webhook.CheckEndpointName(service) != nil {
-			return q, webhook.Reject(webhook.Invalid, "var-service", "%q is not an endpoint's name; give one from: hookgov endpoint list", service)
+		q.Service = service
+		if webhook.CheckEndpointName(service) != nil {
+			return q, webhook.Reject(webhook.Invalid, "var-service",
+				"%q is not an endpoint's name; give one from: hookgov endpoint list", service)
 		}
 	}
 	if team := values.Get("var-team"); team != "$__all" {
@@ -82,17 +87,21 @@ func (q *query) parseRange(now time.Time) error {
 		return webhook.Reject(webhook.Invalid, "timezone", "%q is not a time zone; write one such as Europe/Berlin", q.carried["timezone"])
 	}
 	now = now.In(zone)
-	if q.From, err = parseTime("from", cmp.Or(q.carried["from"], defaultFrom), now); err != nil {
+	q.From, err = parseTime("from", cmp.Or(q.carried["from"], defaultFrom), now)
+	if err != nil {
 		return err
 	}
-	if q.To, err = parseTime("to", cmp.Or(q.carried["to"], "now"), now); err != nil {
+	q.To, err = parseTime("to", cmp.Or(q.carried["to"], "now"), now)
+	if err != nil {
 		return err
 	}
 	switch span := q.To.Sub(q.From); {
 	case span <= 0:
-		return webhook.Reject(webhook.Invalid, "from", "%s is not before to, which is %s; give an earlier time", incident.Stamp(q.From), incident.Stamp(q.To))
+		return webhook.Reject(webhook.Invalid, "from",
+			"%s is not before to, which is %s; give an earlier time", incident.Stamp(q.From), incident.Stamp(q.To))
 	case span > maxRange:
-		return webhook.Reject(webhook.Invalid, "from", "the range begins at %s, and so is longer than the limit of %s; give a later time (a number is in milliseconds)",
+		return webhook.Reject(webhook.Invalid, "from",
+			"the range begins at %s, and so is longer than the limit of %s; give a later time (a number is in milliseconds)",
 			incident.Stamp(q.From), webhook.FormatDuration(maxRange))
 	}
 	return nil
@@ -134,7 +143,8 @@ func (q *query) parseRefresh(now time.Time) (err error) {
 	case text == "" && !q.To.Before(now):
 		q.refresh = defaultRefresh
 	case text != "" && text != "off":
-		if q.refresh, err = webhook.ParseDuration(text); err != nil || q.refresh < minRefresh {
+		q.refresh, err = webhook.ParseDuration(text)
+		if err != nil || q.refresh < minRefresh {
 			return webhook.Reject(webhook.Invalid, "refresh", "%q is not an interval; write off, or %s or more, such as 30s", text, minRefresh)
 		}
 	}
@@ -156,7 +166,8 @@ func (q query) Carried() url.Values {
 // it holds behind any proxy.
 func (q query) With(name, value string) string {
 	values := q.Carried()
-	if values.Set(name, value); value == "" && name != "find" {
+	values.Set(name, value)
+	if value == "" && name != "find" {
 		values.Del(name)
 	}
 	return "?" + values.Encode()

@@ -75,5 +75,6 @@ func TestAPeriodIsTypedAndShownInTheReadersZone(t *testing.T) {
 	assert.Equal(t, "2026-03-03T07:30", form.Get("from"))
 	assert.Empty(t, s.refresh(page.Link("Other")), "a refresh would lose what is being typed")
 	s.zone = time.UTC
-	assert.Contains(t, s.open(form.Encode()).Texts("h2"), "SLA by priority Mar 3 2026 02:00 to Mar 4 2026 02:00 UTC", "a link means the same in every zone")
+	assert.Contains(t, s.open(form.Encode()).Texts("h2"), "SLA by priority Mar 3 2026 02:00 to Mar 4 2026 02:00 UTC",
+		"a link means the same in every zone")
 }

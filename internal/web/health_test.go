@@ -177,7 +177,8 @@ func TestEachDeliveryIsJudgedByItsOwnDeadline(t *testing.T) {
 }
 
 func TestALongRangeHasItsYearsAndSaysWhatIsKept(t *testing.T) {
-	assert.Contains(t, newHealthSite(t).open("from=now-365d").Texts("h2"), "SLA by priority Mar 4 2025 02:00 to Mar 4 2026 02:00 UTC · only the last 30d are kept")
+	assert.Contains(t, newHealthSite(t).open("from=now-365d").Texts("h2"),
+		"SLA by priority Mar 4 2025 02:00 to Mar 4 2026 02:00 UTC · only the last 30d are kept")
 }
 
 func numbered(n int) (names []string) {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,7 +23,8 @@ func (v *visit) listIncidents() error {
 	var listed *v1.ListIncidentsResponse
 	if err == nil {
 		listed, err = v.incidents().ListIncidents(v.ctx, &v1.ListIncidentsRequest{
-			IncludeResolved: v.Typed("open") == "", AlertedOnly: v.Typed("all")+v.Typed("endpoint") == "", Endpoint: v.Typed("endpoint"), Team: v.Typed("team"),
+			IncludeResolved: v.Typed("open") == "", AlertedOnly: v.Typed("all")+v.Typed("endpoint") == "",
+			Endpoint: v.Typed("endpoint"), Team: v.Typed("team"),
 			Since: since, Until: until, PageSize: pageSize, PageToken: v.Typed("page"),
 		})
 	}
@@ -50,22 +50,31 @@ type incidentPage struct {
 func (p incidentPage) Offers(verb string) bool { return slices.Contains(p.GetActions(), verb) }
 
 func (v *visit) showIncident() error {
-	id, idErr := v.number()
-	found, err := v.incidents().GetIncident(v.ctx, &v1.GetIncidentRequest{Id: id, WithoutMembers: true})
-	if err := cmp.Or(idErr, err); err != nil {
+	id, err := v.number()
+	if err != nil {
 		return err
 	}
-	i, page := found.GetIncident(), incidentPage{incidentList: incidentList{visit: v}, GetIncidentResponse: found}
+	found, err := v.incidents().GetIncident(v.ctx, &v1.GetIncidentRequest{Id: id, WithoutMembers: true})
+	if err != nil {
+		return err
+	}
+	i := found.GetIncident()
+	page := incidentPage{incidentList: incidentList{visit: v}, GetIncidentResponse: found}
 	if i.GetStorm() {
-		members, err := v.incidents().ListIncidents(v.ctx, &v1.ListIncidentsRequest{StormId: id, IncludeResolved: true, PageSize: pageSize, PageToken: v.Typed("page")})
-		if page.Incidents, page.NextPage = members.GetIncidents(), members.GetNextPageToken(); err != nil {
+		request := &v1.ListIncidentsRequest{StormId: id, IncludeResolved: true, PageSize: pageSize, PageToken: v.Typed("page")}
+		members, err := v.incidents().ListIncidents(v.ctx, request)
+		if err != nil {
 			return err
 		}
+		page.Incidents = members.GetIncidents()
+		page.NextPage = members.GetNextPageToken()
 	} else {
 		endpoint, err := v.endpoints().GetEndpoint(v.ctx, &v1.GetEndpointRequest{Name: i.GetEndpoint(), IncludeHealth: i.GetOpen()})
-		if page.Endpoint, page.Waiting = endpoint.GetEndpoint(), endpoint.GetHealth().GetWaiting(); err != nil && !webhook.Rejected(err, webhook.NotFound) {
+		if err != nil && !webhook.Rejected(err, webhook.NotFound) {
 			return err
 		}
+		page.Endpoint = endpoint.GetEndpoint()
+		page.Waiting = endpoint.GetHealth().GetWaiting()
 	}
 	if i.GetOpen() {
 		page.Suspect = found.GetDiagnosis()[0].GetSuspectRevision()

@@ -42,20 +42,33 @@ var routes = []route{
 	{endpointsPath, endpointsPath, v1.EndpointService_ListEndpoints_FullMethodName, (*visit).listEndpoints, nil},
 	{"/app/add-endpoint", endpointsPath, v1.EndpointService_CreateEndpoint_FullMethodName, (*visit).showAdd, actions{"": (*visit).add}},
 	{endpointsPath + "/{name}", endpointsPath, v1.EndpointService_GetEndpoint_FullMethodName, (*visit).showEndpoint, actions{
-		"pause": (*visit).pause, "resume": (*visit).resume, "enable": (*visit).enable, "release": (*visit).release, "finish-rotation": (*visit).finishRotation,
+		"pause": (*visit).pause, "resume": (*visit).resume, "enable": (*visit).enable,
+		"release": (*visit).release, "finish-rotation": (*visit).finishRotation,
 	}},
-	{endpointsPath + "/{name}/edit", endpointsPath, v1.EndpointService_UpdateEndpoint_FullMethodName, (*visit).showEdit, actions{"": (*visit).edit}},
-	{endpointsPath + "/{name}/test", endpointsPath, v1.EndpointService_TestEndpoint_FullMethodName, (*visit).showTest, actions{"": (*visit).test}},
-	{endpointsPath + "/{name}/rotate", endpointsPath, v1.EndpointService_RotateSecret_FullMethodName, (*visit).showRotate, actions{"": (*visit).rotate}},
-	{endpointsPath + "/{name}/delete", endpointsPath, v1.EndpointService_DeleteEndpoint_FullMethodName, (*visit).showDelete, actions{"": (*visit).remove}},
+	{endpointsPath + "/{name}/edit", endpointsPath, v1.EndpointService_UpdateEndpoint_FullMethodName, (*visit).showEdit, actions{
+		"": (*visit).edit,
+	}},
+	{endpointsPath + "/{name}/test", endpointsPath, v1.EndpointService_TestEndpoint_FullMethodName, (*visit).showTest, actions{
+		"": (*visit).test,
+	}},
+	{endpointsPath + "/{name}/rotate", endpointsPath, v1.EndpointService_RotateSecret_FullMethodName, (*visit).showRotate, actions{
+		"": (*visit).rotate,
+	}},
+	{endpointsPath + "/{name}/delete", endpointsPath, v1.EndpointService_DeleteEndpoint_FullMethodName, (*visit).showDelete, actions{
+		"": (*visit).remove,
+	}},
 	{eventTypesPath, eventTypesPath, v1.EndpointService_ListEndpoints_FullMethodName, (*visit).listEventTypes, nil},
 
 	{links.DeliveriesPath, links.DeliveriesPath, v1.DeliveryService_ListDeliveries_FullMethodName, (*visit).listDeliveries, nil},
 	{links.DeliveriesPath + "/{id}", links.DeliveriesPath, v1.DeliveryService_ListDeliveries_FullMethodName, (*visit).showDelivery, actions{
 		"redeliver": (*visit).redeliverOne, "cancel": (*visit).cancelDelivery,
 	}},
-	{"/app/resend", links.DeliveriesPath, v1.DeliveryService_Redeliver_FullMethodName, (*visit).showResend, actions{"": (*visit).resend, "count": (*visit).countResend}},
-	{redeliveriesPath + "/{id}", links.DeliveriesPath, v1.DeliveryService_GetRedelivery_FullMethodName, (*visit).showRedelivery, actions{"stop": (*visit).stopRedelivery}},
+	{"/app/resend", links.DeliveriesPath, v1.DeliveryService_Redeliver_FullMethodName, (*visit).showResend, actions{
+		"": (*visit).resend, "count": (*visit).countResend,
+	}},
+	{redeliveriesPath + "/{id}", links.DeliveriesPath, v1.DeliveryService_GetRedelivery_FullMethodName, (*visit).showRedelivery, actions{
+		"stop": (*visit).stopRedelivery,
+	}},
 
 	{links.DashboardPath, links.DashboardPath, v1.IncidentService_ListIncidents_FullMethodName, (*visit).showHealth, nil},
 	{links.DashboardPath + "/", links.DashboardPath, v1.IncidentService_ListIncidents_FullMethodName, (*visit).showHealth, nil},

@@ -9,7 +9,12 @@ import (
 
 // Overlaps are the choices of a rotation.
 func (*visit) Overlaps() []option {
-	return []option{{"24h", "Also signs for 24 hours"}, {"1h", "Also signs for 1 hour"}, {"7d", "Also signs for 7 days"}, {"0s", "Stops at once, because it has leaked"}}
+	return []option{
+		{"24h", "Also signs for 24 hours"},
+		{"1h", "Also signs for 1 hour"},
+		{"7d", "Also signs for 7 days"},
+		{"0s", "Stops at once, because it has leaked"},
+	}
 }
 
 func (v *visit) showRotate() error { return v.confirm("Rotate the secret of "+v.name(), "rotate.html") }

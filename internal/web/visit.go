@@ -89,7 +89,10 @@ func (v *visit) cookieValue(name string) string {
 
 // setCookie's are Lax, since a link from Slack or from a company's app comes from another site.
 func (v *visit) setCookie(name, value string, maxAge int) {
-	http.SetCookie(v.w, &http.Cookie{Name: name, Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true, Secure: v.secure || v.r.TLS != nil, SameSite: http.SameSiteLaxMode})
+	http.SetCookie(v.w, &http.Cookie{
+		Name: name, Value: value, Path: "/", MaxAge: maxAge,
+		HttpOnly: true, Secure: v.secure || v.r.TLS != nil, SameSite: http.SameSiteLaxMode,
+	})
 }
 
 // here is the page's own path.
@@ -98,7 +101,8 @@ func (v *visit) here() string { return v.r.URL.EscapedPath() }
 // With links to this page with one parameter changed.
 func (v *visit) With(name, value string) string {
 	query := v.r.URL.Query()
-	if query.Set(name, value); value == "" {
+	query.Set(name, value)
+	if value == "" {
 		query.Del(name)
 	}
 	return "?" + query.Encode()

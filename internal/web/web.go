@@ -112,7 +112,8 @@ func (v *visit) serve(to route) error {
 	if err != nil && !errors.Is(err, apiserver.ErrSignedOut) && to.path != links.EnterPath {
 		return err
 	}
-	v.Tabs, v.Notice = v.tabs(to.section), v.takeNotice()
+	v.Tabs = v.tabs(to.section)
+	v.Notice = v.takeNotice()
 	switch {
 	case to.needs != "" && err != nil:
 		return v.askToSignIn()
@@ -142,7 +143,8 @@ func (v *visit) act(to route) error {
 		return v.refuse(http.StatusRequestTimeout, "The form could not be read",
 			"It did not arrive within the limit of "+webhook.FormatDuration(limit)+". Go back, and send it again.")
 	} else if err != nil {
-		return v.refuse(http.StatusBadRequest, "The form could not be read", "It is malformed, or over the limit of 1 MiB. Go back, and send less.")
+		return v.refuse(http.StatusBadRequest, "The form could not be read",
+			"It is malformed, or over the limit of 1 MiB. Go back, and send less.")
 	}
 	v.typed = v.r.PostForm
 	do, known := to.actions[v.typed.Get("do")]

@@ -58,7 +58,8 @@ var endpointStates = map[v1.EndpointState]state{
 }
 
 func incidentState(i *v1.Incident) state {
-	switch tier := fmt.Sprintf("Tier %d", i.GetTier()); {
+	tier := fmt.Sprintf("Tier %d", i.GetTier())
+	switch {
 	case !i.GetOpen():
 		return state{"Resolved", good}
 	case i.GetResolvesAt() != nil && !i.GetDrill():
@@ -97,27 +98,61 @@ type explanation struct {
 const answerSooner = "Answer first, and do the work afterwards."
 
 var explanations = map[webhook.Kind]explanation{
-	webhook.ServerError:      {What: "The receiver answered with an error of its own.", Mend: "Look in its log for the cause."},
-	webhook.Throttled:        {What: "The receiver was too busy to take it.", Mend: "Raise its limits, or give it more capacity."},
-	webhook.ClientError:      {What: "The receiver turned the request down.", Mend: "Check that the URL is right, and that it takes a POST."},
-	webhook.PayloadRefused:   {What: "The receiver refused this event's content.", Mend: "Its answer may say why. Check the signing secret too."},
-	webhook.Redirect:         {What: "The receiver answered with a redirect, which is not followed.", Mend: "Set the URL to the address that it redirects to."},
-	webhook.ConnectTimeout:   {state{Label: "Timed out"}, "No connection could be made in time.", "Check that the receiver is up, and that no firewall blocks it."},
+	webhook.ServerError: {What: "The receiver answered with an error of its own.", Mend: "Look in its log for the cause."},
+	webhook.Throttled:   {What: "The receiver was too busy to take it.", Mend: "Raise its limits, or give it more capacity."},
+	webhook.ClientError: {
+		What: "The receiver turned the request down.",
+		Mend: "Check that the URL is right, and that it takes a POST.",
+	},
+	webhook.PayloadRefused: {
+		What: "The receiver refused this event's content.",
+		Mend: "Its answer may say why. Check the signing secret too.",
+	},
+	webhook.Redirect: {
+		What: "The receiver answered with a redirect, which is not followed.",
+		Mend: "Set the URL to the address that it redirects to.",
+	},
+	webhook.ConnectTimeout: {
+		state{Label: "Timed out"},
+		"No connection could be made in time.",
+		"Check that the receiver is up, and that no firewall blocks it.",
+	},
 	webhook.FirstByteTimeout: {state{Label: "Timed out"}, "The receiver took the request, and did not answer in time.", answerSooner},
 	webhook.ReadTimeout:      {state{Label: "Timed out"}, "The receiver began its answer, and did not finish in time.", answerSooner},
 	webhook.OverallTimeout:   {state{Label: "Timed out"}, "The request took too long.", answerSooner},
-	webhook.ConnectionFailed: {state{Label: "No connection"}, "The connection was refused, or broke before an answer.", "Check that the receiver is running, on the URL's port."},
-	webhook.DNSFailure:       {state{Label: "Unknown host"}, "The URL's host name could not be found.", "Check its spelling, and its DNS record."},
-	webhook.BodyCutShort:     {state{Label: "Cut short"}, "The receiver's answer broke off.", "Look in its log for a crash."},
+	webhook.ConnectionFailed: {
+		state{Label: "No connection"},
+		"The connection was refused, or broke before an answer.",
+		"Check that the receiver is running, on the URL's port.",
+	},
+	webhook.DNSFailure: {
+		state{Label: "Unknown host"},
+		"The URL's host name could not be found.",
+		"Check its spelling, and its DNS record.",
+	},
+	webhook.BodyCutShort: {state{Label: "Cut short"}, "The receiver's answer broke off.", "Look in its log for a crash."},
 	webhook.BadCertificate: {
 		state{Label: "Bad certificate"}, "A TLS certificate was not accepted.",
-		"Check that the receiver's has not expired, is for this host name and comes with its chain, and that it accepts any client certificate that it asks for.",
+		"Check that the receiver's has not expired, is for this host name and comes with its chain, " +
+			"and that it accepts any client certificate that it asks for.",
 	},
-	webhook.BadSignature:  {state{Label: "Unsigned answer"}, "The receiver's answer was not signed as this endpoint requires.", "Check that it signs its answers with the current secret."},
-	webhook.EgressRefused: {state{Label: "Not public"}, "The URL leads to a private address, to which nothing is sent.", "Use one that can be reached from the internet."},
-	webhook.NoToken:       {state{Label: "No token"}, "No OAuth 2 token could be had, so the receiver was not asked.", "Check the token URL, and the client's ID and secret."},
-	webhook.Interrupted:   {state{"Interrupted", neutral}, "The attempt was interrupted on our side, and does not count.", ""},
-	webhook.Success:       {state{Tone: good}, "The receiver took it.", ""},
+	webhook.BadSignature: {
+		state{Label: "Unsigned answer"},
+		"The receiver's answer was not signed as this endpoint requires.",
+		"Check that it signs its answers with the current secret.",
+	},
+	webhook.EgressRefused: {
+		state{Label: "Not public"},
+		"The URL leads to a private address, to which nothing is sent.",
+		"Use one that can be reached from the internet.",
+	},
+	webhook.NoToken: {
+		state{Label: "No token"},
+		"No OAuth 2 token could be had, so the receiver was not asked.",
+		"Check the token URL, and the client's ID and secret.",
+	},
+	webhook.Interrupted: {state{"Interrupted", neutral}, "The attempt was interrupted on our side, and does not count.", ""},
+	webhook.Success:     {state{Tone: good}, "The receiver took it.", ""},
 }
 
 func explain(result string, status int32) explanation {
