@@ -128,7 +128,7 @@ func explainNoMatch(filter webhook.Filter, matched int) error {
 	if matched > 0 {
 		return nil
 	}
-	return within("filter", webhook.CheckEventFilter("event", filter.Event))
+	return webhook.Within("filter", webhook.CheckEventFilter("event", filter.Event))
 }
 
 // readFilter confines the filter to the caller's tenant.
@@ -148,7 +148,7 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 	return webhook.Filter{
 		Endpoint: given.GetEndpoint(), Tenant: tenant, Team: given.GetTeam(), Event: given.GetEvent(), Status: status, Priority: priority,
 		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Refs: refs, Since: since, Until: until,
-	}, within("filter", err)
+	}, webhook.Within("filter", err)
 }
 
 func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.Delivery, error) {
@@ -187,6 +187,7 @@ func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, atte
 		Round: int32(d.Round), AttemptsSpent: int32(d.Spent), Attempts: convertAll(attempts, attemptMessage),
 		AcceptedAt: stamp(d.AcceptedAt), Deadline: stamp(d.Deadline), FinishedAt: stamp(d.FinishedAt), NextAttemptAt: stamp(d.NextAttemptAt),
 	}
+	message.MoreAttempts = len(attempts) == engine.MaxAttemptsListed
 	if caller.Tenant == "" { // the Temporal UI shows every tenant's workflows
 		message.WorkflowUrl, message.HistoryExpired = s.Links.Delivery(d), s.Links.HistoryIsGone(d)
 	}

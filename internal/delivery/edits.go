@@ -202,16 +202,17 @@ func (e *Endpoint) RequireAPIOwner() error {
 	if e.Owner == webhook.OwnedByAPI {
 		return nil
 	}
-	return webhook.Reject(webhook.NotNow, "",
-		"the endpoint %q belongs to the policy file; change it there, and run: hookgov config apply", e.Name)
+	refusal := webhook.Reject(webhook.NotNow, "", "the endpoint %q belongs to the policy file", e.Name)
+	return webhook.StaffMend(refusal, "change it there, and run: hookgov config apply")
 }
 
 // RotateSecret makes a secret an endpoint's, and lets the old one sign too for the overlap.
 func RotateSecret(spec *webhook.Endpoint, secret webhook.Secret, overlap time.Duration, now time.Time) error {
 	// With no overlap it is an emergency, which nothing may stand in the way of.
 	if overlap > 0 && spec.Rotating(now) {
-		return webhook.Reject(webhook.NotNow, "", "the last rotation's overlap is not over, and a third secret would break "+
-			"a receiver that has not switched; first run: hookgov endpoint finish-rotation %s", spec.Name)
+		refusal := webhook.Reject(webhook.NotNow, "",
+			"the last rotation's overlap is not over, and a third secret would break a receiver that has not switched")
+		return webhook.StaffMend(refusal, "first run: hookgov endpoint finish-rotation "+spec.Name)
 	}
 	FinishRotation(spec)
 	if overlap > 0 {

@@ -48,8 +48,8 @@ func (t *tx) endpoint(name string) (Endpoint, error) {
 }
 
 func noSuchEndpoint(name string) error {
-	return webhook.Reject(webhook.NotFound, "endpoint",
-		"there is no endpoint %q; see: hookgov endpoint list", webhook.Shorten(name, webhook.MaxEndpointNameBytes))
+	refusal := webhook.Reject(webhook.NotFound, "endpoint", "there is no endpoint %q", webhook.Shorten(name, webhook.MaxEndpointNameBytes))
+	return webhook.StaffMend(refusal, "see: hookgov endpoint list")
 }
 
 // lockedEndpoint is an endpoint whose row this transaction holds. Changes gather

@@ -90,8 +90,8 @@ func (t *tx) redeliverIncident(of *incident.Incident, by string, cause delivery.
 	}
 	for _, other := range running { // an automatic one yields to any; a person's only to one that covers the same
 		if request.Automatic || !other.Automatic && reflect.DeepEqual(other.Filter, request.Filter) {
-			return webhook.Redelivery{}, webhook.Reject(webhook.NotNow, "",
-				"redelivery %d is still running; see: hookgov redelivery show %[1]d", other.ID)
+			refusal := webhook.Reject(webhook.NotNow, "", "redelivery %d is still running", other.ID)
+			return webhook.Redelivery{}, webhook.StaffMend(refusal, fmt.Sprint("see: hookgov redelivery show ", other.ID))
 		}
 	}
 	request.Total, err = t.db.CountSelected(request)
@@ -129,7 +129,8 @@ func (t *tx) beginRedelivery(r store.Redelivery, under *incident.Incident) (webh
 func (t *tx) redelivery(by webhook.Caller, id webhook.RedeliveryID) (store.Redelivery, error) {
 	found, err := t.db.Redelivery(id)
 	if missing(err) || err == nil && !by.Sees(found.Filter.Tenant) {
-		return store.Redelivery{}, webhook.Reject(webhook.NotFound, "id", "there is no redelivery %d; use the number that redeliver printed", id)
+		refusal := webhook.Reject(webhook.NotFound, "id", "there is no redelivery %d", id)
+		return store.Redelivery{}, webhook.StaffMend(refusal, "use the number that redeliver printed")
 	}
 	return found, err
 }

@@ -35,6 +35,6 @@ func CheckEndpoints(tenant string, has, limit int) error {
 	if has < limit {
 		return nil
 	}
-	return webhook.Reject(webhook.Overloaded, "", "the tenant %q is at its limit of %s; "+
-		"delete one, or have an operator raise tenant_limits.max_endpoints", tenant, webhook.Count(limit, "endpoint", "endpoints"))
+	refusal := webhook.Reject(webhook.Overloaded, "", "the tenant %q is at its limit of %s", tenant, webhook.Count(limit, "endpoint", "endpoints"))
+	return webhook.StaffMend(refusal, "delete one, or have an operator raise tenant_limits.max_endpoints")
 }
