@@ -59,7 +59,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^policy\.(Policy|Document)\.(Retry|Priorities|Timeouts|Circuit|Escalation|Workflow|Body|SvixHeaders)$
+        - pattern: ^policy\.(Policy|Document)\.(Common|Inherited|Retry|Priorities|Timeouts|Circuit|Escalation|Workflow|Body|SvixHeaders)$
           msg: ask Policy.For(endpoint)
   exclusions:
     generated: strict

@@ -108,7 +108,8 @@ func settingsMessage(e webhook.Endpoint) *v1.Endpoint {
 // JSON name, so that a new one needs no code here.
 func plainSettings(spec *webhook.Endpoint) map[protoreflect.FieldDescriptor]reflect.Value {
 	pairs, fields := map[protoreflect.FieldDescriptor]reflect.Value{}, new(v1.Endpoint).ProtoReflect().Descriptor().Fields()
-	for declared, setting := range reflect.ValueOf(spec).Elem().Fields() {
+	for _, declared := range reflect.VisibleFields(reflect.TypeOf(*spec)) {
+		setting := reflect.ValueOf(spec).Elem().FieldByIndex(declared.Index)
 		name, _, _ := strings.Cut(declared.Tag.Get("json"), ",")
 		field := fields.ByName(protoreflect.Name(name))
 		isPlain := field != nil && field.Default().IsValid() && !field.HasPresence()

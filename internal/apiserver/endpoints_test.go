@@ -173,7 +173,9 @@ func TestEverySettingIsTakenAndShown(t *testing.T) {
 	given.Team, given.Profile, given.Workflow, given.Contacts = "payments", "customer", "always", []string{"ops@example.com"}
 	given.Filter, given.Body, given.SvixHeaders = "payload.amount > 1", "standard", new(true)
 	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
-	for field, value := range reflect.ValueOf(a.spec("crm")).Fields() {
+	spec := reflect.ValueOf(a.spec("crm"))
+	for _, field := range reflect.VisibleFields(spec.Type()) {
+		value := spec.FieldByIndex(field.Index)
 		if field.Name != "PreviousSecret" && field.Name != "OverlapUntil" && field.Name != "OAuth2" { // a rotation's, and Basic authentication's rival
 			assert.False(t, value.IsZero(), field.Name)
 		}

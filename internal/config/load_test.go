@@ -67,11 +67,19 @@ func everything(t *testing.T) (got, want policy.Document) {
 	const s, m, h = time.Second, time.Minute, time.Hour
 	want.Policy = policy.Policy{
 		Edition: policy.CurrentEdition,
-		Retry:   policy.Retry{Schedule: []time.Duration{s / 2, 90 * m}, Jitter: 0.1, AllFailures: true},
 		Priorities: map[webhook.Priority]policy.Class{
 			webhook.Critical: {Deadline: s, Attempts: 9}, webhook.High: {Deadline: 2 * s, Attempts: 8},
 			webhook.Normal: {Deadline: 3 * s, Attempts: 7}, webhook.Low: {Deadline: 4 * s, Attempts: 6},
 		},
+		Retention: 7 * webhook.Day, PayloadRetention: webhook.Day, KeepUnsubscribed: new(policy.AsTheLog),
+		MaxBacklog: 50_000,
+		TenantLimits: policy.TenantLimits{
+			LimitSettings: policy.LimitSettings{MaxBacklog: new(1000), MaxEndpoints: new(5), MaxPriority: webhook.High, RateLimit: 0.5},
+			Tenants:       map[string]policy.LimitSettings{"Acme-EU": {MaxBacklog: new(0), MaxEndpoints: new(5), MaxPriority: webhook.Critical, RateLimit: 0.5}},
+		},
+	}
+	want.Common = policy.Common{
+		Retry:    policy.Retry{Schedule: []time.Duration{s / 2, 90 * m}, Jitter: 0.1, AllFailures: true},
 		Timeouts: policy.Timeouts{Connect: s, FirstByte: 2 * s, Read: 3 * s, Overall: 4 * s},
 		Circuit:  policy.Circuit{FailureThreshold: 7, RecoveryTimeout: 8 * s, HalfOpenRequests: 9, MaxHold: 10 * h, MaxRecoveryTimeout: 11 * m},
 		Escalation: policy.Escalation{
@@ -80,14 +88,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 			Responders: []string{"U012AB3CD", "oncall@example.com"}, StormThreshold: 6, StormWindow: 7 * m,
 			DigestOnly: true, DigestEvery: 8 * h, StormShare: 0.5,
 		},
-		Workflow: webhook.OnFailure,
-		Body:     webhook.StandardBody, SvixHeaders: true,
-		Retention: 7 * webhook.Day, PayloadRetention: webhook.Day, KeepUnsubscribed: new(policy.AsTheLog),
-		MaxBacklog: 50_000,
-		TenantLimits: policy.TenantLimits{
-			LimitSettings: policy.LimitSettings{MaxBacklog: new(1000), MaxEndpoints: new(5), MaxPriority: webhook.High, RateLimit: 0.5},
-			Tenants:       map[string]policy.LimitSettings{"Acme-EU": {MaxBacklog: new(0), MaxEndpoints: new(5), MaxPriority: webhook.Critical, RateLimit: 0.5}},
-		},
+		Inherited: webhook.Inherited[bool]{Workflow: webhook.OnFailure, Body: webhook.StandardBody, SvixHeaders: true},
 	}
 	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
 	want.Branding = policy.Branding{Name: "Example Corp", Logo: "data:image/svg+xml;base64,PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciLz4=", Color: "#FF8800"}
@@ -110,8 +111,8 @@ func everything(t *testing.T) (got, want policy.Document) {
 		Headers:  map[string]webhook.Secret{"X-Team": "0123", "X-Env": "from-env", "X-File": "from-file"},
 		Username: "hooks", Password: "hunter2", ClientCert: cert, ClientKey: webhook.Secret(key), CA: cert,
 		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 4, RateLimit: 2.5,
-		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1, Workflow: webhook.OnFailure,
-		Filter: "payload.amount > 100", Body: webhook.PayloadBody, SvixHeaders: new(true),
+		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1, Filter: "payload.amount > 100",
+		Inherited: webhook.Inherited[*bool]{Workflow: webhook.OnFailure, Body: webhook.PayloadBody, SvixHeaders: new(true)},
 	}, withDefaults("crm", "https://crm.example.com/", "from-env")}
 	want.Endpoints[1].OAuth2 = webhook.OAuth2{TokenURL: "https://login.example.com/?key=in-query", ClientID: "us", ClientSecret: "from-file", Scope: "a b", Audience: "crm"}
 	return got, want

@@ -135,7 +135,8 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, endpoints []s
 
 	var receipt Receipt
 	for i, endpoint := range endpoints {
-		rules := in.rules.For(webhook.Endpoint{Tenant: event.Tenant, Profile: endpoint.profile, Workflow: endpoint.workflow})
+		own := webhook.Inherited[*bool]{Workflow: endpoint.workflow}
+		rules := in.rules.For(webhook.Endpoint{Tenant: event.Tenant, Profile: endpoint.profile, Inherited: own})
 		d := delivery.New(webhook.DeliveryID(ids[i]), ids[0], endpoint.name, event, rules, at)
 		switch {
 		case endpoint.filterFailure != "":

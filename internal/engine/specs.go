@@ -208,7 +208,9 @@ func (e *lockedEndpoint) stopWaitingForRetries() error {
 // remove keeps the row, without the secrets. The starter ends its deliveries.
 func (e *lockedEndpoint) remove(edit edit) error {
 	before := e.Endpoint.Endpoint
-	if err := e.saveSpec(webhook.Endpoint{Name: e.Name, Tenant: e.Tenant, Team: e.Team, Profile: e.Profile, Workflow: e.Workflow}, true); err != nil {
+	kept := webhook.Endpoint{Name: e.Name, Tenant: e.Tenant, Team: e.Team, Profile: e.Profile}
+	kept.Workflow = e.Workflow
+	if err := e.saveSpec(kept, true); err != nil {
 		return err
 	}
 	if err := e.unsubscribe(e.Name); err != nil {

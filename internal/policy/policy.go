@@ -29,12 +29,11 @@ func (d Document) ByName() map[string]webhook.Endpoint {
 type Policy struct {
 	Edition Edition `json:"edition"`
 
-	Retry      Retry                      `json:"retry"`
+	Common
+	// Priorities is stored by name, where a profile's are by number.
 	Priorities map[webhook.Priority]Class `json:"priorities"`
-	Timeouts   Timeouts                   `json:"timeouts"`
-	Circuit    Circuit                    `json:"circuit"`
-	Escalation Escalation                 `json:"escalation"`
-	Retention  time.Duration              `json:"retention"`
+
+	Retention time.Duration `json:"retention"`
 	// PayloadRetention, if set, is a shorter one for payloads and receivers' answers.
 	PayloadRetention time.Duration `json:"payload_retention,omitempty"`
 	// KeepUnsubscribed is nil where the file leaves it out.
@@ -43,16 +42,22 @@ type Policy struct {
 	MaxBacklog   int          `json:"max_backlog"`
 	TenantLimits TenantLimits `json:"tenant_limits,omitzero"`
 
-	Workflow    webhook.Workflow   `json:"workflow,omitempty"`
-	Body        webhook.BodyFormat `json:"body,omitempty"`
-	SvixHeaders bool               `json:"svix_headers,omitempty"`
-	Teams       map[string]Team    `json:"teams,omitempty"`
+	Teams map[string]Team `json:"teams,omitempty"`
 	// Profiles are whole: what the file leaves out of one is filled in from the one that it extends.
 	Profiles       map[string]Rules `json:"profiles,omitempty"`
 	TenantDefaults TenantDefaults   `json:"tenant_defaults,omitzero"`
 
 	EventTypes map[string]EventType `json:"event_types,omitempty"`
 	Branding   Branding             `json:"branding,omitzero"`
+}
+
+// Common is what the top level and a profile both set, and store alike.
+type Common struct {
+	Retry      Retry      `json:"retry"`
+	Timeouts   Timeouts   `json:"timeouts"`
+	Circuit    Circuit    `json:"circuit"`
+	Escalation Escalation `json:"escalation"`
+	webhook.Inherited[bool]
 }
 
 // Governing returns what of it can bear on a delivery once that is accepted.
@@ -150,15 +155,23 @@ type Escalation struct {
 func Default() Policy {
 	return Policy{
 		Edition: CurrentEdition,
-		Retry: Retry{
-			Schedule: []time.Duration{time.Second, 5 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute},
-			Jitter:   0.25,
-		},
+		Common:  defaultCommon(),
 		Priorities: map[webhook.Priority]Class{
 			webhook.Critical: {Deadline: 30 * time.Second, Attempts: 5},
 			webhook.High:     {Deadline: 5 * time.Minute, Attempts: 3},
 			webhook.Normal:   {Deadline: time.Hour, Attempts: 2},
 			webhook.Low:      {Deadline: 24 * time.Hour, Attempts: 1},
+		},
+		Retention:  30 * webhook.Day,
+		MaxBacklog: 2_000_000,
+	}
+}
+
+func defaultCommon() Common {
+	return Common{
+		Retry: Retry{
+			Schedule: []time.Duration{time.Second, 5 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute},
+			Jitter:   0.25,
 		},
 		Timeouts: Timeouts{Connect: 5 * time.Second, FirstByte: 10 * time.Second, Read: 25 * time.Second, Overall: 30 * time.Second},
 		Circuit:  Circuit{FailureThreshold: 5, RecoveryTimeout: time.Minute, HalfOpenRequests: 3, MaxHold: 72 * time.Hour},
@@ -176,8 +189,6 @@ func Default() Policy {
 			DigestEvery:           webhook.Day,
 			StormShare:            0.3,
 		},
-		Retention:  30 * webhook.Day,
-		MaxBacklog: 2_000_000,
 	}
 }
 

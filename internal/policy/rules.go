@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -11,16 +12,10 @@ import (
 
 // Rules govern one endpoint: a profile, with its team's and its own settings laid over it. Its JSON is a stored format.
 type Rules struct {
-	Retry Retry `json:"retry"`
+	Common
 	// Priorities is indexed by priority.
 	Priorities    [webhook.Low + 1]Class `json:"priorities"`
-	Timeouts      Timeouts               `json:"timeouts"`
-	Circuit       Circuit                `json:"circuit"`
-	Escalation    Escalation             `json:"escalation"`
 	AutoRedeliver bool                   `json:"auto_redeliver,omitempty"`
-	Workflow      webhook.Workflow       `json:"workflow,omitempty"`
-	Body          webhook.BodyFormat     `json:"body,omitempty"`
-	SvixHeaders   bool                   `json:"svix_headers,omitempty"`
 	// An endpoint that has failed for NotifyAfter is told of, and one that has for DisableAfter is disabled, unless that is zero.
 	NotifyAfter  time.Duration `json:"notify_after"`
 	DisableAfter time.Duration `json:"disable_after,omitempty"`
@@ -71,10 +66,7 @@ func (p Policy) Profile(name string) Rules {
 	if rules, defined := p.Profiles[name]; defined {
 		return rules
 	}
-	rules := Rules{
-		Retry: p.Retry, Timeouts: p.Timeouts, Circuit: p.Circuit, Escalation: p.Escalation,
-		Workflow: p.Workflow, Body: p.Body, SvixHeaders: p.SvixHeaders, NotifyAfter: 15 * time.Minute,
-	}
+	rules := Rules{Common: p.Common, NotifyAfter: 15 * time.Minute}
 	for _, priority := range webhook.Priorities {
 		rules.Priorities[priority] = p.Priorities[priority]
 	}
@@ -96,16 +88,29 @@ func (p Policy) For(endpoint webhook.Endpoint) Rules {
 	if endpoint.AutoRedeliver != nil {
 		rules.AutoRedeliver = *endpoint.AutoRedeliver
 	}
-	if endpoint.SvixHeaders != nil {
-		rules.SvixHeaders = *endpoint.SvixHeaders
-	}
-	rules.Workflow = cmp.Or(endpoint.Workflow, rules.Workflow, webhook.Always)
-	rules.Body = cmp.Or(endpoint.Body, rules.Body)
+	rules.Inherited = overridden(rules.Inherited, endpoint.Inherited)
+	rules.Workflow = cmp.Or(rules.Workflow, webhook.Always)
 	rules.Escalation = p.Teams[endpoint.Team].over(rules.Escalation, endpoint.Team)
 	if limit := rules.DisableAfter; limit != 0 { // however short that is, its contacts are told and it is probed first
-		rules.NotifyAfter, rules.Circuit.MaxRecoveryTimeout = min(rules.NotifyAfter, limit/4), min(rules.Circuit.MaxRecoveryTimeout, limit/20)
+		rules.NotifyAfter = min(rules.NotifyAfter, limit/4)
+		rules.Circuit.MaxRecoveryTimeout = min(rules.Circuit.MaxRecoveryTimeout, limit/20)
 	}
 	return rules
+}
+
+// overridden lays what an endpoint has set over its profile's settings.
+func overridden(profile webhook.Inherited[bool], own webhook.Inherited[*bool]) webhook.Inherited[bool] {
+	if own == (webhook.Inherited[*bool]{}) { // the usual case, which every delivery meets, needs no reflection
+		return profile
+	}
+	merged := profile
+	into, from := reflect.ValueOf(&merged).Elem(), reflect.ValueOf(own)
+	for n := range from.NumField() {
+		if value := from.Field(n); !value.IsZero() {
+			into.Field(n).Set(reflect.Indirect(value))
+		}
+	}
+	return merged
 }
 
 // Budget is how many attempts a delivery gets in each round.

@@ -25,7 +25,7 @@ func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webho
 	if endpoint.Username != "" {
 		post.SetBasicAuth(endpoint.Username, endpoint.Password.Reveal())
 	}
-	header.Set("Content-Type", request.Format.ContentType())
+	header.Set("Content-Type", request.Settings.Body.ContentType())
 	header.Set("Accept-Encoding", "identity") // to say nothing is to accept any
 	propagation.TraceContext{}.Inject(post.Context(), propagation.HeaderCarrier(header))
 
@@ -41,7 +41,7 @@ func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webho
 	header["webhook-id"] = id
 	header["webhook-timestamp"] = []string{timestamp}
 	header["webhook-signature"] = []string{standardSignatures(request, timestamp, secrets)}
-	if request.SvixHeaders {
+	if request.Settings.SvixHeaders {
 		for _, name := range []string{"id", "timestamp", "signature"} {
 			header.Del("svix-" + name) // in case the endpoint's own headers have it
 			header["svix-"+name] = header["webhook-"+name]

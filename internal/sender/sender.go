@@ -44,11 +44,11 @@ type Request struct {
 	Endpoint   webhook.Endpoint
 	DeliveryID webhook.DeliveryID
 	Event      string
-	// Body is sent byte for byte. Format is the one that it has.
-	Body        webhook.Body
-	Format      webhook.BodyFormat
-	SvixHeaders bool
-	Timeouts    policy.Timeouts
+	// Body is sent byte for byte.
+	Body webhook.Body
+	// Settings are those in force, whether the endpoint's own or its profile's. Body has the format that they name.
+	Settings webhook.Inherited[bool]
+	Timeouts policy.Timeouts
 	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, is an operator's own choice.
 	OwnURL, OwnTokenURL bool
 
@@ -59,7 +59,7 @@ type Request struct {
 // RequestTo is one under an endpoint's rules, with a body in their format.
 func RequestTo(e delivery.Endpoint, id webhook.DeliveryID, event string, body webhook.Body) Request {
 	return Request{
-		Endpoint: e.Endpoint, DeliveryID: id, Event: event, Body: body, Format: e.Rules.Body, SvixHeaders: e.Rules.SvixHeaders,
+		Endpoint: e.Endpoint, DeliveryID: id, Event: event, Body: body, Settings: e.Rules.Inherited,
 		Timeouts: e.Rules.Timeouts, OwnURL: e.URLBy == tenancy.Operator, OwnTokenURL: e.TokenURLBy == tenancy.Operator,
 	}
 }

@@ -36,9 +36,9 @@ type Endpoint struct {
 	Events []string `json:"events"`
 	// Filter, if set, is a CEL expression that those events must also pass.
 	Filter string `json:"filter,omitempty"`
-	// Body, SvixHeaders and AutoRedeliver, if set, override its profile's.
-	Body        BodyFormat `json:"body,omitempty"`
-	SvixHeaders *bool      `json:"svix_headers,omitempty"`
+	Inherited[*bool]
+	// AutoRedeliver, if set, overrides its profile's. The policy's top level has no such key.
+	AutoRedeliver *bool `json:"auto_redeliver,omitempty"`
 
 	Secret Secret `json:"secret"`
 	// PreviousSecret is the one being rotated out. It signs until OverlapUntil,
@@ -56,16 +56,21 @@ type Endpoint struct {
 	ClientKey  Secret `json:"client_key,omitempty"`
 	CA         string `json:"ca,omitempty"`
 
-	VerifyResponse bool  `json:"verify_response,omitempty"`
-	AutoRedeliver  *bool `json:"auto_redeliver,omitempty"`
-	MaxInFlight    int   `json:"max_in_flight"`
+	VerifyResponse bool `json:"verify_response,omitempty"`
+	MaxInFlight    int  `json:"max_in_flight"`
 	// RateLimit is in requests a second; zero is no limit.
 	RateLimit float64 `json:"rate_limit,omitempty"`
 	// Attempts overrides the priorities' budgets.
 	Attempts map[Priority]int `json:"attempts,omitempty"`
 	MaxTier  Tier             `json:"max_tier"`
-	// Workflow, if set, overrides its profile's.
-	Workflow Workflow `json:"workflow,omitempty"`
+}
+
+// Inherited has the settings that the policy's top level, a profile and an endpoint can each set. An endpoint's
+// zero leaves one to its profile, so its switches are pointers. Its JSON is a stored format.
+type Inherited[Switch bool | *bool] struct {
+	Workflow    Workflow   `json:"workflow,omitempty"`
+	Body        BodyFormat `json:"body,omitempty"`
+	SvixHeaders Switch     `json:"svix_headers,omitempty"`
 }
 
 // OAuth2 is how to get a token for a receiver, by the client credentials grant. Its JSON is a stored format.
