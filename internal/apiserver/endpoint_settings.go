@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
-
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/tenancy"
@@ -81,10 +79,11 @@ func unmaskedIn(given *v1.Endpoint, fields []string) (names []string) {
 
 // settingsMessage reveals what it is given, but for the signing secrets.
 func settingsMessage(e webhook.Endpoint) *v1.Endpoint {
-	message := &v1.Endpoint{Events: e.Events, Contacts: e.Contacts, Headers: map[string]string{}, Attempts: map[string]int32{}}
-	message.AutoRedeliver, message.SvixHeaders = e.AutoRedeliver, e.SvixHeaders
-	for field, setting := range plainSettings(&e) {
-		message.ProtoReflect().Set(field, protoreflect.ValueOf(setting.Convert(reflect.TypeOf(field.Default().Interface())).Interface()))
+	message := &v1.Endpoint{Name: e.Name, Headers: map[string]string{}, Attempts: map[string]int32{}}
+	for _, setting := range webhook.Settings {
+		if !setting.Compound {
+			copySetting(setting.Of(message), setting.Of(&e))
+		}
 	}
 	for name, value := range e.Headers {
 		message.Headers[name] = value.Reveal()
@@ -104,21 +103,8 @@ func settingsMessage(e webhook.Endpoint) *v1.Endpoint {
 	return message
 }
 
-// plainSettings pairs each single value that is no secret with the message's field of its
-// JSON name, so that a new one needs no code here.
-func plainSettings(spec *webhook.Endpoint) map[protoreflect.FieldDescriptor]reflect.Value {
-	pairs, fields := map[protoreflect.FieldDescriptor]reflect.Value{}, new(v1.Endpoint).ProtoReflect().Descriptor().Fields()
-	for _, declared := range reflect.VisibleFields(reflect.TypeOf(*spec)) {
-		setting := reflect.ValueOf(spec).Elem().FieldByIndex(declared.Index)
-		name, _, _ := strings.Cut(declared.Tag.Get("json"), ",")
-		field := fields.ByName(protoreflect.Name(name))
-		isPlain := field != nil && field.Default().IsValid() && !field.HasPresence()
-		if isPlain && declared.Type != reflect.TypeFor[webhook.Secret]() {
-			pairs[field] = setting
-		}
-	}
-	return pairs
-}
+// copySetting converts, since the message has an int32 or a string where the endpoint has an int or a named type.
+func copySetting(to, from reflect.Value) { to.Set(from.Convert(to.Type())) }
 
 // unmask lets a caller send back what it read, and so keep the stored value.
 func unmask(field, given string, stored webhook.Secret) (webhook.Secret, error) {
@@ -158,10 +144,6 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at", "disabled_at", "disables_at", "maintenance_from", "maintenance_until",
 		"failing_since", "last_success_at", "held_by_operator", "gone", "circuit_forced":
 		// The name says which endpoint, and the rest are its state, which editOf reads.
-	case "auto_redeliver":
-		spec.AutoRedeliver = cmp.Or(given, &v1.Endpoint{}).AutoRedeliver
-	case "svix_headers":
-		spec.SvixHeaders = cmp.Or(given, &v1.Endpoint{}).SvixHeaders
 	case "tenant":
 		if given.GetTenant() != spec.Tenant {
 			err = webhook.Reject(webhook.Invalid, field, "cannot change, since the endpoint's log belongs to its tenant; create another endpoint")
@@ -171,10 +153,6 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		if _, username, _ := weburl.CutLogin(spec.URL); username != "" && given.GetBasicAuth() == nil {
 			spec.Username, spec.Password = "", "" // the URL's take their place
 		}
-	case "events":
-		spec.Events = given.GetEvents()
-	case "contacts":
-		spec.Contacts = given.GetContacts()
 	case "headers":
 		spec.Headers, err = readHeaders(given.GetHeaders(), spec.Headers)
 	case "basic_auth":
@@ -199,13 +177,12 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 	case "attempts":
 		spec.Attempts, err = readBudgets(given.GetAttempts())
 	default:
-		for plain, setting := range plainSettings(spec) {
-			if string(plain.Name()) == field {
-				setting.Set(reflect.ValueOf(given.ProtoReflect().Get(plain).Interface()).Convert(setting.Type()))
-				return nil
-			}
+		setting, known := webhook.SettingNamed(field)
+		if !known {
+			return webhook.Reject(webhook.Invalid, "update_mask", "%q is not a top-level field of an endpoint; name one such as url or headers",
+				webhook.Shorten(field, maxNameBytes))
 		}
-		err = webhook.Reject(webhook.Invalid, "update_mask", "%q is not a top-level field of an endpoint; name one such as url or headers", webhook.Shorten(field, maxNameBytes))
+		copySetting(setting.Of(spec), setting.Of(cmp.Or(given, &v1.Endpoint{})))
 	}
 	return err
 }

@@ -75,10 +75,11 @@ func Main(grammar any, version string) int {
 
 // newParser panics on a malformed grammar, which no input can cause.
 func newParser(grammar any, version string, con *console) *kong.Kong {
+	grammar.(interface{ declareSettingFlags() }).declareSettingFlags()
 	return kong.Must(grammar,
 		kong.Name("hookgov"),
 		kong.Description("Delivers webhooks under a policy, and escalates when that fails."),
-		kong.Vars{"version": "hookgov " + version, "server": defaultServer},
+		kong.Vars{"version": "hookgov " + version, "server": defaultServer, "clearable": clearableInWords()},
 		kong.Writers(con.stdout, con.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}),
 		kong.ExplicitGroups([]kong.Group{{Key: "client", Title: "Client flags:"}}),

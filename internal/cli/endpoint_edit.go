@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 type endpointCreateCmd struct {
@@ -19,7 +21,7 @@ type endpointCreateCmd struct {
 }
 
 func (cmd *endpointCreateCmd) Run(ctx context.Context, c *client) error {
-	if cmd.URL == nil {
+	if cmd.single["url"].IsNil() {
 		return errors.New("say where its webhooks go, with --url")
 	}
 	e, err := cmd.edit(cmd.Name)
@@ -30,17 +32,33 @@ func (cmd *endpointCreateCmd) Run(ctx context.Context, c *client) error {
 	if err != nil {
 		return err
 	}
-	response, err := c.endpoints.CreateEndpoint(ctx, &v1.CreateEndpointRequest{Endpoint: e.Endpoint, Secret: secret.Reveal(), OwnUrl: cmd.OwnURL})
+	request := &v1.CreateEndpointRequest{Endpoint: e.Endpoint, Secret: secret.Reveal(), OwnUrl: cmd.vouching.OwnURL}
+	response, err := c.endpoints.CreateEndpoint(ctx, request)
 	return c.reveal(response, err, fmt.Sprintf("Created %s.", response.GetEndpoint().GetName()), response.GetSecret())
 }
 
 type endpointUpdateCmd struct {
 	named
 	endpointFlags
-	Clear []string `placeholder:"SETTING" help:"Remove headers, basic-auth, oauth2, tls, attempts, team, profile, contacts, auto-redeliver or svix-headers."`
+	Clear []string `placeholder:"SETTING" help:"Remove ${clearable}."`
 }
 
-var clearable = []string{"headers", "basic_auth", "oauth2", "tls", "attempts", "team", "profile", "contacts", "auto_redeliver", "svix_headers"}
+// clearable lists the settings that --clear takes, which their own flags cannot remove.
+func clearable() (keys []string) {
+	for _, key := range webhook.SettingKeys("headers basic_auth oauth2 tls attempts team profile contacts auto_redeliver") {
+		setting, _ := webhook.SettingNamed(key)
+		if setting.Clearable || setting.Compound || setting.Of(new(v1.Endpoint)).Kind() == reflect.Pointer {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func clearableInWords() string {
+	keys := clearable()
+	last := len(keys) - 1
+	return dashed(strings.Join(keys[:last], ", ") + " or " + keys[last])
+}
 
 func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	e, err := cmd.edit(cmd.Name)
@@ -50,13 +68,14 @@ func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	var cleared []string
 	for _, setting := range cmd.Clear {
 		path := strings.ReplaceAll(strings.ToLower(setting), "-", "_")
-		if !slices.Contains(clearable, path) {
-			return fmt.Errorf("--clear: %q cannot be cleared; use one of %s", setting, strings.ReplaceAll(strings.Join(clearable, ", "), "_", "-"))
+		if !slices.Contains(clearable(), path) {
+			return fmt.Errorf("--clear: %q cannot be cleared; use one of %s", setting, dashed(strings.Join(clearable(), ", ")))
 		}
 		cleared = append(cleared, path)
 	}
 	mask := &fieldmaskpb.FieldMask{Paths: slices.Concat(e.given, cleared)}
-	if mask.Normalize(); len(mask.GetPaths()) == 0 {
+	mask.Normalize()
+	if len(mask.GetPaths()) == 0 {
 		return errors.New("there is nothing to change; give a flag, such as --url")
 	}
 	current, err := c.endpoints.GetEndpoint(ctx, &v1.GetEndpointRequest{Name: cmd.Name})
@@ -65,10 +84,11 @@ func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	}
 	for _, path := range e.given {
 		if lost := dropped(path, current.GetEndpoint(), e.Endpoint); lost != "" && !slices.Contains(cleared, path) {
-			return fmt.Errorf("this would drop %s, since the setting is replaced whole; give that again, or add --clear %s", lost, strings.ReplaceAll(path, "_", "-"))
+			return fmt.Errorf("this would drop %s, since the setting is replaced whole; give that again, or add --clear %s", lost, dashed(path))
 		}
 	}
-	response, err := c.endpoints.UpdateEndpoint(ctx, &v1.UpdateEndpointRequest{Endpoint: e.Endpoint, UpdateMask: mask, OwnUrl: cmd.OwnURL})
+	request := &v1.UpdateEndpointRequest{Endpoint: e.Endpoint, UpdateMask: mask, OwnUrl: cmd.vouching.OwnURL}
+	response, err := c.endpoints.UpdateEndpoint(ctx, request)
 	return c.answer(response, err, func() { printEndpoint(c.console, response.GetEndpoint()) })
 }
 

@@ -1,33 +1,38 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
+	"reflect"
 	"strings"
-	"time"
+
+	"github.com/alecthomas/kong"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// endpointFlags are the settings of create and update. One that is nil was not given.
+// endpointFlags are the settings of create and update.
 type endpointFlags struct {
-	URL         *string  `placeholder:"URL" help:"Where its webhooks go."`
-	OwnURL      bool     `help:"Vouch for the URLs of a tenant's endpoint, so that they may reach --allow-own-network."`
-	Events      []string `aliases:"event" placeholder:"FILTER" help:"Exact names, prefix.* or * (the default)."`
-	Filter      *string  `placeholder:"CEL" help:"What an event must also pass, such as 'payload.amount > 100'. An empty one is none."`
-	Body        *string  `placeholder:"FORMAT" help:"envelope, payload, standard or cloudevents. By default, its profile's."`
-	Tenant      *string  `placeholder:"NAME" help:"The tenant that it belongs to."`
-	Team        *string  `placeholder:"NAME" help:"The policy's team that is told of its trouble."`
-	Profile     *string  `placeholder:"NAME" help:"default, customer, or one of the policy's own."`
-	Workflow    *string  `placeholder:"WHEN" help:"always, or on_failure to make attempt 1 without one. By default, its profile's."`
-	Contacts    []string `aliases:"contact" placeholder:"ADDRESS" help:"Who is mailed when it fails; up to 5."`
-	Description *string  `placeholder:"TEXT" help:"What it is, for people."`
+	// Plugins has every flag, in the order of the help. declare fills it in.
+	kong.Plugins
+	// single has the flag of each setting that is one value, which is nil unless it was given.
+	single      map[string]reflect.Value
+	vouching    vouchingFlag
+	credentials credentialFlags
+	budgets     budgetsFlag
+}
 
+type vouchingFlag struct {
+	OwnURL bool `help:"Vouch for the URLs of a tenant's endpoint, so that they may reach --allow-own-network."`
+}
+
+type budgetsFlag struct {
+	Attempts map[string]int32 `mapsep:"," placeholder:"PRIORITY=N" help:"Budgets in place of the policy's, such as critical=8,low=2."`
+}
+
+type credentialFlags struct {
 	Header       []string       `sep:"none" placeholder:"'NAME: VALUE'" help:"A header for every request. Repeat it for more."`
 	HeaderEnv    []string       `sep:"none" placeholder:"NAME=VARIABLE" help:"A header whose value is in an environment variable."`
 	Username     string         `placeholder:"NAME" help:"The user for Basic authentication."`
@@ -44,15 +49,50 @@ type endpointFlags struct {
 	ClientSecretEnv  string `name:"oauth2-client-secret-env" xor:"client-secret" placeholder:"NAME" help:"Read its secret from this environment variable."`
 	Scope            string `name:"oauth2-scope" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between."`
 	Audience         string `name:"oauth2-audience" placeholder:"NAME" help:"The audience to ask for."`
-
-	SvixHeaders    *bool            `negatable:"" help:"Also send svix-id, svix-timestamp and svix-signature. By default, as its profile."`
-	VerifyResponse *bool            `negatable:"" help:"Count a 2xx only if it is signed."`
-	AutoRedeliver  *bool            `negatable:"" help:"Redeliver an incident's failed deliveries once, on recovery. By default, as its profile."`
-	MaxInFlight    *int32           `placeholder:"N" help:"The most requests under way at once (20 by default)."`
-	RateLimit      *float64         `placeholder:"N" help:"The most requests a second; 0 is no limit."`
-	Attempts       map[string]int32 `mapsep:"," placeholder:"PRIORITY=N" help:"Budgets in place of the policy's, such as critical=8,low=2."`
-	MaxTier        *int32           `placeholder:"N" help:"The last tier that its incidents reach, from 1 to 3."`
 }
+
+// declareSettingFlags completes the grammar, before it is read, with the flags that no struct spells out.
+func (c *Commands) declareSettingFlags() {
+	c.Endpoint.Create.declare()
+	c.Endpoint.Update.declare()
+}
+
+func (f *endpointFlags) declare() {
+	f.single = map[string]reflect.Value{}
+	for _, key := range webhook.SettingKeys("url events filter body tenant team profile workflow contacts description headers") {
+		if setting, _ := webhook.SettingNamed(key); !setting.Compound {
+			holder := reflect.New(reflect.StructOf([]reflect.StructField{flagOf(setting)}))
+			f.single[key] = holder.Elem().Field(0)
+			f.Plugins = append(f.Plugins, holder.Interface())
+		}
+		switch key {
+		case "url":
+			f.Plugins = append(f.Plugins, &f.vouching)
+		case "headers":
+			f.Plugins = append(f.Plugins, &f.credentials)
+		case "attempts":
+			f.Plugins = append(f.Plugins, &f.budgets)
+		}
+	}
+}
+
+// flagOf has the type of the setting's field in the API, but one that can be nil.
+func flagOf(setting webhook.Setting) reflect.StructField {
+	kind := setting.Of(new(v1.Endpoint)).Type()
+	if kind.Kind() != reflect.Slice && kind.Kind() != reflect.Pointer {
+		kind = reflect.PointerTo(kind)
+	}
+	tag := fmt.Sprintf("name:%q placeholder:%q help:%q", dashed(setting.Key), setting.Placeholder, setting.Help)
+	if setting.Alias != "" {
+		tag += fmt.Sprintf(" aliases:%q", setting.Alias)
+	}
+	if kind == reflect.TypeFor[*bool]() {
+		tag += ` negatable:""`
+	}
+	return reflect.StructField{Name: "Value", Type: kind, Tag: reflect.StructTag(tag)}
+}
+
+func dashed(key string) string { return strings.ReplaceAll(key, "_", "-") }
 
 // edit is an endpoint with the fields that flags gave, and the names of those.
 type edit struct {
@@ -60,61 +100,39 @@ type edit struct {
 	given []string
 }
 
-func set[T any](e *edit, path string, field, flag *T) {
-	if flag != nil {
-		*field = *flag
-		e.given = append(e.given, path)
-	}
-}
-
-// setSwitch is for one that the profile decides unless it is given.
-func setSwitch(e *edit, path string, field **bool, flag *bool) {
-	if flag != nil {
-		set(e, path, field, &flag)
-	}
-}
-
-func switchText(setting *bool) string {
-	switch {
-	case setting == nil:
-		return ""
-	case *setting:
-		return "yes"
-	}
-	return "no, whatever its profile says"
-}
-
-func setList(e *edit, path string, field *[]string, items []string) {
-	for _, item := range items {
-		*field = append(*field, strings.TrimSpace(item))
-	}
-	if len(items) > 0 {
-		e.given = append(e.given, path)
-	}
-}
-
 func (f *endpointFlags) edit(name string) (*edit, error) {
 	e := &edit{Endpoint: &v1.Endpoint{Name: name}}
-	set(e, "url", &e.Url, f.URL)
-	set(e, "filter", &e.Filter, f.Filter)
-	set(e, "body", &e.Body, f.Body)
-	setSwitch(e, "svix_headers", &e.SvixHeaders, f.SvixHeaders)
-	set(e, "tenant", &e.Tenant, f.Tenant)
-	set(e, "team", &e.Team, f.Team)
-	set(e, "profile", &e.Profile, f.Profile)
-	set(e, "workflow", &e.Workflow, f.Workflow)
-	set(e, "description", &e.Description, f.Description)
-	set(e, "verify_response", &e.VerifyResponse, f.VerifyResponse)
-	setSwitch(e, "auto_redeliver", &e.AutoRedeliver, f.AutoRedeliver)
-	set(e, "max_in_flight", &e.MaxInFlight, f.MaxInFlight)
-	set(e, "rate_limit", &e.RateLimit, f.RateLimit)
-	set(e, "max_tier", &e.MaxTier, f.MaxTier)
-	setList(e, "events", &e.Events, f.Events)
-	setList(e, "contacts", &e.Contacts, f.Contacts)
-	return e, errors.Join(f.setHeaders(e), f.setBasicAuth(e), f.setOAuth2(e), f.setTLS(e), f.setAttempts(e))
+	for _, setting := range webhook.Settings {
+		if !setting.Compound {
+			e.setSingle(setting, f.single[setting.Key])
+		}
+	}
+	login := &f.credentials
+	return e, errors.Join(login.setHeaders(e), login.setBasicAuth(e), login.setOAuth2(e), login.setTLS(e), f.budgets.setAttempts(e))
 }
 
-func (f *endpointFlags) setHeaders(e *edit) error {
+func (e *edit) setSingle(setting webhook.Setting, flag reflect.Value) {
+	items, isList := flag.Interface().([]string)
+	if flag.IsNil() || isList && len(items) == 0 {
+		return
+	}
+	for n, item := range items {
+		items[n] = strings.TrimSpace(item)
+	}
+	field := setting.Of(e.Endpoint)
+	if flag.Type() != field.Type() {
+		flag = flag.Elem()
+	}
+	field.Set(flag)
+	e.given = append(e.given, setting.Key)
+}
+
+func set[T any](e *edit, path string, field *T, value T) {
+	*field = value
+	e.given = append(e.given, path)
+}
+
+func (f *credentialFlags) setHeaders(e *edit) error {
 	headers := map[string]string{}
 	add := func(name, value string) error {
 		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
@@ -147,12 +165,12 @@ func (f *endpointFlags) setHeaders(e *edit) error {
 		}
 	}
 	if len(headers) > 0 {
-		set(e, "headers", &e.Headers, &headers)
+		set(e, "headers", &e.Headers, headers)
 	}
 	return nil
 }
 
-func (f *endpointFlags) setBasicAuth(e *edit) error {
+func (f *credentialFlags) setBasicAuth(e *edit) error {
 	password, err := readSecret("password", f.Password, f.PasswordFile, f.PasswordEnv)
 	switch {
 	case err != nil:
@@ -160,29 +178,35 @@ func (f *endpointFlags) setBasicAuth(e *edit) error {
 	case password != "" && f.Username == "":
 		return errors.New("a password needs its --username")
 	case f.Username != "":
-		set(e, "basic_auth", &e.BasicAuth, new(&v1.BasicAuth{Username: f.Username, Password: password.Reveal()}))
+		set(e, "basic_auth", &e.BasicAuth, &v1.BasicAuth{Username: f.Username, Password: password.Reveal()})
 	}
 	return nil
 }
 
-func (f *endpointFlags) setOAuth2(e *edit) error {
+func (f *credentialFlags) setOAuth2(e *edit) error {
 	secret, err := readSecret("oauth2-client-secret", "", f.ClientSecretFile, f.ClientSecretEnv)
-	if given := f.TokenURL != "" || secret != "" || f.Scope != "" || f.Audience != ""; err == nil && given && (f.TokenURL == "" || secret == "") {
-		return errors.New("the OAuth 2 settings are given whole; add --oauth2-token-url, --oauth2-client-id, and --oauth2-client-secret-file or -env")
-	} else if given {
-		set(e, "oauth2", &e.Oauth2, new(&v1.OAuth2{TokenUrl: f.TokenURL, ClientId: f.ClientID, ClientSecret: secret.Reveal(), Scope: f.Scope, Audience: f.Audience}))
+	switch {
+	case err != nil:
+		return err
+	case f.TokenURL == "" && secret == "" && f.Scope == "" && f.Audience == "":
+		return nil
+	case f.TokenURL == "" || secret == "":
+		return errors.New("the OAuth 2 settings are given whole; " +
+			"add --oauth2-token-url, --oauth2-client-id, and --oauth2-client-secret-file or -env")
 	}
-	return err
+	client := &v1.OAuth2{TokenUrl: f.TokenURL, ClientId: f.ClientID, ClientSecret: secret.Reveal(), Scope: f.Scope, Audience: f.Audience}
+	set(e, "oauth2", &e.Oauth2, client)
+	return nil
 }
 
-func (f *endpointFlags) setTLS(e *edit) error {
+func (f *credentialFlags) setTLS(e *edit) error {
 	if f.ClientCert == "" && f.ClientKey == "" && f.ReceiverCA == "" {
 		return nil
 	}
 	cert, certErr := readPEM("--client-cert", f.ClientCert)
 	key, keyErr := readPEM("--client-key", f.ClientKey)
 	roots, rootsErr := readPEM("--receiver-ca", f.ReceiverCA)
-	set(e, "tls", &e.Tls, new(&v1.Tls{ClientCert: cert, ClientKey: key, Ca: roots}))
+	set(e, "tls", &e.Tls, &v1.Tls{ClientCert: cert, ClientKey: key, Ca: roots})
 	return errors.Join(certErr, keyErr, rootsErr)
 }
 
@@ -200,7 +224,7 @@ func readPEM(flag, path string) (string, error) {
 	return text, nil
 }
 
-func (f *endpointFlags) setAttempts(e *edit) error {
+func (f *budgetsFlag) setAttempts(e *edit) error {
 	budgets := map[string]int32{}
 	for name, attempts := range f.Attempts {
 		priority, err := webhook.ParsePriority(strings.TrimSpace(name))
@@ -210,51 +234,7 @@ func (f *endpointFlags) setAttempts(e *edit) error {
 		budgets[priority.String()] = attempts
 	}
 	if len(budgets) > 0 {
-		set(e, "attempts", &e.Attempts, &budgets)
+		set(e, "attempts", &e.Attempts, budgets)
 	}
 	return nil
-}
-
-func printEndpoint(con *console, e *v1.Endpoint) {
-	e = cmp.Or(e, &v1.Endpoint{}) // its switches have no getter that says "unset"
-	var about facts
-	about.add("Endpoint", e.GetName())
-	about.add("State", join(": ", endpointState(e), e.GetPauseReason()))
-	about.add("Disabled", stampAndRelative(e.GetDisabledAt(), time.Now()))
-	about.add("Disables", when(e.GetDisablesAt() != nil, stampAndRelative(e.GetDisablesAt(), time.Now())+", unless it has a success"))
-	about.add("Maintenance", join(" to ", stamp(e.GetMaintenanceFrom()), stamp(e.GetMaintenanceUntil())))
-	about.add("URL", e.GetUrl())
-	about.add("Events", strings.Join(e.GetEvents(), ", "))
-	about.add("Filter", e.GetFilter())
-	about.add("Body", e.GetBody())
-	about.add("Svix headers", switchText(e.SvixHeaders))
-	about.add("Tenant", e.GetTenant())
-	about.add("Team", e.GetTeam())
-	about.add("Profile", e.GetProfile())
-	about.add("Workflow", e.GetWorkflow())
-	about.add("Contacts", strings.Join(e.GetContacts(), ", "))
-	about.add("Description", e.GetDescription())
-	about.add("Owner", word(e.GetOwner()))
-	for _, name := range slices.Sorted(maps.Keys(e.GetHeaders())) {
-		about.add("Header", name+": "+e.GetHeaders()[name])
-	}
-	about.add("Basic auth", join(":", e.GetBasicAuth().GetUsername(), e.GetBasicAuth().GetPassword()))
-	about.add("OAuth 2", join(" at ", e.GetOauth2().GetClientId(), e.GetOauth2().GetTokenUrl()))
-	about.add("Scope", e.GetOauth2().GetScope())
-	about.add("Audience", e.GetOauth2().GetAudience())
-	about.add("TLS", join(", ", when(e.GetTls().GetClientCert() != "", "client certificate"), when(e.GetTls().GetCa() != "", "private CA")))
-	about.add("Verify response", when(e.GetVerifyResponse(), "yes"))
-	about.add("Auto-redeliver", switchText(e.AutoRedeliver))
-	about.add("Max in flight", itoa(e.GetMaxInFlight()))
-	about.add("Rate limit", when(e.GetRateLimit() > 0, fmt.Sprintf("%g a second", e.GetRateLimit())))
-	var budgets []string
-	for _, priority := range choices(priorityUnset) {
-		if attempts, set := e.GetAttempts()[priority]; set {
-			budgets = append(budgets, priority+"="+itoa(attempts))
-		}
-	}
-	about.add("Attempts", strings.Join(budgets, ", "))
-	about.add("Max tier", itoa(e.GetMaxTier()))
-	about.add("Rotation", when(e.GetRotating(), join(" until ", "the old secret signs too", stamp(e.GetOverlapEndsAt()))))
-	con.table("", about)
 }

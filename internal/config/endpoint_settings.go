@@ -12,45 +12,86 @@ import (
 	"github.com/hookgov/hookgov/internal/weburl"
 )
 
-// endpointSettings declares each of an endpoint's settings: its key, type, default, limit and
-// masking. Reading a file, checking what a file or the API gave, and the diff all go by it.
-func (c endpointChecker) endpointSettings(e *webhook.Endpoint) []setting {
-	all := []setting{
-		one("name", &e.Name, texts(webhook.CheckEndpointName)),
-		one("tenant", &e.Tenant, texts(webhook.CheckTenant)),
-		optional("team", &e.Team, "", labels("team")),
-		optional("profile", &e.Profile, "", labels("profile")),
-		several("contacts", &e.Contacts, 0, quoted).checkedBy(func(f *findings) { e.Contacts = f.contacts(e.Contacts) }),
-		optional("description", &e.Description, "", lines(1000)).shownAs(strconv.Quote),
-		one("url", &e.URL, anyText).shownAs(weburl.Origin).checkedBy(func(f *findings) { f.url(e) }),
-		several("events", &e.Events, 0, quoted).checkedBy(func(f *findings) { e.Events = f.events(e.Events) }),
-		optional("filter", &e.Filter, "", filters),
-		optional("body", &e.Body, "", bodies),
-		inherited("svix_headers", &e.SvixHeaders, "", switches),
-		secret("secret", &e.Secret).checkedBy(func(f *findings) { f.signingSecret("secret", e.Secret) }),
-		secret("previous_secret", &e.PreviousSecret).checkedBy(func(f *findings) { f.previousSecret(e) }),
-		optional("overlap_until", &e.OverlapUntil, time.Time{}, times),
-		{path: "headers", read: func(f field) { e.Headers = readHeaders(f) }, secrets: e.Headers, check: func(f *findings) { e.Headers = f.headers(e.Headers) }},
-		one("basic_auth.username", &e.Username, anyText).shownAs(masked), // some services take an API key as the user name
-		secret("basic_auth.password", &e.Password).checkedBy(func(f *findings) { f.basicAuth(*e) }),
-		one("oauth2.token_url", &e.OAuth2.TokenURL, anyText).shownAs(weburl.Origin),
-		one("oauth2.client_id", &e.OAuth2.ClientID, anyText),
-		secret("oauth2.client_secret", &e.OAuth2.ClientSecret).checkedBy(func(f *findings) { f.oauth2(*e) }),
-		optional("oauth2.scope", &e.OAuth2.Scope, "", lines(maxSecretBytes)),
-		optional("oauth2.audience", &e.OAuth2.Audience, "", lines(maxSecretBytes)),
-		inFile("tls.cert_file", &e.ClientCert).shownAs(fingerprint),
-		inFile("tls.key_file", &e.ClientKey).shownAs(masked),
-		inFile("tls.ca_file", &e.CA).shownAs(fingerprint).checkedBy(func(f *findings) { *f = append(*f, c.checkTLS(e)...) }),
-		one("verify_response", &e.VerifyResponse, switches),
-		inherited("auto_redeliver", &e.AutoRedeliver, "", switches),
-		optional("workflow", &e.Workflow, "", workflows),
-		optional("max_in_flight", &e.MaxInFlight, webhook.DefaultMaxInFlight, counts(1, 1000)),
-		optional("rate_limit", &e.RateLimit, 0, numbers(0.0001, 100_000)),
+// endpointKeys are in the order of a diff's lines, and of the checks.
+var endpointKeys = webhook.SettingKeys(`name tenant team profile contacts description url events filter body svix_headers
+	secret headers basic_auth oauth2 tls verify_response auto_redeliver workflow`)
+
+// endpointSettings binds every key to an endpoint. Reading a file, checking what a file or the API gave, and the diff all go by it.
+func (c endpointChecker) endpointSettings(e *webhook.Endpoint) (all []setting) {
+	for _, key := range endpointKeys {
+		if parts := c.partsOf(key, e); parts != nil {
+			all = append(all, parts...)
+		} else {
+			all = append(all, singleSetting(key, e))
+		}
 	}
-	for _, priority := range webhook.Priorities {
-		all = append(all, budget(&e.Attempts, priority, counts(1, policy.MaxAttempts)))
+	return all
+}
+
+// singleSetting has the checks that a declaration cannot say. The rest need no case.
+func singleSetting(key string, e *webhook.Endpoint) setting {
+	switch key {
+	case "name":
+		return one(key, &e.Name, texts(webhook.CheckEndpointName))
+	case "tenant":
+		return one(key, &e.Tenant, texts(webhook.CheckTenant))
+	case "team":
+		return optional(key, &e.Team, "", labels(key))
+	case "profile":
+		return optional(key, &e.Profile, "", labels(key))
+	case "contacts":
+		return several(key, &e.Contacts, 0, quoted).checkedBy(func(f *findings) { e.Contacts = f.contacts(e.Contacts) })
+	case "url":
+		return one(key, &e.URL, anyText).shownAs(weburl.Origin).checkedBy(func(f *findings) { f.url(e) })
+	case "events":
+		return several(key, &e.Events, 0, quoted).checkedBy(func(f *findings) { e.Events = f.events(e.Events) })
+	case "filter":
+		return optional(key, &e.Filter, "", filters)
 	}
-	return append(all, optional("max_tier", &e.MaxTier, webhook.TierEngineering, counts(webhook.TierAutomated, webhook.TierEngineering)))
+	declaration, _ := webhook.SettingNamed(key)
+	return declared(declaration, declaration.Of(e))
+}
+
+// partsOf returns nil for a setting that is one value.
+func (c endpointChecker) partsOf(key string, e *webhook.Endpoint) (parts []setting) {
+	switch key {
+	case "secret":
+		return []setting{
+			secret("secret", &e.Secret).checkedBy(func(f *findings) { f.signingSecret("secret", e.Secret) }),
+			secret("previous_secret", &e.PreviousSecret).checkedBy(func(f *findings) { f.previousSecret(e) }),
+			optional("overlap_until", &e.OverlapUntil, time.Time{}, times),
+		}
+	case "headers":
+		return []setting{{
+			path: key, secrets: e.Headers,
+			read:  func(f field) { e.Headers = readHeaders(f) },
+			check: func(f *findings) { e.Headers = f.headers(e.Headers) },
+		}}
+	case "basic_auth":
+		return []setting{
+			one("basic_auth.username", &e.Username, anyText).shownAs(masked), // some services take an API key as the user name
+			secret("basic_auth.password", &e.Password).checkedBy(func(f *findings) { f.basicAuth(*e) }),
+		}
+	case "oauth2":
+		return []setting{
+			one("oauth2.token_url", &e.OAuth2.TokenURL, anyText).shownAs(weburl.Origin),
+			one("oauth2.client_id", &e.OAuth2.ClientID, anyText),
+			secret("oauth2.client_secret", &e.OAuth2.ClientSecret).checkedBy(func(f *findings) { f.oauth2(*e) }),
+			optional("oauth2.scope", &e.OAuth2.Scope, "", lines(maxSecretBytes)),
+			optional("oauth2.audience", &e.OAuth2.Audience, "", lines(maxSecretBytes)),
+		}
+	case "tls":
+		return []setting{
+			inFile("tls.cert_file", &e.ClientCert).shownAs(fingerprint),
+			inFile("tls.key_file", &e.ClientKey).shownAs(masked),
+			inFile("tls.ca_file", &e.CA).shownAs(fingerprint).checkedBy(func(f *findings) { *f = append(*f, c.checkTLS(e)...) }),
+		}
+	case "attempts":
+		for _, priority := range webhook.Priorities {
+			parts = append(parts, budget(&e.Attempts, priority, counts(1, policy.MaxAttempts)))
+		}
+	}
+	return parts
 }
 
 var filters = domain[string]{parseText, strconv.Quote, func(expression string) string {

@@ -26,14 +26,12 @@ func classesOf(p policy.Policy) *classes { return new(p.Profile(policy.DefaultPr
 
 // settings declares the policy's own keys.
 func settings(p *policy.Policy, byPriority *classes) []setting {
-	return slices.Concat(ruleSettings(&p.Retry, byPriority, &p.Timeouts, &p.Circuit, &p.Escalation), []setting{
+	return slices.Concat(commonSettings(&p.Common, byPriority), []setting{
 		one("escalation.storm_threshold", &p.Escalation.StormThreshold, counts(2, 1_000_000)),
 		one("escalation.storm_window", &p.Escalation.StormWindow, durations(instant, webhook.Day)),
 		one("escalation.storm_share", &p.Escalation.StormShare, numbers(0.01, 1)),
 		one("escalation.digest_every", &p.Escalation.DigestEvery, durations(time.Second, month)),
-		optional("workflow", &p.Workflow, "", workflows),
-		optional("body", &p.Body, "", bodies),
-		one("svix_headers", &p.SvixHeaders, switches),
+	}, inheritedSettings(&p.Inherited), []setting{
 		one("retention", &p.Retention, durations(time.Second, 10*year)),
 		optional("payload_retention", &p.PayloadRetention, 0, durations(time.Second, 10*year)),
 		inherited("keep_unsubscribed", &p.KeepUnsubscribed, keepings.format(p.KeepsUnsubscribed()), keepings),
@@ -42,8 +40,9 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 	}, limitSettings("tenant_limits.", &p.TenantLimits.LimitSettings, p.Edition), brandSettings(&p.Branding))
 }
 
-// ruleSettings declares the keys that the top level and a profile share.
-func ruleSettings(retry *policy.Retry, byPriority *classes, timeouts *policy.Timeouts, circuit *policy.Circuit, escalation *policy.Escalation) []setting {
+// commonSettings declares the sections that the top level and a profile share.
+func commonSettings(common *policy.Common, byPriority *classes) []setting {
+	retry, timeouts, circuit, escalation := &common.Retry, &common.Timeouts, &common.Circuit, &common.Escalation
 	all := []setting{
 		several("retry.schedule", &retry.Schedule, 1, durations(instant, webhook.Day)),
 		one("retry.jitter", &retry.Jitter, numbers(0, 1)),
@@ -109,9 +108,6 @@ func (f *findings) tierOrder(prefix string, e policy.Escalation) {
 }
 
 var (
-	workflows = oneOf(webhook.Always, webhook.OnFailure)
-	bodies    = oneOf(webhook.EnvelopeBody, webhook.PayloadBody, webhook.StandardBody, webhook.CloudEventsBody)
-
 	channels = matching(`^#?[\pL\pN_.-]{1,80}$`,
 		`is not a Slack channel; write its name, such as "#alerts-webhooks", or its ID`)
 	// Slack allows 80 characters, and the date and a suffix follow.

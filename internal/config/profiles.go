@@ -10,13 +10,14 @@ import (
 )
 
 func profileSettings(r *policy.Rules) []setting {
-	return append(ruleSettings(&r.Retry, &r.Priorities, &r.Timeouts, &r.Circuit, &r.Escalation),
-		one("auto_redeliver", &r.AutoRedeliver, switches),
-		optional("workflow", &r.Workflow, "", workflows),
-		optional("body", &r.Body, "", bodies),
-		one("svix_headers", &r.SvixHeaders, switches),
-		one("notify_after", &r.NotifyAfter, durations(instant, month)),
-		one("disable_after", &r.DisableAfter, durations(0, year)),
+	return slices.Concat(
+		commonSettings(&r.Common, &r.Priorities),
+		[]setting{one("auto_redeliver", &r.AutoRedeliver, switches)},
+		inheritedSettings(&r.Inherited),
+		[]setting{
+			one("notify_after", &r.NotifyAfter, durations(instant, month)),
+			one("disable_after", &r.DisableAfter, durations(0, year)),
+		},
 	)
 }
 

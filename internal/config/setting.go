@@ -95,21 +95,15 @@ func texts(check func(string) error) domain[string] {
 }
 
 // oneOf takes a choice in any letter case.
-func oneOf[T ~string](choices ...T) domain[T] {
-	names := make([]string, len(choices))
-	for n, choice := range choices {
-		names[n] = string(choice)
-	}
-	return domain[T]{
-		func(text string) (T, error) { return T(strings.ToLower(text)), nil },
-		func(choice T) string { return string(choice) },
-		func(choice T) string {
-			if last := len(names) - 1; !slices.Contains(choices, choice) {
-				return fmt.Sprintf("%q is not a choice; write %s or %s", webhook.Shorten(string(choice), 80), strings.Join(names[:last], ", "), names[last])
-			}
+func oneOf(choices []string) domain[string] {
+	parse := func(text string) (string, error) { return strings.ToLower(text), nil }
+	return domain[string]{parse, verbatim, func(choice string) string {
+		if slices.Contains(choices, choice) {
 			return ""
-		},
-	}
+		}
+		last := len(choices) - 1
+		return fmt.Sprintf("%q is not a choice; write %s or %s", webhook.Shorten(choice, 80), strings.Join(choices[:last], ", "), choices[last])
+	}}
 }
 
 func labels(kind string) domain[string] {

@@ -42,8 +42,8 @@ var (
 	endpointFields = new(v1.Endpoint).ProtoReflect().Descriptor().Fields()
 	secretFields   = new(v1.PortableEndpoint).ProtoReflect().Descriptor().Fields()
 	// columns are the fields that a file may have, in the order in which they are written.
-	columns = strings.Fields(`name tenant url secret previous_secret overlap_ends_at events filter body svix_headers paused description contacts
-		team profile workflow headers basic_auth oauth2 tls verify_response auto_redeliver max_in_flight rate_limit attempts max_tier`)
+	columns = webhook.SettingKeys(`name tenant url secret previous_secret overlap_ends_at events filter body svix_headers
+		paused description contacts`)
 )
 
 // column finds a field in any letter case, and with or without what parts its words.

@@ -73,6 +73,59 @@ type Inherited[Switch bool | *bool] struct {
 	SvixHeaders Switch     `json:"svix_headers,omitempty"`
 }
 
+// Settings declares an endpoint's settings, in the order of `endpoint show`. A new one is a row here and a field above:
+// of Inherited if the policy and its profiles can set it too, and else of Endpoint.
+var Settings = []Setting{
+	{Key: "url", Label: "URL", ShapesRequest: true, Placeholder: "URL", Help: "Where its webhooks go."},
+	{Key: "events", Label: "Events", Alias: "event", Placeholder: "FILTER", Help: "Exact names, prefix.* or * (the default)."},
+	{
+		Key: "filter", Label: "Filter",
+		Placeholder: "CEL", Help: "What an event must also pass, such as 'payload.amount > 100'. An empty one is none.",
+	},
+	{
+		Key: "body", Label: "Body", ShapesRequest: true, Choices: choices(EnvelopeBody, PayloadBody, StandardBody, CloudEventsBody),
+		Placeholder: "FORMAT", Help: "envelope, payload, standard or cloudevents. By default, its profile's.",
+	},
+	{
+		Key: "svix_headers", Label: "Svix headers", ShapesRequest: true,
+		Help: "Also send svix-id, svix-timestamp and svix-signature. By default, as its profile.",
+	},
+	{Key: "tenant", Label: "Tenant", Placeholder: "NAME", Help: "The tenant that it belongs to."},
+	{Key: "team", Label: "Team", Clearable: true, Placeholder: "NAME", Help: "The policy's team that is told of its trouble."},
+	{Key: "profile", Label: "Profile", Clearable: true, Placeholder: "NAME", Help: "default, customer, or one of the policy's own."},
+	{
+		Key: "workflow", Label: "Workflow", Choices: choices(Always, OnFailure),
+		Placeholder: "WHEN", Help: "always, or on_failure to make attempt 1 without one. By default, its profile's.",
+	},
+	{
+		Key: "contacts", Label: "Contacts", Clearable: true,
+		Alias: "contact", Placeholder: "ADDRESS", Help: "Who is mailed when it fails; up to 5.",
+	},
+	{Key: "description", Label: "Description", MaxBytes: 1000, Placeholder: "TEXT", Help: "What it is, for people."},
+	{Key: "headers", Compound: true},
+	{Key: "basic_auth", Compound: true},
+	{Key: "oauth2", Compound: true},
+	{Key: "tls", Compound: true},
+	{Key: "verify_response", Label: "Verify response", ShapesRequest: true, Help: "Count a 2xx only if it is signed."},
+	{
+		Key: "auto_redeliver", Label: "Auto-redeliver",
+		Help: "Redeliver an incident's failed deliveries once, on recovery. By default, as its profile.",
+	},
+	{
+		Key: "max_in_flight", Label: "Max in flight", Least: 1, Most: 1000, Default: DefaultMaxInFlight,
+		Placeholder: "N", Help: "The most requests under way at once (20 by default).",
+	},
+	{
+		Key: "rate_limit", Label: "Rate limit", Unit: "a second", Least: 0.0001, Most: 100_000,
+		Placeholder: "N", Help: "The most requests a second; 0 is no limit.",
+	},
+	{Key: "attempts", Compound: true},
+	{
+		Key: "max_tier", Label: "Max tier", Least: float64(TierAutomated), Most: float64(TierEngineering), Default: float64(TierEngineering),
+		Placeholder: "N", Help: "The last tier that its incidents reach, from 1 to 3.",
+	},
+}
+
 // OAuth2 is how to get a token for a receiver, by the client credentials grant. Its JSON is a stored format.
 type OAuth2 struct {
 	TokenURL     string `json:"token_url"`
@@ -120,10 +173,14 @@ func (e Endpoint) Host() string {
 // ReachedLike reports whether two endpoints' requests go to the same URL, with the
 // same credentials, and are judged alike.
 func (e Endpoint) ReachedLike(other Endpoint) bool {
-	return e.URL == other.URL && e.Secret == other.Secret && e.PreviousSecret == other.PreviousSecret &&
-		maps.Equal(e.Headers, other.Headers) && e.Username == other.Username && e.Password == other.Password &&
-		e.ClientCert == other.ClientCert && e.ClientKey == other.ClientKey && e.CA == other.CA && e.VerifyResponse == other.VerifyResponse &&
-		e.OAuth2 == other.OAuth2 && e.Body == other.Body && reflect.DeepEqual(e.SvixHeaders, other.SvixHeaders)
+	for _, setting := range Settings {
+		if setting.ShapesRequest && !reflect.DeepEqual(setting.Of(&e).Interface(), setting.Of(&other).Interface()) {
+			return false
+		}
+	}
+	return e.Secret == other.Secret && e.PreviousSecret == other.PreviousSecret && maps.Equal(e.Headers, other.Headers) &&
+		e.Username == other.Username && e.Password == other.Password && e.OAuth2 == other.OAuth2 &&
+		e.ClientCert == other.ClientCert && e.ClientKey == other.ClientKey && e.CA == other.CA
 }
 
 // Rotating reports whether the previous secret still signs.

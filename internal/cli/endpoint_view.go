@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/webhook"
+)
+
+func printEndpoint(con *console, e *v1.Endpoint) {
+	e = cmp.Or(e, &v1.Endpoint{})
+	var about facts
+	about.add("Endpoint", e.GetName())
+	about.add("State", join(": ", endpointState(e), e.GetPauseReason()))
+	about.add("Disabled", stampAndRelative(e.GetDisabledAt(), time.Now()))
+	about.add("Disables", when(e.GetDisablesAt() != nil, stampAndRelative(e.GetDisablesAt(), time.Now())+", unless it has a success"))
+	about.add("Maintenance", join(" to ", stamp(e.GetMaintenanceFrom()), stamp(e.GetMaintenanceUntil())))
+	for _, setting := range webhook.Settings {
+		if setting.Compound {
+			about.addParts(setting.Key, e)
+		} else {
+			about.add(setting.Label, settingText(setting.Of(e), setting.Unit))
+		}
+		if setting.Key == "description" {
+			about.add("Owner", word(e.GetOwner()))
+		}
+	}
+	about.add("Rotation", when(e.GetRotating(), join(" until ", "the old secret signs too", stamp(e.GetOverlapEndsAt()))))
+	con.table("", about)
+}
+
+// settingText is empty for one that is left out.
+func settingText(field reflect.Value, unit string) string {
+	if field.IsZero() {
+		return ""
+	}
+	switch value := field.Interface().(type) {
+	case []string:
+		return strings.Join(value, ", ")
+	case bool:
+		return "yes"
+	case *bool:
+		return cmp.Or(when(*value, "yes"), "no, whatever its profile says")
+	default:
+		return join(" ", fmt.Sprint(value), unit)
+	}
+}
+
+func (f *facts) addParts(key string, e *v1.Endpoint) {
+	switch key {
+	case "headers":
+		for _, name := range slices.Sorted(maps.Keys(e.GetHeaders())) {
+			f.add("Header", name+": "+e.GetHeaders()[name])
+		}
+	case "basic_auth":
+		f.add("Basic auth", join(":", e.GetBasicAuth().GetUsername(), e.GetBasicAuth().GetPassword()))
+	case "oauth2":
+		f.add("OAuth 2", join(" at ", e.GetOauth2().GetClientId(), e.GetOauth2().GetTokenUrl()))
+		f.add("Scope", e.GetOauth2().GetScope())
+		f.add("Audience", e.GetOauth2().GetAudience())
+	case "tls":
+		f.add("TLS", join(", ", when(e.GetTls().GetClientCert() != "", "client certificate"), when(e.GetTls().GetCa() != "", "private CA")))
+	case "attempts":
+		var budgets []string
+		for _, priority := range choices(priorityUnset) {
+			if attempts, set := e.GetAttempts()[priority]; set {
+				budgets = append(budgets, priority+"="+itoa(attempts))
+			}
+		}
+		f.add("Attempts", strings.Join(budgets, ", "))
+	}
+}
