@@ -25,7 +25,7 @@ func alerted() *incident.Incident {
 // atTier is an incident that its clock has taken to a tier, with its notices taken.
 func atTier(tier webhook.Tier) *incident.Incident {
 	i := open(serious)
-	for i.Tier < tier {
+	for range tier - webhook.TierAutomated {
 		step(i, i.NextTierAt())
 	}
 	i.TakeEffects()
@@ -121,7 +121,11 @@ type pageTimes map[notify.Audience]time.Duration
 
 func runClock(i *incident.Incident) pageTimes {
 	times := pageTimes{}
-	for next := i.NextStepAt(); !next.IsZero(); next = i.NextStepAt() {
+	for range 100 { // so that a step that is never taken fails a test, and does not hang it
+		next := i.NextStepAt()
+		if next.IsZero() {
+			break
+		}
 		step(i, next)
 		for _, audience := range takePages(i, notify.TriggerPage) {
 			times[audience] = next.Sub(epoch)
