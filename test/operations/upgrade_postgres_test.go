@@ -19,12 +19,12 @@ import (
 func TestAStormAndATenantOfSchema1CarryOnInPostgreSQL(t *testing.T) {
 	url, receiver := pgtest.Start(t).URL(t), rig.NewReceiver(t)
 	s := prepareUpgraded(t, receiver, "--database-url", url)
-	work := unpack[stormAndTenant](t, schema1, s)
+	work, redate := unpack[stormAndTenant](t, schema1, s)
 	if *rewriteSchema1 {
 		writeDump(t, s, url, "testdata/schema-1/storm.sql")
 		return
 	}
-	restoreDump(t, url, "testdata/schema-1/storm.sql")
+	restoreDump(t, url, "testdata/schema-1/storm.sql", redate)
 	s.Start()
 	work.finish(t, s, receiver)
 }
@@ -32,12 +32,12 @@ func TestAStormAndATenantOfSchema1CarryOnInPostgreSQL(t *testing.T) {
 func TestTheFeaturesOfSchema7CarryOnInPostgreSQL(t *testing.T) {
 	url, receiver := pgtest.Start(t).URL(t), rig.NewReceiver(t)
 	s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml", "--database-url", url)
-	work := unpack[features](t, schema7, s)
+	work, redate := unpack[features](t, schema7, s)
 	if *rewriteSchema7 {
 		writeDump(t, s, url, "testdata/schema-7/features.sql")
 		return
 	}
-	restoreDump(t, url, "testdata/schema-7/features.sql")
+	restoreDump(t, url, "testdata/schema-7/features.sql", redate)
 	s.Start()
 	assertNoOldLeak(t, mustRun(t, ".", "pg_dump", url))
 	assert.Contains(t, s.Try("backup", "stale").Stderr, "has moved to PostgreSQL", "though the release that moved it left no mark")
@@ -51,10 +51,10 @@ func writeDump(t *testing.T, s *rig.Service, url, path string) {
 	require.NoError(t, os.WriteFile(path, regexp.MustCompile(`(?m)^(--.*|\\.*)?\n`).ReplaceAll([]byte(statements), nil), 0o600))
 }
 
-func restoreDump(t *testing.T, url, path string) {
+func restoreDump(t *testing.T, url, path string, redate redating) {
 	db, err := sql.Open("pgx", url)
 	require.NoError(t, err)
-	_, err = db.ExecContext(t.Context(), string(read(t, path)))
+	_, err = db.ExecContext(t.Context(), redate.text(string(read(t, path))))
 	require.NoError(t, err)
 	require.NoError(t, db.Close())
 }

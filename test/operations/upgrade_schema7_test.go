@@ -51,7 +51,7 @@ func TestTheFeaturesOfSchema7CarryOn(t *testing.T) {
 		return
 	}
 	s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml")
-	work := unpack[features](t, schema7, s)
+	work, _ := unpack[features](t, schema7, s)
 	require.Contains(t, storeBytes(t, s), chatSecret)
 	require.Contains(t, storeBytes(t, s), erasedAddress)
 	s.Start()

@@ -31,7 +31,7 @@ func TestAStormAndATenantOfSchema1CarryOn(t *testing.T) {
 		return
 	}
 	s := prepareUpgraded(t, receiver)
-	work := unpack[stormAndTenant](t, schema1, s)
+	work, _ := unpack[stormAndTenant](t, schema1, s)
 	s.Start()
 	work.finish(t, s, receiver)
 }

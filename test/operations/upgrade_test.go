@@ -39,7 +39,7 @@ func TestDataFoldersOfEarlierReleasesAreFinished(t *testing.T) {
 			receiver := rig.NewReceiver(t)
 			receiver.Answer(http.StatusInternalServerError)
 			s := prepareBehind(t, receiver, "", "--config", "hookgov.yaml")
-			made := unpack[unfinished](t, archive, s)
+			made, _ := unpack[unfinished](t, archive, s)
 			s.Start()
 			s.CLI("key", "rotate")
 			made.finish(t, s, receiver)
@@ -51,18 +51,16 @@ func TestDataFoldersOfEarlierReleasesAreFinished(t *testing.T) {
 	}
 }
 
-// unpack gives a service an archived data folder, and returns what was left to do in it.
-func unpack[Work unfinished | stormAndTenant | features](t *testing.T, archive string, s *rig.Service) Work {
+// unpack gives a service an archived data folder, redated for today's clock, and returns what was left to do in it.
+func unpack[Work unfinished | stormAndTenant | features](t *testing.T, archive string, s *rig.Service) (Work, redating) {
 	mustRun(t, ".", "tar", "-xzf", archive, "-C", s.Dir)
+	folder, text := filepath.Join(s.Dir, "hookgov-data"), read(t, s.Dir, "work.json")
 	var made manifest[Work]
-	require.NoError(t, json.Unmarshal(read(t, s.Dir, "work.json"), &made))
-	if time.Now().Before(made.MadeAt) {
-		t.Skipf("the clock is behind %s, when the folder's timers were set", made.MadeAt)
-	}
-	// max_hold is a year at most, and the archive must outlast that.
-	editStore(t, filepath.Join(s.Dir, "hookgov-data"),
-		`UPDATE deliveries SET round_started_at = unixepoch() * 1000000 WHERE status = 'pending'`)
-	return made.Work
+	require.NoError(t, json.Unmarshal(text, &made))
+	redate := newRedating(t, folder, made.MadeAt)
+	redate.folder(t, folder)
+	require.NoError(t, json.Unmarshal([]byte(redate.text(string(text))), &made))
+	return made.Work, redate
 }
 
 func archiveDataFolder[Work unfinished | stormAndTenant | features](t *testing.T, archive string, s *rig.Service, work Work) {
