@@ -21,13 +21,14 @@ func TestAFailoverThatPassesThroughAStandby(t *testing.T) {
 			t.Parallel()
 			primary, receiver := pgtest.Start(t), rig.NewReceiver(t)
 			url, moving := primary.URL(t), pgtest.NewAddress(t, primary)
-			address := moving.Addr().String()
+			address, pooler := moving.Addr().String(), ""
 			if pooling != "" {
 				address = pgtest.StartPgBouncer(t, address, pooling).Address()
+				pooler = "&pooler=true"
 			}
 			s := rig.Serve(t, rig.Options{
 				Policy: "endpoints:\n" + receiver.Endpoint("billing"),
-				Args:   []string{"--database-url", strings.Replace(url, primary.Address(), address, 1)},
+				Args:   []string{"--database-url", strings.Replace(url, primary.Address(), address, 1) + pooler},
 			})
 			s.AwaitStatus(t, s.Send(t, "billing", rig.Normal), rig.Delivered)
 			standby := primary.StartStandby(t)
