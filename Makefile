@@ -12,7 +12,7 @@ endif
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: help build run demo test test-unbatched test-integration test-race fuzz lint generate check-generated \
+.PHONY: help build run demo test test-on-failure test-unbatched test-integration test-race fuzz lint generate check-generated \
 	deploy deploy-rollback chaos bench soak dist
 
 help: ## List the targets
@@ -35,8 +35,12 @@ GOTEST := GOGC=400 HOOKGOV_TEST_BINARY=$(or $(HOOKGOV_TEST_BINARY),$(CURDIR)/bin
 test: build ## Run the tests that need only Go
 	$(GOTEST) ./test/... ./...
 
-test-unbatched: build ## Run the outside tests again, with workflow: on_failure and on Temporal's stock SQLite plugin
-	HOOKGOV_TEST_DIRECT=1 HOOKGOV_TEST_NO_BATCHING=1 $(GOTEST) ./test/...
+test-on-failure: build ## Run the outside tests again, with workflow: on_failure
+	HOOKGOV_TEST_DIRECT=1 $(GOTEST) ./test/...
+
+# Backups and upgrades take retries, incidents and redeliveries through a restart, on files that batching wrote.
+test-unbatched: build ## Run a short pass with --no-batching
+	HOOKGOV_TEST_NO_BATCHING=1 $(GOTEST) ./test/operations
 
 # Only the tests in files with the build tag: make test has run the others.
 INTEGRATION = $(shell grep -rl --include '*_test.go' '^//go:build integration' .)
@@ -44,9 +48,16 @@ test-integration: build ## Run the tests that need PostgreSQL, Prometheus, Chrom
 	go test -tags integration -p 1 -timeout 30m $(sort $(dir $(INTEGRATION))) \
 		-run "^($$(sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(INTEGRATION) | paste -sd '|' -))$$"
 
-test-race: ## Run the race detector over the concurrent packages (needs a C compiler)
-	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/engine ./internal/sender ./internal/apiserver \
-		./internal/embedded/batched ./internal/healthpage ./escalation/... ./starter ./workflows
+# A package counts as concurrent if it or its tests start a goroutine, or use a channel, a lock or an atomic.
+# The outside tests are left out, since the detector cannot see into the binary that they run.
+folders     = $(sort $(dir $(shell grep -rlE --exclude-dir test --exclude-dir '.?*' $(1) .)))
+CONCURRENT  = $(call folders,--include '*.go' '^[[:space:]]*go [[:alpha:]]|chan |["/]sync["/]')
+TESTED      = $(call folders,--include '*_test.go' '^func Test')
+# SQLite is translated C, whose memory is not Go's, and watching it would take most of the time. Leave out no
+# package that uses generics: its unwatched copies of shared code, such as sync.Map's, cause false reports.
+test-race: ## Run the race detector over every concurrent package that has tests (needs a C compiler)
+	CGO_ENABLED=1 go test -race -gcflags modernc.org/sqlite/lib=-race=false -vet=off -short -timeout 20m \
+		$(filter $(TESTED),$(CONCURRENT))
 
 FUZZTIME ?= 10s
 fuzz: ## Run each fuzzer for FUZZTIME
