@@ -20,7 +20,7 @@ func TestAlertRules(t *testing.T) {
 	mustRun(t, "prometheus", "promtool", "check", "config", "--lint-fatal", "prometheus.yml")
 	mustRun(t, "prometheus", "promtool", "test", "rules", "alerts_test.yml")
 
-	tests, manual := string(read(t, "prometheus/alerts_test.yml")), string(read(t, "../docs/monitoring.md"))
+	tests, manual := string(read(t, "prometheus/alerts_test.yml")), string(read(t, "../docs/reference/monitoring.md"))
 	alerts := regexp.MustCompile(`- alert: (\w+)`).FindAllStringSubmatch(string(read(t, "prometheus/alerts.yml")), -1)
 	require.NotEmpty(t, alerts)
 	for _, alert := range alerts {

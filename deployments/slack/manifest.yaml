@@ -1,4 +1,4 @@
-# The Slack app for hookgov. docs/integrations.md says how to install it.
+# The Slack app for hookgov. docs/reference/integrations.md says how to install it.
 display_information:
   name: hookgov
   description: Alerts about failing webhook deliveries, with buttons to act on them.

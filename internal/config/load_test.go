@@ -138,7 +138,7 @@ func TestTheDeployedFileLoads(t *testing.T) {
 }
 
 func TestTheManualAndTheTemplateHaveEverySetting(t *testing.T) {
-	content, err := os.ReadFile("../../docs/configuration.md")
+	content, err := os.ReadFile("../../docs/reference/configuration.md")
 	require.NoError(t, err)
 	manual := string(content)
 	for _, s := range settings(new(policy.Policy), new(classes)) {

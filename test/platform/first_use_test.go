@@ -54,7 +54,7 @@ func TestHelpAndCompletion(t *testing.T) {
 
 func TestTheManualListsEveryFlagOfServe(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "operations.md"))
+	manual, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "reference", "operations.md"))
 	require.NoError(t, err)
 	help, _, _ := strings.Cut(shell{t: t, dir: t.TempDir()}.run("serve", "--help"), "\nIntegrations")
 	flags := regexp.MustCompile(`(?m)^ +(--[a-z-]+)[= ]`).FindAllStringSubmatch(help, -1)

@@ -3,8 +3,6 @@
 package platform
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -19,11 +17,10 @@ func TestEveryShellBlockOfTheAPIManualRuns(t *testing.T) {
 	t.Parallel()
 	receiver := rig.NewReceiver(t)
 	s := rig.Serve(t, rig.Options{Policy: "endpoints:\n" + receiver.Endpoint("billing")})
-	manual, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "api.md"))
-	require.NoError(t, err)
+	manual := readPage(t, "docs/sending.md") + readPage(t, "docs/reference/api.md")
 	local := strings.NewReplacer("127.0.0.1:7400", s.Address, "127.0.0.1:7233", s.TemporalAddress, "https://crm.example.com", receiver.URL)
 	var printed strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(manual, -1) {
 		result := rig.Run(t, t.TempDir(), nil, "", "sh", "-ec", local.Replace(block[1]))
 		require.Zero(t, result.Code, "%s%s%s", block[1], result.Stdout, result.Stderr)
 		printed.WriteString(result.Stdout)

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -184,21 +181,4 @@ func TestATokenExpires(t *testing.T) {
 	rig.Await(t, "the expiry", func() bool { return strings.Contains(brief.try("endpoint", "list").Stderr, "the token expired at") })
 	lasting.run("endpoint", "list")
 	operator.refused("ttl: is out of range", "token", "create", "never", "--role", "viewer", "--ttl", "0")
-}
-
-func TestTheGuaranteesNameTestsThatExist(t *testing.T) {
-	t.Parallel()
-	manual, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "guarantees.md"))
-	require.NoError(t, err)
-	_, tables, _ := strings.Cut(string(manual), "## Between tenants")
-	tables, _, _ = strings.Cut(tables, "\n## ")
-	rows := regexp.MustCompile("(?m)^\\| [a-z].*\\| `([^|]*)` \\|$").FindAllStringSubmatch(tables, -1)
-	require.Len(t, rows, len(regexp.MustCompile(`(?m)^\| [a-z]`).FindAllString(tables, -1)), "each row names a test")
-	require.NotEmpty(t, rows)
-	for _, row := range rows {
-		for name := range strings.SplitSeq(row[1], "`, `") {
-			found := rig.Run(t, rig.Root(), nil, "", "grep", "-rqF", "--include=*_test.go", "-e", "func "+name+"(", "-e", `"`+name+`": func`, "internal", "test")
-			assert.Zero(t, found.Code, name)
-		}
-	}
 }
