@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookgov/hookgov/activities"
+	"github.com/hookgov/hookgov/internal/dispatch"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -171,7 +173,7 @@ func TestAPausedDeliveryWaitsForTheLogsRetention(t *testing.T) {
 func TestOurOwnFaultsSpendNoAttempt(t *testing.T) {
 	w := newWorld(t)
 	w.answer = always(500)
-	working, _ := activities.NewDeliveries(w.engine, w)
+	working := &activities.Deliveries{Engine: w.engine, Dispatcher: dispatch.New(w.engine, w, slog.Default())}
 	calls := 0
 	w.OnActivity(working.Attempt, mock.Anything, mock.Anything).Return(func(ctx context.Context, input activities.AttemptInput) (webhook.Progress, error) {
 		if calls++; calls%3 == 1 {

@@ -17,10 +17,12 @@ import (
 	"github.com/hookgov/hookgov/activities"
 	"github.com/hookgov/hookgov/escalation"
 	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/dispatch"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/relay"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/tenancy"
@@ -78,13 +80,15 @@ func newWorld(t *testing.T, adjust ...func(*webhook.Endpoint)) *world {
 	_, _, err = w.engine.Apply(t.Context(), "test", policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{spec}})
 	require.NoError(t, err)
 
-	deliveries, _ := activities.NewDeliveries(w.engine, w)
+	chat := notify.Integration{Name: "Slack", Medium: notify.Chat, Notifier: flakyChat{&notify.Printer{Out: w}, w}}
+	announcer := &escalation.Announcer{
+		Integrations: []notify.Integration{chat, {Name: "PagerDuty", Medium: notify.Pager}}, Printer: &notify.Printer{Out: w}, Channels: w.engine,
+	}
+	telling := &relay.Relay{Engine: w.engine, Announcer: announcer, Metrics: telemetry.NewMetrics(quiet), Log: quiet}
 	workers.Register(w, workers.Activities{
-		Deliveries: deliveries, Events: &activities.Events{Engine: w.engine},
-		Escalations: &activities.Escalations{Engine: w.engine, Metrics: telemetry.NewMetrics(quiet), Log: quiet, Announcer: &escalation.Announcer{
-			Integrations: []notify.Integration{{Name: "Slack", Medium: notify.Chat, Notifier: flakyChat{&notify.Printer{Out: w}, w}}, {Name: "PagerDuty", Medium: notify.Pager}},
-			Printer:      &notify.Printer{Out: w}, Channels: w.engine,
-		}},
+		Deliveries:  &activities.Deliveries{Engine: w.engine, Dispatcher: dispatch.New(w.engine, w, quiet)},
+		Escalations: &activities.Escalations{Engine: w.engine, Relay: telling},
+		Events:      &activities.Events{Engine: w.engine},
 	})
 	return w
 }
@@ -188,7 +192,8 @@ func (w *world) accept(priority webhook.Priority) webhook.Run {
 
 func (w *world) claim() []engine.Claim {
 	require.NoError(w, w.engine.Sweep(w.Context()))
-	claims, err := w.engine.Claim(w.Context(), webhook.Low, 100, new(tenancy.Turns))
+	got, err := w.engine.Exchange(w.Context(), engine.Offer{Room: 100, Lowest: webhook.Low, Search: true}, new(tenancy.Turns))
+	claims := got.Claims
 	require.NoError(w, err)
 	return claims
 }
@@ -197,7 +202,8 @@ func (w *world) claim() []engine.Claim {
 func (w *world) deliverQueued() {
 	for claims := w.claim(); len(claims) > 0; claims = w.claim() {
 		for _, claim := range claims {
-			ticket, _, err := w.engine.Admit(w.Context(), claim.Run, policy.MaxAttempts)
+			admission, err := w.engine.Admit(w.Context(), engine.Request{Run: claim.Run, Number: policy.MaxAttempts})
+			ticket := admission.Ticket
 			require.NoError(w, err)
 			if ticket != nil {
 				_, err = w.engine.Record(w.Context(), ticket, w.Send(w.Context(), sender.Request{}))

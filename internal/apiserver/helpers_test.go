@@ -164,7 +164,8 @@ func (a *api) attempt(id string, kind webhook.Kind) *engine.Ticket {
 	a.t.Helper()
 	d, _, err := a.engine.Delivery(a.t.Context(), webhook.Caller{}, webhook.DeliveryID(id))
 	require.NoError(a.t, err)
-	ticket, _, err := a.engine.Admit(a.t.Context(), webhook.Run{ID: d.ID, Round: d.Round, Endpoint: d.Endpoint, Event: d.Event, Priority: d.Priority}, 1)
+	admission, err := a.engine.Admit(a.t.Context(), engine.Request{Run: webhook.Run{ID: d.ID, Round: d.Round, Endpoint: d.Endpoint, Event: d.Event, Priority: d.Priority}, Number: 1})
+	ticket := admission.Ticket
 	require.NoError(a.t, err)
 	require.NotNil(a.t, ticket)
 	_, err = a.engine.Record(a.t.Context(), ticket, webhook.Result{Kind: kind})

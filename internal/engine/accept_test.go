@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -32,7 +33,7 @@ var acceptCases = cases{
 		sent := keyed("", payload)
 		sent.TraceParent = "a trace"
 		id := must(w.accept(sent))[0].Deliveries[0].ID
-		claim := must(w.engine().Claim(w.Context(), webhook.Low, 10, &w.turns))[0]
+		claim := w.claimOn(delivery.ViaWorkflow, webhook.Low, 10, &w.turns)[0]
 		require.Equal(w, "a trace", claim.TraceParent)
 		for _, status := range []int{500, 200} {
 			ticket := w.ticket(claim.Run)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -49,8 +50,8 @@ func TestBackUp(t *testing.T) {
 	runs := w.send(3, "a", webhook.Low)
 	restored := w.options
 	restored.Path = filepath.Join(t.TempDir(), "copy.db")
-	require.ErrorIs(t, engine.BackUp(t.Context(), w.options.Path+".missing", restored.Path), os.ErrNotExist)
-	require.NoError(t, engine.BackUp(t.Context(), w.options.Path, restored.Path))
+	require.ErrorIs(t, store.BackUp(t.Context(), w.options.Path+".missing", restored.Path), os.ErrNotExist)
+	require.NoError(t, store.BackUp(t.Context(), w.options.Path, restored.Path))
 	w.send(1, "a", webhook.Low)
 	w.handles[0] = w.open(restored)
 	require.ElementsMatch(t, runs, w.claim(10))

@@ -27,7 +27,7 @@ func countByEndpoint(runs []webhook.Run) map[string]int {
 func (w *world) rush(runs []webhook.Run) (given []*engine.Ticket) {
 	tickets := make([]*engine.Ticket, len(runs))
 	w.atOnce(len(runs), func(i int) (err error) {
-		tickets[i], _, err = w.engine().Admit(w.Context(), runs[i], 1)
+		tickets[i], err = w.firstTicket(w.engine(), runs[i])
 		return err
 	})
 	for _, ticket := range tickets {
@@ -83,8 +83,8 @@ var gateCases = cases{
 	"a claim for critical leaves the rest": func(w *world) {
 		w.deploy(endpoint("a"))
 		high, critical := w.send(1, "a", webhook.High), w.send(2, "a", webhook.Critical)
-		require.Empty(w, must(w.engine().Claim(w.Context(), webhook.Critical, 0, &w.turns)))
-		claims := must(w.engine().Claim(w.Context(), webhook.Critical, 10, &w.turns))
+		require.Empty(w, w.claimOn(delivery.ViaWorkflow, webhook.Critical, 0, &w.turns))
+		claims := w.claimOn(delivery.ViaWorkflow, webhook.Critical, 10, &w.turns)
 		require.Len(w, claims, 2)
 		require.ElementsMatch(w, critical, []webhook.Run{claims[0].Run, claims[1].Run})
 		require.Equal(w, high, w.claim(10))
@@ -96,9 +96,9 @@ var gateCases = cases{
 		tickets, refusals := make([]*engine.Ticket, len(runs)), make([]error, len(runs))
 		w.atOnce(2*len(runs), func(i int) (err error) {
 			if i%2 == 0 {
-				tickets[i/2], _, err = w.handles[0].Admit(w.Context(), runs[i/2], 1)
+				tickets[i/2], err = w.firstTicket(w.handles[0], runs[i/2])
 			} else {
-				_, _, refusals[i/2] = w.handles[0].Admit(w.Context(), stray, 1)
+				_, refusals[i/2] = w.firstTicket(w.handles[0], stray)
 			}
 			return err
 		})
@@ -131,7 +131,8 @@ var gateCases = cases{
 		runs := w.send(30, "a", webhook.Critical)
 		var claimed atomic.Int64
 		w.atOnce(6, func(int) error {
-			claims, err := w.engine().Claim(w.Context(), webhook.Low, 3, new(tenancy.Turns))
+			got, err := w.engine().Exchange(w.Context(), engine.Offer{Room: 3, Lowest: webhook.Low, Search: true}, new(tenancy.Turns))
+			claims := got.Claims
 			claimed.Add(int64(len(claims)))
 			return err
 		})
@@ -160,7 +161,7 @@ var gateCases = cases{
 		require.Empty(w, w.claim(10))
 		require.Equal(w, webhook.HeldByPause, w.hold(runs[0]))
 		must(w.engine().Resume(w.Context(), operator, "a"))
-		require.True(w, must(w.engine().Claim(w.Context(), webhook.Low, 10, &w.turns))[0].HasWorkflow)
+		require.True(w, w.claimOn(delivery.ViaWorkflow, webhook.Low, 10, &w.turns)[0].HasWorkflow)
 		require.Equal(w, webhook.Delivered, w.attempt(runs[0], 200).Status)
 	},
 	"a renewed lease allows no second request": func(w *world) {
@@ -216,7 +217,7 @@ var gateCases = cases{
 		require.Nil(w, ticket)
 		require.Equal(w, webhook.Canceled, progress.Status)
 		run.Round, run.Endpoint = 2, "b"
-		_, _, err := w.engine().Admit(w.Context(), run, 1)
+		_, err := w.firstTicket(w.engine(), run)
 		w.rejected(webhook.NotFound, err)
 	},
 	"each priority has its budget and its waits": func(w *world) {

@@ -214,6 +214,11 @@ func (w *world) admit(run webhook.Run, number int) (*engine.Ticket, webhook.Prog
 	return admission.Ticket, admission.Progress
 }
 
+func (w *world) firstTicket(from *engine.Engine, run webhook.Run) (*engine.Ticket, error) {
+	admission, err := from.Admit(w.Context(), engine.Request{Run: run, Number: 1})
+	return admission.Ticket, err
+}
+
 // ticket passes the gate for a delivery's next attempt.
 func (w *world) ticket(run webhook.Run) *engine.Ticket {
 	w.Helper()

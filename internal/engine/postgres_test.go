@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/pgtest"
@@ -190,7 +191,8 @@ func TestAnEndpointThatIsHeldIsPassedOverAndThenWaitedFor(t *testing.T) {
 	w := newWorld(t, postgresBackend(pgtest.Start(t)))
 	w.deploy(endpoint("held", direct), endpoint("crm", direct))
 	w.send(1, "held", webhook.Normal)
-	offer := engine.Offer{Room: 100, Lowest: webhook.Low, Outcomes: []engine.Outcome{{Ticket: w.exchange(0)[0], Result: answer(200)}}}
+	offer := engine.Offer{Route: delivery.ViaRequest, Room: 100, Lowest: webhook.Low}
+	offer.Outcomes = []engine.Outcome{{Ticket: w.exchange(0)[0], Result: answer(200)}}
 	waiting, free := w.send(2, "held", webhook.Normal), w.send(1, "crm", webhook.Normal)
 
 	holder := must(w.raw().BeginTx(t.Context(), nil))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -141,7 +142,7 @@ var shareCases = cases{
 		counts := countByEndpoint(w.claimMany(10))
 		require.InDelta(w, counts["rival"], counts["acme0"], lead)
 		require.Equal(w, 80, counts["rival"]+counts["acme0"])
-		require.Less(w, len(must(w.engine().Claim(w.Context(), webhook.Critical, 16, &w.turns))), lead, "nor do the slots that are kept for it")
+		require.Less(w, len(w.claimOn(delivery.ViaWorkflow, webhook.Critical, 16, &w.turns)), lead, "nor do the slots that are kept for it")
 	},
 	"receivers that hang get no more than half": func(w *world) {
 		d := neighbours(30)

@@ -107,14 +107,16 @@ func (s *healthSite) send(endpoint string, priority webhook.Priority, results ..
 
 func (s *healthSite) sendEvent(event, endpoint string, priority webhook.Priority, results ...webhook.Result) webhook.DeliveryID {
 	id := s.accept(event, endpoint, priority)
-	claims, err := s.engine.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{})
+	got, err := s.engine.Exchange(s.Context(), engine.Offer{Room: 100, Lowest: webhook.Low, Search: true}, &tenancy.Turns{})
+	claims := got.Claims
 	require.NoError(s, err)
 	claimed := slices.IndexFunc(claims, func(c engine.Claim) bool { return c.ID == id })
 	require.GreaterOrEqual(s, claimed, 0, "the delivery is held")
 	var progress webhook.Progress
 	for n, result := range results {
 		s.wait(progress.Wait)
-		ticket, _, err := s.engine.Admit(s.Context(), claims[claimed].Run, n+1)
+		admission, err := s.engine.Admit(s.Context(), engine.Request{Run: claims[claimed].Run, Number: n + 1})
+		ticket := admission.Ticket
 		require.NoError(s, err)
 		require.NotNil(s, ticket)
 		s.wait(result.Duration)

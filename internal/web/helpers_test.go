@@ -119,11 +119,12 @@ func (s *site) deliver(event webhook.Event, results ...webhook.Result) string {
 		event.Name, event.Payload = "invoice.paid", []byte(`{"id":7}`)
 	}
 	id := must(s.engine.Accept(s.Context(), []webhook.Event{event}))[0].Deliveries[0].ID
-	claims := must(s.engine.Claim(s.Context(), webhook.Low, 100, &tenancy.Turns{}))
+	claims := must(s.engine.Exchange(s.Context(), engine.Offer{Room: 100, Lowest: webhook.Low, Search: true}, &tenancy.Turns{})).Claims
 	var progress webhook.Progress
 	for n, result := range results {
 		s.wait(progress.Wait)
-		ticket, _, err := s.engine.Admit(s.Context(), claims[slices.IndexFunc(claims, func(c engine.Claim) bool { return c.ID == id })].Run, n+1)
+		admission, err := s.engine.Admit(s.Context(), engine.Request{Run: claims[slices.IndexFunc(claims, func(c engine.Claim) bool { return c.ID == id })].Run, Number: n + 1})
+		ticket := admission.Ticket
 		require.NoError(s, err)
 		progress = must(s.engine.Record(s.Context(), ticket, result))
 	}
