@@ -15,7 +15,7 @@ linters:
           files:
             - "**/api/**"
             - "**/escalation/**"
-            - "**/internal/attempt/**"
+            - "**/internal/{dispatch,relay,store}/**"
             - "**/internal/cli/**"
             - "**/internal/engine/**"
           deny:
@@ -39,6 +39,36 @@ linters:
           deny:
             - {pkg: database/sql, desc: rules are given their facts}
             - {pkg: math/rand, desc: rules are given their randomness}
+        the-store-only-stores:
+          files: ["**/internal/store/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/google/uuid
+            - github.com/jackc/pgx/v5
+            - github.com/pressly/goose/v3
+            - modernc.org/sqlite
+            - github.com/hookgov/hookgov/internal/sqlitefile
+            # For the types of its rows. forbidigo keeps it from their rules.
+            - github.com/hookgov/hookgov/internal/delivery
+            - github.com/hookgov/hookgov/internal/incident
+            - github.com/hookgov/hookgov/internal/webhook
+        only-the-engine-has-the-store:
+          files: ["!**/internal/engine/*.go", "!**/internal/service/{backup,datadir,migrate_store}.go", "!$test"]
+          deny:
+            - {pkg: github.com/hookgov/hookgov/internal/store, desc: ask the engine}
+        the-engine-sequences:
+          files: ["**/internal/engine/*.go", "!$test"]
+          deny:
+            - {pkg: database/sql, desc: SQL goes in the store}
+            - {pkg: github.com/jackc/pgx, desc: SQL goes in the store}
+            - {pkg: net/http, desc: nothing in a transaction waits for the network}
+            - {pkg: github.com/hookgov/hookgov/internal/dispatch, desc: imports run downwards}
+            - {pkg: github.com/hookgov/hookgov/internal/relay, desc: imports run downwards}
+        pages-go-through-the-api:
+          files: ["**/internal/web/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/hookgov/hookgov/internal/engine, desc: call the API}
         vendors-are-wired-once:
           files: ["!**/internal/service/integrations.go", "!$test"]
           deny:
@@ -61,10 +91,24 @@ linters:
       forbid:
         - pattern: ^policy\.(Policy|Document)\.(Common|Inherited|Retry|Priorities|Timeouts|Circuit|Escalation|Workflow|Body|SvixHeaders)$
           msg: ask Policy.For(endpoint)
+        - pattern: ^(webhook\.(Reject|Rejected|Rejection|StaffMend|Blame)|delivery\.(Verdict|Lesson|Editor|Told|Cancel|New\w*)|incident\.(Trouble|Group|New\w*))$
+          msg: the store refuses nothing and decides nothing
+        - pattern: ^(delivery\.Endpoint|incident\.Incident|store\.LockedIncident)\.Rules$
+          msg: the store knows no policy
+        - pattern: ^store\.Tx\.SaveEnd$
+          msg: a delivery ends only in engine/end.go, which says who is told
+        - pattern: ^store\.Tx\.SaveRound$
+          msg: a delivery is sent again only in engine/resend.go
+        - pattern: ^store\.Tx\.ReadText$
+          msg: SQL goes in the store
   exclusions:
     generated: strict
     rules:
-      - {linters: [forbidigo], path: "internal/(config|policy)/|_test\\.go"}
+      - {linters: [forbidigo], path: "_test\\.go"}
+      - {linters: [forbidigo], path: "internal/(config|policy)/", text: "ask Policy"}
+      - {linters: [forbidigo], path-except: "internal/store/", text: "the store (refuses|knows)"}
+      - {linters: [forbidigo], path: "internal/engine/end\\.go", text: "ends only in"}
+      - {linters: [forbidigo], path: "internal/engine/resend\\.go", text: "sent again only in"}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -84,7 +84,8 @@ func word(notice notify.Notice, facts incident.Facts, to links.Links) (notify.No
 	case notify.PostDiagnosis:
 		n.Thread, n.Message = facts.AlertIn(notice.Channel), diagnosisMessage(facts, to)
 	case notify.Reply:
-		if n.Thread, n.Paragraphs = facts.AlertIn(notice.Channel), []string{notice.Text}; n.Thread == (notify.MessageRef{}) {
+		n.Thread, n.Paragraphs = facts.AlertIn(notice.Channel), []string{notice.Text}
+		if n.Thread == (notify.MessageRef{}) {
 			n.Title = headline(facts.Incident) // the alert was refused, so this has to stand alone
 		}
 	case notify.ReplyToSummary:
@@ -120,7 +121,8 @@ func outcome(notice notify.Notice, n notify.Notification, via notify.Integration
 	}
 	switch {
 	case n.Kind == notify.PostAlert:
-		if sent.Alert, sent.Channel, sent.Entry = posted, notice.Channel, entry("the alert"); n.FirstTriedAt.IsZero() { // else an earlier try's older wording may be what arrived
+		sent.Alert, sent.Channel, sent.Entry = posted, notice.Channel, entry("the alert")
+		if n.FirstTriedAt.IsZero() { // else an earlier try's older wording may be what arrived
 			sent.Shown = facts.Appearance()
 		}
 	case n.Kind == notify.PostSummary:
@@ -134,7 +136,8 @@ func outcome(notice notify.Notice, n notify.Notification, via notify.Integration
 			sent.Entry = fmt.Sprintf("Paged %s.", notice.Audience.Name())
 		}
 	default:
-		if sent.Entry = fmt.Sprintf("Printed the page for %s, who has no %s key.", notice.Audience.Name(), via.Name); notice.StandIn {
+		sent.Entry = fmt.Sprintf("Printed the page for %s, who has no %s key.", notice.Audience.Name(), via.Name)
+		if notice.StandIn {
 			sent.Unpaged = notice.Audience
 		} else if via.SetUp() {
 			sent.Keyless = notice.Audience

@@ -62,7 +62,8 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 	case webhook.Failing:
 		title = "Webhooks to " + r.Endpoint + " are failing"
 		story = fmt.Sprintf("Webhooks to %s have been failing since %s.", subject, incident.Stamp(r.FailingSince))
-		if next = mend + " The events that are waiting then go out by themselves."; !r.DisablesAt.IsZero() {
+		next = mend + " The events that are waiting then go out by themselves."
+		if !r.DisablesAt.IsZero() {
 			next += " If none succeeds by " + incident.Stamp(r.DisablesAt) + ", the endpoint will be disabled."
 		}
 	case webhook.DisablingSoon:

@@ -58,7 +58,8 @@ func (a *Announcer) PageOutage(ctx context.Context, o Outage) (err error) {
 			if !pager.Reaches(n.To) {
 				continue
 			}
-			if _, last = pager.Notifier.Notify(ctx, n); !errors.As(last, new(*notify.Refusal)) {
+			_, last = pager.Notifier.Notify(ctx, n)
+			if !errors.As(last, new(*notify.Refusal)) {
 				break
 			}
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// longestHold is only a safety net: the starter wakes a held delivery.
+	// longestHold is only a safety net: the dispatcher wakes a held delivery.
 	longestHold      = 6 * time.Hour
 	longestFaultWait = 15 * time.Second
 )
@@ -36,7 +36,8 @@ func Delivery(ctx workflow.Context, run webhook.Run) (webhook.Progress, error) {
 		if isRejection(err) {
 			return d.progress, err
 		}
-		if d.wait(ctx, err); ctx.Err() != nil {
+		d.wait(ctx, err)
+		if ctx.Err() != nil {
 			return d.cancel(ctx)
 		}
 		if historyIsLong(ctx) {

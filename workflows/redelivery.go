@@ -57,7 +57,8 @@ type redelivery struct {
 }
 
 func (r *redelivery) start(ctx workflow.Context, batch engine.Batch) error {
-	if r.patience = min(2*r.patience, longestBatchWait); len(batch.Runs)+batch.Queued > 0 {
+	r.patience = min(2*r.patience, longestBatchWait)
+	if len(batch.Runs)+batch.Queued > 0 {
 		r.patience = time.Second
 	}
 	children := make([]workflow.ChildWorkflowFuture, len(batch.Runs))

@@ -127,7 +127,8 @@ func (a *alarm) set(ctx workflow.Context, at time.Time, summary string) {
 	if a.timer != nil {
 		a.cancel()
 	}
-	if *a = (alarm{at: at}); !at.IsZero() {
+	*a = (alarm{at: at})
+	if !at.IsZero() {
 		ctx, a.cancel = workflow.WithCancel(ctx)
 		a.timer = workflow.NewTimerWithOptions(ctx, max(0, at.Sub(workflow.Now(ctx))), workflow.TimerOptions{Summary: summary})
 	}

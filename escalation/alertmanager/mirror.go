@@ -81,7 +81,8 @@ func (m *mirror) sync(ctx context.Context) error {
 
 	now, changes := time.Now(), map[notify.Alarm]alert{}
 	for alarm, ended := range m.firing {
-		if ended.EndsAt = now; !slices.Contains(alarms, alarm) {
+		ended.EndsAt = now
+		if !slices.Contains(alarms, alarm) {
 			changes[alarm] = ended
 		}
 	}
@@ -92,8 +93,11 @@ func (m *mirror) sync(ctx context.Context) error {
 		}
 		if message, err := m.host.Describe(readCtx, alarm.Incident); err == nil {
 			sent = m.word(alarm, message)
-		} else if readErr = err; !known {
-			continue
+		} else {
+			readErr = err
+			if !known {
+				continue
+			}
 		}
 		sent.EndsAt = now.Add(term)
 		changes[alarm] = sent

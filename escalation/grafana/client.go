@@ -55,7 +55,8 @@ func (c *Client) do(ctx context.Context, method, path string, body *annotation, 
 	var encoded []byte
 	if body != nil {
 		var err error
-		if encoded, err = json.Marshal(body); err != nil {
+		encoded, err = json.Marshal(body)
+		if err != nil {
 			return fmt.Errorf("encoding an annotation: %w", err)
 		}
 	}

@@ -37,7 +37,8 @@ type exchange struct {
 // Do implements pdapi.HTTPClient.
 func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	response, err := e.client.Do(request)
-	if e.err = err; err == nil && response.StatusCode/100 != 2 {
+	e.err = err
+	if err == nil && response.StatusCode/100 != 2 {
 		e.failure = response.StatusCode
 		e.body, _ = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // the status alone is enough to go on
 	}

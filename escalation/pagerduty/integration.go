@@ -54,7 +54,8 @@ func checkTeam(rules policy.Escalation, global map[notify.Audience]webhook.Secre
 	for _, role := range []notify.Audience{notify.OnCall, notify.Lead} {
 		key := "its own key"
 		if role.Under(rules) == role {
-			if key = "the global key"; global[role] == "" {
+			key = "the global key"
+			if global[role] == "" {
 				key, check.Mend = "no key", fmt.Sprintf("set oncall_key_env and lead_key_env under teams.%s.pagerduty, in the policy file", rules.Team)
 			}
 		}

@@ -95,7 +95,8 @@ func (c *Client) join(ctx context.Context, channelID string) error {
 }
 
 func (c *Client) channelID(ctx context.Context, name string) (id string, found bool, err error) {
-	if id, found = c.channelIDs.get(name); found {
+	id, found = c.channelIDs.get(name)
+	if found {
 		return id, true, nil
 	}
 	channel, found, err := c.search(ctx, name)
@@ -129,7 +130,8 @@ func (c *Client) search(ctx context.Context, sought string) (slackapi.Channel, b
 				return channel, true, nil
 			}
 		}
-		if cursor = next; cursor == "" {
+		cursor = next
+		if cursor == "" {
 			return slackapi.Channel{}, false, nil
 		}
 	}

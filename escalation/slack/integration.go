@@ -81,11 +81,13 @@ func (c *Client) Notify(ctx context.Context, n notify.Notification) (posted noti
 	case notify.RefreshAlert:
 		return n.Thread, c.Update(ctx, n.Thread, n.Message)
 	case notify.PostSummary:
-		if n.To.Channel, err = c.OpenChannel(ctx, strings.TrimPrefix(n.To.Channel, "#")); err != nil {
+		n.To.Channel, err = c.OpenChannel(ctx, strings.TrimPrefix(n.To.Channel, "#"))
+		if err != nil {
 			return posted, err
 		}
 	}
-	if posted, err = c.Post(ctx, n); err == nil && len(n.Invite) > 0 {
+	posted, err = c.Post(ctx, n)
+	if err == nil && len(n.Invite) > 0 {
 		err = c.Invite(ctx, n.To.Channel, n.Invite)
 	}
 	return posted, err

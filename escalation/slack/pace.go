@@ -76,7 +76,8 @@ func (p *pacer) reserve(m method, channel string, patience time.Duration) (delay
 		return b.heldUntil.Sub(now), false
 	}
 	turn := b.limiter.ReserveN(now, 1)
-	if delay = turn.DelayFrom(now); delay > patience {
+	delay = turn.DelayFrom(now)
+	if delay > patience {
 		turn.CancelAt(now)
 		return delay, false
 	}

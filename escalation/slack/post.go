@@ -92,7 +92,8 @@ func orNoResult(err error, hasResult bool) error {
 // findEarlier looks for the post's key among the messages since its first try.
 func (c *Client) findEarlier(ctx context.Context, channel string, post notify.Notification) (ref notify.MessageRef, found bool, err error) {
 	if name, named := strings.CutPrefix(channel, "#"); named {
-		if channel, found, err = c.channelID(ctx, name); !found {
+		channel, found, err = c.channelID(ctx, name)
+		if !found {
 			return ref, false, err
 		}
 	}
@@ -100,7 +101,8 @@ func (c *Client) findEarlier(ctx context.Context, channel string, post notify.No
 	cursor := ""
 	for range historyPages {
 		var messages []slackapi.Message
-		if messages, cursor, err = c.readPage(ctx, channel, post.Thread.Timestamp, oldest, cursor); err != nil {
+		messages, cursor, err = c.readPage(ctx, channel, post.Thread.Timestamp, oldest, cursor)
+		if err != nil {
 			return ref, false, err
 		}
 		for _, message := range messages {

@@ -143,7 +143,8 @@ func linkButtons(links []notify.Link) (buttons []slackapi.BlockElement, spelledO
 	room := maxURL // for all of them, which leaves most of maxBlocksBytes to the text
 	for i, link := range links {
 		target, err := url.Parse(link.URL)
-		if room -= len(link.Label + link.URL); err != nil || !target.IsAbs() || target.Host == "" || room < 0 || len(buttons) == maxButtons {
+		room -= len(link.Label + link.URL)
+		if err != nil || !target.IsAbs() || target.Host == "" || room < 0 || len(buttons) == maxButtons {
 			spelledOut = append(spelledOut, link.Label+": "+link.URL)
 			continue
 		}

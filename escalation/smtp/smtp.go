@@ -81,7 +81,8 @@ func (f *Flags) mailer() (*mailer, error) {
 	if address, _ := netip.ParseAddr(m.host); server.User != nil && !address.IsLoopback() && m.host != "localhost" {
 		encryption, login = gomail.TLSMandatory, gomail.SMTPAuthAutoDiscover // a password crosses no network in the clear
 	}
-	if m.options = append(m.options, gomail.WithTLSPolicy(encryption)); server.Scheme == "smtps" {
+	m.options = append(m.options, gomail.WithTLSPolicy(encryption))
+	if server.Scheme == "smtps" {
 		m.options = append(m.options, gomail.WithSSL())
 	}
 	if password, _ := server.User.Password(); server.User != nil {

@@ -52,7 +52,8 @@ func Of(number webhook.Tier) Tier { return all[min(max(int(number), 1), len(all)
 // Audiences are those whom the tiers up to one have paged.
 func Audiences(upTo webhook.Tier, critical bool) (paged []notify.Audience) {
 	for _, tier := range all[:Of(upTo).Number] {
-		if paged = append(paged, tier.Pages...); critical {
+		paged = append(paged, tier.Pages...)
+		if critical {
 			paged = append(paged, tier.PagesIfCritical...)
 		}
 	}

@@ -33,7 +33,8 @@ type service struct {
 
 func startService(ctx context.Context, binary, policy string) (_ *service, err error) {
 	s := &service{binary: binary, exited: make(chan struct{})}
-	if s.dir, err = os.MkdirTemp("", "hookgov-demo-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "hookgov-demo-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -90,7 +91,8 @@ func (s *service) awaitReady(ctx context.Context) error {
 		case <-time.After(100 * time.Millisecond):
 		}
 		if response, refused := http.DefaultClient.Do(request); refused == nil {
-			if err = response.Body.Close(); response.StatusCode == http.StatusOK {
+			err = response.Body.Close()
+			if response.StatusCode == http.StatusOK {
 				break
 			}
 		} else {

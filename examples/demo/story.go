@@ -109,7 +109,8 @@ func tell(ctx context.Context, hookgov *service, receivers *receivers) error {
 }
 
 func (s *story) chapter(title string) {
-	if s.pause(2 * time.Second); s.err == nil { // time to read, and for the last chapter's alerts to print
+	s.pause(2 * time.Second)
+	if s.err == nil { // time to read, and for the last chapter's alerts to print
 		fmt.Printf("\n=== %s\n\n", title)
 	}
 }

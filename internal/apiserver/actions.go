@@ -62,7 +62,8 @@ type acted struct {
 func (s *server) act(ctx context.Context, request actionRequest, action notify.Action) (done acted, err error) {
 	action.Incident, action.Note = webhook.IncidentID(request.GetId()), request.GetNote()
 	action.By, action.Via = callerOf(ctx).Name, notify.ViaAPI
-	if done.outcome, done.redelivery, err = s.Engine.Express().ActAndTrack(ctx, action); err != nil {
+	done.outcome, done.redelivery, err = s.Engine.Express().ActAndTrack(ctx, action)
+	if err != nil {
 		return done, err
 	}
 	// An error from here on would invite a retry, and escalate or snooze twice.

@@ -96,10 +96,12 @@ func readDocument(text string) (policy.Document, error) {
 	named := make(map[string]bool, len(document.Endpoints))
 	for i, endpoint := range document.Endpoints {
 		var err error
-		if document.Endpoints[i], err = config.NormalizeEndpoint(endpoint); err == nil && named[endpoint.Name] {
+		document.Endpoints[i], err = config.NormalizeEndpoint(endpoint)
+		if err == nil && named[endpoint.Name] {
 			err = webhook.Reject(webhook.Invalid, "name", "%q is used twice; give each endpoint its own", endpoint.Name)
 		}
-		if err = cmp.Or(err, config.CheckNames(document.Policy, endpoint.Team, endpoint.Profile)); err != nil {
+		err = cmp.Or(err, config.CheckNames(document.Policy, endpoint.Team, endpoint.Profile))
+		if err != nil {
 			return document, webhook.Within(fmt.Sprintf("endpoints[%d]", i), err)
 		}
 		named[endpoint.Name] = true

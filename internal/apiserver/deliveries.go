@@ -28,7 +28,8 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 		return nil, err
 	}
 	payload, err := s.Engine.Payload(ctx, callerOf(ctx), id)
-	if response.PayloadGone = len(payload) == 0; request.GetIncludePayload() {
+	response.PayloadGone = len(payload) == 0
+	if request.GetIncludePayload() {
 		response.Payload = string(payload)
 	}
 	if err == nil && request.GetIncludeRequest() && len(payload) > 0 {

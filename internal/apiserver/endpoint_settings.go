@@ -204,7 +204,8 @@ func readHeaders(given map[string]string, stored map[string]webhook.Secret) (map
 	headers := make(map[string]webhook.Secret, len(given))
 	for name, value := range given {
 		var err error
-		if headers[name], err = unmask("headers."+webhook.Printable(webhook.Shorten(name, maxNameBytes)), value, stored[http.CanonicalHeaderKey(name)]); err != nil {
+		headers[name], err = unmask("headers."+webhook.Printable(webhook.Shorten(name, maxNameBytes)), value, stored[http.CanonicalHeaderKey(name)])
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -42,7 +42,8 @@ func newEndpoint(caller webhook.Caller, given *v1.Endpoint, secret webhook.Secre
 		return spec, webhook.Reject(webhook.NotPermitted, "name", "this token is bound to the tenant %q; begin the name with %q", caller.Tenant, prefix)
 	}
 	spec = webhook.Endpoint{Name: given.GetName(), Secret: secret}
-	if spec.Tenant, err = caller.Scope(given.GetTenant()); err == nil {
+	spec.Tenant, err = caller.Scope(given.GetTenant())
+	if err == nil {
 		err = applySettings(&spec, given, settingsIn(given))
 	}
 	return spec, err
@@ -81,7 +82,8 @@ func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest
 
 func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsRequest) (*v1.ListEndpointsResponse, error) {
 	tenant, err := callerOf(ctx).Scope(request.GetTenant())
-	if err = cmp.Or(err, webhook.CheckOptionalLine("name_contains", request.GetNameContains(), webhook.MaxEndpointNameBytes)); err != nil {
+	err = cmp.Or(err, webhook.CheckOptionalLine("name_contains", request.GetNameContains(), webhook.MaxEndpointNameBytes))
+	if err != nil {
 		return nil, err
 	}
 	page, next, err := readPage(request, webhook.CheckEndpointName, func(e engine.Endpoint) string { return e.Name },

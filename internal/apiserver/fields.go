@@ -83,7 +83,8 @@ func (e enum[Ours, Wire]) read(field string, value Wire) (Ours, error) {
 func readPeriod(since, until *timestamppb.Timestamp) (from, to time.Time, err error) {
 	from, sinceErr := readTime("since", since)
 	to, untilErr := readTime("until", until)
-	if err = cmp.Or(sinceErr, untilErr); err == nil && until != nil && from.After(to) {
+	err = cmp.Or(sinceErr, untilErr)
+	if err == nil && until != nil && from.After(to) {
 		err = webhook.Reject(webhook.Invalid, "since", "is after until; swap them")
 	}
 	return from, to, err
@@ -144,7 +145,8 @@ func readPage[Row any](request pageRequest, parse func(string) error, key func(R
 		return nil, "", webhook.Reject(webhook.Invalid, "page_size", "is %d; ask for 1 to %d, and page with page_token", size, maxPageSize)
 	}
 	wanted := cmp.Or(int(request.GetPageSize()), defaultPageSize)
-	if rows, err = fetch(request.GetPageToken(), wanted+1); err != nil || len(rows) <= wanted {
+	rows, err = fetch(request.GetPageToken(), wanted+1)
+	if err != nil || len(rows) <= wanted {
 		return rows, "", err
 	}
 	return rows[:wanted], key(rows[wanted-1]), nil

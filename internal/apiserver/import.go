@@ -27,7 +27,8 @@ func (s *server) ImportEndpoints(ctx context.Context, request *v1.ImportEndpoint
 		if err == nil && named[spec.Name] {
 			err = webhook.Reject(webhook.Invalid, "name", "%q is used twice; give each endpoint its own", spec.Name)
 		}
-		if named[spec.Name] = true; err != nil {
+		named[spec.Name] = true
+		if err != nil {
 			problems[n] = err
 			continue
 		}
@@ -78,7 +79,8 @@ func (s *server) ExportEndpoints(ctx context.Context, request *v1.ExportEndpoint
 		})
 	return &v1.ExportEndpointsResponse{NextPageToken: next, Endpoints: convertAll(page, func(e engine.Endpoint) *v1.PortableEndpoint {
 		portable := &v1.PortableEndpoint{Endpoint: settingsMessage(e.Endpoint), Secret: e.Secret.Reveal()}
-		if portable.Endpoint.Paused = e.PauseReason != "" || e.Disabled(); e.Rotating(time.Now()) {
+		portable.Endpoint.Paused = e.PauseReason != "" || e.Disabled()
+		if e.Rotating(time.Now()) {
 			portable.PreviousSecret, portable.Endpoint.OverlapEndsAt = e.PreviousSecret.Reveal(), stamp(e.OverlapUntil)
 		}
 		return portable

@@ -98,7 +98,8 @@ func decodedSize(r *http.Request) int {
 		}
 		size, compressed = int64(binary.BigEndian.Uint32(prefix[1:])), prefix[0]&1 != 0
 	case size < 0:
-		if size = int64(len(peek(smallRequest + 1))); size > smallRequest {
+		size = int64(len(peek(smallRequest + 1)))
+		if size > smallRequest {
 			return unknownSize
 		}
 	}

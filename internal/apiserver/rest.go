@@ -158,7 +158,8 @@ func (r *restReply) Write(body []byte) (int, error) {
 	if r.status == http.StatusInternalServerError && bytes.HasPrefix(body, []byte(`{"code":"invalid_argument"`)) {
 		r.status = http.StatusBadRequest
 	}
-	if r.status = cmp.Or(r.status, http.StatusOK); !r.begun {
+	r.status = cmp.Or(r.status, http.StatusOK)
+	if !r.begun {
 		r.begun = true
 		r.ResponseWriter.WriteHeader(r.status)
 	}

@@ -31,11 +31,13 @@ const (
 // accepting answers 202 with what a call makes of a body of up to limit bytes.
 func (s *server) accepting(limit int64, call func(r *http.Request, body []byte) (proto.Message, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var reply proto.Message
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 		if err != nil {
-			err = unreadable(err)
-		} else if reply, err = call(r, body); err == nil {
+			s.refuse(w, r, unreadable(err))
+			return
+		}
+		reply, err := call(r, body)
+		if err == nil {
 			body, err = marshalJSON(reply, true)
 		}
 		if err != nil {
@@ -70,8 +72,11 @@ func (s *server) postEvent(r *http.Request, body []byte) (proto.Message, error) 
 	key := r.Header.Get(idempotencyHeader)
 	if r.Header.Get("Ce-Specversion") != "" || strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/cloudevents") {
 		event, err = readCloudEvent(r.Context(), r.Header, body)
-	} else if event, err = webhook.DecodeEvent(body); key != "" && cmp.Or(event.IdempotencyKey, key) != key {
-		err = webhook.Reject(webhook.Invalid, "idempotency_key", "differs from the header %s; give one of the two", idempotencyHeader)
+	} else {
+		event, err = webhook.DecodeEvent(body)
+		if key != "" && cmp.Or(event.IdempotencyKey, key) != key {
+			err = webhook.Reject(webhook.Invalid, "idempotency_key", "differs from the header %s; give one of the two", idempotencyHeader)
+		}
 	}
 	if err != nil {
 		return nil, webhook.Blame("body", err)
@@ -96,7 +101,8 @@ func (s *server) postBatch(r *http.Request, body []byte) (proto.Message, error) 
 		if len(events) == webhook.MaxBatchEvents {
 			return nil, webhook.Reject(webhook.Invalid, "events", "has over %d events; send 1 to %[1]d in a batch", webhook.MaxBatchEvents)
 		}
-		if wellFormed = decoder.Decode(&text) == nil; wellFormed {
+		wellFormed = decoder.Decode(&text) == nil
+		if wellFormed {
 			event, err := webhook.DecodeEvent(text)
 			if err != nil {
 				return nil, inBatch(len(events), err)

@@ -41,7 +41,8 @@ func (s *server) SendBatch(ctx context.Context, request *v1.SendBatchRequest) (*
 	events := make([]webhook.Event, len(request.GetEvents()))
 	for i, one := range request.GetEvents() {
 		var err error
-		if events[i], err = readEvent(one); err != nil {
+		events[i], err = readEvent(one)
+		if err != nil {
 			return nil, inBatch(i, err)
 		}
 		if one.GetWait() {
@@ -87,7 +88,8 @@ func receiptMessage(receipt engine.Receipt) *v1.SendResponse {
 // span is not recorded that passes through untouched, so the trace has no missing parent.
 func (s *server) accept(ctx context.Context, events []webhook.Event) (_ []engine.Receipt, err error) {
 	for i := range events {
-		if events[i].Tenant, err = callerOf(ctx).Scope(events[i].Tenant); err != nil {
+		events[i].Tenant, err = callerOf(ctx).Scope(events[i].Tenant)
+		if err != nil {
 			return nil, engine.Blame(i, err)
 		}
 		events[i].ByTenant = callerOf(ctx).Tenant != ""

@@ -61,13 +61,15 @@ func (c Circuit) Record(rules policy.Circuit, generation int64, kind webhook.Kin
 	probe := !c.ProbeAt.IsZero()
 	switch {
 	case kind == webhook.Success && probe:
-		if c.Successes++; c.Successes >= rules.HalfOpenRequests {
+		c.Successes++
+		if c.Successes >= rules.HalfOpenRequests {
 			return c.closed()
 		}
 	case kind == webhook.Success:
 		c.Failures = 0
 	case policy.CountsTowardCircuit(kind):
-		if c.Failures++; probe || c.Failures >= rules.FailureThreshold {
+		c.Failures++
+		if probe || c.Failures >= rules.FailureThreshold {
 			return Circuit{Failures: c.Failures, ProbeAt: now.Add(rules.ProbeWait(c.Failures)), Generation: c.Generation + 1}
 		}
 	}
@@ -77,7 +79,7 @@ func (c Circuit) Record(rules policy.Circuit, generation int64, kind webhook.Kin
 // Recovering reports whether a probe has succeeded and none has failed since.
 func (c Circuit) Recovering() bool { return c.Successes > 0 }
 
-// Idle returns the circuit once nothing is waiting to probe it.
+// Idle returns the circuit once nothing is waiting to probe it. One with little traffic could otherwise never close.
 func (c Circuit) Idle() Circuit {
 	if c.Recovering() {
 		return c.closed()

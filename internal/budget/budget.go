@@ -91,7 +91,8 @@ func (b *Budget) roomFor(claim Claim) int {
 func (b *Budget) count(claim Claim, size int) {
 	b.used += size
 	for _, holder := range claim.Holders {
-		if b.held[holder] += size; b.held[holder] == 0 {
+		b.held[holder] += size
+		if b.held[holder] == 0 {
 			delete(b.held, holder)
 		}
 	}

@@ -104,7 +104,8 @@ func run(ctx context.Context, parser *kong.Kong, args []string, con *console) in
 		return exitTrouble
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
-	if err = errors.Join(command.Run(), con.writeErr); err == nil {
+	err = errors.Join(command.Run(), con.writeErr)
+	if err == nil {
 		return 0
 	}
 	con.fail(err)

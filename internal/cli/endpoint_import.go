@@ -47,7 +47,8 @@ func (cmd *endpointImportCmd) Run(ctx context.Context, c *client) error {
 	bar := c.progress("Checking", len(entries))
 	for part := range slices.Chunk(entries, checkedAtOnce) {
 		_, found, err := cmd.try(ctx, c, part, true)
-		if problems = append(problems, found...); err != nil {
+		problems = append(problems, found...)
+		if err != nil {
 			_ = bar.Finish()
 			return err
 		}
@@ -58,7 +59,8 @@ func (cmd *endpointImportCmd) Run(ctx context.Context, c *client) error {
 	if len(problems) == 0 {
 		bar = c.progress("Importing", -1)
 		response, problems, err = cmd.try(ctx, c, entries, cmd.DryRun)
-		if _ = bar.Finish(); err != nil {
+		_ = bar.Finish()
+		if err != nil {
 			return fmt.Errorf("%w%s", err, when(!hadNoEffect(err) && !cmd.DryRun, "\nAll were imported, or none. Running this again does no harm."))
 		}
 	}

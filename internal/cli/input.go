@@ -49,7 +49,8 @@ func readSecret(flag string, literal webhook.Secret, path, variable string) (web
 	switch {
 	case path != "":
 		text, err := readFile(path, maxCredentialBytes)
-		if text = strings.TrimSpace(text); err == nil && text == "" {
+		text = strings.TrimSpace(text)
+		if err == nil && text == "" {
 			err = errors.New(path + " is empty")
 		}
 		if err != nil {

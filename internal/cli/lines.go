@@ -53,11 +53,13 @@ func parseLine(text []byte, number int, defaults webhook.Event) (*v1.SendRequest
 	if err != nil {
 		return nil, err
 	}
-	if e.Name = cmp.Or(e.Name, defaults.Name); e.Name == "" {
+	e.Name = cmp.Or(e.Name, defaults.Name)
+	if e.Name == "" {
 		return nil, errors.New(`has no "event"; add one, or name a default after "hookgov send"`)
 	}
 	e.Priority, e.Endpoint, e.Tenant = cmp.Or(e.Priority, defaults.Priority), cmp.Or(e.Endpoint, defaults.Endpoint), cmp.Or(e.Tenant, defaults.Tenant)
-	if e.OrderingKey = cmp.Or(e.OrderingKey, defaults.OrderingKey); e.Refs == nil {
+	e.OrderingKey = cmp.Or(e.OrderingKey, defaults.OrderingKey)
+	if e.Refs == nil {
 		e.Refs = defaults.Refs
 	}
 	// One key for every line would make all but the first a conflict.

@@ -74,7 +74,8 @@ func (l listing[T]) printPages(c *client, want paging, fetch func(size int32, to
 			c.show(response, func() { c.table("", l.rows(items)[1:]) })
 		}
 		printed += len(items)
-		if token = response.GetNextPageToken(); token == "" || c.writeErr != nil {
+		token = response.GetNextPageToken()
+		if token == "" || c.writeErr != nil {
 			return nil
 		}
 		if !want.All && printed >= want.Limit {

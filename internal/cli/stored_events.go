@@ -107,7 +107,8 @@ func (cmd *eraseCmd) Run(ctx context.Context, c *client) error {
 		}
 		c.notef("This erases %s, and cancels the %d pending. It cannot be undone. Erase them? [y/N]", describe(found), found.GetCanceled())
 		answer, _ := interruptibly(ctx, func() (string, error) { return bufio.NewReader(c.stdin).ReadString('\n') }) // no answer is no
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		answer = strings.ToLower(strings.TrimSpace(answer))
+		if answer != "y" && answer != "yes" {
 			return errors.New("nothing was erased; answer yes, or add --yes")
 		}
 	}

@@ -144,7 +144,8 @@ func (t *tail) readSince(ctx context.Context, since time.Time, status v1.Deliver
 			return nil, err
 		}
 		all = append(all, response.GetDeliveries()...)
-		if request.PageToken = response.GetNextPageToken(); request.GetPageToken() == "" {
+		request.PageToken = response.GetNextPageToken()
+		if request.GetPageToken() == "" {
 			slices.Reverse(all)
 			return all, nil
 		}

@@ -104,7 +104,8 @@ func readEndpoint(entry field) webhook.Endpoint {
 	known := readersUnder("", s.checker.endpointSettings(&e))
 	readContacts := known["contacts"]
 	known["contacts"] = func(list field) { // each address gets its own line
-		if readContacts(list); !s.failed[list.path] {
+		readContacts(list)
+		if !s.failed[list.path] {
 			for _, item := range list.items() {
 				if complaint := badAddress(item.node.Value); complaint != "" {
 					item.fail("%s", complaint)

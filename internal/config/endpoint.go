@@ -57,7 +57,8 @@ func (c endpointChecker) normalize(e *webhook.Endpoint) (found findings) {
 	e.Description, e.Filter = strings.TrimSpace(e.Description), strings.TrimSpace(e.Filter) // YAML's folded text ends in a newline
 	found.settings(c.endpointSettings(e))
 	found.priorities("attempts", slices.Sorted(maps.Keys(e.Attempts)))
-	if e.Attempts = maps.Clone(e.Attempts); len(e.Attempts) == 0 {
+	e.Attempts = maps.Clone(e.Attempts)
+	if len(e.Attempts) == 0 {
 		e.Attempts = nil
 	}
 	return found
@@ -73,12 +74,17 @@ func (c endpointChecker) checkTLS(e *webhook.Endpoint) findings {
 
 func (f *findings) url(e *webhook.Endpoint) {
 	if f.passes(webhook.CheckLine("url", e.URL, maxURLBytes)) {
-		f.add("url", cmp.Or(moveLogin(e), checkURL(e.URL)))
+		problem := moveLogin(e)
+		if problem == "" {
+			problem = checkURL(e.URL)
+		}
+		f.add("url", problem)
 	}
 }
 
 func (f *findings) previousSecret(e *webhook.Endpoint) {
-	if e.OverlapUntil = e.OverlapUntil.UTC(); e.PreviousSecret == "" {
+	e.OverlapUntil = e.OverlapUntil.UTC()
+	if e.PreviousSecret == "" {
 		e.OverlapUntil = time.Time{}
 	} else {
 		f.signingSecret("previous_secret", e.PreviousSecret)

@@ -108,7 +108,8 @@ func budget(budgets *map[webhook.Priority]int, priority webhook.Priority, d doma
 		s = one(s.path, &attempts, d)
 	}
 	s.read = func(f field) {
-		if scalar(&attempts, d.parse)(f); *budgets == nil {
+		scalar(&attempts, d.parse)(f)
+		if *budgets == nil {
 			*budgets = map[webhook.Priority]int{}
 		}
 		(*budgets)[priority] = attempts

@@ -98,7 +98,8 @@ func readEventTypes(section field) map[string]policy.EventType {
 		for _, finding := range found {
 			entry.scope.reject(finding.field, finding.message)
 		}
-		if taken[name] = cmp.Or(taken[name], item.line); len(found) == 0 { // or the policy's check would report it again
+		taken[name] = cmp.Or(taken[name], item.line)
+		if len(found) == 0 { // or the policy's check would report it again
 			types[name] = declared
 		}
 	}
@@ -120,7 +121,8 @@ func (d *diff) eventTypes(before, after map[string]policy.EventType) {
 	for _, name := range keysOfEither(before, after) {
 		was, existed := before[name]
 		is, exists := after[name]
-		if d.presence("event_types."+name, existed, exists); existed && exists {
+		d.presence("event_types."+name, existed, exists)
+		if existed && exists {
 			d.settings("event_types."+name+".", eventTypeSettings(&was), eventTypeSettings(&is))
 		}
 	}
@@ -156,7 +158,8 @@ func (l *loader) toJSON(node *yaml.Node) string {
 		return strings.TrimSpace(out.String())
 	}
 	var parts []string
-	switch node = resolve(node); {
+	node = resolve(node)
+	switch {
 	case node.Kind == yaml.MappingNode:
 		for _, p := range l.pairs(node) {
 			parts = append(parts, quote(p.key.Value)+":"+l.toJSON(p.value))

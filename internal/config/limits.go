@@ -66,7 +66,8 @@ func readTenantLimits(section field, limits *policy.TenantLimits) {
 
 func (found *findings) tenantLimits(limits policy.TenantLimits) {
 	for _, tenant := range slices.Sorted(maps.Keys(limits.Tenants)) {
-		if found.add(tenantsPath+"."+tenant, complaintOf(webhook.CheckTenant(tenant))); tenant == "" {
+		found.add(tenantsPath+"."+tenant, complaintOf(webhook.CheckTenant(tenant)))
+		if tenant == "" {
 			found.add(tenantsPath, "names a tenant with no name; what has no tenant has no such limits, so remove it")
 		}
 		own, defaults := limits.Tenants[tenant], limitSettings("", &limits.LimitSettings, policy.CurrentEdition)

@@ -111,7 +111,8 @@ func (d *diff) profiles(before, after policy.Policy) {
 	for _, name := range keysOfEither(before.Profiles, after.Profiles) {
 		_, existed := before.Profiles[name]
 		_, exists := after.Profiles[name]
-		if d.presence("profiles."+name, existed, exists); exists || name == policy.CustomerProfile {
+		d.presence("profiles."+name, existed, exists)
+		if exists || name == policy.CustomerProfile {
 			d.settings("profiles."+name+".", profileSettings(new(before.Profile(name))), profileSettings(new(after.Profile(name))))
 		}
 	}

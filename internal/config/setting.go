@@ -144,12 +144,14 @@ func optional[T comparable](path string, value *T, byDefault T, d domain[T]) set
 	return setting{
 		path: path,
 		read: func(f field) {
-			if scalar(value, d.parse)(f); byDefault != zero { // a zero that was written out would pass for the default
+			scalar(value, d.parse)(f)
+			if byDefault != zero { // a zero that was written out would pass for the default
 				f.scope.reject(path, d.check(*value))
 			}
 		},
 		check: func(f *findings) {
-			if *value = cmp.Or(*value, byDefault); *value != zero {
+			*value = cmp.Or(*value, byDefault)
+			if *value != zero {
 				f.add(path, d.check(*value))
 			}
 		},

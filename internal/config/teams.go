@@ -54,7 +54,8 @@ func namesIn[V any](f *findings, kind string, named map[string]V) []string {
 	}
 	names := slices.Sorted(maps.Keys(named))
 	for _, name := range names {
-		if f.add(kind+"s."+name, complaintOf(webhook.CheckLabel(kind, name))); name == "" {
+		f.add(kind+"s."+name, complaintOf(webhook.CheckLabel(kind, name)))
+		if name == "" {
 			f.add(kind+"s", "has one with no name; name it, or remove it")
 		}
 	}

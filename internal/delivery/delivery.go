@@ -1,4 +1,4 @@
-// Package delivery is the life of a delivery, as pure rules: facts and a time in, a
+// Package delivery is the life of a delivery and of its endpoint, as pure rules: facts and a time in, a
 // verdict out. The engine loads the facts, asks, and writes what the verdict says.
 //
 //	                Room            Admit           Judge: a 2xx, a final
@@ -28,8 +28,8 @@ type Stage string
 // The stages.
 const (
 	Behind   Stage = "behind"   // an earlier one with its ordering key
-	Queued   Stage = "queued"   // for the starter; any workflow that it has is asleep
-	Starting Stage = "starting" // claimed by a starter, until DueAt
+	Queued   Stage = "queued"   // for the dispatcher; any workflow that it has is asleep
+	Starting Stage = "starting" // claimed by a dispatcher, until DueAt
 	Sending  Stage = "sending"  // leased to a request, until DueAt
 	Backoff  Stage = "backoff"  // Temporal retries it at DueAt
 	Ended    Stage = "ended"

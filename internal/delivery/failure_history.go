@@ -87,8 +87,8 @@ func (s *EndpointState) NoteNews(news webhook.News, now time.Time) {
 }
 
 // Publishes reports whether an operational event tells of some news too.
-func (h FailureHistory) Publishes(news webhook.News) bool {
-	return news != webhook.DisablingSoon && !h.OnlyOperational
+func (s FailureHistory) Publishes(news webhook.News) bool {
+	return news != webhook.DisablingSoon && !s.OnlyOperational
 }
 
 // MayYetRecover reports whether news that fell due at a time should wait for an attempt, if one is coming. None has

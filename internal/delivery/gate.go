@@ -15,14 +15,14 @@ const (
 	PromotionTerm = 3 * time.Second
 	// LeaseTerm is how long an admitted request holds its slot unless it renews it.
 	LeaseTerm = 8 * time.Second
-	// Lookahead is how far ahead the starter fills a rate limit's slots. The gate
-	// books twice as far, so that what the starter sends is not sent back.
+	// Lookahead is how far ahead the dispatcher fills a rate limit's slots. The gate
+	// books twice as far, so that what the dispatcher sends is not sent back.
 	Lookahead = 300 * time.Millisecond
 	// RetryGrace is how late a retry may be before its workflow is presumed lost.
 	RetryGrace = 20 * time.Second
 )
 
-// Load counts an endpoint's deliveries that are past the starter. Probing are among Sending.
+// Load counts an endpoint's deliveries that are past the dispatcher. Probing are among Sending.
 type Load struct{ Starting, Sending, Probing int }
 
 // room is the rule of admission: how many more requests an endpoint takes within a span
@@ -48,7 +48,7 @@ func (e *Endpoint) room(busy Load, expected int, within time.Duration, now time.
 // SlotLength is the time between requests under a rate limit.
 func SlotLength(rate float64) time.Duration { return time.Duration(float64(time.Second) / rate) }
 
-// Room is how many more deliveries a starter should bring to the gate. A probe goes alone.
+// Room is how many more deliveries a dispatcher should bring to the gate. A probe goes alone.
 func (e *Endpoint) Room(busy Load, now time.Time) int {
 	room, _ := e.room(busy, busy.Starting, Lookahead, now)
 	if e.Circuit.State(now) == breaker.HalfOpen {

@@ -1,5 +1,6 @@
-// Package dispatch is the one scheduler. It takes turns, has the engine admit deliveries, and keeps what is under way
-// within the process's means. Its last step makes the request, or asks for the workflow that will.
+// Package dispatch is the one scheduler. It says when to take deliveries and how many, within the process's slots and
+// memory, and keeps whose turn it is. The taking is the engine's Exchange, by the rule in tenancy.Turns.
+// Its last step makes the request, or asks for the workflow that will.
 package dispatch
 
 import (

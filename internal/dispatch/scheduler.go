@@ -32,6 +32,8 @@ type scheduler struct {
 	turns    tenancy.Turns
 	depth    int
 	searchAt time.Time
+	// stirred says that there may be work which no exchange has looked for.
+	stirred bool
 
 	// underWay counts what has begun, until its end is collected from finished. urgent counts those of them that only critical ones could be.
 	underWay atomic.Int64
@@ -73,7 +75,9 @@ func (s *scheduler) pass(ctx context.Context) error {
 		periodic.Sleep(ctx, time.Duration(len(failures))*faultPause/maxStarts)
 	}
 	room := s.pace.room(load{all: int(s.underWay.Load()), urgent: s.urgent}, time.Now())
-	if room.count > 0 || len(answered) > 0 {
+	due := s.stirred || !time.Now().Before(s.searchAt)
+	if room.count > 0 && due || len(answered) > 0 {
+		s.stirred = room.count == 0 || room.lowest == webhook.Critical
 		if err := s.exchange(room, answered); err != nil {
 			periodic.Sleep(ctx, faultPause)
 			return err
@@ -95,6 +99,7 @@ func (s *scheduler) await(ctx context.Context, last room) {
 	case one := <-s.finished:
 		s.ended = append(s.ended, one)
 	case <-s.engine.Ready(s.route):
+		s.stirred = true
 	case <-time.After(time.Until(wakeAt)):
 	case <-ctx.Done():
 	}

@@ -58,10 +58,12 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 }
 
 func (s *Server) start(ctx context.Context, opts Options) (err error) {
-	if s.port, err = node.Listen(ctx, opts.Port, "--temporal-port"); err != nil {
+	s.port, err = node.Listen(ctx, opts.Port, "--temporal-port")
+	if err != nil {
 		return err
 	}
-	if s.tls, err = node.PrivateTLS(); err != nil {
+	s.tls, err = node.PrivateTLS()
+	if err != nil {
 		return err
 	}
 	cfg, err := prepare(ctx, opts)
@@ -69,7 +71,8 @@ func (s *Server) start(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	cfg.TLS = s.tls
-	if s.node, err = node.Start(ctx, cfg); err != nil {
+	s.node, err = node.Start(ctx, cfg)
+	if err != nil {
 		return err
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -92,7 +95,8 @@ func prepare(ctx context.Context, opts Options) (node.Config, error) {
 	if err != nil {
 		return cfg, fmt.Errorf("create Temporal's folder: %w", err)
 	}
-	if cfg.Main, err = mainDatabase.prepare(ctx, opts); err != nil {
+	cfg.Main, err = mainDatabase.prepare(ctx, opts)
+	if err != nil {
 		return cfg, err
 	}
 	cfg.Visibility, err = visibilityDatabase.prepare(ctx, opts)

@@ -36,7 +36,8 @@ func (s *Server) UI(basePath string) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if assets, err = fs.Sub(assets, "local"); err != nil {
+	assets, err = fs.Sub(assets, "local")
+	if err != nil {
 		return nil, err
 	}
 	page, err := pageUnder(basePath, assets)

@@ -34,7 +34,8 @@ func (r *reading) readCSV(text string) {
 		switch line, _ := rows.FieldPos(0); {
 		case strings.TrimSpace(strings.Join(row, "")) == "":
 		case fields == nil:
-			if fields, err = readHeader(row); err != nil {
+			fields, err = readHeader(row)
+			if err != nil {
 				r.fail(line, err)
 				return
 			}
@@ -53,7 +54,8 @@ func readHeader(row []string) ([]protoreflect.FieldDescriptor, error) {
 	}
 	fields := make([]protoreflect.FieldDescriptor, len(row))
 	for n, name := range row {
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			continue
 		}
 		field, err := column(name)
@@ -71,7 +73,8 @@ func readHeader(row []string) ([]protoreflect.FieldDescriptor, error) {
 func (r *reading) addRow(line int, fields []protoreflect.FieldDescriptor, row []string) {
 	given := record{}
 	for n, cell := range row {
-		if cell = strings.TrimSpace(cell); formula.MatchString(cell) {
+		cell = strings.TrimSpace(cell)
+		if formula.MatchString(cell) {
 			cell = strings.TrimPrefix(cell, "'")
 		}
 		switch {
@@ -112,7 +115,8 @@ func WriteCSV(w io.Writer, endpoints []*v1.PortableEndpoint) error {
 		}
 		row := make([]string, len(columns))
 		for n, name := range columns {
-			if row[n] = jsonAsCell(fields[name]); formula.MatchString(row[n]) {
+			row[n] = jsonAsCell(fields[name])
+			if formula.MatchString(row[n]) {
 				row[n] = "'" + row[n]
 			}
 		}

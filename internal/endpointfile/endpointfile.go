@@ -161,7 +161,8 @@ func recordOf(portable *v1.PortableEndpoint) (record, error) {
 	fields := record{}
 	for _, message := range []proto.Message{portable.GetEndpoint(), &v1.PortableEndpoint{Secret: portable.GetSecret(), PreviousSecret: portable.GetPreviousSecret()}} {
 		text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(message)
-		if err = errors.Join(err, json.Unmarshal(text, &fields)); err != nil {
+		err = errors.Join(err, json.Unmarshal(text, &fields))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +181,8 @@ func WriteJSONLines(w io.Writer, endpoints []*v1.PortableEndpoint) error {
 				pairs = append(pairs, fmt.Sprintf("%q:%s", name, fields[name]))
 			}
 		}
-		if err = errors.Join(err, lines.Encode(json.RawMessage("{"+strings.Join(pairs, ",")+"}"))); err != nil {
+		err = errors.Join(err, lines.Encode(json.RawMessage("{"+strings.Join(pairs, ",")+"}")))
+		if err != nil {
 			return err
 		}
 	}

@@ -85,6 +85,7 @@ func silencedBy(ofAPI []webhook.Endpoint, before, after policy.Document) (names 
 }
 
 // strays has a line for each of the API's endpoints whose team or profile a change of policy takes away.
+// An apply refuses those, but a rollback only warns, since nothing may stand in its way.
 func strays(ofAPI []webhook.Endpoint, before, after policy.Policy) (lines []string) {
 	const line = "the endpoint %s, made through the API, has the %s %q, which this removes"
 	loses := func(team, profile string) bool {

@@ -85,11 +85,11 @@ func (e *lockedEndpoint) makeWayFor(fresh *Endpoint, editor delivery.Editor) err
 		return err
 	}
 	if e.Owner == webhook.OwnedByAPI {
-		waiting, err := e.db.CountWaiting(e.Name, e.Tenant)
+		pending, err := e.anyPending(&e.Endpoint)
 		if err != nil {
 			return err
 		}
-		if waiting.Total() > 0 {
+		if pending {
 			return webhook.Reject(webhook.NotNow, "name",
 				"the deliveries of the deleted endpoint %q are still being canceled; try again in a moment", e.Name)
 		}

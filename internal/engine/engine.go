@@ -20,6 +20,8 @@ import (
 )
 
 // The store's types that callers meet, so that they need not import it.
+//
+//nolint:revive // each is described there
 type (
 	Afflicted     = store.Afflicted
 	AuditEntry    = store.AuditEntry

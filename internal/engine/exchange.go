@@ -81,16 +81,19 @@ func (eng *Engine) Exchange(ctx context.Context, offer Offer, turns *tenancy.Tur
 	if err != nil || len(ready)+len(fed)+len(offer.Outcomes) == 0 {
 		return idle, err
 	}
-	return writing(ctx, eng, func(t *tx) (Exchanged, error) {
+	return writing(ctx, eng, func(t *tx) (_ Exchanged, err error) {
 		x := exchange{tx: t, Offer: offer, Exchanged: idle, with: t.withLocked}
 		x.Passed = map[string]bool{}
-		if err := x.lock(slices.Concat(endpointsOf(ready), fed, offer.answered())); err != nil {
-			return Exchanged{}, err
+		if offer.Route == delivery.ViaRequest { // it has results in hand, which must not wait for another endpoint's lock
+			x.locked, err = t.byName(t.db.LockFreeEndpoints(slices.Concat(endpointsOf(ready), fed, offer.answered())))
+			if err != nil {
+				return Exchanged{}, err
+			}
 		}
 		if err := x.recordAll(); err != nil || idle.Crowded {
 			return x.Exchanged, err
 		}
-		err := x.takeAll(ready, fed, turns)
+		err = x.takeAll(ready, fed, turns)
 		return x.Exchanged, err
 	})
 }
@@ -159,14 +162,24 @@ type exchange struct {
 	chosen  map[string][]store.Sendable
 }
 
-func (x *exchange) lock(names []string) (err error) {
-	switch x.Route {
-	case delivery.ViaRequest: // it has results in hand, which must not wait for another endpoint's lock
-		x.locked, err = x.byName(x.db.LockFreeEndpoints(names))
-	case delivery.ViaWorkflow:
-		x.locked, err = x.byName(x.db.LockEndpoints(names))
-	case delivery.ViaPromotion: // which takes none of an endpoint's slots
+// lockShares is for workflows, which lock only the endpoints that have been dealt a turn. Only the
+// first deal may wait for its locks, since any after it would be out of their order.
+func (x *exchange) lockShares(shares []tenancy.Share) (err error) {
+	var names []string
+	for _, share := range shares {
+		if x.locked[share.Endpoint] == nil {
+			names = append(names, share.Endpoint)
+		}
 	}
+	if len(names) == 0 {
+		return nil
+	}
+	if x.locked == nil {
+		x.locked, err = x.byName(x.db.LockEndpoints(names))
+		return err
+	}
+	free, err := x.byName(x.db.LockFreeEndpoints(names))
+	maps.Copy(x.locked, free)
 	return err
 }
 
@@ -249,6 +262,11 @@ func (x *exchange) deal(ready []tenancy.Queue, turns *tenancy.Turns) error {
 		if len(shares) == 0 {
 			break
 		}
+		if x.Route == delivery.ViaWorkflow {
+			if err := x.lockShares(shares); err != nil {
+				return err
+			}
+		}
 		for _, share := range shares {
 			took, err := x.take(share.Queue, share.Count*run)
 			if err != nil {
@@ -276,7 +294,7 @@ func (x *exchange) takeFed(fed []string) error {
 			if demand == nil || demand.Direct[priority].IsZero() || demand.Stalled {
 				continue
 			}
-			queue := tenancy.Queue{Line: tenancy.Line{Priority: priority}, Endpoint: name}
+			queue := tenancy.Queue{Class: tenancy.Class{Priority: priority}, Endpoint: name}
 			if e := x.locked[name]; e != nil {
 				queue.Tenant = e.Tenant
 			}

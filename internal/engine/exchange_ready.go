@@ -32,7 +32,7 @@ func (t *tx) readyQueues(route delivery.Route, lowest webhook.Priority, limit in
 			if !used[priority] || stalled && stalls == 0 {
 				continue
 			}
-			found, err := t.readyInLine(store.Ready{Route: route, Priority: priority, Stalled: stalled, Stalls: stalls}, limit, turns)
+			found, err := t.readyInClass(store.Ready{Route: route, Priority: priority, Stalled: stalled, Stalls: stalls}, limit, turns)
 			if err != nil {
 				return nil, err
 			}
@@ -53,9 +53,9 @@ func (t *tx) countStalls(route delivery.Route) (stalls int, err error) {
 	return stalls, err
 }
 
-func (t *tx) readyInLine(search store.Ready, limit int, turns *tenancy.Turns) (ready []tenancy.Queue, err error) {
-	line := tenancy.Line{Priority: search.Priority, Stalled: search.Stalled}
-	search.From = turns.NextTenant(line)
+func (t *tx) readyInClass(search store.Ready, limit int, turns *tenancy.Turns) (ready []tenancy.Queue, err error) {
+	class := tenancy.Class{Priority: search.Priority, Stalled: search.Stalled}
+	search.From = turns.NextTenant(class)
 	search.Limit = max(limit, 2) // or the tenant that must yield could hide the one that waits
 	tenants, err := wrapRound(search, t.db.ReadyTenants)
 	if err != nil {
@@ -63,17 +63,17 @@ func (t *tx) readyInLine(search store.Ready, limit int, turns *tenancy.Turns) (r
 	}
 	for _, tenant := range tenants {
 		if search.Route == delivery.ViaPromotion { // a tenant's are one queue
-			ready = append(ready, tenancy.Queue{Line: line, Tenant: tenant})
+			ready = append(ready, tenancy.Queue{Class: class, Tenant: tenant})
 			continue
 		}
-		search.From = turns.NextEndpoint(line, tenant)
+		search.From = turns.NextEndpoint(class, tenant)
 		search.Limit = max(1, limit+1-len(tenants))
 		endpoints, err := wrapRound(search, func(r store.Ready) ([]string, error) { return t.db.ReadyEndpoints(r, tenant) })
 		if err != nil {
 			return nil, err
 		}
 		for _, endpoint := range endpoints {
-			ready = append(ready, tenancy.Queue{Line: line, Tenant: tenant, Endpoint: endpoint})
+			ready = append(ready, tenancy.Queue{Class: class, Tenant: tenant, Endpoint: endpoint})
 		}
 	}
 	return ready, nil

@@ -17,10 +17,12 @@ func (x *exchange) take(turn tenancy.Queue, limit int) (took int, err error) {
 	limit = min(limit, x.Room)
 	e := x.locked[queue.Endpoint]
 	switch {
-	case x.Route == delivery.ViaPromotion:
+	case x.Route == delivery.ViaPromotion: // which takes none of an endpoint's slots, and so needs no lock
 		took, err = x.keep(x.db.ClaimPromotions(queue.Tenant, queue.Priority, limit, x.now.Add(delivery.PromotionTerm)))
-	case e == nil:
+	case e == nil && x.Route == delivery.ViaRequest:
 		x.Passed[queue.Endpoint] = true
+	case e == nil: // the next exchange waits for it
+		x.ring(x.Route)
 	case !e.Serves(queue.Tenant):
 		err = x.with(e, func(e *lockedEndpoint) error { return e.endQueued(queue) })
 	case x.Route == delivery.ViaRequest:

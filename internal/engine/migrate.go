@@ -83,6 +83,10 @@ func (t *tx) rewriteIncident(id webhook.IncidentID, rewrite func(*incident.Incid
 	if err != nil {
 		return err
 	}
+	i.Tenant, err = t.db.IncidentTenant(id)
+	if err != nil {
+		return err
+	}
 	if err := rewrite(i.Incident); err != nil {
 		return err
 	}

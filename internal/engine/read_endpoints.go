@@ -95,8 +95,16 @@ func (t *tx) receiver(e *Endpoint) (incident.Receiver, error) {
 	if err != nil {
 		return incident.Receiver{}, err
 	}
-	waiting, err := t.db.CountWaiting(e.Name, e.Tenant)
-	return e.Receiver(last, waiting.Total(), t.now), err
+	waiting, err := t.db.CountPendingAt(e.Name, e.Tenant)
+	return e.Receiver(last, waiting, t.now), err
+}
+
+// anyPending counts none, since there may be a million.
+func (t *tx) anyPending(e *Endpoint) (bool, error) {
+	if waiting, err := t.db.AnyWaiting(e.Name, e.Tenant); err != nil || waiting {
+		return waiting, err
+	}
+	return t.db.AnyBackingOff(e.Name)
 }
 
 func (t *tx) countFailed(e *Endpoint) (int, error) {

@@ -188,15 +188,19 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 	if err != nil {
 		return incident.Subject{}, err
 	}
-	waiting, err := t.db.CountWaiting(e.Name, e.Tenant)
+	queued, err := t.db.CountQueued(e.Name, e.Tenant)
+	if err != nil {
+		return incident.Subject{}, err
+	}
+	pending, err := t.anyPending(&e)
 	if err != nil {
 		return incident.Subject{}, err
 	}
 	subject := incident.Subject{
 		Name: e.Name, Tenant: e.Tenant, Circuit: e.Circuit.State(t.now), Circumstances: e.Circumstances(busy, t.now),
 		Symptom: of.Symptom, TroubleSince: cmp.Or(of.FailingSince, of.OpenedAt), LastSuccessAt: e.LastSuccessAt,
-		Queued: waiting.Queued + waiting.Behind,
-		Silent: of.Open() && e.LastSuccessAt.Before(of.LastTroubleAt) && waiting.Total() == 0,
+		Queued: queued,
+		Silent: of.Open() && e.LastSuccessAt.Before(of.LastTroubleAt) && !pending,
 	}
 	if !of.Open() { // what has become of the endpoint since explains nothing
 		url := cmp.Or(of.Then.URL, subject.URL)

@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"os"
+	"regexp"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -57,14 +59,19 @@ var revisionCases = cases{
 		require.True(w, w.restartWith(endpoint("a")), "an edit back to what it once was is a change")
 	},
 	"so does the first start after an upgrade": func(w *world) {
+		upgrade := func() { // from schema 1, which recorded no start
+			script := string(must(os.ReadFile("../store/migrations/00009_refusals_and_starts.sql")))
+			must(w.raw().ExecContext(w.Context(), `UPDATE revisions SET at_start = FALSE`))
+			must(w.raw().ExecContext(w.Context(), regexp.MustCompile(`UPDATE revisions[^;]*`).FindString(script)))
+		}
 		w.restartWith(endpoint("a"))
 		w.deploy(endpoint("b"))
 		w.deploy(endpoint("b"), endpoint("c"))
 		for _, file := range []string{"a", "b"} {
-			must(w.raw().ExecContext(w.Context(), `UPDATE installation SET start_revision = 0`))
+			upgrade()
 			require.False(w, w.restartWith(endpoint(file)))
 		}
-		must(w.raw().ExecContext(w.Context(), `UPDATE installation SET start_revision = 0`))
+		upgrade()
 		require.True(w, w.restartWith(endpoint("d")))
 	},
 	"processes that start at once apply one revision, and all see the next": func(w *world) {

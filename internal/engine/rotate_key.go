@@ -50,7 +50,7 @@ func (eng *Engine) FinishKeyRotation(ctx context.Context, by webhook.Caller) err
 		return err
 	case !began.Rotating:
 		return webhook.Reject(webhook.NotNow, "", "no rotation of the key is under way; begin one with: hookgov key rotate")
-	case eng.store.Shared() && db.Now.Sub(began.RotatedAt) < keyNotice:
+	case eng.store.HasOtherUsers() && db.Now.Sub(began.RotatedAt) < keyNotice:
 		return webhook.Reject(webhook.NotNow, "",
 			"another process may not have learned the new key yet; try again in %s", webhook.FormatDuration(keyNotice))
 	}

@@ -67,7 +67,7 @@ func (i *Incident) Offered() []notify.Verb {
 	})
 }
 
-// Acknowledge records the owner. The clock runs on.
+// Acknowledge records the owner. The clock runs on, so that one who falls asleep cannot silence an outage.
 func (i *Incident) Acknowledge(action notify.Action) string {
 	i.Owner = cmp.Or(action.By, i.Owner, Actor(action))
 	for _, audience := range i.Paged {
@@ -123,6 +123,7 @@ func (i *Incident) HandOver(action notify.Action) string {
 
 // RefuseResolve returns why an endpoint's incident cannot be resolved by hand, or
 // nil. speaker is the incident that pages for it: its storm, or itself.
+// The next failure would otherwise open another incident, with its clock at zero.
 func (i *Incident) RefuseResolve(speaker *Incident, health Health) error {
 	var obstacle string
 	switch {

@@ -185,7 +185,8 @@ func (i *Incident) Observe(health Health, now time.Time) {
 	nothingLeft := i.OnlyLate && !health.Retrying
 	recovered := health.Forced && nothingLeft || health.CircuitClosed && (succeeded || nothingLeft)
 	quiet := !health.Overdue && (recovered || health.Retired || !i.Serious)
-	switch i.Failing = health.Failing; {
+	i.Failing = health.Failing
+	switch {
 	case !quiet:
 		i.QuietSince = time.Time{}
 	case i.QuietSince.IsZero():

@@ -98,6 +98,7 @@ func (i *Incident) RepeatPages(now time.Time) {
 }
 
 // passOn tells the channel that an audience cannot be paged, and pages the next that can.
+// To wake the wrong person is better than to wake nobody.
 func (i *Incident) passOn(audience notify.Audience, text string) {
 	if i.hasOpenPage(audience) && !i.IsDrill() {
 		i.Unreached = append(i.Unreached, audience)

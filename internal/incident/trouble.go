@@ -55,7 +55,8 @@ func (i *Incident) OrderTrouble(trouble Trouble, wasBlameless bool, lastSuccessA
 // Count takes in a delivery that has failed or breached. fresh is false if it has hit this incident before.
 func (i *Incident) Count(hit webhook.Delivery, fresh bool) {
 	if fresh {
-		if i.Hit++; hit.Priority == webhook.Critical {
+		i.Hit++
+		if hit.Priority == webhook.Critical {
 			i.Critical++
 		}
 	}
@@ -88,7 +89,7 @@ func (i *Incident) Flaps(trouble Trouble, now time.Time) bool {
 	return i.Customer == i.Silent() && i.Serious && !trouble.Minor && i.ResolvedBy == "" && now.Sub(i.ResolvedAt) <= i.Rules.ReopenWithin
 }
 
-// Reopen resumes the clock where resolving stopped it.
+// Reopen resumes the clock where resolving stopped it, so that a receiver that flaps still escalates.
 func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 	i.ClockStart = i.ClockStart.Add(now.Sub(i.ResolvedAt))
 	i.ReopenedAt, i.ResolvedAt, i.ResolvedBy, i.Cause, i.Symptom = now, time.Time{}, "", trouble.Cause, trouble.Symptom

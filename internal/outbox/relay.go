@@ -191,7 +191,8 @@ func aheadOfStuck(rows []row) (ready []row, stuck map[line]bool) {
 
 // offer tries rows together and, if the store refuses them, each half by itself, until it has the row at fault.
 func (r *Relay) offer(ctx context.Context, rows []row, b *batch) error {
-	if rows = slices.DeleteFunc(slices.Clone(rows), r.held.has); len(rows) == 0 {
+	rows = slices.DeleteFunc(slices.Clone(rows), r.held.has)
+	if len(rows) == 0 {
 		return nil
 	}
 	events, err := decode(rows)

@@ -63,7 +63,8 @@ var errNotOurTurn = errors.New("another process is relaying")
 
 // begin makes this process the table's only relay until the transaction ends, so that rows keep their order.
 func (t *Table) begin(ctx context.Context) (tx pgx.Tx, err error) {
-	if tx, err = t.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}); err != nil {
+	tx, err = t.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+	if err != nil {
 		return nil, err
 	}
 	var mine bool

@@ -40,8 +40,8 @@ type Loop struct {
 	// Stop is called after the last step.
 	Stop func()
 
-	// Failing is logged when its steps begin to fail, or fail in another way, and Recovered when they cease to.
-	// A loop whose failures another tells of has neither.
+	// Failing is logged when its steps begin to fail, and Recovered when they cease to. Without Recovered, each
+	// new cause is logged too. A loop whose failures another tells of has neither.
 	Failing, Recovered string
 	// Serious logs Failing as an error, and not as a warning.
 	Serious bool
@@ -114,6 +114,7 @@ func (c *complaint) follow(ctx context.Context, l Loop, log *slog.Logger, err er
 			log.Info(l.Recovered)
 		}
 		c.cause = ""
+	case l.Recovered != "" && c.cause != "": // it is the same outage, until that is logged
 	case l.Failing != "" && err.Error() != c.cause && time.Since(c.at) >= complaintInterval:
 		level := slog.LevelWarn
 		if l.Serious {

@@ -36,7 +36,8 @@ func Start(interval time.Duration, fn func()) (stop func()) {
 		Run(ctx, interval, fn)
 	})
 	return func() {
-		if cancel(); !first.Stop() {
+		cancel()
+		if !first.Stop() {
 			<-stopped
 		}
 	}

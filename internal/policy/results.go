@@ -48,7 +48,7 @@ func CountsTowardCircuit(kind webhook.Kind) bool {
 
 // Wait returns the pause after the given failed attempt, counted from 1. random
 // is uniform in [0, 1). The receiver's retryAfter is a floor on the jittered
-// wait, and is itself capped at the schedule's longest step.
+// wait, and is itself capped at the schedule's longest step, so that no receiver can park a delivery for a day.
 func (r Retry) Wait(failedAttempt int, retryAfter time.Duration, random float64) time.Duration {
 	step := r.Schedule[min(failedAttempt, len(r.Schedule))-1]
 	jittered := time.Duration(float64(step) * (1 + r.Jitter*(2*random-1)))

@@ -22,7 +22,8 @@ type TeamPagers struct{ OnCall, Lead bool }
 
 func (t Team) over(global Escalation, name string) Escalation {
 	global.Team, global.TeamPagers = name, TeamPagers{t.OnCallKey != "", t.LeadKey != ""}
-	if global.AlertChannel = cmp.Or(t.AlertChannel, global.AlertChannel); len(t.Responders) > 0 {
+	global.AlertChannel = cmp.Or(t.AlertChannel, global.AlertChannel)
+	if len(t.Responders) > 0 {
 		global.Responders = t.Responders
 	}
 	return global

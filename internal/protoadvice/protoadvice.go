@@ -64,11 +64,13 @@ func formOf(field protoreflect.FieldDescriptor) string {
 	case protoreflect.BoolKind:
 		form = "true or false"
 	case protoreflect.StringKind, protoreflect.BytesKind:
-		if form = "a string"; field.Name() == "payload" {
+		form = "a string"
+		if field.Name() == "payload" {
 			form = `JSON text inside a string, such as "{\"id\": 7}"`
 		}
 	case protoreflect.MessageKind:
-		if form = wellKnownForms[field.Message().FullName()]; form == "" {
+		form = wellKnownForms[field.Message().FullName()]
+		if form == "" {
 			form = "an object"
 		}
 	case protoreflect.DoubleKind:

@@ -34,8 +34,12 @@ type letter struct {
 	incident.Letter
 }
 
-func (l letter) send(ctx context.Context) (string, error) {
-	return l.Announcer.SendLetter(ctx, l.Letter)
+func (l letter) send(ctx context.Context) (via string, err error) {
+	via, err = l.Announcer.SendLetter(ctx, l.Letter)
+	if err == nil { // no timeline records it
+		l.Log.LogAttrs(ctx, slog.LevelInfo, "sent a letter", append(l.describe(), slog.String("via", via))...)
+	}
+	return via, err
 }
 
 func (l letter) finish(ctx context.Context, _ *notify.Refusal) error {

@@ -23,7 +23,7 @@ type Signaler interface {
 
 // Relay is safe for concurrent use, and any number of processes may run one.
 type Relay struct {
-	// Engine should be an express one, since telling people never waits for deliveries.
+	// Engine should be an express one for notices and wakeups, since an alert never waits for deliveries.
 	Engine    *engine.Engine
 	Announcer *escalation.Announcer
 	Metrics   *telemetry.Metrics
@@ -51,7 +51,7 @@ func (r *Relay) try(ctx context.Context, m message) error {
 	defer cancel()
 	via, failure := m.send(ctx)
 	if via != "" {
-		r.report(ctx, m, via, failure)
+		r.report(m, via, failure)
 	}
 	if refusal, refused := errors.AsType[*notify.Refusal](failure); failure == nil || refused {
 		return m.finish(ctx, refusal)
@@ -59,13 +59,11 @@ func (r *Relay) try(ctx context.Context, m message) error {
 	return m.postpone(ctx, failure)
 }
 
-func (r *Relay) report(ctx context.Context, m message, via string, failure error) {
+func (r *Relay) report(m message, via string, failure error) {
 	log := slog.New(r.Log.Handler().WithAttrs(m.describe())).With("via", via)
 	refusal, refused := errors.AsType[*notify.Refusal](failure)
 	switch {
-	case failure == nil:
-		log.DebugContext(ctx, "sent a notification")
-	case errors.As(failure, new(*notify.Throttle)): // which is no fault
+	case failure == nil, errors.As(failure, new(*notify.Throttle)): // which is no fault
 	case refused:
 		r.Metrics.NotificationFailed(via, true)
 		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)

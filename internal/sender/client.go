@@ -59,7 +59,8 @@ func (c *client) connect(ctx context.Context, to route) (conn *connection, err e
 	}
 	transport := c.transports.get(to.variant)
 	if transport == nil {
-		if transport, err = c.newTransport(to.variant); err != nil {
+		transport, err = c.newTransport(to.variant)
+		if err != nil {
 			return nil, err
 		}
 		c.transports.set(to.variant, transport)
@@ -126,7 +127,8 @@ func (v variant) tlsConfig() (*tls.Config, error) {
 	// IIS and Azure API Management ask for the client's certificate by renegotiating.
 	config := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0), Renegotiation: tls.RenegotiateFreelyAsClient}
 	if v.ca != "" {
-		if config.RootCAs = x509.NewCertPool(); v.alsoSystemRoots {
+		config.RootCAs = x509.NewCertPool()
+		if v.alsoSystemRoots {
 			system, _ := x509.SystemCertPool() // nil where there are none
 			config.RootCAs = cmp.Or(system, config.RootCAs)
 		}

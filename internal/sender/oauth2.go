@@ -47,14 +47,16 @@ func (s *Sender) sendWithToken(ctx context.Context, request Request) (result web
 	source := s.sourceFor(request)
 	for range 2 {
 		var token *oauth2.Token
-		if token, result = s.token(ctx, source, request); token == nil {
+		token, result = s.token(ctx, source, request)
+		if token == nil {
 			break
 		}
 		// As one of the endpoint's headers, it is masked wherever the receiver echoes it.
 		authorized := request
 		authorized.Endpoint.Headers = map[string]webhook.Secret{"Authorization": webhook.Secret("Bearer " + token.AccessToken)}
 		maps.Copy(authorized.Endpoint.Headers, request.Endpoint.Headers)
-		if result = s.underWatch(ctx, authorized, s.exchange); result.StatusCode != http.StatusUnauthorized {
+		result = s.underWatch(ctx, authorized, s.exchange)
+		if result.StatusCode != http.StatusUnauthorized {
 			break
 		}
 		source.current.CompareAndSwap(token, nil)
@@ -146,7 +148,8 @@ type tokenTransport struct {
 func (t tokenTransport) RoundTrip(given *http.Request) (*http.Response, error) {
 	post := given.Clone(given.Context())
 	form, err := io.ReadAll(given.Body)
-	if err = cmp.Or(err, given.Body.Close()); err == nil {
+	err = cmp.Or(err, given.Body.Close())
+	if err == nil {
 		post.URL, err = t.target(t.request.Endpoint.URL)
 	}
 	if err != nil {

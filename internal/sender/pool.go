@@ -98,7 +98,8 @@ func (p *pool) remove(conn *connection) bool {
 	if at < 0 {
 		return false
 	}
-	if p.idle[conn.route] = slices.Delete(idle, at, at+1); len(idle) == 1 {
+	p.idle[conn.route] = slices.Delete(idle, at, at+1)
+	if len(idle) == 1 {
 		delete(p.idle, conn.route)
 	}
 	p.count--

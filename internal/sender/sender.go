@@ -137,7 +137,8 @@ func (s *Sender) underWatch(ctx context.Context, request Request, exchange func(
 func (s *Sender) target(raw string) (target *url.URL, err error) {
 	target, known := s.targets.Get(raw)
 	if !known {
-		if target, err = weburl.Wire(raw); err != nil {
+		target, err = weburl.Wire(raw)
+		if err != nil {
 			return nil, err
 		}
 		s.targets.Add(raw, target)

@@ -73,7 +73,8 @@ func (w *watchdog) enter(next phase) {
 		waiting:    {webhook.FirstByteTimeout, "first-byte", w.timeouts.FirstByte},
 		reading:    {webhook.ReadTimeout, "read", w.timeouts.Read},
 	}[next]
-	if w.due = elapsed + w.running.length; w.due >= overall.length {
+	w.due = elapsed + w.running.length
+	if w.due >= overall.length {
 		w.running, w.due = overall, overall.length
 	}
 	w.timer.Reset(w.due - elapsed)

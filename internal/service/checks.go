@@ -167,7 +167,8 @@ func (p *process) checkTemporal(ctx context.Context) (string, error) {
 	var workers int
 	for _, name := range []string{names.EscalationQueue, names.TaskQueue} {
 		queue, queueErr := t.client.DescribeTaskQueue(ctx, name, enumspb.TASK_QUEUE_TYPE_ACTIVITY)
-		if workers = len(queue.GetPollers()); workers == 0 {
+		workers = len(queue.GetPollers())
+		if workers == 0 {
 			err = cmp.Or(queueErr, fmt.Errorf("no worker has polled the task queue %s lately", name))
 		}
 	}

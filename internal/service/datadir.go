@@ -40,7 +40,8 @@ func (p *process) openStore(ctx context.Context) error {
 		file = filepath.Join(p.DataDir, keyFile)
 		source = file
 		var err error
-		if key, made, err = readOrMakeKey(source); err != nil {
+		key, made, err = readOrMakeKey(source)
+		if err != nil {
 			return err
 		}
 	}
@@ -112,7 +113,8 @@ func writeDurably(path string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close(), flush(path), flush(filepath.Dir(path))); err != nil {
+	err = errors.Join(err, file.Close(), flush(path), flush(filepath.Dir(path)))
+	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

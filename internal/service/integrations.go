@@ -49,7 +49,8 @@ func (p *process) connectIntegrations() {
 	for _, vendor := range p.Vendors.all() {
 		integration := vendor.Connect(host)
 		p.announcer.Integrations = append(p.announcer.Integrations, integration)
-		if p.metrics.ExpectNotifications(integration.Name); integration.Note != "" {
+		p.metrics.ExpectNotifications(integration.Name)
+		if integration.Note != "" {
 			p.note("%s", integration.Note)
 		}
 	}

@@ -29,7 +29,8 @@ func readOrMakeKey(path string) (key webhook.Secret, made bool, err error) {
 	if err != nil {
 		return "", false, fmt.Errorf("keep the encryption key (or give one as --encryption-key): %w", err)
 	}
-	if key = webhook.Secret(strings.TrimSpace(string(text))); len(key) < minKeyLength {
+	key = webhook.Secret(strings.TrimSpace(string(text)))
+	if len(key) < minKeyLength {
 		return "", false, fmt.Errorf("%s does not hold a whole key; restore it, or delete it if the store is new", path)
 	}
 	return key, made, nil

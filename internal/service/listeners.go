@@ -27,34 +27,41 @@ type listeners struct {
 func (p *process) listen(ctx context.Context) (err error) {
 	l := &p.listeners
 	if p.MetricsListen != "" {
-		if l.metrics, err = p.bind(ctx, "--metrics-listen", p.MetricsListen); err != nil {
+		l.metrics, err = p.bind(ctx, "--metrics-listen", p.MetricsListen)
+		if err != nil {
 			return err
 		}
 		l.metricsURL = "http://" + l.metrics.Addr().String()
 	}
 	if p.ProfilePort != 0 {
-		if l.profile, err = p.bind(ctx, "--profile-port", fmt.Sprintf("127.0.0.1:%d", p.ProfilePort)); err != nil {
+		l.profile, err = p.bind(ctx, "--profile-port", fmt.Sprintf("127.0.0.1:%d", p.ProfilePort))
+		if err != nil {
 			return err
 		}
 	}
 	if p.UIPort != 0 && p.TemporalAddress == "" {
-		if l.ui, err = p.bind(ctx, "--ui-port", fmt.Sprintf("127.0.0.1:%d", p.UIPort)); err != nil {
+		l.ui, err = p.bind(ctx, "--ui-port", fmt.Sprintf("127.0.0.1:%d", p.UIPort))
+		if err != nil {
 			return err
 		}
 	}
-	if l.url = "http://" + p.Listen; p.Role == workerRole && l.metrics != nil {
+	l.url = "http://" + p.Listen
+	if p.Role == workerRole && l.metrics != nil {
 		return nil
 	}
 	if err := p.refuseOpenDoor(ctx); err != nil {
 		return err
 	}
-	if l.api, err = p.bind(ctx, "--listen", p.Listen); err != nil {
+	l.api, err = p.bind(ctx, "--listen", p.Listen)
+	if err != nil {
 		return err
 	}
-	if l.api, l.url, err = p.withTLS(l.api); err != nil || p.PortalListen == "" || p.Role == workerRole {
+	l.api, l.url, err = p.withTLS(l.api)
+	if err != nil || p.PortalListen == "" || p.Role == workerRole {
 		return err
 	}
-	if l.portal, err = p.bind(ctx, "--portal-listen", p.PortalListen); err != nil {
+	l.portal, err = p.bind(ctx, "--portal-listen", p.PortalListen)
+	if err != nil {
 		return err
 	}
 	l.portal, l.portalURL, err = p.withTLS(netutil.LimitListener(l.portal, maxPortalConnections))

@@ -43,7 +43,7 @@ func (p *process) loops(fail context.CancelCauseFunc) []periodic.Loop {
 	working := p.temporal.working
 	loops = append(loops,
 		w.loop(),
-		w.relay.Letters(),
+		p.relayBy(p.engine).Letters(),
 		w.relay.Wakeups(starter.New(p.engine.Express(), p.temporal.client), working),
 		w.starter.Terminations(working),
 	)

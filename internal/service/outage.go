@@ -128,7 +128,8 @@ func (w *selfWatch) noteWell(ctx context.Context) {
 	case w.outage.Until.IsZero():
 		w.outage.Since = time.Time{}
 	}
-	if w.wasWell = true; w.HeartbeatURL != "" && time.Since(w.pingedAt) >= min(heartbeatInterval, w.OutageAfter/2)-w.interval/2 {
+	w.wasWell = true
+	if w.HeartbeatURL != "" && time.Since(w.pingedAt) >= min(heartbeatInterval, w.OutageAfter/2)-w.interval/2 {
 		w.pingedAt = time.Now()
 		if err := w.ping(ctx); err != nil && ctx.Err() == nil {
 			w.log.Warn("could not fetch --heartbeat-url", "error", weburl.Unquoted(err))
@@ -145,7 +146,8 @@ func (w *selfWatch) tell(ctx context.Context) {
 		if message.owed {
 			sending.Go(func() {
 				err := send(ctx, w.outage)
-				if message.owed, message.at = err != nil && !errors.As(err, new(*notify.Refusal)), time.Now(); err != nil {
+				message.owed, message.at = err != nil && !errors.As(err, new(*notify.Refusal)), time.Now()
+				if err != nil {
 					w.log.Error("could not tell of hookgov's own outage", "error", err, "will_retry", message.owed)
 				}
 			})

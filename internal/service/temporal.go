@@ -79,7 +79,8 @@ func (p *process) openTemporal(ctx context.Context) (err error) {
 	t.working = make(chan struct{})
 	options := client.Options{Namespace: client.DefaultNamespace}
 	if p.TemporalAddress != "" {
-		if options, err = envconfig.LoadDefaultClientOptions(); err != nil {
+		options, err = envconfig.LoadDefaultClientOptions()
+		if err != nil {
 			return fmt.Errorf("read the TEMPORAL_* variables: %w", err)
 		}
 		options.HostPort, options.Namespace = p.TemporalAddress, cmp.Or(options.Namespace, client.DefaultNamespace)
@@ -102,13 +103,15 @@ func (p *process) openTemporal(ctx context.Context) (err error) {
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(starter.Backpressure()))
 
 	options.Logger = temporallog.NewStructuredLogger(p.logger(max(p.LogLevel, slog.LevelWarn))) // none of its account of routine events
-	if options.MetricsHandler, err = p.metrics.ForTemporal(); err != nil {
+	options.MetricsHandler, err = p.metrics.ForTemporal()
+	if err != nil {
 		return err
 	}
 	if err := p.trace(ctx, &options); err != nil {
 		return err
 	}
-	if t.client, err = client.NewLazyClient(options); err != nil {
+	t.client, err = client.NewLazyClient(options)
+	if err != nil {
 		return fmt.Errorf("set up the Temporal client: %w", err)
 	}
 	p.closers = append(p.closers, t.client.Close)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookgov/hookgov/activities"
 	"github.com/hookgov/hookgov/internal/dispatch"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/relay"
 	"github.com/hookgov/hookgov/starter"
@@ -30,10 +31,14 @@ func (p *process) newWorker(fail context.CancelCauseFunc) *working {
 	return &working{
 		process:    p,
 		dispatcher: dispatch.New(p.engine, p.sender, p.log),
-		relay:      &relay.Relay{Engine: p.engine.Express(), Announcer: p.announcer, Metrics: p.metrics, Log: p.log},
+		relay:      p.relayBy(p.engine.Express()),
 		starter:    starter.New(p.engine, p.temporal.client),
 		fail:       fail,
 	}
+}
+
+func (p *process) relayBy(eng *engine.Engine) *relay.Relay {
+	return &relay.Relay{Engine: eng, Announcer: p.announcer, Metrics: p.metrics, Log: p.log}
 }
 
 // loop keeps trying to start Temporal's worker, and at the end lets what is under way drain.

@@ -68,6 +68,12 @@ func (t *Tx) RewriteDiff(diff Diff, text string) error {
 // AllIncidents lists them in order.
 func (t *Tx) AllIncidents() ([]webhook.IncidentID, error) { return t.incidentIDs(`TRUE ORDER BY id`) }
 
+// IncidentTenant reads the column, which an earlier migration filled where the state has none.
+func (t *Tx) IncidentTenant(id webhook.IncidentID) (tenant string, err error) {
+	err = t.get(`SELECT tenant FROM incidents WHERE id = $1`, id).scan(&tenant)
+	return tenant, err
+}
+
 // FinishedRedeliveries lists them.
 func (t *Tx) FinishedRedeliveries() ([]Redelivery, error) {
 	return t.redeliveries(`WHERE state <> 'running'`)

@@ -1,5 +1,5 @@
-// Package store keeps the facts, in SQLite or PostgreSQL: rows in, and rows out. It decides nothing and refuses
-// nothing. Package engine says what is written, and when.
+// Package store keeps the facts, in SQLite or PostgreSQL: rows in, and rows out. It refuses nothing, and a
+// query that repeats a rule only narrows a search. Package engine says what is written, and when.
 //
 // Every change is one transaction, and is exact across processes. The lock on an endpoint's row guards all that
 // belongs to it. Locks are taken in one order: the installation, tenants, endpoints by name, the counters, storms,
@@ -130,8 +130,8 @@ func (s *Store) Close() error { return s.backing.close() }
 // Installation tells this store from any other.
 func (s *Store) Installation() string { return s.installation }
 
-// Shared reports whether other processes may be using it.
-func (s *Store) Shared() bool { return s.dialect.clock != "" }
+// HasOtherUsers reports whether other processes may be using it.
+func (s *Store) HasOtherUsers() bool { return s.dialect.clock != "" }
 
 // Shrink gives free space back to the disk, and calls progress now and then.
 func (s *Store) Shrink(ctx context.Context, progress func()) error {

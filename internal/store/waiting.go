@@ -65,19 +65,19 @@ func (t *Tx) AnyRetrying(endpoint string) (bool, error) {
 	return t.exists(`SELECT 1 FROM deliveries `+t.dialect.indexFor(filter)+where.String(), where.args...)
 }
 
-// Waiting counts them by stage.
-type Waiting struct{ Queued, Behind, BackingOff, Busy int }
+const (
+	countWhere  = `(SELECT count(*) FROM deliveries WHERE `
+	countQueued = countWhere + queuedFor + `) + ` + countWhere + orderedFor + ` AND stage = 'behind')`
+)
 
-// Total is all of them.
-func (w Waiting) Total() int { return w.Queued + w.Behind + w.BackingOff + w.Busy }
+// CountQueued counts those that are, or are behind another.
+func (t *Tx) CountQueued(endpoint, tenant string) (int, error) {
+	return t.count(`SELECT `+countQueued, endpoint, tenant)
+}
 
-// CountWaiting reads that.
-func (t *Tx) CountWaiting(endpoint, tenant string) (w Waiting, err error) {
-	const count = `(SELECT count(*) FROM deliveries WHERE `
-	row := t.get(`SELECT `+count+queuedFor+`), `+count+orderedFor+` AND stage = 'behind'), `+count+backingOffFor+`), `+count+busyFor+`)`,
-		endpoint, tenant)
-	err = row.scan(&w.Queued, &w.Behind, &w.BackingOff, &w.Busy)
-	return w, err
+// CountPendingAt counts all of them.
+func (t *Tx) CountPendingAt(endpoint, tenant string) (int, error) {
+	return t.count(`SELECT `+countQueued+` + `+countWhere+backingOffFor+`) + `+countWhere+busyFor+`)`, endpoint, tenant)
 }
 
 // QueueRetries queues those that wait for one.

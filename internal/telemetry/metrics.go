@@ -69,7 +69,8 @@ func NewMetrics(log *slog.Logger) *Metrics {
 
 // Accepted counts an event, and now and then logs one that goes nowhere.
 func (m *Metrics) Accepted(event webhook.Event, subscribers int) {
-	if m.accepted.WithLabelValues(event.Priority.String()).Inc(); subscribers == 0 {
+	m.accepted.WithLabelValues(event.Priority.String()).Inc()
+	if subscribers == 0 {
 		m.unsubscribed.Inc()
 		m.warnOfUnsubscribed.Do(func() {
 			m.log.Warn("no endpoint subscribes to an event, so it goes nowhere", "event", event.Name, "tenant", event.Tenant)

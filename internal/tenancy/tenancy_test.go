@@ -63,8 +63,8 @@ func TestNoTenantGetsMoreThanHalfAndNoneGoesWithout(t *testing.T) {
 		tenants := 2 + random.IntN(4)
 		for tenant := range tenants {
 			for endpoint := range 1 + random.IntN(6) {
-				line := tenancy.Line{Priority: webhook.Priorities[random.IntN(4)], Stalled: random.IntN(4) == 0}
-				ready = append(ready, tenancy.Queue{Line: line, Tenant: fmt.Sprint(tenant), Endpoint: fmt.Sprint(tenant, ".", endpoint)})
+				class := tenancy.Class{Priority: webhook.Priorities[random.IntN(4)], Stalled: random.IntN(4) == 0}
+				ready = append(ready, tenancy.Queue{Class: class, Tenant: fmt.Sprint(tenant), Endpoint: fmt.Sprint(tenant, ".", endpoint)})
 			}
 		}
 		var turns tenancy.Turns

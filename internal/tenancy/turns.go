@@ -7,8 +7,8 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Line is the endpoints that take turns with each other.
-type Line struct {
+// Class is the endpoints that take turns with each other.
+type Class struct {
 	Priority webhook.Priority
 	// Stalled ones have a request that is long unanswered, or has just failed.
 	Stalled bool
@@ -16,7 +16,7 @@ type Line struct {
 
 // Queue is one endpoint's deliveries of one priority and one tenant.
 type Queue struct {
-	Line
+	Class
 	Tenant, Endpoint string
 }
 
@@ -39,8 +39,8 @@ const (
 // endpoint. While others wait, no tenant gets more than every other turn, and nor
 // do the stalled endpoints together. The zero value is ready.
 type Turns struct {
-	// next has the name that each line's tenants, and each tenant's endpoints, go on from.
-	nextTenant   map[Line]string
+	// next has the name that each class's tenants, and each tenant's endpoints, go on from.
+	nextTenant   map[Class]string
 	nextEndpoint map[Queue]string
 
 	lead         lead
@@ -58,23 +58,26 @@ type lead struct {
 func (l *lead) add(tenant string, turns int) {
 	if tenant == l.tenant {
 		l.by += turns
-	} else if l.by -= turns; l.by < 0 {
+		return
+	}
+	l.by -= turns
+	if l.by < 0 {
 		l.tenant, l.by = tenant, -l.by
 	}
 }
 
-// NextTenant is where to begin looking for a line's tenants.
-func (t *Turns) NextTenant(line Line) string { return t.nextTenant[line] }
+// NextTenant is where to begin looking for a class's tenants.
+func (t *Turns) NextTenant(class Class) string { return t.nextTenant[class] }
 
 // NextEndpoint is where to begin looking for a tenant's endpoints.
-func (t *Turns) NextEndpoint(line Line, tenant string) string {
-	return t.nextEndpoint[Queue{Line: line, Tenant: tenant}]
+func (t *Turns) NextEndpoint(class Class, tenant string) string {
+	return t.nextEndpoint[Queue{Class: class, Tenant: tenant}]
 }
 
 // Deal shares up to limit turns among the queues, and none to a priority below lowest.
 func (t *Turns) Deal(ready []Queue, limit int, lowest webhook.Priority) (shares []Share) {
 	if t.nextTenant == nil {
-		t.nextTenant, t.nextEndpoint = map[Line]string{}, map[Queue]string{}
+		t.nextTenant, t.nextEndpoint = map[Class]string{}, map[Queue]string{}
 	}
 	t.lead.by = min(t.lead.by, maxLead) // turns that nobody else wanted are no debt
 	ahead := t.lead
@@ -83,7 +86,8 @@ func (t *Turns) Deal(ready []Queue, limit int, lowest webhook.Priority) (shares 
 		if ahead.by >= maxLead {
 			eligible = prefer(eligible, func(q Queue) bool { return q.Tenant != ahead.tenant })
 		}
-		if eligible = slices.DeleteFunc(eligible, func(q Queue) bool { return q.Priority > lowest }); len(eligible) == 0 {
+		eligible = slices.DeleteFunc(eligible, func(q Queue) bool { return q.Priority > lowest })
+		if len(eligible) == 0 {
 			break
 		}
 		next := t.choose(eligible)
@@ -101,27 +105,28 @@ func (t *Turns) Deal(ready []Queue, limit int, lowest webhook.Priority) (shares 
 func (t *Turns) Took(tenant string, turns int) { t.lead.add(tenant, turns) }
 
 func (t *Turns) choose(queues []Queue) Queue {
-	queues = t.nextLine(queues)
-	line := queues[0].Line
-	tenant := firstFrom(queues, t.NextTenant(line), func(q Queue) string { return q.Tenant })
+	queues = t.nextClass(queues)
+	class := queues[0].Class
+	tenant := firstFrom(queues, t.NextTenant(class), func(q Queue) string { return q.Tenant })
 	queues = prefer(queues, func(q Queue) bool { return q.Tenant == tenant })
-	endpoint := firstFrom(queues, t.NextEndpoint(line, tenant), func(q Queue) string { return q.Endpoint })
+	endpoint := firstFrom(queues, t.NextEndpoint(class, tenant), func(q Queue) string { return q.Endpoint })
 
 	// No name has a space, so this is the least text that sorts after each.
-	t.nextTenant[line], t.nextEndpoint[Queue{Line: line, Tenant: tenant}] = tenant+" ", endpoint+" "
-	t.lastStalled = line.Stalled
-	return Queue{line, tenant, endpoint}
+	t.nextTenant[class], t.nextEndpoint[Queue{Class: class, Tenant: tenant}] = tenant+" ", endpoint+" "
+	t.lastStalled = class.Stalled
+	return Queue{class, tenant, endpoint}
 }
 
-// nextLine keeps the queues of the first line or, on a courtesy turn, of the next
-// other line that holds some tenant's highest priority.
-func (t *Turns) nextLine(queues []Queue) []Queue {
+// nextClass keeps the queues of the first class or, on a courtesy turn, of the next
+// other class that holds some tenant's highest priority.
+func (t *Turns) nextClass(queues []Queue) []Queue {
 	usual := slices.Clone(queues)
 	if t.lastStalled {
 		usual = prefer(usual, func(q Queue) bool { return !q.Stalled })
 	}
 	chosen := firstFrom(usual, 0, Queue.rank)
-	if t.dealt++; t.dealt%courtesy == 0 {
+	t.dealt++
+	if t.dealt%courtesy == 0 {
 		best := map[string]webhook.Priority{}
 		for _, q := range queues {
 			best[q.Tenant] = min(q.Priority, cmp.Or(best[q.Tenant], webhook.Low))
@@ -134,8 +139,8 @@ func (t *Turns) nextLine(queues []Queue) []Queue {
 	return prefer(usual, func(q Queue) bool { return q.rank() == chosen })
 }
 
-// rank orders the lines. A stalled one comes first, since it is passed over every other turn.
-func (l Line) rank() int {
+// rank orders the classes. A stalled one comes first, since it is passed over every other turn.
+func (l Class) rank() int {
 	if l.Stalled {
 		return 2 * int(l.Priority)
 	}

@@ -58,7 +58,8 @@ func (e *Event) SetPriority(name string) (err error) {
 	if name == "" {
 		return nil
 	}
-	if e.Priority, err = ParsePriority(strings.TrimPrefix(strings.ToLower(Shorten(name, 40)), "priority_")); err != nil {
+	e.Priority, err = ParsePriority(strings.TrimPrefix(strings.ToLower(Shorten(name, 40)), "priority_"))
+	if err != nil {
 		return Reject(Invalid, "priority", "%v", err)
 	}
 	return nil

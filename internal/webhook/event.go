@@ -124,7 +124,8 @@ func nestsTooDeep(payload []byte) bool {
 				i++
 			}
 		case c == '{' || c == '[':
-			if depth++; depth > MaxPayloadDepth {
+			depth++
+			if depth > MaxPayloadDepth {
 				return true
 			}
 		case c == '}' || c == ']':

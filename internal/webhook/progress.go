@@ -5,7 +5,7 @@ import "time"
 // Hold is why a pending delivery may not be sent yet.
 type Hold string
 
-// The holds. The first five last until the starter wakes the delivery.
+// The holds. The first five last until the dispatcher wakes the delivery.
 const (
 	HeldByCircuit Hold = "the circuit is not closed"
 	HeldByPause   Hold = "the endpoint is paused"

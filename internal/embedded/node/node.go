@@ -134,7 +134,8 @@ func Listen(ctx context.Context, port int, flag string) (net.Listener, error) {
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
 func (n *Node) launch(options []temporal.ServerOption) (err error) {
-	if n.server, err = newUntracedServer(options); err != nil {
+	n.server, err = newUntracedServer(options)
+	if err != nil {
 		return err
 	}
 	return n.server.Start()

@@ -44,10 +44,12 @@ func run(databaseURL string, port int, namespace string) (err error) {
 		Settings:  node.Settings(),
 		Logger:    slog.Default(),
 	}
-	if cfg.Main, err = mainDatabase.prepare(ctx, databaseURL); err != nil {
+	cfg.Main, err = mainDatabase.prepare(ctx, databaseURL)
+	if err != nil {
 		return err
 	}
-	if cfg.Visibility, err = visibilityDatabase.prepare(ctx, databaseURL); err != nil {
+	cfg.Visibility, err = visibilityDatabase.prepare(ctx, databaseURL)
+	if err != nil {
 		return err
 	}
 	server, err := node.Start(ctx, cfg)

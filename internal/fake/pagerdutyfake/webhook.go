@@ -66,7 +66,8 @@ func (w Webhook) Request(tb testing.TB, target string, secrets ...string) *http.
 		"id": w.Incident.ID, "type": "incident", "status": w.Incident.Status, "title": w.Incident.Summary,
 		"incident_key": w.Incident.DedupKey, "service": object{"id": "PSERVICE", "type": "service_reference"},
 	}
-	if data["resolve_reason"] = nil; w.Merged {
+	data["resolve_reason"] = nil
+	if w.Merged {
 		data["resolve_reason"] = object{"type": "merge_resolve_reason", "incident": object{"id": "PPARENT", "type": "incident_reference"}}
 	}
 	if w.NullKey {

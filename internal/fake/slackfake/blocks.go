@@ -47,7 +47,8 @@ func (c *content) read(encoded string) error {
 	if err := json.Unmarshal([]byte(encoded), &blocks); err != nil {
 		return err
 	}
-	if c.blocks = len(blocks); c.blocks > 50 {
+	c.blocks = len(blocks)
+	if c.blocks > 50 {
 		return fmt.Errorf("%d blocks; the limit is 50", c.blocks)
 	}
 	for i, b := range blocks {

@@ -74,7 +74,8 @@ func (s *Server) postMessage(form url.Values) reply {
 	case channel.Archived:
 		return failure("is_archived")
 	case !channel.hasBot():
-		if s.scopesUsed["chat:write.public"] = true; s.lacks("chat:write.public") {
+		s.scopesUsed["chat:write.public"] = true
+		if s.lacks("chat:write.public") {
 			return failure("not_in_channel")
 		}
 	}
@@ -83,7 +84,8 @@ func (s *Server) postMessage(form url.Values) reply {
 		m.PostedAt = s.messages[n-1].PostedAt.Add(time.Microsecond) // a timestamp is also an ID
 	}
 	m.Timestamp = timestamp(m.PostedAt)
-	if m.Thread = form.Get("thread_ts"); m.Thread != "" && s.message(channel.ID, m.Thread) == nil {
+	m.Thread = form.Get("thread_ts")
+	if m.Thread != "" && s.message(channel.ID, m.Thread) == nil {
 		return failure("thread_not_found")
 	}
 	m.Broadcast = m.Thread != "" && form.Get("reply_broadcast") == "true"

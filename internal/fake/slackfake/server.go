@@ -208,7 +208,8 @@ func (s *Server) authorize(method, token string) reply {
 		return failure(s.errorCodes[method])
 	}
 	for _, scope := range e.scopes {
-		if s.scopesUsed[scope] = true; s.lacks(scope) {
+		s.scopesUsed[scope] = true
+		if s.lacks(scope) {
 			return reply{"error": "missing_scope", "needed": scope}
 		}
 	}

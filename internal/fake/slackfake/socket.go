@@ -60,7 +60,8 @@ func (s *Server) PressOverSocket(ctx context.Context, press Press) error {
 func (k *sockets) await(ctx context.Context, try func() bool) error {
 	for {
 		var done bool
-		if k.locked(func() { done = try() }); done {
+		k.locked(func() { done = try() })
+		if done {
 			return nil
 		}
 		select {
@@ -85,7 +86,8 @@ func (s *Server) openConnection(url.Values) reply {
 
 func (k *sockets) serve(w http.ResponseWriter, r *http.Request) {
 	var admitted bool
-	if k.locked(func() { admitted = slices.Contains(k.tickets, r.FormValue("ticket")) }); !admitted {
+	k.locked(func() { admitted = slices.Contains(k.tickets, r.FormValue("ticket")) })
+	if !admitted {
 		http.Error(w, "unknown ticket", http.StatusUnauthorized)
 		return
 	}
