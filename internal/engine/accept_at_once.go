@@ -68,11 +68,10 @@ func (in *intake) admitAtOnce(limit int) (tickets []*Ticket, err error) {
 // loneDirect lists those with small payloads that are their endpoints' only ones.
 func (in *intake) loneDirect(limit int) (lone []*store.Sendable) {
 	counts := map[string]int{}
-	for n := range in.direct {
-		counts[in.direct[n].Endpoint]++
+	for _, d := range in.direct {
+		counts[d.Endpoint]++
 	}
-	for n := range in.direct {
-		d := &in.direct[n]
+	for _, d := range in.direct {
 		if counts[d.Endpoint] == 1 && d.Size <= store.SmallPayload && len(lone) < limit {
 			lone = append(lone, d)
 		}

@@ -21,9 +21,9 @@ type intake struct {
 	taken map[string]intakeOf
 
 	events []store.NewEvent
-	queued []delivery.State
+	queued []*delivery.State
 	// direct are the deliveries that need no workflow, and may be admitted before they are written.
-	direct []store.Sendable
+	direct []*store.Sendable
 	// ordered are those with an ordering key, whose places wait for their endpoints' locks.
 	ordered []delivery.State
 	unsent  []unsent
@@ -58,7 +58,9 @@ func (t *tx) newIntake(expected ...*arrival) (*intake, error) {
 	if err := t.db.LoadSubscribers(topics); err != nil {
 		return nil, err
 	}
-	return &intake{tx: t, live: live, taken: map[string]intakeOf{}, keyed: map[string][]Accepted{}}, nil
+	in := &intake{tx: t, live: live, taken: map[string]intakeOf{}, keyed: map[string][]Accepted{}}
+	in.events = make([]store.NewEvent, 0, len(expected))
+	return in, nil
 }
 
 // add takes the nth event. They are a microsecond apart, so that a batch keeps its order in the queue and the log.
@@ -175,9 +177,9 @@ func (in *intake) addDelivery(d *delivery.State, to receiver, event webhook.Even
 		in.ordered = append(in.ordered, *d)
 	case d.Direct:
 		content := store.Content{Size: len(event.Payload), Payload: event.Payload, TraceParent: event.TraceParent, TraceState: event.TraceState}
-		in.direct = append(in.direct, store.Sendable{State: *d, Content: content})
+		in.direct = append(in.direct, &store.Sendable{State: *d, Content: content})
 	default:
-		in.queued = append(in.queued, *d)
+		in.queued = append(in.queued, d)
 	}
 }
 
@@ -229,8 +231,8 @@ func (in *intake) flush() error {
 }
 
 func (in *intake) insertUnordered() error {
-	for n := range in.queued {
-		if err := in.db.InsertDelivery(&in.queued[n]); err != nil {
+	for _, d := range in.queued {
+		if err := in.db.InsertDelivery(d); err != nil {
 			return err
 		}
 	}
@@ -238,9 +240,8 @@ func (in *intake) insertUnordered() error {
 		in.ring(delivery.ViaWorkflow)
 	}
 	var fed []string
-	for n := range in.direct {
-		d := &in.direct[n].State
-		if err := in.db.InsertDelivery(d); err != nil {
+	for _, d := range in.direct {
+		if err := in.db.InsertDelivery(&d.State); err != nil {
 			return err
 		}
 		if d.Stage == delivery.Queued {
