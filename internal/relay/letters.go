@@ -37,7 +37,8 @@ type letter struct {
 func (l letter) send(ctx context.Context) (via string, err error) {
 	via, err = l.Announcer.SendLetter(ctx, l.Letter)
 	if err == nil { // no timeline records it
-		l.Log.LogAttrs(ctx, slog.LevelInfo, "sent a letter", append(l.describe(), slog.String("via", via))...)
+		what, which := l.describe()
+		l.Log.LogAttrs(ctx, slog.LevelInfo, "sent "+what, append(which, slog.String("via", via))...)
 	}
 	return via, err
 }
@@ -50,6 +51,6 @@ func (l letter) postpone(ctx context.Context, _ error) error {
 	return l.Engine.PostponeLetter(ctx, l.Letter)
 }
 
-func (l letter) describe() []slog.Attr {
-	return []slog.Attr{slog.String("endpoint", l.Receiver.Endpoint), slog.String("news", cmp.Or(string(l.News), "digest"))}
+func (l letter) describe() (string, []slog.Attr) {
+	return "a letter", []slog.Attr{slog.String("endpoint", l.Receiver.Endpoint), slog.String("news", cmp.Or(string(l.News), "digest"))}
 }

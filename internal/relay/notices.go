@@ -69,8 +69,8 @@ func (n *notice) finish(ctx context.Context, refusal *notify.Refusal) error {
 
 func (*notice) postpone(_ context.Context, failure error) error { return Unsent{failure} }
 
-func (n *notice) describe() []slog.Attr {
-	return []slog.Attr{slog.Int64("incident", int64(n.id.Incident)), slog.String("notice", n.label())}
+func (n *notice) describe() (string, []slog.Attr) {
+	return "a notification", []slog.Attr{slog.Int64("incident", int64(n.id.Incident)), slog.String("notice", n.label())}
 }
 
 func (n *notice) label() string {

@@ -38,8 +38,8 @@ type message interface {
 	finish(ctx context.Context, refusal *notify.Refusal) error
 	// postpone leaves it for another try. It returns the failure if the caller is to back off.
 	postpone(ctx context.Context, failure error) error
-	// describe says which it is, for the log.
-	describe() []slog.Attr
+	// describe says what it is, and which, for the log.
+	describe() (what string, which []slog.Attr)
 }
 
 // tryTimeout bounds one try at a message.
@@ -60,16 +60,17 @@ func (r *Relay) try(ctx context.Context, m message) error {
 }
 
 func (r *Relay) report(m message, via string, failure error) {
-	log := slog.New(r.Log.Handler().WithAttrs(m.describe())).With("via", via)
+	what, which := m.describe()
+	log := slog.New(r.Log.Handler().WithAttrs(which)).With("via", via)
 	refusal, refused := errors.AsType[*notify.Refusal](failure)
 	switch {
 	case failure == nil, errors.As(failure, new(*notify.Throttle)): // which is no fault
 	case refused:
 		r.Metrics.NotificationFailed(via, true)
-		log.Error("a notification was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
+		log.Error(what+" was refused, and will not be tried again", "cause", refusal.Cause, "mend", refusal.Mend)
 	default:
 		r.Metrics.NotificationFailed(via, false)
-		log.Warn("a notification failed, and will be tried again", "error", failure)
+		log.Warn(what+" failed, and will be tried again", "error", failure)
 	}
 }
 

@@ -50,6 +50,6 @@ func (w wakeup) finish(ctx context.Context, _ *notify.Refusal) error {
 // postpone lets its claim lapse.
 func (wakeup) postpone(_ context.Context, failure error) error { return failure }
 
-func (w wakeup) describe() []slog.Attr {
-	return []slog.Attr{slog.String("workflow", string(w.Workflow)), slog.String("subject", w.Subject)}
+func (w wakeup) describe() (string, []slog.Attr) {
+	return "a wakeup", []slog.Attr{slog.String("workflow", string(w.Workflow)), slog.String("subject", w.Subject)}
 }

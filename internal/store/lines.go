@@ -28,7 +28,8 @@ func (t *Tx) byUnpassed() string { return t.dialect.indexedBy("deliveries_unpass
 
 // LastInLine returns the place and the turn of the last, which are zero if the line is empty.
 func (t *Tx) LastInLine(line Line) (place int64, turn time.Time, err error) {
-	row := t.get(`SELECT place, turn_at FROM deliveries `+t.byPlace()+`WHERE `+inLine+` ORDER BY place DESC, id DESC LIMIT 1`, line.Endpoint, line.Key)
+	row := t.get(`SELECT place, turn_at FROM deliveries `+t.byPlace()+`WHERE `+inLine+` ORDER BY place DESC, id DESC LIMIT 1`,
+		line.Endpoint, line.Key)
 	err = row.scan(&place, &turn)
 	if missing(err) {
 		return 0, time.Time{}, nil

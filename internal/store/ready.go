@@ -85,7 +85,8 @@ func readyEndpoints(route, tenant, from string) string {
 				WHEN pause_reason = '' AND NOT forced AND probe_at <= $3 AND next_slot_at <= $4 AND (window_until <= $3 OR window_from > $3) THEN (
 					SELECT count(*) < CASE WHEN probe_at = 0 THEN max_in_flight ELSE 1 END
 						AND (count(*) FILTER (WHERE stage = 'sending' AND request_at < $5) > 0 OR failures > 0 AND CAST($8 AS INTEGER) > 0) = $2
-						AND NOT ($8 >= ` + crowd + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5 AND request_at > last_success_at) > 0
+						AND NOT ($8 >= ` + crowd + ` AND count(*) FILTER (WHERE stage = 'sending' AND request_at < $5
+								AND request_at > last_success_at) > 0
 							AND (failures > 0 OR $8 >= ` + throng + ` OR e.tenant IN ` + crowdedTenants + `))
 					FROM deliveries WHERE stage IN ('starting', 'sending') AND endpoint = e.name)
 				ELSE FALSE END

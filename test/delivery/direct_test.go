@@ -36,7 +36,7 @@ func TestOnlyAFailedAttemptGetsAWorkflow(t *testing.T) {
 }
 
 // With no Temporal to start it in, the kill is sure to fall between the failed attempt and its workflow.
-func TestDirectDeliveriesNeedNoTemporalAndSurviveACrashBeforeTheHandOver(t *testing.T) {
+func TestDirectDeliveriesNeedNoTemporalAndSurviveACrashBeforeThePromotion(t *testing.T) {
 	t.Parallel()
 	healthy, failing := rig.NewReceiver(t), rig.NewReceiver(t)
 	failing.Answer(http.StatusServiceUnavailable)
