@@ -140,15 +140,11 @@ func (in *intake) requireVerdictsAndRoom(arrivals []*arrival, room int) error {
 	judged := true
 	width := 0
 	for _, a := range arrivals {
-		most, err := in.width(a)
-		if err != nil {
-			return err
-		}
 		if errors.Is(a.conform(in.live), errUnjudged) {
 			judged = false
 		}
 		if a.Endpoint != "" {
-			width += most
+			width++
 			continue
 		}
 		subscribers, err := in.db.Subscribers(store.TopicOf(a.Event))
