@@ -35,7 +35,9 @@ func (s *server) ImportEndpoints(ctx context.Context, request *v1.ImportEndpoint
 		sound, places = append(sound, engine.Incoming{Endpoint: spec, Paused: portable.GetEndpoint().GetPaused()}), append(places, n)
 	}
 	// The rest are tried all the same, so that one reply has every problem.
-	done, err := s.Engine.ImportEndpoints(ctx, caller, sound, engine.Import{Update: request.GetUpdate(), OwnURLs: request.GetOwnUrls(), DryRun: request.GetDryRun() || len(problems) > 0})
+	dryRun := request.GetDryRun() || len(problems) > 0
+	how := engine.Import{Update: request.GetUpdate(), OwnURLs: request.GetOwnUrls(), DryRun: dryRun}
+	done, err := s.Engine.ImportEndpoints(ctx, caller, sound, how)
 	for n, refusal := range done.Refusals {
 		problems[places[n]] = refusal
 	}

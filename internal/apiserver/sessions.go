@@ -34,7 +34,8 @@ func (s *server) CreatePortalLink(ctx context.Context, request *v1.CreatePortalL
 		return nil, webhook.Reject(webhook.Invalid, "tenant", "is missing; name the customer whose pages the link is for")
 	}
 	// The suffix keeps a user from passing for one of the staff in the audit log.
-	session := engine.Session{Caller: webhook.Caller{Name: cmp.Or(request.GetUser(), "someone") + " (portal of " + tenant + ")", Role: webhook.Operator, Tenant: tenant}}
+	name := cmp.Or(request.GetUser(), "someone") + " (portal of " + tenant + ")"
+	session := engine.Session{Caller: webhook.Caller{Name: name, Role: webhook.Operator, Tenant: tenant}}
 	if request.GetReadOnly() {
 		session.Role = webhook.Viewer
 	}

@@ -17,7 +17,8 @@ func (s *server) Backfill(ctx context.Context, request *v1.BackfillRequest) (*v1
 	if err := cmp.Or(err, checkEventToken(request.GetPageToken())); err != nil {
 		return nil, err
 	}
-	done, err := s.Engine.Backfill(ctx, callerOf(ctx), engine.Backfill{Endpoint: request.GetEndpoint(), Since: since, Until: until, DryRun: request.GetDryRun()}, request.GetPageToken())
+	backfill := engine.Backfill{Endpoint: request.GetEndpoint(), Since: since, Until: until, DryRun: request.GetDryRun()}
+	done, err := s.Engine.Backfill(ctx, callerOf(ctx), backfill, request.GetPageToken())
 	return &v1.BackfillResponse{
 		Queued: int32(done.Queued), AlreadyHad: int32(done.Had), PayloadGone: int32(done.Gone), FilterFailed: int32(done.FilterFailed), NextPageToken: done.Next,
 	}, err
