@@ -1,8 +1,11 @@
 package delivery
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
@@ -31,6 +34,13 @@ func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (ver
 	}
 	verdict.Spends = true
 	return verdict
+}
+
+// Jitter is uniform in [0, 1), and another for each of its requests. It comes from its ID, which is random,
+// so that the same history always gives the same waits.
+func (d *State) Jitter() float64 {
+	sum := sha256.Sum256([]byte(string(d.ID) + strconv.Itoa(d.Requests)))
+	return float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32)
 }
 
 // caughtByWindow reports whether a request that was under way as a maintenance window began has failed.

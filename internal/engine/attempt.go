@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -261,7 +260,7 @@ func (t *tx) logOnce(d *delivery.State, attempt webhook.Attempt) (fresh bool, er
 // learn applies what an attempt makes of its delivery, and what it shows of its receiver.
 func (e *lockedEndpoint) learn(d *delivery.State, attempt webhook.Attempt, generation int64) (webhook.Hold, error) {
 	lesson := e.Learn(d, attempt, generation, e.now)
-	verdict := e.Judge(d, attempt, rand.Float64())
+	verdict := e.Judge(d, attempt, d.Jitter())
 	e.moveCircuit(lesson.Circuit)
 	e.NoteFailure(lesson, d.Event, e.now)
 	if lesson.Tripped != nil {

@@ -42,8 +42,8 @@ func (eng *Engine) reviewEndpoints(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return inParallel(due, incidentWidth, func(name string) error {
-		return eng.shareEndpoint(ctx, name, func(*lockedEndpoint) error { return nil }) // settling one does all that is due
+	return writeEach(ctx, eng, due, incidentWidth, func(t *tx, name string) error {
+		return t.withEndpoint(name, func(*lockedEndpoint) error { return nil }) // settling one does all that is due
 	})
 }
 

@@ -73,15 +73,13 @@ func (eng *Engine) sweepOnce(ctx context.Context, find search, work batchWork) (
 		return false, err
 	}
 	var swept atomic.Bool
-	err = inParallel(slices.Sorted(maps.Keys(batch.ByEndpoint)), sweepWidth, func(endpoint string) error {
-		return eng.write(ctx, func(t *tx) error {
-			// Every process finds the same ones. To queue up for them would leave the endpoint's lock no time for deliveries.
-			if mine, err := t.db.ClaimSweep(endpoint); err != nil || !mine {
-				return err
-			}
-			swept.Store(true)
-			return t.withBatch(endpoint, batch.ByEndpoint[endpoint], work)
-		})
+	err = writeEach(ctx, eng, slices.Sorted(maps.Keys(batch.ByEndpoint)), sweepWidth, func(t *tx, endpoint string) error {
+		// Every process finds the same ones. To queue up for them would leave the endpoint's lock no time for deliveries.
+		if mine, err := t.db.ClaimSweep(endpoint); err != nil || !mine {
+			return err
+		}
+		swept.Store(true)
+		return t.withBatch(endpoint, batch.ByEndpoint[endpoint], work)
 	})
 	return batch.Full && swept.Load(), err
 }
@@ -113,8 +111,11 @@ func (eng *Engine) sweepHolds(ctx context.Context, live policy.Policy) (err erro
 		return nil
 	}
 	expire := oneByOne((*lockedEndpoint).expire)
-	for maxHold, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Circuit.MaxHold }) {
-		held := func(db *store.Tx) (store.Batch, error) { return db.HeldByFailures(profiles, now.Add(-maxHold), now) }
+	profiles := byRule(live, func(r policy.Rules) time.Duration { return r.Circuit.MaxHold })
+	for _, maxHold := range slices.Sorted(maps.Keys(profiles)) {
+		held := func(db *store.Tx) (store.Batch, error) {
+			return db.HeldByFailures(profiles[maxHold], now.Add(-maxHold), now)
+		}
 		err = errors.Join(err, eng.sweep(ctx, held, expire))
 	}
 	near := func(db *store.Tx) (store.Batch, error) {
@@ -158,7 +159,7 @@ func (eng *Engine) eachIncident(ctx context.Context, work incidentWork, find fun
 	if err != nil {
 		return err
 	}
-	return inParallel(ids, incidentWidth, func(id webhook.IncidentID) error { return eng.withIncident(ctx, id, work) })
+	return writeEach(ctx, eng, ids, incidentWidth, func(t *tx, id webhook.IncidentID) error { return t.withIncident(id, work) })
 }
 
 func (i incidentScope) repeatPages() error {
@@ -169,9 +170,10 @@ func (i incidentScope) repeatPages() error {
 // resolveUnspoken resolves storms' members and customers' incidents, which have no workflows to do it.
 func (eng *Engine) resolveUnspoken(ctx context.Context, live policy.Policy, now time.Time) (err error) {
 	resolve := func(i incidentScope) error { return i.resolveIfDue(i.now) }
-	for resolveAfter, profiles := range byRule(live, func(r policy.Rules) time.Duration { return r.Escalation.ResolveAfter }) {
+	profiles := byRule(live, func(r policy.Rules) time.Duration { return r.Escalation.ResolveAfter })
+	for _, resolveAfter := range slices.Sorted(maps.Keys(profiles)) {
 		quiet := func(db *store.Tx, limit int) ([]webhook.IncidentID, error) {
-			return db.QuietSince(profiles, now.Add(-resolveAfter), limit)
+			return db.QuietSince(profiles[resolveAfter], now.Add(-resolveAfter), limit)
 		}
 		err = errors.Join(err, eng.eachIncident(ctx, resolve, quiet))
 	}

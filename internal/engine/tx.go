@@ -1,13 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -38,18 +37,45 @@ func (eng *Engine) read(ctx context.Context) *tx { return eng.begin(eng.store.Re
 
 // write runs fn in a transaction. fn may run again after a conflict, so it must change nothing outside but its own results.
 func (eng *Engine) write(ctx context.Context, fn func(*tx) error) error {
-	var last *tx
-	err := eng.store.Write(ctx, func(db *store.Tx) error {
-		last = eng.begin(db)
-		if err := fn(last); err != nil {
-			return err
-		}
-		return last.finish()
-	})
+	w := oneWrite{eng: eng, fn: fn}
+	return w.conclude(eng.store.Write(ctx, w.try))
+}
+
+// writeEach gives each item a write of its own, width at a time, and returns the first failure.
+func writeEach[Item any](ctx context.Context, eng *Engine, items []Item, width int, fn func(*tx, Item) error) error {
+	writes := make([]oneWrite, len(items))
+	tries := make([]func(*store.Tx) error, len(items))
+	for n, item := range items {
+		writes[n] = oneWrite{eng: eng, fn: func(t *tx) error { return fn(t, item) }}
+		tries[n] = writes[n].try
+	}
+	errs := eng.store.WriteEach(ctx, width, tries)
+	for n := range errs {
+		errs[n] = writes[n].conclude(errs[n])
+	}
+	return cmp.Or(errs...)
+}
+
+// oneWrite keeps its last try, which is the one that counts.
+type oneWrite struct {
+	eng  *Engine
+	fn   func(*tx) error
+	last *tx
+}
+
+func (w *oneWrite) try(db *store.Tx) error {
+	w.last = w.eng.begin(db)
+	if err := w.fn(w.last); err != nil {
+		return err
+	}
+	return w.last.finish()
+}
+
+func (w *oneWrite) conclude(err error) error {
 	if err != nil {
 		return err
 	}
-	for _, then := range last.afterCommit {
+	for _, then := range w.last.afterCommit {
 		then()
 	}
 	return nil
@@ -93,13 +119,3 @@ func (t *tx) observe(fn func(Observer)) {
 func missing(err error) bool { return errors.Is(err, store.ErrNotFound) }
 
 func isRejection(err error) bool { return errors.As(err, new(*webhook.Rejection)) }
-
-// inParallel does some work for each item, a few at once, and returns the first failure.
-func inParallel[Item any](items []Item, width int, work func(Item) error) error {
-	var group errgroup.Group
-	group.SetLimit(width)
-	for _, item := range items {
-		group.Go(func() error { return work(item) })
-	}
-	return group.Wait()
-}

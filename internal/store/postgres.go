@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -128,6 +129,21 @@ func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) err
 			return err
 		}
 	}
+}
+
+// transactEach runs them side by side, so that one which waits for a lock holds up no other.
+func (db *postgresDB) transactEach(ctx context.Context, width int, fns []func(*session) error) []error {
+	errs := make([]error, len(fns))
+	var running errgroup.Group
+	running.SetLimit(width)
+	for n, fn := range fns {
+		running.Go(func() error {
+			errs[n] = db.transact(ctx, fn)
+			return nil
+		})
+	}
+	_ = running.Wait() // their errors are in errs
+	return errs
 }
 
 func (db *postgresDB) transactOnce(ctx context.Context, fn func(*session) error) error {

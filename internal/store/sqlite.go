@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"sync"
 
 	"github.com/pressly/goose/v3"
@@ -51,7 +52,7 @@ type sqliteDB struct {
 type sqliteWay struct {
 	readPool *sql.DB
 	readers  *statementCache
-	queue    chan *queuedWrite
+	queue    chan []*queuedWrite
 	closing  <-chan struct{}
 }
 
@@ -83,7 +84,7 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 		if err != nil {
 			return nil, errors.Join(err, conn.Close(), writePool.Close())
 		}
-		*way = sqliteWay{pool, &statementCache{db: pool}, make(chan *queuedWrite), db.closing}
+		*way = sqliteWay{pool, &statementCache{db: pool}, make(chan []*queuedWrite), db.closing}
 	}
 	go db.serveWrites(context.WithoutCancel(ctx))
 	return db, nil
@@ -132,14 +133,45 @@ func (db *sqliteDB) shrink(ctx context.Context, progress func()) error {
 
 func (db sqliteWay) transact(ctx context.Context, fn func(*session) error) error {
 	write := &queuedWrite{fn: fn, done: make(chan struct{})}
+	if err := db.enqueue(ctx, write); err != nil {
+		return err
+	}
+	return write.await()
+}
+
+// transactEach gives the writer width of them at a time, in order, so that they share a commit.
+func (db sqliteWay) transactEach(ctx context.Context, width int, fns []func(*session) error) (errs []error) {
+	for together := range slices.Chunk(fns, width) {
+		writes := make([]*queuedWrite, len(together))
+		for n, fn := range together {
+			writes[n] = &queuedWrite{fn: fn, done: make(chan struct{})}
+		}
+		refusal := db.enqueue(ctx, writes...)
+		for _, write := range writes {
+			if refusal != nil {
+				errs = append(errs, refusal)
+			} else {
+				errs = append(errs, write.await())
+			}
+		}
+	}
+	return errs
+}
+
+func (db sqliteWay) enqueue(ctx context.Context, writes ...*queuedWrite) error {
 	select {
-	case db.queue <- write:
+	case db.queue <- writes:
+		return nil
 	case <-db.closing:
 		return errClosed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	<-write.done // it is under way, and the caller must learn how it ended
+}
+
+// await cannot be cut short: the write is under way, and its caller must learn how it ended.
+func (write *queuedWrite) await() error {
+	<-write.done
 	if hasCode(write.err, sqlitelib.SQLITE_FULL) {
 		return ErrDiskFull
 	}
@@ -169,9 +201,9 @@ func (db *sqliteDB) serveWrites(ctx context.Context) {
 		if len(group) == 0 {
 			select {
 			case first := <-db.urgent.queue:
-				group = waitingIn(db.urgent.queue, first)
+				group = waitingIn(db.urgent.queue, first...)
 			case first := <-db.queue:
-				group = waitingIn(db.queue, first)
+				group = waitingIn(db.queue, first...)
 			case chore := <-db.chores:
 				chore()
 				continue
@@ -209,11 +241,11 @@ func hasCode(err error, code int) bool {
 	return fromSQLite && failure.Code() == code
 }
 
-func waitingIn(queue <-chan *queuedWrite, group ...*queuedWrite) []*queuedWrite {
+func waitingIn(queue <-chan []*queuedWrite, group ...*queuedWrite) []*queuedWrite {
 	for len(group) < maxGroup {
 		select {
-		case write := <-queue:
-			group = append(group, write)
+		case writes := <-queue:
+			group = append(group, writes...)
 		default:
 			return group
 		}

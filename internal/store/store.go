@@ -34,6 +34,8 @@ type database interface {
 	reader(ctx context.Context) *session
 	// transact commits fn's work or none of it, and may run fn more than once.
 	transact(ctx context.Context, fn func(*session) error) error
+	// transactEach is transact for each of several, width at a time, and returns how each has ended.
+	transactEach(ctx context.Context, width int, fns []func(*session) error) []error
 }
 
 // backing is a database that is open.

@@ -46,13 +46,26 @@ func (s *Store) Read(ctx context.Context) *Tx { return s.begin(s.db.reader(ctx))
 
 // Write runs fn in a transaction. fn may run again after a conflict, so it must change nothing outside but its own results.
 func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
-	return s.db.transact(ctx, func(session *session) error {
+	return s.db.transact(ctx, s.inSession(fn))
+}
+
+// WriteEach is Write for each of several, width at a time, and returns how each has ended.
+func (s *Store) WriteEach(ctx context.Context, width int, fns []func(*Tx) error) []error {
+	writes := make([]func(*session) error, len(fns))
+	for n, fn := range fns {
+		writes[n] = s.inSession(fn)
+	}
+	return s.db.transactEach(ctx, width, writes)
+}
+
+func (s *Store) inSession(fn func(*Tx) error) func(*session) error {
+	return func(session *session) error {
 		t := s.begin(session)
 		if err := fn(t); err != nil {
 			return err
 		}
 		return t.Flush()
-	})
+	}
 }
 
 // Flush writes any rows that have been held back to be written together.
