@@ -1,0 +1,92 @@
+package promises
+
+import (
+	"slices"
+	"time"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+)
+
+// Each count, cause and promise agrees with what the receivers saw.
+
+// checkLog counts requests against attempts, and does not pair them off: an
+// interrupted attempt may never arrive, or arrive after the one that replaced it.
+func (a *audit) checkLog(s *story) {
+	if s.last == nil {
+		return
+	}
+	attempts := s.last.GetAttempts()
+	if len(s.requests) > len(attempts) && !s.last.GetMoreAttempts() {
+		a.report(Unlogged, s.requests[0].From, "%d arrived for %s, which has %d attempts", len(s.requests), s, len(attempts))
+	}
+	arrivals := count(s.rounds, func(r round) bool { return r.GetStatus() == delivered })
+	if max(arrivals, count(attempts, succeeded)) > count(s.requests, taken) {
+		a.report(NeverArrived, s.acceptedAt(), "%s", s)
+	}
+	a.checkLateness(s, s.rounds[0])
+	for _, request := range s.requests {
+		held := func(setup Setup) bool {
+			return setup.Paused || setup.Forced || setup.Disabled || setup.Gone || setup.Window.widened(-a.Slack).holds(request.From)
+		}
+		// A worker that freezes after admitting a request may send it when it wakes.
+		if a.always(s.endpoint, Span{request.From, request.From}, held) && (a.Watched || !a.interruptible(request.From)) {
+			a.report(SentWhileHeld, request.From, "%s", s)
+		}
+	}
+}
+
+func (a *audit) checkLateness(s *story, first round) {
+	if first.GetStatus() != delivered || first.GetRound() != 1 || !s.promised {
+		return
+	}
+	deadline := timeOf(first.GetDeadline())
+	ownWait := Span{first.From, deadline}
+	switch late := first.To.After(deadline); {
+	case first.GetSlaBreached() && !late:
+		a.report(FalselyLate, first.To, "%s arrived %s before its deadline", s, deadline.Sub(first.To))
+	case first.GetSlaBreached() && a.Watched && a.always(s.endpoint, ownWait, func(setup Setup) bool { return setup.PausedByTenant }):
+		a.report(FalselyLate, deadline, "%s waited for its own tenant's pause", s)
+	case !first.GetSlaBreached() && late && !a.mayBeExcused(s, first):
+		a.report(LateUnmarked, first.To, "%s arrived %s after its deadline", s, first.To.Sub(deadline))
+	}
+}
+
+// mayBeExcused reports whether a window, or a tenant's own hold or limit, may have kept it or one ahead of it waiting.
+func (a *audit) mayBeExcused(s *story, r round) bool {
+	before := Span{To: r.To}
+	return a.everInWindow(s.endpoint, before) || a.ever(s.endpoint, before, func(setup Setup) bool {
+		return setup.Retired || setup.PausedByTenant || setup.Tenant != "" && (setup.Forced || setup.Limited)
+	})
+}
+
+func (a *audit) checkCounts() {
+	for _, seen := range a.Incidents {
+		if a.Watched && seen.GetOpen() && !seen.GetDrill() && int(seen.GetFailed()) != seen.ListedFailed {
+			a.report(WrongCount, seen.At, "incident %d says that %d stand failed, and the log lists %d", seen.GetId(), seen.GetFailed(), seen.ListedFailed)
+		}
+	}
+	for _, r := range a.Redeliveries {
+		ended := r.GetDelivered() + r.GetFailed()
+		if r.GetState() == v1.RedeliveryState_REDELIVERY_STATE_DONE && ended != r.GetStarted() || r.GetStarted() > r.GetTotal() {
+			a.report(WrongCount, timeOf(r.GetRequestedAt()), "redelivery %d began %d of %d, and %d have ended", r.GetId(), r.GetStarted(), r.GetTotal(), ended)
+		}
+	}
+}
+
+// standing returns the fewest and the most of an endpoint's deliveries of which something held about a time.
+func (a *audit) standing(setup Setup, at time.Time, holds func(DeliverySighting) bool) (least, most int) {
+	around := a.about(at)
+	for _, s := range a.storiesAt[setup.Endpoint] {
+		if s.last.GetTenant() != setup.Tenant {
+			continue
+		}
+		seen := append(where(s.sightings, func(seen DeliverySighting) bool { return around.holds(seen.At) }), s.asOf(around.From))
+		if slices.ContainsFunc(seen, holds) {
+			most++
+		}
+		if count(seen, holds) == len(seen) {
+			least++
+		}
+	}
+	return least, most
+}

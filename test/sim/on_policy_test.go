@@ -1,0 +1,63 @@
+package sim
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/stretchr/testify/require"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/test/promises"
+)
+
+// apply does what `hookgov config apply` does.
+func (w *world) apply(file policyFile) error {
+	path := filepath.Join(w.t.TempDir(), "hookgov.yaml")
+	require.NoError(w.t, os.WriteFile(path, []byte(file.text()), 0o600))
+	document, err := config.Load(path)
+	require.NoError(w.t, err)
+	text, err := json.Marshal(document)
+	require.NoError(w.t, err)
+	w.watch()
+	w.note("the policy file is now:\n%s", file.text())
+	w.applying = file
+	_, err = w.as(operator).ApplyConfig(background, &v1.ApplyConfigRequest{Document: string(text)})
+	return err
+}
+
+// editEntry is an edit of the endpoint's, if the file has it. A rollback mostly follows.
+func editEntry(name string, edit func(d *doing, e *v1.Endpoint) *v1.Endpoint) *operation {
+	return &operation{name: name, weight: 2, undo: (*doing).rollBack, do: func(d *doing) {
+		if e := d.live.entry(d.endpoint); e != nil {
+			_ = d.apply(d.live.with(d.endpoint, edit(d, e)))
+		}
+	}}
+}
+
+func (d *doing) rollBack() {
+	_, _ = d.as(onCall).RollBackConfig(background, &v1.RollBackConfigRequest{})
+}
+
+var policyOperations = []*operation{
+	editEntry("remove from the file", func(*doing, *v1.Endpoint) *v1.Endpoint { return nil }),
+	editEntry("rewrite in the file", func(d *doing, e *v1.Endpoint) *v1.Endpoint { return drawEndpoint(d.dice, e.GetName(), e.GetTenant()) }),
+	editEntry("give to another tenant", func(d *doing, e *v1.Endpoint) *v1.Endpoint {
+		return drawEndpoint(d.dice, e.GetName(), pick(d.dice, []string{"", "acme", "globex"}))
+	}),
+	{name: "change the policy", weight: 1, do: func(d *doing) {
+		file := drawPolicy(d.dice)
+		file.endpoints = d.live.endpoints
+		_ = d.apply(file)
+	}},
+	{
+		name: "rotate the store's key", weight: 1,
+		do: func(d *doing) {
+			key := fmt.Sprintf("%s-of-the-store-%020d", promises.SecretMark, d.dice.Uint64())
+			_, _ = d.as(operator).RotateKey(background, &v1.RotateKeyRequest{Key: key})
+		},
+		undo: func(d *doing) { _, _ = d.as(operator).FinishKeyRotation(background, &v1.FinishKeyRotationRequest{}) },
+	},
+}

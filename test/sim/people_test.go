@@ -1,0 +1,87 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/test/promises"
+)
+
+var media = []notify.Medium{notify.Chat, notify.Pager, notify.Mail}
+
+// outage is a notifier's. afterEffect says that what it is sent arrives, though it answers with an error.
+type outage struct {
+	until       time.Time
+	afterEffect bool
+}
+
+func (p *process) integrations() (all []notify.Integration) {
+	for _, medium := range media {
+		all = append(all, notify.Integration{Name: string(medium), Medium: medium, Notifier: p, ReportsBack: !p.scenario.unwatchedPager})
+	}
+	return all
+}
+
+// Notify implements notify.Notifier, for the chat, the pager and mail alike.
+func (p *process) Notify(_ context.Context, n notify.Notification) (notify.MessageRef, error) {
+	down := p.outages[n.To.Medium]
+	failing := time.Now().Before(down.until)
+	if p.dead || failing && !down.afterEffect {
+		return notify.MessageRef{}, errFault
+	}
+	if n.Kind != notify.AcknowledgePage {
+		p.record.Messages = append(p.record.Messages, messageOf(n))
+	}
+	if failing {
+		return notify.MessageRef{}, errFault
+	}
+	return notify.MessageRef{Channel: n.To.Channel, Timestamp: n.Key}, nil
+}
+
+func messageOf(n notify.Notification) promises.Message {
+	lines := []string{n.Title}
+	for _, field := range n.Fields {
+		lines = append(lines, field.Label+": "+field.Value)
+	}
+	message := promises.Message{
+		At: time.Now(), Medium: promises.Post, To: cmp.Or(n.To.Channel, n.To.Address, string(n.To.Audience)), Incident: int64(n.Incident),
+		Kind: string(n.Kind), Text: strings.TrimSpace(strings.Join(append(lines, n.Paragraphs...), "\n")),
+	}
+	switch n.Kind {
+	case notify.TriggerPage:
+		message.Medium = promises.Page
+		message.Kind = "page " + string(n.To.Audience.Role())
+	case notify.ResolvePage:
+		message.Medium = promises.PageResolve
+	case notify.SendMail:
+		message.Medium = promises.Mail
+	}
+	for kind, words := range letterKinds {
+		if n.Incident == 0 && strings.Contains(n.Title, words) {
+			message.Kind = kind
+		}
+	}
+	return message
+}
+
+// letterKinds are told apart by the words of their titles.
+var letterKinds = map[string]string{
+	"mail: failing":        "are failing",
+	"mail: disabling soon": "will be disabled soon",
+	"mail: disabled":       "are disabled",
+	"mail: recovered":      "have recovered",
+	"mail: not delivered":  "were not delivered",
+	"mail: expiring soon":  "will soon stop waiting",
+	"post: digest":         "Customers' endpoints",
+	"post: expiring soon":  "will begin to fail",
+	"post: orphaned":       "The policy file has failed",
+}
+
+// incidentKinds are the others.
+var incidentKinds = []string{
+	string(notify.PostAlert), string(notify.RefreshAlert), string(notify.Reply), string(notify.PostDiagnosis), string(notify.PostSummary),
+	string(notify.ReplyToSummary), string(notify.PostHandOver), string(notify.ResolvePage), "page oncall", "page lead", "page cto", "page infra",
+}
