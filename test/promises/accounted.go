@@ -248,6 +248,26 @@ func (a *audit) checkResent(s *story, r round) {
 
 func (s Setup) serves(tenant string) bool { return !s.Gone && !s.Disabled && s.Tenant == tenant }
 
+// checkTimeToResend requires that a failed delivery's payload, which lasted for a span, outlasts the word that it can be sent again.
+func (a *audit) checkTimeToResend(s *story, kept Span) {
+	const leastTime = 30 * time.Minute
+	offers := func(m Message) bool {
+		toContacts := m.Medium == Mail && m.names(s.endpoint) && (m.says(undeliveredMail) || m.says(recoveredMail))
+		return toContacts || m.says(standingFailed) && a.speaksFor(m.Incident, s.endpoint)
+	}
+	told := func(m Message) bool {
+		return m.At.After(kept.From.Add(-a.Slack)) && (offers(m) || m.Medium == Mail && m.names(s.endpoint))
+	}
+	at := slices.IndexFunc(a.Messages, told)
+	if at < 0 || !offers(a.Messages[at]) {
+		return
+	}
+	first := a.Messages[at]
+	if first.At.Add(leastTime).After(kept.To) && first.At.Before(kept.From.Add(customerToldWithin)) && !a.troubled(Span{kept.From, first.At}) {
+		a.report(CannotResend, first.At, "%s is told of %s, whose payload went at %s", first.To, s, kept.To.Format(time.DateTime))
+	}
+}
+
 // checkKept requires that a delivery and its payload last for as long as they may be needed.
 func (a *audit) checkKept(s *story) {
 	var before DeliverySighting
@@ -269,6 +289,7 @@ func (a *audit) checkKept(s *story) {
 			if !expired {
 				a.report(CannotResend, seen.At, "the payload of %s is gone, %s after it failed", s, age.Round(time.Second))
 			}
+			a.checkTimeToResend(s, Span{timeOf(was.GetFinishedAt()), seen.At})
 		}
 		before = seen
 	}

@@ -71,6 +71,7 @@ func Check(record Record) []Violation {
 	a.checkDisabling()
 	a.checkMail()
 	a.checkCounts()
+	a.checkReports()
 	a.checkCallers()
 	return a.violations
 }

@@ -9,10 +9,13 @@ import (
 
 // What a mail says, in the words that a customer reads.
 var (
-	failingMail   = regexp.MustCompile(`^Webhooks to \S+ are failing`)
-	disablingMail = regexp.MustCompile(`^Webhooks to \S+ will be disabled soon`)
-	disabledMail  = regexp.MustCompile(`^Webhooks to \S+ are disabled`)
-	recoveredMail = regexp.MustCompile(`^Webhooks to \S+ have recovered`)
+	failingMail     = regexp.MustCompile(`^Webhooks to \S+ are failing`)
+	disablingMail   = regexp.MustCompile(`^Webhooks to \S+ will be disabled soon`)
+	disabledMail    = regexp.MustCompile(`^Webhooks to \S+ are disabled`)
+	recoveredMail   = regexp.MustCompile(`^Webhooks to \S+ have recovered`)
+	undeliveredMail = regexp.MustCompile(`^Some webhooks to \S+ were not delivered`)
+	// standingFailed is in the post that ends an incident.
+	standingFailed = regexp.MustCompile(`still stands? failed. To send them again`)
 
 	mailSubject  = regexp.MustCompile(`ebhooks to (\S+)`)
 	failingSince = regexp.MustCompile(`have been failing since (\S+ \S+) UTC`)

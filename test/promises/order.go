@@ -25,7 +25,7 @@ func (a *audit) checkOrder() {
 			key := m.of.event.Tenant + " " + m.of.event.OrderingKey
 			ahead := furthest[key]
 			switch {
-			case m.arrived && (ahead == nil || m.of.follows(ahead)):
+			case m.arrived && (ahead == nil || m.of.acceptedAt().After(ahead.acceptedAt())):
 				furthest[key] = m.of
 			case !m.arrived && ahead != nil && ahead.follows(m.of) && !a.byHand(m.of, m.round):
 				a.report(OutOfOrder, m.at, "%s has %s, and %s had been delivered", m.of, m.of.event.Payload, ahead.event.Payload)
@@ -60,13 +60,10 @@ func lastOf(attempts []*v1.Attempt) *v1.Attempt {
 	return attempts[len(attempts)-1]
 }
 
-// follows goes by the producer where one event was acknowledged before the other was sent, and otherwise by the log.
+// follows reports whether its event is the later. Those of calls that were under way together have no order.
 func (s *story) follows(other *story) bool {
-	switch {
-	case !other.event.To.IsZero() && other.event.To.Before(s.event.From):
-		return true
-	case !s.event.To.IsZero() && s.event.To.Before(other.event.From):
-		return false
+	if s.event.Batch != 0 && s.event.Batch == other.event.Batch {
+		return s.acceptedAt().After(other.acceptedAt())
 	}
-	return s.acceptedAt().After(other.acceptedAt())
+	return !other.event.To.IsZero() && other.event.To.Before(s.event.From)
 }

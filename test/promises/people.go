@@ -1,9 +1,7 @@
 package promises
 
 import (
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -25,11 +23,8 @@ type trouble struct {
 func (s *story) troubles() (all []trouble) {
 	isCritical := s.last.GetPriority() == critical
 	for _, r := range s.rounds {
-		if r.GetSlaBreached() {
-			overdueFrom := slices.MaxFunc([]time.Time{timeOf(r.GetDeadline()), r.From}, time.Time.Compare)
-			if overdueFrom.Before(r.To) {
-				all = append(all, trouble{at: overdueFrom, serious: true, critical: isCritical, overdueUntil: r.To})
-			}
+		if deadline := timeOf(r.GetDeadline()); r.GetRound() == 1 && r.GetSlaBreached() && deadline.Before(r.To) {
+			all = append(all, trouble{at: deadline, serious: true, critical: isCritical, overdueUntil: r.To})
 		}
 		if r.GetStatus() != failed {
 			continue
@@ -65,9 +60,7 @@ func (a *audit) hadTrouble(endpoint string, span Span, counts func(trouble) bool
 	if tripped && counts(trouble{serious: true}) {
 		return true
 	}
-	return slices.ContainsFunc(a.troublesAt(endpoint), func(t trouble) bool {
-		return counts(t) && (span.holds(t.at) || span.overlaps(Span{t.at, t.overdueUntil}))
-	})
+	return slices.ContainsFunc(a.troublesAt(endpoint), func(t trouble) bool { return counts(t) && span.holds(t.at) })
 }
 
 func (a *audit) checkAlerts() {
@@ -212,35 +205,4 @@ func (a *audit) putOff(endpoint string, span Span) bool {
 		request, resolves := c.Request.(*v1.ResolveIncidentRequest)
 		return resolves && a.speaksFor(request.GetId(), endpoint)
 	})
-}
-
-func (a *audit) checkDisabling() {
-	for _, endpoint := range a.endpoints() {
-		var before Setup
-		for _, setup := range a.setupsOf[endpoint] {
-			if setup.Disabled && !before.Disabled {
-				a.checkDisabled(setup)
-			}
-			before = setup
-		}
-	}
-}
-
-func (a *audit) checkDisabled(setup Setup) {
-	at := setup.From
-	lately := a.answersIn(setup.Endpoint, Span{at.Add(-a.lag(at) - a.Slack), at})
-	if slices.ContainsFunc(lately, func(r Request) bool { return r.Status == http.StatusGone }) {
-		return
-	}
-	failing := Span{at.Add(-setup.DisableAfter), at}.widened(-a.Slack)
-	// A success that a fault has kept from hookgov cannot count.
-	known := func(r Request) bool { return taken(r) && !a.interruptible(r.From) }
-	began := slices.ContainsFunc(a.requestsIn(setup.Endpoint, Span{To: failing.From}), notTaken)
-	switch {
-	case setup.DisableAfter == 0, !began, slices.ContainsFunc(a.answersIn(setup.Endpoint, failing), known):
-		a.report(WronglyOff, at, "%s had not failed for %s", setup.Endpoint, setup.DisableAfter)
-	case a.troubled(failing), !a.always(setup.Endpoint, failing, func(s Setup) bool { return len(s.Contacts) > 0 && slices.Equal(s.Contacts, setup.Contacts) }):
-	case !slices.ContainsFunc(a.messagesIn(failing, Mail), func(m Message) bool { return m.names(setup.Endpoint) && strings.Contains(m.Text, "will be disabled") }):
-		a.report(Unwarned, at, "%s was disabled", setup.Endpoint)
-	}
 }

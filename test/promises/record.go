@@ -25,6 +25,7 @@ type Record struct {
 	Deliveries   []DeliverySighting
 	Incidents    []IncidentSighting
 	Redeliveries []*v1.Redelivery
+	Reports      []*v1.GetReportResponse
 	End          time.Time
 
 	// Slack is how far apart the records of one moment may be.
@@ -98,6 +99,8 @@ type Event struct {
 	// Ref is what it can be erased by, as name=value. Amount is that in its payload, or zero if it has none.
 	Ref    string
 	Amount int
+	// Batch, if set, is the same for those of one call. They are in its order.
+	Batch int
 	// Deliveries has the endpoint of each that the producer was told of, by its ID.
 	Deliveries map[string]string
 }

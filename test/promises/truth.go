@@ -73,6 +73,28 @@ func (a *audit) checkCounts() {
 	}
 }
 
+// checkReports holds what they count as delivered against what the receivers took.
+func (a *audit) checkReports() {
+	for _, report := range a.Reports {
+		period := Span{timeOf(report.GetSince()), timeOf(report.GetUntil())}
+		said := map[string]int{}
+		for _, row := range report.GetRows() {
+			said[row.GetEndpoint()] += int(row.GetDelivered())
+		}
+		for _, endpoint := range a.endpoints() {
+			arrived := func(r Request) bool { return taken(r) && r.DeliveryID != "" }
+			most := count(a.answersIn(endpoint, period.widened(a.Slack+a.lag(period.From))), arrived)
+			// One whose delivery a person has just canceled is not counted, and nor is one whose result a fault has lost.
+			least := count(a.answersIn(endpoint, period.widened(-a.Slack)), func(r Request) bool {
+				return arrived(r) && !a.interruptible(r.From) && !a.asked(r.Span, func(Call) bool { return true })
+			})
+			if said[endpoint] < least || said[endpoint] > most {
+				a.report(WrongCount, period.To, "the report has %d delivered to %s, which took %d", said[endpoint], endpoint, most)
+			}
+		}
+	}
+}
+
 // standing returns the fewest and the most of an endpoint's deliveries of which something held about a time.
 func (a *audit) standing(setup Setup, at time.Time, holds func(DeliverySighting) bool) (least, most int) {
 	around := a.about(at)

@@ -4,13 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stretchr/testify/require"
+
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/config"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/test/promises"
 )
 
@@ -45,7 +52,7 @@ func secretOf(endpoint, tenant, version string) string {
 
 // policyFile is what the company writes. It also says what the docs make of that, so that the checker need not ask the product.
 type policyFile struct {
-	direct                      bool
+	direct, noJitter            bool
 	retention, payloadRetention time.Duration
 	stormThreshold              int
 	// shortHold is max_hold in the company's own two profiles.
@@ -111,6 +118,9 @@ func (f policyFile) text() string {
 	if f.payloadRetention != 0 {
 		lines = append(lines, fmt.Sprintf("payload_retention: %s", f.payloadRetention))
 	}
+	if f.noJitter {
+		lines = append(lines, "retry: {jitter: 0}")
+	}
 	if f.direct {
 		lines = append(lines, "workflow: on_failure")
 	}
@@ -119,6 +129,14 @@ func (f policyFile) text() string {
 		endpoints = append(endpoints, "\n  "+entryOf(e)+",")
 	}
 	return strings.Join(lines, "\n") + "\nendpoints: [" + strings.Join(endpoints, "") + "\n ]\n"
+}
+
+func (f policyFile) load(t *testing.T) policy.Document {
+	path := filepath.Join(t.TempDir(), "hookgov.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(f.text()), 0o600))
+	document, err := config.Load(path)
+	require.NoError(t, err)
+	return document
 }
 
 func routingKey(end string) string { return promises.SecretMark + strings.Repeat(end, 26) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/test/promises"
 )
 
@@ -85,10 +86,14 @@ func (p *process) standStillFor(meanwhile func()) {
 	p.standing = nil
 }
 
-// meetRival has another worker take a step of some loop, between this one's reading and its writing.
+// meetRival has another worker prune, or take a step of some loop, between this one's reading and its writing.
 func (p *process) meetRival() {
 	others := slices.DeleteFunc(p.fitWorkers(), func(other *process) bool { return other == p })
-	if len(others) > 0 {
+	switch {
+	case len(others) == 0:
+	case p.chance.IntN(20) == 0:
+		p.standStillFor(func() { p.expectNoError("prune", others[0].prune()) })
+	default:
 		loop := pick(p.chance, p.polls).loop
 		p.standStillFor(func() { others[0].step(loop) })
 	}
@@ -152,8 +157,11 @@ var faults = []*operation{
 	}},
 	{name: "a notifier is down", weight: 1, do: func(d *doing) {
 		medium, length := pick(d.dice, media), d.lengthOf(time.Minute, 20*time.Minute)
+		if medium == notify.Mail && d.dice.IntN(2) == 0 { // whose tries, unlike the others', grow few
+			length = d.lengthOf(5 * time.Hour)
+		}
 		d.outages[medium] = outage{until: time.Now().Add(length), afterEffect: d.dice.IntN(2) == 0}
-		d.noteFault("the "+string(medium)+" is down", length*3/2, false) // a letter's tries are up to half its age apart
+		d.noteFault("the "+string(medium)+" is down", length+min(length/2, 15*time.Minute), false) // until a letter's next try
 	}},
 }
 

@@ -58,6 +58,7 @@ func (w *world) send(events []promises.Event, keyed bool) {
 	requests := make([]*v1.SendRequest, len(events))
 	for n, event := range events {
 		event.From = time.Now()
+		event.Batch = first + 1
 		event.Payload = fmt.Sprintf(`{"n":%d,"amount":%d}`, first+n+1, event.Amount)
 		event.Payload = strings.Replace(event.Payload, `,"amount":0`, "", 1)
 		w.record.Events = append(w.record.Events, event)
@@ -148,7 +149,12 @@ var deliveryOperations = []*operation{
 		}
 		_, _ = d.as(operator).Erase(background, request)
 	}},
-	{name: "trigger pruning", weight: 1, do: func(d *doing) { d.prune() }},
+	{name: "trigger pruning", weight: 1, do: func(d *doing) {
+		if fit := d.fitWorkers(); len(fit) > 0 {
+			d.note("pruning runs")
+			d.expectNoError("prune", fit[0].prune())
+		}
+	}},
 	{name: "terminate a workflow", weight: 1, do: (*doing).terminateWorkflow},
 }
 

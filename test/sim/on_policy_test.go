@@ -3,23 +3,16 @@ package sim
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/test/promises"
 )
 
 // apply does what `hookgov config apply` does.
 func (w *world) apply(file policyFile) error {
-	path := filepath.Join(w.t.TempDir(), "hookgov.yaml")
-	require.NoError(w.t, os.WriteFile(path, []byte(file.text()), 0o600))
-	document, err := config.Load(path)
-	require.NoError(w.t, err)
-	text, err := json.Marshal(document)
+	text, err := json.Marshal(file.load(w.t))
 	require.NoError(w.t, err)
 	w.watch()
 	w.note("the policy file is now:\n%s", file.text())

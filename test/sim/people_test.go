@@ -18,9 +18,9 @@ type outage struct {
 	afterEffect bool
 }
 
-func (p *process) integrations() (all []notify.Integration) {
+func integrationsOf(notifier notify.Notifier, pagerReportsBack bool) (all []notify.Integration) {
 	for _, medium := range media {
-		all = append(all, notify.Integration{Name: string(medium), Medium: medium, Notifier: p, ReportsBack: !p.scenario.unwatchedPager})
+		all = append(all, notify.Integration{Name: string(medium), Medium: medium, Notifier: notifier, ReportsBack: pagerReportsBack})
 	}
 	return all
 }
@@ -33,7 +33,7 @@ func (p *process) Notify(_ context.Context, n notify.Notification) (notify.Messa
 		return notify.MessageRef{}, errFault
 	}
 	if n.Kind != notify.AcknowledgePage {
-		p.record.Messages = append(p.record.Messages, messageOf(n))
+		p.record.Messages = append(p.record.Messages, messageOf(n, time.Now()))
 	}
 	if failing {
 		return notify.MessageRef{}, errFault
@@ -41,13 +41,13 @@ func (p *process) Notify(_ context.Context, n notify.Notification) (notify.Messa
 	return notify.MessageRef{Channel: n.To.Channel, Timestamp: n.Key}, nil
 }
 
-func messageOf(n notify.Notification) promises.Message {
+func messageOf(n notify.Notification, at time.Time) promises.Message {
 	lines := []string{n.Title}
 	for _, field := range n.Fields {
 		lines = append(lines, field.Label+": "+field.Value)
 	}
 	message := promises.Message{
-		At: time.Now(), Medium: promises.Post, To: cmp.Or(n.To.Channel, n.To.Address, string(n.To.Audience)), Incident: int64(n.Incident),
+		At: at, Medium: promises.Post, To: cmp.Or(n.To.Channel, n.To.Address, string(n.To.Audience)), Incident: int64(n.Incident),
 		Kind: string(n.Kind), Text: strings.TrimSpace(strings.Join(append(lines, n.Paragraphs...), "\n")),
 	}
 	switch n.Kind {

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"database/sql/driver"
 	"slices"
 	"time"
@@ -190,6 +189,7 @@ func (w *world) keepDays() {
 			w.spawn(0, "a new day", func() { fit[0].stepIfFit("sweep") })
 			w.spawn(0, "a new day", func() { fit[0].stepIfFit("oversee") })
 		}
+		w.seeReport()
 		w.pruneOnTheHour()
 		w.keepDays()
 	})
@@ -201,16 +201,6 @@ func (w *world) pruneOnTheHour() {
 	next := time.Now().Add(-offset).Truncate(time.Hour).Add(time.Hour + offset)
 	if !next.Equal(w.prunesAt) {
 		w.prunesAt = next
-		w.at(next, "prune", w.prune)
+		w.at(next, "prune", func() { w.temporal.start(names.PruneSchedule, pruning) })
 	}
-}
-
-func (w *world) prune() {
-	w.temporal.start(names.PruneSchedule, func(r *run) {
-		w.watch()
-		_ = r.untilDone(time.Minute, func(ctx context.Context, p *process) error {
-			_, err := p.events.PruneStore(ctx)
-			return err
-		})
-	})
 }

@@ -81,7 +81,7 @@ func (w *world) startWorker() *process {
 	p := w.startProcess("worker")
 	express := p.engine.Express()
 	announcer := &escalation.Announcer{
-		Integrations: p.integrations(), Printer: &notify.Printer{Out: io.Discard}, Channels: express, Links: ourLinks,
+		Integrations: integrationsOf(p, !w.scenario.unwatchedPager), Printer: &notify.Printer{Out: io.Discard}, Channels: express, Links: ourLinks,
 	}
 	urgent := &relay.Relay{Engine: express, Announcer: announcer, Metrics: metrics, Log: quiet}
 	ordinary := &relay.Relay{Engine: p.engine, Announcer: announcer, Metrics: metrics, Log: quiet}
@@ -132,6 +132,12 @@ func (p *process) stepNow(name string) {
 	err := loop.Step(ctx)
 	loop.stepping = false
 	p.expectNoError(name, err)
+}
+
+func (p *process) prune() error {
+	p.watch() // or what goes might never have been seen to end
+	_, err := p.events.PruneStore(p.activityContext)
+	return err
 }
 
 // StartDelivery implements dispatch.Starter, for which a scheduler has many goroutines at once.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -108,6 +109,13 @@ func (w *world) seeIncidents(endpoint string) {
 		w.incidents[incident.GetId()] = incident
 		w.record.Incidents = append(w.record.Incidents, promises.IncidentSighting{At: time.Now(), Incident: incident, ListedFailed: len(listed.GetDeliveries())})
 	}
+}
+
+// seeReport asks for that of the last day.
+func (w *world) seeReport() {
+	report, err := w.reader().GetReport(background, &v1.GetReportRequest{Until: timestamppb.New(time.Now().Add(-time.Minute))})
+	w.expectNoError("GetReport", err)
+	w.record.Reports = append(w.record.Reports, report)
 }
 
 func (w *world) seeRevision() {

@@ -20,7 +20,7 @@ import (
 
 const storeRetry = 10 * time.Second
 
-type delivery struct {
+type deliveryRun struct {
 	*run
 	input         webhook.Run
 	progress      webhook.Progress
@@ -29,7 +29,7 @@ type delivery struct {
 
 func deliveryOf(input webhook.Run) func(*run) {
 	return func(r *run) {
-		d := delivery{run: r, input: input, progress: webhook.Progress{Status: webhook.Pending}}
+		d := deliveryRun{run: r, input: input, progress: webhook.Progress{Status: webhook.Pending}}
 		err := d.attemptAtOnce()
 		for d.progress.Status == webhook.Pending && !isRejection(err) {
 			d.sitOut(err)
@@ -43,7 +43,7 @@ func deliveryOf(input webhook.Run) func(*run) {
 	}
 }
 
-func (d *delivery) attempt(number int) (progress webhook.Progress, err error) {
+func (d *deliveryRun) attempt(number int) (progress webhook.Progress, err error) {
 	err = d.execute(number, func(ctx context.Context, on *process) (err error) {
 		progress, err = on.deliveries.Attempt(ctx, activities.AttemptInput{Run: d.input, Spent: d.spent})
 		return err
@@ -51,7 +51,7 @@ func (d *delivery) attempt(number int) (progress webhook.Progress, err error) {
 	return progress, err
 }
 
-func (d *delivery) attemptAtOnce() error {
+func (d *deliveryRun) attemptAtOnce() error {
 	before := d.spent
 	err := d.learn(d.attempt(1))
 	if err == nil && d.progress.Failure != "" {
@@ -60,7 +60,7 @@ func (d *delivery) attemptAtOnce() error {
 	return err
 }
 
-func (d *delivery) attemptUnderPolicy() error {
+func (d *deliveryRun) attemptUnderPolicy() error {
 	for number := 1; ; number++ {
 		progress, err := d.attempt(number)
 		failure, typed := errors.AsType[*temporal.ApplicationError](err)
@@ -74,7 +74,7 @@ func (d *delivery) attemptUnderPolicy() error {
 	}
 }
 
-func (d *delivery) learn(progress webhook.Progress, err error) error {
+func (d *deliveryRun) learn(progress webhook.Progress, err error) error {
 	if failure, typed := errors.AsType[*temporal.ApplicationError](err); err != nil && (!typed || !failure.HasDetails()) {
 		return err
 	}
@@ -84,7 +84,7 @@ func (d *delivery) learn(progress webhook.Progress, err error) error {
 	return nil
 }
 
-func (d *delivery) sitOut(fault error) {
+func (d *deliveryRun) sitOut(fault error) {
 	length := d.progress.Wait
 	switch {
 	case d.ended, fault == nil && d.progress.Hold == "":
@@ -254,4 +254,8 @@ func postMortemOf(id webhook.IncidentID) func(*run) {
 			}
 		}
 	}
+}
+
+func pruning(r *run) {
+	_ = r.untilDone(time.Minute, func(_ context.Context, on *process) error { return on.prune() })
 }

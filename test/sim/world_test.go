@@ -77,10 +77,7 @@ type note struct {
 // simulate runs a scenario, and has it checked.
 func simulate(t *testing.T, s scenario) (result outcome) {
 	inWorld(t, s, func(w *world) {
-		for _, next := range s.steps {
-			w.runUntil(w.began.Add(next.at))
-			w.take(next)
-		}
+		w.takeSteps()
 		w.settle()
 		result = w.conclude()
 	})
@@ -155,6 +152,13 @@ type doing struct {
 }
 
 func (d *doing) lengthOf(usual ...time.Duration) time.Duration { return lengthOf(d.dice, usual...) }
+
+func (w *world) takeSteps() {
+	for _, next := range w.scenario.steps {
+		w.runUntil(w.began.Add(next.at))
+		w.take(next)
+	}
+}
 
 func (w *world) take(next step) {
 	w.takeWaitingStep()
