@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
@@ -26,8 +27,8 @@ func (e *Endpoint) Describe(i *incident.Incident, live policy.Policy, now time.T
 	}
 	if e.Window.Covers(now) {
 		i.MaxTier = webhook.TierAutomated
-	} else if !e.Removed {
-		i.MaxTier = e.MaxTier
+	} else {
+		i.MaxTier = cmp.Or(e.MaxTier, i.MaxTier) // one that an earlier release removed has none
 	}
 	if !e.Removed {
 		i.Host = e.Host()

@@ -192,6 +192,7 @@ func (e *Endpoint) Remove(live policy.Policy) {
 	kept.Team = e.Team
 	kept.Profile = e.Profile
 	kept.Workflow = e.Workflow
+	kept.MaxTier = e.MaxTier
 	e.Endpoint = kept
 	e.Rules = live.For(kept)
 	e.Removed = true

@@ -11,7 +11,7 @@ import (
 	"github.com/hookgov/hookgov/internal/weburl"
 )
 
-// Endpoint is an endpoint with its state and its rules. A removed one keeps only its name, tenant, team and profile.
+// Endpoint is an endpoint with its state and its rules. A removed one keeps only what says who hears of its deliveries.
 type Endpoint struct {
 	webhook.Endpoint
 	EndpointState

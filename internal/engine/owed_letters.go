@@ -94,7 +94,7 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	is.Failed, err = t.countFailed(&e)
+	is.Failed, err = t.db.CountSendable(failedAt(&e))
 	if err != nil {
 		return false, err
 	}

@@ -138,8 +138,7 @@ func (p *pruning) payloads(ctx context.Context) error {
 	return errors.Join(err, p.write(ctx, func(t *tx) error { return t.db.SavePayloadsExpiredUntil(settled) }))
 }
 
-// expireUnneeded keeps a failed delivery's payload while its incident is open, and for one more payload_retention
-// after it failed. Its owner is told only then, and must be able to send it again.
+// expireUnneeded keeps a failed delivery's payload for a payload_retention after its owner is told, who must be able to send it again.
 func (t *tx) expireUnneeded(events []string, cutoff time.Time) (needed map[string]bool, err error) {
 	found, err := t.db.DeliveriesOf(events)
 	if err != nil {

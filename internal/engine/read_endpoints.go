@@ -108,7 +108,11 @@ func (t *tx) anyPending(e *Endpoint) (bool, error) {
 }
 
 func (t *tx) countFailed(e *Endpoint) (int, error) {
-	return t.db.CountDeliveries(webhook.Filter{Endpoint: e.Name, Tenant: e.Tenant, Status: webhook.Failed})
+	return t.db.CountDeliveries(failedAt(e))
+}
+
+func failedAt(e *Endpoint) webhook.Filter {
+	return webhook.Filter{Endpoint: e.Name, Tenant: e.Tenant, Status: webhook.Failed}
 }
 
 // LastChanged is when an endpoint's own settings last did, or zero if that is past the retention.

@@ -103,8 +103,11 @@ func (e *lockedEndpoint) writeNews(news webhook.News, standing func() (incident.
 		return err
 	}
 	last, err := e.db.LastNews(e.Name)
-	if err != nil || !incident.WorthMailing(news, last) {
+	if err != nil {
 		return err
+	}
+	if !incident.WorthMailing(news, last) {
+		return e.tellOfUnheardOutage()
 	}
 	lastDue, err := e.db.NewsLastDue(e.Name, news)
 	if err != nil {
@@ -115,6 +118,14 @@ func (e *lockedEndpoint) writeNews(news webhook.News, standing func() (incident.
 		return err
 	}
 	return e.writeToContacts(incident.Letter{News: news, Receiver: receiver}, lastDue)
+}
+
+// tellOfUnheardOutage is for one that ended before its mail could go. That mail was to stand for a customer's failed deliveries.
+func (e *lockedEndpoint) tellOfUnheardOutage() error {
+	if !e.Rules.Escalation.DigestOnly {
+		return nil
+	}
+	return e.db.TellAgain(e.Name, e.FailingSince, e.now.Add(e.Rules.NotifyAfter))
 }
 
 // writeOfDeliveries owes each contact news of some deliveries, at most once a day. A letter that still waits stands for this one too.

@@ -109,6 +109,7 @@ func (i *Incident) Escalate(now time.Time) string {
 	for i.Tier < wanted {
 		i.startNextTier(now)
 	}
+	i.EscalatedTo = i.Tier
 	i.pageConcerned()
 	i.Called = nil
 	return fmt.Sprintf(outcome, i.Tier)

@@ -60,6 +60,8 @@ type Incident struct {
 
 	Tier    webhook.Tier `json:"tier"`
 	MaxTier webhook.Tier `json:"max_tier"`
+	// EscalatedTo is the tier that a person has taken it to, which may be past MaxTier.
+	EscalatedTo webhook.Tier `json:"escalated_to,omitempty"`
 	// ClockStart is what the tiers are timed from. Snoozes, and time spent
 	// resolved, move it later.
 	ClockStart time.Time `json:"clock_start"`

@@ -179,6 +179,7 @@ func (i *Incident) Move(to Placement, now time.Time) {
 	i.Kind, i.Storm = to.Kind, to.Storm
 	i.JoinedAt = time.Time{}
 	i.Tier = webhook.TierAutomated
+	i.EscalatedTo = 0
 	i.Under(&Incident{})
 	i.dropSnoozedTime(now)
 	i.introduce(now)

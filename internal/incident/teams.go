@@ -56,10 +56,11 @@ func audiencesUnder(rules policy.Escalation, upTo webhook.Tier, critical bool) [
 	return paged
 }
 
-// pageConcerned pages all whom its tier has reached.
+// pageConcerned pages all whom its tier has reached, but none past a max_tier that has been lowered since.
 func (i *Incident) pageConcerned() {
+	tier := min(i.Tier, max(i.MaxTier, i.EscalatedTo))
 	for _, team := range i.concerned() {
-		i.page(audiencesUnder(team.Rules, i.Tier, i.Critical > 0)...)
+		i.page(audiencesUnder(team.Rules, tier, i.Critical > 0)...)
 	}
 }
 

@@ -32,11 +32,19 @@ func (t *Tx) IDsBefore(log Log, after string, cutoff time.Time) ([]string, error
 	return column[string](t.get(`SELECT id FROM `+string(log)+` WHERE id > $1 AND id < $2 ORDER BY id`+limitTo(pruneBatch), after, FirstID(cutoff)))
 }
 
-// DeleteSettledDeliveries deletes those of some that ended before a time, that nobody is to be told of,
-// and whose incidents are not needed. It returns how many.
+// unsettledFailure is true of a failed delivery unless, by the time $2, it had failed, its incident and any storm had
+// resolved, and the first mail after it had gone out. Each of those may be the first that its owner hears of it.
+const unsettledFailure = `(status = 'delivery_failed' AND (finished_at >= $2 OR tell_at <> 0
+	OR EXISTS (SELECT 1 FROM incidents own JOIN incidents speaker ON speaker.id IN (own.id, own.storm_id)
+		WHERE own.id = deliveries.incident_id AND (speaker.resolved_at = 0 OR speaker.resolved_at >= $2))
+	OR EXISTS (SELECT 1 FROM letters WHERE endpoint = deliveries.endpoint AND (NOT done OR due_at >= $2))
+		AND NOT EXISTS (SELECT 1 FROM letters WHERE endpoint = deliveries.endpoint AND done AND due_at >= finished_at AND due_at < $2)))`
+
+// DeleteSettledDeliveries deletes those of some that had ended and were settled by a time, and whose incidents are not needed. It returns how many.
 func (t *Tx) DeleteSettledDeliveries(ids []webhook.DeliveryID, cutoff time.Time) (int, error) {
 	gone, err := column[string](t.execReturning(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
-		AND stage = 'ended' AND finished_at < $2 AND tell_at = 0 AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
+		AND stage = 'ended' AND finished_at < $2 AND NOT `+unsettledFailure+`
+		AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
 	if err != nil || len(gone) == 0 {
 		return 0, err
 	}
@@ -46,12 +54,10 @@ func (t *Tx) DeleteSettledDeliveries(ids []webhook.DeliveryID, cutoff time.Time)
 	return len(gone), t.pruneRefs(gone)
 }
 
-// UnsettledAmong returns those of some deliveries that are pending, or have failed and are not settled by a time:
-// they failed since, their owners are yet to be told, or their incidents are open.
+// UnsettledAmong returns those of some deliveries that are pending, or have failed and are not settled by a time.
 func (t *Tx) UnsettledAmong(ids []webhook.DeliveryID, cutoff time.Time) ([]webhook.DeliveryID, error) {
 	return column[webhook.DeliveryID](t.get(`SELECT id FROM deliveries WHERE id`+t.dialect.in(1)+`
-		AND (status = 'pending' OR status = 'delivery_failed' AND (finished_at >= $2 OR tell_at <> 0
-			OR EXISTS (SELECT 1 FROM incidents WHERE incidents.id = incident_id AND resolved_at = 0)))`, jsonOf(&ids), cutoff))
+		AND (status = 'pending' OR `+unsettledFailure+`)`, jsonOf(&ids), cutoff))
 }
 
 // DeleteSpentEvents deletes those of some that have no delivery left.
