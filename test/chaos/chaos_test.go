@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -68,6 +69,12 @@ func run(t *testing.T, size form) {
 	var background sync.WaitGroup
 	background.Go(func() { producer.produce(t.Context(), producing, singles) })
 	background.Go(func() { producer.produce(t.Context(), producing, batches) })
+	for n := range size.keys {
+		inOrder := &stream{perCall: 1, padding: 200, number: 1<<29 + n<<20, random: chance(100 + uint64(n))}
+		inOrder.endpoints = []string{keyed[n%len(keyed)]}
+		inOrder.key = "key-" + strconv.Itoa(n)
+		background.Go(func() { producer.produceInOrder(t.Context(), producing, inOrder) })
+	}
 	background.Go(func() { harass(harassing, &fleet.slack.Injector, chance(2), "chat.postMessage") })
 	background.Go(func() { harass(harassing, &fleet.pagerDuty.Injector, chance(3), "enqueue") })
 
@@ -112,6 +119,7 @@ func run(t *testing.T, size form) {
 	t.Logf("seed %d; Slack failed %d calls, and PagerDuty %d\n%s", *seed, fleet.slack.Injected(), fleet.pagerDuty.Injected(), figures(r))
 
 	assert.GreaterOrEqual(t, len(r.acknowledged()), size.events)
+	assert.Greater(t, len(r.ordered()), size.keys, "no key had a second event")
 	assert.Positive(t, fleet.slack.Injected(), "Slack never failed")
 	assert.Positive(t, fleet.pagerDuty.Injected(), "PagerDuty never failed")
 	violations := check(r)

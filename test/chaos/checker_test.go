@@ -25,6 +25,7 @@ const (
 	needlessRepeat   breach = "repeated without cause"
 	altered          breach = "altered"
 	wrongTenant      breach = "at another tenant's receiver"
+	outOfOrder       breach = "arrived after a later event with its key"
 	resentLate       breach = "sent again too late"
 	stoodStill       breach = "direct deliveries waited for Temporal"
 	falselyLate      breach = "marked late, though it was not"
@@ -70,6 +71,7 @@ func check(r records) (v verdict) {
 	for id := range unclaimed {
 		v.require(false, stray, "%q reached a receiver", id)
 	}
+	v.checkOrder(r)
 	v.checkAcceptance(r)
 	v.checkResends(r)
 	v.checkAlerts(r)

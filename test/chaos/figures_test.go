@@ -34,6 +34,7 @@ func figures(r records) string {
 	failed := where(log, func(d *hookgovv1.Delivery) bool { return d.GetStatus() == rig.Failed })
 	fmt.Fprintf(&out, "events: %d acknowledged, %d of them to `always` endpoints; %d calls refused\n",
 		acknowledged, count(log, func(d *hookgovv1.Delivery) bool { return !direct(d.GetEndpoint()) }), len(r.calls)-acknowledged)
+	fmt.Fprintf(&out, "ordering keys: %d events\n", len(r.ordered()))
 	fmt.Fprintf(&out, "deliveries: %d delivered; %d failed, %d of them to healthy receivers\n",
 		count(log, func(d *hookgovv1.Delivery) bool { return d.GetStatus() == rig.Delivered }),
 		len(failed), count(failed, func(d *hookgovv1.Delivery) bool { return healthy(d.GetEndpoint()) }))

@@ -34,7 +34,8 @@ var (
 
 // add records an event that was acknowledged at a second, and named for its endpoint.
 func (r *records) add(at int, name string, priority hookgovv1.Priority, status hookgovv1.DeliveryStatus, tries ...try) {
-	r.calls = append(r.calls, call{span: span{second(at), second(at)}, first: second(at), event: event{name, `{"n":1}`, priority}, deliveryID: name})
+	sent := event{endpoint: name, payload: `{"n":1}`, priority: priority}
+	r.calls = append(r.calls, call{span: span{second(at), second(at)}, first: second(at), event: sent, deliveryID: name})
 	r.log[name] = &hookgovv1.Delivery{Id: name, Endpoint: name, Priority: priority, Status: status}
 	for _, try := range tries {
 		r.requests = append(r.requests, request{
@@ -44,6 +45,42 @@ func (r *records) add(at int, name string, priority hookgovv1.Priority, status h
 		r.log[name].Attempts = append(r.log[name].Attempts,
 			&hookgovv1.Attempt{StartedAt: timestamppb.New(second(at)), Result: try.result, StatusCode: int32(try.answer), Probe: try.probe})
 	}
+}
+
+// addTo records a high event that was delivered to an endpoint which has others too.
+func (r *records) addTo(endpoint, key string, at int, id string, tries ...try) {
+	r.add(at, id, rig.High, rig.Delivered, tries...)
+	r.sent(id).endpoint = endpoint
+	r.sent(id).key = key
+	r.log[id].Endpoint = endpoint
+	for n := range tries {
+		r.arrival(id, n).endpoint = endpoint
+	}
+}
+
+func (r *records) sent(id string) *call {
+	return &r.calls[slices.IndexFunc(r.calls, func(c call) bool { return c.deliveryID == id })]
+}
+
+// arrival is one of a delivery's requests, counted from 0.
+func (r *records) arrival(id string, n int) *request {
+	first := slices.IndexFunc(r.requests, func(got request) bool { return got.deliveryID == id })
+	return &r.requests[first+n]
+}
+
+// addLines has a key that another key passes, an endpoint that another passes, and a request that a frozen worker sends late.
+func (r *records) addLines() {
+	r.addTo("lined", "a", 10, "a1", failure, success)
+	r.addTo("lined", "b", 11, "b1", success)
+	r.addTo("elsewhere", "a", 11, "a2", success)
+	r.addTo("lined", "a", 15, "a3", success)
+	r.addTo("lined", "a", 16, "a4", success)
+	r.arrival("a1", 1).at = second(12)
+
+	r.faults = append(r.faults, fault{span{second(400), second(415)}, workerFrozen})
+	r.addTo("lined", "c", 399, "c1", unanswered, success)
+	r.addTo("lined", "c", 410, "c2", success)
+	r.arrival("c1", 0).at = second(416)
 }
 
 // soundRun has each thing that looks like a violation and is not.
@@ -87,6 +124,7 @@ func soundRun() records {
 	r.log["acme.steady-always"].Attempts[1].StartedAt = timestamppb.New(second(115))
 	r.add(99, "t1.bulk-direct", rig.Low, rig.Delivered, unanswered, success)
 	r.log["t1.bulk-direct"].Attempts[1].StartedAt = timestamppb.New(second(130))
+	r.addLines()
 	return r
 }
 
@@ -97,27 +135,33 @@ func TestCheckerCatchesEachPlantedViolation(t *testing.T) {
 		plant func(r *records)
 		want  breach
 	}{
-		"a delivery is deleted":       {func(r *records) { delete(r.log, "retried") }, lost},
-		"one is left pending":         {func(r *records) { r.add(5, "new", rig.Low, rig.Pending) }, unfinished},
-		"one is canceled":             {func(r *records) { r.add(5, "new", rig.Low, rig.Canceled) }, unfinished},
-		"the log claims a success":    {func(r *records) { r.requests[1].answer = 0 }, neverArrived},
-		"one fails early":             {func(r *records) { r.log["spent"].Attempts[0].Probe = true }, gaveUpEarly},
-		"one attempt too many":        {func(r *records) { r.add(5, "new", rig.Low, rig.Delivered, failure, success) }, overBudget},
-		"an attempt never left":       {func(r *records) { r.requests = r.requests[1:] }, wronglyCharged},
-		"a request is hidden":         {func(r *records) { r.requests = append(r.requests, r.requests[0]) }, unloggedRequest},
-		"a success is repeated":       {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, success) }, needlessRepeat},
-		"a failure follows a success": {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, failure) }, needlessRepeat},
-		"a 2xx is logged as a 500":    {func(r *records) { r.requests[0].answer = 200 }, wronglyCharged},
-		"Temporal cuts a request off": {func(r *records) { r.add(201, "new", rig.Low, rig.Delivered, unanswered, success) }, needlessRepeat},
-		"a repeat's bytes differ":     {func(r *records) { r.requests[1].body += " " }, altered},
-		"the payload differs":         {func(r *records) { r.calls[1].payload = `{"n":2}` }, altered},
-		"a request is unsigned":       {func(r *records) { r.requests[0].signed = false }, altered},
-		"a request goes elsewhere":    {func(r *records) { r.requests[0].endpoint += ".other" }, altered},
-		"another tenant gets it":      {func(r *records) { r.requests[0].endpoint = "globex.retried" }, wrongTenant},
-		"a crash costs 16s":           {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
-		"a backlog delays a critical": {func(r *records) { r.log["t1.bulk-direct"].Priority = rig.Critical }, resentLate},
-		"no crash cuts anything off":  {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
-		"all wait for Temporal":       {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
+		"a delivery is deleted":          {func(r *records) { delete(r.log, "retried") }, lost},
+		"one is left pending":            {func(r *records) { r.add(5, "new", rig.Low, rig.Pending) }, unfinished},
+		"one is canceled":                {func(r *records) { r.add(5, "new", rig.Low, rig.Canceled) }, unfinished},
+		"the log claims a success":       {func(r *records) { r.requests[1].answer = 0 }, neverArrived},
+		"one fails early":                {func(r *records) { r.log["spent"].Attempts[0].Probe = true }, gaveUpEarly},
+		"one attempt too many":           {func(r *records) { r.add(5, "new", rig.Low, rig.Delivered, failure, success) }, overBudget},
+		"an attempt never left":          {func(r *records) { r.requests = r.requests[1:] }, wronglyCharged},
+		"a request is hidden":            {func(r *records) { r.requests = append(r.requests, r.requests[0]) }, unloggedRequest},
+		"a success is repeated":          {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, success) }, needlessRepeat},
+		"a failure follows a success":    {func(r *records) { r.add(5, "new", rig.High, rig.Delivered, success, failure) }, needlessRepeat},
+		"a 2xx is logged as a 500":       {func(r *records) { r.requests[0].answer = 200 }, wronglyCharged},
+		"Temporal cuts a request off":    {func(r *records) { r.add(201, "new", rig.Low, rig.Delivered, unanswered, success) }, needlessRepeat},
+		"a repeat's bytes differ":        {func(r *records) { r.requests[1].body += " " }, altered},
+		"the payload differs":            {func(r *records) { r.calls[1].payload = `{"n":2}` }, altered},
+		"a request is unsigned":          {func(r *records) { r.requests[0].signed = false }, altered},
+		"a request goes elsewhere":       {func(r *records) { r.requests[0].endpoint += ".other" }, altered},
+		"another tenant gets it":         {func(r *records) { r.requests[0].endpoint = "globex.retried" }, wrongTenant},
+		"a retry follows the next event": {func(r *records) { r.arrival("a1", 1).at = second(17) }, outOfOrder},
+		"a failure follows the next":     {func(r *records) { r.arrival("a1", 0).at = second(17) }, outOfOrder},
+		"an event passes two":            {func(r *records) { r.arrival("a4", 0).at = second(11) }, outOfOrder},
+		"a cut-off worker sends late":    {func(r *records) { r.faults[3].kind = workerCutOff }, outOfOrder},
+		"it comes long after the thaw":   {func(r *records) { r.arrival("c1", 0).at = second(425) }, outOfOrder},
+		"it was admitted after the thaw": {func(r *records) { r.log["c1"].Attempts[0].StartedAt = timestamppb.New(second(416)) }, outOfOrder},
+		"a crash costs 16s":              {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
+		"a backlog delays a critical":    {func(r *records) { r.log["t1.bulk-direct"].Priority = rig.Critical }, resentLate},
+		"no crash cuts anything off":     {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
+		"all wait for Temporal":          {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
 		"a fast clock marks a breach": {func(r *records) {
 			r.add(5, "refused", rig.Critical, rig.Delivered, success)
 			r.calls, r.requests = slices.Delete(r.calls, 3, 4), slices.Delete(r.requests, 6, 7)

@@ -26,6 +26,11 @@ var mixed = []string{
 	"acme.flaky-always", "globex.flaky-direct", "globex.slow-always", "acme.slow-direct", "acme.dead-always", "globex.dead-direct",
 }
 
+// keyed are those of mixed that also take events with ordering keys. A crash catches a steady one's line, and a flaky one's has retries.
+var keyed = []string{
+	"acme.healthy-always", "globex.healthy-direct", "acme.steady-always", "globex.steady-direct", "acme.flaky-always", "globex.flaky-direct",
+}
+
 // bulk takes the volume.
 var bulk = []string{"t1.bulk-direct", "t2.bulk-direct", "t3.bulk-direct", "t4.bulk-direct"}
 

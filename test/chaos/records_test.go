@@ -55,6 +55,8 @@ func direct(endpoint string) bool { return strings.HasSuffix(endpoint, "-direct"
 type event struct {
 	endpoint, payload string
 	priority          hookgovv1.Priority
+	// key is its ordering key, if any. A key's events are recorded in the order in which they were acknowledged.
+	key string
 }
 
 // call is one event that was acknowledged, or one Send or SendBatch that was refused.
@@ -90,6 +92,7 @@ const (
 func (k faultKind) isOneOf(kinds ...faultKind) bool { return slices.Contains(kinds, k) }
 
 func (k faultKind) crashes() bool       { return k.isOneOf(workerKilled, workersKilled, embeddedKilled) }
+func (k faultKind) freezes() bool       { return k.isOneOf(workerFrozen, workersFrozen, embeddedFrozen) }
 func (k faultKind) losesTemporal() bool { return k.isOneOf(temporalDown, temporalCutOff) }
 func (k faultKind) losesStore() bool    { return k.isOneOf(postgresDown, failover) }
 
@@ -103,9 +106,12 @@ type fault struct {
 // cuts it off, and a server that has been started takes a while to serve.
 const interruptionMargin = 15 * time.Second
 
+// clockMargin is well over how far the log's times may be from the run's own.
+const clockMargin = 500 * time.Millisecond
+
 // mayInterrupt reports whether it excuses an interrupted attempt that began at a time.
 func (f fault) mayInterrupt(began time.Time) bool {
-	return (f.kind.crashes() || f.kind.losesStore() || f.kind.isOneOf(workerFrozen, workersFrozen, embeddedFrozen, workerCutOff)) &&
+	return (f.kind.crashes() || f.kind.losesStore() || f.kind.freezes() || f.kind == workerCutOff) &&
 		span{f.from.Add(-interruptionMargin), f.to.Add(interruptionMargin)}.holds(began)
 }
 
@@ -120,6 +126,10 @@ type request struct {
 
 func (r records) acknowledged() []call {
 	return where(r.calls, func(c call) bool { return c.refusal == nil })
+}
+
+func (r records) ordered() []call {
+	return where(r.acknowledged(), func(c call) bool { return c.key != "" })
 }
 
 // callsWithin returns those that both began and ended in a span.
