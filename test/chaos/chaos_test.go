@@ -57,7 +57,7 @@ func run(t *testing.T, size form) {
 	if size.embedded {
 		start = startEmbedded
 	}
-	fleet := start(t, receivers.policy()+chaosPolicy)
+	fleet := start(t, rig.Binary(t), receivers.policy()+chaosPolicy)
 	producer := &producer{apis: fleet.apis}
 	singles := &stream{endpoints: mixed, perSecond: size.mixedPerSecond, perCall: 1, padding: 2000, random: chance(1)}
 	batches := &stream{endpoints: bulk, perSecond: size.bulkPerSecond, perCall: batchSize, padding: 200, number: 1 << 30, random: chance(5)}
@@ -74,6 +74,10 @@ func run(t *testing.T, size form) {
 		inOrder.endpoints = []string{keyed[n%len(keyed)]}
 		inOrder.key = "key-" + strconv.Itoa(n)
 		background.Go(func() { producer.produceInOrder(t.Context(), producing, inOrder) })
+	}
+	if fleet.outbox != nil {
+		rows := &stream{endpoints: keyed, perSecond: size.rowsPerSecond, padding: 200, number: 1 << 28, random: chance(6)}
+		background.Go(func() { fleet.outbox.produce(producing, rows) })
 	}
 	background.Go(func() { harass(harassing, &fleet.slack.Injector, chance(2), "chat.postMessage") })
 	background.Go(func() { harass(harassing, &fleet.pagerDuty.Injector, chance(3), "enqueue") })
@@ -99,6 +103,11 @@ func run(t *testing.T, size form) {
 	stopHarassing()
 	background.Wait()
 	producer.underWay.Wait()
+	if fleet.outbox != nil {
+		settle(t, "the outbox to empty", giveUpAt, fleet.outbox.emptied)
+		r.rows = fleet.outbox.rows
+		assert.NotEmpty(t, r.rows, "no row was committed")
+	}
 	if *plantLoss {
 		fleet.loseOne()
 	}

@@ -32,7 +32,7 @@ func holdToLimits(t *testing.T, workflow string) {
 	tripping, capped, limited, before, after := rig.NewReceiver(t), rig.NewReceiver(t), rig.NewReceiver(t), rig.NewReceiver(t), rig.NewReceiver(t)
 	policy := "workflow: " + workflow + "\ncircuit: {recovery_timeout: 2s}\nescalation: {resolve_after: 1s}\nendpoints:\n" +
 		tripping.Endpoint("tripping") + capped.Endpoint("capped", "max_in_flight: 4") + limited.Endpoint("limited", "rate_limit: 10")
-	f := startFleet(t, policy+before.Endpoint("revised"))
+	f := startFleet(t, rig.Binary(t), policy+before.Endpoint("revised"))
 
 	t.Run("three probes, one after another, and one alert", func(t *testing.T) {
 		tripping.Answer(http.StatusInternalServerError)

@@ -21,6 +21,8 @@ type form struct {
 	mixedPerSecond, bulkPerSecond int
 	// keys is how many ordering keys are sent to, each at about one event in three seconds.
 	keys int
+	// rowsPerSecond go through the outbox, which only a fleet has.
+	rowsPerSecond int
 	// outages are the faults, each with its length, and respite is the calm after each.
 	outages []outage
 	respite time.Duration
@@ -35,7 +37,7 @@ type outage struct {
 // and all of them for longer than a request's. The short ones leave out the partitions, which need root.
 var (
 	fullForms = map[string]form{
-		"fleet": {events: 100_000, mixedPerSecond: 18, bulkPerSecond: 250, keys: 12, respite: 17 * time.Second, outages: []outage{
+		"fleet": {events: 100_000, mixedPerSecond: 18, bulkPerSecond: 250, keys: 12, rowsPerSecond: 8, respite: 17 * time.Second, outages: []outage{
 			{workerKilled, 3}, {workersKilled, 3}, {apiKilled, 3}, {workerFrozen, 15}, {workersFrozen, 12}, {apiFrozen, 8},
 			{temporalDown, 60}, {postgresDown, 10}, {failover, 5}, {workerCutOff, 20}, {temporalCutOff, 20}, {clockAhead, 20}, {clockBehind, 20},
 		}},
@@ -44,7 +46,7 @@ var (
 		}},
 	}
 	shortForms = map[string]form{
-		"fleet": {events: 3000, mixedPerSecond: 12, bulkPerSecond: 50, keys: 6, respite: time.Second, outages: []outage{
+		"fleet": {events: 3000, mixedPerSecond: 12, bulkPerSecond: 50, keys: 6, rowsPerSecond: 4, respite: time.Second, outages: []outage{
 			{workerKilled, 1}, {workersKilled, 1}, {apiKilled, 1}, {workerFrozen, 11}, {workersFrozen, 7}, {apiFrozen, 2},
 			{temporalDown, 8}, {postgresDown, 3}, {failover, 2}, {clockAhead, 4},
 		}},

@@ -33,8 +33,8 @@ func figures(r records) string {
 	log, acknowledged := slices.Collect(maps.Values(r.log)), len(r.acknowledged())
 	failed := where(log, func(d *hookgovv1.Delivery) bool { return d.GetStatus() == rig.Failed })
 	fmt.Fprintf(&out, "events: %d acknowledged, %d of them to `always` endpoints; %d calls refused\n",
-		acknowledged, count(log, func(d *hookgovv1.Delivery) bool { return !direct(d.GetEndpoint()) }), len(r.calls)-acknowledged)
-	fmt.Fprintf(&out, "ordering keys: %d events\n", len(r.ordered()))
+		acknowledged, count(log, func(d *hookgovv1.Delivery) bool { return !direct(d.GetEndpoint()) }), len(r.calls)+len(r.rows)-acknowledged)
+	fmt.Fprintf(&out, "ordering keys: %d events; outbox: %d rows\n", len(r.ordered()), len(r.rows))
 	fmt.Fprintf(&out, "deliveries: %d delivered; %d failed, %d of them to healthy receivers\n",
 		count(log, func(d *hookgovv1.Delivery) bool { return d.GetStatus() == rig.Delivered }),
 		len(failed), count(failed, func(d *hookgovv1.Delivery) bool { return healthy(d.GetEndpoint()) }))

@@ -29,7 +29,10 @@ import (
 type fleet struct {
 	t             *testing.T
 	apis, workers []*rig.Service
+	// program is the binary that they all start as.
+	program string
 
+	outbox       *outbox
 	postgres     *pgtest.Server
 	databaseURL  string
 	temporal     *rig.Process
@@ -38,8 +41,8 @@ type fleet struct {
 	pagerDuty    *pagerdutyfake.Server
 }
 
-func newFleet(t *testing.T) *fleet {
-	f := &fleet{t: t, slack: slackfake.New(t), pagerDuty: pagerdutyfake.New(t)}
+func newFleet(t *testing.T, program string) *fleet {
+	f := &fleet{t: t, program: program, slack: slackfake.New(t), pagerDuty: pagerdutyfake.New(t)}
 	f.slack.LiftRateLimits() // the tiers take seconds here, not minutes
 	return f
 }
@@ -50,12 +53,12 @@ func (f *fleet) prepare(policy string, args ...string) *rig.Service {
 		"--pagerduty-events-url", f.pagerDuty.URL, "--pagerduty-oncall-key", pagerdutyfake.OnCallKey,
 		"--pagerduty-lead-key", pagerdutyfake.LeadKey, "--pagerduty-cto-key", pagerdutyfake.CTOKey,
 	)})
-	process.Command = []string{rig.Binary(f.t)}
+	process.Command = []string{f.program}
 	return process
 }
 
-func startEmbedded(t *testing.T, policy string) *fleet {
-	f := newFleet(t)
+func startEmbedded(t *testing.T, program, policy string) *fleet {
+	f := newFleet(t, program)
 	f.apis = []*rig.Service{f.prepare(policy)}
 	f.workers = f.apis
 	f.launch(f.apis...)
@@ -63,15 +66,16 @@ func startEmbedded(t *testing.T, policy string) *fleet {
 }
 
 // startFleet starts all five at once, so that they race to migrate the empty database.
-func startFleet(t *testing.T, policy string) *fleet {
-	f := newFleet(t)
+func startFleet(t *testing.T, program, policy string) *fleet {
+	f := newFleet(t, program)
+	f.outbox = startOutbox(t, program)
 	f.postgres = pgtest.Start(t)
 	f.databaseURL, f.temporalPort = f.postgres.URL(t), strconv.Itoa(rig.FreePort(t))
 	f.startTemporal()
 
 	prepare := func(role string) *rig.Service {
 		return f.prepare(policy, "--role", role, "--database-url", f.databaseURL, "--temporal-address", "127.0.0.1:"+f.temporalPort,
-			"--encryption-key", "one-key-for-every-process-of-the-fleet")
+			"--encryption-key", "one-key-for-every-process-of-the-fleet", "--outbox-url", f.outbox.url)
 	}
 	f.apis = []*rig.Service{prepare("api"), prepare("api")}
 	f.workers = []*rig.Service{prepare("worker"), prepare("worker"), prepare("worker")}

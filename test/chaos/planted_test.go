@@ -83,6 +83,14 @@ func (r *records) addLines() {
 	r.arrival("c1", 0).at = second(416)
 }
 
+// addRow records a delivery that came through the outbox.
+func (r *records) addRow(at int, id, key string) {
+	r.addTo("relayed", key, at, id, success)
+	r.log[id].Refs = map[string]string{rowRef: id}
+	r.rows = append(r.rows, row{span: r.sent(id).span, event: r.sent(id).event, ref: id})
+	r.calls = r.calls[:len(r.calls)-1]
+}
+
 // soundRun has each thing that looks like a violation and is not.
 func soundRun() records {
 	onCall := pagerdutyfake.Incident{RoutingKey: pagerdutyfake.OnCallKey, Summary: "Incident 1: spent", Status: pagerdutyfake.Resolved}
@@ -125,6 +133,8 @@ func soundRun() records {
 	r.add(99, "t1.bulk-direct", rig.Low, rig.Delivered, unanswered, success)
 	r.log["t1.bulk-direct"].Attempts[1].StartedAt = timestamppb.New(second(130))
 	r.addLines()
+	r.addRow(305, "row1", "a") // while hookgov's own PostgreSQL is down
+	r.addRow(320, "row2", "a")
 	return r
 }
 
@@ -158,10 +168,18 @@ func TestCheckerCatchesEachPlantedViolation(t *testing.T) {
 		"a cut-off worker sends late":    {func(r *records) { r.faults[3].kind = workerCutOff }, outOfOrder},
 		"it comes long after the thaw":   {func(r *records) { r.arrival("c1", 0).at = second(425) }, outOfOrder},
 		"it was admitted after the thaw": {func(r *records) { r.log["c1"].Attempts[0].StartedAt = timestamppb.New(second(416)) }, outOfOrder},
-		"a crash costs 16s":              {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
-		"a backlog delays a critical":    {func(r *records) { r.log["t1.bulk-direct"].Priority = rig.Critical }, resentLate},
-		"no crash cuts anything off":     {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
-		"all wait for Temporal":          {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
+		"a row passes another":           {func(r *records) { r.arrival("row1", 0).at = second(321) }, outOfOrder},
+		"a row is never relayed":         {func(r *records) { r.rows = append(r.rows, row{ref: "row3"}) }, lost},
+		"a row's payload differs":        {func(r *records) { r.rows[0].payload = `{"n":2}` }, altered},
+		"a row is relayed twice": {func(r *records) {
+			r.addRow(330, "again", "a")
+			r.rows = r.rows[:2]
+			r.log["again"].Refs[rowRef] = "row2"
+		}, stray},
+		"a crash costs 16s":           {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
+		"a backlog delays a critical": {func(r *records) { r.log["t1.bulk-direct"].Priority = rig.Critical }, resentLate},
+		"no crash cuts anything off":  {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
+		"all wait for Temporal":       {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
 		"a fast clock marks a breach": {func(r *records) {
 			r.add(5, "refused", rig.Critical, rig.Delivered, success)
 			r.calls, r.requests = slices.Delete(r.calls, 3, 4), slices.Delete(r.requests, 6, 7)

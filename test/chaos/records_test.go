@@ -18,6 +18,7 @@ var budgets = map[hookgovv1.Priority]int{rig.Critical: 5, rig.High: 3, rig.Norma
 type records struct {
 	// What the producer, the receivers and the fakes saw.
 	calls    []call
+	rows     []row
 	faults   []fault
 	requests []request
 	messages []slackfake.Message
@@ -68,6 +69,16 @@ type call struct {
 	deliveryID string
 	refusal    error
 }
+
+// row is an event that was committed to the outbox, which acknowledges it. No reply names its delivery, so it carries a ref.
+type row struct {
+	span
+	event
+	ref string
+}
+
+// rowRef is the name of that ref.
+const rowRef = "row"
 
 type faultKind string
 
@@ -125,7 +136,20 @@ type request struct {
 }
 
 func (r records) acknowledged() []call {
-	return where(r.calls, func(c call) bool { return c.refusal == nil })
+	answered := where(r.calls, func(c call) bool { return c.refusal == nil })
+	return append(answered, r.rowsAsCalls()...)
+}
+
+// rowsAsCalls gives each row one delivery that has its ref. With none, the checker finds it lost, and with two, a stray.
+func (r records) rowsAsCalls() (calls []call) {
+	deliveries := map[string]string{}
+	for id, logged := range r.log {
+		deliveries[logged.GetRefs()[rowRef]] = id
+	}
+	for _, committed := range r.rows {
+		calls = append(calls, call{span: committed.span, event: committed.event, first: committed.from, deliveryID: deliveries[committed.ref]})
+	}
+	return calls
 }
 
 func (r records) ordered() []call {
