@@ -75,6 +75,14 @@ func run(t *testing.T, size form) {
 		inOrder.key = "key-" + strconv.Itoa(n)
 		background.Go(func() { producer.produceInOrder(t.Context(), producing, inOrder) })
 	}
+	toPausing := &stream{endpoints: pausing, perSecond: 4, perCall: 1, padding: 200, number: 1 << 27, random: chance(7)}
+	background.Go(func() { producer.produce(t.Context(), producing, toPausing) })
+	var customers []*customer
+	for n, endpoint := range pausing {
+		owner := fleet.newCustomer(endpoint, chance(10+uint64(n)))
+		customers = append(customers, owner)
+		background.Go(func() { owner.dither(t.Context(), producing) })
+	}
 	if fleet.outbox != nil {
 		rows := &stream{endpoints: keyed, perSecond: size.rowsPerSecond, padding: 200, number: 1 << 28, random: chance(6)}
 		background.Go(func() { fleet.outbox.produce(producing, rows) })
@@ -103,6 +111,9 @@ func run(t *testing.T, size form) {
 	stopHarassing()
 	background.Wait()
 	producer.underWay.Wait()
+	for _, owner := range customers {
+		r.toggles = append(r.toggles, owner.toggles...)
+	}
 	if fleet.outbox != nil {
 		settle(t, "the outbox to empty", giveUpAt, fleet.outbox.emptied)
 		r.rows = fleet.outbox.rows
@@ -116,7 +127,7 @@ func run(t *testing.T, size form) {
 	receivers.recovered.Store(true)
 	settle(t, "the backlog to drain", giveUpAt, fleet.drained)
 	// An incident stays open until its endpoint has had a success.
-	for _, endpoint := range slices.Concat(mixed, bulk) {
+	for _, endpoint := range slices.Concat(mixed, pausing, bulk) {
 		producer.send(t.Context(), singles, endpoint)
 	}
 	producer.underWay.Wait()
@@ -129,6 +140,7 @@ func run(t *testing.T, size form) {
 
 	assert.GreaterOrEqual(t, len(r.acknowledged()), size.events)
 	assert.Greater(t, len(r.ordered()), size.keys, "no key had a second event")
+	assert.Positive(t, r.heldByPauses(), "no pause held an event")
 	assert.Positive(t, fleet.slack.Injected(), "Slack never failed")
 	assert.Positive(t, fleet.pagerDuty.Injected(), "PagerDuty never failed")
 	violations := check(r)

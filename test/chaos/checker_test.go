@@ -26,6 +26,7 @@ const (
 	altered          breach = "altered"
 	wrongTenant      breach = "at another tenant's receiver"
 	outOfOrder       breach = "arrived after a later event with its key"
+	sentInPause      breach = "sent while paused"
 	resentLate       breach = "sent again too late"
 	stoodStill       breach = "direct deliveries waited for Temporal"
 	falselyLate      breach = "marked late, though it was not"
@@ -72,6 +73,7 @@ func check(r records) (v verdict) {
 		v.require(false, stray, "%q reached a receiver", id)
 	}
 	v.checkOrder(r)
+	v.checkPauses(r)
 	v.checkAcceptance(r)
 	v.checkResends(r)
 	v.checkAlerts(r)

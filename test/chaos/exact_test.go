@@ -145,7 +145,7 @@ func (f *fleet) sendThroughEveryWorker(t *testing.T, endpoint string) (sent int)
 }
 
 func successes(worker *rig.Service, endpoint string) (n int) {
-	_, metrics := rig.Get(worker.URL + "/metrics")
+	metrics := worker.Metrics()
 	if found := regexp.MustCompile(`webhook_attempts_total{result="success",service="` + endpoint + `"} (\d+)`).FindStringSubmatch(metrics); found != nil {
 		n, _ = strconv.Atoi(found[1]) // the pattern admits only digits
 	}

@@ -35,6 +35,8 @@ func figures(r records) string {
 	fmt.Fprintf(&out, "events: %d acknowledged, %d of them to `always` endpoints; %d calls refused\n",
 		acknowledged, count(log, func(d *hookgovv1.Delivery) bool { return !direct(d.GetEndpoint()) }), len(r.calls)+len(r.rows)-acknowledged)
 	fmt.Fprintf(&out, "ordering keys: %d events; outbox: %d rows\n", len(r.ordered()), len(r.rows))
+	unanswered := count(r.toggles, func(called toggle) bool { return !called.answered })
+	fmt.Fprintf(&out, "pauses: %d, which held %d events; %d calls to pause or resume unanswered\n", len(r.pauses()), r.heldByPauses(), unanswered)
 	fmt.Fprintf(&out, "deliveries: %d delivered; %d failed, %d of them to healthy receivers\n",
 		count(log, func(d *hookgovv1.Delivery) bool { return d.GetStatus() == rig.Delivered }),
 		len(failed), count(failed, func(d *hookgovv1.Delivery) bool { return healthy(d.GetEndpoint()) }))

@@ -25,6 +25,9 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
+// operatorToken is needed because, once a customer has a token, every caller must have one.
+const operatorToken = "the-operator-of-the-chaos-run"
+
 // fleet is two API processes and three workers with all that they depend on, or else one embedded process in both roles.
 type fleet struct {
 	t             *testing.T
@@ -48,7 +51,7 @@ func newFleet(t *testing.T, program string) *fleet {
 }
 
 func (f *fleet) prepare(policy string, args ...string) *rig.Service {
-	process := rig.Prepare(f.t, rig.Options{Policy: policy, Embedded: true, Args: append(args,
+	process := rig.Prepare(f.t, rig.Options{Policy: policy, Embedded: true, OperatorToken: operatorToken, Args: append(args,
 		"--slack-api-url", f.slack.URL, "--slack-token", slackfake.Token,
 		"--pagerduty-events-url", f.pagerDuty.URL, "--pagerduty-oncall-key", pagerdutyfake.OnCallKey,
 		"--pagerduty-lead-key", pagerdutyfake.LeadKey, "--pagerduty-cto-key", pagerdutyfake.CTOKey,
@@ -131,7 +134,7 @@ func (f *fleet) drained() bool {
 // calm reports whether no incident is open and no notification is owed.
 func (f *fleet) calm() bool {
 	open, err := f.apis[0].Incidents.ListIncidents(f.t.Context(), &hookgovv1.ListIncidentsRequest{})
-	_, metrics := rig.Get(f.apis[0].URL + "/metrics")
+	metrics := f.apis[0].Metrics()
 	return err == nil && len(open.GetIncidents()) == 0 && strings.Contains(metrics, "\nwebhook_notification_oldest_age_seconds 0\n")
 }
 

@@ -91,6 +91,23 @@ func (r *records) addRow(at int, id, key string) {
 	r.calls = r.calls[:len(r.calls)-1]
 }
 
+// addPauses has requests after an unanswered pause, after an unanswered resume, and in a pause that they were admitted before.
+func (r *records) addPauses() {
+	const endpoint = "hooli.pausing-direct"
+	r.toggles = []toggle{
+		{span: span{second(500), second(501)}, endpoint: endpoint, pauses: true},
+		{span: span{second(509), second(510)}, endpoint: endpoint, pauses: true, answered: true},
+		{span: span{second(520), second(521)}, endpoint: endpoint},
+		{span: span{second(530), second(531)}, endpoint: endpoint, answered: true},
+	}
+	r.addTo(endpoint, "", 505, "unsure", success)
+	r.addTo(endpoint, "", 509, "admitted", success)
+	r.arrival("admitted", 0).at = second(512)
+	r.addTo(endpoint, "", 525, "held", success)
+	r.sent("held").first = second(515)
+	r.addTo("initech.pausing-always", "", 515, "unpaused", success)
+}
+
 // soundRun has each thing that looks like a violation and is not.
 func soundRun() records {
 	onCall := pagerdutyfake.Incident{RoutingKey: pagerdutyfake.OnCallKey, Summary: "Incident 1: spent", Status: pagerdutyfake.Resolved}
@@ -133,6 +150,7 @@ func soundRun() records {
 	r.add(99, "t1.bulk-direct", rig.Low, rig.Delivered, unanswered, success)
 	r.log["t1.bulk-direct"].Attempts[1].StartedAt = timestamppb.New(second(130))
 	r.addLines()
+	r.addPauses()
 	r.addRow(305, "row1", "a") // while hookgov's own PostgreSQL is down
 	r.addRow(320, "row2", "a")
 	return r
@@ -176,10 +194,14 @@ func TestCheckerCatchesEachPlantedViolation(t *testing.T) {
 			r.rows = r.rows[:2]
 			r.log["again"].Refs[rowRef] = "row2"
 		}, stray},
-		"a crash costs 16s":           {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
-		"a backlog delays a critical": {func(r *records) { r.log["t1.bulk-direct"].Priority = rig.Critical }, resentLate},
-		"no crash cuts anything off":  {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
-		"all wait for Temporal":       {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
+		"a new event passes a pause":   {func(r *records) { r.arrival("held", 0).at = second(516) }, sentInPause},
+		"an old event passes a pause":  {func(r *records) { r.log["admitted"].Attempts[0].StartedAt = timestamppb.New(second(512)) }, sentInPause},
+		"an answered pause is ignored": {func(r *records) { r.toggles[0].answered = true }, sentInPause},
+		"a pause drops an event":       {func(r *records) { r.log["held"].Status = rig.Canceled }, unfinished},
+		"a crash costs 16s":            {func(r *records) { r.log["acme.steady-always"].Attempts[1].StartedAt.Seconds++ }, resentLate},
+		"a backlog delays a critical":  {func(r *records) { r.log["t1.bulk-direct"].Priority = rig.Critical }, resentLate},
+		"no crash cuts anything off":   {func(r *records) { r.faults[0].kind = workerFrozen }, untried},
+		"all wait for Temporal":        {func(r *records) { r.faults[1].to = second(249) }, stoodStill},
 		"a fast clock marks a breach": {func(r *records) {
 			r.add(5, "refused", rig.Critical, rig.Delivered, success)
 			r.calls, r.requests = slices.Delete(r.calls, 3, 4), slices.Delete(r.requests, 6, 7)

@@ -31,6 +31,9 @@ var keyed = []string{
 	"acme.healthy-always", "globex.healthy-direct", "acme.steady-always", "globex.steady-direct", "acme.flaky-always", "globex.flaky-direct",
 }
 
+// pausing always answer 200, but their customers pause them.
+var pausing = []string{"initech.pausing-always", "hooli.pausing-direct"}
+
 // bulk takes the volume.
 var bulk = []string{"t1.bulk-direct", "t2.bulk-direct", "t3.bulk-direct", "t4.bulk-direct"}
 
@@ -59,7 +62,7 @@ func startReceivers(t *testing.T, seed uint64) *receivers {
 // policy is the endpoints' section of the policy file.
 func (r *receivers) policy() string {
 	section := "endpoints:\n"
-	for _, name := range slices.Concat(mixed, bulk) {
+	for _, name := range slices.Concat(mixed, pausing, bulk) {
 		section += fmt.Sprintf("  - {name: %s, url: \"%s/%[1]s\", secret: %[3]s, tenant: %s, events: [%s], workflow: %s, max_in_flight: %d}\n",
 			name, r.url, rig.Secret, tenantOf(name), eventNameOf(name),
 			map[bool]string{true: "on_failure", false: "always"}[direct(name)], map[bool]int{true: 100, false: 20}[healthy(name)])

@@ -16,9 +16,10 @@ var budgets = map[hookgovv1.Priority]int{rig.Critical: 5, rig.High: 3, rig.Norma
 
 // records are all that a run leaves behind.
 type records struct {
-	// What the producer, the receivers and the fakes saw.
+	// What the producer, the customers, the receivers and the fakes saw.
 	calls    []call
 	rows     []row
+	toggles  []toggle
 	faults   []fault
 	requests []request
 	messages []slackfake.Message
@@ -79,6 +80,13 @@ type row struct {
 
 // rowRef is the name of that ref.
 const rowRef = "row"
+
+// toggle is a customer's call to pause its endpoint, or to resume it. An endpoint's calls are made, and recorded, one after another.
+type toggle struct {
+	span
+	endpoint         string
+	pauses, answered bool
+}
 
 type faultKind string
 

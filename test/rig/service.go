@@ -32,6 +32,8 @@ type Options struct {
 	Policy string
 	// Args and Env follow the rig's own, and so override them.
 	Args, Env []string
+	// OperatorToken, if set, is the service's --operator-token, and what its clients and commands call with.
+	OperatorToken string
 	// Guarded leaves out --allow-network 127.0.0.0/8.
 	Guarded bool
 	// UI serves the Temporal web UI too.
@@ -60,6 +62,7 @@ type Service struct {
 
 	tb        testing.TB
 	args, env []string
+	token     string
 }
 
 // Serve starts one, and waits until it is ready.
@@ -82,6 +85,10 @@ func Prepare(tb testing.TB, options Options) *Service {
 		s.WritePolicy(options.Policy)
 		s.args = append(s.args, "--config", "hookgov.yaml")
 	}
+	if options.OperatorToken != "" {
+		s.token = options.OperatorToken
+		s.env = slices.Concat([]string{"HOOKGOV_OPERATOR_TOKEN=" + s.token, "HOOKGOV_TOKEN=" + s.token}, s.env)
+	}
 	if !options.Guarded {
 		s.args = append(s.args, "--allow-network", "127.0.0.0/8")
 	}
@@ -94,7 +101,7 @@ func Prepare(tb testing.TB, options Options) *Service {
 	s.args = append(s.args, options.Args...)
 
 	var err error
-	s.Conn, err = grpc.NewClient(s.Address, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	s.Conn, err = grpc.NewClient(s.Address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithPerRPCCredentials(bearer(s.token)))
 	require.NoError(tb, err)
 	tb.Cleanup(func() { _ = s.Conn.Close() })
 	s.Deliveries, s.Endpoints = hookgovv1.NewDeliveryServiceClient(s.Conn), hookgovv1.NewEndpointServiceClient(s.Conn)
@@ -195,13 +202,16 @@ func (s *Service) CLI(args ...string) string {
 }
 
 // Get returns a page's status and body, or 0 and the error.
-func Get(url string) (int, string) {
+func Get(url string) (int, string) { return get(url, http.Header{}) }
+
+func get(url string, header http.Header) (int, string) {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
 	if err != nil {
 		return 0, err.Error()
 	}
+	request.Header = header
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return 0, err.Error()
