@@ -90,9 +90,17 @@ bin/hookgov:
 	$(MAKE) build
 
 SEED ?= 1
-chaos: build ## Send a million events under faults, and check that none is lost (SEED=n; needs root, PostgreSQL and nftables)
+# The release that the chaos run upgrades from.
+PREVIOUS := 2ee5df2
+chaos: build bin/hookgov-$(PREVIOUS) ## Send a million events under faults, and check that none is lost (SEED=n, FORM=upgrade; needs root, PostgreSQL and nftables)
 	go build -o bin/temporalpg ./internal/embedded/temporalpg
-	HOOKGOV_TEST_BINARY=$(CURDIR)/bin/hookgov HOOKGOV_TEST_TEMPORALPG=$(CURDIR)/bin/temporalpg go test -tags integration -count 1 -timeout 60m -v -run '^TestChaos$$' ./test/chaos -full -seed $(SEED)
+	HOOKGOV_TEST_BINARY=$(CURDIR)/bin/hookgov HOOKGOV_TEST_TEMPORALPG=$(CURDIR)/bin/temporalpg HOOKGOV_TEST_PREVIOUS=$(CURDIR)/bin/hookgov-$(PREVIOUS) \
+		go test -tags integration -count 1 -timeout 60m -v -run '^TestChaos$$/$(FORM)' ./test/chaos -full -seed $(SEED)
+
+bin/hookgov-$(PREVIOUS):
+	@set -e; source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \
+		git archive -o "$$source/source.tar" $(PREVIOUS); tar -C "$$source" -xf "$$source/source.tar"; \
+		go build -C "$$source" -o $(CURDIR)/$@ ./cmd/hookgov
 
 bench: build ## Measure against a bare relay, and the engine's ceiling (needs PostgreSQL)
 	go test -tags integration -timeout 120m -run '^$$' -bench '^BenchmarkTable$$' -benchtime 1x ./test/bench $(BENCHFLAGS)

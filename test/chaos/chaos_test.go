@@ -57,7 +57,11 @@ func run(t *testing.T, size form) {
 	if size.embedded {
 		start = startEmbedded
 	}
-	fleet := start(t, rig.Binary(t), receivers.policy()+chaosPolicy)
+	program := rig.Binary(t)
+	if size.upgrades {
+		program = previousRelease(t)
+	}
+	fleet := start(t, program, receivers.policy()+chaosPolicy)
 	producer := &producer{apis: fleet.apis}
 	singles := &stream{endpoints: mixed, perSecond: size.mixedPerSecond, perCall: 1, padding: 2000, random: chance(1)}
 	batches := &stream{endpoints: bulk, perSecond: size.bulkPerSecond, perCall: batchSize, padding: 200, number: 1 << 30, random: chance(5)}
@@ -91,7 +95,7 @@ func run(t *testing.T, size form) {
 	background.Go(func() { harass(harassing, &fleet.pagerDuty.Injector, chance(3), "enqueue") })
 
 	var r records
-	if *full {
+	if *full && !size.upgrades { // which have no crash
 		r.resendWithin = 15 * time.Second
 	}
 	time.Sleep(size.respite)
@@ -138,6 +142,7 @@ func run(t *testing.T, size form) {
 	r.calls, r.requests, r.messages, r.pages = producer.calls, receivers.all(), fleet.slack.Messages(), fleet.pagerDuty.Incidents()
 	t.Logf("seed %d; Slack failed %d calls, and PagerDuty %d\n%s", *seed, fleet.slack.Injected(), fleet.pagerDuty.Injected(), figures(r))
 
+	assert.Empty(t, fleet.outdated(), "the upgrade was not finished")
 	assert.GreaterOrEqual(t, len(r.acknowledged()), size.events)
 	assert.Greater(t, len(r.ordered()), size.keys, "no key had a second event")
 	assert.Positive(t, r.heldByPauses(), "no pause held an event")

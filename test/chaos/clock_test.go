@@ -45,10 +45,7 @@ var loggedAt = regexp.MustCompile(`time=(\S+) `)
 // skew stops some processes in good order, and starts them again with a wrong clock.
 func (f *fleet) skew(by time.Duration, victims ...*rig.Service) (correct func()) {
 	restartAs := func(program string) {
-		for _, victim := range victims {
-			require.Zero(f.t, victim.Stop())
-			victim.Command[len(victim.Command)-1] = program
-		}
+		f.stopToReplace(program, victims...)
 		f.launch(victims...)
 	}
 	restartAs(skewedBinary(f.t, by))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 // form is the shape and the size of a run.
 type form struct {
 	embedded bool
+	// upgrades starts on the last release's binary. Its outages can happen only once, so it asks for few events.
+	upgrades bool
 	// The outages are gone through, in a new order each time, until this many events have been sent.
 	events                        int
 	mixedPerSecond, bulkPerSecond int
@@ -44,6 +47,14 @@ var (
 		"embedded": {embedded: true, events: 900_000, mixedPerSecond: 24, bulkPerSecond: 1500, keys: 12, respite: 30 * time.Second, outages: []outage{
 			{embeddedKilled, 1}, {embeddedKilled, 3}, {embeddedFrozen, 12},
 		}},
+		"upgrade-stopped": {
+			upgrades: true, events: 1000, mixedPerSecond: 18, bulkPerSecond: 250, keys: 12, rowsPerSecond: 8, respite: 25 * time.Second,
+			outages: []outage{{allUpgraded, 1}},
+		},
+		"upgrade-rolling": {
+			upgrades: true, events: 1000, mixedPerSecond: 18, bulkPerSecond: 250, keys: 12, rowsPerSecond: 8, respite: 15 * time.Second,
+			outages: slices.Repeat([]outage{{oneUpgraded, 1}}, 5),
+		},
 	}
 	shortForms = map[string]form{
 		"fleet": {events: 3000, mixedPerSecond: 12, bulkPerSecond: 50, keys: 6, rowsPerSecond: 4, respite: time.Second, outages: []outage{
@@ -92,6 +103,10 @@ func (f *fleet) begin(kind faultKind, random *rand.Rand) (end func()) {
 		return f.skew(time.Minute, pick(random, f.workers), pick(random, f.apis))
 	case clockBehind:
 		return f.skew(-time.Minute, pick(random, f.workers), pick(random, f.apis))
+	case allUpgraded:
+		return f.upgradeAll()
+	case oneUpgraded:
+		return f.upgradeOne(random)
 	case failover:
 		return f.failOver()
 	default:

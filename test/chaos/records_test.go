@@ -106,6 +106,8 @@ const (
 	clockBehind    faultKind = "a worker and an API process a minute behind"
 	embeddedKilled faultKind = "the one process killed"
 	embeddedFrozen faultKind = "the one process frozen"
+	allUpgraded    faultKind = "all stopped for an upgrade"
+	oneUpgraded    faultKind = "one process stopped for an upgrade"
 )
 
 func (k faultKind) isOneOf(kinds ...faultKind) bool { return slices.Contains(kinds, k) }
