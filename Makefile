@@ -92,7 +92,7 @@ bin/hookgov:
 SEED ?= 1
 # The release that the chaos run upgrades from.
 PREVIOUS := 2ee5df2
-chaos: build bin/hookgov-$(PREVIOUS) ## Send a million events under faults, and check that none is lost (SEED=n, FORM=upgrade; needs root, PostgreSQL and nftables)
+chaos: build bin/hookgov-$(PREVIOUS) ## Check that no event is lost under faults or an upgrade (SEED=n, FORM=name; needs root, PostgreSQL and nftables)
 	go build -o bin/temporalpg ./internal/embedded/temporalpg
 	HOOKGOV_TEST_BINARY=$(CURDIR)/bin/hookgov HOOKGOV_TEST_TEMPORALPG=$(CURDIR)/bin/temporalpg HOOKGOV_TEST_PREVIOUS=$(CURDIR)/bin/hookgov-$(PREVIOUS) \
 		go test -tags integration -count 1 -timeout 60m -v -run '^TestChaos$$/$(FORM)' ./test/chaos -full -seed $(SEED)
