@@ -4,6 +4,7 @@ package chaos
 
 import (
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"syscall"
 	"testing"
@@ -52,17 +53,34 @@ func (f *fleet) upgradeAll() (start func()) {
 }
 
 // upgradeOne leaves the other old processes to go on, with a store that the first new one has migrated.
+// The docs advise against that when the schema changes, but it must lose nothing.
 func (f *fleet) upgradeOne(random *rand.Rand) (start func()) {
 	old := f.outdated()
 	require.NotEmpty(f.t, old, "nothing is left to upgrade")
 	next := pick(random, old)
 	f.stopToReplace(rig.Binary(f.t), next)
 	return func() {
-		f.launch(next)
+		f.launchAmongOld(next)
 		if len(old) == 1 {
 			f.finishUpgrade()
 		}
 	}
+}
+
+// launchAmongOld starts a process again, as its supervisor would, each time that its migration loses a deadlock
+// with the old processes' transactions. Any other exit fails the test.
+func (f *fleet) launchAmongOld(process *rig.Service) {
+	process.Launch()
+	rig.Await(f.t, process.Address+" to migrate the store", func() bool {
+		if process.Exited() {
+			require.Regexp(f.t, `migrate the store: .*deadlock detected`, process.Output())
+			f.t.Logf("%s is started again, after: %s", process.Address, process.Output())
+			process.Launch()
+		}
+		status, _ := rig.Get(process.URL + "/readyz")
+		return status == http.StatusOK
+	})
+	f.awaitReady()
 }
 
 // finishUpgrade takes the changelog's step for afterwards.
