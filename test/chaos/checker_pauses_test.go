@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -9,6 +10,10 @@ import (
 type pause struct {
 	span
 	endpoint string
+}
+
+func (p pause) String() string {
+	return fmt.Sprintf("the pause of %s from %s to %s", p.endpoint, p.from.Format(time.StampMilli), p.to.Format(time.StampMilli))
 }
 
 // pauses run from the answer to a pause until the next call to resume began, since that may take effect unanswered.
