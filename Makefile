@@ -13,7 +13,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
 .PHONY: help build run demo test test-on-failure test-unbatched test-integration test-race fuzz lint generate check-generated \
-	deploy deploy-rollback chaos bench soak dist
+	deploy deploy-rollback simulate chaos bench soak dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' Makefile
@@ -90,6 +90,12 @@ bin/hookgov:
 	$(MAKE) build
 
 SEED ?= 1
+SEEDS ?= 200
+DAYS ?= 0
+simulate: ## Check every promise over made-up companies' weeks (SEED=n, SEEDS=m; DAYS=d for longer ones)
+	@go test -vet=off -c -o bin/simulate ./test/sim
+	@bin/simulate -seed $(SEED) -seeds $(SEEDS) -days $(DAYS)
+
 # The release that the chaos run upgrades from.
 PREVIOUS := 2ee5df2
 chaos: build bin/hookgov-$(PREVIOUS) ## Check that no event is lost under faults or an upgrade (SEED=n, FORM=name; needs root, PostgreSQL and nftables)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -51,7 +52,7 @@ func (t *tx) oweAlert(channel, topic string, interval time.Duration, alert incid
 }
 
 // ClaimLetter takes the next that is due, a digest first, with its counts as they stand now. It is nil if none is.
-// One whose address is no longer a contact is dropped.
+// One that is no longer true, or whose address is no longer a contact, is dropped.
 func (eng *Engine) ClaimLetter(ctx context.Context) (*incident.Letter, error) {
 	for {
 		letter, err := eng.store.Read(ctx).NextLetter()
@@ -72,10 +73,20 @@ func (eng *Engine) ClaimLetter(ctx context.Context) (*incident.Letter, error) {
 		if wanted {
 			return &letter, nil
 		}
-		if err := eng.FinishLetter(ctx, letter); err != nil {
+		if err := eng.write(ctx, func(t *tx) error { return t.dropLetter(letter) }); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// dropLetter leaves a customer's failed deliveries, for which it stood, to be told of in whatever way is now right.
+func (t *tx) dropLetter(letter incident.Letter) error {
+	if since := letter.StandsForFailuresSince(); !since.IsZero() {
+		if err := t.db.TellAgain(letter.Receiver.Endpoint, letter.Receiver.Tenant, since, t.now); err != nil {
+			return err
+		}
+	}
+	return t.db.DeleteLetter(letter.ID)
 }
 
 func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
@@ -94,10 +105,18 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	is.Failed, err = t.db.CountSendable(failedAt(&e))
+	is.Failed, err = t.db.CountResendableAt(e.Name, e.Tenant)
 	if err != nil {
 		return false, err
 	}
+	if !letter.StillHolds(is) {
+		return false, nil
+	}
+	live, err := t.livePolicy()
+	if err != nil {
+		return false, err
+	}
+	is.KeptFor = cmp.Or(live.PayloadRetention, live.Retention)
 	is.FailingSince = was.FailingSince
 	is.DisablesAt = was.DisablesAt
 	is.DisabledAt = was.DisabledAt
@@ -105,7 +124,7 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 		is = e.ForTenant(is)
 	}
 	letter.Receiver = is
-	return letter.StillHolds(), nil
+	return true, nil
 }
 
 // FinishLetter marks one as sent, or as refused for good.

@@ -67,7 +67,7 @@ func (eng *Engine) Outlook(ctx context.Context, e Endpoint) (outlook Outlook, er
 		outlook.LastResult = ""
 		outlook.LastStatusCode = 0
 	}
-	outlook.Failed, err = t.countFailed(&e)
+	outlook.Failed, err = t.db.CountFailedAt(e.Name, e.Tenant)
 	if err != nil || e.Stopped() {
 		return outlook, err
 	}
@@ -105,14 +105,6 @@ func (t *tx) anyPending(e *Endpoint) (bool, error) {
 		return waiting, err
 	}
 	return t.db.AnyBackingOff(e.Name)
-}
-
-func (t *tx) countFailed(e *Endpoint) (int, error) {
-	return t.db.CountDeliveries(failedAt(e))
-}
-
-func failedAt(e *Endpoint) webhook.Filter {
-	return webhook.Filter{Endpoint: e.Name, Tenant: e.Tenant, Status: webhook.Failed}
 }
 
 // LastChanged is when an endpoint's own settings last did, or zero if that is past the retention.

@@ -128,6 +128,9 @@ func (eng *Engine) sweepHolds(ctx context.Context, live policy.Policy) (err erro
 }
 
 func (e *lockedEndpoint) expire(d *delivery.State) error {
+	if d.Status == webhook.Pending && !e.Serves(d.Tenant) { // whoever has the endpoint now must not hear of it
+		return e.impose(d, e.Orphaned())
+	}
 	if e.NeedsWarning(d, e.live.Retention, e.now) {
 		return e.warnOfExpiry(d)
 	}

@@ -125,7 +125,7 @@ func (e *lockedEndpoint) tellOfUnheardOutage() error {
 	if !e.Rules.Escalation.DigestOnly {
 		return nil
 	}
-	return e.db.TellAgain(e.Name, e.FailingSince, e.now.Add(e.Rules.NotifyAfter))
+	return e.db.TellAgain(e.Name, e.Tenant, e.FailingSince, e.now.Add(e.Rules.NotifyAfter))
 }
 
 // writeOfDeliveries owes each contact news of some deliveries, at most once a day. A letter that still waits stands for this one too.
@@ -206,7 +206,8 @@ func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
 		}
 	}
 	if forContacts != nil {
-		if err := e.writeOfDeliveries(incident.Letter{News: webhook.Undelivered, Why: forContacts.Reason}); err != nil {
+		letter := incident.Letter{News: webhook.Undelivered, Why: forContacts.Reason, FailedSince: forContacts.FinishedAt}
+		if err := e.writeOfDeliveries(letter); err != nil {
 			return err
 		}
 	}

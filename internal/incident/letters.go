@@ -20,8 +20,10 @@ type Letter struct {
 	// Why is the reason for an Undelivered delivery, or the hold on those that are ExpiringSoon, at FailsAt.
 	Why     string    `json:"why,omitempty"`
 	FailsAt time.Time `json:"fails_at,omitzero"`
-	Digest  *DigestOf `json:"digest,omitempty"`
-	Alert   *Alert    `json:"alert,omitempty"`
+	// FailedSince is when that Undelivered delivery failed.
+	FailedSince time.Time `json:"failed_since,omitzero"`
+	Digest      *DigestOf `json:"digest,omitempty"`
+	Alert       *Alert    `json:"alert,omitempty"`
 }
 
 // Topic is what it keeps its order and its daily limit within. An endpoint's failing and recovering are one story, which has no name.
@@ -32,15 +34,28 @@ func (l Letter) Topic() string {
 	return ""
 }
 
-// StillHolds reports whether one is worth sending, now that its counts are up to date.
-func (l Letter) StillHolds() bool {
+// StillHolds reports whether one is true, and worth sending, as its endpoint now stands.
+func (l Letter) StillHolds(now Receiver) bool {
 	switch l.News {
 	case webhook.Undelivered:
-		return l.Receiver.Failed > 0
+		return now.Failed > 0
 	case webhook.ExpiringSoon:
-		return l.Receiver.Waiting > 0
+		return now.Waiting > 0
+	case webhook.Failing, webhook.DisablingSoon:
+		sameOutage := !now.FailingSince.IsZero() && !now.FailingSince.After(l.Receiver.FailingSince)
+		return sameOutage && now.DisabledAt.IsZero()
+	case webhook.Disabled:
+		return !now.DisabledAt.IsZero()
 	}
 	return true
+}
+
+// StandsForFailuresSince is zero unless it is all that a customer hears of some failed deliveries.
+func (l Letter) StandsForFailuresSince() time.Time {
+	if l.Receiver.Tenant == "" {
+		return time.Time{}
+	}
+	return cmp.Or(l.FailedSince, l.Receiver.FailingSince)
 }
 
 // Alert is trouble of hookgov's own that stops no delivery, such as a bad row in an outbox.
@@ -92,6 +107,8 @@ type Receiver struct {
 	Failed int    `json:"-"`
 	// AutoRedeliver says that what has failed in its present outage goes again by itself.
 	AutoRedeliver bool `json:"-"`
+	// KeptFor is how long an event that it misses can be sent.
+	KeptFor time.Duration `json:"-"`
 }
 
 // DigestOf is how the customers' endpoints of one channel have fared over a period.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -121,15 +120,6 @@ func (t *Tx) SaveBreach(d *delivery.State) error {
 // SaveTold writes its incident, and that its owner needs telling no longer.
 func (t *Tx) SaveTold(d *delivery.State) error {
 	return t.writeRow(updateTold, d.ID, time.Time{}, d.Incident)
-}
-
-// TellAgain has the owner told, at a time, of those of an endpoint's that have failed in an incident since another.
-func (t *Tx) TellAgain(endpoint string, failedSince, at time.Time) error {
-	filter := webhook.Filter{Endpoint: endpoint, Status: webhook.Failed}
-	where := filterConditions(filter)
-	where.add(`finished_at >= ? AND incident_id <> 0 AND tell_at = 0`, failedSince)
-	args := append(where.args, at)
-	return t.exec(`UPDATE deliveries `+t.dialect.indexFor(filter)+`SET tell_at = $`+strconv.Itoa(len(args))+` `+where.String(), args...)
 }
 
 // SavePromotion writes that a direct delivery now has its workflow.

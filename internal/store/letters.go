@@ -86,6 +86,9 @@ func (t *Tx) FinishLetter(id string) error {
 	return t.exec(`UPDATE letters SET done = TRUE, due_at = $1 WHERE id = $2`, t.Now, id)
 }
 
+// DeleteLetter leaves no trace of one, so that it is not taken for having been sent.
+func (t *Tx) DeleteLetter(id string) error { return t.exec(`DELETE FROM letters WHERE id = $1`, id) }
+
 // OldestOwedLetter returns since when one has been failing to go out, or zero.
 func (t *Tx) OldestOwedLetter() (time.Time, error) {
 	return t.time(`SELECT coalesce(min(first_tried_at), 0) FROM letters WHERE NOT done AND first_tried_at <> 0`)

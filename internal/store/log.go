@@ -127,13 +127,6 @@ func (t *Tx) searchLog(filter webhook.Filter, before webhook.DeliveryID, limit i
 	return t.deliveries(`WHERE id`+t.dialect.among(page)+` ORDER BY id DESC`, where.args...)
 }
 
-// CountSendable counts those that match, and still have their payloads.
-func (t *Tx) CountSendable(filter webhook.Filter) (int, error) {
-	where := filterConditions(filter)
-	where.add(hasPayload)
-	return t.count(`SELECT count(*) FROM deliveries `+t.dialect.indexFor(filter)+where.String(), where.args...)
-}
-
 // CountDeliveries counts all that match.
 func (t *Tx) CountDeliveries(filter webhook.Filter) (int, error) {
 	where := filterConditions(filter)

@@ -87,10 +87,17 @@ func (*postgresDB) scrub(context.Context, ...string) error { return nil }
 
 func (db *postgresDB) close() error { return errors.Join(db.pool.Close(), db.expressPool.Close()) }
 
+// migrationDeadlocks is how many a migration may lose, to the transactions of an earlier release that is still running.
+const migrationDeadlocks = 20
+
 // migrate takes the lock itself, since goose makes its own table before it takes one.
 func (db *postgresDB) migrate(ctx context.Context) error {
-	for {
+	for deadlocks := 0; ; {
 		migrated, err := db.migrateIfFree(ctx)
+		if hasState(err, deadlockDetected) && deadlocks < migrationDeadlocks {
+			deadlocks++
+			continue
+		}
 		if migrated || err != nil {
 			return err
 		}

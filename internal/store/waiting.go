@@ -67,7 +67,7 @@ func (t *Tx) AnyRetrying(endpoint string) (bool, error) {
 
 const (
 	countWhere  = `(SELECT count(*) FROM deliveries WHERE `
-	countQueued = countWhere + queuedFor + `) + ` + countWhere + orderedFor + ` AND stage = 'behind')`
+	countQueued = countWhere + queuedFor + `) + ` + countWhere + orderedFor + ` AND stage = 'behind' AND tenant = $2)`
 )
 
 // CountQueued counts those that are, or are behind another.
@@ -77,7 +77,8 @@ func (t *Tx) CountQueued(endpoint, tenant string) (int, error) {
 
 // CountPendingAt counts all of them.
 func (t *Tx) CountPendingAt(endpoint, tenant string) (int, error) {
-	return t.count(`SELECT `+countQueued+` + `+countWhere+backingOffFor+`) + `+countWhere+busyFor+`)`, endpoint, tenant)
+	const own = ` AND tenant = $2)`
+	return t.count(`SELECT `+countQueued+` + `+countWhere+backingOffFor+own+` + `+countWhere+busyFor+own, endpoint, tenant)
 }
 
 // QueueRetries queues those that wait for one.

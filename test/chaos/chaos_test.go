@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/test/promises"
 	"github.com/hookgov/hookgov/test/rig"
 )
 
@@ -25,13 +26,13 @@ var (
 	plantLoss = flag.Bool("plant-loss", false, "delete an acknowledged delivery behind hookgov's back, so that the run must fail")
 )
 
-// The budgets are those of the company's own endpoints. The timers are short enough for every tier to be reached.
-const chaosPolicy = rig.TenantsPage + `
+// The budgets are those of the company's own endpoints.
+var chaosPolicy = rig.TenantsPage + `
 retry: {schedule: [300ms, 1s, 2s]}
 priorities: {critical: {deadline: 8s}}
 timeouts: {first_byte: 5s}
 circuit: {recovery_timeout: 2s}
-escalation: {tier2_after: 3s, tier3_after: 6s, resolve_after: 3s}
+escalation: {tier2_after: ` + tier2After.String() + `, tier3_after: ` + tier3After.String() + `, resolve_after: 3s}
 `
 
 const (
@@ -140,6 +141,7 @@ func run(t *testing.T, size form) {
 
 	r.log, r.incidents = fleet.deliveryLog(), fleet.incidents()
 	r.calls, r.requests, r.messages, r.pages = producer.calls, receivers.all(), fleet.slack.Messages(), fleet.pagerDuty.Incidents()
+	r.pagerEvents, r.end = fleet.pagerDuty.Events(), time.Now()
 	t.Logf("seed %d; Slack failed %d calls, and PagerDuty %d\n%s", *seed, fleet.slack.Injected(), fleet.pagerDuty.Injected(), figures(r))
 
 	assert.Empty(t, fleet.outdated(), "the upgrade was not finished")
@@ -149,11 +151,11 @@ func run(t *testing.T, size form) {
 	assert.Positive(t, fleet.slack.Injected(), "Slack never failed")
 	assert.Positive(t, fleet.pagerDuty.Injected(), "PagerDuty never failed")
 	violations := check(r)
-	found := map[breach]int{}
+	found := map[promises.Breach]int{}
 	for _, v := range violations {
-		found[v.breach]++
-		if found[v.breach] <= shownOfEachKind {
-			t.Errorf("%s: %s", v.breach, v.detail)
+		found[v.Breach]++
+		if found[v.Breach] <= shownOfEachKind {
+			t.Errorf("%s: %s", v.Breach, v.Detail)
 		}
 	}
 	t.Logf("violations: %d", len(violations))

@@ -1,151 +1,61 @@
 package chaos
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	hookgovv1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/test/promises"
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-// breach names a promise that was broken.
-type breach string
-
+// The promises that only real processes can break. Package promises has the rest.
 const (
-	lost             breach = "lost"
-	unfinished       breach = "neither delivered nor failed"
-	neverArrived     breach = "logged as delivered, but not taken"
-	gaveUpEarly      breach = "failed with budget left"
-	overBudget       breach = "over its budget"
-	wronglyCharged   breach = "charged for a failure that was not the receiver's"
-	unloggedRequest  breach = "a request is not in the log"
-	needlessRepeat   breach = "repeated without cause"
-	altered          breach = "altered"
-	wrongTenant      breach = "at another tenant's receiver"
-	outOfOrder       breach = "arrived after a later event with its key"
-	sentInPause      breach = "sent while paused"
-	resentLate       breach = "sent again too late"
-	stoodStill       breach = "direct deliveries waited for Temporal"
-	falselyLate      breach = "marked late, though it was not"
-	needlessPage     breach = "paged for nothing"
-	stray            breach = "never acknowledged"
-	refusedNeedless  breach = "refused while only Temporal was down"
-	acceptedUnstored breach = "acknowledged while PostgreSQL was down"
-	untried          breach = "the run proves nothing"
-	unalerted        breach = "no alert"
-	unpaged          breach = "no page"
-	pagedTwice       breach = "paged twice"
-	leftOpen         breach = "left open"
+	resentLate       promises.Breach = "sent again too late"
+	waitedForOthers  promises.Breach = "direct deliveries waited for Temporal"
+	refusedNeedless  promises.Breach = "refused while only Temporal was down"
+	acceptedUnstored promises.Breach = "acknowledged while PostgreSQL was down"
+	untried          promises.Breach = "the run proves nothing"
+	pagedTwice       promises.Breach = "paged twice"
 )
 
-type violation struct {
-	breach breach
-	detail string
-}
+type verdict []promises.Violation
 
-type verdict []violation
-
-func (v *verdict) require(holds bool, otherwise breach, format string, args ...any) {
+func (v *verdict) require(holds bool, otherwise promises.Breach, format string, args ...any) {
 	if !holds {
-		*v = append(*v, violation{otherwise, fmt.Sprintf(format, args...)})
+		*v = append(*v, promises.Violation{Breach: otherwise, Detail: fmt.Sprintf(format, args...)})
 	}
 }
 
 // check returns every broken promise in a run's records.
-func check(r records) (v verdict) {
-	unclaimed := r.requestsByDelivery()
+func check(r records) verdict {
+	v := verdict(promises.Check(r.outside()))
+	requests := r.requestsByDelivery()
 	for _, sent := range r.acknowledged() {
-		requests, logged := unclaimed[sent.deliveryID], r.log[sent.deliveryID]
-		delete(unclaimed, sent.deliveryID)
-		v.checkBytes(sent, requests)
-		v.require(logged != nil, lost, "%s to %s was acknowledged, and is not in the log", sent.deliveryID, sent.endpoint)
-		if logged != nil {
-			v.checkEnding(sent, logged, requests)
-			v.checkRepeats(logged, requests, r.faults)
-			v.checkLateness(sent, logged, requests, r.faults)
-		}
+		v.checkLateness(sent, r.log[sent.deliveryID], requests[sent.deliveryID], r.faults)
 	}
-	// The producer repeats a refused call under its idempotency key, so it comes to know every ID.
-	for id := range unclaimed {
-		v.require(false, stray, "%q reached a receiver", id)
-	}
-	v.checkOrder(r)
-	v.checkPauses(r)
 	v.checkAcceptance(r)
 	v.checkResends(r)
-	v.checkAlerts(r)
+	v.checkStorms(r)
 	v.checkPages(r)
 	return v
 }
 
 func interrupted(a *hookgovv1.Attempt) bool { return a.GetResult() == "interrupted" }
-func completed(a *hookgovv1.Attempt) bool   { return !interrupted(a) }
-func spends(a *hookgovv1.Attempt) bool      { return completed(a) && !a.GetProbe() }
-func blames(a *hookgovv1.Attempt) bool      { return completed(a) && a.GetResult() != "success" }
 
-func taken(r request) bool    { return r.answer == http.StatusOK }
-func rejected(r request) bool { return r.answer == http.StatusUnprocessableEntity }
+func taken(r request) bool { return r.answer == http.StatusOK }
 
-// settled reports whether the answer leaves nothing to retry.
-func settled(r request) bool { return taken(r) || rejected(r) }
-
-func (v *verdict) checkBytes(sent call, requests []request) {
-	for _, got := range requests {
-		var envelope struct {
-			ID   string          `json:"delivery_id"`
-			Data json.RawMessage `json:"data"`
-		}
-		if tenantOf(got.endpoint) != tenantOf(sent.endpoint) {
-			v.require(false, wrongTenant, "%s to %s arrived at %s", sent.deliveryID, sent.endpoint, got.endpoint)
-			continue
-		}
-		intact := json.Unmarshal([]byte(got.body), &envelope) == nil && envelope.ID == sent.deliveryID && string(envelope.Data) == sent.payload
-		v.require(intact && got.signed && got.endpoint == sent.endpoint && got.body == requests[0].body, altered,
-			"%s to %s arrived at %s (signed: %t) as %.200s", sent.deliveryID, sent.endpoint, got.endpoint, got.signed, got.body)
-	}
-}
-
-func (v *verdict) checkEnding(sent call, logged *hookgovv1.Delivery, requests []request) {
-	spent, budget := count(logged.GetAttempts(), spends), budgets[sent.priority]
-	v.require(spent <= budget, overBudget, "%v", logged)
-	switch logged.GetStatus() {
-	case rig.Delivered:
-		v.require(slices.ContainsFunc(requests, taken), neverArrived, "%v", logged)
-	case rig.Failed:
-		v.require(spent >= budget || slices.ContainsFunc(requests, rejected), gaveUpEarly, "%v", logged)
-	default:
-		v.require(false, unfinished, "%v", logged)
-	}
-}
-
-// checkRepeats counts requests against attempts, and does not pair them off: an
-// interrupted attempt may never arrive, or arrive after the one that replaced it.
-// Since the log has every request, and no failure that the receiver did not give,
-// the log's order stands for the receiver's.
-func (v *verdict) checkRepeats(logged *hookgovv1.Delivery, requests []request, faults []fault) {
-	attempts := logged.GetAttempts()
-	v.require(len(requests) <= len(attempts), unloggedRequest, "%d arrived for %v", len(requests), logged)
-	failures := len(requests) - count(requests, taken)
-	v.require(count(attempts, blames) <= failures, wronglyCharged, "the receiver failed %d requests of %v", failures, logged)
-	for n, attempt := range attempts {
-		final := completed(attempt) && settled(request{answer: int(attempt.GetStatusCode())})
-		v.require(!final || n == len(attempts)-1, needlessRepeat, "an attempt follows the final answer in %v", logged)
-		excused := slices.ContainsFunc(faults, func(f fault) bool { return f.mayInterrupt(attempt.GetStartedAt().AsTime()) })
-		v.require(completed(attempt) || excused, needlessRepeat, "no fault explains the interruption in %v", logged)
-	}
-}
-
-// checkLateness goes by the producer's and the receiver's clocks. A result may take a while to be logged, and longer under a fault.
+// checkLateness goes by the producer's and the receiver's clocks, since hookgov's may be wrong.
+// A result may take a while to be logged, and longer under a fault.
 func (v *verdict) checkLateness(sent call, logged *hookgovv1.Delivery, requests []request, faults []fault) {
 	if !logged.GetSlaBreached() || logged.GetStatus() != rig.Delivered || len(requests) != 1 {
 		return
 	}
 	allowed, took := logged.GetDeadline().AsTime().Sub(logged.GetAcceptedAt().AsTime()), requests[0].at.Sub(sent.first)
 	v.require(took > allowed/4 || slices.ContainsFunc(faults, func(f fault) bool { return f.mayInterrupt(requests[0].at) }),
-		falselyLate, "it arrived after %s: %v", took, logged)
+		promises.FalselyLate, "it arrived after %s: %v", took, logged)
 }
 
 func (v *verdict) checkAcceptance(r records) {
@@ -161,7 +71,7 @@ func (v *verdict) checkAcceptance(r records) {
 		}
 		secondHalf := span{f.from.Add(f.to.Sub(f.from) / 2), f.to}
 		v.require(!f.kind.losesTemporal() || slices.ContainsFunc(r.requests, func(got request) bool { return direct(got.endpoint) && secondHalf.holds(got.at) }),
-			stoodStill, "none arrived in the second half of %s", f.kind)
+			waitedForOthers, "none arrived in the second half of %s", f.kind)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	_ "modernc.org/sqlite"
 
@@ -163,14 +164,17 @@ func (f *fleet) deliveryLog() map[string]*hookgovv1.Delivery {
 			break
 		}
 	}
-	rows, err := f.openStore().QueryContext(f.t.Context(), `SELECT delivery_id, probe, started_at, kind, status_code, detail FROM attempts ORDER BY delivery_id, request`)
+	rows, err := f.openStore().QueryContext(f.t.Context(),
+		`SELECT delivery_id, round, probe, started_at, duration_ns, kind, status_code, detail FROM attempts ORDER BY delivery_id, request`)
 	require.NoError(f.t, err)
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		var id string
 		var startedAt int64
+		var took time.Duration
 		attempt := &hookgovv1.Attempt{}
-		require.NoError(f.t, rows.Scan(&id, &attempt.Probe, &startedAt, &attempt.Result, &attempt.StatusCode, &attempt.Detail))
+		require.NoError(f.t, rows.Scan(&id, &attempt.Round, &attempt.Probe, &startedAt, &took, &attempt.Result, &attempt.StatusCode, &attempt.Detail))
+		attempt.Duration = durationpb.New(took)
 		if attempt.StartedAt = timestamppb.New(time.UnixMicro(startedAt)); log[id] != nil { // else the checker finds it lost
 			log[id].Attempts = append(log[id].Attempts, attempt)
 		}

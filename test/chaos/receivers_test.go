@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -36,8 +35,6 @@ var pausing = []string{"initech.pausing-always", "hooli.pausing-direct"}
 
 // bulk takes the volume.
 var bulk = []string{"t1.bulk-direct", "t2.bulk-direct", "t3.bulk-direct", "t4.bulk-direct"}
-
-func eventNameOf(endpoint string) string { return strings.TrimPrefix(endpoint, tenantOf(endpoint)+".") }
 
 // receivers plays every endpoint, and records each request with its answer.
 type receivers struct {

@@ -11,23 +11,22 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-// budgets are the policy's defaults, written out so that the checker does not ask the accused.
-var budgets = map[hookgovv1.Priority]int{rig.Critical: 5, rig.High: 3, rig.Normal: 2, rig.Low: 1}
-
 // records are all that a run leaves behind.
 type records struct {
 	// What the producer, the customers, the receivers and the fakes saw.
-	calls    []call
-	rows     []row
-	toggles  []toggle
-	faults   []fault
-	requests []request
-	messages []slackfake.Message
-	pages    []pagerdutyfake.Incident
+	calls       []call
+	rows        []row
+	toggles     []toggle
+	faults      []fault
+	requests    []request
+	messages    []slackfake.Message
+	pages       []pagerdutyfake.Incident
+	pagerEvents []pagerdutyfake.Event
 
 	// What hookgov says at the end.
 	log       map[string]*hookgovv1.Delivery
 	incidents []*hookgovv1.GetIncidentResponse
+	end       time.Time
 
 	// resendWithin is how soon what a crash cut off must be sent again, or zero where a busy machine may decide that.
 	resendWithin time.Duration
@@ -43,6 +42,8 @@ func tenantOf(endpoint string) string {
 	tenant, _, _ := strings.Cut(endpoint, ".")
 	return tenant
 }
+
+func eventNameOf(endpoint string) string { return strings.TrimPrefix(endpoint, tenantOf(endpoint)+".") }
 
 func behaves(endpoint, as string) bool { return strings.Contains(endpoint, "."+as+"-") }
 
@@ -117,6 +118,10 @@ func (k faultKind) freezes() bool       { return k.isOneOf(workerFrozen, workers
 func (k faultKind) losesTemporal() bool { return k.isOneOf(temporalDown, temporalCutOff) }
 func (k faultKind) losesStore() bool    { return k.isOneOf(postgresDown, failover) }
 
+func (k faultKind) interrupts() bool {
+	return k.crashes() || k.losesStore() || k.freezes() || k == workerCutOff
+}
+
 // fault spans only the time for which it was certainly in force.
 type fault struct {
 	span
@@ -132,8 +137,7 @@ const clockMargin = 500 * time.Millisecond
 
 // mayInterrupt reports whether it excuses an interrupted attempt that began at a time.
 func (f fault) mayInterrupt(began time.Time) bool {
-	return (f.kind.crashes() || f.kind.losesStore() || f.kind.freezes() || f.kind == workerCutOff) &&
-		span{f.from.Add(-interruptionMargin), f.to.Add(interruptionMargin)}.holds(began)
+	return f.kind.interrupts() && span{f.from.Add(-interruptionMargin), f.to.Add(interruptionMargin)}.holds(began)
 }
 
 // request is one that reached a receiver.

@@ -4,7 +4,6 @@ package chaos
 
 import (
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"syscall"
 	"testing"
@@ -60,27 +59,11 @@ func (f *fleet) upgradeOne(random *rand.Rand) (start func()) {
 	next := pick(random, old)
 	f.stopToReplace(rig.Binary(f.t), next)
 	return func() {
-		f.launchAmongOld(next)
+		f.launch(next)
 		if len(old) == 1 {
 			f.finishUpgrade()
 		}
 	}
-}
-
-// launchAmongOld starts a process again, as its supervisor would, each time that its migration loses a deadlock
-// with the old processes' transactions. Any other exit fails the test.
-func (f *fleet) launchAmongOld(process *rig.Service) {
-	process.Launch()
-	rig.Await(f.t, process.Address+" to migrate the store", func() bool {
-		if process.Exited() {
-			require.Regexp(f.t, `migrate the store: .*deadlock detected`, process.Output())
-			f.t.Logf("%s is started again, after: %s", process.Address, process.Output())
-			process.Launch()
-		}
-		status, _ := rig.Get(process.URL + "/readyz")
-		return status == http.StatusOK
-	})
-	f.awaitReady()
 }
 
 // finishUpgrade takes the changelog's step for afterwards.

@@ -251,6 +251,9 @@ func (s Setup) serves(tenant string) bool { return !s.Gone && !s.Disabled && s.T
 // checkTimeToResend requires that a failed delivery's payload, which lasted for a span, outlasts the word that it can be sent again.
 func (a *audit) checkTimeToResend(s *story, kept Span) {
 	const leastTime = 30 * time.Minute
+	if a.ever(s.endpoint, Span{kept.From, kept.From}, func(setup Setup) bool { return setup.Disabled }) {
+		return // its owner knew, and was told for how long they are kept
+	}
 	offers := func(m Message) bool {
 		toContacts := m.Medium == Mail && m.names(s.endpoint) && (m.says(undeliveredMail) || m.says(recoveredMail))
 		return toContacts || m.says(standingFailed) && a.speaksFor(m.Incident, s.endpoint)

@@ -16,6 +16,9 @@ type audit struct {
 	storiesAt  map[string][]*story
 	requestsAt map[string][]Request
 	setupsOf   map[string][]Setup
+	troublesAt map[string][]trouble
+	// incidentsAt has them as they were last seen.
+	incidentsAt map[string][]IncidentSighting
 	// incidents has each one's sightings, and incidentIDs their order.
 	incidents   map[int64][]IncidentSighting
 	incidentIDs []int64
@@ -33,6 +36,15 @@ func newAudit(record Record) *audit {
 	a.incidentIDs = slices.Sorted(maps.Keys(a.incidents))
 	a.gatherStories()
 	a.storiesAt = groupBy(a.stories, func(s *story) string { return s.endpoint })
+	a.troublesAt = map[string][]trouble{}
+	for _, s := range a.stories {
+		a.troublesAt[s.endpoint] = append(a.troublesAt[s.endpoint], s.troubles()...)
+	}
+	a.incidentsAt = map[string][]IncidentSighting{}
+	for _, id := range a.incidentIDs {
+		last := a.lastSeen(id)
+		a.incidentsAt[last.GetEndpoint()] = append(a.incidentsAt[last.GetEndpoint()], last)
+	}
 	return a
 }
 
@@ -76,6 +88,8 @@ func groupBy[T any, Key comparable](all []T, keyOf func(T) Key) map[Key][]T {
 	}
 	return groups
 }
+
+func (a *audit) lastSeen(id int64) IncidentSighting { return a.incidents[id][len(a.incidents[id])-1] }
 
 func (a *audit) endpoints() []string { return slices.Sorted(maps.Keys(a.setupsOf)) }
 
@@ -175,7 +189,7 @@ func (a *audit) spokenFor(id int64) (all []IncidentSighting) {
 	for _, other := range a.incidentIDs {
 		sightings := a.incidents[other]
 		if other == id || slices.ContainsFunc(sightings, func(i IncidentSighting) bool { return i.GetStormId() == id }) {
-			all = append(all, sightings[len(sightings)-1])
+			all = append(all, a.lastSeen(other))
 		}
 	}
 	return all

@@ -16,7 +16,7 @@ func (a *audit) checkFinished() {
 		}
 	}
 	for _, id := range a.incidentIDs {
-		if last := a.incidents[id][len(a.incidents[id])-1]; last.GetOpen() {
+		if last := a.lastSeen(id); last.GetOpen() {
 			a.report(LeftOpen, a.End, "incident %d, of %s: %s", id, last.GetEndpoint(), last.GetCause())
 		}
 	}

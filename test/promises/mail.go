@@ -49,10 +49,16 @@ func (a *audit) checkMail() {
 }
 
 func (a *audit) checkMailedCounts(mail Message, setup Setup) {
+	around := a.about(mail.At)
+	own := where(a.storiesAt[setup.Endpoint], func(s *story) bool { return s.last.GetTenant() == setup.Tenant })
+	changing := func(s *story) bool {
+		return slices.ContainsFunc(s.sightings, func(seen DeliverySighting) bool { return around.holds(seen.At) })
+	}
 	check := func(words *regexp.Regexp, holds func(DeliverySighting) bool) {
 		said, _ := strconv.Atoi(mail.part(words))
-		if least, most := a.standing(setup, mail.At, holds); said < least || said > most {
-			a.report(WrongCount, mail.At, "a mail of %s says %q, and there were %d", setup.Endpoint, words.FindString(mail.Text), most)
+		least := count(own, func(s *story) bool { return !changing(s) && holds(s.asOf(mail.At)) })
+		if said < least || said > least+count(own, changing) {
+			a.report(WrongCount, mail.At, "a mail of %s says %q, and there were %d", setup.Endpoint, words.FindString(mail.Text), least)
 		}
 	}
 	check(waitingCount, func(seen DeliverySighting) bool { return seen.Delivery.GetStatus() == pending })

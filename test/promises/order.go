@@ -34,18 +34,19 @@ func (a *audit) checkOrder() {
 	}
 }
 
-// movesAt goes by the log's times, which checkLog holds against the receiver's.
 func (a *audit) movesAt(endpoint string) (moves []move) {
 	for _, s := range a.storiesAt[endpoint] {
 		if s.event == nil || s.event.OrderingKey == "" {
 			continue
 		}
-		for _, r := range s.rounds {
-			for _, attempt := range r.attempts {
-				moves = append(moves, move{timeOf(attempt.GetStartedAt()), s, r, false})
+		for n, r := range s.rounds {
+			requests := where(s.requestsOf(n), func(request Request) bool { return !a.sentOnWaking(r, request) })
+			for _, request := range requests {
+				moves = append(moves, move{request.From, s, r, false})
 			}
-			if last := lastOf(r.attempts); succeeded(last) {
-				moves = append(moves, move{endOf(last), s, r, true})
+			// Any that was taken before the last had its result lost.
+			if arrivals := where(requests, taken); r.GetStatus() == delivered && len(arrivals) > 0 {
+				moves = append(moves, move{arrivals[len(arrivals)-1].To, s, r, true})
 			}
 		}
 	}
@@ -53,11 +54,31 @@ func (a *audit) movesAt(endpoint string) (moves []move) {
 	return moves
 }
 
-func lastOf(attempts []*v1.Attempt) *v1.Attempt {
-	if len(attempts) == 0 {
-		return nil
+// requestsOf lists those of its nth round, which lasts until the next one's first attempt.
+func (s *story) requestsOf(n int) []Request {
+	begunBy := func(r round, request Request) bool {
+		return len(r.attempts) > 0 && !request.From.Before(timeOf(r.attempts[0].GetStartedAt()))
 	}
-	return attempts[len(attempts)-1]
+	return where(s.requests, func(request Request) bool {
+		later := slices.ContainsFunc(s.rounds[n+1:], func(r round) bool { return begunBy(r, request) })
+		return !later && (n == 0 || begunBy(s.rounds[n], request))
+	})
+}
+
+// wakingTime is how long a worker may take, once thawed, to send what it had admitted.
+const wakingTime = 5 * time.Second
+
+// sentOnWaking reports whether a request may be one that a worker admitted before it froze.
+func (a *audit) sentOnWaking(r round, request Request) bool {
+	return slices.ContainsFunc(a.Faults, func(f Fault) bool {
+		if !f.Freezes || !(Span{f.To, f.To.Add(wakingTime)}).holds(request.From) {
+			return false
+		}
+		leadUp := Span{f.From.Add(-longestRequest), f.From.Add(a.Slack)}
+		return slices.ContainsFunc(r.attempts, func(attempt *v1.Attempt) bool {
+			return interrupted(attempt) && leadUp.holds(timeOf(attempt.GetStartedAt()))
+		})
+	})
 }
 
 // follows reports whether its event is the later. Those of calls that were under way together have no order.

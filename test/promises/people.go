@@ -1,7 +1,9 @@
 package promises
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -9,7 +11,7 @@ import (
 
 // Trouble that deserves a page gets one, on time. No one is paged, mailed or disabled for another's fault.
 
-// trouble is a moment at which a delivery failed or breached.
+// trouble is a moment at which a delivery failed or breached, or its probe opened the circuit again.
 type trouble struct {
 	at time.Time
 	// serious is false for a payload below critical that was refused, and for one that a filter could not judge.
@@ -26,6 +28,9 @@ func (s *story) troubles() (all []trouble) {
 		if deadline := timeOf(r.GetDeadline()); r.GetRound() == 1 && r.GetSlaBreached() && deadline.Before(r.To) {
 			all = append(all, trouble{at: deadline, serious: true, critical: isCritical, overdueUntil: r.To})
 		}
+		if probe := slices.IndexFunc(r.attempts, failedProbe); probe >= 0 {
+			all = append(all, trouble{at: endOf(r.attempts[probe]), serious: true, lasts: true})
+		}
 		if r.GetStatus() != failed {
 			continue
 		}
@@ -35,13 +40,6 @@ func (s *story) troubles() (all []trouble) {
 		unjudged := last == nil && r.GetRound() == 1 && r.To.Equal(s.acceptedAt())
 		serious := !unjudged && (!refused || isCritical)
 		all = append(all, trouble{at: r.To, serious: serious, critical: isCritical, lasts: serious && byReceiver})
-	}
-	return all
-}
-
-func (a *audit) troublesAt(endpoint string) (all []trouble) {
-	for _, s := range a.storiesAt[endpoint] {
-		all = append(all, s.troubles()...)
 	}
 	return all
 }
@@ -60,10 +58,15 @@ func (a *audit) hadTrouble(endpoint string, span Span, counts func(trouble) bool
 	if tripped && counts(trouble{serious: true}) {
 		return true
 	}
-	return slices.ContainsFunc(a.troublesAt(endpoint), func(t trouble) bool { return counts(t) && span.holds(t.at) })
+	return slices.ContainsFunc(a.troublesAt[endpoint], func(t trouble) bool { return counts(t) && span.holds(t.at) })
 }
 
 func (a *audit) checkAlerts() {
+	for _, endpoint := range a.endpoints() {
+		for _, t := range a.troublesAt[endpoint] {
+			a.checkIncidentFor(endpoint, t)
+		}
+	}
 	for _, id := range a.incidentIDs {
 		first := a.incidents[id][0]
 		opened := timeOf(first.GetOpenedAt())
@@ -78,8 +81,29 @@ func (a *audit) checkAlerts() {
 	}
 }
 
+// checkIncidentFor requires one for trouble that no hold excuses.
+func (a *audit) checkIncidentFor(endpoint string, t trouble) {
+	by := a.End
+	if a.Watched {
+		by = a.pastFaults(t.at.Add(alertedWithin))
+	}
+	excused := a.ever(endpoint, Span{t.at, by}, func(s Setup) bool { return s.Retired || s.Disabled })
+	if excused || !t.lasts && t.overdueUntil.IsZero() {
+		return
+	}
+	opened := slices.ContainsFunc(a.incidentsAt[endpoint], func(i IncidentSighting) bool {
+		return !timeOf(i.GetOpenedAt()).After(by) && (i.GetOpen() || !timeOf(i.GetResolvedAt()).Before(t.at))
+	})
+	if !opened {
+		a.report(Unalerted, t.at, "%s was in trouble, and had no incident", endpoint)
+	}
+}
+
 // lag is how long before it is noticed at a time some trouble may have begun.
 func (a *audit) lag(noticed time.Time) time.Duration {
+	if !a.Watched {
+		return time.Hour
+	}
 	lag := 2 * time.Second
 	for _, fault := range slices.Backward(a.Faults) {
 		if fault.felt().holds(noticed.Add(-lag)) {
@@ -96,7 +120,8 @@ func (a *audit) alerted(first IncidentSighting) bool {
 	if a.Watched {
 		by = a.pastFaults(first.At.Add(alertedWithin))
 	}
-	return slices.ContainsFunc(a.messagesIn(Span{To: by}, Post), func(m Message) bool { return m.Incident == first.GetId() })
+	headline := fmt.Sprintf("Incident %d:", first.GetId())
+	return slices.ContainsFunc(a.messagesIn(Span{To: by}, Post), func(m Message) bool { return strings.Contains(m.Text, headline) })
 }
 
 func (a *audit) checkPages() {
@@ -109,7 +134,7 @@ func (a *audit) checkPages() {
 		return
 	}
 	for _, endpoint := range a.endpoints() {
-		for _, t := range a.troublesAt(endpoint) {
+		for _, t := range a.troublesAt[endpoint] {
 			a.checkPaged(endpoint, t)
 		}
 	}
@@ -198,7 +223,7 @@ func (a *audit) putOff(endpoint string, span Span) bool {
 		if !snoozes || !a.speaksFor(request.GetId(), endpoint) {
 			return false
 		}
-		last := a.incidents[request.GetId()][len(a.incidents[request.GetId()])-1]
+		last := a.lastSeen(request.GetId())
 		return last.GetOpen() || timeOf(last.GetResolvedAt()).After(span.From)
 	})
 	return snoozed || a.asked(span, func(c Call) bool {

@@ -132,6 +132,8 @@ type Fault struct {
 	What string
 	// Interrupts says that it may cut a request off, or lose its result.
 	Interrupts bool
+	// Freezes says that a worker may wake from it with a request that it had admitted before.
+	Freezes bool
 }
 
 // Request is one that reached a receiver. Its Span ends with the answer, or when the sender gave up.

@@ -107,13 +107,22 @@ func endOf(a *v1.Attempt) time.Time {
 	return timeOf(a.GetStartedAt()).Add(a.GetDuration().AsDuration())
 }
 
+func lastOf(attempts []*v1.Attempt) *v1.Attempt {
+	if len(attempts) == 0 {
+		return nil
+	}
+	return attempts[len(attempts)-1]
+}
+
 func interrupted(a *v1.Attempt) bool { return a.GetResult() == "interrupted" }
 func succeeded(a *v1.Attempt) bool   { return a.GetResult() == "success" }
 func blames(a *v1.Attempt) bool      { return !interrupted(a) && !succeeded(a) }
 
 // spends leaves out the probes that the receiver failed, which are the breaker's requests.
-func spends(a *v1.Attempt) bool {
-	return !interrupted(a) && (!a.GetProbe() || succeeded(a) || refusesPayload(int(a.GetStatusCode())))
+func spends(a *v1.Attempt) bool { return !interrupted(a) && !failedProbe(a) }
+
+func failedProbe(a *v1.Attempt) bool {
+	return a.GetProbe() && blames(a) && !refusesPayload(int(a.GetStatusCode()))
 }
 
 func taken(r Request) bool    { return r.Status >= 200 && r.Status < 300 }

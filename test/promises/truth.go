@@ -1,9 +1,6 @@
 package promises
 
 import (
-	"slices"
-	"time"
-
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 )
 
@@ -24,13 +21,29 @@ func (a *audit) checkLog(s *story) {
 		a.report(NeverArrived, s.acceptedAt(), "%s", s)
 	}
 	a.checkLateness(s, s.rounds[0])
+	a.checkHolds(s)
+}
+
+// checkHolds allows for a request that was admitted before a hold. On a busy machine, that may arrive at any time.
+func (a *audit) checkHolds(s *story) {
+	var admissions []Span
+	for _, attempt := range s.last.GetAttempts() {
+		began := timeOf(attempt.GetStartedAt())
+		admissions = append(admissions, Span{began, began})
+	}
 	for _, request := range s.requests {
-		held := func(setup Setup) bool {
-			return setup.Paused || setup.Forced || setup.Disabled || setup.Gone || setup.Window.widened(-a.Slack).holds(request.From)
+		if a.Watched {
+			admissions = append(admissions, Span{request.From, request.From})
+		} else if s.event != nil {
+			admissions = append(admissions, Span{s.event.From, request.From})
 		}
-		// A worker that freezes after admitting a request may send it when it wakes.
-		if a.always(s.endpoint, Span{request.From, request.From}, held) && (a.Watched || !a.interruptible(request.From)) {
-			a.report(SentWhileHeld, request.From, "%s", s)
+	}
+	for _, admission := range admissions {
+		held := func(setup Setup) bool {
+			return setup.Paused || setup.Forced || setup.Disabled || setup.Gone || setup.Window.widened(-a.Slack).holds(admission.To)
+		}
+		if a.always(s.endpoint, admission, held) {
+			a.report(SentWhileHeld, admission.To, "%s", s)
 		}
 	}
 }
@@ -86,7 +99,7 @@ func (a *audit) checkReports() {
 			most := count(a.answersIn(endpoint, period.widened(a.Slack+a.lag(period.From))), arrived)
 			// One whose delivery a person has just canceled is not counted, and nor is one whose result a fault has lost.
 			least := count(a.answersIn(endpoint, period.widened(-a.Slack)), func(r Request) bool {
-				return arrived(r) && !a.interruptible(r.From) && !a.asked(r.Span, func(Call) bool { return true })
+				return arrived(r) && !a.interruptible(r.From) && !a.asked(r.Span, mayCancel)
 			})
 			if said[endpoint] < least || said[endpoint] > most {
 				a.report(WrongCount, period.To, "the report has %d delivered to %s, which took %d", said[endpoint], endpoint, most)
@@ -95,20 +108,10 @@ func (a *audit) checkReports() {
 	}
 }
 
-// standing returns the fewest and the most of an endpoint's deliveries of which something held about a time.
-func (a *audit) standing(setup Setup, at time.Time, holds func(DeliverySighting) bool) (least, most int) {
-	around := a.about(at)
-	for _, s := range a.storiesAt[setup.Endpoint] {
-		if s.last.GetTenant() != setup.Tenant {
-			continue
-		}
-		seen := append(where(s.sightings, func(seen DeliverySighting) bool { return around.holds(seen.At) }), s.asOf(around.From))
-		if slices.ContainsFunc(seen, holds) {
-			most++
-		}
-		if count(seen, holds) == len(seen) {
-			least++
-		}
+func mayCancel(c Call) bool {
+	switch c.Request.(type) {
+	case *v1.CancelDeliveryRequest, *v1.EraseRequest, *v1.DeleteEndpointRequest:
+		return true
 	}
-	return least, most
+	return false
 }

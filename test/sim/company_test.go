@@ -54,7 +54,9 @@ func secretOf(endpoint, tenant, version string) string {
 type policyFile struct {
 	direct, noJitter            bool
 	retention, payloadRetention time.Duration
-	stormThreshold              int
+	// maxBacklog is each tenant's, or zero.
+	maxBacklog     int
+	stormThreshold int
 	// shortHold is max_hold in the company's own two profiles.
 	shortHold time.Duration
 	endpoints []*v1.Endpoint
@@ -64,6 +66,7 @@ func drawPolicy(dice *rand.Rand) policyFile {
 	f := policyFile{
 		direct:         dice.IntN(3) == 0,
 		retention:      pick(dice, []time.Duration{30 * day, 30 * day, 5 * day, 2 * day}),
+		maxBacklog:     pick(dice, []int{0, 0, 0, 0, 0, 0, 0, 6}),
 		stormThreshold: pick(dice, []int{5, 5, 3, 2}),
 		shortHold:      pick(dice, []time.Duration{3 * time.Hour, 12 * time.Hour}),
 	}
@@ -117,6 +120,9 @@ func (f policyFile) text() string {
 	}
 	if f.payloadRetention != 0 {
 		lines = append(lines, fmt.Sprintf("payload_retention: %s", f.payloadRetention))
+	}
+	if f.maxBacklog != 0 {
+		lines = append(lines, fmt.Sprintf("tenant_limits: {max_backlog: %d}", f.maxBacklog))
 	}
 	if f.noJitter {
 		lines = append(lines, "retry: {jitter: 0}")

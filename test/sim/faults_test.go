@@ -126,12 +126,12 @@ func (w *world) fitWorkers() []*process {
 }
 
 var faults = []*operation{
-	{name: "a worker crashes", weight: 2, do: func(d *doing) {
+	{name: "a worker crashes", weight: 3, busy: true, do: func(d *doing) {
 		d.downtime = d.lengthOf(3*time.Second, 3*time.Second, time.Minute, 20*time.Minute, 4*day)
 		*pick(d.dice, []*countdown{&d.crashBefore, &d.crashAfter}) = d.soon()
 	}},
-	{name: "a commit's answer is lost", weight: 2, do: func(d *doing) { d.loseAnswer = d.soon() }},
-	{name: "a worker is cut off from the store", weight: 1, do: func(d *doing) {
+	{name: "a commit's answer is lost", weight: 3, busy: true, do: func(d *doing) { d.loseAnswer = d.soon() }},
+	{name: "a worker is cut off from the store", weight: 1, busy: true, do: func(d *doing) {
 		if fit := d.fitWorkers(); len(fit) > 0 {
 			victim, length := pick(d.dice, fit), d.lengthOf(3*time.Second, 20*time.Second)
 			victim.cutOff = true
@@ -147,7 +147,7 @@ var faults = []*operation{
 			}
 		}
 	}},
-	{name: "Temporal is down", weight: 1, do: func(d *doing) {
+	{name: "Temporal is down", weight: 1, busy: true, do: func(d *doing) {
 		if length := d.lengthOf(10*time.Second, 2*time.Minute, 20*time.Minute); !d.temporal.down {
 			d.temporal.down = true
 			d.temporal.downSince = time.Now()
@@ -160,9 +160,14 @@ var faults = []*operation{
 		if medium == notify.Mail && d.dice.IntN(2) == 0 { // whose tries, unlike the others', grow few
 			length = d.lengthOf(5 * time.Hour)
 		}
-		d.outages[medium] = outage{until: time.Now().Add(length), afterEffect: d.dice.IntN(2) == 0}
-		d.noteFault("the "+string(medium)+" is down", length+min(length/2, 15*time.Minute), false) // until a letter's next try
+		d.takeDown(medium, outage{afterEffect: d.dice.IntN(2) == 0}, length)
 	}},
+}
+
+func (w *world) takeDown(medium notify.Medium, how outage, length time.Duration) {
+	how.until = time.Now().Add(length)
+	w.outages[medium] = how
+	w.noteFault("the "+string(medium)+" is down", length+min(length/2, 15*time.Minute), false) // until a letter's next try
 }
 
 func (d *doing) soon() countdown { return countdown(1 + d.dice.IntN(8)) }

@@ -22,7 +22,7 @@ func onIncident(name string, weight int, act func(d *doing, api api, id int64)) 
 }
 
 var incidentOperations = []*operation{
-	onIncident("acknowledge", 1, func(_ *doing, api api, id int64) {
+	onIncident("acknowledge", 2, func(_ *doing, api api, id int64) {
 		_, _ = api.AcknowledgeIncident(background, &v1.AcknowledgeIncidentRequest{Id: id})
 	}),
 	onIncident("snooze", 1, func(d *doing, api api, id int64) {

@@ -116,7 +116,9 @@ func resultOf(given answer, timeouts policy.Timeouts) webhook.Result {
 }
 
 func turns(name string, weight int, answers ...func(*rand.Rand, string) answer) *operation {
-	return &operation{name: "a receiver " + name, weight: weight, do: func(d *doing) { d.setMood(d.endpoint, name, mood{answer: pick(d.dice, answers)}) }}
+	return &operation{name: "a receiver " + name, weight: weight, busy: true, do: func(d *doing) {
+		d.setMood(d.endpoint, name, mood{answer: pick(d.dice, answers)})
+	}}
 }
 
 var receiverChanges = []*operation{

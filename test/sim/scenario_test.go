@@ -39,7 +39,9 @@ type step struct {
 type operation struct {
 	name   string
 	weight int
-	do     func(*doing)
+	// busy says that it matters only with events under way, so some are mostly sent at about the same time.
+	busy bool
+	do   func(*doing)
 	// undo, if set, mostly follows, minutes or weeks later.
 	undo func(*doing)
 }
@@ -70,7 +72,7 @@ func newScenario(seed uint64, length time.Duration) scenario {
 			deck = append(deck, slices.Repeat([]*operation{op}, op.weight)...)
 		}
 	}
-	deck = append(deck, slices.Repeat([]*operation{sending}, 1+len(deck))...)
+	deck = append(deck, slices.Repeat([]*operation{sending}, 1+len(deck)/2)...)
 
 	longestGap := pick(dice, []time.Duration{20 * time.Minute, day, 8 * day})
 	count := 10 + dice.IntN(30)
@@ -113,6 +115,10 @@ func (s *scenario) addStep(dice *rand.Rand, next step) {
 		next.midway = countdown(1 + dice.IntN(6))
 	}
 	s.steps = append(s.steps, next)
+	if next.operation.busy && dice.IntN(4) > 0 {
+		about := next.at + time.Duration(dice.IntN(1000)-300)*time.Millisecond
+		s.steps = append(s.steps, step{at: about, operation: sending, endpoint: next.endpoint, luck: dice.Uint64()})
+	}
 	if next.operation.undo != nil && dice.IntN(8) > 0 {
 		next.undoes = true
 		next.at += lengthOf(dice, time.Minute, 20*time.Minute, 5*time.Hour, day, 4*day, 4*day, 32*day)

@@ -105,7 +105,7 @@ func TestAFailureIsShrunkToTheStepsThatCauseIt(t *testing.T) {
 		_, err := d.disk.exec(`DELETE FROM deliveries WHERE status = 'delivered'`)
 		require.NoError(t, err)
 	})
-	s := newScenario(1, day)
+	s := newScenario(1, 3*day)
 	s.steps = append(s.steps, losing)
 	slices.SortStableFunc(s.steps, func(a, b step) int { return int(a.at - b.at) })
 	require.Greater(t, len(s.steps), 10)

@@ -35,7 +35,7 @@ import (
 )
 
 // One outage goes through all four workflows. A critical event spends its budget, which opens the circuit. A second waits behind
-// that, and probes it. All three tiers page, the recovery has the first sent again, and its post-mortem is never written.
+// that, and probes it. All three tiers page, the recovery has the first sent again, and its post-mortem is late.
 const (
 	secondEventAt = 3 * time.Minute
 	outageEndsAt  = 20 * time.Minute
@@ -165,7 +165,11 @@ func (w *realWorld) awaitReminders(ctx workflow.Context) error {
 			return err
 		}
 	}
-	return nil
+	// The environment runs until every workflow has ended.
+	if err := w.engine.SubmitPostMortem(background, 1, "test", "https://wiki.example.com/post-mortem"); err != nil {
+		return err
+	}
+	return workflow.SignalExternalWorkflow(ctx, names.PostMortemID(1), "", names.Wake, nil).Get(ctx, nil)
 }
 
 func (w *realWorld) poll(elapsed time.Duration) ([]engine.Claim, []engine.Wakeup, error) {

@@ -1,0 +1,132 @@
+package sim
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/test/promises"
+)
+
+// A check that cannot fail is none. Here a sound run's records are falsified, in the ways that only a watched run shows.
+// The chaos run's tests do that for the rest.
+
+type tampering struct {
+	falsify func(r *promises.Record)
+	want    promises.Breach
+}
+
+func (test tampering) run(t *testing.T, s scenario) {
+	record := live(t, s).record
+	test.falsify(&record)
+	var found []promises.Breach
+	for _, v := range promises.Check(record) {
+		found = append(found, v.Breach)
+	}
+	assert.Contains(t, found, test.want)
+}
+
+func unsend(kinds ...string) func(*promises.Record) {
+	return func(r *promises.Record) {
+		r.Messages = slices.DeleteFunc(r.Messages, func(m promises.Message) bool {
+			return slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(m.Kind, kind) })
+		})
+	}
+}
+
+func first(r *promises.Record, kind string) *promises.Message {
+	return &r.Messages[slices.IndexFunc(r.Messages, func(m promises.Message) bool { return m.Kind == kind })]
+}
+
+func reword(kind, old, words string) func(*promises.Record) {
+	return func(r *promises.Record) { first(r, kind).Text = strings.Replace(first(r, kind).Text, old, words, 1) }
+}
+
+func everySetup(change func(*promises.Setup)) func(*promises.Record) {
+	return func(r *promises.Record) {
+		for n := range r.Setups {
+			change(&r.Setups[n])
+		}
+	}
+}
+
+func everySighting(change func(*promises.DeliverySighting)) func(*promises.Record) {
+	return func(r *promises.Record) {
+		for n := range r.Deliveries {
+			change(&r.Deliveries[n])
+		}
+	}
+}
+
+func TestTheCheckerCatchesFalseRecordsOfATeamsOutage(t *testing.T) {
+	s := script(endpoint("own-1", nil),
+		at(0, sends(high)),
+		at(time.Hour, answers(http.StatusInternalServerError, 20*time.Minute), sends(critical)),
+	)
+	for name, test := range map[string]tampering{
+		"no alert":             {unsend("post alert", "refresh alert"), promises.Unalerted},
+		"no word of a failure": {unsend(""), promises.Untold},
+		"no page for the CTO":  {unsend("page cto"), promises.Unpaged},
+		"a page stays open":    {unsend("resolve page"), promises.LeftOpen},
+		"a page is late":       {func(r *promises.Record) { first(r, "page oncall").At = first(r, "page lead").At }, promises.Unpaged},
+		"another team's page":  {func(r *promises.Record) { first(r, "page oncall").To = "oncall@payments" }, promises.NeedlessPage},
+		"a page past max_tier": {everySetup(func(s *promises.Setup) { s.MaxTier = 2 }), promises.NeedlessPage},
+		"a customer's page":    {everySetup(func(s *promises.Setup) { s.Customer = true }), promises.NeedlessPage},
+		"a secret in an alert": {reword("post alert", "own-1", secretOf("own-1", "", "1")), promises.Leaked},
+		"a resend unasked":     {func(r *promises.Record) { r.Calls = nil }, promises.NeedlessRepeat},
+		"an incident's count":  {func(r *promises.Record) { r.Incidents[0].Failed++ }, promises.WrongCount},
+		"a report's count":     {func(r *promises.Record) { r.Reports[0].Rows = nil }, promises.WrongCount},
+		"a redelivery's count": {func(r *promises.Record) { r.Redeliveries[0].Failed++ }, promises.WrongCount},
+		"another priority":     {func(r *promises.Record) { r.Events[0].Priority = low }, promises.Reprioritized},
+		"a subscriber is left": {func(r *promises.Record) { r.Events[1].Deliveries = nil }, promises.NotRouted},
+		"it was not wanted":    {everySetup(func(s *promises.Setup) { s.Events = nil }), promises.Misdirected},
+		"a healthy one waits": {func(r *promises.Record) {
+			r.Requests[0].From = r.Requests[0].From.Add(time.Minute)
+			r.Deliveries[1].Delivery.FinishedAt.Seconds += 60
+		}, promises.StoodStill},
+		"a late one is not marked": {func(r *promises.Record) { r.Deliveries[1].Delivery.FinishedAt.Seconds += 600 }, promises.LateUnmarked},
+		"an alert for nothing": {func(r *promises.Record) {
+			at := r.Requests[0].To
+			r.Incidents = append(r.Incidents, promises.IncidentSighting{At: at, Incident: &v1.Incident{Id: 9, Endpoint: "own-1", OpenedAt: timestamppb.New(at)}})
+			r.Messages = append(r.Messages, promises.Message{At: at, Medium: promises.Post, Text: "Incident 9: own-1"})
+		}, promises.NeedlessAlert},
+			r.Incidents[0].OpenedAt.Seconds -= 1800
+			r.Incidents[0].At = r.Requests[0].To
+		}, promises.NeedlessAlert},
+		"a failure's payload goes": {everySighting(func(seen *promises.DeliverySighting) {
+			seen.PayloadGone = seen.Delivery.GetRound() == 2
+		}), promises.CannotResend},
+		"a stranger pauses it": {func(r *promises.Record) {
+			pause := &v1.PauseEndpointRequest{Name: "own-1"}
+			r.Calls = append(r.Calls, promises.Call{Span: r.Requests[0].Span, Tenant: "stranger", Request: pause, Outcome: promises.Done})
+		}, promises.Trespass},
+		"it is sent once erased": {func(r *promises.Record) {
+			r.Calls = append(r.Calls, promises.Call{Span: r.Requests[2].Span, Request: &v1.EraseRequest{Ref: "order=1"}, Outcome: promises.Done})
+		}, promises.SentErased},
+	} {
+		t.Run(name, func(t *testing.T) { test.run(t, s) })
+	}
+}
+
+func TestTheCheckerCatchesFalseRecordsOfACustomersOutage(t *testing.T) {
+	s := script(endpoint("acme-1", &v1.Endpoint{Profile: "partner"}), at(0, answers(http.StatusInternalServerError, 3*day), sends(high)))
+	for name, test := range map[string]tampering{
+		"no mail":             {unsend("mail"), promises.Unwarned},
+		"mail to a stranger":  {func(r *promises.Record) { first(r, "mail: failing").To = "ops@globex.example.com" }, promises.NeedlessMail},
+		"a mail's count":      {reword("mail: failing", "waiting: 1", "waiting: 2"), promises.WrongCount},
+		"a mail's date":       {reword("mail: failing", "since 2000-01-01 00:00", "since 2000-01-01 00:09"), promises.UntrueMail},
+		"a false recovery":    {reword("mail: failing", "are failing", "have recovered"), promises.UntrueMail},
+		"a false disabling":   {reword("mail: failing", "are failing", "are disabled"), promises.UntrueMail},
+		"disabled too soon":   {everySetup(func(s *promises.Setup) { s.DisableAfter = 5 * day }), promises.WronglyOff},
+		"disabled when well":  {func(r *promises.Record) { r.Requests[8].Status = http.StatusOK }, promises.WronglyOff},
+		"sent while disabled": {everySetup(func(s *promises.Setup) { s.Disabled = true }), promises.SentWhileHeld},
+	} {
+		t.Run(name, func(t *testing.T) { test.run(t, s) })
+	}
+}
