@@ -130,7 +130,8 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []delivery.State, waiting 
 		}
 	}
 	o.Started += len(o.Runs) + o.Queued
-	return o.Batch, t.db.SaveStarted(id, o.Started)
+	o.Total = max(o.Total, o.Started) // more match, if an endpoint has come back since it was asked for
+	return o.Batch, t.db.SaveStarted(id, o.Started, o.Total)
 }
 
 // open takes a delivery that still qualifies now that it is locked.

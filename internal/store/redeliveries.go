@@ -63,9 +63,9 @@ func (t *Tx) AdvanceRedelivery(id webhook.RedeliveryID, to webhook.DeliveryID) (
 	return t.changes(`UPDATE redeliveries SET position = $1, parent = '' WHERE id = $2 AND state = 'running'`, to, id)
 }
 
-// SaveStarted writes how many rounds it has opened.
-func (t *Tx) SaveStarted(id webhook.RedeliveryID, started int) error {
-	return t.exec(`UPDATE redeliveries SET started = $1 WHERE id = $2`, started, id)
+// SaveStarted writes how many rounds it has opened, and of how many.
+func (t *Tx) SaveStarted(id webhook.RedeliveryID, started, total int) error {
+	return t.exec(`UPDATE redeliveries SET started = $1, total = $2 WHERE id = $3`, started, total, id)
 }
 
 // AddRedelivered counts rounds of its that have ended.

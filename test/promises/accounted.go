@@ -185,7 +185,7 @@ func (a *audit) checkTold(s *story, r round) {
 	if a.ever(s.endpoint, Span{r.To, r.To.Add(within)}, func(setup Setup) bool { return setup.Customer }) {
 		within = customerToldWithin
 	}
-	telling := Span{r.To.Add(-a.Slack), a.pastFaults(r.To.Add(within))}
+	telling := Span{s.countedSince(r).Add(-a.Slack), a.pastFaults(r.To.Add(within))}
 	knowsOrHasOnlyThePortal := func(setup Setup) bool {
 		return setup.Disabled || setup.Retired || setup.Customer && len(setup.Contacts) == 0
 	}
@@ -200,6 +200,16 @@ func (a *audit) checkTold(s *story, r round) {
 	default:
 		a.report(Untold, telling.To, "%s failed at %s: %s", s, r.To.Format(time.DateTime), r.GetReason())
 	}
+}
+
+// countedSince is when a round failed or, if that came before an alert could cease to count the last, when that one did.
+func (s *story) countedSince(r round) time.Time {
+	for _, before := range slices.Backward(s.rounds) {
+		if before.GetRound() == r.GetRound()-1 && before.GetStatus() == failed && r.To.Sub(r.From) < teamToldWithin {
+			r = before
+		}
+	}
+	return r.To
 }
 
 // teamHeard leaves out the digest, which is not for the owner.

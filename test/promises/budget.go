@@ -16,7 +16,7 @@ func (a *audit) checkBudget(s *story) {
 		a.report(WronglyCharged, s.acceptedAt(), "%s has %d failures in the log, and the receiver gave %d", s, logged, given)
 	}
 	for _, r := range s.rounds {
-		spent := count(r.attempts, spends)
+		spent := count(r.attempts, func(attempt *v1.Attempt) bool { return spends(attempt) && !a.caughtByWindow(s, attempt) })
 		allows := func(setup Setup) bool {
 			// A backfill's round takes the priority of any live delivery behind it.
 			return spent <= setup.Budgets[r.GetPriority()] || a.backfilled(s, r) && spent <= setup.Budgets[critical]

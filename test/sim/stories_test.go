@@ -130,3 +130,14 @@ func TestANewTenantIsNotWarnedOfTheLastOnesDeliveries(t *testing.T) {
 	s.policy.retention = 2 * day
 	assert.Empty(t, live(t, s).told(promises.Mail))
 }
+
+func TestARedeliveryCountsWhatAnEndpointsReturnAddsToIt(t *testing.T) {
+	redelivers := func(d *doing) {
+		_, _ = d.as(operator).Redeliver(background, &v1.RedeliverRequest{Selection: byFilter(&v1.DeliveryFilter{})})
+	}
+	result := live(t, script(oneTry(),
+		at(0, answers(http.StatusServiceUnavailable, time.Minute), sends(high), sends(high), reassigns(""), sends(high)),
+		at(time.Hour, pauses, redelivers, reassigns("acme")),
+	))
+	assert.EqualValues(t, 3, result.record.Redeliveries[0].GetTotal())
+}

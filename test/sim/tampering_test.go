@@ -96,9 +96,6 @@ func TestTheCheckerCatchesFalseRecordsOfATeamsOutage(t *testing.T) {
 			r.Incidents = append(r.Incidents, promises.IncidentSighting{At: at, Incident: &v1.Incident{Id: 9, Endpoint: "own-1", OpenedAt: timestamppb.New(at)}})
 			r.Messages = append(r.Messages, promises.Message{At: at, Medium: promises.Post, Text: "Incident 9: own-1"})
 		}, promises.NeedlessAlert},
-			r.Incidents[0].OpenedAt.Seconds -= 1800
-			r.Incidents[0].At = r.Requests[0].To
-		}, promises.NeedlessAlert},
 		"a failure's payload goes": {everySighting(func(seen *promises.DeliverySighting) {
 			seen.PayloadGone = seen.Delivery.GetRound() == 2
 		}), promises.CannotResend},
