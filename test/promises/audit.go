@@ -38,7 +38,7 @@ func newAudit(record Record) *audit {
 	a.storiesAt = groupBy(a.stories, func(s *story) string { return s.endpoint })
 	a.troublesAt = map[string][]trouble{}
 	for _, s := range a.stories {
-		a.troublesAt[s.endpoint] = append(a.troublesAt[s.endpoint], s.troubles()...)
+		a.troublesAt[s.endpoint] = append(a.troublesAt[s.endpoint], a.troublesOf(s)...)
 	}
 	a.incidentsAt = map[string][]IncidentSighting{}
 	for _, id := range a.incidentIDs {

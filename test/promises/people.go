@@ -22,9 +22,9 @@ type trouble struct {
 	overdueUntil time.Time
 }
 
-func (s *story) troubles() (all []trouble) {
-	isCritical := s.last.GetPriority() == critical
+func (a *audit) troublesOf(s *story) (all []trouble) {
 	for _, r := range s.rounds {
+		isCritical := r.GetPriority() == critical && !a.backfilled(s, r)
 		if deadline := timeOf(r.GetDeadline()); r.GetRound() == 1 && r.GetSlaBreached() && deadline.Before(r.To) {
 			all = append(all, trouble{at: deadline, serious: true, critical: isCritical, overdueUntil: r.To})
 		}

@@ -8,18 +8,17 @@ import (
 	"github.com/hookgov/hookgov/test/promises"
 )
 
+// shrinkingSteps is how many may be run in all, so that a long scenario is explained within a few minutes, if less well.
+const shrinkingSteps = 20_000
+
 // shrink leaves out of a scenario all that it can, for as long as the same kind of promise is broken.
 func shrink(t *testing.T, s scenario, breach promises.Breach) scenario {
-	return shrinkWhile(s, func(smaller scenario) bool {
-		return slices.ContainsFunc(simulate(t, smaller).violations, func(v promises.Violation) bool { return v.Breach == breach })
-	})
-}
-
-func shrinkWhile(s scenario, fails func(scenario) bool) scenario {
+	budget := shrinkingSteps
 	keep := func(change func(*scenario)) bool {
 		smaller := s
 		change(&smaller)
-		if !fails(smaller) {
+		budget -= len(smaller.steps)
+		if budget < 0 || !slices.ContainsFunc(simulate(t, smaller).violations, func(v promises.Violation) bool { return v.Breach == breach }) {
 			return false
 		}
 		s = smaller

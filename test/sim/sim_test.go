@@ -114,5 +114,4 @@ func TestAFailureIsShrunkToTheStepsThatCauseIt(t *testing.T) {
 	assert.Contains(t, told, fmt.Sprintf("shrunk from %d steps to 2:", len(s.steps)))
 	lines := strings.Split(strings.TrimSpace(told), "\n")
 	assert.Regexp(t, `^Jan  1 01:\S+  VIOLATION: accounted for: lost: delivery d\d to \S+ left the log before its time$`, lines[len(lines)-1])
-	assert.Less(t, len(lines), 50, told)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,16 +37,16 @@ type watcher struct {
 
 // triggers note what has changed, in a table that only this connection has.
 const triggers = `
-CREATE TEMP TABLE changed (kind TEXT, id);
+CREATE TEMP TABLE changed (kind TEXT, id TEXT);
 CREATE TEMP TRIGGER a AFTER INSERT ON deliveries BEGIN INSERT INTO changed VALUES ('delivery', new.id); END;
 CREATE TEMP TRIGGER b AFTER DELETE ON deliveries BEGIN INSERT INTO changed VALUES ('delivery', old.id); END;
 CREATE TEMP TRIGGER c AFTER UPDATE OF status, sla, priority, tenant ON deliveries BEGIN INSERT INTO changed VALUES ('delivery', new.id); END;
 CREATE TEMP TRIGGER d AFTER UPDATE OF payload ON events BEGIN
 	INSERT INTO changed SELECT 'delivery', id FROM deliveries WHERE event_id = new.id; END;
 CREATE TEMP TRIGGER e AFTER DELETE ON events BEGIN INSERT INTO changed SELECT 'delivery', id FROM deliveries WHERE event_id = old.id; END;
-CREATE TEMP TRIGGER f AFTER INSERT ON incidents BEGIN INSERT INTO changed VALUES ('incident', new.endpoint); END;
+CREATE TEMP TRIGGER f AFTER INSERT ON incidents BEGIN INSERT INTO changed VALUES ('incident', new.id); END;
 CREATE TEMP TRIGGER g AFTER UPDATE ON incidents WHEN (old.resolved_at, old.storm_id, old.failed) <> (new.resolved_at, new.storm_id, new.failed)
-	BEGIN INSERT INTO changed VALUES ('incident', new.endpoint); END;
+	BEGIN INSERT INTO changed VALUES ('incident', new.id); END;
 CREATE TEMP TRIGGER h AFTER INSERT ON endpoints BEGIN INSERT INTO changed VALUES ('endpoint', ''); END;
 CREATE TEMP TRIGGER i AFTER UPDATE OF removed ON endpoints BEGIN INSERT INTO changed VALUES ('endpoint', ''); END;
 CREATE TEMP TRIGGER j AFTER UPDATE ON endpoints WHEN (old.pause_reason, old.forced, old.disabled_at, old.window_from, old.window_until)
@@ -78,7 +79,8 @@ func (w *world) watch() {
 		case "endpoint":
 			w.seeEndpoints()
 		case "incident":
-			w.seeIncidents(id)
+			number, _ := strconv.ParseInt(id, 10, 64)
+			w.seeIncident(number)
 		}
 	}
 }
@@ -95,20 +97,18 @@ func (w *world) seeDelivery(id string) {
 	w.record.Deliveries = append(w.record.Deliveries, seen)
 }
 
-func (w *world) seeIncidents(endpoint string) {
-	found, err := w.reader().ListIncidents(background, &v1.ListIncidentsRequest{Endpoint: endpoint, IncludeResolved: true, PageSize: 3})
-	w.expectNoError("ListIncidents", err)
-	for _, incident := range found.GetIncidents() {
-		before := w.incidents[incident.GetId()]
-		if before != nil && !before.GetOpen() && !incident.GetOpen() {
-			continue
-		}
-		filter := &v1.DeliveryFilter{IncidentId: incident.GetId(), Status: failed}
-		listed, err := w.reader().ListDeliveries(background, &v1.ListDeliveriesRequest{Filter: filter, PageSize: 1000})
-		w.expectNoError("ListDeliveries", err)
-		w.incidents[incident.GetId()] = incident
-		w.record.Incidents = append(w.record.Incidents, promises.IncidentSighting{At: time.Now(), Incident: incident, ListedFailed: len(listed.GetDeliveries())})
+func (w *world) seeIncident(id int64) {
+	found, err := w.reader().GetIncident(background, &v1.GetIncidentRequest{Id: id, WithoutMembers: true})
+	if webhook.Rejected(err, webhook.NotFound) { // it has just been pruned
+		return
 	}
+	w.expectNoError("GetIncident", err)
+	filter := &v1.DeliveryFilter{IncidentId: id, Status: failed}
+	listed, err := w.reader().ListDeliveries(background, &v1.ListDeliveriesRequest{Filter: filter, PageSize: 1000})
+	w.expectNoError("ListDeliveries", err)
+	w.incidents[id] = found.GetIncident()
+	seen := promises.IncidentSighting{At: time.Now(), Incident: found.GetIncident(), ListedFailed: len(listed.GetDeliveries())}
+	w.record.Incidents = append(w.record.Incidents, seen)
 }
 
 // seeReport asks for that of the last day.
