@@ -185,7 +185,7 @@ func (a *audit) checkTold(s *story, r round) {
 	if a.ever(s.endpoint, Span{r.To, r.To.Add(within)}, func(setup Setup) bool { return setup.Customer }) {
 		within = customerToldWithin
 	}
-	telling := Span{s.countedSince(r).Add(-a.Slack), a.pastFaults(r.To.Add(within))}
+	telling := Span{r.To.Add(-a.Slack), a.pastFaults(r.To.Add(within))}
 	knowsOrHasOnlyThePortal := func(setup Setup) bool {
 		return setup.Disabled || setup.Retired || setup.Customer && len(setup.Contacts) == 0
 	}
@@ -196,20 +196,23 @@ func (a *audit) checkTold(s *story, r round) {
 	switch {
 	case r.standsUntil.Before(telling.To), a.ever(s.endpoint, telling, knowsOrHasOnlyThePortal):
 	case a.asked(telling, deletes), a.asked(Span{s.acceptedAt(), telling.To}, s.isErasedBy):
-	case a.teamHeard(s.endpoint, telling), a.contactsHeard(s.endpoint, telling):
+	case a.teamHeard(s.endpoint, telling), a.contactsHeard(s.endpoint, telling), a.alertStillCounts(s.endpoint, r.To):
 	default:
 		a.report(Untold, telling.To, "%s failed at %s: %s", s, r.To.Format(time.DateTime), r.GetReason())
 	}
 }
 
-// countedSince is when a round failed or, if that came before an alert could cease to count the last, when that one did.
-func (s *story) countedSince(r round) time.Time {
-	for _, before := range slices.Backward(s.rounds) {
-		if before.GetRound() == r.GetRound()-1 && before.GetStatus() == failed && r.To.Sub(r.From) < teamToldWithin {
-			r = before
-		}
-	}
-	return r.To
+// alertStillCounts reports whether a failure took the place, in an alert's count, of one that was sent again at about that time.
+func (a *audit) alertStillCounts(endpoint string, failedAt time.Time) bool {
+	about := Span{failedAt, failedAt}.widened(teamToldWithin)
+	resent := slices.ContainsFunc(a.storiesAt[endpoint], func(s *story) bool {
+		return slices.ContainsFunc(s.rounds, func(r round) bool { return r.GetStatus() == failed && about.holds(r.standsUntil) })
+	})
+	alerted := slices.ContainsFunc(a.incidentsAt[endpoint], func(i IncidentSighting) bool {
+		lasted := i.GetOpen() || timeOf(i.GetResolvedAt()).After(failedAt)
+		return lasted && a.teamHeard(endpoint, Span{timeOf(i.GetOpenedAt()), failedAt})
+	})
+	return resent && alerted
 }
 
 // teamHeard leaves out the digest, which is not for the owner.

@@ -8,20 +8,24 @@ import (
 	"github.com/hookgov/hookgov/test/promises"
 )
 
-// shrinkingSteps is how many may be run in all, so that a long scenario is explained within a few minutes, if less well.
-const shrinkingSteps = 20_000
+// shrinkingEffort is in appointments, and is about a minute's. A long scenario is then explained less well.
+const shrinkingEffort = 600_000
 
-// shrink leaves out of a scenario all that it can, for as long as the same kind of promise is broken.
-func shrink(t *testing.T, s scenario, breach promises.Breach) scenario {
-	budget := shrinkingSteps
+// shrink leaves out of a scenario all that it can, for as long as the same kind of promise is broken. It also returns that run.
+func shrink(t *testing.T, s scenario, failure outcome, breach promises.Breach) (scenario, outcome) {
+	effort := 0
 	keep := func(change func(*scenario)) bool {
-		smaller := s
-		change(&smaller)
-		budget -= len(smaller.steps)
-		if budget < 0 || !slices.ContainsFunc(simulate(t, smaller).violations, func(v promises.Violation) bool { return v.Breach == breach }) {
+		if effort > shrinkingEffort {
 			return false
 		}
-		s = smaller
+		smaller := s
+		change(&smaller)
+		result := simulate(t, smaller)
+		effort += result.effort
+		if !slices.ContainsFunc(result.violations, func(v promises.Violation) bool { return v.Breach == breach }) {
+			return false
+		}
+		s, failure = smaller, result
 		return true
 	}
 	if s.rivals {
@@ -29,11 +33,11 @@ func shrink(t *testing.T, s scenario, breach promises.Breach) scenario {
 	}
 	for before := 0; before != len(s.steps); {
 		before = len(s.steps)
+		leaveOut(s.created, func(fewer []*v1.Endpoint) bool { return keep(func(s *scenario) { s.created = fewer }) })
+		leaveOut(s.policy.endpoints, func(fewer []*v1.Endpoint) bool { return keep(func(s *scenario) { s.policy.endpoints = fewer }) })
 		leaveOut(s.steps, func(fewer []step) bool { return keep(func(s *scenario) { s.steps = fewer }) })
 	}
-	leaveOut(s.created, func(fewer []*v1.Endpoint) bool { return keep(func(s *scenario) { s.created = fewer }) })
-	leaveOut(s.policy.endpoints, func(fewer []*v1.Endpoint) bool { return keep(func(s *scenario) { s.policy.endpoints = fewer }) })
-	return s
+	return s, failure
 }
 
 // leaveOut offers a list without its halves, then without its quarters, and so on down to each item. It goes on from any that is taken.

@@ -121,9 +121,11 @@ func TestChild(t *testing.T) {
 
 // explanation is the timeline of a scenario's first violation, once that is shrunk.
 func explanation(t *testing.T, s scenario) string {
-	breach := slices.MinFunc(simulate(t, s).violations, func(a, b promises.Violation) int { return a.At.Compare(b.At) }).Breach
-	small := shrink(t, s, breach)
-	return fmt.Sprintf("Seed %d, shrunk from %d steps to %d:\n\n%s\n", s.seed, len(s.steps), len(small.steps), simulate(t, small).timeline(breach))
+	failure := simulate(t, s)
+	require.NotEmpty(t, failure.violations, "the failure did not repeat, so something other than the seed decides")
+	breach := slices.MinFunc(failure.violations, func(a, b promises.Violation) int { return a.At.Compare(b.At) }).Breach
+	small, failure := shrink(t, s, failure, breach)
+	return fmt.Sprintf("Seed %d, shrunk from %d steps to %d:\n\n%s\n", s.seed, len(s.steps), len(small.steps), failure.timeline(breach))
 }
 
 func child(seed, count uint64, mode string) ([]byte, error) {

@@ -66,6 +66,8 @@ type outcome struct {
 	violations []promises.Violation
 	// procedures counts the calls that took effect.
 	procedures map[string]int
+	// effort counts the clock's appointments.
+	effort int
 }
 
 // note is for the timeline alone.
@@ -275,8 +277,9 @@ func (w *world) conclude() outcome {
 			w.record.Redeliveries = append(w.record.Redeliveries, proto.CloneOf(found.GetRedelivery()))
 		}
 	}
+	w.effort = w.kept
 	if w.spinning() {
-		return outcome{began: w.began, notes: w.notes, violations: []promises.Violation{{Breach: spinning, At: time.Now(), Detail: w.agenda[0].name}}}
+		w.violations = append(w.violations, promises.Violation{Breach: spinning, At: time.Now(), Detail: w.agenda[0].name})
 	}
 	return w.outcome
 }
