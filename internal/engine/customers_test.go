@@ -147,9 +147,10 @@ var customerCases = cases{
 			w.sendTo("acme")
 			w.live(time.Hour, 10*time.Minute, answers{"acme.crm": 502})
 		}
+		assert.Equal(w, []webhook.News{webhook.Failing}, w.mail())
 		w.live(70*time.Minute, time.Minute, nil)
 		assert.Equal(w, 10, w.rows("deliveries WHERE status = 'delivered'"))
-		assert.Equal(w, []webhook.News{webhook.Failing, webhook.Recovered}, w.mail())
+		assert.Equal(w, []webhook.News{webhook.Recovered}, w.mail())
 		assert.Zero(w, w.rows("notices")+w.rows("incidents WHERE resolved_at = 0"))
 	},
 

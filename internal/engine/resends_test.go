@@ -87,14 +87,15 @@ var resendCases = cases{
 		d.Circuit.MaxHold = 5 * time.Hour
 		w.apply(d)
 		line := w.sendLine("acme", 4)
-		arrived := w.work("acme.crm", 4*webhook.Day, time.Hour, func(id webhook.DeliveryID) int {
+		refusesTheFirst := func(id webhook.DeliveryID) int {
 			if id == line[0].ID {
 				return 422
 			}
 			return 200
-		})
-		require.Equal(w, idsOf(line[1:]), arrived)
+		}
+		require.Empty(w, w.work("acme.crm", webhook.Day, time.Hour, refusesTheFirst))
 		assert.Contains(w, w.mail(), webhook.Failing)
+		require.Equal(w, idsOf(line[1:]), w.work("acme.crm", 3*webhook.Day, time.Hour, refusesTheFirst))
 
 		w.sendTo("acme")
 		assert.NotContains(w, w.work("acme.crm", webhook.Day, time.Hour, always(200)), line[0].ID)
@@ -179,6 +180,11 @@ var keptCases = cases{
 		w.answerAll(w.batch(redelivery, 1).Runs, 200)
 		require.NoError(w, w.act(1, notify.Resolve))
 		must(w.engine().Prune(w.Context(), func() {}))
-		assert.Empty(w, w.payload(failed)+w.payload(delivered))
+		assert.Empty(w, w.payload(delivered))
+		require.Equal(w, "{}", w.payload(failed), "its team has only just been offered its redelivery")
+
+		w.pass(2 * time.Hour)
+		must(w.engine().Prune(w.Context(), func() {}))
+		assert.Empty(w, w.payload(failed))
 	},
 }

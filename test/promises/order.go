@@ -54,14 +54,11 @@ func (a *audit) movesAt(endpoint string) (moves []move) {
 	return moves
 }
 
-// requestsOf lists those of its nth round, which lasts until the next one's first attempt.
+// requestsOf lists those of its nth round, which came after the round before had ended.
 func (s *story) requestsOf(n int) []Request {
-	begunBy := func(r round, request Request) bool {
-		return len(r.attempts) > 0 && !request.From.Before(timeOf(r.attempts[0].GetStartedAt()))
-	}
 	return where(s.requests, func(request Request) bool {
-		later := slices.ContainsFunc(s.rounds[n+1:], func(r round) bool { return begunBy(r, request) })
-		return !later && (n == 0 || begunBy(s.rounds[n], request))
+		begun := n == 0 || request.From.After(s.rounds[n].after)
+		return begun && (n == len(s.rounds)-1 || !request.From.After(s.rounds[n+1].after))
 	})
 }
 

@@ -76,7 +76,7 @@ func newScenario(seed uint64, length time.Duration) scenario {
 
 	longestGap := pick(dice, []time.Duration{20 * time.Minute, day, 8 * day})
 	count := 10 + dice.IntN(30)
-	if dice.IntN(25) == 0 { // some faults need a past
+	if length == 0 && dice.IntN(25) == 0 { // some faults need a past
 		count *= 5
 	}
 	if length != 0 {

@@ -8,8 +8,8 @@ import (
 	"github.com/hookgov/hookgov/test/promises"
 )
 
-// shrinkingEffort is in appointments, and is about a minute's. A long scenario is then explained less well.
-const shrinkingEffort = 600_000
+// shrinkingEffort is in appointments, and is a minute's or two. A long scenario is then explained less well.
+const shrinkingEffort = 200_000
 
 // shrink leaves out of a scenario all that it can, for as long as the same kind of promise is broken. It also returns that run.
 func shrink(t *testing.T, s scenario, failure outcome, breach promises.Breach) (scenario, outcome) {
