@@ -85,6 +85,7 @@ func (i *Incident) Acknowledge(action notify.Action) string {
 // Snooze postpones the next tier, and with it any after that.
 func (i *Incident) Snooze(length time.Duration, now time.Time) string {
 	length = cmp.Or(length, notify.DefaultSnooze)
+	i.dropMaintainedTime(now)
 	after := i.tierAfter(i.Tier + 1)
 	// A tier that fell due during quiet time is postponed from now.
 	clock := webhook.Later(i.clockFor(i.Tier+1), now.Add(-after)).Add(length)

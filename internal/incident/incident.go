@@ -213,6 +213,7 @@ func (i *Incident) ResolvesAt() time.Time {
 
 // Resolve ends the incident and its pages. by is empty if it recovered by itself.
 func (i *Incident) Resolve(by string, now time.Time) {
+	i.dropMaintainedTime(now)
 	i.ResolvedAt, i.ResolvedBy, i.Outbreak, i.MaintainedSince = now, by, false, time.Time{}
 	i.dropSnoozedTime(now)
 	how := "by itself"

@@ -171,6 +171,7 @@ func (i *Incident) dropSnoozedTime(now time.Time) {
 // Move has another tell of it: a storm, the digest, or the incident itself.
 // It climbs again from Tier 1, as fast as its clock says. Time spent silent does not count.
 func (i *Incident) Move(to Placement, now time.Time) {
+	i.dropMaintainedTime(now)
 	if i.Silent() {
 		i.ClockStart = now
 	} else if i.InStorm() {

@@ -33,6 +33,7 @@ func (i *Incident) AddTrouble(trouble Trouble, now time.Time) (worse bool) {
 	i.LastTroubleAt, i.QuietSince, i.OnlyOperational = now, time.Time{}, i.OnlyOperational && trouble.OnlyOperational
 	if !i.Serious && !trouble.Minor {
 		// Time spent on refused payloads must not bring this trouble's pages forward.
+		i.dropMaintainedTime(now)
 		i.Serious, i.Cause, i.ClockStart = true, trouble.Cause, now
 		i.Log(now, "", "Worsened: %s.", trouble.Cause)
 		i.Say("This has got worse, and can now page: %s.", trouble.Cause)
@@ -109,7 +110,17 @@ func (i *Incident) Maintain(inWindow bool, until, now time.Time) {
 	if inWindow {
 		i.MaintainedSince, text = now, "It is in maintenance until "+Stamp(until)+", so no tier starts before then."
 	} else {
-		i.ClockStart, i.MaintainedSince = i.ClockStart.Add(now.Sub(i.MaintainedSince)), time.Time{}
+		i.dropMaintainedTime(now)
+		i.MaintainedSince = time.Time{}
 	}
 	i.LogAndSay(now, "%s", text)
+}
+
+// dropMaintainedTime takes the time spent in maintenance so far off the clock. It comes before
+// anything that sets the clock, which the window's end would otherwise move by the whole window.
+func (i *Incident) dropMaintainedTime(now time.Time) {
+	if !i.MaintainedSince.IsZero() {
+		i.ClockStart = i.ClockStart.Add(now.Sub(i.MaintainedSince))
+		i.MaintainedSince = now
+	}
 }

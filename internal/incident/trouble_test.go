@@ -123,6 +123,32 @@ func TestTimeInMaintenanceDoesNotCount(t *testing.T) {
 	assert.Equal(t, []notify.Kind{notify.Reply, notify.Reply}, takeKinds(i), "its beginning and its end")
 }
 
+func TestAClockThatIsSetInMaintenanceIsNotMovedByTheTimeBefore(t *testing.T) {
+	const until = 10 * time.Hour
+	during := at(9 * time.Hour)
+	refusing := open(incident.Trouble{Symptom: incident.RefusedPayloads, Minor: true})
+	refusing.MaxTier = webhook.TierEngineering
+	silent := placed(incident.Placement{Kind: incident.KindDigest})
+	for name, c := range map[string]struct {
+		incident *incident.Incident
+		happens  func(*incident.Incident)
+		pagesIn  time.Duration
+	}{
+		"it worsens":         {refusing, func(i *incident.Incident) { i.AddTrouble(serious, during) }, 5 * time.Minute},
+		"a team takes it on": {silent, func(i *incident.Incident) { i.Move(incident.Placement{}, during) }, 5 * time.Minute},
+		"it is snoozed":      {alerted(), func(i *incident.Incident) { i.Snooze(time.Hour, during) }, 63 * time.Minute},
+		"it flaps": {alerted(), func(i *incident.Incident) {
+			i.Resolve("", during)
+			i.Reopen(serious, at(until))
+		}, 3 * time.Minute},
+	} {
+		c.incident.Maintain(true, at(until), at(2*time.Minute))
+		c.happens(c.incident)
+		c.incident.Maintain(false, never, at(until))
+		assert.Equal(t, at(until+c.pagesIn), c.incident.NextTierAt(), name)
+	}
+}
+
 func TestAPauseIsToldWithItsMend(t *testing.T) {
 	i := alerted()
 	i.NotePause("answered 410", epoch)
