@@ -47,6 +47,7 @@ linters:
             - github.com/google/uuid
             - github.com/jackc/pgx/v5
             - github.com/pressly/goose/v3
+            - golang.org/x/sync/errgroup
             - modernc.org/sqlite
             - github.com/hookgov/hookgov/internal/sqlitefile
             # For the types of its rows. forbidigo keeps it from their rules.

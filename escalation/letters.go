@@ -72,7 +72,8 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 		next = mend + " One success before then keeps it enabled."
 	case webhook.Disabled:
 		title = "Webhooks to " + r.Endpoint + " are disabled"
-		story = fmt.Sprintf("Webhooks to %s were disabled at %s. Nothing more is sent to it. Each event that it misses is kept for %s, and can be sent until then.",
+		story = fmt.Sprintf("Webhooks to %s were disabled at %s. Nothing more is sent to it. "+
+			"Each event that it misses is kept for %s, and can be sent until then.",
 			subject, incident.Stamp(r.DisabledAt), webhook.FormatDuration(r.KeptFor))
 		next = mend + withCommand("Then enable it, and have what it missed sent.", "hookgov endpoint enable "+r.Endpoint+" --redeliver")
 	default:

@@ -155,10 +155,10 @@ func (l Letter) RetryAt(now time.Time) time.Time {
 	return now.Add(min(max(age/2, 2*time.Second), 15*time.Minute))
 }
 
-// digestHour is the time of day, in UTC, at which a daily digest's period ends.
-const digestHour = 9 * time.Hour
+// digestTime is the time of day, in UTC, at which a daily digest's period ends.
+const digestTime = 9 * time.Hour
 
 // DigestEnd is when the latest whole period ended.
 func DigestEnd(period time.Duration, now time.Time) time.Time {
-	return now.Add(-digestHour).Truncate(period).Add(digestHour)
+	return now.Add(-digestTime).Truncate(period).Add(digestTime)
 }

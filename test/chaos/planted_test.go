@@ -127,7 +127,10 @@ func soundRun() records {
 		},
 		calls: []call{{span: span{second(301), second(302)}, refusal: errors.New("unavailable")}},
 		incidents: []*hookgovv1.GetIncidentResponse{
-			{Incident: &hookgovv1.Incident{Id: 1, Endpoint: "spent", Tier: 2, OpenedAt: stamp(2), ResolvedAt: stamp(60)}, Timeline: []*hookgovv1.TimelineEntry{{Text: "Reopened at Tier 2"}}},
+			{
+				Incident: &hookgovv1.Incident{Id: 1, Endpoint: "spent", Tier: 2, OpenedAt: stamp(2), ResolvedAt: stamp(60)},
+				Timeline: []*hookgovv1.TimelineEntry{{Text: "Reopened at Tier 2"}},
+			},
 			{
 				Incident: &hookgovv1.Incident{Id: 2, Endpoint: "refused", Tier: 3, StormId: 10, Critical: 1, OpenedAt: stamp(3), ResolvedAt: stamp(60)},
 				Timeline: []*hookgovv1.TimelineEntry{{Text: "Taken out of storm 9."}},
@@ -151,7 +154,10 @@ func soundRun() records {
 	for n, page := range r.pages {
 		key := strconv.Itoa(n)
 		r.pagerEvents = append(r.pagerEvents,
-			pagerdutyfake.Event{RoutingKey: page.RoutingKey, Action: "trigger", DedupKey: key, Payload: pagerdutyfake.Payload{Summary: page.Summary}, At: second(20 + n)},
+			pagerdutyfake.Event{
+				RoutingKey: page.RoutingKey, Action: "trigger", DedupKey: key,
+				Payload: pagerdutyfake.Payload{Summary: page.Summary}, At: second(20 + n),
+			},
 			pagerdutyfake.Event{RoutingKey: page.RoutingKey, Action: "resolve", DedupKey: key, At: second(60)})
 	}
 	r.add(1, "retried", rig.High, rig.Delivered, failure, success)

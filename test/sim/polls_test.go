@@ -183,8 +183,8 @@ func (p *process) stepIfFit(loop string) {
 
 // keepDays does each day what has no time in the store: the digest, the limits on waiting, and pruning.
 func (w *world) keepDays() {
-	const digestHour = 9 * time.Hour
-	w.at(time.Now().Add(-digestHour).Truncate(day).Add(day+digestHour), "a new day", func() {
+	const digestTime = 9 * time.Hour
+	w.at(time.Now().Add(-digestTime).Truncate(day).Add(day+digestTime), "a new day", func() {
 		if fit := w.fitWorkers(); len(fit) > 0 {
 			w.spawn(0, "a new day", func() { fit[0].stepIfFit("sweep") })
 			w.spawn(0, "a new day", func() { fit[0].stepIfFit("oversee") })

@@ -93,7 +93,8 @@ func TestTheCheckerCatchesFalseRecordsOfATeamsOutage(t *testing.T) {
 		"a late one is not marked": {func(r *promises.Record) { r.Deliveries[1].Delivery.FinishedAt.Seconds += 600 }, promises.LateUnmarked},
 		"an alert for nothing": {func(r *promises.Record) {
 			at := r.Requests[0].To
-			r.Incidents = append(r.Incidents, promises.IncidentSighting{At: at, Incident: &v1.Incident{Id: 9, Endpoint: "own-1", OpenedAt: timestamppb.New(at)}})
+			open := &v1.Incident{Id: 9, Endpoint: "own-1", OpenedAt: timestamppb.New(at)}
+			r.Incidents = append(r.Incidents, promises.IncidentSighting{At: at, Incident: open})
 			r.Messages = append(r.Messages, promises.Message{At: at, Medium: promises.Post, Text: "Incident 9: own-1"})
 		}, promises.NeedlessAlert},
 		"a failure's payload goes": {everySighting(func(seen *promises.DeliverySighting) {

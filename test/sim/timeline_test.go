@@ -39,7 +39,8 @@ func (o outcome) trace() []note {
 		add(seen.At, "    %s %s", seen.ID, describeDelivery(seen))
 	}
 	for _, seen := range o.record.Incidents {
-		add(seen.At, "    incident %d of %s: open %t, storm %d, %d failed", seen.GetId(), seen.GetEndpoint(), seen.GetOpen(), seen.GetStormId(), seen.GetFailed())
+		add(seen.At, "    incident %d of %s: open %t, storm %d, %d failed",
+			seen.GetId(), seen.GetEndpoint(), seen.GetOpen(), seen.GetStormId(), seen.GetFailed())
 	}
 	for _, m := range o.record.Messages {
 		first, _, _ := strings.Cut(m.Text, "\n")

@@ -171,7 +171,7 @@ func (w *world) take(next step) {
 	}
 	w.pruneOnTheHour()
 	if next.midway != 0 {
-		w.mishaps.midway = func() { do(d) }
+		w.midway = func() { do(d) }
 		w.midwayIn = next.midway
 		return
 	}
