@@ -79,14 +79,11 @@ func (eng *Engine) ClaimLetter(ctx context.Context) (*incident.Letter, error) {
 	}
 }
 
-// dropLetter leaves a customer's failed deliveries, for which it stood, to be told of in whatever way is now right.
 func (t *tx) dropLetter(letter incident.Letter) error {
-	if since := letter.StandsForFailuresSince(); !since.IsZero() {
-		if err := t.db.TellAgain(letter.Receiver.Endpoint, letter.Receiver.Tenant, since, t.now); err != nil {
-			return err
-		}
+	if err := t.db.DeleteLetter(letter.ID); err != nil {
+		return err
 	}
-	return t.db.DeleteLetter(letter.ID)
+	return t.withEndpoint(letter.Receiver.Endpoint, func(e *lockedEndpoint) error { return e.makeUpFor(letter) })
 }
 
 func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {

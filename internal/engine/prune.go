@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -63,7 +64,7 @@ func (p *pruning) oldDeliveries(ctx context.Context) error {
 			return err
 		}
 		ids = slices.DeleteFunc(ids, func(id webhook.DeliveryID) bool { return wanted[id] })
-		gone, err := t.db.DeleteSettledDeliveries(ids, p.cutoff)
+		gone, err := t.db.DeleteSettledDeliveries(ids, p.cutoff, p.cutoff.Add(-incident.LongestWaitForMail))
 		t.then(func() { p.deliveries += gone })
 		return err
 	})
@@ -148,7 +149,7 @@ func (t *tx) expireUnneeded(events []string, cutoff time.Time) (needed map[strin
 	for n, d := range found {
 		ids[n] = d.ID
 	}
-	unsettled, err := t.db.UnsettledAmong(ids, cutoff)
+	unsettled, err := t.db.UnsettledAmong(ids, cutoff, cutoff.Add(-incident.LongestWaitForMail))
 	if err != nil {
 		return nil, err
 	}

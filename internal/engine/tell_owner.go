@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -142,6 +143,41 @@ func (e *lockedEndpoint) writeOfDeliveries(letter incident.Letter) error {
 	return e.writeToContacts(letter, lastDue)
 }
 
+// makeUpFor has what a dropped letter stood for told in whatever way is now right.
+func (e *lockedEndpoint) makeUpFor(dropped incident.Letter) error {
+	since, stands := dropped.StandsForFailures()
+	// It may have been written for one tenant, and then have stood for the next one's too.
+	for _, tenant := range []string{dropped.Receiver.Tenant, e.Tenant} {
+		if stands && tenant != "" {
+			if err := e.db.TellAgain(e.Name, tenant, since, e.now); err != nil {
+				return err
+			}
+		}
+	}
+	if dropped.News != webhook.Disabled || !e.Disabled() || e.Removed || e.Tenant != dropped.Receiver.Tenant {
+		return nil
+	}
+	return e.forward(dropped)
+}
+
+// forward owes a letter to each contact who lacks it. It is for news after which no other comes.
+func (e *lockedEndpoint) forward(letter incident.Letter) error {
+	told, err := e.db.RecipientsOf(e.Name, letter.News, e.DisabledAt)
+	if err != nil {
+		return err
+	}
+	for _, contact := range e.Contacts {
+		if slices.Contains(told, contact) {
+			continue
+		}
+		letter.To = contact
+		if err := e.writeLetter(letter, e.now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (e *lockedEndpoint) writeToContacts(letter incident.Letter, lastDue time.Time) error {
 	for _, contact := range e.Contacts {
 		letter.To = contact
@@ -206,8 +242,7 @@ func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
 		}
 	}
 	if forContacts != nil {
-		letter := incident.Letter{News: webhook.Undelivered, Why: forContacts.Reason, FailedSince: forContacts.FinishedAt}
-		if err := e.writeOfDeliveries(letter); err != nil {
+		if err := e.writeOfDeliveries(incident.Letter{News: webhook.Undelivered, Why: forContacts.Reason}); err != nil {
 			return err
 		}
 	}

@@ -20,10 +20,8 @@ type Letter struct {
 	// Why is the reason for an Undelivered delivery, or the hold on those that are ExpiringSoon, at FailsAt.
 	Why     string    `json:"why,omitempty"`
 	FailsAt time.Time `json:"fails_at,omitzero"`
-	// FailedSince is when that Undelivered delivery failed.
-	FailedSince time.Time `json:"failed_since,omitzero"`
-	Digest      *DigestOf `json:"digest,omitempty"`
-	Alert       *Alert    `json:"alert,omitempty"`
+	Digest  *DigestOf `json:"digest,omitempty"`
+	Alert   *Alert    `json:"alert,omitempty"`
 }
 
 // Topic is what it keeps its order and its daily limit within. An endpoint's failing and recovering are one story, which has no name.
@@ -50,13 +48,14 @@ func (l Letter) StillHolds(now Receiver) bool {
 	return true
 }
 
-// StandsForFailuresSince is zero unless it is all that a customer hears of some failed deliveries.
-func (l Letter) StandsForFailuresSince() time.Time {
-	if l.Receiver.Tenant == "" {
-		return time.Time{}
-	}
-	return cmp.Or(l.FailedSince, l.Receiver.FailingSince)
+// StandsForFailures reports whether it may be all that a customer hears of some failed deliveries, and since when those have failed.
+// While an Undelivered one waits, it stands for any.
+func (l Letter) StandsForFailures() (since time.Time, stands bool) {
+	return l.Receiver.FailingSince, l.News == webhook.Undelivered || !l.Receiver.FailingSince.IsZero()
 }
+
+// LongestWaitForMail bounds how long mail keeps a failed delivery from pruning, or a relay that takes none would keep payloads for ever.
+const LongestWaitForMail = 7 * webhook.Day
 
 // Alert is trouble of hookgov's own that stops no delivery, such as a bad row in an outbox.
 type Alert struct {

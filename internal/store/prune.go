@@ -34,17 +34,18 @@ func (t *Tx) IDsBefore(log Log, after string, cutoff time.Time) ([]string, error
 
 // unsettledFailure is true of a failed delivery unless, by the time $2, it had failed, its incident and any storm had
 // resolved, and the first mail after it had gone out. Each of those may be the first that its owner hears of it.
+// One that had failed by $3 waits for mail no longer.
 const unsettledFailure = `(status = 'delivery_failed' AND (finished_at >= $2 OR tell_at <> 0
 	OR EXISTS (SELECT 1 FROM incidents own JOIN incidents speaker ON speaker.id IN (own.id, own.storm_id)
 		WHERE own.id = deliveries.incident_id AND (speaker.resolved_at = 0 OR speaker.resolved_at >= $2))
-	OR EXISTS (SELECT 1 FROM letters WHERE endpoint = deliveries.endpoint AND (NOT done OR due_at >= $2))
+	OR finished_at >= $3 AND EXISTS (SELECT 1 FROM letters WHERE endpoint = deliveries.endpoint AND (NOT done OR due_at >= $2))
 		AND NOT EXISTS (SELECT 1 FROM letters WHERE endpoint = deliveries.endpoint AND done AND due_at >= finished_at AND due_at < $2)))`
 
 // DeleteSettledDeliveries deletes those of some that had ended and were settled by a time, and whose incidents are not needed. It returns how many.
-func (t *Tx) DeleteSettledDeliveries(ids []webhook.DeliveryID, cutoff time.Time) (int, error) {
+func (t *Tx) DeleteSettledDeliveries(ids []webhook.DeliveryID, cutoff, mailCutoff time.Time) (int, error) {
 	gone, err := column[string](t.execReturning(`DELETE FROM deliveries WHERE id`+t.dialect.in(1)+`
 		AND stage = 'ended' AND finished_at < $2 AND NOT `+unsettledFailure+`
-		AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff))
+		AND incident_id NOT IN (`+neededIncidents+`) RETURNING id`, jsonOf(&ids), cutoff, mailCutoff))
 	if err != nil || len(gone) == 0 {
 		return 0, err
 	}
@@ -55,9 +56,9 @@ func (t *Tx) DeleteSettledDeliveries(ids []webhook.DeliveryID, cutoff time.Time)
 }
 
 // UnsettledAmong returns those of some deliveries that are pending, or have failed and are not settled by a time.
-func (t *Tx) UnsettledAmong(ids []webhook.DeliveryID, cutoff time.Time) ([]webhook.DeliveryID, error) {
+func (t *Tx) UnsettledAmong(ids []webhook.DeliveryID, cutoff, mailCutoff time.Time) ([]webhook.DeliveryID, error) {
 	return column[webhook.DeliveryID](t.get(`SELECT id FROM deliveries WHERE id`+t.dialect.in(1)+`
-		AND (status = 'pending' OR `+unsettledFailure+`)`, jsonOf(&ids), cutoff))
+		AND (status = 'pending' OR `+unsettledFailure+`)`, jsonOf(&ids), cutoff, mailCutoff))
 }
 
 // DeleteSpentEvents deletes those of some that have no delivery left.

@@ -8,9 +8,14 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 )
 
+var breaking = &operation{name: "a receiver fails some events", do: func(d *doing) {
+	d.setMood(d.endpoint, "is dead", mood{answer: always(pick(d.dice, []int{401, 404, 500}))})
+	d.send(d.drawEvents(6), true)
+}}
+
 // onIncident is an operation of on-call's, on one that is open or, with none, on the last.
 func onIncident(name string, weight int, act func(d *doing, api api, id int64)) *operation {
-	return &operation{name: name, weight: weight, do: func(d *doing) {
+	return &operation{name: name, weight: weight, troubled: true, do: func(d *doing) {
 		id := int64(len(d.incidents))
 		if open := d.openIncidents(); len(open) > 0 {
 			id = pick(d.dice, open).GetId()
@@ -25,7 +30,7 @@ var incidentOperations = []*operation{
 	onIncident("acknowledge", 2, func(_ *doing, api api, id int64) {
 		_, _ = api.AcknowledgeIncident(background, &v1.AcknowledgeIncidentRequest{Id: id})
 	}),
-	onIncident("snooze", 1, func(d *doing, api api, id int64) {
+	onIncident("snooze", 2, func(d *doing, api api, id int64) {
 		_, _ = api.SnoozeIncident(background, &v1.SnoozeIncidentRequest{Id: id, Duration: durationpb.New(d.lengthOf(10*time.Minute, 5*time.Hour))})
 	}),
 	onIncident("escalate", 1, func(_ *doing, api api, id int64) {

@@ -41,7 +41,9 @@ type operation struct {
 	weight int
 	// busy says that it matters only with events under way, so some are mostly sent at about the same time.
 	busy bool
-	do   func(*doing)
+	// troubled says that it matters only in an incident, so one is mostly brought about some minutes before.
+	troubled bool
+	do       func(*doing)
 	// undo, if set, mostly follows, minutes or weeks later.
 	undo func(*doing)
 }
@@ -121,6 +123,10 @@ func (s *scenario) addStep(dice *rand.Rand, next step) {
 	if next.operation.busy && dice.IntN(4) > 0 {
 		about := next.at + time.Duration(dice.IntN(1000)-300)*time.Millisecond
 		s.steps = append(s.steps, step{at: about, operation: sending, endpoint: next.endpoint, luck: dice.Uint64()})
+	}
+	if next.operation.troubled && dice.IntN(4) > 0 {
+		before := max(time.Second, next.at-between(dice, time.Minute, 20*time.Minute))
+		s.steps = append(s.steps, step{at: before, operation: breaking, endpoint: next.endpoint, luck: dice.Uint64()})
 	}
 	if next.operation.undo != nil && dice.IntN(8) > 0 {
 		next.undoes = true

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,7 @@ var (
 
 func TestMain(m *testing.M) {
 	flag.Parse()
+	debug.SetGCPercent(400) // a run keeps little, and would otherwise spend much of its time collecting
 	if *seeds == 0 || *stride != 0 || *explain {
 		os.Exit(m.Run())
 	}
@@ -135,7 +137,7 @@ func child(seed, count uint64, mode string) ([]byte, error) {
 	}
 	args := []string{"-test.run=^TestChild$", fmt.Sprint("-seed=", seed), fmt.Sprint("-seeds=", count), fmt.Sprint("-days=", *days), mode}
 	command := exec.CommandContext(context.Background(), os.Args[0], args...)
-	command.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=400")
+	command.Env = append(os.Environ(), "GOMAXPROCS=1")
 	command.ExtraFiles = []*os.File{out}
 	var printed strings.Builder
 	command.Stdout, command.Stderr = &printed, &printed

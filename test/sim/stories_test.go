@@ -73,9 +73,8 @@ func TestSomeoneHearsOfAFailureWhoseMailHasNoAddressLeft(t *testing.T) {
 	result := live(t, script(endpoint("acme-1", &v1.Endpoint{Filter: filter}), twice, at(time.Hour, removes)))
 	assert.Len(t, result.texts("post: orphaned"), 1)
 
-	moves := edits(func(e *v1.Endpoint) { e.Contacts = []string{"new@acme.example.com"} })
 	result = live(t, script(endpoint("acme-1", &v1.Endpoint{Filter: filter}), twice, at(time.Hour, moves)))
-	assert.True(t, slices.ContainsFunc(result.record.Messages, func(m promises.Message) bool { return m.To == "new@acme.example.com" }))
+	assert.Equal(t, []string{"mail: not delivered"}, result.mailTo(newContact))
 }
 
 func TestAMailThatIsNoLongerTrueIsNotSent(t *testing.T) {
@@ -140,4 +139,42 @@ func TestARedeliveryCountsWhatAnEndpointsReturnAddsToIt(t *testing.T) {
 		at(time.Hour, pauses, redelivers, reassigns("acme")),
 	))
 	assert.EqualValues(t, 3, result.record.Redeliveries[0].GetTotal())
+}
+
+func moves(d *doing) { d.edit(func(e *v1.Endpoint) { e.Contacts = []string{newContact} }) }
+
+const newContact = "new@acme.example.com"
+
+// mailTo lists the kinds of mail that an address got.
+func (o outcome) mailTo(address string) (kinds []string) {
+	for _, m := range o.record.Messages {
+		if m.To == address {
+			kinds = append(kinds, m.Kind)
+		}
+	}
+	return kinds
+}
+
+func TestANewTenantHearsOfAFailureThatTheLastOnesMailStoodFor(t *testing.T) {
+	result := live(t, script(endpoint("acme-1", &v1.Endpoint{Filter: filter}),
+		at(0, unjudged), at(time.Minute, unjudged), // whose mail must wait for a day
+		at(time.Hour, reassigns("globex"), moves, unjudged),
+	))
+	assert.Equal(t, []string{"mail: not delivered"}, result.mailTo(newContact))
+}
+
+func TestANewContactHearsOfADisablingThatTheLastOneNeverDid(t *testing.T) {
+	result := live(t, script(endpoint("acme-1", nil),
+		at(0, mailIsDown(3*time.Hour), answers(http.StatusGone, time.Minute), sends(high)),
+		at(time.Hour, moves),
+	))
+	assert.Equal(t, []string{"mail: disabled", "mail: recovered"}, result.mailTo(newContact), "it is enabled as the run settles")
+}
+
+func TestMailThatNeverGoesKeepsAPayloadForAWeekAtMost(t *testing.T) {
+	s := script(endpoint("acme-1", &v1.Endpoint{Filter: filter}), at(0, mailIsDown(12*day), unjudged), at(13*day, sends(high)))
+	s.policy.payloadRetention = time.Hour
+	result := simulate(t, s) // its owner cannot be told, which the checker holds against it
+	gone := slices.IndexFunc(result.record.Deliveries, func(seen promises.DeliverySighting) bool { return seen.PayloadGone })
+	assert.InDelta(t, 7.5*day.Hours(), result.record.Deliveries[gone].At.Sub(result.began).Hours(), day.Hours())
 }
