@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -104,8 +105,7 @@ func (a *audit) checkFailure(s *story, r round) {
 		if len(spent) == 0 {
 			return false
 		}
-		budget := min(setup.Budgets[r.GetPriority()], a.backfillBudget(s, r, setup))
-		return len(spent) >= budget || setup.isFinal(int(spent[len(spent)-1].GetStatusCode()))
+		return len(spent) >= a.leastBudget(s, r, setup) || setup.isFinal(int(spent[len(spent)-1].GetStatusCode()))
 	}
 	dropped := func(setup Setup) bool { return !setup.serves(r.GetTenant()) }
 	unjudged := func(setup Setup) bool {
@@ -123,10 +123,10 @@ func (a *audit) checkFailure(s *story, r round) {
 	}
 }
 
-// backfillBudget is that of the lowest priority for a backfill's round, and otherwise the delivery's own.
-func (a *audit) backfillBudget(s *story, r round, setup Setup) int {
+// leastBudget is the delivery's own, but a backfill's round takes the priority of any live delivery behind it.
+func (a *audit) leastBudget(s *story, r round, setup Setup) int {
 	if a.backfilled(s, r) {
-		return setup.Budgets[v1.Priority_PRIORITY_LOW]
+		return slices.Min(slices.Collect(maps.Values(setup.Budgets)))
 	}
 	return setup.Budgets[r.GetPriority()]
 }

@@ -189,7 +189,11 @@ func (a *audit) pages(setup Setup, audience string, lasted Span) bool {
 	})
 }
 
-const pagedWithin = 10 * time.Second
+// Trouble is noticed, and a page that is due goes out, within these times.
+const (
+	noticedWithin = time.Second
+	pagedWithin   = 9 * time.Second
+)
 
 // checkPaged requires each page for trouble that lasts, unless a person or a change of settings has had a say.
 func (a *audit) checkPaged(endpoint string, t trouble) {
@@ -199,7 +203,7 @@ func (a *audit) checkPaged(endpoint string, t trouble) {
 	}
 	rules := setups[0].Rules
 	for _, c := range rules.calls() {
-		due := a.pastFaults(a.pastFaults(t.at).Add(c.after + pagedWithin))
+		due := a.pastFaults(a.pastFaults(t.at.Add(noticedWithin)).Add(c.after + pagedWithin))
 		lasted := Span{t.at, due}
 		stillDown := t.lasts && !slices.ContainsFunc(a.answersIn(endpoint, lasted.widened(a.Slack)), taken)
 		unchanged := a.always(endpoint, lasted, func(s Setup) bool {
