@@ -196,13 +196,8 @@ func (eng *Engine) mayShare(event webhook.Event) bool {
 func (eng *Engine) acceptTogether(ctx context.Context, calls []*sending) error {
 	eng.courier.RLock()
 	defer eng.courier.RUnlock()
-	var committing bool
-	err := eng.write(ctx, func(t *tx) error {
-		err := t.acceptGroup(calls, eng.courier.Courier)
-		committing = err == nil
-		return err
-	})
-	if err != nil && !committing { // a commit that fails may yet have taken effect
+	err := eng.write(ctx, func(t *tx) error { return t.acceptGroup(calls, eng.courier.Courier) })
+	if err != nil && !errors.Is(err, store.ErrInDoubt) {
 		return errNotTogether
 	}
 	return err

@@ -133,6 +133,8 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, editor delivery.Editor) 
 		if err := e.db.QueueRetries(e.Name); err != nil {
 			return err
 		}
+	} else if err := e.tellNewContacts(before.Contacts); err != nil {
+		return err
 	}
 	e.ring(delivery.ViaWorkflow)
 	if err := e.db.SaveSettings(&e.Endpoint); err != nil {

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -198,7 +200,7 @@ func (eng *Engine) shareEndpoint(ctx context.Context, endpoint string, work endp
 		return eng.write(ctx, func(t *tx) error { return t.withEndpoint(endpoint, inTurn(group)) })
 	}
 	err := eng.atEndpoints.share(ctx, endpoint, work, serve)
-	if err == nil || ctx.Err() != nil {
+	if err == nil || ctx.Err() != nil || errors.Is(err, store.ErrInDoubt) {
 		return err
 	}
 	return serve(ctx, []endpointWork{work}) // alone, it learns whether the failure was its own

@@ -146,32 +146,35 @@ func (e *lockedEndpoint) writeOfDeliveries(letter incident.Letter) error {
 // makeUpFor has what a dropped letter stood for told in whatever way is now right.
 func (e *lockedEndpoint) makeUpFor(dropped incident.Letter) error {
 	since, stands := dropped.StandsForFailures()
-	// It may have been written for one tenant, and then have stood for the next one's too.
-	for _, tenant := range []string{dropped.Receiver.Tenant, e.Tenant} {
-		if stands && tenant != "" {
-			if err := e.db.TellAgain(e.Name, tenant, since, e.now); err != nil {
-				return err
-			}
-		}
-	}
-	if dropped.News != webhook.Disabled || !e.Disabled() || e.Removed || e.Tenant != dropped.Receiver.Tenant {
+	if !stands {
 		return nil
 	}
-	return e.forward(dropped)
-}
-
-// forward owes a letter to each contact who lacks it. It is for news after which no other comes.
-func (e *lockedEndpoint) forward(letter incident.Letter) error {
-	told, err := e.db.RecipientsOf(e.Name, letter.News, e.DisabledAt)
-	if err != nil {
-		return err
-	}
-	for _, contact := range e.Contacts {
-		if slices.Contains(told, contact) {
+	// It may have been written for one tenant, and then have stood for the next one's too.
+	for _, tenant := range []string{dropped.Receiver.Tenant, e.Tenant} {
+		if tenant == "" { // the team has had an incident
 			continue
 		}
-		letter.To = contact
-		if err := e.writeLetter(letter, e.now); err != nil {
+		if err := e.db.TellAgain(e.Name, tenant, since, e.now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tellNewContacts gives them the last news that the others have had, since it stands for all that fails until the next.
+func (e *lockedEndpoint) tellNewContacts(before []string) error {
+	if e.Told == "" || e.failsByOurFault() {
+		return nil
+	}
+	for _, contact := range e.Contacts {
+		if slices.Contains(before, contact) {
+			continue
+		}
+		receiver, err := e.receiver(&e.Endpoint)
+		if err != nil {
+			return err
+		}
+		if err := e.writeLetter(incident.Letter{To: contact, News: e.Told, Receiver: receiver}, e.now); err != nil {
 			return err
 		}
 	}

@@ -186,7 +186,8 @@ func (i *Incident) Observe(health Health, now time.Time) {
 	// A late delivery that is no longer overdue has arrived or been canceled, and leaves nothing to recover from.
 	nothingLeft := i.OnlyLate && !health.Retrying
 	recovered := health.Forced && nothingLeft || health.CircuitClosed && (succeeded || nothingLeft)
-	quiet := !health.Overdue && (recovered || health.Retired || !i.Serious)
+	// A new breach makes it serious, so until then only a redelivery of an old one can be overdue.
+	quiet := !i.Serious || !health.Overdue && (recovered || health.Retired)
 	i.Failing = health.Failing
 	switch {
 	case !quiet:

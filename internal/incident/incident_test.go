@@ -35,12 +35,13 @@ func TestQuietTime(t *testing.T) {
 		health  incident.Health
 		quiet   bool
 	}{
-		"recovered":         {serious, incident.Health{CircuitClosed: true, LastSuccessAt: now}, true},
-		"no success since":  {serious, incident.Health{CircuitClosed: true, LastSuccessAt: epoch.Add(-1)}, false},
-		"still probing":     {serious, incident.Health{LastSuccessAt: now}, false},
-		"something overdue": {serious, incident.Health{CircuitClosed: true, LastSuccessAt: now, Overdue: true}, false},
-		"refused payloads":  {minor, incident.Health{CircuitClosed: true}, true},
-		"removed for good":  {serious, incident.Health{Retired: true}, true},
+		"recovered":                    {serious, incident.Health{CircuitClosed: true, LastSuccessAt: now}, true},
+		"no success since":             {serious, incident.Health{CircuitClosed: true, LastSuccessAt: epoch.Add(-1)}, false},
+		"still probing":                {serious, incident.Health{LastSuccessAt: now}, false},
+		"something overdue":            {serious, incident.Health{CircuitClosed: true, LastSuccessAt: now, Overdue: true}, false},
+		"refused payloads":             {minor, incident.Health{CircuitClosed: true}, true},
+		"those, and an old redelivery": {minor, incident.Health{CircuitClosed: true, Overdue: true}, true},
+		"removed for good":             {serious, incident.Health{Retired: true}, true},
 	} {
 		i := open(c.trouble)
 		i.Observe(c.health, now)

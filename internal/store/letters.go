@@ -33,12 +33,7 @@ func (t *Tx) NewsLastDue(endpoint string, news webhook.News) (time.Time, error) 
 	return t.time(`SELECT coalesce(max(due_at), 0) FROM letters WHERE endpoint = $1 AND news = $2`, endpoint, news)
 }
 
-// RecipientsOf lists those to whom some news has been written since a time.
-func (t *Tx) RecipientsOf(endpoint string, news webhook.News, since time.Time) ([]string, error) {
-	return column[string](t.get(`SELECT recipient FROM letters WHERE endpoint = $1 AND news = $2 AND id >= $3`, endpoint, news, FirstID(since)))
-}
-
-// TopicLastDue is NewsLastDue for a topic, and also says whether one has yet to be tried.
+// TopicLastDue is the same for a topic, and also says whether one has yet to be tried.
 func (t *Tx) TopicLastDue(endpoint, topic string) (due time.Time, untried bool, err error) {
 	row := t.get(`SELECT coalesce(max(due_at), 0), count(*) FILTER (WHERE NOT done AND first_tried_at = 0) > 0
 		FROM letters WHERE endpoint = $1 AND topic = $2`, endpoint, topic)

@@ -162,7 +162,10 @@ func (db *postgresDB) transactOnce(ctx context.Context, fn func(*session) error)
 	if err := fn(&session{ctx: ctx, conn: transaction}); err != nil {
 		return err
 	}
-	return transaction.Commit()
+	if err := transaction.Commit(); err != nil {
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	}
+	return nil
 }
 
 func (db *postgresDB) begin(ctx context.Context) (*sql.Tx, error) {

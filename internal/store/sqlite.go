@@ -226,7 +226,7 @@ func (db *sqliteDB) commitEach(ctx context.Context, group []*queuedWrite) {
 		return
 	}
 	// Where another program holds the file, each would only wait for it in turn.
-	shared := len(group) == 1 || hasCode(err, sqlitelib.SQLITE_BUSY)
+	shared := len(group) == 1 || errors.Is(err, ErrInDoubt) || hasCode(err, sqlitelib.SQLITE_BUSY)
 	for _, write := range group {
 		if shared {
 			write.err = err
@@ -273,6 +273,9 @@ func (db *sqliteDB) commit(ctx context.Context, group []*queuedWrite) (err error
 		}
 	}
 	_, err = db.writer.ExecContext(ctx, "COMMIT")
+	if err != nil && !hasCode(err, sqlitelib.SQLITE_FULL) {
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	}
 	return err
 }
 

@@ -29,6 +29,9 @@ type Options struct {
 // ErrNotFound is the error of a read of one row that is not there.
 var ErrNotFound = errors.New("the store has no such row")
 
+// ErrInDoubt marks a commit that has failed, and may yet have taken effect. Only the caller can tell whether to write it again.
+var ErrInDoubt = errors.New("a commit has failed")
+
 // database is what differs between SQLite and PostgreSQL.
 type database interface {
 	reader(ctx context.Context) *session

@@ -68,6 +68,9 @@ func (a *audit) gatherStories() {
 	}
 	for _, seen := range a.Deliveries {
 		s := storyOf(seen.ID, seen.Delivery.GetEndpoint())
+		if s.promised && len(s.sightings) == 0 {
+			s.promised = !a.madeByBackfill(s, seen)
+		}
 		s.sightings = append(s.sightings, seen)
 		s.event = cmp.Or(s.event, byPayload[seen.Payload])
 	}

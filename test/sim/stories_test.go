@@ -178,3 +178,19 @@ func TestMailThatNeverGoesKeepsAPayloadForAWeekAtMost(t *testing.T) {
 	gone := slices.IndexFunc(result.record.Deliveries, func(seen promises.DeliverySighting) bool { return seen.PayloadGone })
 	assert.InDelta(t, 7.5*day.Hours(), result.record.Deliveries[gone].At.Sub(result.began).Hours(), day.Hours())
 }
+
+func TestAContactWhoComesDuringAnOutageHearsOfIt(t *testing.T) {
+	s := script(oneTry(), at(0, answers(http.StatusServiceUnavailable, 2*day), sends(high)), at(time.Hour, moves, sends(high)))
+	s.policy.endpoints[0].Contacts = nil
+	assert.Equal(t, []string{"mail: failing", "mail: recovered"}, live(t, s).mailTo(newContact))
+}
+
+func TestACancelThatTookEffectIsNotRefused(t *testing.T) {
+	cancels := func(d *doing) {
+		id := d.record.Deliveries[0].ID
+		d.loseAnswer = 1
+		_, _ = d.as(operator).CancelDelivery(background, &v1.CancelDeliveryRequest{Id: id})
+	}
+	result := live(t, script(endpoint("own-1", nil), at(0, pauses, sends(low), cancels)))
+	assert.True(t, slices.ContainsFunc(result.record.Calls, func(c promises.Call) bool { return c.Outcome == promises.Unanswered }))
+}
