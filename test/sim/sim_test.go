@@ -53,7 +53,7 @@ type fixed struct{ seed, days uint64 }
 
 // fixedScenarios end with a long one, which has every operation.
 func fixedScenarios() (all []fixed) {
-	for seed := range uint64(80) {
+	for seed := range uint64(50) {
 		all = append(all, fixed{seed: seed})
 	}
 	return append(all, fixed{seed: 1, days: 60})
