@@ -5,9 +5,12 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
+
+	"github.com/hookgov/hookgov/internal/periodic"
 )
 
 // maxRewrite is the most data that is worth holding up a start for, and that a rewrite may keep in memory.
@@ -51,6 +54,31 @@ func Shrink(ctx context.Context, db *sql.DB, write func(statement string) error)
 			return err
 		}
 	}
-	_, err = db.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // which is when the file is cut
-	return err
+	return cut(ctx, db)
+}
+
+// checkpoint is how one has fared.
+type checkpoint struct {
+	busy           bool
+	logged, copied int
+}
+
+// cut shortens the file, which only a checkpoint that copies the whole log does. A read or a write can get in its way, so
+// it tries until a second finds nothing left. A file that is too busy for that soon has checkpoints of its own.
+func cut(ctx context.Context, db *sql.DB) error {
+	const tries, pause = 100, 50 * time.Millisecond
+	var before checkpoint
+	for range tries {
+		var latest checkpoint
+		if err := db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`).Scan(&latest.busy, &latest.logged, &latest.copied); err != nil {
+			return err
+		}
+		if latest.busy || latest.copied < latest.logged {
+			periodic.Sleep(ctx, pause)
+		} else if latest == before {
+			return nil
+		}
+		before = latest
+	}
+	return nil
 }
