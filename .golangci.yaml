@@ -49,6 +49,7 @@ linters:
             - github.com/pressly/goose/v3
             - golang.org/x/sync/errgroup
             - modernc.org/sqlite
+            - github.com/hookgov/hookgov/internal/periodic
             - github.com/hookgov/hookgov/internal/sqlitefile
             # For the types of its rows. forbidigo keeps it from their rules.
             - github.com/hookgov/hookgov/internal/delivery

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/pgtest"
 )
@@ -172,6 +173,32 @@ func TestPostgreSQLMigratesOnceAndSurvivesARestart(t *testing.T) {
 		require.Eventually(t, func() bool { return s.CheckWritable(t.Context()) == nil }, time.Minute, 10*time.Millisecond)
 	}
 	require.Equal(t, runs, w.claim(10))
+}
+
+func TestAMigrationWinsADeadlockWithAnOldProcess(t *testing.T) {
+	options := postgresBackend(pgtest.Start(t)).fresh(t)
+	open := func() error {
+		opened, err := store.Open(t.Context(), store.Options{DatabaseURL: options.DatabaseURL, Key: "a key that is long enough to seal secrets"})
+		if err != nil {
+			return err
+		}
+		return opened.Close()
+	}
+	require.NoError(t, open())
+	old := must(pgx.Connect(t.Context(), options.DatabaseURL.Reveal()))
+	defer func() { _ = old.Close(context.Background()) }()
+	must(old.Exec(t.Context(), `ALTER TABLE timeline DROP COLUMN refusal; ALTER TABLE revisions DROP COLUMN at_start;
+		DELETE FROM schema_versions WHERE version_id = 9`))
+
+	// Migration 9 takes the timeline, and then the revisions.
+	must(old.Exec(t.Context(), `BEGIN; SELECT FROM revisions`))
+	migrated := make(chan error, 1)
+	go func() { migrated <- open() }()
+	require.Eventually(t, func() (waits bool) {
+		return old.QueryRow(t.Context(), `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted`).Scan(&waits) == nil && waits
+	}, time.Minute, 10*time.Millisecond)
+	require.ErrorContains(t, errOf(old.Exec(t.Context(), `SELECT FROM timeline`)), "canceling statement")
+	require.NoError(t, <-migrated)
 }
 
 func TestAProcessWithAWrongClockGoesByPostgreSQLs(t *testing.T) {

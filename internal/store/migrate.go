@@ -14,9 +14,9 @@ import (
 var migrationFiles embed.FS
 
 // migrate brings the schema up to date. words pairs each word in braces in the
-// scripts with the database's own.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, words ...string) error {
-	migrations, err := loadMigrations(strings.NewReplacer(words...))
+// scripts with the database's own, and prelude runs before each script.
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, prelude string, words ...string) error {
+	migrations, err := loadMigrations(prelude, strings.NewReplacer(words...))
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, words ...st
 	return nil
 }
 
-func loadMigrations(words *strings.Replacer) ([]*goose.Migration, error) {
+func loadMigrations(prelude string, words *strings.Replacer) ([]*goose.Migration, error) {
 	files, err := migrationFiles.ReadDir("migrations")
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func loadMigrations(words *strings.Replacer) ([]*goose.Migration, error) {
 			return nil, err
 		}
 		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, words.Replace(string(script)))
+			_, err := tx.ExecContext(ctx, prelude+words.Replace(string(script)))
 			return err
 		}}
 		migrations = append(migrations, goose.NewGoMigration(version, up, nil))

@@ -12,6 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -118,8 +119,27 @@ func (db *postgresDB) migrateIfFree(ctx context.Context) (free bool, err error) 
 	if _, err := holder.ExecContext(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil || !free {
 		return false, err
 	}
-	return true, migrate(ctx, db.pool, goose.DialectPostgres, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "",
+	stop := periodic.Start(100*time.Millisecond, func() { db.makeWayForMigration(ctx) })
+	defer stop()
+	return true, migrate(ctx, db.pool, goose.DialectPostgres, nameMigration, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "",
 		"{POSTGRESQL}", "", "{JSON}", "JSON", "{SECONDS}", "extract(epoch FROM CAST(", "{/SECONDS}", "AS timestamptz))")
+}
+
+const (
+	migrationName = `'hookgov migration'`
+	nameMigration = `SET LOCAL application_name = ` + migrationName + ";\n"
+)
+
+// makeWayForMigration cancels the statements that are deadlocked with a migration. PostgreSQL would
+// end the migration instead, nearly every time, since its wait is the last to begin.
+func (db *postgresDB) makeWayForMigration(ctx context.Context) {
+	// Another role's cannot be canceled, and then the migration is tried again.
+	_, _ = db.pool.ExecContext(ctx, `WITH RECURSIVE waits (pid, blocker) AS (
+			SELECT pid, unnest(pg_blocking_pids(pid)) FROM pg_stat_activity
+			WHERE datname = current_database() AND application_name = `+migrationName+`
+			UNION SELECT blocker, unnest(pg_blocking_pids(blocker)) FROM waits)
+		SELECT pg_cancel_backend(waits.pid) FROM waits JOIN pg_stat_activity blocker ON blocker.pid = waits.blocker
+		WHERE blocker.application_name = `+migrationName)
 }
 
 func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {

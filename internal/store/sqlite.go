@@ -116,7 +116,7 @@ func (db sqliteWay) reader(ctx context.Context) *session { return &session{ctx: 
 func (db *sqliteDB) express() database { return db.urgent }
 
 func (db *sqliteDB) migrate(ctx context.Context) error {
-	return migrate(ctx, db.writePool, goose.DialectSQLite3, "{KEY}", "TEXT", "{BYTES}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID",
+	return migrate(ctx, db.writePool, goose.DialectSQLite3, "", "{KEY}", "TEXT", "{BYTES}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID",
 		"{POSTGRESQL}", "--", "{JSON}", "TEXT", "{SECONDS}", "unixepoch(", "{/SECONDS}", ", 'subsec')")
 }
 
