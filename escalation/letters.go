@@ -50,7 +50,7 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 	switch letter.News {
 	case webhook.Undelivered:
 		title = "Some webhooks to " + r.Endpoint + " were not delivered"
-		story = fmt.Sprintf("Some webhooks to %s have failed, and do not go out again by themselves. The reason for one:\n> %s", subject, inert(letter.Why))
+		story = fmt.Sprintf("Some webhooks to %s have failed. The reason for one:\n> %s", subject, inert(webhook.PlainReason(letter.Why)))
 		next = "Mend the cause." + withCommand("Then have them sent again.", redeliver)
 		r.LastResult = "" // which may have nothing to do with these
 	case webhook.ExpiringSoon:
@@ -85,13 +85,14 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 		case r.AutoRedeliver:
 			next = "What it missed in this outage is being sent." + withCommand("If any event is still missing after that, have it sent again.", redeliver)
 		default:
-			next = "Some events have failed, and do not go out by themselves." + withCommand("Have them sent again.", redeliver)
+			next = "Some events have failed." + withCommand("Have them sent again.", redeliver)
 		}
 	}
 	paragraphs := []string{story, fmt.Sprintf("Events waiting: %d\nEvents that failed, and can be sent again: %d", r.Waiting, r.Failed)}
 	if r.LastResult != "" {
-		answer := "Its last failure: " + lastFailure(r)
-		if r.Said != "" {
+		last := webhook.Result{Kind: r.LastResult, StatusCode: r.LastStatusCode, Detail: r.Said}.Explain()
+		answer := fmt.Sprintf("Its last failure: %s. %s %s", last.Label, last.What, last.Mend)
+		if r.Said != "" && r.Said != webhook.NotTLS {
 			answer += "\n> " + inert(r.Said)
 		}
 		paragraphs = append(paragraphs, answer)

@@ -18,6 +18,8 @@ const (
 	DeliveryIDHeader = "X-MUTX-Delivery-ID"
 	// EventHeader carries the event's name. Only the copy in the body is signed.
 	EventHeader = "X-Webhook-Event"
+	// TestHeader is "true" on a test event, whose payload is made up, and absent from a real one.
+	TestHeader = "X-Webhook-Test"
 )
 
 // The errors of [Verify].

@@ -32,8 +32,8 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 	if request.GetIncludePayload() {
 		response.Payload = string(payload)
 	}
-	if err == nil && request.GetIncludeRequest() && len(payload) > 0 {
-		response.Request, err = s.requestOf(ctx, delivery, payload)
+	if err == nil && request.GetIncludeRequest() {
+		response.Request, err = s.requestOf(ctx, delivery, int(request.GetAttempt()), payload)
 	}
 	return response, err
 }
@@ -142,13 +142,14 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 	status, statusErr := statuses.read("status", given.GetStatus())
 	priority, priorityErr := priorities.read("priority", given.GetPriority())
 	since, until, periodErr := readPeriod(given.GetSince(), given.GetUntil())
-	refs, refsErr := webhook.ParseRefs(given.GetRefs())
+	refs, refsErr := webhook.ParseRefSearch(given.GetRefs())
 	err := cmp.Or(refsErr, tenantErr, statusErr, priorityErr, periodErr, s.checkTeam(ctx, given.GetTeam()),
 		webhook.CheckOptionalLine("endpoint", given.GetEndpoint(), webhook.MaxEndpointNameBytes),
 		webhook.CheckOptionalLine("event", given.GetEvent(), webhook.MaxEventNameBytes))
 	return webhook.Filter{
 		Endpoint: given.GetEndpoint(), Tenant: tenant, Team: given.GetTeam(), Event: given.GetEvent(), Status: status, Priority: priority,
 		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Refs: refs, Since: since, Until: until,
+		Retrying: given.GetRetrying(), Redelivery: webhook.RedeliveryID(given.GetRedeliveryId()),
 	}, webhook.Within("filter", err)
 }
 
@@ -159,20 +160,35 @@ func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.D
 	if err != nil || caller.Tenant == "" || !hasDetail {
 		return s.deliveryMessage(caller, delivery, attempts), err
 	}
-	endpoint, err := s.Engine.Endpoint(ctx, caller, delivery.Endpoint)
-	if err != nil && !webhook.Rejected(err, webhook.NotFound) { // of one that is gone, least is shown
-		return nil, err
-	}
-	for n := range attempts {
-		attempts[n].Result = resultFor(caller, endpoint, attempts[n].Result)
+	sentTo := map[webhook.ShapeID]engine.Endpoint{}
+	for n, attempt := range attempts {
+		if _, known := sentTo[attempt.Shape]; !known {
+			sentTo[attempt.Shape], err = s.endpointThen(ctx, delivery, attempt)
+			if err != nil {
+				return nil, err
+			}
+		}
+		attempts[n].Result = resultFor(caller, sentTo[attempt.Shape], attempt.Result)
 	}
 	return s.deliveryMessage(caller, delivery, attempts), nil
+}
+
+// endpointThen is the endpoint as it was for an attempt or, without a record of that, as it is. Of one that is gone, nothing is known.
+func (s *server) endpointThen(ctx context.Context, d webhook.Delivery, attempt webhook.Attempt) (engine.Endpoint, error) {
+	switch {
+	case attempt.Shape != 0:
+		shape, err := s.Engine.ShapeOf(ctx, attempt)
+		return shape.AsEndpoint(), err
+	case d.EndpointGone:
+		return engine.Endpoint{}, nil
+	}
+	return s.Engine.Endpoint(ctx, callerOf(ctx), d.Endpoint)
 }
 
 // resultFor keeps from a tenant the addresses of our own network.
 func resultFor(caller webhook.Caller, of engine.Endpoint, result webhook.Result) webhook.Result {
 	switch {
-	case caller.Tenant == "", of.ShowsDetail(result.Kind):
+	case caller.Tenant == "", of.ShowsDetail(result):
 	case result.Kind == webhook.EgressRefused:
 		result.Detail = "it leads to an address that is not public; use a public one, or ask the operator"
 	default:
@@ -187,6 +203,7 @@ func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, atte
 		Status: statuses[d.Status], Reason: d.Reason, SlaBreached: d.Breached, OrderingKey: d.OrderingKey, Refs: d.Refs,
 		Round: int32(d.Round), AttemptsSpent: int32(d.Spent), Attempts: convertAll(attempts, attemptMessage),
 		AcceptedAt: stamp(d.AcceptedAt), Deadline: stamp(d.Deadline), FinishedAt: stamp(d.FinishedAt), NextAttemptAt: stamp(d.NextAttemptAt),
+		LastResult: string(d.LastResult), LastStatusCode: int32(d.LastStatusCode), EndpointGone: d.EndpointGone, MayBeResent: d.MayBeResent,
 	}
 	message.MoreAttempts = len(attempts) == engine.MaxAttemptsListed
 	if caller.Tenant == "" { // the Temporal UI shows every tenant's workflows
@@ -199,5 +216,6 @@ func attemptMessage(a webhook.Attempt) *v1.Attempt {
 	return &v1.Attempt{
 		Round: int32(a.Round), Number: int32(a.Number), Probe: a.Probe, StartedAt: stamp(a.StartedAt), Duration: durationpb.New(a.Duration),
 		Result: string(a.Kind), StatusCode: int32(a.StatusCode), Detail: a.Detail, Response: a.Response, Truncated: a.Truncated,
+		Sequence: int32(a.Sequence),
 	}
 }

@@ -33,7 +33,10 @@ func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointR
 		return nil, err
 	}
 	created, err := s.Engine.CreateEndpoint(ctx, caller, spec, how)
-	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), created), Secret: generated}, err
+	if err != nil {
+		return nil, err
+	}
+	return &v1.CreateEndpointResponse{Endpoint: endpointMessage(caller, created), Secret: generated, Warning: s.warnOfAddress(ctx, created)}, nil
 }
 
 func newEndpoint(caller webhook.Caller, given *v1.Endpoint, secret webhook.Secret) (spec webhook.Endpoint, err error) {
@@ -69,9 +72,10 @@ func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest
 		return nil, err
 	}
 	outlook, err := s.Engine.Outlook(ctx, endpoint)
+	last := resultFor(callerOf(ctx), endpoint, outlook.LastFailure)
 	response.Health = &v1.EndpointHealth{
-		WaitsAtMost: durationpb.New(live.Retention),
-		LastResult:  string(outlook.LastResult), LastStatusCode: int32(outlook.LastStatusCode),
+		WaitsAtMost: durationpb.New(live.Retention), AutoRedeliver: endpoint.Rules.AutoRedeliver, AddressRefused: s.warnOfAddress(ctx, endpoint) != nil,
+		LastResult: string(last.Kind), LastStatusCode: int32(last.StatusCode), LastDetail: last.Detail,
 		Waiting: int32(outlook.Waiting), Failed: int32(outlook.Failed), NextAttemptAt: stamp(outlook.NextAttemptAt),
 	}
 	if after := endpoint.Rules.DisableAfter; after != 0 {
@@ -85,6 +89,12 @@ func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsReq
 	err = cmp.Or(err, webhook.CheckOptionalLine("name_contains", request.GetNameContains(), webhook.MaxEndpointNameBytes))
 	if err != nil {
 		return nil, err
+	}
+	if callerOf(ctx).Tenant == "" && tenant != "" {
+		tenant, err = s.Engine.TenantLike(ctx, tenant)
+		if err != nil {
+			return nil, err
+		}
 	}
 	page, next, err := readPage(request, webhook.CheckEndpointName, func(e engine.Endpoint) string { return e.Name },
 		func(after string, limit int) ([]engine.Endpoint, error) {
@@ -114,7 +124,10 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 		return nil, err
 	}
 	updated, err := s.Engine.UpdateEndpoint(ctx, caller, name, func(spec *webhook.Endpoint) error { return applySettings(spec, given, fields) }, how)
-	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(caller, updated)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &v1.UpdateEndpointResponse{Endpoint: endpointMessage(caller, updated), Warning: s.warnOfAddress(ctx, updated)}, nil
 }
 
 func (s *server) DeleteEndpoint(ctx context.Context, request *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error) {
@@ -164,7 +177,8 @@ func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretReque
 		return nil, err
 	}
 	secret, generated := secretOrNew(request.GetSecret())
-	endpoint, err := s.Engine.RotateSecret(ctx, callerOf(ctx), request.GetName(), secret, overlap)
+	asked := engine.Rotation{Secret: secret, Overlap: overlap, ReplaceUnused: request.GetReplaceUnused()}
+	endpoint, err := s.Engine.RotateSecret(ctx, callerOf(ctx), request.GetName(), asked)
 	return &v1.RotateSecretResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint), Secret: generated}, err
 }
 

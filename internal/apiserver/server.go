@@ -40,9 +40,10 @@ const (
 type Options struct {
 	Engine *engine.Engine
 	Links  links.Links
-	// Sender makes TestEndpoint's request.
+	// Sender makes TestEndpoint's request, and knows which addresses it would refuse.
 	Sender interface {
 		Send(context.Context, sender.Request) webhook.Result
+		Refuses(context.Context, sender.Request) bool
 	}
 	Log *slog.Logger
 	// OperatorToken, if set, acts as an operator that is bound to no tenant.

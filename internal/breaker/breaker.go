@@ -114,6 +114,14 @@ func (c Circuit) Mend(now time.Time) Circuit {
 	return Circuit{Failures: c.Failures, ProbeAt: now, Generation: c.Generation + 1}
 }
 
+// ProbeNow returns the circuit once a person has asked for deliveries to be sent again, which says that the receiver is back.
+func (c Circuit) ProbeNow(now time.Time) Circuit {
+	if c.State(now) != Open {
+		return c
+	}
+	return c.Mend(now)
+}
+
 // Reset returns the circuit with its failures forgotten. One that is forced stays so.
 func (c Circuit) Reset() Circuit { return Circuit{Forced: c.Forced, Generation: c.Generation + 1} }
 

@@ -139,3 +139,10 @@ func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
+
+// warnOf passes on a reply's warning, if it has one.
+func (c *console) warnOf(warning string) {
+	if warning != "" {
+		c.notef("Warning: %s.", warning)
+	}
+}

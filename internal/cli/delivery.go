@@ -32,11 +32,15 @@ type traits struct {
 	Status   enumValue[v1.DeliveryStatus] `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
 	Priority enumValue[v1.Priority]       `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
 	Breached bool                         `help:"Only those that breached their SLA."`
-	Ref      []string                     `sep:"none" placeholder:"NAME=VALUE" help:"Only those whose event has this ref. Repeat it to ask for several at once."`
+	Retrying bool                         `help:"Only the pending ones that have had a request fail."`
+	Ref      []string                     `sep:"none" placeholder:"[NAME=]VALUE" help:"Only those whose event has this ref. Repeat it to ask for several at once."`
 }
 
 func (t traits) filter() *v1.DeliveryFilter {
-	return &v1.DeliveryFilter{Endpoint: t.Endpoint, Tenant: t.Tenant, Team: t.Team, Event: t.Event, Status: t.Status.value, Priority: t.Priority.value, Breached: t.Breached, Refs: t.Ref}
+	return &v1.DeliveryFilter{
+		Endpoint: t.Endpoint, Tenant: t.Tenant, Team: t.Team, Event: t.Event, Status: t.Status.value, Priority: t.Priority.value,
+		Breached: t.Breached, Retrying: t.Retrying, Refs: t.Ref,
+	}
 }
 
 // selection is every filter on the log.
@@ -123,7 +127,8 @@ func printDelivery(con *console, response *v1.GetDeliveryResponse, now time.Time
 	about.add("Delivery", d.GetId())
 	about.add("Status", standing(d))
 	about.add("Reason", d.GetReason())
-	about.add("Endpoint", d.GetEndpoint())
+	about.add("Next", when(d.GetMayBeResent(), "auto_redeliver may send it again, once its receiver has recovered"))
+	about.add("Endpoint", d.GetEndpoint()+when(d.GetEndpointGone(), ", since deleted"))
 	about.add("Tenant", d.GetTenant())
 	about.add("Event", d.GetEvent())
 	about.add("Priority", word(d.GetPriority()))

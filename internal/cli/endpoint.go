@@ -26,7 +26,7 @@ type endpointCmds struct {
 	Resume         resumeCmd         `cmd:"" help:"Send what a pause held."`
 	Maintain       maintainCmd       `cmd:"" help:"Hold an endpoint's deliveries for a time, and alert nobody."`
 	Enable         enableCmd         `cmd:"" help:"Send to a disabled endpoint again."`
-	Test           endpointTestCmd   `cmd:"" help:"Send one signed test event now, and show the answer."`
+	Test           endpointTestCmd   `cmd:"" help:"Send one signed test event now, with the header X-Webhook-Test: true, and show the answer."`
 	RotateSecret   rotateSecretCmd   `cmd:"" help:"Make a new signing secret. The old one signs too for a while."`
 	FinishRotation finishRotationCmd `cmd:"" help:"Stop signing with the old secret now."`
 	remote
@@ -120,7 +120,8 @@ func (c *client) reveal(response proto.Message, err error, news, secret string) 
 
 type rotateSecretCmd struct {
 	named
-	Overlap time.Duration `default:"24h" help:"How long the old secret signs too; 0 drops it at once."`
+	Overlap       time.Duration `default:"24h" help:"How long the old secret signs too; 0 drops it at once."`
+	ReplaceUnused bool          `help:"The receiver still has the old secret: keep that, and replace the last rotation's new one."`
 	signingSecret
 }
 
@@ -129,7 +130,8 @@ func (cmd *rotateSecretCmd) Run(ctx context.Context, c *client) error {
 	if err != nil {
 		return err
 	}
-	response, err := c.endpoints.RotateSecret(ctx, &v1.RotateSecretRequest{Name: cmd.Name, Overlap: durationpb.New(cmd.Overlap), Secret: secret.Reveal()})
+	request := &v1.RotateSecretRequest{Name: cmd.Name, Overlap: durationpb.New(cmd.Overlap), Secret: secret.Reveal(), ReplaceUnused: cmd.ReplaceUnused}
+	response, err := c.endpoints.RotateSecret(ctx, request)
 	old := "no longer signs"
 	if e := response.GetEndpoint(); e.GetRotating() {
 		old = "signs too until " + stamp(e.GetOverlapEndsAt())

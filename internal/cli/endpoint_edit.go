@@ -34,6 +34,7 @@ func (cmd *endpointCreateCmd) Run(ctx context.Context, c *client) error {
 	}
 	request := &v1.CreateEndpointRequest{Endpoint: e.Endpoint, Secret: secret.Reveal(), OwnUrl: cmd.vouching.OwnURL}
 	response, err := c.endpoints.CreateEndpoint(ctx, request)
+	c.warnOf(response.GetWarning())
 	return c.reveal(response, err, fmt.Sprintf("Created %s.", response.GetEndpoint().GetName()), response.GetSecret())
 }
 
@@ -89,6 +90,7 @@ func (cmd *endpointUpdateCmd) Run(ctx context.Context, c *client) error {
 	}
 	request := &v1.UpdateEndpointRequest{Endpoint: e.Endpoint, UpdateMask: mask, OwnUrl: cmd.vouching.OwnURL}
 	response, err := c.endpoints.UpdateEndpoint(ctx, request)
+	c.warnOf(response.GetWarning())
 	return c.answer(response, err, func() { printEndpoint(c.console, response.GetEndpoint()) })
 }
 

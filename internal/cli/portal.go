@@ -28,9 +28,7 @@ func (cmd *portalLinkCmd) Run(ctx context.Context, c *client) error {
 	}
 	response, err := c.admin.CreatePortalLink(ctx, request)
 	return c.answer(response, err, func() {
-		if warning := response.GetWarning(); warning != "" {
-			c.notef("Warning: %s.", warning)
-		}
+		c.warnOf(response.GetWarning())
 		c.notef("This link works once, until %s:", stamp(response.GetExpiresAt()))
 		c.printf("%s", response.GetUrl())
 	})

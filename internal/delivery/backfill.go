@@ -18,9 +18,17 @@ const (
 	FilterFailed = "its endpoint's filter failed: "
 )
 
-// PassedOver reports whether it ended only for how its endpoint was set up then, so that a backfill still owes its event.
-func (d *State) PassedOver() bool {
-	return d.Reason == Missed || d.Reason == deleted || d.Reason == removed || strings.HasPrefix(d.Reason, FilterFailed)
+// MissedThen is how the log shows Missed, since the endpoint may have been enabled.
+const MissedThen = "its endpoint was disabled at the time"
+
+// HasHad reports whether a backfill passes over an event, given its delivery under the endpoint's name, if it has one.
+// It still owes one that ended only for how the endpoint was set up then, or that was another endpoint's.
+func (e *Endpoint) HasHad(d *State) bool {
+	if d == nil || e.CameAfter(d) {
+		return false
+	}
+	passedOver := d.Reason == Missed || d.Reason == deleted || d.Reason == removed || strings.HasPrefix(d.Reason, FilterFailed)
+	return !passedOver
 }
 
 // BackfillTurn is a place in the queue behind every live delivery, and still in the order of acceptance.

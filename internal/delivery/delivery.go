@@ -91,6 +91,9 @@ func (d *State) Public() webhook.Delivery {
 	if d.Stage == Backoff {
 		public.NextAttemptAt = d.DueAt
 	}
+	if d.Reason == Missed {
+		public.Reason = MissedThen
+	}
 	return public
 }
 
@@ -112,6 +115,8 @@ type Verdict struct {
 	Status  webhook.Status
 	Reason  string
 	Symptom incident.Symptom
+	// Withdraws says that the round is called off, so that its end is no trouble.
+	Withdraws bool
 }
 
 // Cancel ends a delivery that is no longer wanted.
@@ -149,6 +154,7 @@ func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 	d.Status, d.Reason, d.FinishedAt = verdict.Status, verdict.Reason, now
 	critical := d.Priority == webhook.Critical
 	switch {
+	case verdict.Withdraws:
 	case d.Status == webhook.Failed:
 		return &incident.Trouble{
 			Cause:   fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, d.Reason),

@@ -96,6 +96,8 @@ func (e *Endpoint) OfferName(to *Endpoint) error {
 func (e *Endpoint) PassName(to *Endpoint, editor Editor, live policy.Policy, now time.Time) webhook.Endpoint {
 	if e.Owner == webhook.OwnedByAPI { // a new endpoint, where the file's is the old one back
 		e.DropHolds(editor.By, now)
+		e.NamedAt = now
+		e.LastSuccessAt = time.Time{}
 	}
 	e.Owner = to.Owner
 	spec := to.Endpoint
@@ -207,20 +209,36 @@ func (e *Endpoint) RequireAPIOwner() error {
 	return webhook.StaffMend(refusal, "change it there, and run: hookgov config apply")
 }
 
-// RotateSecret makes a secret an endpoint's, and lets the old one sign too for the overlap.
-func RotateSecret(spec *webhook.Endpoint, secret webhook.Secret, overlap time.Duration, now time.Time) error {
-	// With no overlap it is an emergency, which nothing may stand in the way of.
-	if overlap > 0 && spec.Rotating(now) {
+// Rotation asks for a new secret.
+type Rotation struct {
+	Secret webhook.Secret
+	// Overlap is how long the one that the receiver has goes on signing.
+	Overlap time.Duration
+	// ReplaceUnused says that the receiver has not switched to the last rotation's new secret, which this one replaces.
+	ReplaceUnused bool
+}
+
+// RotateSecret carries one out.
+func RotateSecret(spec *webhook.Endpoint, asked Rotation, now time.Time) error {
+	inUse := spec.Secret
+	switch rotating := spec.Rotating(now); {
+	case asked.ReplaceUnused && !rotating:
+		refusal := webhook.Reject(webhook.NotNow, "", "the last rotation is over, so only its new secret signs, and the receiver may be using that")
+		return webhook.StaffMend(refusal, "rotate it without --replace-unused")
+	case asked.ReplaceUnused:
+		inUse = spec.PreviousSecret
+	case rotating && asked.Overlap > 0: // with none it is an emergency, which nothing may stand in the way of
 		refusal := webhook.Reject(webhook.NotNow, "",
 			"the last rotation's overlap is not over, and a third secret would break a receiver that has not switched")
-		return webhook.StaffMend(refusal, "first run: hookgov endpoint finish-rotation "+spec.Name)
+		return webhook.StaffMend(refusal,
+			"first run: hookgov endpoint finish-rotation "+spec.Name+" or, if its new secret was never used, add --replace-unused")
 	}
 	FinishRotation(spec)
-	if overlap > 0 {
-		spec.PreviousSecret = spec.Secret
-		spec.OverlapUntil = now.Add(overlap)
+	if asked.Overlap > 0 {
+		spec.PreviousSecret = inUse
+		spec.OverlapUntil = now.Add(asked.Overlap)
 	}
-	spec.Secret = secret
+	spec.Secret = asked.Secret
 	return nil
 }
 

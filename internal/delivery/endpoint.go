@@ -48,6 +48,10 @@ type EndpointState struct {
 	Rotated bool
 	// ReviewAt is when time alone next changes it, or zero.
 	ReviewAt time.Time
+	// LastShape is that of its latest request.
+	LastShape webhook.ShapeID
+	// NamedAt is when it took the name of a deleted one, or zero.
+	NamedAt time.Time
 }
 
 // Window is a time of maintenance. The zero value is none.
@@ -125,8 +129,10 @@ func (e *Endpoint) HidesURL() bool { return hiddenFromTenant(e.URL, e.URLBy) }
 func (e *Endpoint) HidesTokenURL() bool { return hiddenFromTenant(e.OAuth2.TokenURL, e.TokenURLBy) }
 
 // ShowsDetail reports whether its tenant may read why a request failed. The network's own errors name our resolvers, proxies and addresses.
-func (e *Endpoint) ShowsDetail(kind webhook.Kind) bool {
-	switch kind {
+func (e *Endpoint) ShowsDetail(of webhook.Result) bool {
+	switch of.Kind {
+	case webhook.ConnectionFailed:
+		return of.Detail == webhook.NotTLS
 	case webhook.Redirect, webhook.BadCertificate: // which name the receiver's own hosts
 		return e.URL != "" && !e.HidesURL()
 	case webhook.FirstByteTimeout, webhook.ReadTimeout, webhook.OverallTimeout, webhook.BadSignature, webhook.ClientError:
@@ -143,6 +149,16 @@ func hiddenFromTenant(url string, by tenancy.Author) bool {
 // for good, whoever has the endpoint's name later.
 func (e *Endpoint) Serves(tenant string) bool {
 	return !e.Removed && !e.Disabled() && e.Tenant == tenant
+}
+
+// CameAfter reports whether a delivery was to a deleted endpoint that had its name before.
+func (s EndpointState) CameAfter(d *State) bool {
+	return d.Stage == Ended && d.FinishedAt.Before(s.NamedAt)
+}
+
+// IsGoneFor reports whether the endpoint that a delivery was for is no more.
+func (e *Endpoint) IsGoneFor(d *State) bool {
+	return e.Removed || e.Tenant != d.Tenant || e.CameAfter(d)
 }
 
 // Orphaned is the verdict on the deliveries that it no longer serves. An edit of the policy

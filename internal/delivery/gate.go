@@ -100,7 +100,9 @@ func (e *Endpoint) Lease(d *State, now time.Time) Lease {
 	}
 	d.Requests++
 	d.KeepSlot(e.Circuit.State(now) == breaker.HalfOpen, now)
-	return Lease{d.UnderWay(), d.Requests, e.Circuit.Generation}
+	attempt := d.UnderWay()
+	attempt.Shape = e.LastShape
+	return Lease{attempt, d.Requests, e.Circuit.Generation}
 }
 
 // KeepSlot gives a delivery's request its slot, for one more term.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -56,6 +57,28 @@ func (d *State) Reopen(round Round, now time.Time) bool {
 		d.ByHandOnly = d.OrderingKey != ""
 	}
 	return true
+}
+
+// Withdrawn is why a round has ended that a person has called off. The text is stored.
+const Withdrawn = "its redelivery was stopped"
+
+// Withdraw is the verdict on a delivery once a redelivery has been stopped. One that had failed stands failed again.
+// A request that is at the receiver is left to end, since it may well arrive.
+func (d *State) Withdraw(stopped webhook.Redelivery) Verdict {
+	if d.Redelivery != stopped.ID || d.Stage == Ended || d.Stage == Sending {
+		return Verdict{}
+	}
+	verdict := Cancel(Withdrawn)
+	verdict.Withdraws = true
+	if stopped.Filter.Status == webhook.Failed {
+		verdict.Status = webhook.Failed
+	}
+	return verdict
+}
+
+// MayResend reports whether auto_redeliver may yet send again the deliveries that have failed in an incident.
+func (e *Endpoint) MayResend(of *incident.Incident, now time.Time) bool {
+	return e.Rules.AutoRedeliver && !e.Removed && (of.Open() || of.Flaps(incident.Trouble{}, now))
 }
 
 // OutageEnd returns the time up to which failed deliveries go again ahead of one with their ordering key, or zero

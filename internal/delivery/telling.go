@@ -77,7 +77,7 @@ func (e *Endpoint) HowToTell(d *State, inStorm bool) Telling {
 	switch {
 	case e.Removed, e.Tenant != d.Tenant:
 		return Telling{Operators: e.Owner == webhook.OwnedByFile}
-	case e.Disabled():
+	case e.Disabled(), e.CameAfter(d):
 		return Telling{}
 	case d.Incident == 0:
 		return Telling{Contacts: true, Incident: !e.Rules.Escalation.DigestOnly && !e.Retired()}

@@ -146,6 +146,9 @@ func (e *lockedEndpoint) admit(d *delivery.State, busy delivery.Load, content st
 		large := LargePayload{Event: d.EventID, Endpoint: d.Endpoint, Tenant: d.Tenant, Priority: d.Priority, Size: content.Size}
 		return Admission{Large: &large}, nil
 	}
+	if err := e.keepShape(); err != nil {
+		return Admission{}, err
+	}
 	lease := e.Lease(d, e.now)
 	return Admission{Ticket: &Ticket{
 		Run:         d.Run(),

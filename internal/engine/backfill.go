@@ -118,7 +118,7 @@ func (eng *Engine) owedTo(ctx context.Context, e *Endpoint, events []store.Event
 		switch {
 		case err != nil:
 			return nil, err
-		case earlier != nil && !earlier.PassedOver():
+		case e.HasHad(earlier):
 			done.Had++
 			continue
 		case !event.HasPayload:
@@ -196,7 +196,7 @@ func (e *lockedEndpoint) backfill(by webhook.Caller, events []store.Event) (queu
 func (e *lockedEndpoint) backfillOne(event store.Event, refs webhook.Refs) (queued bool, err error) {
 	earlier, err := e.db.DeliveryTo(e.Name, event.ID)
 	switch {
-	case err != nil, earlier != nil && !earlier.PassedOver():
+	case err != nil, e.HasHad(earlier):
 		return false, err
 	case earlier != nil:
 		return e.resend(earlier, delivery.Round{Cause: delivery.Backfilled})

@@ -23,7 +23,7 @@ func (eng *Engine) Cancel(ctx context.Context, by webhook.Caller, id webhook.Del
 	}
 	return eng.withRun(ctx, found.Run(), func(e *lockedEndpoint, d *delivery.State) error {
 		if d.Status != webhook.Pending {
-			return webhook.Reject(webhook.NotNow, "id", "delivery %s is %s; only a pending one can be canceled", id, d.Status)
+			return webhook.Reject(webhook.NotNow, "id", "delivery %s has ended; only a pending one can be canceled", id)
 		}
 		if err := e.impose(d, delivery.Cancel("canceled by "+by.Name)); err != nil {
 			return err

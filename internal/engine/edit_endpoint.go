@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"time"
 
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -15,6 +14,9 @@ import (
 
 // Edit is what a call says beside the settings themselves.
 type Edit = delivery.Edit
+
+// Rotation asks for a new secret.
+type Rotation = delivery.Rotation
 
 // CreateEndpoint adds one that belongs to the API.
 func (eng *Engine) CreateEndpoint(ctx context.Context, by webhook.Caller, spec webhook.Endpoint, how Edit) (Endpoint, error) {
@@ -136,6 +138,11 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, editor delivery.Editor) 
 	} else if err := e.tellNewContacts(before.Contacts); err != nil {
 		return err
 	}
+	if !spec.ReachedLike(before) {
+		if err := e.tryMend(); err != nil {
+			return err
+		}
+	}
 	e.ring(delivery.ViaWorkflow)
 	if err := e.db.SaveSettings(&e.Endpoint); err != nil {
 		return err
@@ -148,6 +155,9 @@ func (e *lockedEndpoint) remove(editor delivery.Editor) error {
 	before := e.Endpoint.Endpoint
 	e.Remove(e.live)
 	e.ring(delivery.ViaWorkflow)
+	if err := e.retireShape(); err != nil {
+		return err
+	}
 	if err := e.db.SaveSettings(&e.Endpoint); err != nil {
 		return err
 	}
@@ -186,10 +196,10 @@ func (eng *Engine) UpdateEndpoint(
 	return eng.amend(ctx, name, "updated endpoint", delivery.Editor{Edit: how, By: by}, change)
 }
 
-// RotateSecret makes secret the endpoint's, and lets the old one sign too for the overlap.
-func (eng *Engine) RotateSecret(ctx context.Context, by webhook.Caller, name string, secret webhook.Secret, overlap time.Duration) (Endpoint, error) {
+// RotateSecret gives an endpoint a new one.
+func (eng *Engine) RotateSecret(ctx context.Context, by webhook.Caller, name string, asked Rotation) (Endpoint, error) {
 	return eng.amend(ctx, name, "rotated the secret of", delivery.Editor{By: by}, func(spec *webhook.Endpoint) error {
-		return delivery.RotateSecret(spec, secret, overlap, eng.read(ctx).now)
+		return delivery.RotateSecret(spec, asked, eng.read(ctx).now)
 	})
 }
 

@@ -30,7 +30,11 @@ func (e *lockedEndpoint) carryOut(d *delivery.State, verdict delivery.Verdict) e
 	} else if undecided && d.SLA == delivery.SLAMet {
 		e.tallies.Of(d).Met++
 	}
-	e.countEnd(d)
+	if !verdict.Withdraws {
+		e.countEnd(d)
+	} else if err := e.countWithdrawal(d); err != nil {
+		return err
+	}
 	alerted := trouble != nil && d.Incident != 0 && !e.open.Silent()
 	if err := e.end(d, e.WhoIsTold(d, alerted, e.now)); err != nil {
 		return err
@@ -65,14 +69,21 @@ func (t *tx) end(d *delivery.State, told delivery.Told) error {
 func (t *tx) countEnd(d *delivery.State) {
 	t.tallies.Of(d).Count(d)
 	t.observe(func(o Observer) { o.Ended(d.Public()) })
-	if d.Redelivery == 0 {
-		return
+	switch {
+	case d.Redelivery == 0:
+	case d.Status == webhook.Delivered:
+		t.roundsOf(d.Redelivery).Delivered++
+	default:
+		t.roundsOf(d.Redelivery).Undelivered++
 	}
+}
+
+func (t *tx) roundsOf(id webhook.RedeliveryID) *store.EndedRounds {
 	if t.redelivered == nil {
-		t.redelivered = map[webhook.RedeliveryID]*store.Tally{}
+		t.redelivered = map[webhook.RedeliveryID]*store.EndedRounds{}
 	}
-	if t.redelivered[d.Redelivery] == nil {
-		t.redelivered[d.Redelivery] = &store.Tally{}
+	if t.redelivered[id] == nil {
+		t.redelivered[id] = &store.EndedRounds{}
 	}
-	t.redelivered[d.Redelivery].Count(d)
+	return t.redelivered[id]
 }

@@ -119,7 +119,7 @@ func (eng *Engine) Enable(ctx context.Context, by webhook.Caller, name string) (
 	if err != nil {
 		return Endpoint{}, 0, err
 	}
-	failed, err := eng.store.Read(ctx).CountFailedAt(name, enabled.Tenant)
+	failed, err := eng.store.Read(ctx).CountFailedAt(&enabled)
 	return enabled, failed, err
 }
 

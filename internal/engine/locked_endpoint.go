@@ -142,8 +142,10 @@ func (e *lockedEndpoint) settle() error {
 		}
 	}
 	e.TimeHolding(e.now)
-	if err := e.hurryRetries(); err != nil {
-		return err
+	if e.cameBack && e.Rules.Escalation.DigestOnly {
+		if err := e.hurryRetries(); err != nil {
+			return err
+		}
 	}
 	if err := e.tellWhatIsDue(); err != nil {
 		return err
@@ -182,11 +184,8 @@ func (e *lockedEndpoint) moveCircuit(to breaker.Circuit) {
 	e.Circuit = to
 }
 
-// hurryRetries makes a customer's retries due once its outage is over, since they may be a day away.
+// hurryRetries makes a customer's retries due, since they may be a day away.
 func (e *lockedEndpoint) hurryRetries() error {
-	if !e.cameBack || !e.Rules.Escalation.DigestOnly {
-		return nil
-	}
 	hurried, err := e.db.HurryRetries(e.Name)
 	for _, id := range hurried {
 		e.wakeDelivery(id)

@@ -102,7 +102,7 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	is.Failed, err = t.db.CountResendableAt(e.Name, e.Tenant)
+	is.Failed, err = t.db.CountResendableAt(&e)
 	if err != nil {
 		return false, err
 	}

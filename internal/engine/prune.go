@@ -210,6 +210,9 @@ func (p *pruning) rest(ctx context.Context) error {
 	if err := p.write(ctx, func(t *tx) error { return t.db.DeleteFinished(p.cutoff, lettersCutoff) }); err != nil {
 		return err
 	}
+	if err := p.write(ctx, func(t *tx) error { return t.db.DeleteSpentShapes(p.cutoff) }); err != nil {
+		return err
+	}
 	names, err := p.store.Read(ctx).NamesWithPast(p.cutoff)
 	if err != nil {
 		return err

@@ -43,6 +43,10 @@ func (t *tx) visibleDelivery(by webhook.Caller, id webhook.DeliveryID) (*deliver
 // Deliveries returns a page of the log, the newest first. before, if set, is the last delivery of the page before.
 func (eng *Engine) Deliveries(ctx context.Context, filter webhook.Filter, before webhook.DeliveryID, limit int) ([]webhook.Delivery, error) {
 	t := eng.read(ctx)
+	filter, err := t.ofPresentEndpoint(filter)
+	if err != nil {
+		return nil, err
+	}
 	page, err := t.db.Log(filter, before, limit)
 	if err != nil {
 		return nil, err
@@ -50,27 +54,69 @@ func (eng *Engine) Deliveries(ctx context.Context, filter webhook.Filter, before
 	return t.public(page...)
 }
 
+// ofPresentEndpoint leaves out of a search by endpoint the deliveries of a deleted one that had its name.
+func (t *tx) ofPresentEndpoint(filter webhook.Filter) (_ webhook.Filter, err error) {
+	if filter.Endpoint != "" {
+		filter.EndpointSince, err = t.db.NamedAt(filter.Endpoint)
+	}
+	return filter, err
+}
+
 // public returns deliveries as the log shows them.
 func (t *tx) public(rows ...delivery.State) ([]webhook.Delivery, error) {
-	ids := make([]string, len(rows))
+	ids, names := make([]string, len(rows)), make([]string, len(rows))
 	for n := range rows {
 		ids[n] = string(rows[n].ID)
+		names[n] = rows[n].Endpoint
 	}
 	refs, err := t.db.RefsOf(ids...)
 	if err != nil {
 		return nil, err
 	}
+	last, err := t.db.LastResults(ids)
+	if err != nil {
+		return nil, err
+	}
+	endpoints, err := t.byName(t.db.EndpointsNamed(names))
+	if err != nil {
+		return nil, err
+	}
 	deliveries := make([]webhook.Delivery, len(rows))
 	for n, id := range ids {
-		deliveries[n] = rows[n].Public()
+		d, e := &rows[n], endpoints[rows[n].Endpoint]
+		deliveries[n] = d.Public()
 		deliveries[n].Refs = refs[id]
+		deliveries[n].Outlook = webhook.Outlook{LastResult: last[id].Kind, LastStatusCode: last[id].StatusCode, EndpointGone: e.IsGoneFor(d)}
+		if d.Status == webhook.Failed && !d.ByHandOnly && !e.IsGoneFor(d) {
+			deliveries[n].MayBeResent, err = t.mayResend(e, d.Incident)
+			if err != nil {
+				return nil, err
+			}
+		}
 	}
 	return deliveries, nil
 }
 
+// mayResend asks Endpoint.MayResend of an incident that may be none, or may have been pruned.
+func (t *tx) mayResend(e *Endpoint, id webhook.IncidentID) (bool, error) {
+	if id == 0 || !e.Rules.AutoRedeliver {
+		return false, nil
+	}
+	of, err := t.db.Incident(id)
+	if missing(err) {
+		return false, nil
+	}
+	return err == nil && e.MayResend(of, t.now), err
+}
+
 // CountDeliveries counts all that match.
 func (eng *Engine) CountDeliveries(ctx context.Context, filter webhook.Filter) (int, error) {
-	return eng.store.Read(ctx).CountDeliveries(filter)
+	t := eng.read(ctx)
+	filter, err := t.ofPresentEndpoint(filter)
+	if err != nil {
+		return 0, err
+	}
+	return t.db.CountDeliveries(filter)
 }
 
 // MaxAttemptsListed matters only for a delivery that has probed for days.
@@ -89,6 +135,15 @@ func (eng *Engine) Delivery(ctx context.Context, by webhook.Caller, id webhook.D
 	}
 	attempts, err := t.db.Attempts(id, MaxAttemptsListed)
 	return public[0], attempts, err
+}
+
+// Attempt returns one of a delivery that the caller has been shown.
+func (eng *Engine) Attempt(ctx context.Context, id webhook.DeliveryID, sequence int) (webhook.Attempt, error) {
+	attempt, err := eng.store.Read(ctx).Attempt(id, sequence)
+	if missing(err) {
+		return attempt, webhook.Reject(webhook.NotFound, "attempt", "delivery %s has no attempt with the sequence %d; give one that it lists", id, sequence)
+	}
+	return attempt, err
 }
 
 // Payload returns a delivery's JSON as it is sent, or nothing if that is gone.

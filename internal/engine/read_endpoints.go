@@ -31,6 +31,11 @@ func (eng *Engine) Endpoints(ctx context.Context, tenant, containing, after stri
 	return t.withRules(t.db.Endpoints(store.EndpointQuery{Tenant: tenant, Containing: containing, After: after, Limit: limit}))
 }
 
+// TenantLike returns the one that has a name or, failing that, has it in another letter case.
+func (eng *Engine) TenantLike(ctx context.Context, name string) (string, error) {
+	return eng.store.Read(ctx).TenantLike(name)
+}
+
 // EndpointCircuit is an endpoint's state without its settings.
 type EndpointCircuit struct {
 	Endpoint, Team string
@@ -51,7 +56,9 @@ func (eng *Engine) Circuits(ctx context.Context, tenant, after string, limit int
 
 // Outlook is how an endpoint stands, and what comes next.
 type Outlook struct {
-	incident.Receiver
+	// LastFailure is zero unless it is failing.
+	LastFailure     webhook.Result
+	Waiting, Failed int
 	// NextAttemptAt is the soonest that a request goes to it by itself, or zero.
 	NextAttemptAt time.Time
 }
@@ -59,15 +66,18 @@ type Outlook struct {
 // Outlook tells of a last failure only while the endpoint is failing, since an older one may be a former tenant's.
 func (eng *Engine) Outlook(ctx context.Context, e Endpoint) (outlook Outlook, err error) {
 	t := eng.read(ctx)
-	outlook.Receiver, err = t.receiver(&e)
+	if !e.FailingSince.IsZero() {
+		last, err := t.db.LastFailure(e.Name)
+		if err != nil {
+			return outlook, err
+		}
+		outlook.LastFailure = last.Result
+	}
+	outlook.Waiting, err = t.db.CountPendingAt(e.Name, e.Tenant)
 	if err != nil {
 		return outlook, err
 	}
-	if e.FailingSince.IsZero() {
-		outlook.LastResult = ""
-		outlook.LastStatusCode = 0
-	}
-	outlook.Failed, err = t.db.CountFailedAt(e.Name, e.Tenant)
+	outlook.Failed, err = t.db.CountFailedAt(&e)
 	if err != nil || e.Stopped() {
 		return outlook, err
 	}

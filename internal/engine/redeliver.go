@@ -71,8 +71,8 @@ func (t *tx) narrowToOne(by webhook.Caller, filter *webhook.Filter) error {
 		return err
 	}
 	if !kept {
-		return webhook.Reject(webhook.NotNow, "id",
-			"its payload was erased, or is past payload_retention, so it cannot be sent again; have its producer send a new event")
+		refusal := webhook.Reject(webhook.NotNow, "id", "its payload was erased, or is past payload_retention, so it cannot be sent again")
+		return webhook.StaffMend(refusal, "have its producer send a new event")
 	}
 	filter.Endpoint = d.Endpoint
 	filter.Tenant = d.Tenant
@@ -141,9 +141,9 @@ func (eng *Engine) Redelivery(ctx context.Context, by webhook.Caller, id webhook
 	return found.Redelivery, err
 }
 
-// CancelRedelivery stops it from taking more. What it has under way runs on.
+// CancelRedelivery stops it from taking more, and withdraws what it has taken and not yet sent.
 func (eng *Engine) CancelRedelivery(ctx context.Context, by webhook.Caller, id webhook.RedeliveryID) (webhook.Redelivery, error) {
-	return writing(ctx, eng, func(t *tx) (webhook.Redelivery, error) {
+	stopped, err := writing(ctx, eng, func(t *tx) (webhook.Redelivery, error) {
 		found, err := t.redelivery(by, id)
 		if err != nil {
 			return webhook.Redelivery{}, err
@@ -155,6 +155,10 @@ func (eng *Engine) CancelRedelivery(ctx context.Context, by webhook.Caller, id w
 		t.wake(RedeliveryWorkflow, fmt.Sprint(id), 0)
 		return r, t.audit(by.Name, "canceled redelivery %d", id)
 	})
+	if err != nil || stopped.State != webhook.RedeliveryCanceled {
+		return stopped, err
+	}
+	return eng.withdrawRounds(ctx, stopped)
 }
 
 // StopRedelivery cancels one whose workflow was canceled or terminated in Temporal.

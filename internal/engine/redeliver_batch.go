@@ -24,6 +24,9 @@ type Batch struct {
 func (eng *Engine) TakeBatch(ctx context.Context, id webhook.RedeliveryID, window int) (Batch, error) {
 	t := eng.read(ctx)
 	r, err := t.redelivery(webhook.Caller{}, id)
+	if err == nil && r.State == webhook.RedeliveryCanceled { // whoever stopped it may have crashed before they were done
+		r.Redelivery, err = eng.withdrawRounds(ctx, r.Redelivery)
+	}
 	if err != nil || r.State != webhook.RedeliveryRunning {
 		return Batch{Redelivery: r.Redelivery}, err
 	}
@@ -147,12 +150,15 @@ func (o *opening) open(e *lockedEndpoint, d *delivery.State) error {
 	}
 	othersWait := slices.ContainsFunc(o.waiting, func(q tenancy.Queue) bool { return q.Tenant != d.Tenant })
 	opened, err := e.resend(d, delivery.Round{Cause: o.cause, Redelivery: o.ID, Claimed: !othersWait})
-	switch {
-	case err != nil, !opened:
+	if err != nil || !opened {
 		return err
-	case d.Stage == delivery.Starting:
+	}
+	if !o.cause.Automatic() {
+		e.Circuit = e.Circuit.ProbeNow(e.now)
+	}
+	if d.Stage == delivery.Starting {
 		o.Runs = append(o.Runs, d.Run())
-	default:
+	} else {
 		o.Queued++
 	}
 	return nil

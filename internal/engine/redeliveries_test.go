@@ -69,13 +69,14 @@ var redeliveryCases = cases{
 		w.settle(4, "a", 400)
 		id := w.redeliver(webhook.Filter{Endpoint: "a"})
 		runs := w.batch(id, 2).Runs
+		atReceiver := w.ticket(runs[0])
 		w.escalate("a")
 		w.atOnce(6, func(int) error { return errOf(w.engine().CancelRedelivery(w.Context(), operator, id)) })
 		require.Len(w, w.escalate("a"), 1)
-		w.answerAll(runs, 200)
+		w.record(atReceiver, 200)
 		last := w.batch(id, 2)
 		require.Equal(w, webhook.RedeliveryCanceled, last.State)
-		require.Equal(w, []int{2, 2}, []int{last.Started, last.Delivered})
+		require.Equal(w, []int{1, 1}, []int{last.Started, last.Delivered})
 	},
 	"a dead endpoint stalls no other, nor one that comes back": func(w *world) {
 		w.deploy(endpoint("dead"), endpoint("back"), endpoint("well"))

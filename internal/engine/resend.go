@@ -9,6 +9,9 @@ import (
 // resend is the one way in which an ended delivery is sent again, and reports whether it is. A person's round goes to
 // the end of any line. One that hookgov opens of its own accord goes back to its place, and is not opened if it cannot.
 func (e *lockedEndpoint) resend(d *delivery.State, round delivery.Round) (opened bool, err error) {
+	if e.CameAfter(d) && round.Cause != delivery.Backfilled { // which alone asks what this endpoint has chosen
+		return false, nil
+	}
 	again := *d
 	if !again.Reopen(round, e.now) {
 		return false, nil
@@ -17,8 +20,8 @@ func (e *lockedEndpoint) resend(d *delivery.State, round delivery.Round) (opened
 	if err != nil || !placed {
 		return false, err
 	}
-	if d.Status == webhook.Failed && d.Incident != 0 {
-		if err := e.uncountFailure(d.Incident); err != nil {
+	if d.Status == webhook.Failed {
+		if err := e.recountFailures(d.Incident, -1); err != nil {
 			return false, err
 		}
 	}
@@ -38,9 +41,13 @@ func (e *lockedEndpoint) placeRound(d *delivery.State, cause delivery.Cause) (pl
 	return place, true, err
 }
 
-func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {
+// recountFailures changes how many stand failed in a delivery's incident, if it has one.
+func (e *lockedEndpoint) recountFailures(id webhook.IncidentID, by int) error {
+	if id == 0 {
+		return nil
+	}
 	if id == e.Incident {
-		e.open.Failed--
+		e.open.Failed += by
 		return nil
 	}
 	past, err := e.lockIncident(id)
@@ -50,7 +57,7 @@ func (e *lockedEndpoint) uncountFailure(id webhook.IncidentID) error {
 	if err != nil {
 		return err
 	}
-	past.Failed--
+	past.Failed += by
 	return e.saveIncident(past)
 }
 
@@ -135,12 +142,30 @@ func (e *lockedEndpoint) resendEarlier(d *delivery.State) (bool, error) {
 	return true, e.releaseFirst(store.LineOf(d))
 }
 
-// makeTrial sends one failed delivery again, unless others are on their way to show how the receiver is.
+// tryMend has a customer's new URL or credentials tried at once, since its next retry or trial may be hours away.
+func (e *lockedEndpoint) tryMend() error {
+	if e.FailingSince.IsZero() || !e.Rules.Escalation.DigestOnly {
+		return nil
+	}
+	if err := e.hurryRetries(); err != nil || e.open == nil {
+		return err
+	}
+	if planned, _ := e.open.NextTrial(); planned.IsZero() {
+		return nil
+	}
+	return incidentScope{e.tx, e.open, e}.sendTrial(0)
+}
+
 func (i incidentScope) makeTrial() error {
 	at, tier := i.NextTrial()
 	if at.IsZero() || at.After(i.now) {
 		return nil
 	}
+	return i.sendTrial(tier)
+}
+
+// sendTrial sends one failed delivery again, unless others are on their way to show how the receiver is. tier is the one that it comes before.
+func (i incidentScope) sendTrial(tier webhook.Tier) error {
 	i.TriedAt = i.now
 	e := i.endpoint
 	if e.Stopped() || e.Window.Covers(i.now) {

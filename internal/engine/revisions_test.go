@@ -162,9 +162,9 @@ var revisionCases = cases{
 		old := must(w.engine().CreateEndpoint(w.Context(), operator, endpoint("a"), engine.Edit{})).Secret
 		for range 2 {
 			secret := webhook.NewSigningSecret()
-			must(w.engine().RotateSecret(w.Context(), operator, "a", secret, time.Hour))
+			must(w.engine().RotateSecret(w.Context(), operator, "a", engine.Rotation{Secret: secret, Overlap: time.Hour}))
 			require.Equal(w, []webhook.Secret{old, secret}, w.state("a").SigningSecrets(w.now()))
-			w.rejected(webhook.NotNow, errOf(w.engine().RotateSecret(w.Context(), operator, "a", old, time.Hour)))
+			w.rejected(webhook.NotNow, errOf(w.engine().RotateSecret(w.Context(), operator, "a", engine.Rotation{Secret: old, Overlap: time.Hour})))
 			w.pass(time.Hour)
 			require.Equal(w, []webhook.Secret{secret}, w.state("a").SigningSecrets(w.now()))
 			old = secret

@@ -87,7 +87,7 @@ var importCases = cases{
 	},
 	"an update keeps a secret that was rotated since": func(w *world) {
 		w.importAll(engine.Import{}, endpoint("a"), endpoint("b"))
-		must(w.engine().RotateSecret(w.Context(), operator, "a", "the-secret-after-the-leak", 0))
+		must(w.engine().RotateSecret(w.Context(), operator, "a", engine.Rotation{Secret: "the-secret-after-the-leak"}))
 		reissued := func(e *webhook.Endpoint) { e.Secret, e.Description = "another-secret-in-the-file", "new" }
 		changes := w.importAll(engine.Import{Update: true}, endpoint("a", reissued), endpoint("b", reissued)).Changes
 		assert.Contains(w, strings.Join(changes, "\n"), "endpoints.a.secret: kept")

@@ -126,7 +126,7 @@ func (e *lockedEndpoint) tellOfUnheardOutage() error {
 	if !e.Rules.Escalation.DigestOnly {
 		return nil
 	}
-	return e.db.TellAgain(e.Name, e.Tenant, e.FailingSince, e.now.Add(e.Rules.NotifyAfter))
+	return e.db.TellAgain(&e.Endpoint, e.Tenant, e.FailingSince, e.now.Add(e.Rules.NotifyAfter))
 }
 
 // writeOfDeliveries owes each contact news of some deliveries, at most once a day. A letter that still waits stands for this one too.
@@ -154,7 +154,7 @@ func (e *lockedEndpoint) makeUpFor(dropped incident.Letter) error {
 		if tenant == "" { // the team has had an incident
 			continue
 		}
-		if err := e.db.TellAgain(e.Name, tenant, since, e.now); err != nil {
+		if err := e.db.TellAgain(&e.Endpoint, tenant, since, e.now); err != nil {
 			return err
 		}
 	}

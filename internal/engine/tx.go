@@ -21,7 +21,7 @@ type tx struct {
 	policy *livePolicy
 
 	// These are written last, to keep the order of locks.
-	redelivered map[webhook.RedeliveryID]*store.Tally
+	redelivered map[webhook.RedeliveryID]*store.EndedRounds
 	tallies     store.Tallies
 	wakeups     []dueWakeup
 
@@ -96,8 +96,7 @@ func writing[T any](ctx context.Context, eng *Engine, fn func(*tx) (T, error)) (
 
 func (t *tx) finish() error {
 	for _, id := range slices.Sorted(maps.Keys(t.redelivered)) {
-		tally := t.redelivered[id]
-		if err := t.db.AddRedelivered(id, tally.Delivered, tally.Failed+tally.Canceled); err != nil {
+		if err := t.db.AddRedelivered(id, *t.redelivered[id]); err != nil {
 			return err
 		}
 	}

@@ -143,7 +143,7 @@ var outlookCases = cases{
 		assert.WithinDuration(w, w.delivery(run).NextAttemptAt, outlook().NextAttemptAt, 0)
 		w.settle(4, "a", 500)
 		assert.WithinDuration(w, w.state("a").Circuit.ProbeAt, outlook().NextAttemptAt, 0)
-		assert.Equal(w, []int{500, 1, 4}, []int{outlook().LastStatusCode, outlook().Waiting, outlook().Failed})
+		assert.Equal(w, []int{500, 1, 4}, []int{outlook().LastFailure.StatusCode, outlook().Waiting, outlook().Failed})
 		must(w.engine().Pause(w.Context(), operator, "a", ""))
 		assert.Zero(w, outlook().NextAttemptAt)
 	},

@@ -3,6 +3,7 @@ package filter
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -41,7 +42,29 @@ var (
 func notCEL(issues *cel.Issues) error {
 	first := issues.Errors()[0]
 	return fmt.Errorf("is not valid CEL, at character %d: %s; write a test of event and payload, such as %s",
-		max(0, first.Location.Column())+1, webhook.Shorten(first.Message, 200), example)
+		max(0, first.Location.Column())+1, webhook.Shorten(inPlainWords(first.Message), 200), example)
+}
+
+// complaints are the parser's and the type checker's, which list tokens and name overloads.
+var complaints = []struct {
+	pattern *regexp.Regexp
+	plain   string
+}{
+	{regexp.MustCompile(`^Syntax error: .*(input|at) '[^']*<EOF>'.*`), "it ends too soon"},
+	{regexp.MustCompile(`^Syntax error: token recognition error at: '=.*`), "one = is no test, so write =="},
+	{regexp.MustCompile(`^Syntax error: token recognition error at: '["'].*`), "a quotation mark is not closed"},
+	{regexp.MustCompile(`^Syntax error: (?:.*? (?:input|at:?)) ('.+?')(?: expecting .*)?$`), "$1 is not expected there"},
+	{regexp.MustCompile(`^undeclared reference to ('.+?') \(in container.*`), "$1 is not a known name"},
+	{regexp.MustCompile(`^found no matching overload for '[_@]?(.+?)_?' applied to '(.+)'$`), "$1 does not work on $2"},
+}
+
+func inPlainWords(message string) string {
+	for _, complaint := range complaints {
+		if complaint.pattern.MatchString(message) {
+			return complaint.pattern.ReplaceAllString(message, complaint.plain)
+		}
+	}
+	return message
 }
 
 // checkMeaning refuses an unknown name, a wrong type or a bad pattern.

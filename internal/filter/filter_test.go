@@ -14,7 +14,7 @@ import (
 func TestCheck(t *testing.T) {
 	for expression, want := range map[string]string{
 		`payload.amount >`:           "is not valid CEL, at character 17",
-		`amount > 1`:                 "undeclared reference to 'amount'",
+		`amount > 1`:                 "'amount' is not a known name",
 		`event + "s"`:                "gives a string, and not true or false",
 		`event.matches("(")`:         "invalid matches argument",
 		"true\x00":                   "holds a control character",

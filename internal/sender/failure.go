@@ -36,6 +36,9 @@ func classify(err error, endpoint webhook.Endpoint) (kind webhook.Kind, detail s
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return webhook.BadCertificate, "the receiver's certificate is not trusted; mend it, or give the endpoint its CA: " + describe(untrusted.Err, endpoint)
 	}
+	if greeting, ok := errors.AsType[tls.RecordHeaderError](err); ok && greeting.Conn != nil { // which it has only for the first bytes
+		return webhook.ConnectionFailed, webhook.NotTLS
+	}
 	network, _ := errors.AsType[*net.OpError](err)
 	// crypto/tls exports no type for the peer's alerts.
 	if network != nil && network.Op == "remote error" && strings.Contains(network.Err.Error(), "certificate") {

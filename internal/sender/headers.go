@@ -41,6 +41,9 @@ func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webho
 	header["webhook-id"] = id
 	header["webhook-timestamp"] = []string{timestamp}
 	header["webhook-signature"] = []string{standardSignatures(request, timestamp, secrets)}
+	if request.Test {
+		header.Set(signature.TestHeader, "true")
+	}
 	if request.Settings.SvixHeaders {
 		for _, name := range []string{"id", "timestamp", "signature"} {
 			header.Del("svix-" + name) // in case the endpoint's own headers have it
@@ -49,22 +52,19 @@ func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webho
 	}
 }
 
-// Headers returns those that a request has in every attempt. What differs from one to the next is masked.
-func (request Request) Headers() map[string]string {
+// Headers returns those that a request has when it is signed at a time, with the signatures masked. So is a zero time.
+func (request Request) Headers(signedAt time.Time) map[string]string {
 	post := &http.Request{Header: http.Header{}}
 	request.Body = nil // whose signature is not wanted
-	new(Sender).setHeaders(post, request, []webhook.Secret{""}, time.Time{})
+	new(Sender).setHeaders(post, request, []webhook.Secret{""}, signedAt)
 	headers := map[string]string{}
 	for name, values := range post.Header {
 		switch lower := strings.ToLower(name); {
-		case lower == "authorization", strings.HasSuffix(lower, "-signature"), strings.HasSuffix(lower, "-timestamp"):
+		case lower == "authorization", strings.HasSuffix(lower, "-signature"), strings.HasSuffix(lower, "-timestamp") && signedAt.IsZero():
 			headers[name] = webhook.Masked
 		case values[0] != "":
 			headers[name] = values[0]
 		}
-	}
-	if request.Endpoint.OAuth2.TokenURL != "" {
-		headers["Authorization"] = webhook.Masked
 	}
 	return headers
 }

@@ -55,8 +55,31 @@ func describeRedirect(location string, endpoint webhook.Endpoint) string {
 	if location == "" {
 		return "redirects are not followed, and this one has no Location"
 	}
-	return "redirects are not followed; if the receiver has moved, change the endpoint's URL. Location: " +
+	detail := "redirects are not followed; if the receiver has moved, change the endpoint's URL. Location: " +
 		oneLine(weburl.Mask(excerpt(location, endpoint)))
+	if !strings.Contains(detail, webhook.Masked) {
+		return detail
+	}
+	return detail + comparePaths(endpoint.URL, location)
+}
+
+// comparePaths lets the owner follow a redirect whose path is masked, for being the endpoint's own.
+func comparePaths(address, location string) string {
+	from, err := weburl.Wire(address)
+	if err != nil {
+		return ""
+	}
+	to, err := from.Parse(location)
+	switch {
+	case err != nil:
+	case to.Path == from.Path:
+		return ", with the same path as now"
+	case to.Path == from.Path+"/":
+		return ", with the same path as now and a / at its end"
+	case to.Path+"/" == from.Path:
+		return ", with the same path as now, less the / at its end"
+	}
+	return ""
 }
 
 func verifyResponse(id webhook.DeliveryID, body []byte, header http.Header, secrets []webhook.Secret) error {

@@ -52,6 +52,9 @@ type Request struct {
 	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, is an operator's own choice.
 	OwnURL, OwnTokenURL bool
 
+	// Test says that it is a test event, and no delivery.
+	Test bool
+
 	// forToken marks the request to a token URL.
 	forToken bool
 }
@@ -109,6 +112,7 @@ func (s *Sender) underWatch(ctx context.Context, request Request, exchange func(
 	defer watch.stop()
 
 	result, err := exchange(watched, request, watch)
+	result.SignedAt = watch.started
 	if err == nil {
 		result.Duration = time.Since(started)
 		return result
@@ -132,6 +136,15 @@ func (s *Sender) underWatch(ctx context.Context, request Request, exchange func(
 	}
 	result.Duration = time.Since(started)
 	return result
+}
+
+// Refuses reports whether the egress guard is sure to stop a request. It looks up only a name that is no public one.
+func (s *Sender) Refuses(ctx context.Context, request Request) bool {
+	target, err := s.target(request.Endpoint.URL)
+	if err != nil || !weburl.LooksInternal(target.String()) {
+		return false
+	}
+	return s.clientFor(request.OwnURL).guard.checkProxied(ctx, target.Hostname(), time.Second) != nil
 }
 
 func (s *Sender) target(raw string) (target *url.URL, err error) {

@@ -8,10 +8,15 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const selectAttempts = `SELECT round, number, probe, started_at, duration_ns, kind, status_code, detail, response, truncated FROM attempts `
+const attemptFields = `request, round, number, probe, started_at, duration_ns, kind, status_code, detail, response, truncated, shape_id, signed_at`
+
+const selectAttempts = `SELECT ` + attemptFields + ` FROM attempts `
 
 func attemptColumns(a *webhook.Attempt) []any {
-	return []any{&a.Round, &a.Number, &a.Probe, &a.StartedAt, &a.Duration, &a.Kind, &a.StatusCode, &a.Detail, &a.Response, &a.Truncated}
+	return []any{
+		&a.Sequence, &a.Round, &a.Number, &a.Probe, &a.StartedAt, &a.Duration,
+		&a.Kind, &a.StatusCode, &a.Detail, &a.Response, &a.Truncated, &a.Shape, &a.SignedAt,
+	}
 }
 
 // Attempts returns a delivery's latest, the oldest first.
@@ -19,6 +24,22 @@ func (t *Tx) Attempts(id webhook.DeliveryID, latest int) ([]webhook.Attempt, err
 	attempts, err := all(t.get(selectAttempts+`WHERE delivery_id = $1 ORDER BY request DESC`+limitTo(latest), id), attemptColumns)
 	slices.Reverse(attempts)
 	return attempts, err
+}
+
+// Attempt reads one of a delivery's.
+func (t *Tx) Attempt(id webhook.DeliveryID, sequence int) (webhook.Attempt, error) {
+	return only(all(t.get(selectAttempts+`WHERE delivery_id = $1 AND request = $2`, id, sequence), attemptColumns))
+}
+
+// LastResults returns the kind and the status code of the latest attempt of each of some deliveries that has had one.
+func (t *Tx) LastResults(ids []string) (map[string]webhook.Result, error) {
+	found := map[string]webhook.Result{}
+	var id string
+	var last webhook.Result
+	err := t.get(`SELECT delivery_id, kind, status_code FROM attempts WHERE (delivery_id, request) IN (
+		SELECT id, (SELECT max(request) FROM attempts WHERE delivery_id = id) FROM deliveries WHERE id`+t.dialect.in(1)+`)`,
+		jsonOf(&ids)).forEach(func() { found[id] = last }, &id, &last.Kind, &last.StatusCode)
+	return found, err
 }
 
 const failedAt = `kind <> 'success' AND kind <> 'interrupted' AND endpoint = $1`
@@ -39,17 +60,17 @@ func (t *Tx) FailuresBetween(endpoint string, since, until time.Time, limit int)
 }
 
 // upsertAttempt logs a request once. Only a real result replaces an entry, and only one that gave the request up as interrupted.
-var upsertAttempt = inserting("attempts",
-	`delivery_id, request, endpoint, round, number, probe, started_at, duration_ns, kind, status_code, detail, response, truncated`,
+var upsertAttempt = inserting("attempts", `delivery_id, endpoint, `+attemptFields,
 	`ON CONFLICT (delivery_id, request) DO UPDATE SET duration_ns = excluded.duration_ns, kind = excluded.kind,
-		status_code = excluded.status_code, detail = excluded.detail, response = excluded.response, truncated = excluded.truncated
+		status_code = excluded.status_code, detail = excluded.detail, response = excluded.response, truncated = excluded.truncated,
+		shape_id = excluded.shape_id, signed_at = excluded.signed_at
 	WHERE attempts.kind = 'interrupted' AND excluded.kind <> 'interrupted'`)
 
 // latestRow is for a delivery's latest request.
 func latestRow(d *delivery.State, a webhook.Attempt) []any {
 	return []any{
-		d.ID, d.Requests, d.Endpoint, a.Round, a.Number, a.Probe, a.StartedAt, a.Duration,
-		a.Kind, a.StatusCode, a.Detail, a.Response, a.Truncated,
+		d.ID, d.Endpoint, d.Requests, a.Round, a.Number, a.Probe, a.StartedAt, a.Duration,
+		a.Kind, a.StatusCode, a.Detail, a.Response, a.Truncated, a.Shape, a.SignedAt,
 	}
 }
 

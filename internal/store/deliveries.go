@@ -122,6 +122,11 @@ func (t *Tx) SaveTold(d *delivery.State) error {
 	return t.writeRow(updateTold, d.ID, time.Time{}, d.Incident)
 }
 
+// SaveByHandOnly keeps hookgov from sending one again of its own accord.
+func (t *Tx) SaveByHandOnly(id webhook.DeliveryID) error {
+	return t.exec(`UPDATE deliveries SET by_hand_only = TRUE WHERE id = $1`, id)
+}
+
 // SavePromotion writes that a direct delivery now has its workflow.
 func (t *Tx) SavePromotion(id webhook.DeliveryID) error {
 	return t.exec(`UPDATE deliveries SET has_workflow = TRUE, hand_over_at = 0 WHERE id = $1`, id)

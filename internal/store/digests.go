@@ -101,7 +101,8 @@ func textColumns(r *textRow) []any { return []any{&r.id, &r.text} }
 
 // erasedFrom are the tables and indexes that can hold what an erasure removes.
 var erasedFrom = []string{
-	"events", "events_by_key", "attempts", "refs", "refs_by_id", "deliveries", "deliveries_in_order", "deliveries_unpassed", "redeliveries",
+	"events", "events_by_key", "attempts", "refs", "refs_by_id", "refs_by_value",
+	"deliveries", "deliveries_in_order", "deliveries_unpassed", "redeliveries",
 }
 
 // ScrubErased clears that from the files.

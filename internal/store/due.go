@@ -57,6 +57,14 @@ func (t *Tx) Matching(filter webhook.Filter) (Batch, error) {
 	return t.batch(t.dialect.indexFor(filter)+where.String()+` ORDER BY id`, where.args...)
 }
 
+// WaitingIn finds those that a redelivery has opened, and that are not at their receivers.
+func (t *Tx) WaitingIn(id webhook.RedeliveryID) (Batch, error) {
+	filter := webhook.Filter{Redelivery: id}
+	where := filterConditions(filter)
+	where.add(`stage <> 'sending'`)
+	return t.batch(t.dialect.indexFor(filter)+where.String(), where.args...)
+}
+
 // The next two select exactly what Endpoint.Expire and NeedsWarning act on, or a sweep would find the same rows for ever.
 
 // HeldByFailures finds those of some profiles that a circuit has held since a time.

@@ -14,7 +14,7 @@ import (
 const stateColumns = `failures, probe_at, probe_successes, forced, generation, pause_reason,
 	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until,
 	last_failure_at, cleared_at, told, told_at, disabled_at, echo, window_from, window_until, window_by, review_at,
-	holding_since, holding_until, warned_at, undelivered_at, rotated`
+	holding_since, holding_until, warned_at, undelivered_at, rotated, shape_id, named_at`
 
 func stateFields(s *delivery.EndpointState) []any {
 	return []any{
@@ -22,7 +22,7 @@ func stateFields(s *delivery.EndpointState) []any {
 		&s.LastSuccessAt, &s.Incident, &s.FailingSince, &s.NextSlotAt, &s.PausedBy, &s.ForcedBy, &s.ExcusedUntil,
 		&s.LastFailureAt, &s.ClearedAt, &s.Told, &s.ToldAt, &s.DisabledAt, &s.OnlyOperational,
 		&s.Window.From, &s.Window.Until, &s.Window.By, &s.ReviewAt,
-		&s.Holding.Since, &s.Holding.Until, &s.WarnedAt, &s.UndeliveredAt, &s.Rotated,
+		&s.Holding.Since, &s.Holding.Until, &s.WarnedAt, &s.UndeliveredAt, &s.Rotated, &s.LastShape, &s.NamedAt,
 	}
 }
 
@@ -71,6 +71,11 @@ func (t *Tx) LockEndpoint(name string) (delivery.Endpoint, error) {
 // since work on one takes locks that the holder of the next may be waiting for.
 func (t *Tx) LockEndpoints(names []string) ([]delivery.Endpoint, error) {
 	return t.endpoints(`WHERE name`+t.dialect.in(1)+` ORDER BY name`+t.dialect.forUpdate, jsonOf(&names))
+}
+
+// EndpointsNamed is Endpoint for those of several that exist.
+func (t *Tx) EndpointsNamed(names []string) ([]delivery.Endpoint, error) {
+	return t.endpoints(`WHERE name`+t.dialect.in(1), jsonOf(&names))
 }
 
 // LockFreeEndpoints passes over those that another transaction holds, and so never waits.
@@ -155,6 +160,21 @@ func (t *Tx) ReviewTroubledEndpoints() error {
 // HasEndpoints reports whether a tenant has any.
 func (t *Tx) HasEndpoints(tenant string) (bool, error) {
 	return t.exists(`SELECT 1 FROM endpoints WHERE tenant = $1 AND NOT removed`, tenant)
+}
+
+// TenantLike returns the one that has a name or, failing that, has it in another letter case.
+func (t *Tx) TenantLike(name string) (string, error) {
+	if known, err := t.exists(`SELECT 1 FROM endpoints WHERE tenant = $1`, name); err != nil || known {
+		return name, err
+	}
+	var like string
+	err := t.get(`SELECT coalesce(min(tenant), $1) FROM endpoints WHERE lower(tenant) = lower($1)`, name).scan(&like)
+	return like, err
+}
+
+// NamedAt is when the endpoint that has a name took it from a deleted one, or zero.
+func (t *Tx) NamedAt(name string) (time.Time, error) {
+	return t.time(`SELECT coalesce(max(named_at), 0) FROM endpoints WHERE name = $1`, name)
 }
 
 // CountOtherEndpoints counts a tenant's, but for one.

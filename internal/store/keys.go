@@ -75,12 +75,15 @@ func (t *Tx) DropOldKey(of Sealing) error {
 
 // ScrubSecrets clears from the files what earlier keys had sealed.
 func (s *Store) ScrubSecrets(ctx context.Context) error {
-	return s.backing.scrub(ctx, "sealing", "endpoints", "revisions")
+	return s.backing.scrub(ctx, "sealing", "endpoints", "shapes", "revisions")
 }
 
 // Reseal seals everything under the key in force, a few rows at a time, so that it holds up no delivery.
 func (s *Store) Reseal(ctx context.Context) error {
 	if err := reseal[string](ctx, s, sealedColumn{"endpoints", "name", "spec", 200}); err != nil {
+		return err
+	}
+	if err := reseal[int64](ctx, s, sealedColumn{"shapes", "id", "shape", 200}); err != nil {
 		return err
 	}
 	return reseal[int64](ctx, s, sealedColumn{"revisions", "number", "document", 1})

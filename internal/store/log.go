@@ -17,6 +17,9 @@ func filterConditions(f webhook.Filter) *conditions {
 		where.add(`id = ?`, f.ID)
 	}
 	Scope{f.Endpoint, f.Team}.narrow(&where)
+	if !f.EndpointSince.IsZero() {
+		where.add(`(finished_at = 0 OR finished_at >= ?)`, f.EndpointSince)
+	}
 	if f.Tenant != "" {
 		where.add(`tenant <> '' AND tenant = ?`, f.Tenant)
 	}
@@ -42,11 +45,14 @@ func filterConditions(f webhook.Filter) *conditions {
 		where.add(`status = 'pending' AND (spent > 0 OR turn_at > round_started_at)`)
 		where.add(`(spent > 0 OR turn_at < ?)`, delivery.BackfillsBegin)
 	}
+	if f.Redelivery != 0 {
+		where.add(`redelivery_id <> 0 AND status = 'pending' AND redelivery_id = ?`, f.Redelivery)
+	}
 	if f.Incident != 0 {
 		where.add(`incident_id <> 0 AND incident_id IN (SELECT id FROM incidents WHERE id = ? OR storm_id = ?)`, f.Incident, f.Incident)
 	}
 	if pairs := f.Refs.Pairs(); len(pairs) > 0 {
-		where.add(`id IN (SELECT id FROM refs WHERE ref = ?)`, pairs[0])
+		where.add(`id IN (SELECT id FROM refs WHERE `+refIs(pairs[0])+`)`, pairs[0])
 		requireRefs(&where, pairs[1:])
 	}
 	if !f.Since.IsZero() {
@@ -63,6 +69,8 @@ func (d dialect) indexFor(f webhook.Filter) string {
 	switch {
 	case f.ID != "", len(f.Refs) > 0:
 		return ""
+	case f.Redelivery != 0:
+		return d.indexedBy("deliveries_redelivering")
 	case f.Retrying:
 		return d.indexedBy("deliveries_retrying")
 	case f.Incident != 0:
@@ -109,21 +117,21 @@ func (t *Tx) searchLog(filter webhook.Filter, before webhook.DeliveryID, limit i
 	if byName {
 		filter.Event = ""
 	}
-	from := `deliveries ` + index
+	from := `id FROM deliveries ` + index
 	where := filterConditions(filter)
 	if byName { // given the names, SQLite reads a page of each, and not the whole family
 		where.add(`event IN (`+eventsBetween+`)`, family+".", family+"/", family+"/")
 	}
 	if len(pairs) > 0 { // it walks one ref's own rows, so that a common one costs no more than a rare one
-		from = `refs ` + t.dialect.joinInOrder + ` deliveries USING (id) `
-		where.add(`ref = ?`, pairs[0])
+		from = `DISTINCT id FROM refs ` + t.dialect.joinInOrder + ` deliveries USING (id) ` // two names may have one value
+		where.add(refIs(pairs[0]), pairs[0])
 		requireRefs(where, pairs[1:])
 	}
 	if before != "" {
 		where.add(`id < ?`, before)
 	}
 	// The IDs come first, so that the search stays inside an index.
-	page := `SELECT id FROM ` + from + where.ordered(`id DESC`, limit)
+	page := `SELECT ` + from + where.ordered(`id DESC`, limit)
 	return t.deliveries(`WHERE id`+t.dialect.among(page)+` ORDER BY id DESC`, where.args...)
 }
 

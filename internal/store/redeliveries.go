@@ -68,9 +68,13 @@ func (t *Tx) SaveStarted(id webhook.RedeliveryID, started, total int) error {
 	return t.exec(`UPDATE redeliveries SET started = $1, total = $2 WHERE id = $3`, started, total, id)
 }
 
-// AddRedelivered counts rounds of its that have ended.
-func (t *Tx) AddRedelivered(id webhook.RedeliveryID, delivered, failed int64) error {
-	return t.exec(`UPDATE redeliveries SET delivered = delivered + $1, failed = failed + $2 WHERE id = $3`, delivered, failed, id)
+// EndedRounds are some of a redelivery's. Those that were Withdrawn count as never started.
+type EndedRounds struct{ Delivered, Undelivered, Withdrawn int }
+
+// AddRedelivered counts them.
+func (t *Tx) AddRedelivered(id webhook.RedeliveryID, ended EndedRounds) error {
+	return t.exec(`UPDATE redeliveries SET delivered = delivered + $1, failed = failed + $2, started = started - $3 WHERE id = $4`,
+		ended.Delivered, ended.Undelivered, ended.Withdrawn, id)
 }
 
 // EndRedelivery reports whether it was still running.
@@ -91,7 +95,8 @@ func (t *Tx) DigestSelection(r Redelivery) error {
 func (r Redelivery) selection() *conditions {
 	where := filterConditions(r.Filter)
 	where.add(`stage = 'ended' AND finished_at <= ? AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.RequestedAt, r.ID)
-	where.add(`(SELECT NOT removed AND disabled_at = 0 AND endpoints.tenant = deliveries.tenant FROM endpoints WHERE name = deliveries.endpoint)`)
+	where.add(`(SELECT NOT removed AND disabled_at = 0 AND endpoints.tenant = deliveries.tenant AND named_at <= finished_at
+		FROM endpoints WHERE name = deliveries.endpoint)`)
 	where.add(hasPayload)
 	if r.Automatic {
 		where.add(`redelivery_id = 0 AND NOT by_hand_only`)

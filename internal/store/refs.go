@@ -43,10 +43,18 @@ func (t *Tx) CountEventsWithRef(ref, tenant string) (int, error) {
 		WHERE ref = $1 AND (tenant = $2 OR $2 = '')`, ref, tenant)
 }
 
+// refIs is the SQL for a row of refs to match a pair. For one that has no name, it spells out the index refs_by_value.
+func refIs(pair string) string {
+	if strings.HasPrefix(pair, webhook.AnyName+"=") {
+		return `ltrim(ref, 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-') = ?`
+	}
+	return `ref = ?`
+}
+
 // requireRefs adds to a search of deliveries.
 func requireRefs(where *conditions, pairs []string) {
 	for _, pair := range pairs {
-		where.add(`EXISTS (SELECT 1 FROM refs also WHERE also.ref = ? AND also.id = deliveries.id)`, pair)
+		where.add(`EXISTS (SELECT 1 FROM refs also WHERE `+refIs(pair)+` AND also.id = deliveries.id)`, pair)
 	}
 }
 

@@ -127,7 +127,7 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 func checkAnswer(t *testing.T, answer shown, want int, who reader, what string) {
 	t.Helper()
 	if want == toSignIn {
-		assert.Contains(t, []string{"Sign in", "You are signed out"}, answer.Text("h1"), what)
+		assert.Contains(t, []string{"Sign in", "You are signed out", "Your session has ended"}, answer.Text("h1"), what)
 	} else {
 		assert.Equal(t, want, answer.status, "%s: %s", what, answer.Text("main"))
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strconv"
@@ -90,10 +91,10 @@ func (v *visit) faultProblem() problem {
 	}
 }
 
-// advice is a rejection's message, less any mend that only the staff could follow.
+// advice is a rejection's message. A customer's has no mend that only the staff could follow.
 func (v *visit) advice(rejection *webhook.Rejection) string {
-	if v.Reader.Tenant != "" && rejection.Cause != "" {
-		return rejection.Cause
+	if v.Reader.Tenant == "" {
+		return rejection.Message
 	}
-	return rejection.Message
+	return v.inCustomersWords(cmp.Or(rejection.Cause, rejection.Message))
 }

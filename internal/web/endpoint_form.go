@@ -3,13 +3,12 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
+	"github.com/gosimple/unidecode"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -18,9 +17,6 @@ import (
 
 // maxNamesakes is how many endpoints are named after one host, before a name is asked for.
 const maxNamesakes = 20
-
-// editable are the settings that the form has.
-var editable = []protoreflect.Name{"url", "description", "events", "contacts", "headers", "filter"}
 
 // endpointForm adds one or, given Endpoint, edits it.
 type endpointForm struct {
@@ -48,6 +44,9 @@ func (v *visit) add() error {
 	// A customer's form names its tenant, so that one left open is refused once another's link has been opened.
 	given.Tenant = cmp.Or(v.Typed("tenant"), v.Reader.Tenant)
 	given.Name = nameFor(v.Typed("name"), given.GetUrl(), given.GetTenant())
+	if !strings.HasSuffix(given.GetName(), v.Typed("name")) { // so that the words are kept as they were typed
+		given.Description = cmp.Or(given.GetDescription(), v.Typed("name"))
+	}
 	if err := webhook.CheckTenant(given.GetTenant()); err != nil { // or the name, which begins with it, would be blamed
 		return err
 	}
@@ -59,6 +58,9 @@ func (v *visit) add() error {
 	if err != nil {
 		return err
 	}
+	if created.Warning != nil {
+		v.Refusal = &refusal{Message: created.GetWarning()}
+	}
 	return v.reveal(given.GetName()+" is added", created.GetEndpoint(), created.GetSecret())
 }
 
@@ -66,7 +68,9 @@ var unfitForName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 
 // nameFor makes an endpoint's name of the words that were typed, or else of its host. A tenant's begins with the tenant.
 func nameFor(typed, address, tenant string) string {
-	fit := func(text string) string { return strings.Trim(unfitForName.ReplaceAllString(text, "-"), "-._") }
+	fit := func(text string) string {
+		return strings.Trim(unfitForName.ReplaceAllString(unidecode.Unidecode(text), "-"), "-._")
+	}
 	var host string
 	if parsed, err := url.Parse(address); err == nil {
 		host = parsed.Hostname()
@@ -123,43 +127,4 @@ func (v *visit) typedEndpoint() (*v1.Endpoint, error) {
 		err = webhook.Reject(webhook.Invalid, "type", "none is chosen; choose at least one, or all events")
 	}
 	return given, err
-}
-
-func (f form) endpoint() (*v1.Endpoint, error) {
-	given := &v1.Endpoint{
-		Url: f.Typed("url"), Description: f.Typed("description"), Contacts: f.typedList("contacts"), Filter: strings.Join(f.typedLines("filter"), "\n"),
-		Events: slices.Concat(f.typed["type"], f.typedLines("events")), Headers: map[string]string{},
-	}
-	slices.Sort(given.Events)
-	for n, line := range f.typedLines("headers") {
-		name, value, paired := strings.Cut(line, ":")
-		if _, repeated := given.GetHeaders()[strings.TrimSpace(name)]; !paired || repeated {
-			return given, webhook.Reject(webhook.Invalid, "headers", "line %d has no colon, or repeats a name; write each header once, as Name: value", n+1)
-		}
-		given.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
-	}
-	return given, nil
-}
-
-// formOf is what form.endpoint reads back as the same settings.
-func formOf(e *v1.Endpoint, types []*v1.EventType) url.Values {
-	values := url.Values{"url": {e.GetUrl()}, "description": {e.GetDescription()}, "contacts": {strings.Join(e.GetContacts(), ", ")}, "filter": {e.GetFilter()}}
-	var others, headers []string
-	for _, event := range e.GetEvents() {
-		if event == "*" || declares(types, event) {
-			values.Add("type", event)
-		} else {
-			others = append(others, event)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.GetHeaders())) {
-		headers = append(headers, name+": "+e.GetHeaders()[name])
-	}
-	values.Set("events", strings.Join(others, "\n"))
-	values.Set("headers", strings.Join(headers, "\n"))
-	return values
-}
-
-func declares(types []*v1.EventType, event string) bool {
-	return slices.ContainsFunc(types, func(declared *v1.EventType) bool { return declared.GetName() == event })
 }

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -17,6 +19,9 @@ import (
 var fieldLabels = map[string]string{
 	"name": "Name", "name_contains": "Name", "tenant": "Tenant", "url": "URL", "description": "Description",
 	"type": "Event types", "events": "Other events", "contacts": "Contacts", "headers": "Headers", "filter": "Filter",
+	"rate_limit": "Rate limit", "oauth2": "OAuth 2", "oauth2.token_url": "Token URL", "oauth2.client_id": "Client ID",
+	"oauth2.client_secret": "Client secret", "oauth2.scope": "Scope", "oauth2.audience": "Audience",
+	"client_cert": "Client certificate", "client_key": "Its private key", "ca": "Certificate authority",
 	"overlap": "The old secret", "token": "Token",
 	"endpoint": "Endpoint", "event": "Event", "status": "Status", "refs": "Reference", "since": "From", "until": "To", "team": "Team",
 }
@@ -27,10 +32,13 @@ type refusal struct{ Field, Label, Message string }
 // refused keeps such a rejection for the page to show, and reports whether the error was one.
 func (v *visit) refused(err error) bool {
 	rejection, rejected := errors.AsType[*webhook.Rejection](err)
-	if !rejected || rejection.Reason == webhook.NotFound || rejection.Reason == webhook.NotPermitted {
+	if !rejected || rejection.Reason == webhook.NotFound {
 		return false
 	}
-	field, part, _ := strings.Cut(strings.TrimPrefix(rejection.Field, "filter."), ".")
+	field, part := fieldOf(rejection)
+	if rejection.Reason == webhook.NotPermitted && !slices.Contains(editable, protoreflect.Name(field)) { // no other value would be allowed
+		return false
+	}
 	message := strings.TrimSpace(part + " " + v.advice(rejection))
 	v.Refusal = &refusal{field, fieldLabels[field], message}
 	v.status = http.StatusBadRequest
@@ -41,6 +49,16 @@ func (v *visit) refused(err error) bool {
 		v.status = http.StatusConflict
 	}
 	return true
+}
+
+// fieldOf finds the form's field for the API's, and what is left of its name.
+func fieldOf(rejection *webhook.Rejection) (field, part string) {
+	field = strings.TrimPrefix(strings.TrimPrefix(rejection.Field, "filter."), "tls.")
+	if fieldLabels[field] != "" {
+		return field, ""
+	}
+	field, part, _ = strings.Cut(field, ".")
+	return field, part
 }
 
 // input is a field, ready for its template.
@@ -88,7 +106,15 @@ func (f form) typedLines(name string) (lines []string) {
 	return lines
 }
 
-// typedPeriod reads since and until in the reader's zone. An end that is left empty is nil.
+// typedText is typedLines as one text, with the line breaks that a browser has changed put back.
+func (f form) typedText(name string) string { return strings.Join(f.typedLines(name), "\n") }
+
+// AnyTyped reports whether one of some fields has a value.
+func (f form) AnyTyped(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return f.Typed(name) != "" })
+}
+
+// typedPeriod reads since and until in the reader's zone, and takes in the whole of the last minute. An end that is left empty is nil.
 func (v *visit) typedPeriod() (since, until *timestamppb.Timestamp, err error) {
 	since, err = v.typedTime("since")
 	if err != nil {
@@ -100,6 +126,9 @@ func (v *visit) typedPeriod() (since, until *timestamppb.Timestamp, err error) {
 	}
 	if since != nil && until != nil && since.GetSeconds() > until.GetSeconds() {
 		return nil, nil, webhook.Reject(webhook.Invalid, "until", "is before From; choose a later time")
+	}
+	if until != nil {
+		until = timestamppb.New(until.AsTime().Add(time.Minute))
 	}
 	return since, until, nil
 }

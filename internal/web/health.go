@@ -31,7 +31,7 @@ func (v *visit) showHealth() error {
 	}
 	page := healthPage{visit: v, Query: q, Teams: listed.GetTeams()}
 	switch {
-	case q.choosingPeriod:
+	case v.refused(q.checkRange()), q.choosingPeriod:
 		return v.render("Choose a period", "health_period.html", page)
 	case q.picking:
 		return page.showPicker()

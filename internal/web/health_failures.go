@@ -44,7 +44,7 @@ func (l logged) LastWord() string {
 
 func attemptState(a *v1.Attempt) state {
 	result := webhook.Result{Kind: webhook.Kind(a.GetResult()), StatusCode: int(a.GetStatusCode())}
-	return state{result.Summary(), explain(a.GetResult(), a.GetStatusCode()).Tone}
+	return state{result.Summary(), explain(a.GetResult(), a.GetStatusCode(), "").Tone}
 }
 
 // group is all the deliveries that are amiss in one way, and the newest few of them.

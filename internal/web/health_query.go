@@ -95,13 +95,17 @@ func (q *query) parseRange(now time.Time) error {
 	if err != nil {
 		return err
 	}
+	return nil
+}
+
+// checkRange refuses one whose ends can be read, and so can be put in the form to be mended.
+func (q query) checkRange() error {
 	switch span := q.To.Sub(q.From); {
 	case span <= 0:
-		return webhook.Reject(webhook.Invalid, "from",
-			"%s is not before to, which is %s; give an earlier time", incident.Stamp(q.From), incident.Stamp(q.To))
+		return webhook.Reject(webhook.Invalid, "", "the period ends at %s, which is not after its start, at %s; choose an earlier start or a later end",
+			incident.Stamp(q.To), incident.Stamp(q.From))
 	case span > maxRange:
-		return webhook.Reject(webhook.Invalid, "from",
-			"the range begins at %s, and so is longer than the limit of %s; give a later time (a number is in milliseconds)",
+		return webhook.Reject(webhook.Invalid, "", "the period begins at %s, and so is longer than the limit of %s; choose a later start",
 			incident.Stamp(q.From), webhook.FormatDuration(maxRange))
 	}
 	return nil
@@ -128,8 +132,12 @@ func parseTime(field, text string, now time.Time) (time.Time, error) {
 	}
 	for _, form := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
 		if at, err := time.ParseInLocation(form, text, now.Location()); err == nil && at.Unix() >= 0 {
-			if form == time.DateOnly && field == "to" { // a range takes in its last day
+			switch {
+			case field != "to":
+			case form == time.DateOnly: // a range takes in its last day, or its last minute
 				at = at.AddDate(0, 0, 1)
+			case strings.HasSuffix(form, "15:04"):
+				at = at.Add(time.Minute)
 			}
 			return at.UTC(), nil
 		}
@@ -179,6 +187,9 @@ func (q query) OfTeam(team string) string {
 	delete(q.carried, "var-service")
 	return q.With("var-team", team)
 }
+
+// LastMinute is the one in which the range ends, as its form has it.
+func (q query) LastMinute() time.Time { return q.To.Add(-time.Nanosecond) }
 
 // Overview links back from a picker.
 func (q query) Overview() string { return "?" + q.Carried().Encode() }

@@ -90,6 +90,11 @@ func (s *site) Send(_ context.Context, request sender.Request) webhook.Result {
 	return unavailable
 }
 
+// Refuses is that of a sender for which no private range is open.
+func (s *site) Refuses(ctx context.Context, request sender.Request) bool {
+	return strings.Contains(request.Endpoint.URL, "//10.") && sender.New(sender.Options{}).Refuses(ctx, request)
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

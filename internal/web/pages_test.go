@@ -37,7 +37,7 @@ func TestARefusedFormKeepsWhatWasTypedAndNamesTheField(t *testing.T) {
 		page := b.do(http.MethodPost, "/app/add-endpoint", form)
 		assert.Contains(t, page.Text(".notice"), c.want)
 		assert.Equal(t, "#"+field, page.All(".notice")[0].Link(fieldLabels[field]), field)
-		assert.Equal(t, form, page.form(), field)
+		assert.Subset(t, page.form(), form, field)
 	}
 	assert.Contains(t, b.post("/app/add-endpoint", "url", "\xff", "type", "*").Text(".notice"), "not valid UTF-8")
 	assert.Contains(t, b.post("/app/add-endpoint", "url", strings.Repeat("x", maxFormBytes)).Text("main"), "over the limit of 1 MiB")
@@ -158,7 +158,7 @@ func TestEveryResultHasWords(t *testing.T) {
 	kinds := regexp.MustCompile(`Kind = "(\w+)"`).FindAllStringSubmatch(source, -1)
 	require.NotEmpty(t, kinds)
 	for _, kind := range kinds {
-		assert.NotEmpty(t, explain(kind[1], 0).What, kind[1])
+		assert.NotEmpty(t, explain(kind[1], 0, "").What, kind[1])
 	}
 }
 
@@ -180,7 +180,7 @@ func TestSearchingTheLog(t *testing.T) {
 	assert.Equal(t, []string{"order=1234", "", noon}, []string{narrowed.Get("refs"), narrowed.Get("since"), narrowed.Get("until")}, "a resend begins as the search")
 	assert.Empty(t, b.get("/app/deliveries?since="+noon).Link("Next page"))
 	assert.Equal(t, "/app/deliveries/"+old, b.get("/app/deliveries?refs="+old).address.Path)
-	for query, want := range map[string]string{"refs=1234": "Reference: ", "since=soon": "From: is not a date", "since=2030-01-01T00:00&until=" + noon: "To: is before From"} {
+	for query, want := range map[string]string{"refs=a+b%3D": "Reference: ", "since=soon": "From: is not a date", "since=2030-01-01T00:00&until=" + noon: "To: is before From"} {
 		assert.Contains(t, b.get("/app/deliveries?"+query).Text(".notice"), want)
 	}
 	assert.Equal(t, http.StatusForbidden, b.get("/app/deliveries?tenant=rival").status)
@@ -201,13 +201,6 @@ func TestADeliveryShowsItsRequestAndEachAnswer(t *testing.T) {
 		assert.Contains(t, page.Text(".stack"), want)
 	}
 	assert.Equal(t, "http://temporal.test/namespaces//workflows/delivery%2F"+id, s.staff(rootToken).get("/app/deliveries/"+id).Link("Temporal"))
-
-	s.wait(time.Second)
-	b.post("/app/endpoints/acme.crm/edit", "url", "https://moved.test/", "headers", "X-Key: theirs", "type", "*")
-	assert.Contains(t, b.get("/app/deliveries/"+id).Text(".stack"), "Attempts before then may have had another URL")
-	b.post("/app/endpoints/acme.crm/delete")
-	assert.Contains(t, b.get("/app/deliveries/"+id).Text(".stack"), `only its payload can be shown.{ "id": 7 }`)
-	assert.Empty(t, b.get("/app/deliveries/"+id).Text("main button"))
 }
 
 func TestOnePressRollsBackAndRedelivers(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -13,7 +14,7 @@ func TestOnlyTheStaffAreShownAMendThatIsTheirs(t *testing.T) {
 	s.apply(`endpoints: [{name: acme.filed, tenant: acme, url: "https://filed.test/", secret: s3}]
 tenant_limits: {max_endpoints: 2}` + catalog)
 	s.create("acme.crm", "acme")
-	must(s.engine.RotateSecret(t.Context(), root, "acme.crm", "the-second-secret", webhook.Day))
+	must(s.engine.RotateSecret(t.Context(), root, "acme.crm", engine.Rotation{Secret: "the-second-secret", Overlap: webhook.Day}))
 	customer, staff := s.customer("acme"), s.staff(rootToken)
 
 	for cause, provoke := range map[string]func(*browser) shown{

@@ -64,7 +64,7 @@ var routes = []route{
 		"redeliver": (*visit).redeliverOne, "cancel": (*visit).cancelDelivery,
 	}},
 	{"/app/resend", links.DeliveriesPath, v1.DeliveryService_Redeliver_FullMethodName, (*visit).showResend, actions{
-		"": (*visit).resend, "count": (*visit).countResend,
+		"": (*visit).resend, "count": (*visit).showResend,
 	}},
 	{redeliveriesPath + "/{id}", links.DeliveriesPath, v1.DeliveryService_GetRedelivery_FullMethodName, (*visit).showRedelivery, actions{
 		"stop": (*visit).stopRedelivery,

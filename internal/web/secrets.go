@@ -24,7 +24,8 @@ func (v *visit) rotate() error {
 	if err != nil {
 		return webhook.Reject(webhook.Invalid, "overlap", "has no choice; make one")
 	}
-	rotated, err := v.endpoints().RotateSecret(v.ctx, &v1.RotateSecretRequest{Name: v.name(), Overlap: durationpb.New(overlap)})
+	request := &v1.RotateSecretRequest{Name: v.name(), Overlap: durationpb.New(overlap), ReplaceUnused: v.typed.Has("replace-unused")}
+	rotated, err := v.endpoints().RotateSecret(v.ctx, request)
 	if err != nil {
 		return err
 	}

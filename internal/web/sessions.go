@@ -36,6 +36,53 @@ func (v *visit) askToSignIn() error {
 	return v.goTo(signInPath+"?"+url.Values{"next": {v.r.URL.RequestURI()}}.Encode(), "", nil)
 }
 
+// keepForm answers one that was sent after its session had ended. It hands the form back, to be sent again with a token or a new session.
+func (v *visit) keepForm(to route) error {
+	token := webhook.Secret(v.Typed("token"))
+	v.typed.Del("token")
+	if token != "" {
+		err := v.resumeWith(token)
+		if err == nil {
+			return v.actAfterSignIn(to)
+		}
+		if !v.refused(err) {
+			return err
+		}
+	}
+	v.status = http.StatusForbidden
+	return v.render("Your session has ended", "session_ended.html", struct {
+		*visit
+		Kept     url.Values
+		AtPortal bool
+	}{v, v.typed, v.portal})
+}
+
+func (v *visit) resumeWith(token webhook.Secret) error {
+	key, err := v.sessionFor(token)
+	if err != nil {
+		return err
+	}
+	v.Reader, err = v.api.Session(v.ctx, key)
+	if err != nil {
+		return err
+	}
+	v.HasSession = true
+	v.setCookie(v.cookie, key.Reveal(), 0)
+	return nil
+}
+
+func (v *visit) actAfterSignIn(to route) error {
+	v.Tabs = v.tabs(to.section)
+	if !apiserver.May(v.Reader, to.needs) {
+		return v.refuseRole(to)
+	}
+	return v.act(to)
+}
+
+func (v *visit) refuseRole(to route) error {
+	return v.refuse(http.StatusForbidden, "This page is not for your role", v.whyNot(to))
+}
+
 func (v *visit) whyNot(to route) string {
 	switch {
 	case v.Reader.Role == webhook.Producer:
@@ -82,14 +129,19 @@ func (v *visit) showSignIn() error {
 }
 
 func (v *visit) signIn() error {
-	if v.portal {
-		return webhook.Reject(webhook.NotPermitted, "", "these pages are opened by a link, and take no token")
-	}
-	key, err := v.api.SignIn(v.ctx, webhook.Secret(v.Typed("token")))
-	if errors.Is(err, apiserver.ErrSignedOut) {
-		return webhook.Reject(webhook.Invalid, "token", "is unknown, has expired or has been revoked; ask an operator for a new one")
-	}
+	key, err := v.sessionFor(webhook.Secret(v.Typed("token")))
 	return v.begin(key, v.next(), err)
+}
+
+func (v *visit) sessionFor(token webhook.Secret) (key webhook.Secret, err error) {
+	if v.portal {
+		return "", webhook.Reject(webhook.NotPermitted, "", "these pages are opened by a link, and take no token")
+	}
+	key, err = v.api.SignIn(v.ctx, token)
+	if errors.Is(err, apiserver.ErrSignedOut) {
+		return "", webhook.Reject(webhook.Invalid, "token", "is unknown, has expired or has been revoked; ask an operator for a new one")
+	}
+	return key, err
 }
 
 // begin puts a new session in the place of any that the browser has.

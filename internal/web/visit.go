@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"strconv"
 
@@ -101,6 +102,9 @@ func (v *visit) here() string { return v.r.URL.EscapedPath() }
 // With links to this page with one parameter changed.
 func (v *visit) With(name, value string) string {
 	query := v.r.URL.Query()
+	if v.r.Method != http.MethodPost { // a search may have been respelled
+		maps.Copy(query, v.typed)
+	}
 	query.Set(name, value)
 	if value == "" {
 		query.Del(name)

@@ -115,15 +115,17 @@ func (v *visit) serve(to route) error {
 	v.Tabs = v.tabs(to.section)
 	v.Notice = v.takeNotice()
 	switch {
+	case to.needs != "" && err != nil && to.actions != nil && v.r.Method == http.MethodPost:
+		return v.withForm(func() error { return v.keepForm(to) })
 	case to.needs != "" && err != nil:
 		return v.askToSignIn()
 	case to.needs != "" && !apiserver.May(v.Reader, to.needs):
-		return v.refuse(http.StatusForbidden, "This page is not for your role", v.whyNot(to))
+		return v.refuseRole(to)
 	case to.show != nil && (v.r.Method == http.MethodGet || v.r.Method == http.MethodHead):
 		v.typed = v.r.URL.Query()
 		return to.show(v)
 	case to.actions != nil && v.r.Method == http.MethodPost:
-		return v.act(to)
+		return v.withForm(func() error { return v.act(to) })
 	case to.path == "":
 		return to.show(v)
 	}
@@ -131,8 +133,8 @@ func (v *visit) serve(to route) error {
 	return v.refuse(http.StatusMethodNotAllowed, "This page does not take that", "It takes "+to.methods()+".")
 }
 
-// act does what a form asks. If that is refused, it shows the page again with the reason, and with what was typed.
-func (v *visit) act(to route) error {
+// withForm reads the one that was sent, and goes on unless it cannot.
+func (v *visit) withForm(goOn func() error) error {
 	limit := StrangersUpload
 	if v.Reader.Role != "" && v.r.ContentLength != 0 {
 		limit = readTimeout
@@ -147,6 +149,11 @@ func (v *visit) act(to route) error {
 			"It is malformed, or over the limit of 1 MiB. Go back, and send less.")
 	}
 	v.typed = v.r.PostForm
+	return goOn()
+}
+
+// act does what a form asks. If that is refused, it shows the page again with the reason, and with what was typed.
+func (v *visit) act(to route) error {
 	do, known := to.actions[v.typed.Get("do")]
 	if !known {
 		return webhook.Reject(webhook.Invalid, "do", "names nothing that this page does; load it again, and use its buttons")

@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
-	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -15,7 +16,7 @@ import (
 
 var wordings = template.FuncMap{
 	"endpointState": func(e *v1.Endpoint) state { return endpointStates[e.GetState()] },
-	"deliveryState": func(d *v1.Delivery) state { return deliveryStates[d.GetStatus()] },
+	"deliveryState": deliveryState,
 	"incidentState": incidentState,
 	"incidentTone":  incidentTone,
 	"attemptState":  attemptState,
@@ -88,88 +89,41 @@ func incidentName(i *v1.Incident) string {
 	}
 }
 
-// explanation is a request's result for a receiver's owner. It is made of our own words
-// alone, since an attempt's detail may hold the addresses of our network.
+// answer is an attempt, for one reader.
+type answer struct {
+	*visit
+	*v1.Attempt
+}
+
+// AnswerTo pairs them.
+func (v *visit) AnswerTo(attempt *v1.Attempt) answer { return answer{v, attempt} }
+
+// explanation is a result's, with its badge.
 type explanation struct {
 	state
 	What, Mend string
 }
 
-const answerSooner = "Answer first, and do the work afterwards."
-
-var explanations = map[webhook.Kind]explanation{
-	webhook.ServerError: {What: "The receiver answered with an error of its own.", Mend: "Look in its log for the cause."},
-	webhook.Throttled:   {What: "The receiver was too busy to take it.", Mend: "Raise its limits, or give it more capacity."},
-	webhook.ClientError: {
-		What: "The receiver turned the request down.",
-		Mend: "Check that the URL is right, and that it takes a POST.",
-	},
-	webhook.PayloadRefused: {
-		What: "The receiver refused this event's content.",
-		Mend: "Its answer may say why. Check the signing secret too.",
-	},
-	webhook.Redirect: {
-		What: "The receiver answered with a redirect, which is not followed.",
-		Mend: "Set the URL to the address that it redirects to.",
-	},
-	webhook.ConnectTimeout: {
-		state{Label: "Timed out"},
-		"No connection could be made in time.",
-		"Check that the receiver is up, and that no firewall blocks it.",
-	},
-	webhook.FirstByteTimeout: {state{Label: "Timed out"}, "The receiver took the request, and did not answer in time.", answerSooner},
-	webhook.ReadTimeout:      {state{Label: "Timed out"}, "The receiver began its answer, and did not finish in time.", answerSooner},
-	webhook.OverallTimeout:   {state{Label: "Timed out"}, "The request took too long.", answerSooner},
-	webhook.ConnectionFailed: {
-		state{Label: "No connection"},
-		"The connection was refused, or broke before an answer.",
-		"Check that the receiver is running, on the URL's port.",
-	},
-	webhook.DNSFailure: {
-		state{Label: "Unknown host"},
-		"The URL's host name could not be found.",
-		"Check its spelling, and its DNS record.",
-	},
-	webhook.BodyCutShort: {state{Label: "Cut short"}, "The receiver's answer broke off.", "Look in its log for a crash."},
-	webhook.BadCertificate: {
-		state{Label: "Bad certificate"}, "A TLS certificate was not accepted.",
-		"Check that the receiver's has not expired, is for this host name and comes with its chain, " +
-			"and that it accepts any client certificate that it asks for.",
-	},
-	webhook.BadSignature: {
-		state{Label: "Unsigned answer"},
-		"The receiver's answer was not signed as this endpoint requires.",
-		"Check that it signs its answers with the current secret.",
-	},
-	webhook.EgressRefused: {
-		state{Label: "Not public"},
-		"The URL leads to a private address, to which nothing is sent.",
-		"Use one that can be reached from the internet.",
-	},
-	webhook.NoToken: {
-		state{Label: "No token"},
-		"No OAuth 2 token could be had, so the receiver was not asked.",
-		"Check the token URL, and the client's ID and secret.",
-	},
-	webhook.Interrupted: {state{"Interrupted", neutral}, "The attempt was interrupted on our side, and does not count.", ""},
-	webhook.Success:     {state{Tone: good}, "The receiver took it.", ""},
+func explain(kind string, status int32, detail string) explanation {
+	words := webhook.Result{Kind: webhook.Kind(kind), StatusCode: int(status), Detail: detail}.Explain()
+	badge := state{words.Label, bad}
+	switch webhook.Kind(kind) {
+	case webhook.Success:
+		badge.Tone = good
+	case webhook.Interrupted:
+		badge.Tone = neutral
+	}
+	return explanation{badge, words.What, words.Mend}
 }
 
-func explain(result string, status int32) explanation {
-	e := explanations[webhook.Kind(result)]
-	if e.Tone == "" {
-		e.Tone = bad
+// deliveryState tells a pending delivery that is failing from one that only waits.
+func deliveryState(d *v1.Delivery) state {
+	last := explain(d.GetLastResult(), d.GetLastStatusCode(), "")
+	tried := d.GetAttemptsSpent() > 0 || d.GetRound() == 1 && d.GetLastResult() != ""
+	if d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING && tried && last.Tone == bad {
+		return state{"Being retried", warning}
 	}
-	if e.Label == "" {
-		e.Label = strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(int(status))))
-	}
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		e.Mend = "Check that it verifies with the current secret, and any credentials in the endpoint's headers."
-	case http.StatusGone:
-		e.What, e.Mend = "The receiver asked for nothing more to be sent.", "If it did not mean that, have it answer with another status."
-	}
-	return e
+	return deliveryStates[d.GetStatus()]
 }
 
 // Address is an endpoint's URL, or words for one that the reader is not shown.
@@ -182,13 +136,33 @@ func (v *visit) Address(url string) string {
 
 // WhyEnded is a delivery's reason. A customer is told none that names the staff, or our own workings.
 func (v *visit) WhyEnded(d *v1.Delivery) string {
-	switch reason := d.GetReason(); {
-	case v.Staff(), reason == delivery.Missed, reason == delivery.Erased, strings.HasPrefix(reason, delivery.FilterFailed):
-		return webhook.Sentence(reason)
-	case d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_FAILED:
-		return "No further attempt is planned."
+	reason := d.GetReason()
+	ownAffair := slices.Contains([]string{delivery.MissedThen, delivery.Erased, delivery.Withdrawn}, reason) || strings.HasPrefix(reason, delivery.FilterFailed)
+	if !v.Staff() && !ownAffair {
+		return ""
 	}
-	return ""
+	return webhook.Sentence(reason)
+}
+
+// Said is an attempt's detail. Only the staff know the names of the results.
+func (v *visit) Said(kind, detail string) string {
+	switch {
+	case detail == "", !v.Staff() && detail == webhook.NotTLS: // which its explanation has said
+		return ""
+	case v.Staff():
+		return kind + ": " + detail
+	}
+	return webhook.Sentence(v.inCustomersWords(detail))
+}
+
+// inCustomersWords takes the API's terms out of a message that serves programs too.
+func (v *visit) inCustomersWords(message string) string {
+	return strings.NewReplacer(
+		"a tenant's token", "you", "a tenant's test", "your test", "an operator", v.Company(), "the operator", v.Company(),
+		"the tenant "+strconv.Quote(v.Reader.Tenant), "your account", "the policy file", v.Company(),
+		"basic_auth", "the login", "oauth2", "OAuth 2", "headers.", "the header ", "client_id and client_secret", "the client ID and secret",
+		"verify_response", "the check of answers", "past payload_retention", "too old to have been kept",
+	).Replace(message)
 }
 
 // indent lays out short JSON. Long JSON stays as it is, since deep nesting would multiply its size.

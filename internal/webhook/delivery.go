@@ -43,15 +43,33 @@ type Delivery struct {
 	// HasWorkflow says that this round's has been at the gate.
 	HasWorkflow bool
 	OrderingKey string
-	// Refs are filled in only where the log is read.
+	// Refs and Outlook are filled in only where the log is read.
 	Refs Refs
+	Outlook
 	// Backfilled says that a backfill began this round, which is its first.
 	Backfilled bool
 }
 
+// Outlook is what a delivery's own row does not say of how it stands.
+type Outlook struct {
+	// LastResult and LastStatusCode are those of its latest attempt, if it has had one.
+	LastResult     Kind
+	LastStatusCode int
+	// EndpointGone says that its endpoint has been deleted or given to another tenant, whatever has the name now.
+	EndpointGone bool
+	// MayBeResent says that it has failed, and that auto_redeliver may yet send it again.
+	MayBeResent bool
+}
+
+// ShapeID names one version of the settings that show in an endpoint's requests. Zero is one that was not recorded.
+type ShapeID int64
+
 // Attempt is one request in a delivery's log.
 type Attempt struct {
-	Round int
+	// Sequence is its place among the requests of all rounds, from 1.
+	Sequence int
+	Shape    ShapeID
+	Round    int
 	// Number is its place in the round's budget. A probe or an interrupted
 	// attempt shares its number with the attempt after it.
 	Number    int
@@ -64,6 +82,8 @@ type Attempt struct {
 type Result struct {
 	Kind     Kind
 	Duration time.Duration
+	// SignedAt is the time that the request bore.
+	SignedAt time.Time
 	// StatusCode is zero if no response began.
 	StatusCode int
 	// Detail explains a failure on one line: the time-out that ran out, a
@@ -76,6 +96,9 @@ type Result struct {
 	// RetryAfter is the wait that a 429 or 503 validly asked for, or zero.
 	RetryAfter time.Duration
 }
+
+// NotTLS is the Detail of an https request to a port that speaks plain HTTP.
+const NotTLS = "the receiver's port does not speak TLS; give the URL its https port, or begin that with http://"
 
 // Summary is the result in a few words that are all our own.
 func (r Result) Summary() string {
@@ -127,11 +150,15 @@ type Filter struct {
 	Retrying bool `json:"retrying,omitempty"`
 	// Incident selects those that an incident, or a storm's incidents, hit.
 	Incident IncidentID `json:"incident,omitempty"`
-	// Refs selects those whose event has all of them.
+	// Redelivery selects the pending ones that it has opened.
+	Redelivery RedeliveryID `json:"redelivery,omitempty"`
+	// Refs selects those whose event has all of them. The empty name stands for any.
 	Refs Refs `json:"refs,omitempty"`
 	// Since and Until bound the time of acceptance; Until is exclusive.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+	// EndpointSince leaves out those that had ended before Endpoint took its name.
+	EndpointSince time.Time `json:"-"`
 }
 
 // IncidentID numbers incidents from 1, so that people can say them aloud.

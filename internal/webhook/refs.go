@@ -51,6 +51,27 @@ func (r Refs) Pairs() (pairs []string) {
 	return pairs
 }
 
+// AnyName stands in a search for whichever name has the value.
+const AnyName = ""
+
+// ParseRefSearch is ParseRefs, but one of them may be a value alone.
+func ParseRefSearch(terms []string) (Refs, error) {
+	alone := slices.IndexFunc(terms, func(term string) bool { return !strings.Contains(term, "=") })
+	if alone < 0 {
+		return ParseRefs(terms)
+	}
+	if err := CheckLine("refs", terms[alone], MaxRefValueBytes); err != nil {
+		return nil, err
+	}
+	named, err := ParseRefs(slices.Delete(slices.Clone(terms), alone, alone+1))
+	if err != nil {
+		return nil, err
+	}
+	refs := Refs{AnyName: terms[alone]}
+	maps.Copy(refs, named)
+	return refs, nil
+}
+
 // ParseRefs reads what Pairs returns.
 func ParseRefs(pairs []string) (Refs, error) {
 	if len(pairs) == 0 {

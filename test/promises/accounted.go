@@ -19,11 +19,16 @@ func (a *audit) checkAccounted(s *story) {
 		return
 	}
 	for _, r := range s.rounds {
+		withdrawn := r.GetRound() > 1 && a.asked(Span{r.after, r.To}, stopsRedelivery)
 		switch r.GetStatus() {
 		case canceled:
-			a.checkCancellation(s, r)
+			if !withdrawn {
+				a.checkCancellation(s, r)
+			}
 		case failed:
-			a.checkFailure(s, r)
+			if !withdrawn {
+				a.checkFailure(s, r)
+			}
 			a.checkTold(s, r)
 			a.checkResent(s, r)
 		}
@@ -258,12 +263,10 @@ func (a *audit) checkResent(s *story, r round) {
 		wanted := s.isSelectedBy(c, request.GetId(), request.GetFilter()) && request.GetFilter().GetStatus() != delivered
 		seen := s.asOf(c.From)
 		since := Span{c.From, a.End}
-		stops := func(c Call) bool {
-			_, cancels := c.Request.(*v1.CancelRedeliveryRequest)
-			return cancels || s.isErasedBy(c)
-		}
+		stops := func(c Call) bool { return stopsRedelivery(c) || s.isErasedBy(c) }
+		_, deleted := a.deleted(s.endpoint, Span{r.From, c.To})
 		served := a.always(s.endpoint, since, func(setup Setup) bool { return setup.serves(r.GetTenant()) })
-		if wanted && seen.Delivery != nil && !seen.PayloadGone && served && !a.asked(since, stops) {
+		if wanted && seen.Delivery != nil && !seen.PayloadGone && served && !deleted && !a.asked(since, stops) {
 			a.report(CannotResend, c.From, "%s was not taken by the redelivery that %s asked for", s, c.By)
 		}
 	}

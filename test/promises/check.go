@@ -39,6 +39,8 @@ const (
 	SentWhileHeld  Breach = "true: sent while it was held"
 	WrongCount     Breach = "true: a count is wrong"
 	UntrueMail     Breach = "true: a mail says what is not so"
+	NeverSent      Breach = "true: a request is shown that was never sent"
+	BrokenWord     Breach = "true: sent, though a page had said that it would not be"
 	Misdirected    Breach = "apart: sent where its owner did not send it"
 	Trespass       Breach = "apart: a tenant changed what is another's"
 	SentErased     Breach = "apart: sent after it was erased"
@@ -72,6 +74,7 @@ func Check(record Record) []Violation {
 	a.checkMail()
 	a.checkCounts()
 	a.checkReports()
+	a.checkPagesOfLog()
 	a.checkCallers()
 	return a.violations
 }

@@ -26,6 +26,7 @@ type Record struct {
 	Incidents    []IncidentSighting
 	Redeliveries []*v1.Redelivery
 	Reports      []*v1.GetReportResponse
+	Pages        Pages
 	End          time.Time
 
 	// Slack is how far apart the records of one moment may be.

@@ -129,9 +129,11 @@ var deliveryOperations = []*operation{
 		filter := &v1.DeliveryFilter{Endpoint: pick(d.dice, []string{d.endpoint, ""}), Status: pick(d.dice, []v1.DeliveryStatus{failed, failed, delivered})}
 		caller := d.owner()
 		begun, err := d.as(caller).Redeliver(background, &v1.RedeliverRequest{Selection: byFilter(filter)})
-		if id := begun.GetRedelivery().GetId(); err == nil && id != 0 && d.dice.IntN(4) == 0 {
+		if id := begun.GetRedelivery().GetId(); err == nil && id != 0 && d.dice.IntN(3) == 0 {
 			d.pause(between(d.dice, time.Millisecond, time.Minute), d.operation.name)
-			_, _ = d.as(caller).CancelRedelivery(background, &v1.CancelRedeliveryRequest{Id: id})
+			if _, err := d.as(caller).CancelRedelivery(background, &v1.CancelRedeliveryRequest{Id: id}); err == nil {
+				d.seeStop(id)
+			}
 		}
 	}},
 	{name: "backfill", weight: 3, do: func(d *doing) {

@@ -38,6 +38,7 @@ var endpointOperations = []*operation{
 	{name: "test", weight: 1, do: func(d *doing) {
 		_, _ = d.as(d.owner()).TestEndpoint(background, &v1.TestEndpointRequest{Name: d.endpoint})
 	}},
+	{name: "look at the pages", weight: 3, do: func(d *doing) { d.seePages() }},
 	{name: "update", weight: 2, do: (*doing).update},
 	{name: "mistype the URL", weight: 1, do: (*doing).mistype, undo: func(d *doing) { d.setURL(urlOf(d.endpoint, d.tenantOf(d.endpoint), 1)) }},
 	{
@@ -113,5 +114,6 @@ func (d *doing) edit(change func(*v1.Endpoint), fields ...string) {
 
 func (d *doing) rotateSecret() {
 	secret := secretOf(d.endpoint, d.tenantOf(d.endpoint), fmt.Sprint(d.dice.Uint32()))
-	_, _ = d.as(d.owner()).RotateSecret(background, &v1.RotateSecretRequest{Name: d.endpoint, Secret: secret})
+	request := &v1.RotateSecretRequest{Name: d.endpoint, Secret: secret, ReplaceUnused: d.endpoints[d.endpoint].GetRotating()}
+	_, _ = d.as(d.owner()).RotateSecret(background, request)
 }

@@ -53,10 +53,13 @@ func throttling(luck *rand.Rand, _ string) answer {
 	return answer{status: pick(luck, []int{200, 429, 429}), retryAfter: time.Duration(luck.IntN(90)) * time.Second}
 }
 
+// Refuses is never so, since every receiver here is public.
+func (*process) Refuses(context.Context, sender.Request) bool { return false }
+
 // Send implements dispatch.Sender. A receiver is known by its host, as on the network.
 func (p *process) Send(ctx context.Context, request sender.Request) webhook.Result {
 	p.pause(0, string(request.DeliveryID))
-	if ctx.Value(infoKey{}) == nil && request.Event != testEvent { // a direct request, whose scheduler must hear of its end
+	if ctx.Value(infoKey{}) == nil && !request.Test { // a direct request, whose scheduler must hear of its end
 		defer p.at(time.Time{}, "answered", func() { go p.stepNow("dispatch requests") })
 	}
 	if p.dead {
@@ -70,6 +73,7 @@ func (p *process) Send(ctx context.Context, request sender.Request) webhook.Resu
 	}
 	result := resultOf(given, request.Timeouts)
 	result.Duration += 10*time.Millisecond + time.Duration(luck.Int64N(int64(50*time.Millisecond)))
+	result.SignedAt = got.From
 	got.Status = result.StatusCode
 	got.To = got.From.Add(result.Duration)
 	p.record.Requests = append(p.record.Requests, got)
@@ -80,14 +84,12 @@ func (p *process) Send(ctx context.Context, request sender.Request) webhook.Resu
 	return result
 }
 
-const testEvent = "hookgov.test"
-
 func (w *world) receive(request sender.Request) promises.Request {
 	host := strings.Split(strings.TrimPrefix(request.Endpoint.URL, "https://"), ".")
 	got := promises.Request{Endpoint: host[0], Tenant: strings.TrimPrefix(host[1], ownDomain), URL: request.Endpoint.URL, Body: string(request.Body.Bytes())}
 	got.From = time.Now()
 	got.Signed = strings.HasPrefix(request.Endpoint.Secret.Reveal(), secretOf(got.Endpoint, got.Tenant, ""))
-	if request.Event != testEvent {
+	if !request.Test {
 		got.DeliveryID = string(request.DeliveryID)
 	}
 	return got

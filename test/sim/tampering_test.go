@@ -112,6 +112,34 @@ func TestTheCheckerCatchesFalseRecordsOfATeamsOutage(t *testing.T) {
 	}
 }
 
+func TestTheCheckerCatchesFalsePages(t *testing.T) {
+	s := script(endpoint("own-1", &v1.Endpoint{AutoRedeliver: new(true)}),
+		at(0, answers(http.StatusInternalServerError, 2*time.Minute), sends(low)),
+		at(time.Hour, func(d *doing) { d.seePages() }),
+	)
+	stopOf := func(r *promises.Record, started int32) {
+		stop := promises.Stop{At: r.End, Redelivery: &v1.Redelivery{Started: started}, RunOn: []string{r.Deliveries[0].ID}}
+		r.Pages.Stops = append(r.Pages.Stops, stop)
+	}
+	for name, test := range map[string]tampering{
+		"another URL":         {func(r *promises.Record) { r.Pages.Requests[0].Url += "/moved" }, promises.NeverSent},
+		"another body":        {func(r *promises.Record) { r.Pages.Requests[0].Body += " " }, promises.NeverSent},
+		"another time":        {func(r *promises.Record) { r.Pages.Requests[0].Headers = r.Pages.Requests[1].GetHeaders() }, promises.NeverSent},
+		"a count that waits":  {func(r *promises.Record) { r.Pages.Healths[0].Waiting++ }, promises.WrongCount},
+		"a count that failed": {func(r *promises.Record) { r.Pages.Healths[0].Failed++ }, promises.WrongCount},
+		"no further attempt":  {everySighting(func(seen *promises.DeliverySighting) { seen.Delivery.MayBeResent = false }), promises.BrokenWord},
+		"a stop that is none": {func(r *promises.Record) { stopOf(r, 1) }, promises.BrokenWord},
+		"a stop's count":      {func(r *promises.Record) { stopOf(r, 0) }, promises.WrongCount},
+		"an inherited resend": {func(r *promises.Record) {
+			at := r.Requests[0].To.Add(time.Second)
+			deletion := promises.Call{Span: promises.Span{From: at, To: at}, Request: &v1.DeleteEndpointRequest{Name: "own-1"}, Outcome: promises.Done}
+			r.Calls = append(r.Calls, deletion)
+		}, promises.Misdirected},
+	} {
+		t.Run(name, func(t *testing.T) { test.run(t, s) })
+	}
+}
+
 func TestTheCheckerCatchesFalseRecordsOfACustomersOutage(t *testing.T) {
 	s := script(endpoint("acme-1", &v1.Endpoint{Profile: "partner"}), at(0, answers(http.StatusInternalServerError, 3*day), sends(high)))
 	for name, test := range map[string]tampering{

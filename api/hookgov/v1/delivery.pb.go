@@ -220,7 +220,14 @@ type Delivery struct {
 	OrderingKey string            `protobuf:"bytes,18,opt,name=ordering_key,json=orderingKey,proto3" json:"ordering_key,omitempty"`
 	Refs        map[string]string `protobuf:"bytes,19,rep,name=refs,proto3" json:"refs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// It may have had attempts before the first that is listed.
-	MoreAttempts  bool `protobuf:"varint,20,opt,name=more_attempts,json=moreAttempts,proto3" json:"more_attempts,omitempty"`
+	MoreAttempts bool `protobuf:"varint,20,opt,name=more_attempts,json=moreAttempts,proto3" json:"more_attempts,omitempty"`
+	// Those of its latest attempt, if it has had one.
+	LastResult     string `protobuf:"bytes,21,opt,name=last_result,json=lastResult,proto3" json:"last_result,omitempty"`
+	LastStatusCode int32  `protobuf:"varint,22,opt,name=last_status_code,json=lastStatusCode,proto3" json:"last_status_code,omitempty"`
+	// Its endpoint has been deleted or given to another tenant, whatever has that name now.
+	EndpointGone bool `protobuf:"varint,23,opt,name=endpoint_gone,json=endpointGone,proto3" json:"endpoint_gone,omitempty"`
+	// It has failed, and auto_redeliver may yet send it again.
+	MayBeResent   bool `protobuf:"varint,24,opt,name=may_be_resent,json=mayBeResent,proto3" json:"may_be_resent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +402,34 @@ func (x *Delivery) GetMoreAttempts() bool {
 	return false
 }
 
+func (x *Delivery) GetLastResult() string {
+	if x != nil {
+		return x.LastResult
+	}
+	return ""
+}
+
+func (x *Delivery) GetLastStatusCode() int32 {
+	if x != nil {
+		return x.LastStatusCode
+	}
+	return 0
+}
+
+func (x *Delivery) GetEndpointGone() bool {
+	if x != nil {
+		return x.EndpointGone
+	}
+	return false
+}
+
+func (x *Delivery) GetMayBeResent() bool {
+	if x != nil {
+		return x.MayBeResent
+	}
+	return false
+}
+
 // Attempt is one request to the receiver.
 type Attempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -413,7 +448,9 @@ type Attempt struct {
 	// The start of the response's body.
 	Response string `protobuf:"bytes,9,opt,name=response,proto3" json:"response,omitempty"`
 	// The body was longer than the 64 KiB that are read.
-	Truncated     bool `protobuf:"varint,10,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	Truncated bool `protobuf:"varint,10,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// Its place among the requests of all rounds, from 1.
+	Sequence      int32 `protobuf:"varint,11,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -516,6 +553,13 @@ func (x *Attempt) GetTruncated() bool {
 		return x.Truncated
 	}
 	return false
+}
+
+func (x *Attempt) GetSequence() int32 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
 }
 
 type SendRequest struct {
@@ -793,8 +837,10 @@ type GetDeliveryRequest struct {
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	IncludePayload bool                   `protobuf:"varint,2,opt,name=include_payload,json=includePayload,proto3" json:"include_payload,omitempty"`
 	IncludeRequest bool                   `protobuf:"varint,3,opt,name=include_request,json=includeRequest,proto3" json:"include_request,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// With include_request: the sequence of the attempt whose request is wanted. The latest, if unset.
+	Attempt       int32 `protobuf:"varint,4,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetDeliveryRequest) Reset() {
@@ -848,13 +894,21 @@ func (x *GetDeliveryRequest) GetIncludeRequest() bool {
 	return false
 }
 
+func (x *GetDeliveryRequest) GetAttempt() int32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
 type GetDeliveryResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Delivery *Delivery              `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
 	Payload  string                 `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
 	// Set with either of those, if the payload was erased or is past payload_retention.
 	PayloadGone bool `protobuf:"varint,3,opt,name=payload_gone,json=payloadGone,proto3" json:"payload_gone,omitempty"`
-	// Set with include_request, unless its endpoint or its payload is gone.
+	// Set with include_request. Without a record of the attempt's, it is the one that would be sent now,
+	// and is unset if the endpoint or the payload is gone.
 	Request       *HttpRequest `protobuf:"bytes,4,opt,name=request,proto3" json:"request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -918,17 +972,20 @@ func (x *GetDeliveryResponse) GetRequest() *HttpRequest {
 	return nil
 }
 
-// HttpRequest is what a receiver is sent. Requests are not stored, so this is built from the endpoint's
-// settings as they are now. Credentials, signatures and the time of signing are masked.
+// HttpRequest is what a receiver is sent, less the User-Agent and the headers of HTTP itself and of a trace.
+// Credentials and signatures are masked.
 type HttpRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Url     string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	Headers map[string]string      `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Body    string                 `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"`
-	// When those settings last changed. An attempt from before then may have differed.
+	// Empty if the payload is gone.
+	Body string `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"`
+	// When the endpoint's settings last changed, unless attempt is set.
 	SettingsChangedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=settings_changed_at,json=settingsChangedAt,proto3" json:"settings_changed_at,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The sequence of the attempt that sent it so. If it is unset, this is what would be sent now.
+	Attempt       int32 `protobuf:"varint,5,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HttpRequest) Reset() {
@@ -987,6 +1044,13 @@ func (x *HttpRequest) GetSettingsChangedAt() *timestamppb.Timestamp {
 		return x.SettingsChangedAt
 	}
 	return nil
+}
+
+func (x *HttpRequest) GetAttempt() int32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
 }
 
 type WatchDeliveryRequest struct {
@@ -1079,11 +1143,12 @@ func (x *WatchDeliveryResponse) GetDelivery() *Delivery {
 
 // DeliveryFilter selects deliveries. An unset field selects all.
 type DeliveryFilter struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Endpoint string                 `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
-	Tenant   string                 `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	Status   DeliveryStatus         `protobuf:"varint,3,opt,name=status,proto3,enum=hookgov.v1.DeliveryStatus" json:"status,omitempty"`
-	Priority Priority               `protobuf:"varint,4,opt,name=priority,proto3,enum=hookgov.v1.Priority" json:"priority,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The one that has this name now, or had it last.
+	Endpoint string         `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Tenant   string         `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Status   DeliveryStatus `protobuf:"varint,3,opt,name=status,proto3,enum=hookgov.v1.DeliveryStatus" json:"status,omitempty"`
+	Priority Priority       `protobuf:"varint,4,opt,name=priority,proto3,enum=hookgov.v1.Priority" json:"priority,omitempty"`
 	// An exact name, "prefix.*" or "*".
 	Event    string `protobuf:"bytes,5,opt,name=event,proto3" json:"event,omitempty"`
 	Breached bool   `protobuf:"varint,6,opt,name=breached,proto3" json:"breached,omitempty"`
@@ -1095,8 +1160,12 @@ type DeliveryFilter struct {
 	IncidentId int64 `protobuf:"varint,9,opt,name=incident_id,json=incidentId,proto3" json:"incident_id,omitempty"`
 	// To the endpoints that this team has now.
 	Team string `protobuf:"bytes,10,opt,name=team,proto3" json:"team,omitempty"`
-	// Each is name=value, such as "order=1234". The event must have all of them.
-	Refs          []string `protobuf:"bytes,11,rep,name=refs,proto3" json:"refs,omitempty"`
+	// Each is name=value, such as "order=1234". The event must have all of them. One may be a value alone, under any name.
+	Refs []string `protobuf:"bytes,11,rep,name=refs,proto3" json:"refs,omitempty"`
+	// Pending, and has had a request fail in this round.
+	Retrying bool `protobuf:"varint,12,opt,name=retrying,proto3" json:"retrying,omitempty"`
+	// Pending, in a round that this redelivery opened.
+	RedeliveryId  int64 `protobuf:"varint,13,opt,name=redelivery_id,json=redeliveryId,proto3" json:"redelivery_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1206,6 +1275,20 @@ func (x *DeliveryFilter) GetRefs() []string {
 		return x.Refs
 	}
 	return nil
+}
+
+func (x *DeliveryFilter) GetRetrying() bool {
+	if x != nil {
+		return x.Retrying
+	}
+	return false
+}
+
+func (x *DeliveryFilter) GetRedeliveryId() int64 {
+	if x != nil {
+		return x.RedeliveryId
+	}
+	return 0
 }
 
 type ListDeliveriesRequest struct {
@@ -1592,7 +1675,7 @@ type Redelivery struct {
 	State RedeliveryState        `protobuf:"varint,2,opt,name=state,proto3,enum=hookgov.v1.RedeliveryState" json:"state,omitempty"`
 	// How many matched when it was asked for.
 	Total int32 `protobuf:"varint,3,opt,name=total,proto3" json:"total,omitempty"`
-	// How many it has put back to pending so far.
+	// How many it has put back to pending so far, less those that stopping it has withdrawn.
 	Started   int32 `protobuf:"varint,4,opt,name=started,proto3" json:"started,omitempty"`
 	Delivered int32 `protobuf:"varint,5,opt,name=delivered,proto3" json:"delivered,omitempty"`
 	// Failed again, or were canceled.
@@ -2482,7 +2565,7 @@ var File_hookgov_v1_delivery_proto protoreflect.FileDescriptor
 const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/delivery.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xea\x06\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\a\n" +
 	"\bDelivery\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x122\n" +
@@ -2506,10 +2589,15 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x0fhistory_expired\x18\x11 \x01(\bR\x0ehistoryExpired\x12!\n" +
 	"\fordering_key\x18\x12 \x01(\tR\vorderingKey\x122\n" +
 	"\x04refs\x18\x13 \x03(\v2\x1e.hookgov.v1.Delivery.RefsEntryR\x04refs\x12#\n" +
-	"\rmore_attempts\x18\x14 \x01(\bR\fmoreAttempts\x1a7\n" +
+	"\rmore_attempts\x18\x14 \x01(\bR\fmoreAttempts\x12\x1f\n" +
+	"\vlast_result\x18\x15 \x01(\tR\n" +
+	"lastResult\x12(\n" +
+	"\x10last_status_code\x18\x16 \x01(\x05R\x0elastStatusCode\x12#\n" +
+	"\rendpoint_gone\x18\x17 \x01(\bR\fendpointGone\x12\"\n" +
+	"\rmay_be_resent\x18\x18 \x01(\bR\vmayBeResent\x1a7\n" +
 	"\tRefsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xca\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe6\x02\n" +
 	"\aAttempt\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\x05R\x05round\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x05R\x06number\x12\x14\n" +
@@ -2523,7 +2611,8 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x06detail\x18\b \x01(\tR\x06detail\x12\x1a\n" +
 	"\bresponse\x18\t \x01(\tR\bresponse\x12\x1c\n" +
 	"\ttruncated\x18\n" +
-	" \x01(\bR\ttruncated\"\xf3\x02\n" +
+	" \x01(\bR\ttruncated\x12\x1a\n" +
+	"\bsequence\x18\v \x01(\x05R\bsequence\"\xf3\x02\n" +
 	"\vSendRequest\x12\x14\n" +
 	"\x05event\x18\x01 \x01(\tR\x05event\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\tR\apayload\x120\n" +
@@ -2548,28 +2637,30 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x10SendBatchRequest\x12/\n" +
 	"\x06events\x18\x01 \x03(\v2\x17.hookgov.v1.SendRequestR\x06events\"G\n" +
 	"\x11SendBatchResponse\x122\n" +
-	"\aresults\x18\x01 \x03(\v2\x18.hookgov.v1.SendResponseR\aresults\"v\n" +
+	"\aresults\x18\x01 \x03(\v2\x18.hookgov.v1.SendResponseR\aresults\"\x90\x01\n" +
 	"\x12GetDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0finclude_payload\x18\x02 \x01(\bR\x0eincludePayload\x12'\n" +
-	"\x0finclude_request\x18\x03 \x01(\bR\x0eincludeRequest\"\xb7\x01\n" +
+	"\x0finclude_request\x18\x03 \x01(\bR\x0eincludeRequest\x12\x18\n" +
+	"\aattempt\x18\x04 \x01(\x05R\aattempt\"\xb7\x01\n" +
 	"\x13GetDeliveryResponse\x120\n" +
 	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\tR\apayload\x12!\n" +
 	"\fpayload_gone\x18\x03 \x01(\bR\vpayloadGone\x121\n" +
-	"\arequest\x18\x04 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"\xfb\x01\n" +
+	"\arequest\x18\x04 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"\x95\x02\n" +
 	"\vHttpRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12>\n" +
 	"\aheaders\x18\x02 \x03(\v2$.hookgov.v1.HttpRequest.HeadersEntryR\aheaders\x12\x12\n" +
 	"\x04body\x18\x03 \x01(\tR\x04body\x12J\n" +
-	"\x13settings_changed_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x11settingsChangedAt\x1a:\n" +
+	"\x13settings_changed_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x11settingsChangedAt\x12\x18\n" +
+	"\aattempt\x18\x05 \x01(\x05R\aattempt\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"&\n" +
 	"\x14WatchDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"I\n" +
 	"\x15WatchDeliveryResponse\x120\n" +
-	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\x89\x03\n" +
+	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\xca\x03\n" +
 	"\x0eDeliveryFilter\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x122\n" +
@@ -2583,7 +2674,9 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"incidentId\x12\x12\n" +
 	"\x04team\x18\n" +
 	" \x01(\tR\x04team\x12\x12\n" +
-	"\x04refs\x18\v \x03(\tR\x04refs\"\x87\x01\n" +
+	"\x04refs\x18\v \x03(\tR\x04refs\x12\x1a\n" +
+	"\bretrying\x18\f \x01(\bR\bretrying\x12#\n" +
+	"\rredelivery_id\x18\r \x01(\x03R\fredeliveryId\"\x87\x01\n" +
 	"\x15ListDeliveriesRequest\x122\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1a.hookgov.v1.DeliveryFilterR\x06filter\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +

@@ -759,7 +759,9 @@ type CreateEndpointResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	// The generated secret, shown this once.
-	Secret        string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	Secret string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
+	// Set if nothing can be sent to its URL. It says why.
+	Warning       *string `protobuf:"bytes,3,opt,name=warning,proto3,oneof" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -804,6 +806,13 @@ func (x *CreateEndpointResponse) GetEndpoint() *Endpoint {
 func (x *CreateEndpointResponse) GetSecret() string {
 	if x != nil {
 		return x.Secret
+	}
+	return ""
+}
+
+func (x *CreateEndpointResponse) GetWarning() string {
+	if x != nil && x.Warning != nil {
+		return *x.Warning
 	}
 	return ""
 }
@@ -925,9 +934,15 @@ type EndpointHealth struct {
 	// How long it may fail before it is disabled. Unset if it never is.
 	DisableAfter *durationpb.Duration `protobuf:"bytes,6,opt,name=disable_after,json=disableAfter,proto3" json:"disable_after,omitempty"`
 	// How long a delivery may wait, as in a pause, before it fails.
-	WaitsAtMost   *durationpb.Duration `protobuf:"bytes,7,opt,name=waits_at_most,json=waitsAtMost,proto3" json:"waits_at_most,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	WaitsAtMost *durationpb.Duration `protobuf:"bytes,7,opt,name=waits_at_most,json=waitsAtMost,proto3" json:"waits_at_most,omitempty"`
+	// The detail of that last failed request.
+	LastDetail string `protobuf:"bytes,8,opt,name=last_detail,json=lastDetail,proto3" json:"last_detail,omitempty"`
+	// It has auto_redeliver, its own or its profile's.
+	AutoRedeliver bool `protobuf:"varint,9,opt,name=auto_redeliver,json=autoRedeliver,proto3" json:"auto_redeliver,omitempty"`
+	// Its URL leads to a private address, to which nothing is sent.
+	AddressRefused bool `protobuf:"varint,10,opt,name=address_refused,json=addressRefused,proto3" json:"address_refused,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *EndpointHealth) Reset() {
@@ -1009,9 +1024,31 @@ func (x *EndpointHealth) GetWaitsAtMost() *durationpb.Duration {
 	return nil
 }
 
+func (x *EndpointHealth) GetLastDetail() string {
+	if x != nil {
+		return x.LastDetail
+	}
+	return ""
+}
+
+func (x *EndpointHealth) GetAutoRedeliver() bool {
+	if x != nil {
+		return x.AutoRedeliver
+	}
+	return false
+}
+
+func (x *EndpointHealth) GetAddressRefused() bool {
+	if x != nil {
+		return x.AddressRefused
+	}
+	return false
+}
+
 type ListEndpointsRequest struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If there is no such tenant, one that differs only in letter case.
+	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// 50 if unset; at most 1,000.
 	PageSize  int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
@@ -1203,8 +1240,10 @@ func (x *UpdateEndpointRequest) GetOwnUrl() bool {
 }
 
 type UpdateEndpointResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Endpoint      *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	// As in CreateEndpointResponse.
+	Warning       *string `protobuf:"bytes,2,opt,name=warning,proto3,oneof" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1244,6 +1283,13 @@ func (x *UpdateEndpointResponse) GetEndpoint() *Endpoint {
 		return x.Endpoint
 	}
 	return nil
+}
+
+func (x *UpdateEndpointResponse) GetWarning() string {
+	if x != nil && x.Warning != nil {
+		return *x.Warning
+	}
+	return ""
 }
 
 type DeleteEndpointRequest struct {
@@ -1920,7 +1966,9 @@ type RotateSecretRequest struct {
 	// 24h if unset; 0 drops the old secret at once; at most 30 days.
 	Overlap *durationpb.Duration `protobuf:"bytes,2,opt,name=overlap,proto3" json:"overlap,omitempty"`
 	// Generated if empty.
-	Secret        string `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
+	Secret string `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
+	// During an overlap: the receiver has not switched, so drop the last new secret, and keep the old one signing.
+	ReplaceUnused bool `protobuf:"varint,4,opt,name=replace_unused,json=replaceUnused,proto3" json:"replace_unused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1974,6 +2022,13 @@ func (x *RotateSecretRequest) GetSecret() string {
 		return x.Secret
 	}
 	return ""
+}
+
+func (x *RotateSecretRequest) GetReplaceUnused() bool {
+	if x != nil {
+		return x.ReplaceUnused
+	}
+	return false
 }
 
 type RotateSecretResponse struct {
@@ -2568,16 +2623,19 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x15CreateEndpointRequest\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\x12\x17\n" +
-	"\aown_url\x18\x03 \x01(\bR\x06ownUrl\"b\n" +
+	"\aown_url\x18\x03 \x01(\bR\x06ownUrl\"\x8d\x01\n" +
 	"\x16CreateEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
-	"\x06secret\x18\x02 \x01(\tR\x06secret\"O\n" +
+	"\x06secret\x18\x02 \x01(\tR\x06secret\x12\x1d\n" +
+	"\awarning\x18\x03 \x01(\tH\x00R\awarning\x88\x01\x01B\n" +
+	"\n" +
+	"\b_warning\"O\n" +
 	"\x12GetEndpointRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\x0einclude_health\x18\x02 \x01(\bR\rincludeHealth\"{\n" +
 	"\x13GetEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x122\n" +
-	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\xd0\x02\n" +
+	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\xc1\x03\n" +
 	"\x0eEndpointHealth\x12\x1f\n" +
 	"\vlast_result\x18\x01 \x01(\tR\n" +
 	"lastResult\x12(\n" +
@@ -2586,7 +2644,12 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x06failed\x18\x04 \x01(\x05R\x06failed\x12B\n" +
 	"\x0fnext_attempt_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\rnextAttemptAt\x12>\n" +
 	"\rdisable_after\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\fdisableAfter\x12=\n" +
-	"\rwaits_at_most\x18\a \x01(\v2\x19.google.protobuf.DurationR\vwaitsAtMost\"\x8f\x01\n" +
+	"\rwaits_at_most\x18\a \x01(\v2\x19.google.protobuf.DurationR\vwaitsAtMost\x12\x1f\n" +
+	"\vlast_detail\x18\b \x01(\tR\n" +
+	"lastDetail\x12%\n" +
+	"\x0eauto_redeliver\x18\t \x01(\bR\rautoRedeliver\x12'\n" +
+	"\x0faddress_refused\x18\n" +
+	" \x01(\bR\x0eaddressRefused\"\x8f\x01\n" +
 	"\x14ListEndpointsRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -2601,9 +2664,12 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\vupdate_mask\x18\x02 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
 	"updateMask\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
-	"\aown_url\x18\x04 \x01(\bR\x06ownUrl\"J\n" +
+	"\aown_url\x18\x04 \x01(\bR\x06ownUrl\"u\n" +
 	"\x16UpdateEndpointResponse\x120\n" +
-	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"+\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x1d\n" +
+	"\awarning\x18\x02 \x01(\tH\x00R\awarning\x88\x01\x01B\n" +
+	"\n" +
+	"\b_warning\"+\n" +
 	"\x15DeleteEndpointRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x18\n" +
 	"\x16DeleteEndpointResponse\"B\n" +
@@ -2637,11 +2703,12 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x05event\x18\x02 \x01(\tR\x05event\"x\n" +
 	"\x14TestEndpointResponse\x12-\n" +
 	"\aattempt\x18\x01 \x01(\v2\x13.hookgov.v1.AttemptR\aattempt\x121\n" +
-	"\arequest\x18\x02 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"v\n" +
+	"\arequest\x18\x02 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"\x9d\x01\n" +
 	"\x13RotateSecretRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
 	"\aoverlap\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\aoverlap\x12\x16\n" +
-	"\x06secret\x18\x03 \x01(\tR\x06secret\"`\n" +
+	"\x06secret\x18\x03 \x01(\tR\x06secret\x12%\n" +
+	"\x0ereplace_unused\x18\x04 \x01(\bR\rreplaceUnused\"`\n" +
 	"\x14RotateSecretResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\"+\n" +
@@ -2855,6 +2922,8 @@ func file_hookgov_v1_endpoint_proto_init() {
 	}
 	file_hookgov_v1_delivery_proto_init()
 	file_hookgov_v1_endpoint_proto_msgTypes[0].OneofWrappers = []any{}
+	file_hookgov_v1_endpoint_proto_msgTypes[5].OneofWrappers = []any{}
+	file_hookgov_v1_endpoint_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

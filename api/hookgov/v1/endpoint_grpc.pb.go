@@ -65,6 +65,7 @@ type EndpointServiceClient interface {
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
+	// Its request has the header X-Webhook-Test: true.
 	TestEndpoint(ctx context.Context, in *TestEndpointRequest, opts ...grpc.CallOption) (*TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(ctx context.Context, in *RotateSecretRequest, opts ...grpc.CallOption) (*RotateSecretResponse, error)
@@ -263,6 +264,7 @@ type EndpointServiceServer interface {
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
+	// Its request has the header X-Webhook-Test: true.
 	TestEndpoint(context.Context, *TestEndpointRequest) (*TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(context.Context, *RotateSecretRequest) (*RotateSecretResponse, error)

@@ -279,6 +279,7 @@ paths:
             parameters:
                 - name: filter.endpoint
                   in: query
+                  description: The one that has this name now, or had it last.
                   schema:
                     type: string
                 - name: filter.tenant
@@ -340,11 +341,21 @@ paths:
                     type: string
                 - name: filter.refs
                   in: query
-                  description: Each is name=value, such as "order=1234". The event must have all of them.
+                  description: Each is name=value, such as "order=1234". The event must have all of them. One may be a value alone, under any name.
                   schema:
                     type: array
                     items:
                         type: string
+                - name: filter.retrying
+                  in: query
+                  description: Pending, and has had a request fail in this round.
+                  schema:
+                    type: boolean
+                - name: filter.redelivery_id
+                  in: query
+                  description: Pending, in a round that this redelivery opened.
+                  schema:
+                    type: string
                 - name: page_size
                   in: query
                   description: 50 if unset; at most 1,000.
@@ -388,6 +399,12 @@ paths:
                   in: query
                   schema:
                     type: boolean
+                - name: attempt
+                  in: query
+                  description: 'With include_request: the sequence of the attempt whose request is wanted. The latest, if unset.'
+                  schema:
+                    type: integer
+                    format: int32
             responses:
                 "200":
                     description: OK
@@ -485,6 +502,7 @@ paths:
             parameters:
                 - name: tenant
                   in: query
+                  description: If there is no such tenant, one that differs only in letter case.
                   schema:
                     type: string
                 - name: page_size
@@ -885,6 +903,7 @@ paths:
                 TestEndpoint sends it one signed event at once. That is no
                  delivery: it passes a pause and the circuit, is not logged and alerts no one.
                  One that passes counts as a success, for the circuit and for an incident.
+                 Its request has the header X-Webhook-Test: true.
             operationId: EndpointService_TestEndpoint
             parameters:
                 - name: name
@@ -1575,7 +1594,7 @@ paths:
         post:
             tags:
                 - DeliveryService
-            description: CancelRedelivery stops a redelivery. The deliveries that it has under way run on.
+            description: CancelRedelivery stops a redelivery. Only the deliveries whose requests are at their receivers run on.
             operationId: DeliveryService_CancelRedelivery
             parameters:
                 - name: id
@@ -1804,6 +1823,10 @@ components:
                 truncated:
                     type: boolean
                     description: The body was longer than the 64 KiB that are read.
+                sequence:
+                    type: integer
+                    description: Its place among the requests of all rounds, from 1.
+                    format: int32
             description: Attempt is one request to the receiver.
         AuditEntry:
             type: object
@@ -1965,6 +1988,9 @@ components:
                 secret:
                     type: string
                     description: The generated secret, shown this once.
+                warning:
+                    type: string
+                    description: Set if nothing can be sent to its URL. It says why.
         CreatePortalLinkRequest:
             type: object
             properties:
@@ -2104,12 +2130,25 @@ components:
                 more_attempts:
                     type: boolean
                     description: It may have had attempts before the first that is listed.
+                last_result:
+                    type: string
+                    description: Those of its latest attempt, if it has had one.
+                last_status_code:
+                    type: integer
+                    format: int32
+                endpoint_gone:
+                    type: boolean
+                    description: Its endpoint has been deleted or given to another tenant, whatever has that name now.
+                may_be_resent:
+                    type: boolean
+                    description: It has failed, and auto_redeliver may yet send it again.
             description: Delivery is one event on its way to one endpoint.
         DeliveryFilter:
             type: object
             properties:
                 endpoint:
                     type: string
+                    description: The one that has this name now, or had it last.
                 tenant:
                     type: string
                 status:
@@ -2153,7 +2192,13 @@ components:
                     type: array
                     items:
                         type: string
-                    description: Each is name=value, such as "order=1234". The event must have all of them.
+                    description: Each is name=value, such as "order=1234". The event must have all of them. One may be a value alone, under any name.
+                retrying:
+                    type: boolean
+                    description: Pending, and has had a request fail in this round.
+                redelivery_id:
+                    type: string
+                    description: Pending, in a round that this redelivery opened.
             description: DeliveryFilter selects deliveries. An unset field selects all.
         DeliverySample:
             type: object
@@ -2382,6 +2427,15 @@ components:
                     pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
                     type: string
                     description: How long a delivery may wait, as in a pause, before it fails.
+                last_detail:
+                    type: string
+                    description: The detail of that last failed request.
+                auto_redeliver:
+                    type: boolean
+                    description: It has auto_redeliver, its own or its profile's.
+                address_refused:
+                    type: boolean
+                    description: Its URL leads to a private address, to which nothing is sent.
         EndpointRanking:
             type: object
             properties:
@@ -2557,7 +2611,9 @@ components:
                 request:
                     allOf:
                         - $ref: '#/components/schemas/HttpRequest'
-                    description: Set with include_request, unless its endpoint or its payload is gone.
+                    description: |-
+                        Set with include_request. Without a record of the attempt's, it is the one that would be sent now,
+                         and is unset if the endpoint or the payload is gone.
         GetEndpointResponse:
             type: object
             properties:
@@ -2680,13 +2736,18 @@ components:
                         type: string
                 body:
                     type: string
+                    description: Empty if the payload is gone.
                 settings_changed_at:
                     type: string
-                    description: When those settings last changed. An attempt from before then may have differed.
+                    description: When the endpoint's settings last changed, unless attempt is set.
                     format: date-time
+                attempt:
+                    type: integer
+                    description: The sequence of the attempt that sent it so. If it is unset, this is what would be sent now.
+                    format: int32
             description: |-
-                HttpRequest is what a receiver is sent. Requests are not stored, so this is built from the endpoint's
-                 settings as they are now. Credentials, signatures and the time of signing are masked.
+                HttpRequest is what a receiver is sent, less the User-Agent and the headers of HTTP itself and of a trace.
+                 Credentials and signatures are masked.
         ImportEndpointsRequest:
             type: object
             properties:
@@ -3201,7 +3262,7 @@ components:
                     format: int32
                 started:
                     type: integer
-                    description: How many it has put back to pending so far.
+                    description: How many it has put back to pending so far, less those that stopping it has withdrawn.
                     format: int32
                 delivered:
                     type: integer
@@ -3342,6 +3403,9 @@ components:
                 secret:
                     type: string
                     description: Generated if empty.
+                replace_unused:
+                    type: boolean
+                    description: 'During an overlap: the receiver has not switched, so drop the last new secret, and keep the old one signing.'
         RotateSecretResponse:
             type: object
             properties:
@@ -3564,6 +3628,9 @@ components:
             properties:
                 endpoint:
                     $ref: '#/components/schemas/Endpoint'
+                warning:
+                    type: string
+                    description: As in CreateEndpointResponse.
 tags:
     - name: AdminService
       description: AdminService manages access and checks the installation.

@@ -104,6 +104,7 @@ type EndpointServiceClient interface {
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
+	// Its request has the header X-Webhook-Test: true.
 	TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(context.Context, *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error)
@@ -397,6 +398,7 @@ type EndpointServiceHandler interface {
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
+	// Its request has the header X-Webhook-Test: true.
 	TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error)
 	// RotateSecret makes a new secret. The old one signs too until the overlap ends.
 	RotateSecret(context.Context, *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error)
