@@ -17,7 +17,7 @@ import (
 const longestBatchWait = 30 * time.Second
 
 // Redelivery sends ended deliveries again, as its children, a window at a time.
-// Canceling it stops it from taking more; those under way run on.
+// Canceling it stops it from taking more, and withdraws those that are not at their receivers.
 func Redelivery(cancelable workflow.Context, id webhook.RedeliveryID) (webhook.Redelivery, error) {
 	ctx, _ := workflow.NewDisconnectedContext(cancelable)
 	r := redelivery{wake: workflow.GetSignalChannel(ctx, names.Wake), patience: time.Second}

@@ -131,7 +131,7 @@ func TestRESTRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"PATCH /v1/endpoints/crm", `{"name": "other"}`, nil, 400, "endpoint.name: cannot change"},
 		{"PATCH /v1/endpoints/crm", `{"filter": "1 +"}`, nil, 400, "filter: is not valid CEL"},
 		{"GET /v1/deliveries?filter.status=lost", ``, nil, 400, "filter.status: cannot be read; write it as"},
-		{"GET /v1/deliveries?filter.refs=order", ``, nil, 400, `filter.refs: "order" has no =`},
+		{"GET /v1/deliveries?filter.refs=12&filter.refs=order", ``, nil, 400, `filter.refs: "order" has no =`},
 		{"GET /v1/endpoints/none", ``, nil, 404, "there is no endpoint"},
 		{"GET /v1/nothing", ``, nil, 404, "there is no such route"},
 	} {

@@ -95,6 +95,9 @@ func (q *query) parseRange(now time.Time) error {
 	if err != nil {
 		return err
 	}
+	if q.To.Equal(q.From) { // as from 06:05 to 06:05
+		q.To = q.To.Add(time.Minute)
+	}
 	return nil
 }
 
@@ -105,7 +108,8 @@ func (q query) checkRange() error {
 		return webhook.Reject(webhook.Invalid, "", "the period ends at %s, which is not after its start, at %s; choose an earlier start or a later end",
 			incident.Stamp(q.To), incident.Stamp(q.From))
 	case span > maxRange:
-		return webhook.Reject(webhook.Invalid, "", "the period begins at %s, and so is longer than the limit of %s; choose a later start",
+		return webhook.Reject(webhook.Invalid, "",
+			"the period begins at %s, and so is longer than the limit of %s; choose a later start (a number in the address is in milliseconds)",
 			incident.Stamp(q.From), webhook.FormatDuration(maxRange))
 	}
 	return nil
@@ -132,12 +136,8 @@ func parseTime(field, text string, now time.Time) (time.Time, error) {
 	}
 	for _, form := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
 		if at, err := time.ParseInLocation(form, text, now.Location()); err == nil && at.Unix() >= 0 {
-			switch {
-			case field != "to":
-			case form == time.DateOnly: // a range takes in its last day, or its last minute
+			if form == time.DateOnly && field == "to" { // a range takes in its last day
 				at = at.AddDate(0, 0, 1)
-			case strings.HasSuffix(form, "15:04"):
-				at = at.Add(time.Minute)
 			}
 			return at.UTC(), nil
 		}
@@ -187,9 +187,6 @@ func (q query) OfTeam(team string) string {
 	delete(q.carried, "var-service")
 	return q.With("var-team", team)
 }
-
-// LastMinute is the one in which the range ends, as its form has it.
-func (q query) LastMinute() time.Time { return q.To.Add(-time.Nanosecond) }
 
 // Overview links back from a picker.
 func (q query) Overview() string { return "?" + q.Carried().Encode() }

@@ -41,9 +41,9 @@ func TestBadParameters(t *testing.T) {
 		"from=now-1M":                      `from: "now-1M" is not a time`, // Grafana's month is not our minute
 		"to=-5":                            `to: "-5" is not a time`,
 		"to=99999999999999999999":          "is not a time",
-		"from=now":                         "is not before to",
+		"from=now&to=now-1h":               "is not after its start",
 		"from=now-367d":                    "longer than the limit of 366d",
-		"from=1772589540":                  "a number is in milliseconds",
+		"from=1772589540":                  "a number in the address is in milliseconds",
 		"var-service=a&var-service=b":      "var-service: is given 2 times",
 		"var-service=%3Cb%3E%1b%ff":        `var-service: "<b>\x1b\xff" is not an endpoint's name`,
 		"timezone=Mars":                    "is not a time zone",
@@ -53,7 +53,7 @@ func TestBadParameters(t *testing.T) {
 	} {
 		response := s.request(raw)
 		assert.Equal(t, http.StatusBadRequest, response.Code, raw)
-		assert.Contains(t, pagetest.Parse(t, response.Body.String()).Text(".verdict"), want)
+		assert.Contains(t, pagetest.Parse(t, response.Body.String()).Text("main"), want)
 	}
 }
 

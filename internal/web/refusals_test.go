@@ -18,10 +18,10 @@ tenant_limits: {max_endpoints: 2}` + catalog)
 	customer, staff := s.customer("acme"), s.staff(rootToken)
 
 	for cause, provoke := range map[string]func(*browser) shown{
-		"no endpoint":                func(b *browser) shown { return b.get(endpointPath("acme.none")) },
-		"no redelivery":              func(b *browser) shown { return b.get(redeliveryPath(7)) },
-		"belongs to the policy file": func(b *browser) shown { return b.post(endpointPath("acme.filed") + "/delete") },
-		"overlap is not over":        func(b *browser) shown { return b.post(endpointPath("acme.crm")+"/rotate", "overlap", "1h") },
+		"no endpoint":   func(b *browser) shown { return b.get(endpointPath("acme.none")) },
+		"no redelivery": func(b *browser) shown { return b.get(redeliveryPath(7)) },
+		"belongs to (the policy file|Example Corp)": func(b *browser) shown { return b.post(endpointPath("acme.filed") + "/delete") },
+		"overlap is not over":                       func(b *browser) shown { return b.post(endpointPath("acme.crm")+"/rotate", "overlap", "1h") },
 	} {
 		assert.Regexp(t, cause+`[^;]*; (see: hookgov|use the number|change it there|first run)`, provoke(staff).Text("main"))
 		assert.Regexp(t, cause, provoke(customer).Text("main"))

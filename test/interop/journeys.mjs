@@ -4,23 +4,12 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
+import { apiAt, until } from "./api.mjs";
 import { browser, check, checkTheChecks, open } from "./browser.mjs";
 
 const [server, token, alertLink] = process.argv.slice(2);
+const api = apiAt(server, token);
 const markup = `<img src=/planted onerror="document.title='ran'">`;
-
-async function api(path, body) {
-  const response = await fetch(`${server}/v1/${path}`, {
-    method: body ? "POST" : "GET", body: JSON.stringify(body), headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-  });
-  assert.ok(response.ok, await response.clone().text());
-  return response.json();
-}
-
-async function until(condition) {
-  for (const giveUpAt = Date.now() + 60_000; !(await condition()); await setTimeout(100)) assert.ok(Date.now() < giveUpAt, `${condition} never held`);
-}
 
 // One server is both the company's app, which redirects to the portal, and the customer's receiver.
 const receiver = { failure: 0, verify: () => false };
@@ -50,7 +39,7 @@ async function customer() {
   const tabTo = async (locator) => until(async () => (await page.keyboard.press("Tab"), locator.evaluate((element) => element === document.activeElement)));
   await tabTo(page.getByRole("link", { name: "Add an endpoint" }));
   await page.keyboard.press("Enter");
-  await tabTo(page.getByLabel("URL"));
+  await tabTo(page.getByLabel("URL", { exact: true }));
   for (const typed of [`127.0.0.1:${port}/hooks`, "Billing", "Invoices, for our books", " ", "", "", ""]) {
     await page.keyboard.type(typed);
     await page.keyboard.press("Tab");
@@ -110,7 +99,6 @@ async function customer() {
   await press("Pause");
   await sees("This endpoint is paused");
   await press("Resend failed deliveries");
-  await press("Count them first");
   await sees("2 deliveries would be sent again");
   await check(page, "resend");
   await press("Resend them");

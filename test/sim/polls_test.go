@@ -190,6 +190,7 @@ func (w *world) keepDays() {
 			w.spawn(0, "a new day", func() { fit[0].stepIfFit("oversee") })
 		}
 		w.seeReport()
+		w.seePages()
 		w.pruneOnTheHour()
 		w.keepDays()
 	})

@@ -124,7 +124,7 @@ func TestTheCheckerCatchesFalsePages(t *testing.T) {
 	for name, test := range map[string]tampering{
 		"another URL":         {func(r *promises.Record) { r.Pages.Requests[0].Url += "/moved" }, promises.NeverSent},
 		"another body":        {func(r *promises.Record) { r.Pages.Requests[0].Body += " " }, promises.NeverSent},
-		"another time":        {func(r *promises.Record) { r.Pages.Requests[0].Headers = r.Pages.Requests[1].GetHeaders() }, promises.NeverSent},
+		"another time":        {func(r *promises.Record) { r.Pages.Requests[0].Headers["webhook-timestamp"] += "0" }, promises.NeverSent},
 		"a count that waits":  {func(r *promises.Record) { r.Pages.Healths[0].Waiting++ }, promises.WrongCount},
 		"a count that failed": {func(r *promises.Record) { r.Pages.Healths[0].Failed++ }, promises.WrongCount},
 		"no further attempt":  {everySighting(func(seen *promises.DeliverySighting) { seen.Delivery.MayBeResent = false }), promises.BrokenWord},
