@@ -102,6 +102,7 @@ func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsReq
 		})
 	return &v1.ListEndpointsResponse{
 		Endpoints: convertAll(page, func(e engine.Endpoint) *v1.Endpoint { return endpointMessage(callerOf(ctx), e) }), NextPageToken: next,
+		Tenant: tenant,
 	}, err
 }
 

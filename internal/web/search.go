@@ -81,10 +81,11 @@ func (p *searchPage) respellTenant() error {
 		return nil
 	}
 	listed, err := p.endpoints().ListEndpoints(p.ctx, &v1.ListEndpointsRequest{Tenant: p.Typed("tenant"), PageSize: 1})
-	for _, endpoint := range listed.GetEndpoints() {
-		p.typed.Set("tenant", endpoint.GetTenant())
+	if err != nil {
+		return err
 	}
-	return err
+	p.typed.Set("tenant", listed.GetTenant())
+	return nil
 }
 
 func (p *searchPage) respellEndpoint() error {

@@ -51,9 +51,7 @@ func (a *audit) checkMail() {
 func (a *audit) checkMailedCounts(mail Message, setup Setup) {
 	around := a.about(mail.At)
 	own := where(a.storiesAt[setup.Endpoint], func(s *story) bool { return s.last.GetTenant() == setup.Tenant })
-	changing := func(s *story) bool {
-		return slices.ContainsFunc(s.sightings, func(seen DeliverySighting) bool { return around.holds(seen.At) })
-	}
+	changing := func(s *story) bool { return s.changesIn(around) }
 	check := func(words *regexp.Regexp, holds func(DeliverySighting) bool) {
 		said, _ := strconv.Atoi(mail.part(words))
 		least := count(own, func(s *story) bool { return !changing(s) && holds(s.asOf(mail.At)) })

@@ -84,6 +84,9 @@ func (a *audit) deleted(endpoint string, span Span) (surely, perhaps bool) {
 func (a *audit) checkHealth(health HealthSighting) {
 	var waiting, leastFailed, mostFailed int32
 	for _, s := range a.storiesAt[health.Endpoint] {
+		if s.changesIn(a.about(health.At)) { // so that either count may be right
+			return
+		}
 		d := s.asOf(health.At).Delivery
 		if d == nil || d.GetTenant() != health.Tenant {
 			continue

@@ -94,6 +94,10 @@ func (s *story) asOf(at time.Time) (seen DeliverySighting) {
 	return seen
 }
 
+func (s *story) changesIn(span Span) bool {
+	return slices.ContainsFunc(s.sightings, func(seen DeliverySighting) bool { return span.holds(seen.At) })
+}
+
 func (s *story) operational() bool { return strings.HasPrefix(s.last.GetEvent(), "hookgov.") }
 
 func timeOf(stamp *timestamppb.Timestamp) time.Time {

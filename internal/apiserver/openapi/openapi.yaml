@@ -2968,6 +2968,9 @@ components:
                         $ref: '#/components/schemas/Endpoint'
                 next_page_token:
                     type: string
+                tenant:
+                    type: string
+                    description: The one whose endpoints these are, as it is spelled, if they are one tenant's.
         ListEventTypesResponse:
             type: object
             properties:
