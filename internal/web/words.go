@@ -152,7 +152,7 @@ func (v *visit) Said(kind, detail string) string {
 	case v.Staff():
 		return kind + ": " + detail
 	}
-	return webhook.Sentence(v.inCustomersWords(detail))
+	return v.inCustomersWords(detail)
 }
 
 // inCustomersWords takes the API's terms out of a message that serves programs too.
