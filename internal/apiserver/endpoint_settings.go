@@ -96,7 +96,10 @@ func settingsMessage(e webhook.Endpoint) *v1.Endpoint {
 		message.BasicAuth = &v1.BasicAuth{Username: e.Username, Password: e.Password.Reveal()}
 	}
 	if client := e.OAuth2; client.TokenURL != "" {
-		message.Oauth2 = &v1.OAuth2{TokenUrl: client.TokenURL, ClientId: client.ClientID, ClientSecret: client.ClientSecret.Reveal(), Scope: client.Scope, Audience: client.Audience}
+		message.Oauth2 = &v1.OAuth2{
+			TokenUrl: client.TokenURL, ClientId: client.ClientID, ClientSecret: client.ClientSecret.Reveal(),
+			Scope: client.Scope, Audience: client.Audience, Resource: client.Resource,
+		}
 	}
 	if e.ClientCert != "" || e.CA != "" {
 		message.Tls = &v1.Tls{ClientCert: e.ClientCert, ClientKey: e.ClientKey.Reveal(), Ca: e.CA}
@@ -167,7 +170,10 @@ func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err
 		client := given.GetOauth2()
 		tokenURL, urlErr := readURL("oauth2.token_url", client.GetTokenUrl(), spec.OAuth2.TokenURL)
 		secret, secretErr := unmask("oauth2.client_secret", client.GetClientSecret(), spec.OAuth2.ClientSecret)
-		next := webhook.OAuth2{TokenURL: tokenURL, ClientID: client.GetClientId(), ClientSecret: secret, Scope: client.GetScope(), Audience: client.GetAudience()}
+		next := webhook.OAuth2{
+			TokenURL: tokenURL, ClientID: client.GetClientId(), ClientSecret: secret,
+			Scope: client.GetScope(), Audience: client.GetAudience(), Resource: client.GetResource(),
+		}
 		if client.GetClientSecret() == webhook.Masked && next != spec.OAuth2 { // or whoever may edit it could have the secret sent anywhere
 			err = webhook.Reject(webhook.Invalid, "oauth2.client_secret", "is masked, but the rest of oauth2 has changed; give the secret itself")
 		}

@@ -187,6 +187,7 @@ func TestEverySettingIsTakenAndShown(t *testing.T) {
 func TestOAuth2IsMaskedAndCanBeSentBack(t *testing.T) {
 	t.Parallel()
 	a, want := start(t), webhook.OAuth2{TokenURL: "https://login.test/token?key=hidden", ClientID: "us", ClientSecret: "hidden", Scope: "a b", Audience: "crm"}
+	want.Resource = "https://crm.test/"
 	given := settingsMessage(webhook.Endpoint{Name: "crm", URL: "https://receiver.test/", OAuth2: want})
 	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
 	assert.NotContains(t, shown.String(), "hidden")

@@ -107,7 +107,8 @@ func dropped(path string, before, after *v1.Endpoint) string {
 	case "oauth2":
 		return join(" and ",
 			when(before.GetOauth2().GetScope() != "" && after.GetOauth2().GetScope() == "", "the scope"),
-			when(before.GetOauth2().GetAudience() != "" && after.GetOauth2().GetAudience() == "", "the audience"))
+			when(before.GetOauth2().GetAudience() != "" && after.GetOauth2().GetAudience() == "", "the audience"),
+			when(before.GetOauth2().GetResource() != "" && after.GetOauth2().GetResource() == "", "the resource"))
 	case "tls":
 		return join(" and ",
 			when(before.GetTls().GetClientCert() != "" && after.GetTls().GetClientCert() == "", "the client certificate"),

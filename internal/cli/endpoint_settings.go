@@ -49,6 +49,7 @@ type credentialFlags struct {
 	ClientSecretEnv  string `name:"oauth2-client-secret-env" xor:"client-secret" placeholder:"NAME" help:"Read its secret from this environment variable."`
 	Scope            string `name:"oauth2-scope" placeholder:"SCOPES" help:"The scopes to ask for, with spaces between."`
 	Audience         string `name:"oauth2-audience" placeholder:"NAME" help:"The audience to ask for."`
+	Resource         string `name:"oauth2-resource" placeholder:"URIS" help:"The resources to ask for, with spaces between."`
 }
 
 // declareSettingFlags completes the grammar, before it is read, with the flags that no struct spells out.
@@ -188,13 +189,13 @@ func (f *credentialFlags) setOAuth2(e *edit) error {
 	switch {
 	case err != nil:
 		return err
-	case f.TokenURL == "" && secret == "" && f.Scope == "" && f.Audience == "":
+	case f.TokenURL == "" && secret == "" && f.Scope == "" && f.Audience == "" && f.Resource == "":
 		return nil
 	case f.TokenURL == "" || secret == "":
 		return errors.New("the OAuth 2 settings are given whole; " +
 			"add --oauth2-token-url, --oauth2-client-id, and --oauth2-client-secret-file or -env")
 	}
-	client := &v1.OAuth2{TokenUrl: f.TokenURL, ClientId: f.ClientID, ClientSecret: secret.Reveal(), Scope: f.Scope, Audience: f.Audience}
+	client := &v1.OAuth2{TokenUrl: f.TokenURL, ClientId: f.ClientID, ClientSecret: secret.Reveal(), Scope: f.Scope, Audience: f.Audience, Resource: f.Resource}
 	set(e, "oauth2", &e.Oauth2, client)
 	return nil
 }

@@ -64,6 +64,7 @@ func (f *facts) addParts(key string, e *v1.Endpoint) {
 		f.add("OAuth 2", join(" at ", e.GetOauth2().GetClientId(), e.GetOauth2().GetTokenUrl()))
 		f.add("Scope", e.GetOauth2().GetScope())
 		f.add("Audience", e.GetOauth2().GetAudience())
+		f.add("Resource", e.GetOauth2().GetResource())
 	case "tls":
 		f.add("TLS", join(", ", when(e.GetTls().GetClientCert() != "", "client certificate"), when(e.GetTls().GetCa() != "", "private CA")))
 	case "attempts":

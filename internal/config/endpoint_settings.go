@@ -79,6 +79,7 @@ func (c endpointChecker) partsOf(key string, e *webhook.Endpoint) (parts []setti
 			secret("oauth2.client_secret", &e.OAuth2.ClientSecret).checkedBy(func(f *findings) { f.oauth2(*e) }),
 			optional("oauth2.scope", &e.OAuth2.Scope, "", lines(maxSecretBytes)),
 			optional("oauth2.audience", &e.OAuth2.Audience, "", lines(maxSecretBytes)),
+			optional("oauth2.resource", &e.OAuth2.Resource, "", lines(maxSecretBytes)),
 		}
 	case "tls":
 		return []setting{

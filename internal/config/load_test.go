@@ -115,6 +115,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 		Inherited: webhook.Inherited[*bool]{Workflow: webhook.OnFailure, Body: webhook.PayloadBody, SvixHeaders: new(true)},
 	}, withDefaults("crm", "https://crm.example.com/", "from-env")}
 	want.Endpoints[1].OAuth2 = webhook.OAuth2{TokenURL: "https://login.example.com/?key=in-query", ClientID: "us", ClientSecret: "from-file", Scope: "a b", Audience: "crm"}
+	want.Endpoints[1].OAuth2.Resource = "urn:crm"
 	return got, want
 }
 

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/breaker"
@@ -129,10 +130,12 @@ func (e *Endpoint) HidesURL() bool { return hiddenFromTenant(e.URL, e.URLBy) }
 func (e *Endpoint) HidesTokenURL() bool { return hiddenFromTenant(e.OAuth2.TokenURL, e.TokenURLBy) }
 
 // ShowsDetail reports whether its tenant may read why a request failed. The network's own errors name our resolvers, proxies and addresses.
-func (e *Endpoint) ShowsDetail(of webhook.Result) bool {
-	switch of.Kind {
+func (e *Endpoint) ShowsDetail(result webhook.Result) bool {
+	switch result.Kind {
 	case webhook.ConnectionFailed:
-		return of.Detail == webhook.NotTLS
+		return result.Detail == webhook.NotTLS
+	case webhook.NoToken:
+		return strings.HasPrefix(result.Detail, webhook.TokenRefusal) && e.OAuth2.TokenURL != "" && !e.HidesTokenURL()
 	case webhook.Redirect, webhook.BadCertificate: // which name the receiver's own hosts
 		return e.URL != "" && !e.HidesURL()
 	case webhook.FirstByteTimeout, webhook.ReadTimeout, webhook.OverallTimeout, webhook.BadSignature, webhook.ClientError:

@@ -89,8 +89,11 @@ func credentials(endpoint webhook.Endpoint) []string {
 		values = append(values, cmp.Or(password, endpoint.Username), base64.StdEncoding.EncodeToString([]byte(endpoint.Username+":"+password)))
 	}
 	if client := endpoint.OAuth2; client.TokenURL != "" {
-		login := url.QueryEscape(client.ClientID) + ":" + url.QueryEscape(client.ClientSecret.Reveal())
-		values = append(values, client.ClientSecret.Reveal(), base64.StdEncoding.EncodeToString([]byte(login)))
+		id, secret := client.ClientID, client.ClientSecret.Reveal()
+		values = append(values, secret)
+		for _, basic := range []string{id + ":" + secret, url.QueryEscape(id) + ":" + url.QueryEscape(secret)} {
+			values = append(values, base64.StdEncoding.EncodeToString([]byte(basic)))
+		}
 	}
 	for name, value := range endpoint.Headers {
 		if name != "User-Agent" {

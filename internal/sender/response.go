@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,11 +23,8 @@ const maxBodyBytes = 64 << 10
 // judge reads the response. With an error, the result holds what had arrived.
 func judge(response *http.Response, from *socket, request Request, secrets []webhook.Secret) (webhook.Result, error) {
 	status := response.StatusCode
-	result := webhook.Result{Kind: policy.KindOfStatus(status), StatusCode: status}
-	switch status {
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		result.RetryAfter = parseRetryAfter(response.Header.Get("Retry-After"), time.Now())
-	case http.StatusSwitchingProtocols:
+	result := webhook.Result{Kind: policy.KindOfStatus(status), StatusCode: status, RetryAfter: retryAfterOf(response)}
+	if status == http.StatusSwitchingProtocols {
 		// Its body is the bare connection, which no time-out would reach.
 		return result, nil
 	}
@@ -45,6 +43,8 @@ func judge(response *http.Response, from *socket, request Request, secrets []web
 			webhook.Count(len(body), "byte", "bytes"), describe(err, request.Endpoint))
 	case result.Kind == webhook.Redirect:
 		result.Detail = describeRedirect(response.Header.Get("Location"), request.Endpoint)
+	case refusesToken(result) && request.Endpoint.OAuth2.TokenURL != "": // RFC 6750 puts the reason there
+		result.Detail = oneLine(excerpt(response.Header.Get("WWW-Authenticate"), request.Endpoint))
 	case verify:
 		return result, verifyResponse(request.DeliveryID, body, response.Header, secrets)
 	}
@@ -100,19 +100,35 @@ func verifyResponse(id webhook.DeliveryID, body []byte, header http.Header, secr
 	return fail(webhook.BadSignature, "verify_response needs a signature over <delivery id>.<response body>, and %v", err)
 }
 
+// retryAfterOf is zero for a status with which the header does not count.
+func retryAfterOf(response *http.Response) time.Duration {
+	if response.StatusCode != http.StatusTooManyRequests && response.StatusCode != http.StatusServiceUnavailable {
+		return 0
+	}
+	return parseRetryAfter(response.Header.Get("Retry-After"), time.Now())
+}
+
 // parseRetryAfter reads seconds or a date (RFC 9110, 10.2.3). Anything else, and
 // a date in the past, is zero.
 func parseRetryAfter(value string, now time.Time) time.Duration {
 	if date, err := http.ParseTime(value); err == nil {
 		return max(0, date.Sub(now))
 	}
-	if strings.Trim(value, "0123456789") != "" {
+	return parseSeconds(value)
+}
+
+// decimal has the fraction and the exponent that a server's floating-point number is printed with, though the RFCs allow only digits.
+var decimal = regexp.MustCompile(`^\d+(\.\d+)?([eE][+-]?\d+)?$`)
+
+// parseSeconds gives zero for what is not a number of them.
+func parseSeconds(value string) time.Duration {
+	if !decimal.MatchString(value) {
 		return 0
 	}
-	// Out of range, ParseUint gives its largest number, which is what is meant.
-	seconds, err := strconv.ParseUint(value, 10, 64)
-	if errors.Is(err, strconv.ErrSyntax) {
-		return 0
+	const longest = math.MaxInt64 / time.Second
+	seconds, _ := strconv.ParseFloat(value, 64) // out of range, that is infinity, which is what is meant
+	if seconds >= float64(longest) {
+		return longest * time.Second
 	}
-	return time.Duration(min(seconds, uint64(math.MaxInt64/time.Second))) * time.Second
+	return time.Duration(seconds * float64(time.Second))
 }

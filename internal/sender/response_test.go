@@ -44,8 +44,9 @@ func TestParseRetryAfter(t *testing.T) {
 	now := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 	longest := time.Duration(math.MaxInt64).Truncate(time.Second)
 	for value, want := range map[string]time.Duration{
+		"4.0": 4 * time.Second, "1.5": 1500 * time.Millisecond, "1.2E2": 2 * time.Minute, "NaN": 0, "Inf": 0, "0x10": 0, "1e999": longest,
 		"120": 2 * time.Minute, "86400": 24 * time.Hour,
-		"": 0, "0": 0, "-1": 0, "+1": 0, "1.5": 0, "soon": 0, "99999999999999999999999x": 0,
+		"": 0, "0": 0, "-1": 0, "+1": 0, "soon": 0, "99999999999999999999999x": 0,
 		"9223372037": longest, "99999999999999999999999": longest,
 		"Fri, 02 Jan 2026 03:05:05 GMT": time.Minute,
 		"Fri, 02 Jan 2026 03:00:00 GMT": 0,

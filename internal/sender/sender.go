@@ -51,6 +51,8 @@ type Request struct {
 	Timeouts policy.Timeouts
 	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, is an operator's own choice.
 	OwnURL, OwnTokenURL bool
+	// Test marks a test event, which gets an OAuth 2 token of its own.
+	Test bool
 
 	// Test says that it is a test event, and no delivery.
 	Test bool
@@ -76,6 +78,8 @@ type Sender struct {
 	// targets has URLs as they go on the wire, which take a fifth as long to work out as a request to make.
 	targets *lru.Cache[string, *url.URL]
 	tokens  *lru.Cache[tokenKey, *tokenSource]
+	// now is the clock by which tokens age.
+	now func() time.Time
 
 	faults faultRun
 }
@@ -90,6 +94,7 @@ func New(options Options) *Sender {
 	return &Sender{
 		targets:   targets,
 		tokens:    tokens,
+		now:       time.Now,
 		userAgent: cmp.Or(options.UserAgent, "hookgov"),
 		own:       newClient(newGuard(slices.Concat(options.AllowNetworks, options.OwnNetworks), ownMend, options.Resolver), options.Proxy),
 		tenants:   newClient(newGuard(options.AllowNetworks, tenantMend, options.Resolver), options.Proxy),

@@ -16,7 +16,7 @@ const (
 	MaxTenantBytes       = 64
 )
 
-// MaxImportedEndpoints bounds the one transaction of an import.
+// MaxImportedEndpoints bounds one call of an import, which is one transaction.
 const MaxImportedEndpoints = 10_000
 
 // DefaultMaxInFlight caps the requests under way to one endpoint.
@@ -134,7 +134,12 @@ type OAuth2 struct {
 	// Scope has spaces between the scopes, as on the wire.
 	Scope    string `json:"scope,omitempty"`
 	Audience string `json:"audience,omitempty"`
+	// Resource has spaces between the resource indicators of RFC 8707.
+	Resource string `json:"resource,omitempty"`
 }
+
+// TokenRefusal begins the detail of a NoToken where that is the token server's own answer, and no error of the network.
+const TokenRefusal = "the token server answered "
 
 // Workflow says which deliveries get one. The names are stored, and the zero value acts as Always.
 type Workflow string

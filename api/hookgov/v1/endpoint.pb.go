@@ -559,8 +559,10 @@ type OAuth2 struct {
 	ClientId     string                 `protobuf:"bytes,2,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	ClientSecret string                 `protobuf:"bytes,3,opt,name=client_secret,json=clientSecret,proto3" json:"client_secret,omitempty"`
 	// With spaces between the scopes.
-	Scope         string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
-	Audience      string `protobuf:"bytes,5,opt,name=audience,proto3" json:"audience,omitempty"`
+	Scope    string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
+	Audience string `protobuf:"bytes,5,opt,name=audience,proto3" json:"audience,omitempty"`
+	// The resource indicators of RFC 8707, with spaces between.
+	Resource      string `protobuf:"bytes,6,opt,name=resource,proto3" json:"resource,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -626,6 +628,13 @@ func (x *OAuth2) GetScope() string {
 func (x *OAuth2) GetAudience() string {
 	if x != nil {
 		return x.Audience
+	}
+	return ""
+}
+
+func (x *OAuth2) GetResource() string {
+	if x != nil {
+		return x.Resource
 	}
 	return ""
 }
@@ -2181,15 +2190,17 @@ func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
 	return nil
 }
 
-// PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads paused and overlap_ends_at.
+// PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads overlap_ends_at.
 type PortableEndpoint struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	Secret   string                 `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
 	// It signs too, until the endpoint's overlap_ends_at, or until FinishRotation.
 	PreviousSecret string `protobuf:"bytes,3,opt,name=previous_secret,json=previousSecret,proto3" json:"previous_secret,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Nothing is sent or queued for it until EnableEndpoint, which its tenant may call.
+	Disabled      bool `protobuf:"varint,4,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PortableEndpoint) Reset() {
@@ -2241,6 +2252,13 @@ func (x *PortableEndpoint) GetPreviousSecret() string {
 		return x.PreviousSecret
 	}
 	return ""
+}
+
+func (x *PortableEndpoint) GetDisabled() bool {
+	if x != nil {
+		return x.Disabled
+	}
+	return false
 }
 
 type ImportEndpointsRequest struct {
@@ -2320,7 +2338,7 @@ type ImportEndpointsResponse struct {
 	Updated   int32                  `protobuf:"varint,2,opt,name=updated,proto3" json:"updated,omitempty"`
 	Unchanged int32                  `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
 	Problems  []*ImportProblem       `protobuf:"bytes,4,rep,name=problems,proto3" json:"problems,omitempty"`
-	// A line for each setting that an update changes, with secrets masked.
+	// A line for each thing that an update changes or declines to change, with secrets masked.
 	Changes       []string `protobuf:"bytes,5,rep,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2616,13 +2634,14 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\r_svix_headers\"C\n" +
 	"\tBasicAuth\x12\x1a\n" +
 	"\busername\x18\x01 \x01(\tR\busername\x12\x1a\n" +
-	"\bpassword\x18\x02 \x01(\tR\bpassword\"\x99\x01\n" +
+	"\bpassword\x18\x02 \x01(\tR\bpassword\"\xb5\x01\n" +
 	"\x06OAuth2\x12\x1b\n" +
 	"\ttoken_url\x18\x01 \x01(\tR\btokenUrl\x12\x1b\n" +
 	"\tclient_id\x18\x02 \x01(\tR\bclientId\x12#\n" +
 	"\rclient_secret\x18\x03 \x01(\tR\fclientSecret\x12\x14\n" +
 	"\x05scope\x18\x04 \x01(\tR\x05scope\x12\x1a\n" +
-	"\baudience\x18\x05 \x01(\tR\baudience\"U\n" +
+	"\baudience\x18\x05 \x01(\tR\baudience\x12\x1a\n" +
+	"\bresource\x18\x06 \x01(\tR\bresource\"U\n" +
 	"\x03Tls\x12\x1f\n" +
 	"\vclient_cert\x18\x01 \x01(\tR\n" +
 	"clientCert\x12\x1d\n" +
@@ -2725,11 +2744,12 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x15FinishRotationRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
 	"\x16FinishRotationResponse\x120\n" +
-	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"\x85\x01\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"\xa1\x01\n" +
 	"\x10PortableEndpoint\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\x12'\n" +
-	"\x0fprevious_secret\x18\x03 \x01(\tR\x0epreviousSecret\"\xa0\x01\n" +
+	"\x0fprevious_secret\x18\x03 \x01(\tR\x0epreviousSecret\x12\x1a\n" +
+	"\bdisabled\x18\x04 \x01(\bR\bdisabled\"\xa0\x01\n" +
 	"\x16ImportEndpointsRequest\x12:\n" +
 	"\tendpoints\x18\x01 \x03(\v2\x1c.hookgov.v1.PortableEndpointR\tendpoints\x12\x16\n" +
 	"\x06update\x18\x02 \x01(\bR\x06update\x12\x17\n" +

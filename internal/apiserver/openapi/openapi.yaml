@@ -2784,7 +2784,7 @@ components:
                     type: array
                     items:
                         type: string
-                    description: A line for each setting that an update changes, with secrets masked.
+                    description: A line for each thing that an update changes or declines to change, with secrets masked.
         ImportProblem:
             type: object
             properties:
@@ -3069,6 +3069,9 @@ components:
                     description: With spaces between the scopes.
                 audience:
                     type: string
+                resource:
+                    type: string
+                    description: The resource indicators of RFC 8707, with spaces between.
             description: OAuth2 is the client credentials grant.
         OutcomeStep:
             type: object
@@ -3125,7 +3128,10 @@ components:
                 previous_secret:
                     type: string
                     description: It signs too, until the endpoint's overlap_ends_at, or until FinishRotation.
-            description: PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads paused and overlap_ends_at.
+                disabled:
+                    type: boolean
+                    description: Nothing is sent or queued for it until EnableEndpoint, which its tenant may call.
+            description: PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads overlap_ends_at.
         PostMortem:
             type: object
             properties:

@@ -30,7 +30,7 @@ endpoints:
   - name: crm
     url: https://crm.example.com/
     secret_env: TEST_SECRET
-    oauth2: {token_url: "https://login.example.com/?key=in-query", client_id: us, client_secret_file: some.secret, scope: a b, audience: crm}
+    oauth2: {token_url: "https://login.example.com/?key=in-query", client_id: us, client_secret_file: some.secret, scope: a b, audience: crm, resource: "urn:crm"}
 retry: {schedule: [500ms, 1h30m], jitter: 0.1, all_failures: true}
 priorities:
   critical: {deadline: 1s, attempts: 9}
