@@ -17,6 +17,8 @@ const (
 	instant = time.Millisecond
 	month   = 30 * webhook.Day
 	year    = 365 * webhook.Day
+
+	firstBytePath = "timeouts.first_byte"
 )
 
 // classes makes the priorities addressable, which a map's values are not.
@@ -56,7 +58,7 @@ func commonSettings(common *policy.Common, byPriority *classes) []setting {
 	timeout := durations(instant, policy.MaxOverallTimeout)
 	return append(all,
 		one("timeouts.connect", &timeouts.Connect, timeout),
-		one("timeouts.first_byte", &timeouts.FirstByte, timeout),
+		one(firstBytePath, &timeouts.FirstByte, timeout),
 		one("timeouts.read", &timeouts.Read, timeout),
 		one("timeouts.overall", &timeouts.Overall, timeout),
 		one("circuit.failure_threshold", &circuit.FailureThreshold, counts(1, 1_000_000)),
@@ -85,7 +87,7 @@ func checkPolicy(p policy.Policy) findings {
 	var found findings
 	found.settings(settings(&p, classesOf(p)))
 	found.tenantLimits(p.TenantLimits)
-	if p.Edition != policy.FirstEdition && p.Edition != policy.CurrentEdition {
+	if p.Edition < policy.FirstEdition || p.Edition > policy.CurrentEdition {
 		found.add("edition", "is not one that this release knows; leave it out")
 	}
 	found.priorities("priorities", slices.Sorted(maps.Keys(p.Priorities)))

@@ -58,11 +58,23 @@ func (r *profileReader) read(name string) policy.Rules {
 			rules = r.base(entry.child("extends", p), rules)
 		}
 	}
-	known := readersUnder("", profileSettings(&rules))
+	known := profileReaders(&rules)
 	known["extends"] = func(field) {}
 	entry.mapping(known)
 	r.chain, r.into.Profiles[name] = r.chain[:len(r.chain)-1], rules
 	return rules
+}
+
+// profileReaders notes a time-out that the file spells out, since that means the same in every edition.
+func profileReaders(rules *policy.Rules) readers {
+	table := profileSettings(rules)
+	firstByte := &table[slices.IndexFunc(table, func(s setting) bool { return s.path == firstBytePath })]
+	read := firstByte.read
+	firstByte.read = func(f field) {
+		read(f)
+		rules.FormerFirstByte = 0
+	}
+	return readersUnder("", table)
 }
 
 func (r *profileReader) base(extends field, otherwise policy.Rules) policy.Rules {
@@ -108,7 +120,14 @@ func unknownProfile(p policy.Policy, name string) string {
 
 // profiles compares what is in force under each name that either side defines.
 func (d *diff) profiles(before, after policy.Policy) {
-	for _, name := range keysOfEither(before.Profiles, after.Profiles) {
+	names := keysOfEither(before.Profiles, after.Profiles)
+	if !slices.Contains(names, policy.CustomerProfile) { // then it differs from the top level only by its edition
+		older := after
+		older.Edition = before.Edition
+		was, is := older.Profile(policy.CustomerProfile), after.Profile(policy.CustomerProfile)
+		d.settings("profiles."+policy.CustomerProfile+".", profileSettings(&was), profileSettings(&is))
+	}
+	for _, name := range names {
 		_, existed := before.Profiles[name]
 		_, exists := after.Profiles[name]
 		d.presence("profiles."+name, existed, exists)

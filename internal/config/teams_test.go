@@ -71,6 +71,27 @@ func TestATenantsEndpointIsACustomersUnlessTheFileOrItsEditionSaysOtherwise(t *t
 	assert.Empty(t, NewerDefaults(silent.Policy))
 }
 
+func TestACustomersReceiverHasThirtySecondsToAnswerUnlessTheFileOrItsEditionSaysOtherwise(t *testing.T) {
+	file := mustLoad(t, `endpoints: []
+profiles:
+  partner: {extends: customer}
+  quick: {extends: customer, timeouts: {first_byte: 3s}}
+  slow: {extends: partner, timeouts: {first_byte: 30s}}
+  slower: {extends: slow}
+`)
+	seconds := func(d policy.Document) (all []float64) {
+		for _, profile := range []string{"default", "customer", "partner", "quick", "slow", "slower"} {
+			all = append(all, d.For(webhook.Endpoint{Profile: profile}).Timeouts.FirstByte.Seconds())
+		}
+		return all
+	}
+	earlier := file.InEdition(policy.SecondEdition)
+	assert.Equal(t, []float64{10, 30, 30, 3, 30, 30}, seconds(file))
+	assert.Equal(t, []float64{10, 10, 10, 3, 30, 30}, seconds(earlier))
+	assert.Equal(t, "profiles.customer.timeouts.first_byte: 10s → 30s\nprofiles.partner.timeouts.first_byte: 10s → 30s", Diff(earlier, file))
+	assert.NoError(t, CheckPolicy(earlier.Policy))
+}
+
 func TestAMistakeInATeamOrAProfileGetsItsLine(t *testing.T) {
 	for _, c := range []struct{ was, is, want string }{
 		{"team: payments", "team: paymnets", `16: endpoint.team: there is no team "paymnets"; did you mean "payments"?`},

@@ -51,10 +51,11 @@ func (t *tx) livePolicy() (policy.Policy, error) {
 }
 
 // defaultsUnder is what a revision is read over, so that a setting newer than it has its default.
-// Only revision 0, which has no row, takes the installation's edition: any other that names none is of the first.
+// Revision 0 has no row. It takes today's defaults, unless the installation is marked as one whose pages those would stop.
+// Any other that names no edition is of the first.
 func defaultsUnder(revision int64, live store.Live) policy.Policy {
-	if revision == 0 {
-		return policy.DefaultOf(policy.Edition(live.Edition))
+	if revision == 0 && policy.Edition(live.Edition) != policy.FirstEdition {
+		return policy.Default()
 	}
 	return policy.DefaultOf(policy.FirstEdition)
 }

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -18,6 +19,8 @@ type Edition int
 const (
 	// FirstEdition pages for tenants' endpoints, limits no tenant, and keeps no event that goes nowhere.
 	FirstEdition Edition = iota
+	// SecondEdition gives customers' receivers no longer to answer than the company's own.
+	SecondEdition
 	CurrentEdition
 )
 
@@ -31,6 +34,12 @@ func DefaultOf(edition Edition) Policy {
 // InEdition returns what the same file meant in an edition.
 func (d Document) InEdition(edition Edition) Document {
 	d.Edition = edition
+	if edition < CurrentEdition {
+		d.Profiles = maps.Clone(d.Profiles)
+		for name, rules := range d.Profiles {
+			d.Profiles[name] = rules.withFormerFirstByte()
+		}
+	}
 	if edition != FirstEdition {
 		return d
 	}
@@ -46,6 +55,12 @@ func (d Document) InEdition(edition Edition) Document {
 		d.Endpoints[n].SvixHeaders = onlyIfOn(e.SvixHeaders)
 	}
 	return d
+}
+
+func (r Rules) withFormerFirstByte() Rules {
+	r.Timeouts.FirstByte = cmp.Or(r.FormerFirstByte, r.Timeouts.FirstByte)
+	r.FormerFirstByte = 0
+	return r
 }
 
 // TenantsProfile names that of an endpoint with a tenant, where it names none.

@@ -19,6 +19,8 @@ type Rules struct {
 	// An endpoint that has failed for NotifyAfter is told of, and one that has for DisableAfter is disabled, unless that is zero.
 	NotifyAfter  time.Duration `json:"notify_after"`
 	DisableAfter time.Duration `json:"disable_after,omitempty"`
+	// FormerFirstByte is set where the time-out is the customer profile's default, to what earlier editions made of the same file.
+	FormerFirstByte time.Duration `json:"-"`
 }
 
 // The profiles that need no defining.
@@ -28,6 +30,9 @@ const (
 	// CustomerProfile is for receivers that are somebody else's to mend.
 	CustomerProfile = "customer"
 )
+
+// customersFirstByte is the most that Standard Webhooks advises, and that Svix allows, so receivers are built to it.
+const customersFirstByte = 30 * time.Second
 
 // ForCustomers lays over some rules what Standard Webhooks advises.
 func (r Rules) ForCustomers() Rules {
@@ -39,6 +44,8 @@ func (r Rules) ForCustomers() Rules {
 	}
 	r.Circuit.MaxRecoveryTimeout, r.Escalation.DigestOnly = time.Hour, true
 	r.AutoRedeliver, r.DisableAfter, r.Workflow = true, 5*webhook.Day, webhook.OnFailure
+	r.FormerFirstByte = r.Timeouts.FirstByte
+	r.Timeouts.FirstByte = max(r.Timeouts.FirstByte, customersFirstByte)
 	return r
 }
 
@@ -70,10 +77,13 @@ func (p Policy) Profile(name string) Rules {
 	for _, priority := range webhook.Priorities {
 		rules.Priorities[priority] = p.Priorities[priority]
 	}
-	if name == CustomerProfile {
-		return rules.ForCustomers()
+	switch {
+	case name != CustomerProfile:
+		return rules
+	case p.Edition < CurrentEdition:
+		return rules.ForCustomers().withFormerFirstByte()
 	}
-	return rules
+	return rules.ForCustomers()
 }
 
 // For returns an endpoint's rules. It is the only reader of the policy's own figures, which the
