@@ -32,7 +32,10 @@ func (s *server) ImportEndpoints(ctx context.Context, request *v1.ImportEndpoint
 			problems[n] = err
 			continue
 		}
-		sound, places = append(sound, engine.Incoming{Endpoint: spec, Paused: portable.GetEndpoint().GetPaused()}), append(places, n)
+		places = append(places, n)
+		sound = append(sound, engine.Incoming{
+			Endpoint: spec, Paused: portable.GetEndpoint().GetPaused(), PauseReason: portable.GetEndpoint().GetPauseReason(), Disabled: portable.GetDisabled(),
+		})
 	}
 	// The rest are tried all the same, so that one reply has every problem.
 	dryRun := request.GetDryRun() || len(problems) > 0
@@ -64,6 +67,9 @@ func readPortable(caller webhook.Caller, given *v1.PortableEndpoint) (webhook.En
 	if err := cmp.Or(err, overlapErr); err != nil {
 		return spec, err
 	}
+	if err := webhook.CheckOptionalLine("pause_reason", given.GetEndpoint().GetPauseReason(), maxReasonBytes); err != nil {
+		return spec, err
+	}
 	if spec.Secret == "" || spec.Secret == webhook.Masked { // one made up here would fail at the receiver
 		return spec, webhook.Reject(webhook.Invalid, "secret", "is missing or masked; give the one that its receiver verifies with")
 	}
@@ -80,8 +86,8 @@ func (s *server) ExportEndpoints(ctx context.Context, request *v1.ExportEndpoint
 			return s.Engine.ExportEndpoints(ctx, callerOf(ctx), request.GetTenant(), after, limit)
 		})
 	return &v1.ExportEndpointsResponse{NextPageToken: next, Endpoints: convertAll(page, func(e engine.Endpoint) *v1.PortableEndpoint {
-		portable := &v1.PortableEndpoint{Endpoint: settingsMessage(e.Endpoint), Secret: e.Secret.Reveal()}
-		portable.Endpoint.Paused = e.PauseReason != "" || e.Disabled()
+		portable := &v1.PortableEndpoint{Endpoint: settingsMessage(e.Endpoint), Secret: e.Secret.Reveal(), Disabled: e.Disabled()}
+		portable.Endpoint.Paused = e.PauseReason != ""
 		if e.Rotating(time.Now()) {
 			portable.PreviousSecret, portable.Endpoint.OverlapEndsAt = e.PreviousSecret.Reveal(), stamp(e.OverlapUntil)
 		}

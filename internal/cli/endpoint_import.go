@@ -19,9 +19,11 @@ import (
 )
 
 const (
-	// maxImportBytes keeps an import within one request.
-	maxImportBytes = 15 << 20
+	// maxImportBytes has room for millions of endpoints.
+	maxImportBytes = 1 << 30
+	// A part holds the store while it is checked or imported, and events wait meanwhile.
 	checkedAtOnce  = 250
+	importedAtOnce = 1000
 	maxProblems    = 100
 )
 
@@ -42,36 +44,79 @@ func (cmd *endpointImportCmd) Run(ctx context.Context, c *client) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.File, err)
 	}
-	entries, problems := endpointfile.Read(text)
-	// Each part is checked by itself first, which the bar can follow, and which holds the store only briefly.
+	file := endpointfile.Read(text)
+	for _, note := range file.Notes {
+		c.notef("%s", note)
+	}
+	total, problems, err := cmd.check(ctx, c, file.Entries)
+	if err != nil {
+		return err
+	}
+	problems = slices.Concat(file.Problems, problems)
+	if len(problems) > 0 {
+		return cmd.report("nothing was imported", problems)
+	}
+	if !cmd.DryRun {
+		total, err = cmd.store(ctx, c, file.Entries)
+	}
+	return c.answer(total, err, func() {
+		c.printLines("", strings.Join(total.GetChanges(), "\n"))
+		c.printf("%s %s: %d new, %d updated, %d unchanged.", map[bool]string{false: "Imported", true: "Would import"}[cmd.DryRun],
+			webhook.Count(len(file.Entries), "endpoint", "endpoints"), total.GetCreated(), total.GetUpdated(), total.GetUnchanged())
+	})
+}
+
+// check is a dry run of them all.
+func (cmd *endpointImportCmd) check(ctx context.Context, c *client, entries []endpointfile.Entry) (*v1.ImportEndpointsResponse, []endpointfile.Problem, error) {
 	bar := c.progress("Checking", len(entries))
-	for part := range slices.Chunk(entries, checkedAtOnce) {
-		_, found, err := cmd.try(ctx, c, part, true)
-		problems = append(problems, found...)
+	defer func() { _ = bar.Finish() }()
+	total := new(v1.ImportEndpointsResponse)
+	var problems []endpointfile.Problem
+	for _, part := range endpointfile.Parts(entries, checkedAtOnce) {
+		response, found, err := cmd.try(ctx, c, part, true)
 		if err != nil {
-			_ = bar.Finish()
-			return err
+			return nil, nil, err
 		}
+		addImported(total, response)
+		problems = append(problems, found...)
 		_ = bar.Add(len(part))
 	}
-	_ = bar.Finish()
-	var response *v1.ImportEndpointsResponse
-	if len(problems) == 0 {
-		bar = c.progress("Importing", -1)
-		response, problems, err = cmd.try(ctx, c, entries, cmd.DryRun)
-		_ = bar.Finish()
-		if err != nil {
-			return fmt.Errorf("%w%s", err, when(!hadNoEffect(err) && !cmd.DryRun, "\nAll were imported, or none. Running this again does no harm."))
+	return total, problems, nil
+}
+
+// store imports them in one transaction if one can take them, and else part by part.
+func (cmd *endpointImportCmd) store(ctx context.Context, c *client, entries []endpointfile.Entry) (*v1.ImportEndpointsResponse, error) {
+	parts, length := [][]endpointfile.Entry{entries}, -1
+	if !endpointfile.FitOneCall(entries) {
+		parts, length = endpointfile.Parts(entries, importedAtOnce), len(entries)
+	}
+	bar := c.progress("Importing", length)
+	defer func() { _ = bar.Finish() }()
+	total, done := new(v1.ImportEndpointsResponse), 0
+	for _, part := range parts {
+		response, problems, err := cmd.try(ctx, c, part, false)
+		switch {
+		case err != nil && len(parts) == 1:
+			return nil, fmt.Errorf("%w%s", err, when(!hadNoEffect(err), "\nAll were imported, or none. Running this again does no harm."))
+		case err != nil:
+			return nil, fmt.Errorf("%w\nAt least %d of %d were imported. Run this again for the rest.", err, done, len(entries))
+		case len(problems) > 0 && done == 0:
+			return nil, cmd.report("nothing was imported", problems)
+		case len(problems) > 0:
+			return nil, cmd.report(fmt.Sprintf("only %d of %d were imported, and the rest wait for another run", done, len(entries)), problems)
 		}
+		addImported(total, response)
+		done += len(part)
+		_ = bar.Add(len(part))
 	}
-	if len(problems) > 0 {
-		return cmd.report(problems)
-	}
-	return c.answer(response, nil, func() {
-		c.printLines("", strings.Join(response.GetChanges(), "\n"))
-		c.printf("%s %s: %d new, %d updated, %d unchanged.", map[bool]string{false: "Imported", true: "Would import"}[cmd.DryRun],
-			webhook.Count(len(entries), "endpoint", "endpoints"), response.GetCreated(), response.GetUpdated(), response.GetUnchanged())
-	})
+	return total, nil
+}
+
+func addImported(total, part *v1.ImportEndpointsResponse) {
+	total.Created += part.GetCreated()
+	total.Updated += part.GetUpdated()
+	total.Unchanged += part.GetUnchanged()
+	total.Changes = append(total.Changes, part.GetChanges()...)
 }
 
 func (cmd *endpointImportCmd) try(ctx context.Context, c *client, entries []endpointfile.Entry, dryRun bool) (*v1.ImportEndpointsResponse, []endpointfile.Problem, error) {
@@ -89,9 +134,9 @@ func (cmd *endpointImportCmd) try(ctx context.Context, c *client, entries []endp
 	return response, problems, err
 }
 
-func (cmd *endpointImportCmd) report(problems []endpointfile.Problem) error {
+func (cmd *endpointImportCmd) report(outcome string, problems []endpointfile.Problem) error {
 	slices.SortStableFunc(problems, func(a, b endpointfile.Problem) int { return cmp.Compare(a.Line, b.Line) })
-	lines := []string{fmt.Sprintf("nothing was imported, since %s has %s:", cmd.File, webhook.Count(len(problems), "problem", "problems"))}
+	lines := []string{fmt.Sprintf("%s, since %s has %s:", outcome, cmd.File, webhook.Count(len(problems), "problem", "problems"))}
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
 		lines = append(lines, fmt.Sprintf("line %d: %s", problem.Line, webhook.Printable(problem.Message)))
 	}

@@ -1,109 +1,76 @@
 package endpointfile
 
 import (
-	"bytes"
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"slices"
 	"strings"
-
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 )
 
-// formula matches a cell that a spreadsheet would run. It is written with one more ' before it, and read with one less.
-var formula = regexp.MustCompile(`^'*[=+@-]`)
-
 func (r *reading) readCSV(text string) {
-	rows := csv.NewReader(strings.NewReader(text))
-	rows.FieldsPerRecord, rows.TrimLeadingSpace = -1, true
-	var fields []protoreflect.FieldDescriptor
+	t, found := findTable(text)
+	if !found {
+		r.fail(1, errors.New("the file does not begin with {, so it is read as CSV, and has no header row; give it one such as name,url,secret"))
+		return
+	}
+	r.passTitle(t)
+	rows := rowsOf(t.text, t.separator)
+	var h header
 	for !r.full() {
 		row, err := rows.Read()
 		if broken, failed := errors.AsType[*csv.ParseError](err); failed {
-			r.fail(broken.StartLine, fmt.Errorf(`is not valid CSV (%w); part the cells with commas, put one that holds a comma or a " in quotes, and double each " in it`, broken.Err))
+			r.fail(len(t.title)+broken.StartLine,
+				fmt.Errorf(`is not valid CSV (%w); put a cell that holds a %q or a " in quotes, and double each " in it`, broken.Err, t.separator))
 		}
 		if err != nil {
 			return
 		}
-		switch line, _ := rows.FieldPos(0); {
-		case strings.TrimSpace(strings.Join(row, "")) == "":
-		case fields == nil:
-			fields, err = readHeader(row)
+		line, _ := rows.FieldPos(0)
+		line += len(t.title)
+		switch {
+		case isBlank(row):
+		case h.fields == nil:
+			h, err = r.readHeader(row)
 			if err != nil {
 				r.fail(line, err)
 				return
 			}
-		case len(row) != len(fields):
-			r.fail(line, fmt.Errorf("has %d cells, and the header has %d; put a cell that holds a comma in quotes", len(row), len(fields)))
 		default:
-			r.addRow(line, fields, row)
+			given, err := h.recordOf(row, t.separator)
+			if err != nil {
+				r.fail(line, err)
+				continue
+			}
+			r.add(line, given)
 		}
 	}
 }
 
-// readHeader gives nil for a column with no name, which spreadsheets leave at the end.
-func readHeader(row []string) ([]protoreflect.FieldDescriptor, error) {
-	if strings.ContainsAny(row[0], ";\t|") {
-		return nil, errors.New("does not part its columns with commas; save the file as comma-separated CSV")
+func isBlank(cells []string) bool { return strings.TrimSpace(strings.Join(cells, "")) == "" }
+
+func (h header) recordOf(row []string, separator rune) (record, error) {
+	if len(row) != len(h.fields) {
+		return nil, fmt.Errorf("has %d cells, and the header has %d; put a cell that holds a %q in quotes", len(row), len(h.fields), separator)
 	}
-	fields := make([]protoreflect.FieldDescriptor, len(row))
-	for n, name := range row {
-		name = strings.TrimSpace(name)
-		if name == "" {
+	if !isBlank(row[h.named:]) { // which a stray separator may have pushed there
+		return nil, fmt.Errorf("has a value after column %d, the last with a name in the header; name its column, or remove it", h.named)
+	}
+	given := record{}
+	for n, field := range h.fields {
+		cell := strings.TrimSpace(row[n])
+		if field == nil || cell == "" {
 			continue
 		}
-		field, err := column(name)
-		if err != nil {
-			return nil, fmt.Errorf("is read as CSV's header, since the file does not begin with {, and %w", err)
+		if err := checkCell(field, cell, separator); err != nil {
+			return nil, fmt.Errorf("%s: %w", field.Name(), err)
 		}
-		if slices.Contains(fields, field) {
-			return nil, fmt.Errorf("the header has %s twice; keep one", field.Name())
-		}
-		fields[n] = field
+		given[string(field.Name())] = cellAsJSON(field, cell)
 	}
-	return fields, nil
+	return given, nil
 }
-
-func (r *reading) addRow(line int, fields []protoreflect.FieldDescriptor, row []string) {
-	given := record{}
-	for n, cell := range row {
-		cell = strings.TrimSpace(cell)
-		if formula.MatchString(cell) {
-			cell = strings.TrimPrefix(cell, "'")
-		}
-		switch {
-		case cell == "":
-		case fields[n] == nil:
-			r.fail(line, fmt.Errorf("has a value in column %d, which has no name in the header; name the column, or remove it", n+1))
-			return
-		default:
-			given[string(fields[n].Name())] = cellAsJSON(fields[n], cell)
-		}
-	}
-	r.add(line, given)
-}
-
-// cellAsJSON falls back on a string, which a field of another kind then refuses with its own advice.
-func cellAsJSON(field protoreflect.FieldDescriptor, cell string) json.RawMessage {
-	text, _ := json.Marshal(cell) // a string always encodes
-	switch structured := strings.ContainsAny(cell[:1], "[{") && json.Valid([]byte(cell)); {
-	case structured && (field.IsList() || field.Message() != nil):
-		return []byte(cell)
-	case field.IsList():
-		text, _ = json.Marshal(strings.FieldsFunc(cell, isSeparator))
-	case field.Kind() == protoreflect.BoolKind && (strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")):
-		return []byte(strings.ToLower(cell))
-	}
-	return text
-}
-
-func isSeparator(r rune) bool { return strings.ContainsRune(",; \t\n", r) }
 
 // WriteCSV writes what Read takes, with every column.
 func WriteCSV(w io.Writer, endpoints []*v1.PortableEndpoint) error {
@@ -116,25 +83,8 @@ func WriteCSV(w io.Writer, endpoints []*v1.PortableEndpoint) error {
 		row := make([]string, len(columns))
 		for n, name := range columns {
 			row[n] = jsonAsCell(fields[name])
-			if formula.MatchString(row[n]) {
-				row[n] = "'" + row[n]
-			}
 		}
 		rows = append(rows, row)
 	}
 	return csv.NewWriter(w).WriteAll(rows)
-}
-
-func jsonAsCell(value json.RawMessage) string {
-	var text string
-	var items []string
-	switch {
-	case json.Unmarshal(value, &text) == nil:
-		return text
-	case json.Unmarshal(value, &items) == nil && !strings.ContainsFunc(strings.Join(items, ""), func(r rune) bool { return isSeparator(r) || r == '[' || r == '{' }):
-		return strings.Join(items, " ")
-	}
-	var compact bytes.Buffer
-	_ = json.Compact(&compact, value) // which leaves it empty for a field that is not set
-	return compact.String()
 }

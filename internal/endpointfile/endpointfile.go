@@ -1,5 +1,5 @@
 // Package endpointfile reads and writes endpoints with their secrets, as JSON Lines or CSV. A line
-// or a row has the fields of the API's Endpoint, with secret and previous_secret. No message quotes a value.
+// or a row has the fields of the API's Endpoint, and those of its PortableEndpoint. No message quotes a value.
 package endpointfile
 
 import (
@@ -14,7 +14,6 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/protoadvice"
@@ -38,72 +37,59 @@ type Problem struct {
 // record is one endpoint's JSON, by field.
 type record map[string]json.RawMessage
 
-var (
-	endpointFields = new(v1.Endpoint).ProtoReflect().Descriptor().Fields()
-	secretFields   = new(v1.PortableEndpoint).ProtoReflect().Descriptor().Fields()
-	// columns are the fields that a file may have, in the order in which they are written.
-	columns = webhook.SettingKeys(`name tenant url secret previous_secret overlap_ends_at events filter body svix_headers
-		paused description contacts`)
-)
-
-// column finds a field in any letter case, and with or without what parts its words.
-func column(name string) (protoreflect.FieldDescriptor, error) {
-	plain := strings.NewReplacer("_", "", "-", "", " ", "")
-	for _, known := range columns {
-		if strings.EqualFold(plain.Replace(name), plain.Replace(known)) {
-			if field := secretFields.ByTextName(known); field != nil {
-				return field, nil
-			}
-			return endpointFields.ByTextName(known), nil
-		}
-	}
-	var shown string
-	if len(name) <= 24 && !strings.ContainsAny(name, "0123456789/+=") { // else a row of data may stand in the header's place
-		shown = fmt.Sprintf(", %q", name)
-	}
-	return nil, fmt.Errorf("has a field that is not known%s; the fields are %s", shown, strings.Join(columns, ", "))
+// File is what was read. Nothing of one with Problems is to be imported.
+type File struct {
+	Entries  []Entry
+	Problems []Problem
+	// Notes are sentences on what was ignored, or may be a slip.
+	Notes []string
 }
 
-// reading gathers a file's entries and problems.
 type reading struct {
-	entries  []Entry
-	problems []Problem
-	named    map[string]int
+	File
+	// named has the line of each name.
+	named map[string]int
+	// tenants has the first entry of each tenant, by its name in lower case.
+	tenants map[string]Entry
 }
 
 // Read takes JSON Lines if the text begins with a brace, and else CSV with a header row.
-func Read(text string) ([]Entry, []Problem) {
-	r := reading{named: map[string]int{}}
+func Read(text string) File {
+	r := reading{named: map[string]int{}, tenants: map[string]Entry{}}
+	if !strings.Contains(strings.TrimSpace(text), "\n") { // as spreadsheets save it on a Mac
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	switch start := strings.TrimSpace(text); {
 	case !utf8.ValidString(text):
 		line := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !utf8.ValidString(line) })
-		r.fail(line, errors.New("is not valid UTF-8; save the file as UTF-8"))
-	case strings.Contains(start, "\r") && !strings.Contains(start, "\n"):
-		r.fail(1, errors.New("has lines that end in CR alone; save the file with LF or CRLF"))
+		r.fail(line, errors.New(`is not valid UTF-8; save the file as UTF-8, which a spreadsheet calls "CSV UTF-8"`))
 	case strings.HasPrefix(start, "["):
 		r.fail(1, errors.New("begins a JSON array; put each endpoint on a line of its own, as `jq -c '.[]'` does"))
-	case strings.HasPrefix(start, "{"):
+	case strings.HasPrefix(start, "```"):
+		r.fail(1, errors.New("begins a code fence; remove the lines that begin with ```"))
+	case strings.HasPrefix(start, "{"), strings.HasPrefix(start, "//"): // a comment is then refused by its line
 		r.readJSONLines(text)
 	case start != "":
 		r.readCSV(text)
 	}
-	if len(r.entries) > webhook.MaxImportedEndpoints {
-		return nil, []Problem{{r.entries[webhook.MaxImportedEndpoints].Line, fmt.Sprintf("is past the limit of %d endpoints in one import; split the file", webhook.MaxImportedEndpoints)}}
-	}
-	if len(r.entries)+len(r.problems) == 0 {
+	if len(r.Entries)+len(r.Problems) == 0 {
 		r.fail(1, errors.New("the file has no endpoint; write a line for each, like "+example+", or CSV with the header name,url,secret"))
 	}
-	return r.entries, r.problems
+	return r.File
 }
 
 func (r *reading) fail(line int, err error) {
-	r.problems = append(r.problems, Problem{line, err.Error()})
+	r.Problems = append(r.Problems, Problem{line, err.Error()})
 }
 
-// full stops the reading of a file that is past the limit.
-func (r *reading) full() bool {
-	return max(len(r.entries), len(r.problems)) > webhook.MaxImportedEndpoints
+func (r *reading) notef(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
+
+// maxProblems is where a file is taken to be of some other kind, and is read no further.
+const maxProblems = 10_000
+
+func (r *reading) full() bool { return len(r.Problems) >= maxProblems }
 
 func (r *reading) readJSONLines(text string) {
 	for n, line := range strings.Split(text, "\n") {
@@ -133,13 +119,26 @@ func (r *reading) add(line int, given record) {
 		r.fail(line, fmt.Errorf("name: %q is on line %d too; give each endpoint its own", webhook.Shorten(name, webhook.MaxEndpointNameBytes), first))
 		return
 	}
-	r.named[name], r.entries = line, append(r.entries, entry)
+	r.named[name] = line
+	r.Entries = append(r.Entries, entry)
+	r.noteTenant(entry)
+}
+
+// noteTenant points out two that differ only in letter case. That is allowed, and is also what a spreadsheet makes of a first letter.
+func (r *reading) noteTenant(entry Entry) {
+	tenant := entry.GetEndpoint().GetTenant()
+	first, seen := r.tenants[strings.ToLower(tenant)]
+	if !seen {
+		r.tenants[strings.ToLower(tenant)] = entry
+	} else if other := first.GetEndpoint().GetTenant(); other != tenant {
+		r.notef("The tenant %q on line %d is another than %q on line %d, since letter case counts.", tenant, entry.Line, other, first.Line)
+	}
 }
 
 func set(into *v1.PortableEndpoint, name string, value json.RawMessage) error {
-	field, err := column(name)
-	if err != nil {
-		return err
+	field := column(name)
+	if field == nil {
+		return fmt.Errorf("has a field that is not known, %q; the fields are %s", webhook.Shorten(name, maxNameBytes), strings.Join(columns, ", "))
 	}
 	var target proto.Message = into
 	if field.ContainingMessage() != into.ProtoReflect().Descriptor() {
@@ -159,7 +158,8 @@ func set(into *v1.PortableEndpoint, name string, value json.RawMessage) error {
 // recordOf leaves out what is not set.
 func recordOf(portable *v1.PortableEndpoint) (record, error) {
 	fields := record{}
-	for _, message := range []proto.Message{portable.GetEndpoint(), &v1.PortableEndpoint{Secret: portable.GetSecret(), PreviousSecret: portable.GetPreviousSecret()}} {
+	beside := &v1.PortableEndpoint{Secret: portable.GetSecret(), PreviousSecret: portable.GetPreviousSecret(), Disabled: portable.GetDisabled()}
+	for _, message := range []proto.Message{portable.GetEndpoint(), beside} {
 		text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(message)
 		err = errors.Join(err, json.Unmarshal(text, &fields))
 		if err != nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,8 @@ import (
 // Incoming is an endpoint to import, which has passed config.NormalizeEndpoint.
 type Incoming struct {
 	webhook.Endpoint
-	Paused bool
+	Paused, Disabled bool
+	PauseReason      string
 }
 
 // Import says how endpoints are imported.
@@ -96,11 +98,14 @@ func (im *importing) create(in Incoming) error {
 	if err := im.checkEndpointLimit(im.editor.By, in.Endpoint); err != nil {
 		return err
 	}
-	if err := im.addEndpoint(in.Endpoint, webhook.OwnedByAPI, im.editor); err != nil || !in.Paused {
+	if err := im.addEndpoint(in.Endpoint, webhook.OwnedByAPI, im.editor); err != nil || !in.Paused && !in.Disabled {
 		return err
 	}
 	return im.withEndpoint(in.Name, func(e *lockedEndpoint) error {
 		im.pause(e, in)
+		if in.Disabled { // which is no news to its owner, and fails no delivery
+			e.DisabledAt = e.now
+		}
 		return nil
 	})
 }
@@ -109,14 +114,21 @@ func (im *importing) update(in Incoming, was *Endpoint) error {
 	if was.Rotated && was.Tenant == in.Tenant {
 		im.keepSecret(&in, was)
 	}
+	if in.Disabled && !was.Disabled() && !was.ClearedAt.IsZero() {
+		in.Disabled = false
+		im.notef("endpoints.%s: left enabled, since someone may have enabled it here; to hold it: hookgov endpoint pause %[1]s", in.Name)
+	}
 	diff := config.DiffEndpoint(was.Endpoint, in.Endpoint)
+	pauses := in.Paused && was.PauseReason == ""
+	disables := in.Disabled && !was.Disabled()
 	switch {
 	case was.Tenant != in.Tenant:
 		return webhook.Reject(webhook.Conflict, "name", "an endpoint named %q exists, with another tenant; choose another name", in.Name)
 	case was.Owner != webhook.OwnedByAPI:
 		return webhook.Reject(webhook.Conflict, "name",
 			"the endpoint %q belongs to the policy file; change it there, or choose another name", in.Name)
-	case diff == "" && (!in.Paused || was.PauseReason != "" || was.Disabled()):
+	// Earlier releases exported a disabled one as paused.
+	case diff == "" && !disables && (!pauses || was.Disabled()):
 		im.done.Unchanged++
 		return nil
 	case !im.Update:
@@ -125,20 +137,32 @@ func (im *importing) update(in Incoming, was *Endpoint) error {
 	}
 	im.done.Updated++
 	im.done.Changes = slices.AppendSeq(im.done.Changes, strings.Lines(diff))
+	if pauses {
+		im.notef("endpoints.%s: paused", in.Name)
+	}
+	if disables {
+		im.notef("endpoints.%s: disabled", in.Name)
+	}
 	return im.withLocked(was, func(e *lockedEndpoint) error {
 		if err := e.replace(in.Endpoint, im.editor); err != nil {
 			return err
 		}
 		im.pause(e, in)
+		if disables {
+			return e.tell(webhook.Disabled)
+		}
 		return nil
 	})
+}
+
+func (im *importing) notef(format string, args ...any) {
+	im.done.Changes = append(im.done.Changes, fmt.Sprintf(format, args...))
 }
 
 // keepSecret is for one that was rotated here. The file may be older than that, and its secret one that has leaked.
 func (im *importing) keepSecret(in *Incoming, was *Endpoint) {
 	if in.Secret != was.Secret {
-		const kept = "endpoints.%s.secret: kept, since it was rotated here; to set the file's: hookgov endpoint rotate-secret %[1]s"
-		im.done.Changes = append(im.done.Changes, fmt.Sprintf(kept, in.Name))
+		im.notef("endpoints.%s.secret: kept, since it was rotated here; to set the file's: hookgov endpoint rotate-secret %[1]s", in.Name)
 	}
 	in.Secret = was.Secret
 	in.PreviousSecret = was.PreviousSecret
@@ -148,7 +172,7 @@ func (im *importing) keepSecret(in *Incoming, was *Endpoint) {
 // pause never ends one, which someone may have set since the file was written.
 func (im *importing) pause(e *lockedEndpoint, in Incoming) {
 	if in.Paused && e.PauseReason == "" {
-		e.Pause(im.editor.By, "imported so")
+		e.Pause(im.editor.By, cmp.Or(in.PauseReason, "imported so"))
 	}
 }
 

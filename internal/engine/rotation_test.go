@@ -54,12 +54,27 @@ var keyCases = cases{
 func (w *world) importAll(how engine.Import, endpoints ...webhook.Endpoint) engine.Imported {
 	incoming := make([]engine.Incoming, len(endpoints))
 	for n, e := range endpoints {
-		incoming[n] = engine.Incoming{Endpoint: e, Paused: e.Name == "paused"}
+		incoming[n] = engine.Incoming{Endpoint: e, Paused: e.Name == "paused", Disabled: e.Description == "disabled"}
 	}
 	return must(w.engine().ImportEndpoints(w.Context(), operator, incoming, how))
 }
 
 var importCases = cases{
+	"a disabled one is its owner's to enable, and the file does not undo that": func(w *world) {
+		off := func(e *webhook.Endpoint) { e.Description = "disabled" }
+		stored := func(name string) engine.Endpoint { return must(w.engine().Endpoint(w.Context(), operator, name)) }
+		w.importAll(engine.Import{}, endpoint("acme.a", of("acme"), off), endpoint("acme.b", of("acme")))
+		assert.True(w, stored("acme.a").Disabled())
+		assert.Empty(w, stored("acme.a").PauseReason)
+		assert.Equal(w, 1, w.importAll(engine.Import{}, endpoint("acme.a", of("acme"), off)).Unchanged)
+
+		_, _, err := w.engine().Enable(w.Context(), webhook.Caller{Name: "owner", Role: webhook.Operator, Tenant: "acme"}, "acme.a")
+		assert.NoError(w, err)
+		changes := w.importAll(engine.Import{Update: true}, endpoint("acme.a", of("acme"), off), endpoint("acme.b", of("acme"), off)).Changes
+		assert.Contains(w, changes[0], "endpoints.acme.a: left enabled")
+		assert.Contains(w, changes, "endpoints.acme.b: disabled")
+		assert.Equal(w, []bool{false, true}, []bool{stored("acme.a").Disabled(), stored("acme.b").Disabled()})
+	},
 	"all are imported or none, and again changes nothing": func(w *world) {
 		d := document(endpoint("file"))
 		d.TenantLimits.MaxEndpoints = new(1)

@@ -42,19 +42,31 @@ func TestMovingInFromAnotherSender(t *testing.T) {
 			assert.Contains(t, sh.piping(sh.run("endpoint", "export", "--tenant", "shop7")).run("endpoint", "import", "-"), "3 unchanged")
 			assert.Contains(t, sh.run("audit", "--all"), "exported endpoints with their secrets")
 		},
+		"more than one call takes is checked whole, and imported in parts": func(t *testing.T, s *rig.Service) {
+			sh := newShell(t, s)
+			var file strings.Builder
+			file.WriteString("name;tenant;url;secret;Notes\n")
+			for n := range 10_001 {
+				fmt.Fprintf(&file, "many.%d;many%d;https://receiver.test/;%s;moved\n", n, n%5000, rig.Secret)
+			}
+			result := sh.try("endpoint", "import", sh.write("bad.csv", file.String()+"many.x;last;https://receiver.test/;#NAME?;\n"))
+			assert.Regexp(t, `Ignoring the column "Notes".*\n.*nothing was imported.*\nline 10003: secret: is a spreadsheet's error`, result.Stderr)
+			assert.Contains(t, sh.run("endpoint", "import", sh.write("good.csv", file.String())), "Imported 10001 endpoints: 10001 new")
+		},
 		"a refused token is renewed within the attempt": func(t *testing.T, s *rig.Service) {
 			sh, tokens := newShell(t, s).with("CLIENT_SECRET=hush-client"), rig.NewReceiver(t)
 			tokens.Handle(func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Content-Type", "application/json")
 				_, _ = fmt.Fprintf(w, `{"access_token":"token-%d"}`, len(tokens.Requests()))
 			})
+			var requests atomic.Int32
 			sh.endpoint("oauth", "--oauth2-token-url", tokens.URL, "--oauth2-client-id", "us", "--oauth2-client-secret-env", "CLIENT_SECRET").
 				Handle(func(w http.ResponseWriter, r *http.Request) {
-					if r.Header.Get("Authorization") != "Bearer token-2" {
+					if requests.Add(1) > 1 && r.Header.Get("Authorization") != "Bearer token-2" {
 						w.WriteHeader(http.StatusUnauthorized)
 					}
 				})
-			for range 2 {
+			for range 3 {
 				assert.Len(t, s.Delivery(t, sh.send("oauth.e", "{}", "--priority", "low", "--wait")).GetAttempts(), 1)
 			}
 			assert.Len(t, tokens.Requests(), 2)

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 )
 
 // No one is disabled for another's fault, or without a warning.
@@ -22,6 +24,15 @@ func (a *audit) checkDisabling() {
 
 func (a *audit) checkDisabled(setup Setup) {
 	at := setup.From
+	importsDisabled := func(c Call) bool {
+		request, _ := c.Request.(*v1.ImportEndpointsRequest)
+		return slices.ContainsFunc(request.GetEndpoints(), func(e *v1.PortableEndpoint) bool {
+			return e.GetDisabled() && e.GetEndpoint().GetName() == setup.Endpoint
+		})
+	}
+	if a.asked(Span{at.Add(-a.lag(at) - a.Slack), at}, importsDisabled) {
+		return
+	}
 	lately := a.answersIn(setup.Endpoint, Span{at.Add(-a.lag(at) - a.Slack), at})
 	if slices.ContainsFunc(lately, func(r Request) bool { return r.Status == http.StatusGone }) {
 		return

@@ -56,7 +56,7 @@ var endpointOperations = []*operation{
 	{name: "import", weight: 1, do: func(d *doing) {
 		e := drawEndpoint(d.dice, d.endpoint, d.tenantOf(d.endpoint))
 		e.Paused = d.dice.IntN(5) == 0
-		portable := &v1.PortableEndpoint{Endpoint: e, Secret: secretOf(e.GetName(), e.GetTenant(), "imported")}
+		portable := &v1.PortableEndpoint{Endpoint: e, Secret: secretOf(e.GetName(), e.GetTenant(), "imported"), Disabled: d.dice.IntN(5) == 0}
 		_, _ = d.as(operator).ImportEndpoints(background, &v1.ImportEndpointsRequest{Endpoints: []*v1.PortableEndpoint{portable}, Update: true})
 	}},
 }

@@ -2191,6 +2191,7 @@ func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
 }
 
 // PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads overlap_ends_at.
+// An import that pauses one does so as an operator.
 type PortableEndpoint struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`

@@ -3131,7 +3131,9 @@ components:
                 disabled:
                     type: boolean
                     description: Nothing is sent or queued for it until EnableEndpoint, which its tenant may call.
-            description: PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads overlap_ends_at.
+            description: |-
+                PortableEndpoint is one with its secrets. Of what hookgov sets, an import reads overlap_ends_at.
+                 An import that pauses one does so as an operator.
         PostMortem:
             type: object
             properties:
