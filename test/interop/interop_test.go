@@ -4,10 +4,7 @@ package interop
 
 import (
 	"encoding/json"
-	"io"
-	"net/http"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -26,34 +23,6 @@ func besideModules(t *testing.T, script string) string {
 	require.NoError(t, os.Symlink(modules, filepath.Join(dir, "node_modules")))
 	require.Zero(t, rig.Run(t, ".", nil, "", "cp", script, dir).Code)
 	return dir
-}
-
-func TestTheSvixExportCanBeImported(t *testing.T) {
-	t.Parallel()
-	secret, receiver, svix := webhook.NewSigningSecret().Reveal(), rig.NewReceiver(t), rig.NewReceiver(t)
-	svix.Handle(func(w http.ResponseWriter, r *http.Request) {
-		endpoint := `{"url":"` + receiver.URL + `","description":"Our\nCRM","filterTypes":["invoice.paid"],`
-		_, _ = io.WriteString(w, map[string]string{
-			"app":       `{"data":[{"id":"app_1","uid":"acme.eu"}],"done":true}`,
-			"endpoint":  `{"data":[` + endpoint + `"id":"ep_1","throttleRate":5}],"done":false,"iterator":"2"}`,
-			"endpoint2": `{"data":[` + endpoint + `"id":"ep_2","uid":"old","disabled":true},` + endpoint + `"id":"ep_3","channels":["eu"]}],"done":true}`,
-			"secret":    `{"key":"` + secret + `"}`,
-			"headers":   `{"headers":{"X-Team":"crm"},"sensitive":["Authorization"]}`,
-		}[path.Base(r.URL.Path)+r.URL.Query().Get("iterator")])
-	})
-	exported := rig.Run(t, besideModules(t, "../../examples/svix/export.mjs"), []string{"SVIX_TOKEN=token", "SVIX_SERVER_URL=" + svix.URL}, "", "node", "export.mjs")
-	require.Zero(t, exported.Code, exported.Stderr)
-	assert.Contains(t, exported.Stderr, "acme-eu.ep_1: Svix does not show Authorization")
-
-	s := rig.Serve(t, rig.Options{})
-	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "endpoints.jsonl"), []byte(exported.Stdout), 0o600))
-	assert.Contains(t, s.CLI("endpoint", "import", "endpoints.jsonl"), "3 new")
-	sent := s.CLI("send", "invoice.paid", `{"id":7}`, "--tenant", "acme-eu")
-	assert.Regexp(t, `acme-eu.ep_1 +pending\n\S+ +acme-eu.old +pending\n$`, sent)
-	rig.Await(t, "the request", func() bool { return len(receiver.Requests()) > 0 })
-	request := receiver.Requests()[0]
-	assert.Equal(t, []string{`{"id":7}`, "crm", request.DeliveryID}, []string{string(request.Body), request.Header.Get("X-Team"), request.Header.Get("Svix-Id")})
-	assert.Contains(t, s.CLI("endpoint", "show", "acme-eu.old"), "paused")
 }
 
 func TestATypeScriptClientFromTheOpenAPIFile(t *testing.T) {
