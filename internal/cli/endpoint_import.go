@@ -99,7 +99,7 @@ func (cmd *endpointImportCmd) store(ctx context.Context, c *client, entries []en
 		case err != nil && len(parts) == 1:
 			return nil, fmt.Errorf("%w%s", err, when(!hadNoEffect(err), "\nAll were imported, or none. Running this again does no harm."))
 		case err != nil:
-			return nil, fmt.Errorf("%w\nAt least %d of %d were imported. Run this again for the rest.", err, done, len(entries))
+			return nil, fmt.Errorf("at least %d of %d were imported, so run this again for the rest: %w", done, len(entries), err)
 		case len(problems) > 0 && done == 0:
 			return nil, cmd.report("nothing was imported", problems)
 		case len(problems) > 0:

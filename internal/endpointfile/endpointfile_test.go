@@ -86,7 +86,7 @@ func TestAnUnknownColumnIsIgnoredUnlessItMayStandForASetting(t *testing.T) {
 
 	for name, meant := range map[string]string{
 		"event": "events", "evnets": "events", "enabled_events": "events", "filterTypes": "events", "Tenant ID": "tenant", "Signing Secret": "secret",
-		"descripton": "description", "oauth2.client_id": "oauth2", "Active": "disabled", "overlap_until": "overlap_ends_at", "names": "name",
+		"rate_lmit": "rate_limit", "oauth2.client_id": "oauth2", "Active": "disabled", "overlap_until": "overlap_ends_at", "names": "name",
 	} {
 		problems := Read("name," + name + "\ncrm,x").Problems
 		require.Len(t, problems, 1, name)

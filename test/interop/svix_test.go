@@ -48,7 +48,8 @@ func newSvixAccount(receiverURL, eventsField string) svixAccount {
 	account["app/app_1/endpoint2"] = svixPage("", endpoint("ep_3", `"channels":["eu"],`),
 		endpoint("ep_4", ""), endpoint("ep_5", ""), endpoint("ep_6", ""), endpoint("ep_7", ""))
 	account["app/app_1/endpoint/ep_4/transformation"] = `{"enabled":true,"code":"function handler(w) { return w }"}`
-	account["app/app_1/endpoint/ep_5/oauth"] = `{"authMethod":"clientSecretBasic","grantType":"clientCredentials","clientId":"us","tokenUrl":"https://login.test/"}`
+	account["app/app_1/endpoint/ep_5/oauth"] = `{"authMethod":"clientSecretBasic","grantType":"clientCredentials",
+		"clientId":"us","tokenUrl":"https://login.test/"}`
 	account["app/app_1/endpoint/ep_6/mtls"] = `{"serverCaCert":null}`
 	account["app/app_1/endpoint/ep_7/headers"] = `{"headers":{},"sensitive":["Authorization"]}`
 	return account
