@@ -168,7 +168,7 @@ func held(facts incident.Facts) (Finding, bool) {
 		}, true
 	case subject.Disabled:
 		return Finding{
-			Headline: "The endpoint is disabled", Evidence: []string{subject.Name + " failed for too long, or said that it is gone. What it misses is kept."},
+			Headline: "The endpoint is disabled", Evidence: []string{subject.Name + " failed for too long, said that it is gone, or was imported so. What it misses is kept."},
 			NextStep: "When it should receive again: hookgov endpoint enable " + subject.Name + " --redeliver",
 		}, true
 	case subject.InWindow:

@@ -22,15 +22,18 @@ type Shape struct {
 	Headers     []string           `json:"headers,omitempty"`
 	Body        webhook.BodyFormat `json:"body,omitempty"`
 	SvixHeaders bool               `json:"svix_headers,omitempty"`
-	// Owner and URLBy decide who may see how much of the URL.
-	Owner webhook.Owner  `json:"owner"`
-	URLBy tenancy.Author `json:"url_by,omitempty"`
+	TokenURL    string             `json:"token_url,omitempty"`
+	// These decide who may see how much of the URLs, and of what came from them.
+	Owner      webhook.Owner  `json:"owner"`
+	URLBy      tenancy.Author `json:"url_by,omitempty"`
+	TokenURLBy tenancy.Author `json:"token_url_by,omitempty"`
 }
 
 // Shape is that of a request made now.
 func (e *Endpoint) Shape() Shape {
 	shape := e.unmaskedShape()
 	shape.URL = weburl.Mask(shape.URL)
+	shape.TokenURL = weburl.Origin(shape.TokenURL)
 	return shape
 }
 
@@ -41,7 +44,7 @@ func (e *Endpoint) unmaskedShape() Shape {
 	}
 	return Shape{
 		Endpoint: e.Name, URL: e.URL, Headers: headers, Body: e.Rules.Body, SvixHeaders: e.Rules.SvixHeaders,
-		Owner: e.Owner, URLBy: e.URLBy,
+		TokenURL: e.OAuth2.TokenURL, Owner: e.Owner, URLBy: e.URLBy, TokenURLBy: e.TokenURLBy,
 	}
 }
 
@@ -56,9 +59,10 @@ func (e *Endpoint) ShapeID() webhook.ShapeID {
 
 // AsEndpoint is one whose requests have the shape, with every credential masked.
 func (s Shape) AsEndpoint() Endpoint {
-	e := Endpoint{Owner: s.Owner, URLBy: s.URLBy}
+	e := Endpoint{Owner: s.Owner, URLBy: s.URLBy, TokenURLBy: s.TokenURLBy}
 	e.Name = s.Endpoint
 	e.URL = s.URL
+	e.OAuth2.TokenURL = s.TokenURL
 	e.Rules.Body = s.Body
 	e.Rules.SvixHeaders = s.SvixHeaders
 	e.Headers = map[string]webhook.Secret{}

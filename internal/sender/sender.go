@@ -51,10 +51,7 @@ type Request struct {
 	Timeouts policy.Timeouts
 	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, is an operator's own choice.
 	OwnURL, OwnTokenURL bool
-	// Test marks a test event, which gets an OAuth 2 token of its own.
-	Test bool
-
-	// Test says that it is a test event, and no delivery.
+	// Test marks a test event, which says so in a header, and gets an OAuth 2 token of its own.
 	Test bool
 
 	// forToken marks the request to a token URL.

@@ -53,7 +53,7 @@ func (f form) headers() (map[string]string, error) {
 func (f form) oauth2() *v1.OAuth2 {
 	client := &v1.OAuth2{
 		TokenUrl: f.Typed("oauth2.token_url"), ClientId: f.Typed("oauth2.client_id"), ClientSecret: f.Typed("oauth2.client_secret"),
-		Scope: f.Typed("oauth2.scope"), Audience: f.Typed("oauth2.audience"),
+		Scope: f.Typed("oauth2.scope"), Audience: f.Typed("oauth2.audience"), Resource: f.Typed("oauth2.resource"),
 	}
 	if proto.Size(client) == 0 {
 		return nil
@@ -75,7 +75,7 @@ func formOf(e *v1.Endpoint, types []*v1.EventType) url.Values {
 	values := url.Values{
 		"url": {e.GetUrl()}, "description": {e.GetDescription()}, "contacts": {strings.Join(e.GetContacts(), ", ")}, "filter": {e.GetFilter()},
 		"oauth2.token_url": {client.GetTokenUrl()}, "oauth2.client_id": {client.GetClientId()}, "oauth2.client_secret": {client.GetClientSecret()},
-		"oauth2.scope": {client.GetScope()}, "oauth2.audience": {client.GetAudience()},
+		"oauth2.scope": {client.GetScope()}, "oauth2.audience": {client.GetAudience()}, "oauth2.resource": {client.GetResource()},
 		"client_cert": {material.GetClientCert()}, "client_key": {material.GetClientKey()}, "ca": {material.GetCa()},
 	}
 	if e.GetRateLimit() != 0 {
