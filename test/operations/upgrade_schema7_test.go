@@ -38,6 +38,8 @@ endpoints:
 // features is a store that has had an erasure, a rotation, a rollback and a failed filter, with lines of ordered events under way.
 type features struct {
 	Erased, Unjudged, Chat string
+	// Former failed at an endpoint whose name another has taken since.
+	Former string
 	// Waiting are in one line at a paused endpoint.
 	Waiting []string
 }
@@ -97,6 +99,12 @@ func leaveFeatures(t *testing.T, receiver *rig.Receiver) (s *rig.Service, work f
 	})
 	work.Chat = sendBy(s, "chat.posted {}")
 	s.AwaitStatus(t, work.Chat, rig.Failed)
+	createReused := []string{"endpoint", "create", "reused", "--events", "reused.*", "--url", storedURL + "reused", "--secret", rig.Secret}
+	s.CLI(createReused...)
+	work.Former = sendBy(s, "reused.sent {}")
+	s.AwaitStatus(t, work.Former, rig.Failed)
+	s.CLI("endpoint", "delete", "reused")
+	s.CLI(createReused...)
 	receiver.Answer(http.StatusOK)
 
 	ref := "email=" + erasedAddress
@@ -125,6 +133,12 @@ func (work features) finish(t *testing.T, s *rig.Service, receiver *rig.Receiver
 		arrived = append(arrived, request.DeliveryID)
 	}
 	assert.Equal(t, work.Waiting, arrived)
+
+	assert.NotContains(t, s.CLI("delivery", "list", "--endpoint", "reused"), work.Former)
+	assert.Contains(t, s.CLI("delivery", "show", work.Former), "reused, since deleted")
+	assert.Contains(t, s.CLI("delivery", "list", "--endpoint", "chat"), work.Chat)
+	_, unrecorded := rig.Get(s.URL + "/app/deliveries/" + work.Chat)
+	assert.Contains(t, unrecorded, "What this attempt sent was not recorded.")
 
 	s.CLI("delivery", "redeliver", work.Chat)
 	s.AwaitStatus(t, work.Chat, rig.Delivered)
