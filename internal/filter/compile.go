@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -22,7 +23,7 @@ const (
 	// keptBytes bounds the compiled filters by their texts, of which each takes about a hundred times the memory.
 	keptBytes = 512 << 10
 
-	example = `event == "invoice.paid" && payload.amount > 100`
+	example = `event == "invoice.paid" && has(payload.amount) && payload.amount > 100`
 )
 
 var (
@@ -41,6 +42,10 @@ var (
 
 func notCEL(issues *cel.Issues) error {
 	first := issues.Errors()[0]
+	if strings.Contains(first.Message, "int literal") {
+		return fmt.Errorf("has a number that is too large for an int, at character %d; end it in .0, and it is compared with all its digits",
+			max(0, first.Location.Column())+1)
+	}
 	return fmt.Errorf("is not valid CEL, at character %d: %s; write a test of event and payload, such as %s",
 		max(0, first.Location.Column())+1, webhook.Shorten(inPlainWords(first.Message), 200), example)
 }
@@ -167,6 +172,7 @@ func compile(expression string) (program, error) {
 	if issues.Err() != nil {
 		return program{}, notCEL(issues)
 	}
+	keepLargeLiterals(parsed.NativeRep(), expression)
 	compiled := program{steps: withMeter(parsed.NativeRep())}
 	compiled.Program, err = env.Program(parsed)
 	if err != nil {

@@ -26,6 +26,8 @@ const (
 	paidEquals  = "@equals"
 	paidIn      = "@in_"
 	paidMatches = "@matches"
+	paidOrder   = "@order"
+	toRounded   = "@rounded"
 )
 
 const (
@@ -56,6 +58,8 @@ func (m *meter) payForText(value ref.Val) {
 		m.pay(len(text) / bytesPerStep)
 	case types.Bytes:
 		m.pay(len(text) / bytesPerStep)
+	case large:
+		m.pay(len(text.written) / bytesPerStep)
 	}
 }
 
@@ -107,7 +111,7 @@ func (m *meter) add(left, right ref.Val) ref.Val {
 	}
 	m.payForText(left)
 	m.payForText(right)
-	return adder.Add(right)
+	return adder.Add(rounded(right))
 }
 
 func lengthOf(list traits.Lister) int { return int(list.Size().(types.Int)) }
@@ -124,7 +128,7 @@ func (m *meter) equals(left, right ref.Val) ref.Val {
 	if left.Type() == right.Type() { // others differ at a glance, or are numbers
 		m.payForAll(left)
 	}
-	return types.Equal(left, right)
+	return equal(left, right)
 }
 
 func (m *meter) in(item, whole ref.Val) ref.Val {
@@ -136,8 +140,24 @@ func (m *meter) in(item, whole ref.Val) ref.Val {
 	m.payForAll(item)
 	if list, isList := whole.(traits.Lister); isList {
 		m.pay((before - m.left) * lengthOf(list) / 2)
+		return holdsItem(list, item)
 	}
 	return container.Contains(item)
+}
+
+func holdsItem(list traits.Lister, item ref.Val) ref.Val {
+	for items := list.Iterator(); items.HasNext() == types.True; {
+		if equal(item, items.Next()) == types.True {
+			return types.True
+		}
+	}
+	return types.False
+}
+
+func (m *meter) order(operator, left, right ref.Val) ref.Val {
+	m.payForText(left)
+	m.payForText(right)
+	return ordered(string(operator.(types.String)), left, right)
 }
 
 // paidCalls declares what withMeter's expressions call.
@@ -162,6 +182,8 @@ func paidCalls() []cel.EnvOption {
 		call(paidAdd, 2, func(m *meter, operands []ref.Val) ref.Val { return m.add(operands[0], operands[1]) }),
 		call(payForRange, 1, func(m *meter, operands []ref.Val) ref.Val { return m.rangeOver(operands[0]) }),
 		call(paidEquals, 2, func(m *meter, operands []ref.Val) ref.Val { return m.equals(operands[0], operands[1]) }),
+		call(paidOrder, 3, func(m *meter, operands []ref.Val) ref.Val { return m.order(operands[0], operands[1], operands[2]) }),
+		call(toRounded, 1, func(_ *meter, operands []ref.Val) ref.Val { return rounded(operands[0]) }),
 		call(paidIn, 2, func(m *meter, operands []ref.Val) ref.Val { return m.in(operands[0], operands[1]) }),
 		call(paidMatches, 2, func(m *meter, operands []ref.Val) ref.Val { return m.matches(operands[0], operands[1]) }),
 	}

@@ -46,13 +46,9 @@ type Verdict struct {
 
 // Judge tries some filters on an event that has been normalized, and returns the steps that they took.
 func Judge(event string, payload []byte, expressions ...string) (verdicts map[string]Verdict, steps int) {
-	variables := map[string]any{"event": event, "payload": sync.OnceValue(func() any {
-		var value any
-		decoder := json.NewDecoder(bytes.NewReader(payload))
-		decoder.UseNumber()
-		_ = decoder.Decode(&value) // Normalize has checked it
-		return withNumbers(value)
-	})}
+	asSent := variablesOf(event, payload, keepNulls)
+	withoutNulls := variablesOf(event, payload, dropNulls)
+	hasNulls := bytes.Contains(payload, []byte("null"))
 	shared := min(MaxSteps+stepsPerByte*len(payload), maxEventSteps)
 	verdicts = make(map[string]Verdict, len(expressions))
 	for _, expression := range expressions {
@@ -62,8 +58,11 @@ func Judge(event string, payload []byte, expressions ...string) (verdicts map[st
 		shared += stepsPerFilter // so that a costly filter leaves a plain one enough
 		allowed := min(MaxSteps, shared)
 		m := &meter{left: allowed, compiled: map[types.String]pattern{}}
-		variables[meterName] = m
-		verdict := judge(expression, variables, m)
+		verdict := judge(expression, asSent, m)
+		// Many producers write null for what they lack. Only a filter that has tripped on one sees it so, and == null still finds it.
+		if verdict.Failure != "" && hasNulls && m.left >= 0 {
+			verdict = judge(expression, withoutNulls, m)
+		}
 		if verdict.Failure != "" && m.left < 0 && allowed < MaxSteps {
 			verdict.Failure = "its tenant's other filters used up the steps that one event has; simplify those"
 		}
@@ -75,23 +74,38 @@ func Judge(event string, payload []byte, expressions ...string) (verdicts map[st
 	return verdicts, steps
 }
 
-// withNumbers keeps whole numbers whole, since a double would take one large ID for its neighbour.
-func withNumbers(value any) any {
+// nulls says what becomes of an object's members that are null.
+type nulls bool
+
+const keepNulls, dropNulls nulls = false, true
+
+// variablesOf decodes the payload only once a filter reads it.
+func variablesOf(event string, payload []byte, how nulls) map[string]any {
+	return map[string]any{"event": event, "payload": sync.OnceValue(func() any {
+		var value any
+		decoder := json.NewDecoder(bytes.NewReader(payload))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value) // Normalize has checked it
+		return forCEL(value, how)
+	})}
+}
+
+// forCEL changes a decoded value in place.
+func forCEL(value any, how nulls) any {
 	switch typed := value.(type) {
 	case map[string]any:
 		for key, item := range typed {
-			typed[key] = withNumbers(item)
+			typed[key] = forCEL(item, how)
+			if item == nil && how == dropNulls {
+				delete(typed, key)
+			}
 		}
 	case []any:
 		for n, item := range typed {
-			typed[n] = withNumbers(item)
+			typed[n] = forCEL(item, how)
 		}
 	case json.Number:
-		if whole, err := typed.Int64(); err == nil {
-			return whole
-		}
-		number, _ := typed.Float64() // out of range, it is infinite
-		return number
+		return numberOf(typed)
 	}
 	return value
 }
@@ -102,6 +116,7 @@ func judge(expression string, variables map[string]any, m *meter) Verdict {
 		return Verdict{Failure: "it " + err.Error()}
 	}
 	m.left -= program.steps
+	variables[meterName] = m
 	result, _, err := program.Eval(variables)
 	if errors.As(err, new(interpreter.EvalCancelledError)) {
 		return Verdict{Failure: fmt.Sprintf("it takes more work than a filter may, which is %d steps; have it look at less of the payload", MaxSteps)}

@@ -29,7 +29,6 @@ var takeZones = []string{
 
 // readText are the other functions whose work grows with a text.
 var readText = slices.Concat(takeZones, []string{
-	operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals,
 	overloads.Contains, overloads.StartsWith, overloads.EndsWith, overloads.Size,
 	overloads.TypeConvertInt, overloads.TypeConvertUint, overloads.TypeConvertDouble, overloads.TypeConvertBool,
 	overloads.TypeConvertString, overloads.TypeConvertBytes, overloads.TypeConvertTimestamp, overloads.TypeConvertDuration,
@@ -38,8 +37,7 @@ var readText = slices.Concat(takeZones, []string{
 // takeOneStep are those whose work never grows. Any function that is not listed here or above pays for all that it is given.
 var takeOneStep = []string{
 	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional, operators.NotStrictlyFalse,
-	operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo, operators.Negate, operators.OptSelect,
-	overloads.TypeConvertDyn, overloads.TypeConvertType,
+	operators.Modulo, operators.Negate, operators.OptSelect, overloads.TypeConvertDyn, overloads.TypeConvertType,
 	"optional.of", "optional.none", "of", "ofNonZeroValue", "none", "hasValue", "value", "or", "orValue", "first", "last",
 }
 
@@ -92,6 +90,10 @@ func (r *rewriter) meterCall(e ast.Expr) {
 	}
 	switch function := call.FunctionName(); {
 	case slices.Contains(takeOneStep, function):
+	case function == operators.Subtract, function == operators.Multiply, function == operators.Divide:
+		r.wrap(operands[1], toRounded, r.meter())
+	case orderings[function] != nil:
+		e.SetKindCase(r.NewCall(r.nextID(), paidOrder, r.meter(), r.NewLiteral(r.nextID(), types.String(function)), operands[0], operands[1]))
 	case function == operators.Add:
 		e.SetKindCase(paid(paidAdd))
 	case function == operators.Equals:

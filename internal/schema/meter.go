@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"cmp"
-	"math"
 	"reflect"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -24,6 +22,10 @@ const (
 // metered is a compiled schema, which makes one check at a time.
 type metered struct {
 	root *jsonschema.Schema
+	// rootFractions are paid as a check begins, since no gate stands before the root.
+	rootFractions fractions
+	// anchored are the parts that a $dynamicRef may choose.
+	anchored []*jsonschema.Schema
 	// remembers is false if a part's verdict can depend on the way to it.
 	remembers bool
 	check
@@ -32,6 +34,8 @@ type metered struct {
 // check is the state of the one under way.
 type check struct {
 	left int
+	// longest is the steps for the digits of the payload's longest number.
+	longest int
 	// faults counts those that are held, and choices the parts under way that may fail and leave the payload valid.
 	faults, choices int
 	// first is the earliest fault that no choice can make good.
@@ -49,8 +53,8 @@ type visit struct {
 type stopped struct{ fault *jsonschema.ValidationError }
 
 // validate returns a fault, or ErrTooCostly, and the steps that it took.
-func (m *metered) validate(value any, allowed int) (steps int, err error) {
-	m.check = check{left: allowed, verdicts: map[visit]*jsonschema.ValidationError{}}
+func (m *metered) validate(value any, longest, allowed int) (steps int, err error) {
+	m.check = check{left: allowed, longest: longest, verdicts: map[visit]*jsonschema.ValidationError{}}
 	defer func() {
 		steps = allowed - m.left
 		m.check = check{}
@@ -65,6 +69,7 @@ func (m *metered) validate(value any, allowed int) (steps int, err error) {
 			panic(cause)
 		}
 	}()
+	m.pay(m.rootFractions.stepsAt(value, longest))
 	return 0, m.root.Validate(value)
 }
 
@@ -78,14 +83,15 @@ func (c *check) pay(steps int) {
 // gate stands before a part of the schema.
 type gate struct {
 	*metered
-	part *jsonschema.Schema
+	part      *jsonschema.Schema
+	fractions fractions
 	// choice says that the part may fail in a valid payload, and shared that a reference leads to it.
 	choice, shared bool
 }
 
 // Validate implements jsonschema.SchemaExt.
 func (g *gate) Validate(ctx *jsonschema.ValidatorContext, value any) {
-	g.pay(stepsFor(g.part, value))
+	g.pay(stepsFor(g.part, value) + g.fractions.stepsAt(value, g.longest))
 	held := g.faults
 	fault := g.verdictOn(ctx, value)
 	g.faults = held
@@ -150,7 +156,7 @@ func sizeOf(value any) int {
 	return 0
 }
 
-// stepsFor is the work of one part at one value, apart from that of its own parts.
+// stepsFor is the work of one part at one value, apart from its fractions and its own parts.
 func stepsFor(part *jsonschema.Schema, value any) int {
 	steps := 1 + len(part.Required)/10 + sizeOf(value)*(1+len(part.PatternProperties))/10
 	if part.Enum != nil {
@@ -161,8 +167,6 @@ func stepsFor(part *jsonschema.Schema, value any) int {
 		if part.Pattern != nil || part.Format != nil || part.MinLength != nil || part.MaxLength != nil {
 			steps += len(v) / bytesPerStep
 		}
-	case float64:
-		steps += fractionsFor(part) * stepsOfFraction(v)
 	case map[string]any:
 		for key := range v {
 			steps += len(part.PatternProperties) * len(key) / bytesPerStep
@@ -171,26 +175,9 @@ func stepsFor(part *jsonschema.Schema, value any) int {
 	return steps
 }
 
-// fractionsFor counts the exact fractions that the validator makes of a number, to compare it.
-func fractionsFor(part *jsonschema.Schema) (count int) {
-	if part.Enum != nil {
-		count = len(part.Enum.Values)
-	}
-	if cmp.Or(part.Minimum, part.Maximum, part.ExclusiveMinimum, part.ExclusiveMaximum, part.MultipleOf) != nil || part.Const != nil {
-		count++
-	}
-	return count
-}
-
-// stepsOfFraction grows with the digits of a number such as 1e-300.
-func stepsOfFraction(number float64) int {
-	_, exponent := math.Frexp(number)
-	return 1 + max(exponent, -exponent)/100
-}
-
-// withMeter puts a gate on each way from one part of a schema to another. anchored are the parts that a $dynamicRef may choose.
+// withMeter puts a gate on each way from one part of a schema to another.
 func withMeter(root *jsonschema.Schema, anchored []*jsonschema.Schema) *metered {
-	m := &metered{root: root, remembers: true}
+	m := &metered{root: root, rootFractions: fractionsOf(root), anchored: anchored, remembers: true}
 	var parts []*jsonschema.Schema
 	seen := map[*jsonschema.Schema]bool{}
 	note := func(part *jsonschema.Schema) {
@@ -215,10 +202,14 @@ func (m *metered) gateParts(s *jsonschema.Schema, note func(*jsonschema.Schema))
 		}
 		note(g.part)
 		g.metered = m
+		g.fractions = fractionsOf(m.behindOneGate(g.part)...)
 		return standIn(&g)
 	}
 	required := func(part *jsonschema.Schema) *jsonschema.Schema { return behind(gate{part: part}) }
 
+	if s.Format != nil {
+		s.Format = byItsGrammar(s.Format)
+	}
 	if s.UniqueItems {
 		s.UniqueItems = false
 		s.Extensions = append(s.Extensions, uniqueItems{m})
@@ -263,6 +254,17 @@ func (m *metered) gateParts(s *jsonschema.Schema, note func(*jsonschema.Schema))
 	if s.RecursiveRef != nil || s.DynamicRef != nil || s.UnevaluatedProperties != nil || s.UnevaluatedItems != nil {
 		m.remembers = false
 	}
+}
+
+// behindOneGate adds to a part the targets that the validator may choose for it, which can have no gates of their own.
+func (m *metered) behindOneGate(part *jsonschema.Schema) []*jsonschema.Schema {
+	switch {
+	case part.DynamicRef != nil:
+		return append([]*jsonschema.Schema{part, part.DynamicRef.Ref}, m.anchored...)
+	case part.RecursiveRef != nil:
+		return []*jsonschema.Schema{part, part.RecursiveRef, m.root}
+	}
+	return []*jsonschema.Schema{part}
 }
 
 func replaceEach[Key comparable](parts map[Key]*jsonschema.Schema, replace func(*jsonschema.Schema) *jsonschema.Schema) {

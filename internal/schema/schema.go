@@ -2,10 +2,11 @@
 package schema
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,16 +75,28 @@ func borrow(text string) (schema *metered, giveBack func(), err error) {
 }
 
 func compile(text string) (*metered, error) {
-	var document any
-	if err := json.Unmarshal([]byte(text), &document); err != nil {
+	document, _, err := decode(strings.NewReader(text))
+	if err != nil {
 		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
+	var badPattern error
+	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
+		pattern, err := regexp.Compile(source)
+		if err != nil {
+			badPattern = fmt.Errorf("the pattern %s is not in Go's syntax (RE2), which has no look-ahead, look-behind or back-reference: %w",
+				webhook.Code(webhook.Shorten(source, 80)), err)
+		}
+		return pattern, err
+	})
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // with no scheme, so that no $ref reads a file
 	if err := compiler.AddResource(location, document); err != nil {
 		return nil, err
 	}
 	schema, err := compiler.Compile(location)
+	if err != nil && badPattern != nil {
+		return nil, badPattern
+	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		return nil, describe(invalid.Err)
 	}
@@ -126,12 +139,11 @@ func Check(schema string, payload []byte) (steps int, err error) {
 		return 0, err
 	}
 	defer giveBack()
-	// As float64, since exact arithmetic on a number such as 1e999999 takes seconds.
-	var value any
-	if json.Unmarshal(payload, &value) != nil {
-		return 0, errors.New("at a number that is too large to check")
+	value, longest, err := decode(bytes.NewReader(payload))
+	if err != nil {
+		return 0, fmt.Errorf("at %w", err)
 	}
-	steps, err = against.validate(value, Limit(payload))
+	steps, err = against.validate(value, longest, Limit(payload))
 	return steps, describe(err)
 }
 
@@ -163,6 +175,16 @@ func complaint(fault *jsonschema.ValidationError, depth int) string {
 		return "does not match the pattern " + broken.Want
 	case *kind.Format:
 		return "is not of the format " + broken.Want
+	case *kind.Minimum:
+		return pastBound("minimum", broken.Got, broken.Want)
+	case *kind.Maximum:
+		return pastBound("maximum", broken.Got, broken.Want)
+	case *kind.ExclusiveMinimum:
+		return pastBound("exclusiveMinimum", broken.Got, broken.Want)
+	case *kind.ExclusiveMaximum:
+		return pastBound("exclusiveMaximum", broken.Got, broken.Want)
+	case *kind.MultipleOf:
+		return pastBound("multipleOf", broken.Got, broken.Want)
 	}
 	if len(fault.Causes) == 0 {
 		return fault.ErrorKind.LocalizedString(english)

@@ -1,12 +1,15 @@
 package schema
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/hookgov/hookgov/internal/jsonvalue"
 )
 
 // uniqueItems takes the place of the validator's own keyword. That one hashes nested lists so that
@@ -47,8 +50,8 @@ func (u uniqueItems) appendText(text []byte, value any) []byte {
 	case string:
 		text = strconv.AppendInt(text, int64(len(v)), 10)
 		text = append(append(text, '"'), v...)
-	case float64:
-		text = strconv.AppendFloat(text, v+0, 'g', -1, 64) // the sum makes 0 of -0
+	case json.Number:
+		text = append(text, jsonvalue.ParseNumber(string(v)).String()...)
 	case bool:
 		text = strconv.AppendBool(text, v)
 	}
