@@ -1,10 +1,13 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
+	"time"
 
 	"connectrpc.com/connect"
 
@@ -16,6 +19,9 @@ import (
 // maxMessageLength keeps a refusal that quotes its input within a gRPC trailer.
 const maxMessageLength = 600
 
+// usualWait is asked of a caller when nothing tells how long an overload will last.
+const usualWait = 5 * time.Second
+
 var (
 	codes = map[webhook.Reason]connect.Code{
 		webhook.Invalid:      connect.CodeInvalidArgument,
@@ -23,6 +29,7 @@ var (
 		webhook.Conflict:     connect.CodeAlreadyExists,
 		webhook.NotNow:       connect.CodeFailedPrecondition,
 		webhook.Overloaded:   connect.CodeResourceExhausted,
+		webhook.TooLarge:     connect.CodeResourceExhausted,
 		webhook.NotPermitted: connect.CodePermissionDenied,
 	}
 
@@ -43,7 +50,11 @@ func (t errorTranslator) translate(ctx context.Context, procedure string, err er
 		if batch, ok := errors.AsType[*batchError](err); ok {
 			message = batch.Error()
 		}
-		return connect.NewError(codes[rejection.Reason], errors.New(webhook.Shorten(message, maxMessageLength)))
+		coded := connect.NewError(codes[rejection.Reason], errors.New(webhook.Shorten(message, maxMessageLength)))
+		if rejection.Reason == webhook.Overloaded {
+			coded.Meta().Set("Retry-After", strconv.Itoa(int(cmp.Or(rejection.Wait, usualWait).Seconds())))
+		}
+		return coded
 	}
 	if coded, ok := errors.AsType[*connect.Error](err); ok {
 		// A copy, since an error's metadata is mutable and some of ours are shared.

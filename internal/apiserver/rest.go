@@ -21,6 +21,7 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/hookgov/hookgov/internal/cloudevent"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -82,7 +83,7 @@ func (s *server) onceTranscoded(service http.Handler) http.Handler {
 
 func unreadable(err error) error {
 	if tooLong, is := errors.AsType[*http.MaxBytesError](err); is {
-		return webhook.Reject(webhook.Invalid, "body", "is over the limit of %d MiB; send less at once, and keep each payload within 1 MiB", tooLong.Limit>>20)
+		return webhook.Reject(webhook.TooLarge, "body", "is over the limit of %d MiB; send less at once", tooLong.Limit>>20)
 	}
 	return webhook.Reject(webhook.Invalid, "body", "broke off; send it again")
 }
@@ -106,6 +107,9 @@ func (s *server) guardREST(admits rule, next http.Handler) http.Handler {
 		// curl and fetch call JSON a form or plain text, unless they are told otherwise.
 		switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
 		case strings.HasPrefix(kind, "application/grpc"), strings.HasPrefix(kind, "application/connect"):
+		case cloudevent.ModeOf(r.Header) != cloudevent.None: // whose data may be of any type
+			unpack.ServeHTTP(w, r)
+			return
 		case r.Header.Get("Content-Type") == "", strings.HasSuffix(kind, "json"), kind == "application/x-www-form-urlencoded", kind == "text/plain":
 			unpack.ServeHTTP(w, r)
 			return

@@ -3,40 +3,30 @@ package apiserver
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/cloudevents/sdk-go/v2/binding"
-	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
-	"github.com/cloudevents/sdk-go/v2/types"
 	"google.golang.org/protobuf/proto"
 
+	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/cloudevent"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // These two routes are not transcoded, since a payload that became a protobuf value would not stay as it was written.
 
-const (
-	idempotencyHeader = "Idempotency-Key"
-	// maxEventRequestBytes leaves room for the largest payload in base64, as a CloudEvent may have it.
-	maxEventRequestBytes = 2 * webhook.MaxPayloadBytes
-)
+// maxEventRequestBytes leaves room for the largest payload in base64, as a CloudEvent may have it.
+const maxEventRequestBytes = 2 * webhook.MaxPayloadBytes
 
-// accepting answers 202 with what a call makes of a body of up to limit bytes.
-func (s *server) accepting(limit int64, call func(r *http.Request, body []byte) (proto.Message, error)) http.Handler {
+// accepting answers 202 with what a call makes of a request.
+func (s *server) accepting(call func(r *http.Request) (proto.Message, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-		if err != nil {
-			s.refuse(w, r, unreadable(err))
-			return
-		}
-		reply, err := call(r, body)
+		var body []byte
+		reply, err := call(r)
 		if err == nil {
 			body, err = marshalJSON(reply, true)
 		}
@@ -60,97 +50,124 @@ func onlyParameters(r *http.Request, known ...string) error {
 	return nil
 }
 
-func (s *server) postEvent(r *http.Request, body []byte) (proto.Message, error) {
-	if err := onlyParameters(r, "wait"); err != nil {
+func (s *server) postEvent(r *http.Request) (proto.Message, error) {
+	mode := cloudevent.ModeOf(r.Header)
+	if mode == cloudevent.Batched { // a broker has one URL for all that it sends
+		return s.postBatch(r)
+	}
+	if err := cmp.Or(onlyParameters(r, "wait"), cloudevent.CheckFormat(r.Header)); err != nil {
 		return nil, err
 	}
 	wait, err := strconv.ParseBool(cmp.Or(r.URL.Query().Get("wait"), "false"))
 	if err != nil {
 		return nil, webhook.Reject(webhook.Invalid, "wait", "is neither true nor false; write one of the two")
 	}
-	var event webhook.Event
-	key := r.Header.Get(idempotencyHeader)
-	if r.Header.Get("Ce-Specversion") != "" || strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/cloudevents") {
-		event, err = readCloudEvent(r.Context(), r.Header, body)
-	} else {
-		event, err = webhook.DecodeEvent(body)
-		if key != "" && cmp.Or(event.IdempotencyKey, key) != key {
-			err = webhook.Reject(webhook.Invalid, "idempotency_key", "differs from the header %s; give one of the two", idempotencyHeader)
-		}
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxEventRequestBytes+1))
+	if err != nil {
+		return nil, unreadable(err)
 	}
+	if len(body) > maxEventRequestBytes { // one event cannot be split, so this is the refusal that its payload would get
+		return nil, webhook.Reject(webhook.Invalid, "body", "is over the limit of %d MiB; keep the payload within 1 MiB", maxEventRequestBytes>>20)
+	}
+	if mode != cloudevent.None {
+		return s.postCloudEvent(r, body, wait)
+	}
+	event, err := webhook.DecodeEvent(body)
 	if err != nil {
 		return nil, webhook.Blame("body", err)
 	}
-	event.IdempotencyKey = cmp.Or(key, event.IdempotencyKey)
 	return s.send(r.Context(), event, wait)
 }
 
-func (s *server) postBatch(r *http.Request, body []byte) (proto.Message, error) {
-	if err := onlyParameters(r); err != nil {
+func (s *server) postCloudEvent(r *http.Request, body []byte, wait bool) (proto.Message, error) {
+	event, err := cloudevent.Read(r.Header, body)
+	if err != nil {
+		return nil, webhook.Blame("body", err)
+	}
+	reply, err := s.send(r.Context(), event, wait)
+	return reply, cloudevent.InItsTerms(err)
+}
+
+func (s *server) postBatch(r *http.Request) (proto.Message, error) {
+	if err := cmp.Or(onlyParameters(r), cloudevent.CheckFormat(r.Header)); err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	expect := func(want json.Token) bool {
-		token, err := decoder.Token()
-		return err == nil && token == want
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, unreadable(err)
 	}
-	var events []webhook.Event
-	wellFormed := expect(json.Delim('{')) && expect("events") && expect(json.Delim('['))
-	for wellFormed && decoder.More() { // one at a time, so that a huge batch is refused before it fills the memory
-		var text json.RawMessage
-		if len(events) == webhook.MaxBatchEvents {
-			return nil, webhook.Reject(webhook.Invalid, "events", "has over %d events; send 1 to %[1]d in a batch", webhook.MaxBatchEvents)
-		}
-		wellFormed = decoder.Decode(&text) == nil
-		if wellFormed {
-			event, err := webhook.DecodeEvent(text)
-			if err != nil {
-				return nil, inBatch(len(events), err)
-			}
-			if key := r.Header.Get(idempotencyHeader); key != "" {
-				event.IdempotencyKey = cmp.Or(event.IdempotencyKey, key+":"+strconv.Itoa(len(events)))
-			}
-			events = append(events, event)
-		}
+	if cloudevent.ModeOf(r.Header) == cloudevent.Batched {
+		return s.postCloudEvents(r, body)
 	}
-	if !wellFormed || !expect(json.Delim(']')) || !expect(json.Delim('}')) || decoder.More() {
-		return nil, webhook.Reject(webhook.Invalid, "body", `is not a batch; write it like {"events":[%s]}`, webhook.EventExample)
+	events, err := ownBatch.decode(body)
+	if err != nil {
+		return nil, err
 	}
 	return s.sendBatch(r.Context(), events)
 }
 
-// readCloudEvent takes one in binary or structured mode. Its source and ID together name it, so they are its idempotency key.
-func readCloudEvent(ctx context.Context, header http.Header, body []byte) (webhook.Event, error) {
-	for _, name := range []string{"Ce-Id", "Ce-Type", "Ce-Subject", "Ce-Orderingkey"} { // the binding percent-encodes them, though not every SDK does
-		if plain, err := url.PathUnescape(header.Get(name)); err == nil && plain != "" {
-			header.Set(name, plain)
+func (s *server) postCloudEvents(r *http.Request, body []byte) (proto.Message, error) {
+	events, err := cloudEventsBatch.decode(body)
+	if err != nil || len(events) == 0 { // the format allows an empty batch
+		return &v1.SendBatchResponse{}, err
+	}
+	reply, err := s.sendBatch(r.Context(), events)
+	if refused, ofOneEvent := errors.AsType[*batchError](err); ofOneEvent {
+		return nil, inBatch(refused.index, cloudevent.InItsTerms(err))
+	}
+	return reply, err
+}
+
+// batchFormat is how a body lists its events.
+type batchFormat struct {
+	before, after []json.Token
+	decodeOne     func([]byte) (webhook.Event, error)
+	example       string
+}
+
+var (
+	ownBatch = batchFormat{
+		before: []json.Token{json.Delim('{'), "events", json.Delim('[')}, after: []json.Token{json.Delim(']'), json.Delim('}')},
+		decodeOne: webhook.DecodeEvent, example: `{"events":[` + webhook.EventExample + `]}`,
+	}
+	cloudEventsBatch = batchFormat{
+		before: []json.Token{json.Delim('[')}, after: []json.Token{json.Delim(']')},
+		decodeOne: cloudevent.ReadFromBatch, example: `[{"specversion":"1.0","id":"7","source":"/shop","type":"invoice.paid"}]`,
+	}
+)
+
+// decode takes one event at a time, so that a huge batch is refused before it fills the memory.
+func (f batchFormat) decode(body []byte) (events []webhook.Event, err error) {
+	malformed := webhook.Reject(webhook.Invalid, "body", "is not a batch; write it like %s", f.example)
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	if !nextTokensAre(decoder, f.before) {
+		return nil, malformed
+	}
+	for decoder.More() {
+		if len(events) == webhook.MaxBatchEvents {
+			return nil, webhook.Reject(webhook.Invalid, "events", "has over %d events; send 1 to %[1]d in a batch", webhook.MaxBatchEvents)
+		}
+		var text json.RawMessage
+		if decoder.Decode(&text) != nil {
+			return nil, malformed
+		}
+		event, err := f.decodeOne(text)
+		if err != nil {
+			return nil, inBatch(len(events), err)
+		}
+		events = append(events, event)
+	}
+	if !nextTokensAre(decoder, f.after) || decoder.More() {
+		return nil, malformed
+	}
+	return events, nil
+}
+
+func nextTokensAre(decoder *json.Decoder, want []json.Token) bool {
+	for _, wanted := range want {
+		if token, err := decoder.Token(); err != nil || token != wanted {
+			return false
 		}
 	}
-	message := cehttp.NewMessage(header, io.NopCloser(bytes.NewReader(body)))
-	if message.ReadEncoding() == binding.EncodingBatch {
-		return webhook.Event{}, webhook.Reject(webhook.Invalid, "", "is a batch of CloudEvents; send one at a time")
-	}
-	given, err := binding.ToEvent(ctx, message)
-	if err == nil {
-		err = given.Validate()
-	}
-	if err != nil {
-		return webhook.Event{}, webhook.Reject(webhook.Invalid, "", "is not a CloudEvent (%s); give it specversion 1.0, an id, a source and a type",
-			webhook.Shorten(strings.Join(strings.Fields(strings.ToValidUTF8(err.Error(), "?")), " "), 200))
-	}
-	extension := func(name string) string {
-		text, _ := types.Format(given.Extensions()[name]) // empty if there is none
-		return text
-	}
-	event := webhook.Event{
-		Name: given.Type(), Payload: given.Data(), IdempotencyKey: given.Source() + "#" + given.ID(),
-		Tenant: extension("tenant"), Endpoint: extension("endpoint"), OrderingKey: extension("orderingkey"),
-	}
-	if len(event.Payload) == 0 {
-		event.Payload = []byte("{}")
-	}
-	if given.Subject() != "" {
-		event.Refs = webhook.Refs{"subject": given.Subject()}
-	}
-	return event, event.SetPriority(extension("priority"))
+	return true
 }

@@ -119,15 +119,17 @@ func TestRESTRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"POST /v1/events", `1`, []string{"Content-Encoding", "br"}, 400, "Content-Encoding: is not gzip"},
 		{"POST /v1/events", `<a/>`, []string{"Content-Type", "application/xml"}, 400, "Content-Type: is not that of JSON"},
 		{"POST /v1/events", `1`, []string{"Ce-Specversion", "1.0", "Ce-Type", "e"}, 400, "body: is not a CloudEvent"},
-		{"POST /v1/events", `1`, []string{"Ce-Specversion", "9"}, 400, "body: is not a CloudEvent"},
-		{"POST /v1/events", `[]`, []string{"Content-Type", "application/cloudevents-batch+json"}, 400, "send one at a time"},
+		{"POST /v1/events", `1`, []string{"Ce-Specversion", "9", "Ce-Id", "1", "Ce-Source", "/", "Ce-Type", "e"}, 400, `specversion: "9" is not`},
+		{"POST /v1/events", `{}`, []string{"Content-Type", "application/cloudevents-batch+json"}, 400, "body: is not a batch"},
+		{"POST /v1/events", `x`, []string{"Content-Type", "application/cloudevents+avro"}, 400, "Content-Type: names a format of CloudEvents other than JSON"},
+		{"POST /v1/events/batch", zipped(huge), []string{"Content-Encoding", "gzip"}, 429, "body: is over the limit of 16 MiB"},
 		{"POST /v1/events", webhook.EventExample, []string{"Sec-Fetch-Site", "cross-site"}, 403, "Origin: a page of another site"},
 		{"POST /v1/events/batch", `{"events": [` + webhook.EventExample + `, {"payload": 1}]}`, nil, 400, "events[1].event: is empty"},
 		{"POST /v1/events/batch", `{"events": [` + strings.Repeat(webhook.EventExample+",", 501), nil, 400, "events: has over 500"},
 		{"POST /v1/events/batch", `{"events": [` + webhook.EventExample + `], "more": 1}`, nil, 400, "body: is not a batch"},
 		{"POST /v1/drills", `{"step": "soon"}`, nil, 400, "write step as seconds"},
 		{"POST /v1/drills?dry_run=true", `{}`, nil, 400, "unknown field"},
-		{"POST /v1/drills", zipped(huge), []string{"Content-Encoding", "gzip"}, 400, "body: is over the limit of 16 MiB"},
+		{"POST /v1/drills", zipped(huge), []string{"Content-Encoding", "gzip"}, 429, "body: is over the limit of 16 MiB"},
 		{"PATCH /v1/endpoints/crm", `{"name": "other"}`, nil, 400, "endpoint.name: cannot change"},
 		{"PATCH /v1/endpoints/crm", `{"filter": "1 +"}`, nil, 400, "filter: is not valid CEL"},
 		{"GET /v1/deliveries?filter.status=lost", ``, nil, 400, "filter.status: cannot be read; write it as"},
@@ -141,6 +143,7 @@ func TestRESTRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
 		assert.NoError(t, json.Unmarshal([]byte(reply.body), &refusal), reply.body)
 		assert.Equal(t, c.status, reply.status, c.want)
 		assert.Contains(t, refusal.Message, c.want)
+		assert.Empty(t, reply.header.Get("Retry-After"), "no wait mends it")
 	}
 	assert.Empty(t, a.stored())
 	assert.Len(t, must(a.admin.ListAuditEntries(a.root(), &v1.ListAuditEntriesRequest{})).GetEntries(), 1, "a request that cannot be read is not run as an empty one")

@@ -1,8 +1,10 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strconv"
 
 	"go.opentelemetry.io/otel/attribute"
 	otelcodes "go.opentelemetry.io/otel/codes"
@@ -25,6 +27,12 @@ func (s *server) Send(ctx context.Context, request *v1.SendRequest) (*v1.SendRes
 }
 
 func (s *server) send(ctx context.Context, event webhook.Event, wait bool) (*v1.SendResponse, error) {
+	if key := requestHeader(ctx).Get(webhook.IdempotencyHeader); key != "" {
+		if cmp.Or(event.IdempotencyKey, key) != key {
+			return nil, webhook.Reject(webhook.Invalid, "idempotency_key", "differs from the header %s; give one of the two", webhook.IdempotencyHeader)
+		}
+		event.IdempotencyKey = key
+	}
 	receipts, err := s.accept(ctx, []webhook.Event{event})
 	if err != nil {
 		return nil, err
@@ -55,6 +63,11 @@ func (s *server) SendBatch(ctx context.Context, request *v1.SendBatchRequest) (*
 func (s *server) sendBatch(ctx context.Context, events []webhook.Event) (*v1.SendBatchResponse, error) {
 	if err := checkBatchSize(len(events)); err != nil {
 		return nil, err
+	}
+	if key := requestHeader(ctx).Get(webhook.IdempotencyHeader); key != "" {
+		for i := range events {
+			events[i].IdempotencyKey = cmp.Or(events[i].IdempotencyKey, key+":"+strconv.Itoa(i))
+		}
 	}
 	receipts, err := s.accept(ctx, events)
 	if rejected, ok := errors.AsType[*engine.EventError](err); ok {
@@ -101,13 +114,21 @@ func (s *server) accept(ctx context.Context, events []webhook.Event) (_ []engine
 		traced = inSpan
 		span.SetAttributes(attribute.Int("hookgov.events", len(events)))
 	}
-	parent, state := telemetry.TraceHeaders(traced)
 	for i := range events {
-		events[i].TraceParent, events[i].TraceState = parent, state
+		events[i].TraceParent, events[i].TraceState = telemetry.TraceHeaders(traceOf(traced, events[i]))
 	}
 	receipts, err := s.Engine.Accept(traced, events)
 	if err != nil {
 		span.SetStatus(otelcodes.Error, "not accepted")
 	}
 	return receipts, err
+}
+
+// traceOf prefers the trace that an event itself names, where it began, to the call's, which may be only a broker's last hop.
+func traceOf(call context.Context, event webhook.Event) context.Context {
+	own := telemetry.WithTrace(call, event.TraceParent, event.TraceState)
+	if trace.SpanContextFromContext(own).TraceID() == trace.SpanContextFromContext(call).TraceID() {
+		return call
+	}
+	return own
 }

@@ -121,7 +121,7 @@ func (s *server) routes() map[string]http.Handler {
 		strictCodecs(),
 		connect.WithReadMaxBytes(maxRequestBytes),
 		connect.WithCompressMinBytes(compressFromBytes),
-		connect.WithInterceptors(errorTranslator{s.Log}),
+		connect.WithInterceptors(errorTranslator{s.Log}, connect.UnaryInterceptorFunc(s.once)),
 	)
 	var transcoded []*vanguard.Service
 	service := func(path string, handler http.Handler) {
@@ -136,8 +136,8 @@ func (s *server) routes() map[string]http.Handler {
 	service(rpc.NewOverviewServiceHandler(s, options))
 
 	routes["/v1/"] = s.guardREST(anyTokenRule, s.transcode(transcoded))
-	routes["POST /v1/events"] = s.guardREST(procedures[rpc.DeliveryServiceSendProcedure], s.accepting(maxEventRequestBytes, s.postEvent))
-	routes["POST /v1/events/batch"] = s.guardREST(procedures[rpc.DeliveryServiceSendBatchProcedure], s.accepting(maxRequestBytes, s.postBatch))
+	routes["POST /v1/events"] = s.guardREST(procedures[rpc.DeliveryServiceSendProcedure], s.accepting(s.postEvent))
+	routes["POST /v1/events/batch"] = s.guardREST(procedures[rpc.DeliveryServiceSendBatchProcedure], s.accepting(s.postBatch))
 	routes["GET "+openAPIPath] = http.HandlerFunc(s.serveOpenAPI)
 
 	reflector := grpcreflect.NewStaticReflector(
@@ -152,7 +152,7 @@ func (s *server) routes() map[string]http.Handler {
 
 const openAPIPath = "/openapi.json"
 
-var openAPI = sync.OnceValues(openapi.JSON)
+var openAPI = sync.OnceValues(func() ([]byte, error) { return openapi.JSON(isDoneOnce) })
 
 // serveOpenAPI needs no token: it is the same in every installation, and generators fetch it without one.
 func (s *server) serveOpenAPI(w http.ResponseWriter, r *http.Request) {

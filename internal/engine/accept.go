@@ -75,6 +75,9 @@ func (eng *Engine) receive(events []webhook.Event) ([]*arrival, error) {
 			return nil, Blame(n, err)
 		}
 		arrivals[n] = &arrival{Event: event}
+		if event.IdempotencyKey != "" {
+			arrivals[n].fingerprint = fingerprintOf(event)
+		}
 		if likely != nil { // which saves a try, unless the policy has just changed
 			arrivals[n].schema = likely.EventTypes[event.Name].Schema
 		}

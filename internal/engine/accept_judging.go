@@ -20,8 +20,10 @@ var errUnjudged = errors.New("a filter or a schema has yet to judge the event")
 // arrival is an event that is being accepted, with what its schema and its subscribers' filters say of it.
 type arrival struct {
 	webhook.Event
-	verdicts map[string]filter.Verdict
-	unjudged []string
+	// fingerprint is set if it has an idempotency key.
+	fingerprint string
+	verdicts    map[string]filter.Verdict
+	unjudged    []string
 	// schema is the one that applies, checkedBy the one that it was checked by, and breach what that found.
 	schema, checkedBy string
 	breach            error

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -73,10 +71,8 @@ func (in *intake) add(a *arrival, n int) (Receipt, error) {
 }
 
 func (in *intake) receiptFor(a *arrival, at time.Time) (Receipt, error) {
-	var fingerprint string
 	if a.IdempotencyKey != "" {
-		fingerprint = fingerprintOf(a.Event)
-		if receipt, err := in.earlier(a.Event, fingerprint); !missing(err) {
+		if receipt, err := in.earlier(a.Event, a.fingerprint); !missing(err) {
 			return receipt, err
 		}
 	}
@@ -98,7 +94,7 @@ func (in *intake) receiptFor(a *arrival, at time.Time) (Receipt, error) {
 	if err := in.checkLimits(a.Event, sendable(receivers)); err != nil {
 		return Receipt{}, err
 	}
-	receipt, err := in.enqueue(a.Event, fingerprint, receivers, at)
+	receipt, err := in.enqueue(a.Event, a.fingerprint, receivers, at)
 	if err == nil && !receipt.Duplicate {
 		in.observe(func(o Observer) { o.Accepted(a.Event, len(subscribers)) })
 	}
@@ -250,36 +246,6 @@ func (in *intake) insertUnordered() error {
 	}
 	in.feed(fed...)
 	return nil
-}
-
-func fingerprintOf(event webhook.Event) string {
-	text := fmt.Appendf(nil, "%s\n%s\n%d\n%s", event.Name, event.Endpoint, int(event.Priority), event.Payload)
-	if event.OrderingKey != "" || len(event.Refs) > 0 { // stored fingerprints have nothing here
-		text = fmt.Appendf(text, "\n%q %q", event.OrderingKey, event.Refs.Pairs())
-	}
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:16])
-}
-
-// earlier returns the receipt that the event's key already has, or store.ErrNotFound.
-func (in *intake) earlier(event webhook.Event, fingerprint string) (Receipt, error) {
-	first, err := in.db.EventByKey(event.Tenant, event.IdempotencyKey)
-	if err != nil {
-		return Receipt{}, err
-	}
-	if first.Fingerprint != fingerprint && first.Fingerprint != "" {
-		return Receipt{}, webhook.Reject(webhook.Conflict, "idempotency_key",
-			"%q was used with another event, payload, priority, endpoint, ordering key or refs; use a new key for a new event", event.IdempotencyKey)
-	}
-	if deliveries, inThisBatch := in.keyed[first.ID]; inThisBatch {
-		return Receipt{Deliveries: deliveries, Duplicate: true}, nil
-	}
-	deliveries, err := in.db.DeliveriesOfKeyed(first)
-	receipt := Receipt{Duplicate: true}
-	for _, d := range deliveries {
-		receipt.Deliveries = append(receipt.Deliveries, Accepted{d.ID, d.Endpoint, d.Status})
-	}
-	return receipt, err
 }
 
 func (in *intake) explainNowhere(event webhook.Event, receipt Receipt) (Receipt, error) {

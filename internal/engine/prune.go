@@ -31,7 +31,8 @@ func (eng *Engine) Prune(ctx context.Context, progress func()) (deliveries int, 
 	}
 	p := pruning{Engine: eng, live: live, now: t.now, cutoff: t.now.Add(-live.Retention), progress: progress}
 	// Each step keeps what is still needed, so it can go on if one before it has failed.
-	for _, step := range []func(context.Context) error{p.oldDeliveries, p.oldEvents, p.oldAudit, p.unsubscribed, p.payloads, p.incidents, p.rest} {
+	steps := []func(context.Context) error{p.oldDeliveries, p.oldEvents, p.oldAudit, p.unsubscribed, p.payloads, p.incidents, p.keyedCalls, p.rest}
+	for _, step := range steps {
 		err = errors.Join(err, step(ctx))
 	}
 	err = errors.Join(err, eng.store.Shrink(ctx, progress))

@@ -29,7 +29,7 @@ func (s *sharing[Work]) share(ctx context.Context, key string, work Work, serve 
 	}
 	own := sharedWork[Work]{work, make(chan error, 1)}
 	if s.join(key, own) {
-		go s.serveAll(context.WithoutCancel(ctx), key, serve)
+		go s.serveAll(withCallTry(context.WithoutCancel(ctx), nil), key, serve) // the groups are no one call's
 	}
 	return <-own.done
 }

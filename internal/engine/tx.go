@@ -37,7 +37,7 @@ func (eng *Engine) read(ctx context.Context) *tx { return eng.begin(eng.store.Re
 
 // write runs fn in a transaction. fn may run again after a conflict, so it must change nothing outside but its own results.
 func (eng *Engine) write(ctx context.Context, fn func(*tx) error) error {
-	w := oneWrite{eng: eng, fn: fn}
+	w := oneWrite{eng: eng, call: callTryOf(ctx), fn: fn}
 	return w.conclude(eng.store.Write(ctx, w.try))
 }
 
@@ -46,7 +46,7 @@ func writeEach[Item any](ctx context.Context, eng *Engine, items []Item, width i
 	writes := make([]oneWrite, len(items))
 	tries := make([]func(*store.Tx) error, len(items))
 	for n, item := range items {
-		writes[n] = oneWrite{eng: eng, fn: func(t *tx) error { return fn(t, item) }}
+		writes[n] = oneWrite{eng: eng, call: callTryOf(ctx), fn: func(t *tx) error { return fn(t, item) }}
 		tries[n] = writes[n].try
 	}
 	errs := eng.store.WriteEach(ctx, width, tries)
@@ -58,12 +58,19 @@ func writeEach[Item any](ctx context.Context, eng *Engine, items []Item, width i
 
 // oneWrite keeps its last try, which is the one that counts.
 type oneWrite struct {
-	eng  *Engine
+	eng *Engine
+	// call is set within Once.
+	call *callTry
 	fn   func(*tx) error
 	last *tx
 }
 
 func (w *oneWrite) try(db *store.Tx) error {
+	if w.call != nil {
+		if err := w.call.takeKey(db); err != nil {
+			return err
+		}
+	}
 	w.last = w.eng.begin(db)
 	if err := w.fn(w.last); err != nil {
 		return err

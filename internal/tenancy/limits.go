@@ -25,9 +25,10 @@ func CheckRate(tenant string, rate, owed float64, ago time.Duration) (float64, e
 	if owed < rate*rateBurst.Seconds() {
 		return owed, nil
 	}
-	wait := webhook.FormatDuration(time.Duration(owed/rate) * time.Second)
-	return 0, webhook.Reject(webhook.Overloaded, "", "the tenant %q is past its limit of %v events a second, so this was not accepted; "+
-		"send it again in %s, or have an operator raise tenant_limits.rate_limit", tenant, rate, wait)
+	wait := time.Duration(owed/rate) * time.Second
+	refusal := webhook.Reject(webhook.Overloaded, "", "the tenant %q is past its limit of %v events a second, so this was not accepted; "+
+		"send it again in %s, or have an operator raise tenant_limits.rate_limit", tenant, rate, webhook.FormatDuration(wait))
+	return 0, webhook.Lasting(wait, refusal)
 }
 
 // CheckEndpoints refuses one more to a tenant that has all it may.

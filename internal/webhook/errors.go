@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Reason says why a request was turned down, in terms that callers branch on.
@@ -18,6 +19,7 @@ const (
 	NotNow                         // it is right, but the present state forbids it
 	Overloaded                     // the backlog is at its ceiling
 	NotPermitted                   // the caller may not do it
+	TooLarge                       // it would never fit, and must be split
 )
 
 // Rejection is a request turned down for a cause that the caller can mend. Any
@@ -30,6 +32,8 @@ type Rejection struct {
 	Message string
 	// Cause is Message without its mend. It is set only where no one but the staff could follow that.
 	Cause string
+	// Wait is how long an overload will last, if that is known.
+	Wait time.Duration
 }
 
 // Reject builds a Rejection.
@@ -43,6 +47,11 @@ func StaffMend(err error, mend string) error {
 		r.Cause = r.Message
 		r.Message += "; " + mend
 	})
+}
+
+// Lasting says how long the overload of a rejection will last.
+func Lasting(wait time.Duration, err error) error {
+	return reword(err, func(r *Rejection) { r.Wait = wait })
 }
 
 // Blame names a field in a rejection that names none.

@@ -23,6 +23,9 @@ const (
 	MaxOrderingKeyBytes    = 255
 )
 
+// IdempotencyHeader carries the key of a call, or of its events.
+const IdempotencyHeader = "Idempotency-Key"
+
 // Event is what a producer asks to have delivered.
 type Event struct {
 	Name     string
@@ -39,6 +42,8 @@ type Event struct {
 	Refs        Refs
 	// TraceParent and TraceState are the producer's W3C trace context.
 	TraceParent, TraceState string
+	// Formerly is the event as an earlier release would have stored it, where that differs. It is only looked for.
+	Formerly *Event
 }
 
 // Normalize checks the event and returns it as it is stored: with a priority,

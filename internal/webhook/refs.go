@@ -12,7 +12,12 @@ const (
 	MaxRefs          = 10
 	MaxRefNameBytes  = 40
 	MaxRefValueBytes = 200
+	// MaxSubjectBytes leaves room for a path in an object store, as a CloudEvent's subject often is.
+	MaxSubjectBytes = 2000
 )
+
+// SubjectRef is the name of the ref that holds a CloudEvent's subject.
+const SubjectRef = "subject"
 
 // ErasedRef is shown for the value of an erased event's ref.
 const ErasedRef = "(erased)"
@@ -35,7 +40,11 @@ func (r Refs) Check() error {
 		if len(name) > MaxRefNameBytes || !refName.MatchString(name) {
 			return Reject(Invalid, "refs", "%q is not a valid name; use up to %d letters, digits, '.', '_' and '-'", Shorten(name, MaxRefNameBytes), MaxRefNameBytes)
 		}
-		if err := CheckLine("refs."+name, r[name], MaxRefValueBytes); err != nil {
+		limit := MaxRefValueBytes
+		if name == SubjectRef {
+			limit = MaxSubjectBytes
+		}
+		if err := CheckLine("refs."+name, r[name], limit); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/promises"
 )
@@ -58,6 +59,27 @@ type line struct {
 	grpc.ClientConnInterface
 	*world
 	caller webhook.Caller
+	// key, if set, is each call's Idempotency-Key.
+	key webhook.Secret
+	// done says that a call with the key was answered, so another asks for nothing, and is left out of the record.
+	done bool
+}
+
+// invokeOnce is what the API does with an Idempotency-Key.
+func (l line) invokeOnce(ctx context.Context, server *process, procedure string, request, response proto.Message) error {
+	reply, _, err := server.engine.Once(ctx, l.key, []byte(procedure), func(ctx context.Context) ([]byte, error) {
+		if err := server.api.As(l.caller).Invoke(ctx, procedure, request, response); err != nil {
+			return nil, err
+		}
+		return proto.Marshal(response)
+	})
+	if errors.Is(err, engine.ErrUnderWay) { // where the API would wait, and then refuse
+		return webhook.Reject(webhook.Conflict, "", "%v", err)
+	}
+	if err != nil {
+		return err
+	}
+	return proto.Unmarshal(reply, response)
 }
 
 func (l line) Invoke(ctx context.Context, procedure string, request, response any, _ ...grpc.CallOption) error {
@@ -67,12 +89,20 @@ func (l line) Invoke(ctx context.Context, procedure string, request, response an
 	}
 	l.watch()
 	defer l.watch()
+	if l.done {
+		return l.invokeOnce(ctx, server, procedure, request.(proto.Message), response.(proto.Message))
+	}
 	at := len(l.record.Calls)
 	call := promises.Call{By: l.caller.Name, Tenant: l.caller.Tenant, Request: proto.CloneOf(request.(proto.Message)), Outcome: promises.Done}
 	call.From = time.Now()
 	l.record.Calls = append(l.record.Calls, call)
 
-	err := server.api.As(l.caller).Invoke(ctx, procedure, request, response)
+	var err error
+	if l.key != "" {
+		err = l.invokeOnce(ctx, server, procedure, request.(proto.Message), response.(proto.Message))
+	} else {
+		err = server.api.As(l.caller).Invoke(ctx, procedure, request, response)
+	}
 	call.To = time.Now()
 	switch {
 	case err == nil && !server.dead:

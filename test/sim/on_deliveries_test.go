@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/names"
+	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/promises"
 )
 
@@ -136,6 +137,7 @@ var deliveryOperations = []*operation{
 			}
 		}
 	}},
+	{name: "redeliver twice under one key", weight: 1, do: (*doing).redeliverTwice},
 	{name: "backfill", weight: 3, do: func(d *doing) {
 		if d.dice.IntN(3) > 0 { // or it would mostly have had them all
 			_, _ = d.as(d.owner()).EnableEndpoint(background, &v1.EnableEndpointRequest{Name: d.endpoint})
@@ -158,6 +160,20 @@ var deliveryOperations = []*operation{
 		}
 	}},
 	{name: "terminate a workflow", weight: 1, do: (*doing).terminateWorkflow},
+}
+
+// redeliverTwice is a script that runs again. If its repeat sent anything, that would be a round that no one has asked for.
+func (d *doing) redeliverTwice() {
+	script := line{world: d.world, caller: d.owner(), key: webhook.Secret(fmt.Sprint(d.dice.Uint64()))}
+	filter := &v1.DeliveryFilter{Endpoint: d.endpoint, Status: pick(d.dice, []v1.DeliveryStatus{failed, delivered})}
+	request := &v1.RedeliverRequest{Selection: byFilter(filter)}
+	first, err := apiOver(script).Redeliver(background, request)
+	if err != nil || first.GetRedelivery().GetId() == 0 {
+		return
+	}
+	script.done = true
+	d.pause(between(d.dice, time.Second, time.Hour), d.operation.name)
+	_, _ = apiOver(script).Redeliver(background, request)
 }
 
 // terminateWorkflow is done in Temporal. For a delivery or a redelivery, it is a way to cancel that.

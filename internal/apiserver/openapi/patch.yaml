@@ -6,7 +6,7 @@ security:
 paths:
   /v1/events:
     post:
-      description: Accepts one event, or a CloudEvent in binary or structured mode. A 202 means that it is on disk.
+      description: Accepts one event, or CloudEvents in binary, structured or batched mode. A 202 means that it is on disk.
       parameters:
         - &key
           name: Idempotency-Key
@@ -31,6 +31,12 @@ paths:
           description: Accepted
           content: {application/json: {schema: {$ref: "#/components/schemas/SendBatchResponse"}}}
 components:
+  parameters:
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: For a day, a repeat with the same key and token does nothing more, and returns the first call's reply.
+      schema: {type: string, maxLength: 255}
   securitySchemes:
     token: {type: http, scheme: bearer}
   schemas:
@@ -49,6 +55,11 @@ components:
       description: Why a call failed.
       required: [code, message]
       properties:
-        code: {type: string, format: null, description: Such as invalid_argument or not_found.}
+        code:
+          type: string
+          format: null
+          description: The kind of failure.
+          enum: [canceled, unknown, invalid_argument, deadline_exceeded, not_found, already_exists, permission_denied, resource_exhausted,
+            failed_precondition, aborted, out_of_range, unimplemented, internal, unavailable, data_loss, unauthenticated]
         message: {description: "The field at fault, the cause and the mend."}
         details: null
