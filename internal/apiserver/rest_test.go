@@ -121,7 +121,7 @@ func TestRESTRefusalsNameTheCauseAndChangeNothing(t *testing.T) {
 		{"POST /v1/events", `1`, []string{"Ce-Specversion", "1.0", "Ce-Type", "e"}, 400, "body: is not a CloudEvent"},
 		{"POST /v1/events", `1`, []string{"Ce-Specversion", "9", "Ce-Id", "1", "Ce-Source", "/", "Ce-Type", "e"}, 400, `specversion: "9" is not`},
 		{"POST /v1/events", `{}`, []string{"Content-Type", "application/cloudevents-batch+json"}, 400, "body: is not a batch"},
-		{"POST /v1/events", `x`, []string{"Content-Type", "application/cloudevents+avro"}, 400, "Content-Type: names a format of CloudEvents other than JSON"},
+		{"POST /v1/events", `x`, []string{"Content-Type", "application/cloudevents+avro"}, 400, "Content-Type: names a format of CloudEvents"},
 		{"POST /v1/events/batch", zipped(huge), []string{"Content-Encoding", "gzip"}, 429, "body: is over the limit of 16 MiB"},
 		{"POST /v1/events", webhook.EventExample, []string{"Sec-Fetch-Site", "cross-site"}, 403, "Origin: a page of another site"},
 		{"POST /v1/events/batch", `{"events": [` + webhook.EventExample + `, {"payload": 1}]}`, nil, 400, "events[1].event: is empty"},

@@ -132,7 +132,8 @@ func TestWhatHookgovSendsIsACloudEvent(t *testing.T) {
 		var read ceevent.Event
 		require.NoError(t, json.Unmarshal(body, &read))
 		assert.NoError(t, read.Validate())
-		assert.Equal(t, []string{"1.0", "7", "/hookgov", name, payload}, []string{read.SpecVersion(), read.ID(), read.Source(), read.Type(), string(read.Data())})
+		got := []string{read.SpecVersion(), read.ID(), read.Source(), read.Type(), string(read.Data())}
+		assert.Equal(t, []string{"1.0", "7", "/hookgov", name, payload}, got)
 		assert.True(t, at.Equal(read.Time()))
 	}
 	assert.Equal(t, Structured, ModeOf(http.Header{"Content-Type": {webhook.CloudEventsBody.ContentType()}}))

@@ -49,7 +49,8 @@ func mediaTypeOf(contentType string) string {
 // CheckFormat refuses a structured event, or a batch, that is not in JSON.
 func CheckFormat(header http.Header) error {
 	if kind := mediaTypeOf(header.Get("Content-Type")); strings.HasPrefix(kind, mediaTypePrefix) && !isJSON(kind) {
-		return webhook.Reject(webhook.Invalid, "Content-Type", "names a format of CloudEvents other than JSON; send %s+json, or use binary mode", mediaTypePrefix)
+		return webhook.Reject(webhook.Invalid, "Content-Type",
+			"names a format of CloudEvents other than JSON; send %s+json, or use binary mode", mediaTypePrefix)
 	}
 	return nil
 }

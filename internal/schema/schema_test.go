@@ -26,7 +26,7 @@ func TestCheckNamesThePathAndQuotesNoText(t *testing.T) {
 		`{"id": "x", "card": "4242"}`:                "at /card: does not match the pattern ^tok_",
 		`{"id": 1, "mail": "private"}`:               "at /mail: is not of the format email",
 		`{"id": 1, "a/b": 1}`:                        "at /a~1b: fits none of its choices (got number, want null) (got number, want string)",
-		`{"id": 1e999999}`:                           "at a number that is too large to check, with over 1000 digits when it is written out",
+		`{"id": 1e999999}`:                           "at " + errLongNumber.Error(),
 	} {
 		assert.EqualError(t, faultOf(invoice, payload), want)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -137,7 +138,7 @@ var deliveryOperations = []*operation{
 			}
 		}
 	}},
-	{name: "redeliver twice under one key", weight: 1, do: (*doing).redeliverTwice},
+	{name: "redeliver twice under one key", weight: 2, do: (*doing).redeliverTwice},
 	{name: "backfill", weight: 3, do: func(d *doing) {
 		if d.dice.IntN(3) > 0 { // or it would mostly have had them all
 			_, _ = d.as(d.owner()).EnableEndpoint(background, &v1.EnableEndpointRequest{Name: d.endpoint})
@@ -162,10 +163,10 @@ var deliveryOperations = []*operation{
 	{name: "terminate a workflow", weight: 1, do: (*doing).terminateWorkflow},
 }
 
-// redeliverTwice is a script that runs again. If its repeat sent anything, that would be a round that no one has asked for.
+// redeliverTwice is a script that runs again.
 func (d *doing) redeliverTwice() {
 	script := line{world: d.world, caller: d.owner(), key: webhook.Secret(fmt.Sprint(d.dice.Uint64()))}
-	filter := &v1.DeliveryFilter{Endpoint: d.endpoint, Status: pick(d.dice, []v1.DeliveryStatus{failed, delivered})}
+	filter := &v1.DeliveryFilter{Endpoint: pick(d.dice, []string{d.endpoint, ""}), Status: pick(d.dice, []v1.DeliveryStatus{failed, delivered})}
 	request := &v1.RedeliverRequest{Selection: byFilter(filter)}
 	first, err := apiOver(script).Redeliver(background, request)
 	if err != nil || first.GetRedelivery().GetId() == 0 {
@@ -173,7 +174,10 @@ func (d *doing) redeliverTwice() {
 	}
 	script.done = true
 	d.pause(between(d.dice, time.Second, time.Hour), d.operation.name)
-	_, _ = apiOver(script).Redeliver(background, request)
+	repeat, err := apiOver(script).Redeliver(background, request)
+	if err == nil && !proto.Equal(first, repeat) {
+		d.expectNoError(d.operation.name, errors.New("the repeat did not get the first call's reply"))
+	}
 }
 
 // terminateWorkflow is done in Temporal. For a delivery or a redelivery, it is a way to cancel that.
