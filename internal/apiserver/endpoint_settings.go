@@ -9,6 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/genproto/googleapis/api/annotations"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/tenancy"
@@ -143,10 +147,22 @@ func applySettings(spec *webhook.Endpoint, given *v1.Endpoint, fields []string) 
 	return nil
 }
 
+// isOutputOnly goes by the mark on an endpoint's field, as the OpenAPI file's readOnly does.
+func isOutputOnly(name string) bool {
+	field := (&v1.Endpoint{}).ProtoReflect().Descriptor().Fields().ByName(protoreflect.Name(name))
+	if field == nil {
+		return false
+	}
+	marks := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
+	return slices.Contains(marks, annotations.FieldBehavior_OUTPUT_ONLY)
+}
+
 func applySetting(spec *webhook.Endpoint, given *v1.Endpoint, field string) (err error) {
+	if isOutputOnly(field) {
+		return nil
+	}
 	switch field {
-	case "name", "owner", "paused", "pause_reason", "rotating", "overlap_ends_at", "disabled_at", "disables_at", "maintenance_from", "maintenance_until",
-		"failing_since", "last_success_at", "held_by_operator", "gone", "circuit_forced", "state":
+	case "name", "paused", "pause_reason", "overlap_ends_at":
 		// The name says which endpoint, and the rest are its state, which editOf reads.
 	case "tenant":
 		if given.GetTenant() != spec.Tenant {

@@ -111,3 +111,14 @@ func TestOpenAPIListsChoicesAndKeys(t *testing.T) {
 	assert.Contains(t, string(document.Paths["/v1/endpoints/{name}/rotate-secret"]["post"].Parameters), "parameters/IdempotencyKey")
 	assert.NotContains(t, string(document.Paths["/v1/endpoints"]["get"].Parameters), "Idempotency")
 }
+
+func TestOpenAPIMarksWhatNoRequestCanSet(t *testing.T) {
+	for name, property := range description(t).Components.Schemas["Endpoint"].Properties {
+		_, settable := webhook.SettingNamed(name)
+		switch name {
+		case "name", "paused", "pause_reason", "overlap_ends_at": // the last by an import
+			settable = true
+		}
+		assert.Equal(t, !settable, property.ReadOnly, name)
+	}
+}

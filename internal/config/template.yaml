@@ -7,7 +7,7 @@ endpoints:
     url: http://127.0.0.1:9000/hooks   # loopback needs --allow-own-network 127.0.0.0/8
     secret_file: example.secret        # beside this file; or secret_env, or secret
     events: ["*"]                      # exact names, prefix.* or "*"
-    # filter: payload.amount > 100     # CEL, over event and payload
+    # filter: has(payload.amount) && payload.amount > 100   # CEL, over event and payload
     # body: payload                    # overrides its profile's
     # svix_headers: true
     # description: Who owns it, and what it is for

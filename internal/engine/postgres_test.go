@@ -188,7 +188,8 @@ func TestAMigrationWinsADeadlockWithAnOldProcess(t *testing.T) {
 	old := must(pgx.Connect(t.Context(), options.DatabaseURL.Reveal()))
 	defer func() { _ = old.Close(context.Background()) }()
 	must(old.Exec(t.Context(), `ALTER TABLE timeline DROP COLUMN refusal; ALTER TABLE revisions DROP COLUMN at_start;
-		DELETE FROM schema_versions WHERE version_id = 9`))
+		DROP TABLE shapes, keyed_calls; DROP INDEX refs_by_value; ALTER TABLE attempts DROP COLUMN shape_id, DROP COLUMN signed_at;
+		ALTER TABLE endpoints DROP COLUMN shape_id, DROP COLUMN named_at; DELETE FROM schema_versions WHERE version_id >= 9`))
 
 	// Migration 9 takes the timeline, and then the revisions.
 	must(old.Exec(t.Context(), `BEGIN; SELECT FROM revisions`))

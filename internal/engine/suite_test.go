@@ -18,7 +18,7 @@ func runSuite(t *testing.T, on backend, groups ...string) {
 		"team": teamCases, "direct": directCases, "customer": customerCases, "outbreak": outbreakCases, "window": windowCases, "operational": operationalCases,
 		"order": orderCases, "filter": filterCases, "stored": storedEventCases, "key": keyCases, "import": importCases,
 		"session": sessionCases, "schema": schemaCases, "hindsight": hindsightCases, "outlook": outlookCases,
-		"hold": holdCases, "resend": resendCases, "kept": keptCases, "leak": leakCases, "limit": limitCases, "truth": truthCases,
+		"hold": holdCases, "resend": resendCases, "kept": keptCases, "leak": leakCases, "limit": limitCases, "truth": truthCases, "once": onceCases,
 	}
 	if len(groups) == 0 {
 		groups = slices.Sorted(maps.Keys(all))

@@ -80,7 +80,7 @@ var Settings = []Setting{
 	{Key: "events", Label: "Events", Alias: "event", Placeholder: "FILTER", Help: "Exact names, prefix.* or * (the default)."},
 	{
 		Key: "filter", Label: "Filter",
-		Placeholder: "CEL", Help: "What an event must also pass, such as 'payload.amount > 100'. An empty one is none.",
+		Placeholder: "CEL", Help: "What an event must also pass, such as 'has(payload.amount) && payload.amount > 100'. An empty one is none.",
 	},
 	{
 		Key: "body", Label: "Body", ShapesRequest: true, Choices: choices(EnvelopeBody, PayloadBody, StandardBody, CloudEventsBody),

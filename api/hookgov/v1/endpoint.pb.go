@@ -2581,7 +2581,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xff\f\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xbb\r\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -2609,22 +2609,22 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\fsvix_headers\x18\x1e \x01(\bH\x01R\vsvixHeaders\x88\x01\x01\x12*\n" +
 	"\x06oauth2\x18\x1f \x01(\v2\x12.hookgov.v1.OAuth2R\x06oauth2\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12!\n" +
-	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x12/\n" +
-	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerR\x05owner\x12\x1a\n" +
-	"\brotating\x18\x12 \x01(\bR\brotating\x12B\n" +
-	"\x0foverlap_ends_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\roverlapEndsAt\x12;\n" +
-	"\vdisabled_at\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"disabledAt\x12;\n" +
-	"\vdisables_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"disablesAt\x12E\n" +
-	"\x10maintenance_from\x18\x19 \x01(\v2\x1a.google.protobuf.TimestampR\x0fmaintenanceFrom\x12G\n" +
-	"\x11maintenance_until\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\x10maintenanceUntil\x12?\n" +
-	"\rfailing_since\x18  \x01(\v2\x1a.google.protobuf.TimestampR\ffailingSince\x12B\n" +
-	"\x0flast_success_at\x18! \x01(\v2\x1a.google.protobuf.TimestampR\rlastSuccessAt\x12(\n" +
-	"\x10held_by_operator\x18\" \x01(\bR\x0eheldByOperator\x12\x12\n" +
-	"\x04gone\x18# \x01(\bR\x04gone\x12%\n" +
-	"\x0ecircuit_forced\x18$ \x01(\bR\rcircuitForced\x12/\n" +
-	"\x05state\x18% \x01(\x0e2\x19.hookgov.v1.EndpointStateR\x05state\x1a:\n" +
+	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x124\n" +
+	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerB\x03\xe0A\x03R\x05owner\x12\x1f\n" +
+	"\brotating\x18\x12 \x01(\bB\x03\xe0A\x03R\brotating\x12B\n" +
+	"\x0foverlap_ends_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\roverlapEndsAt\x12@\n" +
+	"\vdisabled_at\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampB\x03\xe0A\x03R\n" +
+	"disabledAt\x12@\n" +
+	"\vdisables_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampB\x03\xe0A\x03R\n" +
+	"disablesAt\x12J\n" +
+	"\x10maintenance_from\x18\x19 \x01(\v2\x1a.google.protobuf.TimestampB\x03\xe0A\x03R\x0fmaintenanceFrom\x12L\n" +
+	"\x11maintenance_until\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampB\x03\xe0A\x03R\x10maintenanceUntil\x12D\n" +
+	"\rfailing_since\x18  \x01(\v2\x1a.google.protobuf.TimestampB\x03\xe0A\x03R\ffailingSince\x12G\n" +
+	"\x0flast_success_at\x18! \x01(\v2\x1a.google.protobuf.TimestampB\x03\xe0A\x03R\rlastSuccessAt\x12-\n" +
+	"\x10held_by_operator\x18\" \x01(\bB\x03\xe0A\x03R\x0eheldByOperator\x12\x17\n" +
+	"\x04gone\x18# \x01(\bB\x03\xe0A\x03R\x04gone\x12*\n" +
+	"\x0ecircuit_forced\x18$ \x01(\bB\x03\xe0A\x03R\rcircuitForced\x124\n" +
+	"\x05state\x18% \x01(\x0e2\x19.hookgov.v1.EndpointStateB\x03\xe0A\x03R\x05state\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +

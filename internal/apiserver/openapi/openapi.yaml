@@ -2329,6 +2329,7 @@ components:
                     type: string
                     description: A tenant's token is not shown an operator's reason.
                 owner:
+                    readOnly: true
                     enum:
                         - ENDPOINT_OWNER_UNSPECIFIED
                         - ENDPOINT_OWNER_FILE
@@ -2337,42 +2338,53 @@ components:
                     description: The rest is set by hookgov. A request may send it back, and cannot change it.
                     format: enum
                 rotating:
+                    readOnly: true
                     type: boolean
                     description: A previous secret still signs.
                 overlap_ends_at:
                     type: string
                     format: date-time
                 disabled_at:
+                    readOnly: true
                     type: string
                     description: Set while it is disabled.
                     format: date-time
                 disables_at:
+                    readOnly: true
                     type: string
                     description: When it will be disabled, unless it has a success first.
                     format: date-time
                 maintenance_from:
+                    readOnly: true
                     type: string
                     description: Set while a maintenance window is under way or to come.
                     format: date-time
                 maintenance_until:
+                    readOnly: true
                     type: string
                     format: date-time
                 failing_since:
+                    readOnly: true
                     type: string
                     description: Set from a failed request until the next success.
                     format: date-time
                 last_success_at:
+                    readOnly: true
                     type: string
                     format: date-time
                 held_by_operator:
+                    readOnly: true
                     type: boolean
                     description: It has a pause or a forced circuit that the caller, being a tenant's, cannot end.
                 gone:
+                    readOnly: true
                     type: boolean
                     description: It paused itself, by answering 410 Gone.
                 circuit_forced:
+                    readOnly: true
                     type: boolean
                 state:
+                    readOnly: true
                     enum:
                         - ENDPOINT_STATE_UNSPECIFIED
                         - ENDPOINT_STATE_ACTIVE

@@ -19,3 +19,13 @@ UPDATE endpoints SET named_at = created.at
 
 -- Without the characters that a name may have, name=value is =value.
 CREATE INDEX refs_by_value ON refs (ltrim(ref, 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-'), id);
+
+-- A call of the API that came with an Idempotency-Key and has changed something. id and request are keyed digests.
+-- try names the one request that may act under the key. reply is sealed, and NULL until that request has ended.
+CREATE TABLE keyed_calls (
+    id       {KEY}  PRIMARY KEY,
+    request  TEXT   NOT NULL,
+    try      TEXT   NOT NULL,
+    began_at BIGINT NOT NULL,
+    reply    {BYTES}
+);
