@@ -166,7 +166,7 @@ async function support(first) {
   await sees("not after its start");
   await check(page, "backward-period");
   await press("Cancel");
-  await sees("Open incidents");
+  await page.waitForURL(/from=now-1h$/);
   assert.deepEqual(errors, []);
 }
 

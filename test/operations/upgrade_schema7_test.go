@@ -135,7 +135,7 @@ func (work features) finish(t *testing.T, s *rig.Service, receiver *rig.Receiver
 	assert.Equal(t, work.Waiting, arrived)
 
 	assert.NotContains(t, s.CLI("delivery", "list", "--endpoint", "reused"), work.Former)
-	assert.Contains(t, s.CLI("delivery", "show", work.Former), "reused, since deleted")
+	assert.Contains(t, s.CLI("delivery", "show", work.Former), "reused, since removed")
 	assert.Contains(t, s.CLI("delivery", "list", "--endpoint", "chat"), work.Chat)
 	_, unrecorded := rig.Get(s.URL + "/app/deliveries/" + work.Chat)
 	assert.Contains(t, unrecorded, "What this attempt sent was not recorded.")
