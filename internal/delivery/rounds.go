@@ -76,9 +76,15 @@ func (d *State) Withdraw(stopped webhook.Redelivery) Verdict {
 	return verdict
 }
 
-// MayResend reports whether auto_redeliver may yet send again the deliveries that have failed in an incident.
-func (e *Endpoint) MayResend(of *incident.Incident, now time.Time) bool {
-	return e.Rules.AutoRedeliver && !e.Removed && (of.Open() || of.Flaps(incident.Trouble{}, now))
+// MayResend reports whether auto_redeliver may yet send a delivery again. of is its incident, or nil if there is none to be found.
+func (e *Endpoint) MayResend(d *State, of *incident.Incident, now time.Time) bool {
+	switch {
+	case d.Status != webhook.Failed, d.ByHandOnly, !e.Rules.AutoRedeliver, e.IsGoneFor(d):
+		return false
+	case d.Incident == 0: // telling its team may put it in one
+		return e.HowToTell(d, false).Incident
+	}
+	return of != nil && (of.Open() || of.Flaps(incident.Trouble{}, now))
 }
 
 // OutageEnd returns the time up to which failed deliveries go again ahead of one with their ordering key, or zero

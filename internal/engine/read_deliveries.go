@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -81,32 +82,37 @@ func (t *tx) public(rows ...delivery.State) ([]webhook.Delivery, error) {
 	if err != nil {
 		return nil, err
 	}
+	incidents, err := t.incidentsOfFailed(rows)
+	if err != nil {
+		return nil, err
+	}
 	deliveries := make([]webhook.Delivery, len(rows))
 	for n, id := range ids {
 		d, e := &rows[n], endpoints[rows[n].Endpoint]
 		deliveries[n] = d.Public()
 		deliveries[n].Refs = refs[id]
-		deliveries[n].Outlook = webhook.Outlook{LastResult: last[id].Kind, LastStatusCode: last[id].StatusCode, EndpointGone: e.IsGoneFor(d)}
-		if d.Status == webhook.Failed && !d.ByHandOnly && !e.IsGoneFor(d) {
-			deliveries[n].MayBeResent, err = t.mayResend(e, d.Incident)
-			if err != nil {
-				return nil, err
-			}
+		deliveries[n].Outlook = webhook.Outlook{
+			LastResult: last[id].Kind, LastStatusCode: last[id].StatusCode,
+			EndpointGone: e.IsGoneFor(d), MayBeResent: e.MayResend(d, incidents[d.Incident], t.now),
 		}
 	}
 	return deliveries, nil
 }
 
-// mayResend asks Endpoint.MayResend of an incident that may be none, or may have been pruned.
-func (t *tx) mayResend(e *Endpoint, id webhook.IncidentID) (bool, error) {
-	if id == 0 || !e.Rules.AutoRedeliver {
-		return false, nil
+// incidentsOfFailed has nil for one that has been pruned.
+func (t *tx) incidentsOfFailed(rows []delivery.State) (map[webhook.IncidentID]*incident.Incident, error) {
+	incidents := map[webhook.IncidentID]*incident.Incident{}
+	for _, d := range rows {
+		if _, read := incidents[d.Incident]; read || d.Incident == 0 || d.Status != webhook.Failed {
+			continue
+		}
+		found, err := t.db.Incident(d.Incident)
+		if err != nil && !missing(err) {
+			return nil, err
+		}
+		incidents[d.Incident] = found
 	}
-	of, err := t.db.Incident(id)
-	if missing(err) {
-		return false, nil
-	}
-	return err == nil && e.MayResend(of, t.now), err
+	return incidents, nil
 }
 
 // CountDeliveries counts all that match.
