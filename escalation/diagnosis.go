@@ -94,9 +94,24 @@ func causes(facts incident.Facts) []Finding {
 	return findings
 }
 
-// suspectChange finds the last change before the trouble, or returns -1.
+// suspectChange finds the last change before the trouble, or returns -1. If that was
+// rolled back, and the trouble has outlasted a change after the rollback, it finds that one.
 func suspectChange(facts incident.Facts) int {
-	return slices.IndexFunc(facts.Changes, func(change incident.Change) bool { return !change.At.After(facts.Subject.TroubleSince) })
+	lastBefore := func(changes []incident.Change, at time.Time) int {
+		return slices.IndexFunc(changes, func(change incident.Change) bool { return !change.At.After(at) })
+	}
+	first := lastBefore(facts.Changes, facts.Subject.TroubleSince)
+	if first < 0 {
+		return first
+	}
+	rollback := slices.IndexFunc(facts.Changes[:first], func(change incident.Change) bool { return change.Restores != 0 })
+	if rollback < 0 || len(facts.Failures) == 0 {
+		return first
+	}
+	if again := lastBefore(facts.Changes[:rollback], facts.Failures[0].StartedAt); again >= 0 {
+		return again
+	}
+	return first
 }
 
 func configurationChanged(facts incident.Facts) (Finding, bool) {
@@ -108,7 +123,11 @@ func configurationChanged(facts incident.Facts) (Finding, bool) {
 	finding := Finding{
 		Headline: "The configuration changed shortly before",
 		Evidence: []string{fmt.Sprintf("%s, %s before the trouble began:", describeChange(suspect), elapsed(suspect.At, began))},
-		NextStep: "Roll it back with: make deploy-rollback (or: hookgov config rollback). Then press Redeliver.",
+		NextStep: "See what a rollback would do: hookgov config rollback --dry-run. " +
+			"Roll it back with: make deploy-rollback (or: hookgov config rollback). Then press Redeliver.",
+	}
+	if suspect.At.After(began) {
+		finding.Evidence = []string{describeChange(suspect) + ", after a rollback and before the latest failure:"}
 	}
 	if suspect.Revision == 0 {
 		finding.NextStep = fmt.Sprintf("Undo the edit with: hookgov endpoint update %s. Then press Redeliver.", facts.Subject.Name)
@@ -128,14 +147,17 @@ func configurationChanged(facts incident.Facts) (Finding, bool) {
 		finding.NextStep = "If nothing else explains it: " + finding.NextStep
 	}
 	switch latest := facts.Changes[0]; {
-	case latest.Restores != 0 && latest.Restores < suspect.Revision:
+	case at > 0 && latest.Restores != 0 && latest.Restores < suspect.Revision:
 		finding.Evidence = append(finding.Evidence, "It has been rolled back since: "+describeChange(latest)+".")
-		finding.NextStep = "If any delivery stands failed, press Redeliver. Mend the policy file too, or the next deploy brings the fault back."
+		finding.NextStep = "Press Redeliver for all that it broke, unless that is done. Mend the policy file too, or the next deploy brings the fault back."
 	case at > 0:
 		finding.Evidence = append(finding.Evidence, "It has been changed again since: "+describeChange(latest)+".")
 		finding.NextStep = "If the later change mended it, press Redeliver. If not, see: hookgov config history, then: hookgov config rollback --to <revision>"
 	case suspect.Revision != 0 && facts.LiveRevision > suspect.Revision:
 		finding.NextStep = fmt.Sprintf("A rollback would undo revision %d, which changed something else. Undo this change in the policy file, and deploy that. Then press Redeliver.", facts.LiveRevision)
+	case suspect.Restores != 0: // a second one would go further back, and not undo the first
+		finding.NextStep = fmt.Sprintf("That was a rollback. Deploy a policy file with what it should have kept, "+
+			"or undo all of it with: hookgov config rollback --to %d. Then press Redeliver.", suspect.Revision-1)
 	default:
 		finding.SuspectRevision = suspect.Revision
 	}

@@ -72,7 +72,7 @@ func fields(facts incident.Facts) []notify.Field {
 	var about []notify.Field
 	switch {
 	case facts.IsStorm():
-		about = []notify.Field{{Label: "Endpoints", Value: fmt.Sprintf("%d, of which %d have recovered", facts.Members, facts.Recovered)}}
+		about = []notify.Field{{Label: "Endpoints", Value: recovery(facts.Incident)}}
 	case facts.HasEndpoint():
 		endpoint := subject.Name + "\n" + subject.URL
 		if subject.Tenant != "" {
@@ -93,6 +93,15 @@ func fields(facts incident.Facts) []notify.Field {
 		about = append(about, notify.Field{Label: "Last failure", Value: answer})
 	}
 	return append(about, keyFacts(facts.Incident)...)
+}
+
+// recovery counts a storm's members.
+func recovery(storm *incident.Incident) string {
+	text := fmt.Sprintf("%d, of which %d have recovered", storm.Members, storm.Recovered)
+	if storm.Unrecovered() > 0 {
+		text += fmt.Sprintf(", and %d closed without recovering", storm.Unrecovered())
+	}
+	return text
 }
 
 // teamsOf is its team or, for a storm, each that has members in it, with how many.
@@ -130,7 +139,7 @@ func alertMessage(facts incident.Facts, to links.Links) notify.Message {
 			troubled = append(troubled, member.Endpoint)
 		}
 	}
-	if more := facts.Members - facts.Recovered - len(troubled); more > 0 {
+	if more := facts.OpenMembers() - len(troubled); more > 0 {
 		troubled = append(troubled, fmt.Sprintf("and %d more, named in the thread", more))
 	}
 	if len(troubled) > 0 {

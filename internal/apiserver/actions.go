@@ -61,7 +61,7 @@ type acted struct {
 
 func (s *server) act(ctx context.Context, request actionRequest, action notify.Action) (done acted, err error) {
 	action.Incident, action.Note = webhook.IncidentID(request.GetId()), request.GetNote()
-	action.By, action.Via = callerOf(ctx).Name, notify.ViaAPI
+	action.By, action.Via = callerOf(ctx).Name, sourceOf(ctx)
 	done.outcome, done.redelivery, err = s.Engine.Express().ActAndTrack(ctx, action)
 	if err != nil {
 		return done, err
@@ -73,4 +73,11 @@ func (s *server) act(ctx context.Context, request actionRequest, action notify.A
 		s.Log.WarnContext(ctx, "cannot read an incident after acting on it", "incident", action.Incident, "error", err)
 	}
 	return done, nil
+}
+
+func sourceOf(ctx context.Context) notify.Source {
+	if ctx.Value(callerKey{}).(admitted).fromPage {
+		return notify.ViaWeb
+	}
+	return notify.ViaAPI
 }

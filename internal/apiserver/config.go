@@ -64,11 +64,6 @@ func (s *server) checkTeam(ctx context.Context, team string) error {
 	return cmp.Or(err, config.CheckNames(live, team, ""))
 }
 
-func (s *server) RollBackConfig(ctx context.Context, request *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
-	revision, err := s.Engine.RollBack(ctx, callerOf(ctx).Name, request.GetFrom(), request.GetTo())
-	return &v1.RollBackConfigResponse{Revision: revisionMessage(revision)}, err
-}
-
 func revisionMessage(r engine.Revision) *v1.Revision {
 	return &v1.Revision{Number: r.Number, Author: r.Author, CreatedAt: stamp(r.CreatedAt), Restores: r.Restores, Diff: r.Diff}
 }

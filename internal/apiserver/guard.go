@@ -32,6 +32,8 @@ type callerKey struct{}
 type admitted struct {
 	caller webhook.Caller
 	header http.Header
+	// fromPage says that the web app makes the call.
+	fromPage bool
 }
 
 func requestHeader(ctx context.Context) http.Header { return ctx.Value(callerKey{}).(admitted).header }
@@ -54,7 +56,7 @@ func (s *server) guard(rule rule, next http.Handler) http.Handler {
 		if r.ContentLength != 0 {
 			allowUpload(w)
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, admitted{caller, r.Header})))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, admitted{caller: caller, header: r.Header})))
 	})
 }
 

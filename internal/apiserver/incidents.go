@@ -21,12 +21,16 @@ func (s *server) ListIncidents(ctx context.Context, request *v1.ListIncidentsReq
 	if err := cmp.Or(periodErr, webhook.CheckOptionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes), s.checkTeam(ctx, request.GetTeam())); err != nil {
 		return nil, err
 	}
+	if err := webhook.CheckOptionalLine("endpoint_contains", request.GetEndpointContains(), webhook.MaxEndpointNameBytes); err != nil {
+		return nil, err
+	}
 	before, notANumber := strconv.ParseUint(cmp.Or(request.GetPageToken(), "0"), 10, 63)
 	page, next, err := readPage(request, func(string) error { return notANumber }, func(i *incident.Incident) string { return strconv.FormatInt(int64(i.ID), 10) },
 		func(_ string, limit int) ([]*incident.Incident, error) {
 			return s.Engine.Incidents(ctx, engine.IncidentQuery{
 				IncludeResolved: request.GetIncludeResolved(), Endpoint: request.GetEndpoint(), Team: request.GetTeam(), Before: webhook.IncidentID(before), Limit: limit,
 				Alerted: request.GetAlertedOnly(), Storm: webhook.IncidentID(request.GetStormId()), Since: since, Until: until,
+				Containing: request.GetEndpointContains(),
 			})
 		})
 	return &v1.ListIncidentsResponse{Incidents: convertAll(page, incidentMessage), NextPageToken: next}, err
@@ -40,6 +44,10 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 	facts, factsErr := read(ctx, id)
 	timeline, timelineErr := s.Engine.Timeline(ctx, id)
 	if err := cmp.Or(factsErr, timelineErr); err != nil {
+		return nil, err
+	}
+	rolledBack, err := s.Engine.RolledBackIn(ctx, facts.Incident)
+	if err != nil {
 		return nil, err
 	}
 	var members []*v1.Incident
@@ -57,6 +65,8 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 		Url:          s.Links.Incident(id),
 		DashboardUrl: s.Links.Dashboard(facts.Incident),
 		WorkflowUrl:  s.Links.Escalation(facts.Incident),
+
+		RolledBackRevision: rolledBack,
 	}, nil
 }
 
@@ -87,5 +97,6 @@ func incidentMessage(i *incident.Incident) *v1.Incident {
 		Owner: i.OwnedBy(), HandedOver: i.HandedOver, Hit: int32(i.Hit), Critical: int32(i.Critical), Failed: int32(i.Failed),
 		Team: i.OwnTeam(), DigestOnly: i.Silent(), RefusedNotifications: int32(i.Refusals),
 		Members: int32(i.Members), Recovered: int32(i.Recovered), Tenant: i.Tenant, Drill: i.IsDrill(), Storm: i.IsStorm(),
+		Unrecovered: int32(i.Unrecovered()), OpenCustomers: int32(i.OpenCustomers),
 	}
 }

@@ -48,7 +48,7 @@ func (c localConn) Invoke(ctx context.Context, procedure string, request, respon
 	if _, err := proto.Marshal(request.(proto.Message)); err != nil { // the handlers count on what the wire refuses
 		return webhook.Reject(webhook.Invalid, "", "some of the text is not valid UTF-8; type it again")
 	}
-	ctx = context.WithValue(ctx, callerKey{}, admitted{caller: c.caller})
+	ctx = context.WithValue(ctx, callerKey{}, admitted{caller: c.caller, fromPage: true})
 	results := reflect.ValueOf(c.server).MethodByName(path.Base(procedure)).Call([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(request)})
 	if err, failed := reflect.TypeAssert[error](results[1]); failed {
 		return err

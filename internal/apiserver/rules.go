@@ -96,7 +96,10 @@ var procedures = map[string]rule{
 	rpc.ConfigServiceListTeamsProcedure:      allow(readers, installation),
 	rpc.ConfigServiceListEventTypesProcedure: allow(everyone, ownTenant),
 	rpc.ConfigServiceListRevisionsProcedure:  allow(readers, installation),
-	rpc.ConfigServiceRollBackConfigProcedure: allow(operators, installation),
+
+	rpc.ConfigServicePreviewRollBackProcedure:   allow(operators, installation),
+	rpc.ConfigServiceRollBackConfigProcedure:    allow(operators, installation),
+	rpc.ConfigServiceRedeliverRevisionProcedure: allow(operators, installation),
 
 	rpc.AdminServiceCreateTokenProcedure:       allow(operators, installation),
 	rpc.AdminServiceListTokensProcedure:        allow(operators, installation),

@@ -106,17 +106,3 @@ func (*configHistoryCmd) Run(ctx context.Context, c *client) error {
 		}
 	})
 }
-
-type configRollbackCmd struct {
-	To serial `placeholder:"REVISION" help:"Restore this revision instead."`
-	remote
-}
-
-func (cmd *configRollbackCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.config.RollBackConfig(ctx, &v1.RollBackConfigRequest{To: int64(cmd.To)})
-	revision := response.GetRevision()
-	return c.answer(response, err, func() {
-		c.printf("Revision %d is live, and restores revision %d.", revision.GetNumber(), revision.GetRestores())
-		c.printLines("  ", revision.GetDiff())
-	})
-}

@@ -18,7 +18,7 @@ type incidentCmds struct {
 	Snooze      snoozeCmd            `cmd:"" help:"Postpone the next tier."`
 	Escalate    escalateCmd          `cmd:"" help:"Start the next tier now."`
 	Handover    handOverCmd          `cmd:"" help:"Page the infrastructure team."`
-	Redeliver   incidentRedeliverCmd `cmd:"" help:"Send its failed deliveries again."`
+	Redeliver   incidentRedeliverCmd `cmd:"" help:"Send its failed deliveries again and, after a rollback, all that the revision broke."`
 	Resolve     resolveCmd           `cmd:"" help:"End it. Refused while the circuit is open or deliveries are overdue, unless with --retire."`
 	remote
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -12,14 +13,29 @@ import (
 type redeliverCmd struct {
 	ID string `arg:"" optional:"" help:"One delivery, however it ended."`
 	selection
-	All    bool `help:"Every failed delivery."`
-	DryRun bool `help:"Only count them."`
-	Detach bool `help:"Start the redelivery, and do not wait for it."`
+	All      bool   `help:"Every failed delivery."`
+	Revision serial `placeholder:"NUMBER" help:"All that this revision of the policy file broke, once it has been rolled back."`
+	DryRun   bool   `help:"Only count them."`
+	Detach   bool   `help:"Start the redelivery, and do not wait for it."`
 }
 
-func (cmd *redeliverCmd) Validate() error { return cmd.checkChoice(cmd.ID, cmd.All, "failed") }
+func (cmd *redeliverCmd) Validate() error {
+	if cmd.Revision == 0 {
+		return cmd.checkChoice(cmd.ID, cmd.All, "failed")
+	}
+	if cmd.ID != "" || cmd.All || proto.Size(cmd.filter()) > 0 {
+		return errors.New("--revision chooses the deliveries by itself; leave out any ID, filter or --all")
+	}
+	return nil
+}
 
 func (cmd *redeliverCmd) Run(ctx context.Context, c *client) error {
+	switch {
+	case cmd.Revision != 0 && cmd.DryRun:
+		return countRevision(ctx, c, int64(cmd.Revision))
+	case cmd.Revision != 0:
+		return redeliverRevision(ctx, c, int64(cmd.Revision), cmd.Detach)
+	}
 	request := &v1.RedeliverRequest{Selection: &v1.RedeliverRequest_Filter{Filter: cmd.filter()}, DryRun: cmd.DryRun}
 	if cmd.ID != "" {
 		request.Selection = &v1.RedeliverRequest_Id{Id: cmd.ID}

@@ -106,9 +106,7 @@ func (cmd *eraseCmd) Run(ctx context.Context, c *client) error {
 			return tell(found, err, "Would erase %s, and cancel the %d pending.")
 		}
 		c.notef("This erases %s, and cancels the %d pending. It cannot be undone. Erase them? [y/N]", describe(found), found.GetCanceled())
-		answer, _ := interruptibly(ctx, func() (string, error) { return bufio.NewReader(c.stdin).ReadString('\n') }) // no answer is no
-		answer = strings.ToLower(strings.TrimSpace(answer))
-		if answer != "y" && answer != "yes" {
+		if !c.agrees(ctx) {
 			return errors.New("nothing was erased; answer yes, or add --yes")
 		}
 	}
@@ -136,4 +134,11 @@ func (cmd *eraseCmd) erase(ctx context.Context, c *client, dryRun bool) (*v1.Era
 		_ = bar.Add(int(step.GetEvents()))
 	}
 	return total, nil
+}
+
+// agrees reads the answer to a question. No answer is no.
+func (c *console) agrees(ctx context.Context) bool {
+	answer, _ := interruptibly(ctx, func() (string, error) { return bufio.NewReader(c.stdin).ReadString('\n') })
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
 }

@@ -66,3 +66,11 @@ var urgencies = map[Condition]int{
 	ConditionDisabled:        2,
 	ConditionMaintenance:     1,
 }
+
+// StillFails reports whether its latest request failed, and either that was just now or another is to come.
+func (e *Endpoint) StillFails(retrying bool, now time.Time) bool {
+	if e.Removed || e.Stopped() || e.Circuit.Failures == 0 {
+		return false
+	}
+	return retrying || now.Sub(e.LastFailureAt) < e.Rules.Escalation.ResolveAfter
+}

@@ -34,9 +34,16 @@ func (eng *Engine) ActAndTrack(ctx context.Context, action notify.Action) (outco
 	if err := incident.CheckAction(action); err != nil {
 		return "", 0, err
 	}
+	var left *Damage
+	if action.Verb == notify.Redeliver {
+		left, err = eng.leftBehind(ctx, action.Incident)
+		if err != nil {
+			return "", 0, err
+		}
+	}
 	var result acted
 	err = eng.withIncident(ctx, action.Incident, func(i incidentScope) (err error) {
-		result, err = i.act(action)
+		result, err = i.act(action, left)
 		return err
 	})
 	if err != nil {
@@ -45,7 +52,8 @@ func (eng *Engine) ActAndTrack(ctx context.Context, action notify.Action) (outco
 	return result.outcome, result.redelivery, result.refusal
 }
 
-func (i incidentScope) act(action notify.Action) (acted, error) {
+// act is given what a rollback has left behind, or nil.
+func (i incidentScope) act(action notify.Action, left *Damage) (acted, error) {
 	earlier, repeated, err := i.entryOf(action.Key)
 	switch {
 	case err != nil:
@@ -57,7 +65,7 @@ func (i incidentScope) act(action notify.Action) (acted, error) {
 	case i.Outdates(action):
 		return acted{outcome: "Ignored: it predates the reopening."}, nil
 	}
-	result, err := i.perform(action)
+	result, err := i.perform(action, left)
 	if refusal, refused := errors.AsType[*webhook.Rejection](err); refused {
 		i.RecordRefusal(action, refusal.Message, i.now)
 		return acted{refusal: refusal}, nil
@@ -66,8 +74,8 @@ func (i incidentScope) act(action notify.Action) (acted, error) {
 		return acted{}, err
 	}
 	i.Record(action, result.outcome, i.now)
-	if action.Verb == notify.Resolve && (!action.NotOurs || i.Recovered == i.Members) {
-		if err := i.resolve(incident.Actor(action)); err != nil {
+	if action.Verb == notify.Resolve && (!action.NotOurs || i.OpenMembers() == 0) {
+		if err := i.resolveByHand(incident.Actor(action)); err != nil {
 			return acted{}, err
 		}
 	}
@@ -97,7 +105,7 @@ func (i incidentScope) entryOf(key string) (entry incident.Entry, found bool, er
 }
 
 // perform changes nothing when it returns a rejection.
-func (i incidentScope) perform(action notify.Action) (acted, error) {
+func (i incidentScope) perform(action notify.Action, left *Damage) (acted, error) {
 	if err := i.permit(action.Verb); err != nil {
 		return acted{}, err
 	}
@@ -116,6 +124,9 @@ func (i incidentScope) perform(action notify.Action) (acted, error) {
 	case notify.HandOver:
 		return acted{outcome: i.HandOver(action)}, nil
 	case notify.Redeliver:
+		if left != nil {
+			return i.mend(*left, incident.Actor(action))
+		}
 		begun, err := i.redeliverIncident(i.Incident, incident.Actor(action), delivery.Redelivered)
 		outcome := fmt.Sprintf("Redelivering %s, as redelivery %d.", failedDeliveries(begun.Total), begun.ID)
 		return acted{outcome: outcome, redelivery: begun.ID}, err
@@ -191,10 +202,10 @@ func (i incidentScope) disown() (string, error) {
 	if err := i.catchUp(i.Incident); err != nil {
 		return "", err
 	}
-	if i.Recovered == i.Members {
+	if i.OpenMembers() == 0 {
 		return resolvedByHand, nil
 	}
-	ours := webhook.Count(i.Members-i.Recovered, "endpoint", "endpoints")
+	ours := webhook.Count(i.OpenMembers(), "endpoint", "endpoints")
 	return "Left the customers to their contacts. It stays open for " + ours + " of our own.", nil
 }
 
@@ -207,10 +218,18 @@ func (i incidentScope) resolveMembers(by string) error {
 	if err := i.eachMember(members, func(m incidentScope) error { return m.refuseResolve(i.Incident) }); err != nil {
 		return err
 	}
-	if err := i.eachMember(members, func(m incidentScope) error { return m.resolve(by) }); err != nil {
+	if err := i.eachMember(members, func(m incidentScope) error { return m.resolveByHand(by) }); err != nil {
 		return err
 	}
 	return i.catchUp(i.Incident)
+}
+
+// resolveByHand sets aside the failures of an outbreak's member that has not recovered, which would at once make another outbreak.
+func (i incidentScope) resolveByHand(by string) error {
+	if i.InStorm() && i.Customer && i.QuietSince.IsZero() {
+		i.endpoint.ClearedAt = i.now
+	}
+	return i.resolve(by)
 }
 
 // eachMember passes over any that has resolved or left by when it is locked.
@@ -235,6 +254,11 @@ func (i incidentScope) refuseResolve(speaker *incident.Incident) error {
 		return err
 	}
 	health.Retired = i.endpoint.Removed
+	retrying, err := i.db.AnyRetrying(i.Endpoint)
+	if err != nil {
+		return err
+	}
+	health.StillFails = i.endpoint.StillFails(retrying, i.now)
 	return i.RefuseResolve(speaker, health)
 }
 

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -90,7 +89,7 @@ func (t *tx) apply(author string, document policy.Document) (live Revision, chan
 		return live, false, webhook.Reject(webhook.NotNow, "",
 			"%s; keep it in the file, or first change the endpoint with: hookgov endpoint update", strays[0])
 	}
-	live, err = t.revise(current, store.Revision{Author: author, Previous: current.Number}, document)
+	live, err = t.revise(current, store.Revision{Author: author, Previous: current.Number}, document, "")
 	if err != nil {
 		return live, false, err
 	}
@@ -100,46 +99,15 @@ func (t *tx) apply(author string, document policy.Document) (live Revision, chan
 	return live, true, t.db.MarkApplied(live.Number)
 }
 
-// RollBack restores a revision as a new one: the one given or, for zero, the one
-// that the live one replaced. from, unless it is zero, must be the live one.
-func (eng *Engine) RollBack(ctx context.Context, author string, from, to int64) (Revision, error) {
-	return writing(ctx, eng, func(t *tx) (Revision, error) {
-		current, err := t.liveRevision(t.db.LockLive())
-		if err != nil {
-			return Revision{}, err
-		}
-		if from != 0 && from != current.Number {
-			return Revision{}, webhook.Reject(webhook.NotNow, "",
-				"revision %d is live now, not %d, so nothing was rolled back; see: hookgov config history", current.Number, from)
-		}
-		next := store.Revision{Author: author, Restores: cmp.Or(to, current.Previous), Previous: current.Number}
-		if next.Restores == 0 {
-			return Revision{}, webhook.Reject(webhook.NotNow, "", "there is no earlier revision to go back to; see: hookgov config history")
-		}
-		restored, err := t.revision(next.Restores)
-		if err != nil {
-			return Revision{}, err
-		}
-		if to == 0 {
-			next.Previous = restored.Previous // so that the next rollback goes further back
-		}
-		live, err := t.revise(current, next, restored.document)
-		if err != nil {
-			return Revision{}, err
-		}
-		return live, t.audit(author, "rolled back to revision %d, as revision %d", live.Restores, live.Number)
-	})
-}
-
-// revise writes the revision after the current one, and brings the file's endpoints in line.
-func (t *tx) revise(current revision, next store.Revision, document policy.Document) (Revision, error) {
+// revise writes the revision after the current one, and brings the file's endpoints in line. more is added to its diff.
+func (t *tx) revise(current revision, next store.Revision, document policy.Document, more string) (Revision, error) {
 	diff, silenced, err := t.diff(current.document, document)
 	if err != nil {
 		return Revision{}, err
 	}
 	next.Number = current.Number + 1
 	next.CreatedAt = t.now
-	next.Diff = diff
+	next.Diff = diff + more
 	if err := t.insertRevision(next, document); err != nil {
 		return Revision{}, err
 	}

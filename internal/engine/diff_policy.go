@@ -53,7 +53,7 @@ func (t *tx) failedBy(before, after policy.Document) (lines string, err error) {
 	}
 	held, err := t.db.PendingAt(moved)
 	for _, pending := range held {
-		const line = "\nendpoints.%s: %s %s will fail%s, and can be redelivered after a rollback"
+		const line = "\nendpoints.%s: %s %s will fail%s, and can be redelivered if this is undone"
 		count := webhook.Count(pending.Count, "pending delivery", "pending deliveries")
 		if heir, stays := is[pending.Endpoint]; !stays {
 			lines += fmt.Sprintf(line, pending.Endpoint, count, ofTenant(pending.Tenant), "")

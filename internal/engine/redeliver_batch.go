@@ -30,12 +30,14 @@ func (eng *Engine) TakeBatch(ctx context.Context, id webhook.RedeliveryID, windo
 	if err != nil || r.State != webhook.RedeliveryRunning {
 		return Batch{Redelivery: r.Redelivery}, err
 	}
-	next, err := t.nextToRedeliver(r, window)
+	next, full, err := t.nextToRedeliver(r, window)
 	switch {
 	case err != nil:
 		return Batch{}, err
 	case len(next) > 0:
 		return eng.openRounds(ctx, id, next)
+	case r.Mend != nil && !r.Mend.Settled && !full: // after the failed ones, which are older
+		return eng.takeMissed(ctx, r, window)
 	case r.UnderWay() > 0:
 		return Batch{Redelivery: r.Redelivery}, nil
 	}
@@ -51,10 +53,10 @@ func (eng *Engine) TakeBatch(ctx context.Context, id webhook.RedeliveryID, windo
 
 // nextToRedeliver passes over an endpoint that is holding what it was given, and
 // leaves those out of the window, so that one dead receiver stalls no other.
-func (t *tx) nextToRedeliver(r store.Redelivery, window int) ([]delivery.State, error) {
+func (t *tx) nextToRedeliver(r store.Redelivery, window int) (next []delivery.State, full bool, err error) {
 	underWay, err := t.db.UnderWay(r.ID)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	var holding []string
 	for _, at := range underWay {
@@ -65,14 +67,15 @@ func (t *tx) nextToRedeliver(r store.Redelivery, window int) ([]delivery.State, 
 		}
 	}
 	if window <= 0 {
-		return nil, nil
+		return nil, true, nil
 	}
-	next, err := t.db.NextSelected(r, holding, window)
+	next, err = t.db.NextSelected(r, holding, window)
 	if err != nil || len(next) > 0 || r.Position == "" {
-		return next, err
+		return next, false, err
 	}
 	r.Position = "" // once more from the start, for those passed over while held
-	return t.db.NextSelected(r, holding, window)
+	next, err = t.db.NextSelected(r, holding, window)
+	return next, false, err
 }
 
 func (eng *Engine) openRounds(ctx context.Context, id webhook.RedeliveryID, next []delivery.State) (Batch, error) {
@@ -139,7 +142,7 @@ func (t *tx) openRounds(id webhook.RedeliveryID, next []delivery.State, waiting 
 
 // open takes a delivery that still qualifies now that it is locked.
 func (o *opening) open(e *lockedEndpoint, d *delivery.State) error {
-	if d.Stage != delivery.Ended || d.Redelivery == o.ID || d.FinishedAt.After(o.RequestedAt) {
+	if d.Stage != delivery.Ended || d.Redelivery == o.ID || d.RoundStartedAt.After(o.RequestedAt) {
 		return nil
 	}
 	if limit := e.live.LimitsOf(d.Tenant, false).MaxBacklog; limit != 0 {

@@ -107,6 +107,7 @@ var standingCases = cases{
 	},
 	"a storm's stays for its members": func(w *world) {
 		w.mildStorm(allAlike)
+		w.pass(time.Minute)
 		require.NoError(w, w.act(5, notify.Resolve))
 		require.Equal(w, []incident.StillFailed{{Incident: 5, Deliveries: 4}}, w.view("storm:5").Failed)
 		require.Empty(w, w.view("e4").Failed)

@@ -160,6 +160,7 @@ var stormCases = cases{
 		w.rejected(webhook.NotNow, w.act(5, notify.Resolve))
 		require.True(w, w.incident(6).Open())
 		must(w.engine().Release(w.Context(), operator, member))
+		w.pass(time.Minute) // with no further failure
 		require.NoError(w, w.act(5, notify.Resolve))
 		require.Equal(w, 4, w.rows("incidents WHERE resolved_at = 0"))
 	},

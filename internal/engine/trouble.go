@@ -89,6 +89,9 @@ func (e *lockedEndpoint) addTrouble(trouble incident.Trouble) (err error) {
 }
 
 func (e *lockedEndpoint) worsen(trouble incident.Trouble) error {
+	if !trouble.Minor && !e.open.QuietSince.IsZero() {
+		e.open.Relapse(e.FailingSince, e.LastSuccessAt, e.now)
+	}
 	worse := e.open.AddTrouble(trouble, e.now)
 	if !worse {
 		return nil
@@ -113,6 +116,7 @@ func (e *lockedEndpoint) openOrReopen(trouble incident.Trouble) error {
 	}
 	e.open = last
 	e.open.Reopen(trouble, e.now)
+	e.open.Relapse(e.FailingSince, e.LastSuccessAt, e.now)
 	e.Describe(e.open.Incident, e.live, e.now)
 	return e.regroup(trouble.Critical)
 }

@@ -133,6 +133,8 @@ func (i *Incident) RefuseResolve(speaker *Incident, health Health) error {
 		obstacle = "the circuit of " + i.Endpoint + " is open, or still probing"
 	case health.Overdue:
 		obstacle = "deliveries to " + i.Endpoint + " are overdue"
+	case health.StillFails && speaker.IsStorm() && i.QuietSince.IsZero(): // many that each fail a little open no circuit
+		obstacle = "requests to " + i.Endpoint + " still fail"
 	default:
 		return nil
 	}
@@ -155,10 +157,10 @@ func (i *Incident) Record(action notify.Action, outcome string, now time.Time) {
 	i.Say("%s: %s", Actor(action), text)
 }
 
-// RecordRefusal is Record for an action that was refused. An API caller reads the error, but the others would see nothing happen.
+// RecordRefusal is Record for an action that was refused. An API's or a page's caller reads the error, but the others would see nothing happen.
 func (i *Incident) RecordRefusal(action notify.Action, why string, now time.Time) {
 	pressed := action.Via != notify.ViaTemporal && action.Page == ""
-	if action.Via != notify.ViaAPI && (i.Open() || pressed) {
+	if action.Via != notify.ViaAPI && action.Via != notify.ViaWeb && (i.Open() || pressed) {
 		i.Record(action, fmt.Sprintf("Asked to %s, which was refused: %s.", action.Verb, why), now)
 		i.entries[len(i.entries)-1].Refusal = why
 	}

@@ -43,7 +43,7 @@ type Incident struct {
 	// ResolvedBy is empty if it resolved by itself.
 	ResolvedBy string `json:"resolved_by,omitempty"`
 
-	// FailingSince and LastSuccessAt are the endpoint's, as of the opening.
+	// FailingSince and LastSuccessAt are the endpoint's, as of the opening or the last relapse.
 	FailingSince  time.Time `json:"failing_since,omitzero"`
 	LastSuccessAt time.Time `json:"last_success_at,omitzero"`
 	LastTroubleAt time.Time `json:"last_trouble_at"`
@@ -55,8 +55,10 @@ type Incident struct {
 	OnlyLate bool `json:"only_late,omitempty"`
 	// Failing says that its endpoint's latest request failed.
 	Failing bool `json:"failing,omitempty"`
-	// QuietSince is zero unless all is well again.
+	// QuietSince is zero unless all is well again. Once it has resolved, that says whether it had recovered.
 	QuietSince time.Time `json:"quiet_since,omitzero"`
+	// Abandoned says that it is quiet only because its endpoint is gone.
+	Abandoned bool `json:"abandoned,omitempty"`
 
 	Tier    webhook.Tier `json:"tier"`
 	MaxTier webhook.Tier `json:"max_tier"`
@@ -178,6 +180,8 @@ type Health struct {
 	// Retired is true of an endpoint that has been removed for good, from which
 	// no success can come.
 	Retired bool
+	// StillFails says that more failures are to be expected at once. Only a person's resolve goes by it.
+	StillFails bool
 }
 
 // Observe starts or ends the quiet time.
@@ -189,6 +193,7 @@ func (i *Incident) Observe(health Health, now time.Time) {
 	// A new breach makes it serious, so until then only a redelivery of an old one can be overdue.
 	quiet := !i.Serious || !health.Overdue && (recovered || health.Retired)
 	i.Failing = health.Failing
+	i.Abandoned = i.Serious && health.Retired && !succeeded
 	switch {
 	case !quiet:
 		i.QuietSince = time.Time{}
@@ -204,7 +209,7 @@ func (i *Incident) ResolvesAt() time.Time {
 		return time.Time{}
 	case i.IsDrill() && i.Tier >= i.MaxTier:
 		return i.ClockStart.Add(time.Duration(i.Tier) * i.DrillStep)
-	case i.IsStorm() && i.Recovered == i.Members:
+	case i.IsStorm() && i.OpenMembers() == 0:
 		return i.QuietSince // each member has served its own quiet time
 	case i.IsStorm(), i.QuietSince.IsZero():
 		return time.Time{}
@@ -217,6 +222,9 @@ func (i *Incident) Resolve(by string, now time.Time) {
 	i.dropMaintainedTime(now)
 	i.ResolvedAt, i.ResolvedBy, i.Outbreak, i.MaintainedSince = now, by, false, time.Time{}
 	i.dropSnoozedTime(now)
+	if i.Abandoned {
+		i.QuietSince = time.Time{}
+	}
 	how := "by itself"
 	if by != "" {
 		how = "by " + by

@@ -63,7 +63,7 @@ func (i *Incident) announce(text string, broadcast bool) {
 // Appearance differs whenever the alert would read differently.
 func (i *Incident) Appearance() string {
 	return fmt.Sprint(i.Cause, i.Counts, i.Open(), i.Tier, i.NextStepAt().Unix(), i.QuietSince.IsZero(),
-		i.Owner, i.HandedOver, i.Members, i.Recovered) + i.RunID
+		i.Owner, i.HandedOver, i.Members, i.Resolved) + i.RunID
 }
 
 // Refresh asks for the posted alert to be updated, if it is out of date.

@@ -39,9 +39,12 @@ func (i *Incident) SpeakersRun() string {
 // stormState is the part of an incident that only a storm has. A storm groups its
 // members' messages, and pages each audience when the first of them would have.
 type stormState struct {
-	// Members and Recovered count its incidents.
+	// Members counts its incidents, and Resolved those that have ended. Recovered leaves out any that ended while in trouble.
 	Members   int `json:"members,omitempty"`
-	Recovered int `json:"recovered,omitempty"`
+	Resolved  int `json:"recovered,omitempty"`
+	Recovered int `json:"-"`
+	// OpenCustomers counts the open ones that are customers'.
+	OpenCustomers int `json:"-"`
 	// LatestJoinAt is the newest member's JoinedAt.
 	LatestJoinAt time.Time `json:"latest_join_at,omitzero"`
 	// Listed is how many its thread has named: those that joined by ListedUntil.
@@ -88,11 +91,12 @@ type Cohort struct {
 
 // Gather brings a storm up to date with its members.
 func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
-	i.Counts, i.Members, i.Recovered, i.MaxTier, i.Calls, i.Teams = Counts{}, 0, 0, webhook.TierAutomated, Calls{}, nil
+	i.Counts, i.MaxTier, i.Calls, i.Teams = Counts{}, webhook.TierAutomated, Calls{}, nil
+	i.Members, i.Resolved, i.Recovered, i.OpenCustomers = 0, 0, 0, 0
 	var open Calls // the quiet too, since a page lasts until its incident resolves
 	quiet := true
 	for _, cohort := range cohorts {
-		i.Members += cohort.Members
+		i.countMembers(cohort)
 		i.Hit += cohort.Hit
 		i.Critical += cohort.Critical
 		i.Failed += cohort.Failed
@@ -100,7 +104,6 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 		members := caller{cohort.Rules, cohort.ClockStart, cohort.MaxTier, cohort.Critical > 0}
 		switch {
 		case !cohort.Open:
-			i.Recovered += cohort.Members
 			members.maxTier = 0
 		case !cohort.Quiet:
 			quiet = false
@@ -114,10 +117,29 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 		i.countTeam(cohort.Rules, cohort.Members, members.maxTier)
 	}
 	i.Observe(Health{CircuitClosed: quiet, LastSuccessAt: i.LastTroubleAt}, now)
-	if i.Recovered < i.Members {
+	if i.OpenMembers() > 0 {
 		i.standDown(open, now)
 	}
 }
+
+func (i *Incident) countMembers(cohort Cohort) {
+	i.Members += cohort.Members
+	if !cohort.Open {
+		i.Resolved += cohort.Members
+	}
+	if !cohort.Open && cohort.Quiet {
+		i.Recovered += cohort.Members
+	}
+	if cohort.Open && cohort.Customer {
+		i.OpenCustomers += cohort.Members
+	}
+}
+
+// OpenMembers counts a storm's.
+func (i *Incident) OpenMembers() int { return i.Members - i.Resolved }
+
+// Unrecovered counts those that were resolved by hand, or by their endpoint's removal, while in trouble.
+func (i *Incident) Unrecovered() int { return i.Resolved - i.Recovered }
 
 // heed takes in members that are in trouble.
 func (i *Incident) heed(members caller) {

@@ -14,11 +14,13 @@ import (
 func TestAStormSumsItsMembers(t *testing.T) {
 	storm := stormOf(
 		failing(func(c *incident.Cohort) { c.Members, c.Counts = 3, incident.Counts{Hit: 7, Critical: 3, Failed: 5} }),
-		failing(recovered, func(c *incident.Cohort) { c.Members, c.Counts = 2, incident.Counts{Hit: 2, Failed: 1} }),
+		failing(recovered, func(c *incident.Cohort) { c.Members, c.Quiet, c.Counts = 2, true, incident.Counts{Hit: 2, Failed: 1} }),
+		failing(func(c *incident.Cohort) { c.Members, c.Open, c.Counts = 4, false, incident.Counts{} }),
 	)
 	assert.Equal(t, incident.Counts{Hit: 9, Critical: 3, Failed: 6}, storm.Counts)
-	assert.Equal(t, 5, storm.Members)
+	assert.Equal(t, 9, storm.Members)
 	assert.Equal(t, 2, storm.Recovered)
+	assert.Equal(t, 4, storm.Unrecovered())
 	assert.Equal(t, never, storm.ResolvesAt())
 
 	storm.Gather([]incident.Cohort{failing(recovered)}, at(time.Hour))

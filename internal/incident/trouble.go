@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -99,6 +100,12 @@ func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 	i.Log(now, "", "Reopened at Tier %d: %s.", i.Tier, trouble.Cause)
 	i.announce(fmt.Sprintf("Incident %d (%s) has reopened at Tier %d: %s.", i.ID, i.Endpoint, i.Tier, trouble.Cause), true)
 	i.tell(notify.Notice{Kind: notify.Annotate})
+}
+
+// Relapse dates trouble that has come after a quiet time, so that the diagnosis looks for its cause and not for the last one's.
+func (i *Incident) Relapse(failingSince, lastSuccessAt, now time.Time) {
+	i.FailingSince = cmp.Or(failingSince, now)
+	i.LastSuccessAt = lastSuccessAt
 }
 
 // Maintain stops the clock while its endpoint is in a maintenance window, which ends at until.

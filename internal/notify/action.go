@@ -33,6 +33,7 @@ type Source string
 // The sources.
 const (
 	ViaAPI       Source = "API"
+	ViaWeb       Source = "web app"
 	ViaSlack     Source = "Slack"
 	ViaPagerDuty Source = "PagerDuty"
 	ViaTemporal  Source = "Temporal"

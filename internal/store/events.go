@@ -133,8 +133,8 @@ const (
 
 // Event is a stored one, without its payload.
 type Event struct {
-	ID, Name, OrderingKey string
-	HasPayload            bool
+	ID, Name, Tenant, OrderingKey string
+	HasPayload                    bool
 }
 
 // EventSearch selects the events between two IDs. An empty ref or bound selects all.
@@ -165,8 +165,8 @@ func (t *Tx) NextEvents(search EventSearch) (events []Event, next string, err er
 	if !search.AnyTenant {
 		where.add(`tenant = ?`, search.Tenant)
 	}
-	query := `SELECT id, event, ordering_key, length(payload) > 0 FROM ` + from + ` ` + where.String() + ` ORDER BY id` + limitTo(eventsAtOnce)
-	events, err = all(t.get(query, where.args...), func(e *Event) []any { return []any{&e.ID, &e.Name, &e.OrderingKey, &e.HasPayload} })
+	query := `SELECT id, event, tenant, ordering_key, length(payload) > 0 FROM ` + from + ` ` + where.String() + ` ORDER BY id` + limitTo(eventsAtOnce)
+	events, err = all(t.get(query, where.args...), func(e *Event) []any { return []any{&e.ID, &e.Name, &e.Tenant, &e.OrderingKey, &e.HasPayload} })
 	if len(events) == eventsAtOnce {
 		next = events[eventsAtOnce-1].ID
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -13,6 +14,8 @@ import (
 type IncidentQuery struct {
 	IncludeResolved bool
 	Endpoint, Team  string
+	// Containing is a part of the endpoint's name, in any letter case.
+	Containing string
 	// Ours leaves out those of which only the digest tells.
 	Ours bool
 	// Alerted leaves out storms' members too. Storm, if set, selects one's members.
@@ -31,6 +34,9 @@ func (t *Tx) Incidents(query IncidentQuery) ([]*incident.Incident, error) {
 	where.add(`id < ?`, cmp.Or(query.Before, math.MaxInt64))
 	if !query.IncludeResolved {
 		where.add(`resolved_at = 0`)
+	}
+	if query.Containing != "" { // LIKE would read the _ of a name as a wildcard
+		where.add(`replace(lower(endpoint), ?, '') <> lower(endpoint)`, strings.ToLower(query.Containing))
 	}
 	if query.Ours {
 		where.add(isOurs)

@@ -15,6 +15,8 @@ type Redelivery struct {
 	// Incident, if set, is told of its end. Parent, if set, names the escalation that is to start it.
 	Incident webhook.IncidentID
 	Parent   string
+	// Mend is set if it sends what a revision broke, in place of what its filter selects.
+	Mend *Mend
 }
 
 // InsertRedelivery also gives it its ID.
@@ -24,7 +26,7 @@ func (t *Tx) InsertRedelivery(r *Redelivery) error {
 	}
 	return t.exec(`INSERT INTO redeliveries (id, state, selection, incident_id, parent, automatic, requested_by, requested_at, total)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		r.ID, r.State, jsonOf(&r.Filter), r.Incident, r.Parent, r.Automatic, r.RequestedBy, r.RequestedAt, r.Total)
+		r.ID, r.State, jsonOf(r.stored()), r.Incident, r.Parent, r.Automatic, r.RequestedBy, r.RequestedAt, r.Total)
 }
 
 func (t *Tx) redeliveries(where string, args ...any) ([]Redelivery, error) {
@@ -32,7 +34,7 @@ func (t *Tx) redeliveries(where string, args ...any) ([]Redelivery, error) {
 		automatic, position, incident_id, parent FROM redeliveries `+where, args...)
 	return all(rows, func(r *Redelivery) []any {
 		return []any{
-			&r.ID, &r.State, jsonOf(&r.Filter), &r.RequestedBy, &r.RequestedAt, &r.Total, &r.Started, &r.Delivered, &r.Failed,
+			&r.ID, &r.State, jsonOf(r.stored()), &r.RequestedBy, &r.RequestedAt, &r.Total, &r.Started, &r.Delivered, &r.Failed,
 			&r.Automatic, &r.Position, &r.Incident, &r.Parent,
 		}
 	})
@@ -91,12 +93,20 @@ func (t *Tx) DigestSelection(r Redelivery) error {
 	return t.exec(`UPDATE redeliveries SET selection = $1 WHERE id = $2`, jsonOf(&digested), r.ID)
 }
 
+// isServed is true of a delivery whose endpoint would take it now.
+const isServed = `(SELECT NOT removed AND disabled_at = 0 AND endpoints.tenant = deliveries.tenant AND (stage <> 'ended' OR finished_at >= named_at)
+	FROM endpoints WHERE name = deliveries.endpoint)`
+
 // selection is the deliveries that it has yet to take, of those that had ended when it was asked for.
-func (r Redelivery) selection() *conditions {
-	where := filterConditions(r.Filter)
-	where.add(`stage = 'ended' AND finished_at <= ? AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.RequestedAt, r.ID)
-	where.add(`(SELECT NOT removed AND disabled_at = 0 AND endpoints.tenant = deliveries.tenant AND named_at <= finished_at
-		FROM endpoints WHERE name = deliveries.endpoint)`)
+func (r Redelivery) selection(d dialect) (where *conditions) {
+	if r.Mend != nil {
+		where = d.mending(r)
+	} else {
+		where = filterConditions(r.Filter)
+		where.add(`finished_at <= ?`, r.RequestedAt)
+	}
+	where.add(`stage = 'ended' AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.ID)
+	where.add(isServed)
 	where.add(hasPayload)
 	if r.Automatic {
 		where.add(`redelivery_id = 0 AND NOT by_hand_only`)
@@ -106,14 +116,14 @@ func (r Redelivery) selection() *conditions {
 
 // CountSelected counts the deliveries that it has yet to take.
 func (t *Tx) CountSelected(r Redelivery) (int, error) {
-	where := r.selection()
+	where := r.selection(t.dialect)
 	return t.count(`SELECT count(*) FROM deliveries `+t.dialect.indexFor(r.Filter)+where.String(), where.args...)
 }
 
 // NextSelected returns those after its position, but for some endpoints'.
 func (t *Tx) NextSelected(r Redelivery, except []string, limit int) ([]delivery.State, error) {
 	except = append([]string{}, except...) // which JSON would otherwise write as null
-	where := r.selection()
+	where := r.selection(t.dialect)
 	where.add(`id > ?`, r.Position)
 	where.add(`endpoint NOT IN (`+t.dialect.listOf+`)`, jsonOf(&except))
 	return t.deliveries(t.dialect.indexFor(r.Filter)+where.String()+` ORDER BY id`+limitTo(limit), where.args...)
@@ -121,7 +131,7 @@ func (t *Tx) NextSelected(r Redelivery, except []string, limit int) ([]delivery.
 
 // SelectedAmong returns those of some deliveries that it has yet to take.
 func (t *Tx) SelectedAmong(r Redelivery, ids []webhook.DeliveryID) ([]webhook.DeliveryID, error) {
-	where := r.selection()
+	where := r.selection(t.dialect)
 	where.add(`id`+t.dialect.among(t.dialect.listOf), jsonOf(&ids))
 	return column[webhook.DeliveryID](t.get(`SELECT id FROM deliveries `+where.String(), where.args...))
 }

@@ -48,9 +48,9 @@ func (t *Tx) TroubledCustomers(storm webhook.IncidentID, limit int) ([]webhook.I
 	return t.incidentIDs(troubledCustomers+` AND storm_id = $1`+limitTo(limit), storm)
 }
 
-// CountRecoveredCustomers counts a storm's that are quiet, or resolved.
+// CountRecoveredCustomers counts a storm's that are quiet, or were as they resolved.
 func (t *Tx) CountRecoveredCustomers(storm webhook.IncidentID) (int, error) {
-	return t.count(`SELECT count(*) FROM incidents WHERE storm_id = $1 AND customer AND (resolved_at <> 0 OR quiet_since <> 0)`, storm)
+	return t.count(`SELECT count(*) FROM incidents WHERE storm_id = $1 AND customer AND quiet_since <> 0`, storm)
 }
 
 // MembersJoinedAfter names the next that joined a storm.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -19,19 +20,39 @@ type incidentList struct {
 }
 
 func (v *visit) listIncidents() error {
-	since, until, err := v.typedPeriod()
-	var listed *v1.ListIncidentsResponse
-	if err == nil {
-		listed, err = v.incidents().ListIncidents(v.ctx, &v1.ListIncidentsRequest{
-			IncludeResolved: v.Typed("open") == "", AlertedOnly: v.Typed("all")+v.Typed("endpoint") == "",
-			Endpoint: v.Typed("endpoint"), Team: v.Typed("team"),
-			Since: since, Until: until, PageSize: pageSize, PageToken: v.Typed("page"),
-		})
-	}
+	listed, err := v.searchIncidents()
 	if err != nil && !v.refused(err) {
 		return err
 	}
 	return v.render("Incidents", "incidents.html", incidentList{v, listed.GetIncidents(), listed.GetNextPageToken()})
+}
+
+func (v *visit) searchIncidents() (*v1.ListIncidentsResponse, error) {
+	since, until, err := v.typedPeriod()
+	if err != nil {
+		return nil, err
+	}
+	team, err := v.typedTeam()
+	if err != nil {
+		return nil, err
+	}
+	return v.incidents().ListIncidents(v.ctx, &v1.ListIncidentsRequest{
+		IncludeResolved: v.Typed("open") == "", AlertedOnly: v.Typed("all")+v.Typed("endpoint") == "",
+		EndpointContains: v.Typed("endpoint"), Team: team,
+		Since: since, Until: until, PageSize: pageSize, PageToken: v.Typed("page"),
+	})
+}
+
+// typedTeam spells a team as the policy does. Any other name is left for the API to refuse.
+func (v *visit) typedTeam() (string, error) {
+	typed := v.Typed("team")
+	listed, err := v.config().ListTeams(v.ctx, &v1.ListTeamsRequest{})
+	teams := listed.GetTeams()
+	at := slices.IndexFunc(teams, func(team string) bool { return strings.EqualFold(team, typed) })
+	if at < 0 || slices.Contains(teams, typed) {
+		return typed, err
+	}
+	return teams[at], nil
 }
 
 // incidentPage lists a storm's members.
@@ -44,6 +65,8 @@ type incidentPage struct {
 	Waiting int32
 	// Suspect is the revision to offer to roll back, or zero.
 	Suspect int64
+	// Unmended is one that was rolled back, and whose damage stands, or zero.
+	Unmended int64
 }
 
 // Offers reports whether a verb has a button.
@@ -78,6 +101,10 @@ func (v *visit) showIncident() error {
 	}
 	if i.GetOpen() {
 		page.Suspect = found.GetDiagnosis()[0].GetSuspectRevision()
+	}
+	page.Unmended, err = v.unmended(found.GetRolledBackRevision())
+	if err != nil {
+		return err
 	}
 	slices.Reverse(page.Timeline)
 	return v.render(fmt.Sprintf("Incident %d: %s", id, incidentName(i)), "incident.html", page)
@@ -131,6 +158,18 @@ func (v *visit) resolve() error {
 	})
 }
 
+func (v *visit) retire() error {
+	return v.onIncident(func(id int64) (outcome, error) {
+		return v.incidents().ResolveIncident(v.ctx, &v1.ResolveIncidentRequest{Id: id, Retire: true})
+	})
+}
+
+func (v *visit) disown() error {
+	return v.onIncident(func(id int64) (outcome, error) {
+		return v.incidents().ResolveIncident(v.ctx, &v1.ResolveIncidentRequest{Id: id, NotOurs: true})
+	})
+}
+
 func (v *visit) redeliverIncident() error { return v.redeliverAfter("") }
 
 func (v *visit) redeliverAfter(notice string) error {
@@ -140,22 +179,4 @@ func (v *visit) redeliverAfter(notice string) error {
 	}
 	begun, err := v.incidents().RedeliverIncident(v.ctx, &v1.RedeliverIncidentRequest{Id: id})
 	return v.goTo(fmt.Sprintf("%s?incident=%d", redeliveryPath(begun.GetRedeliveryId()), id), notice, err)
-}
-
-// rollBack also redelivers, so that one press mends all of it. It names the revision
-// that the page showed, so that a second press, or a second person's, goes no further back.
-func (v *visit) rollBack() error {
-	var suspect int64
-	if _, err := fmt.Sscan(v.Typed("revision"), &suspect); err != nil || suspect <= 0 {
-		return webhook.Reject(webhook.Invalid, "", "the form names no revision; load the page again")
-	}
-	restored, err := v.config().RollBackConfig(v.ctx, &v1.RollBackConfigRequest{From: suspect})
-	if err != nil {
-		return err
-	}
-	notice := fmt.Sprintf("Rolled back revision %d, and restored revision %d.", suspect, restored.GetRevision().GetRestores())
-	if err := v.redeliverAfter(notice); !webhook.Rejected(err, webhook.NotNow) { // which means that there is nothing to send
-		return err
-	}
-	return v.goTo(v.here(), notice, nil)
 }

@@ -203,48 +203,6 @@ func TestADeliveryShowsItsRequestAndEachAnswer(t *testing.T) {
 	assert.Equal(t, "http://temporal.test/namespaces//workflows/delivery%2F"+id, s.staff(rootToken).get("/app/deliveries/"+id).Link("Temporal"))
 }
 
-func TestOnePressRollsBackAndRedelivers(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, rootToken)
-	billing := func(path string) string {
-		return "endpoints: [{name: billing, secret: s3, url: https://billing.test/" + path + "}]" + catalog
-	}
-	s.apply(billing("right"))
-	s.apply(billing("wrong"))
-	s.deliver(webhook.Event{}, notFound)
-	b := s.staff(s.token("on-call", operator, ""))
-	page := b.get("/app/incidents/1")
-	assert.Equal(t, "The configuration changed shortly before", page.Text(".verdict h2"))
-	assert.Equal(t, "Roll back all of revision 3, and redeliver", page.Texts(".verdict button")[0])
-
-	press := func() shown {
-		return b.post("/app/incidents/1", "do", "rollback", "revision", page.form().Get("revision"))
-	}
-	assert.Equal(t, "Resending 1 delivery", press().Text("h1"))
-	assert.Equal(t, []string{"on-call: incident 1: redeliver", "on-call: rolled back to revision 2, as revision 4"}, s.audit()[:2])
-	again := press()
-	assert.Contains(t, again.Text(".notice"), "Revision 4 is live now, not 3, so nothing was rolled back")
-	assert.NotContains(t, again.Text("button"), "Roll back")
-	assert.Contains(t, again.Text(".verdict"), "Mend the policy file too")
-	assert.Equal(t, "https://billing.test/right", must(s.engine.Endpoint(t.Context(), root, "billing")).URL)
-
-	tier := page.form().Get("tier")
-	assert.Equal(t, "Escalated to Tier 2.", b.post("/app/incidents/1", "do", "escalate", "tier", tier).Text(".notice"))
-	assert.Contains(t, b.post("/app/incidents/1", "do", "escalate", "tier", tier).Text(".notice"), "is at Tier 2 now, so it was not escalated again")
-}
-
-func TestNoRollbackIsOfferedPastALaterRevision(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, rootToken)
-	const broken = "endpoints: [{name: billing, secret: s3, url: https://billing.test/wrong}]"
-	s.apply(broken + catalog)
-	s.deliver(webhook.Event{}, notFound)
-	s.apply(broken + strings.Replace(catalog, "Example Corp", "Example", 1))
-	page := s.staff(rootToken).get("/app/incidents/1")
-	assert.NotContains(t, page.Text("button"), "Roll back")
-	assert.Contains(t, page.Text(".verdict"), "A rollback would undo revision 3, which changed something else")
-}
-
 func TestAnIncidentStillSaysThatItsEndpointWasDisabled(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rootToken)

@@ -75,7 +75,8 @@ var routes = []route{
 	{links.IncidentsPath, links.IncidentsPath, v1.IncidentService_ListIncidents_FullMethodName, (*visit).listIncidents, nil},
 	{links.IncidentsPath + "/{id}", links.IncidentsPath, v1.IncidentService_GetIncident_FullMethodName, (*visit).showIncident, actions{
 		"acknowledge": (*visit).acknowledge, "snooze": (*visit).snooze, "escalate": (*visit).escalate, "handover": (*visit).handOver,
-		"redeliver": (*visit).redeliverIncident, "resolve": (*visit).resolve, "rollback": (*visit).rollBack,
+		"redeliver": (*visit).redeliverIncident, "resolve": (*visit).resolve, "retire": (*visit).retire, "not-ours": (*visit).disown,
+		"preview-rollback": (*visit).previewRollback, "rollback": (*visit).rollBack, "rollback-and-redeliver": (*visit).rollBackAndRedeliver,
 	}},
 }
 

@@ -148,7 +148,7 @@ func (a *audit) madeByBackfill(s *story, first DeliverySighting) bool {
 }
 
 func (a *audit) backfills(endpoint string, at time.Time) bool {
-	return a.asked(Span{at, at}, func(c Call) bool {
+	return a.mayMend(endpoint, Span{To: at}, rerouted) || a.asked(Span{at, at}, func(c Call) bool {
 		request, backfills := c.Request.(*v1.BackfillRequest)
 		return backfills && request.GetEndpoint() == endpoint
 	})

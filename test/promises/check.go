@@ -41,6 +41,8 @@ const (
 	UntrueMail     Breach = "true: a mail says what is not so"
 	NeverSent      Breach = "true: a request is shown that was never sent"
 	BrokenWord     Breach = "true: sent, though a page had said that it would not be"
+	FalseRecovery  Breach = "true: counted as recovered, though it still failed"
+	LeftBroken     Breach = "true: a redelivery left behind what a revision broke"
 	Misdirected    Breach = "apart: sent where its owner did not send it"
 	Trespass       Breach = "apart: a tenant changed what is another's"
 	SentErased     Breach = "apart: sent after it was erased"
@@ -75,6 +77,8 @@ func Check(record Record) []Violation {
 	a.checkCounts()
 	a.checkReports()
 	a.checkPagesOfLog()
+	a.checkRecoveries()
+	a.checkMends()
 	a.checkCallers()
 	return a.violations
 }

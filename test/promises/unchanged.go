@@ -50,7 +50,7 @@ func (a *audit) byHand(s *story, r round) bool {
 	if r.GetRound() == 1 {
 		return a.backfilled(s, r)
 	}
-	return a.backfilled(s, r) || a.asked(Span{r.after, r.From}, func(c Call) bool {
+	return a.backfilled(s, r) || a.mayMend(s.endpoint, Span{To: r.From}, anyChange) || a.asked(Span{r.after, r.From}, func(c Call) bool {
 		switch request := c.Request.(type) {
 		case *v1.RedeliverRequest:
 			return !request.GetDryRun() && s.isSelectedBy(c, request.GetId(), request.GetFilter())

@@ -30,8 +30,26 @@ func editEntry(name string, edit func(d *doing, e *v1.Endpoint) *v1.Endpoint) *o
 	}}
 }
 
+// rollBack mostly looks first, and mostly sends what the revision broke.
 func (d *doing) rollBack() {
-	_, _ = d.as(onCall).RollBackConfig(background, &v1.RollBackConfigRequest{})
+	api := d.as(onCall)
+	request := &v1.RollBackConfigRequest{}
+	if d.dice.IntN(3) > 0 {
+		preview, _ := api.PreviewRollBack(background, &v1.PreviewRollBackRequest{})
+		request.From = preview.GetLiveRevision()
+	}
+	restored, err := api.RollBackConfig(background, request)
+	if err != nil {
+		return
+	}
+	open := d.openIncidents()
+	switch luck := d.dice.IntN(4); {
+	case luck == 0:
+	case luck == 1 && len(open) > 0:
+		_, _ = api.RedeliverIncident(background, &v1.RedeliverIncidentRequest{Id: pick(d.dice, open).GetId()})
+	default:
+		_, _ = api.RedeliverRevision(background, &v1.RedeliverRevisionRequest{Revision: restored.GetRevision().GetNumber() - 1})
+	}
 }
 
 var policyOperations = []*operation{

@@ -476,6 +476,325 @@ func (x *RollBackConfigResponse) GetRevision() *Revision {
 	return nil
 }
 
+// Damage is what a revision has broken, and can still be sent.
+type Damage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Deliveries that failed under it, at the endpoints whose requests or rules it changed, or that it removed.
+	Failed int32 `protobuf:"varint,1,opt,name=failed,proto3" json:"failed,omitempty"`
+	// Events that it kept from an endpoint, once for each such endpoint.
+	Missed int32 `protobuf:"varint,2,opt,name=missed,proto3" json:"missed,omitempty"`
+	// There were too many events to count them all. A redelivery looks at every one.
+	MoreMissed    bool     `protobuf:"varint,3,opt,name=more_missed,json=moreMissed,proto3" json:"more_missed,omitempty"`
+	Endpoints     []string `protobuf:"bytes,4,rep,name=endpoints,proto3" json:"endpoints,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Damage) Reset() {
+	*x = Damage{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Damage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Damage) ProtoMessage() {}
+
+func (x *Damage) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Damage.ProtoReflect.Descriptor instead.
+func (*Damage) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Damage) GetFailed() int32 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+func (x *Damage) GetMissed() int32 {
+	if x != nil {
+		return x.Missed
+	}
+	return 0
+}
+
+func (x *Damage) GetMoreMissed() bool {
+	if x != nil {
+		return x.MoreMissed
+	}
+	return false
+}
+
+func (x *Damage) GetEndpoints() []string {
+	if x != nil {
+		return x.Endpoints
+	}
+	return nil
+}
+
+type PreviewRollBackRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in RollBackConfigRequest.
+	To   int64 `protobuf:"varint,1,opt,name=to,proto3" json:"to,omitempty"`
+	From int64 `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
+	// Count this incident's other failed deliveries too, which RedeliverIncident would send with the rest.
+	IncidentId    int64 `protobuf:"varint,3,opt,name=incident_id,json=incidentId,proto3" json:"incident_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewRollBackRequest) Reset() {
+	*x = PreviewRollBackRequest{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewRollBackRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewRollBackRequest) ProtoMessage() {}
+
+func (x *PreviewRollBackRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewRollBackRequest.ProtoReflect.Descriptor instead.
+func (*PreviewRollBackRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *PreviewRollBackRequest) GetTo() int64 {
+	if x != nil {
+		return x.To
+	}
+	return 0
+}
+
+func (x *PreviewRollBackRequest) GetFrom() int64 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+func (x *PreviewRollBackRequest) GetIncidentId() int64 {
+	if x != nil {
+		return x.IncidentId
+	}
+	return 0
+}
+
+type PreviewRollBackResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Give it as `from`, so that nothing but this is done.
+	LiveRevision int64 `protobuf:"varint,1,opt,name=live_revision,json=liveRevision,proto3" json:"live_revision,omitempty"`
+	Restores     int64 `protobuf:"varint,2,opt,name=restores,proto3" json:"restores,omitempty"`
+	// A line for each change, with secrets masked, and for each endpoint whose pending deliveries would fail.
+	Diff             string   `protobuf:"bytes,3,opt,name=diff,proto3" json:"diff,omitempty"`
+	RemovedEndpoints []string `protobuf:"bytes,4,rep,name=removed_endpoints,json=removedEndpoints,proto3" json:"removed_endpoints,omitempty"`
+	Damage           *Damage  `protobuf:"bytes,5,opt,name=damage,proto3" json:"damage,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *PreviewRollBackResponse) Reset() {
+	*x = PreviewRollBackResponse{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewRollBackResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewRollBackResponse) ProtoMessage() {}
+
+func (x *PreviewRollBackResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewRollBackResponse.ProtoReflect.Descriptor instead.
+func (*PreviewRollBackResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *PreviewRollBackResponse) GetLiveRevision() int64 {
+	if x != nil {
+		return x.LiveRevision
+	}
+	return 0
+}
+
+func (x *PreviewRollBackResponse) GetRestores() int64 {
+	if x != nil {
+		return x.Restores
+	}
+	return 0
+}
+
+func (x *PreviewRollBackResponse) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
+func (x *PreviewRollBackResponse) GetRemovedEndpoints() []string {
+	if x != nil {
+		return x.RemovedEndpoints
+	}
+	return nil
+}
+
+func (x *PreviewRollBackResponse) GetDamage() *Damage {
+	if x != nil {
+		return x.Damage
+	}
+	return nil
+}
+
+type RedeliverRevisionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The one that was live until the rollback.
+	Revision int64 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Only count.
+	DryRun        bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RedeliverRevisionRequest) Reset() {
+	*x = RedeliverRevisionRequest{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RedeliverRevisionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RedeliverRevisionRequest) ProtoMessage() {}
+
+func (x *RedeliverRevisionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RedeliverRevisionRequest.ProtoReflect.Descriptor instead.
+func (*RedeliverRevisionRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *RedeliverRevisionRequest) GetRevision() int64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *RedeliverRevisionRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+type RedeliverRevisionResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Damage *Damage                `protobuf:"bytes,1,opt,name=damage,proto3" json:"damage,omitempty"`
+	// For DeliveryService.GetRedelivery. It is 0 on a dry run, or if nothing is left to send.
+	RedeliveryId  int64 `protobuf:"varint,2,opt,name=redelivery_id,json=redeliveryId,proto3" json:"redelivery_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RedeliverRevisionResponse) Reset() {
+	*x = RedeliverRevisionResponse{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RedeliverRevisionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RedeliverRevisionResponse) ProtoMessage() {}
+
+func (x *RedeliverRevisionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RedeliverRevisionResponse.ProtoReflect.Descriptor instead.
+func (*RedeliverRevisionResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RedeliverRevisionResponse) GetDamage() *Damage {
+	if x != nil {
+		return x.Damage
+	}
+	return nil
+}
+
+func (x *RedeliverRevisionResponse) GetRedeliveryId() int64 {
+	if x != nil {
+		return x.RedeliveryId
+	}
+	return 0
+}
+
 type ListTeamsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -484,7 +803,7 @@ type ListTeamsRequest struct {
 
 func (x *ListTeamsRequest) Reset() {
 	*x = ListTeamsRequest{}
-	mi := &file_hookgov_v1_config_proto_msgTypes[9]
+	mi := &file_hookgov_v1_config_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -496,7 +815,7 @@ func (x *ListTeamsRequest) String() string {
 func (*ListTeamsRequest) ProtoMessage() {}
 
 func (x *ListTeamsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_config_proto_msgTypes[9]
+	mi := &file_hookgov_v1_config_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -509,7 +828,7 @@ func (x *ListTeamsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTeamsRequest.ProtoReflect.Descriptor instead.
 func (*ListTeamsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{9}
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{14}
 }
 
 type ListTeamsResponse struct {
@@ -521,7 +840,7 @@ type ListTeamsResponse struct {
 
 func (x *ListTeamsResponse) Reset() {
 	*x = ListTeamsResponse{}
-	mi := &file_hookgov_v1_config_proto_msgTypes[10]
+	mi := &file_hookgov_v1_config_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +852,7 @@ func (x *ListTeamsResponse) String() string {
 func (*ListTeamsResponse) ProtoMessage() {}
 
 func (x *ListTeamsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_config_proto_msgTypes[10]
+	mi := &file_hookgov_v1_config_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +865,7 @@ func (x *ListTeamsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTeamsResponse.ProtoReflect.Descriptor instead.
 func (*ListTeamsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{10}
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListTeamsResponse) GetTeams() []string {
@@ -570,7 +889,7 @@ type EventType struct {
 
 func (x *EventType) Reset() {
 	*x = EventType{}
-	mi := &file_hookgov_v1_config_proto_msgTypes[11]
+	mi := &file_hookgov_v1_config_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -582,7 +901,7 @@ func (x *EventType) String() string {
 func (*EventType) ProtoMessage() {}
 
 func (x *EventType) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_config_proto_msgTypes[11]
+	mi := &file_hookgov_v1_config_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -595,7 +914,7 @@ func (x *EventType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EventType.ProtoReflect.Descriptor instead.
 func (*EventType) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *EventType) GetName() string {
@@ -634,7 +953,7 @@ type ListEventTypesRequest struct {
 
 func (x *ListEventTypesRequest) Reset() {
 	*x = ListEventTypesRequest{}
-	mi := &file_hookgov_v1_config_proto_msgTypes[12]
+	mi := &file_hookgov_v1_config_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -646,7 +965,7 @@ func (x *ListEventTypesRequest) String() string {
 func (*ListEventTypesRequest) ProtoMessage() {}
 
 func (x *ListEventTypesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_config_proto_msgTypes[12]
+	mi := &file_hookgov_v1_config_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -659,7 +978,7 @@ func (x *ListEventTypesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventTypesRequest.ProtoReflect.Descriptor instead.
 func (*ListEventTypesRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{17}
 }
 
 type ListEventTypesResponse struct {
@@ -671,7 +990,7 @@ type ListEventTypesResponse struct {
 
 func (x *ListEventTypesResponse) Reset() {
 	*x = ListEventTypesResponse{}
-	mi := &file_hookgov_v1_config_proto_msgTypes[13]
+	mi := &file_hookgov_v1_config_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -683,7 +1002,7 @@ func (x *ListEventTypesResponse) String() string {
 func (*ListEventTypesResponse) ProtoMessage() {}
 
 func (x *ListEventTypesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_config_proto_msgTypes[13]
+	mi := &file_hookgov_v1_config_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -696,7 +1015,7 @@ func (x *ListEventTypesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventTypesResponse.ProtoReflect.Descriptor instead.
 func (*ListEventTypesResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListEventTypesResponse) GetEventTypes() []*EventType {
@@ -736,7 +1055,30 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\x02to\x18\x01 \x01(\x03R\x02to\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\x03R\x04from\"J\n" +
 	"\x16RollBackConfigResponse\x120\n" +
-	"\brevision\x18\x01 \x01(\v2\x14.hookgov.v1.RevisionR\brevision\"\x12\n" +
+	"\brevision\x18\x01 \x01(\v2\x14.hookgov.v1.RevisionR\brevision\"w\n" +
+	"\x06Damage\x12\x16\n" +
+	"\x06failed\x18\x01 \x01(\x05R\x06failed\x12\x16\n" +
+	"\x06missed\x18\x02 \x01(\x05R\x06missed\x12\x1f\n" +
+	"\vmore_missed\x18\x03 \x01(\bR\n" +
+	"moreMissed\x12\x1c\n" +
+	"\tendpoints\x18\x04 \x03(\tR\tendpoints\"]\n" +
+	"\x16PreviewRollBackRequest\x12\x0e\n" +
+	"\x02to\x18\x01 \x01(\x03R\x02to\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\x03R\x04from\x12\x1f\n" +
+	"\vincident_id\x18\x03 \x01(\x03R\n" +
+	"incidentId\"\xc7\x01\n" +
+	"\x17PreviewRollBackResponse\x12#\n" +
+	"\rlive_revision\x18\x01 \x01(\x03R\fliveRevision\x12\x1a\n" +
+	"\brestores\x18\x02 \x01(\x03R\brestores\x12\x12\n" +
+	"\x04diff\x18\x03 \x01(\tR\x04diff\x12+\n" +
+	"\x11removed_endpoints\x18\x04 \x03(\tR\x10removedEndpoints\x12*\n" +
+	"\x06damage\x18\x05 \x01(\v2\x12.hookgov.v1.DamageR\x06damage\"O\n" +
+	"\x18RedeliverRevisionRequest\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x03R\brevision\x12\x17\n" +
+	"\adry_run\x18\x02 \x01(\bR\x06dryRun\"l\n" +
+	"\x19RedeliverRevisionResponse\x12*\n" +
+	"\x06damage\x18\x01 \x01(\v2\x12.hookgov.v1.DamageR\x06damage\x12#\n" +
+	"\rredelivery_id\x18\x02 \x01(\x03R\fredeliveryId\"\x12\n" +
 	"\x10ListTeamsRequest\")\n" +
 	"\x11ListTeamsResponse\x12\x14\n" +
 	"\x05teams\x18\x01 \x03(\tR\x05teams\"s\n" +
@@ -748,15 +1090,17 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\x15ListEventTypesRequest\"P\n" +
 	"\x16ListEventTypesResponse\x126\n" +
 	"\vevent_types\x18\x01 \x03(\v2\x15.hookgov.v1.EventTypeR\n" +
-	"eventTypes2\xa1\x05\n" +
+	"eventTypes2\xbb\a\n" +
 	"\rConfigService\x12[\n" +
 	"\tListTeams\x12\x1c.hookgov.v1.ListTeamsRequest\x1a\x1d.hookgov.v1.ListTeamsResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/teams\x12p\n" +
 	"\x0eListEventTypes\x12!.hookgov.v1.ListEventTypesRequest\x1a\".hookgov.v1.ListEventTypesResponse\"\x17\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/event-types\x12k\n" +
 	"\vApplyConfig\x12\x1e.hookgov.v1.ApplyConfigRequest\x1a\x1f.hookgov.v1.ApplyConfigResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/config/apply\x12g\n" +
 	"\n" +
 	"DiffConfig\x12\x1d.hookgov.v1.DiffConfigRequest\x1a\x1e.hookgov.v1.DiffConfigResponse\"\x1a\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/config/diff\x12r\n" +
-	"\rListRevisions\x12 .hookgov.v1.ListRevisionsRequest\x1a!.hookgov.v1.ListRevisionsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/config/revisions\x12w\n" +
-	"\x0eRollBackConfig\x12!.hookgov.v1.RollBackConfigRequest\x1a\".hookgov.v1.RollBackConfigResponse\"\x1e\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/config/rollbackB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
+	"\rListRevisions\x12 .hookgov.v1.ListRevisionsRequest\x1a!.hookgov.v1.ListRevisionsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/config/revisions\x12\x7f\n" +
+	"\x0fPreviewRollBack\x12\".hookgov.v1.PreviewRollBackRequest\x1a#.hookgov.v1.PreviewRollBackResponse\"#\x82\xd3\xe4\x93\x02\x1d\x12\x1b/v1/config/rollback-preview\x12w\n" +
+	"\x0eRollBackConfig\x12!.hookgov.v1.RollBackConfigRequest\x1a\".hookgov.v1.RollBackConfigResponse\"\x1e\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/config/rollback\x12\x96\x01\n" +
+	"\x11RedeliverRevision\x12$.hookgov.v1.RedeliverRevisionRequest\x1a%.hookgov.v1.RedeliverRevisionResponse\"4\x82\xd3\xe4\x93\x02.:\x01*\")/v1/config/revisions/{revision}/redeliverB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
 var (
 	file_hookgov_v1_config_proto_rawDescOnce sync.Once
@@ -770,47 +1114,58 @@ func file_hookgov_v1_config_proto_rawDescGZIP() []byte {
 	return file_hookgov_v1_config_proto_rawDescData
 }
 
-var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_hookgov_v1_config_proto_goTypes = []any{
-	(*Revision)(nil),               // 0: hookgov.v1.Revision
-	(*ApplyConfigRequest)(nil),     // 1: hookgov.v1.ApplyConfigRequest
-	(*ApplyConfigResponse)(nil),    // 2: hookgov.v1.ApplyConfigResponse
-	(*DiffConfigRequest)(nil),      // 3: hookgov.v1.DiffConfigRequest
-	(*DiffConfigResponse)(nil),     // 4: hookgov.v1.DiffConfigResponse
-	(*ListRevisionsRequest)(nil),   // 5: hookgov.v1.ListRevisionsRequest
-	(*ListRevisionsResponse)(nil),  // 6: hookgov.v1.ListRevisionsResponse
-	(*RollBackConfigRequest)(nil),  // 7: hookgov.v1.RollBackConfigRequest
-	(*RollBackConfigResponse)(nil), // 8: hookgov.v1.RollBackConfigResponse
-	(*ListTeamsRequest)(nil),       // 9: hookgov.v1.ListTeamsRequest
-	(*ListTeamsResponse)(nil),      // 10: hookgov.v1.ListTeamsResponse
-	(*EventType)(nil),              // 11: hookgov.v1.EventType
-	(*ListEventTypesRequest)(nil),  // 12: hookgov.v1.ListEventTypesRequest
-	(*ListEventTypesResponse)(nil), // 13: hookgov.v1.ListEventTypesResponse
-	(*timestamppb.Timestamp)(nil),  // 14: google.protobuf.Timestamp
+	(*Revision)(nil),                  // 0: hookgov.v1.Revision
+	(*ApplyConfigRequest)(nil),        // 1: hookgov.v1.ApplyConfigRequest
+	(*ApplyConfigResponse)(nil),       // 2: hookgov.v1.ApplyConfigResponse
+	(*DiffConfigRequest)(nil),         // 3: hookgov.v1.DiffConfigRequest
+	(*DiffConfigResponse)(nil),        // 4: hookgov.v1.DiffConfigResponse
+	(*ListRevisionsRequest)(nil),      // 5: hookgov.v1.ListRevisionsRequest
+	(*ListRevisionsResponse)(nil),     // 6: hookgov.v1.ListRevisionsResponse
+	(*RollBackConfigRequest)(nil),     // 7: hookgov.v1.RollBackConfigRequest
+	(*RollBackConfigResponse)(nil),    // 8: hookgov.v1.RollBackConfigResponse
+	(*Damage)(nil),                    // 9: hookgov.v1.Damage
+	(*PreviewRollBackRequest)(nil),    // 10: hookgov.v1.PreviewRollBackRequest
+	(*PreviewRollBackResponse)(nil),   // 11: hookgov.v1.PreviewRollBackResponse
+	(*RedeliverRevisionRequest)(nil),  // 12: hookgov.v1.RedeliverRevisionRequest
+	(*RedeliverRevisionResponse)(nil), // 13: hookgov.v1.RedeliverRevisionResponse
+	(*ListTeamsRequest)(nil),          // 14: hookgov.v1.ListTeamsRequest
+	(*ListTeamsResponse)(nil),         // 15: hookgov.v1.ListTeamsResponse
+	(*EventType)(nil),                 // 16: hookgov.v1.EventType
+	(*ListEventTypesRequest)(nil),     // 17: hookgov.v1.ListEventTypesRequest
+	(*ListEventTypesResponse)(nil),    // 18: hookgov.v1.ListEventTypesResponse
+	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
 }
 var file_hookgov_v1_config_proto_depIdxs = []int32{
-	14, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
+	19, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
 	0,  // 1: hookgov.v1.ApplyConfigResponse.revision:type_name -> hookgov.v1.Revision
 	0,  // 2: hookgov.v1.ListRevisionsResponse.revisions:type_name -> hookgov.v1.Revision
 	0,  // 3: hookgov.v1.RollBackConfigResponse.revision:type_name -> hookgov.v1.Revision
-	11, // 4: hookgov.v1.ListEventTypesResponse.event_types:type_name -> hookgov.v1.EventType
-	9,  // 5: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
-	12, // 6: hookgov.v1.ConfigService.ListEventTypes:input_type -> hookgov.v1.ListEventTypesRequest
-	1,  // 7: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
-	3,  // 8: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
-	5,  // 9: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
-	7,  // 10: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
-	10, // 11: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
-	13, // 12: hookgov.v1.ConfigService.ListEventTypes:output_type -> hookgov.v1.ListEventTypesResponse
-	2,  // 13: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
-	4,  // 14: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
-	6,  // 15: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
-	8,  // 16: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
-	11, // [11:17] is the sub-list for method output_type
-	5,  // [5:11] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	9,  // 4: hookgov.v1.PreviewRollBackResponse.damage:type_name -> hookgov.v1.Damage
+	9,  // 5: hookgov.v1.RedeliverRevisionResponse.damage:type_name -> hookgov.v1.Damage
+	16, // 6: hookgov.v1.ListEventTypesResponse.event_types:type_name -> hookgov.v1.EventType
+	14, // 7: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
+	17, // 8: hookgov.v1.ConfigService.ListEventTypes:input_type -> hookgov.v1.ListEventTypesRequest
+	1,  // 9: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
+	3,  // 10: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
+	5,  // 11: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
+	10, // 12: hookgov.v1.ConfigService.PreviewRollBack:input_type -> hookgov.v1.PreviewRollBackRequest
+	7,  // 13: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
+	12, // 14: hookgov.v1.ConfigService.RedeliverRevision:input_type -> hookgov.v1.RedeliverRevisionRequest
+	15, // 15: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
+	18, // 16: hookgov.v1.ConfigService.ListEventTypes:output_type -> hookgov.v1.ListEventTypesResponse
+	2,  // 17: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
+	4,  // 18: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
+	6,  // 19: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
+	11, // 20: hookgov.v1.ConfigService.PreviewRollBack:output_type -> hookgov.v1.PreviewRollBackResponse
+	8,  // 21: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
+	13, // 22: hookgov.v1.ConfigService.RedeliverRevision:output_type -> hookgov.v1.RedeliverRevisionResponse
+	15, // [15:23] is the sub-list for method output_type
+	7,  // [7:15] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_config_proto_init() }
@@ -824,7 +1179,7 @@ func file_hookgov_v1_config_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_config_proto_rawDesc), len(file_hookgov_v1_config_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

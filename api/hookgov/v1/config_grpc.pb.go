@@ -19,12 +19,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ConfigService_ListTeams_FullMethodName      = "/hookgov.v1.ConfigService/ListTeams"
-	ConfigService_ListEventTypes_FullMethodName = "/hookgov.v1.ConfigService/ListEventTypes"
-	ConfigService_ApplyConfig_FullMethodName    = "/hookgov.v1.ConfigService/ApplyConfig"
-	ConfigService_DiffConfig_FullMethodName     = "/hookgov.v1.ConfigService/DiffConfig"
-	ConfigService_ListRevisions_FullMethodName  = "/hookgov.v1.ConfigService/ListRevisions"
-	ConfigService_RollBackConfig_FullMethodName = "/hookgov.v1.ConfigService/RollBackConfig"
+	ConfigService_ListTeams_FullMethodName         = "/hookgov.v1.ConfigService/ListTeams"
+	ConfigService_ListEventTypes_FullMethodName    = "/hookgov.v1.ConfigService/ListEventTypes"
+	ConfigService_ApplyConfig_FullMethodName       = "/hookgov.v1.ConfigService/ApplyConfig"
+	ConfigService_DiffConfig_FullMethodName        = "/hookgov.v1.ConfigService/DiffConfig"
+	ConfigService_ListRevisions_FullMethodName     = "/hookgov.v1.ConfigService/ListRevisions"
+	ConfigService_PreviewRollBack_FullMethodName   = "/hookgov.v1.ConfigService/PreviewRollBack"
+	ConfigService_RollBackConfig_FullMethodName    = "/hookgov.v1.ConfigService/RollBackConfig"
+	ConfigService_RedeliverRevision_FullMethodName = "/hookgov.v1.ConfigService/RedeliverRevision"
 )
 
 // ConfigServiceClient is the client API for ConfigService service.
@@ -43,9 +45,13 @@ type ConfigServiceClient interface {
 	DiffConfig(ctx context.Context, in *DiffConfigRequest, opts ...grpc.CallOption) (*DiffConfigResponse, error)
 	// ListRevisions returns the newest 1,000, the live one first.
 	ListRevisions(ctx context.Context, in *ListRevisionsRequest, opts ...grpc.CallOption) (*ListRevisionsResponse, error)
+	// PreviewRollBack says all that RollBackConfig would do, and what could then be redelivered.
+	PreviewRollBack(ctx context.Context, in *PreviewRollBackRequest, opts ...grpc.CallOption) (*PreviewRollBackResponse, error)
 	// RollBackConfig restores, as a new revision, the one that the live one
 	// replaced. Called twice, it goes back two.
 	RollBackConfig(ctx context.Context, in *RollBackConfigRequest, opts ...grpc.CallOption) (*RollBackConfigResponse, error)
+	// RedeliverRevision sends what a revision broke, once it has been rolled back.
+	RedeliverRevision(ctx context.Context, in *RedeliverRevisionRequest, opts ...grpc.CallOption) (*RedeliverRevisionResponse, error)
 }
 
 type configServiceClient struct {
@@ -106,10 +112,30 @@ func (c *configServiceClient) ListRevisions(ctx context.Context, in *ListRevisio
 	return out, nil
 }
 
+func (c *configServiceClient) PreviewRollBack(ctx context.Context, in *PreviewRollBackRequest, opts ...grpc.CallOption) (*PreviewRollBackResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PreviewRollBackResponse)
+	err := c.cc.Invoke(ctx, ConfigService_PreviewRollBack_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *configServiceClient) RollBackConfig(ctx context.Context, in *RollBackConfigRequest, opts ...grpc.CallOption) (*RollBackConfigResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RollBackConfigResponse)
 	err := c.cc.Invoke(ctx, ConfigService_RollBackConfig_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *configServiceClient) RedeliverRevision(ctx context.Context, in *RedeliverRevisionRequest, opts ...grpc.CallOption) (*RedeliverRevisionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RedeliverRevisionResponse)
+	err := c.cc.Invoke(ctx, ConfigService_RedeliverRevision_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -132,9 +158,13 @@ type ConfigServiceServer interface {
 	DiffConfig(context.Context, *DiffConfigRequest) (*DiffConfigResponse, error)
 	// ListRevisions returns the newest 1,000, the live one first.
 	ListRevisions(context.Context, *ListRevisionsRequest) (*ListRevisionsResponse, error)
+	// PreviewRollBack says all that RollBackConfig would do, and what could then be redelivered.
+	PreviewRollBack(context.Context, *PreviewRollBackRequest) (*PreviewRollBackResponse, error)
 	// RollBackConfig restores, as a new revision, the one that the live one
 	// replaced. Called twice, it goes back two.
 	RollBackConfig(context.Context, *RollBackConfigRequest) (*RollBackConfigResponse, error)
+	// RedeliverRevision sends what a revision broke, once it has been rolled back.
+	RedeliverRevision(context.Context, *RedeliverRevisionRequest) (*RedeliverRevisionResponse, error)
 	mustEmbedUnimplementedConfigServiceServer()
 }
 
@@ -160,8 +190,14 @@ func (UnimplementedConfigServiceServer) DiffConfig(context.Context, *DiffConfigR
 func (UnimplementedConfigServiceServer) ListRevisions(context.Context, *ListRevisionsRequest) (*ListRevisionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListRevisions not implemented")
 }
+func (UnimplementedConfigServiceServer) PreviewRollBack(context.Context, *PreviewRollBackRequest) (*PreviewRollBackResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PreviewRollBack not implemented")
+}
 func (UnimplementedConfigServiceServer) RollBackConfig(context.Context, *RollBackConfigRequest) (*RollBackConfigResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RollBackConfig not implemented")
+}
+func (UnimplementedConfigServiceServer) RedeliverRevision(context.Context, *RedeliverRevisionRequest) (*RedeliverRevisionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RedeliverRevision not implemented")
 }
 func (UnimplementedConfigServiceServer) mustEmbedUnimplementedConfigServiceServer() {}
 func (UnimplementedConfigServiceServer) testEmbeddedByValue()                       {}
@@ -274,6 +310,24 @@ func _ConfigService_ListRevisions_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ConfigService_PreviewRollBack_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PreviewRollBackRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ConfigServiceServer).PreviewRollBack(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ConfigService_PreviewRollBack_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ConfigServiceServer).PreviewRollBack(ctx, req.(*PreviewRollBackRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ConfigService_RollBackConfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RollBackConfigRequest)
 	if err := dec(in); err != nil {
@@ -288,6 +342,24 @@ func _ConfigService_RollBackConfig_Handler(srv interface{}, ctx context.Context,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ConfigServiceServer).RollBackConfig(ctx, req.(*RollBackConfigRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ConfigService_RedeliverRevision_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RedeliverRevisionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ConfigServiceServer).RedeliverRevision(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ConfigService_RedeliverRevision_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ConfigServiceServer).RedeliverRevision(ctx, req.(*RedeliverRevisionRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -320,8 +392,16 @@ var ConfigService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ConfigService_ListRevisions_Handler,
 		},
 		{
+			MethodName: "PreviewRollBack",
+			Handler:    _ConfigService_PreviewRollBack_Handler,
+		},
+		{
 			MethodName: "RollBackConfig",
 			Handler:    _ConfigService_RollBackConfig_Handler,
+		},
+		{
+			MethodName: "RedeliverRevision",
+			Handler:    _ConfigService_RedeliverRevision_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -57,9 +57,12 @@ type Incident struct {
 	Members   int32 `protobuf:"varint,19,opt,name=members,proto3" json:"members,omitempty"`
 	Recovered int32 `protobuf:"varint,20,opt,name=recovered,proto3" json:"recovered,omitempty"`
 	// Its endpoint's.
-	Tenant        string `protobuf:"bytes,21,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	Drill         bool   `protobuf:"varint,22,opt,name=drill,proto3" json:"drill,omitempty"`
-	Storm         bool   `protobuf:"varint,23,opt,name=storm,proto3" json:"storm,omitempty"`
+	Tenant string `protobuf:"bytes,21,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Drill  bool   `protobuf:"varint,22,opt,name=drill,proto3" json:"drill,omitempty"`
+	Storm  bool   `protobuf:"varint,23,opt,name=storm,proto3" json:"storm,omitempty"`
+	// A storm's members that were resolved without having recovered, and the customers' that are still open.
+	Unrecovered   int32 `protobuf:"varint,24,opt,name=unrecovered,proto3" json:"unrecovered,omitempty"`
+	OpenCustomers int32 `protobuf:"varint,25,opt,name=open_customers,json=openCustomers,proto3" json:"open_customers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -255,6 +258,20 @@ func (x *Incident) GetStorm() bool {
 	return false
 }
 
+func (x *Incident) GetUnrecovered() int32 {
+	if x != nil {
+		return x.Unrecovered
+	}
+	return 0
+}
+
+func (x *Incident) GetOpenCustomers() int32 {
+	if x != nil {
+		return x.OpenCustomers
+	}
+	return 0
+}
+
 type TimelineEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	At    *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
@@ -401,9 +418,11 @@ type ListIncidentsRequest struct {
 	// This storm's members.
 	StormId int64 `protobuf:"varint,8,opt,name=storm_id,json=stormId,proto3" json:"storm_id,omitempty"`
 	// Leave out storms' members, and the customers' that page no one.
-	AlertedOnly   bool `protobuf:"varint,9,opt,name=alerted_only,json=alertedOnly,proto3" json:"alerted_only,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	AlertedOnly bool `protobuf:"varint,9,opt,name=alerted_only,json=alertedOnly,proto3" json:"alerted_only,omitempty"`
+	// Those whose endpoint's name contains this, in any letter case.
+	EndpointContains string `protobuf:"bytes,10,opt,name=endpoint_contains,json=endpointContains,proto3" json:"endpoint_contains,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ListIncidentsRequest) Reset() {
@@ -497,6 +516,13 @@ func (x *ListIncidentsRequest) GetAlertedOnly() bool {
 		return x.AlertedOnly
 	}
 	return false
+}
+
+func (x *ListIncidentsRequest) GetEndpointContains() string {
+	if x != nil {
+		return x.EndpointContains
+	}
+	return ""
 }
 
 type ListIncidentsResponse struct {
@@ -617,9 +643,11 @@ type GetIncidentResponse struct {
 	// Its page in the web app.
 	Url string `protobuf:"bytes,7,opt,name=url,proto3" json:"url,omitempty"`
 	// Those that make sense now, of: acknowledge, snooze, escalate, handover, redeliver, resolve.
-	Actions       []string `protobuf:"bytes,8,rep,name=actions,proto3" json:"actions,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Actions []string `protobuf:"bytes,8,rep,name=actions,proto3" json:"actions,omitempty"`
+	// The revision that was last rolled back for its endpoints, or 0.
+	RolledBackRevision int64 `protobuf:"varint,9,opt,name=rolled_back_revision,json=rolledBackRevision,proto3" json:"rolled_back_revision,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *GetIncidentResponse) Reset() {
@@ -706,6 +734,13 @@ func (x *GetIncidentResponse) GetActions() []string {
 		return x.Actions
 	}
 	return nil
+}
+
+func (x *GetIncidentResponse) GetRolledBackRevision() int64 {
+	if x != nil {
+		return x.RolledBackRevision
+	}
+	return 0
 }
 
 type AcknowledgeIncidentRequest struct {
@@ -1874,7 +1909,7 @@ var File_hookgov_v1_incident_proto protoreflect.FileDescriptor
 const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/incident.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x05\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xac\x06\n" +
 	"\bIncident\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x12\n" +
@@ -1904,7 +1939,9 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\trecovered\x18\x14 \x01(\x05R\trecovered\x12\x16\n" +
 	"\x06tenant\x18\x15 \x01(\tR\x06tenant\x12\x14\n" +
 	"\x05drill\x18\x16 \x01(\bR\x05drill\x12\x14\n" +
-	"\x05storm\x18\x17 \x01(\bR\x05storm\"e\n" +
+	"\x05storm\x18\x17 \x01(\bR\x05storm\x12 \n" +
+	"\vunrecovered\x18\x18 \x01(\x05R\vunrecovered\x12%\n" +
+	"\x0eopen_customers\x18\x19 \x01(\x05R\ropenCustomers\"e\n" +
 	"\rTimelineEntry\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x12\n" +
@@ -1913,7 +1950,7 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\bheadline\x18\x01 \x01(\tR\bheadline\x12\x1a\n" +
 	"\bevidence\x18\x02 \x03(\tR\bevidence\x12\x1b\n" +
 	"\tnext_step\x18\x03 \x01(\tR\bnextStep\x12)\n" +
-	"\x10suspect_revision\x18\x04 \x01(\x03R\x0fsuspectRevision\"\xcf\x02\n" +
+	"\x10suspect_revision\x18\x04 \x01(\x03R\x0fsuspectRevision\"\xfc\x02\n" +
 	"\x14ListIncidentsRequest\x12)\n" +
 	"\x10include_resolved\x18\x01 \x01(\bR\x0fincludeResolved\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x1b\n" +
@@ -1924,13 +1961,15 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x19\n" +
 	"\bstorm_id\x18\b \x01(\x03R\astormId\x12!\n" +
-	"\falerted_only\x18\t \x01(\bR\valertedOnly\"s\n" +
+	"\falerted_only\x18\t \x01(\bR\valertedOnly\x12+\n" +
+	"\x11endpoint_contains\x18\n" +
+	" \x01(\tR\x10endpointContains\"s\n" +
 	"\x15ListIncidentsResponse\x122\n" +
 	"\tincidents\x18\x01 \x03(\v2\x14.hookgov.v1.IncidentR\tincidents\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"M\n" +
 	"\x12GetIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12'\n" +
-	"\x0fwithout_members\x18\x02 \x01(\bR\x0ewithoutMembers\"\xd5\x02\n" +
+	"\x0fwithout_members\x18\x02 \x01(\bR\x0ewithoutMembers\"\x87\x03\n" +
 	"\x13GetIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x125\n" +
 	"\btimeline\x18\x02 \x03(\v2\x19.hookgov.v1.TimelineEntryR\btimeline\x121\n" +
@@ -1939,7 +1978,8 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\rdashboard_url\x18\x05 \x01(\tR\fdashboardUrl\x12!\n" +
 	"\fworkflow_url\x18\x06 \x01(\tR\vworkflowUrl\x12\x10\n" +
 	"\x03url\x18\a \x01(\tR\x03url\x12\x18\n" +
-	"\aactions\x18\b \x03(\tR\aactions\"@\n" +
+	"\aactions\x18\b \x03(\tR\aactions\x120\n" +
+	"\x14rolled_back_revision\x18\t \x01(\x03R\x12rolledBackRevision\"@\n" +
 	"\x1aAcknowledgeIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\"i\n" +

@@ -51,10 +51,11 @@ type IncidentServiceClient interface {
 	EscalateIncident(ctx context.Context, in *EscalateIncidentRequest, opts ...grpc.CallOption) (*EscalateIncidentResponse, error)
 	// HandOverIncident pages the infrastructure team and tells its channel.
 	HandOverIncident(ctx context.Context, in *HandOverIncidentRequest, opts ...grpc.CallOption) (*HandOverIncidentResponse, error)
-	// RedeliverIncident sends the incident's failed deliveries again.
+	// RedeliverIncident sends the incident's failed deliveries again. After a rollback for
+	// its endpoints, it also sends all else that ConfigService.RedeliverRevision would.
 	RedeliverIncident(ctx context.Context, in *RedeliverIncidentRequest, opts ...grpc.CallOption) (*RedeliverIncidentResponse, error)
 	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
-	// unless it retires the endpoint.
+	// and for a storm while a member still fails, unless it retires the endpoint.
 	ResolveIncident(ctx context.Context, in *ResolveIncidentRequest, opts ...grpc.CallOption) (*ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(ctx context.Context, in *StartDrillRequest, opts ...grpc.CallOption) (*StartDrillResponse, error)
@@ -211,10 +212,11 @@ type IncidentServiceServer interface {
 	EscalateIncident(context.Context, *EscalateIncidentRequest) (*EscalateIncidentResponse, error)
 	// HandOverIncident pages the infrastructure team and tells its channel.
 	HandOverIncident(context.Context, *HandOverIncidentRequest) (*HandOverIncidentResponse, error)
-	// RedeliverIncident sends the incident's failed deliveries again.
+	// RedeliverIncident sends the incident's failed deliveries again. After a rollback for
+	// its endpoints, it also sends all else that ConfigService.RedeliverRevision would.
 	RedeliverIncident(context.Context, *RedeliverIncidentRequest) (*RedeliverIncidentResponse, error)
 	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
-	// unless it retires the endpoint.
+	// and for a storm while a member still fails, unless it retires the endpoint.
 	ResolveIncident(context.Context, *ResolveIncidentRequest) (*ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(context.Context, *StartDrillRequest) (*StartDrillResponse, error)

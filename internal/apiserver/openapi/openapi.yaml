@@ -243,6 +243,38 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/Status'
+    /v1/config/revisions/{revision}/redeliver:
+        post:
+            tags:
+                - ConfigService
+            description: RedeliverRevision sends what a revision broke, once it has been rolled back.
+            operationId: ConfigService_RedeliverRevision
+            parameters:
+                - name: revision
+                  in: path
+                  description: The one that was live until the rollback.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RedeliverRevisionRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RedeliverRevisionResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
     /v1/config/rollback:
         post:
             tags:
@@ -264,6 +296,40 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/RollBackConfigResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/config/rollback-preview:
+        get:
+            tags:
+                - ConfigService
+            description: PreviewRollBack says all that RollBackConfig would do, and what could then be redelivered.
+            operationId: ConfigService_PreviewRollBack
+            parameters:
+                - name: to
+                  in: query
+                  description: As in RollBackConfigRequest.
+                  schema:
+                    type: string
+                - name: from
+                  in: query
+                  schema:
+                    type: string
+                - name: incident_id
+                  in: query
+                  description: Count this incident's other failed deliveries too, which RedeliverIncident would send with the rest.
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/PreviewRollBackResponse'
                 default:
                     description: Default error response
                     content:
@@ -1077,6 +1143,11 @@ paths:
                   description: Leave out storms' members, and the customers' that page no one.
                   schema:
                     type: boolean
+                - name: endpoint_contains
+                  in: query
+                  description: Those whose endpoint's name contains this, in any letter case.
+                  schema:
+                    type: string
             responses:
                 "200":
                     description: OK
@@ -1217,7 +1288,9 @@ paths:
         post:
             tags:
                 - IncidentService
-            description: RedeliverIncident sends the incident's failed deliveries again.
+            description: |-
+                RedeliverIncident sends the incident's failed deliveries again. After a rollback for
+                 its endpoints, it also sends all else that ConfigService.RedeliverRevision would.
             operationId: IncidentService_RedeliverIncident
             parameters:
                 - name: id
@@ -1250,7 +1323,7 @@ paths:
                 - IncidentService
             description: |-
                 ResolveIncident is refused while the circuit is open or deliveries are overdue,
-                 unless it retires the endpoint.
+                 and for a storm while a member still fails, unless it retires the endpoint.
             operationId: IncidentService_ResolveIncident
             parameters:
                 - name: id
@@ -2049,6 +2122,25 @@ components:
                 warning:
                     type: string
                     description: A risk that comes with this token, and its mend; mostly empty.
+        Damage:
+            type: object
+            properties:
+                failed:
+                    type: integer
+                    description: Deliveries that failed under it, at the endpoints whose requests or rules it changed, or that it removed.
+                    format: int32
+                missed:
+                    type: integer
+                    description: Events that it kept from an endpoint, once for each such endpoint.
+                    format: int32
+                more_missed:
+                    type: boolean
+                    description: There were too many events to count them all. A redelivery looks at every one.
+                endpoints:
+                    type: array
+                    items:
+                        type: string
+            description: Damage is what a revision has broken, and can still be sent.
         DeleteEndpointResponse:
             type: object
             properties: {}
@@ -2664,6 +2756,9 @@ components:
                     items:
                         type: string
                     description: 'Those that make sense now, of: acknowledge, snooze, escalate, handover, redeliver, resolve.'
+                rolled_back_revision:
+                    type: string
+                    description: The revision that was last rolled back for its endpoints, or 0.
         GetOverviewResponse:
             type: object
             properties:
@@ -2878,6 +2973,13 @@ components:
                     type: boolean
                 storm:
                     type: boolean
+                unrecovered:
+                    type: integer
+                    description: A storm's members that were resolved without having recovered, and the customers' that are still open.
+                    format: int32
+                open_customers:
+                    type: integer
+                    format: int32
         IncidentOverview:
             type: object
             properties:
@@ -3169,6 +3271,23 @@ components:
                 submitted_at:
                     type: string
                     format: date-time
+        PreviewRollBackResponse:
+            type: object
+            properties:
+                live_revision:
+                    type: string
+                    description: Give it as `from`, so that nothing but this is done.
+                restores:
+                    type: string
+                diff:
+                    type: string
+                    description: A line for each change, with secrets masked, and for each endpoint whose pending deliveries would fail.
+                removed_endpoints:
+                    type: array
+                    items:
+                        type: string
+                damage:
+                    $ref: '#/components/schemas/Damage'
         PriorityBacklog:
             type: object
             properties:
@@ -3266,6 +3385,23 @@ components:
                     allOf:
                         - $ref: '#/components/schemas/Redelivery'
                     description: Its id is 0 on a dry run, and where nothing matches.
+        RedeliverRevisionRequest:
+            type: object
+            properties:
+                revision:
+                    type: string
+                    description: The one that was live until the rollback.
+                dry_run:
+                    type: boolean
+                    description: Only count.
+        RedeliverRevisionResponse:
+            type: object
+            properties:
+                damage:
+                    $ref: '#/components/schemas/Damage'
+                redelivery_id:
+                    type: string
+                    description: For DeliveryService.GetRedelivery. It is 0 on a dry run, or if nothing is left to send.
         Redelivery:
             type: object
             properties:

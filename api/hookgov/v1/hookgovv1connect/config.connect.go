@@ -47,9 +47,15 @@ const (
 	// ConfigServiceListRevisionsProcedure is the fully-qualified name of the ConfigService's
 	// ListRevisions RPC.
 	ConfigServiceListRevisionsProcedure = "/hookgov.v1.ConfigService/ListRevisions"
+	// ConfigServicePreviewRollBackProcedure is the fully-qualified name of the ConfigService's
+	// PreviewRollBack RPC.
+	ConfigServicePreviewRollBackProcedure = "/hookgov.v1.ConfigService/PreviewRollBack"
 	// ConfigServiceRollBackConfigProcedure is the fully-qualified name of the ConfigService's
 	// RollBackConfig RPC.
 	ConfigServiceRollBackConfigProcedure = "/hookgov.v1.ConfigService/RollBackConfig"
+	// ConfigServiceRedeliverRevisionProcedure is the fully-qualified name of the ConfigService's
+	// RedeliverRevision RPC.
+	ConfigServiceRedeliverRevisionProcedure = "/hookgov.v1.ConfigService/RedeliverRevision"
 )
 
 // ConfigServiceClient is a client for the hookgov.v1.ConfigService service.
@@ -64,9 +70,13 @@ type ConfigServiceClient interface {
 	DiffConfig(context.Context, *v1.DiffConfigRequest) (*v1.DiffConfigResponse, error)
 	// ListRevisions returns the newest 1,000, the live one first.
 	ListRevisions(context.Context, *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error)
+	// PreviewRollBack says all that RollBackConfig would do, and what could then be redelivered.
+	PreviewRollBack(context.Context, *v1.PreviewRollBackRequest) (*v1.PreviewRollBackResponse, error)
 	// RollBackConfig restores, as a new revision, the one that the live one
 	// replaced. Called twice, it goes back two.
 	RollBackConfig(context.Context, *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error)
+	// RedeliverRevision sends what a revision broke, once it has been rolled back.
+	RedeliverRevision(context.Context, *v1.RedeliverRevisionRequest) (*v1.RedeliverRevisionResponse, error)
 }
 
 // NewConfigServiceClient constructs a client for the hookgov.v1.ConfigService service. By default,
@@ -110,10 +120,22 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 			connect.WithSchema(configServiceMethods.ByName("ListRevisions")),
 			connect.WithClientOptions(opts...),
 		),
+		previewRollBack: connect.NewClient[v1.PreviewRollBackRequest, v1.PreviewRollBackResponse](
+			httpClient,
+			baseURL+ConfigServicePreviewRollBackProcedure,
+			connect.WithSchema(configServiceMethods.ByName("PreviewRollBack")),
+			connect.WithClientOptions(opts...),
+		),
 		rollBackConfig: connect.NewClient[v1.RollBackConfigRequest, v1.RollBackConfigResponse](
 			httpClient,
 			baseURL+ConfigServiceRollBackConfigProcedure,
 			connect.WithSchema(configServiceMethods.ByName("RollBackConfig")),
+			connect.WithClientOptions(opts...),
+		),
+		redeliverRevision: connect.NewClient[v1.RedeliverRevisionRequest, v1.RedeliverRevisionResponse](
+			httpClient,
+			baseURL+ConfigServiceRedeliverRevisionProcedure,
+			connect.WithSchema(configServiceMethods.ByName("RedeliverRevision")),
 			connect.WithClientOptions(opts...),
 		),
 	}
@@ -121,12 +143,14 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 
 // configServiceClient implements ConfigServiceClient.
 type configServiceClient struct {
-	listTeams      *connect.Client[v1.ListTeamsRequest, v1.ListTeamsResponse]
-	listEventTypes *connect.Client[v1.ListEventTypesRequest, v1.ListEventTypesResponse]
-	applyConfig    *connect.Client[v1.ApplyConfigRequest, v1.ApplyConfigResponse]
-	diffConfig     *connect.Client[v1.DiffConfigRequest, v1.DiffConfigResponse]
-	listRevisions  *connect.Client[v1.ListRevisionsRequest, v1.ListRevisionsResponse]
-	rollBackConfig *connect.Client[v1.RollBackConfigRequest, v1.RollBackConfigResponse]
+	listTeams         *connect.Client[v1.ListTeamsRequest, v1.ListTeamsResponse]
+	listEventTypes    *connect.Client[v1.ListEventTypesRequest, v1.ListEventTypesResponse]
+	applyConfig       *connect.Client[v1.ApplyConfigRequest, v1.ApplyConfigResponse]
+	diffConfig        *connect.Client[v1.DiffConfigRequest, v1.DiffConfigResponse]
+	listRevisions     *connect.Client[v1.ListRevisionsRequest, v1.ListRevisionsResponse]
+	previewRollBack   *connect.Client[v1.PreviewRollBackRequest, v1.PreviewRollBackResponse]
+	rollBackConfig    *connect.Client[v1.RollBackConfigRequest, v1.RollBackConfigResponse]
+	redeliverRevision *connect.Client[v1.RedeliverRevisionRequest, v1.RedeliverRevisionResponse]
 }
 
 // ListTeams calls hookgov.v1.ConfigService.ListTeams.
@@ -174,9 +198,27 @@ func (c *configServiceClient) ListRevisions(ctx context.Context, req *v1.ListRev
 	return nil, err
 }
 
+// PreviewRollBack calls hookgov.v1.ConfigService.PreviewRollBack.
+func (c *configServiceClient) PreviewRollBack(ctx context.Context, req *v1.PreviewRollBackRequest) (*v1.PreviewRollBackResponse, error) {
+	response, err := c.previewRollBack.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // RollBackConfig calls hookgov.v1.ConfigService.RollBackConfig.
 func (c *configServiceClient) RollBackConfig(ctx context.Context, req *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
 	response, err := c.rollBackConfig.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RedeliverRevision calls hookgov.v1.ConfigService.RedeliverRevision.
+func (c *configServiceClient) RedeliverRevision(ctx context.Context, req *v1.RedeliverRevisionRequest) (*v1.RedeliverRevisionResponse, error) {
+	response, err := c.redeliverRevision.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -195,9 +237,13 @@ type ConfigServiceHandler interface {
 	DiffConfig(context.Context, *v1.DiffConfigRequest) (*v1.DiffConfigResponse, error)
 	// ListRevisions returns the newest 1,000, the live one first.
 	ListRevisions(context.Context, *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error)
+	// PreviewRollBack says all that RollBackConfig would do, and what could then be redelivered.
+	PreviewRollBack(context.Context, *v1.PreviewRollBackRequest) (*v1.PreviewRollBackResponse, error)
 	// RollBackConfig restores, as a new revision, the one that the live one
 	// replaced. Called twice, it goes back two.
 	RollBackConfig(context.Context, *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error)
+	// RedeliverRevision sends what a revision broke, once it has been rolled back.
+	RedeliverRevision(context.Context, *v1.RedeliverRevisionRequest) (*v1.RedeliverRevisionResponse, error)
 }
 
 // NewConfigServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -237,10 +283,22 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 		connect.WithSchema(configServiceMethods.ByName("ListRevisions")),
 		connect.WithHandlerOptions(opts...),
 	)
+	configServicePreviewRollBackHandler := connect.NewUnaryHandlerSimple(
+		ConfigServicePreviewRollBackProcedure,
+		svc.PreviewRollBack,
+		connect.WithSchema(configServiceMethods.ByName("PreviewRollBack")),
+		connect.WithHandlerOptions(opts...),
+	)
 	configServiceRollBackConfigHandler := connect.NewUnaryHandlerSimple(
 		ConfigServiceRollBackConfigProcedure,
 		svc.RollBackConfig,
 		connect.WithSchema(configServiceMethods.ByName("RollBackConfig")),
+		connect.WithHandlerOptions(opts...),
+	)
+	configServiceRedeliverRevisionHandler := connect.NewUnaryHandlerSimple(
+		ConfigServiceRedeliverRevisionProcedure,
+		svc.RedeliverRevision,
+		connect.WithSchema(configServiceMethods.ByName("RedeliverRevision")),
 		connect.WithHandlerOptions(opts...),
 	)
 	return "/hookgov.v1.ConfigService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -255,8 +313,12 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 			configServiceDiffConfigHandler.ServeHTTP(w, r)
 		case ConfigServiceListRevisionsProcedure:
 			configServiceListRevisionsHandler.ServeHTTP(w, r)
+		case ConfigServicePreviewRollBackProcedure:
+			configServicePreviewRollBackHandler.ServeHTTP(w, r)
 		case ConfigServiceRollBackConfigProcedure:
 			configServiceRollBackConfigHandler.ServeHTTP(w, r)
+		case ConfigServiceRedeliverRevisionProcedure:
+			configServiceRedeliverRevisionHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -286,6 +348,14 @@ func (UnimplementedConfigServiceHandler) ListRevisions(context.Context, *v1.List
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.ListRevisions is not implemented"))
 }
 
+func (UnimplementedConfigServiceHandler) PreviewRollBack(context.Context, *v1.PreviewRollBackRequest) (*v1.PreviewRollBackResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.PreviewRollBack is not implemented"))
+}
+
 func (UnimplementedConfigServiceHandler) RollBackConfig(context.Context, *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.RollBackConfig is not implemented"))
+}
+
+func (UnimplementedConfigServiceHandler) RedeliverRevision(context.Context, *v1.RedeliverRevisionRequest) (*v1.RedeliverRevisionResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.RedeliverRevision is not implemented"))
 }

@@ -85,10 +85,11 @@ type IncidentServiceClient interface {
 	EscalateIncident(context.Context, *v1.EscalateIncidentRequest) (*v1.EscalateIncidentResponse, error)
 	// HandOverIncident pages the infrastructure team and tells its channel.
 	HandOverIncident(context.Context, *v1.HandOverIncidentRequest) (*v1.HandOverIncidentResponse, error)
-	// RedeliverIncident sends the incident's failed deliveries again.
+	// RedeliverIncident sends the incident's failed deliveries again. After a rollback for
+	// its endpoints, it also sends all else that ConfigService.RedeliverRevision would.
 	RedeliverIncident(context.Context, *v1.RedeliverIncidentRequest) (*v1.RedeliverIncidentResponse, error)
 	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
-	// unless it retires the endpoint.
+	// and for a storm while a member still fails, unless it retires the endpoint.
 	ResolveIncident(context.Context, *v1.ResolveIncidentRequest) (*v1.ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(context.Context, *v1.StartDrillRequest) (*v1.StartDrillResponse, error)
@@ -323,10 +324,11 @@ type IncidentServiceHandler interface {
 	EscalateIncident(context.Context, *v1.EscalateIncidentRequest) (*v1.EscalateIncidentResponse, error)
 	// HandOverIncident pages the infrastructure team and tells its channel.
 	HandOverIncident(context.Context, *v1.HandOverIncidentRequest) (*v1.HandOverIncidentResponse, error)
-	// RedeliverIncident sends the incident's failed deliveries again.
+	// RedeliverIncident sends the incident's failed deliveries again. After a rollback for
+	// its endpoints, it also sends all else that ConfigService.RedeliverRevision would.
 	RedeliverIncident(context.Context, *v1.RedeliverIncidentRequest) (*v1.RedeliverIncidentResponse, error)
 	// ResolveIncident is refused while the circuit is open or deliveries are overdue,
-	// unless it retires the endpoint.
+	// and for a storm while a member still fails, unless it retires the endpoint.
 	ResolveIncident(context.Context, *v1.ResolveIncidentRequest) (*v1.ResolveIncidentResponse, error)
 	// StartDrill opens a marked test incident, which walks the tiers and resolves.
 	StartDrill(context.Context, *v1.StartDrillRequest) (*v1.StartDrillResponse, error)
