@@ -60,6 +60,13 @@ func causes(facts incident.Facts) []Finding {
 			NextStep: "Check that everyone who should have been told was. It resolves by itself.",
 		}}
 	}
+	if facts.IsStorm() && facts.Members == 0 {
+		return []Finding{{
+			Headline: "Its endpoints have all left it",
+			Evidence: []string{"Each has an incident of its own, with its diagnosis and its counts."},
+			NextStep: "None. To see them: hookgov incident list",
+		}}
+	}
 	if facts.Subject.Symptom == incident.Unsent {
 		return []Finding{{
 			Headline: "Deliveries were not sent, and the receiver is not at fault",

@@ -21,6 +21,8 @@ func headline(i *incident.Incident) string {
 	switch {
 	case i.IsDrill():
 		return fmt.Sprintf("[DRILL] Incident %d: a test of webhook escalation", i.ID)
+	case i.IsStorm() && i.Members == 0: // they have all left it
+		return fmt.Sprintf("Incident %d: a storm of webhook failures", i.ID)
 	case i.OfCustomers: // no alerts of single endpoints came before it
 		return fmt.Sprintf("Incident %d: a storm of webhook failures, at %s", i.ID, webhook.Count(i.Members, "endpoint", "endpoints"))
 	case i.IsStorm():

@@ -72,16 +72,16 @@ func tellWhatIsLeft(ctx context.Context, c *client, undone int64) {
 	left, err := c.config.RedeliverRevision(ctx, &v1.RedeliverRevisionRequest{Revision: undone, DryRun: true})
 	switch {
 	case err != nil:
-		c.notef("What revision %d broke could not be counted: %v. To send it: hookgov redeliver --revision %[1]d", undone, err)
+		c.notef("What revision %d broke could not be counted: %v. To send it: hookgov delivery redeliver --revision %[1]d", undone, err)
 	case stands(left.GetDamage()):
-		c.notef("Revision %d has left %s. To send them: hookgov redeliver --revision %[1]d", undone, describeDamage(left.GetDamage()))
+		c.notef("Revision %d has left %s. To send them: hookgov delivery redeliver --revision %[1]d", undone, describeDamage(left.GetDamage()))
 	}
 }
 
 func redeliverRevision(ctx context.Context, c *client, number int64, detach bool) error {
 	response, err := c.config.RedeliverRevision(ctx, &v1.RedeliverRevisionRequest{Revision: number})
 	if err != nil {
-		return fmt.Errorf("%w\nNothing was redelivered; to try that again, run: hookgov redeliver --revision %d", err, number)
+		return fmt.Errorf("%w\nNothing was redelivered; to try that again, run: hookgov delivery redeliver --revision %d", err, number)
 	}
 	id := response.GetRedeliveryId()
 	if id == 0 {

@@ -202,11 +202,12 @@ func (i incidentScope) disown() (string, error) {
 	if err := i.catchUp(i.Incident); err != nil {
 		return "", err
 	}
+	left := "Left " + webhook.Count(len(customers), "customer's endpoint", "customers' endpoints") + " to their contacts. "
 	if i.OpenMembers() == 0 {
-		return resolvedByHand, nil
+		return left + resolvedByHand, nil
 	}
 	ours := webhook.Count(i.OpenMembers(), "endpoint", "endpoints")
-	return "Left the customers to their contacts. It stays open for " + ours + " of our own.", nil
+	return left + "It stays open for " + ours + " of our own.", nil
 }
 
 // resolveMembers resolves all of a storm's or, while any is still failing, none.

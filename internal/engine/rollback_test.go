@@ -190,6 +190,19 @@ var rollbackCases = cases{
 		done, _ := w.runToEnd(id)
 		assert.Equal(w, []int{2, 2}, []int{done.Delivered, done.Total})
 	},
+	"one that has failed again since is no longer put down to the revision": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.revise(document(endpoint("a", wrongURL)))
+		w.settle(1, "a", 404)
+		w.rollBack()
+		id := w.mend(2)
+		w.answerAll(w.batch(id, 10).Runs, 500)
+		done, _ := w.runToEnd(id)
+		assert.Equal(w, 1, done.Failed)
+		assert.Zero(w, w.mend(2))
+		outcome, _ := w.pressRedeliver(1, notify.ViaAPI)
+		assert.Equal(w, "Redelivering 1 failed delivery, as redelivery 2.", outcome)
+	},
 	"a change to the rules that all share breaks the API's endpoints too": func(w *world) {
 		w.deploy(endpoint("ours"))
 		must(w.engine().CreateEndpoint(w.Context(), operator, endpoint("theirs"), engine.Edit{}))

@@ -39,7 +39,7 @@ func (d dialect) heldBy(holders []delivery.Holder) (term string, arg any) {
 // which may have ended after the rollback. One that a filter kept back is for the restored filter to judge.
 func (d dialect) brokenBy(b delivery.Breakage) (term string, args []any) {
 	held, pairs := d.heldBy(b.Altered)
-	term = `(finished_at >= ? AND round_started_at <= ? AND request_at <= ? AND reason NOT LIKE ? AND ` + held + `)`
+	term = `(finished_at >= ? AND accepted_at <= ? AND request_at <= ? AND reason NOT LIKE ? AND ` + held + `)`
 	return term, []any{b.Since, b.Until, b.Until, delivery.FilterFailed + "%", pairs}
 }
 
@@ -60,6 +60,7 @@ var allFailed = webhook.Filter{Status: webhook.Failed}
 // mending selects the failed deliveries of a redelivery's breakage, and those of any incident that it was asked for on.
 func (d dialect) mending(r Redelivery) *conditions {
 	where := filterConditions(allFailed)
+	where.add(`round_started_at <= ?`, r.RequestedAt)
 	broken, args := d.brokenBy(r.Mend.Breakage)
 	beside, more := d.besideBreakage(r.Mend.Breakage, r.Incident)
 	args = append(args, r.RequestedAt)

@@ -46,13 +46,13 @@ const journeys = {
     await check(page, "storm");
     await page.setViewportSize({ width: 360, height: 740 });
     const timeline = await page.getByRole("heading", { name: "Timeline" }).boundingBox();
-    console.log(`on a phone, the storm's timeline starts ${Math.round(timeline.y)}px down`);
-    assert.ok(timeline.y < 3 * 740);
+    assert.ok(timeline.y < 3 * 740, `on a phone, the timeline starts ${timeline.y}px down`);
     await press("Resolve");
     await sees("still fail");
     await check(page, "storm-not-resolved");
     await press("Not ours");
-    await sees("Resolved by on-call (web app)");
+    await sees("Left 60 customers' endpoints to their contacts");
+    await sees("Its endpoints have all left it");
     await check(page, "storm-not-ours");
   },
 };

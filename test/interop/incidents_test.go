@@ -24,7 +24,6 @@ func walkIncident(t *testing.T, s *rig.Service, journey string) {
 	walk := rig.Spawn(t, ".", env, "node", "incidents.mjs", journey, s.URL, token)
 	require.Eventually(t, walk.Exited, 8*time.Minute, time.Second)
 	require.Zero(t, walk.Wait())
-	t.Log(walk.Output())
 }
 
 func awaitDeliveries(t *testing.T, s *rig.Service, status string, count int) {
