@@ -60,7 +60,7 @@ func causes(facts incident.Facts) []Finding {
 			NextStep: "Check that everyone who should have been told was. It resolves by itself.",
 		}}
 	}
-	if facts.IsStorm() && facts.Members == 0 {
+	if facts.IsStorm() && facts.Members == 0 && facts.Subject.Name == "" {
 		return []Finding{{
 			Headline: "Its endpoints have all left it",
 			Evidence: []string{"Each has an incident of its own, with its diagnosis and its counts."},

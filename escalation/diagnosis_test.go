@@ -89,6 +89,10 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 			factsOf(func(f *incident.Facts) { f.Subject.Forced, f.Subject.Queued = true, 3 }),
 			"forced", "3 deliveries are waiting", "circuit release billing",
 		},
+		"a storm that was not ours": {
+			factsOf(func(f *incident.Facts) { f.Kind, f.Subject = incident.KindStorm, incident.Subject{} }),
+			"have all left it", "an incident of its own", "hookgov incident list",
+		},
 		"a storm of filters that fail": {
 			factsOf(func(f *incident.Facts) {
 				f.Kind, f.QuietSince, f.Subject.Symptom = incident.KindStorm, began, incident.Unsent

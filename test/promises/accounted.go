@@ -138,17 +138,20 @@ func (a *audit) leastBudget(s *story, r round, setup Setup) int {
 
 func (a *audit) backfilled(s *story, r round) bool {
 	first := r.GetRound() == 1 && s.promised
-	return !first && a.backfills(s.endpoint, r.From)
+	return !first && (a.backfills(s.endpoint, r.From) || a.sentAsMissed(s, r))
 }
 
 // madeByBackfill is for one that was made between a producer's call and its repeat, whose answer names it too.
 func (a *audit) madeByBackfill(s *story, first DeliverySighting) bool {
 	between := first.At.After(s.event.From) && first.At.Before(s.event.To)
-	return between && first.Delivery.GetPriority() == v1.Priority_PRIORITY_LOW && a.backfills(s.endpoint, first.At)
+	askedFor := func() bool {
+		return a.backfills(s.endpoint, first.At) || a.mayMend(s.endpoint, Span{To: first.At}, rerouted)
+	}
+	return between && first.Delivery.GetPriority() == v1.Priority_PRIORITY_LOW && askedFor()
 }
 
 func (a *audit) backfills(endpoint string, at time.Time) bool {
-	return a.mayMend(endpoint, Span{To: at}, rerouted) || a.asked(Span{at, at}, func(c Call) bool {
+	return a.asked(Span{at, at}, func(c Call) bool {
 		request, backfills := c.Request.(*v1.BackfillRequest)
 		return backfills && request.GetEndpoint() == endpoint
 	})

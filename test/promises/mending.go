@@ -3,6 +3,7 @@ package promises
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -107,6 +108,14 @@ func (a *audit) mayMend(endpoint string, span Span, differs difference) bool {
 		return rollsBack(rollback) && span.overlaps(rollback.Span) && a.changedBy(rollback, endpoint, differs) &&
 			a.asked(Span{rollback.From, span.To}, redelivers)
 	})
+}
+
+// sentAsMissed reports whether a round may be such a redelivery's backfill: its delivery is new, or a filter had kept it back.
+func (a *audit) sentAsMissed(s *story, r round) bool {
+	keptBack := slices.ContainsFunc(s.rounds, func(before round) bool {
+		return before.GetRound() == r.GetRound()-1 && strings.Contains(before.GetReason(), "filter failed")
+	})
+	return (r.GetRound() == 1 || keptBack) && a.mayMend(s.endpoint, Span{To: r.From}, rerouted)
 }
 
 // checkMends judges each rollback that was followed, before any other revision, by the redelivery of what it undid.
