@@ -114,6 +114,10 @@ func (r *Relay) relayBatch(ctx context.Context) (found bool, err error) {
 	}
 	limit := rowsAtOnce >> r.halvings
 	rows, err := waitingRows(ctx, tx, r.held, limit)
+	if isUnreadable(err) {
+		_ = tx.Rollback(ctx)
+		return true, r.setAsideUnreadable(ctx, limit)
+	}
 	if err != nil {
 		return false, err
 	}

@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -28,6 +30,20 @@ type Table struct {
 	pool *pgxpool.Pool
 }
 
+// nextURL matches only where another begins, since one URL may have commas between its hosts.
+var nextURL = regexp.MustCompile(`[\s,]+(postgres(?:ql)?://)`)
+
+// SplitURLs takes apart the values that hold several, as a variable must.
+func SplitURLs(values []webhook.Secret) (urls []webhook.Secret) {
+	for _, value := range values {
+		marked := nextURL.ReplaceAllString(strings.Trim(value.Reveal(), ", \t\r\n"), "\x00$1")
+		for url := range strings.SplitSeq(marked, "\x00") {
+			urls = append(urls, webhook.Secret(url))
+		}
+	}
+	return urls
+}
+
 // Open connects to nothing yet, so that a producer's database being down keeps no delivery from starting.
 func Open(url webhook.Secret) (*Table, error) {
 	config, err := pgxpool.ParseConfig(url.Reveal())
@@ -37,6 +53,10 @@ func Open(url webhook.Secret) (*Table, error) {
 	conn := config.ConnConfig
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = 5 * time.Second
+	}
+	// Text would otherwise come in the database's own encoding. SQL_ASCII asks for just that, where a producer has stored UTF-8 regardless.
+	if !strings.EqualFold(conn.RuntimeParams["client_encoding"], "SQL_ASCII") {
+		conn.RuntimeParams["client_encoding"] = "UTF8"
 	}
 	// No statement is kept prepared, which a pooler would lose.
 	config.MaxConns, conn.DefaultQueryExecMode = 2, pgx.QueryExecModeExec
@@ -52,7 +72,7 @@ type row struct {
 	class
 	line    line
 	ordered bool
-	// taken is false for a row that is set aside, or locked by another. It then has no key or text.
+	// taken is false for a row that is set aside, or locked by another. It then has no class, key or text.
 	taken bool
 	key   string
 	// text is the event's JSON, or nil if that is too long.
@@ -96,7 +116,8 @@ func waitingRows(ctx context.Context, tx pgx.Tx, held *holds, limit int) ([]row,
 			SELECT id, row_key::text, json_build_object('event', event, 'payload', payload, 'priority', priority, 'tenant', tenant, 'endpoint', endpoint,
 				'idempotency_key', idempotency_key, 'ordering_key', ordering_key, 'refs', refs)::text AS text
 			FROM hookgov_outbox WHERE id = ANY (ARRAY(SELECT id FROM next)) AND error IS NULL FOR UPDATE SKIP LOCKED)
-		SELECT id, left(tenant, 1000), left(priority, 1000), line, ordered, text IS NOT NULL, coalesce(row_key, ''),
+		SELECT id, CASE WHEN text IS NULL THEN '' ELSE left(tenant, 1000) END, CASE WHEN text IS NULL THEN '' ELSE left(priority, 1000) END,
+			line, ordered, text IS NOT NULL, coalesce(row_key, ''),
 			CASE WHEN octet_length(text) <= $5::int THEN text END
 		FROM (SELECT *, sum(least(coalesce(octet_length(text), 0), $5::int)) OVER (ORDER BY id) AS bytes FROM next LEFT JOIN taken USING (id)) sized
 		WHERE bytes <= $6::int ORDER BY id`, tenants, priorities, held.lineHashes(), limit, webhook.MaxEventBytes, maxBatchBytes)
@@ -118,7 +139,7 @@ func settle(ctx context.Context, tx pgx.Tx, accepted []row, refused []refusal) e
 		relayed = append(relayed, r.id)
 	}
 	for _, r := range refused {
-		setAside, reasons = append(setAside, r.id), append(reasons, r.reason)
+		setAside, reasons = append(setAside, r.id), append(reasons, storable(tx, r.reason))
 	}
 	return pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error {
 		var settled int

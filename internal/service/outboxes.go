@@ -35,7 +35,7 @@ func (*outboxSchema) Run() error {
 }
 
 func (p *process) openOutboxes() error {
-	for _, url := range p.OutboxURL {
+	for _, url := range outbox.SplitURLs(p.OutboxURL) {
 		table, err := outbox.Open(url)
 		if err != nil {
 			return err
