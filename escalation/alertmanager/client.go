@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
@@ -33,13 +32,13 @@ type Flags struct {
 
 // Check refuses flags that cannot work.
 func (f *Flags) Check() error {
-	if slices.Contains(f.cluster(), nil) {
+	if slices.Contains(f.bases(), nil) {
 		return errors.New("--alertmanager-url is not an Alertmanager's URL; write it as http://[user:password@]host:9093")
 	}
 	return nil
 }
 
-func (f *Flags) cluster() (all cluster) {
+func (f *Flags) bases() (all []*url.URL) {
 	for _, base := range f.URLs {
 		all = append(all, weburl.ParseHTTP(base.Reveal()))
 	}
@@ -49,54 +48,65 @@ func (f *Flags) cluster() (all cluster) {
 // Connect makes the integration. Few installations have one, so its absence is no line of `hookgov doctor`.
 func (f *Flags) Connect(host notify.Host) notify.Integration {
 	manager := notify.Integration{Name: name, Medium: notify.Pager}
-	if len(f.URLs) > 0 {
-		m := &mirror{to: f.cluster(), host: host, firing: map[notify.Alarm]alert{}}
-		manager.Notifier = m
-		manager.Loops = []periodic.Loop{m.loop()}
-		manager.Checks = []notify.Check{{Name: "alertmanager", Run: m.to.check, Mend: mendURL}}
+	var all cluster
+	for _, base := range f.bases() {
+		instance := newMirror(base, host)
+		all = append(all, instance)
+		manager.Loops = append(manager.Loops, instance.loop())
+	}
+	if len(all) > 0 {
+		manager.Notifier = all
+		manager.Checks = []notify.Check{{Name: "alertmanager", Run: all.check, Mend: mendURL}}
 	}
 	return manager
 }
 
-// cluster is the base URL of each instance. All must be sent every alert, since they share none.
-type cluster []*url.URL
+// cluster has a mirror for each instance. They share no alerts, so each must be sent every one, and is tried until it has.
+type cluster []*mirror
 
-// post succeeds if any instance takes the alerts.
-func (c cluster) post(ctx context.Context, alerts ...alert) error {
+// Notify succeeds if any instance takes the alert.
+func (c cluster) Notify(ctx context.Context, n notify.Notification) (notify.MessageRef, error) {
+	failures := c.each(func(instance *mirror) error { return instance.notify(ctx, n) })
+	if slices.Contains(failures, nil) {
+		return notify.MessageRef{}, nil
+	}
+	if at := slices.IndexFunc(failures, func(err error) bool { return !errors.As(err, new(*notify.Refusal)) }); at >= 0 {
+		return notify.MessageRef{}, failures[at] // that one may yet take it
+	}
+	return notify.MessageRef{}, failures[0]
+}
+
+func (c cluster) check(ctx context.Context) (string, error) {
+	failures := c.each(func(instance *mirror) error {
+		return call(ctx, http.MethodGet, instance.base.JoinPath("api/v2/status"), nil)
+	})
+	return webhook.Count(len(c), "instance answers", "instances answer") + "; try its routes with: hookgov drill", cmp.Or(failures...)
+}
+
+func (c cluster) each(do func(*mirror) error) []error {
+	failures := make([]error, len(c))
+	var calls sync.WaitGroup
+	for n, instance := range c {
+		calls.Go(func() { failures[n] = do(instance) })
+	}
+	calls.Wait()
+	return failures
+}
+
+func post(ctx context.Context, base *url.URL, alerts ...alert) error {
 	body, err := json.Marshal(alerts)
 	if err != nil {
 		return err
 	}
-	failures := c.call(ctx, http.MethodPost, "alerts", body)
-	if slices.Contains(failures, nil) {
-		return nil
-	}
-	if at := slices.IndexFunc(failures, func(err error) bool { return !errors.As(err, new(*notify.Refusal)) }); at >= 0 {
-		return failures[at] // that one may yet take them
-	}
-	return failures[0]
-}
-
-func (c cluster) check(ctx context.Context) (string, error) {
-	return webhook.Count(len(c), "instance answers", "instances answer") + "; try its routes with: hookgov drill", cmp.Or(c.call(ctx, http.MethodGet, "status", nil)...)
-}
-
-func (c cluster) call(ctx context.Context, method, resource string, body []byte) []error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	failures := make([]error, len(c))
-	var calls sync.WaitGroup
-	for n, base := range c {
-		calls.Go(func() { failures[n] = call(ctx, method, base.JoinPath("api/v2", resource), body) })
-	}
-	calls.Wait()
-	return failures
+	return call(ctx, http.MethodPost, base.JoinPath("api/v2/alerts"), body)
 }
 
 // A redirect would turn a POST into a GET, which succeeds and sends nothing.
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 func call(ctx context.Context, method string, to *url.URL, body []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
 	if err != nil {
 		return weburl.Unquoted(err)
@@ -109,7 +119,7 @@ func call(ctx context.Context, method string, to *url.URL, body []byte) error {
 	defer func() { _ = response.Body.Close() }()
 	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
 	switch status, answered := response.StatusCode, fmt.Sprintf("the Alertmanager at %s answered HTTP %d", to.Host, response.StatusCode); {
-	case status == http.StatusOK:
+	case status >= http.StatusOK && status < http.StatusMultipleChoices:
 		return nil
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
 		return errors.New(answered)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,8 @@ const (
 	// Alertmanager forgets its alerts when it restarts, and resolves one at the end of its term.
 	resendAfter = time.Minute
 	term        = 10 * time.Minute
+	// repeatResolvesFor is what its API asks of a client.
+	repeatResolvesFor = 5 * time.Minute
 )
 
 // alert is one of Alertmanager's API v2.
@@ -32,31 +35,75 @@ type alert struct {
 	EndsAt   time.Time `json:"endsAt"`
 }
 
-// mirror makes Alertmanager's alerts match the store's alarms. It takes states and not
-// events, so every process may run one, and one that starts needs no memory.
-type mirror struct {
-	to     cluster
-	host   notify.Host
-	mutex  sync.Mutex
-	firing map[notify.Alarm]alert
+// mirrored is an alert that an instance has, or may have.
+type mirrored struct {
+	alert
+	resolved bool
+	wordedAt time.Time
+	// takenAt is when the instance last took it, or zero if it has yet to take it as it now stands.
+	takenAt time.Time
 }
 
-// Notify makes sure that a page's alarm has arrived. Alertmanager knows no acknowledgement.
-func (m *mirror) Notify(ctx context.Context, n notify.Notification) (notify.MessageRef, error) {
+func (m *mirrored) due(now time.Time) bool { return now.Sub(m.takenAt) >= resendAfter }
+
+// over reports whether nothing is left to say of it. One whose resolve never arrives runs out with its term.
+func (m *mirrored) over(now time.Time) bool {
+	since := now.Sub(m.EndsAt)
+	return m.resolved && (since > term || since > repeatResolvesFor && !m.takenAt.IsZero())
+}
+
+// mirror makes one instance's alerts match the store's alarms. It takes states and not
+// events, so every process may run one, and one that starts needs no memory.
+type mirror struct {
+	base *url.URL
+	host notify.Host
+	now  func() time.Time
+
+	mutex  sync.Mutex
+	alerts map[notify.Alarm]*mirrored
+
+	// owedOutage is what the instance has yet to take of hookgov's own. It has its own lock, so as never to wait for the store.
+	outageMutex sync.Mutex
+	owedOutage  *alert
+}
+
+func newMirror(base *url.URL, host notify.Host) *mirror {
+	return &mirror{base: base, host: host, now: time.Now, alerts: map[notify.Alarm]*mirrored{}}
+}
+
+// notify makes sure that a page's alarm has arrived. Alertmanager knows no acknowledgement.
+func (m *mirror) notify(ctx context.Context, n notify.Notification) error {
 	if n.Incident != 0 {
-		return notify.MessageRef{}, m.sync(ctx)
+		return m.sync(ctx)
 	}
 	outage := m.word(notify.Alarm{Role: n.To.Audience}, n.Message)
 	if n.Kind == notify.ResolvePage {
-		outage.EndsAt = time.Now()
+		outage.EndsAt = m.now()
 	}
-	return notify.MessageRef{}, m.to.post(ctx, outage)
+	m.outageMutex.Lock()
+	m.owedOutage = &outage
+	m.outageMutex.Unlock()
+	return m.sendOutage(ctx)
+}
+
+// sendOutage repeats nothing that was taken: all processes share that alert, and another may still be down.
+func (m *mirror) sendOutage(ctx context.Context) error {
+	m.outageMutex.Lock()
+	defer m.outageMutex.Unlock()
+	if m.owedOutage == nil {
+		return nil
+	}
+	if err := post(ctx, m.base, *m.owedOutage); err != nil {
+		return err
+	}
+	m.owedOutage = nil
+	return nil
 }
 
 func (m *mirror) loop() periodic.Loop {
 	var failing bool
 	step := func(ctx context.Context) error {
-		err := m.sync(ctx)
+		err := errors.Join(m.sendOutage(ctx), m.sync(ctx))
 		if err != nil && !failing && !errors.Is(err, context.Canceled) {
 			m.host.Failed(name, errors.As(err, new(*notify.Refusal)))
 		}
@@ -64,7 +111,7 @@ func (m *mirror) loop() periodic.Loop {
 		return err
 	}
 	return periodic.Loop{
-		Name: "mirror to Alertmanager", Every: syncInterval, Timeout: 30 * time.Second, Step: step,
+		Name: "mirror to Alertmanager at " + m.base.Host, Every: syncInterval, Timeout: 30 * time.Second, Step: step,
 		Failing: "could not bring Alertmanager up to date, and will keep trying",
 	}
 }
@@ -72,45 +119,72 @@ func (m *mirror) loop() periodic.Loop {
 func (m *mirror) sync(ctx context.Context) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	readCtx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	alarms, readErr := m.host.Alarms(readCtx)
-	if readErr != nil { // they stand for all we know, and must not run out
-		alarms = slices.Collect(maps.Keys(m.firing))
-	}
+	now := m.now()
+	readErr := m.follow(ctx, now)
+	maps.DeleteFunc(m.alerts, func(_ notify.Alarm, known *mirrored) bool { return known.over(now) })
 
-	now, changes := time.Now(), map[notify.Alarm]alert{}
-	for alarm, ended := range m.firing {
-		ended.EndsAt = now
-		if !slices.Contains(alarms, alarm) {
-			changes[alarm] = ended
+	var due []alert
+	for _, known := range m.alerts {
+		if !known.due(now) {
+			continue
+		}
+		if !known.resolved { // it stands for all we know, even while the store cannot be read, and must not run out
+			known.EndsAt = now.Add(term)
+		}
+		due = append(due, known.alert)
+	}
+	if len(due) == 0 {
+		return readErr
+	}
+	if err := post(ctx, m.base, due...); err != nil {
+		return err
+	}
+	for _, known := range m.alerts {
+		if known.due(now) {
+			known.takenAt = now
+		}
+	}
+	return readErr
+}
+
+// follow brings the alerts up to the store's alarms, as far as those can be read.
+func (m *mirror) follow(ctx context.Context, now time.Time) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	alarms, err := m.host.Alarms(ctx)
+	if err != nil {
+		return err
+	}
+	for alarm, known := range m.alerts {
+		if !known.resolved && !slices.Contains(alarms, alarm) {
+			known.EndsAt = now
+			known.resolved = true
+			known.takenAt = time.Time{}
 		}
 	}
 	for _, alarm := range alarms {
-		sent, known := m.firing[alarm]
-		if sent.EndsAt.Sub(now) > term-resendAfter {
-			continue
-		}
-		if message, err := m.host.Describe(readCtx, alarm.Incident); err == nil {
-			sent = m.word(alarm, message)
-		} else {
-			readErr = err
-			if !known {
-				continue
-			}
-		}
-		sent.EndsAt = now.Add(term)
-		changes[alarm] = sent
+		err = errors.Join(err, m.fire(ctx, alarm, now))
 	}
-	if len(changes) == 0 {
-		return readErr
+	return err
+}
+
+// fire words an alarm that is new, or due to be repeated.
+func (m *mirror) fire(ctx context.Context, alarm notify.Alarm, now time.Time) error {
+	known := m.alerts[alarm]
+	firing := known != nil && !known.resolved
+	if firing && now.Sub(known.wordedAt) < resendAfter {
+		return nil
 	}
-	if err := m.to.post(ctx, slices.Collect(maps.Values(changes))...); err != nil {
+	message, err := m.host.Describe(ctx, alarm.Incident)
+	if err != nil {
 		return err
 	}
-	maps.Copy(m.firing, changes)
-	maps.DeleteFunc(m.firing, func(_ notify.Alarm, sent alert) bool { return !sent.EndsAt.After(now) })
-	return readErr
+	worded := m.word(alarm, message)
+	if firing {
+		worded.StartsAt = known.StartsAt
+	}
+	m.alerts[alarm] = &mirrored{alert: worded, wordedAt: now}
+	return nil
 }
 
 // word makes an alarm's alert. The labels are its identity, and public.
@@ -135,7 +209,7 @@ func (m *mirror) word(alarm notify.Alarm, message notify.Message) alert {
 	}
 	// Alertmanager's templates put annotations unescaped into Slack's and Teams' markup, and these quote a receiver.
 	inert := strings.NewReplacer("<", "‹", ">", "›", "](", "] (", "@", "@\u200b")
-	worded := alert{Labels: labels, StartsAt: time.Now(), EndsAt: time.Now().Add(term), Annotations: map[string]string{
+	worded := alert{Labels: labels, StartsAt: m.now(), EndsAt: m.now().Add(term), Annotations: map[string]string{
 		"summary": inert.Replace(message.Title), "description": inert.Replace(strings.Join(lines, "\n")),
 	}}
 	if len(message.Links) > 0 {

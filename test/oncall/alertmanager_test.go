@@ -6,9 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -65,4 +69,47 @@ receivers: [{name: nobody}, {name: payments, webhook_configs: [{url: %q}]}]
 	assert.Len(t, downstream.Requests(), 2)
 	assert.Contains(t, string(downstream.Requests()[1].Body), `"status":"resolved"`)
 	assert.NotContains(t, s.Output(), "its-password")
+}
+
+func TestAnAlertmanagerThatMissedTheResolveGetsItLater(t *testing.T) {
+	t.Parallel()
+	gossip := []string{fmt.Sprint("127.0.0.1:", rig.FreePort(t)), fmt.Sprint("127.0.0.1:", rig.FreePort(t))}
+	var instances []*url.URL
+	for n, own := range gossip {
+		dir, address := t.TempDir(), fmt.Sprint("127.0.0.1:", rig.FreePort(t))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "alertmanager.yml"), []byte("{route: {receiver: nobody}, receivers: [{name: nobody}]}"), 0o600))
+		rig.Spawn(t, dir, nil, "prometheus-alertmanager", "--config.file=alertmanager.yml", "--storage.path=.", "--web.listen-address="+address,
+			"--cluster.listen-address="+own, "--cluster.advertise-address="+own, "--cluster.peer="+gossip[1-n])
+		instances = append(instances, &url.URL{Scheme: "http", Host: address})
+	}
+	firesAt := func(instance *url.URL) bool {
+		_, body := rig.Get(instance.String() + "/api/v2/alerts")
+		return strings.Contains(body, "WebhookIncident")
+	}
+	receiver := rig.NewReceiver(t)
+	connected := httputil.NewSingleHostReverseProxy(instances[1])
+	var cut atomic.Bool
+	link := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if cut.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		connected.ServeHTTP(w, r)
+	}))
+	t.Cleanup(link.Close)
+	receiver.Answer(http.StatusNotFound)
+	s := rig.Serve(t, rig.Options{
+		Policy: "endpoints:\n" + receiver.Endpoint("ledger") + "escalation: {resolve_after: 500ms}\n",
+		Env:    []string{"HOOKGOV_ALERTMANAGER_URL=" + instances[0].String() + "," + link.URL},
+	})
+	s.Send(t, "ledger", rig.Low)
+	rig.Await(t, "both to fire", func() bool { return firesAt(instances[0]) && firesAt(instances[1]) })
+
+	cut.Store(true)
+	receiver.Answer(http.StatusOK)
+	s.Send(t, "ledger", rig.Low)
+	rig.Await(t, "the first to resolve", func() bool { return !firesAt(instances[0]) })
+	require.True(t, firesAt(instances[1]))
+	cut.Store(false)
+	rig.Await(t, "the second to resolve", func() bool { return !firesAt(instances[1]) })
 }
