@@ -4,6 +4,8 @@ package smtp
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/mail"
@@ -19,11 +21,13 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const (
-	timeout = 15 * time.Second
-	// authenticationRequired is a permanent status, but the fault is ours and not the address's.
-	authenticationRequired = 530
-)
+const timeout = 15 * time.Second
+
+// logins are tried in this order. Servers also list ones that they cannot do with a stored password, such as NTLM.
+// NoEnc only turns go-mail's own check off: beyond loopback, TLS is mandatory for a login.
+var logins = []gomail.SMTPAuthType{
+	gomail.SMTPAuthPlainNoEnc, gomail.SMTPAuthLoginNoEnc, gomail.SMTPAuthSCRAMSHA256, gomail.SMTPAuthSCRAMSHA1, gomail.SMTPAuthCramMD5,
+}
 
 // Flags set mail up. They are a notify.Vendor.
 type Flags struct {
@@ -45,7 +49,7 @@ func (f *Flags) Connect(notify.Host) notify.Integration {
 	smtp := notify.Integration{Name: "SMTP", Medium: notify.Mail}
 	check := notify.Check{Name: "smtp", Detail: "no server, so mail to contacts is printed", Mend: "set HOOKGOV_SMTP_URL and HOOKGOV_SMTP_FROM"}
 	if m, err := f.mailer(); err == nil {
-		smtp.Notifier, check.Run, check.Mend = m, m.check, "check the host, port and login in HOOKGOV_SMTP_URL, that it says smtps:// if the port begins with TLS, and that this host trusts the server's certificate"
+		smtp.Notifier, check.Run = m, m.check
 	}
 	smtp.Checks = []notify.Check{check}
 	return smtp
@@ -55,6 +59,8 @@ type mailer struct {
 	host    string
 	options []gomail.Option
 	from    *mail.Address
+	// loginAsSent has the forms in which the password goes to the server.
+	loginAsSent []webhook.Secret
 }
 
 func (f *Flags) mailer() (*mailer, error) {
@@ -77,22 +83,42 @@ func (f *Flags) mailer() (*mailer, error) {
 	}
 
 	m := &mailer{host: server.Hostname(), from: from, options: []gomail.Option{gomail.WithPort(int(port)), gomail.WithTimeout(timeout)}}
-	encryption, login := gomail.TLSOpportunistic, gomail.SMTPAuthPlain
-	if address, _ := netip.ParseAddr(m.host); server.User != nil && !address.IsLoopback() && m.host != "localhost" {
-		encryption, login = gomail.TLSMandatory, gomail.SMTPAuthAutoDiscover // a password crosses no network in the clear
-	}
-	m.options = append(m.options, gomail.WithTLSPolicy(encryption))
-	if server.Scheme == "smtps" {
-		m.options = append(m.options, gomail.WithSSL())
-	}
-	if password, _ := server.User.Password(); server.User != nil {
-		m.options = append(m.options, gomail.WithSMTPAuth(login), gomail.WithUsername(server.User.Username()), gomail.WithPassword(password))
+	m.encrypt(server)
+	if server.User != nil {
+		m.logIn(server.User)
 	}
 	return m, nil
 }
 
-// Notify sends plain text, so that nothing in it can be markup. Only the refusal of an address or
-// of a message is final: mail waits for a server that is down, or that refuses our login.
+// encrypt checks the server's certificate wherever a network lies between, and the mail would not also go without TLS.
+// Elsewhere a check would protect nothing (RFC 7435), and would shut out the relay that has signed its own.
+func (m *mailer) encrypt(server *url.URL) {
+	address, _ := netip.ParseAddr(m.host)
+	local := address.IsLoopback() || strings.EqualFold(m.host, "localhost")
+	fromTheStart := server.Scheme == "smtps"
+	if fromTheStart {
+		m.options = append(m.options, gomail.WithSSL())
+	}
+	if !local && (fromTheStart || server.User != nil) {
+		m.options = append(m.options, gomail.WithTLSPolicy(gomail.TLSMandatory))
+		return
+	}
+	unchecked := &tls.Config{ServerName: m.host, InsecureSkipVerify: true} //nolint:gosec // as said above
+	m.options = append(m.options, gomail.WithTLSPolicy(gomail.TLSOpportunistic), gomail.WithTLSConfig(unchecked))
+}
+
+func (m *mailer) logIn(user *url.Userinfo) {
+	password, _ := user.Password()
+	m.options = append(m.options, gomail.WithOpportunisticSMTPAuth(logins...), gomail.WithUsername(user.Username()), gomail.WithPassword(password))
+	if password == "" {
+		return
+	}
+	for _, sent := range []string{"\x00" + user.Username() + "\x00" + password, password} {
+		m.loginAsSent = append(m.loginAsSent, webhook.Secret(base64.StdEncoding.EncodeToString([]byte(sent))))
+	}
+}
+
+// Notify sends plain text, so that nothing in it can be markup.
 func (m *mailer) Notify(ctx context.Context, n notify.Notification) (notify.MessageRef, error) {
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	message.FromMailAddress(m.from)
@@ -109,19 +135,27 @@ func (m *mailer) Notify(ctx context.Context, n notify.Notification) (notify.Mess
 	if message.IsDelivered() { // whatever came of saying goodbye
 		return notify.MessageRef{}, nil
 	}
-	if failure, ok := errors.AsType[*gomail.SendError](err); ok && failure.Reason != gomail.ErrSMTPMailFrom && failure.ErrorCode() >= 500 && failure.ErrorCode() != authenticationRequired {
-		err = &notify.Refusal{Cause: webhook.Shorten(webhook.Printable(failure.Error()), 500), Mend: "correct the endpoint's contacts, or let the mail server relay to that address"}
-	}
-	return notify.MessageRef{}, err
+	return notify.MessageRef{}, m.judge(err)
 }
 
+// check goes as far as it can without a recipient.
 func (m *mailer) check(ctx context.Context) (string, error) {
 	client, err := gomail.NewClient(m.host, m.options...)
-	if err == nil {
-		err = client.DialWithContext(ctx)
-	}
 	if err != nil {
-		return "", err
+		return "", m.failedCheck(err, mendConnection)
 	}
-	return fmt.Sprintf("%s takes our connection; mail is from %s", client.ServerAddr(), m.from.Address), client.Close()
+	session, err := client.DialToSMTPClientWithContext(ctx)
+	if err != nil {
+		return "", m.failedCheck(err, mendConnection)
+	}
+	defer func() { _ = client.CloseWithSMTPClient(session) }()
+	sender := mail.Address{Address: m.from.Address}
+	if err := session.Mail(sender.String()); err != nil {
+		return "", m.failedCheck(err, mendSender)
+	}
+	return fmt.Sprintf("%s takes our connection; mail is from %s; try one with: hookgov drill --mail ADDRESS", client.ServerAddr(), m.from.Address), nil
+}
+
+func (m *mailer) failedCheck(err error, mend string) error {
+	return &notify.Refusal{Cause: m.printable(err.Error()), Mend: mend}
 }

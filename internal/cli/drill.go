@@ -19,11 +19,15 @@ type drillCmd struct {
 	Critical bool          `help:"Count a critical delivery as hit, which pages the CTO at Tier 3."`
 	Team     string        `xor:"team" placeholder:"NAME" help:"Tell this team, in place of the global channel and keys."`
 	AllTeams bool          `xor:"team" help:"Run one drill for each team, and one for the global channel and keys."`
+	Mail     string        `xor:"team" placeholder:"ADDRESS" help:"Only send a test mail to this address, as an endpoint's contacts would get one."`
 	Detach   bool          `help:"Start the drill, and do not follow it."`
 	remote
 }
 
 func (cmd *drillCmd) Run(ctx context.Context, c *client) error {
+	if cmd.Mail != "" {
+		return cmd.sendMail(ctx, c)
+	}
 	teams := []string{cmd.Team}
 	if cmd.AllTeams {
 		listed, err := c.config.ListTeams(ctx, &v1.ListTeamsRequest{})
@@ -63,6 +67,18 @@ func (cmd *drillCmd) Run(ctx context.Context, c *client) error {
 		return fmt.Errorf("the drill is over, and an alert or a page was refused in %s; its timeline above says what to mend", strings.Join(refused, ", "))
 	}
 	c.notef("The drill is over.")
+	return nil
+}
+
+func (cmd *drillCmd) sendMail(ctx context.Context, c *client) error {
+	response, err := c.admin.DrillMail(ctx, &v1.DrillMailRequest{To: cmd.Mail})
+	if err != nil {
+		return err
+	}
+	if failure := response.GetFailure(); failure != "" {
+		return fmt.Errorf("the test mail was not sent: %s", failure)
+	}
+	c.say(response, "The mail server has taken a test mail for %s. Check that it arrives.", cmd.Mail)
 	return nil
 }
 

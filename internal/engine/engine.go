@@ -79,6 +79,7 @@ type shared struct {
 	cachedPolicy atomic.Pointer[livePolicy]
 	backlog      backlogGauge
 	sweeps       sweepTimes
+	mailHold     mailHold
 
 	// judging has room for the payloads that filters and schemas are reading, and fanningOut for the deliveries being written.
 	judging, fanningOut *budget.Budget

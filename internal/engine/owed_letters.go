@@ -55,7 +55,8 @@ func (t *tx) oweAlert(channel, topic string, interval time.Duration, alert incid
 // One that is no longer true, or whose address is no longer a contact, is dropped.
 func (eng *Engine) ClaimLetter(ctx context.Context) (*incident.Letter, error) {
 	for {
-		letter, err := eng.store.Read(ctx).NextLetter()
+		db := eng.store.Read(ctx)
+		letter, err := db.NextLetter(!eng.mailHold.get().Holds(db.Now))
 		if missing(err) {
 			return nil, nil
 		}
@@ -87,7 +88,7 @@ func (t *tx) dropLetter(letter incident.Letter) error {
 }
 
 func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
-	if letter.Digest != nil || letter.Alert != nil {
+	if !letter.IsMail() {
 		return true, nil
 	}
 	was := letter.Receiver
@@ -126,12 +127,15 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 
 // FinishLetter marks one as sent, or as refused for good.
 func (eng *Engine) FinishLetter(ctx context.Context, letter incident.Letter) error {
+	if letter.IsMail() {
+		eng.mailHold.set(incident.MailHold{})
+	}
 	return eng.write(ctx, func(t *tx) error { return t.db.FinishLetter(letter.ID) })
 }
 
 // PostponeLetter has one tried again.
 func (eng *Engine) PostponeLetter(ctx context.Context, letter incident.Letter) error {
-	return eng.write(ctx, func(t *tx) error { return t.db.PostponeLetter(letter.ID, letter.RetryAt(t.now)) })
+	return eng.write(ctx, func(t *tx) error { return t.db.PostponeLetter(letter, letter.RetryAt(t.now)) })
 }
 
 // OldestOwedLetter returns since when one has been failing to go out, or zero.

@@ -22,7 +22,13 @@ type Letter struct {
 	FailsAt time.Time `json:"fails_at,omitzero"`
 	Digest  *DigestOf `json:"digest,omitempty"`
 	Alert   *Alert    `json:"alert,omitempty"`
+
+	// Refused is what the mail server said to its last try, if that is for our side to mend.
+	Refused string `json:"refused,omitempty"`
 }
+
+// IsMail is false for one that goes to a channel.
+func (l Letter) IsMail() bool { return l.Digest == nil && l.Alert == nil }
 
 // Topic is what it keeps its order and its daily limit within. An endpoint's failing and recovering are one story, which has no name.
 func (l Letter) Topic() string {
@@ -81,6 +87,20 @@ func OrphanAlert(endpoint, reason string) Alert {
 		Paragraphs: []string{
 			"The latest was to " + endpoint + ": " + reason + ". Its customer has not been told.",
 			"If that was a mistake: hookgov config rollback, and then: hookgov delivery redeliver --endpoint " + endpoint,
+		},
+	}
+}
+
+// InsteadOfPausing is the advice for someone who would pause an activity in Temporal.
+const InsteadOfPausing = "pause the endpoint (hookgov endpoint pause), cancel the delivery, or snooze the incident"
+
+// UnpausedAlert tells of a pause in Temporal that hookgov has undone.
+func UnpausedAlert(workflowID, by string) Alert {
+	return Alert{
+		Title: "An activity that was paused in Temporal has been resumed",
+		Paragraphs: []string{
+			by + " paused it, in the workflow " + workflowID + ". No log or page would have shown why it waited. To see any others: hookgov audit",
+			"To hold something back, " + InsteadOfPausing + ".",
 		},
 	}
 }
@@ -150,8 +170,7 @@ func WorthMailing(news, last webhook.News) bool {
 
 // RetryAt is when one that has just failed is tried again: soon at first, and less often as it ages.
 func (l Letter) RetryAt(now time.Time) time.Time {
-	age := now.Sub(cmp.Or(l.FirstTriedAt, now))
-	return now.Add(min(max(age/2, 2*time.Second), 15*time.Minute))
+	return now.Add(letterWait(cmp.Or(l.FirstTriedAt, now), now))
 }
 
 // digestTime is the time of day, in UTC, at which a daily digest's period ends.

@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -47,7 +48,10 @@ func (l letter) finish(ctx context.Context, _ *notify.Refusal) error {
 	return l.Engine.FinishLetter(ctx, l.Letter)
 }
 
-func (l letter) postpone(ctx context.Context, _ error) error {
+func (l letter) postpone(ctx context.Context, failure error) error {
+	if obstacle, met := errors.AsType[*notify.Obstacle](failure); met {
+		return l.Engine.PostponeMail(ctx, l.Letter, obstacle)
+	}
 	return l.Engine.PostponeLetter(ctx, l.Letter)
 }
 

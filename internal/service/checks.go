@@ -66,6 +66,9 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 		running.Go(func() { results[i] = runCheck(ctx, check) })
 	}
 	running.Wait()
+	if refused := p.checkRefusedMail(ctx); refused != nil {
+		results = append(results, refused)
+	}
 	if exposed := p.checkEgress(ctx); exposed != nil {
 		results = append(results, exposed)
 	}
@@ -93,6 +96,19 @@ func (p *process) teamChecks(ctx context.Context) (checks []notify.Check) {
 		}
 	}
 	return checks
+}
+
+// checkRefusedMail returns nil unless some waits. A server that takes our login may still refuse every mail.
+func (p *process) checkRefusedMail(ctx context.Context) *hookgovv1.Check {
+	refused, _ := p.engine.RefusedMail(ctx) // a store that fails has its own check
+	if len(refused) == 0 {
+		return nil
+	}
+	return &hookgovv1.Check{
+		Name: "mail", Status: hookgovv1.CheckStatus_CHECK_STATUS_FAILED,
+		Detail: fmt.Sprintf("%s. At the last try to %s, %s", webhook.Count(len(refused), "refused mail waits", "refused mails wait"), refused[0].To, refused[0].Refused),
+		Mend:   "have the mail server take it, and check that with: hookgov drill --mail ADDRESS. What waits is tried again within 15m",
+	}
 }
 
 // checkEgress returns nil unless there is something to warn of.

@@ -62,10 +62,10 @@ func (t *Tx) AlertLastTried(topic, channel string) (time.Time, error) {
 }
 
 // NextLetter returns one that is due, with none before it on its topic. Those for channels come first.
-func (t *Tx) NextLetter() (letter incident.Letter, err error) {
+func (t *Tx) NextLetter(withMail bool) (letter incident.Letter, err error) {
 	row := t.get(`SELECT id, recipient, first_tried_at, letter FROM letters l WHERE NOT done AND due_at <= $1 AND NOT EXISTS (
 			SELECT 1 FROM letters WHERE endpoint = l.endpoint AND id < l.id AND recipient = l.recipient AND NOT done AND topic = l.topic)
-		ORDER BY endpoint <> '', due_at, id LIMIT 1`, t.Now)
+		AND ($2 OR endpoint = '') ORDER BY endpoint <> '', due_at, id LIMIT 1`, t.Now, withMail)
 	err = row.scan(&letter.ID, &letter.To, &letter.FirstTriedAt, jsonOf(&letter))
 	return letter, err
 }
@@ -76,9 +76,15 @@ func (t *Tx) ClaimLetter(letter incident.Letter, until time.Time) (bool, error) 
 		until, cmp.Or(letter.FirstTriedAt, t.Now), letter.ID, t.Now)
 }
 
-// PostponeLetter makes one due again at a time.
-func (t *Tx) PostponeLetter(id string, until time.Time) error {
-	return t.exec(`UPDATE letters SET due_at = $1 WHERE id = $2 AND NOT done`, until, id)
+// PostponeLetter saves one, and makes it due again at a time.
+func (t *Tx) PostponeLetter(letter incident.Letter, until time.Time) error {
+	return t.exec(`UPDATE letters SET due_at = $1, letter = $2 WHERE id = $3 AND NOT done`, until, jsonOf(&letter), letter.ID)
+}
+
+// TriedMail lists the first 1,000 that have been tried and are still owed, the soonest due first.
+func (t *Tx) TriedMail() ([]incident.Letter, error) {
+	rows := t.get(`SELECT recipient, letter FROM letters WHERE NOT done AND first_tried_at <> 0 AND endpoint <> '' ORDER BY due_at LIMIT 1000`)
+	return all(rows, func(letter *incident.Letter) []any { return []any{&letter.To, jsonOf(letter)} })
 }
 
 // FinishLetter marks one as owed no longer.

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,4 +48,27 @@ func TestMailWaitsForItsServerAndKeepsAStrangersTextInert(t *testing.T) {
 	assert.Empty(t, mail[0].HTML)
 	assert.Empty(t, mail[0].Bcc)
 	assert.NotContains(t, s.Output(), "word-of-the-mail-server")
+}
+
+func TestMailThatTheServerRefusesWaitsAndIsToldOf(t *testing.T) {
+	t.Parallel()
+	s, mailbox := newSite(t), rig.StartMailbox(t, "--enable-chaos")
+	s.receiver.Answer(http.StatusGone)
+	s.serve("endpoints:\n"+s.receiver.Endpoint("crm", "profile: customer", "contacts: [ops@acme.example]"),
+		"HOOKGOV_SMTP_URL=smtp://"+mailbox.SMTP, "HOOKGOV_SMTP_FROM=webhooks@example.com")
+	assert.Contains(t, s.CLI("drill", "--mail", "me@example.com"), "has taken a test mail")
+	require.Len(t, mailbox.To("me@example.com"), 1)
+	assert.Contains(t, mailbox.To("me@example.com")[0].Subject, "[DRILL]")
+	assert.Contains(t, s.Try("drill", "--mail", "me").Stderr, "is not an e-mail address")
+
+	refuse, err := http.NewRequestWithContext(t.Context(), http.MethodPut, mailbox.URL+"/api/v1/chaos",
+		strings.NewReader(`{"Recipient": {"ErrorCode": 554, "Probability": 100}}`))
+	require.NoError(t, err)
+	require.Equal(t, http.StatusOK, s.call(refuse))
+	s.fail("crm", rig.Normal)
+	assert.Contains(t, s.awaitMessage("The mail server refuses mail to the contacts of crm").Text, "554")
+	doctor := s.Try("doctor")
+	assert.Equal(t, 1, doctor.Code)
+	assert.Regexp(t, `1 refused mail waits.*ops@acme.example.*554`, doctor.Stdout)
+	assert.Regexp(t, `was not sent: the mail server answered 554`, s.Try("drill", "--mail", "me@example.com").Stderr)
 }

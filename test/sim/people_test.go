@@ -30,15 +30,23 @@ func (p *process) Notify(_ context.Context, n notify.Notification) (notify.Messa
 	down := p.outages[n.To.Medium]
 	failing := time.Now().Before(down.until)
 	if p.dead || failing && !down.afterEffect {
-		return notify.MessageRef{}, errFault
+		return notify.MessageRef{}, faultOf(n.To.Medium)
 	}
 	if n.Kind != notify.AcknowledgePage {
 		p.record.Messages = append(p.record.Messages, messageOf(n, time.Now()))
 	}
 	if failing {
-		return notify.MessageRef{}, errFault
+		return notify.MessageRef{}, faultOf(n.To.Medium)
 	}
 	return notify.MessageRef{Channel: n.To.Channel, Timestamp: n.Key}, nil
+}
+
+// faultOf is how a notifier that is down fails.
+func faultOf(medium notify.Medium) error {
+	if medium == notify.Mail {
+		return &notify.Obstacle{Blocks: notify.AllMail, Cause: errFault.Error(), Mend: "wait"}
+	}
+	return errFault
 }
 
 func messageOf(n notify.Notification, at time.Time) promises.Message {
@@ -77,6 +85,7 @@ var letterKinds = map[string]string{
 	"mail: expiring soon":  "will soon stop waiting",
 	"post: digest":         "Customers' endpoints",
 	"post: expiring soon":  "will begin to fail",
+	"post: no mail":        "No mail to endpoints",
 	"post: orphaned":       "The policy file has failed",
 }
 

@@ -25,6 +25,7 @@ var notGenerated = map[string]string{
 	"ListTokens":       "it changes nothing",
 	"ListAuditEntries": "it changes nothing",
 	"DiffConfig":       "it changes nothing",
+	"DrillMail":        "it changes nothing but the audit log",
 	"ExportEndpoints":  "it changes nothing but the audit log",
 }
 

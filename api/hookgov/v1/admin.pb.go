@@ -960,6 +960,96 @@ func (x *RunChecksResponse) GetChecks() []*Check {
 	return nil
 }
 
+type DrillMailRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One e-mail address.
+	To            string `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrillMailRequest) Reset() {
+	*x = DrillMailRequest{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrillMailRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrillMailRequest) ProtoMessage() {}
+
+func (x *DrillMailRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrillMailRequest.ProtoReflect.Descriptor instead.
+func (*DrillMailRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *DrillMailRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+type DrillMailResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Why the mail server did not take it, and the mend; empty if it did.
+	Failure       string `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrillMailResponse) Reset() {
+	*x = DrillMailResponse{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrillMailResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrillMailResponse) ProtoMessage() {}
+
+func (x *DrillMailResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrillMailResponse.ProtoReflect.Descriptor instead.
+func (*DrillMailResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *DrillMailResponse) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
 type RotateKeyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// At least 32 random characters. It may be empty where the embedded store keeps its key in the data folder.
@@ -970,7 +1060,7 @@ type RotateKeyRequest struct {
 
 func (x *RotateKeyRequest) Reset() {
 	*x = RotateKeyRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -982,7 +1072,7 @@ func (x *RotateKeyRequest) String() string {
 func (*RotateKeyRequest) ProtoMessage() {}
 
 func (x *RotateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -995,7 +1085,7 @@ func (x *RotateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateKeyRequest.ProtoReflect.Descriptor instead.
 func (*RotateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *RotateKeyRequest) GetKey() string {
@@ -1015,7 +1105,7 @@ type RotateKeyResponse struct {
 
 func (x *RotateKeyResponse) Reset() {
 	*x = RotateKeyResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1117,7 @@ func (x *RotateKeyResponse) String() string {
 func (*RotateKeyResponse) ProtoMessage() {}
 
 func (x *RotateKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1130,7 @@ func (x *RotateKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateKeyResponse.ProtoReflect.Descriptor instead.
 func (*RotateKeyResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RotateKeyResponse) GetFinished() bool {
@@ -1058,7 +1148,7 @@ type FinishKeyRotationRequest struct {
 
 func (x *FinishKeyRotationRequest) Reset() {
 	*x = FinishKeyRotationRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1070,7 +1160,7 @@ func (x *FinishKeyRotationRequest) String() string {
 func (*FinishKeyRotationRequest) ProtoMessage() {}
 
 func (x *FinishKeyRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1083,7 +1173,7 @@ func (x *FinishKeyRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishKeyRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishKeyRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 type FinishKeyRotationResponse struct {
@@ -1094,7 +1184,7 @@ type FinishKeyRotationResponse struct {
 
 func (x *FinishKeyRotationResponse) Reset() {
 	*x = FinishKeyRotationResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1106,7 +1196,7 @@ func (x *FinishKeyRotationResponse) String() string {
 func (*FinishKeyRotationResponse) ProtoMessage() {}
 
 func (x *FinishKeyRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1119,7 +1209,7 @@ func (x *FinishKeyRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishKeyRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishKeyRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 var File_hookgov_v1_admin_proto protoreflect.FileDescriptor
@@ -1182,7 +1272,11 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x04mend\x18\x04 \x01(\tR\x04mend\"\x12\n" +
 	"\x10RunChecksRequest\">\n" +
 	"\x11RunChecksResponse\x12)\n" +
-	"\x06checks\x18\x01 \x03(\v2\x11.hookgov.v1.CheckR\x06checks\"$\n" +
+	"\x06checks\x18\x01 \x03(\v2\x11.hookgov.v1.CheckR\x06checks\"\"\n" +
+	"\x10DrillMailRequest\x12\x0e\n" +
+	"\x02to\x18\x01 \x01(\tR\x02to\"-\n" +
+	"\x11DrillMailResponse\x12\x18\n" +
+	"\afailure\x18\x01 \x01(\tR\afailure\"$\n" +
 	"\x10RotateKeyRequest\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\"/\n" +
 	"\x11RotateKeyResponse\x12\x1a\n" +
@@ -1199,7 +1293,7 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x0fCHECK_STATUS_OK\x10\x01\x12\x14\n" +
 	"\x10CHECK_STATUS_OFF\x10\x02\x12\x17\n" +
 	"\x13CHECK_STATUS_FAILED\x10\x03\x12\x18\n" +
-	"\x14CHECK_STATUS_WARNING\x10\x042\xf9\x06\n" +
+	"\x14CHECK_STATUS_WARNING\x10\x042\xde\a\n" +
 	"\fAdminService\x12e\n" +
 	"\vCreateToken\x12\x1e.hookgov.v1.CreateTokenRequest\x1a\x1f.hookgov.v1.CreateTokenResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/tokens\x12_\n" +
@@ -1211,6 +1305,7 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x10ListAuditEntries\x12#.hookgov.v1.ListAuditEntriesRequest\x1a$.hookgov.v1.ListAuditEntriesResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/audit\x12\\\n" +
 	"\tRunChecks\x12\x1c.hookgov.v1.RunChecksRequest\x1a\x1d.hookgov.v1.RunChecksResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/checks\x12c\n" +
+	"\tDrillMail\x12\x1c.hookgov.v1.DrillMailRequest\x1a\x1d.hookgov.v1.DrillMailResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/drill-mail\x12c\n" +
 	"\tRotateKey\x12\x1c.hookgov.v1.RotateKeyRequest\x1a\x1d.hookgov.v1.RotateKeyResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/key/rotate\x12\x84\x01\n" +
 	"\x11FinishKeyRotation\x12$.hookgov.v1.FinishKeyRotationRequest\x1a%.hookgov.v1.FinishKeyRotationResponse\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/key/finish-rotationB5Z3github.com/hookgov/hookgov/api/hookgov/v1;hookgovv1b\x06proto3"
 
@@ -1227,7 +1322,7 @@ func file_hookgov_v1_admin_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_hookgov_v1_admin_proto_goTypes = []any{
 	(Role)(0),                         // 0: hookgov.v1.Role
 	(CheckStatus)(0),                  // 1: hookgov.v1.CheckStatus
@@ -1246,25 +1341,27 @@ var file_hookgov_v1_admin_proto_goTypes = []any{
 	(*Check)(nil),                     // 14: hookgov.v1.Check
 	(*RunChecksRequest)(nil),          // 15: hookgov.v1.RunChecksRequest
 	(*RunChecksResponse)(nil),         // 16: hookgov.v1.RunChecksResponse
-	(*RotateKeyRequest)(nil),          // 17: hookgov.v1.RotateKeyRequest
-	(*RotateKeyResponse)(nil),         // 18: hookgov.v1.RotateKeyResponse
-	(*FinishKeyRotationRequest)(nil),  // 19: hookgov.v1.FinishKeyRotationRequest
-	(*FinishKeyRotationResponse)(nil), // 20: hookgov.v1.FinishKeyRotationResponse
-	(*timestamppb.Timestamp)(nil),     // 21: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),       // 22: google.protobuf.Duration
+	(*DrillMailRequest)(nil),          // 17: hookgov.v1.DrillMailRequest
+	(*DrillMailResponse)(nil),         // 18: hookgov.v1.DrillMailResponse
+	(*RotateKeyRequest)(nil),          // 19: hookgov.v1.RotateKeyRequest
+	(*RotateKeyResponse)(nil),         // 20: hookgov.v1.RotateKeyResponse
+	(*FinishKeyRotationRequest)(nil),  // 21: hookgov.v1.FinishKeyRotationRequest
+	(*FinishKeyRotationResponse)(nil), // 22: hookgov.v1.FinishKeyRotationResponse
+	(*timestamppb.Timestamp)(nil),     // 23: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),       // 24: google.protobuf.Duration
 }
 var file_hookgov_v1_admin_proto_depIdxs = []int32{
 	0,  // 0: hookgov.v1.Token.role:type_name -> hookgov.v1.Role
-	21, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
-	21, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
-	21, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	23, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
+	23, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
+	23, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
 	0,  // 4: hookgov.v1.CreateTokenRequest.role:type_name -> hookgov.v1.Role
-	22, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
+	24, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
 	2,  // 6: hookgov.v1.CreateTokenResponse.token:type_name -> hookgov.v1.Token
 	2,  // 7: hookgov.v1.ListTokensResponse.tokens:type_name -> hookgov.v1.Token
-	22, // 8: hookgov.v1.CreatePortalLinkRequest.ttl:type_name -> google.protobuf.Duration
-	21, // 9: hookgov.v1.CreatePortalLinkResponse.expires_at:type_name -> google.protobuf.Timestamp
-	21, // 10: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
+	24, // 8: hookgov.v1.CreatePortalLinkRequest.ttl:type_name -> google.protobuf.Duration
+	23, // 9: hookgov.v1.CreatePortalLinkResponse.expires_at:type_name -> google.protobuf.Timestamp
+	23, // 10: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
 	11, // 11: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
 	1,  // 12: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
 	14, // 13: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
@@ -1274,18 +1371,20 @@ var file_hookgov_v1_admin_proto_depIdxs = []int32{
 	9,  // 17: hookgov.v1.AdminService.CreatePortalLink:input_type -> hookgov.v1.CreatePortalLinkRequest
 	12, // 18: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
 	15, // 19: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
-	17, // 20: hookgov.v1.AdminService.RotateKey:input_type -> hookgov.v1.RotateKeyRequest
-	19, // 21: hookgov.v1.AdminService.FinishKeyRotation:input_type -> hookgov.v1.FinishKeyRotationRequest
-	4,  // 22: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
-	6,  // 23: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
-	8,  // 24: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
-	10, // 25: hookgov.v1.AdminService.CreatePortalLink:output_type -> hookgov.v1.CreatePortalLinkResponse
-	13, // 26: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
-	16, // 27: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
-	18, // 28: hookgov.v1.AdminService.RotateKey:output_type -> hookgov.v1.RotateKeyResponse
-	20, // 29: hookgov.v1.AdminService.FinishKeyRotation:output_type -> hookgov.v1.FinishKeyRotationResponse
-	22, // [22:30] is the sub-list for method output_type
-	14, // [14:22] is the sub-list for method input_type
+	17, // 20: hookgov.v1.AdminService.DrillMail:input_type -> hookgov.v1.DrillMailRequest
+	19, // 21: hookgov.v1.AdminService.RotateKey:input_type -> hookgov.v1.RotateKeyRequest
+	21, // 22: hookgov.v1.AdminService.FinishKeyRotation:input_type -> hookgov.v1.FinishKeyRotationRequest
+	4,  // 23: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
+	6,  // 24: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
+	8,  // 25: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
+	10, // 26: hookgov.v1.AdminService.CreatePortalLink:output_type -> hookgov.v1.CreatePortalLinkResponse
+	13, // 27: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
+	16, // 28: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
+	18, // 29: hookgov.v1.AdminService.DrillMail:output_type -> hookgov.v1.DrillMailResponse
+	20, // 30: hookgov.v1.AdminService.RotateKey:output_type -> hookgov.v1.RotateKeyResponse
+	22, // 31: hookgov.v1.AdminService.FinishKeyRotation:output_type -> hookgov.v1.FinishKeyRotationResponse
+	23, // [23:32] is the sub-list for method output_type
+	14, // [14:23] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
 	14, // [14:14] is the sub-list for extension extendee
 	0,  // [0:14] is the sub-list for field type_name
@@ -1302,7 +1401,7 @@ func file_hookgov_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_admin_proto_rawDesc), len(file_hookgov_v1_admin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   19,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

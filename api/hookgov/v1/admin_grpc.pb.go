@@ -25,6 +25,7 @@ const (
 	AdminService_CreatePortalLink_FullMethodName  = "/hookgov.v1.AdminService/CreatePortalLink"
 	AdminService_ListAuditEntries_FullMethodName  = "/hookgov.v1.AdminService/ListAuditEntries"
 	AdminService_RunChecks_FullMethodName         = "/hookgov.v1.AdminService/RunChecks"
+	AdminService_DrillMail_FullMethodName         = "/hookgov.v1.AdminService/DrillMail"
 	AdminService_RotateKey_FullMethodName         = "/hookgov.v1.AdminService/RotateKey"
 	AdminService_FinishKeyRotation_FullMethodName = "/hookgov.v1.AdminService/FinishKeyRotation"
 )
@@ -48,6 +49,8 @@ type AdminServiceClient interface {
 	ListAuditEntries(ctx context.Context, in *ListAuditEntriesRequest, opts ...grpc.CallOption) (*ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(ctx context.Context, in *RunChecksRequest, opts ...grpc.CallOption) (*RunChecksResponse, error)
+	// DrillMail makes one try at a mail that is marked as a drill.
+	DrillMail(ctx context.Context, in *DrillMailRequest, opts ...grpc.CallOption) (*DrillMailResponse, error)
 	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
 	RotateKey(ctx context.Context, in *RotateKeyRequest, opts ...grpc.CallOption) (*RotateKeyResponse, error)
 	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
@@ -122,6 +125,16 @@ func (c *adminServiceClient) RunChecks(ctx context.Context, in *RunChecksRequest
 	return out, nil
 }
 
+func (c *adminServiceClient) DrillMail(ctx context.Context, in *DrillMailRequest, opts ...grpc.CallOption) (*DrillMailResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DrillMailResponse)
+	err := c.cc.Invoke(ctx, AdminService_DrillMail_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) RotateKey(ctx context.Context, in *RotateKeyRequest, opts ...grpc.CallOption) (*RotateKeyResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RotateKeyResponse)
@@ -161,6 +174,8 @@ type AdminServiceServer interface {
 	ListAuditEntries(context.Context, *ListAuditEntriesRequest) (*ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *RunChecksRequest) (*RunChecksResponse, error)
+	// DrillMail makes one try at a mail that is marked as a drill.
+	DrillMail(context.Context, *DrillMailRequest) (*DrillMailResponse, error)
 	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
 	RotateKey(context.Context, *RotateKeyRequest) (*RotateKeyResponse, error)
 	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
@@ -192,6 +207,9 @@ func (UnimplementedAdminServiceServer) ListAuditEntries(context.Context, *ListAu
 }
 func (UnimplementedAdminServiceServer) RunChecks(context.Context, *RunChecksRequest) (*RunChecksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RunChecks not implemented")
+}
+func (UnimplementedAdminServiceServer) DrillMail(context.Context, *DrillMailRequest) (*DrillMailResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DrillMail not implemented")
 }
 func (UnimplementedAdminServiceServer) RotateKey(context.Context, *RotateKeyRequest) (*RotateKeyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RotateKey not implemented")
@@ -328,6 +346,24 @@ func _AdminService_RunChecks_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_DrillMail_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DrillMailRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).DrillMail(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_DrillMail_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).DrillMail(ctx, req.(*DrillMailRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_RotateKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RotateKeyRequest)
 	if err := dec(in); err != nil {
@@ -394,6 +430,10 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RunChecks",
 			Handler:    _AdminService_RunChecks_Handler,
+		},
+		{
+			MethodName: "DrillMail",
+			Handler:    _AdminService_DrillMail_Handler,
 		},
 		{
 			MethodName: "RotateKey",

@@ -484,6 +484,31 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/Status'
+    /v1/drill-mail:
+        post:
+            tags:
+                - AdminService
+            description: DrillMail makes one try at a mail that is marked as a drill.
+            operationId: AdminService_DrillMail
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/DrillMailRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/DrillMailResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
     /v1/drills:
         post:
             tags:
@@ -2322,6 +2347,18 @@ components:
             properties:
                 markdown:
                     type: string
+        DrillMailRequest:
+            type: object
+            properties:
+                to:
+                    type: string
+                    description: One e-mail address.
+        DrillMailResponse:
+            type: object
+            properties:
+                failure:
+                    type: string
+                    description: Why the mail server did not take it, and the mend; empty if it did.
         EnableEndpointRequest:
             type: object
             properties:

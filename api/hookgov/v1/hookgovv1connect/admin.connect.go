@@ -49,6 +49,8 @@ const (
 	AdminServiceListAuditEntriesProcedure = "/hookgov.v1.AdminService/ListAuditEntries"
 	// AdminServiceRunChecksProcedure is the fully-qualified name of the AdminService's RunChecks RPC.
 	AdminServiceRunChecksProcedure = "/hookgov.v1.AdminService/RunChecks"
+	// AdminServiceDrillMailProcedure is the fully-qualified name of the AdminService's DrillMail RPC.
+	AdminServiceDrillMailProcedure = "/hookgov.v1.AdminService/DrillMail"
 	// AdminServiceRotateKeyProcedure is the fully-qualified name of the AdminService's RotateKey RPC.
 	AdminServiceRotateKeyProcedure = "/hookgov.v1.AdminService/RotateKey"
 	// AdminServiceFinishKeyRotationProcedure is the fully-qualified name of the AdminService's
@@ -71,6 +73,8 @@ type AdminServiceClient interface {
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error)
+	// DrillMail makes one try at a mail that is marked as a drill.
+	DrillMail(context.Context, *v1.DrillMailRequest) (*v1.DrillMailResponse, error)
 	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
 	RotateKey(context.Context, *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error)
 	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
@@ -124,6 +128,12 @@ func NewAdminServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(adminServiceMethods.ByName("RunChecks")),
 			connect.WithClientOptions(opts...),
 		),
+		drillMail: connect.NewClient[v1.DrillMailRequest, v1.DrillMailResponse](
+			httpClient,
+			baseURL+AdminServiceDrillMailProcedure,
+			connect.WithSchema(adminServiceMethods.ByName("DrillMail")),
+			connect.WithClientOptions(opts...),
+		),
 		rotateKey: connect.NewClient[v1.RotateKeyRequest, v1.RotateKeyResponse](
 			httpClient,
 			baseURL+AdminServiceRotateKeyProcedure,
@@ -147,6 +157,7 @@ type adminServiceClient struct {
 	createPortalLink  *connect.Client[v1.CreatePortalLinkRequest, v1.CreatePortalLinkResponse]
 	listAuditEntries  *connect.Client[v1.ListAuditEntriesRequest, v1.ListAuditEntriesResponse]
 	runChecks         *connect.Client[v1.RunChecksRequest, v1.RunChecksResponse]
+	drillMail         *connect.Client[v1.DrillMailRequest, v1.DrillMailResponse]
 	rotateKey         *connect.Client[v1.RotateKeyRequest, v1.RotateKeyResponse]
 	finishKeyRotation *connect.Client[v1.FinishKeyRotationRequest, v1.FinishKeyRotationResponse]
 }
@@ -205,6 +216,15 @@ func (c *adminServiceClient) RunChecks(ctx context.Context, req *v1.RunChecksReq
 	return nil, err
 }
 
+// DrillMail calls hookgov.v1.AdminService.DrillMail.
+func (c *adminServiceClient) DrillMail(ctx context.Context, req *v1.DrillMailRequest) (*v1.DrillMailResponse, error) {
+	response, err := c.drillMail.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // RotateKey calls hookgov.v1.AdminService.RotateKey.
 func (c *adminServiceClient) RotateKey(ctx context.Context, req *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error) {
 	response, err := c.rotateKey.CallUnary(ctx, connect.NewRequest(req))
@@ -238,6 +258,8 @@ type AdminServiceHandler interface {
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error)
+	// DrillMail makes one try at a mail that is marked as a drill.
+	DrillMail(context.Context, *v1.DrillMailRequest) (*v1.DrillMailResponse, error)
 	// RotateKey seals the store's secrets under a new encryption key, which every running process takes up.
 	RotateKey(context.Context, *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error)
 	// FinishKeyRotation makes the old key useless. From then on a process can start only with the new one.
@@ -287,6 +309,12 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(adminServiceMethods.ByName("RunChecks")),
 		connect.WithHandlerOptions(opts...),
 	)
+	adminServiceDrillMailHandler := connect.NewUnaryHandlerSimple(
+		AdminServiceDrillMailProcedure,
+		svc.DrillMail,
+		connect.WithSchema(adminServiceMethods.ByName("DrillMail")),
+		connect.WithHandlerOptions(opts...),
+	)
 	adminServiceRotateKeyHandler := connect.NewUnaryHandlerSimple(
 		AdminServiceRotateKeyProcedure,
 		svc.RotateKey,
@@ -313,6 +341,8 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 			adminServiceListAuditEntriesHandler.ServeHTTP(w, r)
 		case AdminServiceRunChecksProcedure:
 			adminServiceRunChecksHandler.ServeHTTP(w, r)
+		case AdminServiceDrillMailProcedure:
+			adminServiceDrillMailHandler.ServeHTTP(w, r)
 		case AdminServiceRotateKeyProcedure:
 			adminServiceRotateKeyHandler.ServeHTTP(w, r)
 		case AdminServiceFinishKeyRotationProcedure:
@@ -348,6 +378,10 @@ func (UnimplementedAdminServiceHandler) ListAuditEntries(context.Context, *v1.Li
 
 func (UnimplementedAdminServiceHandler) RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.RunChecks is not implemented"))
+}
+
+func (UnimplementedAdminServiceHandler) DrillMail(context.Context, *v1.DrillMailRequest) (*v1.DrillMailResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.DrillMail is not implemented"))
 }
 
 func (UnimplementedAdminServiceHandler) RotateKey(context.Context, *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error) {
