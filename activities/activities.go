@@ -3,9 +3,7 @@
 package activities
 
 import (
-	"encoding/json"
 	"errors"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -32,18 +30,4 @@ func final(err error) error {
 		return temporal.NewNonRetryableApplicationError(rejection.Error(), Rejected, nil)
 	}
 	return err
-}
-
-// decodeInput strictly reads the JSON that a person or another program gave a
-// workflow. None at all leaves into as it is.
-func decodeInput[T any](input string, into *T, example string) error {
-	if input == "" {
-		return nil
-	}
-	decoder := json.NewDecoder(strings.NewReader(input))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return webhook.Reject(webhook.Invalid, "input", "%s; write it as %s", webhook.Shorten(err.Error(), 200), example)
-	}
-	return nil
 }

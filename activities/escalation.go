@@ -33,7 +33,12 @@ func (a *Escalations) Review(ctx context.Context, endpoint string) (incident.Vie
 	if err != nil || shown == nil {
 		return view, err
 	}
-	view.Details, view.LatestRun = escalation.Details(shown, view, a.Links), a.Links.LatestEscalation(endpoint)
+	facts, err := a.Engine.Outline(ctx, shown)
+	if err != nil {
+		return view, err
+	}
+	view.Details = escalation.Details(facts, view, a.Links)
+	view.LatestRun = a.Links.LatestEscalation(endpoint)
 	return view, nil
 }
 

@@ -69,12 +69,14 @@ func (s *Starter) settleTerminatedSince(ctx context.Context, since time.Time, se
 }
 
 func (s *Starter) settleTerminated(ctx context.Context, workflowID, runID string) error {
-	// A reset terminates a run too, but its work goes on in another.
 	ended, err := s.temporal.DescribeWorkflowExecution(ctx, workflowID, runID)
-	if err != nil && !notRunning(err) || ended.GetWorkflowExtendedInfo().GetResetRunId() != "" {
+	if err != nil && !notRunning(err) {
 		return err
 	}
 	prefix, subject, _ := strings.Cut(workflowID, "/")
+	if ended.GetWorkflowExtendedInfo().GetResetRunId() != "" { // a reset terminates a run too, but its work goes on in another
+		return s.wakeAfterReset(ctx, prefix+"/", subject)
+	}
 	switch prefix + "/" {
 	case names.DeliveryPrefix:
 		run, live, err := s.engine.LiveRun(ctx, webhook.DeliveryID(subject))
@@ -86,6 +88,17 @@ func (s *Starter) settleTerminated(ctx context.Context, workflowID, runID string
 		return s.engine.NoteInterference(ctx, subject, runID, incident.Terminated)
 	case names.RedeliveryPrefix:
 		return s.engine.StopRedelivery(ctx, webhook.RedeliveryID(serial(subject)))
+	case names.PostMortemPrefix:
+		return s.engine.Wake(ctx, engine.PostMortemWorkflow, subject)
+	}
+	return nil
+}
+
+// wakeAfterReset has the new run read the store, since it shows the facts of the moment that it went back to.
+func (s *Starter) wakeAfterReset(ctx context.Context, prefix, subject string) error {
+	switch prefix {
+	case names.EscalationPrefix:
+		return s.engine.Wake(ctx, engine.EscalationWorkflow, subject)
 	case names.PostMortemPrefix:
 		return s.engine.Wake(ctx, engine.PostMortemWorkflow, subject)
 	}

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -41,8 +42,12 @@ func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string
 		}
 		updated = false
 		var draft activities.Draft
-		if err := workflow.ExecuteLocalActivity(local(ctx), escalations.DraftPostMortem, id).Get(ctx, &draft); err != nil || draft.Submitted() {
-			return draft.Link, err
+		if err := workflow.ExecuteLocalActivity(local(ctx), escalations.DraftPostMortem, id).Get(ctx, &draft); err != nil {
+			return "", err
+		}
+		if draft.Submitted() {
+			workflow.SetCurrentDetails(ctx, submittedNote(draft.PostMortem)+draft.Markdown)
+			return draft.Link, nil
 		}
 		workflow.SetCurrentDetails(ctx, refused+draft.Markdown)
 
@@ -64,4 +69,9 @@ func PostMortem(cancelable workflow.Context, id webhook.IncidentID) (link string
 		}
 	}
 	return "", workflow.NewContinueAsNewError(ctx, names.PostMortem, id)
+}
+
+func submittedNote(p incident.PostMortem) string {
+	return fmt.Sprintf("**Submitted** by %s, at %s: %s\n\nBelow is hookgov's draft, as it stood then.\n\n",
+		webhook.Code(p.SubmittedBy), incident.Stamp(p.SubmittedAt), webhook.Code(webhook.Shorten(p.Link, 300)))
 }

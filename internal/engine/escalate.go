@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -71,6 +72,9 @@ func (r *review) visit(i incidentScope) error {
 		i.RunID = r.runID
 		r.shown = i.Incident
 	}
+	if err := i.refreshDraft(); err != nil {
+		return err
+	}
 	// Only into an idle lane, so that an outage of the chat piles nothing up.
 	if r.idle(notify.RefreshAlert) {
 		i.Refresh()
@@ -80,6 +84,26 @@ func (r *review) visit(i incidentScope) error {
 	}
 	_, err := i.listMembers()
 	return err
+}
+
+// refreshDraft passes news on to the workflow of its post-mortem, once that has started.
+func (i incidentScope) refreshDraft() error {
+	if i.Critical == 0 {
+		return nil
+	}
+	postMortem, err := i.db.PostMortem(i.ID)
+	if missing(err) {
+		return nil
+	}
+	if err != nil || postMortem.Told == 0 || postMortem.Submitted() {
+		return err
+	}
+	var delay time.Duration
+	if i.Open() {
+		delay = i.WakeDelay(false, i.now)
+	}
+	i.wake(PostMortemWorkflow, fmt.Sprint(i.ID), delay)
+	return nil
 }
 
 func (r *review) idle(kind notify.Kind) bool {
@@ -118,6 +142,35 @@ func (t *tx) stillFailed(latest *incident.Incident) ([]incident.StillFailed, err
 		return nil, nil
 	}
 	return t.db.StillFailed(latest.Endpoint, listedFailures)
+}
+
+// Incident reads one.
+func (eng *Engine) Incident(ctx context.Context, id webhook.IncidentID) (*incident.Incident, error) {
+	t := eng.read(ctx)
+	found, err := t.incident(id)
+	if err != nil {
+		return nil, err
+	}
+	return found, t.catchUp(found)
+}
+
+// Outline is the few facts that a run shows of its incident. Every review reads them, so it leaves out what only a diagnosis needs.
+func (eng *Engine) Outline(ctx context.Context, of *incident.Incident) (facts incident.Facts, err error) {
+	t := eng.read(ctx)
+	facts = incident.Facts{Incident: of, Now: t.now}
+	if of.IsStorm() {
+		facts.Grouped, err = t.db.PressingMembers(of.ID, briefMembers)
+		return facts, err
+	}
+	if !of.HasEndpoint() || !of.Open() {
+		return facts, nil
+	}
+	facts.Subject, err = t.subject(of)
+	if err != nil {
+		return facts, err
+	}
+	facts.Failures, err = t.db.FailuresBetween(of.Endpoint, facts.Subject.TroubleSince, t.now.Add(time.Second), 1)
+	return facts, err
 }
 
 // StartTier starts a tier whose timer, set for due, has fired. It does nothing if the incident has moved on since the timer was set.
@@ -173,4 +226,14 @@ func (i incidentScope) noteInterference(key string, what incident.Interference) 
 	stop.Key = key
 	i.Interfered(what, stop, i.now)
 	return i.audit(incident.Actor(stop), "%s the workflow of incident %d", what, i.ID)
+}
+
+// NoteUnpaused tells that hookgov has undone the pausing of an activity. by is whom Temporal names for that.
+func (eng *Engine) NoteUnpaused(ctx context.Context, workflowID, by string) error {
+	by = webhook.Shorten(webhook.Printable(by), 100)
+	workflowID = webhook.Printable(workflowID)
+	if err := eng.Audit(ctx, by+" (Temporal)", "paused an activity of "+workflowID+", which hookgov has resumed"); err != nil {
+		return err
+	}
+	return eng.Alert(ctx, "paused in Temporal", AlertInterval, incident.UnpausedAlert(workflowID, by))
 }

@@ -23,15 +23,20 @@ type timing struct {
 	clockStart, stepAt    int64
 }
 
-// shown is the rest of what its alert shows.
+// shown is the rest of what its alert and its workflow show.
 type shown struct {
 	incident.Counts
 	cause, owner string
+	// troubleAge is zero for a member, whose storm shows neither its last failure nor its queue.
+	troubleAge int
 }
 
 // remember notes how it now stands in the store.
 func (i *lockedIncident) remember() {
-	i.shown = shown{i.Counts, i.Cause, i.Owner}
+	i.shown = shown{Counts: i.Counts, cause: i.Cause, owner: i.Owner}
+	if i.Speaks() {
+		i.shown.troubleAge = i.TroubleAge()
+	}
 	i.timing = timing{
 		open: i.Open(), quiet: !i.QuietSince.IsZero(), critical: i.Critical > 0, tier: i.Tier, maxTier: i.MaxTier,
 		placement:  incident.Placement{Kind: i.Kind, Storm: i.Storm},
@@ -186,7 +191,7 @@ func (t *tx) wakeSpeakers(i *lockedIncident, hasNotices bool) {
 	case i.Silent() && hasNotices: // its last, as it was silenced
 		t.wake(EscalationWorkflow, i.Endpoint, 0)
 	case i.Silent(), t.reviewing == i.Speaker():
-	case urgent, i.shown != was.shown: // one more failed probe is neither
+	case urgent, i.shown != was.shown: // one more failed probe is seldom either
 		t.wake(EscalationWorkflow, i.Speaker(), i.WakeDelay(urgent, t.now))
 	}
 }

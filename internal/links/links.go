@@ -20,6 +20,8 @@ const (
 	DeliveriesPath = "/app/deliveries"
 	// TemporalPath is where the embedded Temporal's UI is.
 	TemporalPath = "/temporal"
+	// PresentPath, with an incident's number after it, leads on to that incident's run in the embedded UI.
+	PresentPath = TemporalPath + "/incidents/"
 	// EnterPath takes a portal link's secret, as the parameter EnterKey.
 	EnterPath = "/app/enter"
 	EnterKey  = "key"
@@ -79,9 +81,29 @@ func (l Links) Delivery(d webhook.Delivery) string {
 	return l.workflow(names.DeliveryID(d.ID))
 }
 
-// Escalation is the page of the Temporal UI that has an incident's facts, or empty. An
-// endpoint's incidents share a workflow's ID, so only a run can stand for an old one.
+// Escalation is an incident's link into the Temporal UI, or empty. It may be followed long after, when another run has
+// taken over. Only for one that has resolved, and in a UI that is not ours, must it name a run.
 func (l Links) Escalation(of *incident.Incident) string {
+	run := l.EscalationRun(of)
+	if run != "" && (l.embedded() || of.Open()) {
+		return l.Present(of)
+	}
+	return run
+}
+
+// Present leads to whichever run has an incident's facts when it is followed, or is empty. Another's UI can only find the newest.
+func (l Links) Present(of *incident.Incident) string {
+	if l.embedded() {
+		return l.Public + PresentPath + strconv.FormatInt(int64(of.ID), 10)
+	}
+	return l.LatestEscalation(of.Speaker())
+}
+
+func (l Links) embedded() bool { return l.TemporalUI == l.Public+TemporalPath }
+
+// EscalationRun is the page that has an incident's facts now, or empty. An
+// endpoint's incidents share a workflow's ID, so only a run can stand for an old one.
+func (l Links) EscalationRun(of *incident.Incident) string {
 	latest := l.LatestEscalation(of.Speaker())
 	switch {
 	case of.Silent(), l.forgotten(of.ResolvedAt): // it has no workflow

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -25,5 +26,19 @@ func TestOnlyAWorkflowThatExistsIsLinked(t *testing.T) {
 	} {
 		l := links.Links{TemporalUI: "http://ui", Namespace: "default", KeepsHistories: func() time.Duration { return test.kept * webhook.Day }}
 		assert.Equal(t, []bool{test.linked, test.gone}, []bool{l.Delivery(test.delivery) != "", l.HistoryIsGone(test.delivery)}, name)
+	}
+}
+
+func TestAnIncidentsLinkNamesNoRunThatAnotherMayFollow(t *testing.T) {
+	const latest = "http://ui/namespaces/default/workflows/escalation%2Fcrm"
+	open := &incident.Incident{ID: 7, Endpoint: "crm", RunID: "run"}
+	resolved := &incident.Incident{ID: 7, Endpoint: "crm", RunID: "run", ResolvedAt: time.Now()}
+	for ui, want := range map[string][]string{
+		"http://hookgov/temporal": {"http://hookgov/temporal/incidents/7", "http://hookgov/temporal/incidents/7"},
+		"http://ui":               {latest, latest + "/run/user-metadata"},
+		"":                        {"", ""},
+	} {
+		l := links.Links{Public: "http://hookgov", TemporalUI: ui, Namespace: "default"}
+		assert.Equal(t, want, []string{l.Escalation(open), l.Escalation(resolved)}, ui)
 	}
 }

@@ -4,6 +4,7 @@ package names
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -53,6 +54,12 @@ const (
 	RedeliveryPrefix = "redelivery/"
 	PostMortemPrefix = "postmortem/"
 )
+
+// IsOurs reports whether a workflow's ID is one that hookgov gives.
+func IsOurs(workflowID string) bool {
+	kind, _, _ := strings.Cut(workflowID, "/")
+	return slices.Contains([]string{DeliveryPrefix, EscalationPrefix, RedeliveryPrefix, PostMortemPrefix}, kind+"/")
+}
 
 // DeliveryID is a delivery's workflow ID, in every round.
 func DeliveryID(id webhook.DeliveryID) string { return DeliveryPrefix + string(id) }

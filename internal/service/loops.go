@@ -46,6 +46,7 @@ func (p *process) loops(fail context.CancelCauseFunc) []periodic.Loop {
 		p.relayBy(p.engine).Letters(),
 		w.relay.Wakeups(starter.New(p.engine.Express(), p.temporal.client), working),
 		w.starter.Terminations(working),
+		w.starter.Pauses(p.temporal.namespace, working),
 	)
 	return append(loops, w.dispatcher.Loops(dispatch.Temporal{Starter: w.starter, Working: working, Up: p.temporal.up})...)
 }

@@ -123,7 +123,7 @@ func (p *process) openTemporalToOthers(api apiserver.Local) (web.TemporalUI, err
 	if p.temporal.server == nil {
 		return nil, nil
 	}
-	gate := &temporalgate.Gate{API: api, Engine: p.engine}
+	gate := &temporalgate.Gate{API: api, Engine: p.engine, Links: p.links}
 	if err := p.temporal.server.Open(gate.Guard); err != nil || p.UIPort == 0 {
 		return nil, err
 	}

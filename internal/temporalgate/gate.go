@@ -33,6 +33,7 @@ import (
 type Gate struct {
 	API    apiserver.Local
 	Engine *engine.Engine
+	Links  links.Links
 
 	// passes has the reader of each request that the UI is serving, by the Authorization header that stands for them.
 	passes sync.Map
@@ -45,6 +46,10 @@ func (g *Gate) UI(routes http.Handler) func(http.ResponseWriter, *http.Request, 
 		if r.URL.Path == links.TemporalPath {
 			w.Header().Set("Location", path.Base(links.TemporalPath)+"/") // relative, since a proxy may have the service under a path
 			w.WriteHeader(http.StatusTemporaryRedirect)
+			return
+		}
+		if number, isIncident := strings.CutPrefix(r.URL.Path, links.PresentPath); isIncident {
+			g.leadToRun(w, r, number)
 			return
 		}
 		pass := "Pass " + rand.Text()
@@ -70,6 +75,8 @@ func (g *Gate) admit(ctx context.Context, call embedded.Call, pass func() error)
 	switch {
 	case err != nil:
 		return err
+	case pausesOurs(call.Request):
+		return errPause
 	case !secured, slices.Contains(handshake, call.Method):
 		return pass()
 	case apiserver.May(caller, v1.ConfigService_ApplyConfig_FullMethodName):

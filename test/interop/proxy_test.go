@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -72,7 +73,7 @@ func TestAnAlertsTemporalLinkWorksThroughNginxWithTLS(t *testing.T) {
 			}
 			startNginx(t, port, fmt.Sprintf(`listen 127.0.0.1:%d ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem; %s`, port, location))
 			s.CLI("send", "invoice.paid", "{}")
-			link := regexp.MustCompile(`https://\S+/temporal/namespaces/\S+escalation\S+`)
+			link := regexp.MustCompile(`https://\S+/temporal/incidents/1`)
 			rig.Await(t, "the alert", func() bool { return link.MatchString(s.Output()) })
 			token := func(name, role string) string {
 				return strings.TrimSpace(s.CLI("token", "create", name, "--role", role))
@@ -86,4 +87,18 @@ func TestAnAlertsTemporalLinkWorksThroughNginxWithTLS(t *testing.T) {
 			assert.NotRegexp(t, `the CTO \(|reader`, s.CLI("incident", "show", "1"))
 		})
 	}
+}
+
+func TestTheTemporalUIShowsThePresent(t *testing.T) {
+	receiver := rig.NewReceiver(t)
+	const rules = "escalation: {resolve_after: 1s}\nretry: {schedule: [1h]}\n"
+	receiver.Handle(func(w http.ResponseWriter, r *http.Request) {
+		status, _ := strconv.Atoi(strings.TrimPrefix(r.Header.Get("X-Webhook-Event"), "answer."))
+		w.WriteHeader(status)
+	})
+	s := rig.Serve(t, rig.Options{Policy: "endpoints:\n" + receiver.Endpoint("billing") + rules, UI: true})
+	visit := rig.Spawn(t, ".", []string{"HOOKGOV_TEST_SCREENSHOTS=" + os.Getenv("HOOKGOV_TEST_SCREENSHOTS"), "HOOKGOV_SERVER=" + s.URL},
+		"node", "temporal_present.mjs", s.URL, rig.Binary(t))
+	require.Eventually(t, visit.Exited, 5*time.Minute, time.Second)
+	require.Zero(t, visit.Wait())
 }

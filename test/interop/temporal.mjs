@@ -11,7 +11,7 @@ async function signIn(token) {
   await tab.page.getByLabel("Token").fill(token);
   await tab.page.locator("main").getByRole("button", { name: "Sign in" }).click();
   await tab.page.getByRole("button", { name: "More Actions" }).waitFor();
-  assert.equal(tab.page.url(), link);
+  assert.match(tab.page.url().slice(base.length), /^\/temporal\/.*escalation%2Fbilling\/[^/]+\/user-metadata$/);
   return tab;
 }
 

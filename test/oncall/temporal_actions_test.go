@@ -51,7 +51,7 @@ func (ui webUI) reset(id string) {
 	}
 }
 
-var factsLink = regexp.MustCompile(`^http://localhost:1/namespaces/default/workflows/([^/]+)/([^/]+)/user-metadata$`)
+var factsLink = regexp.MustCompile(`^http://localhost:1/namespaces/default/workflows/([^/]+)(?:/([^/]+)/user-metadata)?$`)
 
 // awaitFacts follows a link as the UI does, and waits until its page says the text.
 func (ui webUI) awaitFacts(link, text string) string {
