@@ -104,9 +104,10 @@ func (p *process) checkRefusedMail(ctx context.Context) *hookgovv1.Check {
 	if len(refused) == 0 {
 		return nil
 	}
+	waiting := webhook.Count(len(refused), "refused mail waits", "refused mails wait")
 	return &hookgovv1.Check{
 		Name: "mail", Status: hookgovv1.CheckStatus_CHECK_STATUS_FAILED,
-		Detail: fmt.Sprintf("%s. At the last try to %s, %s", webhook.Count(len(refused), "refused mail waits", "refused mails wait"), refused[0].To, refused[0].Refused),
+		Detail: fmt.Sprintf("%s. At the last try to %s, %s", waiting, refused[0].To, refused[0].Refused),
 		Mend:   "have the mail server take it, and check that with: hookgov drill --mail ADDRESS. What waits is tried again within 15m",
 	}
 }

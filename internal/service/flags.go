@@ -40,7 +40,7 @@ type Serve struct {
 	AllowOwnNetwork  []netip.Prefix   `env:"HOOKGOV_ALLOW_OWN_NETWORK" placeholder:"CIDR" help:"A private, loopback or link-local range that receivers may be in; a tenant's also needs --own-url. Repeatable."`
 	AllowNetwork     []netip.Prefix   `env:"HOOKGOV_ALLOW_NETWORK" placeholder:"CIDR" help:"Such a range that tenants may aim their endpoints at too. Repeatable."`
 	EgressProxy      webhook.Secret   `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
-	OutboxURL        []webhook.Secret `env:"HOOKGOV_OUTBOX_URL" sep:"none" placeholder:"URL" help:"Relay the table hookgov_outbox of this PostgreSQL database. Repeat it, or put commas between the URLs."`
+	OutboxURL        []webhook.Secret `env:"HOOKGOV_OUTBOX_URL" sep:"none" placeholder:"URL" help:"Relay this PostgreSQL's hookgov_outbox. Repeat it, or use commas."`
 	PublicURL        string           `env:"HOOKGOV_PUBLIC_URL" placeholder:"URL" help:"Where people reach this service, for links in alerts. Beyond loopback, it needs tokens."`
 	LogFormat        string           `env:"HOOKGOV_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	LogLevel         slog.Level       `env:"HOOKGOV_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
