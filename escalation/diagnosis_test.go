@@ -160,7 +160,7 @@ func TestAStrangersTextStaysInsideCodeSpans(t *testing.T) {
 	})
 	timeline := []incident.Entry{{Actor: hostile, Text: hostile}}
 	for _, markdown := range []string{
-		Details(facts.Incident, incident.View{}, links.Links{}),
+		Details(facts, incident.View{}, links.Links{}),
 		DraftPostMortem(facts, timeline, incident.PostMortem{}, links.Links{}),
 	} {
 		require.Contains(t, markdown, "<script>")

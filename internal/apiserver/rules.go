@@ -108,6 +108,7 @@ var procedures = map[string]rule{
 	rpc.AdminServiceListAuditEntriesProcedure:  allow(operators, installation),
 	rpc.AdminServiceRotateKeyProcedure:         allow(operators, installation),
 	rpc.AdminServiceFinishKeyRotationProcedure: allow(operators, installation),
+	rpc.AdminServiceDrillMailProcedure:         allow(operators, installation),
 	rpc.AdminServiceRunChecksProcedure:         allow(readers, installation),
 
 	"/" + grpcreflect.ReflectV1ServiceName + "/ServerReflectionInfo":      allow(everyone, ownTenant),

@@ -29,6 +29,9 @@ func (i *Incident) AddTrouble(trouble Trouble, now time.Time) (worse bool) {
 	worse = !trouble.Minor && (!i.Serious || !i.QuietSince.IsZero() || trouble.Critical && i.Critical == 0 || unlike)
 	// A refused payload or a late delivery says less than a failure before it.
 	if !i.Serious || !trouble.Minor && trouble.Symptom != Lateness {
+		if trouble.Symptom != i.Symptom {
+			i.Cause = trouble.Cause
+		}
 		i.Symptom = trouble.Symptom
 	}
 	i.LastTroubleAt, i.QuietSince, i.OnlyOperational = now, time.Time{}, i.OnlyOperational && trouble.OnlyOperational

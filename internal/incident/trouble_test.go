@@ -41,6 +41,19 @@ func TestWhatMakesAnIncidentWorse(t *testing.T) {
 	assert.Equal(t, never, quiet.ResolvesAt())
 }
 
+func TestTheCauseFollowsTheFailure(t *testing.T) {
+	type T = incident.Trouble
+	for want, next := range map[string]T{
+		"HTTP 401": {Symptom: "HTTP 401", Cause: "HTTP 401"},
+		"first":    {Symptom: incident.Lateness, Late: true, Cause: "late, which says less"},
+	} {
+		i := open(T{Symptom: incident.NoAnswer, Cause: "first"})
+		i.AddTrouble(T{Symptom: incident.NoAnswer, Cause: "more of the same"}, at(time.Second))
+		i.AddTrouble(next, at(time.Minute))
+		assert.Equal(t, want, i.Cause)
+	}
+}
+
 func TestTheClockRestartsOnlyWhenRefusedPayloadsTurnSerious(t *testing.T) {
 	for first, want := range map[incident.Trouble]time.Duration{minor: 8 * time.Minute, serious: 5 * time.Minute} {
 		i := open(first)

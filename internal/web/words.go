@@ -82,6 +82,8 @@ func incidentName(i *v1.Incident) string {
 	switch {
 	case i.GetDrill():
 		return "Drill"
+	case i.GetStorm() && i.GetMembers() == 0: // they have all left it
+		return "Storm"
 	case i.GetStorm():
 		return "Storm of " + formatCount(i.GetMembers(), "endpoint", "endpoints")
 	default:

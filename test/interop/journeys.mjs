@@ -188,7 +188,10 @@ async function onCall() {
   await press("Incidents");
   await check(page, "incidents");
   await press("billing");
-  for (const [button, outcome] of [["Acknowledge", "on-call owns it"], ["Snooze", "Snoozed for 30m"], ["Escalate", "Escalated to Tier 2"], ["Roll back", "1 of 1 delivered"]]) {
+  for (const [button, outcome] of [
+    ["Acknowledge", "on-call owns it"], ["Snooze", "Snoozed for 30m"], ["Escalate", "Escalated to Tier 2"],
+    ["Roll back", "It restores revision 1"], ["Roll back and redeliver", "1 of 1 delivered"],
+  ]) {
     await press(button);
     await sees(outcome);
   }

@@ -144,7 +144,7 @@ func (a *audit) checkResends(s *story) {
 
 func asksForRounds(c Call) bool {
 	switch c.Request.(type) {
-	case *v1.RedeliverRequest, *v1.BackfillRequest, *v1.RedeliverIncidentRequest:
+	case *v1.RedeliverRequest, *v1.BackfillRequest, *v1.RedeliverIncidentRequest, *v1.RedeliverRevisionRequest:
 		return true
 	}
 	return false
