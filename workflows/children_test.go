@@ -80,7 +80,7 @@ func TestACanceledRedeliveryTakesNoMore(t *testing.T) {
 	progress, err := w.engine.Redelivery(t.Context(), operator, id)
 	require.NoError(t, err)
 	assert.Equal(t, webhook.RedeliveryCanceled, progress.State)
-	assert.Equal(t, activities.RedeliveryWindow, progress.Started)
+	assert.Zero(t, progress.Started, "those that the pause held are withdrawn")
 }
 
 func TestAPostMortemRemindsAt24HoursAndIsOverdueAt48(t *testing.T) {

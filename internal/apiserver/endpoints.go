@@ -72,7 +72,7 @@ func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest
 		return nil, err
 	}
 	outlook, err := s.Engine.Outlook(ctx, endpoint)
-	last := resultFor(callerOf(ctx), endpoint, outlook.LastFailure)
+	last := resultFor(callerOf(ctx), *endpoint.AsItWasFor(outlook.LastFailure), outlook.LastFailure.Result)
 	response.Health = &v1.EndpointHealth{
 		WaitsAtMost: durationpb.New(live.Retention), AutoRedeliver: endpoint.Rules.AutoRedeliver, AddressRefused: s.warnOfAddress(ctx, endpoint) != nil,
 		LastResult: string(last.Kind), LastStatusCode: int32(last.StatusCode), LastDetail: last.Detail,

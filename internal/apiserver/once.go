@@ -20,7 +20,9 @@ import (
 const (
 	// replayedHeader marks the reply to a repeat.
 	replayedHeader = "Idempotent-Replayed"
-	replyPoll      = 50 * time.Millisecond
+
+	firstReplyPoll   = 50 * time.Millisecond
+	longestReplyPoll = 2 * time.Second
 )
 
 // needNoOnce are the calls, beside those that REST has under GET, that Engine.Once leaves alone.
@@ -78,13 +80,17 @@ func (s *server) once(next connect.UnaryFunc) connect.UnaryFunc {
 func (s *server) awaitOnce(
 	ctx context.Context, name webhook.Secret, request []byte, call func(context.Context) ([]byte, error),
 ) (reply []byte, repeat bool, err error) {
-	for {
-		reply, repeat, err = s.Engine.Once(ctx, name, request, call)
+	through := s.Engine
+	if callerOf(ctx).Tenant == "" { // so that an action on an incident waits for no delivery
+		through = through.Express()
+	}
+	for wait := firstReplyPoll; ; wait = min(2*wait, longestReplyPoll) {
+		reply, repeat, err = through.Once(ctx, name, request, call)
 		if !errors.Is(err, engine.ErrUnderWay) {
 			return reply, repeat, err
 		}
 		select {
-		case <-time.After(replyPoll):
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return nil, false, ctx.Err()
 		case <-s.Running.Done():

@@ -127,7 +127,7 @@ func printDelivery(con *console, response *v1.GetDeliveryResponse, now time.Time
 	about.add("Delivery", d.GetId())
 	about.add("Status", standing(d))
 	about.add("Reason", d.GetReason())
-	about.add("Next", when(d.GetMayBeResent(), "auto_redeliver may send it again, once its receiver has recovered"))
+	about.add("Next", when(d.GetMayBeResent(), "auto_redeliver may yet send it again"))
 	about.add("Endpoint", d.GetEndpoint()+when(d.GetEndpointGone(), ", since removed"))
 	about.add("Tenant", d.GetTenant())
 	about.add("Event", d.GetEvent())

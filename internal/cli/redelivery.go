@@ -108,7 +108,7 @@ func followRedelivery(ctx context.Context, c *client, r *v1.Redelivery) error {
 
 type redeliveryCmds struct {
 	Show   redeliveryShowCmd   `cmd:"" help:"Show a redelivery's progress."`
-	Cancel redeliveryCancelCmd `cmd:"" help:"Stop a redelivery. Only the deliveries whose requests are at their receivers run on."`
+	Cancel redeliveryCancelCmd `cmd:"" help:"Stop a redelivery. Requests that are under way are left to end, and no other is made."`
 	remote
 }
 

@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/policy"
@@ -24,11 +23,10 @@ const MissedThen = "its endpoint was disabled at the time"
 // HasHad reports whether a backfill passes over an event, given its delivery under the endpoint's name, if it has one.
 // It still owes one that ended only for how the endpoint was set up then, or that was another endpoint's.
 func (e *Endpoint) HasHad(d *State) bool {
-	if d == nil || e.CameAfter(d) {
+	if NeverGiven(d) || e.CameAfter(d) {
 		return false
 	}
-	passedOver := d.Reason == Missed || d.Reason == deleted || d.Reason == removed || strings.HasPrefix(d.Reason, FilterFailed)
-	return !passedOver
+	return d.Reason != Missed && d.Reason != deleted && d.Reason != removed
 }
 
 // BackfillTurn is a place in the queue behind every live delivery, and still in the order of acceptance.

@@ -73,6 +73,18 @@ func (b *Breakage) Keep(reachable func(Holder) bool) {
 	b.Rerouted = slices.DeleteFunc(b.Rerouted, func(s Subscription) bool { return !reachable(s.Holder) })
 }
 
+// LeaveOutSearched drops the subscriptions whose missed events an earlier mend has all queued.
+func (b *Breakage) LeaveOutSearched(earlier Breakage) {
+	if earlier.Revision != b.Revision {
+		return
+	}
+	searched := map[Holder]bool{}
+	for _, s := range earlier.Rerouted {
+		searched[s.Holder] = true
+	}
+	b.Rerouted = slices.DeleteFunc(b.Rerouted, func(s Subscription) bool { return searched[s.Holder] })
+}
+
 // EventsUntil is the end of the events to look through, for a redelivery that is asked for at a time.
 // It lies past the rollback, since events went the old way until that was committed.
 func (b *Breakage) EventsUntil(askedAt time.Time) time.Time {
@@ -81,7 +93,7 @@ func (b *Breakage) EventsUntil(askedAt time.Time) time.Time {
 
 // NeverGiven reports whether an endpoint has yet to be offered an event, given its delivery of that or nil.
 func NeverGiven(earlier *State) bool {
-	return earlier == nil || strings.HasPrefix(earlier.Reason, FilterFailed)
+	return earlier == nil || earlier.Reason == BackfillWithdrawn || strings.HasPrefix(earlier.Reason, FilterFailed)
 }
 
 // StoppedByAnswersSince reports whether what its receiver has answered since a time has paused or disabled it.

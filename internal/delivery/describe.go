@@ -64,7 +64,7 @@ func (e *Endpoint) Receiver(last webhook.Attempt, waiting int, now time.Time) in
 		FailingSince: e.FailingSince, DisablesAt: e.DisablesAt(now), DisabledAt: e.DisabledAt,
 		LastResult: last.Kind, LastStatusCode: last.StatusCode, Said: last.Response, Waiting: waiting,
 	}
-	if r.Said == "" && (e.Tenant == "" || e.ShowsDetail(last.Result)) {
+	if r.Said == "" && (e.Tenant == "" || e.AsItWasFor(last).ShowsDetail(last.Result)) {
 		r.Said = last.Detail
 	}
 	return r

@@ -59,19 +59,21 @@ func (d *State) Reopen(round Round, now time.Time) bool {
 	return true
 }
 
-// Withdrawn is why a round has ended that a person has called off. The text is stored.
-const Withdrawn = "its redelivery was stopped"
+// Why a round has ended that a person has called off. The texts are stored.
+const (
+	Withdrawn = "its redelivery was stopped"
+	// BackfillWithdrawn is for an event that the endpoint had missed, and so is still owed.
+	BackfillWithdrawn = "its backfill was stopped"
+)
 
-// Withdraw is the verdict on a delivery once a redelivery has been stopped. One that had failed stands failed again.
-// A request that is at the receiver is left to end, since it may well arrive.
+// Withdraw is the verdict on a delivery whose redelivery has been stopped. One that had failed stands failed again.
 func (d *State) Withdraw(stopped webhook.Redelivery) Verdict {
-	if d.Redelivery != stopped.ID || d.Stage == Ended || d.Stage == Sending {
-		return Verdict{}
-	}
-	verdict := Cancel(Withdrawn)
-	verdict.Withdraws = true
+	verdict := Verdict{Next: Ended, Status: webhook.Canceled, Reason: Withdrawn, Withdraws: true}
 	if stopped.Filter.Status == webhook.Failed {
 		verdict.Status = webhook.Failed
+	}
+	if d.Round == 1 || d.OwnPriority != 0 {
+		verdict.Reason = BackfillWithdrawn
 	}
 	return verdict
 }

@@ -57,6 +57,14 @@ func (e *Endpoint) ShapeID() webhook.ShapeID {
 	return webhook.ShapeID(binary.BigEndian.Uint64(digest.Sum(nil))&positive | 1)
 }
 
+// AsItWasFor is the endpoint if an attempt had its present shape, and otherwise one of which nothing is known.
+func (e *Endpoint) AsItWasFor(attempt webhook.Attempt) *Endpoint {
+	if attempt.Shape != e.ShapeID() {
+		return &Endpoint{}
+	}
+	return e
+}
+
 // AsEndpoint is one whose requests have the shape, with every credential masked.
 func (s Shape) AsEndpoint() Endpoint {
 	e := Endpoint{Owner: s.Owner, URLBy: s.URLBy, TokenURLBy: s.TokenURLBy}

@@ -133,7 +133,11 @@ func held(by webhook.Hold) Admission { return Admission{Progress: webhook.Progre
 
 // admit is the gate, which every request passes. It leaves the caller to write a delivery that gets a ticket.
 func (e *lockedEndpoint) admit(d *delivery.State, busy delivery.Load, content store.Content) (Admission, error) {
-	if verdict := e.Admit(d, busy, e.now); verdict.Next != delivery.Sending {
+	verdict, err := e.unlessStopped(d, e.Admit(d, busy, e.now))
+	if err != nil {
+		return Admission{}, err
+	}
+	if verdict.Next != delivery.Sending {
 		return held(verdict.Hold), e.carryOut(d, verdict)
 	}
 	if resent, err := e.resendEarlier(d); err != nil || resent {
@@ -263,7 +267,10 @@ func (t *tx) logOnce(d *delivery.State, attempt webhook.Attempt) (fresh bool, er
 // learn applies what an attempt makes of its delivery, and what it shows of its receiver.
 func (e *lockedEndpoint) learn(d *delivery.State, attempt webhook.Attempt, generation int64) (webhook.Hold, error) {
 	lesson := e.Learn(d, attempt, generation, e.now)
-	verdict := e.Judge(d, attempt, d.Jitter())
+	verdict, err := e.unlessStopped(d, e.Judge(d, attempt, d.Jitter()))
+	if err != nil {
+		return "", err
+	}
 	e.moveCircuit(lesson.Circuit)
 	e.NoteFailure(lesson, d.Event, e.now)
 	if lesson.Tripped != nil {

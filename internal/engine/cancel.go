@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -23,7 +24,8 @@ func (eng *Engine) Cancel(ctx context.Context, by webhook.Caller, id webhook.Del
 	}
 	return eng.withRun(ctx, found.Run(), func(e *lockedEndpoint, d *delivery.State) error {
 		if d.Status != webhook.Pending {
-			return webhook.Reject(webhook.NotNow, "id", "delivery %s has ended; only a pending one can be canceled", id)
+			return webhook.Reject(webhook.NotNow, "id", "delivery %s is already %s; only a pending one can be canceled",
+				id, strings.TrimPrefix(string(d.Status), "delivery_"))
 		}
 		if err := e.impose(d, delivery.Cancel("canceled by "+by.Name)); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
@@ -93,7 +94,8 @@ func (t *tx) eraseSelections(what Erasure) error {
 		return err
 	}
 	for _, r := range running {
-		byRef := what.Ref == "" || slices.Contains(r.Filter.Refs.Pairs(), what.Ref)
+		_, value, _ := strings.Cut(what.Ref, "=")
+		byRef := what.Ref == "" || slices.Contains(r.Filter.Refs.Pairs(), what.Ref) || r.Filter.Refs[webhook.AnyName] == value
 		byTenant := what.Tenant == "" || what.Tenant == r.Filter.Tenant
 		if !byRef || !byTenant {
 			continue

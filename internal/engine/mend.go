@@ -60,6 +60,13 @@ func (t *tx) undoneBy(rollback store.Revision) (b delivery.Breakage, err error) 
 	if err != nil {
 		return b, err
 	}
+	done, err := t.db.MendsDoneSince(rollback.CreatedAt)
+	if err != nil {
+		return b, err
+	}
+	for _, r := range done {
+		b.LeaveOutSearched(r.Mend.Breakage)
+	}
 	states, err := t.endpointStates()
 	b.Keep(func(h delivery.Holder) bool {
 		e, exists := states[h.Endpoint]
@@ -77,7 +84,7 @@ func (eng *Engine) survey(ctx context.Context, b delivery.Breakage) (Damage, err
 		return damage, err
 	}
 	damage.addFailed(failed)
-	next, err := eng.walkMissed(ctx, store.Mend{Breakage: b}, t.now, func(missed missedEvents) error {
+	next, err := eng.walkMissed(ctx, store.Mend{Breakage: b}, t.now, func(missed missedEvents, _ string) error {
 		for holder, events := range missed {
 			damage.Missed += len(events)
 			damage.At[holder.Endpoint] = true

@@ -18,14 +18,14 @@ import (
 // missedEvents are by the endpoint that should have had them, the oldest first.
 type missedEvents map[delivery.Holder][]store.Event
 
-// walkMissed is walkEvents for those, from where a mend has got to.
-func (eng *Engine) walkMissed(ctx context.Context, mend store.Mend, askedAt time.Time, visit func(missedEvents) error) (string, error) {
+// walkMissed is walkEvents for those, from where a mend has got to. visit is also given the last event that was looked at.
+func (eng *Engine) walkMissed(ctx context.Context, mend store.Mend, askedAt time.Time, visit func(missedEvents, string) error) (string, error) {
 	if len(mend.Rerouted) == 0 {
 		return "", nil
 	}
-	byTenant := map[string][]delivery.Subscription{}
-	for _, s := range mend.Rerouted {
-		byTenant[s.Tenant] = append(byTenant[s.Tenant], s)
+	byTenant, err := eng.read(ctx).wantsByTenant(mend.Breakage)
+	if err != nil {
+		return "", err
 	}
 	live, err := eng.Policy(ctx)
 	if err != nil {
@@ -47,23 +47,58 @@ func (eng *Engine) walkMissed(ctx context.Context, mend store.Mend, askedAt time
 				}
 			}
 		}
-		return visit(missed)
+		return visit(missed, events[len(events)-1].ID)
 	})
 }
 
-func (eng *Engine) hasMissed(ctx context.Context, s delivery.Subscription, event store.Event) (bool, error) {
-	if event.Name == "" || !event.HasPayload || !webhook.Subscribes(s.Events, event.Name) {
+// wants are an endpoint's in the restored revision, and now. A later revision may have narrowed them.
+type wants struct {
+	delivery.Subscription
+	now webhook.Endpoint
+}
+
+func (t *tx) wantsByTenant(b delivery.Breakage) (map[string][]wants, error) {
+	names := make([]string, len(b.Rerouted))
+	for n, s := range b.Rerouted {
+		names[n] = s.Endpoint
+	}
+	endpoints, err := t.byName(t.db.EndpointsNamed(names))
+	if err != nil {
+		return nil, err
+	}
+	live, err := t.db.Live()
+	if err != nil {
+		return nil, err
+	}
+	byTenant := map[string][]wants{}
+	for _, s := range b.Rerouted {
+		now := webhook.Endpoint{Events: s.Events, Filter: s.Filter}
+		if live.Revision != b.Revision { // or the rollback is only being previewed
+			now = endpoints[s.Endpoint].Endpoint
+		}
+		byTenant[s.Tenant] = append(byTenant[s.Tenant], wants{s, now})
+	}
+	return byTenant, nil
+}
+
+func (eng *Engine) hasMissed(ctx context.Context, s wants, event store.Event) (bool, error) {
+	if event.Name == "" || !event.HasPayload || !webhook.Subscribes(s.Events, event.Name) || !webhook.Subscribes(s.now.Events, event.Name) {
 		return false, nil
 	}
 	earlier, err := eng.store.Read(ctx).DeliveryTo(s.Endpoint, event.ID)
 	if err != nil || !delivery.NeverGiven(earlier) || earlier != nil && earlier.Tenant != s.Tenant {
 		return false, err
 	}
-	verdict, err := eng.judgeStored(ctx, &Endpoint{Endpoint: webhook.Endpoint{Tenant: s.Tenant, Filter: s.Filter}}, event)
-	if missing(err) { // it was pruned just now
-		return false, nil
+	for _, filter := range slices.Compact([]string{s.Filter, s.now.Filter}) {
+		verdict, err := eng.judgeStored(ctx, &Endpoint{Endpoint: webhook.Endpoint{Tenant: s.Tenant, Filter: filter}}, event)
+		if missing(err) { // it was pruned just now
+			return false, nil
+		}
+		if err != nil || !verdict.Passes {
+			return false, err
+		}
 	}
-	return verdict.Passes, err
+	return true, nil
 }
 
 // takeMissed is TakeBatch for a mend that has no failed delivery to take just now.
@@ -73,7 +108,13 @@ func (eng *Engine) takeMissed(ctx context.Context, r store.Redelivery, window in
 		return batch, nil
 	}
 	var taken backfilling
-	next, err := eng.walkMissed(ctx, *r.Mend, r.RequestedAt, func(missed missedEvents) error { return eng.queueMissed(ctx, r, missed, &taken) })
+	next, err := eng.walkMissed(ctx, *r.Mend, r.RequestedAt, func(missed missedEvents, last string) error {
+		if err := eng.queueMissed(ctx, r, missed, &taken); err != nil || taken.full {
+			return err
+		}
+		r.Mend.SearchedTo = last // so that a walk which runs out of time is not begun again
+		return eng.saveMend(ctx, r)
+	})
 	batch.Queued = taken.queued
 	if err != nil || taken.full { // a later batch looks at the same events again
 		return batch, err
@@ -97,6 +138,13 @@ func (eng *Engine) takeMissed(ctx context.Context, r store.Redelivery, window in
 	rest, err := eng.TakeBatch(ctx, r.ID, window)
 	rest.Queued += batch.Queued
 	return rest, err
+}
+
+func (eng *Engine) saveMend(ctx context.Context, r store.Redelivery) error {
+	return eng.write(ctx, func(t *tx) error {
+		_, err := t.db.SaveMend(r)
+		return err
+	})
 }
 
 // backfilling is what has come of some missed events.

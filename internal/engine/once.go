@@ -69,7 +69,7 @@ func (eng *Engine) Once(
 	if failure != nil && !rivalled && !isRejection(failure) {
 		return nil, false, failure // and if it has changed something, its key stays taken
 	}
-	held, err := writing(ctx, eng.Express(), func(t *tx) (bool, error) {
+	held, err := writing(ctx, eng, func(t *tx) (bool, error) {
 		if failure != nil {
 			return t.db.FreeCallKey(try.key, try.id)
 		}
@@ -90,7 +90,7 @@ func (eng *Engine) Once(
 
 // firstReply returns store.ErrNotFound if the key is free.
 func (eng *Engine) firstReply(ctx context.Context, key store.CallKey) ([]byte, error) {
-	db := eng.store.Express().Read(ctx)
+	db := eng.store.Read(ctx)
 	first, err := db.KeyedCall(key)
 	switch {
 	case err != nil:

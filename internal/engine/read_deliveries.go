@@ -91,9 +91,12 @@ func (t *tx) public(rows ...delivery.State) ([]webhook.Delivery, error) {
 		d, e := &rows[n], endpoints[rows[n].Endpoint]
 		deliveries[n] = d.Public()
 		deliveries[n].Refs = refs[id]
-		deliveries[n].Outlook = webhook.Outlook{
-			LastResult: last[id].Kind, LastStatusCode: last[id].StatusCode,
-			EndpointGone: e.IsGoneFor(d), MayBeResent: e.MayResend(d, incidents[d.Incident], t.now),
+		deliveries[n].Outlook = webhook.Outlook{LastResult: last[id].Kind, LastStatusCode: last[id].StatusCode, EndpointGone: e.IsGoneFor(d)}
+		if e.MayResend(d, incidents[d.Incident], t.now) {
+			deliveries[n].MayBeResent, err = t.db.HasPayload(d.EventID)
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
 	return deliveries, nil

@@ -57,7 +57,7 @@ func (eng *Engine) Circuits(ctx context.Context, tenant, after string, limit int
 // Outlook is how an endpoint stands, and what comes next.
 type Outlook struct {
 	// LastFailure is zero unless it is failing.
-	LastFailure     webhook.Result
+	LastFailure     webhook.Attempt
 	Waiting, Failed int
 	// NextAttemptAt is the soonest that a request goes to it by itself, or zero.
 	NextAttemptAt time.Time
@@ -67,11 +67,10 @@ type Outlook struct {
 func (eng *Engine) Outlook(ctx context.Context, e Endpoint) (outlook Outlook, err error) {
 	t := eng.read(ctx)
 	if !e.FailingSince.IsZero() {
-		last, err := t.db.LastFailure(e.Name)
+		outlook.LastFailure, err = t.db.LastFailure(e.Name)
 		if err != nil {
 			return outlook, err
 		}
-		outlook.LastFailure = last.Result
 	}
 	outlook.Waiting, err = t.db.CountPendingAt(e.Name, e.Tenant)
 	if err != nil {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -128,6 +130,7 @@ func (e *lockedEndpoint) resendEarlier(d *delivery.State) (bool, error) {
 		return false, nil
 	}
 	earlier, err := e.db.LockUnresentBefore(e.failures(), d, outageEnd, mostResentAtOnce)
+	earlier = slices.DeleteFunc(earlier, func(failed delivery.State) bool { return e.CameAfter(&failed) })
 	if err != nil || len(earlier) == 0 {
 		return false, err
 	}

@@ -162,6 +162,30 @@ var rollbackCases = cases{
 		assert.True(w, damage.More)
 		done, _ := w.runToEnd(begun.ID)
 		assert.Equal(w, []int{6, 6}, []int{done.Delivered, done.Total})
+		assert.Zero(w, w.mend(2), "and then nothing is left")
+	},
+	"one that is stopped leaves the missed events to the next": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.revise(document(endpoint("a", func(e *webhook.Endpoint) { e.Events = []string{"none"} })))
+		w.emit(200, "order.paid", `{}`, `{}`)
+		w.rollBack()
+		stopped := w.mend(2)
+		w.pass(2 * time.Second)
+		require.Equal(w, 2, w.batch(stopped, 10).Queued)
+		must(w.engine().CancelRedelivery(w.Context(), operator, stopped))
+		require.Empty(w, w.claim(10))
+		done, _ := w.runToEnd(w.mend(2))
+		assert.Equal(w, []int{2, 2}, []int{done.Delivered, done.Total})
+	},
+	"what a later revision keeps from an endpoint is not sent": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.revise(document(endpoint("a", func(e *webhook.Endpoint) { e.Events = []string{"none"} })))
+		w.emit(200, "order.paid", `{"total":1}`, `{"total":20}`)
+		w.emit(200, "user.added", `{"total":20}`)
+		w.rollBack()
+		w.revise(document(endpoint("a", func(e *webhook.Endpoint) { e.Events, e.Filter = []string{"order.*"}, `payload.total > 10` })))
+		done, _ := w.runToEnd(w.mend(2))
+		assert.Equal(w, []int{1, 1}, []int{done.Delivered, done.Total})
 	},
 	"missed events wait for room in the backlog": func(w *world) {
 		small := document(endpoint("a"))

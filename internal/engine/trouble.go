@@ -111,7 +111,8 @@ func (e *lockedEndpoint) openOrReopen(trouble incident.Trouble) error {
 	if err != nil {
 		return err
 	}
-	if last.Customer != e.Rules.Escalation.DigestOnly || !last.Flaps(trouble, e.now) {
+	anothers := last.OpenedAt.Before(e.NamedAt)
+	if anothers || last.Customer != e.Rules.Escalation.DigestOnly || !last.Flaps(trouble, e.now) {
 		return e.openIncident(trouble)
 	}
 	e.open = last

@@ -146,6 +146,20 @@ var truthCases = cases{
 		assert.False(w, left[0].MayBeResent)
 		assert.Equal(w, 29, must(w.engine().Redeliver(w.Context(), operator, webhook.Filter{}, true)).Total)
 	},
+	"nor is a request that was under way, and fails, tried again": func(w *world) {
+		w.apply(withCustomers())
+		w.addCustomer("acme")
+		run := w.sendTo("acme")
+		w.attempt(run, 410)
+		_, _, err := w.engine().Enable(w.Context(), operator, "acme.crm")
+		require.NoError(w, err)
+		w.pass(time.Second)
+		id := w.redeliver(webhook.Filter{})
+		underWay := w.ticket(w.batch(id, 1).Runs[0])
+		must(w.engine().CancelRedelivery(w.Context(), operator, id))
+		assert.Equal(w, webhook.Failed, w.record(underWay, 503).Status)
+		assert.Zero(w, must(w.engine().Redelivery(w.Context(), operator, id)).UnderWay())
+	},
 	"a stopped resend of what had arrived fails nothing": func(w *world) {
 		w.deploy(endpoint("a"))
 		run := w.settle(1, "a", 200)[0]
@@ -158,6 +172,11 @@ var truthCases = cases{
 	"a failed delivery says that it may go again by itself": func(w *world) {
 		run := w.failForGood(5, true)[0]
 		assert.Equal(w, webhook.Outlook{LastResult: webhook.ServerError, LastStatusCode: 503, MayBeResent: true}, w.delivery(run).Outlook)
+	},
+	"but not once it is erased": func(w *world) {
+		run := w.failForGood(5, true)[0]
+		must(w.engine().Erase(w.Context(), operator, engine.Erasure{Tenant: "acme"}, ""))
+		assert.False(w, w.delivery(run).MayBeResent)
 	},
 	"and not where it will not": func(w *world) {
 		assert.False(w, w.delivery(w.failForGood(5, false)[0]).MayBeResent)
@@ -178,6 +197,18 @@ var truthCases = cases{
 		assert.Empty(w, w.mail())
 		assert.Zero(w, must(w.engine().Redeliver(w.Context(), operator, webhook.Filter{}, true)).Total)
 		w.rejected(webhook.NotNow, errOf(w.engine().Redeliver(w.Context(), operator, webhook.Filter{ID: old[0].ID}, false)))
+	},
+	"nor does it reopen that one's incident": func(w *world) {
+		w.deploy()
+		for range 2 {
+			must(w.engine().CreateEndpoint(w.Context(), operator, endpoint("a"), engine.Edit{}))
+			w.settle(1, "a", 503)
+			require.NoError(w, w.engine().DeleteEndpoint(w.Context(), operator, "a"))
+			w.pass(2 * time.Minute)
+			w.escalate("a")
+		}
+		require.Len(w, w.incidents(), 2)
+		assert.Equal(w, 1, w.incident(2).Failed)
 	},
 	"an unused new secret is replaced, and the old one goes on signing": func(w *world) {
 		w.apply(withCustomers())

@@ -23,7 +23,7 @@ const (
 	// keptBytes bounds the compiled filters by their texts, of which each takes about a hundred times the memory.
 	keptBytes = 512 << 10
 
-	example = `event == "invoice.paid" && has(payload.amount) && has(payload.amount) && payload.amount > 100`
+	example = `event == "invoice.paid" && has(payload.amount) && payload.amount > 100`
 )
 
 var (

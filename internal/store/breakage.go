@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -36,11 +38,11 @@ func (d dialect) heldBy(holders []delivery.Holder) (term string, arg any) {
 }
 
 // brokenBy is the SQL for a failed delivery's being a breakage's, with its arguments. It goes by when the last request left,
-// which may have ended after the rollback. One that a filter kept back is for the restored filter to judge.
+// which may have ended after the rollback. One that a filter kept back, or whose backfill was stopped, is left to the search of the events.
 func (d dialect) brokenBy(b delivery.Breakage) (term string, args []any) {
 	held, pairs := d.heldBy(b.Altered)
-	term = `(finished_at >= ? AND accepted_at <= ? AND request_at <= ? AND reason NOT LIKE ? AND ` + held + `)`
-	return term, []any{b.Since, b.Until, b.Until, delivery.FilterFailed + "%", pairs}
+	term = `(finished_at >= ? AND accepted_at <= ? AND request_at <= ? AND reason NOT LIKE ? AND reason <> ? AND ` + held + `)`
+	return term, []any{b.Since, b.Until, b.Until, delivery.FilterFailed + "%", delivery.BackfillWithdrawn, pairs}
 }
 
 // besideBreakage is the same for its being an incident's, unless it is left to the search of a breakage's events.
@@ -107,6 +109,11 @@ func (t *Tx) AnySendingUnder(b delivery.Breakage) (bool, error) {
 // SaveMend writes how far a redelivery has got with that, and reports whether it is still running.
 func (t *Tx) SaveMend(r Redelivery) (bool, error) {
 	return t.changes(`UPDATE redeliveries SET selection = $1, parent = '' WHERE id = $2 AND state = 'running'`, jsonOf(r.stored()), r.ID)
+}
+
+// MendsDoneSince lists those that were asked for since a time, and have run to their ends.
+func (t *Tx) MendsDoneSince(since time.Time) ([]Redelivery, error) {
+	return t.redeliveries(`WHERE state = 'done' AND requested_at >= $1 AND selection LIKE '%"mend":{%'`, since)
 }
 
 // Enlist makes a pending delivery's round a redelivery's.

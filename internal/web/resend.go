@@ -57,7 +57,7 @@ func (v *visit) resend() error {
 type progress struct {
 	deliveryList
 	*v1.Redelivery
-	Running bool
+	Running, Stopped bool
 }
 
 // Ended counts the deliveries that have had their rounds.
@@ -89,6 +89,7 @@ func (v *visit) showRedelivery() error {
 		page.Running = true
 		title = "Resending " + formatCount(page.GetTotal(), "delivery", "deliveries")
 	case v1.RedeliveryState_REDELIVERY_STATE_CANCELED:
+		page.Stopped = true
 		title = "Resending was stopped"
 	}
 	v.typed = v.r.URL.Query()

@@ -1,13 +1,18 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
+
+// longestSurvey is how long an incident's page waits to learn whether a rollback has left anything to send.
+const longestSurvey = 2 * time.Second
 
 // rollbackPage shows all that a rollback will do, and asks.
 type rollbackPage struct {
@@ -79,7 +84,12 @@ func (v *visit) unmended(revision int64) (int64, error) {
 	if revision == 0 || !v.May("ConfigService/RedeliverRevision") {
 		return 0, nil
 	}
-	left, err := v.config().RedeliverRevision(v.ctx, &v1.RedeliverRevisionRequest{Revision: revision, DryRun: true})
+	ctx, cancel := context.WithTimeout(v.ctx, longestSurvey)
+	defer cancel()
+	left, err := v.config().RedeliverRevision(ctx, &v1.RedeliverRevisionRequest{Revision: revision, DryRun: true})
+	if ctx.Err() != nil { // there is much to look through, so the button is worth having
+		return revision, nil
+	}
 	if err != nil || !stands(left.GetDamage()) {
 		return 0, err
 	}

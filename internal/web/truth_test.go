@@ -90,7 +90,7 @@ func TestResendSendsWhatWasListed(t *testing.T) {
 	}
 	must(s.engine.TakeBatch(t.Context(), 1, 100))
 	assert.Contains(t, b.get(redeliveryPath(1)).Text(".records"), "Last answer: 503 Service Unavailable")
-	assert.Contains(t, b.post(redeliveryPath(1), "do", "stop").Text("main"), "0 of 10 delivered. 10 were not sent.")
+	assert.Contains(t, b.post(redeliveryPath(1), "do", "stop").Text("main"), "0 of 10 delivered. 10 were called off.")
 }
 
 func TestTheLogIsSearchedAsPeopleType(t *testing.T) {
@@ -126,8 +126,8 @@ func TestTheLogIsSearchedAsPeopleType(t *testing.T) {
 func TestAdviceCanBeFollowed(t *testing.T) {
 	t.Parallel()
 	for want, result := range map[string]webhook.Result{
-		"Location: https://www.receiver.test/": {Kind: webhook.Redirect, StatusCode: http.StatusFound, Detail: "Location: https://www.receiver.test/"},
-		"does not speak TLS on that port":      {Kind: webhook.ConnectionFailed, Detail: webhook.NotTLS},
+		"Location: https://id.test/oauth2/start": {Kind: webhook.Redirect, StatusCode: http.StatusFound, Detail: "Location: https://id.test/oauth2/start"},
+		"does not speak TLS on that port":        {Kind: webhook.ConnectionFailed, Detail: webhook.NotTLS},
 	} {
 		s := newSite(t, rootToken)
 		s.create("acme.crm", "acme")
@@ -137,6 +137,18 @@ func TestAdviceCanBeFollowed(t *testing.T) {
 			assert.NotContains(t, text, string(result.Kind)+":")
 		}
 	}
+}
+
+func TestAHiddenURLsFailureStaysHiddenOnceTheURLIsChanged(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, rootToken)
+	hidden := webhook.Endpoint{Name: "acme.crm", Tenant: "acme", URL: "http://relay.svc/acme", Secret: "s3"}
+	must(s.engine.CreateEndpoint(t.Context(), root, hidden, engine.Edit{OwnURL: true}))
+	id := s.deliver(webhook.Event{Tenant: "acme"}, webhook.Result{Kind: webhook.Redirect, StatusCode: http.StatusFound, Detail: "Location: http://relay.svc/in"})
+	b := s.customer("acme")
+	assert.Equal(t, "Saved.", b.post(crm+"/edit", "url", "https://crm.example/", "type", "*").Text(".notice"))
+	assert.Contains(t, b.get(crm).Text(".verdict"), "redirect")
+	assert.NotContains(t, b.get(crm).source+b.get("/app/deliveries/"+id).source, "relay")
 }
 
 func TestAMissedEventDoesNotSayThatItsEndpointStillIsDisabled(t *testing.T) {
@@ -183,6 +195,7 @@ func TestTheFormHasARateLimitAndOAuth(t *testing.T) {
 	assert.Equal(t, "Nothing was changed.", b.do(http.MethodPost, crm+"/edit", page.form()).Text(".notice"))
 	must(s.engine.UpdateEndpoint(t.Context(), root, "acme.crm", func(*webhook.Endpoint) error { return nil }, engine.Edit{Named: []string{"rate_limit"}}))
 	for _, c := range [][3]string{
+		{"contacts", "oauth2", `Contacts: "oauth2" is not an e-mail address`},
 		{"rate_limit", "fast", "Rate limit: is not a number"},
 		{"rate_limit", "9", "Rate limit: Example Corp has set it to 0.5, and you can only tighten that; ask Example Corp."},
 		{"oauth2.scope", "read", "Client secret: is masked, but the rest of OAuth 2 has changed"},
@@ -202,7 +215,8 @@ func TestALostNewSecretIsReplaced(t *testing.T) {
 	b := s.customer("acme")
 	b.post(crm+"/rotate", "overlap", "24h")
 	shown := b.post(crm+"/rotate", "overlap", "24h", "replace-unused", "on").Text(".secret")
-	assert.Equal(t, []webhook.Secret{"signing-credential", webhook.Secret(shown)}, must(s.engine.Endpoint(t.Context(), root, "acme.crm")).SigningSecrets(time.Now()))
+	signing := must(s.engine.Endpoint(t.Context(), root, "acme.crm")).SigningSecrets(time.Now())
+	assert.Equal(t, []webhook.Secret{"signing-credential", webhook.Secret(shown)}, signing)
 }
 
 func TestAFormOutlivesItsSession(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -139,7 +140,8 @@ func (v *visit) Address(url string) string {
 // WhyEnded is a delivery's reason. A customer is told none that names the staff, or our own workings.
 func (v *visit) WhyEnded(d *v1.Delivery) string {
 	reason := d.GetReason()
-	ownAffair := slices.Contains([]string{delivery.MissedThen, delivery.Erased, delivery.Withdrawn}, reason) || strings.HasPrefix(reason, delivery.FilterFailed)
+	plain := []string{delivery.MissedThen, delivery.Erased, delivery.Withdrawn, delivery.BackfillWithdrawn}
+	ownAffair := slices.Contains(plain, reason) || strings.HasPrefix(reason, delivery.FilterFailed)
 	if !v.Staff() && !ownAffair {
 		return ""
 	}
@@ -153,18 +155,30 @@ func (v *visit) Said(kind, detail string) string {
 		return ""
 	case v.Staff():
 		return kind + ": " + detail
+	case webhook.Kind(kind) == webhook.EgressRefused, webhook.Kind(kind) == webhook.BadSignature: // which quote nothing of the receiver's
+		return v.inCustomersWords(detail)
 	}
-	return v.inCustomersWords(detail)
+	return detail
 }
 
-// inCustomersWords takes the API's terms out of a message that serves programs too.
+// quotedOrNot takes a message apart into what it quotes, and the rest.
+var quotedOrNot = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[^"]+`)
+
+// inCustomersWords takes the API's terms out of a message that serves programs too. What that quotes stays as it was typed.
 func (v *visit) inCustomersWords(message string) string {
-	return strings.NewReplacer(
+	terms := strings.NewReplacer(
 		"a tenant's token", "you", "a tenant's test", "your test", "an operator", v.Company(), "the operator", v.Company(),
-		"the tenant "+strconv.Quote(v.Reader.Tenant), "your account", "the policy file", v.Company(),
-		"basic_auth", "the login", "oauth2", "OAuth 2", "headers.", "the header ", "client_id and client_secret", "the client ID and secret",
-		"verify_response", "the check of answers", "past payload_retention", "too old to have been kept",
-	).Replace(message)
+		"the policy file", v.Company(), "basic_auth", "the login", "oauth2", "OAuth 2", "headers.", "the header ",
+		"client_id and client_secret", "the client ID and secret", "verify_response", "the check of answers",
+		"past payload_retention", "too old to have been kept",
+	)
+	message = strings.ReplaceAll(message, "the tenant "+strconv.Quote(v.Reader.Tenant), "your account")
+	return quotedOrNot.ReplaceAllStringFunc(message, func(part string) string {
+		if strings.HasPrefix(part, `"`) {
+			return part
+		}
+		return terms.Replace(part)
+	})
 }
 
 // indent lays out short JSON. Long JSON stays as it is, since deep nesting would multiply its size.

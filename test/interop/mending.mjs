@@ -95,7 +95,7 @@ async function customer() {
   await page.goto(page.url() + "?refresh=off");
   await check(page, "resend-waits");
   await press("Stop resending");
-  await sees("6 were not sent");
+  await sees("6 were called off");
   await check(page, "resend-stopped");
   assert.equal(await count("FAILED"), 6);
 

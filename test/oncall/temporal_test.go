@@ -176,7 +176,9 @@ func TestEndingAWorkflowInTemporalLeavesNothingStuck(t *testing.T) {
 				case <-request.Context().Done():
 				}
 			})
+			before := len(s.receiver.Requests())
 			s.CLI("incident", "redeliver", "1", "--detach")
+			s.await("the window to reach the receiver", func() bool { return len(s.receiver.Requests()) == before+20 })
 			ui.awaitDetails("redelivery/1", "20 under way")
 			require.NoError(t, interfere(ui, "redelivery/1"))
 			s.await("the redelivery to be canceled", func() bool { return s.redelivery(1).GetState() == v1.RedeliveryState_REDELIVERY_STATE_CANCELED })

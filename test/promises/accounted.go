@@ -19,7 +19,7 @@ func (a *audit) checkAccounted(s *story) {
 		return
 	}
 	for _, r := range s.rounds {
-		withdrawn := r.GetReason() == "its redelivery was stopped" && a.asked(Span{r.after, r.To}, stopsRedelivery)
+		withdrawn := strings.HasSuffix(r.GetReason(), " was stopped") && a.asked(Span{r.after, r.To}, stopsRedelivery)
 		switch r.GetStatus() {
 		case canceled:
 			if !withdrawn {

@@ -55,7 +55,7 @@ type DeliveryServiceClient interface {
 	Redeliver(ctx context.Context, in *RedeliverRequest, opts ...grpc.CallOption) (*RedeliverResponse, error)
 	// GetRedelivery returns a redelivery's progress.
 	GetRedelivery(ctx context.Context, in *GetRedeliveryRequest, opts ...grpc.CallOption) (*GetRedeliveryResponse, error)
-	// CancelRedelivery stops a redelivery. Only the deliveries whose requests are at their receivers run on.
+	// CancelRedelivery stops a redelivery. Requests that are at their receivers are left to end, and no other is made.
 	CancelRedelivery(ctx context.Context, in *CancelRedeliveryRequest, opts ...grpc.CallOption) (*CancelRedeliveryResponse, error)
 	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
 	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.
@@ -226,7 +226,7 @@ type DeliveryServiceServer interface {
 	Redeliver(context.Context, *RedeliverRequest) (*RedeliverResponse, error)
 	// GetRedelivery returns a redelivery's progress.
 	GetRedelivery(context.Context, *GetRedeliveryRequest) (*GetRedeliveryResponse, error)
-	// CancelRedelivery stops a redelivery. Only the deliveries whose requests are at their receivers run on.
+	// CancelRedelivery stops a redelivery. Requests that are at their receivers are left to end, and no other is made.
 	CancelRedelivery(context.Context, *CancelRedeliveryRequest) (*CancelRedeliveryResponse, error)
 	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
 	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.

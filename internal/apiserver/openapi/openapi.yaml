@@ -1692,7 +1692,7 @@ paths:
         post:
             tags:
                 - DeliveryService
-            description: CancelRedelivery stops a redelivery. Only the deliveries whose requests are at their receivers run on.
+            description: CancelRedelivery stops a redelivery. Requests that are at their receivers are left to end, and no other is made.
             operationId: DeliveryService_CancelRedelivery
             parameters:
                 - name: id

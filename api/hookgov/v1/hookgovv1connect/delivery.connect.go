@@ -87,7 +87,7 @@ type DeliveryServiceClient interface {
 	Redeliver(context.Context, *v1.RedeliverRequest) (*v1.RedeliverResponse, error)
 	// GetRedelivery returns a redelivery's progress.
 	GetRedelivery(context.Context, *v1.GetRedeliveryRequest) (*v1.GetRedeliveryResponse, error)
-	// CancelRedelivery stops a redelivery. Only the deliveries whose requests are at their receivers run on.
+	// CancelRedelivery stops a redelivery. Requests that are at their receivers are left to end, and no other is made.
 	CancelRedelivery(context.Context, *v1.CancelRedeliveryRequest) (*v1.CancelRedeliveryResponse, error)
 	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
 	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.
@@ -323,7 +323,7 @@ type DeliveryServiceHandler interface {
 	Redeliver(context.Context, *v1.RedeliverRequest) (*v1.RedeliverResponse, error)
 	// GetRedelivery returns a redelivery's progress.
 	GetRedelivery(context.Context, *v1.GetRedeliveryRequest) (*v1.GetRedeliveryResponse, error)
-	// CancelRedelivery stops a redelivery. Only the deliveries whose requests are at their receivers run on.
+	// CancelRedelivery stops a redelivery. Requests that are at their receivers are left to end, and no other is made.
 	CancelRedelivery(context.Context, *v1.CancelRedeliveryRequest) (*v1.CancelRedeliveryResponse, error)
 	// Backfill sends an endpoint the stored events of a period that it would have had, as it is
 	// set up now: each once, and behind live traffic. Call again until next_page_token is empty.
