@@ -136,7 +136,9 @@ func (a *audit) checkResends(s *story) {
 		sameRules := len(a.setupsIn(s.endpoint, between)) == 1 || a.always(s.endpoint, between, func(setup Setup) bool {
 			return setup.AutoRedeliver && setup.serves(before.GetTenant())
 		})
-		if promised && sameRules && !a.asked(between, asksForRounds) {
+		// What mends a revision also takes the deliveries that were pending when it was asked for, once they have failed.
+		asked := a.asked(between, asksForRounds) || a.asked(before.Span, mayMendRevision)
+		if promised && sameRules && !asked {
 			a.report(BrokenWord, next.From, "%s was to have no further attempt, and went again unasked", s)
 		}
 	}
@@ -144,7 +146,15 @@ func (a *audit) checkResends(s *story) {
 
 func asksForRounds(c Call) bool {
 	switch c.Request.(type) {
-	case *v1.RedeliverRequest, *v1.BackfillRequest, *v1.RedeliverIncidentRequest, *v1.RedeliverRevisionRequest:
+	case *v1.RedeliverRequest, *v1.BackfillRequest:
+		return true
+	}
+	return mayMendRevision(c)
+}
+
+func mayMendRevision(c Call) bool {
+	switch c.Request.(type) {
+	case *v1.RedeliverIncidentRequest, *v1.RedeliverRevisionRequest:
 		return true
 	}
 	return false
