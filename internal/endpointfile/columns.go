@@ -46,9 +46,14 @@ func plain(name string) string {
 // column is nil for a name that is not known.
 func column(name string) protoreflect.FieldDescriptor { return fieldsByPlainName[plain(name)] }
 
+// mayBeSecret marks an unknown name that no message quotes, since a value may stand in a name's place.
+func mayBeSecret(name string) bool {
+	return len(name) > 24 || strings.ContainsAny(name, "0123456789/+=")
+}
+
 // otherNames are other senders' words, and the policy file's, for what decides who is sent what. To ignore one would misdirect events.
 var otherNames = map[string][]string{
-	"tenant":          {"customer", "customerid", "account", "accountid", "app", "appid", "application"},
+	"tenant":          {"customer", "account", "app", "application"},
 	"events":          {"filtertypes", "topics", "subscriptions"},
 	"filter":          {"channels"},
 	"disabled":        {"enabled", "active", "isactive", "status", "state"},
@@ -61,7 +66,13 @@ var otherNames = map[string][]string{
 	"tls":             {"clientcert", "clientkey"},
 }
 
-// nearMiss returns the column that an unknown name may stand for, or "". Beside `name`, `Customer name` stands for no other.
+// isFormOf allows for a plural, and for an ending such as those of `Customer name` and `Topic IDs`.
+func isFormOf(name, other string) bool {
+	ending, begins := strings.CutPrefix(name, strings.TrimSuffix(other, "s"))
+	return begins && slices.Contains([]string{"", "name", "id"}, strings.Trim(ending, "s"))
+}
+
+// nearMiss returns the column that an unknown name may stand for, or "". Beside `tenant`, `Customer name` stands for no other.
 func nearMiss(name string, present []protoreflect.FieldDescriptor) string {
 	name = plain(name)
 	for _, known := range columns {
@@ -71,8 +82,9 @@ func nearMiss(name string, present []protoreflect.FieldDescriptor) string {
 	}
 	for _, known := range columns {
 		stem := strings.TrimSuffix(plain(known), "s")
-		related := strings.HasPrefix(name, stem) || strings.HasSuffix(strings.TrimSuffix(name, "s"), stem) || slices.Contains(otherNames[known], name)
-		if related && !slices.Contains(present, column(known)) {
+		related := strings.HasPrefix(name, stem) || strings.HasSuffix(strings.TrimSuffix(name, "s"), stem)
+		renamed := slices.ContainsFunc(otherNames[known], func(other string) bool { return isFormOf(name, other) })
+		if (related || renamed) && !slices.Contains(present, column(known)) {
 			return known
 		}
 	}

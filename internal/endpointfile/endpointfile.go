@@ -138,7 +138,11 @@ func (r *reading) noteTenant(entry Entry) {
 func set(into *v1.PortableEndpoint, name string, value json.RawMessage) error {
 	field := column(name)
 	if field == nil {
-		return fmt.Errorf("has a field that is not known, %q; the fields are %s", webhook.Shorten(name, maxNameBytes), strings.Join(columns, ", "))
+		var shown string
+		if !mayBeSecret(name) {
+			shown = fmt.Sprintf(", %q", name)
+		}
+		return fmt.Errorf("has a field that is not known%s; the fields are %s", shown, strings.Join(columns, ", "))
 	}
 	var target proto.Message = into
 	if field.ContainingMessage() != into.ProtoReflect().Descriptor() {

@@ -79,14 +79,15 @@ func TestAnExportedValueIsShieldedFromSpreadsheetsAndReadBack(t *testing.T) {
 }
 
 func TestAnUnknownColumnIsIgnoredUnlessItMayStandForASetting(t *testing.T) {
-	file := Read(",name,Notes,Customer name,Date,secret\n7,crm,#REF!,Acme,today,s")
+	file := Read(",name,Notes,Customer name,Date,secret,tenant\n7,crm,#REF!,Acme,today,s,")
 	require.Empty(t, file.Problems)
 	assert.True(t, proto.Equal(&v1.PortableEndpoint{Secret: "s", Endpoint: &v1.Endpoint{Name: "crm"}}, file.Entries[0].PortableEndpoint))
 	assert.Regexp(t, `^Ignoring column 1, .*"Notes".*"Customer name".*"Date"`, strings.Join(file.Notes, " "))
 
 	for name, meant := range map[string]string{
 		"event": "events", "evnets": "events", "enabled_events": "events", "filterTypes": "events", "Tenant ID": "tenant", "Signing Secret": "secret",
-		"rate_lmit": "rate_limit", "oauth2.client_id": "oauth2", "Active": "disabled", "overlap_until": "overlap_ends_at", "names": "name",
+		"rate_lmit": "rate_limit", "client_cert": "tls", "Active": "disabled", "overlap_until": "overlap_ends_at", "names": "name",
+		"Customer name": "tenant", "Customers": "tenant", "Application ID": "tenant", "Topic": "events", "Topic names": "events", "Channel": "filter",
 	} {
 		problems := Read("name," + name + "\ncrm,x").Problems
 		require.Len(t, problems, 1, name)
@@ -159,5 +160,22 @@ func TestProblemsNameTheLineAndQuoteNoSecret(t *testing.T) {
 		assert.Equal(t, want.Line, problems[0].Line, want.Message)
 		assert.Contains(t, problems[0].Message, want.Message)
 		assert.NotContains(t, problems[0].Message, "hush")
+	}
+}
+
+func TestAValueInTheNamesPlaceIsNotQuoted(t *testing.T) {
+	for text, want := range map[string]string{
+		"crm,events,https://a.example.com/h,whsec_hushc2VjcmV0c2VjcmV0": "has no header row",
+		"crm,events,HTTPS://a.example.com/h,hush":                       "has no header row",
+		"crm,events,a.example.com,whsec_hushc2VjcmV0":                   "Ignoring column 4, which is no setting",
+		"crm,events,hushhushhushhushhushhushhush":                       "Ignoring column 3, which is no setting",
+		"name,oauth2.client_id":                                         "may have column 2 for oauth2;",
+		"crm,events,secret_hush1":                                       "may have column 3 for secret;",
+		`{"name":"crm","whsec_hush+/=":true}`:                           "has a field that is not known; the fields are",
+	} {
+		file := Read(text)
+		said := fmt.Sprint(file.Problems, file.Notes)
+		assert.Contains(t, said, want)
+		assert.NotContains(t, said, "hush")
 	}
 }

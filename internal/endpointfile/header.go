@@ -9,14 +9,13 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 const (
 	separators = ",;\t|"
 	// maxTitleLines is how far down the header is looked for.
 	maxTitleLines = 20
-	maxNameBytes  = 40
 )
 
 // table is a CSV file from its header on.
@@ -43,13 +42,17 @@ func cellsOf(line string, separator rune) []string {
 	return slices.DeleteFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) == "" })
 }
 
-// findTable takes for the header the line, and the separator, that give the most names of columns.
+// findTable takes for the header the line, and the separator, that give the most names of columns. A line with a URL is an endpoint's.
 func findTable(text string) (found table, ok bool) {
 	lines := strings.SplitAfterN(text, "\n", maxTitleLines+1)
 	most, offset := 0, 0
 	for n, line := range lines[:min(len(lines), maxTitleLines)] {
 		for _, separator := range separators {
-			known := slices.DeleteFunc(cellsOf(line, separator), func(cell string) bool { return column(cell) == nil })
+			cells := cellsOf(line, separator)
+			if slices.ContainsFunc(cells, isURL) {
+				continue
+			}
+			known := slices.DeleteFunc(cells, func(cell string) bool { return column(cell) == nil })
 			if len(known) > most {
 				most, found = len(known), table{text: text[offset:], separator: separator, title: lines[:n]}
 			}
@@ -58,6 +61,8 @@ func findTable(text string) (found table, ok bool) {
 	}
 	return found, most > 0
 }
+
+func isURL(cell string) bool { return weburl.ParseHTTP(strings.TrimSpace(cell)) != nil }
 
 // passTitle refuses an endpoint there, as when the header was sorted with the rows.
 func (r *reading) passTitle(t table) {
@@ -95,12 +100,16 @@ func (r *reading) readHeader(row []string) (header, error) {
 		if h.fields[n] != nil {
 			continue
 		}
-		name = webhook.Shorten(strings.TrimSpace(name), maxNameBytes)
+		name = strings.TrimSpace(name)
 		switch meant := nearMiss(name, h.fields); {
 		case name == "":
 			r.notef("Ignoring column %d, which has no name.", n+1)
+		case meant != "" && mayBeSecret(name):
+			misses = append(misses, fmt.Sprintf("column %d for %s", n+1, meant))
 		case meant != "":
 			misses = append(misses, fmt.Sprintf("%q for %s", name, meant))
+		case mayBeSecret(name):
+			r.notef("Ignoring column %d, which is no setting of an endpoint.", n+1)
 		default:
 			r.notef("Ignoring the column %q, which is no setting of an endpoint.", name)
 		}
