@@ -22,6 +22,11 @@ import (
 // maxEventRequestBytes leaves room for the largest payload in base64, as a CloudEvent may have it.
 const maxEventRequestBytes = 2 * webhook.MaxPayloadBytes
 
+// eventTooLarge is the refusal that its payload would get, since one event cannot be split.
+func eventTooLarge(field string) error {
+	return webhook.Reject(webhook.Invalid, field, "is over the limit of %d MiB; keep the payload within 1 MiB", maxEventRequestBytes>>20)
+}
+
 // accepting answers 202 with what a call makes of a request.
 func (s *server) accepting(call func(r *http.Request) (proto.Message, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -66,8 +71,8 @@ func (s *server) postEvent(r *http.Request) (proto.Message, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	if len(body) > maxEventRequestBytes { // one event cannot be split, so this is the refusal that its payload would get
-		return nil, webhook.Reject(webhook.Invalid, "body", "is over the limit of %d MiB; keep the payload within 1 MiB", maxEventRequestBytes>>20)
+	if len(body) > maxEventRequestBytes {
+		return nil, eventTooLarge("body")
 	}
 	if mode != cloudevent.None {
 		return s.postCloudEvent(r, body, wait)
@@ -150,6 +155,9 @@ func (f batchFormat) decode(body []byte) (events []webhook.Event, err error) {
 		var text json.RawMessage
 		if decoder.Decode(&text) != nil {
 			return nil, malformed
+		}
+		if len(text) > maxEventRequestBytes {
+			return nil, inBatch(len(events), eventTooLarge(""))
 		}
 		event, err := f.decodeOne(text)
 		if err != nil {
