@@ -35,7 +35,8 @@ func (s *Sender) sendWithToken(ctx context.Context, request Request) webhook.Res
 			source.noteReplacement(first, result, s.now())
 		}
 	}
-	if refusesToken(result) {
+	challenged := result.Detail != ""
+	if refusesToken(result) && (challenged || result.StatusCode == http.StatusUnauthorized) { // a bare 403 may be about anything
 		result.Detail = describeRefusal(result.Detail)
 	}
 	result.Duration = time.Since(started)

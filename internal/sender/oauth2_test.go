@@ -251,3 +251,16 @@ func TestATenantsTokenURLPassesTheTenantsGuard(t *testing.T) {
 	assert.Equal(t, webhook.EgressRefused, s.Send(t.Context(), request).Kind)
 	assert.Equal(t, int32(1), tokens.requests.Load())
 }
+
+func TestA403IsBlamedOnTheTokenOnlyWithAChallenge(t *testing.T) {
+	for challenge, want := range map[string]string{
+		"":       "",
+		"Bearer": "it refused the OAuth 2 token (Bearer); check the scope, the audience and the resource",
+	} {
+		hooks := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("WWW-Authenticate", challenge)
+			http.Error(w, "invalid signature", http.StatusForbidden)
+		})
+		assert.Equal(t, want, newSender().Send(t.Context(), withToken(hooks.URL, issueTokens(t, 0).URL)).Detail)
+	}
+}
