@@ -64,9 +64,17 @@ func (f *Flags) Connect(host notify.Host) notify.Integration {
 // cluster has a mirror for each instance. They share no alerts, so each must be sent every one, and is tried until it has.
 type cluster []*mirror
 
-// Notify succeeds if any instance takes the alert.
+// Notify succeeds as soon as one instance takes the alert. It then calls off the others, whose loops catch up.
 func (c cluster) Notify(ctx context.Context, n notify.Notification) (notify.MessageRef, error) {
-	failures := c.each(func(instance *mirror) error { return instance.notify(ctx, n) })
+	ctx, callOff := context.WithCancel(ctx)
+	defer callOff()
+	failures := c.each(func(instance *mirror) error {
+		err := instance.notify(ctx, n)
+		if err == nil {
+			callOff()
+		}
+		return err
+	})
 	if slices.Contains(failures, nil) {
 		return notify.MessageRef{}, nil
 	}

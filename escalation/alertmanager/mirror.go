@@ -8,8 +8,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/periodic"
@@ -59,16 +61,20 @@ type mirror struct {
 	host notify.Host
 	now  func() time.Time
 
-	mutex  sync.Mutex
+	// turn guards alerts. It is held through a request, and is no mutex so that a wait for it can be called off.
+	turn   *semaphore.Weighted
 	alerts map[notify.Alarm]*mirrored
 
-	// owedOutage is what the instance has yet to take of hookgov's own. It has its own lock, so as never to wait for the store.
-	outageMutex sync.Mutex
-	owedOutage  *alert
+	// owedOutage is what the instance has yet to take of hookgov's own. It has its own turn, so as never to wait for the store.
+	owedOutage atomic.Pointer[alert]
+	outageTurn *semaphore.Weighted
 }
 
 func newMirror(base *url.URL, host notify.Host) *mirror {
-	return &mirror{base: base, host: host, now: time.Now, alerts: map[notify.Alarm]*mirrored{}}
+	return &mirror{
+		base: base, host: host, now: time.Now, alerts: map[notify.Alarm]*mirrored{},
+		turn: semaphore.NewWeighted(1), outageTurn: semaphore.NewWeighted(1),
+	}
 }
 
 // notify makes sure that a page's alarm has arrived. Alertmanager knows no acknowledgement.
@@ -80,23 +86,24 @@ func (m *mirror) notify(ctx context.Context, n notify.Notification) error {
 	if n.Kind == notify.ResolvePage {
 		outage.EndsAt = m.now()
 	}
-	m.outageMutex.Lock()
-	m.owedOutage = &outage
-	m.outageMutex.Unlock()
+	m.owedOutage.Store(&outage)
 	return m.sendOutage(ctx)
 }
 
 // sendOutage repeats nothing that was taken: all processes share that alert, and another may still be down.
 func (m *mirror) sendOutage(ctx context.Context) error {
-	m.outageMutex.Lock()
-	defer m.outageMutex.Unlock()
-	if m.owedOutage == nil {
-		return nil
-	}
-	if err := post(ctx, m.base, *m.owedOutage); err != nil {
+	if err := m.outageTurn.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	m.owedOutage = nil
+	defer m.outageTurn.Release(1)
+	owed := m.owedOutage.Load()
+	if owed == nil {
+		return nil
+	}
+	if err := post(ctx, m.base, *owed); err != nil {
+		return err
+	}
+	m.owedOutage.CompareAndSwap(owed, nil) // unless later news has come meanwhile
 	return nil
 }
 
@@ -117,8 +124,10 @@ func (m *mirror) loop() periodic.Loop {
 }
 
 func (m *mirror) sync(ctx context.Context) error {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
+	if err := m.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer m.turn.Release(1)
 	now := m.now()
 	readErr := m.follow(ctx, now)
 	maps.DeleteFunc(m.alerts, func(_ notify.Alarm, known *mirrored) bool { return known.over(now) })

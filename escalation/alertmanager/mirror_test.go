@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -124,11 +125,47 @@ func TestAnAlarmThatComesBackIsResolvedNoMore(t *testing.T) {
 
 func TestTheEndOfAnOutageReachesEveryInstanceOnce(t *testing.T) {
 	p := newPair(t)
-	p.members[1].down = true
+	p.members = [2]member{{down: true}, {down: true}}
 	_, err := p.Notifier.Notify(t.Context(), notify.Notification{Kind: notify.ResolvePage})
-	require.NoError(t, err)
+	require.ErrorContains(t, err, "HTTP 503")
+	p.members[0].down = false
 	p.runUntil(10 * time.Second)
 	p.members[1].down = false
 	p.runUntil(time.Hour)
 	assert.Equal(t, [2]member{{resolved: seconds(0)}, {resolved: seconds(10)}}, p.members)
+}
+
+// hangingHost answers in memory, but for requests to itself, which get no answer.
+type hangingHost string
+
+func (h hangingHost) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Host == string(h) {
+		<-r.Context().Done()
+		return nil, r.Context().Err()
+	}
+	return httptest.NewRecorder().Result(), nil
+}
+
+// The bubble has its own clock, and fails if a goroutine is left waiting at its end.
+func TestAnInstanceThatHangsDelaysNoPage(t *testing.T) {
+	client.Transport = hangingHost("dead.test")
+	t.Cleanup(func() { client.Transport = nil })
+	synctest.Test(t, func(t *testing.T) {
+		flags := Flags{URLs: []webhook.Secret{"http://dead.test", "http://live.test"}}
+		manager := flags.Connect(notify.Host{
+			Alarms:   func(context.Context) ([]notify.Alarm, error) { return []notify.Alarm{{Incident: 1}}, nil },
+			Describe: func(context.Context, webhook.IncidentID) (notify.Message, error) { return notify.Message{}, nil },
+			Failed:   func(string, bool) {},
+		})
+		go func() { _ = manager.Loops[0].Step(t.Context()) }()
+		synctest.Wait()
+		start := time.Now()
+		var page notify.Notification
+		page.Incident = 1
+		for _, n := range []notify.Notification{{}, page, page, {Kind: notify.ResolvePage}} {
+			_, err := manager.Notifier.Notify(t.Context(), n)
+			require.NoError(t, err)
+		}
+		assert.Zero(t, time.Since(start))
+	})
 }
