@@ -35,8 +35,11 @@ var (
 	vagueStatuses = []string{"", "0.0", "1.0"}
 	noSuchMailbox = regexp.MustCompile(`(?i)mailbox (unavailable|not found|name not allowed)|no such (user|mailbox|recipient)|user unknown|` +
 		`(unknown|invalid) (user|mailbox|recipient)|unrouteable address|(user|mailbox|account) does not exist`)
-	aboutUs   = regexp.MustCompile(`(?i)sender|relay|authenticat`)
-	addresses = regexp.MustCompile(`\S+@\S+`)
+	// unlistedRecipient is Microsoft 365's way to say that there is no such user.
+	unlistedRecipient = regexp.MustCompile(`(?i)5\.4\.1 .*recipient address rejected: access denied`)
+	aboutSender       = regexp.MustCompile(`(?i)\bsender`)
+	aboutUs           = regexp.MustCompile(`(?i)relay|authenticat`)
+	addresses         = regexp.MustCompile(`\S+@\S+`)
 )
 
 // reply is a server's refusal of one command.
@@ -61,12 +64,23 @@ func readReply(failure *gomail.SendError) reply {
 
 func (r reply) permanent() bool { return r.code >= 500 }
 
+// words leaves out the addresses, which may be spelled like anything.
+func (r reply) words() string { return addresses.ReplaceAllString(r.text, "") }
+
+// blamesSender is true whatever the code and the command, since many servers judge the sender late, and with a recipient's codes.
+func (r reply) blamesSender(address string) bool {
+	return aboutSender.MatchString(r.words()) || strings.Contains(strings.ToLower(r.text), "<"+strings.ToLower(address)+">")
+}
+
+// blamesMailbox takes the enhanced code's word for it only in the answer to a recipient.
 func (r reply) blamesMailbox(toRecipient bool) bool {
-	if slices.Contains(badMailboxes, r.status) {
-		return true
+	byCode := slices.Contains(badMailboxes, r.status)
+	byWords := noSuchMailbox.MatchString(r.words())
+	if !toRecipient {
+		return byCode && byWords
 	}
-	words := addresses.ReplaceAllString(r.text, "")
-	return toRecipient && slices.Contains(vagueStatuses, r.status) && noSuchMailbox.MatchString(words) && !aboutUs.MatchString(words)
+	vague := slices.Contains(vagueStatuses, r.status)
+	return byCode || unlistedRecipient.MatchString(r.text) || vague && byWords && !aboutUs.MatchString(r.words())
 }
 
 func (r reply) mailboxIsFull() bool { return r.status == "2.2" }
@@ -85,6 +99,8 @@ func (m *mailer) judge(err error) error {
 		return &notify.Obstacle{Blocks: notify.AllMail, Cause: m.printable(answer.text), Mend: mendConnection}
 	case failure.Reason == gomail.ErrSMTPMailFrom, answer.code == authenticationRequired:
 		return &notify.Obstacle{Blocks: notify.AllMail, Firm: answer.permanent(), Cause: cause, Mend: mendSender}
+	case answer.blamesSender(m.from.Address):
+		return &notify.Obstacle{Blocks: notify.OneMail, Firm: answer.permanent(), Cause: cause, Mend: mendSender}
 	case ofMailbox && answer.permanent():
 		return &notify.Refusal{Cause: cause, Mend: mendMailbox}
 	case ofMailbox, answer.mailboxIsFull():

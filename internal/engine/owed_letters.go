@@ -138,7 +138,8 @@ func (eng *Engine) PostponeLetter(ctx context.Context, letter incident.Letter) e
 	return eng.write(ctx, func(t *tx) error { return t.db.PostponeLetter(letter, letter.RetryAt(t.now)) })
 }
 
-// OldestOwedLetter returns since when one has been failing to go out, or zero.
+// OldestOwedLetter returns since when one has been failing to go out, or zero. One that waits for its recipient's mailbox does not count.
 func (eng *Engine) OldestOwedLetter(ctx context.Context) (time.Time, error) {
-	return eng.store.Read(ctx).OldestOwedLetter()
+	tried, err := eng.store.Read(ctx).TriedLetters()
+	return incident.FailingSince(tried), err
 }

@@ -28,12 +28,16 @@ func (m *mailHold) set(hold incident.MailHold) {
 	m.hold = hold
 }
 
-// PostponeMail has one that has met an obstacle tried again, and tells people if only they can mend that.
-func (eng *Engine) PostponeMail(ctx context.Context, letter incident.Letter, obstacle *notify.Obstacle) error {
+// PostponeMail has one that has met an obstacle tried again, unless it has waited too long, and tells people if only they can mend that.
+func (eng *Engine) PostponeMail(ctx context.Context, letter incident.Letter, obstacle *notify.Obstacle) (givenUp bool, err error) {
 	setback := letter.Meet(obstacle, eng.mailHold.get(), eng.store.Now())
 	eng.mailHold.set(setback.Hold)
+	if setback.GivenUp {
+		return true, eng.FinishLetter(ctx, letter)
+	}
 	letter.Refused = setback.Refused
-	return eng.write(ctx, func(t *tx) error {
+	letter.AwaitsMailbox = setback.AwaitsMailbox
+	return false, eng.write(ctx, func(t *tx) error {
 		if err := t.db.PostponeLetter(letter, setback.RetryAt); err != nil || setback.Alert == nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
 )
 
@@ -44,7 +45,7 @@ func (p *postOffice) run(length time.Duration, obstacle *notify.Obstacle) {
 				p.sent++
 			default:
 				p.tries = append(p.tries, p.now().Sub(epoch).Round(time.Second))
-				require.NoError(p, eng.PostponeMail(p.Context(), *letter, obstacle))
+				must(eng.PostponeMail(p.Context(), *letter, obstacle))
 				continue
 			}
 			require.NoError(p, eng.FinishLetter(p.Context(), *letter))
@@ -89,4 +90,32 @@ func TestAFullMailboxAlertsNobody(t *testing.T) {
 	p.run(time.Hour, &notify.Obstacle{Blocks: notify.OneMailbox, Firm: true})
 	assert.Empty(t, p.alerts)
 	assert.Empty(t, must(p.engine().RefusedMail(t.Context())))
+}
+
+func TestOnlyMailThatOurSideCanMendCountsAsOverdue(t *testing.T) {
+	p := newPostOffice(t)
+	oldest := func() time.Time { return must(p.engine().OldestOwedLetter(t.Context())) }
+	p.run(time.Minute, &notify.Obstacle{Blocks: notify.OneMailbox})
+	assert.Zero(t, oldest())
+	p.run(time.Minute, &notify.Obstacle{Blocks: notify.AllMail})
+	assert.Zero(t, oldest(), "a short outage does not take on the mailbox's age")
+	p.run(2*time.Minute, &notify.Obstacle{Blocks: notify.OneMail})
+	assert.WithinDuration(t, epoch, oldest(), time.Second)
+}
+
+func TestMailThatAloneCannotGoIsGivenUpInTheEnd(t *testing.T) {
+	for blocks, wantSent := range map[notify.Extent]int{notify.OneMailbox: 0, notify.OneMail: 0, notify.AllMail: 10} {
+		p := newPostOffice(t)
+		obstacle := &notify.Obstacle{Blocks: blocks, Firm: true, Cause: "refused"}
+		p.run(time.Second, obstacle)
+		p.pass(incident.LongestWaitForMail - time.Hour)
+		p.run(time.Second, obstacle)
+		tried := len(p.tries)
+		p.pass(time.Hour)
+		p.run(time.Second, obstacle)
+		assert.Greater(t, len(p.tries), tried, "it is owed until then")
+		p.pass(time.Hour)
+		p.run(time.Second, nil)
+		assert.Equal(t, wantSent, p.sent, blocks)
+	}
 }

@@ -25,6 +25,8 @@ type Letter struct {
 
 	// Refused is what the mail server said to its last try, if that is for our side to mend.
 	Refused string `json:"refused,omitempty"`
+	// AwaitsMailbox says that it is kept back by what only its recipient can mend.
+	AwaitsMailbox bool `json:"awaits_mailbox,omitempty"`
 }
 
 // IsMail is false for one that goes to a channel.
@@ -61,6 +63,7 @@ func (l Letter) StandsForFailures() (since time.Time, stands bool) {
 }
 
 // LongestWaitForMail bounds how long mail keeps a failed delivery from pruning, or a relay that takes none would keep payloads for ever.
+// A mail that is refused for that long, while others may pass, is given up.
 const LongestWaitForMail = 7 * webhook.Day
 
 // Alert is trouble of hookgov's own that stops no delivery, such as a bad row in an outbox.

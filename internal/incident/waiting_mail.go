@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/notify"
@@ -31,8 +32,11 @@ func (h MailHold) Holds(now time.Time) bool { return now.Before(h.Until) }
 type Setback struct {
 	RetryAt time.Time
 	Hold    MailHold
-	// Refused is what the letter keeps of it.
-	Refused string
+	// GivenUp says that the letter is owed no longer.
+	GivenUp bool
+	// Refused and AwaitsMailbox are what the letter keeps of it.
+	Refused       string
+	AwaitsMailbox bool
 	// Alert is nil unless people are to be told, on the topic.
 	Alert *Alert
 	Topic string
@@ -43,12 +47,15 @@ func (l Letter) Meet(obstacle *notify.Obstacle, earlier MailHold, now time.Time)
 	if obstacle.Blocks == notify.AllMail {
 		return l.holdAll(obstacle, earlier, now)
 	}
-	setback := Setback{RetryAt: l.RetryAt(now), Topic: "mail is refused"}
+	waited := now.Sub(cmp.Or(l.FirstTriedAt, now))
+	if waited >= LongestWaitForMail {
+		return Setback{GivenUp: true}
+	}
+	setback := Setback{RetryAt: l.RetryAt(now), AwaitsMailbox: obstacle.Blocks == notify.OneMailbox, Topic: "mail is refused"}
 	if obstacle.Firm {
 		setback.RetryAt = webhook.Later(setback.RetryAt, now.Add(waitAfterRefusal))
 	}
-	overdue := !l.FirstTriedAt.IsZero() && now.Sub(l.FirstTriedAt) >= mailPatience
-	if obstacle.Blocks == notify.OneMail && (obstacle.Firm || overdue) {
+	if obstacle.Blocks == notify.OneMail && (obstacle.Firm || waited >= mailPatience) {
 		setback.Refused = obstacle.Cause
 		setback.Alert = mailAlert("The mail server refuses mail to the contacts of "+l.Receiver.Endpoint, obstacle)
 	}
@@ -61,7 +68,7 @@ func (l Letter) holdAll(obstacle *notify.Obstacle, earlier MailHold, now time.Ti
 		since = now
 	}
 	until := now.Add(letterWait(since, now))
-	setback := Setback{RetryAt: until, Hold: MailHold{since, until}, Topic: "no mail goes out"}
+	setback := Setback{RetryAt: until, Hold: MailHold{since, until}, AwaitsMailbox: l.AwaitsMailbox, Topic: "no mail goes out"}
 	if obstacle.Firm { // the letter stays due sooner, so that a restart with mended settings sends it
 		setback.Hold.Until = webhook.Later(until, now.Add(waitAfterRefusal))
 	}
@@ -69,6 +76,16 @@ func (l Letter) holdAll(obstacle *notify.Obstacle, earlier MailHold, now time.Ti
 		setback.Alert = mailAlert("No mail to endpoints' contacts is going out", obstacle)
 	}
 	return setback
+}
+
+// FailingSince is the first try of the oldest that our side can do something about, or zero.
+func FailingSince(oldestFirst []Letter) time.Time {
+	for _, letter := range oldestFirst {
+		if !letter.AwaitsMailbox {
+			return letter.FirstTriedAt
+		}
+	}
+	return time.Time{}
 }
 
 func mailAlert(title string, obstacle *notify.Obstacle) *Alert {

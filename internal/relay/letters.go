@@ -49,10 +49,16 @@ func (l letter) finish(ctx context.Context, _ *notify.Refusal) error {
 }
 
 func (l letter) postpone(ctx context.Context, failure error) error {
-	if obstacle, met := errors.AsType[*notify.Obstacle](failure); met {
-		return l.Engine.PostponeMail(ctx, l.Letter, obstacle)
+	obstacle, met := errors.AsType[*notify.Obstacle](failure)
+	if !met {
+		return l.Engine.PostponeLetter(ctx, l.Letter)
 	}
-	return l.Engine.PostponeLetter(ctx, l.Letter)
+	givenUp, err := l.Engine.PostponeMail(ctx, l.Letter, obstacle)
+	if givenUp && err == nil {
+		what, which := l.describe()
+		l.Log.LogAttrs(ctx, slog.LevelWarn, "gave up on "+what+" that has waited too long", append(which, slog.String("cause", obstacle.Cause))...)
+	}
+	return err
 }
 
 func (l letter) describe() (string, []slog.Attr) {

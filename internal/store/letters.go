@@ -95,7 +95,8 @@ func (t *Tx) FinishLetter(id string) error {
 // DeleteLetter leaves no trace of one, so that it is not taken for having been sent.
 func (t *Tx) DeleteLetter(id string) error { return t.exec(`DELETE FROM letters WHERE id = $1`, id) }
 
-// OldestOwedLetter returns since when one has been failing to go out, or zero.
-func (t *Tx) OldestOwedLetter() (time.Time, error) {
-	return t.time(`SELECT coalesce(min(first_tried_at), 0) FROM letters WHERE NOT done AND first_tried_at <> 0`)
+// TriedLetters lists all that have been tried and are still owed, the earliest tried first.
+func (t *Tx) TriedLetters() ([]incident.Letter, error) {
+	rows := t.get(`SELECT first_tried_at, letter FROM letters WHERE NOT done AND first_tried_at <> 0 ORDER BY first_tried_at`)
+	return all(rows, func(letter *incident.Letter) []any { return []any{&letter.FirstTriedAt, jsonOf(letter)} })
 }
