@@ -42,7 +42,7 @@ func TestMailWaitsForItsServerAndKeepsAStrangersTextInert(t *testing.T) {
 	mail := mailbox.To("acme.example")
 	require.Len(t, mail, 1)
 	assert.Equal(t, "Webhooks to crm are disabled", mail[0].Subject)
-	for _, text := range []string{"HTTP 410", "Events that failed, and can be sent again: 1", "hookgov endpoint enable crm --redeliver", `> <a href="https[://]evil[.]example">Pay</a>`} {
+	for _, text := range []string{"410 Gone", "Events that failed, and can be sent again: 1", "hookgov endpoint enable crm --redeliver", `> <a href="https[://]evil[.]example">Pay</a>`} {
 		assert.Contains(t, mail[0].Text, text)
 	}
 	assert.Empty(t, mail[0].HTML)
