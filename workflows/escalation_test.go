@@ -189,19 +189,20 @@ func TestAFlappingReceiverStillEscalates(t *testing.T) {
 	assert.Equal(t, minutes(12), w.toldAt(onCall), "3 minutes before it resolved, and 2 after it reopened")
 }
 
-func TestThreeHoursOfFailedProbesAddNothingToTheHistory(t *testing.T) {
+func TestThreeHoursOfFailedProbesAddLittleToTheHistory(t *testing.T) {
 	w := newWorld(t)
 	w.outage(3 * time.Hour)
-	reviews := 0
+	var reviews []time.Duration
 	w.SetOnLocalActivityStartedListener(func(*activity.Info, context.Context, []any) {
-		if w.elapsed() < redeliveredAt {
-			reviews++
+		// Around a tier, their number depends on which notices finish together.
+		if at := w.elapsed(); at > 16*time.Minute && at < 3*time.Hour {
+			reviews = append(reviews, at)
 		}
 	})
 	w.escalate()
 
 	assert.Equal(t, minutes(181), w.toldAt(resolved))
-	assert.Less(t, reviews, 30)
+	assert.Equal(t, minutes(19, 36, 70, 138), reviews, "the facts are refreshed ever less often, and not for each of 180 probes")
 }
 
 func TestAnEscalationHandsOverToANewRun(t *testing.T) {
