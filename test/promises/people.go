@@ -24,8 +24,9 @@ type trouble struct {
 
 func (a *audit) troublesOf(s *story) (all []trouble) {
 	for _, r := range s.rounds {
-		isCritical := r.GetPriority() == critical && !a.backfilled(s, r)
-		if deadline := timeOf(r.GetDeadline()); r.GetRound() == 1 && r.GetSlaBreached() && deadline.Before(r.To) {
+		breached := r.GetRound() == 1 && r.GetSlaBreached() // as no backfill's is
+		isCritical := r.GetPriority() == critical && (breached || !a.backfilled(s, r))
+		if deadline := timeOf(r.GetDeadline()); breached && deadline.Before(r.To) {
 			all = append(all, trouble{at: deadline, serious: true, critical: isCritical, overdueUntil: r.To})
 		}
 		if probe := slices.IndexFunc(r.attempts, failedProbe); probe >= 0 {

@@ -45,7 +45,7 @@ var endings = map[string]string{
 	"failed: budget lowered":           "budget was lowered",
 	"failed: held by failures":         "expired after being held",
 	"failed: waited for the retention": "expired after waiting",
-	"failed: endpoint disabled":        "is disabled",
+	"failed: endpoint disabled":        "was disabled",
 	"failed: endpoint removed":         "was removed",
 	"failed: endpoint reassigned":      "to another tenant",
 	"failed: filter could not judge":   "filter failed",
