@@ -51,7 +51,22 @@ func (a *audit) checkMail() {
 func (a *audit) checkMailedCounts(mail Message, setup Setup) {
 	around := a.about(mail.At)
 	own := where(a.storiesAt[setup.Endpoint], func(s *story) bool { return s.last.GetTenant() == setup.Tenant })
-	changing := func(s *story) bool { return s.changesIn(around) }
+	// What failed at an earlier endpoint of its name is not this one's.
+	inherited := func(s *story) (surely, perhaps bool) {
+		d := s.asOf(mail.At).Delivery
+		if d.GetStatus() != failed {
+			return false, false
+		}
+		return a.deleted(setup.Endpoint, Span{s.roundNumbered(d.GetRound()).From, mail.At})
+	}
+	own = where(own, func(s *story) bool {
+		surely, _ := inherited(s)
+		return !surely
+	})
+	changing := func(s *story) bool {
+		_, perhaps := inherited(s)
+		return perhaps || s.changesIn(around)
+	}
 	check := func(words *regexp.Regexp, holds func(DeliverySighting) bool) {
 		said, _ := strconv.Atoi(mail.part(words))
 		least := count(own, func(s *story) bool { return !changing(s) && holds(s.asOf(mail.At)) })

@@ -97,8 +97,7 @@ func (a *audit) checkHealth(health HealthSighting) {
 		if d.GetStatus() != failed {
 			continue
 		}
-		inRound := s.rounds[slices.IndexFunc(s.rounds, func(r round) bool { return r.GetRound() == d.GetRound() })]
-		surely, perhaps := a.deleted(health.Endpoint, Span{inRound.From, health.At})
+		surely, perhaps := a.deleted(health.Endpoint, Span{s.roundNumbered(d.GetRound()).From, health.At})
 		if !perhaps {
 			leastFailed++
 		}

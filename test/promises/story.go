@@ -83,6 +83,11 @@ func (s *story) beginRound(seen DeliverySighting, end time.Time) {
 	s.rounds = append(s.rounds, next)
 }
 
+// roundNumbered is one that was seen.
+func (s *story) roundNumbered(number int32) round {
+	return s.rounds[slices.IndexFunc(s.rounds, func(r round) bool { return r.GetRound() == number })]
+}
+
 // asOf is the delivery as it had last been seen by a time, which is nil before the first and once it is pruned.
 func (s *story) asOf(at time.Time) (seen DeliverySighting) {
 	for _, later := range s.sightings {
