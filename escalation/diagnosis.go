@@ -197,7 +197,8 @@ func held(facts incident.Facts) (Finding, bool) {
 		}, true
 	case subject.Disabled:
 		return Finding{
-			Headline: "The endpoint is disabled", Evidence: []string{subject.Name + " failed for too long, said that it is gone, or was imported so. What it misses is kept."},
+			Headline: "The endpoint is disabled",
+			Evidence: []string{subject.Name + " failed for too long, said that it is gone, or was imported so. What it misses is kept."},
 			NextStep: "When it should receive again: hookgov endpoint enable " + subject.Name + " --redeliver",
 		}, true
 	case subject.InWindow:
