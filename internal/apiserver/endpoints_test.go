@@ -30,8 +30,9 @@ func fullEndpoint(t *testing.T) *v1.Endpoint {
 	return &v1.Endpoint{
 		Name: "crm", Tenant: "acme", Description: "The CRM", Url: "https://receiver.test/hooks?key=hidden", Events: []string{"invoice.*"},
 		Headers: map[string]string{"x-api-key": "hidden"}, BasicAuth: &v1.BasicAuth{Username: "us", Password: "hidden"},
-		Tls:            &v1.Tls{ClientCert: string(cert), ClientKey: string(key), Ca: string(cert)},
-		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 2.5, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
+		Tls:             &v1.Tls{ClientCert: string(cert), ClientKey: string(key), Ca: string(cert)},
+		SuccessStatuses: []int32{302, 409},
+		VerifyResponse:  true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 2.5, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
 	}
 }
 
@@ -67,7 +68,8 @@ func TestWhatIsReadIsMaskedAndCanBeSentBack(t *testing.T) {
 		Name: "crm", Tenant: "acme", Description: "The CRM", URL: given.GetUrl(), Events: []string{"invoice.*"}, Secret: webhook.Secret(secret),
 		Headers: map[string]webhook.Secret{"X-Api-Key": "hidden"}, Username: "us", Password: "hidden",
 		ClientCert: given.GetTls().GetClientCert(), ClientKey: webhook.Secret(given.GetTls().GetClientKey()), CA: given.GetTls().GetCa(),
-		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 2.5, Attempts: map[webhook.Priority]int{webhook.Low: 4}, MaxTier: 2,
+		SuccessStatuses: []int32{302, 409},
+		VerifyResponse:  true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 2.5, Attempts: map[webhook.Priority]int{webhook.Low: 4}, MaxTier: 2,
 	}
 	require.Equal(t, want, a.spec("crm"))
 	assert.Regexp(t, "^whsec_", secret)

@@ -43,6 +43,8 @@ func settingText(field reflect.Value, unit string) string {
 	switch value := field.Interface().(type) {
 	case []string:
 		return strings.Join(value, ", ")
+	case []int32:
+		return strings.Trim(fmt.Sprint(value), "[]")
 	case bool:
 		return "yes"
 	case *bool:

@@ -3,6 +3,7 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -45,6 +46,12 @@ func singleSetting(key string, e *webhook.Endpoint) setting {
 		return one(key, &e.URL, anyText).shownAs(weburl.Origin).checkedBy(func(f *findings) { f.url(e) })
 	case "events":
 		return several(key, &e.Events, 0, quoted).checkedBy(func(f *findings) { e.Events = f.events(e.Events) })
+	case "success_statuses":
+		listed := several(key, &e.SuccessStatuses, 0, successStatuses)
+		return listed.checkedBy(func(f *findings) {
+			e.SuccessStatuses = slices.Compact(slices.Sorted(slices.Values(e.SuccessStatuses)))
+			listed.check(f)
+		})
 	case "filter":
 		return optional(key, &e.Filter, "", filters)
 	}
@@ -101,6 +108,23 @@ var filters = domain[string]{parseText, strconv.Quote, func(expression string) s
 	}
 	return ""
 }}
+
+var successStatuses = domain[int32]{
+	parse: func(text string) (int32, error) {
+		code, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			return 0, fmt.Errorf("%q is not a status; write its number, such as 302", webhook.Shorten(text, 40))
+		}
+		return int32(code), nil
+	},
+	format: func(code int32) string { return strconv.Itoa(int(code)) },
+	check: func(code int32) string {
+		if policy.MayMeanSuccess(int(code)) {
+			return ""
+		}
+		return fmt.Sprintf("%d cannot be added; every 2xx counts already, so name one from 300 to 499, but for 401, 403, 410 and 429", code)
+	},
+}
 
 func budget(budgets *map[webhook.Priority]int, priority webhook.Priority, d domain[int]) setting {
 	attempts, given := (*budgets)[priority]

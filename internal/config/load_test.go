@@ -110,7 +110,8 @@ func everything(t *testing.T) (got, want policy.Document) {
 		Secret: "from-env", PreviousSecret: "from-file", OverlapUntil: time.Date(2030, 1, 2, 13, 4, 5, 0, time.UTC),
 		Headers:  map[string]webhook.Secret{"X-Team": "0123", "X-Env": "from-env", "X-File": "from-file"},
 		Username: "hooks", Password: "hunter2", ClientCert: cert, ClientKey: webhook.Secret(key), CA: cert,
-		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 4, RateLimit: 2.5,
+		SuccessStatuses: []int32{302, 409},
+		VerifyResponse:  true, AutoRedeliver: new(true), MaxInFlight: 4, RateLimit: 2.5,
 		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1, Filter: "payload.amount > 100",
 		Inherited: webhook.Inherited[*bool]{Workflow: webhook.OnFailure, Body: webhook.PayloadBody, SvixHeaders: new(true)},
 	}, withDefaults("crm", "https://crm.example.com/", "from-env")}

@@ -110,6 +110,8 @@ func TestEachMistakeGetsOneLine(t *testing.T) {
 		signed + "max_tier: 0":                         "5: endpoint.max_tier: 0 is out of range",
 		signed + "max_in_flight: 1001":                 "5: endpoint.max_in_flight: 1001 is out of range",
 		signed + "attempts: {low: many}":               `5: endpoint.attempts.low: "many" is not a whole number`,
+		signed + "success_statuses: [503]":             "5: endpoint.success_statuses: 503 cannot be added",
+		signed + "success_statuses: [3xx]":             `5: endpoint.success_statuses: "3xx" is not a status`,
 		signed + "verify_response: 1":                  "5: endpoint.verify_response: is neither true nor false",
 		signed + "tls: {ca_file: some.secret}":         "5: endpoint.tls.ca_file: is not one or more whole certificates",
 		signed + "basic_auth: {password: hunter2}":     "5: endpoint.basic_auth.username: is empty",

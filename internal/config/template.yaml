@@ -23,6 +23,7 @@ endpoints:
     # basic_auth: {username: hookgov, password_env: PASSWORD}
     # oauth2: {token_url: "https://login.example.com/token", client_id: hookgov, client_secret_env: CLIENT_SECRET}
     # tls: {cert_file: client.pem, key_file: client.key, ca_file: ca.pem}
+    # success_statuses: [302]          # these count as a 2xx does
     # verify_response: true            # a 2xx must be signed by the receiver
     # auto_redeliver: true             # send what failed once more, on recovery
     # workflow: on_failure             # overrides its profile's

@@ -207,7 +207,7 @@ func (e *Endpoint) Progress(d *State, round int, hold webhook.Hold, latest []web
 		}
 		progress.Attempts = append(progress.Attempts, fmt.Sprintf("%s, round %d, %s: %s after %s",
 			incident.Stamp(attempt.StartedAt), attempt.Round, name, attempt.Summary(), attempt.Duration.Round(time.Millisecond)))
-		spent := attempt.Round == round && attempt.Number == d.Spent && attempt.Kind != webhook.Interrupted
+		spent := attempt.Round == round && attempt.Number == d.Spent && attempt.Kind.IsFailure()
 		// Failed probes share their number with the attempt after them, which comes last.
 		if spent && hold == "" && d.Status != webhook.Delivered {
 			progress.Failure = attempt.Kind

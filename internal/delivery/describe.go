@@ -79,8 +79,9 @@ func (e *Endpoint) ForTenant(r incident.Receiver) incident.Receiver {
 	return r
 }
 
-// EarliestRequest is the soonest that one which is wanted at a time can go, for its circuit and its window.
+// EarliestRequest is the soonest that one which is wanted at a time can go, for its limits, its circuit and its window.
 func (s EndpointState) EarliestRequest(wanted, now time.Time) time.Time {
+	wanted = webhook.Later(wanted, s.NextSlotAt)
 	if s.Circuit.State(now) == breaker.Open {
 		wanted = webhook.Later(wanted, s.Circuit.ProbeAt)
 	}

@@ -129,6 +129,9 @@ func (e *Endpoint) Replace(spec webhook.Endpoint, editor Editor, live policy.Pol
 	}
 	e.attributeURLs(spec, editor)
 	e.followRateLimit(before.RateLimit, spec.RateLimit, editor, now)
+	if spec.URL != before.URL {
+		e.forgetYield(now)
+	}
 	if e.Removed {
 		e.Rotated = false
 	}

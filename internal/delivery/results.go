@@ -19,6 +19,8 @@ func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (ver
 	switch spent, budget := d.Spent+1, e.Rules.Budget(d.Priority); {
 	case attempt.Kind == webhook.Interrupted:
 		return Verdict{Next: Queued, Hold: webhook.HeldByRequest}
+	case attempt.Kind == webhook.Limited:
+		return Verdict{Next: Queued, Hold: webhook.HeldByLimit}
 	case e.caughtByWindow(attempt):
 		return Verdict{Next: Queued, Hold: webhook.HeldByWindow}
 	case attempt.Probe && policy.CountsTowardCircuit(attempt.Kind) && d.Tenant == e.Tenant:
@@ -67,7 +69,7 @@ func (e *Endpoint) Learn(d *State, attempt webhook.Attempt, generation int64, no
 		return lesson
 	}
 	lesson.Circuit, lesson.Succeeded = e.Circuit.Record(e.Rules.Circuit, generation, attempt.Kind, now), attempt.Kind == webhook.Success
-	lesson.Failed = !lesson.Succeeded && attempt.Kind != webhook.Interrupted
+	lesson.Failed = attempt.Kind.IsFailure()
 	if lesson.Failed && e.FailingSince.IsZero() {
 		lesson.FailingSince = attempt.StartedAt
 	}

@@ -28,7 +28,8 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	full := &v1.PortableEndpoint{Secret: "+s3", PreviousSecret: "'=s2", Disabled: true, Endpoint: &v1.Endpoint{
 		Name: "crm", Tenant: "acme", Description: `=HYPERLINK("x"), <é>`, Url: "https://crm.test/?a=1&b=2", Events: []string{"order paid", "a,b"},
 		Headers: map[string]string{"X-Key": "k"}, BasicAuth: &v1.BasicAuth{Username: "u"}, Tls: &v1.Tls{Ca: "line\nline\n"}, Oauth2: &v1.OAuth2{ClientId: "us"},
-		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 0.0001, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
+		SuccessStatuses: []int32{302, 409},
+		VerifyResponse:  true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 0.0001, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
 		Team: "pay", Profile: "customer", Contacts: []string{"a@b.test", "c@d.test"}, Workflow: "always", Filter: "[1].exists(n,\n n == payload.n)", Body: "payload",
 		SvixHeaders: new(true), Paused: true, PauseReason: "moving", OverlapEndsAt: &timestamppb.Timestamp{Seconds: 2e9},
 	}}

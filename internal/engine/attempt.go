@@ -229,6 +229,14 @@ func (e *lockedEndpoint) record(d *delivery.State, outcome Outcome) (webhook.Hol
 			attempt.Detail = ""
 		}
 	}
+	limited, err := e.isLimit(d, attempt.Result)
+	if err != nil {
+		return "", err
+	}
+	if limited {
+		attempt.Kind = webhook.Limited
+		e.Yield(attempt.RetryAfter, e.now)
+	}
 	fresh, err := e.logResult(d, lease, attempt)
 	switch {
 	case err != nil:
@@ -240,6 +248,15 @@ func (e *lockedEndpoint) record(d *delivery.State, outcome Outcome) (webhook.Hol
 		return webhook.HeldByRequest, nil
 	}
 	return "", nil
+}
+
+func (e *lockedEndpoint) isLimit(d *delivery.State, result webhook.Result) (bool, error) {
+	throttling := e.Throttling(d, result, e.now)
+	if throttling != delivery.ALimitUnlessAlone {
+		return throttling == delivery.ALimit, nil
+	}
+	busy, err := e.db.Load(e.Name)
+	return busy.Sending > 1, err
 }
 
 // logResult reports whether the log lacked it. A request that another has replaced stays

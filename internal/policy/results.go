@@ -27,6 +27,20 @@ func KindOfStatus(code int) webhook.Kind {
 	}
 }
 
+// KindOfAnswer is KindOfStatus for an endpoint that may name further statuses for a success.
+func KindOfAnswer(code int, from webhook.Endpoint) webhook.Kind {
+	if slices.Contains(from.SuccessStatuses, int32(code)) {
+		return webhook.Success
+	}
+	return KindOfStatus(code)
+}
+
+// MayMeanSuccess reports whether an endpoint may name a status so. The rest are errors, or already have a meaning that hookgov acts on.
+func MayMeanSuccess(code int) bool {
+	taken := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusGone, http.StatusTooManyRequests}
+	return code >= 300 && code < 500 && !slices.Contains(taken, code)
+}
+
 // FinalKinds lists the failures that are not retried by default.
 func FinalKinds() []webhook.Kind {
 	return []webhook.Kind{
@@ -43,16 +57,20 @@ func (r Retry) IsFinal(result webhook.Result) bool {
 // CountsTowardCircuit reports whether a result speaks ill of the endpoint, and
 // not of one payload or of us.
 func CountsTowardCircuit(kind webhook.Kind) bool {
-	return kind != webhook.Success && kind != webhook.PayloadRefused && kind != webhook.Interrupted
+	return kind.IsFailure() && kind != webhook.PayloadRefused
 }
 
 // Wait returns the pause after the given failed attempt, counted from 1. random
-// is uniform in [0, 1). The receiver's retryAfter is a floor on the jittered
-// wait, and is itself capped at the schedule's longest step, so that no receiver can park a delivery for a day.
+// is uniform in [0, 1). The receiver's retryAfter is a floor on the jittered wait.
 func (r Retry) Wait(failedAttempt int, retryAfter time.Duration, random float64) time.Duration {
 	step := r.Schedule[min(failedAttempt, len(r.Schedule))-1]
 	jittered := time.Duration(float64(step) * (1 + r.Jitter*(2*random-1)))
-	return max(jittered, min(retryAfter, slices.Max(r.Schedule)))
+	return max(jittered, r.Capped(retryAfter))
+}
+
+// Capped is a receiver's Retry-After, up to the schedule's longest step, so that none can park its deliveries for days.
+func (r Retry) Capped(retryAfter time.Duration) time.Duration {
+	return min(retryAfter, slices.Max(r.Schedule))
 }
 
 // ProbeWait is how long a circuit stays open after some failures in a row.

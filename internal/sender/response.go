@@ -23,7 +23,7 @@ const maxBodyBytes = 64 << 10
 // judge reads the response. With an error, the result holds what had arrived.
 func judge(response *http.Response, from *socket, request Request, secrets []webhook.Secret) (webhook.Result, error) {
 	status := response.StatusCode
-	result := webhook.Result{Kind: policy.KindOfStatus(status), StatusCode: status, RetryAfter: retryAfterOf(response)}
+	result := webhook.Result{Kind: policy.KindOfAnswer(status, request.Endpoint), StatusCode: status, RetryAfter: retryAfterOf(response)}
 	if status == http.StatusSwitchingProtocols {
 		// Its body is the bare connection, which no time-out would reach.
 		return result, nil

@@ -90,7 +90,7 @@ func (m *Metrics) Attempted(delivery webhook.Delivery, attempt webhook.Attempt) 
 	if attempt.Kind != webhook.Interrupted {
 		m.attemptDuration.Observe(attempt.Duration.Seconds())
 	}
-	if attempt.Kind != webhook.Success {
+	if attempt.Kind != webhook.Success && attempt.Kind != webhook.Limited {
 		m.log.Info("attempt failed", "delivery", delivery.ID, "endpoint", delivery.Endpoint,
 			"attempt", attempt.Number, "probe", attempt.Probe, "result", attempt.Summary(), "detail", attempt.Detail)
 	}

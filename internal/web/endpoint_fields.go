@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -18,7 +19,7 @@ import (
 // This file turns an endpoint's settings into the fields of its form, and back.
 
 // editable are the settings that the form has.
-var editable = []protoreflect.Name{"url", "description", "events", "contacts", "headers", "filter", "rate_limit", "oauth2", "tls"}
+var editable = []protoreflect.Name{"url", "description", "events", "contacts", "headers", "filter", "rate_limit", "success_statuses", "oauth2", "tls"}
 
 func (f form) endpoint() (given *v1.Endpoint, err error) {
 	given = &v1.Endpoint{
@@ -33,6 +34,13 @@ func (f form) endpoint() (given *v1.Endpoint, err error) {
 	given.RateLimit, err = strconv.ParseFloat(cmp.Or(f.Typed("rate_limit"), "0"), 64)
 	if err != nil {
 		return given, webhook.Reject(webhook.Invalid, "rate_limit", "is not a number; write it as 10, or as 0.5 for one request in two seconds")
+	}
+	for _, typed := range f.typedList("success_statuses") {
+		status, err := strconv.ParseInt(typed, 10, 32)
+		if err != nil {
+			return given, webhook.Reject(webhook.Invalid, "success_statuses", "has something that is not a number; write each as 302")
+		}
+		given.SuccessStatuses = append(given.SuccessStatuses, int32(status))
 	}
 	return given, nil
 }
@@ -81,6 +89,7 @@ func formOf(e *v1.Endpoint, types []*v1.EventType) url.Values {
 	if e.GetRateLimit() != 0 {
 		values.Set("rate_limit", strconv.FormatFloat(e.GetRateLimit(), 'f', -1, 64))
 	}
+	values.Set("success_statuses", statusList(e.GetSuccessStatuses()))
 	var others, headers []string
 	for _, event := range e.GetEvents() {
 		if event == "*" || declares(types, event) {
@@ -96,6 +105,8 @@ func formOf(e *v1.Endpoint, types []*v1.EventType) url.Values {
 	values.Set("headers", strings.Join(headers, "\n"))
 	return values
 }
+
+func statusList(statuses []int32) string { return strings.Trim(fmt.Sprint(statuses), "[]") }
 
 func declares(types []*v1.EventType, event string) bool {
 	return slices.ContainsFunc(types, func(declared *v1.EventType) bool { return declared.GetName() == event })

@@ -19,7 +19,8 @@ import (
 var fieldLabels = map[string]string{
 	"name": "Name", "name_contains": "Name", "tenant": "Tenant", "url": "URL", "description": "Description",
 	"type": "Event types", "events": "Other events", "contacts": "Contacts", "headers": "Headers", "filter": "Filter",
-	"rate_limit": "Rate limit", "oauth2": "OAuth 2", "oauth2.token_url": "Token URL", "oauth2.client_id": "Client ID",
+	"success_statuses": "Also a success",
+	"rate_limit":       "Rate limit", "oauth2": "OAuth 2", "oauth2.token_url": "Token URL", "oauth2.client_id": "Client ID",
 	"oauth2.client_secret": "Client secret", "oauth2.scope": "Scope", "oauth2.audience": "Audience", "oauth2.resource": "Resource",
 	"client_cert": "Client certificate", "client_key": "Its private key", "ca": "Certificate authority",
 	"overlap": "The old secret", "token": "Token",

@@ -25,6 +25,7 @@ var wordings = template.FuncMap{
 	"nextTier":      func(i *v1.Incident) int32 { return i.GetTier() + 1 },
 	"incidentName":  incidentName,
 	"explain":       explain,
+	"statuses":      statusList,
 	"indent":        indent,
 	"count":         formatCount[int32],
 	"join":          func(items []string) string { return webhook.Printable(strings.Join(items, ", ")) },
@@ -113,7 +114,7 @@ func explain(kind string, status int32, detail string) explanation {
 	switch webhook.Kind(kind) {
 	case webhook.Success:
 		badge.Tone = good
-	case webhook.Interrupted:
+	case webhook.Interrupted, webhook.Limited:
 		badge.Tone = neutral
 	}
 	return explanation{badge, words.What, words.Mend}

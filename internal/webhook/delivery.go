@@ -132,9 +132,14 @@ const (
 	EgressRefused    Kind = "egress_refused"
 	// NoToken is a failure to get an OAuth 2 token, so that the receiver was not asked.
 	NoToken Kind = "oauth2_token_failed"
+	// Limited is a 429 that counts as the receiver's rate limit, and not as a failure. It spends nothing.
+	Limited Kind = "limited"
 	// Interrupted is our own doing, such as a crash or a lack of files, and spends nothing.
 	Interrupted Kind = "interrupted"
 )
+
+// IsFailure reports whether it is held against the delivery, and shows its endpoint to be failing.
+func (k Kind) IsFailure() bool { return k != Success && k != Limited && k != Interrupted }
 
 // Filter selects deliveries from the log. A zero field selects all.
 type Filter struct {

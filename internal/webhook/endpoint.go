@@ -56,8 +56,10 @@ type Endpoint struct {
 	ClientKey  Secret `json:"client_key,omitempty"`
 	CA         string `json:"ca,omitempty"`
 
-	VerifyResponse bool `json:"verify_response,omitempty"`
-	MaxInFlight    int  `json:"max_in_flight"`
+	// SuccessStatuses count as a 2xx does. They are in order.
+	SuccessStatuses []int32 `json:"success_statuses,omitempty"`
+	VerifyResponse  bool    `json:"verify_response,omitempty"`
+	MaxInFlight     int     `json:"max_in_flight"`
 	// RateLimit is in requests a second; zero is no limit.
 	RateLimit float64 `json:"rate_limit,omitempty"`
 	// Attempts overrides the priorities' budgets.
@@ -106,6 +108,10 @@ var Settings = []Setting{
 	{Key: "basic_auth", Compound: true},
 	{Key: "oauth2", Compound: true},
 	{Key: "tls", Compound: true},
+	{
+		Key: "success_statuses", Label: "Also a success", ShapesRequest: true, Clearable: true,
+		Placeholder: "STATUS", Help: "Statuses beside 2xx with which it takes an event, such as 302.",
+	},
 	{Key: "verify_response", Label: "Verify response", ShapesRequest: true, Help: "Count a 2xx only if it is signed."},
 	{
 		Key: "auto_redeliver", Label: "Auto-redeliver",
@@ -163,6 +169,7 @@ const (
 // Clone returns a copy that shares nothing with it.
 func (e Endpoint) Clone() Endpoint {
 	e.Events, e.Contacts, e.Headers, e.Attempts = slices.Clone(e.Events), slices.Clone(e.Contacts), maps.Clone(e.Headers), maps.Clone(e.Attempts)
+	e.SuccessStatuses = slices.Clone(e.SuccessStatuses)
 	return e
 }
 

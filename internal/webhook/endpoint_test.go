@@ -33,16 +33,17 @@ func TestOnlyWhatShapesARequestMakesAnEndpointReachedDifferently(t *testing.T) {
 		change func(*E)
 		alike  bool
 	}{
-		"url":             {func(e *E) { e.URL = "https://b.test" }, false},
-		"body":            {func(e *E) { e.Body = webhook.PayloadBody }, false},
-		"svix_headers":    {func(e *E) { e.SvixHeaders = new(false) }, false},
-		"verify_response": {func(e *E) { e.VerifyResponse = true }, false},
-		"secret":          {func(e *E) { e.Secret = "other" }, false},
-		"headers":         {func(e *E) { e.Headers = map[string]webhook.Secret{"X-Key": "k"} }, false},
-		"an equal switch": {func(e *E) { e.SvixHeaders = new(true) }, true},
-		"workflow":        {func(e *E) { e.Workflow = webhook.OnFailure }, true},
-		"auto_redeliver":  {func(e *E) { e.AutoRedeliver = new(true) }, true},
-		"rate_limit":      {func(e *E) { e.RateLimit = 1 }, true},
+		"url":              {func(e *E) { e.URL = "https://b.test" }, false},
+		"body":             {func(e *E) { e.Body = webhook.PayloadBody }, false},
+		"svix_headers":     {func(e *E) { e.SvixHeaders = new(false) }, false},
+		"success_statuses": {func(e *E) { e.SuccessStatuses = []int32{302} }, false},
+		"verify_response":  {func(e *E) { e.VerifyResponse = true }, false},
+		"secret":           {func(e *E) { e.Secret = "other" }, false},
+		"headers":          {func(e *E) { e.Headers = map[string]webhook.Secret{"X-Key": "k"} }, false},
+		"an equal switch":  {func(e *E) { e.SvixHeaders = new(true) }, true},
+		"workflow":         {func(e *E) { e.Workflow = webhook.OnFailure }, true},
+		"auto_redeliver":   {func(e *E) { e.AutoRedeliver = new(true) }, true},
+		"rate_limit":       {func(e *E) { e.RateLimit = 1 }, true},
 	} {
 		before := E{URL: "https://a.test"}
 		before.SvixHeaders = new(true)

@@ -25,7 +25,7 @@ var explanations = map[Kind]Explanation{
 	},
 	Redirect: {
 		"", "The receiver answered with a redirect, which is not followed.",
-		"Have it answer at this URL itself, or change the URL to where it has moved.",
+		"Change the URL to where it has moved or, if it did take the event, add this status to those that count as a success.",
 	},
 	ConnectTimeout:   {"Timed out", "No connection could be made in time.", "Check that the receiver is up, and that no firewall blocks it."},
 	FirstByteTimeout: {"Timed out", "The receiver took the request, and did not answer in time.", answerSooner},
@@ -53,6 +53,7 @@ var explanations = map[Kind]Explanation{
 		"No token", "No OAuth 2 token could be had, so the receiver was not asked.",
 		"Check that the token URL answers, and the endpoint's other OAuth 2 settings.",
 	},
+	Limited:     {"", "The receiver asked for a pause, which all of its deliveries then made. The attempt does not count.", ""},
 	Interrupted: {"Interrupted", "The attempt was interrupted on our side, and does not count.", ""},
 }
 

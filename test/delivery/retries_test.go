@@ -29,10 +29,33 @@ func TestRetries(t *testing.T) {
 		scenario{name: "redirect", run: aRedirectIsNotFollowed},
 		scenario{name: "endless", run: anEndlessBodyIsReadInPart},
 		scenario{name: "retry-after", run: retryAfterIsACappedFloor},
+		scenario{name: "limited", run: aBurstToALimitedReceiverAllArrives},
+		scenario{name: "script-host", run: aNamedStatusIsASuccess, settings: []string{"success_statuses: [302]"}},
 		scenario{name: "unsigned", run: anUnsignedAnswerFails, settings: []string{"verify_response: true"}},
 		scenario{name: "slow", run: aSlowReceiverGetsOneRequest},
 		scenario{name: "paused", run: aPauseLosesNothing},
 	)
+}
+
+func aBurstToALimitedReceiverAllArrives(t *testing.T, e endpoint) {
+	e.receiver.Limit(5, time.Second)
+	var ids, logged []string
+	for range 30 {
+		ids = append(ids, e.send(t, rig.Low))
+	}
+	for _, id := range ids {
+		logged = append(logged, results(e.AwaitStatus(t, id, rig.Delivered))...)
+	}
+	assert.Subset(t, []string{"success", "limited"}, logged)
+}
+
+func aNamedStatusIsASuccess(t *testing.T, e endpoint) {
+	e.receiver.Answer(http.StatusFound)
+	id := e.send(t, rig.Normal)
+	assert.Equal(t, []string{"success"}, results(e.AwaitStatus(t, id, rig.Delivered)))
+	assert.Len(t, e.receiver.Requests(), 1)
+	e.receiver.Answer(http.StatusMovedPermanently)
+	assert.Equal(t, []string{"redirect"}, results(e.AwaitStatus(t, e.send(t, rig.Normal), rig.Failed)))
 }
 
 func eachPriorityGetsItsBudget(t *testing.T, e endpoint) {

@@ -64,6 +64,7 @@ func Check(record Record) []Violation {
 		a.checkAccounted(s)
 		a.checkUnchanged(s)
 		a.checkBudget(s)
+		a.checkLimits(s)
 		a.checkLog(s)
 		a.checkApart(s)
 	}

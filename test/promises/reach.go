@@ -83,6 +83,7 @@ func (a *audit) noteHolds(s *story, r round, note func(string, bool)) {
 	note("hold: retirement", held(func(s Setup) bool { return s.Retired }))
 	note("hold: a window", a.everInWindow(s.endpoint, r.Span))
 	note("hold: a limit", waited && held(func(s Setup) bool { return s.Limited }) && !a.everHeld(s.endpoint, r.Span) && !behind)
+	note("hold: the receiver's limit", slices.ContainsFunc(r.attempts, limited))
 	note("hold: an ordering key", behind)
 	note("hold: an interrupted request", slices.ContainsFunc(r.attempts, interrupted))
 }

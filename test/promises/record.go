@@ -147,6 +147,10 @@ type Request struct {
 	DeliveryID, Body string
 	// Status is zero if it gave none.
 	Status int
+	// TakenAnyway says that the status is one of its endpoint's success_statuses.
+	TakenAnyway bool
+	// RetryAfter is that of a 429.
+	RetryAfter time.Duration
 }
 
 // Message is what a person was told.

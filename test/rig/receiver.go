@@ -74,6 +74,26 @@ func (r *Receiver) Answer(status int) {
 	r.Handle(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
 }
 
+// Limit takes some requests in each window, which the first of them begins, and asks the rest to come back after one.
+func (r *Receiver) Limit(allowed int, window time.Duration) {
+	var mutex sync.Mutex
+	var windowEnd time.Time
+	var taken int
+	r.Handle(func(w http.ResponseWriter, _ *http.Request) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if now := time.Now(); !now.Before(windowEnd) {
+			windowEnd = now.Add(window)
+			taken = 0
+		}
+		taken++
+		if taken > allowed {
+			w.Header().Set("Retry-After", fmt.Sprint(window.Seconds()))
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	})
+}
+
 // Hang makes it answer nothing until the sender gives up.
 func (r *Receiver) Hang() {
 	r.Handle(func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,6 +94,9 @@ func drawEndpoint(dice *rand.Rand, name, tenant string) *v1.Endpoint {
 	if sometimes(5) {
 		e.Filter = filter
 	}
+	if sometimes(3) {
+		e.SuccessStatuses = []int32{http.StatusFound}
+	}
 	if sometimes(8) {
 		e.RateLimit = pick(dice, []float64{0.05, 2})
 	}
@@ -164,6 +168,7 @@ func entryOf(e *v1.Endpoint) string {
 	add(e.GetMaxInFlight() != 20, "max_in_flight: %d", e.GetMaxInFlight())
 	add(len(e.GetContacts()) > 0, "contacts: %s", e.GetContacts())
 	add(e.GetFilter() != "", "filter: %q", e.GetFilter())
+	add(len(e.GetSuccessStatuses()) > 0, "success_statuses: %v", e.GetSuccessStatuses())
 	add(e.GetRateLimit() != 0, "rate_limit: %v", e.GetRateLimit())
 	add(len(e.GetAttempts()) > 0, "attempts: {normal: %d, high: %d}", e.GetAttempts()["normal"], e.GetAttempts()["high"])
 	return "{" + strings.Join(settings, ", ") + "}"

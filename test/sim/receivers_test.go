@@ -71,10 +71,12 @@ func (p *process) Send(ctx context.Context, request sender.Request) webhook.Resu
 	if m := p.moods[got.Endpoint]; time.Now().Before(m.until) && (m.url == "" || m.url == got.URL) {
 		given = m.answer(luck, request.Event)
 	}
-	result := resultOf(given, request.Timeouts)
+	result := resultOf(given, request)
 	result.Duration += 10*time.Millisecond + time.Duration(luck.Int64N(int64(50*time.Millisecond)))
 	result.SignedAt = got.From
 	got.Status = result.StatusCode
+	got.TakenAnyway = got.Status == http.StatusFound && len(request.Endpoint.SuccessStatuses) > 0
+	got.RetryAfter = result.RetryAfter
 	got.To = got.From.Add(result.Duration)
 	p.record.Requests = append(p.record.Requests, got)
 	p.pause(result.Duration, string(request.DeliveryID))
@@ -103,14 +105,15 @@ func (w *world) luckOf(request promises.Request) *rand.Rand {
 	return rand.New(rand.NewPCG(w.scenario.seed^name.Sum64(), w.received[request.Endpoint]))
 }
 
-func resultOf(given answer, timeouts policy.Timeouts) webhook.Result {
+func resultOf(given answer, request sender.Request) webhook.Result {
+	timeouts := request.Timeouts
 	switch {
 	case given.wait >= timeouts.FirstByte:
 		return webhook.Result{Kind: webhook.FirstByteTimeout, Duration: timeouts.FirstByte}
 	case given.status == 0:
 		return webhook.Result{Kind: webhook.ConnectionFailed}
 	}
-	result := webhook.Result{Kind: policy.KindOfStatus(given.status), StatusCode: given.status, Duration: given.wait}
+	result := webhook.Result{Kind: policy.KindOfAnswer(given.status, request.Endpoint), StatusCode: given.status, Duration: given.wait}
 	if given.status == http.StatusTooManyRequests {
 		result.RetryAfter = given.retryAfter
 	}
@@ -127,7 +130,8 @@ var receiverChanges = []*operation{
 	turns("is dead", 6, always(0), always(503), always(500)),
 	turns("is flaky", 2, flaky),
 	turns("is slow", 1, slow),
-	turns("throttles", 1, throttling),
+	turns("throttles", 2, throttling),
+	turns("answers with a redirect", 1, always(http.StatusFound)),
 	turns("wants other credentials", 1, always(401)),
 	turns("is gone", 1, always(410)),
 	turns("refuses "+eventNames[0], 2, only(eventNames[0], 422)),

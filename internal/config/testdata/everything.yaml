@@ -17,6 +17,7 @@ endpoints:
     basic_auth: {username: hooks, password: hunter2}
     tls: {cert_file: cert.pem, key_file: key.pem, ca_file: cert.pem}
     verify_response: true
+    success_statuses: [409, 302]
     auto_redeliver: true
     workflow: On_Failure
     filter: >
