@@ -23,7 +23,7 @@ linters:
         pure-rules:
           files:
             - "**/escalation/tiers/*.go"
-            - "**/internal/{breaker,delivery,incident,policy,tenancy}/*.go"
+            - "**/internal/{breaker,delivery,incident,policy,signing,tenancy}/*.go"
             - "!$test"
           list-mode: strict
           allow:
@@ -33,6 +33,7 @@ linters:
             - github.com/hookgov/hookgov/internal/incident
             - github.com/hookgov/hookgov/internal/notify
             - github.com/hookgov/hookgov/internal/policy
+            - github.com/hookgov/hookgov/internal/signing
             - github.com/hookgov/hookgov/internal/tenancy
             - github.com/hookgov/hookgov/internal/webhook
             - github.com/hookgov/hookgov/internal/weburl
@@ -91,7 +92,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^policy\.(Policy|Document)\.(Common|Inherited|Retry|Priorities|Timeouts|Circuit|Escalation|Workflow|Body|SvixHeaders)$
+        - pattern: ^policy\.(Policy|Document)\.(Common|Inherited|Retry|Priorities|Timeouts|Circuit|Escalation|Workflow|Body|SvixHeaders|Transform|Contract|Signatures)$
           msg: ask Policy.For(endpoint)
         - pattern: ^(webhook\.(Reject|Rejected|Rejection|StaffMend|Blame)|delivery\.(Verdict|Lesson|Editor|Told|Cancel|New\w*)|incident\.(Trouble|Group|New\w*))$
           msg: the store refuses nothing and decides nothing

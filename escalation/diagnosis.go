@@ -71,7 +71,7 @@ func causes(facts incident.Facts) []Finding {
 		return []Finding{{
 			Headline: "Deliveries were not sent, and the receiver is not at fault",
 			Evidence: []string{webhook.Sentence(facts.Cause)},
-			NextStep: "Mend the endpoint's filter, or end what holds it. Then press Redeliver to send them as they are.",
+			NextStep: "Mend the endpoint's filter or its transform, or end what holds it. Then press Redeliver to send them as they are.",
 		}}
 	}
 	earlier, latest := receiverDown, receiverRefuses

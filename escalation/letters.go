@@ -38,6 +38,9 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 		if to.Portal != "" && r.Tenant != "" { // with no link, since only the company's app can make one
 			return " " + sentence + " You can do that in your webhook settings, or ask for it in a reply to this message."
 		}
+		if r.Unbranded {
+			return " " + sentence + " Ask for that in a reply to this message."
+		}
 		return " " + sentence + " Ask for that in a reply to this message or, if you have a token, run:\n\n    " + command
 	}
 	subject := fmt.Sprintf("your endpoint %s, on %s,", r.Endpoint, r.Host)

@@ -69,8 +69,10 @@ func FuzzVerify(f *testing.F) {
 }
 
 func TestMiddleware(t *testing.T) {
-	largest := webhook.EnvelopeBody.Wrap("3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b", strings.Repeat(`"`, webhook.MaxEventNameBytes),
-		time.Now(), bytes.Repeat([]byte("1"), webhook.MaxPayloadBytes))
+	largest := webhook.EnvelopeBody.Wrap(webhook.Outgoing{
+		ID: "3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b", Name: strings.Repeat(`"`, webhook.MaxEventNameBytes),
+		AcceptedAt: time.Now(), Payload: bytes.Repeat([]byte("1"), webhook.MaxPayloadBytes),
+	}, "")
 	tooLarge := make([]byte, 4<<20)
 	for name, c := range map[string]struct {
 		body   []byte

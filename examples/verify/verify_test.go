@@ -18,6 +18,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
+	"github.com/hookgov/hookgov/internal/transform"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -71,12 +72,13 @@ func read(t *testing.T, path string) string {
 
 func send(t *testing.T, url string, secret webhook.Secret) int {
 	const payload = `{"z":1,"a":2,"id":9007199254740993,"x":1.0,"s":"<é&>"}`
+	body := webhook.EnvelopeBody.Wrap(webhook.Outgoing{ID: "d1", Name: "order.paid", AcceptedAt: time.Now(), Payload: []byte(payload)}, "")
 	client := sender.New(sender.Options{AllowNetworks: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}})
 	return client.Send(t.Context(), sender.Request{
 		Endpoint:   webhook.Endpoint{URL: url, Secret: secret},
 		DeliveryID: "d1",
 		Event:      "order.paid",
-		Body:       webhook.EnvelopeBody.Wrap("d1", "order.paid", time.Now(), []byte(payload)),
+		Message:    transform.Message{Method: http.MethodPost, ContentType: "application/json", Body: body},
 		Timeouts:   policy.Default().Timeouts,
 	}).StatusCode
 }

@@ -61,7 +61,7 @@ func (s *server) checkTeam(ctx context.Context, team string) error {
 		return webhook.Reject(webhook.NotPermitted, "team", "a token that is bound to a tenant cannot filter by team; leave it out")
 	}
 	live, err := s.Engine.Policy(ctx)
-	return cmp.Or(err, config.CheckNames(live, team, ""))
+	return cmp.Or(err, config.CheckUnder(live, webhook.Endpoint{Team: team}))
 }
 
 func revisionMessage(r engine.Revision) *v1.Revision {
@@ -95,7 +95,7 @@ func readDocument(text string) (policy.Document, error) {
 		if err == nil && named[endpoint.Name] {
 			err = webhook.Reject(webhook.Invalid, "name", "%q is used twice; give each endpoint its own", endpoint.Name)
 		}
-		err = cmp.Or(err, config.CheckNames(document.Policy, endpoint.Team, endpoint.Profile))
+		err = cmp.Or(err, config.CheckUnder(document.Policy, endpoint))
 		if err != nil {
 			return document, webhook.Within(fmt.Sprintf("endpoints[%d]", i), err)
 		}

@@ -28,6 +28,8 @@ func endpointMessage(caller webhook.Caller, e engine.Endpoint) *v1.Endpoint {
 	message.FailingSince, message.LastSuccessAt = stamp(e.FailingSince), stamp(e.LastSuccessAt)
 	message.HeldByOperator, message.CircuitForced = e.PauseBinds(caller) || e.ForceBinds(caller), e.Circuit.Forced
 	message.State = endpointStates[e.Condition(time.Now())]
+	message.Signatures = convertAll(e.Rules.Schemes(), schemeMessage)
+	message.IdHeader = e.Rules.IDHeader
 	message.Gone = message.GetPaused() && e.PausedBy == tenancy.Receiver
 	if e.Window.Until.After(time.Now()) {
 		message.MaintenanceFrom, message.MaintenanceUntil = stamp(e.Window.From), stamp(e.Window.Until)

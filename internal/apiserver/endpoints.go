@@ -11,6 +11,8 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -23,11 +25,16 @@ var (
 
 func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error) {
 	caller, given := callerOf(ctx), request.GetEndpoint()
-	secret, generated := secretOrNew(request.GetSecret())
-	spec, err := newEndpoint(caller, given, secret)
+	spec, err := newEndpoint(caller, given, "")
 	if err != nil {
 		return nil, err
 	}
+	live, err := s.Engine.Policy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	secret, generated := secretOrNew(request.GetSecret(), live.For(spec))
+	spec.Secret = secret
 	how, err := editOf(caller, &v1.Endpoint{}, given, settingsIn(given), request.GetOwnUrl())
 	if err != nil {
 		return nil, err
@@ -53,11 +60,11 @@ func newEndpoint(caller webhook.Caller, given *v1.Endpoint, secret webhook.Secre
 }
 
 // secretOrNew also returns the secret as text if it made it, to be shown once.
-func secretOrNew(given string) (secret webhook.Secret, generated string) {
+func secretOrNew(given string, rules policy.Rules) (secret webhook.Secret, generated string) {
 	if given != "" {
 		return webhook.Secret(given), ""
 	}
-	secret = webhook.NewSigningSecret()
+	secret = signing.NewSecret(rules.Schemes())
 	return secret, secret.Reveal()
 }
 
@@ -74,8 +81,8 @@ func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest
 	outlook, err := s.Engine.Outlook(ctx, endpoint)
 	last := resultFor(callerOf(ctx), *endpoint.AsItWasFor(outlook.LastFailure), outlook.LastFailure.Result)
 	response.Health = &v1.EndpointHealth{
-		WaitsAtMost: durationpb.New(live.Retention), AutoRedeliver: endpoint.Rules.AutoRedeliver, AddressRefused: s.warnOfAddress(ctx, endpoint) != nil,
-		LastResult: string(last.Kind), LastStatusCode: int32(last.StatusCode), LastDetail: last.Detail,
+		WaitsAtMost: durationpb.New(live.Retention), AutoRedeliver: endpoint.Rules.AutoRedeliver, AddressRefused: s.Sender.Refuses(ctx, endpoint),
+		LastResult: string(last.Kind), LastStatusCode: int32(last.StatusCode), LastDetail: last.Detail, SuggestedTransform: suggestedTransform(endpoint),
 		Waiting: int32(outlook.Waiting), Failed: int32(outlook.Failed), NextAttemptAt: stamp(outlook.NextAttemptAt),
 	}
 	if after := endpoint.Rules.DisableAfter; after != 0 {
@@ -177,7 +184,11 @@ func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretReque
 	if err != nil {
 		return nil, err
 	}
-	secret, generated := secretOrNew(request.GetSecret())
+	was, err := s.Engine.Endpoint(ctx, callerOf(ctx), request.GetName())
+	if err != nil {
+		return nil, err
+	}
+	secret, generated := secretOrNew(request.GetSecret(), was.Rules)
 	asked := engine.Rotation{Secret: secret, Overlap: overlap, ReplaceUnused: request.GetReplaceUnused()}
 	endpoint, err := s.Engine.RotateSecret(ctx, callerOf(ctx), request.GetName(), asked)
 	return &v1.RotateSecretResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint), Secret: generated}, err

@@ -85,7 +85,7 @@ func start(t testing.TB, changes ...func(*Options)) *api {
 }
 
 // Send stands in for the sender, and opens no socket.
-func (*api) Refuses(context.Context, sender.Request) bool { return false }
+func (*api) Refuses(context.Context, engine.Endpoint) bool { return false }
 
 func (a *api) Send(_ context.Context, request sender.Request) webhook.Result {
 	a.sent <- request

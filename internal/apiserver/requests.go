@@ -1,26 +1,30 @@
 package apiserver
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
+	"github.com/hookgov/hookgov/internal/transform"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const testEvent = "hookgov.test"
+var plainTest = policy.EventType{Example: `{"test":true}`}
 
 func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
-	caller, event := callerOf(ctx), cmp.Or(request.GetEvent(), testEvent)
+	caller := callerOf(ctx)
 	endpoint, err := s.Engine.Endpoint(ctx, caller, request.GetName())
-	payload, payloadErr := s.exampleOf(ctx, event)
-	if err := cmp.Or(err, payloadErr); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	test, err := s.testRequest(ctx, endpoint, request.GetEvent())
+	if err != nil {
 		return nil, err
 	}
 	if endpoint.PauseBinds(caller) || endpoint.ForceBinds(caller) {
@@ -32,9 +36,7 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	}
 	ctx, stop := s.untilStop(ctx)
 	defer stop()
-	id, now := webhook.DeliveryID(uuid.NewString()), time.Now()
-	test := sender.RequestTo(endpoint, id, event, endpoint.Rules.Body.Wrap(id, event, now, []byte(payload)))
-	test.Test = true
+	now := time.Now()
 	result := s.Sender.Send(ctx, test)
 	if result.Kind == webhook.Success {
 		if err := s.Engine.NoteTestPassed(ctx, caller, endpoint.Endpoint); err != nil {
@@ -42,19 +44,41 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 		}
 	}
 	attempt := webhook.Attempt{Round: 1, Number: 1, StartedAt: now, Result: resultFor(caller, endpoint, result)}
-	test.Endpoint = shownEndpoint(caller, endpoint.Shape()).Endpoint
+	test.Endpoint = masked(caller, asShown(endpoint))
 	return &v1.TestEndpointResponse{Attempt: attemptMessage(attempt), Request: requestMessage(test, result.SignedAt)}, nil
 }
 
-func (s *server) exampleOf(ctx context.Context, event string) (string, error) {
-	if event == testEvent {
-		return `{"test":true}`, nil
-	}
+// testRequest has an event type's example or, with no name, the plain test event.
+func (s *server) testRequest(ctx context.Context, to engine.Endpoint, name string) (test sender.Request, err error) {
 	live, err := s.Engine.Policy(ctx)
-	if err == nil && live.EventTypes[event].Example == "" {
-		err = webhook.Reject(webhook.Invalid, "event", "%q is not a declared event type with an example; name one that is, or none", webhook.Shorten(event, maxNameBytes))
+	if err != nil {
+		return test, err
 	}
-	return live.EventTypes[event].Example, err
+	declared := live.EventTypes[name]
+	plain := name == "" || name == to.Rules.TestEvent()
+	if plain {
+		name = to.Rules.TestEvent()
+		declared = plainTest
+	}
+	if declared.Example == "" {
+		return test, webhook.Reject(webhook.Invalid, "event",
+			"%q is not a declared event type with an example; name one that is, or none", webhook.Shorten(name, maxNameBytes))
+	}
+	event := declared.ExampleAs(name)
+	event.ID = webhook.DeliveryID(uuid.NewString())
+	event.Tenant = to.Tenant
+	event.AcceptedAt = time.Now()
+	test, err = sender.RequestTo(to, event)
+	if err != nil && plain { // a transform is written for real events, so this one goes as it is
+		to.Rules.Transform = ""
+		to.Rules.Reshaping = policy.Reshaping{}
+		test, err = sender.RequestTo(to, event)
+	}
+	if err != nil {
+		return test, webhook.Reject(webhook.NotNow, "event", "cannot be put in the format %s: %v; choose another format", to.Rules.Transform, err)
+	}
+	test.Test = true
+	return test, nil
 }
 
 // requestOf is that of the attempt with a sequence or, for zero, of the latest.
@@ -69,14 +93,19 @@ func (s *server) requestOf(ctx context.Context, d *v1.Delivery, sequence int, pa
 	if err != nil {
 		return nil, err
 	}
-	if attempt.Shape == 0 {
+	if attempt.Shape == 0 || attempt.Kind == webhook.TransformFailed {
 		return s.nextRequestOf(ctx, d, payload)
 	}
 	shape, err := s.Engine.ShapeOf(ctx, attempt)
 	if err != nil {
 		return nil, err
 	}
-	message := requestMessage(shownRequest(callerOf(ctx), shape, d, payload), attempt.SignedAt)
+	then := shape.AsEndpoint()
+	then.Rules.Reshaping, err = s.Engine.ReshapingOf(ctx, shape)
+	if err != nil {
+		return nil, err
+	}
+	message := requestMessage(shownRequest(callerOf(ctx), then, d, payload), attempt.SignedAt)
 	message.Attempt = int32(sequence)
 	return message, nil
 }
@@ -94,34 +123,37 @@ func (s *server) nextRequestOf(ctx context.Context, d *v1.Delivery, payload []by
 	if err != nil {
 		return nil, err
 	}
-	message := requestMessage(shownRequest(callerOf(ctx), endpoint.Shape(), d, payload), time.Time{})
+	message := requestMessage(shownRequest(callerOf(ctx), asShown(endpoint), d, payload), time.Time{})
 	message.SettingsChangedAt = stamp(changed)
 	return message, nil
 }
 
-// shownRequest has as much of a delivery's as a caller may see.
-func shownRequest(caller webhook.Caller, shape delivery.Shape, d *v1.Delivery, payload []byte) sender.Request {
-	id := webhook.DeliveryID(d.GetId())
-	var body webhook.Body
-	if len(payload) > 0 {
-		body = shape.Body.Wrap(id, d.GetEvent(), d.GetAcceptedAt().AsTime(), payload)
-	}
-	return sender.RequestTo(shownEndpoint(caller, shape), id, d.GetEvent(), body)
+// shownRequest has as much of a delivery's as a caller may see, given its endpoint's shape.
+func shownRequest(caller webhook.Caller, to engine.Endpoint, d *v1.Delivery, payload []byte) sender.Request {
+	to.Endpoint = masked(caller, to)
+	shown, _ := sender.RequestTo(to, webhook.Outgoing{ // if its transform fails, the attempt says why
+		ID: webhook.DeliveryID(d.GetId()), Name: d.GetEvent(), Tenant: d.GetTenant(), AcceptedAt: d.GetAcceptedAt().AsTime(), Payload: payload,
+	})
+	return shown
 }
 
-func shownEndpoint(caller webhook.Caller, shape delivery.Shape) engine.Endpoint {
-	endpoint := shape.AsEndpoint()
-	endpoint.Endpoint = masked(caller, endpoint)
-	return endpoint
+// asShown is an endpoint as an attempt that was made now would record it.
+func asShown(e engine.Endpoint) engine.Endpoint {
+	shown := e.Shape().AsEndpoint()
+	shown.Rules.Reshaping = e.Rules.Reshaping
+	return shown
 }
 
 func requestMessage(shown sender.Request, signedAt time.Time) *v1.HttpRequest {
-	return &v1.HttpRequest{Url: shown.Endpoint.URL, Headers: shown.Headers(signedAt), Body: string(shown.Body.Bytes())}
+	return &v1.HttpRequest{Method: shown.Method, Url: shown.Endpoint.URL, Headers: shown.ShownHeaders(signedAt), Body: string(shown.Body.Bytes())}
 }
 
-// warnOfAddress says why nothing can be sent to an endpoint, or is nil.
+// warnOfAddress says why nothing can be delivered to an endpoint's, or is nil.
 func (s *server) warnOfAddress(ctx context.Context, e engine.Endpoint) *string {
-	if !s.Sender.Refuses(ctx, sender.RequestTo(e, "", "", nil)) {
+	if chat := suggestedTransform(e); chat != "" {
+		return new(fmt.Sprintf("its URL is %s's, which takes only messages of its own kind; give it the transform %s", transform.ChatName(chat), chat))
+	}
+	if !s.Sender.Refuses(ctx, e) {
 		return nil
 	}
 	warning := "its URL leads to a private address, so nothing will be sent to it; use one that can be reached from the internet"
@@ -129,4 +161,13 @@ func (s *server) warnOfAddress(ctx context.Context, e engine.Endpoint) *string {
 		warning += " or, for a receiver of your own, see --allow-own-network and --own-url"
 	}
 	return &warning
+}
+
+// suggestedTransform leaves alone one of the company's own, and a bare payload, either of which may be made for that chat.
+func suggestedTransform(e engine.Endpoint) string {
+	chat := transform.Suggest(e.URL)
+	if chat == e.Rules.Transform || e.Rules.Reshaping.Own != nil || e.Rules.Transform == "" && e.Rules.Body == webhook.PayloadBody {
+		return ""
+	}
+	return chat
 }

@@ -97,6 +97,9 @@ var procedures = map[string]rule{
 	rpc.ConfigServiceListEventTypesProcedure: allow(everyone, ownTenant),
 	rpc.ConfigServiceListRevisionsProcedure:  allow(readers, installation),
 
+	rpc.ConfigServiceListTransformsProcedure:   allow(everyone, ownTenant),
+	rpc.ConfigServicePreviewTransformProcedure: allow(readers, ownTenant),
+
 	rpc.ConfigServicePreviewRollBackProcedure:   allow(operators, installation),
 	rpc.ConfigServiceRollBackConfigProcedure:    allow(operators, installation),
 	rpc.ConfigServiceRedeliverRevisionProcedure: allow(operators, installation),

@@ -43,7 +43,7 @@ type Options struct {
 	// Sender makes TestEndpoint's request, and knows which addresses it would refuse.
 	Sender interface {
 		Send(context.Context, sender.Request) webhook.Result
-		Refuses(context.Context, sender.Request) bool
+		Refuses(context.Context, engine.Endpoint) bool
 	}
 	Log *slog.Logger
 	// OperatorToken, if set, acts as an operator that is bound to no tenant.

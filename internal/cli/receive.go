@@ -12,18 +12,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/filter"
 	"github.com/hookgov/hookgov/internal/periodic"
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/signature"
 )
-
-// maxRequestBytes leaves room for the envelope around the largest payload.
-const maxRequestBytes = webhook.MaxPayloadBytes + 4<<10
 
 type receiveCmd struct {
 	Listen     string         `default:"127.0.0.1:9000" help:"The address to listen on."`
 	Secret     webhook.Secret `env:"HOOKGOV_SECRET" placeholder:"SECRET" help:"The endpoint's signing secret."`
 	SecretFile string         `placeholder:"FILE" predictor:"file" help:"Read the secret from this file instead."`
+	whoseContract
 
 	Status     int            `placeholder:"N" help:"Answer with this HTTP status, and not 200."`
 	FailFirst  uint           `placeholder:"N" help:"Fail only the first N requests, with --status or else 503."`
@@ -49,13 +49,17 @@ func (cmd *receiveCmd) Run(ctx context.Context, con *console) error {
 	if secret == "" {
 		return errors.New("there is no secret to verify with; give the endpoint's with --secret-file, --secret or HOOKGOV_SECRET")
 	}
+	contract, err := cmd.contract()
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmd.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another host:port with --listen", err)
 	}
 	con.notef("Receiving at http://%s/ until Ctrl-C.", listener.Addr())
 
-	handler := &receiver{receiveCmd: cmd, secret: secret, con: con}
+	handler := &receiver{receiveCmd: cmd, secret: secret, signed: contract, con: con}
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -78,6 +82,7 @@ func (cmd *receiveCmd) Run(ctx context.Context, con *console) error {
 type receiver struct {
 	*receiveCmd
 	secret webhook.Secret
+	signed signing.Contract
 
 	mu       sync.Mutex // guards the rest
 	con      *console
@@ -85,16 +90,18 @@ type receiver struct {
 }
 
 func (rec *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(filter.MaxWrittenBytes(webhook.MaxPayloadBytes))))
 	if err != nil {
 		rec.refuse(w, r, http.StatusRequestEntityTooLarge, err)
 		return
 	}
-	if err := signature.Verify(body, r.Header.Get(signature.Header), rec.secret.Reveal()); err != nil {
+	named, err := verifyByAny(rec.signed, r.Header, body, rec.secret)
+	if err != nil {
 		rec.refuse(w, r, http.StatusUnauthorized, err)
 		return
 	}
-	status := rec.admit(r.Header, body)
+	received := unwrap(named, body)
+	status := rec.admit(received)
 	if !periodic.Sleep(r.Context(), rec.Delay) {
 		panic(http.ErrAbortHandler) // to return would answer 200
 	}
@@ -106,23 +113,27 @@ func (rec *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if rec.RetryAfter != nil && status >= http.StatusMultipleChoices {
 		w.Header().Set("Retry-After", itoa((*rec.RetryAfter+time.Second-1)/time.Second))
 	}
-	w.Header().Set(signature.Header, signature.SignResponse(r.Header.Get(signature.DeliveryIDHeader), answer, rec.secret.Reveal()))
+	w.Header().Set(rec.signed.AnswerHeader(), signature.SignResponse(received.DeliveryID, answer, rec.secret.Reveal()))
 	w.WriteHeader(status)
 	_, _ = w.Write(answer)
 }
 
-// admit prints a verified request, and returns the status that it is to get.
-func (rec *receiver) admit(header http.Header, body []byte) int {
-	// Only the body is signed, so the headers are read only if it is not the usual envelope.
-	var envelope struct {
-		Event      string          `json:"event"`
-		DeliveryID string          `json:"delivery_id"`
-		Data       json.RawMessage `json:"data"`
-	}
-	if json.Unmarshal(body, &envelope) != nil || envelope.DeliveryID == "" || envelope.Data == nil {
-		envelope.Event, envelope.DeliveryID, envelope.Data = header.Get(signature.EventHeader), header.Get(signature.DeliveryIDHeader), body
-	}
+type envelope struct {
+	Event      string          `json:"event"`
+	DeliveryID string          `json:"delivery_id"`
+	Data       json.RawMessage `json:"data"`
+}
 
+// unwrap goes by the headers only if the body is not the usual envelope, since they may be unsigned.
+func unwrap(named signing.Message, body []byte) (received envelope) {
+	if json.Unmarshal(body, &received) != nil || received.DeliveryID == "" || received.Data == nil {
+		return envelope{named.Event, named.ID, body}
+	}
+	return received
+}
+
+// admit prints a verified request, and returns the status that it is to get.
+func (rec *receiver) admit(received envelope) int {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
 	rec.verified++
@@ -132,7 +143,7 @@ func (rec *receiver) admit(header http.Header, body []byte) int {
 	} else if rec.verified <= rec.FailFirst {
 		status = cmp.Or(rec.Status, http.StatusServiceUnavailable)
 	}
-	rec.con.printf("%s  %d  verified  %s  %s  %s", clock(), status, cell(envelope.Event), cell(envelope.DeliveryID), envelope.Data)
+	rec.con.printf("%s  %d  verified  %s  %s  %s", clock(), status, cell(received.Event), cell(received.DeliveryID), received.Data)
 	return status
 }
 

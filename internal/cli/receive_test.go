@@ -27,7 +27,7 @@ func startReceiver(t *testing.T, format webhook.BodyFormat, flags ...string) (*p
 	p.stderr.await(t, "Receiving")
 	url := regexp.MustCompile(`http://\S+`).FindString(p.stderr.String())
 	return p, func(secret string) answer {
-		body := format.Wrap("d1", "invoice.paid", noon, []byte("\"\u009b\"")).Bytes()
+		body := format.Wrap(webhook.Outgoing{ID: "d1", Name: "invoice.paid", AcceptedAt: noon, Payload: []byte("\"\u009b\"")}, "/hookgov").Bytes()
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"hooks", strings.NewReader(string(body)))
 		require.NoError(t, err)
 		request.Header.Set(signature.Header, signature.Sign(body, secret))

@@ -10,6 +10,7 @@ import (
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -31,7 +32,7 @@ func (cmd *configRouteCmd) Run(con *console) error {
 		return fmt.Errorf("%s has no endpoint %q; for one made through the API, give its --tenant, --team or --profile", cmd.File, cmd.Endpoint)
 	}
 	e.Tenant, e.Team, e.Profile = cmp.Or(cmd.Tenant, e.Tenant), cmp.Or(cmd.Team, e.Team), cmp.Or(cmd.Profile, e.Profile)
-	if err := config.CheckNames(document.Policy, e.Team, e.Profile); err != nil {
+	if err := config.CheckUnder(document.Policy, e); err != nil {
 		return err
 	}
 	rules := document.For(e)
@@ -42,6 +43,8 @@ func (cmd *configRouteCmd) Run(con *console) error {
 	about.add("Team", cmp.Or(e.Team, "none"))
 	about.add("Profile", document.ProfileOf(e))
 	about.add("Workflow", string(rules.Workflow))
+	about.add("Signatures", schemeNames(rules.Schemes()))
+	about.add("Transform", rules.Transform)
 	about.add("Retries", cmp.Or(when(rules.Retry.AllFailures, "every failure but a 410"), "time-outs, network errors, 429 and 5xx"))
 	about.add("Probes", "after "+webhook.FormatDuration(rules.Circuit.RecoveryTimeout)+when(rules.Circuit.MaxRecoveryTimeout > rules.Circuit.RecoveryTimeout, ", doubling up to "+webhook.FormatDuration(rules.Circuit.MaxRecoveryTimeout)))
 	about.add("On recovery", when(rules.AutoRedeliver, "what failed is sent again"))
@@ -53,6 +56,14 @@ func (cmd *configRouteCmd) Run(con *console) error {
 	con.heading("From its first failure, if no success follows")
 	con.table("  ", contactRows(rules, e.Contacts))
 	return nil
+}
+
+func schemeNames(schemes []signing.Scheme) string {
+	names := make([]string, len(schemes))
+	for n, scheme := range schemes {
+		names[n] = scheme.Name + when(!scheme.Until.IsZero(), " until "+scheme.Until.Format(time.RFC3339))
+	}
+	return strings.Join(names, ", ")
 }
 
 func scheduleRows(rules policy.Rules) [][]string {

@@ -128,7 +128,7 @@ func TestWhatHookgovSendsIsACloudEvent(t *testing.T) {
 	const name = `a "b" \ é`
 	at := time.Date(2026, 1, 2, 3, 4, 5, 678901000, time.FixedZone("", 3600))
 	for _, payload := range []string{`{"a":1.0}`, `"{}"`, `null`, `[]`} {
-		body := webhook.CloudEventsBody.Wrap("7", name, at, []byte(payload)).Bytes()
+		body := webhook.CloudEventsBody.Wrap(webhook.Outgoing{ID: "7", Name: name, AcceptedAt: at, Payload: []byte(payload)}, "/hookgov").Bytes()
 		var read ceevent.Event
 		require.NoError(t, json.Unmarshal(body, &read))
 		assert.NoError(t, read.Validate())

@@ -22,6 +22,7 @@ func Diff(before, after policy.Document) string {
 	d.teams(before.Teams, after.Teams)
 	d.profiles(before.Policy, after.Policy)
 	d.eventTypes(before.EventTypes, after.EventTypes)
+	d.transforms(before.Transforms, after.Transforms)
 	old, current := before.ByName(), after.ByName()
 	for _, name := range keysOfEither(old, current) {
 		d.endpoint(old[name], current[name])

@@ -25,6 +25,7 @@ func (l *loader) document(root *yaml.Node) policy.Document {
 	known["endpoints"] = func(f field) { endpoints = append(endpoints, f) }
 	known["teams"] = func(f field) { document.Teams = readTeams(f) }
 	known["event_types"] = func(f field) { document.EventTypes = readEventTypes(f) }
+	known["transforms"] = func(f field) { document.Transforms = readTransforms(f) }
 	known["tenant_limits"] = func(f field) { readTenantLimits(f, &document.TenantLimits) }
 	file := l.newScope("", root)
 	file.mapping(known)
@@ -75,7 +76,7 @@ func readEndpoints(f field, under policy.Policy) []webhook.Endpoint {
 		}
 		entry := f.scope.newScope("endpoint", item.node)
 		endpoint := readEndpoint(entry)
-		for _, found := range checkNames(under, endpoint.Team, endpoint.Profile) {
+		for _, found := range checkUnder(under, endpoint) {
 			entry.scope.reject(found.field, found.message)
 		}
 		if first, repeated := taken[endpoint.Name]; repeated {

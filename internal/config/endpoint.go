@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/http"
@@ -32,12 +31,16 @@ const (
 	maxHeaderValueBytes = 8192
 )
 
-// reservedHeaders are set by the sender, frame the exchange, or are meant for one hop.
-var reservedHeaders = strings.Fields(`
-	x-mutx-signature x-mutx-delivery-id x-webhook-signature x-webhook-delivery-id x-webhook-event
-	webhook-id webhook-timestamp webhook-signature traceparent tracestate
-	host content-type content-length content-encoding accept-encoding expect
-	connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding upgrade`)
+var (
+	// httpHeaders frame the exchange, carry its trace, or are meant for one hop.
+	httpHeaders = strings.Fields(`
+		traceparent tracestate host content-type content-length content-encoding accept-encoding expect
+		connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding upgrade`)
+	// reservedHeaders are those, and the default schemes'. Any other scheme's takes the place of an endpoint's own.
+	reservedHeaders = append(strings.Fields(`
+		x-mutx-signature x-mutx-delivery-id x-webhook-signature x-webhook-delivery-id x-webhook-event
+		webhook-id webhook-timestamp webhook-signature`), httpHeaders...)
+)
 
 // NormalizeEndpoint checks an endpoint and returns it as it is stored: with its
 // defaults, sorted events and canonical header names. Its error is a
@@ -173,15 +176,9 @@ func badAddress(address string) string {
 // publicAddress leaves out % and !, by which a relay may be asked to route mail on.
 var publicAddress = regexp.MustCompile(`^[\w.+'=&#-]+@([A-Za-z0-9-]+\.)+[A-Za-z][A-Za-z0-9-]+$`)
 
+// signingSecret leaves its form to the endpoint's schemes.
 func (f *findings) signingSecret(field string, secret webhook.Secret) {
-	if !f.passes(webhook.CheckLine(field, secret.Reveal(), maxSecretBytes)) {
-		return
-	}
-	if encoded, standard := strings.CutPrefix(secret.Reveal(), "whsec_"); standard {
-		if key, err := base64.StdEncoding.DecodeString(encoded); err != nil || len(key) == 0 {
-			f.add(field, "begins with whsec_, but the rest is not base64; copy it whole, with any = at its end")
-		}
-	}
+	f.passes(webhook.CheckLine(field, secret.Reveal(), maxSecretBytes))
 }
 
 func (f *findings) headers(given map[string]webhook.Secret) map[string]webhook.Secret {

@@ -14,7 +14,7 @@ import (
 )
 
 // endpointKeys are in the order of a diff's lines, and of the checks.
-var endpointKeys = webhook.SettingKeys(`name tenant team profile contacts description url events filter body svix_headers
+var endpointKeys = webhook.SettingKeys(`name tenant team profile contacts description url events filter transform body svix_headers
 	secret headers basic_auth oauth2 tls verify_response auto_redeliver workflow`)
 
 // endpointSettings binds every key to an endpoint. Reading a file, checking what a file or the API gave, and the diff all go by it.
@@ -102,12 +102,7 @@ func (c endpointChecker) partsOf(key string, e *webhook.Endpoint) (parts []setti
 	return parts
 }
 
-var filters = domain[string]{parseText, strconv.Quote, func(expression string) string {
-	if err := filter.Check(expression); err != nil {
-		return err.Error()
-	}
-	return ""
-}}
+var filters = domain[string]{parseText, strconv.Quote, func(expression string) string { return textOf(filter.Check(expression)) }}
 
 var successStatuses = domain[int32]{
 	parse: func(text string) (int32, error) {

@@ -78,7 +78,7 @@ func TestNormalizeEndpointRejects(t *testing.T) {
 	} {
 		rejects("url", E{URL: url})
 	}
-	for _, secret := range []webhook.Secret{"", "hunter2\n", " hunter2", "whsec_", "whsec_hunter2"} {
+	for _, secret := range []webhook.Secret{"", "hunter2\n", " hunter2"} {
 		rejects("secret", E{Secret: secret})
 	}
 	for _, filter := range []string{"", "order*", "*.paid", "a.*.b"} {
@@ -95,7 +95,7 @@ func TestNormalizeEndpointRejects(t *testing.T) {
 	rejects("tenant", E{Tenant: "a.b"})
 	rejects("description", E{Description: "a\x1b[2J"})
 	rejects("events", E{Events: make([]string, maxEventFilters+1)})
-	rejects("previous_secret", E{PreviousSecret: "whsec_hunter2"})
+	rejects("previous_secret", E{PreviousSecret: "hunter2\n"})
 	rejects("headers", E{Headers: tooMany})
 	rejects("headers", E{Headers: headers{"Authorization: hunter2": "x"}})
 	rejects("headers.X-Key", E{Headers: headers{"X-Key": "hunter2\r\nHost: b"}})

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hookgov/hookgov/internal/filter"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/schema"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -38,6 +39,7 @@ func eventTypeSettings(t *policy.EventType) []setting {
 	}
 	return []setting{
 		optional("description", &t.Description, "", lines(maxEventDescriptionBytes)),
+		optional("summary", &t.Summary, "", summaries).checkedBy(func(f *findings) { f.add("summary", badSummary(*t)) }),
 		inJSON("example", &t.Example, func() string { return badExample(*t) }),
 		inJSON("schema", &t.Schema, func() string {
 			if err := schema.Valid(t.Schema); err != nil {
@@ -54,6 +56,23 @@ func badExample(t policy.EventType) string {
 	}
 	if _, err := schema.Check(t.Schema, []byte(t.Example)); err != nil {
 		return fmt.Sprintf("breaks the schema %v; mend one of the two", err)
+	}
+	return ""
+}
+
+func hasUsableExample(t policy.EventType) bool {
+	return badExample(policy.EventType{Example: t.Example}) == ""
+}
+
+func badSummary(t policy.EventType) string {
+	if t.Summary == "" {
+		return ""
+	}
+	if complaint := summaries.check(t.Summary); complaint != "" || !hasUsableExample(t) {
+		return complaint
+	}
+	if _, err := filter.Write(t.Summary, filter.Text, t.ExampleAs("example")); err != nil {
+		return "fails on the example: " + err.Error()
 	}
 	return ""
 }

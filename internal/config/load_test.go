@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -88,13 +89,25 @@ func everything(t *testing.T) (got, want policy.Document) {
 			Responders: []string{"U012AB3CD", "oncall@example.com"}, StormThreshold: 6, StormWindow: 7 * m,
 			DigestOnly: true, DigestEvery: 8 * h, StormShare: 0.5,
 		},
-		Inherited: webhook.Inherited[bool]{Workflow: webhook.OnFailure, Body: webhook.StandardBody, SvixHeaders: true},
+		Inherited: webhook.Inherited[bool]{Workflow: webhook.OnFailure, Body: webhook.StandardBody, SvixHeaders: true, Transform: "teams"},
 	}
+	standard, _ := signing.Named("standard")
+	stripe, _ := signing.Named("stripe")
+	stripe.Headers[0].Name = "Acme-Signature"
+	stripe.Until = time.Date(2030, 1, 2, 13, 4, 5, 0, time.UTC)
+	want.Contract = signing.Contract{
+		Signatures: []signing.Scheme{standard, stripe}, UserAgent: "Acme/2", Headers: map[string]string{"X-Region": "eu"},
+		IDHeader: "Acme-Delivery", EventHeader: "Acme-Event",
+	}
+	want.Transforms = map[string]policy.Transform{"v1": {
+		Description: "The first", Body: `{"id": payload.id}`, Events: map[string]string{"order.*": "payload"},
+		ContentType: "application/x-www-form-urlencoded", Method: "PUT", Headers: map[string]string{"X-Format": "1"},
+	}}
 	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
 	want.Branding = policy.Branding{Name: "Example Corp", Logo: "data:image/svg+xml;base64,PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciLz4=", Color: "#FF8800"}
 	want.EventTypes = map[string]policy.EventType{
 		"invoice.paid": {
-			Description: "An invoice was paid.", Schema: `{"type":"object","required":["id"]}`,
+			Description: "An invoice was paid.", Schema: `{"type":"object","required":["id"]}`, Summary: "string(payload.total)",
 			Example: `{"id":7,"total":1.10,"due":"2026-01-02","zip":"01234","note":"<a>","paid":true,"lines":[null]}`,
 		},
 		"order.paid": {Example: `{"id":1}`, Schema: "{}"},
@@ -113,7 +126,7 @@ func everything(t *testing.T) (got, want policy.Document) {
 		SuccessStatuses: []int32{302, 409},
 		VerifyResponse:  true, AutoRedeliver: new(true), MaxInFlight: 4, RateLimit: 2.5,
 		Attempts: map[webhook.Priority]int{webhook.Low: 3}, MaxTier: 1, Filter: "payload.amount > 100",
-		Inherited: webhook.Inherited[*bool]{Workflow: webhook.OnFailure, Body: webhook.PayloadBody, SvixHeaders: new(true)},
+		Inherited: webhook.Inherited[*bool]{Workflow: webhook.OnFailure, Body: webhook.PayloadBody, SvixHeaders: new(true), Transform: "v1"},
 	}, withDefaults("crm", "https://crm.example.com/", "from-env")}
 	want.Endpoints[1].OAuth2 = webhook.OAuth2{TokenURL: "https://login.example.com/?key=in-query", ClientID: "us", ClientSecret: "from-file", Scope: "a b", Audience: "crm"}
 	want.Endpoints[1].OAuth2.Resource = "urn:crm"

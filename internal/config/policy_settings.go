@@ -33,7 +33,7 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 		one("escalation.storm_window", &p.Escalation.StormWindow, durations(instant, webhook.Day)),
 		one("escalation.storm_share", &p.Escalation.StormShare, numbers(0.01, 1)),
 		one("escalation.digest_every", &p.Escalation.DigestEvery, durations(time.Second, month)),
-	}, inheritedSettings(&p.Inherited), []setting{
+	}, inheritedSettings(&p.Inherited), contractSettings(&p.Contract), []setting{
 		one("retention", &p.Retention, durations(time.Second, 10*year)),
 		optional("payload_retention", &p.PayloadRetention, 0, durations(time.Second, 10*year)),
 		inherited("keep_unsubscribed", &p.KeepUnsubscribed, keepings.format(p.KeepsUnsubscribed()), keepings),
@@ -99,6 +99,7 @@ func checkPolicy(p policy.Policy) findings {
 	found.teams(p)
 	found.profiles(p)
 	found.eventTypes(p.EventTypes)
+	found.transforms(p)
 	return found
 }
 

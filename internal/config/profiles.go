@@ -14,6 +14,7 @@ func profileSettings(r *policy.Rules) []setting {
 		commonSettings(&r.Common, &r.Priorities),
 		[]setting{one("auto_redeliver", &r.AutoRedeliver, switches)},
 		inheritedSettings(&r.Inherited),
+		contractSettings(&r.Contract),
 		[]setting{
 			one("notify_after", &r.NotifyAfter, durations(instant, month)),
 			one("disable_after", &r.DisableAfter, durations(0, year)),

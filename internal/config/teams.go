@@ -86,16 +86,30 @@ func (d *diff) presence(path string, existed, exists bool) {
 	}
 }
 
-// CheckNames refuses, with a *webhook.Rejection, a team or a profile that the policy does not have. Either may be empty.
-func CheckNames(p policy.Policy, team, profile string) error {
-	return checkNames(p, team, profile).first()
+// CheckUnder refuses, with a *webhook.Rejection, an endpoint that does not fit a policy: it names a team, a profile or a
+// transform that is not there, or has a secret that its schemes cannot read.
+func CheckUnder(p policy.Policy, e webhook.Endpoint) error { return checkUnder(p, e).first() }
+
+// CheckChange is CheckUnder for what is wrong only since an endpoint, or its policy, has changed. After a rollback, much else may be.
+func CheckChange(before policy.Policy, was webhook.Endpoint, after policy.Policy, is webhook.Endpoint) error {
+	found := checkUnder(after, is)
+	if len(found) == 0 {
+		return nil
+	}
+	old := checkUnder(before, was)
+	if was.Secret != is.Secret {
+		old = slices.DeleteFunc(old, func(f finding) bool { return f.field == "secret" })
+	}
+	return findings(slices.DeleteFunc(found, func(f finding) bool { return slices.Contains(old, f) })).first()
 }
 
-func checkNames(p policy.Policy, team, profile string) (found findings) {
-	if _, known := p.Teams[team]; team != "" && !known {
-		found.add("team", unknown("team", team, p.TeamNames()))
+func checkUnder(p policy.Policy, e webhook.Endpoint) (found findings) {
+	if _, known := p.Teams[e.Team]; e.Team != "" && !known {
+		found.add("team", unknown("team", e.Team, p.TeamNames()))
 	}
-	found.add("profile", unknownProfile(p, profile))
+	found.add("profile", unknownProfile(p, e.Profile))
+	found.add("transform", unknownTransform(p, e.Transform))
+	found.secrets(p, e)
 	return found
 }
 

@@ -8,6 +8,7 @@ endpoints:
     secret_file: example.secret        # beside this file; or secret_env, or secret
     events: ["*"]                      # exact names, prefix.* or "*"
     # filter: has(payload.amount) && payload.amount > 100   # CEL, over event and payload
+    # transform: slack                 # or discord, teams, or one from `transforms`
     # body: payload                    # overrides its profile's
     # svix_headers: true
     # description: Who owns it, and what it is for
@@ -51,6 +52,14 @@ tenant_defaults:
 #     workflow: always
 #     body: standard
 #     svix_headers: true
+#     user_agent: Example-Webhooks/2.0
+#     signatures: [{scheme: stripe, header: Example-Signature}]   # in place of mutx and standard
+#     id_header: Example-Delivery
+#     event_header: Example-Event
+#     headers: {X-Region: eu}
+
+# transforms:                          # an endpoint or a profile chooses one, as a customer can in the portal
+#   v1: {description: The 2024 format, body: '{"kind": event, "invoice_id": payload.id}'}
 
 # branding:                            # of the web app, and so of the customers' portal
 #   name: Example Corp
@@ -61,6 +70,7 @@ tenant_defaults:
 #   - name: invoice.paid
 #     description: An invoice was paid in full.
 #     example: {id: 7}
+#     summary: '"Invoice " + string(payload.id) + " was paid."'   # CEL, for chat messages
 #     schema: {type: object, required: [id]}   # or schema_file; a payload that breaks it is refused
 
 retry:

@@ -60,10 +60,11 @@ func (b *Breakage) Compare(bad, restored policy.Document, ofAPI []webhook.Endpoi
 	}
 }
 
-// sentAlike leaves out who is told, which fails no delivery.
+// sentAlike leaves out who is told, and a chat message's words, which fail no delivery.
 func sentAlike(a, b policy.Rules) bool {
 	a.Escalation = b.Escalation
 	a.NotifyAfter = b.NotifyAfter
+	a.Reshaping.EventTypes = b.Reshaping.EventTypes
 	return reflect.DeepEqual(a, b)
 }
 

@@ -117,6 +117,8 @@ type Verdict struct {
 	Symptom incident.Symptom
 	// Withdraws says that the round is called off, so that its end is no trouble.
 	Withdraws bool
+	// Pardons says that the failure is ours and the endpoint a customer's, whose incident must not count it.
+	Pardons bool
 }
 
 // Cancel ends a delivery that is no longer wanted.
@@ -155,10 +157,13 @@ func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 	critical := d.Priority == webhook.Critical
 	switch {
 	case verdict.Withdraws:
+	case verdict.Pardons:
+		d.Pardon()
 	case d.Status == webhook.Failed:
+		ofOnePayload := verdict.Symptom == incident.RefusedPayloads || verdict.Symptom == incident.Unsent
 		return &incident.Trouble{
 			Cause:   fmt.Sprintf("a %s delivery of %s failed: %s", d.Priority, d.Event, d.Reason),
-			Symptom: verdict.Symptom, Critical: critical, Minor: verdict.Symptom == incident.RefusedPayloads && !critical,
+			Symptom: verdict.Symptom, Critical: critical, Minor: ofOnePayload && !critical,
 			OnlyOperational: webhook.IsOperational(d.Event),
 		}
 	case d.SLA != SLAOpen:

@@ -62,7 +62,7 @@ func (e *Endpoint) Receiver(last webhook.Attempt, waiting int, now time.Time) in
 	r := incident.Receiver{
 		Endpoint: e.Name, Tenant: e.Tenant, Team: e.Team, Host: e.Host(), AutoRedeliver: e.Rules.AutoRedeliver && e.Incident != 0,
 		FailingSince: e.FailingSince, DisablesAt: e.DisablesAt(now), DisabledAt: e.DisabledAt,
-		LastResult: last.Kind, LastStatusCode: last.StatusCode, Said: last.Response, Waiting: waiting,
+		LastResult: last.Kind, LastStatusCode: last.StatusCode, Said: last.Response, Waiting: waiting, Unbranded: e.Rules.Unbranded(),
 	}
 	if r.Said == "" && (e.Tenant == "" || e.AsItWasFor(last).ShowsDetail(last.Result)) {
 		r.Said = last.Detail

@@ -14,6 +14,9 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
+// TransformFailed begins a delivery's reason, and is followed by the transform's name and the cause. The text is stored.
+const TransformFailed = "its transform failed: "
+
 // Judge is the table of results: what an attempt makes of its delivery. random is uniform in [0, 1).
 func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (verdict Verdict) {
 	switch spent, budget := d.Spent+1, e.Rules.Budget(d.Priority); {
@@ -21,6 +24,10 @@ func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (ver
 		return Verdict{Next: Queued, Hold: webhook.HeldByRequest}
 	case attempt.Kind == webhook.Limited:
 		return Verdict{Next: Queued, Hold: webhook.HeldByLimit}
+	case attempt.Kind == webhook.TransformFailed:
+		verdict = fail(incident.Unsent, "%s%s", TransformFailed, attempt.Detail)
+		verdict.Pardons = e.Rules.Escalation.DigestOnly
+		return verdict
 	case e.caughtByWindow(attempt):
 		return Verdict{Next: Queued, Hold: webhook.HeldByWindow}
 	case attempt.Probe && policy.CountsTowardCircuit(attempt.Kind) && d.Tenant == e.Tenant:

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
@@ -23,6 +24,10 @@ type Shape struct {
 	Body        webhook.BodyFormat `json:"body,omitempty"`
 	SvixHeaders bool               `json:"svix_headers,omitempty"`
 	TokenURL    string             `json:"token_url,omitempty"`
+	Contract    signing.Contract   `json:"contract,omitzero"`
+	// Transform is as Revision has it, so that thousands of shapes need no copy of it each.
+	Transform string `json:"transform,omitempty"`
+	Revision  int64  `json:"revision,omitempty"`
 	// These decide who may see how much of the URLs, and of what came from them.
 	Owner      webhook.Owner  `json:"owner"`
 	URLBy      tenancy.Author `json:"url_by,omitempty"`
@@ -44,6 +49,7 @@ func (e *Endpoint) unmaskedShape() Shape {
 	}
 	return Shape{
 		Endpoint: e.Name, URL: e.URL, Headers: headers, Body: e.Rules.Body, SvixHeaders: e.Rules.SvixHeaders,
+		Contract: e.Rules.Contract, Transform: e.Rules.Transform, Revision: e.Rules.Reshaping.Revision,
 		TokenURL: e.OAuth2.TokenURL, Owner: e.Owner, URLBy: e.URLBy, TokenURLBy: e.TokenURLBy,
 	}
 }
@@ -65,7 +71,7 @@ func (e *Endpoint) AsItWasFor(attempt webhook.Attempt) *Endpoint {
 	return e
 }
 
-// AsEndpoint is one whose requests have the shape, with every credential masked.
+// AsEndpoint is one whose requests have the shape, with every credential masked. It lacks its transform's Reshaping.
 func (s Shape) AsEndpoint() Endpoint {
 	e := Endpoint{Owner: s.Owner, URLBy: s.URLBy, TokenURLBy: s.TokenURLBy}
 	e.Name = s.Endpoint
@@ -73,6 +79,8 @@ func (s Shape) AsEndpoint() Endpoint {
 	e.OAuth2.TokenURL = s.TokenURL
 	e.Rules.Body = s.Body
 	e.Rules.SvixHeaders = s.SvixHeaders
+	e.Rules.Contract = s.Contract
+	e.Rules.Transform = s.Transform
 	e.Headers = map[string]webhook.Secret{}
 	for _, name := range s.Headers {
 		e.Headers[name] = webhook.Masked

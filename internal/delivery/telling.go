@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -70,6 +71,8 @@ type Telling struct {
 	Contacts, Incident bool
 	// Operators get an alert, since their own edit has left it with no contacts.
 	Operators bool
+	// Authors, who are the team, get one for a customer's whose transform has failed.
+	Authors bool
 }
 
 // HowToTell is for a delivery whose time has come. inStorm says that a storm speaks for the endpoint.
@@ -79,6 +82,8 @@ func (e *Endpoint) HowToTell(d *State, inStorm bool) Telling {
 		return Telling{Operators: e.Owner == webhook.OwnedByFile}
 	case e.Disabled(), e.CameAfter(d):
 		return Telling{}
+	case strings.HasPrefix(d.Reason, TransformFailed):
+		return Telling{Authors: true}
 	case d.Incident == 0:
 		return Telling{Contacts: true, Incident: !e.Rules.Escalation.DigestOnly && !e.Retired()}
 	}

@@ -84,10 +84,19 @@ func (d *Dispatcher) sendAndThen(ctx context.Context, ticket *engine.Ticket, rec
 func (d *Dispatcher) send(ctx context.Context, ticket *engine.Ticket) webhook.Result {
 	time.Sleep(ticket.Delay)
 	ctx, endSpan := telemetry.StartAttempt(ctx, ticket.Run, ticket.TraceParent, ticket.TraceState)
-	result := d.sender.Send(ctx, sender.RequestTo(ticket.Endpoint, ticket.Run.ID, ticket.Run.Event, ticket.Body))
+	result := d.makeAndSend(ctx, ticket)
 	ticket.Sent()
 	endSpan(result)
 	return result
+}
+
+// makeAndSend runs any transform here, where it holds up no transaction.
+func (d *Dispatcher) makeAndSend(ctx context.Context, ticket *engine.Ticket) webhook.Result {
+	request, err := sender.RequestTo(ticket.Endpoint, ticket.Event)
+	if err != nil {
+		return webhook.Result{Kind: webhook.TransformFailed, Detail: ticket.Endpoint.Rules.Transform + ": " + err.Error()}
+	}
+	return d.sender.Send(ctx, request)
 }
 
 func (d *Dispatcher) record(ctx context.Context, ticket *engine.Ticket, result webhook.Result) (webhook.Progress, error) {

@@ -37,7 +37,7 @@ var acceptCases = cases{
 		require.Equal(w, "a trace", claim.TraceParent)
 		for _, status := range []int{500, 200} {
 			ticket := w.ticket(claim.Run)
-			require.Equal(w, webhook.EnvelopeBody.Wrap(id, sent.Name, epoch, []byte(payload)), ticket.Body)
+			require.Equal(w, webhook.Outgoing{ID: id, Name: sent.Name, Tenant: sent.Tenant, AcceptedAt: epoch, Payload: []byte(payload)}, ticket.Event)
 			w.pass(time.Second)
 			w.record(ticket, status)
 			w.pass(2 * time.Second)

@@ -286,7 +286,7 @@ func (eng *Engine) StartDrill(
 		if err != nil {
 			return nil, err
 		}
-		if err := config.CheckNames(live, team, ""); err != nil {
+		if err := config.CheckUnder(live, webhook.Endpoint{Team: team}); err != nil {
 			return nil, err
 		}
 		id, err := t.db.NextIncidentID()

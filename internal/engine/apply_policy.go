@@ -81,13 +81,13 @@ func (t *tx) apply(author string, document policy.Document) (live Revision, chan
 	if current.Number != 0 && config.Diff(current.document, document) == "" {
 		return Revision{Revision: current.Revision}, false, t.db.MarkApplied(current.Number)
 	}
-	ofAPI, err := t.db.EndpointsOfAPI()
+	ofAPI, err := t.endpointsOfAPI(current.document.Policy, document.Policy)
 	if err != nil {
 		return live, false, err
 	}
 	if strays := strays(ofAPI, current.document.Policy, document.Policy); len(strays) > 0 {
 		return live, false, webhook.Reject(webhook.NotNow, "",
-			"%s; keep it in the file, or first change the endpoint with: hookgov endpoint update", strays[0])
+			"%s; keep it in the file, or first change the endpoint with: hookgov endpoint update", strays[0].problem)
 	}
 	live, err = t.revise(current, store.Revision{Author: author, Previous: current.Number}, document, "")
 	if err != nil {

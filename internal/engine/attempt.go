@@ -16,7 +16,7 @@ import (
 type Ticket struct {
 	Run      webhook.Run
 	Endpoint delivery.Endpoint
-	Body     webhook.Body
+	Event    webhook.Outgoing
 	// Delay is the wait for the rate limit's slot.
 	Delay                   time.Duration
 	TraceParent, TraceState string
@@ -26,9 +26,9 @@ type Ticket struct {
 	lease delivery.Lease
 }
 
-// Sent lets go of the body, whose room another request may be waiting for.
+// Sent lets go of the payload, whose room another request may be waiting for.
 func (t *Ticket) Sent() {
-	t.Body = nil
+	t.Event.Payload = nil
 	if t.GiveBack != nil {
 		t.GiveBack()
 	}
@@ -157,7 +157,7 @@ func (e *lockedEndpoint) admit(d *delivery.State, busy delivery.Load, content st
 	return Admission{Ticket: &Ticket{
 		Run:         d.Run(),
 		Endpoint:    e.Endpoint,
-		Body:        e.Rules.Body.Wrap(d.ID, d.Event, d.AcceptedAt, content.Payload),
+		Event:       d.Outgoing(content.Payload),
 		Delay:       d.RequestAt.Sub(e.now),
 		TraceParent: content.TraceParent,
 		TraceState:  content.TraceState,

@@ -2,11 +2,14 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -23,13 +26,13 @@ func (eng *Engine) Drift(ctx context.Context, document policy.Document) (int64, 
 
 // diff is config.Diff, and then what the change does to the API's endpoints, to pages and to pending deliveries.
 func (t *tx) diff(before, after policy.Document) (diff string, silenced []string, err error) {
-	ofAPI, err := t.db.EndpointsOfAPI()
+	ofAPI, err := t.endpointsOfAPI(before.Policy, after.Policy)
 	if err != nil {
 		return "", nil, err
 	}
 	diff = config.Diff(before, after)
 	for _, stray := range strays(ofAPI, before.Policy, after.Policy) {
-		diff += "\n" + stray + ", so the defaults would apply"
+		diff += "\n" + stray.problem + ", so " + stray.outcome
 	}
 	silenced = silencedBy(ofAPI, before, after)
 	diff += config.Silenced(silenced)
@@ -84,20 +87,46 @@ func silencedBy(ofAPI []webhook.Endpoint, before, after policy.Document) (names 
 	return names
 }
 
-// strays has a line for each of the API's endpoints whose team or profile a change of policy takes away.
-// An apply refuses those, but a rollback only warns, since nothing may stand in its way.
-func strays(ofAPI []webhook.Endpoint, before, after policy.Policy) (lines []string) {
-	const line = "the endpoint %s, made through the API, has the %s %q, which this removes"
-	loses := func(team, profile string) bool {
-		return config.CheckNames(before, team, profile) == nil && config.CheckNames(after, team, profile) != nil
+// endpointsOfAPI has as much of each as a change of policy can bear on. To open them all takes long, so that is done only if need be.
+func (t *tx) endpointsOfAPI(before, after policy.Policy) ([]webhook.Endpoint, error) {
+	if before.ReshapesAndReadsKeysLike(after) {
+		return t.db.EndpointsOfAPI()
 	}
+	whole, err := t.db.Endpoints(store.EndpointQuery{Owner: webhook.OwnedByAPI, Limit: math.MaxInt32})
+	settings := make([]webhook.Endpoint, len(whole))
+	for n := range whole {
+		settings[n] = whole[n].Endpoint
+	}
+	return settings, err
+}
+
+// strays has a line for each of the API's endpoints that a change of policy leaves unfit.
+// An apply refuses those, but a rollback only warns, since nothing may stand in its way.
+func strays(ofAPI []webhook.Endpoint, before, after policy.Policy) (lines []stray) {
 	for _, e := range ofAPI {
-		if e.Team != "" && loses(e.Team, "") {
-			lines = append(lines, fmt.Sprintf(line, e.Name, "team", e.Team))
-		}
-		if e.Profile != "" && loses("", e.Profile) {
-			lines = append(lines, fmt.Sprintf(line, e.Name, "profile", e.Profile))
+		unfit, found := errors.AsType[*webhook.Rejection](config.CheckChange(before, e, after, e))
+		if found {
+			lines = append(lines, strayOf(e, unfit))
 		}
 	}
 	return lines
+}
+
+// stray says what is wrong with one, and what would come of that.
+type stray struct{ problem, outcome string }
+
+func strayOf(e webhook.Endpoint, unfit *webhook.Rejection) stray {
+	subject := "the endpoint " + e.Name + ", made through the API, has "
+	removed := func(name string) string {
+		return fmt.Sprintf("%sthe %s %q, which this removes", subject, unfit.Field, name)
+	}
+	switch unfit.Field {
+	case "team":
+		return stray{removed(e.Team), "the defaults would apply"}
+	case "profile":
+		return stray{removed(e.Profile), "the defaults would apply"}
+	case "transform":
+		return stray{removed(e.Transform), "its deliveries would fail"}
+	}
+	return stray{subject + "a secret that these signatures cannot read", "that would sign as its text"}
 }

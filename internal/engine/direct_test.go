@@ -65,7 +65,7 @@ var directCases = cases{
 		one := func(to string) webhook.Run { return w.send(1, to, webhook.Normal)[0] }
 		runs := []webhook.Run{one("crm"), one("crm"), one("crm")}
 		require.Equal(w, runs[:2], runsOf(c.tickets), "the third is over the cap")
-		assert.Contains(w, string(c.tickets[0].Body.Bytes()), `"delivery_id":"`+string(runs[0].ID)+`"`)
+		assert.Equal(w, runs[0].ID, c.tickets[0].Event.ID)
 		must(w.engine().Record(w.Context(), c.tickets[0], answer(200)))
 		assert.Equal(w, webhook.Delivered, w.delivery(runs[0]).Status)
 
@@ -94,7 +94,7 @@ var directCases = cases{
 		var sent []webhook.Run
 		for tickets := w.exchange(0); len(tickets) > 0; tickets = w.exchange(200, tickets...) {
 			assert.LessOrEqual(w, len(tickets), webhook.DefaultMaxInFlight)
-			assert.Contains(w, string(tickets[0].Body.Bytes()), `"data":{}`)
+			assert.Equal(w, "{}", string(tickets[0].Event.Payload))
 			sent = append(sent, runsOf(tickets)...)
 		}
 		assert.Equal(w, runs, sent)
@@ -245,7 +245,7 @@ var directCases = cases{
 		got := w.offer(engine.Offer{Room: 100})
 		require.Empty(w, got.Tickets)
 		ticket := must(w.gate().Admit(w.Context(), engine.Request{Run: got.Large[0], Number: 1, Direct: true})).Ticket
-		assert.Greater(w, ticket.Body.Len(), 100_000)
+		assert.Greater(w, len(ticket.Event.Payload), 100_000)
 		ticket.Sent()
 		w.exchange(503, ticket)
 		assert.Equal(w, got.Large, w.promotions())

@@ -103,7 +103,7 @@ func (e *lockedEndpoint) makeWayFor(fresh *Endpoint, editor delivery.Editor) err
 	return e.replace(spec, editor)
 }
 
-// checkRouting refuses a change that the editor may not make, and a new team or profile that the policy does not have.
+// checkRouting refuses a change that the editor may not make, or after which the endpoint does not fit the policy.
 func (t *tx) checkRouting(before, after webhook.Endpoint, editor delivery.Editor) error {
 	if err := editor.CheckRouting(before, after); err != nil {
 		return err
@@ -112,14 +112,7 @@ func (t *tx) checkRouting(before, after webhook.Endpoint, editor delivery.Editor
 	if err != nil {
 		return err
 	}
-	return config.CheckNames(live, ifChanged(before.Team, after.Team), ifChanged(before.Profile, after.Profile))
-}
-
-func ifChanged(was, is string) string {
-	if was == is {
-		return ""
-	}
-	return is
+	return config.CheckChange(live, before, live, after)
 }
 
 func (e *lockedEndpoint) replace(spec webhook.Endpoint, editor delivery.Editor) error {

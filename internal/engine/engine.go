@@ -15,6 +15,7 @@ import (
 	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/periodic"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -76,7 +77,7 @@ type Engine struct {
 // shared is what every transaction has the use of.
 type shared struct {
 	observer     Observer
-	cachedPolicy atomic.Pointer[livePolicy]
+	cachedPolicy atomic.Pointer[policy.Policy]
 	backlog      backlogGauge
 	sweeps       sweepTimes
 	mailHold     mailHold

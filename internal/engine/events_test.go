@@ -70,7 +70,7 @@ func (w *world) backfill(name string) engine.Backfilled {
 func (w *world) drain() (bodies []string) {
 	for runs := w.claim(1); len(runs) > 0; runs = w.claim(1) {
 		ticket := w.ticket(runs[0])
-		bodies = append(bodies, string(ticket.Body.Bytes()))
+		bodies = append(bodies, string(ticket.Event.Payload))
 		w.record(ticket, 200)
 	}
 	return bodies

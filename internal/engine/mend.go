@@ -38,7 +38,7 @@ func (t *tx) breakage(bad, restored revision, until time.Time) (b delivery.Break
 	if err != nil {
 		return b, err
 	}
-	ofAPI, err := t.db.EndpointsOfAPI()
+	ofAPI, err := t.endpointsOfAPI(bad.document.Policy, restored.document.Policy)
 	if err != nil {
 		return b, err
 	}

@@ -12,42 +12,45 @@ import (
 
 // This file reads the policy, live or as an earlier revision had it.
 
-// livePolicy is a revision's policy. Revisions never change, so it is cached by number.
-type livePolicy struct {
-	revision int64
-	policy.Policy
-}
-
 // Policy returns the live one, with its keys masked.
 func (eng *Engine) Policy(ctx context.Context) (policy.Policy, error) {
 	return eng.read(ctx).livePolicy()
 }
 
+// livePolicy is cached by its number, since revisions never change.
 func (t *tx) livePolicy() (policy.Policy, error) {
 	live, err := t.db.Live()
 	if err != nil {
 		return policy.Policy{}, err
 	}
-	for _, known := range []*livePolicy{t.policy, t.cachedPolicy.Load()} {
-		if known != nil && known.revision == live.Revision {
-			return known.Policy, nil
+	for _, known := range []*policy.Policy{t.policy, t.cachedPolicy.Load()} {
+		if known != nil && known.Revision == live.Revision {
+			return *known, nil
 		}
 	}
-	read := &livePolicy{revision: live.Revision, Policy: defaultsUnder(live.Revision, live)}
-	if live.Revision != 0 {
-		text, err := t.db.PolicyJSON(live.Revision)
-		if err != nil {
-			return policy.Policy{}, err
-		}
-		if err := json.Unmarshal(text, &read.Policy); err != nil {
-			return policy.Policy{}, err
-		}
+	read, err := t.policyOf(live.Revision, live)
+	if err != nil {
+		return policy.Policy{}, err
 	}
-	t.policy = read
+	t.policy = &read
 	if !t.db.Revised() {
-		t.cachedPolicy.Store(read)
+		t.cachedPolicy.Store(&read)
 	}
-	return read.Policy, nil
+	return read, nil
+}
+
+func (t *tx) policyOf(revision int64, live store.Live) (policy.Policy, error) {
+	read := defaultsUnder(revision, live)
+	read.Revision = revision
+	if revision == 0 {
+		return read, nil
+	}
+	text, err := t.db.PolicyJSON(revision)
+	if err != nil {
+		return read, err
+	}
+	err = json.Unmarshal(text, &read)
+	return read, err
 }
 
 // defaultsUnder is what a revision is read over, so that a setting newer than it has its default.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -32,4 +33,18 @@ func (e *lockedEndpoint) retireShape() error {
 // ShapeOf returns that of an attempt which has one.
 func (eng *Engine) ShapeOf(ctx context.Context, attempt webhook.Attempt) (delivery.Shape, error) {
 	return eng.store.Read(ctx).Shape(attempt.Shape)
+}
+
+// ReshapingOf returns a shape's transform as it was then.
+func (eng *Engine) ReshapingOf(ctx context.Context, shape delivery.Shape) (policy.Reshaping, error) {
+	if shape.Transform == "" {
+		return policy.Reshaping{}, nil
+	}
+	t := eng.read(ctx)
+	live, err := t.db.Live()
+	if err != nil {
+		return policy.Reshaping{}, err
+	}
+	then, err := t.policyOf(shape.Revision, live)
+	return then.Reshaping(shape.Transform), err
 }

@@ -222,7 +222,7 @@ func (eng *Engine) tellOfFailures(ctx context.Context) error {
 }
 
 func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
-	var forContacts, forOperators *delivery.State
+	var forContacts, forOperators, forAuthors *delivery.State
 	for n := range batch {
 		d := &batch[n]
 		if d.Status != webhook.Failed {
@@ -235,6 +235,9 @@ func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
 		if how.Operators {
 			forOperators = d
 		}
+		if how.Authors {
+			forAuthors = d
+		}
 		if how.Incident {
 			if err := e.chargeUnsent(d); err != nil {
 				return err
@@ -246,6 +249,12 @@ func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
 	}
 	if forContacts != nil {
 		if err := e.writeOfDeliveries(incident.Letter{News: webhook.Undelivered, Why: forContacts.Reason}); err != nil {
+			return err
+		}
+	}
+	if forAuthors != nil {
+		alert := incident.TransformAlert(forAuthors.Delivery)
+		if err := e.oweAlert(e.Rules.Escalation.AlertChannel, "transform "+e.Rules.Transform, AlertInterval, alert); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -18,7 +19,7 @@ type tx struct {
 	db  *store.Tx
 	now time.Time
 	// policy is the last that it has read for itself.
-	policy *livePolicy
+	policy *policy.Policy
 
 	// These are written last, to keep the order of locks.
 	redelivered map[webhook.RedeliveryID]*store.EndedRounds

@@ -1,11 +1,15 @@
 package filter
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
@@ -22,32 +26,16 @@ const (
 	maxEmpties = 100
 	// keptBytes bounds the compiled filters by their texts, of which each takes about a hundred times the memory.
 	keptBytes = 512 << 10
-
-	example = `event == "invoice.paid" && has(payload.amount) && payload.amount > 100`
 )
 
-var (
-	written = sync.OnceValues(func() (*cel.Env, error) {
-		return cel.NewEnv(cel.Variable("event", cel.StringType), cel.Variable("payload", cel.DynType),
-			cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), cel.ParserRecursionLimit(maxNesting))
-	})
-	metered = sync.OnceValues(func() (*cel.Env, error) {
-		env, err := written()
-		if err != nil {
-			return nil, err
-		}
-		return env.Extend(paidCalls()...)
-	})
-)
-
-func notCEL(issues *cel.Issues) error {
+func notCEL(issues *cel.Issues, mend string) error {
 	first := issues.Errors()[0]
 	if strings.Contains(first.Message, "int literal") {
 		return fmt.Errorf("has a number that is too large for an int, at character %d; end it in .0, and it is compared with all its digits",
 			max(0, first.Location.Column())+1)
 	}
-	return fmt.Errorf("is not valid CEL, at character %d: %s; write a test of event and payload, such as %s",
-		max(0, first.Location.Column())+1, webhook.Shorten(inPlainWords(first.Message), 200), example)
+	return fmt.Errorf("is not valid CEL, at character %d: %s; write %s",
+		max(0, first.Location.Column())+1, webhook.Shorten(inPlainWords(first.Message), 200), mend)
 }
 
 // complaints are the parser's and the type checker's, which list tokens and name overloads.
@@ -72,15 +60,25 @@ func inPlainWords(message string) string {
 	return message
 }
 
+func (d *dialect) check(expression string, p purpose) error {
+	switch {
+	case len(expression) > d.maxBytes:
+		return fmt.Errorf("is %d bytes long; the limit is %d, so shorten it, as with `in` and a list", len(expression), d.maxBytes)
+	case !utf8.ValidString(expression), strings.ContainsFunc(expression, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
+		return errors.New("holds a control character, or is not UTF-8; write it as an escape in a string")
+	}
+	return d.checkMeaning(expression, p)
+}
+
 // checkMeaning refuses an unknown name, a wrong type or a bad pattern.
-func checkMeaning(expression string) error {
-	env, err := written()
+func (d *dialect) checkMeaning(expression string, p purpose) error {
+	env, err := d.written()
 	if err != nil {
 		return err
 	}
 	parsed, issues := env.Parse(expression)
 	if issues.Err() != nil {
-		return notCEL(issues)
+		return notCEL(issues, p.mend)
 	}
 	if err := checkPatterns(parsed.NativeRep()); err != nil {
 		return err
@@ -91,10 +89,26 @@ func checkMeaning(expression string) error {
 	forgetLoopTypes(parsed.NativeRep())
 	checked, issues := env.Check(parsed)
 	if issues.Err() != nil {
-		return notCEL(issues)
+		return notCEL(issues, p.mend)
 	}
-	if gives := checked.OutputType(); gives != cel.BoolType && gives != cel.DynType {
-		return fmt.Errorf("gives a %s, and not true or false; write a test, such as %s", webhook.Shorten(gives.String(), 60), example)
+	if gives := checked.OutputType(); !p.takes(gives) {
+		return fmt.Errorf("gives a %s, and not %s; write %s", webhook.Shorten(gives.String(), 60), p.noun, p.mend)
+	}
+	return checkSearches(parsed.NativeRep())
+}
+
+// checkSearches keeps the work of those functions in proportion to the text that they are given.
+func checkSearches(tree *ast.AST) error {
+	for _, e := range nodesOf(tree) {
+		if e.Kind() != ast.CallKind || !slices.Contains(searches, e.AsCall().FunctionName()) {
+			continue
+		}
+		for n, argument := range e.AsCall().Args() {
+			isText := n == 0 || n == 1 && e.AsCall().FunctionName() == "replace"
+			if isText && argument.Kind() != ast.LiteralKind {
+				return fmt.Errorf("gives %s a text that is worked out; write that out in quotes", e.AsCall().FunctionName())
+			}
+		}
 	}
 	return nil
 }
@@ -153,36 +167,37 @@ func checkPatterns(tree *ast.AST) error {
 	return nil
 }
 
-// program is a filter that pays for its work.
+// program is an expression that pays for its work.
 type program struct {
 	cel.Program
 	steps int
 }
 
-// compile takes an expression that has passed Check, and so needs no types.
-func compile(expression string) (program, error) {
-	if known, found := programs.get(expression); found {
+// compile takes an expression that has passed its check, and so needs no types.
+func (d *dialect) compile(expression string) (program, error) {
+	if known, found := d.programs.get(expression); found {
 		return known, nil
 	}
-	env, err := metered()
+	env, err := d.metered()
 	if err != nil {
 		return program{}, err
 	}
 	parsed, issues := env.Parse(expression)
 	if issues.Err() != nil {
-		return program{}, notCEL(issues)
+		return program{}, notCEL(issues, "it anew")
 	}
 	keepLargeLiterals(parsed.NativeRep(), expression)
+	if d.keepsOrder {
+		keepKeyOrder(parsed.NativeRep())
+	}
 	compiled := program{steps: withMeter(parsed.NativeRep())}
 	compiled.Program, err = env.Program(parsed)
 	if err != nil {
 		return program{}, err
 	}
-	programs.add(expression, compiled)
+	d.programs.add(expression, compiled)
 	return compiled, nil
 }
-
-var programs = newProgramCache()
 
 type programCache struct {
 	mutex  sync.Mutex

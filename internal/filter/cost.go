@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/google/cel-go/cel"
@@ -22,6 +21,8 @@ const (
 	payForText  = "@text"
 	payForAll   = "@all"
 	payForRange = "@range"
+	payTimes    = "@times"
+	inOrder     = "@keys"
 	paidAdd     = "@add"
 	paidEquals  = "@equals"
 	paidIn      = "@in_"
@@ -40,6 +41,8 @@ const (
 type meter struct {
 	types.Null
 	left int
+	// unlimited is set once the expression has given its value.
+	unlimited bool
 	// compiled are the patterns that it has paid for.
 	compiled map[types.String]pattern
 }
@@ -47,7 +50,7 @@ type meter struct {
 // pay ends the judgement if the steps are not there. CEL turns this one panic into an error.
 func (m *meter) pay(steps int) {
 	m.left -= steps
-	if m.left < 0 {
+	if m.left < 0 && !m.unlimited {
 		panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: "too costly"})
 	}
 }
@@ -58,7 +61,7 @@ func (m *meter) payForText(value ref.Val) {
 		m.pay(len(text) / bytesPerStep)
 	case types.Bytes:
 		m.pay(len(text) / bytesPerStep)
-	case large:
+	case spelled:
 		m.pay(len(text.written) / bytesPerStep)
 	}
 }
@@ -86,14 +89,20 @@ func (m *meter) payForAll(value ref.Val) {
 	}
 }
 
-// rangeOver sorts an object's keys. In Go's order, a loop that stops early would cost more on some days.
+// rangeOver puts a map's keys in order. In Go's own, a loop would give another result, or cost more, on some days.
 func (m *meter) rangeOver(value ref.Val) ref.Val {
-	object, isObject := value.Value().(map[string]any)
-	if !isObject {
+	fields, isMap := value.(traits.Mapper)
+	if !isMap {
 		return value
 	}
-	m.pay(4 * len(object))
-	return types.NewStringList(types.DefaultTypeAdapter, slices.Sorted(maps.Keys(object)))
+	m.pay(4 * int(fields.Size().(types.Int)))
+	return types.NewRefValList(types.DefaultTypeAdapter, keysOf(fields))
+}
+
+func (m *meter) payTimes(times types.Int, value ref.Val) {
+	before := m.left
+	m.payForAll(value)
+	m.pay((before - m.left) * int(times))
 }
 
 // add copies the lists that it joins. CEL's own join is a view, which can double in size at no cost.
@@ -178,6 +187,13 @@ func paidCalls() []cel.EnvOption {
 		call(payForAll, 1, func(m *meter, operands []ref.Val) ref.Val {
 			m.payForAll(operands[0])
 			return operands[0]
+		}),
+		call(payTimes, 2, func(m *meter, operands []ref.Val) ref.Val {
+			m.payTimes(operands[0].(types.Int), operands[1])
+			return operands[1]
+		}),
+		call(inOrder, 2, func(_ *meter, operands []ref.Val) ref.Val {
+			return object{Mapper: operands[1].(traits.Mapper), order: operands[0].(*keyOrder).names}
 		}),
 		call(paidAdd, 2, func(m *meter, operands []ref.Val) ref.Val { return m.add(operands[0], operands[1]) }),
 		call(payForRange, 1, func(m *meter, operands []ref.Val) ref.Val { return m.rangeOver(operands[0]) }),

@@ -1,4 +1,4 @@
-// Package filter compiles endpoints' CEL filters, and tries them on events. Tenants write them, so each has a bounded cost.
+// Package filter compiles CEL and runs it on events, at a bounded cost: endpoints' filters, which tenants write, and transforms' bodies.
 package filter
 
 import (
@@ -8,15 +8,12 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/interpreter"
 )
 
 const (
-	maxBytes = 2000
 	// MaxSteps lets a filter walk a list of about 40,000 items.
 	MaxSteps = 500_000
 
@@ -26,16 +23,8 @@ const (
 	maxEventSteps  = 5_000_000
 )
 
-// Check says what is wrong with an expression.
-func Check(expression string) error {
-	switch {
-	case len(expression) > maxBytes:
-		return fmt.Errorf("is %d bytes long; the limit is %d, so shorten it, as with `in` and a list", len(expression), maxBytes)
-	case !utf8.ValidString(expression), strings.ContainsFunc(expression, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
-		return errors.New("holds a control character, or is not UTF-8; write it as an escape in a string")
-	}
-	return checkMeaning(expression)
-}
+// Check says what is wrong with a filter.
+func Check(expression string) error { return tests.check(expression, aTest) }
 
 // Verdict is a filter's on one event.
 type Verdict struct {
@@ -57,7 +46,7 @@ func Judge(event string, payload []byte, expressions ...string) (verdicts map[st
 		}
 		shared += stepsPerFilter // so that a costly filter leaves a plain one enough
 		allowed := min(MaxSteps, shared)
-		m := &meter{left: allowed, compiled: map[types.String]pattern{}}
+		m := &meter{left: allowed}
 		verdict := judge(expression, asSent, m)
 		// Many producers write null for what they lack. Only a filter that has tripped on one sees it so, and == null still finds it.
 		if verdict.Failure != "" && hasNulls && m.left >= 0 {
@@ -111,7 +100,7 @@ func forCEL(value any, how nulls) any {
 }
 
 func judge(expression string, variables map[string]any, m *meter) Verdict {
-	program, err := compile(expression)
+	program, err := tests.compile(expression)
 	if err != nil {
 		return Verdict{Failure: "it " + err.Error()}
 	}

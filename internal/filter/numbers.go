@@ -18,15 +18,15 @@ import (
 // leastLarge is where doubles begin to skip whole numbers, and so would take one ID for its neighbour.
 const leastLarge = 1 << 53
 
-// large is a double, from leastLarge up, that is compared by all the digits that it was written with.
-type large struct {
+// spelled is a double that is compared, and written, with all the digits that it came with. A filter needs that from leastLarge up.
+type spelled struct {
 	types.Double
 	written string
 	exact   jsonvalue.Number
 }
 
-func newLarge(double types.Double, written string) large {
-	return large{double, written, jsonvalue.ParseNumber(written)}
+func newSpelled(double types.Double, written string) spelled {
+	return spelled{double, written, jsonvalue.ParseNumber(written)}
 }
 
 // numberOf keeps whole numbers whole.
@@ -38,26 +38,26 @@ func numberOf(written json.Number) any {
 	if math.Abs(number) < leastLarge {
 		return number
 	}
-	return newLarge(types.Double(number), string(written))
+	return newSpelled(types.Double(number), string(written))
 }
 
 // Equal implements ref.Val.
-func (l large) Equal(other ref.Val) ref.Val { return equal(l, other) }
+func (s spelled) Equal(other ref.Val) ref.Val { return equal(s, other) }
 
 // ConvertToType implements ref.Val.
-func (l large) ConvertToType(to ref.Type) ref.Val {
+func (s spelled) ConvertToType(to ref.Type) ref.Val {
 	if to == types.StringType {
-		return types.String(l.written)
+		return types.String(s.written)
 	}
-	if whole, err := strconv.ParseUint(l.written, 10, 64); err == nil && to == types.UintType {
+	if whole, err := strconv.ParseUint(s.written, 10, 64); err == nil && to == types.UintType {
 		return types.Uint(whole)
 	}
-	return l.Double.ConvertToType(to)
+	return s.Double.ConvertToType(to)
 }
 
 // rounded is for arithmetic, which knows only CEL's own types.
 func rounded(value ref.Val) ref.Val {
-	if number, isLarge := value.(large); isLarge {
+	if number, isSpelled := value.(spelled); isSpelled {
 		return number.Double
 	}
 	return value
@@ -66,7 +66,7 @@ func rounded(value ref.Val) ref.Val {
 // exactOf fails for anything but a finite number.
 func exactOf(value ref.Val) (exact jsonvalue.Number, isNumber bool) {
 	switch number := value.(type) {
-	case large:
+	case spelled:
 		return number.exact, true
 	case types.Int:
 		return jsonvalue.ParseNumber(strconv.FormatInt(int64(number), 10)), true
@@ -80,11 +80,11 @@ func exactOf(value ref.Val) (exact jsonvalue.Number, isNumber bool) {
 	return exact, false
 }
 
-// compareLarge orders two numbers, if either is large.
-func compareLarge(left, right ref.Val) (order int, compared bool) {
-	_, leftIsLarge := left.(large)
-	_, rightIsLarge := right.(large)
-	if !leftIsLarge && !rightIsLarge {
+// compareSpelled orders two numbers, if either is spelled.
+func compareSpelled(left, right ref.Val) (order int, compared bool) {
+	_, leftIsSpelled := left.(spelled)
+	_, rightIsSpelled := right.(spelled)
+	if !leftIsSpelled && !rightIsSpelled {
 		return 0, false
 	}
 	first, firstIsNumber := exactOf(left)
@@ -93,7 +93,7 @@ func compareLarge(left, right ref.Val) (order int, compared bool) {
 }
 
 func equal(left, right ref.Val) ref.Val {
-	if order, compared := compareLarge(left, right); compared {
+	if order, compared := compareSpelled(left, right); compared {
 		return types.Bool(order == 0)
 	}
 	return types.Equal(rounded(left), rounded(right))
@@ -108,7 +108,7 @@ var orderings = map[string]func(order int) bool{
 }
 
 func ordered(operator string, left, right ref.Val) ref.Val {
-	if order, compared := compareLarge(left, right); compared {
+	if order, compared := compareSpelled(left, right); compared {
 		return types.Bool(orderings[operator](order))
 	}
 	comparer, compares := rounded(left).(traits.Comparer)
@@ -134,7 +134,7 @@ func keepLargeLiterals(tree *ast.AST, expression string) {
 		}
 		written := leadingNumber.FindStringSubmatch(string(characters[place.Start:]))
 		if written != nil {
-			e.SetKindCase(factory.NewLiteral(e.ID(), newLarge(double, written[1]+written[2])))
+			e.SetKindCase(factory.NewLiteral(e.ID(), newSpelled(double, written[1]+written[2])))
 		}
 	}
 }

@@ -38,6 +38,9 @@ func (m *meter) matches(subject, wanted ref.Val) ref.Val {
 		m.pay(parsingSteps(source))
 		compiled = patternFor(source)
 		m.pay(4 * compiled.size)
+		if m.compiled == nil {
+			m.compiled = map[types.String]pattern{}
+		}
 		m.compiled[source] = compiled
 	}
 	if compiled.err != nil {

@@ -34,10 +34,13 @@ var readText = slices.Concat(takeZones, []string{
 	overloads.TypeConvertString, overloads.TypeConvertBytes, overloads.TypeConvertTimestamp, overloads.TypeConvertDuration,
 })
 
+// searches are those whose work is that of one text times that of the others, which are written out.
+var searches = []string{"indexOf", "lastIndexOf", "join", "replace", "split"}
+
 // takeOneStep are those whose work never grows. Any function that is not listed here or above pays for all that it is given.
 var takeOneStep = []string{
 	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional, operators.NotStrictlyFalse,
-	operators.Modulo, operators.Negate, operators.OptSelect, overloads.TypeConvertDyn, overloads.TypeConvertType,
+	operators.Modulo, operators.Negate, operators.OptSelect, overloads.TypeConvertDyn, overloads.TypeConvertType, inOrder,
 	"optional.of", "optional.none", "of", "ofNonZeroValue", "none", "hasValue", "value", "or", "orValue", "first", "last",
 }
 
@@ -106,6 +109,8 @@ func (r *rewriter) meterCall(e ast.Expr) {
 		e.SetKindCase(paid(paidMatches))
 	case function == operators.Index, function == operators.OptIndex:
 		r.payForText(operands[1])
+	case slices.Contains(searches, function):
+		r.wrap(operands[0], payTimes, r.meter(), r.NewLiteral(r.nextID(), types.Int(1+literalBytes(operands[1:]))))
 	case slices.Contains(readText, function):
 		for _, operand := range operands {
 			r.payForText(operand)
@@ -115,6 +120,37 @@ func (r *rewriter) meterCall(e ast.Expr) {
 			r.payForAll(operand)
 		}
 	}
+}
+
+func literalBytes(operands []ast.Expr) (size int) {
+	for _, operand := range operands {
+		text, _ := operand.AsLiteral().(types.String)
+		size += len(text)
+	}
+	return size
+}
+
+// keepKeyOrder gives each map that is written out the order of its keys, which CEL's own forgets.
+func keepKeyOrder(tree *ast.AST) {
+	r := newRewriter(tree)
+	for _, e := range nodesOf(tree) {
+		if e.Kind() != ast.MapKind {
+			continue
+		}
+		var written keyOrder
+		for _, entry := range e.AsMap().Entries() {
+			if name, isText := entry.AsMapEntry().Key().AsLiteral().(types.String); isText {
+				written.names = append(written.names, string(name))
+			}
+		}
+		r.wrap(e, inOrder, r.meter(), r.NewLiteral(r.nextID(), &written))
+	}
+}
+
+// keyOrder is a CEL value only so that a call can be given it.
+type keyOrder struct {
+	types.Null
+	names []string
 }
 
 func (r *rewriter) payForAll(e ast.Expr) {

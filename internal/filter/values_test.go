@@ -28,16 +28,16 @@ func TestLargeNumbersAreComparedWithAllTheirDigits(t *testing.T) {
 func TestAFilterThatTripsOnANullTakesItForMissing(t *testing.T) {
 	const payload = `{"amount": null, "user": null, "tags": null, "lines": [{"price": null}, {"price": 5}]}`
 	for expression, want := range map[string]Verdict{
-		example: {},
-		`has(payload.user) && payload.user.name == "a"`:      {},
-		`has(payload.tags) && "a" in payload.tags`:           {},
-		`has(payload.user) && payload.user.startsWith("a")`:  {},
-		`!has(payload.amount) || payload.amount > 100`:       {Passes: true},
-		`payload.?amount.orValue(0) < 5`:                     {Passes: true},
-		`payload.lines.all(l, !has(l.price) || l.price > 1)`: {Passes: true},
-		`has(payload.amount) && payload.amount == null`:      {Passes: true},
-		`payload.amount != null && payload.amount > 100`:     {},
-		`payload.amount > 100`:                               {Failure: `the payload has no "amount" there; test for it first, with has()`},
+		`event == "invoice.paid" && has(payload.amount) && payload.amount > 100`: {},
+		`has(payload.user) && payload.user.name == "a"`:                          {},
+		`has(payload.tags) && "a" in payload.tags`:                               {},
+		`has(payload.user) && payload.user.startsWith("a")`:                      {},
+		`!has(payload.amount) || payload.amount > 100`:                           {Passes: true},
+		`payload.?amount.orValue(0) < 5`:                                         {Passes: true},
+		`payload.lines.all(l, !has(l.price) || l.price > 1)`:                     {Passes: true},
+		`has(payload.amount) && payload.amount == null`:                          {Passes: true},
+		`payload.amount != null && payload.amount > 100`:                         {},
+		`payload.amount > 100`:                                                   {Failure: `the payload has no "amount" there; test for it first, with has()`},
 	} {
 		assert.Equal(t, want, verdictOf(t, expression, []byte(payload)), expression)
 	}

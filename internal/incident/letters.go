@@ -94,6 +94,18 @@ func OrphanAlert(endpoint, reason string) Alert {
 	}
 }
 
+// TransformAlert tells of customers' deliveries that a transform has failed.
+func TransformAlert(latest webhook.Delivery) Alert {
+	return Alert{
+		Title: "A transform has failed customers' deliveries",
+		Paragraphs: []string{
+			"The latest was of " + latest.Event + ", to " + latest.Endpoint + ": " + latest.Reason + ".",
+			"Nothing was sent, and the customer has not been mailed. To see all that it hit: hookgov delivery list --status delivery_failed --event " + latest.Event,
+			"Mend it under transforms in the policy file, or roll that back. Then: hookgov delivery redeliver --endpoint " + latest.Endpoint,
+		},
+	}
+}
+
 // InsteadOfPausing is the advice for someone who would pause an activity in Temporal.
 const InsteadOfPausing = "pause the endpoint (hookgov endpoint pause), cancel the delivery, or snooze the incident"
 
@@ -127,6 +139,8 @@ type Receiver struct {
 	// These are read when a letter is sent. Said is a stranger's words.
 	Said   string `json:"-"`
 	Failed int    `json:"-"`
+	// Unbranded says that its mail must not name hookgov.
+	Unbranded bool `json:"-"`
 	// AutoRedeliver says that what has failed in its present outage goes again by itself.
 	AutoRedeliver bool `json:"-"`
 	// KeptFor is how long an event that it misses can be sent.

@@ -5,6 +5,7 @@ package policy
 import (
 	"time"
 
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -28,6 +29,8 @@ func (d Document) ByName() map[string]webhook.Endpoint {
 // Policy is all of a policy file but its endpoints.
 type Policy struct {
 	Edition Edition `json:"edition"`
+	// Revision is set in one that has been read as the live policy.
+	Revision int64 `json:"-"`
 
 	Common
 	// Priorities is stored by name, where a profile's are by number.
@@ -48,6 +51,7 @@ type Policy struct {
 	TenantDefaults TenantDefaults   `json:"tenant_defaults,omitzero"`
 
 	EventTypes map[string]EventType `json:"event_types,omitempty"`
+	Transforms map[string]Transform `json:"transforms,omitempty"`
 	Branding   Branding             `json:"branding,omitzero"`
 }
 
@@ -58,6 +62,7 @@ type Common struct {
 	Circuit    Circuit    `json:"circuit"`
 	Escalation Escalation `json:"escalation"`
 	webhook.Inherited[bool]
+	signing.Contract
 }
 
 // Governing returns what of it can bear on a delivery once that is accepted.
@@ -71,6 +76,16 @@ type EventType struct {
 	Description string `json:"description,omitempty"`
 	Example     string `json:"example,omitempty"`
 	Schema      string `json:"schema,omitempty"`
+	// Summary, if set, is CEL that gives the text of a chat message.
+	Summary string `json:"summary,omitempty"`
+}
+
+// ExampleAs is its example, as a delivery would have it.
+func (t EventType) ExampleAs(name string) webhook.Outgoing {
+	return webhook.Outgoing{
+		ID: "00000000-0000-7000-8000-000000000000", Name: name, AcceptedAt: time.Date(2026, 1, 2, 3, 4, 5, 678901000, time.UTC),
+		Payload: []byte(t.Example),
+	}
 }
 
 // Branding is whose pages the web app's are.

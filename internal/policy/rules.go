@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -21,6 +22,8 @@ type Rules struct {
 	DisableAfter time.Duration `json:"disable_after,omitempty"`
 	// FormerFirstByte is set where the time-out is the customer profile's default, to what earlier editions made of the same file.
 	FormerFirstByte time.Duration `json:"-"`
+	// Reshaping is set where Transform is. For fills it in.
+	Reshaping Reshaping `json:"-"`
 }
 
 // The profiles that need no defining.
@@ -100,6 +103,12 @@ func (p Policy) For(endpoint webhook.Endpoint) Rules {
 	}
 	rules.Inherited = overridden(rules.Inherited, endpoint.Inherited)
 	rules.Workflow = cmp.Or(rules.Workflow, webhook.Always)
+	if rules.Transform == NoTransform {
+		rules.Transform = ""
+	}
+	if rules.Transform != "" {
+		rules.Reshaping = p.Reshaping(rules.Transform)
+	}
 	rules.Escalation = p.Teams[endpoint.Team].over(rules.Escalation, endpoint.Team)
 	if limit := rules.DisableAfter; limit != 0 { // however short that is, its contacts are told and it is probed first
 		rules.NotifyAfter = min(rules.NotifyAfter, limit/4)
@@ -122,6 +131,9 @@ func overridden(profile webhook.Inherited[bool], own webhook.Inherited[*bool]) w
 	}
 	return merged
 }
+
+// Schemes are those that sign its requests. The caller must not change them.
+func (r Rules) Schemes() []signing.Scheme { return r.Contract.Schemes(r.SvixHeaders) }
 
 // Budget is how many attempts a delivery gets in each round.
 func (r Rules) Budget(priority webhook.Priority) int { return r.Priorities[priority].Attempts }

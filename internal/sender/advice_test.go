@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -19,7 +20,7 @@ func TestOnlyATestIsMarkedAsOneAndTheResultHasItsTimestamp(t *testing.T) {
 		result := newSender().Send(t.Context(), request)
 		header := <-got
 		assert.Equal(t, want, header.Get("X-Webhook-Test"))
-		assert.Equal(t, header.Get("Webhook-Timestamp"), request.Headers(result.SignedAt)["webhook-timestamp"])
+		assert.Equal(t, header.Get("Webhook-Timestamp"), request.ShownHeaders(result.SignedAt)["webhook-timestamp"])
 	}
 }
 
@@ -44,10 +45,10 @@ func TestARedirectToAMaskedPathCanStillBeFollowed(t *testing.T) {
 func TestTheGuardsRefusalIsKnownBeforeAnyRequest(t *testing.T) {
 	s := New(Options{OwnNetworks: loopback, Resolver: resolveTo(localhost)})
 	for _, address := range []string{"http://127.0.0.1/", "http://2130706433/", "https://crm.internal/"} {
-		request := requestTo(address)
-		assert.True(t, s.Refuses(t.Context(), request), address)
-		request.OwnURL = true
-		assert.False(t, s.Refuses(t.Context(), request), address)
+		e := endpointAt(address)
+		assert.True(t, s.Refuses(t.Context(), e), address)
+		e.URLBy = tenancy.Operator
+		assert.False(t, s.Refuses(t.Context(), e), address)
 	}
-	assert.False(t, s.Refuses(t.Context(), requestTo("https://crm.example.test/")), "a public name is not looked up")
+	assert.False(t, s.Refuses(t.Context(), endpointAt("https://crm.example.test/")), "a public name is not looked up")
 }

@@ -1,99 +1,95 @@
 package sender
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/hex"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/propagation"
 
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/signature"
 )
 
 func (s *Sender) setHeaders(post *http.Request, request Request, secrets []webhook.Secret, now time.Time) {
+	request.setPlainHeaders(post, s.userAgent)
+	propagation.TraceContext{}.Inject(post.Context(), propagation.HeaderCarrier(post.Header))
+	message := request.message(signing.TimestampOf(now))
+	request.setSigned(post.Header, message, now, func(scheme signing.Scheme) string { return scheme.Sign(message, secrets) })
+}
+
+// setPlainHeaders lets the endpoint's own take the place of its transform's, and those of its profile's.
+func (request Request) setPlainHeaders(post *http.Request, ownAgent string) {
 	header, endpoint := post.Header, request.Endpoint
-	header.Set("User-Agent", s.userAgent)
+	header.Set("User-Agent", request.Contract.Agent(ownAgent))
+	for name, value := range request.Contract.Headers {
+		header.Set(name, value)
+	}
+	for name, value := range request.Headers {
+		header.Set(name, value)
+	}
 	for name, value := range endpoint.Headers {
 		header.Set(name, value.Reveal())
 	}
 	if endpoint.Username != "" {
 		post.SetBasicAuth(endpoint.Username, endpoint.Password.Reveal())
 	}
-	header.Set("Content-Type", request.Settings.Body.ContentType())
+	header.Set("Content-Type", request.ContentType)
 	header.Set("Accept-Encoding", "identity") // to say nothing is to accept any
-	propagation.TraceContext{}.Inject(post.Context(), propagation.HeaderCarrier(header))
-
-	// Not Set, which would respell the names that receivers know.
-	id := []string{string(request.DeliveryID)}
-	signed := []string{"sha256=" + hex.EncodeToString(digest([]byte(secrets[0]), "", request.Body))}
-	timestamp := strconv.FormatInt(now.Unix(), 10)
-	header[signature.Header] = signed
-	header[signature.DeliveryIDHeader] = id
-	header[signature.EventHeader] = []string{request.Event}
-	header["X-Webhook-Signature"] = signed
-	header["X-Webhook-Delivery-Id"] = id
-	header["webhook-id"] = id
-	header["webhook-timestamp"] = []string{timestamp}
-	header["webhook-signature"] = []string{standardSignatures(request, timestamp, secrets)}
 	if request.Test {
 		header.Set(signature.TestHeader, "true")
 	}
-	if request.Settings.SvixHeaders {
-		for _, name := range []string{"id", "timestamp", "signature"} {
-			header.Del("svix-" + name) // in case the endpoint's own headers have it
-			header["svix-"+name] = header["webhook-"+name]
+}
+
+func (request Request) message(timestamp string) signing.Message {
+	return signing.Message{ID: string(request.DeliveryID), Event: request.Event, Timestamp: timestamp, Body: request.Body}
+}
+
+// setSigned comes last, so that no other setting can touch a signature.
+func (request Request) setSigned(header http.Header, message signing.Message, now time.Time, sign func(signing.Scheme) string) {
+	mayClash := len(request.Endpoint.Headers)+len(request.Headers) > 0 || request.Contract.IDHeader+request.Contract.EventHeader != ""
+	set := func(name, value string) {
+		if mayClash {
+			header.Del(name)
+		}
+		header[name] = []string{value} // not Set, which would respell the names that receivers know
+	}
+	if name := request.Contract.IDHeader; name != "" {
+		set(http.CanonicalHeaderKey(name), message.ID)
+	}
+	if name := request.Contract.EventHeader; name != "" {
+		set(http.CanonicalHeaderKey(name), message.Event)
+	}
+	for _, scheme := range request.Contract.Schemes(request.Settings.SvixHeaders) {
+		if !scheme.Until.IsZero() && !now.Before(scheme.Until) {
+			continue
+		}
+		signatures := sign(scheme)
+		for _, h := range scheme.Headers {
+			set(h.Name, message.Fill(h.Text, signatures))
 		}
 	}
 }
 
-// Headers returns those that a request has when it is signed at a time, with the signatures masked. So is a zero time.
-func (request Request) Headers(signedAt time.Time) map[string]string {
+// ShownHeaders returns those that a request has when it is signed at a time, with the signatures masked. So is a zero time, which is now.
+// A User-Agent is among them only if a setting gives it, since hookgov's own has the version of whichever process sent it.
+func (request Request) ShownHeaders(signedAt time.Time) map[string]string {
 	post := &http.Request{Header: http.Header{}}
-	request.Body = nil // whose signature is not wanted
-	new(Sender).setHeaders(post, request, []webhook.Secret{""}, signedAt)
+	request.setPlainHeaders(post, "")
+	message := request.message(signing.TimestampOf(signedAt))
+	if signedAt.IsZero() {
+		message.Timestamp = webhook.Masked
+		signedAt = time.Now()
+	}
+	request.setSigned(post.Header, message, signedAt, func(signing.Scheme) string { return webhook.Masked })
 	headers := map[string]string{}
 	for name, values := range post.Header {
-		switch lower := strings.ToLower(name); {
-		case lower == "authorization", strings.HasSuffix(lower, "-signature"), strings.HasSuffix(lower, "-timestamp") && signedAt.IsZero():
+		if strings.EqualFold(name, "Authorization") {
 			headers[name] = webhook.Masked
-		case values[0] != "":
+		} else if values[0] != "" {
 			headers[name] = values[0]
 		}
 	}
 	return headers
-}
-
-// standardSignatures follows Standard Webhooks 1.0.
-func standardSignatures(request Request, timestamp string, secrets []webhook.Secret) string {
-	signatures := make([]string, len(secrets))
-	for i, secret := range secrets {
-		sum := digest(standardKey(secret), string(request.DeliveryID)+"."+timestamp+".", request.Body)
-		signatures[i] = "v1," + base64.StdEncoding.EncodeToString(sum)
-	}
-	return strings.Join(signatures, " ")
-}
-
-// digest is the HMAC of a prefix and the body, which it does not copy.
-func digest(key []byte, prefix string, body webhook.Body) []byte {
-	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(prefix))
-	for _, piece := range body {
-		mac.Write(piece)
-	}
-	return mac.Sum(nil)
-}
-
-func standardKey(secret webhook.Secret) []byte {
-	if encoded, found := strings.CutPrefix(secret.Reveal(), "whsec_"); found {
-		if key, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			return key
-		}
-	}
-	return []byte(secret)
 }

@@ -16,7 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"golang.org/x/net/dns/dnsmessage"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -35,13 +37,21 @@ var (
 func newSender() *Sender { return New(Options{AllowNetworks: loopback}) }
 
 func requestTo(url string) Request {
-	return Request{
-		Endpoint:   webhook.Endpoint{URL: url, Secret: testSecret},
-		DeliveryID: testID,
-		Event:      "agent.status",
-		Body:       webhook.EnvelopeBody.Wrap(testID, "agent.status", time.Now(), []byte(testPayload)),
-		Timeouts:   patient,
-	}
+	request, _ := RequestTo(endpointAt(url), outgoing([]byte(testPayload))) // it has no transform, which alone can fail
+	return request
+}
+
+func endpointAt(url string) (e delivery.Endpoint) {
+	e.URL = url
+	e.Secret = testSecret
+	e.URLBy = tenancy.Tenant
+	e.TokenURLBy = tenancy.Tenant
+	e.Rules.Timeouts = patient
+	return e
+}
+
+func outgoing(payload []byte) webhook.Outgoing {
+	return webhook.Outgoing{ID: testID, Name: "agent.status", AcceptedAt: time.Now(), Payload: payload}
 }
 
 // receiver is a test server that counts what reaches it.

@@ -94,7 +94,7 @@ var browserCases = []struct{ host, path, sentHost, sentPath string }{
 
 func TestTheLargestPayloadArrives(t *testing.T) {
 	got := deliver(t, func(r *Request) {
-		r.Body = webhook.EnvelopeBody.Wrap(testID, r.Event, time.Now(), bytes.Repeat([]byte("1"), webhook.MaxPayloadBytes))
+		r.Body = webhook.EnvelopeBody.Wrap(outgoing(bytes.Repeat([]byte("1"), webhook.MaxPayloadBytes)), "")
 	})
 	assert.NoError(t, signature.Verify(got.body, got.Header.Get(signature.Header), testSecret))
 }

@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -46,7 +47,7 @@ func judge(response *http.Response, from *socket, request Request, secrets []web
 	case refusesToken(result) && request.Endpoint.OAuth2.TokenURL != "": // RFC 6750 puts the reason there
 		result.Detail = oneLine(excerpt(response.Header.Get("WWW-Authenticate"), request.Endpoint))
 	case verify:
-		return result, verifyResponse(request.DeliveryID, body, response.Header, secrets)
+		return result, verifyResponse(request, body, response.Header, secrets)
 	}
 	return result, nil
 }
@@ -82,7 +83,7 @@ func comparePaths(address, location string) string {
 	return ""
 }
 
-func verifyResponse(id webhook.DeliveryID, body []byte, header http.Header, secrets []webhook.Secret) error {
+func verifyResponse(request Request, body []byte, header http.Header, secrets []webhook.Secret) error {
 	if len(body) > maxBodyBytes {
 		return fail(webhook.BadSignature, "the response is too long to verify; keep it within 64 KiB, or turn verify_response off")
 	}
@@ -90,14 +91,16 @@ func verifyResponse(id webhook.DeliveryID, body []byte, header http.Header, secr
 	for i, secret := range secrets {
 		keys[i] = secret.Reveal()
 	}
-	err := signature.Verify(slices.Concat([]byte(id+"."), body), header.Get(signature.Header), keys...)
+	claimed := cmp.Or(header.Get(signature.Header), header.Get(request.Contract.AnswerHeader()))
+	err := signature.Verify(slices.Concat([]byte(request.DeliveryID+"."), body), claimed, keys...)
 	switch encoding := header.Get("Content-Encoding"); {
 	case err == nil:
 		return nil
 	case encoding != "" && !strings.EqualFold(encoding, "identity"):
 		return fail(webhook.BadSignature, "the response is compressed, though Accept-Encoding asked for identity; turn that off at the receiver, or sign the compressed bytes")
 	}
-	return fail(webhook.BadSignature, "verify_response needs a signature over <delivery id>.<response body>, and %v", err)
+	cause := strings.ReplaceAll(err.Error(), signature.Header, request.Contract.AnswerHeader())
+	return fail(webhook.BadSignature, "verify_response needs a signature over <delivery id>.<response body>, and %s", cause)
 }
 
 // retryAfterOf is zero for a status with which the header does not count.

@@ -19,7 +19,9 @@ import (
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/tenancy"
+	"github.com/hookgov/hookgov/internal/transform"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
@@ -44,10 +46,11 @@ type Request struct {
 	Endpoint   webhook.Endpoint
 	DeliveryID webhook.DeliveryID
 	Event      string
-	// Body is sent byte for byte.
-	Body webhook.Body
-	// Settings are those in force, whether the endpoint's own or its profile's. Body has the format that they name.
+	// Its body is sent byte for byte.
+	transform.Message
+	// Settings are those in force, whether the endpoint's own or its profile's.
 	Settings webhook.Inherited[bool]
+	Contract signing.Contract
 	Timeouts policy.Timeouts
 	// OwnURL and OwnTokenURL say that the URL, and that of its OAuth 2 tokens, is an operator's own choice.
 	OwnURL, OwnTokenURL bool
@@ -58,12 +61,13 @@ type Request struct {
 	forToken bool
 }
 
-// RequestTo is one under an endpoint's rules, with a body in their format.
-func RequestTo(e delivery.Endpoint, id webhook.DeliveryID, event string, body webhook.Body) Request {
+// RequestTo is one under an endpoint's rules. If its transform fails, it has no body.
+func RequestTo(e delivery.Endpoint, event webhook.Outgoing) (Request, error) {
+	message, err := transform.Apply(e.Rules, event)
 	return Request{
-		Endpoint: e.Endpoint, DeliveryID: id, Event: event, Body: body, Settings: e.Rules.Inherited,
+		Endpoint: e.Endpoint, DeliveryID: event.ID, Event: event.Name, Message: message, Settings: e.Rules.Inherited, Contract: e.Rules.Contract,
 		Timeouts: e.Rules.Timeouts, OwnURL: e.URLBy == tenancy.Operator, OwnTokenURL: e.TokenURLBy == tenancy.Operator,
-	}
+	}, err
 }
 
 // Sender is safe for concurrent use. It needs no closing: idle connections
@@ -140,13 +144,13 @@ func (s *Sender) underWatch(ctx context.Context, request Request, exchange func(
 	return result
 }
 
-// Refuses reports whether the egress guard is sure to stop a request. It looks up only a name that is no public one.
-func (s *Sender) Refuses(ctx context.Context, request Request) bool {
-	target, err := s.target(request.Endpoint.URL)
+// Refuses reports whether the egress guard is sure to stop an endpoint's requests. It looks up only a name that is no public one.
+func (s *Sender) Refuses(ctx context.Context, e delivery.Endpoint) bool {
+	target, err := s.target(e.URL)
 	if err != nil || !weburl.LooksInternal(target.String()) {
 		return false
 	}
-	return s.clientFor(request.OwnURL).guard.checkProxied(ctx, target.Hostname(), time.Second) != nil
+	return s.clientFor(e.URLBy == tenancy.Operator).guard.checkProxied(ctx, target.Hostname(), time.Second) != nil
 }
 
 func (s *Sender) target(raw string) (target *url.URL, err error) {
@@ -175,7 +179,7 @@ func (s *Sender) exchange(ctx context.Context, request Request, watch *watchdog)
 	if err != nil {
 		return webhook.Result{}, fail(webhook.ConnectionFailed, "the endpoint's URL is not valid; correct it")
 	}
-	post := (&http.Request{Method: http.MethodPost, URL: target, Header: http.Header{}}).WithContext(ctx)
+	post := (&http.Request{Method: request.Method, URL: target, Header: http.Header{}}).WithContext(ctx)
 	secrets := request.Endpoint.SigningSecrets(watch.started)
 	s.setHeaders(post, request, secrets, watch.started)
 

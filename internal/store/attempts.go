@@ -42,7 +42,7 @@ func (t *Tx) LastResults(ids []string) (map[string]webhook.Result, error) {
 	return found, err
 }
 
-const failedAt = `kind <> 'success' AND kind NOT IN ('interrupted', 'limited') AND endpoint = $1`
+const failedAt = `kind <> 'success' AND kind NOT IN ('interrupted', 'limited', 'transform_failed') AND endpoint = $1`
 
 // LastFailure is an endpoint's, or zero if the log has none.
 func (t *Tx) LastFailure(endpoint string) (last webhook.Attempt, err error) {

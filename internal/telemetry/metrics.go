@@ -87,7 +87,7 @@ func (m *Metrics) FilterFailed(delivery webhook.Delivery) {
 // Attempted counts a request, and logs one that failed.
 func (m *Metrics) Attempted(delivery webhook.Delivery, attempt webhook.Attempt) {
 	m.endpoints.add(delivery.Endpoint, series{counter: attemptsTotal, result: string(attempt.Kind)}, 1)
-	if attempt.Kind != webhook.Interrupted {
+	if attempt.Kind != webhook.Interrupted && attempt.Kind != webhook.TransformFailed {
 		m.attemptDuration.Observe(attempt.Duration.Seconds())
 	}
 	if attempt.Kind != webhook.Success && attempt.Kind != webhook.Limited {

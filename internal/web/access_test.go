@@ -154,7 +154,7 @@ func TestThePortalServesNothingElse(t *testing.T) {
 	assert.Equal(t, http.StatusForbidden, b.post(signInPath, "token", rootToken).status)
 	assert.False(t, b.signedIn(), "it takes no token")
 
-	b.header.Set("Cookie", "hookgov_portal="+s.staff(rootToken).client.Jar.Cookies(must(url.Parse(s.main.URL)))[0].Value)
+	b.header.Set("Cookie", "webhooks_portal="+s.staff(rootToken).client.Jar.Cookies(must(url.Parse(s.main.URL)))[0].Value)
 	assert.False(t, b.signedIn(), "nor a session of the staff's")
 }
 

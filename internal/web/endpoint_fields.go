@@ -19,12 +19,14 @@ import (
 // This file turns an endpoint's settings into the fields of its form, and back.
 
 // editable are the settings that the form has.
-var editable = []protoreflect.Name{"url", "description", "events", "contacts", "headers", "filter", "rate_limit", "success_statuses", "oauth2", "tls"}
+var editable = []protoreflect.Name{
+	"url", "description", "events", "transform", "contacts", "headers", "filter", "rate_limit", "success_statuses", "oauth2", "tls",
+}
 
 func (f form) endpoint() (given *v1.Endpoint, err error) {
 	given = &v1.Endpoint{
 		Url: f.Typed("url"), Description: f.Typed("description"), Contacts: f.typedList("contacts"), Filter: f.typedText("filter"),
-		Events: slices.Concat(f.typed["type"], f.typedLines("events")), Oauth2: f.oauth2(), Tls: f.tls(),
+		Events: slices.Concat(f.typed["type"], f.typedLines("events")), Transform: f.Typed("transform"), Oauth2: f.oauth2(), Tls: f.tls(),
 	}
 	slices.Sort(given.Events)
 	given.Headers, err = f.headers()
@@ -85,6 +87,7 @@ func formOf(e *v1.Endpoint, types []*v1.EventType) url.Values {
 		"oauth2.token_url": {client.GetTokenUrl()}, "oauth2.client_id": {client.GetClientId()}, "oauth2.client_secret": {client.GetClientSecret()},
 		"oauth2.scope": {client.GetScope()}, "oauth2.audience": {client.GetAudience()}, "oauth2.resource": {client.GetResource()},
 		"client_cert": {material.GetClientCert()}, "client_key": {material.GetClientKey()}, "ca": {material.GetCa()},
+		"transform": {e.GetTransform()},
 	}
 	if e.GetRateLimit() != 0 {
 		values.Set("rate_limit", strconv.FormatFloat(e.GetRateLimit(), 'f', -1, 64))

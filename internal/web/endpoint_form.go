@@ -23,18 +23,35 @@ type endpointForm struct {
 	*visit
 	Endpoint *v1.Endpoint
 	Types    []*v1.EventType
+	Formats  []option
+	Preview  *preview
 }
 
 // Chosen reports whether an event type is ticked.
 func (f endpointForm) Chosen(event string) bool { return slices.Contains(f.typed["type"], event) }
 
-func (v *visit) showAdd() error {
+// renderForm takes nil for an endpoint that is being added, and for no preview.
+func (v *visit) renderForm(endpoint *v1.Endpoint, shown *preview) error {
 	types, err := v.eventTypes()
 	if err != nil {
 		return err
 	}
-	return v.render("Add an endpoint", "endpoint_form.html", endpointForm{visit: v, Types: types})
+	if endpoint != nil && v.Refusal == nil && shown == nil {
+		v.typed = formOf(endpoint, types)
+		v.typed.Set("shown", v.typed.Encode())
+	}
+	formats, err := v.formatOptions()
+	if err != nil {
+		return err
+	}
+	title := "Add an endpoint"
+	if endpoint != nil {
+		title = "Edit " + v.name()
+	}
+	return v.render(title, "endpoint_form.html", endpointForm{v, endpoint, types, formats, shown})
 }
+
+func (v *visit) showAdd() error { return v.renderForm(nil, nil) }
 
 func (v *visit) add() error {
 	given, err := v.typedEndpoint()
@@ -48,6 +65,9 @@ func (v *visit) add() error {
 		given.Description = cmp.Or(given.GetDescription(), v.Typed("name"))
 	}
 	if err := webhook.CheckTenant(given.GetTenant()); err != nil { // or the name, which begins with it, would be blamed
+		return err
+	}
+	if previewed, err := v.previewsFirst(given, nil); previewed {
 		return err
 	}
 	created, err := v.endpoints().CreateEndpoint(v.ctx, &v1.CreateEndpointRequest{Endpoint: given})
@@ -83,22 +103,23 @@ func nameFor(typed, address, tenant string) string {
 }
 
 func (v *visit) showEdit() error {
-	endpoint, endpointErr := v.endpoint()
-	types, typesErr := v.eventTypes()
-	if err := cmp.Or(endpointErr, typesErr); err != nil {
+	endpoint, err := v.endpoint()
+	if err != nil {
 		return err
 	}
-	if v.Refusal == nil {
-		v.typed = formOf(endpoint, types)
-		v.typed.Set("shown", v.typed.Encode())
-	}
-	return v.render("Edit "+v.name(), "endpoint_form.html", endpointForm{v, endpoint, types})
+	return v.renderForm(endpoint, nil)
 }
 
 func (v *visit) edit() error {
-	_, missing := v.endpoint()
+	stored, err := v.endpoint()
+	if err != nil {
+		return err
+	}
 	given, err := v.typedEndpoint()
-	if err := cmp.Or(missing, err); err != nil {
+	if err != nil {
+		return err
+	}
+	if previewed, err := v.previewsFirst(given, stored); previewed {
 		return err
 	}
 	// Only what the reader has changed is named. That keeps what others have changed

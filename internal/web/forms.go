@@ -19,8 +19,8 @@ import (
 var fieldLabels = map[string]string{
 	"name": "Name", "name_contains": "Name", "tenant": "Tenant", "url": "URL", "description": "Description",
 	"type": "Event types", "events": "Other events", "contacts": "Contacts", "headers": "Headers", "filter": "Filter",
-	"success_statuses": "Also a success",
-	"rate_limit":       "Rate limit", "oauth2": "OAuth 2", "oauth2.token_url": "Token URL", "oauth2.client_id": "Client ID",
+	"transform": "Format", "success_statuses": "Also a success",
+	"rate_limit": "Rate limit", "oauth2": "OAuth 2", "oauth2.token_url": "Token URL", "oauth2.client_id": "Client ID",
 	"oauth2.client_secret": "Client secret", "oauth2.scope": "Scope", "oauth2.audience": "Audience", "oauth2.resource": "Resource",
 	"client_cert": "Client certificate", "client_key": "Its private key", "ca": "Certificate authority",
 	"overlap": "The old secret", "token": "Token",
@@ -91,6 +91,9 @@ type form struct{ typed url.Values }
 
 // Typed is a field's value, without the space around it that comes with pasting.
 func (f form) Typed(name string) string { return strings.TrimSpace(f.typed.Get(name)) }
+
+// Sent reports whether it had a field, even an empty one.
+func (f form) Sent(name string) bool { return f.typed.Has(name) }
 
 // typedList reads items that are set apart by commas, semicolons or white space.
 func (f form) typedList(name string) []string {

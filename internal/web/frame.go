@@ -15,8 +15,8 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// zoneCookie is set by the script.
-const zoneCookie = "hookgov_zone"
+// zoneCookie is set by the script. No cookie that a customer gets names hookgov.
+const zoneCookie = "webhooks_zone"
 
 // frame is what surrounds a page.
 type frame struct {

@@ -91,8 +91,8 @@ func (s *site) Send(_ context.Context, request sender.Request) webhook.Result {
 }
 
 // Refuses is that of a sender for which no private range is open.
-func (s *site) Refuses(ctx context.Context, request sender.Request) bool {
-	return strings.Contains(request.Endpoint.URL, "//10.") && sender.New(sender.Options{}).Refuses(ctx, request)
+func (s *site) Refuses(ctx context.Context, e engine.Endpoint) bool {
+	return strings.Contains(e.URL, "//10.") && sender.New(sender.Options{}).Refuses(ctx, e)
 }
 
 func must[T any](value T, err error) T {

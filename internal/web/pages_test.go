@@ -131,7 +131,7 @@ func TestAFailingEndpointInPlainWords(t *testing.T) {
 	delivery, _, err := s.engine.Delivery(t.Context(), root, webhook.DeliveryID(id))
 	require.NoError(t, err)
 	b := s.customer("acme")
-	b.client.Jar.SetCookies(must(url.Parse(b.base)), []*http.Cookie{{Name: "hookgov_zone", Value: "Asia/Tokyo"}})
+	b.client.Jar.SetCookies(must(url.Parse(b.base)), []*http.Cookie{{Name: "webhooks_zone", Value: "Asia/Tokyo"}})
 	inTokyo := func(at time.Time) string { return at.UTC().Add(9*time.Hour).Format(time.DateTime) + " JST" }
 
 	page := b.get("/app/endpoints/acme.crm")

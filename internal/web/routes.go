@@ -40,13 +40,15 @@ var routes = []route{
 	{path: spentLinkPath, show: (*visit).showSpentLink},
 
 	{endpointsPath, endpointsPath, v1.EndpointService_ListEndpoints_FullMethodName, (*visit).listEndpoints, nil},
-	{"/app/add-endpoint", endpointsPath, v1.EndpointService_CreateEndpoint_FullMethodName, (*visit).showAdd, actions{"": (*visit).add}},
+	{"/app/add-endpoint", endpointsPath, v1.EndpointService_CreateEndpoint_FullMethodName, (*visit).showAdd, actions{
+		"": (*visit).add, "preview": (*visit).add,
+	}},
 	{endpointsPath + "/{name}", endpointsPath, v1.EndpointService_GetEndpoint_FullMethodName, (*visit).showEndpoint, actions{
 		"pause": (*visit).pause, "resume": (*visit).resume, "enable": (*visit).enable,
 		"release": (*visit).release, "finish-rotation": (*visit).finishRotation,
 	}},
 	{endpointsPath + "/{name}/edit", endpointsPath, v1.EndpointService_UpdateEndpoint_FullMethodName, (*visit).showEdit, actions{
-		"": (*visit).edit,
+		"": (*visit).edit, "preview": (*visit).edit,
 	}},
 	{endpointsPath + "/{name}/test", endpointsPath, v1.EndpointService_TestEndpoint_FullMethodName, (*visit).showTest, actions{
 		"": (*visit).test,

@@ -10,9 +10,9 @@ import (
 // Overlaps are the choices of a rotation.
 func (*visit) Overlaps() []option {
 	return []option{
-		{"24h", "Also signs for 24 hours"},
-		{"1h", "Also signs for 1 hour"},
-		{"7d", "Also signs for 7 days"},
+		{"24h", "Stays valid for 24 hours"},
+		{"1h", "Stays valid for 1 hour"},
+		{"7d", "Stays valid for 7 days"},
 		{"0s", "Stops at once, because it has leaked"},
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	pageSize     = 50
-	noticeCookie = "hookgov_notice"
+	noticeCookie = "webhooks_notice"
 )
 
 // visit is one request. Each page's data embeds it, so its exported names are the templates' too.

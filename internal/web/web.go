@@ -67,7 +67,7 @@ func (a *App) Beside(api http.Handler, temporal TemporalUI) http.Handler {
 
 // Portal serves the customers' pages, and nothing else.
 func (a *App) Portal() http.Handler {
-	return door{App: a, portal: true, cookie: "hookgov_portal", secure: strings.HasPrefix(a.links.Portal, "https:")}.mux("/")
+	return door{App: a, portal: true, cookie: "webhooks_portal", secure: strings.HasPrefix(a.links.Portal, "https:")}.mux("/")
 }
 
 // mux answers with a page of its own for what is not found under a prefix.

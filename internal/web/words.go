@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/delivery"
+	"github.com/hookgov/hookgov/internal/transform"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -29,10 +30,9 @@ var wordings = template.FuncMap{
 	"indent":        indent,
 	"count":         formatCount[int32],
 	"join":          func(items []string) string { return webhook.Printable(strings.Join(items, ", ")) },
-	"snippet": func(name string) (string, error) {
-		text, err := assets.ReadFile("assets/" + name)
-		return string(text), err
-	},
+	"verifier":      verifierOf,
+	"chatName":      transform.ChatName,
+	"chat":          func(e *v1.Endpoint) string { return transform.ChatName(e.GetTransform()) },
 }
 
 // state is a badge.
@@ -114,7 +114,7 @@ func explain(kind string, status int32, detail string) explanation {
 	switch webhook.Kind(kind) {
 	case webhook.Success:
 		badge.Tone = good
-	case webhook.Interrupted, webhook.Limited:
+	case webhook.Interrupted, webhook.Limited, webhook.TransformFailed:
 		badge.Tone = neutral
 	}
 	return explanation{badge, words.What, words.Mend}

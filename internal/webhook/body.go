@@ -22,23 +22,34 @@ const (
 	CloudEventsBody BodyFormat = "cloudevents"
 )
 
-// Wrap returns a delivery's request body. It is joined by hand because an
+// Outgoing is an event on its way to one endpoint: all that a request's body can be made of.
+type Outgoing struct {
+	ID           DeliveryID
+	Name, Tenant string
+	AcceptedAt   time.Time
+	// Payload is compact JSON, or empty if it is gone.
+	Payload []byte
+}
+
+// Wrap returns a delivery's request body, given the source of a CloudEvent. It is joined by hand because an
 // encoder would rewrite the payload's escapes.
-func (f BodyFormat) Wrap(id DeliveryID, event string, acceptedAt time.Time, payload []byte) Body {
+func (f BodyFormat) Wrap(o Outgoing, source string) Body {
 	// CheckLine has kept control characters out, so these two are all that JSON needs escaped.
-	event, at := eventEscaper.Replace(event), acceptedAt.UTC().Format("2006-01-02T15:04:05.000000-07:00")
+	event := eventEscaper.Replace(o.Name)
+	at := o.AcceptedAt.UTC().Format("2006-01-02T15:04:05.000000-07:00")
 	var head string
 	switch f {
 	case PayloadBody:
-		return Body{payload}
+		return Body{o.Payload}
 	case StandardBody:
 		head = `{"type":"` + event + `","timestamp":"` + at + `","data":`
 	case CloudEventsBody:
-		head = `{"specversion":"1.0","id":"` + string(id) + `","source":"/hookgov","type":"` + event + `","time":"` + at + `","datacontenttype":"application/json","data":`
+		head = `{"specversion":"1.0","id":"` + string(o.ID) + `","source":"` + source + `","type":"` + event + `","time":"` + at +
+			`","datacontenttype":"application/json","data":`
 	default:
-		head = `{"event":"` + event + `","timestamp":"` + at + `","delivery_id":"` + string(id) + `","data":`
+		head = `{"event":"` + event + `","timestamp":"` + at + `","delivery_id":"` + string(o.ID) + `","data":`
 	}
-	return Body{[]byte(head), payload, []byte("}")}
+	return Body{[]byte(head), o.Payload, []byte("}")}
 }
 
 // ContentType is that of its bodies.

@@ -50,6 +50,11 @@ type Delivery struct {
 	Backfilled bool
 }
 
+// Outgoing is what its requests are made of.
+func (d Delivery) Outgoing(payload []byte) Outgoing {
+	return Outgoing{ID: d.ID, Name: d.Event, Tenant: d.Tenant, AcceptedAt: d.AcceptedAt, Payload: payload}
+}
+
 // Outlook is what a delivery's own row does not say of how it stands.
 type Outlook struct {
 	// LastResult and LastStatusCode are those of its latest attempt, if it has had one.
@@ -134,12 +139,16 @@ const (
 	NoToken Kind = "oauth2_token_failed"
 	// Limited is a 429 that counts as the receiver's rate limit, and not as a failure. It spends nothing.
 	Limited Kind = "limited"
+	// TransformFailed is the company's own doing, so that the receiver was not asked. It ends the delivery, and spends nothing.
+	TransformFailed Kind = "transform_failed"
 	// Interrupted is our own doing, such as a crash or a lack of files, and spends nothing.
 	Interrupted Kind = "interrupted"
 )
 
 // IsFailure reports whether it is held against the delivery, and shows its endpoint to be failing.
-func (k Kind) IsFailure() bool { return k != Success && k != Limited && k != Interrupted }
+func (k Kind) IsFailure() bool {
+	return k != Success && k != Limited && k != TransformFailed && k != Interrupted
+}
 
 // Filter selects deliveries from the log. A zero field selects all.
 type Filter struct {

@@ -73,6 +73,8 @@ type Inherited[Switch bool | *bool] struct {
 	Workflow    Workflow   `json:"workflow,omitempty"`
 	Body        BodyFormat `json:"body,omitempty"`
 	SvixHeaders Switch     `json:"svix_headers,omitempty"`
+	// Transform names one of the policy's, or a built-in one.
+	Transform string `json:"transform,omitempty"`
 }
 
 // Settings declares an endpoint's settings, in the order of `endpoint show`. A new one is a row here and a field above:
@@ -83,6 +85,10 @@ var Settings = []Setting{
 	{
 		Key: "filter", Label: "Filter",
 		Placeholder: "CEL", Help: "What an event must also pass, such as 'has(payload.amount) && payload.amount > 100'. An empty one is none.",
+	},
+	{
+		Key: "transform", Label: "Transform", ShapesRequest: true, MaxBytes: MaxTenantBytes, Clearable: true,
+		Placeholder: "NAME", Help: "One of the policy's, or slack, discord, teams or none. By default, its profile's.",
 	},
 	{
 		Key: "body", Label: "Body", ShapesRequest: true, Choices: choices(EnvelopeBody, PayloadBody, StandardBody, CloudEventsBody),

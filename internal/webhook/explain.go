@@ -19,7 +19,7 @@ var explanations = map[Kind]Explanation{
 	Success:     {"", "The receiver took it.", ""},
 	ServerError: {"", "The receiver answered with an error of its own.", "Look in its log for the cause."},
 	Throttled:   {"", "The receiver was too busy to take it.", "Raise its limits, or give it more capacity."},
-	ClientError: {"", "The receiver turned the request down.", "Check that the URL is right, and that it takes a POST."},
+	ClientError: {"", "The receiver turned the request down.", "Check that the URL is right, and that it takes the request's method."},
 	PayloadRefused: {
 		"", "The receiver refused this event's content.", "Its answer may say why. Check the signing secret too.",
 	},
@@ -52,6 +52,10 @@ var explanations = map[Kind]Explanation{
 	NoToken: {
 		"No token", "No OAuth 2 token could be had, so the receiver was not asked.",
 		"Check that the token URL answers, and the endpoint's other OAuth 2 settings.",
+	},
+	TransformFailed: {
+		"Not sent", "The event could not be put in this endpoint's format, so the receiver was not asked.",
+		"The fault is the sender's, whose team is told. It can be resent once that is mended.",
 	},
 	Limited:     {"", "The receiver asked for a pause, which all of its deliveries then made. The attempt does not count.", ""},
 	Interrupted: {"Interrupted", "The attempt was interrupted on our side, and does not count.", ""},

@@ -20,7 +20,9 @@ import (
 func TestEnvelopeSignsToThePublishedVector(t *testing.T) {
 	accepted := time.Date(2026, 1, 2, 3, 4, 5, 678901000, time.UTC).In(time.FixedZone("", 3600))
 	mac := hmac.New(sha256.New, []byte("test-secret"))
-	mac.Write(webhook.EnvelopeBody.Wrap("3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b", "agent.status", accepted, []byte(`{"agent_id":"a1","new_status":"running"}`)).Bytes())
+	mac.Write(webhook.EnvelopeBody.Wrap(webhook.Outgoing{
+		ID: "3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b", Name: "agent.status", AcceptedAt: accepted, Payload: []byte(`{"agent_id":"a1","new_status":"running"}`),
+	}, "").Bytes())
 	require.Equal(t, "8df9c920f0d54f539a118f617e22cc1f7c53e84c078b28f636bdc8280f5acb93", hex.EncodeToString(mac.Sum(nil)))
 }
 
@@ -33,7 +35,7 @@ func TestAnyAcceptedNameSurvivesTheEnvelope(t *testing.T) {
 		}
 		if _, err := (webhook.Event{Name: name, Payload: []byte("1")}).Normalize(); err == nil {
 			var body struct{ Event string }
-			require.NoError(t, json.Unmarshal(webhook.EnvelopeBody.Wrap("id", name, time.Time{}, []byte("1")).Bytes(), &body))
+			require.NoError(t, json.Unmarshal(webhook.EnvelopeBody.Wrap(webhook.Outgoing{ID: "id", Name: name, Payload: []byte("1")}, "").Bytes(), &body))
 			require.Equal(t, name, body.Event)
 		}
 	}

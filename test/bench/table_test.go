@@ -16,7 +16,7 @@ import (
 var (
 	runs        = flag.Int("runs", 3, "how many runs each median is of")
 	setups      = flag.String("setups", "embedded,postgres", "which columns to measure")
-	parts       = flag.String("parts", "direct,always,backlog,backlog-always,growth,payloads,payloads-always,costly,recovery", "which parts to measure")
+	parts       = flag.String("parts", "direct,transform,always,backlog,backlog-always,growth,payloads,payloads-always,costly,recovery", "which parts to measure")
 	profilePort = flag.String("profile-port", "0", "where hookgov serves /debug/pprof meanwhile")
 	soakTime    = flag.Duration("soak", 15*time.Minute, "how long BenchmarkSoak lasts")
 )
@@ -43,6 +43,7 @@ var (
 	directOfRelay       = line("… times the relay's", "%.2f", "≥ 0.25; 0.15 on PostgreSQL")
 	spreadRate          = line("delivered/s, single calls, over 1,000 endpoints of 100 tenants", "%.0f", "")
 	spreadOfRelay       = line("… times the relay's", "%.2f", "≥ 0.25; 0.15 on PostgreSQL")
+	transformedRatio    = line("delivered/s with a simple transform, times that without", "%.2f", "≥ 0.8")
 	drainRate           = line("delivered/s, draining a backlog", "%.0f", "")
 	drainOfRelay        = line("… times the relay's", "%.2f", "≥ 0.5")
 	relayP50            = line("the relay, call to receiver at 20/s, p50, ms", "%.1f", "")
@@ -103,7 +104,7 @@ var (
 func BenchmarkTable(b *testing.B) {
 	measures := map[string]func(*testing.B, bool, figures){
 		"direct": measureDirect, "always": measureRates, "backlog": measureBacklog, "backlog-always": measureBacklogOfAlways,
-		"growth": measureGrowth, "recovery": measureRecovery, "costly": measureCostly,
+		"growth": measureGrowth, "recovery": measureRecovery, "costly": measureCostly, "transform": measureTransform,
 		"payloads":        func(b *testing.B, onPostgres bool, got figures) { measurePayloads(b, onPostgres, got, onFailure) },
 		"payloads-always": func(b *testing.B, onPostgres bool, got figures) { measurePayloads(b, onPostgres, got, "") },
 	}

@@ -53,7 +53,7 @@ async function customer() {
   await page.getByLabel("URL", { exact: true }).fill("http://10.1.2.3/hooks");
   await page.getByLabel("Name").fill("Büro Köln");
   await page.getByLabel("All events").check();
-  await page.context().clearCookies({ name: "hookgov_portal" });
+  await page.context().clearCookies({ name: "webhooks_portal" });
   await press("Add the endpoint");
   await sees("Nothing has been done yet");
   await check(page, "portal-session-ended");

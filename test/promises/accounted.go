@@ -26,14 +26,22 @@ func (a *audit) checkAccounted(s *story) {
 				a.checkCancellation(s, r)
 			}
 		case failed:
-			if !withdrawn {
-				a.checkFailure(s, r)
+			if a.transformFailed(s, r) {
+				a.checkAuthorsTold(s, r)
+			} else {
+				a.checkFailureAndTelling(s, r, withdrawn)
 			}
-			a.checkTold(s, r)
 			a.checkResent(s, r)
 		}
 	}
 	a.checkKept(s)
+}
+
+func (a *audit) checkFailureAndTelling(s *story, r round, withdrawn bool) {
+	if !withdrawn {
+		a.checkFailure(s, r)
+	}
+	a.checkTold(s, r)
 }
 
 func (a *audit) checkRouting() {

@@ -19,6 +19,7 @@ const (
 	CannotResend   Breach = "accounted for: failed, and cannot be sent again"
 	Altered        Breach = "unchanged: altered"
 	Reprioritized  Breach = "unchanged: given another priority"
+	OffContract    Breach = "unchanged: not signed or named as its profile says"
 	Stray          Breach = "unchanged: never sent by a producer"
 	OutOfOrder     Breach = "in order: sent after a later one"
 	OverBudget     Breach = "within budget: too many attempts"
@@ -69,6 +70,7 @@ func Check(record Record) []Violation {
 		a.checkApart(s)
 	}
 	a.checkRouting()
+	a.checkContracts()
 	a.checkOrder()
 	a.checkFinished()
 	a.checkAlerts()

@@ -17,6 +17,8 @@ var (
 	// standingFailed is in the post that ends an incident.
 	standingFailed = regexp.MustCompile(`still stands? failed. To send them again`)
 
+	blamesTransform = regexp.MustCompile(`transform failed`)
+
 	mailSubject  = regexp.MustCompile(`ebhooks to (\S+)`)
 	failingSince = regexp.MustCompile(`have been failing since (\S+ \S+) UTC`)
 	waitingCount = regexp.MustCompile(`Events waiting: (\d+)`)
@@ -82,6 +84,8 @@ func (a *audit) checkMailedNews(mail Message, setup Setup) {
 	// What a fault has kept from hookgov, it cannot tell.
 	known := where(a.answersIn(setup.Endpoint, Span{To: mail.At.Add(-a.Slack)}), func(r Request) bool { return !a.interruptible(r.From) })
 	switch {
+	case mail.says(blamesTransform):
+		a.report(NeedlessMail, mail.At, "%s is told of a transform of ours", mail.To)
 	case mail.says(failingMail), mail.says(disablingMail):
 		since, _ := time.Parse(time.DateTime, mail.part(failingSince))
 		began := slices.ContainsFunc(a.requestsIn(setup.Endpoint, Span{since, since.Add(time.Second)}.widened(a.Slack)), notTaken)

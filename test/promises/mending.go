@@ -79,7 +79,9 @@ func anyChange(_, _ Setup) bool { return true }
 
 func absent(was, is Setup) bool { return was.Gone || was.Tenant != is.Tenant }
 
-func readdressed(was, is Setup) bool { return absent(was, is) || was.URL != is.URL }
+func readdressed(was, is Setup) bool {
+	return absent(was, is) || was.URL != is.URL || was.Transform != is.Transform
+}
 
 func rerouted(was, is Setup) bool {
 	return absent(was, is) || was.MinAmount != is.MinAmount || !reflect.DeepEqual(was.Events, is.Events)

@@ -1,8 +1,8 @@
 package promises
 
 import (
+	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -57,12 +57,11 @@ func (a *audit) checkPagesOfLog() {
 }
 
 func (a *audit) checkShownRequest(shown ShownRequest, s *story) {
-	if interrupted(shown.Attempt) {
+	if interrupted(shown.Attempt) || untransformed(shown.Attempt) && shown.GetAttempt() == 0 {
 		return
 	}
 	went := slices.ContainsFunc(s.requests, func(r Request) bool {
-		signedAt := strconv.FormatInt(r.From.Unix(), 10)
-		return r.URL == shown.GetUrl() && orUnset(shown.GetBody(), r.Body) && signedAt == shown.GetHeaders()["webhook-timestamp"]
+		return r.URL == shown.GetUrl() && orUnset(shown.GetBody(), r.Body) && maps.Equal(r.Header, shown.GetHeaders())
 	})
 	if !went {
 		a.report(NeverSent, shown.At, "request %d of %s is shown as going to %s", shown.Attempt.GetSequence(), s, shown.GetUrl())

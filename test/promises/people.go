@@ -14,7 +14,7 @@ import (
 // trouble is a moment at which a delivery failed or breached, or its probe opened the circuit again.
 type trouble struct {
 	at time.Time
-	// serious is false for a payload below critical that was refused, and for one that a filter could not judge.
+	// serious is false for a payload below critical that was refused or failed its transform, and for one that a filter could not judge.
 	serious, critical bool
 	// lasts says that only a success can end it, as long as the receiver gives none.
 	lasts bool
@@ -37,7 +37,7 @@ func (a *audit) troublesOf(s *story) (all []trouble) {
 		}
 		last := lastOf(r.attempts)
 		byReceiver := last != nil && r.To.Sub(endOf(last)) < time.Second && spends(last)
-		refused := byReceiver && refusesPayload(int(last.GetStatusCode()))
+		refused := byReceiver && refusesPayload(int(last.GetStatusCode())) || untransformed(last)
 		unjudged := last == nil && r.GetRound() == 1 && r.To.Equal(s.acceptedAt())
 		serious := !unjudged && (!refused || isCritical)
 		all = append(all, trouble{at: r.To, serious: serious, critical: isCritical, lasts: serious && byReceiver})

@@ -49,6 +49,7 @@ var endings = map[string]string{
 	"failed: endpoint removed":         "was removed",
 	"failed: endpoint reassigned":      "to another tenant",
 	"failed: filter could not judge":   "filter failed",
+	"failed: transform failed":         "transform failed",
 	"canceled: by a person":            "canceled by",
 	"canceled: erased":                 "was erased",
 	"canceled: endpoint deleted":       "was deleted",

@@ -54,6 +54,8 @@ type Setup struct {
 	Events    []string
 	MinAmount int
 	Contacts  []string
+	// Transform is empty if it has none.
+	Transform string
 	Rules
 	Holds
 }
@@ -71,6 +73,9 @@ type Rules struct {
 	Tier2After, Tier3After      time.Duration
 	MaxHold, DisableAfter       time.Duration
 	Retention, PayloadRetention time.Duration
+	Schemes                     []Scheme
+	// Unbranded says that nothing which its owner gets may name MUTX or hookgov.
+	Unbranded bool
 }
 
 // DefaultRules are written out from docs/policy.md, so that the checker does not ask the accused.
@@ -79,6 +84,7 @@ func DefaultRules() Rules {
 		Budgets: map[v1.Priority]int{critical: 5, v1.Priority_PRIORITY_HIGH: 3, v1.Priority_PRIORITY_NORMAL: 2, v1.Priority_PRIORITY_LOW: 1},
 		MaxTier: 3, OnCall: "oncall", Lead: "lead", Tier2After: 5 * time.Minute, Tier3After: 15 * time.Minute,
 		MaxHold: 72 * time.Hour, Retention: 30 * 24 * time.Hour,
+		Schemes: []Scheme{{Header: "X-MUTX-Signature"}, {Header: "webhook-signature"}},
 	}
 }
 
@@ -145,6 +151,8 @@ type Request struct {
 	Signed                bool
 	// DeliveryID is empty for a test event.
 	DeliveryID, Body string
+	// Header is nil where a run does not record it.
+	Header map[string]string
 	// Status is zero if it gave none.
 	Status int
 	// TakenAnyway says that the status is one of its endpoint's success_statuses.

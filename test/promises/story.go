@@ -125,10 +125,14 @@ func lastOf(attempts []*v1.Attempt) *v1.Attempt {
 
 func interrupted(a *v1.Attempt) bool { return a.GetResult() == "interrupted" }
 func succeeded(a *v1.Attempt) bool   { return a.GetResult() == "success" }
-func blames(a *v1.Attempt) bool      { return !interrupted(a) && !succeeded(a) && !limited(a) }
+func blames(a *v1.Attempt) bool {
+	return !interrupted(a) && !succeeded(a) && !limited(a) && !untransformed(a)
+}
 
 // spends leaves out the probes that the receiver failed, which are the breaker's requests.
-func spends(a *v1.Attempt) bool { return !interrupted(a) && !limited(a) && !failedProbe(a) }
+func spends(a *v1.Attempt) bool {
+	return !interrupted(a) && !limited(a) && !untransformed(a) && !failedProbe(a)
+}
 
 func failedProbe(a *v1.Attempt) bool {
 	return a.GetProbe() && blames(a) && !refusesPayload(int(a.GetStatusCode()))

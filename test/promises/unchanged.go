@@ -1,7 +1,6 @@
 package promises
 
 import (
-	"encoding/json"
 	"slices"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -16,11 +15,7 @@ func (a *audit) checkUnchanged(s *story) {
 		}
 		return
 	}
-	for _, request := range s.requests {
-		if !s.isCarriedBy(request.Body) || request.Body != s.requests[0].Body {
-			a.report(Altered, request.From, "%s arrived as %.200s", s, request.Body)
-		}
-	}
+	a.checkBodies(s)
 	for _, r := range s.rounds {
 		if r.GetTenant() != s.event.Tenant || r.GetEvent() != s.event.Name || r.GetEndpoint() != s.endpoint {
 			a.report(Altered, r.To, "%s is logged as %s of %q, to %s", s, r.GetEvent(), r.GetTenant(), r.GetEndpoint())
@@ -33,16 +28,6 @@ func (a *audit) checkUnchanged(s *story) {
 	if !s.promised && !s.event.To.IsZero() && !slices.ContainsFunc(s.rounds, func(r round) bool { return r.GetRound() == 1 && a.backfilled(s, r) }) {
 		a.report(Stray, s.event.To, "%s is of %s, whose producer was not told of it", s, s.event.Payload)
 	}
-}
-
-func (s *story) isCarriedBy(body string) bool {
-	var envelope struct {
-		Event string          `json:"event"`
-		ID    string          `json:"delivery_id"`
-		Data  json.RawMessage `json:"data"`
-	}
-	err := json.Unmarshal([]byte(body), &envelope)
-	return err == nil && envelope.Event == s.event.Name && envelope.ID == s.id && string(envelope.Data) == s.event.Payload
 }
 
 // byHand reports whether a person may have asked for a round.

@@ -95,6 +95,9 @@ func drawEndpoint(dice *rand.Rand, name, tenant string) *v1.Endpoint {
 		e.Filter = filter
 	}
 	if sometimes(3) {
+		e.Transform = pick(dice, []string{promises.OwnTransform, promises.OwnTransform, promises.ChatTransform, "none"})
+	}
+	if sometimes(3) {
 		e.SuccessStatuses = []int32{http.StatusFound}
 	}
 	if sometimes(8) {
@@ -111,6 +114,15 @@ const (
 	minAmount = 100
 )
 
+// partnersContract has a scheme that ends within most runs.
+const partnersContract = "user_agent: Partner/2, signatures: [{scheme: stripe, header: Partner-Signature}, {scheme: github, until: 2000-01-02T00:00:00Z}]"
+
+var partnersSchemes = []promises.Scheme{
+	{Header: "Partner-Signature"}, {Header: "X-Hub-Signature-256", Until: time.Date(2000, 1, 2, 0, 0, 0, 0, time.UTC)},
+}
+
+func transformOf(e *v1.Endpoint) string { return strings.TrimPrefix(e.GetTransform(), "none") }
+
 func (f policyFile) text() string {
 	lines := []string{
 		fmt.Sprintf("retention: %s", f.retention),
@@ -118,9 +130,10 @@ func (f policyFile) text() string {
 		"teams:",
 		fmt.Sprintf(`  %s: {alert_channel: "#%[1]s", pagerduty: {oncall_key: %s, lead_key: %s}}`, pagedTeam, routingKey("0"), routingKey("1")),
 		fmt.Sprintf(`  %s: {alert_channel: "#%[1]s"}`, otherTeam),
+		fmt.Sprintf("transforms: {%s: {body: '%s'}}", promises.OwnTransform, promises.OwnTransformBody),
 		"profiles:",
 		fmt.Sprintf("  patient: {extends: default, auto_redeliver: true, circuit: {max_recovery_timeout: 4h, max_hold: %s}}", f.shortHold),
-		fmt.Sprintf("  partner: {extends: customer, disable_after: 2d, circuit: {max_hold: %s}}", f.shortHold),
+		fmt.Sprintf("  partner: {extends: customer, disable_after: 2d, circuit: {max_hold: %s}, %s}", f.shortHold, partnersContract),
 	}
 	if f.payloadRetention != 0 {
 		lines = append(lines, fmt.Sprintf("payload_retention: %s", f.payloadRetention))
@@ -168,6 +181,7 @@ func entryOf(e *v1.Endpoint) string {
 	add(e.GetMaxInFlight() != 20, "max_in_flight: %d", e.GetMaxInFlight())
 	add(len(e.GetContacts()) > 0, "contacts: %s", e.GetContacts())
 	add(e.GetFilter() != "", "filter: %q", e.GetFilter())
+	add(e.GetTransform() != "", "transform: %s", e.GetTransform())
 	add(len(e.GetSuccessStatuses()) > 0, "success_statuses: %v", e.GetSuccessStatuses())
 	add(e.GetRateLimit() != 0, "rate_limit: %v", e.GetRateLimit())
 	add(len(e.GetAttempts()) > 0, "attempts: {normal: %d, high: %d}", e.GetAttempts()["normal"], e.GetAttempts()["high"])
@@ -214,6 +228,8 @@ func (f policyFile) rulesFor(e *v1.Endpoint) promises.Rules {
 	switch profile {
 	case "partner":
 		rules.DisableAfter = 2 * day
+		rules.Schemes = partnersSchemes
+		rules.Unbranded = true
 		rules.MaxHold = f.shortHold
 	case "patient":
 		rules.AutoRedeliver = true

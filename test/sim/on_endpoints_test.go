@@ -84,7 +84,7 @@ func (d *doing) maintain() {
 func (d *doing) update() {
 	field := pick(d.dice, []string{
 		"events", "filter", "contacts", "profile", "team", "workflow", "auto_redeliver", "attempts", "max_tier", "max_in_flight", "rate_limit",
-		"success_statuses",
+		"success_statuses", "transform",
 	})
 	d.updateFields(drawEndpoint(d.dice, d.endpoint, d.tenantOf(d.endpoint)), field)
 }

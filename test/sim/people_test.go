@@ -86,6 +86,7 @@ var letterKinds = map[string]string{
 	"post: digest":         "Customers' endpoints",
 	"post: expiring soon":  "will begin to fail",
 	"post: no mail":        "No mail to endpoints",
+	"post: transform":      "A transform has failed",
 	"post: orphaned":       "The policy file has failed",
 }
 

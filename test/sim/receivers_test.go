@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -54,7 +55,7 @@ func throttling(luck *rand.Rand, _ string) answer {
 }
 
 // Refuses is never so, since every receiver here is public.
-func (*process) Refuses(context.Context, sender.Request) bool { return false }
+func (*process) Refuses(context.Context, delivery.Endpoint) bool { return false }
 
 // Send implements dispatch.Sender. A receiver is known by its host, as on the network.
 func (p *process) Send(ctx context.Context, request sender.Request) webhook.Result {
@@ -90,6 +91,7 @@ func (w *world) receive(request sender.Request) promises.Request {
 	host := strings.Split(strings.TrimPrefix(request.Endpoint.URL, "https://"), ".")
 	got := promises.Request{Endpoint: host[0], Tenant: strings.TrimPrefix(host[1], ownDomain), URL: request.Endpoint.URL, Body: string(request.Body.Bytes())}
 	got.From = time.Now()
+	got.Header = request.ShownHeaders(got.From)
 	got.Signed = strings.HasPrefix(request.Endpoint.Secret.Reveal(), secretOf(got.Endpoint, got.Tenant, ""))
 	if !request.Test {
 		got.DeliveryID = string(request.DeliveryID)

@@ -203,7 +203,7 @@ func (w *realWorld) Send(_ context.Context, request sender.Request) webhook.Resu
 		given.status = http.StatusServiceUnavailable
 	}
 	w.record.Requests = append(w.record.Requests, promises.Request{Span: promises.Span{From: w.Now()}, Status: given.status})
-	return resultOf(given, request.Timeouts)
+	return resultOf(given, request)
 }
 
 func (w *realWorld) Notify(_ context.Context, n notify.Notification) (notify.MessageRef, error) {

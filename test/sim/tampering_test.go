@@ -143,15 +143,34 @@ func TestTheCheckerCatchesFalsePages(t *testing.T) {
 func TestTheCheckerCatchesFalseRecordsOfACustomersOutage(t *testing.T) {
 	s := script(endpoint("acme-1", &v1.Endpoint{Profile: "partner"}), at(0, answers(http.StatusInternalServerError, 3*day), sends(high)))
 	for name, test := range map[string]tampering{
-		"no mail":             {unsend("mail"), promises.Unwarned},
-		"mail to a stranger":  {func(r *promises.Record) { first(r, "mail: failing").To = "ops@globex.example.com" }, promises.NeedlessMail},
-		"a mail's count":      {reword("mail: failing", "waiting: 1", "waiting: 2"), promises.WrongCount},
-		"a mail's date":       {reword("mail: failing", "since 2000-01-01 00:00", "since 2000-01-01 00:09"), promises.UntrueMail},
-		"a false recovery":    {reword("mail: failing", "are failing", "have recovered"), promises.UntrueMail},
-		"a false disabling":   {reword("mail: failing", "are failing", "are disabled"), promises.UntrueMail},
-		"disabled too soon":   {everySetup(func(s *promises.Setup) { s.DisableAfter = 5 * day }), promises.WronglyOff},
-		"disabled when well":  {func(r *promises.Record) { r.Requests[8].Status = http.StatusOK }, promises.WronglyOff},
-		"sent while disabled": {everySetup(func(s *promises.Setup) { s.Disabled = true }), promises.SentWhileHeld},
+		"no mail":               {unsend("mail"), promises.Unwarned},
+		"mail to a stranger":    {func(r *promises.Record) { first(r, "mail: failing").To = "ops@globex.example.com" }, promises.NeedlessMail},
+		"a mail's count":        {reword("mail: failing", "waiting: 1", "waiting: 2"), promises.WrongCount},
+		"a mail's date":         {reword("mail: failing", "since 2000-01-01 00:00", "since 2000-01-01 00:09"), promises.UntrueMail},
+		"a false recovery":      {reword("mail: failing", "are failing", "have recovered"), promises.UntrueMail},
+		"a false disabling":     {reword("mail: failing", "are failing", "are disabled"), promises.UntrueMail},
+		"our name in a mail":    {reword("mail: failing", "What to do", "What hookgov says"), promises.OffContract},
+		"our name in a header":  {func(r *promises.Record) { r.Requests[0].Header["User-Agent"] = "hookgov" }, promises.OffContract},
+		"no signature":          {func(r *promises.Record) { delete(r.Requests[0].Header, "Partner-Signature") }, promises.OffContract},
+		"a scheme past its end": {func(r *promises.Record) { r.Requests[len(r.Requests)-1].Header = r.Requests[0].Header }, promises.OffContract},
+		"disabled too soon":     {everySetup(func(s *promises.Setup) { s.DisableAfter = 5 * day }), promises.WronglyOff},
+		"disabled when well":    {func(r *promises.Record) { r.Requests[8].Status = http.StatusOK }, promises.WronglyOff},
+		"sent while disabled":   {everySetup(func(s *promises.Setup) { s.Disabled = true }), promises.SentWhileHeld},
+	} {
+		t.Run(name, func(t *testing.T) { test.run(t, s) })
+	}
+}
+
+func TestTheCheckerCatchesFalseRecordsOfATransform(t *testing.T) {
+	s := script(endpoint("acme-1", &v1.Endpoint{Transform: promises.OwnTransform}),
+		at(0, answers(http.StatusInternalServerError, 20*time.Minute), sends(high)),
+		at(5*time.Hour, sendsEvent(promises.Event{Priority: high})),
+	)
+	for name, test := range map[string]tampering{
+		"no word to the team":     {unsend("post: transform"), promises.Untold},
+		"a mail of it":            {reword("mail: failing", "What to do", "Its transform failed"), promises.NeedlessMail},
+		"other bytes on a retry":  {func(r *promises.Record) { r.Requests[1].Body += " " }, promises.Altered},
+		"a failure with no cause": {func(r *promises.Record) { r.Events[1].Amount = 250 }, promises.GaveUpEarly},
 	} {
 		t.Run(name, func(t *testing.T) { test.run(t, s) })
 	}

@@ -157,6 +157,7 @@ func (w *world) setupOf(e *v1.Endpoint) promises.Setup {
 			Retired: strings.HasPrefix(e.GetPauseReason(), "retired"), PausedByTenant: strings.HasPrefix(e.GetPauseReason(), "paused by "+customerName),
 		},
 	}
+	setup.Transform = transformOf(e)
 	if e.GetFilter() != "" {
 		setup.MinAmount = minAmount
 	}

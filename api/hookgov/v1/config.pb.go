@@ -1025,12 +1025,320 @@ func (x *ListEventTypesResponse) GetEventTypes() []*EventType {
 	return nil
 }
 
+type Transform struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	BuiltIn       bool                   `protobuf:"varint,3,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Transform) Reset() {
+	*x = Transform{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Transform) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Transform) ProtoMessage() {}
+
+func (x *Transform) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Transform.ProtoReflect.Descriptor instead.
+func (*Transform) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Transform) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Transform) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Transform) GetBuiltIn() bool {
+	if x != nil {
+		return x.BuiltIn
+	}
+	return false
+}
+
+type ListTransformsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTransformsRequest) Reset() {
+	*x = ListTransformsRequest{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTransformsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTransformsRequest) ProtoMessage() {}
+
+func (x *ListTransformsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTransformsRequest.ProtoReflect.Descriptor instead.
+func (*ListTransformsRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{20}
+}
+
+type ListTransformsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Transforms    []*Transform           `protobuf:"bytes,1,rep,name=transforms,proto3" json:"transforms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTransformsResponse) Reset() {
+	*x = ListTransformsResponse{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTransformsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTransformsResponse) ProtoMessage() {}
+
+func (x *ListTransformsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTransformsResponse.ProtoReflect.Descriptor instead.
+func (*ListTransformsResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *ListTransformsResponse) GetTransforms() []*Transform {
+	if x != nil {
+		return x.Transforms
+	}
+	return nil
+}
+
+type PreviewTransformRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As an endpoint's.
+	Transform string   `protobuf:"bytes,1,opt,name=transform,proto3" json:"transform,omitempty"`
+	Events    []string `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	// Whose profile applies: this endpoint's, or else that of a new one of this tenant's.
+	Endpoint      string `protobuf:"bytes,3,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Tenant        string `protobuf:"bytes,4,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewTransformRequest) Reset() {
+	*x = PreviewTransformRequest{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewTransformRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewTransformRequest) ProtoMessage() {}
+
+func (x *PreviewTransformRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewTransformRequest.ProtoReflect.Descriptor instead.
+func (*PreviewTransformRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *PreviewTransformRequest) GetTransform() string {
+	if x != nil {
+		return x.Transform
+	}
+	return ""
+}
+
+func (x *PreviewTransformRequest) GetEvents() []string {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *PreviewTransformRequest) GetEndpoint() string {
+	if x != nil {
+		return x.Endpoint
+	}
+	return ""
+}
+
+func (x *PreviewTransformRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+type PreviewTransformResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For the first 5 of those event types that have an example or, if none has, for the plain test event if the transform takes that.
+	Previews      []*TransformPreview `protobuf:"bytes,1,rep,name=previews,proto3" json:"previews,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewTransformResponse) Reset() {
+	*x = PreviewTransformResponse{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewTransformResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewTransformResponse) ProtoMessage() {}
+
+func (x *PreviewTransformResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewTransformResponse.ProtoReflect.Descriptor instead.
+func (*PreviewTransformResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *PreviewTransformResponse) GetPreviews() []*TransformPreview {
+	if x != nil {
+		return x.Previews
+	}
+	return nil
+}
+
+type TransformPreview struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Event string                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	// It has no URL, and none of an endpoint's own headers.
+	Request       *HttpRequest `protobuf:"bytes,2,opt,name=request,proto3" json:"request,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TransformPreview) Reset() {
+	*x = TransformPreview{}
+	mi := &file_hookgov_v1_config_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransformPreview) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransformPreview) ProtoMessage() {}
+
+func (x *TransformPreview) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_config_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransformPreview.ProtoReflect.Descriptor instead.
+func (*TransformPreview) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_config_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *TransformPreview) GetEvent() string {
+	if x != nil {
+		return x.Event
+	}
+	return ""
+}
+
+func (x *TransformPreview) GetRequest() *HttpRequest {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
 var File_hookgov_v1_config_proto protoreflect.FileDescriptor
 
 const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\n" +
 	"\x17hookgov/v1/config.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x01\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xa5\x01\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x129\n" +
@@ -1090,10 +1398,31 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\x15ListEventTypesRequest\"P\n" +
 	"\x16ListEventTypesResponse\x126\n" +
 	"\vevent_types\x18\x01 \x03(\v2\x15.hookgov.v1.EventTypeR\n" +
-	"eventTypes2\xbb\a\n" +
+	"eventTypes\"\\\n" +
+	"\tTransform\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x19\n" +
+	"\bbuilt_in\x18\x03 \x01(\bR\abuiltIn\"\x17\n" +
+	"\x15ListTransformsRequest\"O\n" +
+	"\x16ListTransformsResponse\x125\n" +
+	"\n" +
+	"transforms\x18\x01 \x03(\v2\x15.hookgov.v1.TransformR\n" +
+	"transforms\"\x83\x01\n" +
+	"\x17PreviewTransformRequest\x12\x1c\n" +
+	"\ttransform\x18\x01 \x01(\tR\ttransform\x12\x16\n" +
+	"\x06events\x18\x02 \x03(\tR\x06events\x12\x1a\n" +
+	"\bendpoint\x18\x03 \x01(\tR\bendpoint\x12\x16\n" +
+	"\x06tenant\x18\x04 \x01(\tR\x06tenant\"T\n" +
+	"\x18PreviewTransformResponse\x128\n" +
+	"\bpreviews\x18\x01 \x03(\v2\x1c.hookgov.v1.TransformPreviewR\bpreviews\"[\n" +
+	"\x10TransformPreview\x12\x14\n" +
+	"\x05event\x18\x01 \x01(\tR\x05event\x121\n" +
+	"\arequest\x18\x02 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest2\xaa\t\n" +
 	"\rConfigService\x12[\n" +
 	"\tListTeams\x12\x1c.hookgov.v1.ListTeamsRequest\x1a\x1d.hookgov.v1.ListTeamsResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/teams\x12p\n" +
-	"\x0eListEventTypes\x12!.hookgov.v1.ListEventTypesRequest\x1a\".hookgov.v1.ListEventTypesResponse\"\x17\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/event-types\x12k\n" +
+	"\x0eListEventTypes\x12!.hookgov.v1.ListEventTypesRequest\x1a\".hookgov.v1.ListEventTypesResponse\"\x17\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/event-types\x12o\n" +
+	"\x0eListTransforms\x12!.hookgov.v1.ListTransformsRequest\x1a\".hookgov.v1.ListTransformsResponse\"\x16\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/transforms\x12|\n" +
+	"\x10PreviewTransform\x12#.hookgov.v1.PreviewTransformRequest\x1a$.hookgov.v1.PreviewTransformResponse\"\x1d\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/transform-preview\x12k\n" +
 	"\vApplyConfig\x12\x1e.hookgov.v1.ApplyConfigRequest\x1a\x1f.hookgov.v1.ApplyConfigResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/config/apply\x12g\n" +
 	"\n" +
 	"DiffConfig\x12\x1d.hookgov.v1.DiffConfigRequest\x1a\x1e.hookgov.v1.DiffConfigResponse\"\x1a\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/config/diff\x12r\n" +
@@ -1114,7 +1443,7 @@ func file_hookgov_v1_config_proto_rawDescGZIP() []byte {
 	return file_hookgov_v1_config_proto_rawDescData
 }
 
-var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_hookgov_v1_config_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_hookgov_v1_config_proto_goTypes = []any{
 	(*Revision)(nil),                  // 0: hookgov.v1.Revision
 	(*ApplyConfigRequest)(nil),        // 1: hookgov.v1.ApplyConfigRequest
@@ -1135,37 +1464,51 @@ var file_hookgov_v1_config_proto_goTypes = []any{
 	(*EventType)(nil),                 // 16: hookgov.v1.EventType
 	(*ListEventTypesRequest)(nil),     // 17: hookgov.v1.ListEventTypesRequest
 	(*ListEventTypesResponse)(nil),    // 18: hookgov.v1.ListEventTypesResponse
-	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
+	(*Transform)(nil),                 // 19: hookgov.v1.Transform
+	(*ListTransformsRequest)(nil),     // 20: hookgov.v1.ListTransformsRequest
+	(*ListTransformsResponse)(nil),    // 21: hookgov.v1.ListTransformsResponse
+	(*PreviewTransformRequest)(nil),   // 22: hookgov.v1.PreviewTransformRequest
+	(*PreviewTransformResponse)(nil),  // 23: hookgov.v1.PreviewTransformResponse
+	(*TransformPreview)(nil),          // 24: hookgov.v1.TransformPreview
+	(*timestamppb.Timestamp)(nil),     // 25: google.protobuf.Timestamp
+	(*HttpRequest)(nil),               // 26: hookgov.v1.HttpRequest
 }
 var file_hookgov_v1_config_proto_depIdxs = []int32{
-	19, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
+	25, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
 	0,  // 1: hookgov.v1.ApplyConfigResponse.revision:type_name -> hookgov.v1.Revision
 	0,  // 2: hookgov.v1.ListRevisionsResponse.revisions:type_name -> hookgov.v1.Revision
 	0,  // 3: hookgov.v1.RollBackConfigResponse.revision:type_name -> hookgov.v1.Revision
 	9,  // 4: hookgov.v1.PreviewRollBackResponse.damage:type_name -> hookgov.v1.Damage
 	9,  // 5: hookgov.v1.RedeliverRevisionResponse.damage:type_name -> hookgov.v1.Damage
 	16, // 6: hookgov.v1.ListEventTypesResponse.event_types:type_name -> hookgov.v1.EventType
-	14, // 7: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
-	17, // 8: hookgov.v1.ConfigService.ListEventTypes:input_type -> hookgov.v1.ListEventTypesRequest
-	1,  // 9: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
-	3,  // 10: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
-	5,  // 11: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
-	10, // 12: hookgov.v1.ConfigService.PreviewRollBack:input_type -> hookgov.v1.PreviewRollBackRequest
-	7,  // 13: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
-	12, // 14: hookgov.v1.ConfigService.RedeliverRevision:input_type -> hookgov.v1.RedeliverRevisionRequest
-	15, // 15: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
-	18, // 16: hookgov.v1.ConfigService.ListEventTypes:output_type -> hookgov.v1.ListEventTypesResponse
-	2,  // 17: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
-	4,  // 18: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
-	6,  // 19: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
-	11, // 20: hookgov.v1.ConfigService.PreviewRollBack:output_type -> hookgov.v1.PreviewRollBackResponse
-	8,  // 21: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
-	13, // 22: hookgov.v1.ConfigService.RedeliverRevision:output_type -> hookgov.v1.RedeliverRevisionResponse
-	15, // [15:23] is the sub-list for method output_type
-	7,  // [7:15] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	19, // 7: hookgov.v1.ListTransformsResponse.transforms:type_name -> hookgov.v1.Transform
+	24, // 8: hookgov.v1.PreviewTransformResponse.previews:type_name -> hookgov.v1.TransformPreview
+	26, // 9: hookgov.v1.TransformPreview.request:type_name -> hookgov.v1.HttpRequest
+	14, // 10: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
+	17, // 11: hookgov.v1.ConfigService.ListEventTypes:input_type -> hookgov.v1.ListEventTypesRequest
+	20, // 12: hookgov.v1.ConfigService.ListTransforms:input_type -> hookgov.v1.ListTransformsRequest
+	22, // 13: hookgov.v1.ConfigService.PreviewTransform:input_type -> hookgov.v1.PreviewTransformRequest
+	1,  // 14: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
+	3,  // 15: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
+	5,  // 16: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
+	10, // 17: hookgov.v1.ConfigService.PreviewRollBack:input_type -> hookgov.v1.PreviewRollBackRequest
+	7,  // 18: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
+	12, // 19: hookgov.v1.ConfigService.RedeliverRevision:input_type -> hookgov.v1.RedeliverRevisionRequest
+	15, // 20: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
+	18, // 21: hookgov.v1.ConfigService.ListEventTypes:output_type -> hookgov.v1.ListEventTypesResponse
+	21, // 22: hookgov.v1.ConfigService.ListTransforms:output_type -> hookgov.v1.ListTransformsResponse
+	23, // 23: hookgov.v1.ConfigService.PreviewTransform:output_type -> hookgov.v1.PreviewTransformResponse
+	2,  // 24: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
+	4,  // 25: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
+	6,  // 26: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
+	11, // 27: hookgov.v1.ConfigService.PreviewRollBack:output_type -> hookgov.v1.PreviewRollBackResponse
+	8,  // 28: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
+	13, // 29: hookgov.v1.ConfigService.RedeliverRevision:output_type -> hookgov.v1.RedeliverRevisionResponse
+	20, // [20:30] is the sub-list for method output_type
+	10, // [10:20] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_config_proto_init() }
@@ -1173,13 +1516,14 @@ func file_hookgov_v1_config_proto_init() {
 	if File_hookgov_v1_config_proto != nil {
 		return
 	}
+	file_hookgov_v1_delivery_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_config_proto_rawDesc), len(file_hookgov_v1_config_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

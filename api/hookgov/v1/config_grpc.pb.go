@@ -21,6 +21,8 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	ConfigService_ListTeams_FullMethodName         = "/hookgov.v1.ConfigService/ListTeams"
 	ConfigService_ListEventTypes_FullMethodName    = "/hookgov.v1.ConfigService/ListEventTypes"
+	ConfigService_ListTransforms_FullMethodName    = "/hookgov.v1.ConfigService/ListTransforms"
+	ConfigService_PreviewTransform_FullMethodName  = "/hookgov.v1.ConfigService/PreviewTransform"
 	ConfigService_ApplyConfig_FullMethodName       = "/hookgov.v1.ConfigService/ApplyConfig"
 	ConfigService_DiffConfig_FullMethodName        = "/hookgov.v1.ConfigService/DiffConfig"
 	ConfigService_ListRevisions_FullMethodName     = "/hookgov.v1.ConfigService/ListRevisions"
@@ -39,6 +41,10 @@ type ConfigServiceClient interface {
 	ListTeams(ctx context.Context, in *ListTeamsRequest, opts ...grpc.CallOption) (*ListTeamsResponse, error)
 	// ListEventTypes returns those that the live revision declares, by name.
 	ListEventTypes(ctx context.Context, in *ListEventTypesRequest, opts ...grpc.CallOption) (*ListEventTypesResponse, error)
+	// ListTransforms returns those that an endpoint may choose, the policy's own first.
+	ListTransforms(ctx context.Context, in *ListTransformsRequest, opts ...grpc.CallOption) (*ListTransformsResponse, error)
+	// PreviewTransform shows what one makes of the event types' examples. It sends and changes nothing.
+	PreviewTransform(ctx context.Context, in *PreviewTransformRequest, opts ...grpc.CallOption) (*PreviewTransformResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(ctx context.Context, in *ApplyConfigRequest, opts ...grpc.CallOption) (*ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -76,6 +82,26 @@ func (c *configServiceClient) ListEventTypes(ctx context.Context, in *ListEventT
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListEventTypesResponse)
 	err := c.cc.Invoke(ctx, ConfigService_ListEventTypes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *configServiceClient) ListTransforms(ctx context.Context, in *ListTransformsRequest, opts ...grpc.CallOption) (*ListTransformsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTransformsResponse)
+	err := c.cc.Invoke(ctx, ConfigService_ListTransforms_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *configServiceClient) PreviewTransform(ctx context.Context, in *PreviewTransformRequest, opts ...grpc.CallOption) (*PreviewTransformResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PreviewTransformResponse)
+	err := c.cc.Invoke(ctx, ConfigService_PreviewTransform_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +178,10 @@ type ConfigServiceServer interface {
 	ListTeams(context.Context, *ListTeamsRequest) (*ListTeamsResponse, error)
 	// ListEventTypes returns those that the live revision declares, by name.
 	ListEventTypes(context.Context, *ListEventTypesRequest) (*ListEventTypesResponse, error)
+	// ListTransforms returns those that an endpoint may choose, the policy's own first.
+	ListTransforms(context.Context, *ListTransformsRequest) (*ListTransformsResponse, error)
+	// PreviewTransform shows what one makes of the event types' examples. It sends and changes nothing.
+	PreviewTransform(context.Context, *PreviewTransformRequest) (*PreviewTransformResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *ApplyConfigRequest) (*ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -180,6 +210,12 @@ func (UnimplementedConfigServiceServer) ListTeams(context.Context, *ListTeamsReq
 }
 func (UnimplementedConfigServiceServer) ListEventTypes(context.Context, *ListEventTypesRequest) (*ListEventTypesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListEventTypes not implemented")
+}
+func (UnimplementedConfigServiceServer) ListTransforms(context.Context, *ListTransformsRequest) (*ListTransformsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTransforms not implemented")
+}
+func (UnimplementedConfigServiceServer) PreviewTransform(context.Context, *PreviewTransformRequest) (*PreviewTransformResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PreviewTransform not implemented")
 }
 func (UnimplementedConfigServiceServer) ApplyConfig(context.Context, *ApplyConfigRequest) (*ApplyConfigResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ApplyConfig not implemented")
@@ -252,6 +288,42 @@ func _ConfigService_ListEventTypes_Handler(srv interface{}, ctx context.Context,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ConfigServiceServer).ListEventTypes(ctx, req.(*ListEventTypesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ConfigService_ListTransforms_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListTransformsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ConfigServiceServer).ListTransforms(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ConfigService_ListTransforms_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ConfigServiceServer).ListTransforms(ctx, req.(*ListTransformsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ConfigService_PreviewTransform_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PreviewTransformRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ConfigServiceServer).PreviewTransform(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ConfigService_PreviewTransform_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ConfigServiceServer).PreviewTransform(ctx, req.(*PreviewTransformRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -378,6 +450,14 @@ var ConfigService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListEventTypes",
 			Handler:    _ConfigService_ListEventTypes_Handler,
+		},
+		{
+			MethodName: "ListTransforms",
+			Handler:    _ConfigService_ListTransforms_Handler,
+		},
+		{
+			MethodName: "PreviewTransform",
+			Handler:    _ConfigService_PreviewTransform_Handler,
 		},
 		{
 			MethodName: "ApplyConfig",

@@ -972,18 +972,19 @@ func (x *GetDeliveryResponse) GetRequest() *HttpRequest {
 	return nil
 }
 
-// HttpRequest is what a receiver is sent, less the User-Agent and the headers of HTTP itself and of a trace.
+// HttpRequest is what a receiver is sent, less hookgov's own User-Agent and the headers of HTTP itself and of a trace.
 // Credentials and signatures are masked.
 type HttpRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Url     string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	Headers map[string]string      `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Empty if the payload is gone.
+	// Empty if the payload is gone, or its transform fails on it.
 	Body string `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"`
 	// When the endpoint's settings last changed, unless attempt is set.
 	SettingsChangedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=settings_changed_at,json=settingsChangedAt,proto3" json:"settings_changed_at,omitempty"`
 	// The sequence of the attempt that sent it so. If it is unset, this is what would be sent now.
-	Attempt       int32 `protobuf:"varint,5,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Attempt       int32  `protobuf:"varint,5,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Method        string `protobuf:"bytes,6,opt,name=method,proto3" json:"method,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1051,6 +1052,13 @@ func (x *HttpRequest) GetAttempt() int32 {
 		return x.Attempt
 	}
 	return 0
+}
+
+func (x *HttpRequest) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
 }
 
 type WatchDeliveryRequest struct {
@@ -2647,13 +2655,14 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\tR\apayload\x12!\n" +
 	"\fpayload_gone\x18\x03 \x01(\bR\vpayloadGone\x121\n" +
-	"\arequest\x18\x04 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"\x95\x02\n" +
+	"\arequest\x18\x04 \x01(\v2\x17.hookgov.v1.HttpRequestR\arequest\"\xad\x02\n" +
 	"\vHttpRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12>\n" +
 	"\aheaders\x18\x02 \x03(\v2$.hookgov.v1.HttpRequest.HeadersEntryR\aheaders\x12\x12\n" +
 	"\x04body\x18\x03 \x01(\tR\x04body\x12J\n" +
 	"\x13settings_changed_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x11settingsChangedAt\x12\x18\n" +
-	"\aattempt\x18\x05 \x01(\x05R\aattempt\x1a:\n" +
+	"\aattempt\x18\x05 \x01(\x05R\aattempt\x12\x16\n" +
+	"\x06method\x18\x06 \x01(\tR\x06method\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"&\n" +

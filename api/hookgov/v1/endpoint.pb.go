@@ -182,6 +182,10 @@ type Endpoint struct {
 	// Also send svix-id, svix-timestamp and svix-signature. Unset leaves it to the profile.
 	SvixHeaders *bool   `protobuf:"varint,30,opt,name=svix_headers,json=svixHeaders,proto3,oneof" json:"svix_headers,omitempty"`
 	Oauth2      *OAuth2 `protobuf:"bytes,31,opt,name=oauth2,proto3" json:"oauth2,omitempty"`
+	// Statuses from 300 to 499 that count as a 2xx does, such as 302. Not 401, 403, 410 or 429.
+	SuccessStatuses []int32 `protobuf:"varint,38,rep,packed,name=success_statuses,json=successStatuses,proto3" json:"success_statuses,omitempty"`
+	// One of ConfigService.ListTransforms, or "none". Empty leaves it to the profile.
+	Transform string `protobuf:"bytes,39,opt,name=transform,proto3" json:"transform,omitempty"`
 	// A request that gives it pauses the endpoint, or resumes it.
 	Paused bool `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
 	// A tenant's token is not shown an operator's reason.
@@ -207,6 +211,10 @@ type Endpoint struct {
 	Gone          bool          `protobuf:"varint,35,opt,name=gone,proto3" json:"gone,omitempty"`
 	CircuitForced bool          `protobuf:"varint,36,opt,name=circuit_forced,json=circuitForced,proto3" json:"circuit_forced,omitempty"`
 	State         EndpointState `protobuf:"varint,37,opt,name=state,proto3,enum=hookgov.v1.EndpointState" json:"state,omitempty"`
+	// The schemes that sign its requests.
+	Signatures []*SignatureScheme `protobuf:"bytes,40,rep,name=signatures,proto3" json:"signatures,omitempty"`
+	// Its profile's further header for the delivery's ID, if that has one.
+	IdHeader      string `protobuf:"bytes,41,opt,name=id_header,json=idHeader,proto3" json:"id_header,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +403,20 @@ func (x *Endpoint) GetOauth2() *OAuth2 {
 	return nil
 }
 
+func (x *Endpoint) GetSuccessStatuses() []int32 {
+	if x != nil {
+		return x.SuccessStatuses
+	}
+	return nil
+}
+
+func (x *Endpoint) GetTransform() string {
+	if x != nil {
+		return x.Transform
+	}
+	return ""
+}
+
 func (x *Endpoint) GetPaused() bool {
 	if x != nil {
 		return x.Paused
@@ -500,6 +522,197 @@ func (x *Endpoint) GetState() EndpointState {
 	return EndpointState_ENDPOINT_STATE_UNSPECIFIED
 }
 
+func (x *Endpoint) GetSignatures() []*SignatureScheme {
+	if x != nil {
+		return x.Signatures
+	}
+	return nil
+}
+
+func (x *Endpoint) GetIdHeader() string {
+	if x != nil {
+		return x.IdHeader
+	}
+	return ""
+}
+
+// SignatureScheme has the keys of an item of the policy's `signatures`.
+type SignatureScheme struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The text under the HMAC, with {body} and any of {id}, {event} and {timestamp}.
+	Signs string `protobuf:"bytes,2,opt,name=signs,proto3" json:"signs,omitempty"`
+	// "sha256", "sha512" or "sha1".
+	Hash string `protobuf:"bytes,3,opt,name=hash,proto3" json:"hash,omitempty"`
+	// "hex" or "base64".
+	Encoding string `protobuf:"bytes,4,opt,name=encoding,proto3" json:"encoding,omitempty"`
+	// How the secret is read: "text", "standard", "base64" or "hex".
+	Key string `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
+	// Before each signature, and between two.
+	Prefix    string `protobuf:"bytes,6,opt,name=prefix,proto3" json:"prefix,omitempty"`
+	Separator string `protobuf:"bytes,7,opt,name=separator,proto3" json:"separator,omitempty"`
+	// Which secrets sign while two are valid: "both", "old" or "new".
+	Rotation string             `protobuf:"bytes,8,opt,name=rotation,proto3" json:"rotation,omitempty"`
+	Headers  []*SignatureHeader `protobuf:"bytes,9,rep,name=headers,proto3" json:"headers,omitempty"`
+	// When it stops being sent, if it does.
+	Until         *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignatureScheme) Reset() {
+	*x = SignatureScheme{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignatureScheme) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignatureScheme) ProtoMessage() {}
+
+func (x *SignatureScheme) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignatureScheme.ProtoReflect.Descriptor instead.
+func (*SignatureScheme) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SignatureScheme) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetSigns() string {
+	if x != nil {
+		return x.Signs
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetEncoding() string {
+	if x != nil {
+		return x.Encoding
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetPrefix() string {
+	if x != nil {
+		return x.Prefix
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetSeparator() string {
+	if x != nil {
+		return x.Separator
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetRotation() string {
+	if x != nil {
+		return x.Rotation
+	}
+	return ""
+}
+
+func (x *SignatureScheme) GetHeaders() []*SignatureHeader {
+	if x != nil {
+		return x.Headers
+	}
+	return nil
+}
+
+func (x *SignatureScheme) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+type SignatureHeader struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its value, with any of {signatures}, {id}, {event} and {timestamp}.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignatureHeader) Reset() {
+	*x = SignatureHeader{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignatureHeader) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignatureHeader) ProtoMessage() {}
+
+func (x *SignatureHeader) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignatureHeader.ProtoReflect.Descriptor instead.
+func (*SignatureHeader) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SignatureHeader) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SignatureHeader) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 type BasicAuth struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Username      string                 `protobuf:"bytes,1,opt,name=username,proto3" json:"username,omitempty"`
@@ -510,7 +723,7 @@ type BasicAuth struct {
 
 func (x *BasicAuth) Reset() {
 	*x = BasicAuth{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[1]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +735,7 @@ func (x *BasicAuth) String() string {
 func (*BasicAuth) ProtoMessage() {}
 
 func (x *BasicAuth) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[1]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +748,7 @@ func (x *BasicAuth) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BasicAuth.ProtoReflect.Descriptor instead.
 func (*BasicAuth) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{1}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *BasicAuth) GetUsername() string {
@@ -569,7 +782,7 @@ type OAuth2 struct {
 
 func (x *OAuth2) Reset() {
 	*x = OAuth2{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -581,7 +794,7 @@ func (x *OAuth2) String() string {
 func (*OAuth2) ProtoMessage() {}
 
 func (x *OAuth2) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[2]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -594,7 +807,7 @@ func (x *OAuth2) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OAuth2.ProtoReflect.Descriptor instead.
 func (*OAuth2) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{2}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *OAuth2) GetTokenUrl() string {
@@ -652,7 +865,7 @@ type Tls struct {
 
 func (x *Tls) Reset() {
 	*x = Tls{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +877,7 @@ func (x *Tls) String() string {
 func (*Tls) ProtoMessage() {}
 
 func (x *Tls) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[3]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +890,7 @@ func (x *Tls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tls.ProtoReflect.Descriptor instead.
 func (*Tls) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{3}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Tls) GetClientCert() string {
@@ -715,7 +928,7 @@ type CreateEndpointRequest struct {
 
 func (x *CreateEndpointRequest) Reset() {
 	*x = CreateEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -727,7 +940,7 @@ func (x *CreateEndpointRequest) String() string {
 func (*CreateEndpointRequest) ProtoMessage() {}
 
 func (x *CreateEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[4]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -740,7 +953,7 @@ func (x *CreateEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateEndpointRequest.ProtoReflect.Descriptor instead.
 func (*CreateEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{4}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *CreateEndpointRequest) GetEndpoint() *Endpoint {
@@ -769,7 +982,7 @@ type CreateEndpointResponse struct {
 	Endpoint *Endpoint              `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	// The generated secret, shown this once.
 	Secret string `protobuf:"bytes,2,opt,name=secret,proto3" json:"secret,omitempty"`
-	// Set if nothing can be sent to its URL. It says why.
+	// Set if nothing can be sent to its URL, or that would take nothing. It says why.
 	Warning       *string `protobuf:"bytes,3,opt,name=warning,proto3,oneof" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -777,7 +990,7 @@ type CreateEndpointResponse struct {
 
 func (x *CreateEndpointResponse) Reset() {
 	*x = CreateEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -789,7 +1002,7 @@ func (x *CreateEndpointResponse) String() string {
 func (*CreateEndpointResponse) ProtoMessage() {}
 
 func (x *CreateEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[5]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -802,7 +1015,7 @@ func (x *CreateEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateEndpointResponse.ProtoReflect.Descriptor instead.
 func (*CreateEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{5}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CreateEndpointResponse) GetEndpoint() *Endpoint {
@@ -836,7 +1049,7 @@ type GetEndpointRequest struct {
 
 func (x *GetEndpointRequest) Reset() {
 	*x = GetEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -848,7 +1061,7 @@ func (x *GetEndpointRequest) String() string {
 func (*GetEndpointRequest) ProtoMessage() {}
 
 func (x *GetEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[6]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -861,7 +1074,7 @@ func (x *GetEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetEndpointRequest.ProtoReflect.Descriptor instead.
 func (*GetEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{6}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetEndpointRequest) GetName() string {
@@ -888,7 +1101,7 @@ type GetEndpointResponse struct {
 
 func (x *GetEndpointResponse) Reset() {
 	*x = GetEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -900,7 +1113,7 @@ func (x *GetEndpointResponse) String() string {
 func (*GetEndpointResponse) ProtoMessage() {}
 
 func (x *GetEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[7]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -913,7 +1126,7 @@ func (x *GetEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetEndpointResponse.ProtoReflect.Descriptor instead.
 func (*GetEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{7}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetEndpointResponse) GetEndpoint() *Endpoint {
@@ -950,13 +1163,15 @@ type EndpointHealth struct {
 	AutoRedeliver bool `protobuf:"varint,9,opt,name=auto_redeliver,json=autoRedeliver,proto3" json:"auto_redeliver,omitempty"`
 	// Its URL leads to a private address, to which nothing is sent.
 	AddressRefused bool `protobuf:"varint,10,opt,name=address_refused,json=addressRefused,proto3" json:"address_refused,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The built-in transform that its URL calls for, if it has none.
+	SuggestedTransform string `protobuf:"bytes,11,opt,name=suggested_transform,json=suggestedTransform,proto3" json:"suggested_transform,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *EndpointHealth) Reset() {
 	*x = EndpointHealth{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -968,7 +1183,7 @@ func (x *EndpointHealth) String() string {
 func (*EndpointHealth) ProtoMessage() {}
 
 func (x *EndpointHealth) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[8]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -981,7 +1196,7 @@ func (x *EndpointHealth) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndpointHealth.ProtoReflect.Descriptor instead.
 func (*EndpointHealth) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{8}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *EndpointHealth) GetLastResult() string {
@@ -1054,6 +1269,13 @@ func (x *EndpointHealth) GetAddressRefused() bool {
 	return false
 }
 
+func (x *EndpointHealth) GetSuggestedTransform() string {
+	if x != nil {
+		return x.SuggestedTransform
+	}
+	return ""
+}
+
 type ListEndpointsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// If there is no such tenant, one that differs only in letter case.
@@ -1069,7 +1291,7 @@ type ListEndpointsRequest struct {
 
 func (x *ListEndpointsRequest) Reset() {
 	*x = ListEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1081,7 +1303,7 @@ func (x *ListEndpointsRequest) String() string {
 func (*ListEndpointsRequest) ProtoMessage() {}
 
 func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[9]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1094,7 +1316,7 @@ func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ListEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{9}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListEndpointsRequest) GetTenant() string {
@@ -1137,7 +1359,7 @@ type ListEndpointsResponse struct {
 
 func (x *ListEndpointsResponse) Reset() {
 	*x = ListEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1149,7 +1371,7 @@ func (x *ListEndpointsResponse) String() string {
 func (*ListEndpointsResponse) ProtoMessage() {}
 
 func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[10]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1162,7 +1384,7 @@ func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ListEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{10}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListEndpointsResponse) GetEndpoints() []*Endpoint {
@@ -1201,7 +1423,7 @@ type UpdateEndpointRequest struct {
 
 func (x *UpdateEndpointRequest) Reset() {
 	*x = UpdateEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +1435,7 @@ func (x *UpdateEndpointRequest) String() string {
 func (*UpdateEndpointRequest) ProtoMessage() {}
 
 func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +1448,7 @@ func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointRequest.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *UpdateEndpointRequest) GetEndpoint() *Endpoint {
@@ -1268,7 +1490,7 @@ type UpdateEndpointResponse struct {
 
 func (x *UpdateEndpointResponse) Reset() {
 	*x = UpdateEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1280,7 +1502,7 @@ func (x *UpdateEndpointResponse) String() string {
 func (*UpdateEndpointResponse) ProtoMessage() {}
 
 func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1293,7 +1515,7 @@ func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointResponse.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *UpdateEndpointResponse) GetEndpoint() *Endpoint {
@@ -1319,7 +1541,7 @@ type DeleteEndpointRequest struct {
 
 func (x *DeleteEndpointRequest) Reset() {
 	*x = DeleteEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1331,7 +1553,7 @@ func (x *DeleteEndpointRequest) String() string {
 func (*DeleteEndpointRequest) ProtoMessage() {}
 
 func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1344,7 +1566,7 @@ func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointRequest.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DeleteEndpointRequest) GetName() string {
@@ -1362,7 +1584,7 @@ type DeleteEndpointResponse struct {
 
 func (x *DeleteEndpointResponse) Reset() {
 	*x = DeleteEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1374,7 +1596,7 @@ func (x *DeleteEndpointResponse) String() string {
 func (*DeleteEndpointResponse) ProtoMessage() {}
 
 func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1387,7 +1609,7 @@ func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointResponse.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
 }
 
 type PauseEndpointRequest struct {
@@ -1400,7 +1622,7 @@ type PauseEndpointRequest struct {
 
 func (x *PauseEndpointRequest) Reset() {
 	*x = PauseEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1412,7 +1634,7 @@ func (x *PauseEndpointRequest) String() string {
 func (*PauseEndpointRequest) ProtoMessage() {}
 
 func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1425,7 +1647,7 @@ func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointRequest.ProtoReflect.Descriptor instead.
 func (*PauseEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *PauseEndpointRequest) GetName() string {
@@ -1451,7 +1673,7 @@ type PauseEndpointResponse struct {
 
 func (x *PauseEndpointResponse) Reset() {
 	*x = PauseEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1463,7 +1685,7 @@ func (x *PauseEndpointResponse) String() string {
 func (*PauseEndpointResponse) ProtoMessage() {}
 
 func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1476,7 +1698,7 @@ func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointResponse.ProtoReflect.Descriptor instead.
 func (*PauseEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PauseEndpointResponse) GetEndpoint() *Endpoint {
@@ -1495,7 +1717,7 @@ type ResumeEndpointRequest struct {
 
 func (x *ResumeEndpointRequest) Reset() {
 	*x = ResumeEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1507,7 +1729,7 @@ func (x *ResumeEndpointRequest) String() string {
 func (*ResumeEndpointRequest) ProtoMessage() {}
 
 func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1520,7 +1742,7 @@ func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointRequest.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ResumeEndpointRequest) GetName() string {
@@ -1539,7 +1761,7 @@ type ResumeEndpointResponse struct {
 
 func (x *ResumeEndpointResponse) Reset() {
 	*x = ResumeEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1551,7 +1773,7 @@ func (x *ResumeEndpointResponse) String() string {
 func (*ResumeEndpointResponse) ProtoMessage() {}
 
 func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1564,7 +1786,7 @@ func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointResponse.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ResumeEndpointResponse) GetEndpoint() *Endpoint {
@@ -1583,7 +1805,7 @@ type EnableEndpointRequest struct {
 
 func (x *EnableEndpointRequest) Reset() {
 	*x = EnableEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1595,7 +1817,7 @@ func (x *EnableEndpointRequest) String() string {
 func (*EnableEndpointRequest) ProtoMessage() {}
 
 func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1608,7 +1830,7 @@ func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointRequest.ProtoReflect.Descriptor instead.
 func (*EnableEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *EnableEndpointRequest) GetName() string {
@@ -1629,7 +1851,7 @@ type EnableEndpointResponse struct {
 
 func (x *EnableEndpointResponse) Reset() {
 	*x = EnableEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1641,7 +1863,7 @@ func (x *EnableEndpointResponse) String() string {
 func (*EnableEndpointResponse) ProtoMessage() {}
 
 func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1654,7 +1876,7 @@ func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointResponse.ProtoReflect.Descriptor instead.
 func (*EnableEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *EnableEndpointResponse) GetEndpoint() *Endpoint {
@@ -1685,7 +1907,7 @@ type MaintainEndpointRequest struct {
 
 func (x *MaintainEndpointRequest) Reset() {
 	*x = MaintainEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1697,7 +1919,7 @@ func (x *MaintainEndpointRequest) String() string {
 func (*MaintainEndpointRequest) ProtoMessage() {}
 
 func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1710,7 +1932,7 @@ func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointRequest.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *MaintainEndpointRequest) GetName() string {
@@ -1750,7 +1972,7 @@ type MaintainEndpointResponse struct {
 
 func (x *MaintainEndpointResponse) Reset() {
 	*x = MaintainEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1762,7 +1984,7 @@ func (x *MaintainEndpointResponse) String() string {
 func (*MaintainEndpointResponse) ProtoMessage() {}
 
 func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1775,7 +1997,7 @@ func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointResponse.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *MaintainEndpointResponse) GetEndpoint() *Endpoint {
@@ -1794,7 +2016,7 @@ type EndMaintenanceRequest struct {
 
 func (x *EndMaintenanceRequest) Reset() {
 	*x = EndMaintenanceRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1806,7 +2028,7 @@ func (x *EndMaintenanceRequest) String() string {
 func (*EndMaintenanceRequest) ProtoMessage() {}
 
 func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1819,7 +2041,7 @@ func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceRequest.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *EndMaintenanceRequest) GetName() string {
@@ -1838,7 +2060,7 @@ type EndMaintenanceResponse struct {
 
 func (x *EndMaintenanceResponse) Reset() {
 	*x = EndMaintenanceResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1850,7 +2072,7 @@ func (x *EndMaintenanceResponse) String() string {
 func (*EndMaintenanceResponse) ProtoMessage() {}
 
 func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1863,7 +2085,7 @@ func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceResponse.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
@@ -1876,7 +2098,7 @@ func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
 type TestEndpointRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// A declared event type, whose example is sent. Empty means "hookgov.test".
+	// A declared event type, whose example is sent. Empty means "hookgov.test" or, without the mutx scheme, "webhook.test".
 	Event         string `protobuf:"bytes,2,opt,name=event,proto3" json:"event,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1884,7 +2106,7 @@ type TestEndpointRequest struct {
 
 func (x *TestEndpointRequest) Reset() {
 	*x = TestEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +2118,7 @@ func (x *TestEndpointRequest) String() string {
 func (*TestEndpointRequest) ProtoMessage() {}
 
 func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1909,7 +2131,7 @@ func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointRequest.ProtoReflect.Descriptor instead.
 func (*TestEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *TestEndpointRequest) GetName() string {
@@ -1936,7 +2158,7 @@ type TestEndpointResponse struct {
 
 func (x *TestEndpointResponse) Reset() {
 	*x = TestEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1948,7 +2170,7 @@ func (x *TestEndpointResponse) String() string {
 func (*TestEndpointResponse) ProtoMessage() {}
 
 func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1961,7 +2183,7 @@ func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointResponse.ProtoReflect.Descriptor instead.
 func (*TestEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *TestEndpointResponse) GetAttempt() *Attempt {
@@ -1993,7 +2215,7 @@ type RotateSecretRequest struct {
 
 func (x *RotateSecretRequest) Reset() {
 	*x = RotateSecretRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2005,7 +2227,7 @@ func (x *RotateSecretRequest) String() string {
 func (*RotateSecretRequest) ProtoMessage() {}
 
 func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2018,7 +2240,7 @@ func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretRequest.ProtoReflect.Descriptor instead.
 func (*RotateSecretRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RotateSecretRequest) GetName() string {
@@ -2060,7 +2282,7 @@ type RotateSecretResponse struct {
 
 func (x *RotateSecretResponse) Reset() {
 	*x = RotateSecretResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2072,7 +2294,7 @@ func (x *RotateSecretResponse) String() string {
 func (*RotateSecretResponse) ProtoMessage() {}
 
 func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2085,7 +2307,7 @@ func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretResponse.ProtoReflect.Descriptor instead.
 func (*RotateSecretResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RotateSecretResponse) GetEndpoint() *Endpoint {
@@ -2111,7 +2333,7 @@ type FinishRotationRequest struct {
 
 func (x *FinishRotationRequest) Reset() {
 	*x = FinishRotationRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2123,7 +2345,7 @@ func (x *FinishRotationRequest) String() string {
 func (*FinishRotationRequest) ProtoMessage() {}
 
 func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2136,7 +2358,7 @@ func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{29}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FinishRotationRequest) GetName() string {
@@ -2155,7 +2377,7 @@ type FinishRotationResponse struct {
 
 func (x *FinishRotationResponse) Reset() {
 	*x = FinishRotationResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2167,7 +2389,7 @@ func (x *FinishRotationResponse) String() string {
 func (*FinishRotationResponse) ProtoMessage() {}
 
 func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2180,7 +2402,7 @@ func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{30}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
@@ -2206,7 +2428,7 @@ type PortableEndpoint struct {
 
 func (x *PortableEndpoint) Reset() {
 	*x = PortableEndpoint{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2218,7 +2440,7 @@ func (x *PortableEndpoint) String() string {
 func (*PortableEndpoint) ProtoMessage() {}
 
 func (x *PortableEndpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2231,7 +2453,7 @@ func (x *PortableEndpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PortableEndpoint.ProtoReflect.Descriptor instead.
 func (*PortableEndpoint) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{31}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PortableEndpoint) GetEndpoint() *Endpoint {
@@ -2277,7 +2499,7 @@ type ImportEndpointsRequest struct {
 
 func (x *ImportEndpointsRequest) Reset() {
 	*x = ImportEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2289,7 +2511,7 @@ func (x *ImportEndpointsRequest) String() string {
 func (*ImportEndpointsRequest) ProtoMessage() {}
 
 func (x *ImportEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2302,7 +2524,7 @@ func (x *ImportEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ImportEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{32}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ImportEndpointsRequest) GetEndpoints() []*PortableEndpoint {
@@ -2347,7 +2569,7 @@ type ImportEndpointsResponse struct {
 
 func (x *ImportEndpointsResponse) Reset() {
 	*x = ImportEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2359,7 +2581,7 @@ func (x *ImportEndpointsResponse) String() string {
 func (*ImportEndpointsResponse) ProtoMessage() {}
 
 func (x *ImportEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2372,7 +2594,7 @@ func (x *ImportEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ImportEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{33}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ImportEndpointsResponse) GetCreated() int32 {
@@ -2421,7 +2643,7 @@ type ImportProblem struct {
 
 func (x *ImportProblem) Reset() {
 	*x = ImportProblem{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2433,7 +2655,7 @@ func (x *ImportProblem) String() string {
 func (*ImportProblem) ProtoMessage() {}
 
 func (x *ImportProblem) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2446,7 +2668,7 @@ func (x *ImportProblem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportProblem.ProtoReflect.Descriptor instead.
 func (*ImportProblem) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{34}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ImportProblem) GetIndex() int32 {
@@ -2475,7 +2697,7 @@ type ExportEndpointsRequest struct {
 
 func (x *ExportEndpointsRequest) Reset() {
 	*x = ExportEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2487,7 +2709,7 @@ func (x *ExportEndpointsRequest) String() string {
 func (*ExportEndpointsRequest) ProtoMessage() {}
 
 func (x *ExportEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2500,7 +2722,7 @@ func (x *ExportEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ExportEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{35}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ExportEndpointsRequest) GetTenant() string {
@@ -2534,7 +2756,7 @@ type ExportEndpointsResponse struct {
 
 func (x *ExportEndpointsResponse) Reset() {
 	*x = ExportEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2546,7 +2768,7 @@ func (x *ExportEndpointsResponse) String() string {
 func (*ExportEndpointsResponse) ProtoMessage() {}
 
 func (x *ExportEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2559,7 +2781,7 @@ func (x *ExportEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ExportEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{36}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ExportEndpointsResponse) GetEndpoints() []*PortableEndpoint {
@@ -2581,7 +2803,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xbb\r\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xe8\x0e\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -2607,7 +2829,9 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x06filter\x18\x1c \x01(\tR\x06filter\x12\x12\n" +
 	"\x04body\x18\x1d \x01(\tR\x04body\x12&\n" +
 	"\fsvix_headers\x18\x1e \x01(\bH\x01R\vsvixHeaders\x88\x01\x01\x12*\n" +
-	"\x06oauth2\x18\x1f \x01(\v2\x12.hookgov.v1.OAuth2R\x06oauth2\x12\x16\n" +
+	"\x06oauth2\x18\x1f \x01(\v2\x12.hookgov.v1.OAuth2R\x06oauth2\x12)\n" +
+	"\x10success_statuses\x18& \x03(\x05R\x0fsuccessStatuses\x12\x1c\n" +
+	"\ttransform\x18' \x01(\tR\ttransform\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12!\n" +
 	"\fpause_reason\x18\x11 \x01(\tR\vpauseReason\x124\n" +
 	"\x05owner\x18\x0f \x01(\x0e2\x19.hookgov.v1.EndpointOwnerB\x03\xe0A\x03R\x05owner\x12\x1f\n" +
@@ -2624,7 +2848,11 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x10held_by_operator\x18\" \x01(\bB\x03\xe0A\x03R\x0eheldByOperator\x12\x17\n" +
 	"\x04gone\x18# \x01(\bB\x03\xe0A\x03R\x04gone\x12*\n" +
 	"\x0ecircuit_forced\x18$ \x01(\bB\x03\xe0A\x03R\rcircuitForced\x124\n" +
-	"\x05state\x18% \x01(\x0e2\x19.hookgov.v1.EndpointStateB\x03\xe0A\x03R\x05state\x1a:\n" +
+	"\x05state\x18% \x01(\x0e2\x19.hookgov.v1.EndpointStateB\x03\xe0A\x03R\x05state\x12@\n" +
+	"\n" +
+	"signatures\x18( \x03(\v2\x1b.hookgov.v1.SignatureSchemeB\x03\xe0A\x03R\n" +
+	"signatures\x12 \n" +
+	"\tid_header\x18) \x01(\tB\x03\xe0A\x03R\bidHeader\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -2632,7 +2860,22 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01B\x11\n" +
 	"\x0f_auto_redeliverB\x0f\n" +
-	"\r_svix_headers\"C\n" +
+	"\r_svix_headers\"\xb8\x02\n" +
+	"\x0fSignatureScheme\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05signs\x18\x02 \x01(\tR\x05signs\x12\x12\n" +
+	"\x04hash\x18\x03 \x01(\tR\x04hash\x12\x1a\n" +
+	"\bencoding\x18\x04 \x01(\tR\bencoding\x12\x10\n" +
+	"\x03key\x18\x05 \x01(\tR\x03key\x12\x16\n" +
+	"\x06prefix\x18\x06 \x01(\tR\x06prefix\x12\x1c\n" +
+	"\tseparator\x18\a \x01(\tR\tseparator\x12\x1a\n" +
+	"\brotation\x18\b \x01(\tR\brotation\x125\n" +
+	"\aheaders\x18\t \x03(\v2\x1b.hookgov.v1.SignatureHeaderR\aheaders\x120\n" +
+	"\x05until\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"9\n" +
+	"\x0fSignatureHeader\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"C\n" +
 	"\tBasicAuth\x12\x1a\n" +
 	"\busername\x18\x01 \x01(\tR\busername\x12\x1a\n" +
 	"\bpassword\x18\x02 \x01(\tR\bpassword\"\xb5\x01\n" +
@@ -2664,7 +2907,7 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x0einclude_health\x18\x02 \x01(\bR\rincludeHealth\"{\n" +
 	"\x13GetEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x122\n" +
-	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\xc1\x03\n" +
+	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\xf2\x03\n" +
 	"\x0eEndpointHealth\x12\x1f\n" +
 	"\vlast_result\x18\x01 \x01(\tR\n" +
 	"lastResult\x12(\n" +
@@ -2678,7 +2921,8 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"lastDetail\x12%\n" +
 	"\x0eauto_redeliver\x18\t \x01(\bR\rautoRedeliver\x12'\n" +
 	"\x0faddress_refused\x18\n" +
-	" \x01(\bR\x0eaddressRefused\"\x8f\x01\n" +
+	" \x01(\bR\x0eaddressRefused\x12/\n" +
+	"\x13suggested_transform\x18\v \x01(\tR\x12suggestedTransform\"\x8f\x01\n" +
 	"\x14ListEndpointsRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -2817,133 +3061,138 @@ func file_hookgov_v1_endpoint_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
 var file_hookgov_v1_endpoint_proto_goTypes = []any{
 	(EndpointState)(0),               // 0: hookgov.v1.EndpointState
 	(EndpointOwner)(0),               // 1: hookgov.v1.EndpointOwner
 	(*Endpoint)(nil),                 // 2: hookgov.v1.Endpoint
-	(*BasicAuth)(nil),                // 3: hookgov.v1.BasicAuth
-	(*OAuth2)(nil),                   // 4: hookgov.v1.OAuth2
-	(*Tls)(nil),                      // 5: hookgov.v1.Tls
-	(*CreateEndpointRequest)(nil),    // 6: hookgov.v1.CreateEndpointRequest
-	(*CreateEndpointResponse)(nil),   // 7: hookgov.v1.CreateEndpointResponse
-	(*GetEndpointRequest)(nil),       // 8: hookgov.v1.GetEndpointRequest
-	(*GetEndpointResponse)(nil),      // 9: hookgov.v1.GetEndpointResponse
-	(*EndpointHealth)(nil),           // 10: hookgov.v1.EndpointHealth
-	(*ListEndpointsRequest)(nil),     // 11: hookgov.v1.ListEndpointsRequest
-	(*ListEndpointsResponse)(nil),    // 12: hookgov.v1.ListEndpointsResponse
-	(*UpdateEndpointRequest)(nil),    // 13: hookgov.v1.UpdateEndpointRequest
-	(*UpdateEndpointResponse)(nil),   // 14: hookgov.v1.UpdateEndpointResponse
-	(*DeleteEndpointRequest)(nil),    // 15: hookgov.v1.DeleteEndpointRequest
-	(*DeleteEndpointResponse)(nil),   // 16: hookgov.v1.DeleteEndpointResponse
-	(*PauseEndpointRequest)(nil),     // 17: hookgov.v1.PauseEndpointRequest
-	(*PauseEndpointResponse)(nil),    // 18: hookgov.v1.PauseEndpointResponse
-	(*ResumeEndpointRequest)(nil),    // 19: hookgov.v1.ResumeEndpointRequest
-	(*ResumeEndpointResponse)(nil),   // 20: hookgov.v1.ResumeEndpointResponse
-	(*EnableEndpointRequest)(nil),    // 21: hookgov.v1.EnableEndpointRequest
-	(*EnableEndpointResponse)(nil),   // 22: hookgov.v1.EnableEndpointResponse
-	(*MaintainEndpointRequest)(nil),  // 23: hookgov.v1.MaintainEndpointRequest
-	(*MaintainEndpointResponse)(nil), // 24: hookgov.v1.MaintainEndpointResponse
-	(*EndMaintenanceRequest)(nil),    // 25: hookgov.v1.EndMaintenanceRequest
-	(*EndMaintenanceResponse)(nil),   // 26: hookgov.v1.EndMaintenanceResponse
-	(*TestEndpointRequest)(nil),      // 27: hookgov.v1.TestEndpointRequest
-	(*TestEndpointResponse)(nil),     // 28: hookgov.v1.TestEndpointResponse
-	(*RotateSecretRequest)(nil),      // 29: hookgov.v1.RotateSecretRequest
-	(*RotateSecretResponse)(nil),     // 30: hookgov.v1.RotateSecretResponse
-	(*FinishRotationRequest)(nil),    // 31: hookgov.v1.FinishRotationRequest
-	(*FinishRotationResponse)(nil),   // 32: hookgov.v1.FinishRotationResponse
-	(*PortableEndpoint)(nil),         // 33: hookgov.v1.PortableEndpoint
-	(*ImportEndpointsRequest)(nil),   // 34: hookgov.v1.ImportEndpointsRequest
-	(*ImportEndpointsResponse)(nil),  // 35: hookgov.v1.ImportEndpointsResponse
-	(*ImportProblem)(nil),            // 36: hookgov.v1.ImportProblem
-	(*ExportEndpointsRequest)(nil),   // 37: hookgov.v1.ExportEndpointsRequest
-	(*ExportEndpointsResponse)(nil),  // 38: hookgov.v1.ExportEndpointsResponse
-	nil,                              // 39: hookgov.v1.Endpoint.HeadersEntry
-	nil,                              // 40: hookgov.v1.Endpoint.AttemptsEntry
-	(*timestamppb.Timestamp)(nil),    // 41: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 42: google.protobuf.Duration
-	(*fieldmaskpb.FieldMask)(nil),    // 43: google.protobuf.FieldMask
-	(*Attempt)(nil),                  // 44: hookgov.v1.Attempt
-	(*HttpRequest)(nil),              // 45: hookgov.v1.HttpRequest
+	(*SignatureScheme)(nil),          // 3: hookgov.v1.SignatureScheme
+	(*SignatureHeader)(nil),          // 4: hookgov.v1.SignatureHeader
+	(*BasicAuth)(nil),                // 5: hookgov.v1.BasicAuth
+	(*OAuth2)(nil),                   // 6: hookgov.v1.OAuth2
+	(*Tls)(nil),                      // 7: hookgov.v1.Tls
+	(*CreateEndpointRequest)(nil),    // 8: hookgov.v1.CreateEndpointRequest
+	(*CreateEndpointResponse)(nil),   // 9: hookgov.v1.CreateEndpointResponse
+	(*GetEndpointRequest)(nil),       // 10: hookgov.v1.GetEndpointRequest
+	(*GetEndpointResponse)(nil),      // 11: hookgov.v1.GetEndpointResponse
+	(*EndpointHealth)(nil),           // 12: hookgov.v1.EndpointHealth
+	(*ListEndpointsRequest)(nil),     // 13: hookgov.v1.ListEndpointsRequest
+	(*ListEndpointsResponse)(nil),    // 14: hookgov.v1.ListEndpointsResponse
+	(*UpdateEndpointRequest)(nil),    // 15: hookgov.v1.UpdateEndpointRequest
+	(*UpdateEndpointResponse)(nil),   // 16: hookgov.v1.UpdateEndpointResponse
+	(*DeleteEndpointRequest)(nil),    // 17: hookgov.v1.DeleteEndpointRequest
+	(*DeleteEndpointResponse)(nil),   // 18: hookgov.v1.DeleteEndpointResponse
+	(*PauseEndpointRequest)(nil),     // 19: hookgov.v1.PauseEndpointRequest
+	(*PauseEndpointResponse)(nil),    // 20: hookgov.v1.PauseEndpointResponse
+	(*ResumeEndpointRequest)(nil),    // 21: hookgov.v1.ResumeEndpointRequest
+	(*ResumeEndpointResponse)(nil),   // 22: hookgov.v1.ResumeEndpointResponse
+	(*EnableEndpointRequest)(nil),    // 23: hookgov.v1.EnableEndpointRequest
+	(*EnableEndpointResponse)(nil),   // 24: hookgov.v1.EnableEndpointResponse
+	(*MaintainEndpointRequest)(nil),  // 25: hookgov.v1.MaintainEndpointRequest
+	(*MaintainEndpointResponse)(nil), // 26: hookgov.v1.MaintainEndpointResponse
+	(*EndMaintenanceRequest)(nil),    // 27: hookgov.v1.EndMaintenanceRequest
+	(*EndMaintenanceResponse)(nil),   // 28: hookgov.v1.EndMaintenanceResponse
+	(*TestEndpointRequest)(nil),      // 29: hookgov.v1.TestEndpointRequest
+	(*TestEndpointResponse)(nil),     // 30: hookgov.v1.TestEndpointResponse
+	(*RotateSecretRequest)(nil),      // 31: hookgov.v1.RotateSecretRequest
+	(*RotateSecretResponse)(nil),     // 32: hookgov.v1.RotateSecretResponse
+	(*FinishRotationRequest)(nil),    // 33: hookgov.v1.FinishRotationRequest
+	(*FinishRotationResponse)(nil),   // 34: hookgov.v1.FinishRotationResponse
+	(*PortableEndpoint)(nil),         // 35: hookgov.v1.PortableEndpoint
+	(*ImportEndpointsRequest)(nil),   // 36: hookgov.v1.ImportEndpointsRequest
+	(*ImportEndpointsResponse)(nil),  // 37: hookgov.v1.ImportEndpointsResponse
+	(*ImportProblem)(nil),            // 38: hookgov.v1.ImportProblem
+	(*ExportEndpointsRequest)(nil),   // 39: hookgov.v1.ExportEndpointsRequest
+	(*ExportEndpointsResponse)(nil),  // 40: hookgov.v1.ExportEndpointsResponse
+	nil,                              // 41: hookgov.v1.Endpoint.HeadersEntry
+	nil,                              // 42: hookgov.v1.Endpoint.AttemptsEntry
+	(*timestamppb.Timestamp)(nil),    // 43: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 44: google.protobuf.Duration
+	(*fieldmaskpb.FieldMask)(nil),    // 45: google.protobuf.FieldMask
+	(*Attempt)(nil),                  // 46: hookgov.v1.Attempt
+	(*HttpRequest)(nil),              // 47: hookgov.v1.HttpRequest
 }
 var file_hookgov_v1_endpoint_proto_depIdxs = []int32{
-	39, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
-	3,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
-	5,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
-	40, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
-	4,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
+	41, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
+	5,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
+	7,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
+	42, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
+	6,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
 	1,  // 5: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
-	41, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
-	41, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
-	41, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
-	41, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
-	41, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
-	41, // 11: hookgov.v1.Endpoint.failing_since:type_name -> google.protobuf.Timestamp
-	41, // 12: hookgov.v1.Endpoint.last_success_at:type_name -> google.protobuf.Timestamp
+	43, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
+	43, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
+	43, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
+	43, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
+	43, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
+	43, // 11: hookgov.v1.Endpoint.failing_since:type_name -> google.protobuf.Timestamp
+	43, // 12: hookgov.v1.Endpoint.last_success_at:type_name -> google.protobuf.Timestamp
 	0,  // 13: hookgov.v1.Endpoint.state:type_name -> hookgov.v1.EndpointState
-	2,  // 14: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 15: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 16: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	10, // 17: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
-	41, // 18: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
-	42, // 19: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
-	42, // 20: hookgov.v1.EndpointHealth.waits_at_most:type_name -> google.protobuf.Duration
-	2,  // 21: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
-	2,  // 22: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	43, // 23: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 24: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 25: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 26: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 27: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	41, // 28: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
-	41, // 29: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
-	42, // 30: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
-	2,  // 31: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 32: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	44, // 33: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
-	45, // 34: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
-	42, // 35: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
-	2,  // 36: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 37: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 38: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
-	33, // 39: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	36, // 40: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
-	33, // 41: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	6,  // 42: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
-	8,  // 43: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
-	11, // 44: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
-	13, // 45: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
-	15, // 46: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
-	17, // 47: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
-	19, // 48: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
-	21, // 49: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
-	23, // 50: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
-	25, // 51: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
-	27, // 52: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
-	29, // 53: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
-	31, // 54: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
-	34, // 55: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
-	37, // 56: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
-	7,  // 57: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
-	9,  // 58: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
-	12, // 59: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
-	14, // 60: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
-	16, // 61: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
-	18, // 62: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
-	20, // 63: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
-	22, // 64: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
-	24, // 65: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
-	26, // 66: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
-	28, // 67: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
-	30, // 68: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
-	32, // 69: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
-	35, // 70: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
-	38, // 71: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
-	57, // [57:72] is the sub-list for method output_type
-	42, // [42:57] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	3,  // 14: hookgov.v1.Endpoint.signatures:type_name -> hookgov.v1.SignatureScheme
+	4,  // 15: hookgov.v1.SignatureScheme.headers:type_name -> hookgov.v1.SignatureHeader
+	43, // 16: hookgov.v1.SignatureScheme.until:type_name -> google.protobuf.Timestamp
+	2,  // 17: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 18: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 19: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	12, // 20: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
+	43, // 21: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
+	44, // 22: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
+	44, // 23: hookgov.v1.EndpointHealth.waits_at_most:type_name -> google.protobuf.Duration
+	2,  // 24: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
+	2,  // 25: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	45, // 26: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 27: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 28: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 29: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 30: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	43, // 31: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
+	43, // 32: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
+	44, // 33: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
+	2,  // 34: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 35: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	46, // 36: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
+	47, // 37: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
+	44, // 38: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
+	2,  // 39: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 40: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 41: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
+	35, // 42: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	38, // 43: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
+	35, // 44: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	8,  // 45: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
+	10, // 46: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
+	13, // 47: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
+	15, // 48: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
+	17, // 49: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
+	19, // 50: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
+	21, // 51: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
+	23, // 52: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
+	25, // 53: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
+	27, // 54: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
+	29, // 55: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
+	31, // 56: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
+	33, // 57: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
+	36, // 58: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
+	39, // 59: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
+	9,  // 60: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
+	11, // 61: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
+	14, // 62: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
+	16, // 63: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
+	18, // 64: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
+	20, // 65: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
+	22, // 66: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
+	24, // 67: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
+	26, // 68: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
+	28, // 69: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
+	30, // 70: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
+	32, // 71: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
+	34, // 72: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
+	37, // 73: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
+	40, // 74: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
+	60, // [60:75] is the sub-list for method output_type
+	45, // [45:60] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_endpoint_proto_init() }
@@ -2953,15 +3202,15 @@ func file_hookgov_v1_endpoint_proto_init() {
 	}
 	file_hookgov_v1_delivery_proto_init()
 	file_hookgov_v1_endpoint_proto_msgTypes[0].OneofWrappers = []any{}
-	file_hookgov_v1_endpoint_proto_msgTypes[5].OneofWrappers = []any{}
-	file_hookgov_v1_endpoint_proto_msgTypes[12].OneofWrappers = []any{}
+	file_hookgov_v1_endpoint_proto_msgTypes[7].OneofWrappers = []any{}
+	file_hookgov_v1_endpoint_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_endpoint_proto_rawDesc), len(file_hookgov_v1_endpoint_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   39,
+			NumMessages:   41,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1852,6 +1852,65 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/Status'
+    /v1/transform-preview:
+        get:
+            tags:
+                - ConfigService
+            description: PreviewTransform shows what one makes of the event types' examples. It sends and changes nothing.
+            operationId: ConfigService_PreviewTransform
+            parameters:
+                - name: transform
+                  in: query
+                  description: As an endpoint's.
+                  schema:
+                    type: string
+                - name: events
+                  in: query
+                  schema:
+                    type: array
+                    items:
+                        type: string
+                - name: endpoint
+                  in: query
+                  description: 'Whose profile applies: this endpoint''s, or else that of a new one of this tenant''s.'
+                  schema:
+                    type: string
+                - name: tenant
+                  in: query
+                  schema:
+                    type: string
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/PreviewTransformResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
+    /v1/transforms:
+        get:
+            tags:
+                - ConfigService
+            description: ListTransforms returns those that an endpoint may choose, the policy's own first.
+            operationId: ConfigService_ListTransforms
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListTransformsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
 components:
     schemas:
         AcknowledgeIncidentRequest:
@@ -2088,7 +2147,7 @@ components:
                     description: The generated secret, shown this once.
                 warning:
                     type: string
-                    description: Set if nothing can be sent to its URL. It says why.
+                    description: Set if nothing can be sent to its URL, or that would take nothing. It says why.
         CreatePortalLinkRequest:
             type: object
             properties:
@@ -2451,6 +2510,15 @@ components:
                     description: Also send svix-id, svix-timestamp and svix-signature. Unset leaves it to the profile.
                 oauth2:
                     $ref: '#/components/schemas/OAuth2'
+                success_statuses:
+                    type: array
+                    items:
+                        type: integer
+                        format: int32
+                    description: Statuses from 300 to 499 that count as a 2xx does, such as 302. Not 401, 403, 410 or 429.
+                transform:
+                    type: string
+                    description: One of ConfigService.ListTransforms, or "none". Empty leaves it to the profile.
                 paused:
                     type: boolean
                     description: A request that gives it pauses the endpoint, or resumes it.
@@ -2526,6 +2594,16 @@ components:
                         - ENDPOINT_STATE_DISABLED
                     type: string
                     format: enum
+                signatures:
+                    readOnly: true
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/SignatureScheme'
+                    description: The schemes that sign its requests.
+                id_header:
+                    readOnly: true
+                    type: string
+                    description: Its profile's further header for the delivery's ID, if that has one.
             description: |-
                 Endpoint is a receiver. Replies mask header values, the password, the client
                  key and secret, and the values in the URLs' queries as "********".
@@ -2577,6 +2655,9 @@ components:
                 address_refused:
                     type: boolean
                     description: Its URL leads to a private address, to which nothing is sent.
+                suggested_transform:
+                    type: string
+                    description: The built-in transform that its URL calls for, if it has none.
         EndpointRanking:
             type: object
             properties:
@@ -2880,7 +2961,7 @@ components:
                         type: string
                 body:
                     type: string
-                    description: Empty if the payload is gone.
+                    description: Empty if the payload is gone, or its transform fails on it.
                 settings_changed_at:
                     type: string
                     description: When the endpoint's settings last changed, unless attempt is set.
@@ -2889,8 +2970,10 @@ components:
                     type: integer
                     description: The sequence of the attempt that sent it so. If it is unset, this is what would be sent now.
                     format: int32
+                method:
+                    type: string
             description: |-
-                HttpRequest is what a receiver is sent, less the User-Agent and the headers of HTTP itself and of a trace.
+                HttpRequest is what a receiver is sent, less hookgov's own User-Agent and the headers of HTTP itself and of a trace.
                  Credentials and signatures are masked.
         ImportEndpointsRequest:
             type: object
@@ -3167,6 +3250,13 @@ components:
                     type: array
                     items:
                         $ref: '#/components/schemas/Token'
+        ListTransformsResponse:
+            type: object
+            properties:
+                transforms:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Transform'
         ListWorstEndpointsResponse:
             type: object
             properties:
@@ -3325,6 +3415,14 @@ components:
                         type: string
                 damage:
                     $ref: '#/components/schemas/Damage'
+        PreviewTransformResponse:
+            type: object
+            properties:
+                previews:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/TransformPreview'
+                    description: For the first 5 of those event types that have an example or, if none has, for the plain test event if the transform takes that.
         PriorityBacklog:
             type: object
             properties:
@@ -3687,6 +3785,48 @@ components:
                 warning:
                     type: string
                     description: Set if the event was accepted but goes nowhere, as with a mistyped tenant. It says why.
+        SignatureHeader:
+            type: object
+            properties:
+                name:
+                    type: string
+                text:
+                    type: string
+                    description: Its value, with any of {signatures}, {id}, {event} and {timestamp}.
+        SignatureScheme:
+            type: object
+            properties:
+                name:
+                    type: string
+                signs:
+                    type: string
+                    description: The text under the HMAC, with {body} and any of {id}, {event} and {timestamp}.
+                hash:
+                    type: string
+                    description: '"sha256", "sha512" or "sha1".'
+                encoding:
+                    type: string
+                    description: '"hex" or "base64".'
+                key:
+                    type: string
+                    description: 'How the secret is read: "text", "standard", "base64" or "hex".'
+                prefix:
+                    type: string
+                    description: Before each signature, and between two.
+                separator:
+                    type: string
+                rotation:
+                    type: string
+                    description: 'Which secrets sign while two are valid: "both", "old" or "new".'
+                headers:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/SignatureHeader'
+                until:
+                    type: string
+                    description: When it stops being sent, if it does.
+                    format: date-time
+            description: SignatureScheme has the keys of an item of the policy's `signatures`.
         SnoozeIncidentRequest:
             type: object
             properties:
@@ -3763,7 +3903,7 @@ components:
                     type: string
                 event:
                     type: string
-                    description: A declared event type, whose example is sent. Empty means "hookgov.test".
+                    description: A declared event type, whose example is sent. Empty means "hookgov.test" or, without the mutx scheme, "webhook.test".
         TestEndpointResponse:
             type: object
             properties:
@@ -3819,6 +3959,24 @@ components:
                     type: string
                     description: Unset for one that lasts until it is revoked.
                     format: date-time
+        Transform:
+            type: object
+            properties:
+                name:
+                    type: string
+                description:
+                    type: string
+                built_in:
+                    type: boolean
+        TransformPreview:
+            type: object
+            properties:
+                event:
+                    type: string
+                request:
+                    allOf:
+                        - $ref: '#/components/schemas/HttpRequest'
+                    description: It has no URL, and none of an endpoint's own headers.
         UpdateEndpointResponse:
             type: object
             properties:

@@ -23,6 +23,7 @@ endpoints:
     filter: >
       payload.amount > 100
     body: Payload
+    transform: v1
     svix_headers: true
     max_in_flight: 4
     rate_limit: 2.5
@@ -69,6 +70,21 @@ payload_retention: 1d
 keep_unsubscribed: true
 body: standard
 svix_headers: true
+transform: teams
+signatures: [Standard, {scheme: stripe, header: Acme-Signature, until: 2030-01-02T15:04:05+02:00}]
+user_agent: Acme/2
+headers: {x-region: eu}
+id_header: Acme-Delivery
+event_header: Acme-Event
+transforms:
+  v1:
+    description: The first
+    body: |
+      {"id": payload.id}
+    events: {order.*: payload}
+    content_type: Form
+    method: put
+    headers: {x-format: 1}
 max_backlog: 50_000
 tenant_limits:
   tenants:
@@ -83,6 +99,7 @@ event_types:
     description: |
       An invoice
       was paid.
+    summary: string(payload.total)
     example: {id: 7, total: 1.10, due: 2026-01-02, zip: 01234, note: "<a>", paid: True, lines: [~]}
     schema: {type: object, required: [id]}
   - {name: order.paid, example: '{ "id": 1 }', schema_file: order.json}

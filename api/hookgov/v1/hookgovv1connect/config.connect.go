@@ -38,6 +38,12 @@ const (
 	// ConfigServiceListEventTypesProcedure is the fully-qualified name of the ConfigService's
 	// ListEventTypes RPC.
 	ConfigServiceListEventTypesProcedure = "/hookgov.v1.ConfigService/ListEventTypes"
+	// ConfigServiceListTransformsProcedure is the fully-qualified name of the ConfigService's
+	// ListTransforms RPC.
+	ConfigServiceListTransformsProcedure = "/hookgov.v1.ConfigService/ListTransforms"
+	// ConfigServicePreviewTransformProcedure is the fully-qualified name of the ConfigService's
+	// PreviewTransform RPC.
+	ConfigServicePreviewTransformProcedure = "/hookgov.v1.ConfigService/PreviewTransform"
 	// ConfigServiceApplyConfigProcedure is the fully-qualified name of the ConfigService's ApplyConfig
 	// RPC.
 	ConfigServiceApplyConfigProcedure = "/hookgov.v1.ConfigService/ApplyConfig"
@@ -64,6 +70,10 @@ type ConfigServiceClient interface {
 	ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error)
 	// ListEventTypes returns those that the live revision declares, by name.
 	ListEventTypes(context.Context, *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error)
+	// ListTransforms returns those that an endpoint may choose, the policy's own first.
+	ListTransforms(context.Context, *v1.ListTransformsRequest) (*v1.ListTransformsResponse, error)
+	// PreviewTransform shows what one makes of the event types' examples. It sends and changes nothing.
+	PreviewTransform(context.Context, *v1.PreviewTransformRequest) (*v1.PreviewTransformResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -100,6 +110,18 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 			httpClient,
 			baseURL+ConfigServiceListEventTypesProcedure,
 			connect.WithSchema(configServiceMethods.ByName("ListEventTypes")),
+			connect.WithClientOptions(opts...),
+		),
+		listTransforms: connect.NewClient[v1.ListTransformsRequest, v1.ListTransformsResponse](
+			httpClient,
+			baseURL+ConfigServiceListTransformsProcedure,
+			connect.WithSchema(configServiceMethods.ByName("ListTransforms")),
+			connect.WithClientOptions(opts...),
+		),
+		previewTransform: connect.NewClient[v1.PreviewTransformRequest, v1.PreviewTransformResponse](
+			httpClient,
+			baseURL+ConfigServicePreviewTransformProcedure,
+			connect.WithSchema(configServiceMethods.ByName("PreviewTransform")),
 			connect.WithClientOptions(opts...),
 		),
 		applyConfig: connect.NewClient[v1.ApplyConfigRequest, v1.ApplyConfigResponse](
@@ -145,6 +167,8 @@ func NewConfigServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 type configServiceClient struct {
 	listTeams         *connect.Client[v1.ListTeamsRequest, v1.ListTeamsResponse]
 	listEventTypes    *connect.Client[v1.ListEventTypesRequest, v1.ListEventTypesResponse]
+	listTransforms    *connect.Client[v1.ListTransformsRequest, v1.ListTransformsResponse]
+	previewTransform  *connect.Client[v1.PreviewTransformRequest, v1.PreviewTransformResponse]
 	applyConfig       *connect.Client[v1.ApplyConfigRequest, v1.ApplyConfigResponse]
 	diffConfig        *connect.Client[v1.DiffConfigRequest, v1.DiffConfigResponse]
 	listRevisions     *connect.Client[v1.ListRevisionsRequest, v1.ListRevisionsResponse]
@@ -165,6 +189,24 @@ func (c *configServiceClient) ListTeams(ctx context.Context, req *v1.ListTeamsRe
 // ListEventTypes calls hookgov.v1.ConfigService.ListEventTypes.
 func (c *configServiceClient) ListEventTypes(ctx context.Context, req *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error) {
 	response, err := c.listEventTypes.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListTransforms calls hookgov.v1.ConfigService.ListTransforms.
+func (c *configServiceClient) ListTransforms(ctx context.Context, req *v1.ListTransformsRequest) (*v1.ListTransformsResponse, error) {
+	response, err := c.listTransforms.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// PreviewTransform calls hookgov.v1.ConfigService.PreviewTransform.
+func (c *configServiceClient) PreviewTransform(ctx context.Context, req *v1.PreviewTransformRequest) (*v1.PreviewTransformResponse, error) {
+	response, err := c.previewTransform.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -231,6 +273,10 @@ type ConfigServiceHandler interface {
 	ListTeams(context.Context, *v1.ListTeamsRequest) (*v1.ListTeamsResponse, error)
 	// ListEventTypes returns those that the live revision declares, by name.
 	ListEventTypes(context.Context, *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error)
+	// ListTransforms returns those that an endpoint may choose, the policy's own first.
+	ListTransforms(context.Context, *v1.ListTransformsRequest) (*v1.ListTransformsResponse, error)
+	// PreviewTransform shows what one makes of the event types' examples. It sends and changes nothing.
+	PreviewTransform(context.Context, *v1.PreviewTransformRequest) (*v1.PreviewTransformResponse, error)
 	// ApplyConfig makes a document the live revision, unless it is that already.
 	ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error)
 	// DiffConfig says what ApplyConfig would change.
@@ -263,6 +309,18 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 		ConfigServiceListEventTypesProcedure,
 		svc.ListEventTypes,
 		connect.WithSchema(configServiceMethods.ByName("ListEventTypes")),
+		connect.WithHandlerOptions(opts...),
+	)
+	configServiceListTransformsHandler := connect.NewUnaryHandlerSimple(
+		ConfigServiceListTransformsProcedure,
+		svc.ListTransforms,
+		connect.WithSchema(configServiceMethods.ByName("ListTransforms")),
+		connect.WithHandlerOptions(opts...),
+	)
+	configServicePreviewTransformHandler := connect.NewUnaryHandlerSimple(
+		ConfigServicePreviewTransformProcedure,
+		svc.PreviewTransform,
+		connect.WithSchema(configServiceMethods.ByName("PreviewTransform")),
 		connect.WithHandlerOptions(opts...),
 	)
 	configServiceApplyConfigHandler := connect.NewUnaryHandlerSimple(
@@ -307,6 +365,10 @@ func NewConfigServiceHandler(svc ConfigServiceHandler, opts ...connect.HandlerOp
 			configServiceListTeamsHandler.ServeHTTP(w, r)
 		case ConfigServiceListEventTypesProcedure:
 			configServiceListEventTypesHandler.ServeHTTP(w, r)
+		case ConfigServiceListTransformsProcedure:
+			configServiceListTransformsHandler.ServeHTTP(w, r)
+		case ConfigServicePreviewTransformProcedure:
+			configServicePreviewTransformHandler.ServeHTTP(w, r)
 		case ConfigServiceApplyConfigProcedure:
 			configServiceApplyConfigHandler.ServeHTTP(w, r)
 		case ConfigServiceDiffConfigProcedure:
@@ -334,6 +396,14 @@ func (UnimplementedConfigServiceHandler) ListTeams(context.Context, *v1.ListTeam
 
 func (UnimplementedConfigServiceHandler) ListEventTypes(context.Context, *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.ListEventTypes is not implemented"))
+}
+
+func (UnimplementedConfigServiceHandler) ListTransforms(context.Context, *v1.ListTransformsRequest) (*v1.ListTransformsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.ListTransforms is not implemented"))
+}
+
+func (UnimplementedConfigServiceHandler) PreviewTransform(context.Context, *v1.PreviewTransformRequest) (*v1.PreviewTransformResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.ConfigService.PreviewTransform is not implemented"))
 }
 
 func (UnimplementedConfigServiceHandler) ApplyConfig(context.Context, *v1.ApplyConfigRequest) (*v1.ApplyConfigResponse, error) {
