@@ -44,6 +44,8 @@ func mayCall(path string, role v1.Role, tenant string) bool {
 	switch {
 	case strings.HasPrefix(path, "/grpc.reflection."), method == "ListEventTypes":
 		return true
+	case method == "ListTransforms", method == "PreviewTransform":
+		return role != v1.Role_ROLE_PRODUCER
 	case method == "CreatePortalLink":
 		return role == v1.Role_ROLE_OPERATOR
 	case tenant != "" && !slices.Contains([]string{"DeliveryService", "EndpointService", "CircuitService"}, service), tenant != "" && begins("Erase", "Import", "Export"):

@@ -174,6 +174,7 @@ func TestEverySettingIsTakenAndShown(t *testing.T) {
 	must(a.config.ApplyConfig(a.root(), &v1.ApplyConfigRequest{Document: `{"teams": {"payments": {}}, "endpoints": []}`}))
 	given.Team, given.Profile, given.Workflow, given.Contacts = "payments", "customer", "always", []string{"ops@example.com"}
 	given.Filter, given.Body, given.SvixHeaders = "payload.amount > 1", "standard", new(true)
+	given.Transform = "teams"
 	shown := must(a.endpoints.CreateEndpoint(a.root(), &v1.CreateEndpointRequest{Endpoint: given})).GetEndpoint()
 	spec := reflect.ValueOf(a.spec("crm"))
 	for _, field := range reflect.VisibleFields(spec.Type()) {

@@ -97,7 +97,7 @@ var procedures = map[string]rule{
 	rpc.ConfigServiceListEventTypesProcedure: allow(everyone, ownTenant),
 	rpc.ConfigServiceListRevisionsProcedure:  allow(readers, installation),
 
-	rpc.ConfigServiceListTransformsProcedure:   allow(everyone, ownTenant),
+	rpc.ConfigServiceListTransformsProcedure:   allow(readers, ownTenant),
 	rpc.ConfigServicePreviewTransformProcedure: allow(readers, ownTenant),
 
 	rpc.ConfigServicePreviewRollBackProcedure:   allow(operators, installation),

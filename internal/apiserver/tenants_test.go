@@ -57,6 +57,8 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 		"EndpointService/FinishRotation":   {byName: notFound},
 		"AdminService/CreatePortalLink":    {`{"tenant":"rival"}`: denied},
 		"ConfigService/ListEventTypes":     {`{}`: ok},
+		"ConfigService/ListTransforms":     {`{}`: ok},
+		"ConfigService/PreviewTransform":   {`{}`: ok, byEndpoint: notFound, `{"tenant":"rival"}`: denied},
 		"CircuitService/ListCircuits":      {`{}`: ok},
 		"CircuitService/ForceOpenCircuit":  {byEndpoint: notFound},
 		"CircuitService/ReleaseCircuit":    {byEndpoint: notFound},

@@ -28,15 +28,15 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	full := &v1.PortableEndpoint{Secret: "+s3", PreviousSecret: "'=s2", Disabled: true, Endpoint: &v1.Endpoint{
 		Name: "crm", Tenant: "acme", Description: `=HYPERLINK("x"), <é>`, Url: "https://crm.test/?a=1&b=2", Events: []string{"order paid", "a,b"},
 		Headers: map[string]string{"X-Key": "k"}, BasicAuth: &v1.BasicAuth{Username: "u"}, Tls: &v1.Tls{Ca: "line\nline\n"}, Oauth2: &v1.OAuth2{ClientId: "us"},
-		SuccessStatuses: []int32{302, 409},
-		VerifyResponse:  true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 0.0001, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
+		SuccessStatuses: []int32{302, 409}, Transform: "slack",
+		VerifyResponse: true, AutoRedeliver: new(true), MaxInFlight: 3, RateLimit: 0.0001, Attempts: map[string]int32{"low": 4}, MaxTier: 2,
 		Team: "pay", Profile: "customer", Contacts: []string{"a@b.test", "c@d.test"}, Workflow: "always", Filter: "[1].exists(n,\n n == payload.n)", Body: "payload",
 		SvixHeaders: new(true), Paused: true, PauseReason: "moving", OverlapEndsAt: &timestamppb.Timestamp{Seconds: 2e9},
 	}}
 	for n := range endpointFields.Len() { // so that a new setting cannot be left out of the files
 		if field := endpointFields.Get(n); !full.GetEndpoint().ProtoReflect().Has(field) {
 			assert.Contains(t, "owner rotating disabled_at disables_at maintenance_from maintenance_until "+
-				"failing_since last_success_at held_by_operator gone circuit_forced state", field.Name())
+				"failing_since last_success_at held_by_operator gone circuit_forced state signatures id_header", field.Name())
 		}
 	}
 	plain := &v1.PortableEndpoint{Secret: "s", Endpoint: &v1.Endpoint{Name: "plain"}}

@@ -32,8 +32,8 @@ var sizeCases = cases{
 		w.deploy(endpoint("a"), endpoint("b"))
 		runs := w.sendLargest("", webhook.Low)
 		first, second := w.ticket(runs[0]), w.ticket(runs[1])
-		require.Contains(w, string(second.Body.Bytes()), `"data":`+largest+`}`)
-		require.Same(w, &first.Body[1][0], &second.Body[1][0])
+		require.Equal(w, largest, string(second.Event.Payload))
+		require.Same(w, &first.Event.Payload[0], &second.Event.Payload[0])
 	},
 	"large payloads wait for room, and spend nothing meanwhile": func(w *world) {
 		w.handles = w.handles[:1]

@@ -111,7 +111,7 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 							}
 							if checkAnswer(t, answer, want, who, path+" "+do); want != http.StatusOK {
 								assert.Equal(t, before, s.audit(), "%s %s changes nothing", path, do)
-							} else if do != "count" {
+							} else if do != "count" && do != "preview" {
 								assert.Regexp(t, `^(reader|someone \(portal of `+who.tenant+`\)): `, s.audit()[0], "%s %s", path, do)
 								assert.Greater(t, len(s.audit()), len(before), "%s %s is in the audit log", path, do)
 							}
