@@ -69,9 +69,8 @@ func (s *server) testRequest(ctx context.Context, to engine.Endpoint, name strin
 	event.Tenant = to.Tenant
 	event.AcceptedAt = time.Now()
 	test, err = sender.RequestTo(to, event)
-	if err != nil && plain { // a transform is written for real events, so this one goes as it is
-		to.Rules.Transform = ""
-		to.Rules.Reshaping = policy.Reshaping{}
+	if own := to.Rules.Reshaping.Own; err != nil && plain && own != nil { // its bodies are written for real events
+		to.Rules.Reshaping.Own = &policy.Transform{Method: own.Method, Headers: own.Headers}
 		test, err = sender.RequestTo(to, event)
 	}
 	if err != nil {

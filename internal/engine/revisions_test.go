@@ -93,8 +93,10 @@ var revisionCases = cases{
 		w.rejected(webhook.Conflict, err)
 		require.Len(w, must(w.engine().Endpoints(w.Context(), "", "", "", 10)), 1)
 		w.deploy(endpoint("a"))
+		want := document().Policy
+		want.Revision = 1
 		for _, s := range w.handles {
-			require.Equal(w, document().Policy, must(s.Policy(w.Context())))
+			require.Equal(w, want, must(s.Policy(w.Context())))
 		}
 	},
 	"neither owner changes the other's, nor the API a name": func(w *world) {

@@ -46,6 +46,9 @@ func (a *audit) checkPrompt(s *story) {
 	if first.GetOrderingKey() != "" || first.To.Before(wait.To) || a.troubled(wait) || a.everHeld(s.endpoint, wait.widened(a.Slack)) {
 		return
 	}
+	if a.anyUntransformed(s.endpoint, wait.widened(longestRequest)) { // which took a slot of any rate limit
+		return
+	}
 	earlier := a.requestsIn(s.endpoint, Span{To: wait.To})
 	if len(earlier) > 0 {
 		last := earlier[len(earlier)-1]

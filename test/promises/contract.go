@@ -19,6 +19,8 @@ const (
 	ChatTransform = "slack"
 	// OwnTransformBody is what the policy file has for that.
 	OwnTransformBody = `{"kind": event, "id": delivery_id, "cents": payload.amount, "was": payload}`
+	// MendedTransformBody never fails, and gives the same bytes where the other gives any.
+	MendedTransformBody = `{"kind": event, "id": delivery_id, "cents": has(payload.amount) ? payload.amount : 0, "was": payload}`
 )
 
 // Scheme is a signature that an endpoint's requests have, by its header.
@@ -29,6 +31,13 @@ type Scheme struct {
 }
 
 func untransformed(a *v1.Attempt) bool { return a.GetResult() == "transform_failed" }
+
+func (a *audit) anyUntransformed(endpoint string, span Span) bool {
+	within := func(attempt *v1.Attempt) bool {
+		return untransformed(attempt) && span.holds(timeOf(attempt.GetStartedAt()))
+	}
+	return slices.ContainsFunc(a.storiesAt[endpoint], func(s *story) bool { return slices.ContainsFunc(s.last.GetAttempts(), within) })
+}
 
 // isCarriedBy reports whether a body is what a transform, or none, makes of its event.
 func (s *story) isCarriedBy(body, transform string) bool {
@@ -116,7 +125,8 @@ func (a *audit) checkAuthorsTold(s *story, r round) {
 	telling := Span{r.To.Add(-a.Slack), a.pastFaults(r.To.Add(alertInterval + teamToldWithin))}
 	unchanged := len(a.setupsIn(s.endpoint, Span{r.To, r.To.Add(teamToldWithin)}.widened(a.Slack))) == 1 && !a.troubled(Span{r.To, telling.To})
 	told := slices.ContainsFunc(a.messagesIn(telling, Post), func(m Message) bool { return strings.Contains(m.Text, "A transform has failed") })
-	if a.Watched && unchanged && !told && r.standsUntil.After(telling.To) && !a.teamHeard(s.endpoint, telling) && !a.everHeld(s.endpoint, a.about(r.To)) {
+	heard := told || a.teamHeard(s.endpoint, telling) || a.alertStillCounts(s.endpoint, r.To)
+	if a.Watched && unchanged && !heard && r.standsUntil.After(telling.To) && !a.everHeld(s.endpoint, a.about(r.To)) {
 		a.report(Untold, telling.To, "no team heard that %s failed at %s: %s", s, r.To.Format(time.DateTime), r.GetReason())
 	}
 }

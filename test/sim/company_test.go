@@ -54,6 +54,7 @@ func secretOf(endpoint, tenant, version string) string {
 // policyFile is what the company writes. It also says what the docs make of that, so that the checker need not ask the product.
 type policyFile struct {
 	direct, noJitter            bool
+	transformMended             bool
 	retention, payloadRetention time.Duration
 	// maxBacklog is each tenant's, or zero.
 	maxBacklog     int
@@ -72,6 +73,7 @@ func drawPolicy(dice *rand.Rand) policyFile {
 		shortHold:      pick(dice, []time.Duration{3 * time.Hour, 12 * time.Hour}),
 	}
 	f.payloadRetention = pick(dice, []time.Duration{0, 0, time.Hour, day})
+	f.transformMended = dice.IntN(4) == 0
 	return f
 }
 
@@ -121,6 +123,13 @@ var partnersSchemes = []promises.Scheme{
 	{Header: "Partner-Signature"}, {Header: "X-Hub-Signature-256", Until: time.Date(2000, 1, 2, 0, 0, 0, 0, time.UTC)},
 }
 
+func (f policyFile) transformBody() string {
+	if f.transformMended {
+		return promises.MendedTransformBody
+	}
+	return promises.OwnTransformBody
+}
+
 func transformOf(e *v1.Endpoint) string { return strings.TrimPrefix(e.GetTransform(), "none") }
 
 func (f policyFile) text() string {
@@ -130,7 +139,7 @@ func (f policyFile) text() string {
 		"teams:",
 		fmt.Sprintf(`  %s: {alert_channel: "#%[1]s", pagerduty: {oncall_key: %s, lead_key: %s}}`, pagedTeam, routingKey("0"), routingKey("1")),
 		fmt.Sprintf(`  %s: {alert_channel: "#%[1]s"}`, otherTeam),
-		fmt.Sprintf("transforms: {%s: {body: '%s'}}", promises.OwnTransform, promises.OwnTransformBody),
+		fmt.Sprintf("transforms: {%s: {body: '%s'}}", promises.OwnTransform, f.transformBody()),
 		"profiles:",
 		fmt.Sprintf("  patient: {extends: default, auto_redeliver: true, circuit: {max_recovery_timeout: 4h, max_hold: %s}}", f.shortHold),
 		fmt.Sprintf("  partner: {extends: customer, disable_after: 2d, circuit: {max_hold: %s}, %s}", f.shortHold, partnersContract),

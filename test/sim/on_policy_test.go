@@ -3,6 +3,7 @@ package sim
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/stretchr/testify/require"
 
@@ -71,4 +72,14 @@ var policyOperations = []*operation{
 		},
 		undo: func(d *doing) { _, _ = d.as(operator).FinishKeyRotation(background, &v1.FinishKeyRotationRequest{}) },
 	},
+}
+
+// mendTransform leaves alone a file whose transform no endpoint has chosen.
+func (w *world) mendTransform() {
+	chosen := func(name string) bool { return w.setups[name].Transform == promises.OwnTransform }
+	if !w.live.transformMended && slices.ContainsFunc(w.existing(), chosen) {
+		mended := w.live
+		mended.transformMended = true
+		_ = w.apply(mended)
+	}
 }

@@ -37,8 +37,10 @@ func newPolls() []*poll {
 				UNION ALL SELECT next_slot_at - 300000 FROM endpoints
 			) WHERE t > $1 AND` + anyQueued + direct + `)`
 	}
+	// One whose transform has failed reaches no receiver, whose answer would have had the loop stepped.
+	const unsent = ` UNION ALL SELECT $1 + 1 WHERE $2 AND EXISTS (SELECT 1 FROM deliveries WHERE stage = 'sending' AND direct)`
 	polls := []*poll{
-		{loop: "dispatch requests", every: searchInterval, times: queues("TRUE")},
+		{loop: "dispatch requests", every: searchInterval, times: queues("TRUE") + unsent},
 		{loop: "dispatch workflows", every: searchInterval, times: queues("FALSE")},
 		{loop: "dispatch promotions", every: searchInterval, times: `SELECT hand_over_at AS t FROM deliveries WHERE hand_over_at <> 0`},
 		{loop: "relay wakeups", every: 200 * time.Millisecond, times: `SELECT due_at AS t FROM wakeups`},

@@ -204,6 +204,7 @@ func (w *world) settle() {
 	w.runUntil(w.faultsEnd.Add(time.Second))
 	w.note("every fault has ended, and every hold is lifted")
 	w.inTurn(w.liftHolds)
+	w.inTurn(w.mendTransform)
 	if !w.awaitNonePending() {
 		return
 	}
