@@ -149,7 +149,7 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 	return webhook.Filter{
 		Endpoint: given.GetEndpoint(), Tenant: tenant, Team: given.GetTeam(), Event: given.GetEvent(), Status: status, Priority: priority,
 		Breached: given.GetBreached(), Incident: webhook.IncidentID(given.GetIncidentId()), Refs: refs, Since: since, Until: until,
-		Retrying: given.GetRetrying(), Redelivery: webhook.RedeliveryID(given.GetRedeliveryId()),
+		Retrying: given.GetRetrying(), Redelivery: webhook.RedeliveryID(given.GetRedeliveryId()), TransformFailed: given.GetTransformFailed(),
 	}, webhook.Within("filter", err)
 }
 

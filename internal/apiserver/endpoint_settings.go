@@ -30,6 +30,7 @@ func endpointMessage(caller webhook.Caller, e engine.Endpoint) *v1.Endpoint {
 	message.State = endpointStates[e.Condition(time.Now())]
 	message.Signatures = convertAll(e.Rules.Schemes(), schemeMessage)
 	message.IdHeader = e.Rules.IDHeader
+	message.TransformInForce = e.Rules.Transform
 	message.Gone = message.GetPaused() && e.PausedBy == tenancy.Receiver
 	if e.Window.Until.After(time.Now()) {
 		message.MaintenanceFrom, message.MaintenanceUntil = stamp(e.Window.From), stamp(e.Window.Until)

@@ -25,21 +25,22 @@ type deliveryCmds struct {
 
 // traits select deliveries by what they are.
 type traits struct {
-	Endpoint string                       `placeholder:"NAME" help:"Only those to this endpoint."`
-	Tenant   string                       `placeholder:"NAME" help:"Only this tenant's."`
-	Team     string                       `placeholder:"NAME" help:"Only those to this team's endpoints."`
-	Event    string                       `placeholder:"NAME" help:"Only those of this event, or of a family such as order.*"`
-	Status   enumValue[v1.DeliveryStatus] `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
-	Priority enumValue[v1.Priority]       `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
-	Breached bool                         `help:"Only those that breached their SLA."`
-	Retrying bool                         `help:"Only the pending ones that have had a request fail."`
-	Ref      []string                     `sep:"none" placeholder:"[NAME=]VALUE" help:"Only those whose event has this ref. Repeat it to ask for several at once."`
+	Endpoint        string                       `placeholder:"NAME" help:"Only those to this endpoint."`
+	Tenant          string                       `placeholder:"NAME" help:"Only this tenant's."`
+	Team            string                       `placeholder:"NAME" help:"Only those to this team's endpoints."`
+	Event           string                       `placeholder:"NAME" help:"Only those of this event, or of a family such as order.*"`
+	Status          enumValue[v1.DeliveryStatus] `placeholder:"STATUS" predictor:"status" help:"pending, delivered, failed or canceled."`
+	Priority        enumValue[v1.Priority]       `placeholder:"PRIORITY" predictor:"priority" help:"critical, high, normal or low."`
+	Breached        bool                         `help:"Only those that breached their SLA."`
+	Retrying        bool                         `help:"Only the pending ones that have had a request fail."`
+	TransformFailed bool                         `help:"Only those that a transform has failed."`
+	Ref             []string                     `sep:"none" placeholder:"[NAME=]VALUE" help:"Only those whose event has this ref. Repeat it to ask for several at once."`
 }
 
 func (t traits) filter() *v1.DeliveryFilter {
 	return &v1.DeliveryFilter{
 		Endpoint: t.Endpoint, Tenant: t.Tenant, Team: t.Team, Event: t.Event, Status: t.Status.value, Priority: t.Priority.value,
-		Breached: t.Breached, Retrying: t.Retrying, Refs: t.Ref,
+		Breached: t.Breached, Retrying: t.Retrying, TransformFailed: t.TransformFailed, Refs: t.Ref,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -31,8 +32,22 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 			about.add("Owner", word(e.GetOwner()))
 		}
 	}
+	about.add("Signatures", schemesText(e.GetSignatures()))
 	about.add("Rotation", when(e.GetRotating(), join(" until ", "the old secret signs too", stamp(e.GetOverlapEndsAt()))))
 	con.table("", about)
+}
+
+// schemesText names each with the header that carries it.
+func schemesText(schemes []*v1.SignatureScheme) string {
+	var shown []string
+	for _, scheme := range schemes {
+		for _, header := range scheme.GetHeaders() {
+			if strings.Contains(header.GetText(), signing.Signatures) {
+				shown = append(shown, scheme.GetName()+" in "+header.GetName())
+			}
+		}
+	}
+	return strings.Join(shown, ", ")
 }
 
 // settingText is empty for one that is left out.

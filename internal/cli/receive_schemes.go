@@ -47,7 +47,7 @@ func verifyByAny(c signing.Contract, header http.Header, body []byte, secret web
 	})
 	if len(sent) == 0 {
 		carrier, _ := c.Signatures[0].Carrier(signing.Signatures)
-		return signing.Message{}, errors.New("the " + carrier.Name + " header is missing; for another scheme's, see --profile")
+		return signing.Message{}, errors.New("the " + carrier.Name + " header is missing, and so is any other scheme's; for one that a profile names, give --profile")
 	}
 	named := signing.Message{ID: header.Get(c.IDHeader), Event: header.Get(c.EventHeader)}
 	var failures []error

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 const (
@@ -47,11 +48,13 @@ type tail struct {
 	known map[string]*v1.Delivery
 }
 
-// lasting is the filter without status and breach. Those change, so a delivery
+// lasting is the filter without status, breach and failure. Those change, so a delivery
 // that does not match now has to be followed all the same.
 func (t *tail) lasting() *v1.DeliveryFilter {
 	filter := t.want.filter()
-	filter.Status, filter.Breached = statusUnset, false
+	filter.Status = statusUnset
+	filter.Breached = false
+	filter.TransformFailed = false
 	return filter
 }
 
@@ -158,7 +161,8 @@ func (t *tail) observe(d *v1.Delivery) {
 	t.known[d.GetId()] = d
 	unchanged := before != nil && standing(before) == standing(d) && before.GetRound() == d.GetRound()
 	unwanted := (t.want.Status.value != statusUnset && t.want.Status.value != d.GetStatus()) || (t.want.Breached && !d.GetSlaBreached())
-	if unchanged || unwanted {
+	otherResult := t.want.TransformFailed && d.GetLastResult() != string(webhook.TransformFailed)
+	if unchanged || unwanted || otherResult {
 		return
 	}
 	at := d.GetFinishedAt()

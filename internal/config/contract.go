@@ -69,6 +69,9 @@ func (f *findings) sharedHeaders(headers map[string]string) {
 		if placeholder.MatchString(headers[name]) {
 			f.add("headers."+name, "variables are not expanded here; write the value out or, for a secret, set it on the endpoint")
 		}
+		if slices.Contains(signing.Parts(headers[name]), signing.Event) || slices.Contains(signing.Parts(headers[name]), signing.ID) {
+			f.add("headers."+name, "is fixed text, in which nothing is filled in; use a profile's event_header or id_header")
+		}
 	}
 }
 
@@ -100,6 +103,15 @@ func describeTexts(texts map[string]string) string {
 		shown = append(shown, fmt.Sprintf("%s: %q", name, texts[name]))
 	}
 	return strings.Join(shown, ", ")
+}
+
+// ownHeaders finds one of an endpoint's that its contract would send in its place.
+func (f *findings) ownHeaders(p policy.Policy, e webhook.Endpoint) {
+	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
+		if rules := p.For(e); rules.Sends(name, rules.SvixHeaders) && !(signing.Contract{}).Sends(name, true) { // which no endpoint may have
+			f.add("headers."+name, "is one that each request is signed or named with; choose another name")
+		}
+	}
 }
 
 // secrets finds one that a scheme of its endpoint's cannot read.

@@ -46,7 +46,10 @@ func readScheme(item field) signing.Scheme {
 			name = strings.ToLower(p.value.Value)
 		}
 	}
-	s, _ := signing.Named(name)
+	s, builtIn := signing.Named(name)
+	if !builtIn {
+		s.Signs = "" // so that a misspelt name is not taken for a new scheme
+	}
 	var renamings []func()
 	item.mapping(readers{
 		"scheme":    func(field) {},
@@ -129,8 +132,8 @@ func badSchemes(schemes []signing.Scheme) string {
 }
 
 func badScheme(s signing.Scheme) string {
-	if _, builtIn := signing.Named(s.Name); s.Name == "" || !builtIn && len(s.Headers) == 0 {
-		return fmt.Sprintf("there is no scheme %q; name one of %s, or give one of your own its header",
+	if _, builtIn := signing.Named(s.Name); s.Name == "" || !builtIn && (len(s.Headers) == 0 || s.Signs == "") {
+		return fmt.Sprintf("there is no scheme %q; name one of %s, or give one of your own its header and what it signs, as signs: \"{body}\"",
 			webhook.Shorten(s.Name, webhook.MaxTenantBytes), strings.Join(signing.BuiltInNames(), ", "))
 	}
 	if complaint := complaintOf(webhook.CheckLabel("scheme", s.Name)); complaint != "" {
@@ -183,12 +186,9 @@ func badSignedText(s signing.Scheme) string {
 var headerText = regexp.MustCompile(`^[!-~]([ -~]*[!-~])?$`)
 
 func badSchemeHeaders(s signing.Scheme) string {
-	if _, signed := s.Carrier(signing.Signatures); !signed || len(s.Headers) > maxSchemeHeaders {
-		return fmt.Sprintf("needs up to %d headers, one of which has {signatures}", maxSchemeHeaders)
-	}
 	for _, header := range s.Headers {
 		if complaint := badHeaderName(header.Name); complaint != "" {
-			return "a header " + complaint
+			return fmt.Sprintf("the header %q %s", webhook.Shorten(header.Name, maxHeaderNameBytes), strings.TrimPrefix(complaint, header.Name+" "))
 		}
 		if len(header.Text) > maxSchemeTextBytes || !headerText.MatchString(header.Text) {
 			return fmt.Sprintf("the text of %s is not up to %d characters of ASCII on one line", header.Name, maxSchemeTextBytes)
@@ -198,6 +198,9 @@ func badSchemeHeaders(s signing.Scheme) string {
 				return fmt.Sprintf("%s has %q; use {signatures}, {id}, {event} and {timestamp}", header.Name, part)
 			}
 		}
+	}
+	if _, signed := s.Carrier(signing.Signatures); !signed || len(s.Headers) > maxSchemeHeaders {
+		return fmt.Sprintf("needs up to %d headers, one of which has {signatures}", maxSchemeHeaders)
 	}
 	return ""
 }

@@ -110,6 +110,7 @@ func checkUnder(p policy.Policy, e webhook.Endpoint) (found findings) {
 	found.add("profile", unknownProfile(p, e.Profile))
 	found.add("transform", unknownTransform(p, e.Transform))
 	found.secrets(p, e)
+	found.ownHeaders(p, e)
 	return found
 }
 

@@ -137,6 +137,7 @@ func (f *findings) transforms(p policy.Policy) {
 		for _, header := range slices.Sorted(maps.Keys(t.Headers)) {
 			f.add(prefix+".headers."+header, clashInAnyProfile(header, p))
 		}
+		f.misspeltEvents(name, p)
 		if len(*f) == before {
 			f.examples(name, p)
 		}
@@ -161,6 +162,24 @@ func clashInAnyProfile(header string, p policy.Policy) string {
 		}
 	}
 	return clash(header, "", signing.Contract{})
+}
+
+// misspeltEvents finds a key that is nearly a declared type's, whose events would go in the usual body unnoticed.
+func (f *findings) misspeltEvents(name string, p policy.Policy) {
+	var declared []string
+	for event := range p.EventTypes {
+		declared = append(declared, webhook.FiltersMatching(event)...)
+	}
+	slices.Sort(declared)
+	declared = slices.Compact(declared)
+	for _, key := range slices.Sorted(maps.Keys(p.Transforms[name].Events)) {
+		if _, matches := slices.BinarySearch(declared, key); matches {
+			continue
+		}
+		if near := nearest(key, declared); near != "" {
+			f.add("transforms."+name+".events."+key, fmt.Sprintf("matches no declared event type; write %q, or declare one that it matches", near))
+		}
+	}
 }
 
 // examples runs a transform on each event type's. It reports the first that each expression fails on.

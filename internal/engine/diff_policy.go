@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/policy"
@@ -105,7 +106,7 @@ func (t *tx) endpointsOfAPI(before, after policy.Policy) ([]webhook.Endpoint, er
 func strays(ofAPI []webhook.Endpoint, before, after policy.Policy) (lines []stray) {
 	for _, e := range ofAPI {
 		unfit, found := errors.AsType[*webhook.Rejection](config.CheckChange(before, e, after, e))
-		if found {
+		if found && !strings.HasPrefix(unfit.Field, "headers.") { // a signature may take the place of a fixed header
 			lines = append(lines, strayOf(e, unfit))
 		}
 	}

@@ -254,7 +254,7 @@ func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
 	}
 	if forAuthors != nil {
 		alert := incident.TransformAlert(forAuthors.Delivery)
-		if err := e.oweAlert(e.Rules.Escalation.AlertChannel, "transform "+e.Rules.Transform, AlertInterval, alert); err != nil {
+		if err := e.oweAlert(e.Rules.Escalation.AlertChannel, "transforms", AlertInterval, alert); err != nil {
 			return err
 		}
 	}

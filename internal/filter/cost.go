@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -28,7 +29,7 @@ const (
 	paidIn      = "@in_"
 	paidMatches = "@matches"
 	paidOrder   = "@order"
-	toRounded   = "@rounded"
+	reckoned    = "@reckon"
 )
 
 const (
@@ -43,6 +44,8 @@ type meter struct {
 	left int
 	// unlimited is set once the expression has given its value.
 	unlimited bool
+	// inDecimals is set for a transform's arithmetic.
+	inDecimals bool
 	// compiled are the patterns that it has paid for.
 	compiled map[types.String]pattern
 }
@@ -96,6 +99,9 @@ func (m *meter) rangeOver(value ref.Val) ref.Val {
 		return value
 	}
 	m.pay(4 * int(fields.Size().(types.Int)))
+	for keys := fields.Iterator(); keys.HasNext() == types.True; {
+		m.payForText(keys.Next())
+	}
 	return types.NewRefValList(types.DefaultTypeAdapter, keysOf(fields))
 }
 
@@ -114,13 +120,9 @@ func (m *meter) add(left, right ref.Val) ref.Val {
 		m.pay(lengthOf(first) + lengthOf(second))
 		return types.NewRefValList(types.DefaultTypeAdapter, append(itemsOf(first), itemsOf(second)...))
 	}
-	adder, adds := left.(traits.Adder)
-	if !adds {
-		return types.NoSuchOverloadErr()
-	}
 	m.payForText(left)
 	m.payForText(right)
-	return adder.Add(rounded(right))
+	return m.reckon(operators.Add, left, right)
 }
 
 func lengthOf(list traits.Lister) int { return int(list.Size().(types.Int)) }
@@ -199,7 +201,9 @@ func paidCalls() []cel.EnvOption {
 		call(payForRange, 1, func(m *meter, operands []ref.Val) ref.Val { return m.rangeOver(operands[0]) }),
 		call(paidEquals, 2, func(m *meter, operands []ref.Val) ref.Val { return m.equals(operands[0], operands[1]) }),
 		call(paidOrder, 3, func(m *meter, operands []ref.Val) ref.Val { return m.order(operands[0], operands[1], operands[2]) }),
-		call(toRounded, 1, func(_ *meter, operands []ref.Val) ref.Val { return rounded(operands[0]) }),
+		call(reckoned, 3, func(m *meter, operands []ref.Val) ref.Val {
+			return m.reckon(string(operands[0].(types.String)), operands[1], operands[2])
+		}),
 		call(paidIn, 2, func(m *meter, operands []ref.Val) ref.Val { return m.in(operands[0], operands[1]) }),
 		call(paidMatches, 2, func(m *meter, operands []ref.Val) ref.Val { return m.matches(operands[0], operands[1]) }),
 	}

@@ -84,6 +84,13 @@ func TestCostIsBounded(t *testing.T) {
 	}
 }
 
+func TestALoopOverAMapPaysForItsKeys(t *testing.T) {
+	const expression = `payload.l.all(x, payload.o.all(k, true))`
+	payload := `{"l":[0` + strings.Repeat(",0", 1000) + `],"o":{"` + strings.Repeat("k", 400_000) + `":1}}`
+	verdicts, _ := Judge("e", []byte(payload), expression)
+	assert.Contains(t, verdicts[expression].Failure, "500000 steps")
+}
+
 // Whatever a filter builds, and whatever it then does with that, it allocates little.
 func TestNoOperationIsFreeOnAHugeValue(t *testing.T) {
 	uses := []string{

@@ -91,12 +91,17 @@ func (r *rewriter) meterCall(e ast.Expr) {
 	paid := func(function string) ast.Expr {
 		return r.NewCall(r.nextID(), function, r.meter(), operands[0], operands[1])
 	}
+	// paidAs is for a call that stands for several operators, and so is told which.
+	paidAs := func(function string) ast.Expr {
+		operator := r.NewLiteral(r.nextID(), types.String(call.FunctionName()))
+		return r.NewCall(r.nextID(), function, r.meter(), operator, operands[0], operands[1])
+	}
 	switch function := call.FunctionName(); {
 	case slices.Contains(takeOneStep, function):
 	case function == operators.Subtract, function == operators.Multiply, function == operators.Divide:
-		r.wrap(operands[1], toRounded, r.meter())
+		e.SetKindCase(paidAs(reckoned))
 	case orderings[function] != nil:
-		e.SetKindCase(r.NewCall(r.nextID(), paidOrder, r.meter(), r.NewLiteral(r.nextID(), types.String(function)), operands[0], operands[1]))
+		e.SetKindCase(paidAs(paidOrder))
 	case function == operators.Add:
 		e.SetKindCase(paid(paidAdd))
 	case function == operators.Equals:

@@ -44,7 +44,7 @@ func Write(expression string, as Encoding, event webhook.Outgoing) (written []by
 	if err != nil {
 		return nil, fmt.Errorf("it %w", err)
 	}
-	m := &meter{left: MaxSteps - program.steps}
+	m := &meter{left: MaxSteps - program.steps, inDecimals: true}
 	result, _, err := program.Eval(map[string]any{
 		meterName: m, "event": event.Name, "tenant": event.Tenant, "delivery_id": string(event.ID),
 		"timestamp": event.AcceptedAt.UTC().Truncate(time.Microsecond),

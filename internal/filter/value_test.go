@@ -1,6 +1,8 @@
 package filter
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +45,16 @@ func TestWhatAnExpressionGivesAsJSON(t *testing.T) {
 			require.NoError(t, err, expression)
 			require.Equal(t, want, got, expression)
 		}
+	}
+}
+
+func TestMoneyIsReckonedInDecimals(t *testing.T) {
+	for cents := range 3000 {
+		total := strconv.FormatFloat(float64(cents)/100, 'f', -1, 64) // as 19.9, and as 20
+		got, err := written(`[int(payload.total * 100), int(payload.total * 100.0), payload.cents / 100.0, payload.total + 0.1 - 0.1]`,
+			JSON, fmt.Sprintf(`{"total":%s,"cents":%d}`, total, cents))
+		require.NoError(t, err)
+		require.Equal(t, fmt.Sprintf("[%d,%[1]d,%s,%[2]s]", cents, total), got)
 	}
 }
 

@@ -100,8 +100,8 @@ func TransformAlert(latest webhook.Delivery) Alert {
 		Title: "A transform has failed customers' deliveries",
 		Paragraphs: []string{
 			"The latest was of " + latest.Event + ", to " + latest.Endpoint + ": " + latest.Reason + ".",
-			"Nothing was sent, and the customer has not been mailed. To see all that it hit: hookgov delivery list --status delivery_failed --event " + latest.Event,
-			"Mend it under transforms in the policy file, or roll that back. Then: hookgov delivery redeliver --endpoint " + latest.Endpoint,
+			"It may have hit other events and customers. Nothing was sent, and none has been mailed. To see them all: hookgov delivery list --transform-failed",
+			"Mend it under transforms in the policy file, or roll that back. Then: hookgov delivery redeliver --transform-failed",
 		},
 	}
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/hookgov/hookgov/internal/signing"
@@ -83,5 +82,5 @@ func (p Policy) ReshapesAndReadsKeysLike(other Policy) bool {
 		}
 	}
 	tenants := webhook.Endpoint{Tenant: "any"}
-	return slices.Equal(keyForms(p.For(tenants)), keyForms(other.For(tenants))) && reflect.DeepEqual(p.Transforms, other.Transforms)
+	return slices.Equal(keyForms(p.For(tenants)), keyForms(other.For(tenants))) && slices.Equal(p.TransformNames(), other.TransformNames())
 }

@@ -131,6 +131,11 @@ func TestCustomHeadersHaveOneValueEach(t *testing.T) {
 	assert.Equal(t, []string{"Bearer abcd"}, got.Header.Values("Authorization"))
 }
 
+func TestAnEmptyBodyHasItsLength(t *testing.T) {
+	got := deliver(t, func(r *Request) { r.Body = webhook.Body{nil} })
+	assert.Equal(t, "0", got.Header.Get("Content-Length"))
+}
+
 func TestBasicAuthentication(t *testing.T) {
 	got := deliver(t, func(r *Request) { r.Endpoint.Username, r.Endpoint.Password = "hooks", "pä:ss" })
 	username, password, _ := got.BasicAuth()

@@ -45,9 +45,12 @@ func (c *client) try(post *http.Request, request Request, onlyHTTP1 bool, watch 
 	}
 	watch.enter(writing)
 	post.ContentLength = int64(request.Body.Len())
-	if post.ContentLength <= maxBodyBytes { // net/http writes any other kind of reader apart from the headers
+	switch {
+	case post.ContentLength == 0: // which net/http takes for unknown, with any other body
+		post.Body = http.NoBody
+	case post.ContentLength <= maxBodyBytes: // net/http writes any other kind of reader apart from the headers
 		post.Body = io.NopCloser(bytes.NewReader(request.Body.Bytes()))
-	} else {
+	default:
 		conn.socket.unsent.Store(post.ContentLength)
 		post.Body = io.NopCloser(countedBody{request.Body.Reader(), conn.socket})
 	}

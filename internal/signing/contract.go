@@ -1,6 +1,9 @@
 package signing
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Contract is how a company's requests are signed and named. The zero value is the default policy's. Its JSON is a stored format.
 type Contract struct {
@@ -49,6 +52,13 @@ func (c Contract) Schemes(withSvix bool) []Scheme {
 		return append(slices.Clip(schemes), row(Svix))
 	}
 	return schemes
+}
+
+// Sends reports whether it gives a header its text, whatever else has that name.
+func (c Contract) Sends(header string, withSvix bool) bool {
+	named := func(h Header) bool { return strings.EqualFold(h.Name, header) }
+	inScheme := slices.ContainsFunc(c.Schemes(withSvix), func(s Scheme) bool { return slices.ContainsFunc(s.Headers, named) })
+	return inScheme || strings.EqualFold(header, c.IDHeader) || strings.EqualFold(header, c.EventHeader)
 }
 
 // Unbranded reports whether nothing that a customer sees may name MUTX or hookgov. A scheme that is

@@ -45,6 +45,9 @@ func filterConditions(f webhook.Filter) *conditions {
 		where.add(`status = 'pending' AND (spent > 0 OR turn_at > round_started_at)`)
 		where.add(`(spent > 0 OR turn_at < ?)`, delivery.BackfillsBegin)
 	}
+	if f.TransformFailed {
+		where.add(`status <> 'delivered' AND status = 'delivery_failed' AND reason LIKE ?`, delivery.TransformFailed+"%")
+	}
 	if f.Redelivery != 0 {
 		where.add(`redelivery_id <> 0 AND status = 'pending' AND redelivery_id = ?`, f.Redelivery)
 	}
@@ -77,7 +80,7 @@ func (d dialect) indexFor(f webhook.Filter) string {
 		return d.indexedBy("deliveries_by_incident")
 	case f.Breached:
 		return d.indexedBy("deliveries_breached")
-	case f.Status != "" && f.Status != webhook.Delivered:
+	case f.TransformFailed, f.Status != "" && f.Status != webhook.Delivered:
 		return d.indexedBy("deliveries_undelivered")
 	case f.Endpoint != "":
 		return d.indexedBy("deliveries_by_endpoint")

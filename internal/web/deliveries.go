@@ -18,6 +18,13 @@ type deliveryPage struct {
 	Shown int32
 }
 
+// ShownWasSent is false for one that never became a request.
+func (p deliveryPage) ShownWasSent() bool {
+	return slices.ContainsFunc(p.GetDelivery().GetAttempts(), func(attempt *v1.Attempt) bool {
+		return attempt.GetSequence() == p.Shown && attempt.GetResult() != string(webhook.TransformFailed)
+	})
+}
+
 // AttemptName is an attempt's on the page. A probe means nothing to a customer.
 func (p deliveryPage) AttemptName(attempt *v1.Attempt) string {
 	name := "Attempt " + strconv.Itoa(int(attempt.GetNumber()))

@@ -40,7 +40,7 @@ func (v *visit) renderForm(endpoint *v1.Endpoint, shown *preview) error {
 		v.typed = formOf(endpoint, types)
 		v.typed.Set("shown", v.typed.Encode())
 	}
-	formats, err := v.formatOptions()
+	formats, err := v.formatOptions(endpoint)
 	if err != nil {
 		return err
 	}

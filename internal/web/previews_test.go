@@ -60,3 +60,20 @@ func TestAChatsURLSuggestsItsFormatOnce(t *testing.T) {
 	assert.Contains(t, b.get(endpointsPath+"/acme.chat").Text("main"), "Its URL is Slack's")
 	assert.Contains(t, b.resent(b.resent(b.get(endpointsPath+"/acme.chat/edit"))).Text("main"), "A message in Slack")
 }
+
+func TestAProfilesFormatIsShownAndKeptAndCanBeLeft(t *testing.T) {
+	s := newSite(t, rootToken)
+	s.apply(withTransforms + "\ntransform: v1")
+	b := s.customer("acme")
+	suggested := b.post("/app/add-endpoint", "url", "https://hooks.slack.com/services/T0/B0/key", "type", "*", "name", "chat")
+	require.Contains(t, b.resent(suggested, "transform", "").Text("main"), "acme.chat is added")
+	const edit = endpointsPath + "/acme.chat/edit"
+
+	saved := b.resent(b.get(edit), "description", "alone")
+	assert.Contains(t, saved.Text("main"), "Saved.")
+	assert.Contains(t, saved.Texts("dd"), "v1")
+
+	assert.Contains(t, b.get(edit).Texts("option"), "The event as it is, in no other format")
+	b.resent(b.resent(b.get(edit), "transform", "none"))
+	assert.Empty(t, must(s.engine.Endpoint(t.Context(), root, "acme.chat")).Rules.Transform)
+}

@@ -32,7 +32,7 @@ var wordings = template.FuncMap{
 	"join":          func(items []string) string { return webhook.Printable(strings.Join(items, ", ")) },
 	"verifier":      verifierOf,
 	"chatName":      transform.ChatName,
-	"chat":          func(e *v1.Endpoint) string { return transform.ChatName(e.GetTransform()) },
+	"chat":          func(e *v1.Endpoint) string { return transform.ChatName(e.GetTransformInForce()) },
 }
 
 // state is a badge.

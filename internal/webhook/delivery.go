@@ -162,6 +162,8 @@ type Filter struct {
 	Breached bool       `json:"breached,omitempty"`
 	// Retrying selects the pending ones that have had a request fail in this round.
 	Retrying bool `json:"retrying,omitempty"`
+	// TransformFailed selects those that stand failed for that reason.
+	TransformFailed bool `json:"transform_failed,omitempty"`
 	// Incident selects those that an incident, or a storm's incidents, hit.
 	Incident IncidentID `json:"incident,omitempty"`
 	// Redelivery selects the pending ones that it has opened.

@@ -52,8 +52,8 @@ func Capitalize(phrase string) string {
 
 // Sentence capitalizes a phrase, and ends it.
 func Sentence(phrase string) string {
-	if phrase == "" {
-		return ""
+	if phrase == "" || strings.HasSuffix(phrase, "?") {
+		return Capitalize(phrase)
 	}
 	return Capitalize(phrase) + "."
 }

@@ -40,7 +40,7 @@ async function customer() {
   await tabTo(page.getByRole("link", { name: "Add an endpoint" }));
   await page.keyboard.press("Enter");
   await tabTo(page.getByLabel("URL", { exact: true }));
-  for (const typed of [`127.0.0.1:${port}/hooks`, "Billing", "Invoices, for our books", " ", "", "", ""]) {
+  for (const typed of [`127.0.0.1:${port}/hooks`, "Billing", "Invoices, for our books", " ", "", "", "", ""]) {
     await page.keyboard.type(typed);
     await page.keyboard.press("Tab");
   }

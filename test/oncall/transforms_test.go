@@ -41,7 +41,11 @@ func TestABrokenTransformTellsTheTeamAndIsMendedByARollback(t *testing.T) {
 	assert.Equal(t, v1.EndpointState_ENDPOINT_STATE_ACTIVE, customers.GetEndpoint().GetState())
 	assert.NotContains(t, s.CLI("incident", "list", "--all"), "globex")
 
+	assert.Contains(t, s.CLI("delivery", "redeliver", "--transform-failed", "--dry-run"), "12 deliveries")
+	assert.Equal(t, 6, strings.Count(s.CLI("delivery", "list", "--transform-failed"), "globex.crm"))
+
 	s.CLI("config", "rollback", "--redeliver")
 	s.awaitAll(ids, rig.Delivered)
+	assert.NotContains(t, s.CLI("delivery", "list", "--transform-failed"), "globex.crm")
 	assert.JSONEq(t, `{"kind":"order.paid"}`, string(s.receiver.Requests()[0].Body))
 }

@@ -64,7 +64,7 @@ profiles:
     id_header: Acme-Delivery
     event_header: Acme-Event
     signatures: [{scheme: stripe, header: Acme-Signature}, {scheme: github, until: 2020-01-01T00:00:00Z}]
-  hex: {signatures: [{scheme: own, header: Sig, key: hex}]}
+  hex: {signatures: [{scheme: own, signs: '{body}', header: Sig, key: hex}]}
 transforms:
   form: {body: '{"kind": event, "id": payload.id, "x": payload.x}', content_type: form, method: PUT, headers: {X-Format: "1"}}
 `

@@ -1173,9 +1173,11 @@ type DeliveryFilter struct {
 	// Pending, and has had a request fail in this round.
 	Retrying bool `protobuf:"varint,12,opt,name=retrying,proto3" json:"retrying,omitempty"`
 	// Pending, in a round that this redelivery opened.
-	RedeliveryId  int64 `protobuf:"varint,13,opt,name=redelivery_id,json=redeliveryId,proto3" json:"redelivery_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RedeliveryId int64 `protobuf:"varint,13,opt,name=redelivery_id,json=redeliveryId,proto3" json:"redelivery_id,omitempty"`
+	// Failed, since its endpoint's transform did.
+	TransformFailed bool `protobuf:"varint,14,opt,name=transform_failed,json=transformFailed,proto3" json:"transform_failed,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *DeliveryFilter) Reset() {
@@ -1297,6 +1299,13 @@ func (x *DeliveryFilter) GetRedeliveryId() int64 {
 		return x.RedeliveryId
 	}
 	return 0
+}
+
+func (x *DeliveryFilter) GetTransformFailed() bool {
+	if x != nil {
+		return x.TransformFailed
+	}
+	return false
 }
 
 type ListDeliveriesRequest struct {
@@ -2669,7 +2678,7 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"\x14WatchDeliveryRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"I\n" +
 	"\x15WatchDeliveryResponse\x120\n" +
-	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\xca\x03\n" +
+	"\bdelivery\x18\x01 \x01(\v2\x14.hookgov.v1.DeliveryR\bdelivery\"\xf5\x03\n" +
 	"\x0eDeliveryFilter\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x122\n" +
@@ -2685,7 +2694,8 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	" \x01(\tR\x04team\x12\x12\n" +
 	"\x04refs\x18\v \x03(\tR\x04refs\x12\x1a\n" +
 	"\bretrying\x18\f \x01(\bR\bretrying\x12#\n" +
-	"\rredelivery_id\x18\r \x01(\x03R\fredeliveryId\"\x87\x01\n" +
+	"\rredelivery_id\x18\r \x01(\x03R\fredeliveryId\x12)\n" +
+	"\x10transform_failed\x18\x0e \x01(\bR\x0ftransformFailed\"\x87\x01\n" +
 	"\x15ListDeliveriesRequest\x122\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1a.hookgov.v1.DeliveryFilterR\x06filter\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +

@@ -214,9 +214,11 @@ type Endpoint struct {
 	// The schemes that sign its requests.
 	Signatures []*SignatureScheme `protobuf:"bytes,40,rep,name=signatures,proto3" json:"signatures,omitempty"`
 	// Its profile's further header for the delivery's ID, if that has one.
-	IdHeader      string `protobuf:"bytes,41,opt,name=id_header,json=idHeader,proto3" json:"id_header,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	IdHeader string `protobuf:"bytes,41,opt,name=id_header,json=idHeader,proto3" json:"id_header,omitempty"`
+	// The transform that its requests go through, its own or its profile's.
+	TransformInForce string `protobuf:"bytes,42,opt,name=transform_in_force,json=transformInForce,proto3" json:"transform_in_force,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Endpoint) Reset() {
@@ -532,6 +534,13 @@ func (x *Endpoint) GetSignatures() []*SignatureScheme {
 func (x *Endpoint) GetIdHeader() string {
 	if x != nil {
 		return x.IdHeader
+	}
+	return ""
+}
+
+func (x *Endpoint) GetTransformInForce() string {
+	if x != nil {
+		return x.TransformInForce
 	}
 	return ""
 }
@@ -2803,7 +2812,7 @@ var File_hookgov_v1_endpoint_proto protoreflect.FileDescriptor
 const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/endpoint.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xe8\x0e\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\x9b\x0f\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12 \n" +
@@ -2852,7 +2861,8 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\n" +
 	"signatures\x18( \x03(\v2\x1b.hookgov.v1.SignatureSchemeB\x03\xe0A\x03R\n" +
 	"signatures\x12 \n" +
-	"\tid_header\x18) \x01(\tB\x03\xe0A\x03R\bidHeader\x1a:\n" +
+	"\tid_header\x18) \x01(\tB\x03\xe0A\x03R\bidHeader\x121\n" +
+	"\x12transform_in_force\x18* \x01(\tB\x03\xe0A\x03R\x10transformInForce\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +

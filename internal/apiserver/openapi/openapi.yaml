@@ -422,6 +422,11 @@ paths:
                   description: Pending, in a round that this redelivery opened.
                   schema:
                     type: string
+                - name: filter.transform_failed
+                  in: query
+                  description: Failed, since its endpoint's transform did.
+                  schema:
+                    type: boolean
                 - name: page_size
                   in: query
                   description: 50 if unset; at most 1,000.
@@ -2375,6 +2380,9 @@ components:
                 redelivery_id:
                     type: string
                     description: Pending, in a round that this redelivery opened.
+                transform_failed:
+                    type: boolean
+                    description: Failed, since its endpoint's transform did.
             description: DeliveryFilter selects deliveries. An unset field selects all.
         DeliverySample:
             type: object
@@ -2604,6 +2612,10 @@ components:
                     readOnly: true
                     type: string
                     description: Its profile's further header for the delivery's ID, if that has one.
+                transform_in_force:
+                    readOnly: true
+                    type: string
+                    description: The transform that its requests go through, its own or its profile's.
             description: |-
                 Endpoint is a receiver. Replies mask header values, the password, the client
                  key and secret, and the values in the URLs' queries as "********".
