@@ -27,7 +27,6 @@ func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (ver
 	case attempt.Kind == webhook.TransformFailed:
 		verdict = fail(incident.Unsent, "%s%s", TransformFailed, attempt.Detail)
 		verdict.Pardons = e.Rules.Escalation.DigestOnly
-		return verdict
 	case e.caughtByWindow(attempt):
 		return Verdict{Next: Queued, Hold: webhook.HeldByWindow}
 	case attempt.Probe && policy.CountsTowardCircuit(attempt.Kind) && d.Tenant == e.Tenant:

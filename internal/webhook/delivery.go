@@ -139,7 +139,7 @@ const (
 	NoToken Kind = "oauth2_token_failed"
 	// Limited is a 429 that counts as the receiver's rate limit, and not as a failure. It spends nothing.
 	Limited Kind = "limited"
-	// TransformFailed is the company's own doing, so that the receiver was not asked. It ends the delivery, and spends nothing.
+	// TransformFailed is the company's own doing, so that the receiver was not asked. It ends the round.
 	TransformFailed Kind = "transform_failed"
 	// Interrupted is our own doing, such as a crash or a lack of files, and spends nothing.
 	Interrupted Kind = "interrupted"

@@ -131,7 +131,7 @@ func blames(a *v1.Attempt) bool {
 
 // spends leaves out the probes that the receiver failed, which are the breaker's requests.
 func spends(a *v1.Attempt) bool {
-	return !interrupted(a) && !limited(a) && !untransformed(a) && !failedProbe(a)
+	return !interrupted(a) && !limited(a) && !failedProbe(a)
 }
 
 func failedProbe(a *v1.Attempt) bool {

@@ -194,3 +194,18 @@ func TestACancelThatTookEffectIsNotRefused(t *testing.T) {
 	result := live(t, script(endpoint("own-1", nil), at(0, pauses, sends(low), cancels)))
 	assert.True(t, slices.ContainsFunc(result.record.Calls, func(c promises.Call) bool { return c.Outcome == promises.Unanswered }))
 }
+
+func TestWhatATransformHasFailedIsNotSentRoundAndRound(t *testing.T) {
+	own := endpoint("own-1", &v1.Endpoint{Transform: promises.OwnTransform, AutoRedeliver: new(true)})
+	unfit := sendsEvent(promises.Event{Priority: high, OrderingKey: "k"})
+	fit := sendsEvent(promises.Event{Priority: high, OrderingKey: "k", Amount: 250})
+	result := live(t, script(own,
+		at(0, unfit, answers(http.StatusServiceUnavailable, 30*time.Second), sends(high), sends(high)),
+		at(40*time.Second, fit),
+	))
+	rounds := map[string]int32{}
+	for _, seen := range result.record.Deliveries {
+		rounds[seen.ID] = seen.Delivery.GetRound()
+	}
+	assert.Equal(t, int32(3), rounds[result.record.Deliveries[0].ID], "once for its order, and once as the run settles")
+}
