@@ -80,6 +80,15 @@ func withCustomers(endpoints ...webhook.Endpoint) policy.Document {
 	return d
 }
 
+// withOneTry makes a low delivery's first failure final.
+func withOneTry(d policy.Document) policy.Document {
+	for n := range d.Endpoints {
+		d.Endpoints[n].Attempts = map[webhook.Priority]int{webhook.Low: 1}
+		d.Endpoints[n].AutoRedeliver = new(false)
+	}
+	return d
+}
+
 func (w *world) sendTo(tenant string) webhook.Run {
 	return w.sendAs(tenant, 1, tenant+".crm", webhook.Low)[0]
 }
@@ -102,6 +111,32 @@ var customerCases = cases{
 		assert.Equal(w, strings.Fields("5s 5m 30m 2h 5h 10h 14h 20h 24h"), waits)
 		w.attempt(run, 404)
 		assert.Equal(w, webhook.Failed, w.delivery(run).Status)
+	},
+
+	"a failure is told, though two outages in a row end before their mail may go": func(w *world) {
+		w.apply(withOneTry(withCustomers(customer("acme"))))
+		down := answers{"acme.crm": 503}
+		outage := func() {
+			w.sendTo("acme")
+			w.live(20*time.Minute, time.Minute, down)
+		}
+		recovery := func() {
+			w.pass(time.Second)
+			w.attempt(w.sendTo("acme"), 200)
+		}
+		outage()
+		require.Equal(w, []webhook.News{webhook.Failing}, w.mail())
+		recovery()
+		require.Equal(w, []webhook.News{webhook.Recovered}, w.mail())
+
+		outage()
+		recovery()
+		retried := w.sendAs("acme", 1, "acme.crm", webhook.Critical)[0]
+		w.live(20*time.Minute, time.Minute, down)
+		recovery()
+		w.live(20*time.Minute, time.Minute, nil)
+		require.Equal(w, webhook.Delivered, w.delivery(retried).Status)
+		assert.Equal(w, []webhook.News{webhook.Undelivered}, w.mail())
 	},
 
 	"a dead one is told of, warned and disabled, and wakes no one": func(w *world) {
@@ -355,6 +390,17 @@ var outbreakCases = cases{
 
 		assert.ElementsMatch(w, []string{"resolve page oncall", "resolve page lead"}, w.traffic(5*time.Minute, tenants, nil))
 		assert.Zero(w, w.rows("deliveries WHERE status <> 'delivered'"))
+	},
+
+	"one that is left to its contacts, and then recovers, has them told of what failed in the storm": func(w *world) {
+		tenants := w.healthyCustomers(6, func(d *policy.Document) { *d = withOneTry(*d) })
+		w.traffic(2*time.Minute, tenants, tenants)
+		w.live(20*time.Minute, time.Minute, nil)
+		require.Empty(w, w.mail())
+		must(w.engine().Act(w.Context(), notify.Action{Incident: w.storms()[0].ID, Verb: notify.Resolve, NotOurs: true, Via: notify.ViaAPI}))
+		w.traffic(time.Minute, tenants, nil)
+		w.live(20*time.Minute, time.Minute, nil)
+		assert.Equal(w, slices.Repeat([]webhook.News{webhook.Undelivered}, 6), w.mail())
 	},
 
 	"a few customers, or one with many endpoints, make no storm": func(w *world) {

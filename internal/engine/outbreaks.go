@@ -143,9 +143,12 @@ func (eng *Engine) leaveToOwners(ctx context.Context, storm webhook.IncidentID) 
 
 // leaveToOwner holds against a customer's endpoint only the failures that come after.
 func (i incidentScope) leaveToOwner() error {
-	if i.Open() && i.InStorm() {
-		i.endpoint.ClearedAt = i.now
-		i.Move(incident.Placement{Kind: incident.KindDigest}, i.now)
+	if !i.Open() || !i.InStorm() {
+		return nil
 	}
-	return nil
+	e := i.endpoint
+	e.ClearedAt = i.now
+	i.Move(incident.Placement{Kind: incident.KindDigest}, i.now)
+	// The storm counts its failed deliveries no longer, and it may recover before any mail says that it is failing.
+	return e.db.TellAgain(&e.Endpoint, e.Tenant, i.OpenedAt, i.now.Add(e.Rules.NotifyAfter))
 }

@@ -126,7 +126,20 @@ func (e *lockedEndpoint) tellOfUnheardOutage() error {
 	if !e.Rules.Escalation.DigestOnly {
 		return nil
 	}
-	return e.db.TellAgain(&e.Endpoint, e.Tenant, e.FailingSince, e.now.Add(e.Rules.NotifyAfter))
+	// An earlier outage may have gone unheard too, and have had its telling put off for this one's.
+	lastRecovered, err := e.db.NewsLastDue(e.Name, webhook.Recovered)
+	if err != nil {
+		return err
+	}
+	lastUndelivered, err := e.db.NewsLastDue(e.Name, webhook.Undelivered)
+	if err != nil {
+		return err
+	}
+	since := webhook.Later(lastRecovered, lastUndelivered)
+	if e.FailingSince.Before(since) {
+		since = e.FailingSince
+	}
+	return e.db.TellAgain(&e.Endpoint, e.Tenant, since, e.now.Add(e.Rules.NotifyAfter))
 }
 
 // writeOfDeliveries owes each contact news of some deliveries, at most once a day. A letter that still waits stands for this one too.
