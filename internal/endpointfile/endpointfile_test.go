@@ -36,7 +36,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	for n := range endpointFields.Len() { // so that a new setting cannot be left out of the files
 		if field := endpointFields.Get(n); !full.GetEndpoint().ProtoReflect().Has(field) {
 			assert.Contains(t, "owner rotating disabled_at disables_at maintenance_from maintenance_until "+
-				"failing_since last_success_at held_by_operator gone circuit_forced state signatures id_header", field.Name())
+				"failing_since last_success_at held_by_operator gone circuit_forced state signatures id_header transform_in_force", field.Name())
 		}
 	}
 	plain := &v1.PortableEndpoint{Secret: "s", Endpoint: &v1.Endpoint{Name: "plain"}}

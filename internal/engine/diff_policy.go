@@ -93,6 +93,10 @@ func (t *tx) endpointsOfAPI(before, after policy.Policy) ([]webhook.Endpoint, er
 	if before.ReshapesAndReadsKeysLike(after) {
 		return t.db.EndpointsOfAPI()
 	}
+	return t.wholeEndpointsOfAPI()
+}
+
+func (t *tx) wholeEndpointsOfAPI() ([]webhook.Endpoint, error) {
 	whole, err := t.db.Endpoints(store.EndpointQuery{Owner: webhook.OwnedByAPI, Limit: math.MaxInt32})
 	settings := make([]webhook.Endpoint, len(whole))
 	for n := range whole {

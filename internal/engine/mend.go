@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -38,7 +39,11 @@ func (t *tx) breakage(bad, restored revision, until time.Time) (b delivery.Break
 	if err != nil {
 		return b, err
 	}
-	ofAPI, err := t.endpointsOfAPI(bad.document.Policy, restored.document.Policy)
+	list := t.db.EndpointsOfAPI
+	if !reflect.DeepEqual(bad.document.Policy.Transforms, restored.document.Policy.Transforms) { // then each one's choice matters
+		list = t.wholeEndpointsOfAPI
+	}
+	ofAPI, err := list()
 	if err != nil {
 		return b, err
 	}

@@ -55,7 +55,7 @@ type door struct {
 
 // Beside serves every page, and Temporal's if there are any, and leaves the other paths to the API.
 func (a *App) Beside(api http.Handler, temporal TemporalUI) http.Handler {
-	staff := door{App: a, cookie: "hookgov_session", secure: strings.HasPrefix(a.links.Public, "https:")}
+	staff := door{App: a, cookie: "webhooks_session", secure: strings.HasPrefix(a.links.Public, "https:")}
 	mux := staff.mux("/app/")
 	if temporal != nil {
 		mux.Handle(links.TemporalPath, staff.temporalHandler(temporal))

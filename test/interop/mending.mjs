@@ -155,7 +155,7 @@ async function support(first) {
   await press("Add an endpoint");
   await page.getByLabel("URL", { exact: true }).fill(`http://${plainHost}/own`);
   await page.getByLabel("All events").check();
-  await page.context().clearCookies({ name: "hookgov_session" });
+  await page.context().clearCookies({ name: "webhooks_session" });
   await press("Add the endpoint");
   await check(page, "session-ended");
   await page.getByLabel("Token").fill(token);
