@@ -100,7 +100,7 @@ func CheckChange(before policy.Policy, was webhook.Endpoint, after policy.Policy
 	if was.Secret != is.Secret {
 		old = slices.DeleteFunc(old, func(f finding) bool { return f.field == "secret" })
 	}
-	return findings(slices.DeleteFunc(found, func(f finding) bool { return slices.Contains(old, f) })).first()
+	return slices.DeleteFunc(found, func(f finding) bool { return slices.Contains(old, f) }).first()
 }
 
 func checkUnder(p policy.Policy, e webhook.Endpoint) (found findings) {

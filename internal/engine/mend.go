@@ -40,7 +40,7 @@ func (t *tx) breakage(bad, restored revision, until time.Time) (b delivery.Break
 		return b, err
 	}
 	list := t.db.EndpointsOfAPI
-	if !reflect.DeepEqual(bad.document.Policy.Transforms, restored.document.Policy.Transforms) { // then each one's choice matters
+	if !reflect.DeepEqual(bad.document.Transforms, restored.document.Transforms) { // then each one's choice matters
 		list = t.wholeEndpointsOfAPI
 	}
 	ofAPI, err := list()

@@ -71,7 +71,7 @@ func sumOf(text string) string {
 
 type source struct{ strings.Builder }
 
-func (s *source) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+func (s *source) line(format string, args ...any) { _, _ = fmt.Fprintf(s, format+"\n", args...) }
 
 var nodeKeys = map[KeyForm]string{
 	TextKey:     `secret`,

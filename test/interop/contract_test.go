@@ -74,7 +74,8 @@ func TestThePortalsSnippetsVerifyEveryKindOfScheme(t *testing.T) {
 		python = "\nimport json, sys; a = json.load(sys.stdin); body = a['body'].encode()\n" +
 			"print(str(verify(body, a['headers'])).lower(), str(verify(body + b' ', a['headers'])).lower(), str(verify(body, {})).lower())"
 	)
-	schemes := append(signing.AllBuiltIn().Signatures, signing.Scheme{
+	schemes := signing.AllBuiltIn().Signatures
+	schemes = append(schemes, signing.Scheme{
 		Signs: `{event}"\{body}|{timestamp}.{id}`, Hash: signing.SHA512, Encoding: signing.Base64, Key: signing.HexKey, Prefix: "s(1)=", Separator: ";",
 		Rotation: signing.Both, Headers: []signing.Header{{Name: "A", Text: "[{id}] at={timestamp} {signatures}"}, {Name: "B", Text: "{id}/{event}"}},
 	}, signing.Scheme{

@@ -81,9 +81,9 @@ func TestACompanysOwnContract(t *testing.T) {
 				assert.NotRegexp(t, `(?i)mutx|hookgov|X-Hub`, fmt.Sprint(request.Header, string(request.Body)))
 				assert.Len(t, request.Header.Values("Acme-Signature"), 1)
 			}
-			real, test := receiver.Requests()[0].Header, receiver.Requests()[1].Header
+			event, test := receiver.Requests()[0].Header, receiver.Requests()[1].Header
 			assert.Equal(t, []string{id, "plain.e", "eu", "webhook.test"},
-				[]string{real.Get("Acme-Delivery"), real.Get("Acme-Event"), real.Get("X-Region"), test.Get("Acme-Event")})
+				[]string{event.Get("Acme-Delivery"), event.Get("Acme-Event"), event.Get("X-Region"), test.Get("Acme-Event")})
 		},
 		"a transform's retry has the same bytes, and is shown as it went": func(t *testing.T, s *rig.Service) {
 			sh := newShell(t, s)
