@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -47,7 +46,8 @@ func verifyByAny(c signing.Contract, header http.Header, body []byte, secret web
 	})
 	if len(sent) == 0 {
 		carrier, _ := c.Signatures[0].Carrier(signing.Signatures)
-		return signing.Message{}, errors.New("the " + carrier.Name + " header is missing, and so is any other scheme's; for one that a profile names, give --profile")
+		return signing.Message{}, fmt.Errorf(
+			"the %s header is missing, and so is any other scheme's; for one that a profile names, give --profile", carrier.Name)
 	}
 	named := signing.Message{ID: header.Get(c.IDHeader), Event: header.Get(c.EventHeader)}
 	var failures []error

@@ -106,18 +106,19 @@ func describeTexts(texts map[string]string) string {
 }
 
 // ownHeaders finds one of an endpoint's that its contract would send in its place.
-func (f *findings) ownHeaders(p policy.Policy, e webhook.Endpoint) {
+func (f *findings) ownHeaders(rules policy.Rules, e webhook.Endpoint) {
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		if rules := p.For(e); rules.Sends(name, rules.SvixHeaders) && !(signing.Contract{}).Sends(name, true) { // which no endpoint may have
+		reserved := signing.Contract{}.Sends(name, true) // which has its own check
+		if rules.Sends(name, rules.SvixHeaders) && !reserved {
 			f.add("headers."+name, "is one that each request is signed or named with; choose another name")
 		}
 	}
 }
 
 // secrets finds one that a scheme of its endpoint's cannot read.
-func (f *findings) secrets(p policy.Policy, e webhook.Endpoint) {
+func (f *findings) secrets(rules policy.Rules, e webhook.Endpoint) {
 	check := func(field string, secret webhook.Secret) {
-		for _, scheme := range p.For(e).Schemes() {
+		for _, scheme := range rules.Schemes() {
 			if _, err := scheme.Key.Read(secret); secret != "" && secret != webhook.Masked && err != nil {
 				f.add(field, err.Error())
 				return

@@ -109,8 +109,9 @@ func checkUnder(p policy.Policy, e webhook.Endpoint) (found findings) {
 	}
 	found.add("profile", unknownProfile(p, e.Profile))
 	found.add("transform", unknownTransform(p, e.Transform))
-	found.secrets(p, e)
-	found.ownHeaders(p, e)
+	rules := p.For(e)
+	found.secrets(rules, e)
+	found.ownHeaders(rules, e)
 	return found
 }
 

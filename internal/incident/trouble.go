@@ -13,7 +13,8 @@ import (
 type Trouble struct {
 	Cause   string
 	Symptom Symptom
-	// Minor is true for a payload below critical that was refused or could not be transformed, and for one that a filter or a hold left unsent. It pages no one.
+	// Minor is true for a payload below critical that was refused or could not be transformed,
+	// and for one that a filter or a hold left unsent. It pages no one.
 	Minor bool
 	// Critical is true where a critical delivery is hit.
 	Critical bool

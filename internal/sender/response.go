@@ -56,7 +56,8 @@ func describeRedirect(location string, endpoint webhook.Endpoint) string {
 	if location == "" {
 		return "redirects are not followed, and this one has no Location"
 	}
-	detail := "redirects are not followed; if the receiver has moved, change the endpoint's URL, and if this is how it takes an event, set success_statuses. Location: " +
+	detail := "redirects are not followed; if the receiver has moved, change the endpoint's URL, " +
+		"and if this is how it takes an event, set success_statuses. Location: " +
 		oneLine(weburl.Mask(excerpt(location, endpoint)))
 	if !strings.Contains(detail, webhook.Masked) {
 		return detail

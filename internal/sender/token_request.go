@@ -77,7 +77,10 @@ func (s *Sender) askForToken(ctx context.Context, request Request, how login, wa
 		return tokenAnswer{}, fail(webhook.NoToken, "it is not a valid URL; correct it")
 	}
 	post := (&http.Request{Method: http.MethodPost, URL: target, Header: http.Header{
-		"User-Agent": {request.Contract.Agent(s.userAgent)}, "Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"application/json"}, "Accept-Encoding": {"identity"},
+		"User-Agent":      {request.Contract.Agent(s.userAgent)},
+		"Content-Type":    {"application/x-www-form-urlencoded"},
+		"Accept":          {"application/json"},
+		"Accept-Encoding": {"identity"},
 	}}).WithContext(ctx)
 	client := request.Endpoint.OAuth2
 	form := formFor(client)

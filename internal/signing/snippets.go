@@ -69,6 +69,14 @@ func sumOf(text string) string {
 	return strings.Join(terms, " + ")
 }
 
+// claims is an expression, in both languages, that lists a request's signatures.
+func (s Scheme) claims() string {
+	if s.Separator == "" {
+		return "[signatures]"
+	}
+	return "signatures.split(" + literal(s.Separator) + ")"
+}
+
 type source struct{ strings.Builder }
 
 func (s *source) line(format string, args ...any) { _, _ = fmt.Fprintf(s, format+"\n", args...) }
@@ -105,11 +113,7 @@ func (s Scheme) Node() string {
 	}
 	code.line(`  const mac = createHmac("%s", key)%s;`, s.Hash, updates)
 	code.line(`  const expected = Buffer.from(%s + mac.digest("%s"));`, literal(s.Prefix), s.Encoding)
-	claims := "[signatures]"
-	if s.Separator != "" {
-		claims = "signatures.split(" + literal(s.Separator) + ")"
-	}
-	code.line(`  const claims = %s.map((claim) => Buffer.from(claim));`, claims)
+	code.line(`  const claims = %s.map((claim) => Buffer.from(claim));`, s.claims())
 	code.line(`  const genuine = claims.some((claim) => claim.length === expected.length && timingSafeEqual(claim, expected));`)
 	if s.SignsTime() {
 		code.line(`  return genuine && Math.abs(Date.now() / 1000 - timestamp) < %.0f;`, Tolerance.Seconds())
@@ -159,11 +163,7 @@ func (s Scheme) Python() string {
 	}
 	code.line(`    mac = hmac.digest(key, %s, "%s")`, signed, s.Hash)
 	code.line(`    expected = (%s + %s).encode()`, literal(s.Prefix), pythonEncodings[s.Encoding])
-	claims := "[signatures]"
-	if s.Separator != "" {
-		claims = "signatures.split(" + literal(s.Separator) + ")"
-	}
-	code.line(`    genuine = any(hmac.compare_digest(claim.encode(), expected) for claim in %s)`, claims)
+	code.line(`    genuine = any(hmac.compare_digest(claim.encode(), expected) for claim in %s)`, s.claims())
 	if s.SignsTime() {
 		code.line(`    return genuine and abs(time.time() - int(timestamp)) < %.0f`, Tolerance.Seconds())
 	} else {

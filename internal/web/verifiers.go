@@ -43,8 +43,9 @@ func (v verifier) OldSecret() string {
 // HowToRotate says what the receiver must do meanwhile.
 func (v verifier) HowToRotate() string {
 	return map[signing.Rotation]string{
-		signing.Both:    "While the old one signs too, your receiver can verify with either.",
-		signing.OnlyOld: "A request has one signature, which is the old secret's for as long as that stays valid. Have your receiver accept either secret until then.",
+		signing.Both: "While the old one signs too, your receiver can verify with either.",
+		signing.OnlyOld: "A request has one signature, which is the old secret's for as long as that stays valid. " +
+			"Have your receiver accept either secret until then.",
 		signing.OnlyNew: "A request has one signature, which is the new secret's at once. Those that your receiver refuses before it has that can be resent.",
 	}[v.Rotation]
 }
