@@ -23,12 +23,13 @@ linters:
         pure-rules:
           files:
             - "**/escalation/tiers/*.go"
-            - "**/internal/{breaker,delivery,incident,policy,signing,tenancy}/*.go"
+            - "**/internal/{audit,breaker,delivery,incident,policy,signing,tenancy}/*.go"
             - "!$test"
           list-mode: strict
           allow:
             - $gostd
             - github.com/hookgov/hookgov/escalation/tiers
+            - github.com/hookgov/hookgov/internal/audit
             - github.com/hookgov/hookgov/internal/breaker
             - github.com/hookgov/hookgov/internal/incident
             - github.com/hookgov/hookgov/internal/notify
@@ -53,6 +54,7 @@ linters:
             - github.com/hookgov/hookgov/internal/periodic
             - github.com/hookgov/hookgov/internal/sqlitefile
             # For the types of its rows. forbidigo keeps it from their rules.
+            - github.com/hookgov/hookgov/internal/audit
             - github.com/hookgov/hookgov/internal/delivery
             - github.com/hookgov/hookgov/internal/incident
             - github.com/hookgov/hookgov/internal/webhook

@@ -74,7 +74,7 @@ func (a *Escalations) SubmitPostMortem(ctx context.Context, input SubmitInput) e
 	}
 	if err == nil {
 		action.By = given.By
-		err = a.Engine.SubmitPostMortem(ctx, input.Incident, incident.Actor(action), given.Link)
+		err = a.Engine.SubmitPostMortem(ctx, input.Incident, webhook.Caller{Name: incident.Actor(action)}, given.Link)
 	}
 	if rejection, rejected := errors.AsType[*webhook.Rejection](err); rejected {
 		if err := a.Engine.RefusePostMortem(ctx, input.Incident, action, rejection.Error()); err != nil {

@@ -2,7 +2,7 @@
 #   cp .env.example .env    # and fill it in
 #   docker compose up --build --detach
 # Ports are published on loopback only, since Prometheus and the Temporal UI ask
-# for no login, and the UI can act on incidents.
+# for no login, and the UI can act on incidents. nginx/hookgov.conf opens hookgov's two to the network.
 name: hookgov
 
 x-confined: &confined
@@ -29,6 +29,7 @@ services:
       HOOKGOV_CONFIG: /etc/hookgov/hookgov.yaml
       HOOKGOV_LISTEN: 0.0.0.0:7400
       HOOKGOV_METRICS_LISTEN: 0.0.0.0:7401
+      HOOKGOV_PORTAL_LISTEN: 0.0.0.0:7500
       HOOKGOV_LOG_FORMAT: json
       HOOKGOV_DATABASE_URL: postgres://hookgov:${DB_PASSWORD_HOOKGOV:?set it in .env}@postgres:5432/hookgov?sslmode=disable
       HOOKGOV_TEMPORAL_ADDRESS: temporal:7233
@@ -36,6 +37,7 @@ services:
       HOOKGOV_ENCRYPTION_KEY: ${HOOKGOV_ENCRYPTION_KEY:?set it in .env}
       HOOKGOV_OPERATOR_TOKEN: ${HOOKGOV_OPERATOR_TOKEN:?set it in .env}
       HOOKGOV_PUBLIC_URL: ${HOOKGOV_PUBLIC_URL:-http://localhost:7400}
+      HOOKGOV_PORTAL_URL: ${HOOKGOV_PORTAL_URL:-http://localhost:7500}
       HOOKGOV_TEMPORAL_UI_URL: ${HOOKGOV_TEMPORAL_UI_URL:-http://localhost:8233}
       # One name that reaches Grafana both from here, by its alias, and from a browser.
       HOOKGOV_GRAFANA_URL: ${HOOKGOV_GRAFANA_URL:-http://grafana.localhost:3000}
@@ -46,7 +48,7 @@ services:
       DB_PASSWORD_TEMPORAL: ""
       GRAFANA_ADMIN_PASSWORD: ""
     volumes: ["./hookgov.yaml:/etc/hookgov/hookgov.yaml:ro"]
-    ports: ["127.0.0.1:7400:7400"]
+    ports: ["127.0.0.1:7400:7400", "127.0.0.1:7500:7500"]
     read_only: true
     stop_grace_period: 45s # longer than --drain-timeout
     healthcheck:

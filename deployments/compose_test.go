@@ -4,6 +4,7 @@ package deployments
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,6 +40,7 @@ func TestCompose(t *testing.T) {
 			Volumes     []struct{ Type, Source string }
 			Ports       []struct {
 				HostIP string `json:"host_ip"`
+				Target int
 			}
 		}
 	}
@@ -65,6 +67,7 @@ func TestCompose(t *testing.T) {
 	assert.Contains(t, hookgov["HOOKGOV_DATABASE_URL"], ":"+stack.Services["postgres"].Environment["DB_PASSWORD_HOOKGOV"]+"@postgres:")
 	assert.Equal(t, stack.Services["temporal-namespace"].Environment["TEMPORAL_NAMESPACE"], hookgov["TEMPORAL_NAMESPACE"])
 	assert.Contains(t, string(read(t, "prometheus/prometheus.yml")), strings.Replace(hookgov["HOOKGOV_METRICS_LISTEN"], "0.0.0.0", "hookgov", 1))
+	assert.Equal(t, fmt.Sprint("0.0.0.0:", stack.Services["hookgov"].Ports[1].Target), hookgov["HOOKGOV_PORTAL_LISTEN"])
 	for _, secret := range regexp.MustCompile(`secret_env: (\w+)`).FindAllSubmatch(read(t, "hookgov.yaml"), -1) {
 		assert.NotEmpty(t, hookgov[string(secret[1])], "the policy needs %s", secret[1])
 	}

@@ -31,12 +31,24 @@ type container struct {
 	} `yaml:"securityContext"`
 }
 
+func (c container) addressOf(name string) string {
+	for _, port := range c.Ports {
+		if port.Name == name {
+			return "0.0.0.0:" + strconv.Itoa(port.Number)
+		}
+	}
+	return ""
+}
+
 type resource struct {
 	Kind     string
 	Metadata struct{ Name string }
 	Data     map[string]string
 	Spec     struct {
 		Selector yaml.Node
+		Ports    []struct {
+			Target string `yaml:"targetPort"`
+		}
 		Template struct {
 			Metadata struct{ Labels map[string]string }
 			Spec     struct {
@@ -70,13 +82,9 @@ func TestKubernetes(t *testing.T) {
 		assert.NotEmpty(t, hookgov.Resources.Requests["cpu"], role)
 		assert.NotEmpty(t, hookgov.Resources.Limits["memory"], role)
 
-		ports := map[string]string{}
-		for _, port := range hookgov.Ports {
-			ports[port.Name] = "0.0.0.0:" + strconv.Itoa(port.Number)
-		}
 		for path, check := range map[string]probe{"/healthz": hookgov.Liveness, "/readyz": hookgov.Readiness} {
 			assert.Equal(t, path, check.HTTPGet.Path)
-			assert.Contains(t, hookgov.Env, struct{ Name, Value string }{"HOOKGOV_METRICS_LISTEN", ports[check.HTTPGet.Port]})
+			assert.Contains(t, hookgov.Env, struct{ Name, Value string }{"HOOKGOV_METRICS_LISTEN", hookgov.addressOf(check.HTTPGet.Port)})
 		}
 
 		var budget struct {
@@ -87,9 +95,14 @@ func TestKubernetes(t *testing.T) {
 		assert.Equal(t, pod.Metadata.Labels, budget.Labels)
 	}
 
-	api, selector := built["Deployment/hookgov-api"].Spec.Template, built["Service/hookgov"].Spec.Selector
-	var served map[string]string
-	require.NoError(t, selector.Decode(&served))
-	assert.Equal(t, api.Metadata.Labels, served)
+	api := built["Deployment/hookgov-api"].Spec.Template
+	for name, flag := range map[string]string{"hookgov": "--listen", "hookgov-portal": "--portal-listen"} {
+		service := built["Service/"+name].Spec
+		var served map[string]string
+		require.NoError(t, service.Selector.Decode(&served))
+		assert.Equal(t, api.Metadata.Labels, served)
+		require.Len(t, service.Ports, 1)
+		assert.Contains(t, api.Spec.Containers[0].Args, flag+"="+api.Spec.Containers[0].addressOf(service.Ports[0].Target))
+	}
 	assert.Equal(t, string(read(t, "kubernetes/hookgov.yaml")), built["ConfigMap/"+api.Spec.Volumes[0].ConfigMap.Name].Data["hookgov.yaml"])
 }

@@ -34,7 +34,13 @@ func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (int
 // mail is for a receiver's owner, who may never have heard of hookgov.
 func mail(letter incident.Letter, to links.Links) notify.Message {
 	r := letter.Receiver
+	if letter.Change != nil {
+		return changeMail(*letter.Change, r)
+	}
 	withCommand := func(sentence, command string) string {
+		if r.ReturnURL != "" {
+			return " " + sentence + " You can do that in your webhook settings:\n\n    " + r.ReturnURL
+		}
 		if to.Portal != "" && r.Tenant != "" { // with no link, since only the company's app can make one
 			return " " + sentence + " You can do that in your webhook settings, or ask for it in a reply to this message."
 		}
@@ -100,7 +106,29 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 		}
 		paragraphs = append(paragraphs, answer)
 	}
-	return notify.Message{Title: title, Paragraphs: append(paragraphs, "What to do: "+next)}
+	paragraphs = append(paragraphs, "What to do: "+next)
+	if !strings.Contains(next, r.ReturnURL) {
+		paragraphs = append(paragraphs, "Your webhook settings: "+r.ReturnURL)
+	}
+	return notify.Message{Title: title, Paragraphs: paragraphs}
+}
+
+func changeMail(change incident.EndpointChange, r incident.Receiver) notify.Message {
+	what, has := "URL and the signing secret", "have"
+	if !change.Secret {
+		what, has = "URL", "has"
+	} else if !change.URL {
+		what, has = "signing secret", "has"
+	}
+	story := fmt.Sprintf("At %s, %s changed the %s of your endpoint %s.", incident.Stamp(change.At), cmp.Or(inert(change.By), "our staff"), what, r.Endpoint)
+	if change.URL && r.Host != "" {
+		story += " Its webhooks now go to " + inert(r.Host) + "."
+	}
+	paragraphs := []string{story, "What to do: Nothing, if you expected this. If not, check the endpoint's URL, rotate its secret, and tell us in a reply to this message."}
+	if r.ReturnURL != "" {
+		paragraphs = append(paragraphs, "Your webhook settings: "+r.ReturnURL)
+	}
+	return notify.Message{Title: fmt.Sprintf("The %s of %s %s changed", what, r.Endpoint, has), Paragraphs: paragraphs}
 }
 
 func lastFailure(r incident.Receiver) string {

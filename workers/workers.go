@@ -58,6 +58,7 @@ func RegisterWorkflows(registry workflowRegistry) {
 	registry.RegisterWorkflow(workflows.Redelivery)
 	registry.RegisterWorkflow(workflows.PostMortem)
 	registry.RegisterWorkflow(workflows.Send)
+	registry.RegisterWorkflow(workflows.AwaitOutcome)
 	registry.RegisterWorkflow(workflows.Prune)
 }
 
@@ -66,6 +67,10 @@ func RegisterWorkflows(registry workflowRegistry) {
 // through the same client.
 func Start(temporal client.Client, all Activities, drain time.Duration, onFatal func(error)) (worker.Worker, error) {
 	sizeCache()
+	sending, err := nexusService(all.Events.Engine)
+	if err != nil {
+		return nil, err
+	}
 	host, _ := os.Hostname() // it only labels the worker
 	start := func(queue string) (worker.Worker, error) {
 		w := worker.New(temporal, queue, worker.Options{
@@ -83,6 +88,9 @@ func Start(temporal client.Client, all Activities, drain time.Duration, onFatal 
 			Interceptors:             []interceptor.WorkerInterceptor{labels.LinkTo(all.PublicURL)},
 		})
 		Register(w, all) // escalations that began on the other queue finish there
+		if queue == names.TaskQueue {
+			w.RegisterNexusService(sending)
+		}
 		return w, w.Start()
 	}
 	escalating, err := start(names.EscalationQueue)

@@ -44,7 +44,7 @@ func (w *world) keepCircuitClosed() {
 	rules.Circuit.FailureThreshold = 100
 	current, err := w.engine.Endpoint(w.Context(), operator, endpoint)
 	require.NoError(w, err)
-	_, _, err = w.engine.Apply(w.Context(), "test", policy.Document{Policy: rules, Endpoints: []webhook.Endpoint{current.Endpoint}})
+	_, _, err = w.engine.Apply(w.Context(), webhook.Caller{Name: "test"}, policy.Document{Policy: rules, Endpoints: []webhook.Endpoint{current.Endpoint}})
 	require.NoError(w, err)
 }
 

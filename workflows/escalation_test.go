@@ -78,7 +78,7 @@ func TestTheCTOIsPagedWhenACriticalDeliveryIsHitLater(t *testing.T) {
 	w.outage(30 * time.Minute)
 	w.at(20*time.Minute-time.Second, func() { w.accept(webhook.Critical) })
 	w.at(40*time.Minute, func() {
-		require.NoError(t, w.engine.SubmitPostMortem(t.Context(), 1, "oncall", "https://docs.example.com/1"))
+		require.NoError(t, w.engine.SubmitPostMortem(t.Context(), 1, webhook.Caller{Name: "oncall"}, "https://docs.example.com/1"))
 	})
 	w.escalate()
 

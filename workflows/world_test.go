@@ -77,7 +77,7 @@ func newWorld(t *testing.T, adjust ...func(*webhook.Endpoint)) *world {
 	}
 	spec, err = config.NormalizeEndpoint(spec)
 	require.NoError(t, err)
-	_, _, err = w.engine.Apply(t.Context(), "test", policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{spec}})
+	_, _, err = w.engine.Apply(t.Context(), webhook.Caller{Name: "test"}, policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{spec}})
 	require.NoError(t, err)
 
 	chat := notify.Integration{Name: "Slack", Medium: notify.Chat, Notifier: flakyChat{&notify.Printer{Out: w}, w}}

@@ -21,13 +21,14 @@ spec:
             matchLabels: *labels
       containers:
         - name: hookgov
-          args: [serve, --role=api, "--listen=0.0.0.0:7400", --config=/etc/hookgov/hookgov.yaml]
+          args: [serve, --role=api, "--listen=0.0.0.0:7400", "--portal-listen=0.0.0.0:7500", --config=/etc/hookgov/hookgov.yaml]
           envFrom:
             - configMapRef: {name: hookgov-settings}
             - secretRef: {name: hookgov}
             - secretRef: {name: hookgov-endpoints}
           ports:
             - {name: api, containerPort: 7400}
+            - {name: portal, containerPort: 7500}
           resources:
             requests: {cpu: 250m, memory: 256Mi}
             limits: {memory: 1Gi}
@@ -62,3 +63,15 @@ spec:
     app.kubernetes.io/component: api
   ports:
     - {name: api, port: 7400, targetPort: api}
+---
+# Only the customers' pages. It is the one Service that a public ingress may lead to.
+apiVersion: v1
+kind: Service
+metadata:
+  name: hookgov-portal
+spec:
+  selector:
+    app.kubernetes.io/name: hookgov
+    app.kubernetes.io/component: api
+  ports:
+    - {name: portal, port: 7500, targetPort: portal}

@@ -76,7 +76,7 @@ func TestEachButtonBecomesItsAction(t *testing.T) {
 		require.Len(t, actor.taken(), 1)
 		action := actor.taken()[0]
 		assert.Equal(t, notify.Action{
-			Incident: 7, Verb: notify.Verbs[i], By: "oncall", Via: notify.ViaSlack,
+			Incident: 7, Verb: notify.Verbs[i], By: "oncall", Member: press.UserID, Via: notify.ViaSlack,
 			At: press.At.Truncate(time.Microsecond).UTC(), Key: action.Key,
 		}, action)
 	}

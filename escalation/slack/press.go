@@ -73,6 +73,7 @@ func (d dispatcher) parsePress(payload []byte) (action notify.Action, asked bool
 		Incident: webhook.IncidentID(incident),
 		Verb:     verb,
 		By:       cmp.Or(in.User.Username, in.User.Name, in.User.ID),
+		Member:   in.User.ID,
 		Via:      notify.ViaSlack,
 		Key:      fmt.Sprintf("slack/%d/%s/%s/%s", incident, verb, in.User.ID, button.Timestamp),
 	}

@@ -46,14 +46,19 @@ func mayCall(path string, role v1.Role, tenant string) bool {
 		return true
 	case method == "ListTransforms", method == "PreviewTransform":
 		return role != v1.Role_ROLE_PRODUCER
-	case method == "CreatePortalLink":
+	case role == v1.Role_ROLE_PORTAL:
+		return begins("CreatePortalLink", "EndSessions") || service == "EndpointService" && !begins("Import", "Export")
+	case begins("CreatePortalLink", "EndSessions", "ListAudit"):
 		return role == v1.Role_ROLE_OPERATOR
 	case tenant != "" && !slices.Contains([]string{"DeliveryService", "EndpointService", "CircuitService"}, service), tenant != "" && begins("Erase", "Import", "Export"):
 		return false
 	case role == v1.Role_ROLE_PRODUCER:
 		return begins("Send", "GetDelivery", "WatchDelivery")
 	case role == v1.Role_ROLE_VIEWER:
-		return begins("Get", "List", "Watch", "Draft", "RunChecks") && !begins("ListTokens", "ListAudit")
+		return begins("Get", "List", "Watch", "Draft", "RunChecks") && !begins("ListTokens")
+	case role == v1.Role_ROLE_RESPONDER:
+		mends := begins("Redeliver", "CancelRedelivery", "Backfill", "Pause", "Resume", "Maintain", "EndMaintenance", "PreviewRollBack", "RollBack")
+		return mayCall(path, v1.Role_ROLE_VIEWER, "") || mends || service == "CircuitService" || service == "IncidentService" && method != "StartDrill"
 	}
 	return true
 }
@@ -72,29 +77,31 @@ type holder struct {
 	tenant, token string
 }
 
-func (a *api) everyKindOfToken() (holders []holder) {
-	for _, role := range []v1.Role{v1.Role_ROLE_PRODUCER, v1.Role_ROLE_VIEWER, v1.Role_ROLE_OPERATOR} {
+func (a *api) everyKindOfToken() (kinds []holder) {
+	for _, role := range []v1.Role{v1.Role_ROLE_PRODUCER, v1.Role_ROLE_VIEWER, v1.Role_ROLE_PORTAL, v1.Role_ROLE_OPERATOR} {
 		for _, tenant := range []string{"", "acme"} {
-			holders = append(holders, holder{role, tenant, a.token(role.String()+tenant, role, tenant)})
+			kinds = append(kinds, holder{role, tenant, a.token(role.String()+tenant, role, tenant)})
 		}
 	}
-	return holders
+	return append(kinds, holder{v1.Role_ROLE_RESPONDER, "", a.token("responder", v1.Role_ROLE_RESPONDER, "")})
 }
 
 func TestEveryProcedureRefusesAMissingTokenAndALesserOne(t *testing.T) {
 	t.Parallel()
 	a := start(t, withRootToken)
-	holders := a.everyKindOfToken()
+	kinds := a.everyKindOfToken()
 	require.ElementsMatch(t, everyProcedure(), slices.Collect(maps.Keys(procedures)))
 
 	for _, path := range everyProcedure() {
 		assert.Equal(t, grpccodes.Unauthenticated, a.callEmpty("", path), path)
 		assert.Equal(t, http.StatusUnauthorized, a.request(http.MethodPost, path, "{}").status, path)
-		for _, h := range holders {
+		for _, h := range kinds {
 			code := a.callEmpty(h.token, path)
 			switch {
 			case !mayCall(path, h.role, h.tenant):
 				assert.Equal(t, grpccodes.PermissionDenied, code, "%s as %s of %q", path, h.role, h.tenant)
+			case h.role == v1.Role_ROLE_PORTAL && h.tenant == "" && procedures[path].about == aTenant:
+				assert.Equal(t, grpccodes.PermissionDenied, code, "%s names no tenant", path)
 			case h.tenant != "" && strings.HasSuffix(path, "/CreateEndpoint"):
 				// The empty name lacks the tenant's prefix; TestATenantsEndpointNames covers it.
 			default:
@@ -109,7 +116,7 @@ func TestEveryProcedureRefusesAMissingTokenAndALesserOne(t *testing.T) {
 func TestEveryRouteIsGuardedOrMeantToBeOpen(t *testing.T) {
 	t.Parallel()
 	a := start(t, withRootToken)
-	holders := a.everyKindOfToken()
+	kinds := a.everyKindOfToken()
 	open := map[string]int{
 		"/healthz": http.StatusOK, "/readyz": http.StatusOK, "GET /openapi.json": http.StatusOK,
 		"/callbacks/slack": http.StatusOK, "/callbacks/pagerduty": http.StatusOK,
@@ -125,9 +132,9 @@ func TestEveryRouteIsGuardedOrMeantToBeOpen(t *testing.T) {
 			continue
 		}
 		assert.Equal(t, http.StatusUnauthorized, a.request(http.MethodGet, path, "").status, path)
-		for _, h := range holders {
+		for _, h := range kinds {
 			want := http.StatusForbidden
-			if h.role != v1.Role_ROLE_PRODUCER && h.tenant == "" {
+			if h.role != v1.Role_ROLE_PRODUCER && h.role != v1.Role_ROLE_PORTAL && h.tenant == "" {
 				want = http.StatusOK
 			}
 			assert.Equal(t, want, a.request(http.MethodGet, path, "", "Authorization", "Bearer "+h.token).status, "%s as %s of %q", path, h.role, h.tenant)

@@ -61,7 +61,9 @@ type acted struct {
 
 func (s *server) act(ctx context.Context, request actionRequest, action notify.Action) (done acted, err error) {
 	action.Incident, action.Note = webhook.IncidentID(request.GetId()), request.GetNote()
-	action.By, action.Via = callerOf(ctx).Name, sourceOf(ctx)
+	action.By = callerOf(ctx).Name
+	action.From = callerOf(ctx).From
+	action.Via = sourceOf(ctx)
 	done.outcome, done.redelivery, err = s.Engine.Express().ActAndTrack(ctx, action)
 	if err != nil {
 		return done, err
@@ -76,7 +78,7 @@ func (s *server) act(ctx context.Context, request actionRequest, action notify.A
 }
 
 func sourceOf(ctx context.Context) notify.Source {
-	if ctx.Value(callerKey{}).(admitted).fromPage {
+	if admittedIn(ctx).fromPage {
 		return notify.ViaWeb
 	}
 	return notify.ViaAPI

@@ -4,22 +4,8 @@ import (
 	"context"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
-	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
-
-func (s *server) ListAuditEntries(ctx context.Context, request *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error) {
-	page, next, err := readPage(request, checkUUID, func(e engine.AuditEntry) string { return e.ID },
-		func(after string, limit int) ([]engine.AuditEntry, error) {
-			return s.Engine.AuditLog(ctx, after, limit)
-		})
-	return &v1.ListAuditEntriesResponse{
-		Entries: convertAll(page, func(e engine.AuditEntry) *v1.AuditEntry {
-			return &v1.AuditEntry{At: stamp(e.At), Actor: e.Actor, Action: e.Action}
-		}),
-		NextPageToken: next,
-	}, err
-}
 
 func (s *server) RotateKey(ctx context.Context, request *v1.RotateKeyRequest) (*v1.RotateKeyResponse, error) {
 	finished, err := s.Keys.Rotate(ctx, callerOf(ctx), webhook.Secret(request.GetKey()))

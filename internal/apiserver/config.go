@@ -21,7 +21,7 @@ func (s *server) ApplyConfig(ctx context.Context, request *v1.ApplyConfigRequest
 	if err != nil {
 		return nil, webhook.Within("document", err)
 	}
-	live, changed, err := s.Engine.Apply(ctx, callerOf(ctx).Name, document)
+	live, changed, err := s.Engine.Apply(ctx, callerOf(ctx), document)
 	return &v1.ApplyConfigResponse{Revision: revisionMessage(live), Changed: changed}, err
 }
 
@@ -46,9 +46,10 @@ func (s *server) ListTeams(ctx context.Context, _ *v1.ListTeamsRequest) (*v1.Lis
 
 func (s *server) ListEventTypes(ctx context.Context, _ *v1.ListEventTypesRequest) (*v1.ListEventTypesResponse, error) {
 	live, err := s.Engine.Policy(ctx)
-	return &v1.ListEventTypesResponse{EventTypes: convertAll(slices.Sorted(maps.Keys(live.EventTypes)), func(name string) *v1.EventType {
-		declared := live.EventTypes[name]
-		return &v1.EventType{Name: name, Description: declared.Description, Example: declared.Example, Schema: declared.Schema}
+	shown := live.ShownTo(callerOf(ctx))
+	return &v1.ListEventTypesResponse{EventTypes: convertAll(slices.Sorted(maps.Keys(shown)), func(name string) *v1.EventType {
+		declared := shown[name]
+		return &v1.EventType{Name: name, Description: declared.Description, Example: declared.Example, Schema: declared.Schema, Hidden: declared.Hidden}
 	})}, err
 }
 

@@ -20,11 +20,17 @@ func (s *server) GetDelivery(ctx context.Context, request *v1.GetDeliveryRequest
 		return nil, err
 	}
 	delivery, err := s.readDelivery(ctx, id)
-	response := &v1.GetDeliveryResponse{Delivery: delivery}
-	if err != nil || !request.GetIncludePayload() && !request.GetIncludeRequest() {
-		return response, err
+	if err != nil {
+		return nil, err
 	}
-	if err := payloadRule.check(callerOf(ctx), "include_payload or include_request"); err != nil {
+	response := &v1.GetDeliveryResponse{Delivery: delivery}
+	if !request.GetIncludePayload() && !request.GetIncludeRequest() {
+		return response, s.noteAnswersRead(ctx, delivery)
+	}
+	if err := checkPayload(callerOf(ctx), delivery); err != nil {
+		return nil, err
+	}
+	if err := s.noteRead(ctx, callerOf(ctx), payloadOf(delivery), "read the payload and answers of delivery "+string(id)); err != nil {
 		return nil, err
 	}
 	payload, err := s.Engine.Payload(ctx, callerOf(ctx), id)
@@ -156,6 +162,9 @@ func (s *server) readFilter(ctx context.Context, given *v1.DeliveryFilter) (webh
 func (s *server) readDelivery(ctx context.Context, id webhook.DeliveryID) (*v1.Delivery, error) {
 	caller := callerOf(ctx)
 	delivery, attempts, err := s.Engine.Delivery(ctx, caller, id)
+	for n := range attempts {
+		attempts[n].Result = withheldFrom(caller, attempts[n].Result)
+	}
 	hasDetail := slices.ContainsFunc(attempts, func(a webhook.Attempt) bool { return a.Detail != "" })
 	if err != nil || caller.Tenant == "" || !hasDetail {
 		return s.deliveryMessage(caller, delivery, attempts), err
@@ -194,7 +203,7 @@ func resultFor(caller webhook.Caller, of engine.Endpoint, result webhook.Result)
 	default:
 		result.Detail = ""
 	}
-	return result
+	return withheldFrom(caller, result)
 }
 
 func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, attempts []webhook.Attempt) *v1.Delivery {
@@ -206,7 +215,7 @@ func (s *server) deliveryMessage(caller webhook.Caller, d webhook.Delivery, atte
 		LastResult: string(d.LastResult), LastStatusCode: int32(d.LastStatusCode), EndpointGone: d.EndpointGone, MayBeResent: d.MayBeResent,
 	}
 	message.MoreAttempts = len(attempts) == engine.MaxAttemptsListed
-	if caller.Tenant == "" { // the Temporal UI shows every tenant's workflows
+	if caller.Tenant == "" && !caller.NoPayloads { // the Temporal UI shows every tenant's workflows
 		message.WorkflowUrl, message.HistoryExpired = s.Links.Delivery(d), s.Links.HistoryIsGone(d)
 	}
 	return message

@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/escalation"
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -22,7 +23,7 @@ func (s *server) DrillMail(ctx context.Context, request *v1.DrillMailRequest) (*
 	if at < 0 {
 		return &v1.DrillMailResponse{Failure: "no mail server is set up; set HOOKGOV_SMTP_URL and HOOKGOV_SMTP_FROM"}, nil
 	}
-	if err := s.Engine.Audit(ctx, by, "asked for a test mail to "+to.Address); err != nil {
+	if err := s.Engine.Audit(ctx, callerOf(ctx), audit.Subject{}, "asked for a test mail to "+to.Address); err != nil {
 		return nil, err
 	}
 	if _, failure := s.Integrations[at].Notifier.Notify(ctx, message); failure != nil {

@@ -1,13 +1,19 @@
 package apiserver
 
 import (
+	"context"
+	"net"
+	"net/netip"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // stateCalls are the fields that look like settings, each with the call that really changes it.
@@ -51,4 +57,25 @@ func editOf(caller webhook.Caller, was, given *v1.Endpoint, fields []string, own
 		return how, webhook.Reject(webhook.Invalid, "own_url", "vouches for a URL that the request gives; give url or oauth2 too")
 	}
 	return how, webhook.CheckOptionalLine("pause_reason", how.PauseReason, maxReasonBytes)
+}
+
+// checkURLs refuses what a tenant may not set.
+func (s *server) checkURLs(ctx context.Context, before, after webhook.Endpoint) error {
+	return tenancy.CheckURLs(callerOf(ctx), before, after, func(address string) bool { return s.leadsToOpenNetwork(ctx, address) })
+}
+
+// leadsToOpenNetwork reports whether every address of a URL's host is in a range that tenants may aim at.
+func (s *server) leadsToOpenNetwork(ctx context.Context, address string) bool {
+	parsed := weburl.ParseHTTP(address)
+	if parsed == nil || len(s.OpenNetworks) == 0 || !weburl.LooksInternal(address) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", parsed.Hostname()) // none, if it fails
+	open := func(ip netip.Addr) bool {
+		return slices.ContainsFunc(s.OpenNetworks, func(opened netip.Prefix) bool { return opened.Contains(ip.Unmap()) })
+	}
+	private := func(ip netip.Addr) bool { return open(ip) || ip.IsLoopback() } // localhost may have an address that the guard refuses
+	return slices.ContainsFunc(found, open) && !slices.ContainsFunc(found, func(ip netip.Addr) bool { return !private(ip) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/signing"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -27,6 +28,9 @@ func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointR
 	caller, given := callerOf(ctx), request.GetEndpoint()
 	spec, err := newEndpoint(caller, given, "")
 	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(tenancy.CheckSecret(caller, webhook.Secret(request.GetSecret())), s.checkURLs(ctx, webhook.Endpoint{}, spec)); err != nil {
 		return nil, err
 	}
 	live, err := s.Engine.Policy(ctx)
@@ -131,7 +135,14 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 	if err != nil {
 		return nil, err
 	}
-	updated, err := s.Engine.UpdateEndpoint(ctx, caller, name, func(spec *webhook.Endpoint) error { return applySettings(spec, given, fields) }, how)
+	change := func(spec *webhook.Endpoint) error {
+		before := spec.Clone()
+		if err := applySettings(spec, given, fields); err != nil {
+			return err
+		}
+		return s.checkURLs(ctx, before, *spec)
+	}
+	updated, err := s.Engine.UpdateEndpoint(ctx, caller, name, change, how)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +192,7 @@ func (s *server) EndMaintenance(ctx context.Context, request *v1.EndMaintenanceR
 
 func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error) {
 	overlap, err := overlaps.read("overlap", request.GetOverlap())
-	if err != nil {
+	if err := cmp.Or(err, tenancy.CheckSecret(callerOf(ctx), webhook.Secret(request.GetSecret()))); err != nil {
 		return nil, err
 	}
 	was, err := s.Engine.Endpoint(ctx, callerOf(ctx), request.GetName())

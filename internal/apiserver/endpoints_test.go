@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -142,7 +143,7 @@ func TestATestEventPassesAPauseAndAnOpenCircuit(t *testing.T) {
 	assert.Equal(t, policy.Default().Timeouts, sent.Timeouts)
 	assert.Regexp(t, `^\{"event":"hookgov.test",.*"delivery_id":"`+string(sent.DeliveryID), string(sent.Body.Bytes()))
 	assert.Empty(t, a.stored())
-	assert.Equal(t, "sent a test event to crm", must(a.engine.AuditLog(t.Context(), "", 1))[0].Action)
+	assert.Equal(t, "sent a test event to crm", must(a.engine.AuditLog(t.Context(), audit.Query{}, "", 1))[0].Action)
 
 	assert.False(t, must(a.endpoints.ResumeEndpoint(a.root(), &v1.ResumeEndpointRequest{Name: "crm"})).GetEndpoint().GetPaused())
 	released := must(a.circuits.ReleaseCircuit(a.root(), &v1.ReleaseCircuitRequest{Endpoint: "crm"})).GetCircuit()

@@ -36,9 +36,11 @@ var (
 		webhook.Canceled:  v1.DeliveryStatus_DELIVERY_STATUS_CANCELED,
 	}
 	roles = enum[webhook.Role, v1.Role]{
-		webhook.Producer: v1.Role_ROLE_PRODUCER,
-		webhook.Viewer:   v1.Role_ROLE_VIEWER,
-		webhook.Operator: v1.Role_ROLE_OPERATOR,
+		webhook.Producer:  v1.Role_ROLE_PRODUCER,
+		webhook.Viewer:    v1.Role_ROLE_VIEWER,
+		webhook.Operator:  v1.Role_ROLE_OPERATOR,
+		webhook.Responder: v1.Role_ROLE_RESPONDER,
+		webhook.Portal:    v1.Role_ROLE_PORTAL,
 	}
 	redeliveryStates = enum[webhook.RedeliveryState, v1.RedeliveryState]{
 		webhook.RedeliveryRunning:  v1.RedeliveryState_REDELIVERY_STATE_RUNNING,

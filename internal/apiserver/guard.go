@@ -36,16 +36,18 @@ type admitted struct {
 	fromPage bool
 }
 
-func requestHeader(ctx context.Context) http.Header { return ctx.Value(callerKey{}).(admitted).header }
+func admittedIn(ctx context.Context) admitted { return ctx.Value(callerKey{}).(admitted) }
+
+func requestHeader(ctx context.Context) http.Header { return admittedIn(ctx).header }
 
 // callerOf returns whom the guard admitted. It panics behind no guard, since the
 // zero Caller would see every tenant.
-func callerOf(ctx context.Context) webhook.Caller { return ctx.Value(callerKey{}).(admitted).caller }
+func callerOf(ctx context.Context) webhook.Caller { return admittedIn(ctx).caller }
 
 // guard passes on the requests that the rule admits. It reads no body.
 func (s *server) guard(rule rule, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller, err := s.identify(r, bearerToken(r.Header))
+		caller, err := s.identify(r)
 		if err == nil {
 			err = rule.check(caller, "this call")
 		}
@@ -71,7 +73,21 @@ func (s *server) guardService(service http.Handler) http.Handler {
 			s.refuse(w, r, errNoProcedure)
 			return
 		}
-		s.guard(rule, service).ServeHTTP(w, r)
+		if rule.sends() { // tenant_limits bound those
+			s.guard(rule, service).ServeHTTP(w, r)
+			return
+		}
+		s.guard(rule, s.counting(service)).ServeHTTP(w, r)
+	})
+}
+
+func (s *server) counting(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := s.countCall(r.Context(), callerOf(r.Context())); err != nil {
+			s.refuse(w, r, err)
+			return
+		}
+		next.ServeHTTP(w, r)
 	})
 }
 
@@ -95,8 +111,8 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	_ = errorWriter.Write(w, r, err) // it fails only if the client has gone
 }
 
-func (s *server) identify(r *http.Request, token webhook.Secret) (webhook.Caller, error) {
-	caller, required, err := s.tokens.authenticate(r.Context(), token)
+func (s *server) identify(r *http.Request) (webhook.Caller, error) {
+	caller, required, err := s.authenticate(r.Context(), bearerToken(r.Header), webhook.HostOf(r.RemoteAddr))
 	if required {
 		return caller, err
 	}
@@ -127,7 +143,7 @@ func localOperator(r *http.Request) (webhook.Caller, error) {
 		return webhook.Caller{}, err
 	}
 	name := cmp.Or(r.Header.Get(webhook.ActorHeader), "anonymous")
-	return webhook.Caller{Name: name, Role: webhook.Operator}, webhook.CheckLine(webhook.ActorHeader, name, maxNameBytes)
+	return webhook.Caller{Name: name, Role: webhook.Operator, From: webhook.HostOf(r.RemoteAddr)}, webhook.CheckLine(webhook.ActorHeader, name, maxNameBytes)
 }
 
 func refuseOtherOrigins(r *http.Request) error {

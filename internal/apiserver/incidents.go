@@ -59,7 +59,7 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 		Timeline: convertAll(timeline, func(e incident.Entry) *v1.TimelineEntry {
 			return &v1.TimelineEntry{At: stamp(e.At), Actor: e.Actor, Text: e.Text}
 		}),
-		Diagnosis:    convertAll(escalation.Diagnose(facts), findingMessage),
+		Diagnosis:    convertAll(escalation.Diagnose(factsFor(callerOf(ctx), facts)), findingMessage),
 		Members:      members,
 		Actions:      convertAll(facts.Offered(), func(verb notify.Verb) string { return string(verb) }),
 		Url:          s.Links.Incident(id),

@@ -93,7 +93,7 @@ func (o *overview) diagnose(ctx context.Context, i *incident.Incident, into *v1.
 	if err != nil {
 		return err
 	}
-	into.Finding = findingMessage(escalation.Diagnose(facts)[0])
+	into.Finding = findingMessage(escalation.Diagnose(factsFor(callerOf(ctx), facts))[0])
 	if i.IsStorm() && !i.Recovering() {
 		into.SampledEndpoint = facts.Subject.Name
 	}

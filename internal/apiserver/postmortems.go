@@ -25,12 +25,12 @@ func (s *server) DraftPostMortem(ctx context.Context, request *v1.DraftPostMorte
 	if err != nil {
 		return nil, err
 	}
-	return &v1.DraftPostMortemResponse{Markdown: escalation.DraftPostMortem(facts, timeline, postMortem, s.Links)}, nil
+	return &v1.DraftPostMortemResponse{Markdown: escalation.DraftPostMortem(factsFor(callerOf(ctx), facts), timeline, postMortem, s.Links)}, nil
 }
 
 func (s *server) SubmitPostMortem(ctx context.Context, request *v1.SubmitPostMortemRequest) (*v1.SubmitPostMortemResponse, error) {
 	id := webhook.IncidentID(request.GetIncidentId())
-	if err := s.Engine.SubmitPostMortem(ctx, id, callerOf(ctx).Name, request.GetLink()); err != nil {
+	if err := s.Engine.SubmitPostMortem(ctx, id, callerOf(ctx), request.GetLink()); err != nil {
 		return nil, err
 	}
 	postMortem, err := s.Engine.PostMortem(ctx, id)

@@ -10,22 +10,23 @@ import (
 )
 
 func (s *server) Redeliver(ctx context.Context, request *v1.RedeliverRequest) (*v1.RedeliverResponse, error) {
-	caller := callerOf(ctx)
-	var filter webhook.Filter
-	var err error
-	switch selection := request.GetSelection().(type) {
-	case *v1.RedeliverRequest_Id:
-		filter.ID, err = engine.ParseDeliveryID("id", selection.Id)
-	case *v1.RedeliverRequest_Filter:
-		filter, err = s.readFilter(ctx, selection.Filter)
-	default:
-		err = webhook.Reject(webhook.Invalid, "selection", "is missing; give an id, or a filter, which if empty selects every failed delivery")
-	}
+	filter, err := s.readSelection(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	redelivery, err := s.Engine.Redeliver(ctx, caller, filter, request.GetDryRun())
+	redelivery, err := s.Engine.Redeliver(ctx, callerOf(ctx), filter, request.GetDryRun())
 	return &v1.RedeliverResponse{Redelivery: redeliveryMessage(redelivery)}, cmp.Or(err, explainNoMatch(filter, redelivery.Total))
+}
+
+func (s *server) readSelection(ctx context.Context, request *v1.RedeliverRequest) (webhook.Filter, error) {
+	switch selection := request.GetSelection().(type) {
+	case *v1.RedeliverRequest_Id:
+		id, err := engine.ParseDeliveryID("id", selection.Id)
+		return webhook.Filter{ID: id}, err
+	case *v1.RedeliverRequest_Filter:
+		return s.readFilter(ctx, selection.Filter)
+	}
+	return webhook.Filter{}, webhook.Reject(webhook.Invalid, "selection", "is missing; give an id, or a filter, which if empty selects every failed delivery")
 }
 
 func (s *server) GetRedelivery(ctx context.Context, request *v1.GetRedeliveryRequest) (*v1.GetRedeliveryResponse, error) {

@@ -16,12 +16,13 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 func (a *api) audited() int {
-	return len(must(a.engine.AuditLog(a.t.Context(), "", 1000)))
+	return len(must(a.engine.AuditLog(a.t.Context(), audit.Query{}, "", 1000)))
 }
 
 func TestACallWithAKeyIsDoneOnce(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
@@ -30,8 +31,11 @@ func (s *server) TestEndpoint(ctx context.Context, request *v1.TestEndpointReque
 	if endpoint.PauseBinds(caller) || endpoint.ForceBinds(caller) {
 		return nil, webhook.Reject(webhook.NotPermitted, "", "an operator is holding back requests to %q, and a tenant's test does not pass that; ask the operator", endpoint.Name)
 	}
+	if err := s.countTest(ctx); err != nil {
+		return nil, err
+	}
 	// First, so that no request leaves unrecorded.
-	if err := s.Engine.Audit(ctx, caller.Name, "sent a test event to "+endpoint.Name); err != nil {
+	if err := s.Engine.Audit(ctx, caller, audit.OfEndpoint(endpoint.Endpoint), "sent a test event to "+endpoint.Name); err != nil {
 		return nil, err
 	}
 	ctx, stop := s.untilStop(ctx)
@@ -54,7 +58,7 @@ func (s *server) testRequest(ctx context.Context, to engine.Endpoint, name strin
 	if err != nil {
 		return test, err
 	}
-	declared := live.EventTypes[name]
+	declared := live.ShownTo(callerOf(ctx))[name]
 	plain := name == "" || name == to.Rules.TestEvent()
 	if plain {
 		name = to.Rules.TestEvent()

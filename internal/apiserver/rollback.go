@@ -11,7 +11,7 @@ import (
 )
 
 func (s *server) PreviewRollBack(ctx context.Context, request *v1.PreviewRollBackRequest) (*v1.PreviewRollBackResponse, error) {
-	preview, err := s.Engine.PreviewRollBack(ctx, request.GetFrom(), request.GetTo(), webhook.IncidentID(request.GetIncidentId()))
+	preview, err := s.Engine.PreviewRollBack(ctx, callerOf(ctx), request.GetFrom(), request.GetTo(), webhook.IncidentID(request.GetIncidentId()))
 	return &v1.PreviewRollBackResponse{
 		LiveRevision: preview.Live, Restores: preview.Restores, Diff: preview.Diff,
 		RemovedEndpoints: preview.Removes, Damage: damageMessage(preview.Damage),
@@ -19,7 +19,7 @@ func (s *server) PreviewRollBack(ctx context.Context, request *v1.PreviewRollBac
 }
 
 func (s *server) RollBackConfig(ctx context.Context, request *v1.RollBackConfigRequest) (*v1.RollBackConfigResponse, error) {
-	revision, err := s.Engine.RollBack(ctx, callerOf(ctx).Name, request.GetFrom(), request.GetTo())
+	revision, err := s.Engine.RollBack(ctx, callerOf(ctx), request.GetFrom(), request.GetTo())
 	return &v1.RollBackConfigResponse{Revision: revisionMessage(revision)}, err
 }
 

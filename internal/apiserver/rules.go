@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"slices"
+	"strings"
 
 	"connectrpc.com/grpcreflect"
 
@@ -13,6 +14,7 @@ import (
 type rule struct {
 	roles []webhook.Role
 	reach reach
+	about subject
 }
 
 // reach is what a call can touch.
@@ -25,67 +27,94 @@ const (
 	ownTenant
 )
 
-var (
-	everyone  = []webhook.Role{webhook.Producer, webhook.Viewer, webhook.Operator}
-	senders   = []webhook.Role{webhook.Producer, webhook.Operator}
-	readers   = []webhook.Role{webhook.Viewer, webhook.Operator}
-	operators = []webhook.Role{webhook.Operator}
+// subject is where a request names the thing by which confine judges a portal's token, and a responder who is limited to teams.
+type subject int
 
-	metricsRule  = rule{roles: readers, reach: installation}
+const (
+	// nothing is for a call that is the same for them as for any other.
+	nothing subject = iota
+	aTenant
+	anEndpoint
+	anIncident
+	someDeliveries
+	aRedelivery
+	// everyTeam is for a call that bears on them all.
+	everyTeam
+)
+
+// Each list of roles begins with the least that will do.
+var (
+	everyone  = []webhook.Role{webhook.Producer, webhook.Viewer, webhook.Responder, webhook.Portal, webhook.Operator}
+	senders   = []webhook.Role{webhook.Producer, webhook.Operator}
+	followers = []webhook.Role{webhook.Producer, webhook.Viewer, webhook.Responder, webhook.Operator}
+	readers   = []webhook.Role{webhook.Viewer, webhook.Responder, webhook.Operator}
+	// endpointReaders, holders and managers take in the company's backend, which acts as a tenant.
+	endpointReaders = []webhook.Role{webhook.Viewer, webhook.Responder, webhook.Portal, webhook.Operator}
+	holders         = []webhook.Role{webhook.Responder, webhook.Portal, webhook.Operator}
+	managers        = []webhook.Role{webhook.Operator, webhook.Portal}
+	responders      = []webhook.Role{webhook.Responder, webhook.Operator}
+	operators       = []webhook.Role{webhook.Operator}
+
+	metricsRule  = allow(readers, installation)
 	anyTokenRule = allow(everyone, ownTenant)
 	payloadRule  = allow(readers, ownTenant)
 )
 
 func allow(roles []webhook.Role, reach reach) rule { return rule{roles: roles, reach: reach} }
 
+func (r rule) on(about subject) rule {
+	r.about = about
+	return r
+}
+
 // procedures has every call but the health check. One that is not here is refused.
 var procedures = map[string]rule{
 	rpc.DeliveryServiceSendProcedure:             allow(senders, ownTenant),
 	rpc.DeliveryServiceSendBatchProcedure:        allow(senders, ownTenant),
-	rpc.DeliveryServiceGetDeliveryProcedure:      allow(everyone, ownTenant),
-	rpc.DeliveryServiceWatchDeliveryProcedure:    allow(everyone, ownTenant),
+	rpc.DeliveryServiceGetDeliveryProcedure:      allow(followers, ownTenant),
+	rpc.DeliveryServiceWatchDeliveryProcedure:    allow(followers, ownTenant),
 	rpc.DeliveryServiceListDeliveriesProcedure:   allow(readers, ownTenant),
 	rpc.DeliveryServiceCancelDeliveryProcedure:   allow(operators, ownTenant),
-	rpc.DeliveryServiceRedeliverProcedure:        allow(operators, ownTenant),
+	rpc.DeliveryServiceRedeliverProcedure:        allow(responders, ownTenant).on(someDeliveries),
 	rpc.DeliveryServiceGetRedeliveryProcedure:    allow(readers, ownTenant),
-	rpc.DeliveryServiceCancelRedeliveryProcedure: allow(operators, ownTenant),
-	rpc.DeliveryServiceBackfillProcedure:         allow(operators, ownTenant),
+	rpc.DeliveryServiceCancelRedeliveryProcedure: allow(responders, ownTenant).on(aRedelivery),
+	rpc.DeliveryServiceBackfillProcedure:         allow(responders, ownTenant).on(anEndpoint),
 	rpc.DeliveryServiceEraseProcedure:            allow(operators, installation),
 	rpc.DeliveryServiceGetReportProcedure:        allow(readers, ownTenant),
 
-	rpc.EndpointServiceCreateEndpointProcedure:   allow(operators, ownTenant),
-	rpc.EndpointServiceGetEndpointProcedure:      allow(readers, ownTenant),
-	rpc.EndpointServiceListEndpointsProcedure:    allow(readers, ownTenant),
-	rpc.EndpointServiceUpdateEndpointProcedure:   allow(operators, ownTenant),
-	rpc.EndpointServiceDeleteEndpointProcedure:   allow(operators, ownTenant),
-	rpc.EndpointServicePauseEndpointProcedure:    allow(operators, ownTenant),
-	rpc.EndpointServiceResumeEndpointProcedure:   allow(operators, ownTenant),
-	rpc.EndpointServiceEnableEndpointProcedure:   allow(operators, ownTenant),
-	rpc.EndpointServiceMaintainEndpointProcedure: allow(operators, ownTenant),
-	rpc.EndpointServiceEndMaintenanceProcedure:   allow(operators, ownTenant),
-	rpc.EndpointServiceTestEndpointProcedure:     allow(operators, ownTenant),
-	rpc.EndpointServiceRotateSecretProcedure:     allow(operators, ownTenant),
-	rpc.EndpointServiceFinishRotationProcedure:   allow(operators, ownTenant),
+	rpc.EndpointServiceCreateEndpointProcedure:   allow(managers, ownTenant).on(aTenant),
+	rpc.EndpointServiceGetEndpointProcedure:      allow(endpointReaders, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceListEndpointsProcedure:    allow(endpointReaders, ownTenant).on(aTenant),
+	rpc.EndpointServiceUpdateEndpointProcedure:   allow(managers, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceDeleteEndpointProcedure:   allow(managers, ownTenant).on(anEndpoint),
+	rpc.EndpointServicePauseEndpointProcedure:    allow(holders, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceResumeEndpointProcedure:   allow(holders, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceEnableEndpointProcedure:   allow(managers, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceMaintainEndpointProcedure: allow(holders, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceEndMaintenanceProcedure:   allow(holders, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceTestEndpointProcedure:     allow(managers, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceRotateSecretProcedure:     allow(managers, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceFinishRotationProcedure:   allow(managers, ownTenant).on(anEndpoint),
 	// An import holds the store for seconds, and an export shows what an operator has set on a tenant's endpoint.
 	rpc.EndpointServiceImportEndpointsProcedure: allow(operators, installation),
 	rpc.EndpointServiceExportEndpointsProcedure: allow(operators, installation),
 
 	rpc.CircuitServiceListCircuitsProcedure:     allow(readers, ownTenant),
-	rpc.CircuitServiceForceOpenCircuitProcedure: allow(operators, ownTenant),
-	rpc.CircuitServiceReleaseCircuitProcedure:   allow(operators, ownTenant),
+	rpc.CircuitServiceForceOpenCircuitProcedure: allow(responders, ownTenant).on(anEndpoint),
+	rpc.CircuitServiceReleaseCircuitProcedure:   allow(responders, ownTenant).on(anEndpoint),
 
 	rpc.IncidentServiceListIncidentsProcedure:       allow(readers, installation),
 	rpc.IncidentServiceGetIncidentProcedure:         allow(readers, installation),
-	rpc.IncidentServiceAcknowledgeIncidentProcedure: allow(operators, installation),
-	rpc.IncidentServiceSnoozeIncidentProcedure:      allow(operators, installation),
-	rpc.IncidentServiceEscalateIncidentProcedure:    allow(operators, installation),
-	rpc.IncidentServiceHandOverIncidentProcedure:    allow(operators, installation),
-	rpc.IncidentServiceRedeliverIncidentProcedure:   allow(operators, installation),
-	rpc.IncidentServiceResolveIncidentProcedure:     allow(operators, installation),
+	rpc.IncidentServiceAcknowledgeIncidentProcedure: allow(responders, installation).on(anIncident),
+	rpc.IncidentServiceSnoozeIncidentProcedure:      allow(responders, installation).on(anIncident),
+	rpc.IncidentServiceEscalateIncidentProcedure:    allow(responders, installation).on(anIncident),
+	rpc.IncidentServiceHandOverIncidentProcedure:    allow(responders, installation).on(anIncident),
+	rpc.IncidentServiceRedeliverIncidentProcedure:   allow(responders, installation).on(anIncident),
+	rpc.IncidentServiceResolveIncidentProcedure:     allow(responders, installation).on(anIncident),
 	rpc.IncidentServiceStartDrillProcedure:          allow(operators, installation),
 	rpc.IncidentServiceListPostMortemsProcedure:     allow(readers, installation),
 	rpc.IncidentServiceDraftPostMortemProcedure:     allow(readers, installation),
-	rpc.IncidentServiceSubmitPostMortemProcedure:    allow(operators, installation),
+	rpc.IncidentServiceSubmitPostMortemProcedure:    allow(responders, installation).on(anIncident),
 
 	rpc.OverviewServiceGetOverviewProcedure:        allow(readers, installation),
 	rpc.OverviewServiceListWorstEndpointsProcedure: allow(readers, installation),
@@ -97,18 +126,19 @@ var procedures = map[string]rule{
 	rpc.ConfigServiceListEventTypesProcedure: allow(everyone, ownTenant),
 	rpc.ConfigServiceListRevisionsProcedure:  allow(readers, installation),
 
-	rpc.ConfigServiceListTransformsProcedure:   allow(readers, ownTenant),
-	rpc.ConfigServicePreviewTransformProcedure: allow(readers, ownTenant),
+	rpc.ConfigServiceListTransformsProcedure:   allow(endpointReaders, ownTenant),
+	rpc.ConfigServicePreviewTransformProcedure: allow(endpointReaders, ownTenant).on(aTenant),
 
-	rpc.ConfigServicePreviewRollBackProcedure:   allow(operators, installation),
-	rpc.ConfigServiceRollBackConfigProcedure:    allow(operators, installation),
-	rpc.ConfigServiceRedeliverRevisionProcedure: allow(operators, installation),
+	rpc.ConfigServicePreviewRollBackProcedure:   allow(responders, installation).on(everyTeam),
+	rpc.ConfigServiceRollBackConfigProcedure:    allow(responders, installation).on(everyTeam),
+	rpc.ConfigServiceRedeliverRevisionProcedure: allow(responders, installation).on(everyTeam),
 
 	rpc.AdminServiceCreateTokenProcedure:       allow(operators, installation),
 	rpc.AdminServiceListTokensProcedure:        allow(operators, installation),
 	rpc.AdminServiceRevokeTokenProcedure:       allow(operators, installation),
-	rpc.AdminServiceCreatePortalLinkProcedure:  allow(operators, ownTenant),
-	rpc.AdminServiceListAuditEntriesProcedure:  allow(operators, installation),
+	rpc.AdminServiceCreatePortalLinkProcedure:  allow(managers, ownTenant).on(aTenant),
+	rpc.AdminServiceEndSessionsProcedure:       allow(managers, ownTenant).on(aTenant),
+	rpc.AdminServiceListAuditEntriesProcedure:  allow(operators, ownTenant),
 	rpc.AdminServiceRotateKeyProcedure:         allow(operators, installation),
 	rpc.AdminServiceFinishKeyRotationProcedure: allow(operators, installation),
 	rpc.AdminServiceDrillMailProcedure:         allow(operators, installation),
@@ -118,6 +148,11 @@ var procedures = map[string]rule{
 	"/" + grpcreflect.ReflectV1AlphaServiceName + "/ServerReflectionInfo": allow(everyone, ownTenant),
 }
 
+func (r rule) sends() bool { return slices.Equal(r.roles, senders) }
+
+// onlyReads reports whether a viewer may make the call, in which case no limit to teams binds it.
+func (r rule) onlyReads() bool { return slices.Contains(r.roles, webhook.Viewer) }
+
 // check refuses a caller that the rule does not admit to what, such as "this call".
 func (r rule) check(caller webhook.Caller, what string) error {
 	switch {
@@ -125,6 +160,15 @@ func (r rule) check(caller webhook.Caller, what string) error {
 		return webhook.Reject(webhook.NotPermitted, "", "the token %q has the role %s; %s needs a token with the role %s", caller.Name, caller.Role, what, r.roles[0])
 	case r.reach == installation && caller.Tenant != "":
 		return webhook.Reject(webhook.NotPermitted, "", "the token %q is bound to the tenant %q; %s needs one that is bound to none", caller.Name, caller.Tenant, what)
+	case r.sends() && caller.NoSending:
+		return webhook.Reject(webhook.NotPermitted, "", "the token %q may manage endpoints, and not send events; use a producer's", caller.Name)
+	case r.about == everyTeam && len(caller.Teams) > 0:
+		return otherTeams(caller, what+" bears on every team")
 	}
 	return nil
+}
+
+func otherTeams(caller webhook.Caller, why string) error {
+	return webhook.Reject(webhook.NotPermitted, "", "%s may act only for %s, and %s; ask someone who is not limited so",
+		caller.Name, strings.Join(caller.Teams, " and "), why)
 }

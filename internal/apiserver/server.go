@@ -15,6 +15,7 @@ import (
 	"connectrpc.com/connect"
 	"connectrpc.com/grpcreflect"
 	"connectrpc.com/vanguard"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/trace"
 
@@ -48,6 +49,8 @@ type Options struct {
 	Log *slog.Logger
 	// OperatorToken, if set, acts as an operator that is bound to no tenant.
 	OperatorToken webhook.Secret
+	// SignOnLasts is how long a session of single sign-on does, or zero where there is none.
+	SignOnLasts time.Duration
 	// OpenNetworks are the private ranges that tenants can aim at.
 	OpenNetworks []netip.Prefix
 
@@ -79,6 +82,12 @@ type server struct {
 	tokens *tokenCache
 	tracer trace.Tracer
 	intake *budget.Budget
+
+	rates    *rates
+	refusals *refusals
+	uses     uses
+	// readings has when each was last put in the audit log.
+	readings *lru.Cache[reading, time.Time]
 }
 
 // New returns the handler for the port, which gRPC needs served over HTTP/2, and the way in for the pages.
@@ -86,11 +95,16 @@ func New(options Options) (http.Handler, Local) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	readings, _ := lru.New[reading, time.Time](keptCounts) // which fails only for a size of zero
 	s := &server{
 		Options: options,
 		intake:  budget.New(intakeStep),
 		tokens:  newTokenCache(options.Engine.Tokens, options.OperatorToken, options.Log),
-		tracer:  otel.Tracer("github.com/hookgov/hookgov/internal/apiserver"),
+		rates:   newRates(), refusals: newRefusals(), readings: readings,
+		tracer: otel.Tracer("github.com/hookgov/hookgov/internal/apiserver"),
+	}
+	if options.SignOnLasts != 0 {
+		s.tokens.require()
 	}
 	mux := http.NewServeMux()
 	for pattern, handler := range s.routes() {
@@ -121,7 +135,7 @@ func (s *server) routes() map[string]http.Handler {
 		strictCodecs(),
 		connect.WithReadMaxBytes(maxRequestBytes),
 		connect.WithCompressMinBytes(compressFromBytes),
-		connect.WithInterceptors(errorTranslator{s.Log}, connect.UnaryInterceptorFunc(s.once)),
+		connect.WithInterceptors(errorTranslator{s.Log}, connect.UnaryInterceptorFunc(s.once), connect.UnaryInterceptorFunc(s.confining)),
 	)
 	var transcoded []*vanguard.Service
 	service := func(path string, handler http.Handler) {

@@ -56,6 +56,8 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 		"EndpointService/RotateSecret":     {byName: notFound},
 		"EndpointService/FinishRotation":   {byName: notFound},
 		"AdminService/CreatePortalLink":    {`{"tenant":"rival"}`: denied},
+		"AdminService/EndSessions":         {`{"tenant":"rival"}`: denied},
+		"AdminService/ListAuditEntries":    {`{}`: ok, byEndpoint: ok, `{"tenant":"rival"}`: denied},
 		"ConfigService/ListEventTypes":     {`{}`: ok},
 		"ConfigService/ListTransforms":     {`{}`: ok},
 		"ConfigService/PreviewTransform":   {`{}`: ok, byEndpoint: notFound, `{"tenant":"rival"}`: denied},

@@ -25,9 +25,9 @@ const (
 	tokensReadTimeout = 2 * time.Second
 )
 
-// Secured reports whether every call needs a token.
-func Secured(ctx context.Context, from *engine.Engine, operatorToken webhook.Secret) (bool, error) {
-	if operatorToken != "" {
+// Secured reports whether every call needs a token. otherWayIn says that there is an --operator-token, or single sign-on.
+func Secured(ctx context.Context, from *engine.Engine, otherWayIn bool) (bool, error) {
+	if otherWayIn {
 		return true, nil
 	}
 	tokens, err := from.Tokens(ctx)
@@ -50,6 +50,8 @@ type tokenCache struct {
 type tokenSet struct {
 	// live has those not revoked, by hash, so a lookup's timing says nothing of a secret.
 	live map[string]engine.Token
+	// revoked has the others' names, for the log.
+	revoked map[string]string
 	// required never turns false again.
 	required bool
 	// known is false until the store has answered once.
@@ -61,15 +63,12 @@ type tokenSet struct {
 
 func newTokenCache(read func(context.Context) ([]engine.Token, error), operatorToken webhook.Secret, log *slog.Logger) *tokenCache {
 	c := &tokenCache{read: read, log: log, operatorHash: hashOf(operatorToken)}
-	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]engine.Token{}})
+	c.current.Store(&tokenSet{required: operatorToken != "", live: map[string]engine.Token{}, revoked: map[string]string{}})
 	return c
 }
 
-// authenticate returns a token's holder. If no token is required, it returns
-// neither a holder nor an error.
-func (c *tokenCache) authenticate(ctx context.Context, secret webhook.Secret) (holder webhook.Caller, required bool, err error) {
-	return c.holderOf(ctx, hashOf(secret))
-}
+// require has every call need a token, even while there are none. It comes before any call.
+func (c *tokenCache) require() { c.current.Load().required = true }
 
 // hashOf is empty for no token.
 func hashOf(secret webhook.Secret) string {
@@ -79,7 +78,7 @@ func hashOf(secret webhook.Secret) string {
 	return webhook.HashToken(secret)
 }
 
-// holderOf is authenticate, for a token's hash.
+// holderOf returns that of a token, by its hash. If no token is required, it returns neither a holder nor an error.
 func (c *tokenCache) holderOf(ctx context.Context, hash string) (holder webhook.Caller, required bool, err error) {
 	if hash != "" && hash == c.operatorHash {
 		return webhook.Caller{Name: operatorTokenName, Role: webhook.Operator}, true, nil
@@ -109,7 +108,7 @@ func (c *tokenCache) holderOf(ctx context.Context, hash string) (holder webhook.
 	case !set.required:
 		return holder, false, nil
 	default:
-		return holder, true, errBadToken
+		return webhook.Caller{Name: set.revoked[hash]}, true, errBadToken
 	}
 }
 
@@ -139,7 +138,9 @@ func (c *tokenCache) readSince(ctx context.Context, since time.Time) *tokenSet {
 	next.readAt = time.Now()
 	tokens, err := c.read(ctx)
 	if err == nil {
-		next.known, next.live = true, make(map[string]engine.Token, len(tokens))
+		next.known = true
+		next.live = make(map[string]engine.Token, len(tokens))
+		next.revoked = map[string]string{}
 		next.take(tokens...)
 	} else {
 		if next.err == nil {
@@ -158,6 +159,7 @@ func (c *tokenCache) note(token engine.Token) {
 	defer c.replacing.Unlock()
 	next := *c.current.Load()
 	next.live = maps.Clone(next.live)
+	next.revoked = maps.Clone(next.revoked)
 	next.take(token)
 	c.current.Store(&next)
 }
@@ -169,6 +171,7 @@ func (s *tokenSet) take(tokens ...engine.Token) {
 			s.live[token.Hash] = token
 		} else {
 			delete(s.live, token.Hash)
+			s.revoked[token.Hash] = token.Name
 		}
 	}
 }

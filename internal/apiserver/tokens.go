@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -21,7 +23,12 @@ func (s *server) CreateToken(ctx context.Context, request *v1.CreateTokenRequest
 	if err := cmp.Or(holderErr, ttlErr); err != nil {
 		return nil, err
 	}
-	secured, err := Secured(ctx, s.Engine, s.OperatorToken)
+	for _, team := range holder.Teams {
+		if err := s.checkTeam(ctx, team); err != nil {
+			return nil, err
+		}
+	}
+	secured, err := Secured(ctx, s.Engine, s.hasOtherWayIn())
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +48,8 @@ func (s *server) CreateToken(ctx context.Context, request *v1.CreateTokenRequest
 	}
 	return response, nil
 }
+
+func (s *server) hasOtherWayIn() bool { return s.OperatorToken != "" || s.SignOnLasts != 0 }
 
 // warnOfExposure tells no tenant, since the warning names our ranges.
 func (s *server) warnOfExposure(ctx context.Context) string {
@@ -65,15 +74,20 @@ func CheckExposure(open []netip.Prefix) *v1.Check {
 func readHolder(request *v1.CreateTokenRequest) (webhook.Caller, error) {
 	role, roleErr := roles.read("role", request.GetRole())
 	holder := webhook.Caller{Name: request.GetName(), Role: role, Tenant: request.GetTenant()}
+	holder.Narrowing = webhook.Narrowing{
+		Teams: slices.Compact(slices.Sorted(slices.Values(request.GetTeams()))), NoPayloads: request.GetNoPayloads(), NoSending: request.GetNoSend(),
+	}
 	switch err := cmp.Or(webhook.CheckLine("name", holder.Name, maxNameBytes), roleErr, webhook.CheckTenant(holder.Tenant)); {
 	case err != nil:
 		return holder, err
 	case role == "":
-		return holder, webhook.Reject(webhook.Invalid, "role", "is missing; use ROLE_PRODUCER, ROLE_VIEWER or ROLE_OPERATOR")
+		return holder, webhook.Reject(webhook.Invalid, "role", "is missing; use ROLE_PRODUCER, ROLE_VIEWER, ROLE_RESPONDER, ROLE_PORTAL or ROLE_OPERATOR")
+	case slices.Contains(holder.Teams, ""):
+		return holder, webhook.Reject(webhook.Invalid, "teams", "has an empty name; remove it")
 	case holder.Name == operatorTokenName:
 		return holder, webhook.Reject(webhook.Conflict, "name", "%q is what the audit log calls --operator-token; choose another name", holder.Name)
 	}
-	return holder, nil
+	return holder, tenancy.CheckNarrowing(holder)
 }
 
 func (s *server) ListTokens(ctx context.Context, _ *v1.ListTokensRequest) (*v1.ListTokensResponse, error) {
@@ -86,7 +100,7 @@ func (s *server) RevokeToken(ctx context.Context, request *v1.RevokeTokenRequest
 	if err := webhook.CheckLine("name", name, maxNameBytes); err != nil {
 		return nil, err
 	}
-	revoked, err := s.Engine.RevokeToken(ctx, callerOf(ctx), name, s.OperatorToken != "")
+	revoked, err := s.Engine.RevokeToken(ctx, callerOf(ctx), name, s.hasOtherWayIn())
 	if err != nil {
 		return nil, err
 	}
@@ -97,5 +111,6 @@ func (s *server) RevokeToken(ctx context.Context, request *v1.RevokeTokenRequest
 func tokenMessage(t engine.Token) *v1.Token {
 	return &v1.Token{
 		Name: t.Name, Role: roles[t.Role], Tenant: t.Tenant, CreatedAt: stamp(t.CreatedAt), ExpiresAt: stamp(t.ExpiresAt), RevokedAt: stamp(t.RevokedAt),
+		Teams: t.Teams, NoPayloads: t.NoPayloads, NoSend: t.NoSending, LastUsedAt: stamp(t.UsedAt), LastUsedFrom: t.UsedFrom,
 	}
 }

@@ -30,11 +30,11 @@ func TestNobodyIsLockedOut(t *testing.T) {
 	assertRefused(t, errorOf(create("", "shop", v1.Role_ROLE_PRODUCER, "")), grpccodes.FailedPrecondition, "lock you out")
 	assertRefused(t, errorOf(create("", "acme", v1.Role_ROLE_OPERATOR, "acme")), grpccodes.FailedPrecondition, "lock you out")
 	assertRefused(t, errorOf(create("", operatorTokenName, v1.Role_ROLE_OPERATOR, "")), grpccodes.AlreadyExists, "--operator-token")
-	assert.False(t, must(Secured(t.Context(), a.engine, "")))
-	assert.True(t, must(Secured(t.Context(), a.engine, rootToken)))
+	assert.False(t, must(Secured(t.Context(), a.engine, false)))
+	assert.True(t, must(Secured(t.Context(), a.engine, true)))
 
 	first := must(create("", "first", v1.Role_ROLE_OPERATOR, "")).GetSecret()
-	assert.True(t, must(Secured(t.Context(), a.engine, "")))
+	assert.True(t, must(Secured(t.Context(), a.engine, false)))
 	assertRefused(t, revoke("", "first"), grpccodes.Unauthenticated, "needs a token")
 	must(create(first, "acme", v1.Role_ROLE_OPERATOR, "acme"))
 	assertRefused(t, revoke(first, "first"), grpccodes.FailedPrecondition, "last operator's token")
@@ -84,7 +84,7 @@ func (s *tokenTable) add(secret webhook.Secret) {
 }
 
 func verdict(t *testing.T, cache *tokenCache, secret webhook.Secret) error {
-	_, required, err := cache.authenticate(t.Context(), secret)
+	_, required, err := cache.holderOf(t.Context(), hashOf(secret))
 	assert.True(t, required)
 	return err
 }

@@ -37,7 +37,7 @@ func (s *server) PreviewTransform(ctx context.Context, request *v1.PreviewTransf
 		return nil, err
 	}
 	response := &v1.PreviewTransformResponse{}
-	for _, event := range examplesFor(request.GetEvents(), live, endpoint.Rules) {
+	for _, event := range examplesFor(request.GetEvents(), live.ShownTo(callerOf(ctx)), endpoint.Rules) {
 		event.Tenant = endpoint.Tenant
 		made, err := sender.RequestTo(endpoint, event)
 		if err != nil { // only the plain test event can fail, since the policy's check has tried the examples
@@ -74,11 +74,11 @@ func (s *server) supposedEndpoint(ctx context.Context, request *v1.PreviewTransf
 }
 
 // examplesFor are those of the first event types that some filters select, or else the plain test event.
-func examplesFor(filters []string, live policy.Policy, rules policy.Rules) (examples []webhook.Outgoing) {
-	for _, name := range slices.Sorted(maps.Keys(live.EventTypes)) {
+func examplesFor(filters []string, types map[string]policy.EventType, rules policy.Rules) (examples []webhook.Outgoing) {
+	for _, name := range slices.Sorted(maps.Keys(types)) {
 		selected := len(filters) == 0 || webhook.Subscribes(filters, name)
-		if selected && live.EventTypes[name].Example != "" && len(examples) < mostPreviews {
-			examples = append(examples, live.EventTypes[name].ExampleAs(name))
+		if selected && types[name].Example != "" && len(examples) < mostPreviews {
+			examples = append(examples, types[name].ExampleAs(name))
 		}
 	}
 	if examples == nil {

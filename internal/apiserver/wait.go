@@ -75,7 +75,7 @@ func (s *server) WatchDelivery(ctx context.Context, request *v1.WatchDeliveryReq
 	var sent *v1.Delivery
 	for pace := (pacer{}); ; {
 		// A stream can last for days, and must not outlive its token.
-		if _, _, err := s.tokens.authenticate(ctx, bearerToken(requestHeader(ctx))); err != nil {
+		if _, _, err := s.holderOf(ctx, bearerToken(requestHeader(ctx))); err != nil {
 			return err
 		}
 		current, err := s.readDelivery(ctx, id)
@@ -83,6 +83,9 @@ func (s *server) WatchDelivery(ctx context.Context, request *v1.WatchDeliveryReq
 			return err
 		}
 		if !proto.Equal(current, sent) {
+			if err := s.noteAnswersRead(ctx, current); err != nil {
+				return err
+			}
 			if err := stream.Send(&v1.WatchDeliveryResponse{Delivery: current}); err != nil {
 				return err
 			}

@@ -35,9 +35,12 @@ type Commands struct {
 	Doctor     doctorCmd      `cmd:"" help:"Check the store, Temporal and each integration."`
 	Config     configCmds     `cmd:"" help:"Check, apply and roll back the policy file."`
 	Token      tokenCmds      `cmd:"" help:"Manage access to the API."`
+	Login      loginCmd       `cmd:"" help:"Sign in with your company's account, for a short time."`
+	Logout     logoutCmd      `cmd:"" help:"End that sign-in."`
+	Session    sessionCmds    `cmd:"" help:"End a person's sign-ins."`
 	Portal     portalCmds     `cmd:"" help:"Let a customer in to their own pages."`
 	Key        keyCmds        `cmd:"" help:"Rotate the store's encryption key."`
-	Audit      auditCmd       `cmd:"" help:"List what operators did, the newest first."`
+	Audit      auditCmd       `cmd:"" help:"List who did what, the newest first."`
 	Completion completionCmd  `cmd:"" help:"Print the line that enables completion in a shell."`
 	Version    versionCmd     `cmd:"" help:"Print the version."`
 

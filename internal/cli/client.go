@@ -31,7 +31,7 @@ const (
 // remote is embedded in each command, or group of commands, that calls the API.
 type remote struct {
 	Server string         `group:"client" env:"HOOKGOV_SERVER" default:"${server}" help:"The API, as host:port or a URL."`
-	Token  webhook.Secret `group:"client" env:"HOOKGOV_TOKEN" placeholder:"TOKEN" help:"Bearer token."`
+	Token  webhook.Secret `group:"client" env:"HOOKGOV_TOKEN" placeholder:"TOKEN" help:"Bearer token. Without one, that of hookgov login is used."`
 	CAFile string         `group:"client" name:"ca-file" env:"HOOKGOV_CA_FILE" placeholder:"FILE" predictor:"file" help:"PEM roots that the API's certificate is checked against. Makes host:port mean HTTPS."`
 	JSON   bool           `group:"client" help:"Print the API's responses as JSON, one a line."`
 }
@@ -39,8 +39,9 @@ type remote struct {
 // client is the API, and the console that its answers go to.
 type client struct {
 	*console
-	url  string
-	json bool
+	url    string
+	json   bool
+	sender identified
 
 	admin      rpc.AdminServiceClient
 	circuits   rpc.CircuitServiceClient
@@ -74,8 +75,15 @@ func (r *remote) ProvideClient(con *console) (*client, error) {
 		}
 	}
 	sender := identified{transport: transport, token: r.Token, actor: userName()}
+	if sender.token == "" {
+		saved, err := loginTo(base)
+		if err != nil {
+			return nil, err
+		}
+		sender.token = webhook.Secret(saved.Token)
+	}
 
-	c := &client{console: con, url: base, json: r.JSON}
+	c := &client{console: con, url: base, json: r.JSON, sender: sender}
 	option := connect.WithInterceptors(connect.UnaryInterceptorFunc(c.boundAndExplain))
 	c.admin = rpc.NewAdminServiceClient(sender, base, option)
 	c.circuits = rpc.NewCircuitServiceClient(sender, base, option)

@@ -96,7 +96,7 @@ func TestWrongCommandLines(t *testing.T) {
 		"delivery redeliver some-id --since 1h":       "not both",
 		"incident show billing":                       "is not a whole number",
 		"incident snooze 1 --for=-5m":                 "is negative",
-		"token create ci --role root":                 "use producer, viewer or operator",
+		"token create ci --role root":                 "use producer, viewer, operator, responder or portal",
 		"endpoint create e --client-cert cert.pem":    "must be used together",
 		"endpoint create e --secret a --secret-env B": "can't be used together",
 		"receive --status 99":                         "from 200 to 599",

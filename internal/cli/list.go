@@ -28,6 +28,8 @@ type listing[T any] struct {
 	// columns are the headings, with spaces between.
 	columns string
 	row     func(T) []string
+	// below, if set, gives further lines for an item's last column.
+	below func(T) []string
 	// none stands in for an empty table.
 	none string
 }
@@ -40,6 +42,17 @@ func (l listing[T]) rows(items []T) [][]string {
 			row[i] = cell(row[i])
 		}
 		rows = append(rows, row)
+		rows = append(rows, l.rowsBelow(item, len(row))...)
+	}
+	return rows
+}
+
+func (l listing[T]) rowsBelow(item T, columns int) (rows [][]string) {
+	if l.below == nil {
+		return nil
+	}
+	for _, line := range l.below(item) {
+		rows = append(rows, append(make([]string, columns-1), "  "+line))
 	}
 	return rows
 }

@@ -15,14 +15,16 @@ type portalCmds struct {
 }
 
 type portalLinkCmd struct {
-	Tenant   string         `arg:"" help:"Whose endpoints and deliveries it shows."`
-	TTL      *time.Duration `placeholder:"DURATION" help:"End the link and its session after this long, up to 24h. Without it, they last 10m and 12h."`
-	ReadOnly bool           `help:"Let it look, and change nothing."`
-	User     string         `placeholder:"NAME" help:"Who it is for, as the audit log should name them."`
+	Tenant    string         `arg:"" help:"Whose endpoints and deliveries it shows."`
+	TTL       *time.Duration `placeholder:"DURATION" help:"End the link and its session after this long, up to 24h. Without it, they last 10m and 12h."`
+	ReadOnly  bool           `help:"Let it look, and change nothing."`
+	User      string         `placeholder:"NAME" help:"Who it is for, as the audit log should name them."`
+	Page      string         `placeholder:"PATH" help:"Open this page, such as deliveries?status=failed."`
+	ReturnURL string         `name:"return-url" placeholder:"URL" help:"The page of your app to which an ended session, and the tenant's mails, lead."`
 }
 
 func (cmd *portalLinkCmd) Run(ctx context.Context, c *client) error {
-	request := &v1.CreatePortalLinkRequest{Tenant: cmd.Tenant, ReadOnly: cmd.ReadOnly, User: cmd.User}
+	request := &v1.CreatePortalLinkRequest{Tenant: cmd.Tenant, ReadOnly: cmd.ReadOnly, User: cmd.User, Page: cmd.Page, ReturnUrl: cmd.ReturnURL}
 	if cmd.TTL != nil {
 		request.Ttl = durationpb.New(*cmd.TTL)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -18,14 +19,17 @@ type tokenCmds struct {
 }
 
 type tokenCreateCmd struct {
-	Name   string             `arg:"" help:"Whose it is. The audit log shows this name."`
-	Role   enumValue[v1.Role] `required:"" placeholder:"ROLE" predictor:"role" help:"producer (sends), viewer (reads) or operator (does everything)."`
-	Tenant string             `placeholder:"NAME" help:"Confine it to this tenant."`
-	TTL    *time.Duration     `aliases:"expires-in" placeholder:"DURATION" help:"Have it expire after this long, such as 90d."`
+	Name       string             `arg:"" help:"Whose it is. The audit log shows this name."`
+	Role       enumValue[v1.Role] `required:"" placeholder:"ROLE" predictor:"role" help:"producer (sends), viewer (reads), responder (reads and mends), portal (acts for tenants) or operator (does everything)."`
+	Tenant     string             `placeholder:"NAME" help:"Confine it to this tenant."`
+	Team       []string           `placeholder:"NAME" help:"Let a responder act only on this team's things. Repeatable."`
+	NoPayloads bool               `help:"Withhold payloads and receivers' answers from a viewer or a responder."`
+	NoSend     bool               `help:"Let a tenant's operator do all but send events."`
+	TTL        *time.Duration     `aliases:"expires-in" placeholder:"DURATION" help:"Have it expire after this long, such as 90d."`
 }
 
 func (cmd *tokenCreateCmd) Run(ctx context.Context, c *client) error {
-	request := &v1.CreateTokenRequest{Name: cmd.Name, Role: cmd.Role.value, Tenant: cmd.Tenant}
+	request := &v1.CreateTokenRequest{Name: cmd.Name, Role: cmd.Role.value, Tenant: cmd.Tenant, Teams: cmd.Team, NoPayloads: cmd.NoPayloads, NoSend: cmd.NoSend}
 	if cmd.TTL != nil {
 		request.Ttl = durationpb.New(*cmd.TTL)
 	}
@@ -40,10 +44,14 @@ func (cmd *tokenCreateCmd) Run(ctx context.Context, c *client) error {
 type tokenListCmd struct{}
 
 var tokenListing = listing[*v1.Token]{
-	columns: "NAME ROLE TENANT CREATED REVOKED EXPIRES",
+	columns: "NAME ROLE TENANT CREATED REVOKED EXPIRES LIMITS LAST-USED FROM",
 	none:    "There are no tokens, so the API asks for none.",
 	row: func(t *v1.Token) []string {
-		return []string{t.GetName(), word(t.GetRole()), t.GetTenant(), stamp(t.GetCreatedAt()), stamp(t.GetRevokedAt()), stamp(t.GetExpiresAt())}
+		limits := join(",", strings.Join(t.GetTeams(), ","), when(t.GetNoPayloads(), "no-payloads"), when(t.GetNoSend(), "no-send"))
+		return []string{
+			t.GetName(), word(t.GetRole()), t.GetTenant(), stamp(t.GetCreatedAt()), stamp(t.GetRevokedAt()), stamp(t.GetExpiresAt()),
+			limits, stamp(t.GetLastUsedAt()), t.GetLastUsedFrom(),
+		}
 	},
 }
 

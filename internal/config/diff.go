@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
@@ -17,24 +18,33 @@ import (
 // masked, yet a change in it shows.
 func Diff(before, after policy.Document) string {
 	var d diff
-	d.settings("", settings(&before.Policy, classesOf(before.Policy)), settings(&after.Policy, classesOf(after.Policy)))
-	d.tenantLimits(before.Policy, after.Policy)
-	d.teams(before.Teams, after.Teams)
-	d.profiles(before.Policy, after.Policy)
-	d.eventTypes(before.EventTypes, after.EventTypes)
-	d.transforms(before.Transforms, after.Transforms)
+	d.policy(before.Policy, after.Policy)
 	old, current := before.ByName(), after.ByName()
 	for _, name := range keysOfEither(old, current) {
 		d.endpoint(old[name], current[name])
 	}
-	return strings.Join(d, "\n")
+	return strings.Join(d.lines, "\n")
+}
+
+// PolicyChanges is Diff for the audit log, without the endpoints.
+func PolicyChanges(before, after policy.Policy) []audit.Change {
+	var d diff
+	d.policy(before, after)
+	return d.changes
+}
+
+// EndpointChanges has each setting that differs. The zero value stands for no endpoint.
+func EndpointChanges(before, after webhook.Endpoint) []audit.Change {
+	var d diff
+	d.settings("", endpointChecker{}.endpointSettings(&before), endpointChecker{}.endpointSettings(&after))
+	return d.changes
 }
 
 // DiffEndpoint is Diff for one endpoint. The zero value stands for none.
 func DiffEndpoint(before, after webhook.Endpoint) string {
 	var d diff
 	d.endpoint(before, after)
-	return strings.Join(d, "\n")
+	return strings.Join(d.lines, "\n")
 }
 
 // namedSilenced keeps a revision's diff readable.
@@ -60,9 +70,25 @@ func NewerDefaults(live policy.Policy) string {
 	return Diff(was, was.InEdition(policy.CurrentEdition))
 }
 
-type diff []string
+// diff has what differs both in words and field by field.
+type diff struct {
+	lines   []string
+	changes []audit.Change
+}
 
-func (d *diff) add(path, change string) { *d = append(*d, webhook.Printable(path+": "+change)) }
+func (d *diff) add(path, change string) {
+	d.lines = append(d.lines, webhook.Printable(path+": "+change))
+}
+
+func (d *diff) policy(before, after policy.Policy) {
+	d.settings("", settings(&before, classesOf(before)), settings(&after, classesOf(after)))
+	d.tenantLimits(before, after)
+	d.teams(before.Teams, after.Teams)
+	d.profiles(before, after)
+	d.eventTypes(before.EventTypes, after.EventTypes)
+	d.transforms(before.Transforms, after.Transforms)
+	d.groups(before.Access.Groups, after.Access.Groups)
+}
 
 func (d *diff) settings(prefix string, before, after []setting) {
 	for i, was := range before {
@@ -77,19 +103,18 @@ func (d *diff) settings(prefix string, before, after []setting) {
 
 // value compares the values themselves, and prints what mask makes of them.
 func (d *diff) value(path, was, is string, mask func(string) string) {
+	if was == is {
+		return
+	}
 	show := func(value string) string {
 		if value == "" || mask == nil {
-			return cmp.Or(value, "(none)")
+			return value
 		}
 		return mask(value)
 	}
-	switch from, to := show(was), show(is); {
-	case was == is:
-	case from == to:
-		d.add(path, from+" → "+to+" (changed)")
-	default:
-		d.add(path, from+" → "+to)
-	}
+	change := audit.Change{Field: path, Old: show(was), New: show(is)}
+	d.changes = append(d.changes, change)
+	d.lines = append(d.lines, change.String())
 }
 
 func (d *diff) endpoint(was, is webhook.Endpoint) {

@@ -26,6 +26,7 @@ func (l *loader) document(root *yaml.Node) policy.Document {
 	known["teams"] = func(f field) { document.Teams = readTeams(f) }
 	known["event_types"] = func(f field) { document.EventTypes = readEventTypes(f) }
 	known["transforms"] = func(f field) { document.Transforms = readTransforms(f) }
+	known["access"] = func(f field) { readAccess(f, &document.Access) }
 	known["tenant_limits"] = func(f field) { readTenantLimits(f, &document.TenantLimits) }
 	file := l.newScope("", root)
 	file.mapping(known)

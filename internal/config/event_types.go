@@ -40,6 +40,7 @@ func eventTypeSettings(t *policy.EventType) []setting {
 	return []setting{
 		optional("description", &t.Description, "", lines(maxEventDescriptionBytes)),
 		optional("summary", &t.Summary, "", summaries).checkedBy(func(f *findings) { f.add("summary", badSummary(*t)) }),
+		one("hidden", &t.Hidden, switches),
 		inJSON("example", &t.Example, func() string { return badExample(*t) }),
 		inJSON("schema", &t.Schema, func() string {
 			if err := schema.Valid(t.Schema); err != nil {

@@ -110,8 +110,17 @@ func everything(t *testing.T) (got, want policy.Document) {
 			Description: "An invoice was paid.", Schema: `{"type":"object","required":["id"]}`, Summary: "string(payload.total)",
 			Example: `{"id":7,"total":1.10,"due":"2026-01-02","zip":"01234","note":"<a>","paid":true,"lines":[null]}`,
 		},
-		"order.paid": {Example: `{"id":1}`, Schema: "{}"},
+		"order.paid": {Example: `{"id":1}`, Schema: "{}", Hidden: true},
 	}
+	want.AuditRetention = 90 * webhook.Day
+	want.Access = policy.Access{
+		Groups: map[string]policy.Grant{
+			"Payments On-Call": {Role: webhook.Responder, Narrowing: webhook.Narrowing{Teams: []string{"payments"}, NoPayloads: true}},
+		},
+		SlackUsers: []string{"U0PAYMENTS"},
+		RateLimits: policy.RateLimits{TenantCalls: 5, StaffCalls: 6, TestsAMinute: 7, SignInsAMinute: 8},
+	}
+	want.Portal = policy.Portal{Origins: []string{"https://app.example.com"}, ReturnURL: "https://app.example.com/webhooks"}
 	partner := want.Profile(policy.CustomerProfile)
 	partner.AutoRedeliver, partner.NotifyAfter, partner.DisableAfter, partner.Workflow = false, h, 2*webhook.Day, webhook.Always
 	partner.Body, partner.SvixHeaders = webhook.CloudEventsBody, false

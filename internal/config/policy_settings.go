@@ -36,10 +36,12 @@ func settings(p *policy.Policy, byPriority *classes) []setting {
 	}, inheritedSettings(&p.Inherited), contractSettings(&p.Contract), []setting{
 		one("retention", &p.Retention, durations(time.Second, 10*year)),
 		optional("payload_retention", &p.PayloadRetention, 0, durations(time.Second, 10*year)),
+		one("audit_retention", &p.AuditRetention, durations(time.Second, 10*year)),
 		inherited("keep_unsubscribed", &p.KeepUnsubscribed, keepings.format(p.KeepsUnsubscribed()), keepings),
 		one("max_backlog", &p.MaxBacklog, counts(1, 1_000_000_000)),
 		optional("tenant_defaults.profile", &p.TenantDefaults.Profile, "", labels("profile")).comparedAs(func() string { return p.TenantsProfile() }),
-	}, limitSettings("tenant_limits.", &p.TenantLimits.LimitSettings, p.Edition), brandSettings(&p.Branding))
+	}, limitSettings("tenant_limits.", &p.TenantLimits.LimitSettings, p.Edition), brandSettings(&p.Branding),
+		portalSettings(&p.Portal), accessSettings(&p.Access))
 }
 
 // commonSettings declares the sections that the top level and a profile share.
@@ -100,6 +102,7 @@ func checkPolicy(p policy.Policy) findings {
 	found.profiles(p)
 	found.eventTypes(p.EventTypes)
 	found.transforms(p)
+	found.groups(p)
 	return found
 }
 

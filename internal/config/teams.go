@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -83,6 +84,8 @@ func (d *diff) teams(before, after map[string]policy.Team) {
 func (d *diff) presence(path string, existed, exists bool) {
 	if existed != exists {
 		d.add(path, map[bool]string{true: "added", false: "removed"}[exists])
+		defined := map[bool]string{true: "defined"}
+		d.changes = append(d.changes, audit.Change{Field: path, Old: defined[existed], New: defined[exists]})
 	}
 }
 

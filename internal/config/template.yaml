@@ -66,11 +66,28 @@ tenant_defaults:
 #   logo_file: logo.svg
 #   color: "#2456d6"
 
+# portal:
+#   origins: ["https://app.example.com"]   # may frame it, and be a link's return_url
+#   return_url: https://app.example.com/settings/webhooks
+
+access:
+  # groups:                            # of the sign-on provider; someone in none of them gets nothing
+  #   sre: {role: operator}
+  #   payments-oncall: {role: responder, teams: [payments]}
+  #   support: {role: viewer, payloads: false}
+  slack_users: []                      # if any are listed, only they may press Slack's buttons
+  rate_limits:                         # for each token or session, in each process; 0 is none
+    tenant_calls: 50                   # a second
+    staff_calls: 1000
+    tests: 30                          # a minute
+    sign_ins: 60                       # a minute, from one address
+
 # event_types:                         # the portal lists them, and its test sends the example
 #   - name: invoice.paid
 #     description: An invoice was paid in full.
 #     example: {id: 7}
 #     summary: '"Invoice " + string(payload.id) + " was paid."'   # CEL, for chat messages
+#     hidden: true                     # customers are not shown it
 #     schema: {type: object, required: [id]}   # or schema_file; a payload that breaks it is refused
 
 retry:
@@ -119,6 +136,7 @@ escalation:
 svix_headers: false                    # true also sends svix-id, svix-timestamp and svix-signature
 retention: 30d                         # of the delivery log
 # payload_retention: 7d                # a shorter one, for payloads and receivers' answers
+audit_retention: 400d
 keep_unsubscribed: 3d                  # how long an event that goes nowhere is kept for a backfill; or false
 max_backlog: 2000000                   # pending deliveries; low priority is refused first
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/breaker"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
@@ -128,6 +129,19 @@ func (e *Endpoint) HidesURL() bool { return hiddenFromTenant(e.URL, e.URLBy) }
 
 // HidesTokenURL is the same for that of its OAuth 2 tokens.
 func (e *Endpoint) HidesTokenURL() bool { return hiddenFromTenant(e.OAuth2.TokenURL, e.TokenURLBy) }
+
+// Hides reports whether a setting, by its key, is one of those two.
+func (e *Endpoint) Hides(setting string) bool {
+	return setting == "url" && e.HidesURL() || setting == "oauth2.token_url" && e.HidesTokenURL()
+}
+
+// HoldFields are what people change of it beside its settings.
+func (e *Endpoint) HoldFields() []audit.Field {
+	return []audit.Field{
+		audit.Switch("paused", e.PauseReason != ""), {Name: "pause_reason", Value: e.PauseReason}, audit.Switch("circuit_forced", e.Circuit.Forced),
+		audit.Time("disabled_at", e.DisabledAt), audit.Time("maintenance_from", e.Window.From), audit.Time("maintenance_until", e.Window.Until),
+	}
+}
 
 // ShowsDetail reports whether its tenant may read why a request failed. The network's own errors name our resolvers, proxies and addresses.
 func (e *Endpoint) ShowsDetail(result webhook.Result) bool {

@@ -44,7 +44,7 @@ func newWorld(t *testing.T, workflow webhook.Workflow) *world {
 	spec.Workflow = workflow
 	spec, err = config.NormalizeEndpoint(spec)
 	require.NoError(t, err)
-	_, _, err = eng.Apply(t.Context(), "test", policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{spec}})
+	_, _, err = eng.Apply(t.Context(), webhook.Caller{Name: "test"}, policy.Document{Policy: policy.Default(), Endpoints: []webhook.Endpoint{spec}})
 	require.NoError(t, err)
 
 	w := &world{T: t, engine: eng, requests: make(chan chan int, 100), starts: make(chan start, 100)}

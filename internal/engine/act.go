@@ -82,14 +82,14 @@ func (i incidentScope) act(action notify.Action, left *Damage) (acted, error) {
 	if !i.Silent() {
 		i.wake(EscalationWorkflow, i.Speaker(), 0)
 	}
-	return result, i.audit(auditName(action), "incident %d: %s", i.ID, action.Verb)
+	return result, i.audit(auditedAs(action), i.asSubject(), "incident %d: %s", i.ID, action.Verb)
 }
 
-func auditName(action notify.Action) string {
+func auditedAs(action notify.Action) webhook.Caller {
 	if action.Via == notify.ViaAPI {
-		return action.By
+		return webhook.Caller{Name: action.By, From: action.From}
 	}
-	return incident.Actor(action)
+	return webhook.Caller{Name: incident.Actor(action), From: action.From}
 }
 
 // entryOf looks in the earlier incidents too, since resetting an old workflow would take its actions again on the newest.
@@ -106,6 +106,9 @@ func (i incidentScope) entryOf(key string) (entry incident.Entry, found bool, er
 
 // perform changes nothing when it returns a rejection.
 func (i incidentScope) perform(action notify.Action, left *Damage) (acted, error) {
+	if err := i.permitPress(action); err != nil {
+		return acted{}, err
+	}
 	if err := i.permit(action.Verb); err != nil {
 		return acted{}, err
 	}
@@ -135,6 +138,14 @@ func (i incidentScope) perform(action notify.Action, left *Damage) (acted, error
 		return acted{outcome: outcome}, err
 	}
 	return acted{}, webhook.Reject(webhook.Invalid, "action", "%q is not an action", action.Verb)
+}
+
+func (i incidentScope) permitPress(action notify.Action) error {
+	live, err := i.livePolicy()
+	if err != nil || action.Via != notify.ViaSlack || live.Access.MayPress(action.Member) {
+		return err
+	}
+	return webhook.Reject(webhook.NotPermitted, "", "only those in the policy's access.slack_users may press these buttons; use the incident's page")
 }
 
 // permit gives the storm's refusal in place of a member's, which would point at that storm.
@@ -182,7 +193,7 @@ func (i incidentScope) retire(action notify.Action) (string, error) {
 	if i.endpoint.Removed {
 		return resolvedByHand, nil
 	}
-	i.endpoint.Retire(auditName(action), i.now)
+	i.endpoint.Retire(auditedAs(action).Name, i.now)
 	return fmt.Sprintf("Retired %s: it is paused, and raises no incident until: hookgov endpoint resume %[1]s", i.Endpoint), nil
 }
 
@@ -301,6 +312,6 @@ func (eng *Engine) StartDrill(
 		if err := t.saveIncident(unsaved(drill)); err != nil {
 			return nil, err
 		}
-		return drill, t.audit(by.Name, "started drill %d", id)
+		return drill, t.audit(by, subjectOfIncident(drill), "started drill %d", id)
 	})
 }

@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/policy"
@@ -30,9 +32,9 @@ func (eng *Engine) Revisions(ctx context.Context) (revisions []Revision, err err
 }
 
 // Apply makes a document live. It returns the live revision, and whether that is new.
-func (eng *Engine) Apply(ctx context.Context, author string, document policy.Document) (live Revision, changed bool, err error) {
+func (eng *Engine) Apply(ctx context.Context, by webhook.Caller, document policy.Document) (live Revision, changed bool, err error) {
 	err = eng.write(ctx, func(t *tx) (err error) {
-		live, changed, err = t.apply(author, document)
+		live, changed, err = t.apply(by, document)
 		return err
 	})
 	return live, changed, err
@@ -40,15 +42,15 @@ func (eng *Engine) Apply(ctx context.Context, author string, document policy.Doc
 
 // ApplyAtStart is Apply, unless the document is that of the last start or the last
 // that was applied. So a restart undoes neither a rollback nor another file's apply.
-func (eng *Engine) ApplyAtStart(ctx context.Context, author string, document policy.Document) (live Revision, changed bool, err error) {
+func (eng *Engine) ApplyAtStart(ctx context.Context, by webhook.Caller, document policy.Document) (live Revision, changed bool, err error) {
 	err = eng.write(ctx, func(t *tx) (err error) {
-		live, changed, err = t.applyAtStart(author, document)
+		live, changed, err = t.applyAtStart(by, document)
 		return err
 	})
 	return live, changed, err
 }
 
-func (t *tx) applyAtStart(author string, document policy.Document) (live Revision, changed bool, err error) {
+func (t *tx) applyAtStart(by webhook.Caller, document policy.Document) (live Revision, changed bool, err error) {
 	current, err := t.liveRevision(t.db.LockLive())
 	if err != nil {
 		return live, false, err
@@ -66,14 +68,14 @@ func (t *tx) applyAtStart(author string, document policy.Document) (live Revisio
 			return Revision{Revision: current.Revision}, false, t.db.MarkStarted(number)
 		}
 	}
-	live, changed, err = t.apply(author, document)
+	live, changed, err = t.apply(by, document)
 	if err != nil {
 		return live, false, err
 	}
 	return live, changed, t.db.MarkStarted(live.Number)
 }
 
-func (t *tx) apply(author string, document policy.Document) (live Revision, changed bool, err error) {
+func (t *tx) apply(by webhook.Caller, document policy.Document) (live Revision, changed bool, err error) {
 	current, err := t.liveRevision(t.db.LockLive())
 	if err != nil {
 		return live, false, err
@@ -89,29 +91,30 @@ func (t *tx) apply(author string, document policy.Document) (live Revision, chan
 		return live, false, webhook.Reject(webhook.NotNow, "",
 			"%s; keep it in the file, or first change the endpoint with: hookgov endpoint update", strays[0].problem)
 	}
-	live, err = t.revise(current, store.Revision{Author: author, Previous: current.Number}, document, "")
+	live, err = t.revise(by, current, store.Revision{Previous: current.Number}, document, "")
 	if err != nil {
 		return live, false, err
 	}
-	if err := t.audit(author, "applied revision %d", live.Number); err != nil {
+	if err := t.auditRevision(by, fmt.Sprint("applied revision ", live.Number), current, document); err != nil {
 		return live, false, err
 	}
 	return live, true, t.db.MarkApplied(live.Number)
 }
 
 // revise writes the revision after the current one, and brings the file's endpoints in line. more is added to its diff.
-func (t *tx) revise(current revision, next store.Revision, document policy.Document, more string) (Revision, error) {
+func (t *tx) revise(by webhook.Caller, current revision, next store.Revision, document policy.Document, more string) (Revision, error) {
 	diff, silenced, err := t.diff(current.document, document)
 	if err != nil {
 		return Revision{}, err
 	}
 	next.Number = current.Number + 1
+	next.Author = by.Name
 	next.CreatedAt = t.now
 	next.Diff = diff + more
 	if err := t.insertRevision(next, document); err != nil {
 		return Revision{}, err
 	}
-	editor := delivery.Editor{By: webhook.Caller{Name: next.Author}, Revision: next.Number}
+	editor := delivery.Editor{By: by, Revision: next.Number}
 	if err := t.reviseShared(current.document.Policy, document.Policy, editor); err != nil {
 		return Revision{}, err
 	}
@@ -119,6 +122,12 @@ func (t *tx) revise(current revision, next store.Revision, document policy.Docum
 		return Revision{}, err
 	}
 	return Revision{next, silenced}, t.wakeUnfinished() // their timers may have changed
+}
+
+// auditRevision is for the one that follows another. Each endpoint that it changes has an entry of its own.
+func (t *tx) auditRevision(by webhook.Caller, action string, replaced revision, document policy.Document) error {
+	changes := config.PolicyChanges(replaced.document.Policy, document.Policy)
+	return t.addEntry(audit.New(by, audit.OfRevision(replaced.Number+1), action, changes...))
 }
 
 func (t *tx) insertRevision(r store.Revision, document policy.Document) error {
@@ -148,19 +157,27 @@ func (t *tx) reviseShared(before, after policy.Policy, editor delivery.Editor) e
 func (t *tx) reviseEndpoints(before, after policy.Document, editor delivery.Editor) error {
 	dropped := before.ByName()
 	steps := map[string]func() error{}
+	did := func(verb, name string) string {
+		return fmt.Sprintf("%s endpoint %s, in revision %d", verb, name, editor.Revision)
+	}
 	for _, endpoint := range after.Endpoints {
 		was, existed := dropped[endpoint.Name]
 		delete(dropped, endpoint.Name)
 		if !existed {
-			steps[endpoint.Name] = func() error { return t.addEndpoint(endpoint, webhook.OwnedByFile, editor) }
-		} else if config.DiffEndpoint(was, endpoint) != "" {
 			steps[endpoint.Name] = func() error {
-				return t.withEndpoint(endpoint.Name, func(e *lockedEndpoint) error { return e.replace(endpoint, editor) })
+				if err := t.addEndpoint(endpoint, webhook.OwnedByFile, editor); err != nil {
+					return err
+				}
+				return t.auditEdit(editor.By, did("created", endpoint.Name), Endpoint{}, Endpoint{Endpoint: endpoint})
 			}
+		} else if config.DiffEndpoint(was, endpoint) != "" {
+			replace := audited(editor.By, did("updated", endpoint.Name), func(e *lockedEndpoint) error { return e.replace(endpoint, editor) })
+			steps[endpoint.Name] = func() error { return t.withEndpoint(endpoint.Name, replace) }
 		}
 	}
 	for name := range dropped {
-		steps[name] = func() error { return t.withEndpoint(name, func(e *lockedEndpoint) error { return e.remove(editor) }) }
+		remove := audited(editor.By, did("deleted", name), func(e *lockedEndpoint) error { return e.remove(editor) })
+		steps[name] = func() error { return t.withEndpoint(name, remove) }
 	}
 	names := slices.Sorted(maps.Keys(steps))
 	if err := t.db.HoldEndpoints(names); err != nil {

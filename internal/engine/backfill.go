@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/filter"
 	"github.com/hookgov/hookgov/internal/incident"
@@ -40,7 +41,7 @@ func (eng *Engine) Backfill(ctx context.Context, by webhook.Caller, what Backfil
 		return done, webhook.Reject(webhook.NotNow, "endpoint", "%q is disabled; first run: hookgov endpoint enable %[1]s", endpoint.Name)
 	}
 	if !what.DryRun {
-		if err := eng.Audit(ctx, by.Name, "backfilled "+endpoint.Name+" with the events since "+incident.Stamp(what.Since)); err != nil {
+		if err := eng.Audit(ctx, by, audit.OfEndpoint(endpoint.Endpoint), "backfilled "+endpoint.Name+" with the events since "+incident.Stamp(what.Since)); err != nil {
 			return done, err
 		}
 	}
@@ -161,7 +162,7 @@ func (eng *Engine) queueBackfill(ctx context.Context, by webhook.Caller, to *End
 	return writing(ctx, eng, func(t *tx) (queued int, err error) {
 		err = t.withEndpoint(to.Name, func(e *lockedEndpoint) (err error) {
 			if !e.Serves(to.Tenant) {
-				return noSuchEndpoint(e.Name)
+				return NoSuchEndpoint(e.Name)
 			}
 			queued, err = e.backfill(by, events)
 			return err

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/delivery"
-	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -30,7 +30,7 @@ func (eng *Engine) Cancel(ctx context.Context, by webhook.Caller, id webhook.Del
 		if err := e.impose(d, delivery.Cancel("canceled by "+by.Name)); err != nil {
 			return err
 		}
-		return e.audit(by.Name, "canceled delivery %s", id)
+		return e.audit(by, audit.OfDelivery(d.Delivery), "canceled delivery %s", id)
 	})
 }
 
@@ -85,7 +85,8 @@ func (eng *Engine) auditCancels(ctx context.Context, by webhook.Caller, filter w
 	if err != nil {
 		return err
 	}
-	return eng.Audit(ctx, by.Name, fmt.Sprintf("canceled %s by the filter %s", webhook.Count(count, "delivery", "deliveries"), text))
+	about := audit.Subject{Endpoint: filter.Endpoint, Tenant: filter.Tenant}
+	return eng.Audit(ctx, by, about, fmt.Sprintf("canceled %s by the filter %s", webhook.Count(count, "delivery", "deliveries"), text))
 }
 
 // CancelRun ends a round whose workflow was canceled or terminated in Temporal, and returns how the round stands.
@@ -111,7 +112,7 @@ func (e *lockedEndpoint) cancelStopped(d *delivery.State, reason string) error {
 	if err != nil {
 		return err
 	}
-	return e.audit(incident.Actor(stop), "canceled delivery %s", d.ID)
+	return e.audit(auditedAs(stop), audit.OfDelivery(d.Delivery), "canceled delivery %s", d.ID)
 }
 
 // LiveRun returns a delivery's round, if it is pending and its workflow has been at the gate.

@@ -195,7 +195,7 @@ var sweepCases = cases{
 		for _, run := range kept {
 			require.NotEmpty(w, must(w.engine().Payload(w.Context(), operator, run.ID)))
 		}
-		for table, want := range map[string]int{"deliveries": 3, "events": 3, "attempts": 2, "incidents": 2, "outcomes": 0, "audit": 0} {
+		for table, want := range map[string]int{"deliveries": 3, "events": 3, "attempts": 2, "incidents": 2, "outcomes": 0} {
 			require.Equal(w, want, w.rows(table), table)
 		}
 	},

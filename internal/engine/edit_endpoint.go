@@ -37,10 +37,11 @@ func (eng *Engine) CreateEndpoint(ctx context.Context, by webhook.Caller, spec w
 				return Endpoint{}, err
 			}
 		}
-		if err := t.audit(by.Name, "created endpoint %s", spec.Name); err != nil {
+		created, err := t.endpoint(spec.Name)
+		if err != nil {
 			return Endpoint{}, err
 		}
-		return t.endpoint(spec.Name)
+		return created, t.auditEdit(by, "created endpoint "+spec.Name, Endpoint{}, created)
 	})
 }
 
@@ -129,6 +130,9 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, editor delivery.Editor) 
 			return err
 		}
 	} else if err := e.tellNewContacts(before.Contacts); err != nil {
+		return err
+	}
+	if err := e.tellOfChange(before, editor.By); err != nil {
 		return err
 	}
 	if !spec.ReachedLike(before) {

@@ -25,7 +25,6 @@ import (
 //nolint:revive // each is described there
 type (
 	Afflicted     = store.Afflicted
-	AuditEntry    = store.AuditEntry
 	Backlog       = store.Backlog
 	Claim         = store.Claim
 	IncidentQuery = store.IncidentQuery

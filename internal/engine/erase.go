@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -52,7 +53,7 @@ func (eng *Engine) Erase(ctx context.Context, by webhook.Caller, what Erasure, a
 		}
 	}
 	if !what.DryRun { // first, so that nothing goes unrecorded
-		if err := eng.Audit(ctx, by.Name, eng.erasureEntry(what)); err != nil {
+		if err := eng.Audit(ctx, by, audit.Subject{Kind: audit.Payload, Tenant: what.Tenant}, eng.erasureEntry(what)); err != nil {
 			return Erased{}, err
 		}
 	}

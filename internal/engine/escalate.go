@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/notify"
@@ -225,14 +226,15 @@ func (i incidentScope) noteInterference(key string, what incident.Interference) 
 	}
 	stop.Key = key
 	i.Interfered(what, stop, i.now)
-	return i.audit(incident.Actor(stop), "%s the workflow of incident %d", what, i.ID)
+	return i.audit(auditedAs(stop), i.asSubject(), "%s the workflow of incident %d", what, i.ID)
 }
 
 // NoteUnpaused tells that hookgov has undone the pausing of an activity. by is whom Temporal names for that.
 func (eng *Engine) NoteUnpaused(ctx context.Context, workflowID, by string) error {
 	by = webhook.Shorten(webhook.Printable(by), 100)
 	workflowID = webhook.Printable(workflowID)
-	if err := eng.Audit(ctx, by+" (Temporal)", "paused an activity of "+workflowID+", which hookgov has resumed"); err != nil {
+	pauser, about := auditedAs(notify.Action{By: by, Via: notify.ViaTemporal}), audit.Subject{Kind: audit.Workflow, Name: workflowID}
+	if err := eng.Audit(ctx, pauser, about, "paused an activity of "+workflowID+", which hookgov has resumed"); err != nil {
 		return err
 	}
 	return eng.Alert(ctx, "paused in Temporal", AlertInterval, incident.UnpausedAlert(workflowID, by))

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/policy"
@@ -154,7 +155,7 @@ var storedEventCases = cases{
 		assert.Zero(w, w.redeliver(webhook.Filter{}))
 		assert.True(w, must(w.accept(keyed))[0].Duplicate, "a producer's retry does not bring it back")
 		assert.Equal(w, `"kept"yes"theirs"`, w.payload(runs[3])+w.said(runs[3])+w.payload(runs[4]))
-		assert.Regexp(w, `^erased the payloads and answers of the ref user= `, must(w.engine().AuditLog(w.Context(), "", 10))[0].Action)
+		assert.Regexp(w, `^erased the payloads and answers of the ref user= `, must(w.engine().AuditLog(w.Context(), audit.Query{}, "", 10))[0].Action)
 
 		require.Equal(w, engine.Erased{Events: 1, Deliveries: 1, Canceled: 1}, w.erase(engine.Erasure{Tenant: "acme"}))
 		assert.Equal(w, `"kept"`, w.payload(runs[3])+w.payload(runs[4]))

@@ -156,7 +156,7 @@ func document(endpoints ...webhook.Endpoint) policy.Document {
 
 func (w *world) apply(d policy.Document) {
 	w.Helper()
-	_, _, err := w.engine().Apply(w.Context(), "deploy", d)
+	_, _, err := w.engine().Apply(w.Context(), webhook.Caller{Name: "deploy"}, d)
 	require.NoError(w, err)
 }
 
@@ -344,3 +344,5 @@ func (w *world) woken() (workflows []string) {
 		}
 	}
 }
+
+var ops = webhook.Caller{Name: "ops", Role: webhook.Operator}

@@ -11,14 +11,14 @@ import (
 // operate is a person's act on an endpoint that exists. did goes in the audit log and in an open incident's timeline.
 func (eng *Engine) operate(ctx context.Context, by webhook.Caller, name, did string, work endpointWork) (Endpoint, error) {
 	if webhook.CheckEndpointName(name) != nil {
-		return Endpoint{}, noSuchEndpoint(name)
+		return Endpoint{}, NoSuchEndpoint(name)
 	}
 	return writing(ctx, eng, func(t *tx) (result Endpoint, err error) {
 		err = t.withEndpoint(name, func(e *lockedEndpoint) error {
 			if e.Removed || !by.Sees(e.Tenant) {
-				return noSuchEndpoint(name)
+				return NoSuchEndpoint(name)
 			}
-			if err := work(e); err != nil {
+			if err := audited(by, did+" "+name, work)(e); err != nil {
 				return err
 			}
 			result = e.Endpoint
@@ -26,7 +26,7 @@ func (eng *Engine) operate(ctx context.Context, by webhook.Caller, name, did str
 				e.open.Log(e.now, by.Name, "Has %s %s.", did, name)
 			}
 			e.ring(delivery.ViaWorkflow)
-			return e.audit(by.Name, "%s %s", did, name)
+			return nil
 		})
 		return result, err
 	})
@@ -52,14 +52,14 @@ func (e *lockedEndpoint) followPause(editor delivery.Editor) error {
 		return nil
 	case *editor.Paused:
 		e.Pause(editor.By, editor.PauseReason)
-		return e.audit(editor.By.Name, "paused %s", e.Name)
+		return e.audit(editor.By, e.asSubject(), "paused %s", e.Name)
 	case e.PauseReason == "":
 		return nil
 	}
 	if err := e.Resume(editor.By, e.now); err != nil {
 		return err
 	}
-	return e.audit(editor.By.Name, "resumed %s", e.Name)
+	return e.audit(editor.By, e.asSubject(), "resumed %s", e.Name)
 }
 
 // ForceOpen holds a circuit open until Release.

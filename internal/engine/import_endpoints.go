@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
@@ -60,7 +61,7 @@ func (eng *Engine) ImportEndpoints(ctx context.Context, by webhook.Caller, endpo
 		if how.DryRun || len(done.Refusals) > 0 {
 			return errUndo
 		}
-		return t.audit(by.Name, "imported endpoints: %d created, %d updated, %d unchanged", done.Created, done.Updated, done.Unchanged)
+		return t.audit(by, audit.Subject{}, "imported endpoints: %d created, %d updated, %d unchanged", done.Created, done.Updated, done.Unchanged)
 	})
 	if errors.Is(err, errUndo) {
 		return im.done, nil
@@ -98,8 +99,14 @@ func (im *importing) create(in Incoming) error {
 	if err := im.checkEndpointLimit(im.editor.By, in.Endpoint); err != nil {
 		return err
 	}
-	if err := im.addEndpoint(in.Endpoint, webhook.OwnedByAPI, im.editor); err != nil || !in.Paused && !in.Disabled {
+	if err := im.addEndpoint(in.Endpoint, webhook.OwnedByAPI, im.editor); err != nil {
 		return err
+	}
+	if err := im.auditEdit(im.editor.By, "created endpoint "+in.Name+", by an import", Endpoint{}, Endpoint{Endpoint: in.Endpoint}); err != nil {
+		return err
+	}
+	if !in.Paused && !in.Disabled {
+		return nil
 	}
 	return im.withEndpoint(in.Name, func(e *lockedEndpoint) error {
 		im.pause(e, in)
@@ -143,7 +150,7 @@ func (im *importing) update(in Incoming, was *Endpoint) error {
 	if disables {
 		im.notef("endpoints.%s: disabled", in.Name)
 	}
-	return im.withLocked(was, func(e *lockedEndpoint) error {
+	return im.withLocked(was, audited(im.editor.By, "updated endpoint "+in.Name+", by an import", func(e *lockedEndpoint) error {
 		if err := e.replace(in.Endpoint, im.editor); err != nil {
 			return err
 		}
@@ -152,7 +159,7 @@ func (im *importing) update(in Incoming, was *Endpoint) error {
 			return e.tell(webhook.Disabled)
 		}
 		return nil
-	})
+	}))
 }
 
 func (im *importing) notef(format string, args ...any) {
@@ -183,5 +190,5 @@ func (eng *Engine) ExportEndpoints(ctx context.Context, by webhook.Caller, tenan
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	return found, eng.Audit(ctx, by.Name, "exported endpoints with their secrets, from "+found[0].Name+" on")
+	return found, eng.Audit(ctx, by, audit.Subject{Tenant: tenant}, "exported endpoints with their secrets, from "+found[0].Name+" on")
 }

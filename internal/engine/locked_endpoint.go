@@ -49,7 +49,8 @@ func (t *tx) endpoint(name string) (Endpoint, error) {
 	return found, err
 }
 
-func noSuchEndpoint(name string) error {
+// NoSuchEndpoint is also the answer about one that the caller may not know of.
+func NoSuchEndpoint(name string) error {
 	refusal := webhook.Reject(webhook.NotFound, "endpoint", "there is no endpoint %q", webhook.Shorten(name, webhook.MaxEndpointNameBytes))
 	return webhook.StaffMend(refusal, "see: hookgov endpoint list")
 }
@@ -75,7 +76,7 @@ type endpointWork = func(*lockedEndpoint) error
 func (t *tx) withEndpoint(name string, work endpointWork) error {
 	row, err := t.db.LockEndpoint(name)
 	if missing(err) {
-		return noSuchEndpoint(name)
+		return NoSuchEndpoint(name)
 	}
 	if err != nil {
 		return err

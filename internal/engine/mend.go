@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/store"
@@ -159,7 +160,7 @@ func (eng *Engine) RedeliverRevision(ctx context.Context, by webhook.Caller, num
 		if err != nil {
 			return begun, err
 		}
-		return begun, t.audit(by.Name, "began redelivery %d, of what revision %d broke", begun.ID, number)
+		return begun, t.audit(by, audit.OfRedelivery(begun), "began redelivery %d, of what revision %d broke", begun.ID, number)
 	})
 	return damage, begun, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/tenancy"
@@ -244,5 +245,5 @@ func (eng *Engine) rewriteAudit(ctx context.Context, like string, rewrite func(a
 			return err
 		}
 	}
-	return inBatches(ctx, eng, entries, func(t *tx, entry AuditEntry) error { return t.db.RewriteAudit(entry) })
+	return inBatches(ctx, eng, entries, func(t *tx, entry audit.Entry) error { return t.db.RewriteAudit(entry) })
 }

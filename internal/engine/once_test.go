@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -18,7 +19,7 @@ import (
 func (w *world) once(ctx context.Context, end func(context.Context) ([]byte, error)) (string, error) {
 	process := w.engine()
 	reply, _, err := process.Once(ctx, "the key", []byte("the request"), func(ctx context.Context) ([]byte, error) {
-		if err := process.Audit(ctx, "keyed", "acted"); err != nil {
+		if err := process.Audit(ctx, webhook.Caller{Name: "keyed"}, audit.Subject{}, "acted"); err != nil {
 			return nil, err
 		}
 		return end(ctx)

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -96,7 +95,7 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 	if missing(err) {
 		return false, nil
 	}
-	if err != nil || e.Tenant != was.Tenant || !slices.Contains(e.Contacts, letter.To) {
+	if err != nil || e.Tenant != was.Tenant || !letter.IsFor(e.Contacts) {
 		return false, err
 	}
 	is, err := t.receiver(&e)
@@ -120,6 +119,11 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 	is.DisabledAt = was.DisabledAt
 	if was.Tenant != "" {
 		is = e.ForTenant(is)
+		given, err := t.db.ReturnURL(was.Tenant)
+		if err != nil {
+			return false, err
+		}
+		is.ReturnURL = live.Portal.ReturnFor(given)
 	}
 	letter.Receiver = is
 	return true, nil

@@ -49,7 +49,7 @@ var ownerCases = cases{
 		const warning = `endpoints.crm: 4 pending deliveries of the tenant "acme" will fail rather than go to another tenant`
 		_, diff, err := w.engine().Drift(w.Context(), moved)
 		require.Contains(w, must(diff, err), warning)
-		applied, _, err := w.engine().Apply(w.Context(), "deploy", moved)
+		applied, _, err := w.engine().Apply(w.Context(), webhook.Caller{Name: "deploy"}, moved)
 		require.Contains(w, must(applied, err).Diff, warning)
 
 		w.record(inFlight, 503)
@@ -65,7 +65,7 @@ var ownerCases = cases{
 		require.EqualValues(w, 1, must(w.engine().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), engine.Scope{}, "acme"))[0].Delivered)
 
 		theirs := w.sendAs("rival", 1, "crm", webhook.Low)[0]
-		require.Contains(w, must(w.engine().RollBack(w.Context(), "ops", 0, 0)).Diff, `1 pending delivery of the tenant "rival" will fail`)
+		require.Contains(w, must(w.engine().RollBack(w.Context(), ops, 0, 0)).Diff, `1 pending delivery of the tenant "rival" will fail`)
 		require.Empty(w, w.claim(10))
 		require.Equal(w, webhook.Failed, w.delivery(theirs).Status)
 		require.Equal(w, 4, must(w.engine().Redeliver(w.Context(), operator, webhook.Filter{}, true)).Total)
@@ -165,11 +165,11 @@ var ownerCases = cases{
 				}
 				w.pass(time.Minute)
 				w.sweep()
-				require.Equal(w, by == operator, w.delivery(runs[1]).Breached, name)
-				require.Equal(w, by == operator, w.state(name).Incident != 0, name)
+				require.Equal(w, by.Name == operator.Name, w.delivery(runs[1]).Breached, name)
+				require.Equal(w, by.Name == operator.Name, w.state(name).Incident != 0, name)
 			}
-			require.Equal(w, by == operator, w.rows("postmortems") > 0)
-			require.Equal(w, by == operator, w.backlogAges())
+			require.Equal(w, by.Name == operator.Name, w.rows("postmortems") > 0)
+			require.Equal(w, by.Name == operator.Name, w.backlogAges())
 		}
 	},
 	"what waits behind the backlog of its pause is excused while that drains": func(w *world) {

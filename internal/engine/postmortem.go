@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -67,7 +68,7 @@ func (eng *Engine) RefusePostMortem(ctx context.Context, id webhook.IncidentID, 
 }
 
 // SubmitPostMortem records the document's link. A later link replaces an earlier.
-func (eng *Engine) SubmitPostMortem(ctx context.Context, id webhook.IncidentID, by, link string) error {
+func (eng *Engine) SubmitPostMortem(ctx context.Context, id webhook.IncidentID, by webhook.Caller, link string) error {
 	if err := incident.CheckLink(link); err != nil {
 		return err
 	}
@@ -76,15 +77,16 @@ func (eng *Engine) SubmitPostMortem(ctx context.Context, id webhook.IncidentID, 
 		if err != nil || postMortem.Link == link {
 			return err
 		}
-		i.Log(i.now, by, "Submitted the post-mortem: %s", link)
-		i.Say("%s submitted the post-mortem: %s", by, link)
+		i.Log(i.now, by.Name, "Submitted the post-mortem: %s", link)
+		i.Say("%s submitted the post-mortem: %s", by.Name, link)
+		change := audit.Change{Field: "postmortem", Old: postMortem.Link, New: link}
 		postMortem.Link = link
-		postMortem.SubmittedBy = by
+		postMortem.SubmittedBy = by.Name
 		postMortem.SubmittedAt = i.now
 		if err := i.db.SavePostMortem(postMortem); err != nil {
 			return err
 		}
 		i.wake(PostMortemWorkflow, fmt.Sprint(id), 0)
-		return i.audit(by, "submitted the post-mortem of incident %d", id)
+		return i.addEntry(audit.New(by, i.asSubject(), fmt.Sprint("submitted the post-mortem of incident ", id), change))
 	})
 }

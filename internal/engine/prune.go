@@ -39,10 +39,10 @@ func (eng *Engine) Prune(ctx context.Context, progress func()) (deliveries int, 
 	return p.deliveries, err
 }
 
-func (p *pruning) eachOldBatch(ctx context.Context, log store.Log, prune func(t *tx, ids []string) error) error {
+func (p *pruning) eachOldBatch(ctx context.Context, log store.Log, cutoff time.Time, prune func(t *tx, ids []string) error) error {
 	after := ""
 	for {
-		ids, err := p.store.Read(ctx).IDsBefore(log, after, p.cutoff)
+		ids, err := p.store.Read(ctx).IDsBefore(log, after, cutoff)
 		if err != nil || len(ids) == 0 {
 			return err
 		}
@@ -55,7 +55,7 @@ func (p *pruning) eachOldBatch(ctx context.Context, log store.Log, prune func(t 
 }
 
 func (p *pruning) oldDeliveries(ctx context.Context) error {
-	return p.eachOldBatch(ctx, store.DeliveryLog, func(t *tx, old []string) error {
+	return p.eachOldBatch(ctx, store.DeliveryLog, p.cutoff, func(t *tx, old []string) error {
 		ids := make([]webhook.DeliveryID, len(old))
 		for n, id := range old {
 			ids[n] = webhook.DeliveryID(id)
@@ -91,11 +91,11 @@ func (t *tx) toRedeliver(ids []webhook.DeliveryID) (map[webhook.DeliveryID]bool,
 }
 
 func (p *pruning) oldEvents(ctx context.Context) error {
-	return p.eachOldBatch(ctx, store.EventLog, func(t *tx, ids []string) error { return t.db.DeleteSpentEvents(ids) })
+	return p.eachOldBatch(ctx, store.EventLog, p.cutoff, func(t *tx, ids []string) error { return t.db.DeleteSpentEvents(ids) })
 }
 
 func (p *pruning) oldAudit(ctx context.Context) error {
-	return p.eachOldBatch(ctx, store.AuditLog, func(t *tx, ids []string) error { return t.db.DeleteAudit(ids) })
+	return p.eachOldBatch(ctx, store.AuditLog, p.now.Add(-p.live.AuditRetention), func(t *tx, ids []string) error { return t.db.DeleteAudit(ids) })
 }
 
 // unsubscribed drops the events that went nowhere.

@@ -13,14 +13,14 @@ import (
 // Endpoint returns one that exists.
 func (eng *Engine) Endpoint(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
 	if webhook.CheckEndpointName(name) != nil {
-		return Endpoint{}, noSuchEndpoint(name)
+		return Endpoint{}, NoSuchEndpoint(name)
 	}
 	found, err := eng.read(ctx).endpoint(name)
 	if err != nil && !missing(err) {
 		return Endpoint{}, err
 	}
 	if missing(err) || found.Removed || !by.Sees(found.Tenant) {
-		return Endpoint{}, noSuchEndpoint(name)
+		return Endpoint{}, NoSuchEndpoint(name)
 	}
 	return found, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/names"
@@ -31,7 +32,7 @@ func (eng *Engine) Redeliver(ctx context.Context, by webhook.Caller, filter webh
 		if err != nil {
 			return begun, err
 		}
-		return begun, t.audit(by.Name, "began redelivery %d, of %s", begun.ID, webhook.Count(begun.Total, "delivery", "deliveries"))
+		return begun, t.audit(by, audit.OfRedelivery(begun), "began redelivery %d, of %s", begun.ID, webhook.Count(begun.Total, "delivery", "deliveries"))
 	})
 }
 
@@ -153,7 +154,7 @@ func (eng *Engine) CancelRedelivery(ctx context.Context, by webhook.Caller, id w
 			return r, err
 		}
 		t.wake(RedeliveryWorkflow, fmt.Sprint(id), 0)
-		return r, t.audit(by.Name, "canceled redelivery %d", id)
+		return r, t.audit(by, audit.OfRedelivery(r), "canceled redelivery %d", id)
 	})
 	if err != nil || stopped.State != webhook.RedeliveryCanceled {
 		return stopped, err

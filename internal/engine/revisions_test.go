@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -14,7 +15,7 @@ import (
 func at(url string) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.URL = url } }
 
 func (w *world) restartWith(endpoints ...webhook.Endpoint) (changed bool) {
-	_, changed, err := w.engine().ApplyAtStart(w.Context(), "serve", document(endpoints...))
+	_, changed, err := w.engine().ApplyAtStart(w.Context(), webhook.Caller{Name: "serve"}, document(endpoints...))
 	return must(changed, err)
 }
 
@@ -26,12 +27,12 @@ var revisionCases = cases{
 		}
 		run := w.send(1, "a", webhook.Low)[0]
 		for _, want := range []string{urls[1], urls[0]} {
-			must(w.engine().RollBack(w.Context(), "ops", 0, 0))
+			must(w.engine().RollBack(w.Context(), ops, 0, 0))
 			require.False(w, w.restartWith(endpoint("a", at(urls[2]))))
 			require.Equal(w, want, w.state("a").URL)
 		}
-		w.rejected(webhook.NotNow, errOf(w.engine().RollBack(w.Context(), "ops", 0, 0)))
-		w.rejected(webhook.NotFound, errOf(w.engine().RollBack(w.Context(), "ops", 0, 99)))
+		w.rejected(webhook.NotNow, errOf(w.engine().RollBack(w.Context(), ops, 0, 0)))
+		w.rejected(webhook.NotFound, errOf(w.engine().RollBack(w.Context(), ops, 0, 99)))
 		require.Equal(w, urls[0], w.ticket(run).Endpoint.URL)
 		live, drift, err := w.engine().Drift(w.Context(), document(endpoint("a", at(urls[2]))))
 		require.EqualValues(w, 5, must(live, err))
@@ -54,7 +55,7 @@ var revisionCases = cases{
 
 		// A file that is edited, applied and rolled back is not applied again.
 		w.deploy(endpoint("bad"))
-		must(w.engine().RollBack(w.Context(), "ops", 0, 0))
+		must(w.engine().RollBack(w.Context(), ops, 0, 0))
 		require.False(w, w.restartWith(endpoint("bad")))
 		require.True(w, w.restartWith(endpoint("a")), "an edit back to what it once was is a change")
 	},
@@ -89,7 +90,7 @@ var revisionCases = cases{
 		must(w.engine().CreateEndpoint(w.Context(), operator, endpoint("theirs"), engine.Edit{}))
 		d := document(endpoint("a"), endpoint("theirs"))
 		d.MaxBacklog = 7
-		_, _, err := w.engine().Apply(w.Context(), "deploy", d)
+		_, _, err := w.engine().Apply(w.Context(), webhook.Caller{Name: "deploy"}, d)
 		w.rejected(webhook.Conflict, err)
 		require.Len(w, must(w.engine().Endpoints(w.Context(), "", "", "", 10)), 1)
 		w.deploy(endpoint("a"))
@@ -110,7 +111,7 @@ var revisionCases = cases{
 			e.Name = "ours"
 			return nil
 		}, engine.Edit{})))
-		must(w.engine().RollBack(w.Context(), "ops", 0, 0))
+		must(w.engine().RollBack(w.Context(), ops, 0, 0))
 		require.Equal(w, webhook.OwnedByAPI, w.state("theirs").Owner)
 	},
 	"the diagnosis sees a change made in place": func(w *world) {
@@ -136,7 +137,7 @@ var revisionCases = cases{
 		require.Equal(w, webhook.Failed, w.delivery(ours).Status)
 		require.Equal(w, webhook.Canceled, w.delivery(theirs).Status)
 		w.rejected(webhook.Conflict, errOf(w.engine().CreateEndpoint(w.Context(), operator, endpoint("theirs", ofTenant("acme")), engine.Edit{})))
-		must(w.engine().RollBack(w.Context(), "ops", 0, 0))
+		must(w.engine().RollBack(w.Context(), ops, 0, 0))
 		w.answerAll(w.batch(w.redeliver(webhook.Filter{}), 10).Runs, 200)
 		require.Equal(w, webhook.Delivered, w.delivery(ours).Status)
 	},
@@ -182,7 +183,7 @@ var revisionCases = cases{
 		token := must(w.engine().Tokens(w.Context()))[0]
 		require.Equal(w, webhook.HashToken(secret), token.Hash)
 		require.Equal(w, w.now(), token.RevokedAt)
-		newest := must(w.engine().AuditLog(w.Context(), "", 1))[0]
-		require.Equal(w, "created the producer token ci", must(w.engine().AuditLog(w.Context(), newest.ID, 1))[0].Action)
+		newest := must(w.engine().AuditLog(w.Context(), audit.Query{}, "", 1))[0]
+		require.Equal(w, "created the producer token ci", must(w.engine().AuditLog(w.Context(), audit.Query{}, newest.ID, 1))[0].Action)
 	},
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -26,7 +27,7 @@ type rollback struct {
 	stopped []string
 }
 
-func (t *tx) planRollback(current revision, from, to int64) (r rollback, err error) {
+func (t *tx) planRollback(by webhook.Caller, current revision, from, to int64) (r rollback, err error) {
 	if from != 0 && from != current.Number {
 		return r, webhook.Reject(webhook.NotNow, "",
 			"revision %d is live now, not %d, so nothing was rolled back; see: hookgov config history", current.Number, from)
@@ -39,6 +40,9 @@ func (t *tx) planRollback(current revision, from, to int64) (r rollback, err err
 	r.restored, err = t.revision(target)
 	if err != nil {
 		return r, err
+	}
+	if by.Role != webhook.Operator { // or a responder could bring back rights that have been taken away
+		r.restored.document.Policy = r.restored.document.GuardedAs(current.document.Policy)
 	}
 	r.previous = current.Number
 	if to == 0 {
@@ -116,13 +120,13 @@ type RollbackPreview struct {
 }
 
 // PreviewRollBack takes what RollBack does, and changes nothing. Given an incident, it counts that one's other failed deliveries too.
-func (eng *Engine) PreviewRollBack(ctx context.Context, from, to int64, of webhook.IncidentID) (preview RollbackPreview, err error) {
+func (eng *Engine) PreviewRollBack(ctx context.Context, by webhook.Caller, from, to int64, of webhook.IncidentID) (preview RollbackPreview, err error) {
 	t := eng.read(ctx)
 	current, err := t.liveRevision(t.db.Live())
 	if err != nil {
 		return preview, err
 	}
-	r, err := t.planRollback(current, from, to)
+	r, err := t.planRollback(by, current, from, to)
 	if err != nil {
 		return preview, err
 	}
@@ -152,29 +156,30 @@ func (eng *Engine) PreviewRollBack(ctx context.Context, from, to int64, of webho
 
 // RollBack restores a revision as a new one: the one given or, for zero, the one
 // that the live one replaced. from, unless it is zero, must be the live one.
-func (eng *Engine) RollBack(ctx context.Context, author string, from, to int64) (Revision, error) {
+func (eng *Engine) RollBack(ctx context.Context, by webhook.Caller, from, to int64) (Revision, error) {
 	return writing(ctx, eng, func(t *tx) (Revision, error) {
 		current, err := t.liveRevision(t.db.LockLive())
 		if err != nil {
 			return Revision{}, err
 		}
-		r, err := t.planRollback(current, from, to)
+		r, err := t.planRollback(by, current, from, to)
 		if err != nil {
 			return Revision{}, err
 		}
-		next := store.Revision{Author: author, Restores: r.restored.Number, Previous: r.previous}
-		live, err := t.revise(current, next, r.restored.document, r.restarts())
+		next := store.Revision{Restores: r.restored.Number, Previous: r.previous}
+		live, err := t.revise(by, current, next, r.restored.document, r.restarts())
 		if err != nil {
 			return Revision{}, err
 		}
 		if err := t.restart(r); err != nil {
 			return Revision{}, err
 		}
-		news := incident.Rollback{By: author, Undoes: current.Number, Restores: live.Restores, Diff: live.Diff}
+		news := incident.Rollback{By: by.Name, Undoes: current.Number, Restores: live.Restores, Diff: live.Diff}
 		if err := t.tellAffected(live.Revision, func(i *incident.Incident) { i.NoteRollback(news, t.now) }); err != nil {
 			return Revision{}, err
 		}
-		return live, t.audit(author, "rolled back to revision %d, as revision %d", live.Restores, live.Number)
+		action := fmt.Sprintf("rolled back to revision %d, as revision %d", live.Restores, live.Number)
+		return live, t.auditRevision(by, action, current, r.restored.document)
 	})
 }
 

@@ -27,7 +27,7 @@ func (w *world) revise(d policy.Document) {
 
 func (w *world) rollBack() {
 	w.pass(time.Second)
-	must(w.engine().RollBack(w.Context(), "ops", 0, 0))
+	must(w.engine().RollBack(w.Context(), ops, 0, 0))
 	w.pass(time.Second)
 }
 
@@ -89,11 +89,11 @@ var rollbackCases = cases{
 		w.revise(document(endpoint("shipping", wrongURL), endpoint("tax")))
 		w.settle(2, "shipping", 404)
 		w.send(3, "tax", webhook.Low)
-		preview := must(w.engine().PreviewRollBack(w.Context(), 2, 0, 1))
+		preview := must(w.engine().PreviewRollBack(w.Context(), ops, 2, 0, 1))
 		assert.Equal(w, []string{"tax"}, preview.Removes)
 		assert.Equal(w, 2, preview.Damage.Failed)
 		assert.Len(w, must(w.engine().Revisions(w.Context())), 2)
-		w.rejected(webhook.NotNow, errOf(w.engine().PreviewRollBack(w.Context(), 1, 0, 0)))
+		w.rejected(webhook.NotNow, errOf(w.engine().PreviewRollBack(w.Context(), ops, 1, 0, 0)))
 
 		w.rollBack()
 		assert.Equal(w, preview.Diff, must(w.engine().Revisions(w.Context()))[0].Diff)
@@ -110,7 +110,7 @@ var rollbackCases = cases{
 		w.revise(document(append(numbered(12, wrongURL), endpoint("other"))...))
 		w.emit(404, "agent.status", `{}`, `{}`, `{}`)
 		first := w.state("e00").Incident
-		assert.Equal(w, 36, must(w.engine().PreviewRollBack(w.Context(), 0, 0, first)).Damage.Failed)
+		assert.Equal(w, 36, must(w.engine().PreviewRollBack(w.Context(), ops, 0, 0, first)).Damage.Failed)
 		w.rollBack()
 		storm := w.incident(w.state("e09").Incident).Storm
 		assert.Contains(w, w.lastEntry(storm).Text, "endpoints.e11.url")
@@ -134,7 +134,7 @@ var rollbackCases = cases{
 		w.emit(404, "order.paid", `{"total":1}`, `{"total":20}`, `{"total":30}`, `{"total":40}`)
 		must(w.accept(webhook.Event{Name: "order.paid", Payload: []byte(`{}`), Tenant: "acme"}))
 		w.pass(time.Second)
-		damage := must(w.engine().PreviewRollBack(w.Context(), 0, 0, 0)).Damage
+		damage := must(w.engine().PreviewRollBack(w.Context(), ops, 0, 0, 0)).Damage
 		assert.Equal(w, []int{4, 11}, []int{damage.Failed, damage.Missed})
 		w.rollBack()
 		w.emit(200, "order.paid", `{"total":60}`)
@@ -248,7 +248,7 @@ var rollbackCases = cases{
 		}
 		must(w.engine().Pause(w.Context(), operator, "held", ""))
 		require.True(w, w.state("disabled").Disabled())
-		preview := must(w.engine().PreviewRollBack(w.Context(), 0, 0, 0))
+		preview := must(w.engine().PreviewRollBack(w.Context(), ops, 0, 0, 0))
 		assert.Contains(w, preview.Diff, "endpoints.paused: will receive again")
 		assert.NotContains(w, preview.Diff, "endpoints.held: will")
 		assert.Equal(w, 3, preview.Damage.Failed)

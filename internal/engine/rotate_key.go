@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -33,7 +34,7 @@ func (eng *Engine) RotateKey(ctx context.Context, by webhook.Caller, key webhook
 		if err := t.db.ChangeKey(current, key); err != nil {
 			return err
 		}
-		return t.audit(by.Name, "rotated the encryption key")
+		return t.audit(by, audit.Subject{Kind: audit.Key}, "rotated the encryption key")
 	})
 	if err != nil {
 		return err
@@ -61,7 +62,7 @@ func (eng *Engine) FinishKeyRotation(ctx context.Context, by webhook.Caller) err
 		if err := t.db.DropOldKey(began); err != nil {
 			return err
 		}
-		return t.audit(by.Name, "finished the rotation of the encryption key")
+		return t.audit(by, audit.Subject{Kind: audit.Key}, "finished the rotation of the encryption key")
 	})
 	if err != nil {
 		return err

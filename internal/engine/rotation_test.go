@@ -46,7 +46,7 @@ var keyCases = cases{
 		assert.ErrorIs(w, errOf(engine.Open(w.Context(), w.options)), engine.ErrWrongKey)
 		assert.ErrorIs(w, errOf(asleep.CreateEndpoint(w.Context(), operator, endpoint("late"), engine.Edit{})), engine.ErrWrongKey, "it must seal nothing under the old key")
 		fresh := w.open(w.withKey("the next"))
-		must(fresh.RollBack(w.Context(), "ops", 0, 1))
+		must(fresh.RollBack(w.Context(), ops, 0, 1))
 		assert.Len(w, must(fresh.Endpoints(w.Context(), "", "", "", 100)), 8)
 	},
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -41,7 +42,7 @@ var standingCases = cases{
 			require.Zero(w, w.state("a").Incident)
 			w.pass(time.Hour)
 		}
-		last := must(w.engine().AuditLog(w.Context(), "", 1))[0]
+		last := must(w.engine().AuditLog(w.Context(), audit.Query{}, "", 1))[0]
 		require.Regexp(w, `^someone \(Temporal\) canceled delivery \w{8}-`, last.Actor+" "+last.Action)
 	},
 	"but not if another has failed with no success since": func(w *world) {

@@ -15,7 +15,7 @@ func runSuite(t *testing.T, on backend, groups ...string) {
 		"open": openCases, "accept": acceptCases, "gate": gateCases, "circuit": circuitCases, "sweep": sweepCases,
 		"incident": incidentCases, "storm": stormCases, "redelivery": redeliveryCases, "revision": revisionCases,
 		"member": memberCases, "owner": ownerCases, "share": shareCases, "page": pageCases, "size": sizeCases, "standing": standingCases,
-		"team": teamCases, "direct": directCases, "customer": customerCases, "outbreak": outbreakCases, "window": windowCases, "operational": operationalCases,
+		"audit": auditCases, "team": teamCases, "direct": directCases, "customer": customerCases, "outbreak": outbreakCases, "window": windowCases, "operational": operationalCases,
 		"order": orderCases, "filter": filterCases, "stored": storedEventCases, "key": keyCases, "import": importCases,
 		"session": sessionCases, "schema": schemaCases, "hindsight": hindsightCases, "outlook": outlookCases,
 		"hold": holdCases, "resend": resendCases, "kept": keptCases, "leak": leakCases, "limit": limitCases, "truth": truthCases, "once": onceCases,

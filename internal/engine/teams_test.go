@@ -113,7 +113,7 @@ var teamCases = cases{
 		w.rejected(webhook.Invalid, errOf(w.engine().CreateEndpoint(w.Context(), operator, endpoint("a", ofTeam("paymnets")), engine.Edit{})))
 		w.rejected(webhook.Invalid, errOf(w.engine().StartDrill(w.Context(), operator, "nobody", time.Second, 3, false)))
 		w.create(operator, endpoint("a", ofTeam("payments")))
-		_, _, err := w.engine().Apply(w.Context(), "deploy", document())
+		_, _, err := w.engine().Apply(w.Context(), webhook.Caller{Name: "deploy"}, document())
 		require.ErrorContains(w, err, `the endpoint a, made through the API, has the team "payments"`)
 		assert.Len(w, must(w.engine().Revisions(w.Context())), 1)
 	},

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/store"
@@ -91,7 +92,7 @@ func (e *lockedEndpoint) disable() error {
 	if err := e.db.QueueRetries(e.Name); err != nil {
 		return err
 	}
-	return e.audit("hookgov", "disabled endpoint %s", e.Name)
+	return e.audit(audit.Itself, e.asSubject(), "disabled endpoint %s", e.Name)
 }
 
 // writeNews owes it to each contact. If they have had its like within a day, it waits for
@@ -194,6 +195,20 @@ func (e *lockedEndpoint) tellNewContacts(before []string) error {
 	return nil
 }
 
+// tellOfChange mails the contacts that it had too, since whoever has taken it over may have replaced them.
+func (e *lockedEndpoint) tellOfChange(before webhook.Endpoint, by webhook.Caller) error {
+	letter, changed := incident.ChangeLetter(before, e.Endpoint.Endpoint, by, e.now)
+	if !changed {
+		return nil
+	}
+	for _, letter.To = range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Contacts, e.Contacts)))) {
+		if err := e.writeLetter(letter, e.now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (e *lockedEndpoint) writeToContacts(letter incident.Letter, lastDue time.Time) error {
 	for _, contact := range e.Contacts {
 		letter.To = contact
@@ -208,14 +223,15 @@ func (e *lockedEndpoint) writeLetter(letter incident.Letter, due time.Time) erro
 	if !e.MailIsLimited() {
 		return e.oweLetter(letter, "", due)
 	}
-	mail, err := e.db.MailSince(e.Tenant, e.now.Add(-webhook.Day), letter.To)
+	mail, err := e.db.MailSince(e.Tenant, e.now.Add(-webhook.Day), letter)
 	if err != nil {
 		return err
 	}
 	if mail.HasRoom() {
 		return e.oweLetter(letter, e.Tenant, due)
 	}
-	return e.audit("hookgov", "did not mail a contact of %s that it is %s, since the tenant %s is at its daily limit", e.Name, letter.News, e.Tenant)
+	return e.audit(audit.Itself, e.asSubject(),
+		"did not mail a contact of %s that it is %s, since the tenant %s is at its daily limit", e.Name, letter.News, e.Tenant)
 }
 
 func (e *lockedEndpoint) warnOfExpiry(oldest *delivery.State) error {

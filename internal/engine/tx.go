@@ -26,8 +26,8 @@ type tx struct {
 	tallies     store.Tallies
 	wakeups     []dueWakeup
 
-	afterCommit []func()
-	letters     int
+	afterCommit      []func()
+	letters, entries int
 	// reviewing names the escalation that asked for this write, and needs no wakeup because it reads the store next anyway.
 	reviewing string
 }

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -17,15 +18,19 @@ import (
 var customerSession = engine.Session{Caller: webhook.Caller{Name: "someone", Role: webhook.Viewer, Tenant: "acme"}, TokenHash: "hash"}
 
 func (w *world) link() webhook.Secret {
-	key, _, err := w.engine().CreateLink(w.Context(), operator, customerSession, time.Minute, time.Hour)
+	key, _, err := w.engine().CreateLink(w.Context(), operator, engine.PortalLink{Session: customerSession, LinkLasts: time.Minute, SessionLasts: time.Hour})
 	require.NoError(w, err)
 	return key
 }
 
+func (w *world) use(link, key webhook.Secret) (bool, error) {
+	return w.engine().UseLink(w.Context(), link, key, customerSession, "by a link")
+}
+
 func (w *world) signedIn(key webhook.Secret) bool {
-	session, found, err := w.engine().Session(w.Context(), key)
+	session, found, err := w.engine().Session(w.Context(), webhook.HashToken(key))
 	require.NoError(w, err)
-	return found && assert.Equal(w, customerSession, session)
+	return found && assert.Equal(w, customerSession.Caller, session.Caller)
 }
 
 var sessionCases = cases{
@@ -33,9 +38,9 @@ var sessionCases = cases{
 		link := w.link()
 		assert.False(w, w.signedIn(link))
 		var admitted atomic.Int64
-		w.atOnce(8, func(int) error {
-			key, err := w.engine().UseLink(w.Context(), link)
-			if key != "" {
+		w.atOnce(8, func(n int) error {
+			used, err := w.use(link, webhook.Secret(fmt.Sprint("key ", n)))
+			if used {
 				admitted.Add(1)
 			}
 			return err
@@ -43,10 +48,12 @@ var sessionCases = cases{
 		assert.EqualValues(w, 1, admitted.Load())
 	},
 	"a link and a session each expire, and are then pruned": func(w *world) {
-		unused, key := w.link(), must(w.engine().UseLink(w.Context(), w.link()))
-		assert.Empty(w, must(w.engine().UseLink(w.Context(), key)), "a session is no link")
+		const key = "the session's key"
+		unused := w.link()
+		assert.True(w, must(w.use(w.link(), key)))
+		assert.False(w, must(w.use(key, "another")), "a session is no link")
 		w.pass(time.Minute)
-		assert.Empty(w, must(w.engine().UseLink(w.Context(), unused)))
+		assert.False(w, must(w.use(unused, "another")))
 		must(w.engine().Prune(w.Context(), func() {}))
 		assert.True(w, w.signedIn(key))
 		w.pass(time.Hour)

@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -20,8 +21,10 @@ type Letter struct {
 	// Why is the reason for an Undelivered delivery, or the hold on those that are ExpiringSoon, at FailsAt.
 	Why     string    `json:"why,omitempty"`
 	FailsAt time.Time `json:"fails_at,omitzero"`
-	Digest  *DigestOf `json:"digest,omitempty"`
-	Alert   *Alert    `json:"alert,omitempty"`
+	// Change is set for the news of one.
+	Change *EndpointChange `json:"change,omitempty"`
+	Digest *DigestOf       `json:"digest,omitempty"`
+	Alert  *Alert          `json:"alert,omitempty"`
 
 	// Refused is what the mail server said to its last try, if that is for our side to mend.
 	Refused string `json:"refused,omitempty"`
@@ -34,10 +37,34 @@ func (l Letter) IsMail() bool { return l.Digest == nil && l.Alert == nil }
 
 // Topic is what it keeps its order and its daily limit within. An endpoint's failing and recovering are one story, which has no name.
 func (l Letter) Topic() string {
-	if l.Alert != nil || l.News == webhook.Undelivered || l.News == webhook.ExpiringSoon {
+	if l.Alert != nil || l.News == webhook.Undelivered || l.News == webhook.ExpiringSoon || l.News == webhook.Changed {
 		return string(l.News)
 	}
 	return ""
+}
+
+// IsFor reports whether its address is still to get it, given its endpoint's contacts.
+func (l Letter) IsFor(contacts []string) bool {
+	return l.News == webhook.Changed || slices.Contains(contacts, l.To)
+}
+
+// EndpointChange is one that would let its maker read an endpoint's events, or forge them. Its JSON is a stored format.
+type EndpointChange struct {
+	URL    bool      `json:"url,omitempty"`
+	Secret bool      `json:"secret,omitempty"`
+	At     time.Time `json:"at"`
+	// By is empty where a customer is told of one that the staff have made.
+	By string `json:"by,omitempty"`
+}
+
+// ChangeLetter tells of one, and reports whether an edit is one. A new endpoint is none, nor is one that has changed hands.
+func ChangeLetter(before, after webhook.Endpoint, by webhook.Caller, now time.Time) (letter Letter, changed bool) {
+	change := EndpointChange{URL: before.URL != after.URL, Secret: before.Secret != after.Secret, At: now}
+	if by.Tenant == after.Tenant {
+		change.By = by.Name
+	}
+	letter = Letter{News: webhook.Changed, Change: &change, Receiver: Receiver{Endpoint: after.Name, Tenant: after.Tenant}}
+	return letter, before.Name != "" && before.Tenant == after.Tenant && (change.URL || change.Secret)
 }
 
 // StillHolds reports whether one is true, and worth sending, as its endpoint now stands.
@@ -139,6 +166,8 @@ type Receiver struct {
 	// These are read when a letter is sent. Said is a stranger's words.
 	Said   string `json:"-"`
 	Failed int    `json:"-"`
+	// ReturnURL is the page of the company's app that has its customer's settings, or empty.
+	ReturnURL string `json:"-"`
 	// Unbranded says that its mail must not name hookgov.
 	Unbranded bool `json:"-"`
 	// AutoRedeliver says that what has failed in its present outage goes again by itself.

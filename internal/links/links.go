@@ -4,7 +4,10 @@ package links
 import (
 	"cmp"
 	"net/url"
+	"path"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
@@ -22,9 +25,18 @@ const (
 	TemporalPath = "/temporal"
 	// PresentPath, with an incident's number after it, leads on to that incident's run in the embedded UI.
 	PresentPath = TemporalPath + "/incidents/"
-	// EnterPath takes a portal link's secret, as the parameter EnterKey.
+	// EnterPath takes a portal link's secret, as the parameter EnterKey. NextKey has the page to open, and ReturnKey the way back.
 	EnterPath = "/app/enter"
 	EnterKey  = "key"
+	NextKey   = "next"
+	ReturnKey = "return_url"
+	// SignOnPath begins single sign-on, which ends at CallbackPath.
+	SignOnPath   = "/app/sign-on"
+	CallbackPath = SignOnPath + "/callback"
+	// LoginPath gives `hookgov login` a code, which it trades at LoginTokenPath, and LogoutPath takes its token back.
+	LoginPath      = "/app/login"
+	LoginTokenPath = LoginPath + "/token"
+	LogoutPath     = "/app/logout"
 )
 
 // leadIn is how much of the time before an incident its dashboard shows.
@@ -53,10 +65,38 @@ func (l Links) Incident(id webhook.IncidentID) string {
 	return l.Public + IncidentsPath + "/" + strconv.FormatInt(int64(id), 10)
 }
 
-// Enter is a portal link.
-func (l Links) Enter(key webhook.Secret) string {
-	return cmp.Or(l.Portal, l.Public) + EnterPath + "?" + EnterKey + "=" + key.Reveal()
+// Enter is a portal link. page is from CustomersPage, and returnURL may be empty.
+func (l Links) Enter(key webhook.Secret, page, returnURL string) string {
+	query := url.Values{EnterKey: {key.Reveal()}}
+	if page != "" {
+		query.Set(NextKey, page)
+	}
+	if returnURL != "" {
+		query.Set(ReturnKey, returnURL)
+	}
+	return cmp.Or(l.Portal, l.Public) + EnterPath + "?" + query.Encode()
 }
+
+var customersSections = []string{"endpoints", "add-endpoint", "deliveries", "resend", "event-types", "audit"}
+
+// CustomersPage returns the path and query of one, with or without "/app/" before it. The empty one stays so.
+func CustomersPage(page string) (string, error) {
+	if page == "" {
+		return "", nil
+	}
+	rest := strings.TrimPrefix(strings.TrimPrefix(page, "/"), "app/")
+	parsed, err := url.Parse("/app/" + rest)
+	if err == nil && len(page) <= maxPageBytes && path.Clean(parsed.Path) == parsed.Path {
+		section, _, _ := strings.Cut(strings.TrimPrefix(parsed.Path, "/app/"), "/")
+		if slices.Contains(customersSections, section) {
+			return parsed.RequestURI(), nil
+		}
+	}
+	return "", webhook.Reject(webhook.Invalid, "page", "is not one of a customer's; begin it with one of %s, as in deliveries?status=failed",
+		strings.Join(customersSections, ", "))
+}
+
+const maxPageBytes = 1000
 
 // Dashboard is set to an incident's endpoint and time: in Grafana, or else on
 // the built-in page.

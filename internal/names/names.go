@@ -26,6 +26,15 @@ const (
 	Prune      = "Prune"
 )
 
+// The Nexus service, whose operations are Send and SendAndWait, and the embedded server's endpoint for it.
+const (
+	NexusService  = "hookgov"
+	NexusEndpoint = "hookgov"
+	SendAndWait   = "SendAndWait"
+	// AwaitPrefix begins the ID of the workflow in which that waits.
+	AwaitPrefix = "await/"
+)
+
 // The signals, besides an escalation's verbs.
 const (
 	// Wake means "read the store again".

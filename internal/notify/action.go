@@ -44,9 +44,11 @@ type Action struct {
 	Incident webhook.IncidentID
 	Verb     Verb
 	// By is empty where the source names nobody.
-	By   string
-	Via  Source
-	Note string
+	By string
+	// Member is the ID of whoever has pressed a button in Slack, and From the address of whoever has called the API.
+	Member, From string
+	Via          Source
+	Note         string
 	// For is a snooze's length; zero means DefaultSnooze.
 	For time.Duration
 	// FromTier, if set with Escalate, is the only tier at which it is meant.

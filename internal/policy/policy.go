@@ -40,7 +40,8 @@ type Policy struct {
 	// PayloadRetention, if set, is a shorter one for payloads and receivers' answers.
 	PayloadRetention time.Duration `json:"payload_retention,omitempty"`
 	// KeepUnsubscribed is nil where the file leaves it out.
-	KeepUnsubscribed *Keeping `json:"keep_unsubscribed,omitempty"`
+	KeepUnsubscribed *Keeping      `json:"keep_unsubscribed,omitempty"`
+	AuditRetention   time.Duration `json:"audit_retention"`
 	// MaxBacklog is the ceiling on pending deliveries.
 	MaxBacklog   int          `json:"max_backlog"`
 	TenantLimits TenantLimits `json:"tenant_limits,omitzero"`
@@ -53,6 +54,8 @@ type Policy struct {
 	EventTypes map[string]EventType `json:"event_types,omitempty"`
 	Transforms map[string]Transform `json:"transforms,omitempty"`
 	Branding   Branding             `json:"branding,omitzero"`
+	Portal     Portal               `json:"portal,omitzero"`
+	Access     Access               `json:"access"`
 }
 
 // Common is what the top level and a profile both set, and store alike.
@@ -67,8 +70,9 @@ type Common struct {
 
 // Governing returns what of it can bear on a delivery once that is accepted.
 func (p Policy) Governing() Policy {
-	p.EventTypes, p.Branding = nil, Branding{}
-	return p
+	p.EventTypes = nil
+	p.Branding = Branding{}
+	return p.GuardedAs(Policy{})
 }
 
 // EventType declares an event. Example and Schema are JSON text, and may be empty.
@@ -78,6 +82,8 @@ type EventType struct {
 	Schema      string `json:"schema,omitempty"`
 	// Summary, if set, is CEL that gives the text of a chat message.
 	Summary string `json:"summary,omitempty"`
+	// Hidden leaves it out of what customers are shown.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // ExampleAs is its example, as a delivery would have it.
@@ -177,8 +183,10 @@ func Default() Policy {
 			webhook.Normal:   {Deadline: time.Hour, Attempts: 2},
 			webhook.Low:      {Deadline: 24 * time.Hour, Attempts: 1},
 		},
-		Retention:  30 * webhook.Day,
-		MaxBacklog: 2_000_000,
+		Retention:      30 * webhook.Day,
+		AuditRetention: 400 * webhook.Day,
+		MaxBacklog:     2_000_000,
+		Access:         Access{RateLimits: RateLimits{TenantCalls: 50, StaffCalls: 1000, TestsAMinute: 30, SignInsAMinute: 60}},
 	}
 }
 

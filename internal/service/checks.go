@@ -59,6 +59,7 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	for _, relay := range p.outboxes {
 		all = append(all, outboxCheck(relay))
 	}
+	all = append(all, p.signOnCheck())
 	all = append(all, p.teamChecks(ctx)...)
 	results := make([]*hookgovv1.Check, len(all))
 	var running sync.WaitGroup
@@ -72,6 +73,7 @@ func (p *process) checks(ctx context.Context) []*hookgovv1.Check {
 	if exposed := p.checkEgress(ctx); exposed != nil {
 		results = append(results, exposed)
 	}
+	results = append(results, p.accessWarnings(ctx)...)
 	if older := p.checkDefaults(ctx); older != nil {
 		results = append(results, older)
 	}

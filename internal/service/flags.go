@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/hookgov/hookgov/internal/signon"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/internal/weburl"
 )
@@ -53,7 +54,10 @@ type Serve struct {
 	PortalListen  string         `group:"Access" env:"HOOKGOV_PORTAL_LISTEN" placeholder:"ADDRESS" help:"A second address with only the customers' pages, which may face the internet."`
 	PortalURL     string         `group:"Access" env:"HOOKGOV_PORTAL_URL" placeholder:"URL" help:"Where customers reach their pages, for portal links."`
 	MetricsListen string         `group:"Access" env:"HOOKGOV_METRICS_LISTEN" placeholder:"ADDRESS" help:"A second address with only /metrics, /healthz and /readyz, and no token."`
+	TrustedProxy  []netip.Prefix `group:"Access" env:"HOOKGOV_TRUSTED_PROXY" default:"127.0.0.0/8,::1/128" placeholder:"CIDR" help:"Believe the X-Forwarded-For of proxies in this range. Repeatable; loopback if left out."`
 	ProfilePort   int            `group:"Access" env:"HOOKGOV_PROFILE_PORT" placeholder:"PORT" help:"Serve Go's /debug/pprof on this loopback port."`
+
+	SignOn signon.Flags `embed:"" group:"Single sign-on"`
 
 	Role            role           `group:"Scale-out" env:"HOOKGOV_ROLE" enum:"all,api,worker" default:"all" help:"all, api or worker."`
 	DatabaseURL     webhook.Secret `group:"Scale-out" env:"HOOKGOV_DATABASE_URL" placeholder:"URL" help:"Keep the store in PostgreSQL."`
@@ -96,6 +100,7 @@ func (s *Serve) check() error {
 		return errors.New("--tls-cert and --tls-key go together; give both")
 	}
 	_, err := s.proxy()
+	err = errors.Join(err, s.SignOn.Check())
 	for _, vendor := range s.Vendors.all() {
 		err = errors.Join(err, vendor.Check())
 	}

@@ -26,6 +26,7 @@ const (
 func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 	api, local := apiserver.New(apiserver.Options{
 		Engine: p.engine, Links: p.links, Sender: p.sender, Log: p.log, OperatorToken: p.OperatorToken, OpenNetworks: p.AllowNetwork,
+		SignOnLasts:  p.SignOn.Lasts(),
 		Metrics:      p.metrics.Handler(),
 		Integrations: p.announcer.Integrations, Ready: p.ready, Checks: p.checks, Keys: p.keys, ProbesOnly: p.Role == workerRole, Running: ctx,
 	})
@@ -48,7 +49,7 @@ func (p *process) serveHTTP(ctx context.Context, fail context.CancelCauseFunc) {
 			servers.Go(func() { fail(p.serveOn(ctx, listener, server)) })
 		}
 	}
-	if app := web.New(local, p.links, p.log); p.Role == workerRole {
+	if app := web.New(local, p.links, p.provider, p.log); p.Role == workerRole {
 		serve(p.listeners.api, p.server(api))
 	} else {
 		serve(p.listeners.api, p.server(app.Beside(api, temporalUI)))
@@ -73,7 +74,7 @@ func (p *process) server(handler http.Handler) *http.Server {
 	protocols.SetHTTP2(true)
 	protocols.SetUnencryptedHTTP2(true)
 	return &http.Server{
-		Handler: hurryUploads(handler), Protocols: &protocols, HTTP2: apiserver.HTTP2(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
+		Handler: behindProxies(p.TrustedProxy, hurryUploads(handler)), Protocols: &protocols, HTTP2: apiserver.HTTP2(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
 	}
 }

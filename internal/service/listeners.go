@@ -87,7 +87,7 @@ func (p *process) refuseOpenDoor(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read --listen, which is written as 127.0.0.1:7400: %w", err)
 	}
-	if secured, err := apiserver.Secured(ctx, p.engine, p.OperatorToken); err != nil || secured {
+	if secured, err := apiserver.Secured(ctx, p.engine, p.OperatorToken != "" || p.SignOn.Issuer != ""); err != nil || secured {
 		return err
 	}
 	const mend = "and there are no tokens; set --operator-token, or start without that and run: hookgov token create admin --role operator"

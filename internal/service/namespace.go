@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"github.com/Masterminds/semver/v3"
+	nexuspb "go.temporal.io/api/nexus/v1"
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/hookgov/hookgov/internal/labels"
+	"github.com/hookgov/hookgov/internal/names"
 	"github.com/hookgov/hookgov/internal/periodic"
 )
 
@@ -88,4 +90,19 @@ func checkVersion(stated string) error {
 		return nil
 	}
 	return fmt.Errorf("the Temporal server is version %s, and hookgov needs %s or later: an older one may cut the waits between retries short, and refuses actions in its UI", version, oldestTemporal)
+}
+
+// offerNexus makes the embedded server's endpoint. On a cluster, whoever runs that decides which namespaces may send.
+func (t *temporalLink) offerNexus(ctx context.Context) error {
+	if t.server == nil {
+		return nil
+	}
+	worker := &nexuspb.EndpointTarget_Worker{Namespace: t.namespace, TaskQueue: names.TaskQueue}
+	_, err := t.client.OperatorService().CreateNexusEndpoint(ctx, &operatorservice.CreateNexusEndpointRequest{Spec: &nexuspb.EndpointSpec{
+		Name: names.NexusEndpoint, Target: &nexuspb.EndpointTarget{Variant: &nexuspb.EndpointTarget_Worker_{Worker: worker}},
+	}})
+	if errors.As(err, new(*serviceerror.AlreadyExists)) {
+		return nil
+	}
+	return err
 }

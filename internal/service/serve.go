@@ -19,6 +19,7 @@ import (
 	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/sender"
+	"github.com/hookgov/hookgov/internal/signon"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -32,6 +33,8 @@ type process struct {
 	keys    *keyKeeper
 	sender  *sender.Sender
 	links   links.Links
+	// provider is nil without single sign-on.
+	provider *signon.Provider
 
 	listeners listeners
 	temporal  temporalLink
@@ -104,6 +107,9 @@ func (p *process) open(ctx context.Context) error {
 	if p.listeners.ui != nil && p.TemporalUIURL == "" {
 		p.links.TemporalUI = p.links.Public + links.TemporalPath
 	}
+	if p.SignOn.Issuer != "" {
+		p.provider = &signon.Provider{Flags: p.SignOn, Callback: p.links.Public + links.CallbackPath}
+	}
 	proxy, err := p.proxy()
 	if err != nil {
 		return err
@@ -132,7 +138,7 @@ func (p *process) applyPolicy(ctx context.Context, document *policy.Document) er
 	if current, err := user.Current(); err == nil {
 		author = current.Username + " (serve)"
 	}
-	live, changed, err := p.engine.ApplyAtStart(ctx, author, *document)
+	live, changed, err := p.engine.ApplyAtStart(ctx, webhook.Caller{Name: author}, *document)
 	if err != nil {
 		return fmt.Errorf("apply %s: %w", p.Config, err)
 	}

@@ -90,6 +90,9 @@ func (p *process) prepareNamespace(ctx context.Context) error {
 	if err := p.temporal.registerAttributes(ctx); err != nil {
 		return err
 	}
+	if err := p.temporal.offerNexus(ctx); err != nil {
+		return err
+	}
 	if err := starter.SchedulePruning(ctx, p.temporal.client); err != nil {
 		return err
 	}

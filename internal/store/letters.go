@@ -41,10 +41,11 @@ func (t *Tx) TopicLastDue(endpoint, topic string) (due time.Time, untried bool, 
 	return due, untried, err
 }
 
-// MailSince counts the letters that have counted against a tenant since a time, and their addresses but for one.
-func (t *Tx) MailSince(tenant string, since time.Time, besides string) (mail incident.Mail, err error) {
+// MailSince counts the letters that have counted against a tenant since a time, and their addresses but for one letter's.
+// Those that tell of a change are counted apart, so that neither kind can crowd out the other.
+func (t *Tx) MailSince(tenant string, since time.Time, next incident.Letter) (mail incident.Mail, err error) {
 	row := t.get(`SELECT count(*), count(DISTINCT lower(recipient)) FILTER (WHERE lower(recipient) <> lower($3)) FROM letters
-		WHERE tenant <> '' AND tenant = $1 AND id >= $2`, tenant, FirstID(since), besides)
+		WHERE tenant <> '' AND tenant = $1 AND id >= $2 AND (news = 'changed') = $4`, tenant, FirstID(since), next.To, next.News == webhook.Changed)
 	err = row.scan(&mail.Letters, &mail.OtherAddresses)
 	return mail, err
 }

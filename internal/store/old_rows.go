@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -80,11 +81,11 @@ func (t *Tx) FinishedRedeliveries() ([]Redelivery, error) {
 }
 
 // AuditLike lists the entries whose actions match a pattern, in which % is any text.
-func (t *Tx) AuditLike(pattern string) ([]AuditEntry, error) {
-	return all(t.get(`SELECT id, at, actor, action FROM audit WHERE action LIKE $1`, pattern), auditColumns)
+func (t *Tx) AuditLike(pattern string) ([]audit.Entry, error) {
+	return all(t.get(`SELECT `+auditFields+` FROM audit WHERE action LIKE $1`, pattern), auditColumns)
 }
 
 // RewriteAudit replaces an entry's action.
-func (t *Tx) RewriteAudit(entry AuditEntry) error {
+func (t *Tx) RewriteAudit(entry audit.Entry) error {
 	return t.exec(`UPDATE audit SET action = $1 WHERE id = $2`, entry.Action, entry.ID)
 }

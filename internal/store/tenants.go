@@ -39,3 +39,15 @@ func (t *Tx) SeveralTenants() (several bool, err error) {
 	err = row.scan(&several)
 	return several, err
 }
+
+// SaveReturnURL writes where a tenant's mails lead.
+func (t *Tx) SaveReturnURL(tenant, address string) error {
+	return t.exec(`INSERT INTO tenants (name, owed, owed_at, return_url) VALUES ($1, 0, 0, $2)
+		ON CONFLICT (name) DO UPDATE SET return_url = excluded.return_url`, tenant, address)
+}
+
+// ReturnURL is that, or empty.
+func (t *Tx) ReturnURL(tenant string) (address string, err error) {
+	err = t.get(`SELECT coalesce((SELECT return_url FROM tenants WHERE name = $1), '')`, tenant).scan(&address)
+	return address, err
+}

@@ -17,6 +17,7 @@ import (
 	commonpb "go.temporal.io/api/common/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -79,9 +80,13 @@ func (g *Gate) admit(ctx context.Context, call embedded.Call, pass func() error)
 		return errPause
 	case !secured, slices.Contains(handshake, call.Method):
 		return pass()
+	case apiserver.MayReadTemporal(caller) && call.ReadOnly:
+		return g.read(ctx, caller, call, pass)
 	case apiserver.May(caller, v1.ConfigService_ApplyConfig_FullMethodName):
 		return g.operate(ctx, caller, call, pass)
-	case apiserver.May(caller, v1.IncidentService_ListIncidents_FullMethodName) && call.ReadOnly:
+	case apiserver.MayReadTemporal(caller) && caller.Role == webhook.Responder && isAction(call.Request):
+		return g.respond(ctx, caller, call, pass)
+	case g.inOwnNamespace(caller, call):
 		return pass()
 	case apiserver.May(caller, v1.DeliveryService_Send_FullMethodName):
 		return sendOnly(caller, call, pass)
@@ -97,6 +102,9 @@ func notFor(caller webhook.Caller, call embedded.Call) error {
 	if call.ReadOnly {
 		needed = "a viewer's"
 	}
+	if call.ReadOnly && caller.NoPayloads {
+		return webhook.Reject(webhook.NotPermitted, "", "%s may not read payloads or answers, which workflows quote; use hookgov's own pages", caller.Name)
+	}
 	return webhook.Reject(webhook.NotPermitted, "", "the token %q may not call %s; that needs %s that is bound to no tenant", caller.Name, call.Method, needed)
 }
 
@@ -105,10 +113,14 @@ func (g *Gate) identify(ctx context.Context) (caller webhook.Caller, secured boo
 	given, _ := metadata.FromIncomingContext(ctx)
 	authorization := strings.Join(given.Get("authorization"), "")
 	if reader, signedIn := g.passes.Load(authorization); signedIn {
-		_, secured, _ = g.API.Authenticate(ctx, "") // which can only fail, if they are required
+		_, secured, _ = g.API.Authenticate(ctx, "", "") // which can only fail, if they are required
 		return reader.(webhook.Caller), secured, nil
 	}
-	caller, secured, err = g.API.Authenticate(ctx, authorization)
+	var from string
+	if client, known := peer.FromContext(ctx); known {
+		from = webhook.HostOf(client.Addr.String())
+	}
+	caller, secured, err = g.API.Authenticate(ctx, authorization, from)
 	if !secured && webhook.WasForwarded(given) {
 		return caller, false, webhook.ErrForwarded
 	}
@@ -118,10 +130,13 @@ func (g *Gate) identify(ctx context.Context) (caller webhook.Caller, secured boo
 // workersCalls begin the names of those that a worker makes by the thousand.
 var workersCalls = []string{"Poll", "Respond", "Record", "ResetSticky", "Shutdown"}
 
-// operate lets an operator do anything, but only in their own name.
+func isWorkersCall(call embedded.Call) bool {
+	return slices.ContainsFunc(workersCalls, func(prefix string) bool { return strings.HasPrefix(call.Method, prefix) })
+}
+
+// operate passes on a call that changes something, but only in its caller's own name.
 func (g *Gate) operate(ctx context.Context, caller webhook.Caller, call embedded.Call, pass func() error) error {
-	byWorker := slices.ContainsFunc(workersCalls, func(prefix string) bool { return strings.HasPrefix(call.Method, prefix) })
-	if call.ReadOnly || byWorker || startsSend(call.Request) {
+	if isWorkersCall(call) || startsSend(call.Request) {
 		return pass()
 	}
 	if err := sign(call.Request, caller.Name); err != nil {
@@ -162,7 +177,7 @@ func asStatus(err error) error {
 	switch {
 	case webhook.Rejected(err, webhook.NotPermitted):
 		return status.Error(codes.PermissionDenied, err.Error())
-	case webhook.Rejected(err, webhook.Invalid):
+	case webhook.Rejected(err, webhook.Invalid), webhook.Rejected(err, webhook.NotFound):
 		return status.Error(codes.InvalidArgument, err.Error())
 	}
 	return status.Error(codes.Unavailable, "hookgov cannot use its store, and so cannot admit this call; try again")

@@ -32,3 +32,18 @@ func replaces(other, token webhook.Token) bool {
 	outlasts := other.ExpiresAt.IsZero() || !token.ExpiresAt.IsZero() && !other.ExpiresAt.Before(token.ExpiresAt)
 	return other.Name != token.Name && other.ManagesTokens() && other.RevokedAt.IsZero() && outlasts
 }
+
+// CheckNarrowing refuses what a holder's role cannot be bound to, or do without.
+func CheckNarrowing(holder webhook.Caller) error {
+	switch {
+	case holder.Role == webhook.Responder && holder.Tenant != "":
+		return webhook.Reject(webhook.Invalid, "tenant", "cannot bind a responder, who is one of the staff; leave it out, and name teams")
+	case len(holder.Teams) > 0 && holder.Role != webhook.Responder:
+		return webhook.Reject(webhook.Invalid, "teams", "limit only a responder; leave them out, or choose that role")
+	case holder.NoPayloads && holder.Role != webhook.Viewer && holder.Role != webhook.Responder:
+		return webhook.Reject(webhook.Invalid, "payloads", "can be withheld only from a viewer or a responder; choose one of those roles")
+	case holder.NoSending && (holder.Role != webhook.Operator || holder.Tenant == ""):
+		return webhook.Reject(webhook.Invalid, "no_send", "is for an operator that is bound to a tenant; name the tenant, or leave it out")
+	}
+	return nil
+}

@@ -20,18 +20,19 @@ import (
 )
 
 // audience states who a page is for, apart from the rules that enforce it.
-type audience struct{ open, staffOnly, changes, ofAcme bool }
+type audience struct{ open, staffOnly, changes, ofAcme, mends bool }
 
 var audiences = map[string]audience{
 	"/{$}": {open: true}, "/app/{$}": {open: true}, "/app/sign-in": {open: true}, "/app/sign-out": {open: true}, "/app/enter": {open: true}, "/app/link-expired": {open: true},
 
-	"/app/endpoints": {}, "/app/event-types": {}, "/app/deliveries": {}, "/app/add-endpoint": {changes: true}, "/app/resend": {changes: true},
+	"/app/endpoints": {}, "/app/event-types": {}, "/app/deliveries": {}, "/app/add-endpoint": {changes: true}, "/app/resend": {changes: true, mends: true},
+	"/app/audit": {changes: true},
 
-	"/app/endpoints/{name}": {ofAcme: true}, "/app/deliveries/{id}": {ofAcme: true}, "/app/redeliveries/{id}": {ofAcme: true},
+	"/app/endpoints/{name}": {ofAcme: true, mends: true}, "/app/deliveries/{id}": {ofAcme: true, mends: true}, "/app/redeliveries/{id}": {ofAcme: true, mends: true},
 	"/app/endpoints/{name}/edit": {ofAcme: true, changes: true}, "/app/endpoints/{name}/test": {ofAcme: true, changes: true},
 	"/app/endpoints/{name}/rotate": {ofAcme: true, changes: true}, "/app/endpoints/{name}/delete": {ofAcme: true, changes: true},
 
-	"/d/webhook-health": {staffOnly: true}, "/d/webhook-health/": {staffOnly: true}, "/app/incidents": {staffOnly: true}, "/app/incidents/{id}": {staffOnly: true},
+	"/d/webhook-health": {staffOnly: true}, "/d/webhook-health/": {staffOnly: true}, "/app/incidents": {staffOnly: true}, "/app/incidents/{id}": {staffOnly: true, mends: true},
 }
 
 // reader is someone at one of the two ports. The zero role is signed out.
@@ -39,23 +40,36 @@ type reader struct {
 	role   v1.Role
 	tenant string
 	portal bool
+	// team limits a responder. All that the test makes is that of payments.
+	team string
 }
 
 const (
-	producer = v1.Role_ROLE_PRODUCER
-	viewer   = v1.Role_ROLE_VIEWER
-	operator = v1.Role_ROLE_OPERATOR
+	producer  = v1.Role_ROLE_PRODUCER
+	viewer    = v1.Role_ROLE_VIEWER
+	operator  = v1.Role_ROLE_OPERATOR
+	responder = v1.Role_ROLE_RESPONDER
+	backend   = v1.Role_ROLE_PORTAL
 	// toSignIn stands for a redirect to that page.
 	toSignIn = 0
 )
 
-func (r reader) expects(a audience, posting bool) int {
+// operatorsActions are those that a responder may not take, on a page where they may take others.
+var operatorsActions = []string{"enable", "finish-rotation", "cancel"}
+
+func (r reader) expects(a audience, posting bool, do string) int {
 	switch {
+	case r.team != "" && a.changes && a.mends: // the form that resends asks them to name their team
+		return http.StatusConflict
+	case r.role == responder && (a.changes && !a.mends || slices.Contains(operatorsActions, do)):
+		return http.StatusForbidden
+	case r.team == "search" && posting, r.team != "" && strings.Contains(do, "rollback"):
+		return http.StatusForbidden
 	case r.portal && a.staffOnly:
 		return http.StatusNotFound
 	case r.role == 0:
 		return toSignIn
-	case r.role == producer, a.staffOnly && r.tenant != "", (a.changes || posting) && r.role == viewer:
+	case r.role == producer, r.role == backend, a.staffOnly && r.tenant != "", (a.changes || posting) && r.role == viewer:
 		return http.StatusForbidden
 	case a.ofAcme && r.tenant == "rival":
 		return http.StatusNotFound
@@ -74,17 +88,19 @@ func (r reader) open(s *site) *browser {
 	case r.role == 0:
 		return s.browser(s.main)
 	}
-	return s.staff(s.token("reader", r.role, r.tenant))
+	request := &v1.CreateTokenRequest{Name: "reader", Role: r.role, Tenant: r.tenant, Teams: strings.Fields(r.team)}
+	return s.staff(must(s.admin(rootToken).CreateToken(s.Context(), request)).GetSecret())
 }
 
 func TestEveryRouteAsEveryone(t *testing.T) {
-	readers := []reader{{}, {portal: true}, {viewer, "acme", true}, {operator, "acme", true}, {operator, "rival", true}}
+	readers := []reader{{}, {portal: true}, {viewer, "acme", true, ""}, {operator, "acme", true, ""}, {operator, "rival", true, ""},
+		{role: responder}, {role: responder, team: "payments"}, {role: responder, team: "search"}, {role: backend}}
 	for _, role := range []v1.Role{producer, viewer, operator} {
-		readers = append(readers, reader{role, "", false}, reader{role, "acme", false}, reader{role, "rival", false})
+		readers = append(readers, reader{role: role}, reader{role: role, tenant: "acme"}, reader{role: role, tenant: "rival"})
 	}
 	require.Len(t, routes, len(audiences))
 	for _, who := range readers {
-		t.Run(who.role.String()+" "+who.tenant+map[bool]string{true: " at the portal"}[who.portal], func(t *testing.T) {
+		t.Run(who.role.String()+" "+who.tenant+who.team+map[bool]string{true: " at the portal"}[who.portal], func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, rootToken)
 			s.create("acme.crm", "acme")
@@ -100,10 +116,11 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 				for _, r := range routes {
 					meant, listed := audiences[r.path]
 					require.True(t, listed, r.path)
-					if path, want := fill.Replace(r.path), who.expects(meant, posting); !meant.open && !posting {
+					if path, want := fill.Replace(r.path), who.expects(meant, posting, ""); !meant.open && !posting {
 						checkAnswer(t, b.get(path), want, who, path)
 					} else if !meant.open {
 						for _, do := range slices.Sorted(maps.Keys(r.actions)) {
+							want := who.expects(meant, posting, do)
 							before := s.audit()
 							answer := b.post(path, "do", do, "url", "https://other.test/", "headers", "X-Key: theirs", "type", "*", "overlap", "0s", "duration", "1h", "revision", "1")
 							if want == http.StatusOK && answer.status == http.StatusConflict { // it is allowed, but makes no sense just now
@@ -112,7 +129,7 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 							if checkAnswer(t, answer, want, who, path+" "+do); want != http.StatusOK {
 								assert.Equal(t, before, s.audit(), "%s %s changes nothing", path, do)
 							} else if do != "count" && do != "preview" {
-								assert.Regexp(t, `^(reader|someone \(portal of `+who.tenant+`\)): `, s.audit()[0], "%s %s", path, do)
+								assert.Regexp(t, `^(reader|reader \(web app\)|someone \(portal of `+who.tenant+`\)): `, s.audit()[0], "%s %s", path, do)
 								assert.Greater(t, len(s.audit()), len(before), "%s %s is in the audit log", path, do)
 							}
 						}
@@ -176,8 +193,10 @@ func TestALinkSignsInOnceAndLeavesNoSecret(t *testing.T) {
 
 	first.post("/app/add-endpoint", "url", "https://crm.acme.example/", "type", "*")
 	assert.Equal(t, []string{
-		"ops@acme.example (portal of acme): created endpoint acme.crm.acme.example", "operator-token: made a portal link for ops@acme.example (portal of acme), as operator",
-	}, s.audit()[:2])
+		"ops@acme.example (portal of acme): created endpoint acme.crm.acme.example",
+		"ops@acme.example (portal of acme): signed in by a portal link",
+		"operator-token: made a portal link for ops@acme.example (portal of acme), as operator",
+	}, s.audit()[:3])
 	assert.Empty(t, s.log.String())
 }
 

@@ -24,7 +24,11 @@ func (v *visit) render(title, template string, data any) error {
 	}
 	header := v.w.Header()
 	header.Set("Content-Type", "text/html; charset=utf-8")
-	header.Set("Content-Security-Policy", contentPolicy(v.frame))
+	var framers []string
+	if v.portal {
+		framers = v.site.Origins
+	}
+	header.Set("Content-Security-Policy", contentPolicy(v.frame, framers))
 	if v.Refresh != 0 {
 		header.Set("Refresh", strconv.Itoa(int(v.Refresh.Seconds())))
 	}
@@ -69,6 +73,9 @@ func (v *visit) finish(err error) {
 
 func (v *visit) rejectionProblem(rejection *webhook.Rejection) problem {
 	advice := v.advice(rejection)
+	if v.askToWait(rejection) {
+		return problem{http.StatusTooManyRequests, "That is too many at once", webhook.Sentence(advice)}
+	}
 	switch rejection.Reason {
 	case webhook.NotFound:
 		return problem{http.StatusNotFound, "Not found", webhook.Sentence(advice)}
@@ -79,6 +86,14 @@ func (v *visit) rejectionProblem(rejection *webhook.Rejection) problem {
 		advice = rejection.Field + ": " + advice
 	}
 	return problem{http.StatusBadRequest, "This address cannot be shown", advice}
+}
+
+// askToWait says for how long, if a rejection is a rate limit's, and reports whether it is.
+func (v *visit) askToWait(rejection *webhook.Rejection) bool {
+	if rejection.Wait != 0 {
+		v.w.Header().Set("Retry-After", strconv.Itoa(int(rejection.Wait.Seconds())))
+	}
+	return rejection.Wait != 0
 }
 
 func (v *visit) faultProblem() problem {

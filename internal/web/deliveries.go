@@ -14,6 +14,8 @@ type deliveryPage struct {
 	*visit
 	*v1.GetDeliveryResponse
 	Pending bool
+	// Withheld says that the reader may not see its payload.
+	Withheld bool
 	// Shown is the sequence of that attempt, or zero if there has been none.
 	Shown int32
 }
@@ -47,11 +49,15 @@ func (v *visit) showDelivery() error {
 	}
 	request := &v1.GetDeliveryRequest{Id: v.r.PathValue("id"), IncludePayload: true, IncludeRequest: true, Attempt: int32(shown)}
 	found, err := v.deliveries().GetDelivery(v.ctx, request)
+	withheld := webhook.Rejected(err, webhook.NotPermitted)
+	if withheld {
+		found, err = v.deliveries().GetDelivery(v.ctx, &v1.GetDeliveryRequest{Id: request.GetId()})
+	}
 	if err != nil {
 		return err
 	}
 	d := found.GetDelivery()
-	page := deliveryPage{v, found, d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING, request.GetAttempt()}
+	page := deliveryPage{v, found, d.GetStatus() == v1.DeliveryStatus_DELIVERY_STATUS_PENDING, withheld, request.GetAttempt()}
 	slices.Reverse(d.GetAttempts())
 	if page.Shown == 0 && len(d.GetAttempts()) > 0 {
 		page.Shown = d.GetAttempts()[0].GetSequence()

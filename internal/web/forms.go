@@ -25,6 +25,7 @@ var fieldLabels = map[string]string{
 	"client_cert": "Client certificate", "client_key": "Its private key", "ca": "Certificate authority",
 	"overlap": "The old secret", "token": "Token",
 	"endpoint": "Endpoint", "event": "Event", "status": "Status", "refs": "Reference", "since": "From", "until": "To", "team": "Team",
+	"actor": "Person",
 }
 
 // refusal is a rejection that the reader can mend. Field and Label are empty if no field of a form is at fault.
@@ -48,6 +49,9 @@ func (v *visit) refused(err error) bool {
 	}
 	if rejection.Reason != webhook.Invalid {
 		v.status = http.StatusConflict
+	}
+	if v.askToWait(rejection) {
+		v.status = http.StatusTooManyRequests
 	}
 	return true
 }

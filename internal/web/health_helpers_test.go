@@ -67,7 +67,7 @@ func newHealthSite(tb testing.TB, endpoints ...string) *healthSite {
 	_, api := apiserver.New(apiserver.Options{
 		Engine: s.engine, Links: uiLinks, Log: log, Now: s.now, Running: tb.Context(), Metrics: http.NotFoundHandler(),
 	})
-	s.app = New(api, uiLinks, log)
+	s.app = New(api, uiLinks, nil, log)
 	if len(endpoints) > 0 {
 		s.configure(endpoints...)
 	}
@@ -88,7 +88,7 @@ func (s *healthSite) configure(names ...string) {
 		require.NoError(s, err)
 		document.Endpoints = append(document.Endpoints, endpoint)
 	}
-	_, _, err := s.engine.Apply(s.Context(), "deploy", document)
+	_, _, err := s.engine.Apply(s.Context(), webhook.Caller{Name: "deploy"}, document)
 	require.NoError(s, err)
 }
 

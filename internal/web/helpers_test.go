@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -23,10 +24,12 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	rpc "github.com/hookgov/hookgov/api/hookgov/v1/hookgovv1connect"
 	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/links"
 	"github.com/hookgov/hookgov/internal/sender"
+	"github.com/hookgov/hookgov/internal/signon"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/pagetest"
@@ -37,7 +40,7 @@ const (
 	catalog   = `
 branding: {name: Example Corp, color: "#ffd400"}
 tenant_defaults: {profile: customer}
-teams: {payments: {}}
+teams: {payments: {}, search: {}}
 profiles: {customer: {workflow: always}}
 event_types:
   - {name: invoice.paid, description: An invoice was paid., example: {id: 7}}
@@ -65,6 +68,10 @@ type site struct {
 }
 
 func newSite(tb testing.TB, operatorToken webhook.Secret) *site {
+	return newSiteWith(tb, operatorToken, signon.Flags{})
+}
+
+func newSiteWith(tb testing.TB, operatorToken webhook.Secret, signOn signon.Flags) *site {
 	s := &site{TB: tb, path: filepath.Join(tb.TempDir(), "hookgov.db"), main: httptest.NewUnstartedServer(nil), portal: httptest.NewUnstartedServer(nil)}
 	s.engine = must(engine.Open(tb.Context(), engine.Options{Path: s.path, Key: "test-key", Now: func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }}))
 	tb.Cleanup(func() { _ = s.engine.Close() })
@@ -72,8 +79,13 @@ func newSite(tb testing.TB, operatorToken webhook.Secret) *site {
 	log := slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	api, local := apiserver.New(apiserver.Options{
 		Engine: s.engine, Links: to, Sender: s, Log: log, OperatorToken: operatorToken, Running: tb.Context(), Metrics: http.NotFoundHandler(),
+		SignOnLasts: signOn.Lasts(),
 	})
-	app := New(local, to, log)
+	var provider *signon.Provider
+	if signOn.Issuer != "" {
+		provider = &signon.Provider{Flags: signOn, Callback: to.Public + links.CallbackPath}
+	}
+	app := New(local, to, provider, log)
 	s.main.Config.Handler, s.portal.Config.Handler = app.Beside(api, nil), app.Portal()
 	for _, server := range []*httptest.Server{s.main, s.portal} {
 		server.Start()
@@ -107,7 +119,7 @@ func (s *site) wait(d time.Duration) { s.ahead.Add(int64(d)) }
 func (s *site) apply(policy string) {
 	path := filepath.Join(s.TempDir(), "hookgov.yaml")
 	require.NoError(s, os.WriteFile(path, []byte(policy), 0o600))
-	_, _, err := s.engine.Apply(s.Context(), "deploy", must(config.Load(path)))
+	_, _, err := s.engine.Apply(s.Context(), webhook.Caller{Name: "deploy"}, must(config.Load(path)))
 	require.NoError(s, err)
 }
 
@@ -138,7 +150,7 @@ func (s *site) deliver(event webhook.Event, results ...webhook.Result) string {
 
 // audit has a line for each entry, the newest first.
 func (s *site) audit() (lines []string) {
-	for _, entry := range must(s.engine.AuditLog(s.Context(), "", 1000)) {
+	for _, entry := range must(s.engine.AuditLog(s.Context(), audit.Query{}, "", 1000)) {
 		lines = append(lines, entry.Actor+": "+entry.Action)
 	}
 	return lines
@@ -197,6 +209,7 @@ type shown struct {
 func (b *browser) do(method, address string, form url.Values) shown {
 	request := must(http.NewRequestWithContext(b.Context(), method, must(must(url.Parse(b.base)).Parse(address)).String(), strings.NewReader(form.Encode())))
 	request.Header = b.header.Clone()
+	request.Header.Set("Sec-Fetch-Mode", cmp.Or(b.header.Get("Sec-Fetch-Mode"), "navigate"))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Host = b.header.Get("Host")
 	response, err := b.client.Do(request)

@@ -61,6 +61,8 @@ type incidentPage struct {
 	*v1.GetIncidentResponse
 	// Endpoint is nil for a storm or a drill, and once it is gone.
 	Endpoint *v1.Endpoint
+	// Acts says that the reader may.
+	Acts bool
 	// Waiting counts the pending deliveries to that, while the incident is open.
 	Waiting int32
 	// Suspect is the revision to offer to roll back, or zero.
@@ -83,6 +85,7 @@ func (v *visit) showIncident() error {
 	}
 	i := found.GetIncident()
 	page := incidentPage{incidentList: incidentList{visit: v}, GetIncidentResponse: found}
+	page.Acts = v.api.Allows(v.ctx, v.Reader, v1.IncidentService_AcknowledgeIncident_FullMethodName, &v1.AcknowledgeIncidentRequest{Id: id}) == nil
 	if i.GetStorm() {
 		request := &v1.ListIncidentsRequest{StormId: id, IncludeResolved: true, PageSize: pageSize, PageToken: v.Typed("page")}
 		members, err := v.incidents().ListIncidents(v.ctx, request)
@@ -99,7 +102,7 @@ func (v *visit) showIncident() error {
 		page.Endpoint = endpoint.GetEndpoint()
 		page.Waiting = endpoint.GetHealth().GetWaiting()
 	}
-	if i.GetOpen() {
+	if i.GetOpen() && v.May("ConfigService/RollBackConfig") {
 		page.Suspect = found.GetDiagnosis()[0].GetSuspectRevision()
 	}
 	page.Unmended, err = v.unmended(found.GetRolledBackRevision())

@@ -15,6 +15,7 @@ const (
 	endpointsPath    = "/app/endpoints"
 	eventTypesPath   = "/app/event-types"
 	redeliveriesPath = "/app/redeliveries"
+	auditPath        = "/app/audit"
 )
 
 // route is a page, with the forms that are sent to it.
@@ -36,7 +37,7 @@ var routes = []route{
 	{path: "/app/{$}", show: (*visit).goHome},
 	{path: signInPath, show: (*visit).showSignIn, actions: actions{"": (*visit).signIn}},
 	{path: "/app/sign-out", actions: actions{"": (*visit).signOut}},
-	{path: links.EnterPath, show: (*visit).enter},
+	{path: links.EnterPath, show: (*visit).openLink, actions: actions{"": (*visit).enter}},
 	{path: spentLinkPath, show: (*visit).showSpentLink},
 
 	{endpointsPath, endpointsPath, v1.EndpointService_ListEndpoints_FullMethodName, (*visit).listEndpoints, nil},
@@ -71,6 +72,7 @@ var routes = []route{
 	{redeliveriesPath + "/{id}", links.DeliveriesPath, v1.DeliveryService_GetRedelivery_FullMethodName, (*visit).showRedelivery, actions{
 		"stop": (*visit).stopRedelivery,
 	}},
+	{auditPath, auditPath, v1.AdminService_ListAuditEntries_FullMethodName, (*visit).listAudit, nil},
 
 	{links.DashboardPath, links.DashboardPath, v1.IncidentService_ListIncidents_FullMethodName, (*visit).showHealth, nil},
 	{links.DashboardPath + "/", links.DashboardPath, v1.IncidentService_ListIncidents_FullMethodName, (*visit).showHealth, nil},
@@ -110,6 +112,9 @@ func (v *visit) tabs(current string) (tabs []tab) {
 		add("Endpoints", endpointsPath)
 		add("Deliveries", links.DeliveriesPath)
 		add("Events", eventTypesPath)
+	}
+	if v.May("AdminService/ListAuditEntries") {
+		add(v.auditTitle(), auditPath)
 	}
 	return tabs
 }

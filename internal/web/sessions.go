@@ -20,7 +20,9 @@ func (v *visit) identify() error {
 	case v.portal && err == nil && reader.Tenant == "":
 		return apiserver.ErrSignedOut
 	case err == nil:
-		v.Reader, v.HasSession = reader, true
+		v.Reader = reader
+		v.Reader.From = v.from()
+		v.HasSession = true
 		return nil
 	case v.portal, !errors.Is(err, apiserver.ErrSignedOut):
 		return err
@@ -32,8 +34,18 @@ func (v *visit) identify() error {
 	return err
 }
 
+// askToSignIn sends one whose session has just ended straight to where they would get another. It does so once, in case that fails.
 func (v *visit) askToSignIn() error {
-	return v.goTo(signInPath+"?"+url.Values{"next": {v.r.URL.RequestURI()}}.Encode(), "", nil)
+	here := v.r.URL.RequestURI()
+	renewal := v.SignOnFor(here)
+	if v.portal || v.keptReturn() != "" {
+		renewal = v.ReturnURL()
+	}
+	if v.sessionKey() == "" || renewal == "" || v.framed { // a frame would show the company's app within itself
+		return v.goTo(signInPath+"?"+url.Values{links.NextKey: {here}}.Encode(), "", nil)
+	}
+	v.setCookie(v.cookie, "", -1)
+	return v.leaveFor(renewal)
 }
 
 // keepForm answers one that was sent after its session had ended. It hands the form back, to be sent again with a token or a new session.
@@ -66,6 +78,7 @@ func (v *visit) resumeWith(token webhook.Secret) error {
 	if err != nil {
 		return err
 	}
+	v.Reader.From = v.from()
 	v.HasSession = true
 	v.setCookie(v.cookie, key.Reveal(), 0)
 	return nil
@@ -87,8 +100,16 @@ func (v *visit) whyNot(to route) string {
 	switch {
 	case v.Reader.Role == webhook.Producer:
 		return "You are signed in with a producer's token, which only sends events. Sign out, and use a viewer's or an operator's."
+	case v.Reader.Role == webhook.Portal:
+		return "You are signed in with a portal's token, which is for the API alone. Sign out, and use another."
 	case !to.forCustomers() && v.Reader.Tenant != "":
 		return "You are signed in as a customer, and this page is for the staff."
+	case v.Reader.NoPayloads && apiserver.May(v.Reader, to.needs):
+		return "Payloads and receivers' answers are withheld from you, and this page shows them. Ask an operator."
+	case v.Reader.Role == webhook.Responder:
+		return "You are signed in as a responder, and this page is for an operator."
+	case to.path == auditPath:
+		return "You are signed in read-only, and this page is for those with full access."
 	default:
 		return "You are signed in read-only, and this page makes changes. Ask whoever let you in for full access."
 	}
@@ -108,7 +129,7 @@ func (v *visit) goHome() error {
 
 // next is where a sign-in leads, which is always within the site.
 func (v *visit) next() string {
-	next := v.Typed("next")
+	next := v.Typed(links.NextKey)
 	for _, section := range []string{"/app/", links.DashboardPath, links.TemporalPath + "/"} {
 		if strings.HasPrefix(next, section) {
 			return next
@@ -130,46 +151,37 @@ func (v *visit) showSignIn() error {
 
 func (v *visit) signIn() error {
 	key, err := v.sessionFor(webhook.Secret(v.Typed("token")))
-	return v.begin(key, v.next(), err)
+	return v.begin(key, "", err)
 }
 
 func (v *visit) sessionFor(token webhook.Secret) (key webhook.Secret, err error) {
 	if v.portal {
 		return "", webhook.Reject(webhook.NotPermitted, "", "these pages are opened by a link, and take no token")
 	}
-	key, err = v.api.SignIn(v.ctx, token)
+	if err := v.api.CountSignIn(v.ctx, v.from()); err != nil {
+		return "", err
+	}
+	key, err = v.api.SignIn(v.ctx, token, v.from())
 	if errors.Is(err, apiserver.ErrSignedOut) {
 		return "", webhook.Reject(webhook.Invalid, "token", "is unknown, has expired or has been revoked; ask an operator for a new one")
 	}
 	return key, err
 }
 
-// begin puts a new session in the place of any that the browser has.
-func (v *visit) begin(key webhook.Secret, path string, err error) error {
+// begin puts a new session in the place of any that the browser has, and goes to the next page. Only a customer's has a way back.
+func (v *visit) begin(key webhook.Secret, back string, err error) error {
 	if err == nil && v.HasSession {
 		err = v.api.SignOut(v.ctx, v.sessionKey())
 	}
-	if err == nil {
-		v.setCookie(v.cookie, key.Reveal(), 0)
+	if err != nil {
+		return err
 	}
-	return v.goTo(path, "", err)
-}
-
-// enter always redirects, so that the link's secret is in no address bar, history or Referer.
-func (v *visit) enter() error {
-	if v.r.Method == http.MethodHead { // a link checker's, which must not use it up
-		return nil
+	v.setCookie(v.cookie, key.Reveal(), 0)
+	if back == "" && v.keptReturn() != "" {
+		v.setCookie(returnCookie, "", -1)
 	}
-	key, err := v.api.Enter(v.ctx, webhook.Secret(v.Typed(links.EnterKey)))
-	if errors.Is(err, apiserver.ErrSignedOut) {
-		return v.goTo(spentLinkPath, "", nil)
-	}
-	return v.begin(key, endpointsPath, err)
-}
-
-func (v *visit) showSpentLink() error {
-	v.status = http.StatusForbidden
-	return v.render("This link has expired, or has been used", "signed_out.html", v)
+	v.keepReturn(back)
+	return v.goTo(v.next(), "", nil)
 }
 
 func (v *visit) signOut() error {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -30,8 +31,8 @@ func inlineSource(inline string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// contentPolicy lets a page load nothing but itself.
-func contentPolicy(f frame) string {
+// contentPolicy lets a page load nothing but itself, and be framed only by some origins.
+func contentPolicy(f frame, framers []string) string {
 	return strings.Join([]string{
 		"default-src 'none'",
 		"style-src " + styleSource + " " + inlineSource(string(f.Colors())),
@@ -39,7 +40,7 @@ func contentPolicy(f frame) string {
 		"img-src data:",
 		"form-action 'self'",
 		"base-uri 'none'",
-		"frame-ancestors 'none'",
+		"frame-ancestors " + cmp.Or(strings.Join(framers, " "), "'none'"),
 	}, "; ")
 }
 

@@ -14,7 +14,7 @@ import (
 // TemporalUI serves a page of the embedded Temporal's, or one of its calls, as a reader.
 type TemporalUI func(w http.ResponseWriter, r *http.Request, reader webhook.Caller)
 
-// temporalHandler puts that behind the staff's sign-in. It shows every tenant's workflows, so it is for those who may read incidents.
+// temporalHandler puts that behind the staff's sign-in. It shows every tenant's workflows, so it is for those who may read incidents and payloads.
 func (d door) temporalHandler(ui TemporalUI) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := d.newVisit(w, r)
@@ -23,7 +23,7 @@ func (d door) temporalHandler(ui TemporalUI) http.HandlerFunc {
 			err = errOtherSite
 		}
 		to := route{needs: v1.IncidentService_ListIncidents_FullMethodName}
-		if err == nil && apiserver.May(v.Reader, to.needs) {
+		if err == nil && apiserver.MayReadTemporal(v.Reader) {
 			ui(w, r, v.Reader)
 			return
 		}

@@ -164,7 +164,7 @@ func TestAMissedEventDoesNotSayThatItsEndpointStillIsDisabled(t *testing.T) {
 func TestAPrivateURLIsNotTakenInSilence(t *testing.T) {
 	t.Parallel()
 	b := newSite(t, rootToken).customer("acme")
-	assert.Contains(t, b.post("/app/add-endpoint", "name", "crm", "url", "http://10.1.2.3/", "type", "*").Text(".notice"), "leads to a private address")
+	assert.Contains(t, b.post("/app/add-endpoint", "name", "crm", "url", "https://10.1.2.3/", "type", "*").Text(".notice"), "leads to a private address")
 	assert.Contains(t, b.get(crm).Text(".notice"), "leads to a private address")
 	form := b.get(crm + "/edit").form()
 	form.Set("url", "https://crm.example/")

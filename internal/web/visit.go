@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/apiserver"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -25,6 +26,9 @@ type visit struct {
 	r      *http.Request
 	ctx    context.Context
 	status int
+	// framed says that it is for a frame in the company's app, and site says where that may be.
+	framed bool
+	site   policy.Portal
 	form
 	// Refusal is why the form was turned down, or nil.
 	Refusal *refusal
@@ -82,19 +86,47 @@ func (v *visit) takeNotice() string {
 }
 
 func (v *visit) cookieValue(name string) string {
-	if cookie, err := v.r.Cookie(name); err == nil {
+	if cookie, err := v.r.Cookie(v.cookieName(name)); err == nil {
 		return cookie.Value
 	}
 	return ""
 }
 
-// setCookie's are Lax, since a link from Slack or from a company's app comes from another site.
-func (v *visit) setCookie(name, value string, maxAge int) {
-	http.SetCookie(v.w, &http.Cookie{
-		Name: name, Value: value, Path: "/", MaxAge: maxAge,
-		HttpOnly: true, Secure: v.secure || v.r.TLS != nil, SameSite: http.SameSiteLaxMode,
-	})
+// cookieName differs in a frame, which may be sent those of a tab of its own as well.
+func (v *visit) cookieName(name string) string {
+	if v.framed {
+		return name + "_framed"
+	}
+	return name
 }
+
+// setCookie's are Lax, since a link from Slack or from a company's app comes from another site. A
+// frame's are partitioned, which a browser keeps even while it blocks third parties' cookies.
+func (v *visit) setCookie(name, value string, maxAge int) {
+	cookie := &http.Cookie{
+		Name: v.cookieName(name), Value: value, Path: "/", MaxAge: maxAge,
+		HttpOnly: true, Secure: v.secure || v.r.TLS != nil, SameSite: http.SameSiteLaxMode,
+	}
+	if v.framed {
+		cookie.Secure = true
+		cookie.SameSite = http.SameSiteNoneMode
+		cookie.Partitioned = true
+	}
+	http.SetCookie(v.w, cookie)
+}
+
+// leaveFor redirects to another site.
+func (v *visit) leaveFor(address string) error {
+	v.w.Header().Set("Location", address)
+	v.w.WriteHeader(http.StatusSeeOther)
+	return nil
+}
+
+// from is the reader's address.
+func (v *visit) from() string { return webhook.HostOf(v.r.RemoteAddr) }
+
+// MayFor is May, for a thing of one team's.
+func (v *visit) MayFor(call, team string) bool { return v.May(call) && v.Reader.Covers(team) }
 
 // here is the page's own path.
 func (v *visit) here() string { return v.r.URL.EscapedPath() }

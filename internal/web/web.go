@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/apiserver"
 	"github.com/hookgov/hookgov/internal/links"
+	"github.com/hookgov/hookgov/internal/signon"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -36,11 +37,13 @@ type App struct {
 	links     links.Links
 	log       *slog.Logger
 	templates *templates
+	// provider is nil without single sign-on.
+	provider *signon.Provider
 }
 
-// New returns it.
-func New(api apiserver.Local, to links.Links, log *slog.Logger) *App {
-	return &App{api: api, links: to, log: log, templates: newTemplates()}
+// New returns it. provider may be nil.
+func New(api apiserver.Local, to links.Links, provider *signon.Provider, log *slog.Logger) *App {
+	return &App{api: api, links: to, log: log, templates: newTemplates(), provider: provider}
 }
 
 // door is the app on one port.
@@ -57,6 +60,11 @@ type door struct {
 func (a *App) Beside(api http.Handler, temporal TemporalUI) http.Handler {
 	staff := door{App: a, cookie: "webhooks_session", secure: strings.HasPrefix(a.links.Public, "https:")}
 	mux := staff.mux("/app/")
+	if a.provider != nil {
+		for _, r := range signOnRoutes {
+			mux.Handle(r.path, staff.handler(r))
+		}
+	}
 	if temporal != nil {
 		mux.Handle(links.TemporalPath, staff.temporalHandler(temporal))
 		mux.Handle(links.TemporalPath+"/", staff.temporalHandler(temporal))
@@ -91,6 +99,8 @@ func (d door) newVisit(w http.ResponseWriter, r *http.Request) *visit {
 func (d door) handler(to route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := d.newVisit(w, r)
+		v.framed = r.Header.Get("Sec-Fetch-Dest") == "iframe"
+		v.portal = v.portal || v.framed // so that no page of the staff's is ever in a frame
 		if r.Method != http.MethodPost { // a test request may take as long as the policy allows it
 			var cancel context.CancelFunc
 			v.ctx, cancel = context.WithTimeout(v.ctx, readTimeout)
@@ -102,8 +112,9 @@ func (d door) handler(to route) http.HandlerFunc {
 }
 
 func (v *visit) serve(to route) error {
-	if brand, err := v.api.Branding(v.ctx); err == nil { // a store that fails is the page's to tell of
+	if brand, site, err := v.api.Setting(v.ctx); err == nil { // a store that fails is the page's to tell of
 		v.Brand = brand
+		v.site = site
 	}
 	if crossOrigin.Check(v.r) != nil {
 		return errOtherSite
@@ -113,6 +124,11 @@ func (v *visit) serve(to route) error {
 		return err
 	}
 	v.Tabs = v.tabs(to.section)
+	if to.needs != "" && err == nil {
+		if err := v.api.CountCall(v.ctx, v.Reader); err != nil {
+			return err
+		}
+	}
 	v.Notice = v.takeNotice()
 	switch {
 	case to.needs != "" && err != nil && to.actions != nil && v.r.Method == http.MethodPost:

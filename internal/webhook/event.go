@@ -151,6 +151,9 @@ func CheckEventFilter(field, filter string) error {
 // FiltersMatching lists every event filter that selects the named event, so that
 // subscribers are found by lookup and not by testing each endpoint. An operational event must be asked for by name.
 func FiltersMatching(event string) []string {
+	if event == AuditEvent { // which is not for all who have asked for hookgov.*
+		return []string{event, AuditEvents + "*"}
+	}
 	filters := []string{event}
 	if !IsOperational(event) {
 		filters = []string{"*", event}

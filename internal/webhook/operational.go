@@ -6,12 +6,16 @@ import "strings"
 const (
 	EndpointEvents = "hookgov.endpoint."
 	IncidentEvents = "hookgov.incident."
+	AuditEvents    = "hookgov.audit."
 )
+
+// AuditEvent carries an entry of the audit log.
+const AuditEvent = AuditEvents + "recorded"
 
 // IsOperational reports whether only hookgov may send an event. Letter case is ignored, as a receiver may ignore it.
 func IsOperational(event string) bool {
 	event = strings.ToLower(event)
-	return strings.HasPrefix(event, EndpointEvents) || strings.HasPrefix(event, IncidentEvents)
+	return strings.HasPrefix(event, EndpointEvents) || strings.HasPrefix(event, IncidentEvents) || strings.HasPrefix(event, AuditEvents)
 }
 
 // News is a turn in an endpoint's health, which its contacts are told. The names are stored, and end its events' names.
@@ -30,3 +34,6 @@ const (
 	Undelivered  News = "undelivered"
 	ExpiringSoon News = "expiring soon"
 )
+
+// Changed is the news that an endpoint has another URL or secret.
+const Changed News = "changed"

@@ -13,6 +13,9 @@ type Token struct {
 	Hash string
 	// ExpiresAt is zero for one that lasts until it is revoked.
 	CreatedAt, ExpiresAt, RevokedAt time.Time
+	// UsedAt and UsedFrom tell of its last use, to within a minute.
+	UsedAt   time.Time
+	UsedFrom string
 }
 
 // Live reports whether it is neither revoked nor expired.

@@ -13,7 +13,7 @@ const looks = [
 
 export const browser = await chromium.launch({
   executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  args: ["--host-resolver-rules=MAP hooks.example.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+  args: ["--host-resolver-rules=MAP hooks.example.test 127.0.0.1, MAP portal.example.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost", "--test-third-party-cookie-phaseout"],
 });
 
 // open returns a page, with the requests that it makes and the errors that it logs.

@@ -34,8 +34,8 @@ func TestACustomerMendsAnEndpointInChromiumBehindNginxWithTLS(t *testing.T) {
 		Args: []string{"--portal-listen", portalListen, "--portal-url", fmt.Sprintf("https://%s:%d", publicHost, portalPort)},
 	})
 	for port, behind := range map[int]string{staffPort: s.URL, portalPort: "http://" + portalListen} {
-		startNginx(t, port, fmt.Sprintf(`listen 127.0.0.1:%d ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
-			location / { proxy_pass %s; proxy_set_header Host $http_host; }`, port, behind))
+		startNginx(t, port, fmt.Sprintf(`server { listen 127.0.0.1:%d ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+			location / { proxy_pass %s; proxy_set_header Host $http_host; } }`, port, behind))
 	}
 	// The receiver and its client have the same certificate, which is its own authority.
 	dir := t.TempDir()

@@ -116,7 +116,7 @@ func TestTemporalsPortTakesTheAPIsTokensUnderTheSameRolesAndTenants(t *testing.T
 		return regexp.MustCompile(`on-call \(Temporal\).*was terminated`).MatchString(operator.run("incident", "show", "1"))
 	})
 	assert.NotContains(t, operator.run("incident", "show", "1"), "the CTO (")
-	assert.Regexp(t, `on-call +called Temporal's SignalWorkflowExecution on escalation/ours`, operator.run("audit"))
+	assert.Regexp(t, `on-call +127.0.0.1 +called Temporal's SignalWorkflowExecution on escalation/ours`, operator.run("audit"))
 }
 
 func TestTemporalsUIIsBehindTheSignIn(t *testing.T) {

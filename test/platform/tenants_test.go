@@ -133,11 +133,13 @@ func TestATenantCannotAimAtOurOwnNetwork(t *testing.T) {
 	operator, acme := withTenant(t, s)
 	operator.run("send", "invoice.paid", "{}", "--wait") // which leaves a connection open
 
-	acme.run("endpoint", "create", "acme.new", "--url", internal.URL)
+	acme.refused("is not https", "endpoint", "create", "acme.new", "--url", internal.URL)
+	secure := strings.Replace(internal.URL, "http:", "https:", 1)
+	acme.run("endpoint", "create", "acme.new", "--url", secure)
 	operator.run("endpoint", "create", "acme.typed", "--tenant", "acme", "--url", internal.URL+"/typed") // as a backend passes on its customer's form
 	operator.run("endpoint", "create", "acme.crm", "--tenant", "acme", "--url", internal.URL+"/acme", "--own-url")
 	acme.run("endpoint", "test", "acme.crm")
-	acme.run("endpoint", "update", "acme.crm", "--url", internal.URL+"/admin")
+	acme.run("endpoint", "update", "acme.crm", "--url", secure+"/admin")
 	for _, name := range []string{"acme.new", "acme.typed", "acme.crm"} {
 		acme.refused("egress_refused", "endpoint", "test", name)
 		operator.refused("egress_refused", "endpoint", "test", name)

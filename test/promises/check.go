@@ -47,6 +47,8 @@ const (
 	Misdirected    Breach = "apart: sent where its owner did not send it"
 	Trespass       Breach = "apart: a tenant changed what is another's"
 	SentErased     Breach = "apart: sent after it was erased"
+	Unaudited      Breach = "true: a change is not in the audit log"
+	ChangeUntold   Breach = "apart: a new URL, of which its contacts were not told"
 	StoodStill     Breach = "apart: held up, with nothing in its way"
 	Leaked         Breach = "apart: a secret is in a message"
 )
@@ -83,6 +85,9 @@ func Check(record Record) []Violation {
 	a.checkRecoveries()
 	a.checkMends()
 	a.checkCallers()
+	a.checkTeams()
+	a.checkAudit()
+	a.checkChangesTold()
 	return a.violations
 }
 

@@ -27,7 +27,9 @@ type Record struct {
 	Redeliveries []*v1.Redelivery
 	Reports      []*v1.GetReportResponse
 	Pages        Pages
-	End          time.Time
+	// Audit is nil if the log was not read.
+	Audit []*v1.AuditEntry
+	End   time.Time
 
 	// Slack is how far apart the records of one moment may be.
 	Slack time.Duration
@@ -46,8 +48,8 @@ func (s Span) widened(by time.Duration) Span { return Span{s.From.Add(-by), s.To
 
 // Setup is how an endpoint is set up and held, until its next.
 type Setup struct {
-	From                  time.Time
-	Endpoint, Tenant, URL string
+	From                        time.Time
+	Endpoint, Tenant, Team, URL string
 	// Gone says that it has been deleted, or removed from the policy file. The rest is then as it was.
 	Gone bool
 	// Events are exact names, "prefix.*" or "*". MinAmount, if set, is the least that its filter passes.
@@ -117,8 +119,10 @@ type Call struct {
 	Span
 	// Tenant is set if the caller is bound to one.
 	By, Tenant string
-	Request    proto.Message
-	Outcome    Outcome
+	// Teams is set if the caller may act only for those.
+	Teams   []string
+	Request proto.Message
+	Outcome Outcome
 	// Answer says why it was refused.
 	Answer string
 }
@@ -182,6 +186,8 @@ const (
 	Page        Medium = "page"
 	PageResolve Medium = "resolve of a page"
 	Mail        Medium = "mail"
+	// ChangeMail tells of a new URL or secret, and of no delivery.
+	ChangeMail Medium = "mail of a change"
 )
 
 // DeliverySighting is one answer of GetDelivery.

@@ -19,8 +19,10 @@ var (
 	background = context.Background()
 
 	operator = webhook.Caller{Name: "an operator", Role: webhook.Operator}
-	onCall   = webhook.Caller{Name: "on-call", Role: webhook.Operator}
-	producer = webhook.Caller{Name: "a producer", Role: webhook.Producer}
+	onCall   = webhook.Caller{Name: "on-call", Role: webhook.Responder}
+	// teamsOnCall may act only for the team that is paged with keys of its own.
+	teamsOnCall = webhook.Caller{Name: "payments' on-call", Role: webhook.Responder, Narrowing: webhook.Narrowing{Teams: []string{pagedTeam}}}
+	producer    = webhook.Caller{Name: "a producer", Role: webhook.Producer}
 
 	errUnanswered = errors.New("the call was not answered")
 )
@@ -93,7 +95,7 @@ func (l line) Invoke(ctx context.Context, procedure string, request, response an
 		return l.invokeOnce(ctx, server, procedure, request.(proto.Message), response.(proto.Message))
 	}
 	at := len(l.record.Calls)
-	call := promises.Call{By: l.caller.Name, Tenant: l.caller.Tenant, Request: proto.CloneOf(request.(proto.Message)), Outcome: promises.Done}
+	call := promises.Call{By: l.caller.Name, Tenant: l.caller.Tenant, Teams: l.caller.Teams, Request: proto.CloneOf(request.(proto.Message)), Outcome: promises.Done}
 	call.From = time.Now()
 	l.record.Calls = append(l.record.Calls, call)
 
@@ -125,6 +127,10 @@ func (d *doing) owner() webhook.Caller {
 	switch luck := d.dice.IntN(20); {
 	case luck == 0:
 		return customer("stranger")
+	case tenant != "" && luck == 1:
+		return webhook.Caller{Name: "the company's backend", Role: webhook.Portal, Tenant: tenant}
+	case luck == 19:
+		return teamsOnCall
 	case tenant != "" && luck < 14:
 		return customer(tenant)
 	}

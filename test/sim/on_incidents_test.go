@@ -55,6 +55,6 @@ var incidentOperations = []*operation{
 	}},
 	{name: "drill", weight: 1, do: func(d *doing) {
 		request := &v1.StartDrillRequest{MaxTier: 1 + d.dice.Int32N(3), Critical: d.dice.IntN(2) == 0, Team: pick(d.dice, []string{"", pagedTeam})}
-		_, _ = d.as(onCall).StartDrill(background, request)
+		_, _ = d.as(operator).StartDrill(background, request)
 	}},
 }

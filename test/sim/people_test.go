@@ -66,6 +66,9 @@ func messageOf(n notify.Notification, at time.Time) promises.Message {
 		message.Medium = promises.PageResolve
 	case notify.SendMail:
 		message.Medium = promises.Mail
+		if strings.HasSuffix(n.Title, letterKinds["mail: changed"]) {
+			message.Medium = promises.ChangeMail
+		}
 	}
 	for kind, words := range letterKinds {
 		if n.Incident == 0 && strings.Contains(n.Title, words) {
@@ -83,6 +86,7 @@ var letterKinds = map[string]string{
 	"mail: recovered":      "have recovered",
 	"mail: not delivered":  "were not delivered",
 	"mail: expiring soon":  "will soon stop waiting",
+	"mail: changed":        " changed",
 	"post: digest":         "Customers' endpoints",
 	"post: expiring soon":  "will begin to fail",
 	"post: no mail":        "No mail to endpoints",

@@ -22,6 +22,7 @@ var notGenerated = map[string]string{
 	"CreateToken":      "people call as who they are, past the same table of rules; a token only says who that is",
 	"RevokeToken":      "as for CreateToken",
 	"CreatePortalLink": "as for CreateToken",
+	"EndSessions":      "as for CreateToken",
 	"ListTokens":       "it changes nothing",
 	"ListAuditEntries": "it changes nothing",
 	"DiffConfig":       "it changes nothing",

@@ -109,7 +109,7 @@ func runRealWorkflows(t *testing.T, file policyFile, began time.Time) map[string
 	w.engine, err = engine.Open(t.Context(), engine.Options{Path: filepath.Join(t.TempDir(), "store.db"), Key: "key", Now: w.Now})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, w.engine.Close()) }()
-	_, _, err = w.engine.Apply(t.Context(), "test", file.load(t))
+	_, _, err = w.engine.Apply(t.Context(), webhook.Caller{Name: "test"}, file.load(t))
 	require.NoError(t, err)
 
 	announcer := &escalation.Announcer{Integrations: integrationsOf(w, true), Printer: &notify.Printer{Out: io.Discard}, Channels: w.engine}
@@ -166,7 +166,7 @@ func (w *realWorld) awaitReminders(ctx workflow.Context) error {
 		}
 	}
 	// The environment runs until every workflow has ended.
-	if err := w.engine.SubmitPostMortem(background, 1, "test", "https://wiki.example.com/post-mortem"); err != nil {
+	if err := w.engine.SubmitPostMortem(background, 1, webhook.Caller{Name: "test"}, "https://wiki.example.com/post-mortem"); err != nil {
 		return err
 	}
 	return workflow.SignalExternalWorkflow(ctx, names.PostMortemID(1), "", names.Wake, nil).Get(ctx, nil)

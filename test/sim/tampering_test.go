@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
@@ -171,6 +172,23 @@ func TestTheCheckerCatchesFalseRecordsOfATransform(t *testing.T) {
 		"a mail of it":            {reword("mail: failing", "What to do", "Its transform failed"), promises.NeedlessMail},
 		"other bytes on a retry":  {func(r *promises.Record) { r.Requests[1].Body += " " }, promises.Altered},
 		"a failure with no cause": {func(r *promises.Record) { r.Events[1].Amount = 250 }, promises.GaveUpEarly},
+	} {
+		t.Run(name, func(t *testing.T) { test.run(t, s) })
+	}
+}
+
+func TestTheCheckerCatchesFalseRecordsOfAccess(t *testing.T) {
+	pausesForItsTeam := func(d *doing) {
+		_, err := d.as(teamsOnCall).PauseEndpoint(background, &v1.PauseEndpointRequest{Name: d.endpoint})
+		require.NoError(d.t, err)
+	}
+	newURL := edits(func(e *v1.Endpoint) { e.Url = urlOf("own-1", "", 2) })
+	s := script(endpoint("own-1", &v1.Endpoint{Team: pagedTeam}), at(time.Minute, newURL, pausesForItsTeam))
+	for name, test := range map[string]tampering{
+		"another team's":       {everySetup(func(s *promises.Setup) { s.Team = otherTeam }), promises.Trespass},
+		"no entry":             {func(r *promises.Record) { r.Audit = r.Audit[len(r.Audit)-1:] }, promises.Unaudited},
+		"a secret in an entry": {func(r *promises.Record) { r.Audit[0].Action += promises.SecretMark }, promises.Leaked},
+		"no word of a new URL": {unsend("mail: changed"), promises.ChangeUntold},
 	} {
 		t.Run(name, func(t *testing.T) { test.run(t, s) })
 	}

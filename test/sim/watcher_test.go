@@ -151,7 +151,7 @@ func (w *world) seeEndpoints() {
 
 func (w *world) setupOf(e *v1.Endpoint) promises.Setup {
 	setup := promises.Setup{
-		Endpoint: e.GetName(), Tenant: e.GetTenant(), URL: e.GetUrl(), Events: e.GetEvents(), Contacts: e.GetContacts(), Rules: w.live.rulesFor(e),
+		Endpoint: e.GetName(), Tenant: e.GetTenant(), Team: e.GetTeam(), URL: e.GetUrl(), Events: e.GetEvents(), Contacts: e.GetContacts(), Rules: w.live.rulesFor(e),
 		Holds: promises.Holds{
 			Paused: e.GetPaused(), Forced: e.GetCircuitForced(), Disabled: e.GetDisabledAt() != nil,
 			Retired: strings.HasPrefix(e.GetPauseReason(), "retired"), PausedByTenant: strings.HasPrefix(e.GetPauseReason(), "paused by "+customerName),
@@ -208,4 +208,18 @@ func (w *world) lastRedelivery() int64 {
 	found, err := w.disk.query(`SELECT last_redelivery FROM counters`)
 	require.NoError(w.t, err)
 	return found.rows[0][0].(int64)
+}
+
+// readAudit takes the whole log, which is kept for longer than any run.
+func (w *world) readAudit() {
+	request := &v1.ListAuditEntriesRequest{PageSize: 1000}
+	for {
+		listed, err := w.reader().ListAuditEntries(background, request)
+		require.NoError(w.t, err)
+		w.record.Audit = append(w.record.Audit, listed.GetEntries()...)
+		request.PageToken = listed.GetNextPageToken()
+		if request.GetPageToken() == "" {
+			return
+		}
+	}
 }

@@ -278,6 +278,7 @@ func (w *world) conclude() outcome {
 			w.record.Redeliveries = append(w.record.Redeliveries, proto.CloneOf(found.GetRedelivery()))
 		}
 	}
+	w.readAudit()
 	w.effort = w.kept
 	if w.spinning() {
 		w.violations = append(w.violations, promises.Violation{Breach: spinning, At: time.Now(), Detail: w.agenda[0].name})

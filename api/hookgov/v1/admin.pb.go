@@ -34,6 +34,10 @@ const (
 	Role_ROLE_VIEWER Role = 2
 	// Does everything.
 	Role_ROLE_OPERATOR Role = 3
+	// Reads as a viewer does, acts on incidents, redelivers, pauses and rolls back.
+	Role_ROLE_RESPONDER Role = 4
+	// Makes portal links and manages tenants' endpoints, always as that tenant.
+	Role_ROLE_PORTAL Role = 5
 )
 
 // Enum value maps for Role.
@@ -43,12 +47,16 @@ var (
 		1: "ROLE_PRODUCER",
 		2: "ROLE_VIEWER",
 		3: "ROLE_OPERATOR",
+		4: "ROLE_RESPONDER",
+		5: "ROLE_PORTAL",
 	}
 	Role_value = map[string]int32{
 		"ROLE_UNSPECIFIED": 0,
 		"ROLE_PRODUCER":    1,
 		"ROLE_VIEWER":      2,
 		"ROLE_OPERATOR":    3,
+		"ROLE_RESPONDER":   4,
+		"ROLE_PORTAL":      5,
 	}
 )
 
@@ -145,7 +153,14 @@ type Token struct {
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	RevokedAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=revoked_at,json=revokedAt,proto3" json:"revoked_at,omitempty"`
 	// Unset for one that lasts until it is revoked.
-	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	// These three are as in CreateTokenRequest.
+	Teams      []string `protobuf:"bytes,7,rep,name=teams,proto3" json:"teams,omitempty"`
+	NoPayloads bool     `protobuf:"varint,8,opt,name=no_payloads,json=noPayloads,proto3" json:"no_payloads,omitempty"`
+	NoSend     bool     `protobuf:"varint,9,opt,name=no_send,json=noSend,proto3" json:"no_send,omitempty"`
+	// To within a minute. Unset if it has not been used.
+	LastUsedAt    *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=last_used_at,json=lastUsedAt,proto3" json:"last_used_at,omitempty"`
+	LastUsedFrom  string                 `protobuf:"bytes,11,opt,name=last_used_from,json=lastUsedFrom,proto3" json:"last_used_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,13 +237,54 @@ func (x *Token) GetExpiresAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Token) GetTeams() []string {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+func (x *Token) GetNoPayloads() bool {
+	if x != nil {
+		return x.NoPayloads
+	}
+	return false
+}
+
+func (x *Token) GetNoSend() bool {
+	if x != nil {
+		return x.NoSend
+	}
+	return false
+}
+
+func (x *Token) GetLastUsedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastUsedAt
+	}
+	return nil
+}
+
+func (x *Token) GetLastUsedFrom() string {
+	if x != nil {
+		return x.LastUsedFrom
+	}
+	return ""
+}
+
 type CreateTokenRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Role   Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=hookgov.v1.Role" json:"role,omitempty"`
 	Tenant string                 `protobuf:"bytes,3,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// How long it lasts, from 1s to 10 years; until it is revoked, if unset.
-	Ttl           *durationpb.Duration `protobuf:"bytes,4,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	Ttl *durationpb.Duration `protobuf:"bytes,4,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// For a responder: it acts only on these teams' endpoints and incidents.
+	Teams []string `protobuf:"bytes,5,rep,name=teams,proto3" json:"teams,omitempty"`
+	// For a viewer or a responder: it reads no payload, and no receiver's answer.
+	NoPayloads bool `protobuf:"varint,6,opt,name=no_payloads,json=noPayloads,proto3" json:"no_payloads,omitempty"`
+	// For an operator that is bound to a tenant: it sends no event.
+	NoSend        bool `protobuf:"varint,7,opt,name=no_send,json=noSend,proto3" json:"no_send,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -289,6 +345,27 @@ func (x *CreateTokenRequest) GetTtl() *durationpb.Duration {
 		return x.Ttl
 	}
 	return nil
+}
+
+func (x *CreateTokenRequest) GetTeams() []string {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+func (x *CreateTokenRequest) GetNoPayloads() bool {
+	if x != nil {
+		return x.NoPayloads
+	}
+	return false
+}
+
+func (x *CreateTokenRequest) GetNoSend() bool {
+	if x != nil {
+		return x.NoSend
+	}
+	return false
 }
 
 type CreateTokenResponse struct {
@@ -522,7 +599,11 @@ type CreatePortalLinkRequest struct {
 	// The session can look, and change nothing.
 	ReadOnly bool `protobuf:"varint,3,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	// Who it is for, as the audit log should name them. At most 100 bytes.
-	User          string `protobuf:"bytes,4,opt,name=user,proto3" json:"user,omitempty"`
+	User string `protobuf:"bytes,4,opt,name=user,proto3" json:"user,omitempty"`
+	// The page that it opens, such as "deliveries?status=failed" or "endpoints/acme.crm". The endpoints, if unset.
+	Page string `protobuf:"bytes,5,opt,name=page,proto3" json:"page,omitempty"`
+	// The page of your own app to which an ended session, and the tenant's mails, lead. Its origin must be in `portal.origins`.
+	ReturnUrl     string `protobuf:"bytes,6,opt,name=return_url,json=returnUrl,proto3" json:"return_url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -581,6 +662,20 @@ func (x *CreatePortalLinkRequest) GetReadOnly() bool {
 func (x *CreatePortalLinkRequest) GetUser() string {
 	if x != nil {
 		return x.User
+	}
+	return ""
+}
+
+func (x *CreatePortalLinkRequest) GetPage() string {
+	if x != nil {
+		return x.Page
+	}
+	return ""
+}
+
+func (x *CreatePortalLinkRequest) GetReturnUrl() string {
+	if x != nil {
+		return x.ReturnUrl
 	}
 	return ""
 }
@@ -647,18 +742,127 @@ func (x *CreatePortalLinkResponse) GetWarning() string {
 	return ""
 }
 
+type EndSessionsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As the audit log names them or, with a tenant, the `user` of their portal links. With a tenant it may be left out, for all of its.
+	Person        string `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	Tenant        string `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndSessionsRequest) Reset() {
+	*x = EndSessionsRequest{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndSessionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndSessionsRequest) ProtoMessage() {}
+
+func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndSessionsRequest.ProtoReflect.Descriptor instead.
+func (*EndSessionsRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *EndSessionsRequest) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *EndSessionsRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+type EndSessionsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sessions that were open, and the portal links that were unused.
+	Ended         int32 `protobuf:"varint,1,opt,name=ended,proto3" json:"ended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndSessionsResponse) Reset() {
+	*x = EndSessionsResponse{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndSessionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndSessionsResponse) ProtoMessage() {}
+
+func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndSessionsResponse.ProtoReflect.Descriptor instead.
+func (*EndSessionsResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *EndSessionsResponse) GetEnded() int32 {
+	if x != nil {
+		return x.Ended
+	}
+	return 0
+}
+
 type AuditEntry struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	At            *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
-	Actor         string                 `protobuf:"bytes,2,opt,name=actor,proto3" json:"actor,omitempty"`
-	Action        string                 `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	At    *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
+	// To a tenant, anyone but its own people is "staff", and has no address and no values.
+	Actor  string `protobuf:"bytes,2,opt,name=actor,proto3" json:"actor,omitempty"`
+	Action string `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`
+	Id     string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	// The actor's IP address, if the act came in a request.
+	From string `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
+	// What it was done to: endpoint, delivery, payload, redelivery, incident, revision, token, session, key or workflow. May be empty.
+	SubjectKind string `protobuf:"bytes,6,opt,name=subject_kind,json=subjectKind,proto3" json:"subject_kind,omitempty"`
+	// That thing's name or ID.
+	Subject       string         `protobuf:"bytes,7,opt,name=subject,proto3" json:"subject,omitempty"`
+	Endpoint      string         `protobuf:"bytes,8,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Tenant        string         `protobuf:"bytes,9,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Changes       []*AuditChange `protobuf:"bytes,10,rep,name=changes,proto3" json:"changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AuditEntry) Reset() {
 	*x = AuditEntry{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -670,7 +874,7 @@ func (x *AuditEntry) String() string {
 func (*AuditEntry) ProtoMessage() {}
 
 func (x *AuditEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[9]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -683,7 +887,7 @@ func (x *AuditEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditEntry.ProtoReflect.Descriptor instead.
 func (*AuditEntry) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{9}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AuditEntry) GetAt() *timestamppb.Timestamp {
@@ -707,18 +911,135 @@ func (x *AuditEntry) GetAction() string {
 	return ""
 }
 
+func (x *AuditEntry) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetSubjectKind() string {
+	if x != nil {
+		return x.SubjectKind
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetEndpoint() string {
+	if x != nil {
+		return x.Endpoint
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AuditEntry) GetChanges() []*AuditChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// AuditChange is one field's. A value that is empty was not set, and a secret is masked.
+type AuditChange struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Field         string                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
+	Old           string                 `protobuf:"bytes,2,opt,name=old,proto3" json:"old,omitempty"`
+	New           string                 `protobuf:"bytes,3,opt,name=new,proto3" json:"new,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditChange) Reset() {
+	*x = AuditChange{}
+	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditChange) ProtoMessage() {}
+
+func (x *AuditChange) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditChange.ProtoReflect.Descriptor instead.
+func (*AuditChange) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AuditChange) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *AuditChange) GetOld() string {
+	if x != nil {
+		return x.Old
+	}
+	return ""
+}
+
+func (x *AuditChange) GetNew() string {
+	if x != nil {
+		return x.New
+	}
+	return ""
+}
+
 type ListAuditEntriesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 50 if unset; at most 1,000.
-	PageSize      int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Endpoint  string `protobuf:"bytes,3,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	Tenant    string `protobuf:"bytes,4,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// A token's name or a person's, in any letter case. It need not have the part in brackets, as in "ana (Slack)".
+	Actor string                 `protobuf:"bytes,5,opt,name=actor,proto3" json:"actor,omitempty"`
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	// Exclusive.
+	Until         *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListAuditEntriesRequest) Reset() {
 	*x = ListAuditEntriesRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -730,7 +1051,7 @@ func (x *ListAuditEntriesRequest) String() string {
 func (*ListAuditEntriesRequest) ProtoMessage() {}
 
 func (x *ListAuditEntriesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[10]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -743,7 +1064,7 @@ func (x *ListAuditEntriesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditEntriesRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditEntriesRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{10}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListAuditEntriesRequest) GetPageSize() int32 {
@@ -760,6 +1081,41 @@ func (x *ListAuditEntriesRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListAuditEntriesRequest) GetEndpoint() string {
+	if x != nil {
+		return x.Endpoint
+	}
+	return ""
+}
+
+func (x *ListAuditEntriesRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ListAuditEntriesRequest) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *ListAuditEntriesRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListAuditEntriesRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
 type ListAuditEntriesResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Entries       []*AuditEntry          `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
@@ -770,7 +1126,7 @@ type ListAuditEntriesResponse struct {
 
 func (x *ListAuditEntriesResponse) Reset() {
 	*x = ListAuditEntriesResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -782,7 +1138,7 @@ func (x *ListAuditEntriesResponse) String() string {
 func (*ListAuditEntriesResponse) ProtoMessage() {}
 
 func (x *ListAuditEntriesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[11]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -795,7 +1151,7 @@ func (x *ListAuditEntriesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditEntriesResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditEntriesResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListAuditEntriesResponse) GetEntries() []*AuditEntry {
@@ -824,7 +1180,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -836,7 +1192,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[12]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -849,7 +1205,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Check) GetName() string {
@@ -888,7 +1244,7 @@ type RunChecksRequest struct {
 
 func (x *RunChecksRequest) Reset() {
 	*x = RunChecksRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -900,7 +1256,7 @@ func (x *RunChecksRequest) String() string {
 func (*RunChecksRequest) ProtoMessage() {}
 
 func (x *RunChecksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[13]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -913,7 +1269,7 @@ func (x *RunChecksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunChecksRequest.ProtoReflect.Descriptor instead.
 func (*RunChecksRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{16}
 }
 
 type RunChecksResponse struct {
@@ -925,7 +1281,7 @@ type RunChecksResponse struct {
 
 func (x *RunChecksResponse) Reset() {
 	*x = RunChecksResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1293,7 @@ func (x *RunChecksResponse) String() string {
 func (*RunChecksResponse) ProtoMessage() {}
 
 func (x *RunChecksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[14]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1306,7 @@ func (x *RunChecksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunChecksResponse.ProtoReflect.Descriptor instead.
 func (*RunChecksResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *RunChecksResponse) GetChecks() []*Check {
@@ -970,7 +1326,7 @@ type DrillMailRequest struct {
 
 func (x *DrillMailRequest) Reset() {
 	*x = DrillMailRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -982,7 +1338,7 @@ func (x *DrillMailRequest) String() string {
 func (*DrillMailRequest) ProtoMessage() {}
 
 func (x *DrillMailRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[15]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -995,7 +1351,7 @@ func (x *DrillMailRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrillMailRequest.ProtoReflect.Descriptor instead.
 func (*DrillMailRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DrillMailRequest) GetTo() string {
@@ -1015,7 +1371,7 @@ type DrillMailResponse struct {
 
 func (x *DrillMailResponse) Reset() {
 	*x = DrillMailResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1383,7 @@ func (x *DrillMailResponse) String() string {
 func (*DrillMailResponse) ProtoMessage() {}
 
 func (x *DrillMailResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[16]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1396,7 @@ func (x *DrillMailResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrillMailResponse.ProtoReflect.Descriptor instead.
 func (*DrillMailResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *DrillMailResponse) GetFailure() string {
@@ -1060,7 +1416,7 @@ type RotateKeyRequest struct {
 
 func (x *RotateKeyRequest) Reset() {
 	*x = RotateKeyRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1072,7 +1428,7 @@ func (x *RotateKeyRequest) String() string {
 func (*RotateKeyRequest) ProtoMessage() {}
 
 func (x *RotateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[17]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1085,7 +1441,7 @@ func (x *RotateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateKeyRequest.ProtoReflect.Descriptor instead.
 func (*RotateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RotateKeyRequest) GetKey() string {
@@ -1105,7 +1461,7 @@ type RotateKeyResponse struct {
 
 func (x *RotateKeyResponse) Reset() {
 	*x = RotateKeyResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1117,7 +1473,7 @@ func (x *RotateKeyResponse) String() string {
 func (*RotateKeyResponse) ProtoMessage() {}
 
 func (x *RotateKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[18]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1130,7 +1486,7 @@ func (x *RotateKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateKeyResponse.ProtoReflect.Descriptor instead.
 func (*RotateKeyResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RotateKeyResponse) GetFinished() bool {
@@ -1148,7 +1504,7 @@ type FinishKeyRotationRequest struct {
 
 func (x *FinishKeyRotationRequest) Reset() {
 	*x = FinishKeyRotationRequest{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[19]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1160,7 +1516,7 @@ func (x *FinishKeyRotationRequest) String() string {
 func (*FinishKeyRotationRequest) ProtoMessage() {}
 
 func (x *FinishKeyRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[19]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1173,7 +1529,7 @@ func (x *FinishKeyRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishKeyRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishKeyRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 type FinishKeyRotationResponse struct {
@@ -1184,7 +1540,7 @@ type FinishKeyRotationResponse struct {
 
 func (x *FinishKeyRotationResponse) Reset() {
 	*x = FinishKeyRotationResponse{}
-	mi := &file_hookgov_v1_admin_proto_msgTypes[20]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1552,7 @@ func (x *FinishKeyRotationResponse) String() string {
 func (*FinishKeyRotationResponse) ProtoMessage() {}
 
 func (x *FinishKeyRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_admin_proto_msgTypes[20]
+	mi := &file_hookgov_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1565,7 @@ func (x *FinishKeyRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishKeyRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishKeyRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_hookgov_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 var File_hookgov_v1_admin_proto protoreflect.FileDescriptor
@@ -1217,7 +1573,7 @@ var File_hookgov_v1_admin_proto protoreflect.FileDescriptor
 const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"\x16hookgov/v1/admin.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a\x02\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbe\x03\n" +
 	"\x05Token\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x10.hookgov.v1.RoleR\x04role\x12\x16\n" +
@@ -1227,12 +1583,24 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"revoked_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\x129\n" +
 	"\n" +
-	"expires_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\x93\x01\n" +
+	"expires_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x14\n" +
+	"\x05teams\x18\a \x03(\tR\x05teams\x12\x1f\n" +
+	"\vno_payloads\x18\b \x01(\bR\n" +
+	"noPayloads\x12\x17\n" +
+	"\ano_send\x18\t \x01(\bR\x06noSend\x12<\n" +
+	"\flast_used_at\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"lastUsedAt\x12$\n" +
+	"\x0elast_used_from\x18\v \x01(\tR\flastUsedFrom\"\xe3\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x10.hookgov.v1.RoleR\x04role\x12\x16\n" +
 	"\x06tenant\x18\x03 \x01(\tR\x06tenant\x12+\n" +
-	"\x03ttl\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"p\n" +
+	"\x03ttl\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12\x14\n" +
+	"\x05teams\x18\x05 \x03(\tR\x05teams\x12\x1f\n" +
+	"\vno_payloads\x18\x06 \x01(\bR\n" +
+	"noPayloads\x12\x17\n" +
+	"\ano_send\x18\a \x01(\bR\x06noSend\"p\n" +
 	"\x13CreateTokenResponse\x12'\n" +
 	"\x05token\x18\x01 \x01(\v2\x11.hookgov.v1.TokenR\x05token\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\x12\x18\n" +
@@ -1242,26 +1610,51 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x06tokens\x18\x01 \x03(\v2\x11.hookgov.v1.TokenR\x06tokens\"(\n" +
 	"\x12RevokeTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13RevokeTokenResponse\"\x8f\x01\n" +
+	"\x13RevokeTokenResponse\"\xc2\x01\n" +
 	"\x17CreatePortalLinkRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12+\n" +
 	"\x03ttl\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12\x1b\n" +
 	"\tread_only\x18\x03 \x01(\bR\breadOnly\x12\x12\n" +
-	"\x04user\x18\x04 \x01(\tR\x04user\"\x81\x01\n" +
+	"\x04user\x18\x04 \x01(\tR\x04user\x12\x12\n" +
+	"\x04page\x18\x05 \x01(\tR\x04page\x12\x1d\n" +
+	"\n" +
+	"return_url\x18\x06 \x01(\tR\treturnUrl\"\x81\x01\n" +
 	"\x18CreatePortalLinkResponse\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x129\n" +
 	"\n" +
 	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x18\n" +
-	"\awarning\x18\x03 \x01(\tR\awarning\"f\n" +
+	"\awarning\x18\x03 \x01(\tR\awarning\"D\n" +
+	"\x12EndSessionsRequest\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
+	"\x06tenant\x18\x02 \x01(\tR\x06tenant\"+\n" +
+	"\x13EndSessionsResponse\x12\x14\n" +
+	"\x05ended\x18\x01 \x01(\x05R\x05ended\"\xae\x02\n" +
 	"\n" +
 	"AuditEntry\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x16\n" +
-	"\x06action\x18\x03 \x01(\tR\x06action\"U\n" +
+	"\x06action\x18\x03 \x01(\tR\x06action\x12\x0e\n" +
+	"\x02id\x18\x04 \x01(\tR\x02id\x12\x12\n" +
+	"\x04from\x18\x05 \x01(\tR\x04from\x12!\n" +
+	"\fsubject_kind\x18\x06 \x01(\tR\vsubjectKind\x12\x18\n" +
+	"\asubject\x18\a \x01(\tR\asubject\x12\x1a\n" +
+	"\bendpoint\x18\b \x01(\tR\bendpoint\x12\x16\n" +
+	"\x06tenant\x18\t \x01(\tR\x06tenant\x121\n" +
+	"\achanges\x18\n" +
+	" \x03(\v2\x17.hookgov.v1.AuditChangeR\achanges\"G\n" +
+	"\vAuditChange\x12\x14\n" +
+	"\x05field\x18\x01 \x01(\tR\x05field\x12\x10\n" +
+	"\x03old\x18\x02 \x01(\tR\x03old\x12\x10\n" +
+	"\x03new\x18\x03 \x01(\tR\x03new\"\x83\x02\n" +
 	"\x17ListAuditEntriesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"t\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x1a\n" +
+	"\bendpoint\x18\x03 \x01(\tR\bendpoint\x12\x16\n" +
+	"\x06tenant\x18\x04 \x01(\tR\x06tenant\x12\x14\n" +
+	"\x05actor\x18\x05 \x01(\tR\x05actor\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"t\n" +
 	"\x18ListAuditEntriesResponse\x120\n" +
 	"\aentries\x18\x01 \x03(\v2\x16.hookgov.v1.AuditEntryR\aentries\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"x\n" +
@@ -1282,18 +1675,20 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"\x11RotateKeyResponse\x12\x1a\n" +
 	"\bfinished\x18\x01 \x01(\bR\bfinished\"\x1a\n" +
 	"\x18FinishKeyRotationRequest\"\x1b\n" +
-	"\x19FinishKeyRotationResponse*S\n" +
+	"\x19FinishKeyRotationResponse*x\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rROLE_PRODUCER\x10\x01\x12\x0f\n" +
 	"\vROLE_VIEWER\x10\x02\x12\x11\n" +
-	"\rROLE_OPERATOR\x10\x03*\x89\x01\n" +
+	"\rROLE_OPERATOR\x10\x03\x12\x12\n" +
+	"\x0eROLE_RESPONDER\x10\x04\x12\x0f\n" +
+	"\vROLE_PORTAL\x10\x05*\x89\x01\n" +
 	"\vCheckStatus\x12\x1c\n" +
 	"\x18CHECK_STATUS_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fCHECK_STATUS_OK\x10\x01\x12\x14\n" +
 	"\x10CHECK_STATUS_OFF\x10\x02\x12\x17\n" +
 	"\x13CHECK_STATUS_FAILED\x10\x03\x12\x18\n" +
-	"\x14CHECK_STATUS_WARNING\x10\x042\xde\a\n" +
+	"\x14CHECK_STATUS_WARNING\x10\x042\xcb\b\n" +
 	"\fAdminService\x12e\n" +
 	"\vCreateToken\x12\x1e.hookgov.v1.CreateTokenRequest\x1a\x1f.hookgov.v1.CreateTokenResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/tokens\x12_\n" +
@@ -1301,7 +1696,8 @@ const file_hookgov_v1_admin_proto_rawDesc = "" +
 	"ListTokens\x12\x1d.hookgov.v1.ListTokensRequest\x1a\x1e.hookgov.v1.ListTokensResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/tokens\x12i\n" +
 	"\vRevokeToken\x12\x1e.hookgov.v1.RevokeTokenRequest\x1a\x1f.hookgov.v1.RevokeTokenResponse\"\x19\x82\xd3\xe4\x93\x02\x13*\x11/v1/tokens/{name}\x12z\n" +
-	"\x10CreatePortalLink\x12#.hookgov.v1.CreatePortalLinkRequest\x1a$.hookgov.v1.CreatePortalLinkResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/portal-links\x12p\n" +
+	"\x10CreatePortalLink\x12#.hookgov.v1.CreatePortalLinkRequest\x1a$.hookgov.v1.CreatePortalLinkResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/portal-links\x12k\n" +
+	"\vEndSessions\x12\x1e.hookgov.v1.EndSessionsRequest\x1a\x1f.hookgov.v1.EndSessionsResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/sessions/end\x12p\n" +
 	"\x10ListAuditEntries\x12#.hookgov.v1.ListAuditEntriesRequest\x1a$.hookgov.v1.ListAuditEntriesResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/audit\x12\\\n" +
 	"\tRunChecks\x12\x1c.hookgov.v1.RunChecksRequest\x1a\x1d.hookgov.v1.RunChecksResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/checks\x12c\n" +
@@ -1322,7 +1718,7 @@ func file_hookgov_v1_admin_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_hookgov_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_hookgov_v1_admin_proto_goTypes = []any{
 	(Role)(0),                         // 0: hookgov.v1.Role
 	(CheckStatus)(0),                  // 1: hookgov.v1.CheckStatus
@@ -1335,59 +1731,68 @@ var file_hookgov_v1_admin_proto_goTypes = []any{
 	(*RevokeTokenResponse)(nil),       // 8: hookgov.v1.RevokeTokenResponse
 	(*CreatePortalLinkRequest)(nil),   // 9: hookgov.v1.CreatePortalLinkRequest
 	(*CreatePortalLinkResponse)(nil),  // 10: hookgov.v1.CreatePortalLinkResponse
-	(*AuditEntry)(nil),                // 11: hookgov.v1.AuditEntry
-	(*ListAuditEntriesRequest)(nil),   // 12: hookgov.v1.ListAuditEntriesRequest
-	(*ListAuditEntriesResponse)(nil),  // 13: hookgov.v1.ListAuditEntriesResponse
-	(*Check)(nil),                     // 14: hookgov.v1.Check
-	(*RunChecksRequest)(nil),          // 15: hookgov.v1.RunChecksRequest
-	(*RunChecksResponse)(nil),         // 16: hookgov.v1.RunChecksResponse
-	(*DrillMailRequest)(nil),          // 17: hookgov.v1.DrillMailRequest
-	(*DrillMailResponse)(nil),         // 18: hookgov.v1.DrillMailResponse
-	(*RotateKeyRequest)(nil),          // 19: hookgov.v1.RotateKeyRequest
-	(*RotateKeyResponse)(nil),         // 20: hookgov.v1.RotateKeyResponse
-	(*FinishKeyRotationRequest)(nil),  // 21: hookgov.v1.FinishKeyRotationRequest
-	(*FinishKeyRotationResponse)(nil), // 22: hookgov.v1.FinishKeyRotationResponse
-	(*timestamppb.Timestamp)(nil),     // 23: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),       // 24: google.protobuf.Duration
+	(*EndSessionsRequest)(nil),        // 11: hookgov.v1.EndSessionsRequest
+	(*EndSessionsResponse)(nil),       // 12: hookgov.v1.EndSessionsResponse
+	(*AuditEntry)(nil),                // 13: hookgov.v1.AuditEntry
+	(*AuditChange)(nil),               // 14: hookgov.v1.AuditChange
+	(*ListAuditEntriesRequest)(nil),   // 15: hookgov.v1.ListAuditEntriesRequest
+	(*ListAuditEntriesResponse)(nil),  // 16: hookgov.v1.ListAuditEntriesResponse
+	(*Check)(nil),                     // 17: hookgov.v1.Check
+	(*RunChecksRequest)(nil),          // 18: hookgov.v1.RunChecksRequest
+	(*RunChecksResponse)(nil),         // 19: hookgov.v1.RunChecksResponse
+	(*DrillMailRequest)(nil),          // 20: hookgov.v1.DrillMailRequest
+	(*DrillMailResponse)(nil),         // 21: hookgov.v1.DrillMailResponse
+	(*RotateKeyRequest)(nil),          // 22: hookgov.v1.RotateKeyRequest
+	(*RotateKeyResponse)(nil),         // 23: hookgov.v1.RotateKeyResponse
+	(*FinishKeyRotationRequest)(nil),  // 24: hookgov.v1.FinishKeyRotationRequest
+	(*FinishKeyRotationResponse)(nil), // 25: hookgov.v1.FinishKeyRotationResponse
+	(*timestamppb.Timestamp)(nil),     // 26: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),       // 27: google.protobuf.Duration
 }
 var file_hookgov_v1_admin_proto_depIdxs = []int32{
 	0,  // 0: hookgov.v1.Token.role:type_name -> hookgov.v1.Role
-	23, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
-	23, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
-	23, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
-	0,  // 4: hookgov.v1.CreateTokenRequest.role:type_name -> hookgov.v1.Role
-	24, // 5: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
-	2,  // 6: hookgov.v1.CreateTokenResponse.token:type_name -> hookgov.v1.Token
-	2,  // 7: hookgov.v1.ListTokensResponse.tokens:type_name -> hookgov.v1.Token
-	24, // 8: hookgov.v1.CreatePortalLinkRequest.ttl:type_name -> google.protobuf.Duration
-	23, // 9: hookgov.v1.CreatePortalLinkResponse.expires_at:type_name -> google.protobuf.Timestamp
-	23, // 10: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
-	11, // 11: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
-	1,  // 12: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
-	14, // 13: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
-	3,  // 14: hookgov.v1.AdminService.CreateToken:input_type -> hookgov.v1.CreateTokenRequest
-	5,  // 15: hookgov.v1.AdminService.ListTokens:input_type -> hookgov.v1.ListTokensRequest
-	7,  // 16: hookgov.v1.AdminService.RevokeToken:input_type -> hookgov.v1.RevokeTokenRequest
-	9,  // 17: hookgov.v1.AdminService.CreatePortalLink:input_type -> hookgov.v1.CreatePortalLinkRequest
-	12, // 18: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
-	15, // 19: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
-	17, // 20: hookgov.v1.AdminService.DrillMail:input_type -> hookgov.v1.DrillMailRequest
-	19, // 21: hookgov.v1.AdminService.RotateKey:input_type -> hookgov.v1.RotateKeyRequest
-	21, // 22: hookgov.v1.AdminService.FinishKeyRotation:input_type -> hookgov.v1.FinishKeyRotationRequest
-	4,  // 23: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
-	6,  // 24: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
-	8,  // 25: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
-	10, // 26: hookgov.v1.AdminService.CreatePortalLink:output_type -> hookgov.v1.CreatePortalLinkResponse
-	13, // 27: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
-	16, // 28: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
-	18, // 29: hookgov.v1.AdminService.DrillMail:output_type -> hookgov.v1.DrillMailResponse
-	20, // 30: hookgov.v1.AdminService.RotateKey:output_type -> hookgov.v1.RotateKeyResponse
-	22, // 31: hookgov.v1.AdminService.FinishKeyRotation:output_type -> hookgov.v1.FinishKeyRotationResponse
-	23, // [23:32] is the sub-list for method output_type
-	14, // [14:23] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	26, // 1: hookgov.v1.Token.created_at:type_name -> google.protobuf.Timestamp
+	26, // 2: hookgov.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
+	26, // 3: hookgov.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	26, // 4: hookgov.v1.Token.last_used_at:type_name -> google.protobuf.Timestamp
+	0,  // 5: hookgov.v1.CreateTokenRequest.role:type_name -> hookgov.v1.Role
+	27, // 6: hookgov.v1.CreateTokenRequest.ttl:type_name -> google.protobuf.Duration
+	2,  // 7: hookgov.v1.CreateTokenResponse.token:type_name -> hookgov.v1.Token
+	2,  // 8: hookgov.v1.ListTokensResponse.tokens:type_name -> hookgov.v1.Token
+	27, // 9: hookgov.v1.CreatePortalLinkRequest.ttl:type_name -> google.protobuf.Duration
+	26, // 10: hookgov.v1.CreatePortalLinkResponse.expires_at:type_name -> google.protobuf.Timestamp
+	26, // 11: hookgov.v1.AuditEntry.at:type_name -> google.protobuf.Timestamp
+	14, // 12: hookgov.v1.AuditEntry.changes:type_name -> hookgov.v1.AuditChange
+	26, // 13: hookgov.v1.ListAuditEntriesRequest.since:type_name -> google.protobuf.Timestamp
+	26, // 14: hookgov.v1.ListAuditEntriesRequest.until:type_name -> google.protobuf.Timestamp
+	13, // 15: hookgov.v1.ListAuditEntriesResponse.entries:type_name -> hookgov.v1.AuditEntry
+	1,  // 16: hookgov.v1.Check.status:type_name -> hookgov.v1.CheckStatus
+	17, // 17: hookgov.v1.RunChecksResponse.checks:type_name -> hookgov.v1.Check
+	3,  // 18: hookgov.v1.AdminService.CreateToken:input_type -> hookgov.v1.CreateTokenRequest
+	5,  // 19: hookgov.v1.AdminService.ListTokens:input_type -> hookgov.v1.ListTokensRequest
+	7,  // 20: hookgov.v1.AdminService.RevokeToken:input_type -> hookgov.v1.RevokeTokenRequest
+	9,  // 21: hookgov.v1.AdminService.CreatePortalLink:input_type -> hookgov.v1.CreatePortalLinkRequest
+	11, // 22: hookgov.v1.AdminService.EndSessions:input_type -> hookgov.v1.EndSessionsRequest
+	15, // 23: hookgov.v1.AdminService.ListAuditEntries:input_type -> hookgov.v1.ListAuditEntriesRequest
+	18, // 24: hookgov.v1.AdminService.RunChecks:input_type -> hookgov.v1.RunChecksRequest
+	20, // 25: hookgov.v1.AdminService.DrillMail:input_type -> hookgov.v1.DrillMailRequest
+	22, // 26: hookgov.v1.AdminService.RotateKey:input_type -> hookgov.v1.RotateKeyRequest
+	24, // 27: hookgov.v1.AdminService.FinishKeyRotation:input_type -> hookgov.v1.FinishKeyRotationRequest
+	4,  // 28: hookgov.v1.AdminService.CreateToken:output_type -> hookgov.v1.CreateTokenResponse
+	6,  // 29: hookgov.v1.AdminService.ListTokens:output_type -> hookgov.v1.ListTokensResponse
+	8,  // 30: hookgov.v1.AdminService.RevokeToken:output_type -> hookgov.v1.RevokeTokenResponse
+	10, // 31: hookgov.v1.AdminService.CreatePortalLink:output_type -> hookgov.v1.CreatePortalLinkResponse
+	12, // 32: hookgov.v1.AdminService.EndSessions:output_type -> hookgov.v1.EndSessionsResponse
+	16, // 33: hookgov.v1.AdminService.ListAuditEntries:output_type -> hookgov.v1.ListAuditEntriesResponse
+	19, // 34: hookgov.v1.AdminService.RunChecks:output_type -> hookgov.v1.RunChecksResponse
+	21, // 35: hookgov.v1.AdminService.DrillMail:output_type -> hookgov.v1.DrillMailResponse
+	23, // 36: hookgov.v1.AdminService.RotateKey:output_type -> hookgov.v1.RotateKeyResponse
+	25, // 37: hookgov.v1.AdminService.FinishKeyRotation:output_type -> hookgov.v1.FinishKeyRotationResponse
+	28, // [28:38] is the sub-list for method output_type
+	18, // [18:28] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_admin_proto_init() }
@@ -1401,7 +1806,7 @@ func file_hookgov_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_admin_proto_rawDesc), len(file_hookgov_v1_admin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   21,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

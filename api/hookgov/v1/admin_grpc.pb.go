@@ -23,6 +23,7 @@ const (
 	AdminService_ListTokens_FullMethodName        = "/hookgov.v1.AdminService/ListTokens"
 	AdminService_RevokeToken_FullMethodName       = "/hookgov.v1.AdminService/RevokeToken"
 	AdminService_CreatePortalLink_FullMethodName  = "/hookgov.v1.AdminService/CreatePortalLink"
+	AdminService_EndSessions_FullMethodName       = "/hookgov.v1.AdminService/EndSessions"
 	AdminService_ListAuditEntries_FullMethodName  = "/hookgov.v1.AdminService/ListAuditEntries"
 	AdminService_RunChecks_FullMethodName         = "/hookgov.v1.AdminService/RunChecks"
 	AdminService_DrillMail_FullMethodName         = "/hookgov.v1.AdminService/DrillMail"
@@ -45,7 +46,9 @@ type AdminServiceClient interface {
 	// CreatePortalLink makes an address that signs one browser in to a tenant's pages, once.
 	// Its session ends early if the caller's token is revoked.
 	CreatePortalLink(ctx context.Context, in *CreatePortalLinkRequest, opts ...grpc.CallOption) (*CreatePortalLinkResponse, error)
-	// ListAuditEntries pages through operators' actions, the newest first.
+	// EndSessions signs a person out of every browser, and of `hookgov login`.
+	EndSessions(ctx context.Context, in *EndSessionsRequest, opts ...grpc.CallOption) (*EndSessionsResponse, error)
+	// ListAuditEntries pages through what people have done, the newest first. A tenant's token gets its tenant's.
 	ListAuditEntries(ctx context.Context, in *ListAuditEntriesRequest, opts ...grpc.CallOption) (*ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(ctx context.Context, in *RunChecksRequest, opts ...grpc.CallOption) (*RunChecksResponse, error)
@@ -99,6 +102,16 @@ func (c *adminServiceClient) CreatePortalLink(ctx context.Context, in *CreatePor
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CreatePortalLinkResponse)
 	err := c.cc.Invoke(ctx, AdminService_CreatePortalLink_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) EndSessions(ctx context.Context, in *EndSessionsRequest, opts ...grpc.CallOption) (*EndSessionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndSessionsResponse)
+	err := c.cc.Invoke(ctx, AdminService_EndSessions_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +183,9 @@ type AdminServiceServer interface {
 	// CreatePortalLink makes an address that signs one browser in to a tenant's pages, once.
 	// Its session ends early if the caller's token is revoked.
 	CreatePortalLink(context.Context, *CreatePortalLinkRequest) (*CreatePortalLinkResponse, error)
-	// ListAuditEntries pages through operators' actions, the newest first.
+	// EndSessions signs a person out of every browser, and of `hookgov login`.
+	EndSessions(context.Context, *EndSessionsRequest) (*EndSessionsResponse, error)
+	// ListAuditEntries pages through what people have done, the newest first. A tenant's token gets its tenant's.
 	ListAuditEntries(context.Context, *ListAuditEntriesRequest) (*ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *RunChecksRequest) (*RunChecksResponse, error)
@@ -201,6 +216,9 @@ func (UnimplementedAdminServiceServer) RevokeToken(context.Context, *RevokeToken
 }
 func (UnimplementedAdminServiceServer) CreatePortalLink(context.Context, *CreatePortalLinkRequest) (*CreatePortalLinkResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreatePortalLink not implemented")
+}
+func (UnimplementedAdminServiceServer) EndSessions(context.Context, *EndSessionsRequest) (*EndSessionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndSessions not implemented")
 }
 func (UnimplementedAdminServiceServer) ListAuditEntries(context.Context, *ListAuditEntriesRequest) (*ListAuditEntriesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAuditEntries not implemented")
@@ -306,6 +324,24 @@ func _AdminService_CreatePortalLink_Handler(srv interface{}, ctx context.Context
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdminServiceServer).CreatePortalLink(ctx, req.(*CreatePortalLinkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_EndSessions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndSessionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).EndSessions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_EndSessions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).EndSessions(ctx, req.(*EndSessionsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -422,6 +458,10 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CreatePortalLink",
 			Handler:    _AdminService_CreatePortalLink_Handler,
+		},
+		{
+			MethodName: "EndSessions",
+			Handler:    _AdminService_EndSessions_Handler,
 		},
 		{
 			MethodName: "ListAuditEntries",

@@ -882,7 +882,9 @@ type EventType struct {
 	// A payload, as JSON text. It may be empty.
 	Example string `protobuf:"bytes,3,opt,name=example,proto3" json:"example,omitempty"`
 	// The JSON Schema that its payloads must pass, as JSON text. It may be empty.
-	Schema        string `protobuf:"bytes,4,opt,name=schema,proto3" json:"schema,omitempty"`
+	Schema string `protobuf:"bytes,4,opt,name=schema,proto3" json:"schema,omitempty"`
+	// Customers are not shown it.
+	Hidden        bool `protobuf:"varint,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -943,6 +945,13 @@ func (x *EventType) GetSchema() string {
 		return x.Schema
 	}
 	return ""
+}
+
+func (x *EventType) GetHidden() bool {
+	if x != nil {
+		return x.Hidden
+	}
+	return false
 }
 
 type ListEventTypesRequest struct {
@@ -1389,12 +1398,13 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\rredelivery_id\x18\x02 \x01(\x03R\fredeliveryId\"\x12\n" +
 	"\x10ListTeamsRequest\")\n" +
 	"\x11ListTeamsResponse\x12\x14\n" +
-	"\x05teams\x18\x01 \x03(\tR\x05teams\"s\n" +
+	"\x05teams\x18\x01 \x03(\tR\x05teams\"\x8b\x01\n" +
 	"\tEventType\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x18\n" +
 	"\aexample\x18\x03 \x01(\tR\aexample\x12\x16\n" +
-	"\x06schema\x18\x04 \x01(\tR\x06schema\"\x17\n" +
+	"\x06schema\x18\x04 \x01(\tR\x06schema\x12\x16\n" +
+	"\x06hidden\x18\x05 \x01(\bR\x06hidden\"\x17\n" +
 	"\x15ListEventTypesRequest\"P\n" +
 	"\x16ListEventTypesResponse\x126\n" +
 	"\vevent_types\x18\x01 \x03(\v2\x15.hookgov.v1.EventTypeR\n" +

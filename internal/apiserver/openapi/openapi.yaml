@@ -10,7 +10,7 @@ paths:
         get:
             tags:
                 - AdminService
-            description: ListAuditEntries pages through operators' actions, the newest first.
+            description: ListAuditEntries pages through what people have done, the newest first. A tenant's token gets its tenant's.
             operationId: AdminService_ListAuditEntries
             parameters:
                 - name: page_size
@@ -23,6 +23,30 @@ paths:
                   in: query
                   schema:
                     type: string
+                - name: endpoint
+                  in: query
+                  schema:
+                    type: string
+                - name: tenant
+                  in: query
+                  schema:
+                    type: string
+                - name: actor
+                  in: query
+                  description: A token's name or a person's, in any letter case. It need not have the part in brackets, as in "ana (Slack)".
+                  schema:
+                    type: string
+                - name: since
+                  in: query
+                  schema:
+                    type: string
+                    format: date-time
+                - name: until
+                  in: query
+                  description: Exclusive.
+                  schema:
+                    type: string
+                    format: date-time
             responses:
                 "200":
                     description: OK
@@ -1769,6 +1793,31 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/Status'
+    /v1/sessions/end:
+        post:
+            tags:
+                - AdminService
+            description: EndSessions signs a person out of every browser, and of `hookgov login`.
+            operationId: AdminService_EndSessions
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/EndSessionsRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/EndSessionsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
     /v1/teams:
         get:
             tags:
@@ -1990,6 +2039,16 @@ components:
                     description: Its place among the requests of all rounds, from 1.
                     format: int32
             description: Attempt is one request to the receiver.
+        AuditChange:
+            type: object
+            properties:
+                field:
+                    type: string
+                old:
+                    type: string
+                new:
+                    type: string
+            description: AuditChange is one field's. A value that is empty was not set, and a secret is masked.
         AuditEntry:
             type: object
             properties:
@@ -1998,8 +2057,28 @@ components:
                     format: date-time
                 actor:
                     type: string
+                    description: To a tenant, anyone but its own people is "staff", and has no address and no values.
                 action:
                     type: string
+                id:
+                    type: string
+                from:
+                    type: string
+                    description: The actor's IP address, if the act came in a request.
+                subject_kind:
+                    type: string
+                    description: 'What it was done to: endpoint, delivery, payload, redelivery, incident, revision, token, session, key or workflow. May be empty.'
+                subject:
+                    type: string
+                    description: That thing's name or ID.
+                endpoint:
+                    type: string
+                tenant:
+                    type: string
+                changes:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/AuditChange'
         BackfillRequest:
             type: object
             properties:
@@ -2169,6 +2248,12 @@ components:
                 user:
                     type: string
                     description: Who it is for, as the audit log should name them. At most 100 bytes.
+                page:
+                    type: string
+                    description: The page that it opens, such as "deliveries?status=failed" or "endpoints/acme.crm". The endpoints, if unset.
+                return_url:
+                    type: string
+                    description: The page of your own app to which an ended session, and the tenant's mails, lead. Its origin must be in `portal.origins`.
         CreatePortalLinkResponse:
             type: object
             properties:
@@ -2192,6 +2277,8 @@ components:
                         - ROLE_PRODUCER
                         - ROLE_VIEWER
                         - ROLE_OPERATOR
+                        - ROLE_RESPONDER
+                        - ROLE_PORTAL
                     type: string
                     format: enum
                 tenant:
@@ -2200,6 +2287,17 @@ components:
                     pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
                     type: string
                     description: How long it lasts, from 1s to 10 years; until it is revoked, if unset.
+                teams:
+                    type: array
+                    items:
+                        type: string
+                    description: 'For a responder: it acts only on these teams'' endpoints and incidents.'
+                no_payloads:
+                    type: boolean
+                    description: 'For a viewer or a responder: it reads no payload, and no receiver''s answer.'
+                no_send:
+                    type: boolean
+                    description: 'For an operator that is bound to a tenant: it sends no event.'
         CreateTokenResponse:
             type: object
             properties:
@@ -2445,6 +2543,21 @@ components:
             properties:
                 endpoint:
                     $ref: '#/components/schemas/Endpoint'
+        EndSessionsRequest:
+            type: object
+            properties:
+                person:
+                    type: string
+                    description: As the audit log names them or, with a tenant, the `user` of their portal links. With a tenant it may be left out, for all of its.
+                tenant:
+                    type: string
+        EndSessionsResponse:
+            type: object
+            properties:
+                ended:
+                    type: integer
+                    description: The sessions that were open, and the portal links that were unused.
+                    format: int32
         Endpoint:
             type: object
             properties:
@@ -2752,6 +2865,9 @@ components:
                 schema:
                     type: string
                     description: The JSON Schema that its payloads must pass, as JSON text. It may be empty.
+                hidden:
+                    type: boolean
+                    description: Customers are not shown it.
         ExportEndpointsRequest:
             type: object
             properties:
@@ -3956,6 +4072,8 @@ components:
                         - ROLE_PRODUCER
                         - ROLE_VIEWER
                         - ROLE_OPERATOR
+                        - ROLE_RESPONDER
+                        - ROLE_PORTAL
                     type: string
                     format: enum
                 tenant:
@@ -3971,6 +4089,21 @@ components:
                     type: string
                     description: Unset for one that lasts until it is revoked.
                     format: date-time
+                teams:
+                    type: array
+                    items:
+                        type: string
+                    description: These three are as in CreateTokenRequest.
+                no_payloads:
+                    type: boolean
+                no_send:
+                    type: boolean
+                last_used_at:
+                    type: string
+                    description: To within a minute. Unset if it has not been used.
+                    format: date-time
+                last_used_from:
+                    type: string
         Transform:
             type: object
             properties:

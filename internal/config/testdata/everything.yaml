@@ -68,6 +68,13 @@ workflow: on_failure
 retention: 7d
 payload_retention: 1d
 keep_unsubscribed: true
+audit_retention: 90d
+access:
+  groups:
+    Payments On-Call: {role: Responder, teams: [payments], payloads: no}
+  slack_users: [U0PAYMENTS]
+  rate_limits: {tenant_calls: 5, staff_calls: 6, tests: 7, sign_ins: 8}
+portal: {origins: ["https://App.Example.com/"], return_url: "https://app.example.com/webhooks"}
 body: standard
 svix_headers: true
 transform: teams
@@ -102,4 +109,4 @@ event_types:
     summary: string(payload.total)
     example: {id: 7, total: 1.10, due: 2026-01-02, zip: 01234, note: "<a>", paid: True, lines: [~]}
     schema: {type: object, required: [id]}
-  - {name: order.paid, example: '{ "id": 1 }', schema_file: order.json}
+  - {name: order.paid, example: '{ "id": 1 }', schema_file: order.json, hidden: true}

@@ -94,9 +94,14 @@ func serverOptions(cfg Config, ports servicePorts, logger log.Logger) []temporal
 	// Static hosts replace membership gossip, which waits at each start for the members that a crash left behind.
 	hosts := map[primitives.ServiceName]static.Hosts{}
 	services := map[string]config.Service{}
+	nexusPort := freeport.MustGetFreePort() // the services call Nexus operations over HTTP
 	for name, port := range ports {
 		hosts[name] = static.SingleLocalHost(address(port))
-		services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
+		rpc := config.RPC{GRPCPort: port, BindOnIP: loopback}
+		if name == primitives.FrontendService {
+			rpc.HTTPPort = nexusPort
+		}
+		services[string(name)] = config.Service{RPC: rpc}
 	}
 	frontend := address(ports.frontend())
 
@@ -111,7 +116,7 @@ func serverOptions(cfg Config, ports servicePorts, logger log.Logger) []temporal
 			// default of 15s is too little on a busy machine.
 			Global:       config.Global{Membership: config.Membership{BroadcastAddress: loopback, MaxJoinDuration: time.Minute}},
 			Services:     services,
-			PublicClient: config.PublicClient{HostPort: frontend},
+			PublicClient: config.PublicClient{HostPort: frontend, HTTPHostPort: address(nexusPort)},
 			Persistence: config.Persistence{
 				DefaultStore:     "main",
 				VisibilityStore:  "visibility",

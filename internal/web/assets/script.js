@@ -5,7 +5,7 @@ const told = () => document.cookie.split("; ").includes(zone);
 if ("answer" in page.dataset) {
   history.replaceState(null, "", location.href); // so that a reload does not send the form again
 } else if (!told()) {
-  document.cookie = zone + "; Path=/; Max-Age=31536000; SameSite=Lax";
+  document.cookie = zone + "; Path=/; Max-Age=31536000; " + (top === self ? "SameSite=Lax" : "SameSite=None; Secure; Partitioned");
   if (told() && zone !== "webhooks_zone=" + page.dataset.zone) location.reload();
 }
 let sentAt = -Infinity; // a second submit would take the place of the first's answer, which may show a secret once

@@ -44,6 +44,9 @@ const (
 	// AdminServiceCreatePortalLinkProcedure is the fully-qualified name of the AdminService's
 	// CreatePortalLink RPC.
 	AdminServiceCreatePortalLinkProcedure = "/hookgov.v1.AdminService/CreatePortalLink"
+	// AdminServiceEndSessionsProcedure is the fully-qualified name of the AdminService's EndSessions
+	// RPC.
+	AdminServiceEndSessionsProcedure = "/hookgov.v1.AdminService/EndSessions"
 	// AdminServiceListAuditEntriesProcedure is the fully-qualified name of the AdminService's
 	// ListAuditEntries RPC.
 	AdminServiceListAuditEntriesProcedure = "/hookgov.v1.AdminService/ListAuditEntries"
@@ -69,7 +72,9 @@ type AdminServiceClient interface {
 	// CreatePortalLink makes an address that signs one browser in to a tenant's pages, once.
 	// Its session ends early if the caller's token is revoked.
 	CreatePortalLink(context.Context, *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error)
-	// ListAuditEntries pages through operators' actions, the newest first.
+	// EndSessions signs a person out of every browser, and of `hookgov login`.
+	EndSessions(context.Context, *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error)
+	// ListAuditEntries pages through what people have done, the newest first. A tenant's token gets its tenant's.
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error)
@@ -116,6 +121,12 @@ func NewAdminServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(adminServiceMethods.ByName("CreatePortalLink")),
 			connect.WithClientOptions(opts...),
 		),
+		endSessions: connect.NewClient[v1.EndSessionsRequest, v1.EndSessionsResponse](
+			httpClient,
+			baseURL+AdminServiceEndSessionsProcedure,
+			connect.WithSchema(adminServiceMethods.ByName("EndSessions")),
+			connect.WithClientOptions(opts...),
+		),
 		listAuditEntries: connect.NewClient[v1.ListAuditEntriesRequest, v1.ListAuditEntriesResponse](
 			httpClient,
 			baseURL+AdminServiceListAuditEntriesProcedure,
@@ -155,6 +166,7 @@ type adminServiceClient struct {
 	listTokens        *connect.Client[v1.ListTokensRequest, v1.ListTokensResponse]
 	revokeToken       *connect.Client[v1.RevokeTokenRequest, v1.RevokeTokenResponse]
 	createPortalLink  *connect.Client[v1.CreatePortalLinkRequest, v1.CreatePortalLinkResponse]
+	endSessions       *connect.Client[v1.EndSessionsRequest, v1.EndSessionsResponse]
 	listAuditEntries  *connect.Client[v1.ListAuditEntriesRequest, v1.ListAuditEntriesResponse]
 	runChecks         *connect.Client[v1.RunChecksRequest, v1.RunChecksResponse]
 	drillMail         *connect.Client[v1.DrillMailRequest, v1.DrillMailResponse]
@@ -192,6 +204,15 @@ func (c *adminServiceClient) RevokeToken(ctx context.Context, req *v1.RevokeToke
 // CreatePortalLink calls hookgov.v1.AdminService.CreatePortalLink.
 func (c *adminServiceClient) CreatePortalLink(ctx context.Context, req *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error) {
 	response, err := c.createPortalLink.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// EndSessions calls hookgov.v1.AdminService.EndSessions.
+func (c *adminServiceClient) EndSessions(ctx context.Context, req *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error) {
+	response, err := c.endSessions.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -254,7 +275,9 @@ type AdminServiceHandler interface {
 	// CreatePortalLink makes an address that signs one browser in to a tenant's pages, once.
 	// Its session ends early if the caller's token is revoked.
 	CreatePortalLink(context.Context, *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error)
-	// ListAuditEntries pages through operators' actions, the newest first.
+	// EndSessions signs a person out of every browser, and of `hookgov login`.
+	EndSessions(context.Context, *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error)
+	// ListAuditEntries pages through what people have done, the newest first. A tenant's token gets its tenant's.
 	ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error)
 	// RunChecks tries the store, Temporal and each integration.
 	RunChecks(context.Context, *v1.RunChecksRequest) (*v1.RunChecksResponse, error)
@@ -297,6 +320,12 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(adminServiceMethods.ByName("CreatePortalLink")),
 		connect.WithHandlerOptions(opts...),
 	)
+	adminServiceEndSessionsHandler := connect.NewUnaryHandlerSimple(
+		AdminServiceEndSessionsProcedure,
+		svc.EndSessions,
+		connect.WithSchema(adminServiceMethods.ByName("EndSessions")),
+		connect.WithHandlerOptions(opts...),
+	)
 	adminServiceListAuditEntriesHandler := connect.NewUnaryHandlerSimple(
 		AdminServiceListAuditEntriesProcedure,
 		svc.ListAuditEntries,
@@ -337,6 +366,8 @@ func NewAdminServiceHandler(svc AdminServiceHandler, opts ...connect.HandlerOpti
 			adminServiceRevokeTokenHandler.ServeHTTP(w, r)
 		case AdminServiceCreatePortalLinkProcedure:
 			adminServiceCreatePortalLinkHandler.ServeHTTP(w, r)
+		case AdminServiceEndSessionsProcedure:
+			adminServiceEndSessionsHandler.ServeHTTP(w, r)
 		case AdminServiceListAuditEntriesProcedure:
 			adminServiceListAuditEntriesHandler.ServeHTTP(w, r)
 		case AdminServiceRunChecksProcedure:
@@ -370,6 +401,10 @@ func (UnimplementedAdminServiceHandler) RevokeToken(context.Context, *v1.RevokeT
 
 func (UnimplementedAdminServiceHandler) CreatePortalLink(context.Context, *v1.CreatePortalLinkRequest) (*v1.CreatePortalLinkResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.CreatePortalLink is not implemented"))
+}
+
+func (UnimplementedAdminServiceHandler) EndSessions(context.Context, *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.AdminService.EndSessions is not implemented"))
 }
 
 func (UnimplementedAdminServiceHandler) ListAuditEntries(context.Context, *v1.ListAuditEntriesRequest) (*v1.ListAuditEntriesResponse, error) {
