@@ -98,6 +98,8 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 		Retire        bool
 		NotOurs       bool `json:"not_ours"`
 		Incident      webhook.IncidentID
+		// Teams are the gate's, for a responder who is limited to those.
+		Teams []string
 	}
 	if err := decodeInput(input.Input, &given, `{"by": "your name", "note": "why", "for": "1h"}`); err != nil {
 		return "", final(err)
@@ -112,7 +114,7 @@ func (a *Escalations) Act(ctx context.Context, input ActInput) (string, error) {
 	}
 	outcome, err := a.Engine.Act(ctx, notify.Action{
 		Incident: id, Verb: input.Verb, By: given.By, Note: given.Note, For: length, Retire: given.Retire, NotOurs: given.NotOurs,
-		Via: notify.ViaTemporal, Key: cmp.Or(input.Key, ownKey(ctx)),
+		Teams: given.Teams, Via: notify.ViaTemporal, Key: cmp.Or(input.Key, ownKey(ctx)),
 	})
 	return outcome, final(err)
 }

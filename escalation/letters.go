@@ -115,12 +115,18 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 
 func changeMail(change incident.EndpointChange, r incident.Receiver) notify.Message {
 	what, has := "URL and the signing secret", "have"
-	if !change.Secret {
+	switch {
+	case change.Unlisted:
+		what = "contacts"
+	case !change.Secret:
 		what, has = "URL", "has"
-	} else if !change.URL {
+	case !change.URL:
 		what, has = "signing secret", "has"
 	}
 	story := fmt.Sprintf("At %s, %s changed the %s of your endpoint %s.", incident.Stamp(change.At), cmp.Or(inert(change.By), "our staff"), what, r.Endpoint)
+	if change.Unlisted {
+		story += " You are one no longer, or it was deleted, so you will hear no more of it."
+	}
 	if change.URL && r.Host != "" {
 		story += " Its webhooks now go to " + inert(r.Host) + "."
 	}

@@ -63,6 +63,7 @@ func (s *server) act(ctx context.Context, request actionRequest, action notify.A
 	action.Incident, action.Note = webhook.IncidentID(request.GetId()), request.GetNote()
 	action.By = callerOf(ctx).Name
 	action.From = callerOf(ctx).From
+	action.Teams = callerOf(ctx).Teams
 	action.Via = sourceOf(ctx)
 	done.outcome, done.redelivery, err = s.Engine.Express().ActAndTrack(ctx, action)
 	if err != nil {

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/proto"
@@ -38,7 +39,7 @@ func (s *server) confine(ctx context.Context, r rule, request proto.Message) (co
 	}
 	teams, err := s.teamsOf(ctx, r.about, request)
 	if err == nil && !caller.Covers(teams...) {
-		err = otherTeams(caller, "this is not theirs")
+		err = otherTeams(caller, "this belongs to "+cmp.Or(strings.Trim(strings.Join(teams, ", "), ", "), "no team"))
 	}
 	return ctx, err
 }
@@ -50,7 +51,7 @@ func (s *server) asTenant(ctx context.Context, about subject, request proto.Mess
 		return ctx, err
 	}
 	if tenant == "" {
-		return ctx, webhook.Reject(webhook.NotPermitted, "tenant", "is missing, and a portal's token acts only as one; name the tenant, or one of its endpoints")
+		return ctx, webhook.Reject(webhook.NotPermitted, "tenant", "is missing, and a portal's token acts only as one; name the tenant (--tenant), or one of its endpoints")
 	}
 	passed.caller.Backend = passed.caller.Tenant == ""
 	passed.caller.Role = webhook.Operator

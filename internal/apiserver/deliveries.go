@@ -80,7 +80,10 @@ func (s *server) CancelDelivery(ctx context.Context, request *v1.CancelDeliveryR
 		return nil, err
 	}
 	delivery, err := s.readDelivery(ctx, id)
-	return &v1.CancelDeliveryResponse{Delivery: delivery}, err
+	if err != nil {
+		return nil, err
+	}
+	return &v1.CancelDeliveryResponse{Delivery: delivery}, s.noteAnswersRead(ctx, delivery)
 }
 
 func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryRequest) (*v1.CancelDeliveryResponse, error) {

@@ -44,6 +44,16 @@ func requestHeader(ctx context.Context) http.Header { return admittedIn(ctx).hea
 // zero Caller would see every tenant.
 func callerOf(ctx context.Context) webhook.Caller { return admittedIn(ctx).caller }
 
+// admitAgain gives a call that is under way the rights that its token has now.
+func (s *server) admitAgain(ctx context.Context) (context.Context, error) {
+	passed := admittedIn(ctx)
+	holder, required, err := s.holderOf(ctx, bearerToken(passed.header))
+	if required {
+		passed.caller.Narrowing = holder.Narrowing
+	}
+	return context.WithValue(ctx, callerKey{}, passed), err
+}
+
 // guard passes on the requests that the rule admits. It reads no body.
 func (s *server) guard(rule rule, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -129,10 +129,14 @@ func TestAResponderActsForItsOwnTeam(t *testing.T) {
 	assert.NotContains(t, must(a.endpoints.GetEndpoint(own, &v1.GetEndpointRequest{Name: "acme.crm"})).String(), "path-credential")
 }
 
-func TestARespondersRollbackLeavesAccessAsItIs(t *testing.T) {
+func TestARespondersRollbackLeavesAccessAndRetentionAsTheyAre(t *testing.T) {
 	t.Parallel()
 	a := start(t, withRootToken)
-	a.revise(func(p *policy.Policy) { p.Access.Groups = map[string]policy.Grant{"on-call": {Role: webhook.Operator}} })
+	a.revise(func(p *policy.Policy) {
+		p.Access.Groups = map[string]policy.Grant{"on-call": {Role: webhook.Operator}}
+		p.Retention = webhook.Day
+		p.PayloadRetention = time.Hour
+	})
 	a.revise(func(p *policy.Policy) { p.MaxBacklog = 7 })
 	undone := must(a.config.RollBackConfig(a.holding(&v1.CreateTokenRequest{Name: "on-call", Role: v1.Role_ROLE_RESPONDER}), &v1.RollBackConfigRequest{}))
 	assert.Equal(t, "max_backlog: 7 → 2000000", undone.GetRevision().GetDiff())

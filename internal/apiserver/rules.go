@@ -169,6 +169,6 @@ func (r rule) check(caller webhook.Caller, what string) error {
 }
 
 func otherTeams(caller webhook.Caller, why string) error {
-	return webhook.Reject(webhook.NotPermitted, "", "%s may act only for %s, and %s; ask someone who is not limited so",
+	return webhook.Reject(webhook.NotPermitted, "", "%s may act only for %s, and %s; ask someone who may act for that",
 		caller.Name, strings.Join(caller.Teams, " and "), why)
 }

@@ -56,15 +56,18 @@ func (s *server) holderOfSession(ctx context.Context, hash string) (webhook.Call
 }
 
 func (s *server) holderNow(ctx context.Context, session engine.Session) (webhook.Caller, error) {
-	if session.Groups != nil {
-		return s.granted(ctx, session.Name, session.Groups)
-	}
 	if session.ParentHash != "" {
 		maker, err := s.holderOfSession(ctx, session.ParentHash)
+		if session.Groups != nil { // a terminal's is its browser's twin
+			return maker, err
+		}
 		if err != nil || !maker.ManagesTokens() {
 			return webhook.Caller{}, cmp.Or(err, ErrSignedOut)
 		}
 		return session.Caller, nil
+	}
+	if session.Groups != nil {
+		return s.granted(ctx, session.Name, session.Groups)
 	}
 	_, required, err := s.tokens.holderOf(ctx, session.TokenHash)
 	if err != nil || !required && session.TokenHash != "" { // the second is an --operator-token that has been withdrawn
@@ -148,6 +151,7 @@ func (l Local) LoginCode(ctx context.Context, key webhook.Secret) (webhook.Secre
 	if !found || session.Groups == nil {
 		return "", cmp.Or(err, ErrSignedOut)
 	}
+	session.ParentHash = hashOf(key)
 	return l.server.Engine.CreateTwin(ctx, session, codeLasts)
 }
 

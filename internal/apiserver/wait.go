@@ -74,8 +74,9 @@ func (s *server) WatchDelivery(ctx context.Context, request *v1.WatchDeliveryReq
 	defer stop()
 	var sent *v1.Delivery
 	for pace := (pacer{}); ; {
-		// A stream can last for days, and must not outlive its token.
-		if _, _, err := s.holderOf(ctx, bearerToken(requestHeader(ctx))); err != nil {
+		// A stream can last for days, and must not outlive its token or its rights.
+		ctx, err := s.admitAgain(ctx)
+		if err != nil {
 			return err
 		}
 		current, err := s.readDelivery(ctx, id)

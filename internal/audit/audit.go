@@ -143,12 +143,20 @@ func (e Entry) ForTenant() Entry {
 	}
 	named := make([]Change, len(e.Changes))
 	for n, change := range e.Changes {
-		named[n] = Change{Field: change.Field, Old: webhook.Masked, New: webhook.Masked}
+		named[n] = Change{Field: change.Field, Old: masked(change.Old), New: masked(change.New)}
 	}
 	e.Actor = Staff
 	e.From = ""
 	e.Changes = named
 	return e
+}
+
+// masked leaves a value that was not set so.
+func masked(value string) string {
+	if value == "" {
+		return ""
+	}
+	return webhook.Masked
 }
 
 // Query selects entries. A zero field selects all.

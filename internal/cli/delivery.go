@@ -144,7 +144,7 @@ func printDelivery(con *console, response *v1.GetDeliveryResponse, now time.Time
 	con.table("", about)
 
 	con.heading("Payload")
-	con.printf("  %s", cmp.Or(response.GetPayload(), when(response.GetPayloadGone(), "erased, or past payload_retention"), "not shown to a producer's token"))
+	con.printf("  %s", cmp.Or(response.GetPayload(), when(response.GetPayloadGone(), "erased, or past payload_retention"), "withheld from this token"))
 	con.heading("Attempts")
 	if len(d.GetAttempts()) == 0 {
 		con.printf("  none%s", when(isPending(d), " yet"))

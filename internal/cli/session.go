@@ -19,6 +19,6 @@ type sessionEndCmd struct {
 
 func (cmd *sessionEndCmd) Run(ctx context.Context, c *client) error {
 	response, err := c.admin.EndSessions(ctx, &v1.EndSessionsRequest{Person: cmd.Person, Tenant: cmd.Tenant})
-	hint := when(response.GetEnded() == 0, " To check the name: hookgov audit")
-	return c.tell(response, err, "Ended %s.%s", webhook.Count(int(response.GetEnded()), "session", "sessions"), hint)
+	hint := when(response.GetEnded() == 0, " A customer's need --tenant. To check the name: hookgov audit")
+	return c.tell(response, err, "Ended %s.%s", webhook.Count(int(response.GetEnded()), "session or unused link", "sessions and unused links"), hint)
 }

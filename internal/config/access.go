@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
@@ -35,7 +37,12 @@ func readAccess(section field, a *policy.Access) {
 		a.Groups = map[string]policy.Grant{}
 		for _, p := range groups.pairs() {
 			var grant policy.Grant
-			groups.child(p.key.Value, p).mapping(readersUnder("", grantSettings(&grant)))
+			group := groups.child(p.key.Value, p)
+			if p.value.Kind == yaml.ScalarNode { // the role alone
+				one("role", &grant.Role, grantedRoles).read(group)
+			} else {
+				group.mapping(readersUnder("", grantSettings(&grant)))
+			}
 			a.Groups[p.key.Value] = grant
 		}
 	}

@@ -135,10 +135,14 @@ func (e *Endpoint) Hides(setting string) bool {
 	return setting == "url" && e.HidesURL() || setting == "oauth2.token_url" && e.HidesTokenURL()
 }
 
-// HoldFields are what people change of it beside its settings.
-func (e *Endpoint) HoldFields() []audit.Field {
+// HoldFields are what people change of it beside its settings, as one of them may know it.
+func (e *Endpoint) HoldFields(by webhook.Caller) []audit.Field {
+	reason := e.PauseReason
+	if e.PauseBinds(by) {
+		reason = webhook.Masked
+	}
 	return []audit.Field{
-		audit.Switch("paused", e.PauseReason != ""), {Name: "pause_reason", Value: e.PauseReason}, audit.Switch("circuit_forced", e.Circuit.Forced),
+		audit.Switch("paused", e.PauseReason != ""), {Name: "pause_reason", Value: reason}, audit.Switch("circuit_forced", e.Circuit.Forced),
 		audit.Time("disabled_at", e.DisabledAt), audit.Time("maintenance_from", e.Window.From), audit.Time("maintenance_until", e.Window.Until),
 	}
 }

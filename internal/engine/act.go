@@ -35,7 +35,7 @@ func (eng *Engine) ActAndTrack(ctx context.Context, action notify.Action) (outco
 		return "", 0, err
 	}
 	var left *Damage
-	if action.Verb == notify.Redeliver {
+	if action.Verb == notify.Redeliver && len(action.Teams) == 0 { // what a revision broke may be any team's
 		left, err = eng.leftBehind(ctx, action.Incident)
 		if err != nil {
 			return "", 0, err
@@ -108,6 +108,9 @@ func (i incidentScope) entryOf(key string) (entry incident.Entry, found bool, er
 func (i incidentScope) perform(action notify.Action, left *Damage) (acted, error) {
 	if err := i.permitPress(action); err != nil {
 		return acted{}, err
+	}
+	if !(webhook.Narrowing{Teams: action.Teams}).Covers(i.Concerns()...) {
+		return acted{}, webhook.Reject(webhook.NotPermitted, "", "incident %d is another team's; ask someone who may act for that", i.ID)
 	}
 	if err := i.permit(action.Verb); err != nil {
 		return acted{}, err
@@ -193,8 +196,10 @@ func (i incidentScope) retire(action notify.Action) (string, error) {
 	if i.endpoint.Removed {
 		return resolvedByHand, nil
 	}
-	i.endpoint.Retire(auditedAs(action).Name, i.now)
-	return fmt.Sprintf("Retired %s: it is paused, and raises no incident until: hookgov endpoint resume %[1]s", i.Endpoint), nil
+	by, before := auditedAs(action), i.endpoint.Endpoint
+	i.endpoint.Retire(by.Name, i.now)
+	outcome := fmt.Sprintf("Retired %s: it is paused, and raises no incident until: hookgov endpoint resume %[1]s", i.Endpoint)
+	return outcome, i.auditEdit(by, "retired "+i.Endpoint, before, i.endpoint.Endpoint)
 }
 
 // disown lets go of a storm's customers, on a person's word. The storm goes on for any other members.

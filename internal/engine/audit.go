@@ -40,7 +40,7 @@ func (t *tx) auditEdit(by webhook.Caller, action string, before, after Endpoint)
 			changes[n].New = webhook.Masked
 		}
 	}
-	changes = slices.Concat(changes, audit.Compare(before.HoldFields(), after.HoldFields()))
+	changes = slices.Concat(changes, audit.Compare(before.HoldFields(by), after.HoldFields(by)))
 	return t.addEntry(audit.New(by, audit.OfEndpoint(after.Endpoint), action, changes...))
 }
 

@@ -86,6 +86,37 @@ var auditCases = cases{
 		assert.Equal(w, &incident.EndpointChange{Secret: true, At: w.now().UTC()}, inUTC(w.takeLetters()[0].Change))
 	},
 
+	"a contact hears that a tenant's token has dropped them, or deleted their endpoint": func(w *world) {
+		w.apply(withCustomers())
+		created := w.create(operator, customer("acme"))
+		w.move(acmesOperator, "acme.crm", created.URL, "next@acme.example")
+		require.NoError(w, w.engine().DeleteEndpoint(w.Context(), acmesOperator, "acme.crm"))
+		letters := w.takeLetters()
+		require.Len(w, letters, 2)
+		assert.Equal(w, []string{"ops@acme.example", "next@acme.example"}, []string{letters[0].To, letters[1].To})
+		assert.True(w, letters[0].Change.Unlisted)
+	},
+
+	"a tenant's own entry does not give it the reason for an operator's pause": func(w *world) {
+		w.apply(withCustomers())
+		w.create(operator, customer("acme"))
+		must(w.engine().Pause(w.Context(), operator, "acme.crm", "suspected fraud"))
+		require.NoError(w, w.engine().DeleteEndpoint(w.Context(), acmesOperator, "acme.crm"))
+		w.pass(time.Second)
+		w.create(acmesOperator, customer("acme"))
+		assert.Contains(w, w.entries(audit.Query{})[0].Changes, audit.Change{Field: "pause_reason", New: webhook.Masked})
+	},
+
+	"an action that is limited to teams is refused on another's incident, wherever it was taken": func(w *world) {
+		w.deploy(endpoint("a"))
+		w.attempt(w.sendAs("", 1, "a", webhook.Low)[0], 503)
+		retiring := notify.Action{Incident: 1, Verb: notify.Resolve, Retire: true, Via: notify.ViaTemporal, Teams: []string{"search"}}
+		require.ErrorContains(w, errOf(w.engine().Act(w.Context(), retiring)), "another team's")
+		retiring.Teams = nil
+		must(w.engine().Act(w.Context(), retiring))
+		assert.Contains(w, w.entries(audit.Query{Endpoint: "a"})[1].Changes, audit.Change{Field: "paused", New: "true"})
+	},
+
 	"mail of changes leaves a tenant's other mail its room": func(w *world) {
 		w.apply(withCustomers())
 		w.create(operator, customer("acme"))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -49,12 +48,14 @@ func (eng *Engine) CancelMatching(ctx context.Context, by webhook.Caller, filter
 		return 0, 0, webhook.Reject(webhook.Invalid, "filter.status",
 			"is %s; only pending deliveries can be canceled, so leave it out", filter.Status)
 	}
-	if !dryRun {
-		canceled, err = eng.cancelSome(ctx, by, filter)
+	matching, err := eng.CountDeliveries(ctx, filter)
+	if err != nil || dryRun || matching == 0 {
+		return 0, matching, err
 	}
-	if canceled > 0 { // also if the caller has gone, or the rest failed
-		err = errors.Join(err, eng.auditCancels(context.WithoutCancel(ctx), by, filter, canceled))
+	if err := eng.auditCancels(ctx, by, filter, matching); err != nil { // first, since they take many transactions
+		return 0, 0, err
 	}
+	canceled, err = eng.cancelSome(ctx, by, filter)
 	if err != nil {
 		return canceled, 0, err
 	}
@@ -86,7 +87,7 @@ func (eng *Engine) auditCancels(ctx context.Context, by webhook.Caller, filter w
 		return err
 	}
 	about := audit.Subject{Endpoint: filter.Endpoint, Tenant: filter.Tenant}
-	return eng.Audit(ctx, by, about, fmt.Sprintf("canceled %s by the filter %s", webhook.Count(count, "delivery", "deliveries"), text))
+	return eng.Audit(ctx, by, about, fmt.Sprintf("began to cancel %s by the filter %s", webhook.Count(count, "delivery", "deliveries"), text))
 }
 
 // CancelRun ends a round whose workflow was canceled or terminated in Temporal, and returns how the round stands.

@@ -132,7 +132,7 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, editor delivery.Editor) 
 	} else if err := e.tellNewContacts(before.Contacts); err != nil {
 		return err
 	}
-	if err := e.tellOfChange(before, editor.By); err != nil {
+	if err := e.tellOfChange(before, e.Settings(), editor.By); err != nil {
 		return err
 	}
 	if !spec.ReachedLike(before) {
@@ -150,6 +150,11 @@ func (e *lockedEndpoint) replace(spec webhook.Endpoint, editor delivery.Editor) 
 // remove keeps the row, without the secrets. The dispatcher ends its deliveries.
 func (e *lockedEndpoint) remove(editor delivery.Editor) error {
 	before := e.Endpoint.Endpoint
+	unlisted := before
+	unlisted.Contacts = nil
+	if err := e.tellOfChange(before, unlisted, editor.By); err != nil { // its name may be given another URL next
+		return err
+	}
 	e.Remove(e.live)
 	e.ring(delivery.ViaWorkflow)
 	if err := e.retireShape(); err != nil {

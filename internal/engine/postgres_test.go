@@ -189,7 +189,11 @@ func TestAMigrationWinsADeadlockWithAnOldProcess(t *testing.T) {
 	defer func() { _ = old.Close(context.Background()) }()
 	must(old.Exec(t.Context(), `ALTER TABLE timeline DROP COLUMN refusal; ALTER TABLE revisions DROP COLUMN at_start;
 		DROP TABLE shapes, keyed_calls; DROP INDEX refs_by_value; ALTER TABLE attempts DROP COLUMN shape_id, DROP COLUMN signed_at;
-		ALTER TABLE endpoints DROP COLUMN shape_id, DROP COLUMN named_at; DELETE FROM schema_versions WHERE version_id >= 9`))
+		ALTER TABLE endpoints DROP COLUMN shape_id, DROP COLUMN named_at;
+		ALTER TABLE tokens DROP narrowing, DROP used_at, DROP used_from; ALTER TABLE sessions DROP narrowing, DROP member_of, DROP parent_hash;
+		ALTER TABLE tenants DROP return_url;
+		ALTER TABLE audit DROP address, DROP kind, DROP subject, DROP endpoint, DROP tenant, DROP by_tenant, DROP concerns_tenant, DROP changes;
+		DELETE FROM schema_versions WHERE version_id >= 9`))
 
 	// Migration 9 takes the timeline, and then the revisions.
 	must(old.Exec(t.Context(), `BEGIN; SELECT FROM revisions`))

@@ -211,19 +211,13 @@ func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
 	return subject, nil
 }
 
-// TeamsOfIncident are those that one concerns: its endpoint's or, for a storm, its open members'.
+// TeamsOfIncident are those that one concerns.
 func (eng *Engine) TeamsOfIncident(ctx context.Context, id webhook.IncidentID) ([]string, error) {
 	t := eng.read(ctx)
 	found, err := t.incident(id)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.catchUp(found); err != nil {
-		return nil, err
-	}
-	teams := []string{found.OwnTeam()}
-	for _, share := range found.Teams {
-		teams = append(teams, share.Rules.Team)
-	}
-	return teams, nil
+	err = t.catchUp(found)
+	return found.Concerns(), err
 }

@@ -41,8 +41,8 @@ func (t *tx) planRollback(by webhook.Caller, current revision, from, to int64) (
 	if err != nil {
 		return r, err
 	}
-	if by.Role != webhook.Operator { // or a responder could bring back rights that have been taken away
-		r.restored.document.Policy = r.restored.document.GuardedAs(current.document.Policy)
+	if by.Role != webhook.Operator { // or a responder could bring back rights that have been taken away, or erase the log
+		r.restored.document.Policy = r.restored.document.RestoredByResponder(current.document.Policy)
 	}
 	r.previous = current.Number
 	if to == 0 {
@@ -166,6 +166,11 @@ func (eng *Engine) RollBack(ctx context.Context, by webhook.Caller, from, to int
 		if err != nil {
 			return Revision{}, err
 		}
+		// First, since the rollback may remove the endpoint that the audit log is streamed to.
+		action := fmt.Sprintf("rolled back to revision %d, as revision %d", r.restored.Number, current.Number+1)
+		if err := t.auditRevision(by, action, current, r.restored.document); err != nil {
+			return Revision{}, err
+		}
 		next := store.Revision{Restores: r.restored.Number, Previous: r.previous}
 		live, err := t.revise(by, current, next, r.restored.document, r.restarts())
 		if err != nil {
@@ -175,11 +180,7 @@ func (eng *Engine) RollBack(ctx context.Context, by webhook.Caller, from, to int
 			return Revision{}, err
 		}
 		news := incident.Rollback{By: by.Name, Undoes: current.Number, Restores: live.Restores, Diff: live.Diff}
-		if err := t.tellAffected(live.Revision, func(i *incident.Incident) { i.NoteRollback(news, t.now) }); err != nil {
-			return Revision{}, err
-		}
-		action := fmt.Sprintf("rolled back to revision %d, as revision %d", live.Restores, live.Number)
-		return live, t.auditRevision(by, action, current, r.restored.document)
+		return live, t.tellAffected(live.Revision, func(i *incident.Incident) { i.NoteRollback(news, t.now) })
 	})
 }
 

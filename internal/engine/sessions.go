@@ -42,14 +42,26 @@ func (eng *Engine) CreateLink(ctx context.Context, by webhook.Caller, link Porta
 		if err := t.db.InsertSession(webhook.HashToken(key), link.Session, until); err != nil {
 			return until, err
 		}
-		if link.MailsLeadTo != "" {
-			if err := t.db.SaveReturnURL(link.Tenant, link.MailsLeadTo); err != nil {
-				return until, err
-			}
+		changes, err := t.leadMailsTo(link.Tenant, link.MailsLeadTo)
+		if err != nil {
+			return until, err
 		}
-		return until, t.audit(by, subjectOf(link.Session), "made a portal link for %s, as %s", link.Name, link.Role)
+		action := "made a portal link for " + link.Name
+		if link.Role == webhook.Viewer {
+			action += ", which can only read"
+		}
+		return until, t.addEntry(audit.New(by, subjectOf(link.Session), action, changes...))
 	})
 	return key, until, err
+}
+
+// leadMailsTo changes nothing if it is given no address.
+func (t *tx) leadMailsTo(tenant, address string) ([]audit.Change, error) {
+	was, err := t.db.ReturnURL(tenant)
+	if err != nil || address == "" || address == was {
+		return nil, err
+	}
+	return []audit.Change{{Field: "return_url", Old: was, New: address}}, t.db.SaveReturnURL(tenant, address)
 }
 
 // CreateTwin returns a key that UseLink takes, for a second session that ends when the first does.
@@ -102,6 +114,6 @@ func (eng *Engine) EndSessions(ctx context.Context, by webhook.Caller, person, t
 			whose = "everyone at " + tenant
 		}
 		about := audit.Subject{Kind: audit.Session, Name: person, Tenant: tenant}
-		return int(ended), t.audit(by, about, "ended %s of %s", webhook.Count(int(ended), "session", "sessions"), whose)
+		return int(ended), t.audit(by, about, "ended %s of %s", webhook.Count(int(ended), "session or unused link", "sessions and unused links"), whose)
 	})
 }

@@ -195,13 +195,8 @@ func (e *lockedEndpoint) tellNewContacts(before []string) error {
 	return nil
 }
 
-// tellOfChange mails the contacts that it had too, since whoever has taken it over may have replaced them.
-func (e *lockedEndpoint) tellOfChange(before webhook.Endpoint, by webhook.Caller) error {
-	letter, changed := incident.ChangeLetter(before, e.Endpoint.Endpoint, by, e.now)
-	if !changed {
-		return nil
-	}
-	for _, letter.To = range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Contacts, e.Contacts)))) {
+func (e *lockedEndpoint) tellOfChange(before, after webhook.Endpoint, by webhook.Caller) error {
+	for _, letter := range incident.ChangeLetters(before, after, by, e.now) {
 		if err := e.writeLetter(letter, e.now); err != nil {
 			return err
 		}

@@ -50,21 +50,33 @@ func (l Letter) IsFor(contacts []string) bool {
 
 // EndpointChange is one that would let its maker read an endpoint's events, or forge them. Its JSON is a stored format.
 type EndpointChange struct {
-	URL    bool      `json:"url,omitempty"`
-	Secret bool      `json:"secret,omitempty"`
-	At     time.Time `json:"at"`
+	URL    bool `json:"url,omitempty"`
+	Secret bool `json:"secret,omitempty"`
+	// Unlisted says only that its reader is a contact no longer, and so would not hear of the other two.
+	Unlisted bool      `json:"unlisted,omitempty"`
+	At       time.Time `json:"at"`
 	// By is empty where a customer is told of one that the staff have made.
 	By string `json:"by,omitempty"`
 }
 
-// ChangeLetter tells of one, and reports whether an edit is one. A new endpoint is none, nor is one that has changed hands.
-func ChangeLetter(before, after webhook.Endpoint, by webhook.Caller, now time.Time) (letter Letter, changed bool) {
+// ChangeLetters tell of an edit that is one. A new endpoint is none, nor is one that has changed hands. They go to
+// the contacts that it had too, since whoever has taken it over may have replaced them.
+func ChangeLetters(before, after webhook.Endpoint, by webhook.Caller, now time.Time) (letters []Letter) {
+	if before.Name == "" || before.Tenant != after.Tenant {
+		return nil
+	}
 	change := EndpointChange{URL: before.URL != after.URL, Secret: before.Secret != after.Secret, At: now}
-	if by.Tenant == after.Tenant {
+	change.Unlisted = !change.URL && !change.Secret
+	if by.Tenant == after.Tenant && !by.Backend {
 		change.By = by.Name
 	}
-	letter = Letter{News: webhook.Changed, Change: &change, Receiver: Receiver{Endpoint: after.Name, Tenant: after.Tenant}}
-	return letter, before.Name != "" && before.Tenant == after.Tenant && (change.URL || change.Secret)
+	for _, contact := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Contacts, after.Contacts)))) {
+		droppedByTenant := by.Tenant != "" && !slices.Contains(after.Contacts, contact)
+		if !change.Unlisted || droppedByTenant {
+			letters = append(letters, Letter{To: contact, News: webhook.Changed, Change: &change, Receiver: Receiver{Endpoint: after.Name, Tenant: after.Tenant}})
+		}
+	}
+	return letters
 }
 
 // StillHolds reports whether one is true, and worth sending, as its endpoint now stands.

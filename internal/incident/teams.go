@@ -47,6 +47,15 @@ func (i *Incident) OwnTeam() string {
 	return i.Team
 }
 
+// Concerns lists the teams whose responders may act on it: its endpoint's or, for a storm, its members'.
+func (i *Incident) Concerns() []string {
+	teams := []string{i.OwnTeam()}
+	for _, share := range i.Teams {
+		teams = append(teams, share.Rules.Team)
+	}
+	return teams
+}
+
 // audiencesUnder are those whom the tiers up to one have paged, under an endpoint's rules.
 func audiencesUnder(rules policy.Escalation, upTo webhook.Tier, critical bool) []notify.Audience {
 	paged := tiers.Audiences(upTo, critical)

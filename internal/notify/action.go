@@ -47,8 +47,10 @@ type Action struct {
 	By string
 	// Member is the ID of whoever has pressed a button in Slack, and From the address of whoever has called the API.
 	Member, From string
-	Via          Source
-	Note         string
+	// Teams, if set, are the only ones that it may be for.
+	Teams []string
+	Via   Source
+	Note  string
 	// For is a snooze's length; zero means DefaultSnooze.
 	For time.Duration
 	// FromTier, if set with Escalate, is the only tier at which it is meant.

@@ -120,6 +120,15 @@ func (p Policy) GuardedAs(other Policy) Policy {
 	return p
 }
 
+// RestoredByResponder returns it with the live policy's rules of access, and with no retention shorter than that has.
+func (p Policy) RestoredByResponder(live Policy) Policy {
+	p.Retention = max(p.Retention, live.Retention)
+	if live.PayloadRetention == 0 || p.PayloadRetention != 0 && p.PayloadRetention < live.PayloadRetention {
+		p.PayloadRetention = live.PayloadRetention
+	}
+	return p.GuardedAs(live)
+}
+
 // ShownTo leaves the hidden event types out for a customer, and for whoever acts for one.
 func (p Policy) ShownTo(caller webhook.Caller) map[string]EventType {
 	if caller.Tenant == "" && caller.Role != webhook.Portal {

@@ -20,9 +20,9 @@ func personIn(text string) (Person, error) {
 func FuzzAnyClaimsGiveAPersonFitForTheLog(f *testing.F) {
 	for text, want := range map[string]Person{
 		`{"sub": "1", "email": "a@example.test", "groups": ["x", "y"]}`:                                 {"a@example.test", []string{"x", "y"}},
-		`{"sub": "1", "email": "a@example.test", "email_verified": false, "groups": "x"}`:               {"1", []string{"x"}},
-		`{"sub": "1", "email": "a@example.test", "email_verified": "false", "preferred_username": "p"}`: {"p", []string{}},
-		`{"sub": "1", "email": 7, "groups": {"x": true}}`:                                               {"1", []string{}},
+		`{"sub": "1", "email": "a@example.test", "email_verified": false, "groups": "x"}`:               {"user (ID 1)", []string{"x"}},
+		`{"sub": "1", "email": "a@example.test", "email_verified": "false", "preferred_username": "p"}`: {"p (ID 1)", []string{}},
+		`{"sub": "1", "email": 7, "groups": {"x": true}}`:                                               {"user (ID 1)", []string{}},
 	} {
 		got, err := personIn(text)
 		require.NoError(f, err)

@@ -184,7 +184,9 @@ func (c claims) person(groupsClaim string) Person {
 	if string(c["email_verified"]) == "false" || c.text("email_verified") == "false" { // anyone could have typed it
 		email = ""
 	}
-	name := webhook.Shorten(webhook.Printable(cmp.Or(email, c.text("preferred_username"), c.text("sub"))), maxNameBytes)
+	// A user may choose their own username, so the provider's ID for them keeps it from passing for another's.
+	identified := fmt.Sprintf("%s (ID %s)", webhook.Shorten(cmp.Or(c.text("preferred_username"), "user"), maxNameBytes/2), c.text("sub"))
+	name := webhook.Shorten(webhook.Printable(cmp.Or(email, identified)), maxNameBytes)
 	var groups []string
 	if json.Unmarshal(c[groupsClaim], &groups) != nil { // some give a lone group as text
 		groups = []string{c.text(groupsClaim)}

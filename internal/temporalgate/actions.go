@@ -15,24 +15,24 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// sign puts the caller's name in each action that a request takes, in place of whatever "by" says.
-func sign(request proto.Message, name string) error {
+// sign puts the caller's name and teams in each action that a request takes, in place of whatever its input says of those.
+func sign(request proto.Message, caller webhook.Caller) error {
 	switch r := request.(type) {
 	case *workflowservice.SignalWorkflowExecutionRequest:
-		return signInput(r.GetSignalName(), &r.Input, name)
+		return signInput(r.GetSignalName(), &r.Input, caller)
 	case *workflowservice.SignalWithStartWorkflowExecutionRequest:
-		return signInput(r.GetSignalName(), &r.SignalInput, name)
+		return signInput(r.GetSignalName(), &r.SignalInput, caller)
 	case *workflowservice.UpdateWorkflowExecutionRequest:
 		if input := r.GetRequest().GetInput(); input != nil {
-			return signInput(input.GetName(), &input.Args, name)
+			return signInput(input.GetName(), &input.Args, caller)
 		}
 	case *workflowservice.StartBatchOperationRequest:
 		if signal := r.GetSignalOperation(); signal != nil {
-			return signInput(signal.GetSignal(), &signal.Input, name)
+			return signInput(signal.GetSignal(), &signal.Input, caller)
 		}
 	case *workflowservice.ExecuteMultiOperationRequest:
 		for _, operation := range r.GetOperations() {
-			if err := sign(operation.GetUpdateWorkflow(), name); err != nil {
+			if err := sign(operation.GetUpdateWorkflow(), caller); err != nil {
 				return err
 			}
 		}
@@ -40,7 +40,7 @@ func sign(request proto.Message, name string) error {
 	return nil
 }
 
-func signInput(action string, input **commonpb.Payloads, name string) error {
+func signInput(action string, input **commonpb.Payloads, caller webhook.Caller) error {
 	if action != names.Submit && !slices.Contains(notify.Verbs[:], notify.Verb(action)) {
 		return nil
 	}
@@ -50,13 +50,16 @@ func signInput(action string, input **commonpb.Payloads, name string) error {
 			return webhook.Reject(webhook.Invalid, "input", `is not a JSON object; write it as {"note": "why"}, or give none`)
 		}
 	}
-	by, err := json.Marshal(name)
+	by, err := json.Marshal(caller.Name)
 	if err != nil {
 		return err
 	}
 	signed := map[string]json.RawMessage{"by": by}
+	if len(caller.Teams) > 0 {
+		signed["teams"], _ = json.Marshal(caller.Teams) // texts always encode
+	}
 	for field, value := range given {
-		if !strings.EqualFold(field, "by") { // as the workflow reads it
+		if !strings.EqualFold(field, "by") && !strings.EqualFold(field, "teams") { // as the workflow reads it
 			signed[field] = value
 		}
 	}

@@ -139,7 +139,7 @@ func (g *Gate) operate(ctx context.Context, caller webhook.Caller, call embedded
 	if isWorkersCall(call) || startsSend(call.Request) {
 		return pass()
 	}
-	if err := sign(call.Request, caller.Name); err != nil {
+	if err := sign(call.Request, caller); err != nil {
 		return err
 	}
 	request := call.Request.ProtoReflect()

@@ -195,7 +195,7 @@ func TestALinkSignsInOnceAndLeavesNoSecret(t *testing.T) {
 	assert.Equal(t, []string{
 		"ops@acme.example (portal of acme): created endpoint acme.crm.acme.example",
 		"ops@acme.example (portal of acme): signed in by a portal link",
-		"operator-token: made a portal link for ops@acme.example (portal of acme), as operator",
+		"operator-token: made a portal link for ops@acme.example (portal of acme)",
 	}, s.audit()[:3])
 	assert.Empty(t, s.log.String())
 }

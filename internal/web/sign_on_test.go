@@ -179,4 +179,8 @@ func TestOnlyASignOnsCodeBecomesATokenAndOnlyOnce(t *testing.T) {
 	assert.Equal(t, http.StatusForbidden, s.staff(spare.GetSecret()).post(links.LoginPath).status)
 	assert.Regexp(t, `^0; url=http://127.0.0.1:8123/\?code=\w+&state=a%26b$`, b.post(links.LoginPath, "port", "8123", "state", "a&b").header.Get("Refresh"))
 	assert.Empty(t, b.post(links.LoginPath, "port", "80@other.test").header.Get("Refresh"))
+
+	code = b.loginCode()
+	b.post("/app/sign-out")
+	assert.Empty(t, s.login(code).Token, "a code does not outlast its browser's session")
 }

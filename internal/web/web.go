@@ -100,7 +100,7 @@ func (d door) handler(to route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := d.newVisit(w, r)
 		v.framed = r.Header.Get("Sec-Fetch-Dest") == "iframe"
-		v.portal = v.portal || v.framed // so that no page of the staff's is ever in a frame
+		v.portal = v.portal || v.framed  // so that no page of the staff's is ever in a frame
 		if r.Method != http.MethodPost { // a test request may take as long as the policy allows it
 			var cancel context.CancelFunc
 			v.ctx, cancel = context.WithTimeout(v.ctx, readTimeout)

@@ -50,7 +50,7 @@ async function customer() {
   await page.goto(await link());
   await page.getByText("Times are in Europe/Berlin").waitFor();
   await press("Add an endpoint");
-  await page.getByLabel("URL", { exact: true }).fill("http://10.1.2.3/hooks");
+  await page.getByLabel("URL", { exact: true }).fill("https://10.1.2.3/hooks");
   await page.getByLabel("Name").fill("Büro Köln");
   await page.getByLabel("All events").check();
   await page.context().clearCookies({ name: "webhooks_portal" });
