@@ -324,7 +324,7 @@ func TestTheAuditLogSaysWhoChangedWhatAndShowsATenantItsOwn(t *testing.T) {
 		"operator-token@127.0.0.1 incident 1: acknowledge []",
 		"operator-token@127.0.0.1 paused acme.crm [paused >true pause_reason >paused by operator-token: our-own-reason]", edit,
 	}, lines(a.root(), &v1.ListAuditEntriesRequest{Endpoint: "acme.crm", Since: began}))
-	assert.Equal(t, []string{"staff@ paused acme.crm [paused ********>******** pause_reason ********>********]", edit}, lines(acme, &v1.ListAuditEntriesRequest{Since: began}))
+	assert.Equal(t, []string{"staff@ paused acme.crm [paused >******** pause_reason >********]", edit}, lines(acme, &v1.ListAuditEntriesRequest{Since: began}))
 	assert.Equal(t, []string{edit}, lines(a.root(), &v1.ListAuditEntriesRequest{Actor: "ACMES-admin"}))
 	assert.Len(t, lines(a.root(), &v1.ListAuditEntriesRequest{Tenant: "rival", Until: began}), 1)
 	assert.Empty(t, lines(acme, &v1.ListAuditEntriesRequest{Actor: "operator-token"}), "a tenant cannot guess at the staff's names")

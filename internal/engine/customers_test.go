@@ -294,7 +294,7 @@ var customerCases = cases{
 		w.pass(2 * time.Second)
 		require.Equal(w, letter.ID, must(w.engine().ClaimLetter(w.Context())).ID)
 		w.pass(2 * time.Minute)
-		require.NoError(w, w.update(acmesOperator, "acme.crm", func(e *webhook.Endpoint) { e.Contacts = nil }))
+		require.NoError(w, w.update(operator, "acme.crm", func(e *webhook.Endpoint) { e.Contacts = nil }))
 		assert.Empty(w, w.mail())
 		assert.Zero(w, must(w.engine().OldestOwedLetter(w.Context())))
 	},

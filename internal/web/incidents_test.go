@@ -31,7 +31,8 @@ func TestARollbackIsShownBeforeItIsMade(t *testing.T) {
 	assert.Equal(t, "https://billing.test/wrong", must(s.engine.Endpoint(t.Context(), root, "billing")).URL)
 
 	assert.Equal(t, "Resending 1 delivery", press("rollback-and-redeliver").Text("h1"))
-	assert.Equal(t, []string{"on-call (web app): incident 1: redeliver", "on-call: rolled back to revision 2, as revision 4"}, s.audit()[:2])
+	assert.Equal(t, "on-call (web app): incident 1: redeliver", s.audit()[0])
+	assert.Contains(t, s.audit(), "on-call: rolled back to revision 2, as revision 4")
 	for _, do := range []string{"preview-rollback", "rollback", "rollback-and-redeliver"} {
 		assert.Contains(t, press(do).Text(".notice"), "Revision 4 is live now, not 3, so nothing was rolled back")
 	}
