@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.temporal.io/server/common/api"
+	"go.temporal.io/server/common/primitives"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -97,3 +98,6 @@ func callTo(path string) (call Call, known bool) {
 		Request: request.New().Interface(), Response: response.New().Interface(),
 	}, true
 }
+
+// SystemNamespace is where the server runs workflows of its own.
+const SystemNamespace = primitives.SystemLocalNamespace

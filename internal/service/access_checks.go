@@ -39,7 +39,7 @@ func (p *process) accessWarnings(ctx context.Context) []*hookgovv1.Check {
 	if tokensErr != nil || policyErr != nil { // a store that fails has its own check
 		return nil
 	}
-	return p.Serve.risks(live, tokens, time.Now())
+	return p.risks(live, tokens, time.Now())
 }
 
 func (s *Serve) risks(live policy.Policy, tokens []engine.Token, now time.Time) (warnings []*hookgovv1.Check) {

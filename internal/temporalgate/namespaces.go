@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.temporal.io/server/common/primitives"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/hookgov/hookgov/internal/embedded"
@@ -18,7 +17,7 @@ func (g *Gate) inOwnNamespace(caller webhook.Caller, call embedded.Call) bool {
 	if caller.Role != webhook.Producer || caller.Tenant != "" || namespace != caller.Name {
 		return false
 	}
-	if strings.EqualFold(namespace, g.Links.Namespace) || strings.EqualFold(namespace, primitives.SystemLocalNamespace) {
+	if strings.EqualFold(namespace, g.Links.Namespace) || strings.EqualFold(namespace, embedded.SystemNamespace) {
 		return false
 	}
 	ordinary := call.ReadOnly || isWorkersCall(call) || strings.HasSuffix(call.Method, "WorkflowExecution")
