@@ -128,7 +128,7 @@ func (d *doing) owner() webhook.Caller {
 	case luck == 0:
 		return customer("stranger")
 	case tenant != "" && luck == 1:
-		return webhook.Caller{Name: "the company's backend", Role: webhook.Portal, Tenant: tenant}
+		return webhook.Caller{Name: customerName + ", through the company's backend", Role: webhook.Portal, Tenant: tenant}
 	case luck == 19:
 		return teamsOnCall
 	case tenant != "" && luck < 14:
