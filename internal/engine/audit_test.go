@@ -93,8 +93,11 @@ var auditCases = cases{
 		require.NoError(w, w.engine().DeleteEndpoint(w.Context(), acmesOperator, "acme.crm"))
 		letters := w.takeLetters()
 		require.Len(w, letters, 2)
-		assert.Equal(w, []string{"ops@acme.example", "next@acme.example"}, []string{letters[0].To, letters[1].To})
-		assert.True(w, letters[0].Change.Unlisted)
+		unlisted := map[string]bool{}
+		for _, letter := range letters {
+			unlisted[letter.To] = letter.Change.Unlisted
+		}
+		assert.Equal(w, map[string]bool{"ops@acme.example": true, "next@acme.example": true}, unlisted)
 	},
 
 	"a tenant's own entry does not give it the reason for an operator's pause": func(w *world) {
