@@ -51,7 +51,8 @@ func (s *server) asTenant(ctx context.Context, about subject, request proto.Mess
 		return ctx, err
 	}
 	if tenant == "" {
-		return ctx, webhook.Reject(webhook.NotPermitted, "tenant", "is missing, and a portal's token acts only as one; name the tenant (--tenant), or one of its endpoints")
+		return ctx, webhook.Reject(webhook.NotPermitted, "tenant",
+			"is missing, and a portal's token acts only as one; name the tenant (--tenant), or one of its endpoints")
 	}
 	passed.caller.Backend = passed.caller.Tenant == ""
 	passed.caller.Role = webhook.Operator

@@ -70,10 +70,13 @@ func ChangeLetters(before, after webhook.Endpoint, by webhook.Caller, now time.T
 	if by.Tenant == after.Tenant && !by.Backend {
 		change.By = by.Name
 	}
-	for _, contact := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Contacts, after.Contacts)))) {
+	about := Receiver{Endpoint: after.Name, Tenant: after.Tenant}
+	contacts := slices.Concat(before.Contacts, after.Contacts)
+	slices.Sort(contacts)
+	for _, contact := range slices.Compact(contacts) {
 		droppedByTenant := by.Tenant != "" && !slices.Contains(after.Contacts, contact)
 		if !change.Unlisted || droppedByTenant {
-			letters = append(letters, Letter{To: contact, News: webhook.Changed, Change: &change, Receiver: Receiver{Endpoint: after.Name, Tenant: after.Tenant}})
+			letters = append(letters, Letter{To: contact, News: webhook.Changed, Change: &change, Receiver: about})
 		}
 	}
 	return letters
