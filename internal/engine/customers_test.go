@@ -134,7 +134,7 @@ var customerCases = cases{
 		retried := w.sendAs("acme", 1, "acme.crm", webhook.Critical)[0]
 		w.live(20*time.Minute, time.Minute, down)
 		recovery()
-		w.live(20*time.Minute, time.Minute, nil)
+		w.live(30*time.Minute, time.Minute, nil) // past its third wait, at the longest that jitter makes it
 		require.Equal(w, webhook.Delivered, w.delivery(retried).Status)
 		assert.Equal(w, []webhook.News{webhook.Undelivered}, w.mail())
 	},
