@@ -24,6 +24,8 @@ const day = 24 * time.Hour
 type redating struct {
 	madeAt time.Time
 	by     time.Duration
+	// storedIDs are those of the store's events and deliveries, as the release wrote them.
+	storedIDs []string
 	// ids moves the store's IDs, which begin with their time. Temporal's own look the same, and must stay.
 	ids *strings.Replacer
 }
@@ -40,8 +42,9 @@ func newRedating(t *testing.T, folder string, madeAt time.Time) redating {
 	}
 	db := openSQLite(t, filepath.Join(folder, "hookgov.db"))
 	defer func() { require.NoError(t, db.Close()) }()
+	r.storedIDs = column[string](t, db, `SELECT id FROM events UNION SELECT id FROM deliveries`)
 	var pairs []string
-	for _, id := range column[string](t, db, `SELECT id FROM events UNION SELECT id FROM deliveries`) {
+	for _, id := range r.storedIDs {
 		milliseconds, err := strconv.ParseInt(id[:8]+id[9:13], 16, 64)
 		require.NoError(t, err)
 		moved := fmt.Sprintf("%012x", milliseconds+r.by.Milliseconds())
