@@ -11,6 +11,8 @@ endif
 
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
+# Its cache holds files' paths, so one that two checkouts share gives false findings.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
 .PHONY: help build run demo test test-on-failure test-unbatched test-integration test-race fuzz lint generate check-generated \
 	deploy deploy-rollback simulate chaos bench soak dist
