@@ -66,6 +66,11 @@ func (p *process) Send(ctx context.Context, request sender.Request) webhook.Resu
 	if p.dead {
 		return webhook.Result{Kind: webhook.Interrupted}
 	}
+	if p.answering != nil {
+		result := p.answering(p, request)
+		p.pause(result.Duration, string(request.DeliveryID))
+		return result
+	}
 	got := p.receive(request)
 	luck := p.luckOf(got)
 	given := answer{status: http.StatusOK}

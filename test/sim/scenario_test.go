@@ -20,6 +20,8 @@ type scenario struct {
 	// orderedShare of the events have an ordering key.
 	orderedShare float64
 	steps        []step
+	// studied says that it is a study's, in which no promise is checked and so nothing is watched.
+	studied bool
 }
 
 // step is one operation, at a time from the start.

@@ -58,11 +58,17 @@ func (w *world) startWatching() {
 		deliveries: map[string]*v1.Delivery{}, incidents: map[int64]*v1.Incident{},
 		endpoints: map[string]*v1.Endpoint{}, setups: map[string]promises.Setup{}, files: map[int64]policyFile{},
 	}
+	if w.scenario.studied {
+		return
+	}
 	_, err := w.disk.exec(triggers)
 	require.NoError(w.t, err)
 }
 
 func (w *world) watch() {
+	if w.scenario.studied {
+		return
+	}
 	changed, err := w.disk.query(`SELECT DISTINCT kind, id FROM changed ORDER BY kind, id`)
 	require.NoError(w.t, err)
 	if len(changed.rows) == 0 {

@@ -16,6 +16,7 @@ import (
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/notify"
+	"github.com/hookgov/hookgov/internal/sender"
 	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/promises"
 )
@@ -53,6 +54,8 @@ type world struct {
 	moods     map[string]mood
 	received  map[string]uint64
 	outages   map[notify.Medium]outage
+	// answering, if set, stands in for the moods.
+	answering func(*process, sender.Request) webhook.Result
 
 	watcher
 	outcome
