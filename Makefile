@@ -15,7 +15,7 @@ export PATH := $(TOOLS)/bin:$(PATH)
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
 .PHONY: help build run demo test test-on-failure test-unbatched test-integration test-race fuzz lint generate check-generated \
-	deploy deploy-rollback simulate chaos bench soak dist
+	deploy deploy-rollback simulate diagnose chaos bench soak dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' Makefile
@@ -94,9 +94,14 @@ bin/hookgov:
 SEED ?= 1
 SEEDS ?= 200
 DAYS ?= 0
+SIMULATE := go test -vet=off -c -o bin/simulate ./test/sim && bin/simulate -seed $(SEED)
 simulate: ## Check every promise over made-up companies' weeks (SEED=n, SEEDS=m; DAYS=d for longer ones)
-	@go test -vet=off -c -o bin/simulate ./test/sim
-	@bin/simulate -seed $(SEED) -seeds $(SEEDS) -days $(DAYS)
+	@$(SIMULATE) -seeds $(SEEDS) -days $(DAYS)
+
+diagnose: ## Score the diagnoses and the warnings on simulated outages (SEED=n)
+	@$(SIMULATE) -test.run '^TestDiagnoses$$' -trials 380
+	@$(SIMULATE) -test.run '^TestWarningsComeInTime$$' -trials 100
+	@$(SIMULATE) -test.run '^TestFewWarningsAreFalse$$' -trials 70
 
 # The release that the chaos run upgrades from.
 PREVIOUS := 2ee5df2

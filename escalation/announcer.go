@@ -99,7 +99,7 @@ func word(notice notify.Notice, facts incident.Facts, to links.Links) (notify.No
 		n.Message = page(facts, notice.Text, to)
 	case notify.Annotate:
 		n.Endpoint, n.Start, n.End = facts.Endpoint, facts.OpenedAt, facts.ResolvedAt
-		n.Title = fmt.Sprintf("%s. %s Deliveries: %s.", headline(facts.Incident), webhook.Sentence(facts.Cause), impact(facts.Counts))
+		n.Title = headline(facts.Incident) + ". " + webhook.Sentence(facts.Cause) + impactSentence(facts.Incident)
 	case notify.AcknowledgePage, notify.ResolvePage:
 	default:
 		return n, fmt.Errorf("this release does not know the notice %q", notice.Kind)

@@ -48,7 +48,43 @@ func silentAfter(failed int) func(*incident.Facts) {
 
 func changed(revision int64, after time.Duration) func(*incident.Facts) {
 	return func(facts *incident.Facts) {
-		facts.Changes = append(facts.Changes, incident.Change{At: began.Add(after), Author: "deployer", Revision: revision, Diff: "endpoints.billing.url: a → b"})
+		facts.Changes = append(facts.Changes, incident.Change{
+			At: began.Add(after), Author: "deployer", Revision: revision, Diff: "endpoints.billing.url: a → b", Alters: incident.Address,
+		})
+	}
+}
+
+func altering(aspects incident.Aspects) func(*incident.Facts) {
+	return func(facts *incident.Facts) { facts.Changes[0].Alters = aspects }
+}
+
+func lateFor(wait incident.Wait) func(*incident.Facts) {
+	return func(facts *incident.Facts) {
+		facts.Subject.Symptom, facts.Subject.Circuit = incident.Lateness, breaker.Closed
+		facts.Subject.Waits.Counts[wait]++
+	}
+}
+
+// alternating has every other request fail. describe says more of each.
+func alternating(describe func(r *incident.Request, fails bool)) func(*incident.Facts) {
+	return func(facts *incident.Facts) {
+		for n := range 11 {
+			r := incident.Request{Endpoint: "billing", StartedAt: began.Add(time.Duration(n) * time.Second), Result: webhook.Result{Kind: webhook.Success}}
+			if n%2 == 0 {
+				r.Result = facts.Failures[0].Result
+			}
+			describe(&r, n%2 == 0)
+			facts.Requests = append(facts.Requests, r)
+		}
+		facts.Type.Event = facts.FailingType()
+	}
+}
+
+func badPayload(facts *incident.Facts) {
+	facts.Type = incident.TypeFacts{
+		Event: "order.paid", Since: began, Storm: 7, Tenants: 12, Takers: 72, Compared: true,
+		Answers: []webhook.Attempt{{Result: webhook.Result{Kind: webhook.PayloadRefused, StatusCode: 400, Response: "no total"}}},
+		Fields:  []incident.FieldChange{{Path: "total", Was: "number"}, {Path: "sum", Is: "string"}, {Path: "id", Was: "number", Is: "string"}},
 	}
 }
 
@@ -72,7 +108,7 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 		"a later change":  {factsOf(down, changed(4, time.Minute)), "receiver is down", "4 × server_error", "Tell its owner"},
 		"a rollback made": {factsOf(down, changed(5, time.Minute), changed(4, -time.Minute)), "configuration changed", "again since: Revision 5", "If the later change mended it"},
 		"a deploy that worked": {
-			factsOf(down, changed(4, -time.Hour), func(f *incident.Facts) { f.LastSuccessAt = began.Add(-time.Second) }),
+			factsOf(down, changed(4, -time.Hour), func(f *incident.Facts) { f.Subject.WorkedAt = began.Add(-time.Second) }),
 			"receiver is down", "4 × server_error", "Tell its owner",
 		},
 		"a blip":        {factsOf(down, silentAfter(1)), "One delivery failed, and nothing has been sent since", "HTTP 503", "hookgov endpoint test billing"},
@@ -82,8 +118,8 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 		},
 		"down, after refusals": {factsOf(down, failing(webhook.ClientError, 401, 9)), "receiver is down", "HTTP 503", "Tell its owner"},
 		"refusals, after down": {factsOf(failing(webhook.ClientError, 401, 1), down), "refusing us", "HTTP 401", "same secret"},
-		"our backlog":          {factsOf(func(f *incident.Facts) { f.Backlog = 90000 }), "Our own backlog", "90000", "hookgov doctor"},
-		"a slow receiver":      {factsOf(func(f *incident.Facts) { f.Subject.AtLimit = true }), "more slowly", "concurrency cap", "max_in_flight"},
+		"our backlog":          {factsOf(lateFor(incident.InQueue), func(f *incident.Facts) { f.Backlog = 90000 }), "Our own backlog", "90000", "hookgov doctor"},
+		"a slow receiver":      {factsOf(lateFor(incident.InQueue), func(f *incident.Facts) { f.Subject.AtLimit = true }), "more slowly", "concurrency cap", "max_in_flight"},
 		"a pause":              {factsOf(func(f *incident.Facts) { f.Subject.PauseReason = "paused by oncall" }), "paused", "Paused by oncall", "endpoint resume billing"},
 		"a forced circuit": {
 			factsOf(func(f *incident.Facts) { f.Subject.Forced, f.Subject.Queued = true, 3 }),
@@ -100,7 +136,38 @@ func TestDiagnosisLeadsWithTheLikeliestCause(t *testing.T) {
 			}),
 			"were not sent", "6 endpoints", "Mend the endpoint's filter",
 		},
-		"nothing known": {factsOf(func(f *incident.Facts) { f.Hit = 0 }), "No failed request", "The circuit opened", "--incident 7"},
+		"nothing known":                 {factsOf(func(f *incident.Facts) { f.Hit = 0 }), "not known", "The circuit opened", "--incident 7"},
+		"an edit that no request uses":  {factsOf(down, changed(4, -time.Minute), altering(0)), "receiver is down", "HTTP 503", "Tell its owner"},
+		"a secret, which causes no 503": {factsOf(down, changed(4, -time.Minute), altering(incident.Credentials)), "receiver is down", "HTTP 503", "Tell its owner"},
+		"a secret, which causes a 401": {
+			factsOf(failing(webhook.ClientError, 401, 1), changed(4, -time.Minute), altering(incident.Credentials)), "configuration changed", "HTTP 401", "rollback",
+		},
+		"an edit before a pause": {
+			factsOf(changed(4, -time.Minute), func(f *incident.Facts) { f.Subject.PauseReason = "paused" }), "paused", "waiting", "endpoint resume",
+		},
+		"retries that came late": {
+			factsOf(down, lateFor(incident.Retried), func(f *incident.Facts) { f.Subject.LastSuccessAt = began }), "failed at first", "HTTP 503", "its owner",
+		},
+		"an ordering key": {factsOf(lateFor(incident.InLine)), "ordering key", "one at a time", "more keys"},
+		"one process": {
+			factsOf(down, alternating(func(r *incident.Request, fails bool) { r.Process = map[bool]string{true: "b:2", false: "a:1"}[fails] })),
+			"one of our processes", "6 failed from b:2", "Stop b:2",
+		},
+		"one type": {
+			factsOf(down, alternating(func(r *incident.Request, fails bool) {
+				r.Event = map[bool]string{true: "order.paid", false: "user.created"}[fails]
+			})),
+			"fails order.paid, and takes other events", "that failed: 6", "which type",
+		},
+		"a flapping receiver": {
+			factsOf(down, alternating(func(r *incident.Request, _ bool) { r.Event, r.Process = "order.paid", "a:1" })), "receiver is down", "HTTP 503", "Tell its owner",
+		},
+		"a bad payload": {
+			factsOf(failing(webhook.PayloadRefused, 400, 1), badPayload), "order.paid, which points at our payloads",
+			"03:00:00 UTC. 12 of the 72 tenants that are sent it fail it, and used to take it.\nA receiver says: payload_refused (HTTP 400): no total\n" +
+				"How the payloads differ from before: total is gone; sum is new; id has gone from number to string.",
+			"Undo the last deploy",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			likeliest := Diagnose(c.facts)[0]
@@ -117,7 +184,7 @@ func TestOnlyTroubleThatHasNothingButUsInCommonIsBlamedOnUs(t *testing.T) {
 		return []incident.Outbreak{{Symptom: "HTTP 5xx", Endpoints: endpoints, Tenants: tenants, Hosts: hosts, Tenant: "acme", Host: "a.example"}}
 	}
 	refusing := func(hosts int) incident.Spread {
-		return incident.Spread{Failing: []incident.Outbreak{{Symptom: "HTTP 404", Endpoints: 50, Tenants: 2, Hosts: hosts, Host: "a.example"}}, Endpoints: 50}
+		return incident.Spread{Failing: []incident.Outbreak{{Symptom: "HTTP 404", Endpoints: 50, Tenants: 2, Hosts: hosts, Host: "a.example"}}, Endpoints: 50, OnHost: 50 / hosts}
 	}
 	for name, c := range map[string]struct {
 		spread      incident.Spread
@@ -129,10 +196,10 @@ func TestOnlyTroubleThatHasNothingButUsInCommonIsBlamedOnUs(t *testing.T) {
 		"three, among many that are idle": {incident.Spread{Failing: alike(3, 3, 3), Endpoints: 3000}, theirs, "Other endpoints fail alike"},
 		"a twentieth of the busy ones":    {incident.Spread{Failing: alike(50, 50, 50), Endpoints: 3000, Succeeding: 950}, theirs, "Other endpoints fail alike"},
 		"most of the busy ones":           {incident.Spread{Failing: alike(950, 900, 900), Endpoints: 3000, Succeeding: 50}, ours, theirs},
-		"one tenant's":                    {incident.Spread{Failing: alike(50, 1, 50), Endpoints: 50}, theirs, "one tenant's"},
-		"one host's":                      {incident.Spread{Failing: alike(50, 50, 1), Endpoints: 52, Succeeding: 2}, theirs, "one host"},
+		"one tenant's":                    {incident.Spread{Failing: alike(50, 1, 50), Endpoints: 50, OfTenant: 50}, "one tenant's", theirs},
+		"one host's":                      {incident.Spread{Failing: alike(50, 50, 1), Endpoints: 52, Succeeding: 2, OnHost: 50}, "one host", theirs},
 		"one host's, beside none":         {incident.Spread{Failing: alike(50, 50, 1), Endpoints: 50}, ours, theirs},
-		"one host's own refusals":         {refusing(1), theirs, "one host"},
+		"one host's own refusals":         {refusing(1), "one host", theirs},
 		"refusals from many hosts":        {refusing(50), ours, theirs},
 		"many that fail in another way": {
 			incident.Spread{Failing: append([]incident.Outbreak{{Symptom: incident.NoAnswer, Endpoints: 99, Tenants: 99, Hosts: 99}}, alike(1, 1, 1)...), Endpoints: 100},
@@ -150,6 +217,18 @@ func TestOnlyTroubleThatHasNothingButUsInCommonIsBlamedOnUs(t *testing.T) {
 			assert.Contains(t, alertMessage(facts, links.Links{}).Fields, notify.Field{Label: "Last failure", Value: "server_error (HTTP 503): out of disk"})
 		})
 	}
+}
+
+func TestAnAlertSaysHowPressingWhereAndHowOften(t *testing.T) {
+	facts := factsOf(func(f *incident.Facts) {
+		f.Team, f.Rules.RunbookURL = "payments", "https://wiki.example.com/pay"
+		f.Highest, f.Lately = webhook.High, 3
+	})
+	alert := alertMessage(facts, links.Links{Name: "production-eu"})
+	assert.Subset(t, alert.Fields, []notify.Field{
+		{Label: "Priority", Value: "high"}, {Label: "Installation", Value: "production-eu"}, {Label: "Lately", Value: "2 other incidents in the 7d before"},
+	})
+	assert.Contains(t, alert.Links, notify.Link{Label: "Runbook", URL: "https://wiki.example.com/pay"})
 }
 
 func TestAStrangersTextStaysInsideCodeSpans(t *testing.T) {

@@ -22,6 +22,7 @@ func (a *Announcer) SendLetter(ctx context.Context, letter incident.Letter) (int
 		n.Message = digest(*letter.Digest, a.Links)
 	case letter.Alert != nil:
 		n.Title, n.Paragraphs = letter.Alert.Title, letter.Alert.Paragraphs
+		n.Fields = installation(a.Links)
 	default:
 		n = notify.Notification{Kind: notify.SendMail, To: notify.Destination{Medium: notify.Mail, Address: letter.To}, Message: mail(letter, a.Links)}
 	}
@@ -36,6 +37,9 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 	r := letter.Receiver
 	if letter.Change != nil {
 		return changeMail(*letter.Change, r)
+	}
+	if letter.News == webhook.Warning {
+		return warningMail(letter)
 	}
 	withCommand := func(sentence, command string) string {
 		if r.ReturnURL != "" {
@@ -72,7 +76,13 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 		title = "Webhooks to " + r.Endpoint + " are failing"
 		story = fmt.Sprintf("Webhooks to %s have been failing since %s.", subject, incident.Stamp(r.FailingSince))
 		next = mend + " The events that are waiting then go out by themselves."
-		if !r.DisablesAt.IsZero() {
+		if len(r.Events) > 0 {
+			story += typesThatFail(r)
+		}
+		if r.OthersArrive {
+			title = "Webhooks of " + strings.Join(r.Events, ", ") + " to " + r.Endpoint + " are failing"
+		}
+		if !r.DisablesAt.IsZero() && !r.OthersArrive {
 			next += " If none succeeds by " + incident.Stamp(r.DisablesAt) + ", the endpoint will be disabled."
 		}
 	case webhook.DisablingSoon:
@@ -111,6 +121,23 @@ func mail(letter incident.Letter, to links.Links) notify.Message {
 		paragraphs = append(paragraphs, "Your webhook settings: "+r.ReturnURL)
 	}
 	return notify.Message{Title: title, Paragraphs: paragraphs}
+}
+
+// typesThatFail follows another sentence.
+func typesThatFail(r incident.Receiver) string {
+	types := " The events that fail are of type " + strings.Join(r.Events, ", ") + "."
+	if r.OthersArrive {
+		types += " Your other events are arriving."
+	}
+	return types
+}
+
+func warningMail(letter incident.Letter) notify.Message {
+	paragraphs := []string{letter.Why, "Nothing has failed for this yet. You are told once, and need not reply."}
+	if letter.Receiver.ReturnURL != "" {
+		paragraphs = append(paragraphs, "Your webhook settings: "+letter.Receiver.ReturnURL)
+	}
+	return notify.Message{Title: letter.Warning.Title(letter.Receiver.Endpoint), Paragraphs: paragraphs}
 }
 
 func changeMail(change incident.EndpointChange, r incident.Receiver) notify.Message {

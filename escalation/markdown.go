@@ -47,6 +47,9 @@ func Details(facts incident.Facts, view incident.View, to links.Links) string {
 	}
 	fmt.Fprintf(&out, "\n[Dashboard](%s). For the diagnosis and the timeline: [the incident's page](%s), or `hookgov incident show %d`\n", to.Dashboard(i), to.Incident(i.ID), i.ID)
 	const send = "as an update or a signal, with the input `{\"by\": \"your name\"%s}`"
+	if runbook := i.Runbook(); runbook != "" {
+		fmt.Fprintf(&out, "\nThe team's runbook: %s\n", webhook.Code(runbook))
+	}
 	if i.Open() && i.Speaks() {
 		fmt.Fprintf(&out, "\n**Actions.** Send one "+send+":\n\n", "")
 		for _, verb := range i.Offered() {

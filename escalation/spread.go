@@ -59,7 +59,46 @@ func ourFault(facts incident.Facts) (Finding, bool) {
 	if facts.Outbreak {
 		finding.NextStep = fmt.Sprintf("Check our egress, DNS, proxy and last deploy. If the fault is the customers' own: hookgov incident resolve %d --not-ours. %s", facts.ID, handOver(facts))
 	}
-	return finding, facts.Outbreak || pointsAtUs(alike, facts.Spread)
+	_, byProcess := facts.ByProcess()
+	return finding, (facts.Outbreak || pointsAtUs(alike, facts.Spread)) && facts.Type.Storm == 0 && !byProcess
+}
+
+func oneProcess(facts incident.Facts) (Finding, bool) {
+	found, holds := facts.ByProcess()
+	return Finding{
+		Headline: "Requests fail from one of our processes, and succeed from the others",
+		Evidence: []string{
+			fmt.Sprintf("%d failed from %s, to %s. Meanwhile %d from the others succeeded there.",
+				found.Failed, found.Value, webhook.Count(found.Endpoints, "endpoint", "endpoints"), found.OthersSucceeded),
+			facts.Subject.Name + " itself got " + ownAnswer(facts),
+		},
+		NextStep: "Stop " + found.Value + ", or mend its network, DNS or proxy. " + handOver(facts),
+	}, holds
+}
+
+// kinFail holds where those that fail as the subject does mostly share its tenant, or its host.
+func kinFail(facts incident.Facts) (Finding, bool) {
+	subject, spread, alike := facts.Subject, facts.Spread, outbreakOf(facts)
+	mostly := func(kin int) bool { return kin >= severalEndpoints && 4*kin >= 3*alike.Endpoints }
+	var finding Finding
+	kin := spread.OfTenant
+	switch {
+	case len(facts.Failures) == 0, facts.Type.Storm != 0, pointsAtUs(alike, spread):
+		return Finding{}, false
+	case mostly(spread.OfTenant):
+		finding = Finding{Headline: "The endpoints that fail alike are one tenant's", NextStep: "Tell the tenant " + subject.Tenant + "."}
+	case mostly(spread.OnHost):
+		kin = spread.OnHost
+		finding = Finding{Headline: "The endpoints that fail alike are on one host", NextStep: "Tell the owner of " + subject.Host + "."}
+	default:
+		return Finding{}, false
+	}
+	finding.Evidence = []string{
+		fmt.Sprintf("%d of them got into the same trouble (%s) within %s. Others that have had a success since: %d.",
+			kin, subject.Symptom, webhook.FormatDuration(facts.Rules.StormWindow), spread.Succeeding),
+		subject.Name + " itself got " + ownAnswer(facts),
+	}
+	return finding, true
 }
 
 // clusterEvidence groups a storm's members by cause, and each cause by host.
@@ -92,13 +131,8 @@ func othersFailAlike(facts incident.Facts) (Finding, bool) {
 		Headline: "Other endpoints fail alike", Evidence: spreadEvidence(facts, alike),
 		NextStep: "Look for a provider that they share, and tell their owners. To list them: hookgov incident list",
 	}
-	switch {
-	case ofOneTenant(alike):
-		finding.Headline, finding.NextStep = "The endpoints that fail alike are all one tenant's", "Tell the tenant "+alike.Tenant+"."
-	case alike.Hosts == 1 && alike.Host != "":
-		finding.Headline, finding.NextStep = "The endpoints that fail alike are all on one host", "Tell the owner of "+alike.Host+"."
-	}
-	return finding, alike.Endpoints >= severalEndpoints && !pointsAtUs(alike, facts.Spread)
+	_, byKin := kinFail(facts)
+	return finding, alike.Endpoints >= severalEndpoints && !pointsAtUs(alike, facts.Spread) && !byKin && facts.Type.Storm == 0
 }
 
 func spreadEvidence(facts incident.Facts, alike incident.Outbreak) []string {

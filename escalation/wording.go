@@ -21,6 +21,10 @@ func headline(i *incident.Incident) string {
 	switch {
 	case i.IsDrill():
 		return fmt.Sprintf("[DRILL] Incident %d: a test of webhook escalation", i.ID)
+	case i.IsSilence():
+		return fmt.Sprintf("Incident %d: %s has gone silent", i.ID, i.Event)
+	case i.OfType():
+		return fmt.Sprintf("Incident %d: %s is failing at %s", i.ID, i.Event, webhook.Count(i.Members, "customer's endpoint", "customers' endpoints"))
 	case i.IsStorm() && i.Members == 0: // they have all left it
 		return fmt.Sprintf("Incident %d: a storm of webhook failures", i.ID)
 	case i.OfCustomers: // no alerts of single endpoints came before it
@@ -56,20 +60,48 @@ func impact(counts incident.Counts) string {
 	return fmt.Sprintf("%d hit (%d critical), %d failed", counts.Hit, counts.Critical, counts.Failed)
 }
 
+// impactSentence follows another. A silence has no deliveries.
+func impactSentence(i *incident.Incident) string {
+	if i.IsSilence() {
+		return ""
+	}
+	return " Deliveries: " + impact(i.Counts) + "."
+}
+
 // keyFacts are what someone just woken needs first.
 func keyFacts(i *incident.Incident) []notify.Field {
 	state, next := standing(i)
-	return []notify.Field{
-		{Label: "Cause", Value: webhook.Sentence(i.Cause)},
-		{Label: "Deliveries", Value: impact(i.Counts)},
-		{Label: "State", Value: state},
-		{Label: "Next", Value: next},
-		{Label: "Since", Value: incident.Stamp(i.OpenedAt)},
-		{Label: "Owner", Value: cmp.Or(i.OwnedBy(), "Nobody yet")},
+	key := []notify.Field{{Label: "Cause", Value: webhook.Sentence(i.Cause)}}
+	if !i.IsSilence() {
+		key = append(key, notify.Field{Label: "Deliveries", Value: impact(i.Counts)})
 	}
+	if i.Highest != 0 {
+		key = append(key, notify.Field{Label: "Priority", Value: i.Highest.String()})
+	}
+	return append(key,
+		notify.Field{Label: "State", Value: state},
+		notify.Field{Label: "Next", Value: next},
+		notify.Field{Label: "Since", Value: incident.Stamp(i.OpenedAt)},
+		notify.Field{Label: "Owner", Value: cmp.Or(i.OwnedBy(), "Nobody yet")})
 }
 
-func fields(facts incident.Facts) []notify.Field {
+// installation says which hookgov speaks, where several share a channel.
+func installation(to links.Links) []notify.Field {
+	if to.Name == "" {
+		return nil
+	}
+	return []notify.Field{{Label: "Installation", Value: to.Name}}
+}
+
+func lately(facts incident.Facts) []notify.Field {
+	if facts.Lately == 0 {
+		return nil
+	}
+	often := webhook.Count(facts.Lately-1, "other incident", "other incidents")
+	return []notify.Field{{Label: "Lately", Value: often + " in the " + webhook.FormatDuration(incident.Lately) + " before"}}
+}
+
+func fields(facts incident.Facts, to links.Links) []notify.Field {
 	subject := facts.Subject
 	var about []notify.Field
 	switch {
@@ -85,6 +117,9 @@ func fields(facts incident.Facts) []notify.Field {
 			{Label: "Circuit", Value: fmt.Sprintf("%s, %d queued", subject.Circuit, subject.Queued)},
 		}
 	}
+	if event := cmp.Or(facts.Event, facts.Type.Event); event != "" {
+		about = append(about, notify.Field{Label: "Event type", Value: event})
+	}
 	if teams := teamsOf(facts.Incident); teams != "" {
 		about = append(about, notify.Field{Label: "Team", Value: teams})
 	}
@@ -94,7 +129,7 @@ func fields(facts incident.Facts) []notify.Field {
 		}
 		about = append(about, notify.Field{Label: "Last failure", Value: answer})
 	}
-	return append(about, keyFacts(facts.Incident)...)
+	return slices.Concat(about, keyFacts(facts.Incident), lately(facts), installation(to))
 }
 
 // recovery counts a storm's members.
@@ -123,12 +158,15 @@ func linksOf(i *incident.Incident, to links.Links) []notify.Link {
 	if workflow := to.Escalation(i); workflow != "" {
 		list = append(list, notify.Link{Label: "Temporal", URL: workflow})
 	}
+	if runbook := i.Runbook(); runbook != "" {
+		list = append(list, notify.Link{Label: "Runbook", URL: runbook})
+	}
 	return list
 }
 
 func alertMessage(facts incident.Facts, to links.Links) notify.Message {
 	message := notify.Message{
-		Title: headline(facts.Incident), Fields: fields(facts), Links: linksOf(facts.Incident, to),
+		Title: headline(facts.Incident), Fields: fields(facts, to), Links: linksOf(facts.Incident, to),
 		Buttons: facts.Offered(),
 	}
 	if !facts.Open() {
@@ -146,6 +184,9 @@ func alertMessage(facts incident.Facts, to links.Links) notify.Message {
 	}
 	if len(troubled) > 0 {
 		message.Paragraphs = append(message.Paragraphs, "In trouble: "+strings.Join(troubled, ", "))
+	}
+	if facts.OfType() && facts.Type.Compared { // its team can act on that at once
+		message.Paragraphs = append(message.Paragraphs, shapeEvidence(facts.Type)...)
 	}
 	likeliest := Diagnose(facts)[0]
 	message.Paragraphs = append(message.Paragraphs, fmt.Sprintf("Likeliest: %s.\nNext step: %s\nFrom a terminal: hookgov incident show %d",
@@ -173,7 +214,7 @@ func diagnosisMessage(facts incident.Facts, to links.Links) notify.Message {
 // briefing is the whole story, for people who have not followed the alert.
 func briefing(title string, facts incident.Facts, to links.Links) notify.Message {
 	return notify.Message{
-		Title: title + ". " + headline(facts.Incident), Fields: fields(facts), Paragraphs: diagnosisParagraphs(facts),
+		Title: title + ". " + headline(facts.Incident), Fields: fields(facts, to), Paragraphs: diagnosisParagraphs(facts),
 		Links: linksOf(facts.Incident, to), Buttons: facts.Offered(),
 	}
 }
@@ -183,8 +224,8 @@ func page(facts incident.Facts, why string, to links.Links) notify.Message {
 	likeliest := Diagnose(facts)[0]
 	return notify.Message{
 		Endpoint: facts.Endpoint, Critical: facts.Urgent(), Links: linksOf(facts.Incident, to),
-		Title: strings.TrimSpace(fmt.Sprintf("%s. %s. Deliveries: %s. %s", headline(facts.Incident), likeliest.Headline, impact(facts.Counts), why)),
-		Fields: append(fields(facts),
+		Title: strings.TrimSpace(fmt.Sprintf("%s. %s.%s %s", headline(facts.Incident), likeliest.Headline, impactSentence(facts.Incident), why)),
+		Fields: append(fields(facts, to),
 			notify.Field{Label: "Diagnosis", Value: strings.Join(diagnosisParagraphs(facts), "\n\n")},
 			notify.Field{Label: "Next step", Value: likeliest.NextStep},
 			notify.Field{Label: "From a terminal", Value: fmt.Sprintf("hookgov incident show %d", facts.ID)}),

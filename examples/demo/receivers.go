@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -15,8 +18,8 @@ const secret = "demo-secret"
 // receivers are a healthy one, a flaky one, a dead one and the customers', each at its own path.
 type receivers struct {
 	*httptest.Server
-	searchRequests                          atomic.Int32
-	billingIsBack, acmeIsBack, egressIsDown atomic.Bool
+	searchRequests            atomic.Int32
+	billingIsBack, acmeIsBack atomic.Bool
 }
 
 func startReceivers() *receivers {
@@ -32,12 +35,23 @@ func (r *receivers) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		status = http.StatusServiceUnavailable
 	}
 	if strings.HasSuffix(name, ".crm") { // too many to print
-		if name == "acme.crm" && !r.acmeIsBack.Load() || r.egressIsDown.Load() {
-			http.Error(w, "no healthy upstream", http.StatusBadGateway)
-		}
+		r.answerAsCustomer(w, request, name)
 		return
 	}
 	fmt.Printf("%s: got %s (%s), signature verified; answers %d\n",
 		name, request.Header.Get(signature.EventHeader), request.Header.Get(signature.DeliveryIDHeader), status)
 	w.WriteHeader(status)
+}
+
+// strict are the customers that check a contact's fields.
+var strict = []string{"globex.crm", "hooli.crm", "stark.crm"}
+
+func (r *receivers) answerAsCustomer(w http.ResponseWriter, request *http.Request, name string) {
+	body, _ := io.ReadAll(request.Body) // which the middleware has read already
+	switch {
+	case name == "acme.crm" && !r.acmeIsBack.Load():
+		http.Error(w, "no healthy upstream", http.StatusBadGateway)
+	case slices.Contains(strict, name) && !bytes.Contains(body, []byte(`"email"`)):
+		http.Error(w, "email is required", http.StatusBadRequest)
+	}
 }

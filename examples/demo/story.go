@@ -16,6 +16,11 @@ import (
 // tenants are the customers. The first one's receiver is dead, and its endpoint is not the file's, so that its portal can edit it.
 var tenants = []string{"acme", "globex", "hooli", "initech", "stark", "umbrella"}
 
+const (
+	contact    = `{"id":"c_7","email":"c7@example.com","score":12}`
+	badContact = `{"id":"c_7","emails":["c7@example.com"],"score":"12"}`
+)
+
 // policy is the default one, but for its timers.
 func policy(receivers string) string {
 	var customers string
@@ -29,9 +34,9 @@ func policy(receivers string) string {
 %[3]s
 branding: {name: Example Corp}
 event_types:
-  - {name: contact.updated, description: A contact's details were changed., example: {id: c_7}, schema: {type: object, required: [id]}}
+  - {name: contact.updated, team: crm, description: A contact's details were changed., example: {id: c_7}, schema: {type: object, required: [id]}}
   - {name: contact.deleted, description: A contact was removed., example: {id: c_7}}
-teams: {payments: {alert_channel: "#payments-alerts"}}
+teams: {payments: {alert_channel: "#payments-alerts"}, crm: {alert_channel: "#crm-alerts"}}
 profiles: {customer: {retry: {schedule: [2s]}, disable_after: 10s}}
 retry: {schedule: [1s, 2s, 4s]}
 priorities: {critical: {deadline: 8s}}
@@ -82,14 +87,14 @@ func tell(ctx context.Context, hookgov *service, receivers *receivers) error {
 			Endpoint: &hookgovv1.Endpoint{Name: "acme.crm", Tenant: "acme", Contacts: []string{"ops@acme.example"}, Url: receivers.URL + "/acme.crm"}, Secret: secret,
 		}}})
 	}
-	s.sendToCustomers(tenants)
+	s.sendToCustomers(tenants, contact)
 	s.await("acme.crm", func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
 
-	s.chapter("8. Now all the others fail together. That is our fault, so on-call is paged, once")
-	receivers.egressIsDown.Store(true)
-	s.sendToCustomers(tenants[1:])
+	s.chapter("8. Our CRM team ships a bad payload, and three customers refuse it. That team is paged, once, and no customer is blamed")
+	s.sendToCustomers(tenants[1:], badContact)
 	s.await("storm:", func(incident *hookgovv1.Incident) bool { return incident.GetTier() >= 2 })
-	receivers.egressIsDown.Store(false)
+	s.pause(2 * time.Second)
+	s.sendToCustomers(tenants[1:], contact)
 	s.await("storm:", func(incident *hookgovv1.Incident) bool { return !incident.GetOpen() })
 	s.run("endpoint", "list")
 
@@ -134,10 +139,10 @@ func (s *story) send(event string, invoice int, priority hookgovv1.Priority) {
 	}
 }
 
-func (s *story) sendToCustomers(tenants []string) {
+func (s *story) sendToCustomers(tenants []string, payload string) {
 	for _, tenant := range tenants {
 		if s.err == nil {
-			_, s.err = s.deliveries.Send(s.ctx, &hookgovv1.SendRequest{Event: "contact.updated", Payload: `{"id":"c_7"}`, Tenant: tenant})
+			_, s.err = s.deliveries.Send(s.ctx, &hookgovv1.SendRequest{Event: "contact.updated", Payload: payload, Tenant: tenant})
 		}
 	}
 }

@@ -57,7 +57,7 @@ func mayCall(path string, role v1.Role, tenant string) bool {
 	case role == v1.Role_ROLE_VIEWER:
 		return begins("Get", "List", "Watch", "Draft", "RunChecks") && !begins("ListTokens")
 	case role == v1.Role_ROLE_RESPONDER:
-		mends := begins("Redeliver", "CancelRedelivery", "Backfill", "Pause", "Resume", "Maintain", "EndMaintenance", "PreviewRollBack", "RollBack")
+		mends := begins("Redeliver", "CancelRedelivery", "Backfill", "Pause", "Resume", "Maintain", "EndMaintenance", "Control", "PreviewRollBack", "RollBack")
 		return mayCall(path, v1.Role_ROLE_VIEWER, "") || mends || service == "CircuitService" || service == "IncidentService" && method != "StartDrill"
 	}
 	return true

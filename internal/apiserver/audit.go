@@ -97,10 +97,12 @@ func (l Local) NoteRead(ctx context.Context, by webhook.Caller, about audit.Subj
 
 // factsFor leaves the receiver's own words out for a caller that may not read those.
 func factsFor(caller webhook.Caller, facts incident.Facts) incident.Facts {
-	facts.Failures = convertAll(facts.Failures, func(failure webhook.Attempt) webhook.Attempt {
+	withhold := func(failure webhook.Attempt) webhook.Attempt {
 		failure.Result = withheldFrom(caller, failure.Result)
 		return failure
-	})
+	}
+	facts.Failures = convertAll(facts.Failures, withhold)
+	facts.Type.Answers = convertAll(facts.Type.Answers, withhold)
 	return facts
 }
 

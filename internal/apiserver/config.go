@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/config"
 	"github.com/hookgov/hookgov/internal/engine"
@@ -49,7 +51,15 @@ func (s *server) ListEventTypes(ctx context.Context, _ *v1.ListEventTypesRequest
 	shown := live.ShownTo(callerOf(ctx))
 	return &v1.ListEventTypesResponse{EventTypes: convertAll(slices.Sorted(maps.Keys(shown)), func(name string) *v1.EventType {
 		declared := shown[name]
-		return &v1.EventType{Name: name, Description: declared.Description, Example: declared.Example, Schema: declared.Schema, Hidden: declared.Hidden}
+		message := &v1.EventType{Name: name, Description: declared.Description, Example: declared.Example, Schema: declared.Schema, Hidden: declared.Hidden}
+		if caller := callerOf(ctx); caller.Tenant != "" || caller.Role == webhook.Portal {
+			return message
+		}
+		message.Team = declared.Team
+		if declared.ExpectEvery != 0 {
+			message.ExpectEvery = durationpb.New(declared.ExpectEvery)
+		}
+		return message
 	})}, err
 }
 

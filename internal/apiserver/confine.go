@@ -36,6 +36,8 @@ func (s *server) confine(ctx context.Context, r rule, request proto.Message) (co
 		return s.asTenant(ctx, r.about, request)
 	case len(caller.Teams) == 0, r.onlyReads():
 		return ctx, nil
+	case r.about == aTenant: // whose endpoints may be several teams', so the engine judges each
+		return ctx, nil
 	}
 	teams, err := s.teamsOf(ctx, r.about, request)
 	if err == nil && !caller.Covers(teams...) {

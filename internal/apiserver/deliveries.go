@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -97,40 +96,6 @@ func (s *server) cancelMatching(ctx context.Context, request *v1.CancelDeliveryR
 	}
 	canceled, left, err := s.Engine.CancelMatching(ctx, callerOf(ctx), filter, request.GetDryRun())
 	return &v1.CancelDeliveryResponse{Canceled: int32(canceled), Remaining: int32(left)}, cmp.Or(err, explainNoMatch(filter, canceled+left))
-}
-
-func (s *server) GetReport(ctx context.Context, request *v1.GetReportRequest) (*v1.GetReportResponse, error) {
-	tenant, tenantErr := callerOf(ctx).Scope(request.GetTenant())
-	since, until, periodErr := readPeriod(request.GetSince(), request.GetUntil())
-	if err := cmp.Or(tenantErr, periodErr, s.checkTeam(ctx, request.GetTeam()), webhook.CheckOptionalLine("endpoint", request.GetEndpoint(), webhook.MaxEndpointNameBytes)); err != nil {
-		return nil, err
-	}
-	until = cmp.Or(until, time.Now())
-	since = cmp.Or(since, until.Add(-webhook.Day))
-	if since.After(until) {
-		return nil, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
-	}
-	since, until = since.Truncate(time.Minute), until.Add(time.Minute-time.Nanosecond).Truncate(time.Minute)
-	scope := engine.Scope{Endpoint: request.GetEndpoint(), Team: request.GetTeam()}
-	rows, err := s.Engine.Report(ctx, since, until, scope, tenant)
-	maintenance, maintenanceErr := s.Engine.MaintenanceReport(ctx, since, until, scope, tenant)
-	return &v1.GetReportResponse{
-		Rows: convertAll(rows, reportRowMessage), Since: stamp(since), Until: stamp(until),
-		Maintenance: convertAll(maintenance, func(m engine.Maintenance) *v1.MaintenanceRow {
-			return &v1.MaintenanceRow{Endpoint: m.Endpoint, Duration: durationpb.New(m.Length)}
-		}),
-	}, cmp.Or(err, maintenanceErr)
-}
-
-func reportRowMessage(row engine.ReportRow) *v1.ReportRow {
-	message := &v1.ReportRow{
-		Endpoint: row.Endpoint, Priority: priorities[row.Priority], Met: row.Met, Breached: row.Breached,
-		Delivered: row.Delivered, Failed: row.Failed, Canceled: row.Canceled,
-	}
-	if share, decided := row.Attainment(); decided {
-		message.Attainment = &share
-	}
-	return message
 }
 
 // explainNoMatch refuses a * that is no wildcard only once it has matched nothing, since an event's name may hold one.

@@ -11,18 +11,14 @@ import (
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/signing"
 	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-const maxReasonBytes = 500
-
-var (
-	overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
-	windows  = durationRange{least: time.Second, most: delivery.LongestWindow}
-)
+var overlaps = durationRange{least: 0, unset: webhook.Day, most: 30 * webhook.Day}
 
 func (s *server) CreateEndpoint(ctx context.Context, request *v1.CreateEndpointRequest) (*v1.CreateEndpointResponse, error) {
 	caller, given := callerOf(ctx), request.GetEndpoint()
@@ -89,10 +85,23 @@ func (s *server) GetEndpoint(ctx context.Context, request *v1.GetEndpointRequest
 		LastResult: string(last.Kind), LastStatusCode: int32(last.StatusCode), LastDetail: last.Detail, SuggestedTransform: suggestedTransform(endpoint),
 		Waiting: int32(outlook.Waiting), Failed: int32(outlook.Failed), NextAttemptAt: stamp(outlook.NextAttemptAt),
 	}
+	response.Health.FailingEvents, _ = endpoint.Types.Apart()
+	isStaff := callerOf(ctx).Tenant == ""
+	response.Health.Warnings = warningMessages(endpoint.Name, endpoint.Watch, s.Now(), func(w delivery.Warning) bool { return isStaff || !w.ForTeam })
 	if after := endpoint.Rules.DisableAfter; after != 0 {
 		response.Health.DisableAfter = durationpb.New(after)
 	}
 	return response, err
+}
+
+// warningMessages has those that stand, and are the reader's to know of.
+func warningMessages(endpoint string, watch delivery.Watch, now time.Time, shown func(delivery.Warning) bool) (messages []*v1.Warning) {
+	for kind := range incident.WarningKinds {
+		if warning := watch.Warnings[kind]; warning.Stands(now) && shown(warning) {
+			messages = append(messages, &v1.Warning{Endpoint: endpoint, Kind: kind.String(), Text: warning.Text, Since: stamp(warning.Since)})
+		}
+	}
+	return messages
 }
 
 func (s *server) ListEndpoints(ctx context.Context, request *v1.ListEndpointsRequest) (*v1.ListEndpointsResponse, error) {
@@ -151,43 +160,6 @@ func (s *server) UpdateEndpoint(ctx context.Context, request *v1.UpdateEndpointR
 
 func (s *server) DeleteEndpoint(ctx context.Context, request *v1.DeleteEndpointRequest) (*v1.DeleteEndpointResponse, error) {
 	return &v1.DeleteEndpointResponse{}, s.Engine.DeleteEndpoint(ctx, callerOf(ctx), request.GetName())
-}
-
-func (s *server) PauseEndpoint(ctx context.Context, request *v1.PauseEndpointRequest) (*v1.PauseEndpointResponse, error) {
-	if err := webhook.CheckOptionalLine("reason", request.GetReason(), maxReasonBytes); err != nil {
-		return nil, err
-	}
-	endpoint, err := s.Engine.Pause(ctx, callerOf(ctx), request.GetName(), request.GetReason())
-	return &v1.PauseEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
-}
-
-func (s *server) ResumeEndpoint(ctx context.Context, request *v1.ResumeEndpointRequest) (*v1.ResumeEndpointResponse, error) {
-	endpoint, err := s.Engine.Resume(ctx, callerOf(ctx), request.GetName())
-	return &v1.ResumeEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
-}
-
-func (s *server) EnableEndpoint(ctx context.Context, request *v1.EnableEndpointRequest) (*v1.EnableEndpointResponse, error) {
-	endpoint, failed, err := s.Engine.Enable(ctx, callerOf(ctx), request.GetName())
-	return &v1.EnableEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint), Failed: int32(failed)}, err
-}
-
-func (s *server) MaintainEndpoint(ctx context.Context, request *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error) {
-	if (request.GetUntil() == nil) == (request.GetDuration() == nil) {
-		return nil, webhook.Reject(webhook.Invalid, "until", "or else duration must say when the window ends; give one of the two")
-	}
-	from, fromErr := readTime("from", request.GetFrom())
-	until, untilErr := readTime("until", request.GetUntil())
-	length, lengthErr := windows.read("duration", request.GetDuration())
-	if err := cmp.Or(fromErr, untilErr, lengthErr); err != nil {
-		return nil, err
-	}
-	endpoint, err := s.Engine.Maintain(ctx, callerOf(ctx), request.GetName(), from, until, length)
-	return &v1.MaintainEndpointResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
-}
-
-func (s *server) EndMaintenance(ctx context.Context, request *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error) {
-	endpoint, err := s.Engine.EndMaintenance(ctx, callerOf(ctx), request.GetName())
-	return &v1.EndMaintenanceResponse{Endpoint: endpointMessage(callerOf(ctx), endpoint)}, err
 }
 
 func (s *server) RotateSecret(ctx context.Context, request *v1.RotateSecretRequest) (*v1.RotateSecretResponse, error) {

@@ -67,6 +67,8 @@ func (s *server) GetIncident(ctx context.Context, request *v1.GetIncidentRequest
 		WorkflowUrl:  s.Links.Escalation(facts.Incident),
 
 		RolledBackRevision: rolledBack,
+		RunbookUrl:         facts.Runbook(),
+		EarlierIncidents:   int32(max(facts.Lately-1, 0)),
 	}, nil
 }
 
@@ -98,5 +100,6 @@ func incidentMessage(i *incident.Incident) *v1.Incident {
 		Team: i.OwnTeam(), DigestOnly: i.Silent(), RefusedNotifications: int32(i.Refusals),
 		Members: int32(i.Members), Recovered: int32(i.Recovered), Tenant: i.Tenant, Drill: i.IsDrill(), Storm: i.IsStorm(),
 		Unrecovered: int32(i.Unrecovered()), OpenCustomers: int32(i.OpenCustomers),
+		Event: i.Event, Silence: i.IsSilence(), Priority: priorities[i.Highest],
 	}
 }

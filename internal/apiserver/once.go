@@ -32,7 +32,7 @@ var needNoOnce = []protoreflect.Name{
 	// These change nothing.
 	"DiffConfig", "ExportEndpoints", "WatchDelivery",
 	// These work in many transactions, and a repeat does only what the first call has left undone.
-	"Backfill", "Erase", "RotateKey", "FinishKeyRotation",
+	"Backfill", "ControlEndpoints", "Erase", "RotateKey", "FinishKeyRotation",
 }
 
 // isDoneOnce reports whether an Idempotency-Key keeps a call from being made twice.

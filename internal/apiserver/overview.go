@@ -55,22 +55,30 @@ func (s *server) newOverview(ctx context.Context, request *v1.GetOverviewRequest
 	if err != nil {
 		return nil, err
 	}
-	step, err := overviewSteps.read("step", request.GetStep())
+	until = cmp.Or(until, s.Now())
+	since = cmp.Or(since, until.Add(-webhook.Day))
+	if since.After(until) {
+		return nil, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
+	}
+	step, err := readStep(request.GetStep(), since, until)
 	if err != nil {
 		return nil, err
 	}
-	until = cmp.Or(until, s.Now())
-	since = cmp.Or(since, until.Add(-webhook.Day))
-	switch {
-	case since.After(until):
-		return nil, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
-	case step%time.Minute != 0:
-		return nil, webhook.Reject(webhook.Invalid, "step", "is not whole minutes; round it")
-	case until.Sub(since)/step > maxOverviewSteps:
-		return nil, webhook.Reject(webhook.Invalid, "step", "cuts the period into over %d steps; give a longer one", maxOverviewSteps)
-	}
 	scope := engine.Scope{Endpoint: request.GetEndpoint(), Team: request.GetTeam()}
 	return &overview{server: s, scope: scope, since: since, until: until, step: step, response: &v1.GetOverviewResponse{}}, nil
+}
+
+func readStep(given *durationpb.Duration, since, until time.Time) (time.Duration, error) {
+	step, err := overviewSteps.read("step", given)
+	switch {
+	case err != nil:
+		return 0, err
+	case step%time.Minute != 0:
+		return 0, webhook.Reject(webhook.Invalid, "step", "is not whole minutes; round it")
+	case until.Sub(since)/step > maxOverviewSteps:
+		return 0, webhook.Reject(webhook.Invalid, "step", "cuts the period into over %d steps; give a longer one", maxOverviewSteps)
+	}
+	return step, nil
 }
 
 // inParallel returns the first error. A panic is one too, since a fault in a read must not stop the deliveries.
@@ -91,12 +99,12 @@ func inParallel(ctx context.Context, reads ...func(context.Context) error) error
 }
 
 func (o *overview) readSteps(ctx context.Context) error {
-	points, err := o.Engine.Series(ctx, o.scope, o.since.Truncate(time.Minute), o.until, o.step)
+	points, err := o.Engine.Series(ctx, engine.Period{Scope: o.scope, Since: o.since.Truncate(time.Minute), Until: o.until}, o.step)
 	o.response.Steps = convertAll(points, func(p engine.Point) *v1.OutcomeStep {
 		return &v1.OutcomeStep{
 			Start: stamp(p.At), Priority: priorities[p.Priority], Met: p.Met, Breached: p.Breached,
 			Delivered: p.Delivered, Failed: p.Failed, Canceled: p.Canceled,
-			LatencySumMillis: p.LatencySumMillis, LatencyMaxMillis: p.LatencyMaxMillis,
+			Timed: p.Timed, LatencySumMillis: p.LatencySumMillis, LatencyMaxMillis: p.LatencyMaxMillis,
 		}
 	})
 	return err

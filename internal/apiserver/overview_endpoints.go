@@ -15,6 +15,7 @@ import (
 const (
 	worstInOverview = 10
 	worstInList     = 100
+	listedWarnings  = 10
 	// scanPage is how many rows are read at once, where all of them are needed.
 	scanPage = 2000
 )
@@ -69,6 +70,9 @@ func (s *server) rankEndpoints(ctx context.Context, scope engine.Scope, containi
 		if next.urgency > 0 && next.Customer {
 			ranking.TroubledCustomers++
 		}
+		warnings := warningMessages(row.Endpoint, row.Watch, now, func(w delivery.Warning) bool { return w.ForTeam || scope.Endpoint != "" })
+		ranking.WarningsTotal += int32(len(warnings))
+		ranking.Warnings = append(ranking.Warnings, warnings[:min(len(warnings), listedWarnings-len(ranking.GetWarnings()))]...)
 		if at, _ := slices.BinarySearchFunc(worst, next, worstFirst); at < limit {
 			worst = slices.Insert(worst[:min(len(worst), limit-1)], at, next)
 		}

@@ -94,7 +94,7 @@ func (o *overview) diagnose(ctx context.Context, i *incident.Incident, into *v1.
 		return err
 	}
 	into.Finding = findingMessage(escalation.Diagnose(factsFor(callerOf(ctx), facts))[0])
-	if i.IsStorm() && !i.Recovering() {
+	if i.IsStorm() && !i.OfType() && !i.Recovering() {
 		into.SampledEndpoint = facts.Subject.Name
 	}
 	return nil

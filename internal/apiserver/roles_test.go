@@ -70,6 +70,8 @@ func aboutAcme(path, failed string) proto.Message {
 		case field.Name() == "endpoint":
 			endpoint := &v1.Endpoint{Name: "acme.crm", Tenant: "acme", Url: "https://other.test/"}
 			request.Set(field, protoreflect.ValueOfMessage(endpoint.ProtoReflect()))
+		case field.Name() == "control":
+			request.Set(field, protoreflect.ValueOfEnum(v1.EndpointControl_ENDPOINT_CONTROL_PAUSE.Number()))
 		case field.Name() == "duration":
 			request.Set(field, protoreflect.ValueOfMessage(durationpb.New(time.Hour).ProtoReflect()))
 		case field.Name() == "since":

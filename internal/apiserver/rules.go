@@ -92,6 +92,7 @@ var procedures = map[string]rule{
 	rpc.EndpointServiceEnableEndpointProcedure:   allow(managers, ownTenant).on(anEndpoint),
 	rpc.EndpointServiceMaintainEndpointProcedure: allow(holders, ownTenant).on(anEndpoint),
 	rpc.EndpointServiceEndMaintenanceProcedure:   allow(holders, ownTenant).on(anEndpoint),
+	rpc.EndpointServiceControlEndpointsProcedure: allow(holders, ownTenant).on(aTenant),
 	rpc.EndpointServiceTestEndpointProcedure:     allow(managers, ownTenant).on(anEndpoint),
 	rpc.EndpointServiceRotateSecretProcedure:     allow(managers, ownTenant).on(anEndpoint),
 	rpc.EndpointServiceFinishRotationProcedure:   allow(managers, ownTenant).on(anEndpoint),

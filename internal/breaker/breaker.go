@@ -122,6 +122,21 @@ func (c Circuit) ProbeNow(now time.Time) Circuit {
 	return c.Mend(now)
 }
 
+// Vouch returns the circuit after a failure that is known to be of one type of event. The receiver has answered, so a probe closes it.
+func (c Circuit) Vouch(generation int64) Circuit {
+	if generation != c.Generation || c.ProbeAt.IsZero() {
+		return c
+	}
+	return c.closed()
+}
+
+// Acquit returns the circuit once its failures have been put down to our own payloads.
+func (c Circuit) Acquit(now time.Time) Circuit {
+	c = c.Mend(now)
+	c.Failures = 0
+	return c
+}
+
 // Reset returns the circuit with its failures forgotten. One that is forced stays so.
 func (c Circuit) Reset() Circuit { return Circuit{Forced: c.Forced, Generation: c.Generation + 1} }
 

@@ -26,7 +26,7 @@ type Commands struct {
 	Redelivery redeliveryCmds `cmd:"" help:"Follow or stop a redelivery."`
 	Backfill   backfillCmd    `cmd:"" help:"Send an endpoint the stored events that it would have had."`
 	Erase      eraseCmd       `cmd:"" help:"Remove a person's or a tenant's payloads for good."`
-	Report     reportCmd      `cmd:"" help:"Show SLA attainment per endpoint and priority."`
+	Report     reportCmd      `cmd:"" help:"Show SLA attainment, success rate and latency."`
 	Endpoint   endpointCmds   `cmd:"" help:"Manage endpoints and their secrets."`
 	Circuit    circuitCmds    `cmd:"" help:"Show and override the circuit breakers."`
 	Incident   incidentCmds   `cmd:"" help:"Understand and end incidents."`

@@ -40,8 +40,11 @@ type named struct {
 type endpointShowCmd struct{ named }
 
 func (cmd *endpointShowCmd) Run(ctx context.Context, c *client) error {
-	response, err := c.endpoints.GetEndpoint(ctx, &v1.GetEndpointRequest{Name: cmd.Name})
-	return c.answer(response, err, func() { printEndpoint(c.console, response.GetEndpoint()) })
+	response, err := c.endpoints.GetEndpoint(ctx, &v1.GetEndpointRequest{Name: cmd.Name, IncludeHealth: true})
+	return c.answer(response, err, func() {
+		printEndpoint(c.console, response.GetEndpoint())
+		printSignsOfTrouble(c.console, response.GetHealth())
+	})
 }
 
 type endpointListCmd struct {

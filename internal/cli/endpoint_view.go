@@ -37,6 +37,15 @@ func printEndpoint(con *console, e *v1.Endpoint) {
 	con.table("", about)
 }
 
+func printSignsOfTrouble(con *console, health *v1.EndpointHealth) {
+	if events := health.GetFailingEvents(); len(events) > 0 {
+		con.printf("It fails %s, and takes other events.", strings.Join(events, ", "))
+	}
+	for _, warning := range health.GetWarnings() {
+		con.printf("Warning, since %s: %s", stamp(warning.GetSince()), warning.GetText())
+	}
+}
+
 // schemesText names each with the header that carries it.
 func schemesText(schemes []*v1.SignatureScheme) string {
 	var shown []string

@@ -59,6 +59,8 @@ func incidentFacts(response *v1.GetIncidentResponse, now time.Time) facts {
 	var about facts
 	about.add("Cause", i.GetCause())
 	about.add("Hit", fmt.Sprintf("%s: %d critical, %d still failed", deliveries(i.GetHit()), i.GetCritical(), i.GetFailed()))
+	about.add("Event type", i.GetEvent())
+	about.add("Priority", when(i.GetPriority() != 0, word(i.GetPriority())))
 	about.add("Opened", stampAndRelative(i.GetOpenedAt(), now))
 	switch {
 	case !i.GetOpen():
@@ -74,6 +76,8 @@ func incidentFacts(response *v1.GetIncidentResponse, now time.Time) facts {
 	about.add("Owner", cmp.Or(i.GetOwner(), "nobody"))
 	about.add("Handed over", when(i.GetHandedOver(), "to the infrastructure team"))
 	about.add("Storm", when(i.GetStormId() != 0, "part of incident "+itoa(i.GetStormId())))
+	about.add("Lately", when(response.GetEarlierIncidents() > 0, itoa(response.GetEarlierIncidents())+" more in the week before"))
+	about.add("Runbook", response.GetRunbookUrl())
 	about.add("Dashboard", response.GetDashboardUrl())
 	about.add("Workflow", response.GetWorkflowUrl())
 	return about

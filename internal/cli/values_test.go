@@ -57,10 +57,10 @@ func TestRelative(t *testing.T) {
 }
 
 func TestAttainmentNeverRoundsUpToPerfect(t *testing.T) {
-	assert.Equal(t, "99.99%", attainment(999_999, 1))
-	assert.Equal(t, "100.00%", attainment(3, 0))
-	assert.Equal(t, "0.00%", attainment(0, 3))
-	assert.Empty(t, attainment(0, 0))
+	assert.Equal(t, "99.99%", percent(999_999, 1_000_000))
+	assert.Equal(t, "100.00%", percent(3, 3))
+	assert.Equal(t, "0.00%", percent(0, 3))
+	assert.Empty(t, percent(0, 0))
 }
 
 func TestJSONIsInertAndKeepsItsValue(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -41,6 +42,8 @@ func eventTypeSettings(t *policy.EventType) []setting {
 		optional("description", &t.Description, "", lines(maxEventDescriptionBytes)),
 		optional("summary", &t.Summary, "", summaries).checkedBy(func(f *findings) { f.add("summary", badSummary(*t)) }),
 		one("hidden", &t.Hidden, switches),
+		optional("team", &t.Team, "", labels("team")),
+		optional("expect_every", &t.ExpectEvery, 0, durations(time.Second, year)),
 		inJSON("example", &t.Example, func() string { return badExample(*t) }),
 		inJSON("schema", &t.Schema, func() string {
 			if err := schema.Valid(t.Schema); err != nil {
@@ -126,7 +129,8 @@ func readEventTypes(section field) map[string]policy.EventType {
 	return types
 }
 
-func (f *findings) eventTypes(types map[string]policy.EventType) {
+func (f *findings) eventTypes(p policy.Policy) {
+	types := p.EventTypes
 	if len(types) > maxNamed {
 		f.add("event_types", fmt.Sprintf("has %d; the limit is %d, and an event need not be declared to be sent", len(types), maxNamed))
 		return
@@ -134,6 +138,7 @@ func (f *findings) eventTypes(types map[string]policy.EventType) {
 	for _, name := range slices.Sorted(maps.Keys(types)) {
 		f.add("event_types", badEventName(name))
 		f.under("event_types."+name+".", eventTypeSettings(new(types[name])))
+		f.add("event_types."+name+".team", complaintOf(CheckUnder(p, webhook.Endpoint{Team: types[name].Team})))
 	}
 }
 

@@ -103,14 +103,16 @@ func everything(t *testing.T) (got, want policy.Document) {
 		Description: "The first", Body: `{"id": payload.id}`, Events: map[string]string{"order.*": "payload"},
 		ContentType: "application/x-www-form-urlencoded", Method: "PUT", Headers: map[string]string{"X-Format": "1"},
 	}}
-	want.Teams = map[string]policy.Team{"payments": {AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, OnCallKey: "from-env", LeadKey: "from-file"}}
+	want.Teams = map[string]policy.Team{"payments": {
+		AlertChannel: "#pay", Responders: []string{"U0PAYMENTS"}, RunbookURL: "https://wiki.example.com/pay", OnCallKey: "from-env", LeadKey: "from-file",
+	}}
 	want.Branding = policy.Branding{Name: "Example Corp", Logo: "data:image/svg+xml;base64,PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciLz4=", Color: "#FF8800"}
 	want.EventTypes = map[string]policy.EventType{
 		"invoice.paid": {
 			Description: "An invoice was paid.", Schema: `{"type":"object","required":["id"]}`, Summary: "string(payload.total)",
 			Example: `{"id":7,"total":1.10,"due":"2026-01-02","zip":"01234","note":"<a>","paid":true,"lines":[null]}`,
 		},
-		"order.paid": {Example: `{"id":1}`, Schema: "{}", Hidden: true},
+		"order.paid": {Example: `{"id":1}`, Schema: "{}", Hidden: true, Team: "payments", ExpectEvery: 15 * time.Minute},
 	}
 	want.AuditRetention = 90 * webhook.Day
 	want.Access = policy.Access{

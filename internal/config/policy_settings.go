@@ -100,7 +100,7 @@ func checkPolicy(p policy.Policy) findings {
 	}
 	found.teams(p)
 	found.profiles(p)
-	found.eventTypes(p.EventTypes)
+	found.eventTypes(p)
 	found.transforms(p)
 	found.groups(p)
 	return found

@@ -10,6 +10,7 @@ import (
 	"github.com/hookgov/hookgov/internal/audit"
 	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // maxNamed bounds the teams, and the profiles.
@@ -26,9 +27,20 @@ func teamSettings(t *policy.Team) []setting {
 	return []setting{
 		optional("alert_channel", &t.AlertChannel, "", channels),
 		several("responders", &t.Responders, 0, responders),
+		optional("runbook_url", &t.RunbookURL, "", texts(checkRunbook)),
 		key("pagerduty.oncall_key", &t.OnCallKey),
 		key("pagerduty.lead_key", &t.LeadKey),
 	}
+}
+
+const maxRunbookBytes = 2000
+
+// checkRunbook refuses credentials, since the address goes into every alert.
+func checkRunbook(address string) error {
+	if parsed := weburl.ParseHTTP(address); parsed == nil || parsed.User != nil {
+		return webhook.Reject(webhook.Invalid, "", "is not a page's address; write it from https://, with no user name or password")
+	}
+	return webhook.CheckLine("", address, maxRunbookBytes)
 }
 
 func readTeams(section field) map[string]policy.Team {

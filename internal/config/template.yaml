@@ -41,6 +41,7 @@ tenant_defaults:
 #   payments:
 #     alert_channel: "#payments-alerts"
 #     responders: [U012AB3CD]
+#     runbook_url: https://wiki.example.com/payments/webhooks
 #     pagerduty: {oncall_key_env: PAYMENTS_ONCALL, lead_key_env: PAYMENTS_LEAD}
 
 # profiles:                            # each takes the five sections below, and these keys
@@ -87,6 +88,8 @@ access:
 #     description: An invoice was paid in full.
 #     example: {id: 7}
 #     summary: '"Invoice " + string(payload.id) + " was paid."'   # CEL, for chat messages
+#     team: payments                   # is paged if many customers begin to refuse it
+#     expect_every: 15m                # ...or if none comes for this long
 #     hidden: true                     # customers are not shown it
 #     schema: {type: object, required: [id]}   # or schema_file; a payload that breaks it is refused
 

@@ -72,6 +72,7 @@ func (s *EndpointState) Enable(now time.Time) {
 	s.FailingSince = time.Time{}
 	s.ClearedAt = now
 	s.Circuit = s.Circuit.Reset()
+	s.Types.Drop(func(f FailingType) bool { return !f.Ours })
 }
 
 // Stopped reports whether nothing goes to it until a person acts.
@@ -126,4 +127,66 @@ func (e *Endpoint) EndMaintenance(by webhook.Caller, now time.Time) error {
 		e.Window = Window{}
 	}
 	return nil
+}
+
+// Control is one of the things that people do to hold an endpoint, or to let it go.
+type Control struct {
+	Verb ControlVerb
+	// Reason is a pause's, and Window a maintenance's.
+	Reason string
+	Window Maintenance
+}
+
+// ControlVerb says which.
+type ControlVerb int
+
+// The verbs.
+const (
+	Pausing ControlVerb = iota + 1
+	Resuming
+	Maintaining
+	EndingMaintenance
+	Enabling
+)
+
+// Deed is how the audit log words it, before the endpoint's name.
+func (c Control) Deed() string {
+	return [...]string{
+		Pausing: "paused", Resuming: "resumed", Enabling: "enabled endpoint",
+		Maintaining: "set a maintenance window for", EndingMaintenance: "ended the maintenance of",
+	}[c.Verb]
+}
+
+// Obey does it.
+func (e *Endpoint) Obey(by webhook.Caller, c Control, now time.Time) error {
+	switch c.Verb {
+	case Pausing:
+		e.Pause(by, c.Reason)
+	case Resuming:
+		return e.Resume(by, now)
+	case Maintaining:
+		return e.Maintain(by, c.Window, now)
+	case EndingMaintenance:
+		return e.EndMaintenance(by, now)
+	case Enabling:
+		e.Enable(now)
+	}
+	return nil
+}
+
+// WouldChange is for one of many. That leaves alone a pause which it has, and resumes none that its customer, its
+// receiver or a retirement has made: whoever resumes a whole team cannot mean those.
+func (e Endpoint) WouldChange(by webhook.Caller, c Control, now time.Time) (bool, error) {
+	before := e.EndpointState
+	paused := e.PauseReason != ""
+	switch {
+	case !by.Covers(e.Team):
+		return false, webhook.Reject(webhook.NotPermitted, "", "it is another team's")
+	case paused && c.Verb == Pausing:
+		return false, nil
+	case paused && c.Verb == Resuming && e.PausedBy != tenancy.AuthorOf(by) && !e.PauseBinds(by):
+		return false, webhook.Reject(webhook.NotNow, "", "its pause is not one of yours (%s), so resume it by its name", e.PauseReason)
+	}
+	err := e.Obey(by, c, now)
+	return e.PauseReason != before.PauseReason || e.Window != before.Window || e.Disabled() != before.Disabled(), err
 }

@@ -119,6 +119,8 @@ type Verdict struct {
 	Withdraws bool
 	// Pardons says that the failure is ours and the endpoint a customer's, whose incident must not count it.
 	Pardons bool
+	// Spoilt says that a storm has put it down to our payloads, so that it is no new trouble.
+	Spoilt bool
 }
 
 // Cancel ends a delivery that is no longer wanted.

@@ -157,7 +157,9 @@ func TestWhatAnAttemptShowsOfItsReceiver(t *testing.T) {
 		"an earlier tenant's": {func(f *facts) { f.Tenant = "acme" }, 410, delivery.Lesson{}},
 	} {
 		f := given(c.change)
-		assert.Equal(t, c.lesson, f.Learn(&f.d, answered(c.status), 0, now), name)
+		lesson := f.Learn(&f.d, answered(c.status), 0, "", now)
+		lesson.Types = delivery.FailingTypes{} // which have tests of their own
+		assert.Equal(t, c.lesson, lesson, name)
 	}
 }
 

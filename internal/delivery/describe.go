@@ -40,14 +40,39 @@ func (e *Endpoint) Circumstances(busy Load, now time.Time) incident.Circumstance
 	return incident.Circumstances{
 		URL:      weburl.Origin(e.URL),
 		Holds:    incident.Holds{Forced: e.Circuit.Forced, PauseReason: e.PauseReason, Removed: e.Removed, InWindow: e.Window.Covers(now)},
-		AtLimit:  busy.Sending*10 >= e.MaxInFlight*8 || e.NextSlotAt.After(now),
+		AtLimit:  busy.Sending > 0 && (busy.Sending+busy.Starting)*10 >= e.MaxInFlight*8 || e.NextSlotAt.After(now),
 		Disabled: e.Disabled(),
 	}
 }
 
+// Subject is how it stands for the diagnosis of an incident of its, given how many deliveries are queued and whether any is pending.
+func (e *Endpoint) Subject(of *incident.Incident, busy Load, queued int, pending bool, now time.Time) incident.Subject {
+	subject := incident.Subject{
+		Name: e.Name, Tenant: e.Tenant, Host: of.Host, Circuit: e.Circuit.State(now), Circumstances: e.Circumstances(busy, now), Queued: queued,
+		Symptom: of.Symptom, TroubleSince: of.TroubleSince(), LastSuccessAt: e.LastSuccessAt, WorkedAt: of.LastSuccessAt, Waits: of.Waits,
+		Silent: of.Open() && e.LastSuccessAt.Before(of.LastTroubleAt) && !pending,
+	}
+	if of.Open() {
+		var since time.Time
+		subject.FailingEvents, since = e.Types.Apart()
+		subject.TroubleSince = webhook.Earliest(subject.TroubleSince, since)
+		subject.AtLimit = subject.AtLimit || of.Then.AtLimit
+		return subject
+	}
+	// What has become of the endpoint since explains nothing.
+	subject.Circumstances = of.Then
+	subject.URL = cmp.Or(of.Then.URL, weburl.Origin(e.URL))
+	subject.LastSuccessAt = of.LastSuccessAt
+	return subject
+}
+
 // Health is what the recovery of an incident of its is judged by, but for what only its deliveries can say.
 func (e *Endpoint) Health(of *incident.Incident, now time.Time) incident.Health {
+	stormed := e.Types.Of(of.Event)
 	return incident.Health{
+		TypeFails:     stormed != nil && stormed.Ours && !stormed.mended(),
+		TypeMended:    e.HasMended(of.Event),
+		TypePresumed:  stormed != nil && stormed.Presumed,
 		Failing:       e.Circuit.Failures > 0,
 		CircuitClosed: e.Circuit.State(now) == breaker.Closed,
 		Forced:        e.Circuit.Forced,
@@ -63,6 +88,12 @@ func (e *Endpoint) Receiver(last webhook.Attempt, waiting int, now time.Time) in
 		Endpoint: e.Name, Tenant: e.Tenant, Team: e.Team, Host: e.Host(), AutoRedeliver: e.Rules.AutoRedeliver && e.Incident != 0,
 		FailingSince: e.FailingSince, DisablesAt: e.DisablesAt(now), DisabledAt: e.DisabledAt,
 		LastResult: last.Kind, LastStatusCode: last.StatusCode, Said: last.Response, Waiting: waiting, Unbranded: e.Rules.Unbranded(),
+	}
+	if apart, since := e.Types.Apart(); len(apart) > 0 && (e.Types.OnlyApart() || e.FailingSince.IsZero()) {
+		r.Events, r.FailingSince = apart, since
+		r.OthersArrive = true
+	} else if unproven := e.Types.Unproven(); len(unproven) == 1 && len(e.Types.All()) == 1 && e.Types[0].LastAt.Equal(e.LastFailureAt) {
+		r.Events = unproven
 	}
 	if r.Said == "" && (e.Tenant == "" || e.AsItWasFor(last).ShowsDetail(last.Result)) {
 		r.Said = last.Detail

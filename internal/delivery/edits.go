@@ -138,6 +138,11 @@ func (e *Endpoint) Replace(spec webhook.Endpoint, editor Editor, live policy.Pol
 	if !spec.ReachedLike(before) {
 		e.Circuit = e.Circuit.Mend(now)
 	}
+	for n, f := range e.Types.All() {
+		if webhook.Subscribes(before.Events, f.Event) && !webhook.Subscribes(spec.Events, f.Event) {
+			e.Types[n].LastAt = time.Time{} // so that it is forgotten, as any that is sent no more
+		}
+	}
 	if spec.Tenant != e.Tenant { // the new one gets nothing of the old one's, but an operator's holds stay
 		e.DropHolds(webhook.Caller{Tenant: cmp.Or(spec.Tenant, e.Tenant)}, now)
 		e.LastSuccessAt = time.Time{}

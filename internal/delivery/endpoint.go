@@ -54,6 +54,10 @@ type EndpointState struct {
 	LastShape webhook.ShapeID
 	// NamedAt is when it took the name of a deleted one, or zero.
 	NamedAt time.Time
+
+	Watch
+	// SuspectSince is that of its Types, by which a survey finds it.
+	SuspectSince time.Time
 }
 
 // Window is a time of maintenance. The zero value is none.
@@ -94,6 +98,7 @@ func (s EndpointState) Retired() bool { return s.PauseReason != "" && s.PausedBy
 // DropHolds gives it a fresh start, but for the holds that bind its new holder.
 func (s *EndpointState) DropHolds(holder webhook.Caller, now time.Time) {
 	s.FailingSince, s.FailureHistory = time.Time{}, FailureHistory{ClearedAt: now}
+	s.Watch = Watch{}
 	if !s.Window.Binds(holder, now) {
 		s.Window = Window{}
 	}

@@ -52,7 +52,10 @@ func (d *State) Pardon() {
 }
 
 // Charge counts one whose trouble is not against an incident, and reports whether that breaches its SLA.
-func (d *State) Charge(to *incident.Incident) (breached bool) {
+func (d *State) Charge(to *incident.Incident, now time.Time) (breached bool) {
+	if d.Incident != to.ID && d.Status != webhook.Failed {
+		to.NoteWait(d.wait(now), d.RoundStartedAt)
+	}
 	to.Count(d.Delivery, d.Incident != to.ID)
 	d.Incident = to.ID
 	if d.SLA != SLAOpen {
@@ -60,4 +63,22 @@ func (d *State) Charge(to *incident.Incident) (breached bool) {
 	}
 	d.SLA = SLABreached
 	return true
+}
+
+// wait is what a late one has spent most of its time on.
+func (d *State) wait(now time.Time) incident.Wait {
+	half := now.Add(-now.Sub(d.RoundStartedAt) / 2)
+	asked := !d.RequestAt.Before(d.RoundStartedAt)
+	arrivesOrMay := d.Stage == Sending || d.Status == webhook.Delivered
+	switch {
+	case d.Stage == Behind:
+		return incident.InLine
+	case asked && (!arrivesOrMay || d.Requests > d.Round):
+		return incident.Retried
+	case d.OrderingKey != "" && d.ReadyAt.After(half):
+		return incident.InLine
+	case asked && d.RequestAt.Before(half):
+		return incident.AtReceiver
+	}
+	return incident.InQueue
 }

@@ -35,14 +35,28 @@ func (s EndpointState) BlamedSince(now time.Time) time.Time {
 	return webhook.Later(s.FailingSince, cleared)
 }
 
+// typeBlamedSince is BlamedSince for the types that fail while others arrive.
+func (s EndpointState) typeBlamedSince() (since time.Time) {
+	for _, f := range s.Types.All() {
+		if f.Apart && !f.Ours && f.LastAt.After(s.ClearedAt) {
+			since = webhook.Earliest(since, f.Since)
+		}
+	}
+	return since
+}
+
 // NextNews is what becomes of it unless it has a success, and when. The time is zero if nothing does.
 func (e *Endpoint) NextNews(now time.Time) (webhook.News, time.Time) {
 	since, held := e.BlamedSince(now), e.PauseReason != "" && e.PausedBy != tenancy.Receiver || e.Circuit.Forced
+	typeSince := e.typeBlamedSince()
 	switch {
-	case since.IsZero(), held, e.Removed, e.Disabled():
-	case e.Told == "" || e.ToldAt.Before(since):
+	case held, e.Removed, e.Disabled():
+	case !typeSince.IsZero() && (e.Told == "" || e.ToldAt.Before(typeSince)):
+		return webhook.Failing, webhook.Earliest(since, typeSince).Add(e.Rules.NotifyAfter)
+	case since.IsZero():
+	case e.Told == "" || e.ToldAt.Before(since) && !e.Types.OnlyApart():
 		return webhook.Failing, since.Add(e.Rules.NotifyAfter)
-	case e.Rules.DisableAfter == 0:
+	case e.Rules.DisableAfter == 0, e.Types.OnlyApart(): // which would stop the types that it takes
 	case !e.LastFailureAt.After(e.ToldAt): // they may have mended it since
 	case e.Told == webhook.Failing:
 		return webhook.DisablingSoon, since.Add(e.Rules.DisableAfter - e.Rules.Warning())
@@ -55,7 +69,7 @@ func (e *Endpoint) NextNews(now time.Time) (webhook.News, time.Time) {
 // DisablesAt is when it is disabled unless it has a success, or zero. A warning that came late still runs its length.
 func (e *Endpoint) DisablesAt(now time.Time) time.Time {
 	since := e.BlamedSince(now)
-	if since.IsZero() || e.Rules.DisableAfter == 0 || e.Disabled() {
+	if since.IsZero() || e.Rules.DisableAfter == 0 || e.Disabled() || e.Types.OnlyApart() {
 		return time.Time{}
 	}
 	warnedAt := now
@@ -72,6 +86,7 @@ func (s *EndpointState) NoteFailure(lesson Lesson, event string, now time.Time) 
 		s.LastFailureAt = now
 	}
 	s.FailingSince = lesson.FailingSince
+	s.Types = lesson.Types
 }
 
 // NoteNews makes the news so.

@@ -17,6 +17,9 @@ import (
 // TransformFailed begins a delivery's reason, and is followed by the transform's name and the cause. The text is stored.
 const TransformFailed = "its transform failed: "
 
+// RefusedByMany ends the reason of a delivery that a storm has put down to our own payloads. The text is stored.
+const RefusedByMany = ", which is not retried, since other receivers fail this type of event too"
+
 // Judge is the table of results: what an attempt makes of its delivery. random is uniform in [0, 1).
 func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (verdict Verdict) {
 	switch spent, budget := d.Spent+1, e.Rules.Budget(d.Priority); {
@@ -33,6 +36,9 @@ func (e *Endpoint) Judge(d *State, attempt webhook.Attempt, random float64) (ver
 		return Verdict{Next: Queued, Hold: webhook.HeldByCircuit, LosesTurn: true}
 	case attempt.Kind == webhook.Success:
 		verdict = Verdict{Next: Ended, Status: webhook.Delivered}
+	case e.Types.Spoils(d, attempt.Result): // the same bytes would fail for days, and keep the storm open meanwhile
+		verdict = fail(incident.SymptomOf(attempt.Result), "%s%s", attempt.Summary(), RefusedByMany)
+		verdict.Spoilt = true
 	case e.Rules.Retry.IsFinal(attempt.Result):
 		verdict = fail(incident.SymptomOf(attempt.Result), "%s, which is not retried", attempt.Summary())
 	case spent >= budget:
@@ -60,6 +66,7 @@ func (e *Endpoint) caughtByWindow(attempt webhook.Attempt) bool {
 type Lesson struct {
 	Circuit      breaker.Circuit
 	FailingSince time.Time
+	Types        FailingTypes
 	// Tripped is set if the attempt opened the circuit.
 	Tripped           *incident.Trouble
 	Succeeded, Failed bool
@@ -68,17 +75,27 @@ type Lesson struct {
 	Disable     bool
 }
 
-// Learn draws the lesson from an attempt that was admitted in a generation of the circuit.
-func (e *Endpoint) Learn(d *State, attempt webhook.Attempt, generation int64, now time.Time) Lesson {
-	lesson := Lesson{Circuit: e.Circuit, FailingSince: e.FailingSince}
+// Learn draws the lesson from an attempt that was admitted in a generation of the circuit. inStorm is as for FailingTypes.Note.
+func (e *Endpoint) Learn(d *State, attempt webhook.Attempt, generation int64, inStorm string, now time.Time) Lesson {
+	lesson := Lesson{Circuit: e.Circuit, FailingSince: e.FailingSince, Types: e.Types}
 	if d.Tenant != e.Tenant || e.Disabled() || e.caughtByWindow(attempt) { // it says nothing of how the endpoint's receiver will be
 		return lesson
 	}
-	lesson.Circuit, lesson.Succeeded = e.Circuit.Record(e.Rules.Circuit, generation, attempt.Kind, now), attempt.Kind == webhook.Success
+	lesson.Types.Note(d, attempt, inStorm, now)
+	if lesson.Types.Spoils(d, attempt.Result) {
+		lesson.Circuit = e.Circuit.Vouch(generation)
+		return lesson
+	}
+	lesson.Succeeded = attempt.Kind == webhook.Success
 	lesson.Failed = attempt.Kind.IsFailure()
 	if lesson.Failed && e.FailingSince.IsZero() {
 		lesson.FailingSince = attempt.StartedAt
 	}
+	if lesson.Types.sparesCircuit(d.Event, attempt.Result) {
+		lesson.Circuit = e.Circuit.Vouch(generation)
+		return lesson
+	}
+	lesson.Circuit = e.Circuit.Record(e.Rules.Circuit, generation, attempt.Kind, now)
 	if policy.CountsTowardCircuit(attempt.Kind) && lesson.Circuit.Generation != e.Circuit.Generation && !e.Retired() {
 		lesson.Tripped = &incident.Trouble{Symptom: incident.SymptomOf(attempt.Result), OnlyOperational: webhook.IsOperational(d.Event), Cause: fmt.Sprintf(
 			"the circuit opened after %s in a row, the last being %s", webhook.Count(lesson.Circuit.Failures, "failure", "failures"), attempt.Summary())}

@@ -71,8 +71,8 @@ type Telling struct {
 	Contacts, Incident bool
 	// Operators get an alert, since their own edit has left it with no contacts.
 	Operators bool
-	// Authors, who are the team, get one for a customer's whose transform has failed.
-	Authors bool
+	// Authors, who are the team, get one for a customer's whose transform has failed, and Producers for one whose payload is spoilt.
+	Authors, Producers bool
 }
 
 // HowToTell is for a delivery whose time has come. inStorm says that a storm speaks for the endpoint.
@@ -84,6 +84,8 @@ func (e *Endpoint) HowToTell(d *State, inStorm bool) Telling {
 		return Telling{}
 	case strings.HasPrefix(d.Reason, TransformFailed):
 		return Telling{Authors: true}
+	case e.Types.Spoilt(d):
+		return Telling{Producers: !inStorm || d.Incident != e.Incident}
 	case d.Incident == 0:
 		return Telling{Contacts: true, Incident: !e.Rules.Escalation.DigestOnly && !e.Retired()}
 	}

@@ -96,6 +96,7 @@ func (in *intake) receiptFor(a *arrival, at time.Time) (Receipt, error) {
 	}
 	receipt, err := in.enqueue(a.Event, a.fingerprint, receivers, at)
 	if err == nil && !receipt.Duplicate {
+		in.hear(a.Name, in.live)
 		in.observe(func(o Observer) { o.Accepted(a.Event, len(subscribers)) })
 	}
 	return receipt, err
@@ -163,11 +164,12 @@ func (in *intake) addDelivery(d *delivery.State, to receiver, event webhook.Even
 		d.ByHandOnly = true
 		d.FailUnsent(delivery.FilterFailed + to.filterFailure)
 		in.unsent = append(in.unsent, unsent{*d, delivery.Told{Who: delivery.Owner, At: in.now}})
-		in.tallies.Of(d).Count(d)
+		in.tallies.Count(d)
 		failed := d.Public()
 		in.observe(func(o Observer) { o.FilterFailed(failed) })
 	case to.Disabled:
 		d.FailUnsent(delivery.Missed)
+		in.tallies.Count(d)
 		in.unsent = append(in.unsent, unsent{*d, delivery.Told{Who: delivery.OwnerAlready}})
 	case d.OrderingKey != "":
 		in.ordered = append(in.ordered, *d)

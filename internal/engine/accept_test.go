@@ -47,10 +47,12 @@ var acceptCases = cases{
 		require.Equal(w, map[string]int{"accepted": 1, "attempted": 2, "ended": 1}, w.heard)
 		require.Empty(w, w.incidents())
 
-		tally, from := engine.Tally{Met: 1, Delivered: 1, LatencySumMillis: 4000, LatencyMaxMillis: 4000}, epoch.Truncate(time.Hour)
-		require.Equal(w, []engine.ReportRow{{Endpoint: "a", Priority: webhook.Normal, Tally: tally}}, must(w.engine().Report(w.Context(), from, w.now(), engine.Scope{Endpoint: "a"}, "")))
-		require.Empty(w, must(w.engine().Report(w.Context(), from, w.now(), engine.Scope{}, "acme")))
-		require.Equal(w, []engine.Point{{At: from, Priority: webhook.Normal, Tally: tally}}, must(w.engine().Series(w.Context(), engine.Scope{}, from, w.now(), time.Hour)))
+		tally, from := engine.Tally{Met: 1, Delivered: 1, Timed: 1, LatencySumMillis: 4000, LatencyMaxMillis: 4000}, epoch.Truncate(time.Hour)
+		ofA := engine.Period{Scope: engine.Scope{Endpoint: "a"}, Since: from, Until: w.now()}
+		require.Equal(w, []engine.ReportRow{{Endpoint: "a", Priority: webhook.Normal, Tally: tally}}, must(w.engine().Report(w.Context(), ofA)))
+		require.Empty(w, must(w.engine().Report(w.Context(), engine.Period{Tenant: "acme", Since: from, Until: w.now()})))
+		points := must(w.engine().Series(w.Context(), engine.Period{Since: from, Until: w.now()}, time.Hour))
+		require.Equal(w, []engine.Point{{At: from, Priority: webhook.Normal, Tally: tally}}, points)
 	},
 	"fans out by filter, within a tenant": func(w *world) {
 		on := func(events ...string) func(*webhook.Endpoint) { return func(e *webhook.Endpoint) { e.Events = events } }

@@ -135,6 +135,9 @@ func (i incidentScope) perform(action notify.Action, left *Damage) (acted, error
 		}
 		begun, err := i.redeliverIncident(i.Incident, incident.Actor(action), delivery.Redelivered)
 		outcome := fmt.Sprintf("Redelivering %s, as redelivery %d.", failedDeliveries(begun.Total), begun.ID)
+		if i.Event != "" {
+			outcome += " Of the payloads that were refused, each endpoint is sent one, and the rest only if it takes that."
+		}
 		return acted{outcome: outcome, redelivery: begun.ID}, err
 	case notify.Resolve:
 		outcome, err := i.clearToResolve(action)
@@ -245,6 +248,7 @@ func (i incidentScope) resolveMembers(by string) error {
 func (i incidentScope) resolveByHand(by string) error {
 	if i.InStorm() && i.Customer && i.QuietSince.IsZero() {
 		i.endpoint.ClearedAt = i.now
+		i.endpoint.Types.PresumeMended(i.Event, i.now)
 	}
 	return i.resolve(by)
 }

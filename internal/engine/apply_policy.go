@@ -148,7 +148,7 @@ func (t *tx) reviseShared(before, after policy.Policy, editor delivery.Editor) e
 	if diff == "" {
 		return nil
 	}
-	if err := t.noteChange("", editor, diff); err != nil {
+	if err := t.noteChange("", editor, diff, 0); err != nil { // what it alters differs for each endpoint
 		return err
 	}
 	return t.db.ReviewTroubledEndpoints()

@@ -143,6 +143,9 @@ func (e *lockedEndpoint) admit(d *delivery.State, busy delivery.Load, content st
 	if resent, err := e.resendEarlier(d); err != nil || resent {
 		return held(webhook.HeldByOrder), err
 	}
+	if passed, err := e.passOver(d); err != nil || passed {
+		return held(webhook.HeldByCircuit), err
+	}
 	if content.Size == 0 {
 		return Admission{}, e.carryOut(d, delivery.Cancel(delivery.Erased))
 	}
@@ -163,6 +166,20 @@ func (e *lockedEndpoint) admit(d *delivery.State, busy delivery.Load, content st
 		TraceState:  content.TraceState,
 		lease:       lease,
 	}}, nil
+}
+
+// passOver has a probe give way to one of a type that has not failed, and reports whether there is one.
+func (e *lockedEndpoint) passOver(d *delivery.State) (bool, error) {
+	if !e.PassesOver(d) {
+		return false, nil
+	}
+	found, err := e.db.BringForward(&e.Endpoint, e.Types.Names(), d.TurnAt.Add(-time.Microsecond))
+	if err != nil || !found {
+		return false, err
+	}
+	e.feed(e.Name)
+	e.ring(delivery.ViaWorkflow)
+	return true, e.carryOut(d, delivery.Verdict{Next: delivery.Queued})
 }
 
 // Renew extends a ticket's lease. It returns false once the request should stop,
@@ -219,6 +236,7 @@ func (e *lockedEndpoint) record(d *delivery.State, outcome Outcome) (webhook.Hol
 	lease := outcome.Ticket.lease
 	attempt := lease.Attempt
 	attempt.Result = outcome.Result
+	attempt.Process = e.process
 	if !d.Awaits(lease) { // an erasure may have ended it while the request was under way
 		kept, err := e.db.HasPayload(d.EventID)
 		if err != nil {
@@ -283,13 +301,19 @@ func (t *tx) logOnce(d *delivery.State, attempt webhook.Attempt) (fresh bool, er
 
 // learn applies what an attempt makes of its delivery, and what it shows of its receiver.
 func (e *lockedEndpoint) learn(d *delivery.State, attempt webhook.Attempt, generation int64) (webhook.Hold, error) {
-	lesson := e.Learn(d, attempt, generation, e.now)
+	lesson := e.Learn(d, attempt, generation, e.stormedType(), e.now)
+	e.NoteFailure(lesson, d.Event, e.now)
+	if d.Tenant == e.Tenant {
+		e.WatchAnswer(attempt.Result, e.now)
+	}
+	if err := e.lookUpPast(d.Event); err != nil {
+		return "", err
+	}
 	verdict, err := e.unlessStopped(d, e.Judge(d, attempt, d.Jitter()))
 	if err != nil {
 		return "", err
 	}
 	e.moveCircuit(lesson.Circuit)
-	e.NoteFailure(lesson, d.Event, e.now)
 	if lesson.Tripped != nil {
 		known := e.open != nil
 		if err := e.addTrouble(*lesson.Tripped); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/engine"
+	"github.com/hookgov/hookgov/internal/policy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -53,7 +54,59 @@ func runBenchmarks(b *testing.B, on backend) {
 			w.record(ticket, 200)
 		}
 	})
+	b.Run("1,000 types, of which one fails at 10,000 endpoints", func(b *testing.B) { benchmarkTypes(newWorld(b, on), b, 1) })
+	b.Run("1,000 types, of which 100 fail at 100 endpoints each", func(b *testing.B) { benchmarkTypes(newWorld(b, on), b, 100) })
 	b.Run("a million stored", func(b *testing.B) { benchmarkLog(newWorld(b, on), b) })
+}
+
+// benchmarkTypes gives 10,000 customers one of some types each, which they take and then refuse.
+func benchmarkTypes(w *world, b *testing.B, used int) {
+	const customers, declared = 10_000, 1000
+	var endpoints []webhook.Endpoint
+	var events []webhook.Event
+	for n := range customers {
+		e := customer(fmt.Sprint("t", n))
+		direct(&e)
+		endpoints = append(endpoints, e)
+		events = append(events, webhook.Event{Name: fmt.Sprint("type.", n%used), Tenant: e.Tenant, Payload: []byte(oldShape)})
+	}
+	d := withCustomers(endpoints...)
+	d.EventTypes = map[string]policy.EventType{}
+	for n := range declared {
+		d.EventTypes[fmt.Sprint("type.", n)] = policy.EventType{ExpectEvery: webhook.Day}
+	}
+	w.apply(d)
+	sendAll := func(status int) {
+		for batch := range slices.Chunk(events, 500) {
+			must(w.accept(batch...))
+			for tickets := w.exchange(0); len(tickets) > 0; {
+				tickets = w.exchange(status, tickets...)
+			}
+		}
+		w.pass(time.Minute)
+	}
+	report := func(unit string, work func()) {
+		began := time.Now()
+		work()
+		b.ReportMetric(float64(time.Since(began).Microseconds())/1000, unit)
+	}
+	sendAll(200)
+	w.oversee()
+	w.pass(time.Minute)
+	report("ms/healthy-look", w.oversee)
+	sendAll(400)
+	report("ms/first-look", w.oversee)
+	looks := 1
+	for ; len(w.ofType()) < used; looks++ {
+		require.Less(b, looks, 1000, "the types have only %d storms", len(w.ofType()))
+		w.pass(time.Second)
+		w.oversee()
+	}
+	b.ReportMetric(float64(looks), "looks")
+	w.pass(time.Second)
+	report("ms/look-in-storms", w.oversee)
+	storm := w.ofType()[0].ID
+	report("ms/diagnosis", func() { must(w.engine().Brief(w.Context(), storm)) })
 }
 
 func benchmarkLog(w *world, b *testing.B) {
@@ -75,7 +128,7 @@ func benchmarkLog(w *world, b *testing.B) {
 	measure("backlog", func() { must(s.Backlog(ctx, engine.Scope{})) })
 	measure("backlog of an endpoint", func() { must(s.Backlog(ctx, engine.Scope{Endpoint: "e7"})) })
 	measure("series of 30 days", func() {
-		require.NotEmpty(b, must(s.Series(ctx, engine.Scope{}, epoch.Add(-30*webhook.Day), epoch, 6*time.Hour)))
+		require.NotEmpty(b, must(s.Series(ctx, engine.Period{Since: epoch.Add(-30 * webhook.Day), Until: epoch}, 6*time.Hour)))
 	})
 	// Those marked "none" match nothing though each part matches much, so no page fills early.
 	for _, page := range []struct {
@@ -147,7 +200,8 @@ func (w *world) fill(ended, queued int) {
 	insert(ended, ended+queued, `INSERT INTO refs SELECT 'order=' || n, `+id+` FROM timed UNION ALL SELECT 'region=eu', `+id+` FROM timed`)
 	insert(queued, queued, into+`'dead', '', 'agent.status', 4, 'pending', 'queued', 'open', 0 FROM timed`)
 	insert(queued, queued, `INSERT INTO events SELECT `+id+`, `+id+`, '', '', '', '', '', '{}', '', '', FALSE FROM timed`)
-	insert(min(ended, 4*30*24*60), 0, fmt.Sprintf(`INSERT INTO outcomes SELECT '*', %d - CAST(n / 4 + 1 AS BIGINT) * 60000000, 1 + n %% 4, 0, 5, 0, 5, 0, 0, 50, 20, '' FROM timed`,
+	insert(min(ended, 4*30*24*60), 0, fmt.Sprintf(`INSERT INTO outcomes
+		SELECT '*', %d - CAST(n / 4 + 1 AS BIGINT) * 60000000, 1 + n %% 4, 0, 5, 0, 5, 0, 0, 50, 20, '', 5 FROM timed`,
 		epoch.Truncate(time.Minute).UnixMicro()))
 }
 

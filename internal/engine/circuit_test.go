@@ -126,7 +126,7 @@ var sweepCases = cases{
 		w.atOnce(3, func(int) error { return w.engine().Sweep(w.Context()) })
 		require.Equal(w, webhook.Delivered, w.attempt(runs[0], 200).Status)
 		require.Equal(w, 601, w.heard["breached"])
-		require.Equal(w, incident.Counts{Hit: 601, Critical: 601}, w.incident(1).Counts)
+		require.Equal(w, incident.Counts{Hit: 601, Critical: 601, Highest: webhook.Critical}, w.incident(1).Counts)
 		require.Zero(w, w.view("a").ResolvesAt, "the others are overdue")
 	},
 	"a late success that no sweep saw is a breach, and a recovery": func(w *world) {
@@ -148,7 +148,7 @@ var sweepCases = cases{
 		w.pass(time.Second)
 		w.sweep()
 		require.Contains(w, w.delivery(run).Reason, "expired")
-		require.Equal(w, incident.Counts{Hit: 6, Failed: 6}, w.incident(1).Counts)
+		require.Equal(w, incident.Counts{Hit: 6, Failed: 6, Highest: webhook.Low}, w.incident(1).Counts)
 
 		w.batch(w.redeliver(webhook.Filter{}), 6)
 		w.pass(time.Hour)

@@ -19,8 +19,12 @@ import (
 
 func (w *world) oversee() { require.NoError(w, w.engine().Oversee(w.Context())) }
 
-// answers gives each endpoint's status. One that is left out answers 200.
+// answers gives each endpoint's status, by its name or by "name event". One that is left out answers 200.
 type answers map[string]int
+
+func (a answers) to(run webhook.Run) int {
+	return cmp.Or(a[run.Endpoint+" "+run.Event], a[run.Endpoint], 200)
+}
 
 // live does for a time what the sweeps, the starter and the deliveries' workflows would, once at each step.
 func (w *world) live(length, step time.Duration, receivers answers) {
@@ -35,11 +39,11 @@ func (w *world) live(length, step time.Duration, receivers answers) {
 		}
 		for tickets := w.exchange(0); len(due)+len(tickets) > 0; due, tickets = w.claim(1000), w.exchange(0) {
 			for _, ticket := range tickets {
-				w.record(ticket, cmp.Or(receivers[ticket.Run.Endpoint], 200))
+				w.record(ticket, receivers.to(ticket.Run))
 			}
 			for _, run := range due {
 				if ticket, _ := w.admit(run, w.delivery(run).Spent+1); ticket != nil {
-					w.record(ticket, cmp.Or(receivers[run.Endpoint], 200))
+					w.record(ticket, receivers.to(ticket.Run))
 				}
 			}
 		}

@@ -100,7 +100,7 @@ var directCases = cases{
 		assert.Equal(w, runs, sent)
 		assert.Equal(w, 50, w.rows("deliveries WHERE status = 'delivered' AND sla = 'met' AND spent = 1 AND NOT has_workflow"))
 		assert.Equal(w, []int{50, 50, 50}, []int{w.rows("attempts"), w.heard["attempted"], w.heard["ended"]})
-		assert.Equal(w, int64(50), must(w.engine().Series(w.Context(), engine.Scope{}, epoch.Add(-time.Hour), epoch.Add(time.Hour), time.Hour))[0].Met)
+		assert.Equal(w, int64(50), must(w.engine().Series(w.Context(), engine.Period{Until: epoch.Add(time.Hour)}, time.Hour))[0].Met)
 		assert.Empty(w, w.promotions())
 		assert.Empty(w, w.woken())
 	},

@@ -171,7 +171,7 @@ func (e *lockedEndpoint) remove(editor delivery.Editor) error {
 			return err
 		}
 	}
-	return e.noteChange(e.Name, editor, config.DiffEndpoint(before, webhook.Endpoint{}))
+	return e.noteChange(e.Name, editor, config.DiffEndpoint(before, webhook.Endpoint{}), incident.Serving)
 }
 
 func (t *tx) subscribe(before, spec webhook.Endpoint, editor delivery.Editor) error {
@@ -181,14 +181,19 @@ func (t *tx) subscribe(before, spec webhook.Endpoint, editor delivery.Editor) er
 	if before.Name == "" && editor.Revision == 0 {
 		return nil // an endpoint just made through the API has no earlier settings to go back to
 	}
-	return t.noteChange(spec.Name, editor, config.DiffEndpoint(before, spec))
+	live, err := t.livePolicy()
+	if err != nil {
+		return err
+	}
+	altered := incident.Altered(incident.Under(live, before), incident.Under(live, spec))
+	return t.noteChange(spec.Name, editor, config.DiffEndpoint(before, spec), altered)
 }
 
-func (t *tx) noteChange(endpoint string, editor delivery.Editor, diff string) error {
+func (t *tx) noteChange(endpoint string, editor delivery.Editor, diff string, alters incident.Aspects) error {
 	if diff == "" || editor.Revision == 1 { // the first has nothing to be rolled back to
 		return nil
 	}
-	return t.db.InsertChange(endpoint, incident.Change{At: t.now, Author: editor.By.Name, Revision: editor.Revision, Diff: diff})
+	return t.db.InsertChange(endpoint, incident.Change{At: t.now, Author: editor.By.Name, Revision: editor.Revision, Diff: diff, Alters: alters})
 }
 
 // UpdateEndpoint changes one that belongs to the API. change may run more than once.

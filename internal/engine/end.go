@@ -23,12 +23,20 @@ func (e *lockedEndpoint) carryOut(d *delivery.State, verdict delivery.Verdict) e
 	if d.Stage != delivery.Ended {
 		return e.db.SaveStage(d)
 	}
-	if trouble != nil {
-		if err := e.hit(d, *trouble); err != nil {
-			return err
-		}
-	} else if undecided && d.SLA == delivery.SLAMet {
-		e.tallies.Of(d).Met++
+	var err error
+	switch {
+	case verdict.Spoilt:
+		err = e.chargeSpoilt(d)
+	case trouble != nil:
+		err = e.hit(d, *trouble)
+	case undecided && d.SLA == delivery.SLAMet:
+		e.tallies.Of(d, e.now).Met++
+	}
+	if err != nil {
+		return err
+	}
+	if err := e.tallyEnd(d); err != nil {
+		return err
 	}
 	if !verdict.Withdraws {
 		e.countEnd(d)
@@ -40,6 +48,21 @@ func (e *lockedEndpoint) carryOut(d *delivery.State, verdict delivery.Verdict) e
 		return err
 	}
 	return e.leaveLine(d)
+}
+
+// tallyEnd times only a first arrival. How late a repeat or a backfill is, is the choice of whoever asked for it.
+func (e *lockedEndpoint) tallyEnd(d *delivery.State) error {
+	e.tallies.Count(d)
+	if d.Status != webhook.Delivered || d.Public().Backfilled {
+		return nil
+	}
+	if d.Round > 1 {
+		if repeat, err := e.db.ArrivedBefore(d); err != nil || repeat {
+			return err
+		}
+	}
+	e.tallies.Time(d)
+	return nil
 }
 
 // impose is carryOut behind the workflow's back. It logs any request under way as cut off, and wakes the workflow for an end.
@@ -67,7 +90,6 @@ func (t *tx) end(d *delivery.State, told delivery.Told) error {
 }
 
 func (t *tx) countEnd(d *delivery.State) {
-	t.tallies.Of(d).Count(d)
 	t.observe(func(o Observer) { o.Ended(d.Public()) })
 	switch {
 	case d.Redelivery == 0:

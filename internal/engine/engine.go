@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,12 +30,14 @@ type (
 	Claim         = store.Claim
 	IncidentQuery = store.IncidentQuery
 	Maintenance   = store.Maintenance
+	Period        = store.Period
 	Point         = store.Point
 	Pulse         = store.Pulse
 	ReportRow     = store.ReportRow
 	Scope         = store.Scope
 	Session       = store.Session
 	Tally         = store.Tally
+	TypeRow       = store.TypeRow
 	Wakeup        = store.Wakeup
 	Workflow      = store.Workflow
 )
@@ -54,6 +57,8 @@ type Options struct {
 	Key webhook.Secret
 	// Now is the clock; nil means time.Now.
 	Now func() time.Time
+	// Process names this one in the log of attempts, so that a diagnosis can tell it from the others.
+	Process string
 	// Observer may be nil.
 	Observer Observer
 }
@@ -80,6 +85,12 @@ type shared struct {
 	backlog      backlogGauge
 	sweeps       sweepTimes
 	mailHold     mailHold
+	queues       queueWatch
+
+	process string
+	upSince time.Time
+	// heardAt has when this process last noted each expected event type.
+	heardAt sync.Map
 
 	// judging has room for the payloads that filters and schemas are reading, and fanningOut for the deliveries being written.
 	judging, fanningOut *budget.Budget
@@ -100,6 +111,8 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	}
 	eng := &Engine{store: opened, shared: &shared{
 		observer:   options.Observer,
+		process:    options.Process,
+		upSince:    opened.Now(),
 		judging:    budget.New(webhook.MaxPayloadBytes),
 		fanningOut: budget.New(webhook.MaxBatchDeliveries / 2),
 		wakeupsDue: periodic.NewBell(),
@@ -125,6 +138,16 @@ func (eng *Engine) Installation() string { return eng.store.Installation() }
 
 // CheckWritable reports whether the store takes a write.
 func (eng *Engine) CheckWritable(ctx context.Context) error { return eng.store.CheckWritable(ctx) }
+
+// Declares reports whether the policy, as this process last read it, declares an event type.
+func (eng *Engine) Declares(event string) bool {
+	live := eng.cachedPolicy.Load()
+	if live == nil {
+		return false
+	}
+	_, declared := live.EventTypes[event]
+	return declared
+}
 
 // SetClock sets this process's by PostgreSQL's.
 func (eng *Engine) SetClock(ctx context.Context) error { return eng.store.SetClock(ctx) }

@@ -166,7 +166,7 @@ func (eng *Engine) Outline(ctx context.Context, of *incident.Incident) (facts in
 	if !of.HasEndpoint() || !of.Open() {
 		return facts, nil
 	}
-	facts.Subject, err = t.subject(of)
+	facts.Subject, _, err = t.subject(of)
 	if err != nil {
 		return facts, err
 	}

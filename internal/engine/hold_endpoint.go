@@ -13,36 +13,51 @@ func (eng *Engine) operate(ctx context.Context, by webhook.Caller, name, did str
 	if webhook.CheckEndpointName(name) != nil {
 		return Endpoint{}, NoSuchEndpoint(name)
 	}
-	return writing(ctx, eng, func(t *tx) (result Endpoint, err error) {
-		err = t.withEndpoint(name, func(e *lockedEndpoint) error {
-			if e.Removed || !by.Sees(e.Tenant) {
-				return NoSuchEndpoint(name)
-			}
-			if err := audited(by, did+" "+name, work)(e); err != nil {
-				return err
-			}
-			result = e.Endpoint
-			if e.open != nil {
-				e.open.Log(e.now, by.Name, "Has %s %s.", did, name)
-			}
-			e.ring(delivery.ViaWorkflow)
-			return nil
-		})
-		return result, err
+	return writing(ctx, eng, func(t *tx) (Endpoint, error) { return t.operate(by, name, did, work) })
+}
+
+func (t *tx) operate(by webhook.Caller, name, did string, work endpointWork) (result Endpoint, err error) {
+	err = t.withEndpoint(name, func(e *lockedEndpoint) error {
+		if e.Removed || !by.Sees(e.Tenant) {
+			return NoSuchEndpoint(name)
+		}
+		if err := audited(by, did+" "+name, work)(e); err != nil {
+			return err
+		}
+		result = e.Endpoint
+		if e.open != nil {
+			e.open.Log(e.now, by.Name, "Has %s %s.", did, name)
+		}
+		e.ring(delivery.ViaWorkflow)
+		return nil
 	})
+	return result, err
+}
+
+func (eng *Engine) control(ctx context.Context, by webhook.Caller, name string, control delivery.Control) (Endpoint, error) {
+	return eng.operate(ctx, by, name, control.Deed(), func(e *lockedEndpoint) error { return e.control(by, control) })
+}
+
+// control keeps the past of its windows, for the report.
+func (e *lockedEndpoint) control(by webhook.Caller, control delivery.Control) error {
+	ofWindow := control.Verb == delivery.Maintaining || control.Verb == delivery.EndingMaintenance
+	if err := e.Obey(by, control, e.now); err != nil || !ofWindow {
+		return err
+	}
+	if err := e.db.EndWindows(e.Name); err != nil || control.Verb == delivery.EndingMaintenance {
+		return err
+	}
+	return e.db.InsertWindow(e.Name, e.Tenant, e.Window)
 }
 
 // Pause holds an endpoint's deliveries. reason may be empty. A tenant's leaves an operator's as it is.
 func (eng *Engine) Pause(ctx context.Context, by webhook.Caller, name, reason string) (Endpoint, error) {
-	return eng.operate(ctx, by, name, "paused", func(e *lockedEndpoint) error {
-		e.Pause(by, reason)
-		return nil
-	})
+	return eng.control(ctx, by, name, delivery.Control{Verb: delivery.Pausing, Reason: reason})
 }
 
 // Resume ends a pause.
 func (eng *Engine) Resume(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
-	return eng.operate(ctx, by, name, "resumed", func(e *lockedEndpoint) error { return e.Resume(by, e.now) })
+	return eng.control(ctx, by, name, delivery.Control{Verb: delivery.Resuming})
 }
 
 // followPause does what an edit says of the pause, as Pause or Resume would.
@@ -112,10 +127,7 @@ func (eng *Engine) NoteTestPassed(ctx context.Context, by webhook.Caller, tested
 
 // Enable sends to a disabled endpoint again, and returns how many of its deliveries stand failed.
 func (eng *Engine) Enable(ctx context.Context, by webhook.Caller, name string) (Endpoint, int, error) {
-	enabled, err := eng.operate(ctx, by, name, "enabled endpoint", func(e *lockedEndpoint) error {
-		e.Enable(e.now)
-		return nil
-	})
+	enabled, err := eng.control(ctx, by, name, delivery.Control{Verb: delivery.Enabling})
 	if err != nil {
 		return Endpoint{}, 0, err
 	}
@@ -125,23 +137,10 @@ func (eng *Engine) Enable(ctx context.Context, by webhook.Caller, name string) (
 
 // Maintain gives an endpoint a maintenance window in place of any that it has. A zero from is now.
 func (eng *Engine) Maintain(ctx context.Context, by webhook.Caller, name string, from, until time.Time, length time.Duration) (Endpoint, error) {
-	return eng.operate(ctx, by, name, "set a maintenance window for", func(e *lockedEndpoint) error {
-		if err := e.Maintain(by, delivery.Maintenance{From: from, Until: until, Length: length}, e.now); err != nil {
-			return err
-		}
-		if err := e.db.EndWindows(e.Name); err != nil {
-			return err
-		}
-		return e.db.InsertWindow(e.Name, e.Tenant, e.Window)
-	})
+	return eng.control(ctx, by, name, delivery.Control{Verb: delivery.Maintaining, Window: delivery.Maintenance{From: from, Until: until, Length: length}})
 }
 
 // EndMaintenance ends a window now, or calls off one that has not begun.
 func (eng *Engine) EndMaintenance(ctx context.Context, by webhook.Caller, name string) (Endpoint, error) {
-	return eng.operate(ctx, by, name, "ended the maintenance of", func(e *lockedEndpoint) error {
-		if err := e.EndMaintenance(by, e.now); err != nil {
-			return err
-		}
-		return e.db.EndWindows(e.Name)
-	})
+	return eng.control(ctx, by, name, delivery.Control{Verb: delivery.EndingMaintenance})
 }

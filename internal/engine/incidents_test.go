@@ -52,7 +52,7 @@ var incidentCases = cases{
 			return nil
 		})
 		require.Len(w, w.incidents(), 1)
-		require.Equal(w, incident.Counts{Hit: 500, Failed: 500}, w.incident(1).Counts)
+		require.Equal(w, incident.Counts{Hit: 500, Failed: 500, Highest: webhook.Low}, w.incident(1).Counts)
 		require.Len(w, w.escalate("a"), 2)
 	},
 	"no tier starts in quiet time, and trouble ends it": func(w *world) {

@@ -123,6 +123,11 @@ func (e *lockedEndpoint) begin() (err error) {
 		e.Rules.Circuit.MaxRecoveryTimeout = 0
 	}
 	e.TimeHolding(e.now) // a window may have begun, or ended
+	if e.Watch != (delivery.Watch{}) {
+		if err := e.forgetOldTypes(); err != nil {
+			return err
+		}
+	}
 	slowed, err := e.slowedByTenant()
 	if err != nil {
 		return err
@@ -151,6 +156,12 @@ func (e *lockedEndpoint) settle() error {
 	if err := e.tellWhatIsDue(); err != nil {
 		return err
 	}
+	if e.Watch != (delivery.Watch{}) || !e.SuspectSince.IsZero() {
+		e.Settle()
+		if err := e.tellWarnings(); err != nil {
+			return err
+		}
+	}
 	if e.open == nil {
 		return nil
 	}
@@ -176,6 +187,9 @@ func (e *lockedEndpoint) slowedByTenant() (bool, error) {
 func (e *lockedEndpoint) failsByOurFault() bool {
 	return e.open != nil && e.open.Customer && e.open.InStorm()
 }
+
+// stormSpeaksForIt leaves out a type's storm, which answers for that type alone.
+func (e *lockedEndpoint) stormSpeaksForIt() bool { return e.failsByOurFault() && e.open.Event == "" }
 
 func (e *lockedEndpoint) moveCircuit(to breaker.Circuit) {
 	if e.open != nil && e.Circuit.State(e.now) != breaker.Closed && to.State(e.now) == breaker.Closed {

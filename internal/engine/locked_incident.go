@@ -51,6 +51,13 @@ func unsaved(i *incident.Incident) *lockedIncident {
 // govern gives incidents their rules, by what each has kept of its endpoint.
 func (t *tx) govern(incidents ...*incident.Incident) error {
 	for _, i := range incidents {
+		if i.OfType() {
+			live, err := t.livePolicy()
+			if err != nil {
+				return err
+			}
+			i.Team = live.EventTypes[i.Event].Team
+		}
 		rules, err := t.escalationFor(i.Tenant, i.Team, i.Profile)
 		if err != nil {
 			return err

@@ -16,29 +16,46 @@ const joinBatch = 50
 
 // watchForOutbreak makes a storm of customers' endpoints that begin to fail together, and lets them go when that is over.
 func (eng *Engine) watchForOutbreak(ctx context.Context, rules policy.Escalation, customers store.Profiles) error {
-	t := eng.read(ctx)
-	storms, err := t.db.OpenStorms()
+	open, err := eng.store.Read(ctx).OpenStorms()
 	if err != nil {
 		return err
 	}
-	var current webhook.IncidentID
-	for _, storm := range storms {
+	// That of all events has no name.
+	storms := map[string]webhook.IncidentID{}
+	for _, storm := range open {
 		if storm.Outbreak {
-			current = storm.ID
+			storms[storm.Event] = storm.ID
 		} else if err := eng.leaveToOwners(ctx, storm.ID); err != nil {
 			return err
 		}
 	}
-	survey, err := t.survey(rules, customers, current)
-	switch {
-	case err != nil, current == 0 && !survey.BreaksOut():
+	ofTypes, err := eng.read(ctx).surveyTypes(rules, customers, storms)
+	if err != nil {
 		return err
-	case current != 0 && survey.Over():
-		return eng.endOutbreak(ctx, current)
+	}
+	for _, survey := range ofTypes { // first, since one type is the narrower cause
+		if err := eng.followSurvey(ctx, survey, storms[survey.Event]); err != nil {
+			return err
+		}
+	}
+	ofAll, err := eng.read(ctx).survey(rules, customers, storms[""])
+	if err != nil {
+		return err
+	}
+	return eng.followSurvey(ctx, ofAll, storms[""])
+}
+
+// followSurvey is given the storm of its outbreak, or zero.
+func (eng *Engine) followSurvey(ctx context.Context, survey incident.Survey, storm webhook.IncidentID) (err error) {
+	switch {
+	case storm == 0 && !survey.BreaksOut():
+		return nil
+	case storm != 0 && survey.Over():
+		return eng.endOutbreak(ctx, survey, storm)
 	}
 	fresh, clock := survey.Fresh()
 	for batch := range slices.Chunk(fresh, joinBatch) {
-		current, err = writing(ctx, eng, func(t *tx) (webhook.IncidentID, error) { return t.joinOutbreak(current, batch, clock) })
+		storm, err = writing(ctx, eng, func(t *tx) (webhook.IncidentID, error) { return t.joinOutbreak(storm, survey.Event, batch, clock) })
 		if err != nil {
 			return err
 		}
@@ -66,7 +83,7 @@ func (t *tx) survey(rules policy.Escalation, customers store.Profiles, storm web
 }
 
 // joinOutbreak puts endpoints in its storm, which it returns. Given none, it finds or opens one.
-func (t *tx) joinOutbreak(into webhook.IncidentID, endpoints []string, clock time.Time) (webhook.IncidentID, error) {
+func (t *tx) joinOutbreak(into webhook.IncidentID, event string, endpoints []string, clock time.Time) (webhook.IncidentID, error) {
 	if err := t.db.HoldEndpoints(endpoints); err != nil {
 		return 0, err
 	}
@@ -79,11 +96,12 @@ func (t *tx) joinOutbreak(into webhook.IncidentID, endpoints []string, clock tim
 		return into, nil
 	}
 	join := func(e *lockedEndpoint) error {
-		if joins, err := e.readyToJoin(); err != nil || !joins {
+		if joins, err := e.readyToJoin(event); err != nil || !joins {
 			return err
 		}
 		c := e.open.Candidate(false)
 		c.InOutbreak = true
+		c.Event = event
 		return e.group(c, 0, func(_ *incident.Incident, to incident.Placement) (*incident.Incident, error) {
 			into = to.Storm
 			e.open.Move(to, e.now)
@@ -100,8 +118,10 @@ func (t *tx) joinOutbreak(into webhook.IncidentID, endpoints []string, clock tim
 }
 
 // readyToJoin gives an endpoint that is still failing an incident, if it has none yet, and reports whether that may join a storm.
-func (e *lockedEndpoint) readyToJoin() (bool, error) {
+func (e *lockedEndpoint) readyToJoin(event string) (bool, error) {
 	switch {
+	case event != "":
+		return e.readyToJoinFor(event)
 	case !e.Rules.Escalation.DigestOnly, e.Removed, e.Disabled():
 		return false, nil
 	case e.open != nil && e.open.Speaks(), e.failsByOurFault() && e.open.QuietSince.IsZero():
@@ -123,7 +143,12 @@ func (e *lockedEndpoint) readyToJoin() (bool, error) {
 	return e.open.Silent(), nil
 }
 
-func (eng *Engine) endOutbreak(ctx context.Context, storm webhook.IncidentID) error {
+func (eng *Engine) endOutbreak(ctx context.Context, survey incident.Survey, storm webhook.IncidentID) error {
+	if survey.Event != "" {
+		if err := eng.mendMembers(ctx, survey); err != nil {
+			return err
+		}
+	}
 	err := eng.withIncident(ctx, storm, func(i incidentScope) error {
 		i.EndOutbreak("Customers' endpoints no longer fail together", i.now)
 		return i.catchUp(i.Incident)
@@ -143,11 +168,12 @@ func (eng *Engine) leaveToOwners(ctx context.Context, storm webhook.IncidentID) 
 
 // leaveToOwner holds against a customer's endpoint only the failures that come after.
 func (i incidentScope) leaveToOwner() error {
-	if !i.Open() || !i.InStorm() {
+	e := i.endpoint
+	if !i.Open() || !i.InStorm() || e.HasMended(i.Event) { // which waits only for what is being sent again
 		return nil
 	}
-	e := i.endpoint
 	e.ClearedAt = i.now
+	e.Types.Disown(i.Event)
 	i.Move(incident.Placement{Kind: incident.KindDigest}, i.now)
 	// The storm counts its failed deliveries no longer, and it may recover before any mail says that it is failing.
 	return e.db.TellAgain(&e.Endpoint, e.Tenant, i.OpenedAt, i.now.Add(e.Rules.NotifyAfter))

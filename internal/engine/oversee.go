@@ -13,8 +13,8 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-// Oversee is the sweep of the endpoints. It notices when customers' endpoints fail together, tells
-// and disables those that have failed for long, follows maintenance windows, and writes the digests.
+// Oversee is the sweep of the endpoints. It notices when customers' endpoints fail together, when an event type goes silent, and when
+// a queue will be late. It tells and disables those that have failed for long, follows maintenance windows, and writes the digests.
 // It is apart from Sweep, whose breaches it would make late. Any number of processes may run it at once.
 func (eng *Engine) Oversee(ctx context.Context) error {
 	live, err := eng.Policy(ctx)
@@ -23,6 +23,8 @@ func (eng *Engine) Oversee(ctx context.Context) error {
 	}
 	return errors.Join( // each goes on, whatever has become of the one before
 		eng.overseeCustomers(ctx, live),
+		eng.watchForSilence(ctx, live),
+		eng.foresee(ctx),
 		eng.reviewEndpoints(ctx),
 		eng.tellOfFailures(ctx), // last, since the mail that an endpoint is failing may cover them
 	)

@@ -98,6 +98,9 @@ func (t *tx) bringUpToDate(letter *incident.Letter) (wanted bool, err error) {
 	if err != nil || e.Tenant != was.Tenant || !letter.IsFor(e.Contacts) {
 		return false, err
 	}
+	if letter.News == webhook.Warning && !e.Warnings[letter.Warning].Stands(t.now) {
+		return false, nil
+	}
 	is, err := t.receiver(&e)
 	if err != nil {
 		return false, err

@@ -61,8 +61,8 @@ var ownerCases = cases{
 			require.Equal(w, webhook.Failed, w.delivery(run).Status)
 		}
 		require.Zero(w, must(w.engine().Redeliver(w.Context(), operator, webhook.Filter{}, true)).Total)
-		require.Empty(w, must(w.engine().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), engine.Scope{}, "rival")))
-		require.EqualValues(w, 1, must(w.engine().Report(w.Context(), epoch.Add(-time.Hour), w.now().Add(time.Hour), engine.Scope{}, "acme"))[0].Delivered)
+		require.Empty(w, must(w.engine().Report(w.Context(), engine.Period{Tenant: "rival", Until: w.now().Add(time.Hour)})))
+		require.EqualValues(w, 1, must(w.engine().Report(w.Context(), engine.Period{Tenant: "acme", Until: w.now().Add(time.Hour)}))[0].Delivered)
 
 		theirs := w.sendAs("rival", 1, "crm", webhook.Low)[0]
 		require.Contains(w, must(w.engine().RollBack(w.Context(), ops, 0, 0)).Diff, `1 pending delivery of the tenant "rival" will fail`)

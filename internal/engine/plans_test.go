@@ -18,7 +18,9 @@ func TestSQLitePlansNeverWalkTheLog(t *testing.T) {
 	var (
 		large = regexp.MustCompile(`^(SCAN|SEARCH) (deliveries|events|attempts)\b`)
 		cheap = regexp.MustCompile(`^SEARCH .*(PRIMARY KEY \((id|delivery_id)=|autoindex_events_1 \(id=|deliveries_queued \(priority=|` +
-			`deliveries_(busy|backing_off|backing_off_at|on_the_clock|overdue|undelivered|to_hand_over|to_hand_over_at|in_order|unpassed|untold) )|^SCAN .* deliveries_busy$`)
+			`deliveries_(busy|backing_off|backing_off_at|on_the_clock|overdue|undelivered|to_hand_over|to_hand_over_at|in_order|unpassed|untold) )|` +
+			// A forecast reads the queues whole, and rests in proportion.
+			`^SCAN .* deliveries_(busy|queued|in_order)$`)
 	)
 	db, checked := w.raw(), 0
 	for _, query := range w.engine().PreparedStatements() {

@@ -148,7 +148,9 @@ func TestPostgreSQLPlansSurviveGrowth(t *testing.T) {
 			var reads string
 			require.NoError(t, db.QueryRowContext(t.Context(), `SELECT coalesce(string_agg(what || ': ' || rows, ', '), '') FROM (
 				SELECT 'sequential scans' AS what, seq_tup_read AS rows FROM pg_stat_user_tables WHERE relname = 'deliveries'
-				UNION ALL SELECT indexrelname, idx_tup_read FROM pg_stat_user_indexes
+				UNION ALL SELECT indexrelname, idx_tup_read
+					- CASE WHEN indexrelname = 'deliveries_queued' THEN 8 * 20000 ELSE 0 END -- counted at each look, for the forecast
+				FROM pg_stat_user_indexes
 					WHERE relname = 'deliveries' AND indexrelname <> 'deliveries_undelivered' -- counted for the backlog's ceiling
 			) reads WHERE rows >= 20000`).Scan(&reads))
 			require.Empty(t, reads)
@@ -193,6 +195,8 @@ func TestAMigrationWinsADeadlockWithAnOldProcess(t *testing.T) {
 		ALTER TABLE tokens DROP narrowing, DROP used_at, DROP used_from; ALTER TABLE sessions DROP narrowing, DROP member_of, DROP parent_hash;
 		ALTER TABLE tenants DROP return_url;
 		ALTER TABLE audit DROP address, DROP kind, DROP subject, DROP endpoint, DROP tenant, DROP by_tenant, DROP concerns_tenant, DROP changes;
+		ALTER TABLE endpoints DROP watch, DROP suspect_since; ALTER TABLE incidents DROP event, DROP highest; ALTER TABLE attempts DROP process;
+		ALTER TABLE changes DROP alters; ALTER TABLE outcomes DROP timed; DROP TABLE expectations;
 		DELETE FROM schema_versions WHERE version_id >= 9`))
 
 	// Migration 9 takes the timeline, and then the revisions.

@@ -175,18 +175,23 @@ func (eng *Engine) OverduePriorities(ctx context.Context, scope Scope) ([]webhoo
 	return eng.store.Read(ctx).OverduePriorities(scope)
 }
 
-// Report sums the minutes that begin from since, and before until. An empty tenant selects all.
-func (eng *Engine) Report(ctx context.Context, since, until time.Time, scope Scope, tenant string) ([]ReportRow, error) {
-	return eng.store.Read(ctx).Report(since, until, scope, tenant)
+// Report sums a period.
+func (eng *Engine) Report(ctx context.Context, period Period) ([]ReportRow, error) {
+	return eng.store.Read(ctx).Report(period)
+}
+
+// ReportByType sums the deliveries that were accepted in one. It reads each.
+func (eng *Engine) ReportByType(ctx context.Context, period Period) ([]TypeRow, error) {
+	return eng.store.Read(ctx).ReportByType(period)
 }
 
 // MaintenanceReport is Report for the time in maintenance.
-func (eng *Engine) MaintenanceReport(ctx context.Context, since, until time.Time, scope Scope, tenant string) ([]Maintenance, error) {
+func (eng *Engine) MaintenanceReport(ctx context.Context, period Period) ([]Maintenance, error) {
 	db := eng.store.Read(ctx)
-	return db.Maintenance(since, webhook.Earliest(until, db.Now), scope, tenant)
+	return db.Maintenance(period.Since, webhook.Earliest(period.Until, db.Now), period.Scope, period.Tenant)
 }
 
-// Series returns the tallies from since until before until, in steps of whole minutes. Empty steps are left out.
-func (eng *Engine) Series(ctx context.Context, scope Scope, since, until time.Time, step time.Duration) ([]Point, error) {
-	return eng.store.Read(ctx).Series(scope, since, until, step)
+// Series returns a period's tallies, in steps of whole minutes. Empty steps are left out.
+func (eng *Engine) Series(ctx context.Context, period Period, step time.Duration) ([]Point, error) {
+	return eng.store.Read(ctx).Series(period, step)
 }

@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/incident"
 	"github.com/hookgov/hookgov/internal/notify"
-	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -108,6 +106,12 @@ func (eng *Engine) Brief(ctx context.Context, id webhook.IncidentID) (facts inci
 	if err := t.catchUp(facts.Incident); err != nil {
 		return facts, err
 	}
+	if facts.HasEndpoint() || facts.OfType() {
+		facts.Lately, err = t.db.CountLately(facts.Incident, facts.OpenedAt.Add(-incident.Lately))
+		if err != nil {
+			return facts, err
+		}
+	}
 	subject := facts.Incident
 	if facts.IsStorm() {
 		if err := t.addMembers(&facts); err != nil || len(facts.Grouped) == 0 {
@@ -134,81 +138,6 @@ func (t *tx) addMembers(facts *incident.Facts) (err error) {
 	}
 	facts.Clusters, err = t.db.Clusters(facts.ID, !facts.Grouped[0].Open())
 	return err
-}
-
-// addEvidence adds what a diagnosis goes by, for the incident of one endpoint.
-func (t *tx) addEvidence(facts *incident.Facts, subject *incident.Incident) (err error) {
-	facts.Subject, err = t.subject(subject)
-	if err != nil {
-		return err
-	}
-	since := facts.Subject.TroubleSince
-	until := cmp.Or(subject.ResolvedAt, t.now.Add(time.Second))
-	facts.Failures, err = t.db.FailuresBetween(subject.Endpoint, since, until, incident.SampledFailures)
-	if err != nil {
-		return err
-	}
-	facts.Changes, err = t.db.Changes(subject.Endpoint, since.Add(-incident.ChangeWindow), until)
-	if err != nil {
-		return err
-	}
-	live, err := t.db.Live()
-	if err != nil {
-		return err
-	}
-	facts.LiveRevision = live.Revision
-	facts.Spread, err = t.spread(subject, since, facts.Rules.StormWindow)
-	if err != nil || len(facts.Failures) > 0 || !facts.Open() {
-		return err
-	}
-	facts.Backlog, err = t.db.CountPending()
-	return err
-}
-
-// spread looks at the other endpoints: as they are now or, for a subject that has recovered, as they were while it lasted.
-func (t *tx) spread(subject *incident.Incident, since time.Time, window time.Duration) (spread incident.Spread, err error) {
-	troubled := subject.Open() && subject.QuietSince.IsZero()
-	spread.Failing, err = t.db.Symptoms(store.Neighbours{Of: subject, Window: window, Troubled: troubled})
-	if err != nil {
-		return spread, err
-	}
-	spread.Endpoints, spread.Succeeding, err = t.db.CountSucceeding(since)
-	return spread, err
-}
-
-func (t *tx) subject(of *incident.Incident) (incident.Subject, error) {
-	e, err := t.endpoint(of.Endpoint)
-	if missing(err) {
-		return incident.Subject{}, nil
-	}
-	if err != nil {
-		return incident.Subject{}, err
-	}
-	busy, err := t.db.Load(e.Name)
-	if err != nil {
-		return incident.Subject{}, err
-	}
-	queued, err := t.db.CountQueued(e.Name, e.Tenant)
-	if err != nil {
-		return incident.Subject{}, err
-	}
-	pending, err := t.anyPending(&e)
-	if err != nil {
-		return incident.Subject{}, err
-	}
-	subject := incident.Subject{
-		Name: e.Name, Tenant: e.Tenant, Circuit: e.Circuit.State(t.now), Circumstances: e.Circumstances(busy, t.now),
-		Symptom: of.Symptom, TroubleSince: cmp.Or(of.FailingSince, of.OpenedAt), LastSuccessAt: e.LastSuccessAt,
-		Queued: queued,
-		Silent: of.Open() && e.LastSuccessAt.Before(of.LastTroubleAt) && !pending,
-	}
-	if !of.Open() { // what has become of the endpoint since explains nothing
-		url := cmp.Or(of.Then.URL, subject.URL)
-		subject.Circumstances = of.Then
-		subject.URL = url
-		subject.LastSuccessAt = of.LastSuccessAt
-	}
-	return subject, nil
 }
 
 // TeamsOfIncident are those that one concerns.

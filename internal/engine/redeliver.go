@@ -95,6 +95,12 @@ func (t *tx) redeliverIncident(of *incident.Incident, by string, cause delivery.
 			return webhook.Redelivery{}, webhook.StaffMend(refusal, fmt.Sprint("see: hookgov redelivery show ", other.ID))
 		}
 	}
+	if of.Event != "" && !request.Automatic {
+		request.Trials, err = t.db.FirstRefusedByMany(request)
+		if err != nil {
+			return webhook.Redelivery{}, err
+		}
+	}
 	request.Total, err = t.db.CountSelected(request)
 	if err != nil {
 		return webhook.Redelivery{}, err

@@ -42,7 +42,7 @@ var redeliveryCases = cases{
 		done := w.batch(1, 3)
 		require.Equal(w, webhook.RedeliveryDone, done.State)
 		require.Equal(w, []int{7, 7, 4, 3}, []int{done.Total, done.Started, done.Delivered, done.Failed})
-		require.Equal(w, incident.Counts{Hit: 7, Failed: 3}, w.incident(1).Counts)
+		require.Equal(w, incident.Counts{Hit: 7, Failed: 3, Highest: webhook.Low}, w.incident(1).Counts)
 		require.Equal(w, 7, w.heard["breached"])
 	},
 	"one delivery, twice, after its incident": func(w *world) {

@@ -27,6 +27,7 @@ func (e *lockedEndpoint) resend(d *delivery.State, round delivery.Round) (opened
 			return false, err
 		}
 	}
+	e.tallies.Uncount(d)
 	again.Direct = again.Stage != delivery.Starting && e.Rules.Workflow == webhook.OnFailure
 	if again.Stage == delivery.Queued {
 		e.announce(e.Name, again.Direct)

@@ -93,15 +93,17 @@ func incidentsOf(locked []*lockedIncident) (incidents []*incident.Incident) {
 	return incidents
 }
 
-// newStorm opens one whose own alert goes where this endpoint's would.
+// newStorm opens one whose own alert goes where this endpoint's would, or else its event type's.
 func (e *lockedEndpoint) newStorm(first incident.Candidate, grouping incident.Grouping) (*incident.Incident, error) {
 	id, err := e.db.NextIncidentID()
 	if err != nil {
 		return nil, err
 	}
 	storm := grouping.NewStorm(id, first, e.now)
-	storm.Team = e.Team
-	storm.Profile = e.live.ProfileOf(e.Endpoint.Endpoint)
+	if !storm.OfType() {
+		storm.Team = e.Team
+		storm.Profile = e.live.ProfileOf(e.Endpoint.Endpoint)
+	}
 	return storm, e.govern(storm)
 }
 

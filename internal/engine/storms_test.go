@@ -53,7 +53,7 @@ var stormCases = cases{
 		for _, member := range must(w.engine().Facts(w.Context(), 5)).Grouped {
 			require.Contains(w, text, member.Endpoint)
 		}
-		require.Equal(w, incident.Counts{Hit: 196, Critical: 196, Failed: 196}, w.incident(5).Counts)
+		require.Equal(w, incident.Counts{Hit: 196, Critical: 196, Failed: 196, Highest: webhook.Critical}, w.incident(5).Counts)
 		require.Equal(w, 5, w.rows("postmortems"))
 
 		w.atOnce(200, func(i int) error { w.settle(1, names[i], 200); return nil })

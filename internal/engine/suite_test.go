@@ -19,7 +19,7 @@ func runSuite(t *testing.T, on backend, groups ...string) {
 		"order": orderCases, "filter": filterCases, "stored": storedEventCases, "key": keyCases, "import": importCases,
 		"session": sessionCases, "schema": schemaCases, "hindsight": hindsightCases, "outlook": outlookCases,
 		"hold": holdCases, "resend": resendCases, "kept": keptCases, "leak": leakCases, "limit": limitCases, "truth": truthCases, "once": onceCases,
-		"throttle": throttleCases,
+		"throttle": throttleCases, "type": typeCases, "silence": silenceCases, "warning": warningCases, "figure": figureCases, "many": manyCases,
 		"rollback": rollbackCases, "relapse": relapseCases, "closing": closingCases,
 	}
 	if len(groups) == 0 {

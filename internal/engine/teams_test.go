@@ -55,7 +55,7 @@ var teamCases = cases{
 		listed := must(w.engine().Incidents(w.Context(), engine.IncidentQuery{Team: "payments", Limit: 10}))
 		require.Len(w, listed, 1)
 		assert.Equal(w, "ledger", listed[0].Endpoint)
-		report := must(w.engine().Report(w.Context(), epoch.Add(-time.Hour), w.now(), engine.Scope{Team: "web"}, ""))
+		report := must(w.engine().Report(w.Context(), engine.Period{Scope: engine.Scope{Team: "web"}, Since: epoch.Add(-time.Hour), Until: w.now()}))
 		require.Len(w, report, 1)
 		assert.Equal(w, "site", report[0].Endpoint)
 		assert.Equal(w, 1, must(w.engine().OpenIncidentsByTier(w.Context()))[engine.TeamTier{Team: "payments", Tier: 3}])
@@ -136,7 +136,7 @@ var windowCases = cases{
 		assert.Equal(w, webhook.Delivered, w.delivery(held).Status)
 		assert.False(w, w.delivery(held).Breached)
 		assert.Empty(w, w.incidents())
-		assert.Equal(w, []engine.Maintenance{{Endpoint: "a", Length: 2 * time.Hour}}, must(w.engine().MaintenanceReport(w.Context(), epoch, w.now(), engine.Scope{}, "")))
+		assert.Equal(w, []engine.Maintenance{{Endpoint: "a", Length: 2 * time.Hour}}, must(w.engine().MaintenanceReport(w.Context(), engine.Period{Since: epoch, Until: w.now()})))
 	},
 
 	"a request that it catches under way costs nothing": func(w *world) {

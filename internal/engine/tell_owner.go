@@ -17,7 +17,7 @@ import (
 
 // tellWhatIsDue tells the news that time has brought, and notes when it next brings any.
 func (e *lockedEndpoint) tellWhatIsDue() error {
-	for !e.failsByOurFault() {
+	for !e.stormSpeaksForIt() {
 		news, at := e.NextNews(e.now)
 		if at.IsZero() || at.After(e.now) {
 			e.PlanReview(at, e.now)
@@ -79,6 +79,34 @@ func (e *lockedEndpoint) tell(news webhook.News) error {
 		receiver, err := standing()
 		return e.ForTenant(receiver), err
 	})
+}
+
+// tellIfRecovered is for a success, which is no recovery while another type of event still fails.
+func (e *lockedEndpoint) tellIfRecovered() error {
+	apart, _ := e.Types.Apart()
+	stillFails := len(apart) > 0 || e.Types.AnyOursYetToArrive()
+	if unproven := e.Types.Unproven(); !stillFails && len(unproven) > 0 { // its retry will show
+		var err error
+		stillFails, err = e.db.AnyRetryingOf(e.Name, unproven)
+		if err != nil {
+			return err
+		}
+	}
+	if stillFails {
+		e.Told = webhook.Failing // and no longer about to be disabled
+		return nil
+	}
+	return e.tell(webhook.Recovered)
+}
+
+// forgetOldTypes never says that one has recovered. Its contacts hear instead of what stands failed.
+func (e *lockedEndpoint) forgetOldTypes() error {
+	toldSince := e.Types.Forget(e.now)
+	if apart, _ := e.Types.Apart(); toldSince.IsZero() || len(apart) > 0 || e.Told != webhook.Failing || !e.FailingSince.IsZero() {
+		return nil
+	}
+	e.Told = ""
+	return e.db.TellAgain(&e.Endpoint, e.Tenant, toldSince, e.now)
 }
 
 // disable ends the incident too. The dispatcher fails what is pending.
@@ -146,6 +174,10 @@ func (e *lockedEndpoint) tellOfUnheardOutage() error {
 // writeOfDeliveries owes each contact news of some deliveries, at most once a day. A letter that still waits stands for this one too.
 func (e *lockedEndpoint) writeOfDeliveries(letter incident.Letter) error {
 	e.UndeliveredAt = e.now
+	return e.writeOnTopic(letter)
+}
+
+func (e *lockedEndpoint) writeOnTopic(letter incident.Letter) error {
 	if len(e.Contacts) == 0 {
 		return nil
 	}
@@ -177,7 +209,7 @@ func (e *lockedEndpoint) makeUpFor(dropped incident.Letter) error {
 
 // tellNewContacts gives them the last news that the others have had, since it stands for all that fails until the next.
 func (e *lockedEndpoint) tellNewContacts(before []string) error {
-	if e.Told == "" || e.failsByOurFault() {
+	if e.Told == "" || e.stormSpeaksForIt() {
 		return nil
 	}
 	for _, contact := range e.Contacts {
@@ -246,7 +278,7 @@ func (eng *Engine) tellOfFailures(ctx context.Context) error {
 }
 
 func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
-	var forContacts, forOperators, forAuthors *delivery.State
+	var forContacts, forOperators, forAuthors, forProducers *delivery.State
 	for n := range batch {
 		d := &batch[n]
 		if d.Status != webhook.Failed {
@@ -261,6 +293,9 @@ func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
 		}
 		if how.Authors {
 			forAuthors = d
+		}
+		if how.Producers {
+			forProducers = d
 		}
 		if how.Incident {
 			if err := e.chargeUnsent(d); err != nil {
@@ -282,10 +317,23 @@ func (e *lockedEndpoint) tellOfFailed(batch []delivery.State) error {
 			return err
 		}
 	}
+	if forProducers != nil {
+		if err := e.tellProducers(forProducers); err != nil {
+			return err
+		}
+	}
 	if forOperators == nil {
 		return nil
 	}
 	return e.oweAlert(e.Rules.Escalation.AlertChannel, "orphaned", AlertInterval, incident.OrphanAlert(e.Name, forOperators.Reason))
+}
+
+func (e *lockedEndpoint) tellProducers(spoilt *delivery.State) error {
+	rules, err := e.escalationFor("", e.live.EventTypes[spoilt.Event].Team, "")
+	if err != nil {
+		return err
+	}
+	return e.oweAlert(rules.AlertChannel, "payloads", AlertInterval, incident.SpoiltAlert(spoilt.Delivery))
 }
 
 // chargeUnsent puts a delivery in the team's incident. It leaves a serious one's recovery alone, or it could bring on a page.

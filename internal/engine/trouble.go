@@ -23,10 +23,14 @@ func (e *lockedEndpoint) hit(d *delivery.State, trouble incident.Trouble) error 
 	if err := e.addTrouble(trouble); err != nil {
 		return err
 	}
-	if breached := d.Charge(e.open.Incident); !breached {
+	return e.charge(d)
+}
+
+func (e *lockedEndpoint) charge(d *delivery.State) error {
+	if breached := d.Charge(e.open.Incident, e.now); !breached {
 		return nil
 	}
-	e.tallies.Of(d).Breached++
+	e.tallies.Of(d, e.now).Breached++
 	e.observe(func(o Observer) { o.Breached(d.Public()) })
 	if d.Priority == webhook.Critical && !e.open.Silent() {
 		return e.requirePostMortem()
@@ -49,7 +53,7 @@ func (e *lockedEndpoint) excuses(d *delivery.State, trouble incident.Trouble) (b
 // succeed notes a success as coming after any trouble so far, whatever the clocks say.
 func (e *lockedEndpoint) succeed() error {
 	if e.Told != "" && !e.Disabled() {
-		if err := e.tell(webhook.Recovered); err != nil {
+		if err := e.tellIfRecovered(); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,7 @@ type tx struct {
 	redelivered map[webhook.RedeliveryID]*store.EndedRounds
 	tallies     store.Tallies
 	wakeups     []dueWakeup
+	heard       []string
 
 	afterCommit      []func()
 	letters, entries int
@@ -109,6 +110,9 @@ func (t *tx) finish() error {
 		}
 	}
 	if err := t.db.AddTallies(t.tallies); err != nil {
+		return err
+	}
+	if err := t.saveHeard(); err != nil {
 		return err
 	}
 	return t.saveWakeups()

@@ -63,7 +63,8 @@ func (i *Incident) Permits(verb notify.Verb) error {
 // Offered lists the actions that make sense now.
 func (i *Incident) Offered() []notify.Verb {
 	return slices.DeleteFunc(slices.Clone(notify.Verbs[:]), func(verb notify.Verb) bool {
-		return i.Permits(verb) != nil || !i.Open() && i.Failed == 0
+		nothingFailed := i.Failed == 0 && (!i.Open() || i.IsSilence() && verb == notify.Redeliver)
+		return i.Permits(verb) != nil || nothingFailed
 	})
 }
 

@@ -22,9 +22,14 @@ type Facts struct {
 	Subject Subject
 	// Failures are its latest failed attempts in the incident, the newest first.
 	Failures []webhook.Attempt
-	// Changes are those to it or to the whole policy, from ChangeWindow before
-	// the trouble began, the newest first.
+	// Changes are the latest to it or to the whole policy, the newest first.
 	Changes []Change
+	// Requests are a sample of the latest to it, and AllRequests of those to any endpoint, each the oldest first.
+	Requests, AllRequests []Request
+	// Type is set where one type of event is what fails.
+	Type TypeFacts
+	// Lately counts its endpoint's, or its type's, incidents within that time of this one's opening, this one among them.
+	Lately int
 	// LiveRevision is the policy file's.
 	LiveRevision int64
 	// Spread is how the other endpoints have fared.
@@ -32,6 +37,34 @@ type Facts struct {
 	// Backlog counts the pending deliveries to all endpoints, where no request has failed.
 	Backlog int
 }
+
+// Lately is how far back an alert counts incidents.
+const Lately = 7 * webhook.Day
+
+// Request is an attempt, as far as a diagnosis compares it with others.
+type Request struct {
+	Endpoint, Event, Process string
+	StartedAt                time.Time
+	webhook.Result
+}
+
+// TypeFacts are what is known of an event type that fails.
+type TypeFacts struct {
+	Event string
+	Since time.Time
+	// Storm is the type's own, or zero.
+	Storm webhook.IncidentID
+	// Tenants is how many of that storm's fail it, of the Takers that are sent it.
+	Tenants, Takers int
+	// Answers are the last that some of its receivers gave.
+	Answers []webhook.Attempt
+	// Compared says that there were payloads from both before and after, which differ in Fields.
+	Compared bool
+	Fields   []FieldChange
+}
+
+// FieldChange is in a payload's shape. Was is empty for a field that is new, and Is for one that is gone.
+type FieldChange struct{ Path, Was, Is string }
 
 // Cluster is those of a storm's members that fail alike on one host.
 type Cluster struct {
@@ -45,6 +78,8 @@ type Spread struct {
 	// Failing are those whose trouble began about the same time and lasts, the
 	// subject among them, the commonest symptom first.
 	Failing []Outbreak
+	// OnHost and OfTenant count those that fail as the subject does and share that with it. Customers' count here.
+	OnHost, OfTenant int
 	// Succeeding have had a success and no trouble since it began.
 	Succeeding int
 	// Endpoints counts all that there are.
@@ -63,13 +98,9 @@ type Outbreak struct {
 // SampledFailures is how many failed attempts a diagnosis looks at.
 const SampledFailures = 200
 
-// ChangeWindow is how long before trouble a change is suspected of it.
-const ChangeWindow = time.Hour
-
 // Subject is an endpoint in trouble.
 type Subject struct {
-	Name   string
-	Tenant string
+	Name, Tenant, Host string
 	// Circumstances are those of now or, once the incident has resolved, of its trouble.
 	Circumstances
 	Circuit breaker.State
@@ -79,6 +110,11 @@ type Subject struct {
 	Symptom       Symptom
 	TroubleSince  time.Time
 	LastSuccessAt time.Time
+	// WorkedAt is its last success before the trouble.
+	WorkedAt time.Time
+	Waits    Waits
+	// FailingEvents are the types that it is known to fail while it takes others.
+	FailingEvents []string
 }
 
 // Circumstances are what a diagnosis needs of an endpoint that no log keeps. Their JSON is a stored format.
@@ -111,6 +147,9 @@ type Change struct {
 	Revision, Restores int64
 	// Diff has its secrets masked.
 	Diff string
+	// Shared says that it is to the whole policy. Alters is what it did to the subject's requests.
+	Shared bool
+	Alters Aspects
 }
 
 // View is what an escalation workflow knows of its endpoint at one moment. It

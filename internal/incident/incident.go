@@ -6,6 +6,7 @@ package incident
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/hookgov/hookgov/escalation/tiers"
@@ -17,9 +18,11 @@ import (
 // Incident is one stretch of trouble on one endpoint. Its JSON is a stored format.
 type Incident struct {
 	ID webhook.IncidentID `json:"id"`
-	// Endpoint is "storm:<id>" or "drill:<id>" for an incident that has none.
+	// Endpoint is "storm:<id>", "drill:<id>" or "silence:<id>" for an incident that has none.
 	Endpoint string `json:"endpoint"`
-	Kind     Kind   `json:"-"`
+	// Event is the type that a silence is of, or a storm and its members, if it is of one.
+	Event string `json:"event,omitempty"`
+	Kind  Kind   `json:"-"`
 	// Storm is a member's.
 	Storm webhook.IncidentID `json:"storm,omitempty"`
 	// JoinedAt is when it joined that storm. No two members share one.
@@ -27,6 +30,7 @@ type Incident struct {
 	Cause    string    `json:"cause"`
 	Symptom  Symptom   `json:"symptom,omitempty"`
 	Counts
+	Waits Waits `json:"waits,omitzero"`
 	// Refusals counts its notices that were refused.
 	Refusals int `json:"refusals,omitempty"`
 	// These are the endpoint's. A storm has the team and the profile of its first member.
@@ -57,7 +61,7 @@ type Incident struct {
 	Failing bool `json:"failing,omitempty"`
 	// QuietSince is zero unless all is well again. Once it has resolved, that says whether it had recovered.
 	QuietSince time.Time `json:"quiet_since,omitzero"`
-	// Abandoned says that it is quiet only because its endpoint is gone.
+	// Abandoned says that it is quiet with no success of its own: its endpoint is gone, or its type has arrived elsewhere.
 	Abandoned bool `json:"abandoned,omitempty"`
 
 	Tier    webhook.Tier `json:"tier"`
@@ -110,6 +114,8 @@ type Counts struct {
 	Critical int `json:"critical"`
 	// Failed still stand failed.
 	Failed int `json:"failed"`
+	// Highest is the priority of the most pressing that was hit, or zero.
+	Highest webhook.Priority `json:"highest,omitempty"`
 }
 
 // Entry is a line of the timeline.
@@ -153,7 +159,7 @@ func NewDrill(id webhook.IncidentID, by string, step time.Duration, maxTier webh
 	i := New(id, fmt.Sprintf("drill:%d", id), Placement{Kind: KindDrill}, Trouble{Cause: "a drill, started by " + by + "; nothing is wrong"}, now)
 	i.DrillStep, i.MaxTier = step, maxTier
 	if critical {
-		i.Counts = Counts{Hit: 1, Critical: 1}
+		i.Counts = Counts{Hit: 1, Critical: 1, Highest: webhook.Critical}
 	}
 	return i
 }
@@ -182,18 +188,22 @@ type Health struct {
 	Retired bool
 	// StillFails says that more failures are to be expected at once. Only a person's resolve goes by it.
 	StillFails bool
+	// TypeFails and TypeMended are for a member of a type's storm, which the successes of other types do not end.
+	// TypePresumed says that the mend has shown only at other members.
+	TypeFails, TypeMended, TypePresumed bool
 }
 
 // Observe starts or ends the quiet time.
 func (i *Incident) Observe(health Health, now time.Time) {
-	succeeded := !health.LastSuccessAt.Before(i.LastTroubleAt)
+	succeeded := !health.LastSuccessAt.Before(i.LastTroubleAt) || health.TypeMended
 	// A late delivery that is no longer overdue has arrived or been canceled, and leaves nothing to recover from.
 	nothingLeft := i.OnlyLate && !health.Retrying
 	recovered := health.Forced && nothingLeft || health.CircuitClosed && (succeeded || nothingLeft)
 	// A new breach makes it serious, so until then only a redelivery of an old one can be overdue.
 	quiet := !i.Serious || !health.Overdue && (recovered || health.Retired)
+	quiet = quiet && (!health.TypeFails || health.Retired)
 	i.Failing = health.Failing
-	i.Abandoned = i.Serious && health.Retired && !succeeded
+	i.Abandoned = i.Serious && health.Retired && !succeeded || health.TypePresumed
 	switch {
 	case !quiet:
 		i.QuietSince = time.Time{}
@@ -232,6 +242,9 @@ func (i *Incident) Resolve(by string, now time.Time) {
 	standing := webhook.Count(i.Failed, "delivery still stands", "deliveries still stand") + " failed"
 	i.Log(now, "", "Resolved %s. %s.", how, standing)
 	text := fmt.Sprintf("Resolved %s after %s. %s.", how, webhook.FormatDuration(now.Sub(i.OpenedAt).Round(time.Second)), standing)
+	if i.IsSilence() {
+		text = strings.TrimSuffix(text, " "+standing+".")
+	}
 	if i.Failed > 0 {
 		text += fmt.Sprintf(" To send them again, press Redeliver or run: hookgov incident redeliver %d", i.ID)
 	}

@@ -22,6 +22,8 @@ const (
 	KindStorm
 	// KindDrill is only a test.
 	KindDrill
+	// KindSilence is of an event type that has stopped coming.
+	KindSilence
 )
 
 // Placement is who tells of an endpoint's incident. The zero value is the incident itself.
@@ -46,8 +48,14 @@ func (i *Incident) Silent() bool { return i.Kind == KindDigest }
 // Speaks reports whether it has a workflow and notices of its own.
 func (i *Incident) Speaks() bool { return !i.InStorm() && !i.Silent() }
 
-// HasEndpoint is false for a storm or a drill.
-func (i *Incident) HasEndpoint() bool { return !i.IsStorm() && !i.IsDrill() }
+// IsSilence reports whether it is of an event type that has stopped coming.
+func (i *Incident) IsSilence() bool { return i.Kind == KindSilence }
+
+// HasEndpoint is false for a storm, a drill or a silence.
+func (i *Incident) HasEndpoint() bool { return !i.IsStorm() && !i.IsDrill() && !i.IsSilence() }
+
+// OfType reports whether it speaks for an event type, and so belongs to that type's team.
+func (i *Incident) OfType() bool { return i.Event != "" && !i.HasEndpoint() }
 
 // StormPrefix begins the name that a storm has in place of an endpoint's.
 const StormPrefix = "storm:"
@@ -91,6 +99,8 @@ func (i *Incident) UnmarshalJSON(text []byte) error {
 		i.Kind = KindMember
 	case strings.HasPrefix(i.Endpoint, StormPrefix):
 		i.Kind = KindStorm
+	case strings.HasPrefix(i.Endpoint, SilencePrefix):
+		i.Kind = KindSilence
 	case i.DrillStep > 0:
 		i.Kind = KindDrill
 	}

@@ -21,6 +21,8 @@ type Letter struct {
 	// Why is the reason for an Undelivered delivery, or the hold on those that are ExpiringSoon, at FailsAt.
 	Why     string    `json:"why,omitempty"`
 	FailsAt time.Time `json:"fails_at,omitzero"`
+	// Warning is the kind of one, whose text is Why.
+	Warning WarningKind `json:"warning,omitempty"`
 	// Change is set for the news of one.
 	Change *EndpointChange `json:"change,omitempty"`
 	Digest *DigestOf       `json:"digest,omitempty"`
@@ -37,6 +39,9 @@ func (l Letter) IsMail() bool { return l.Digest == nil && l.Alert == nil }
 
 // Topic is what it keeps its order and its daily limit within. An endpoint's failing and recovering are one story, which has no name.
 func (l Letter) Topic() string {
+	if l.News == webhook.Warning {
+		return "warning: " + l.Warning.String()
+	}
 	if l.Alert != nil || l.News == webhook.Undelivered || l.News == webhook.ExpiringSoon || l.News == webhook.Changed {
 		return string(l.News)
 	}
@@ -148,6 +153,17 @@ func TransformAlert(latest webhook.Delivery) Alert {
 	}
 }
 
+// SpoiltAlert tells of customers' deliveries that have failed for a bad payload, outside the storm that found that.
+func SpoiltAlert(latest webhook.Delivery) Alert {
+	return Alert{
+		Title: "A bad payload has failed more customers' deliveries",
+		Paragraphs: []string{
+			"The latest was of " + latest.Event + ", to " + latest.Endpoint + ": " + latest.Reason + ".",
+			"Their customers have not been mailed. To see them all: hookgov delivery list --status failed --event " + latest.Event,
+		},
+	}
+}
+
 // InsteadOfPausing is the advice for someone who would pause an activity in Temporal.
 const InsteadOfPausing = "pause the endpoint (hookgov endpoint pause), cancel the delivery, or snooze the incident"
 
@@ -175,6 +191,9 @@ type Receiver struct {
 	// LastResult and LastStatusCode are those of its last failure.
 	LastResult     webhook.Kind `json:"last_result,omitempty"`
 	LastStatusCode int          `json:"last_status_code,omitempty"`
+	// Events are the types that fail, if only some do. OthersArrive says that others are known not to.
+	Events       []string `json:"events,omitempty"`
+	OthersArrive bool     `json:"others_arrive,omitempty"`
 	// Waiting counts its pending deliveries.
 	Waiting int `json:"waiting"`
 

@@ -15,7 +15,7 @@ import (
 // delivery hit after Tier 3 began, and a reopened incident wakes its people again.
 // A storm's pages go by its members instead.
 func (i *Incident) pageWhoIsDue() {
-	if !i.IsStorm() {
+	if !i.IsStorm() && i.QuietSince.IsZero() { // a team that inherits one that has passed need not wake
 		i.pageConcerned()
 	}
 	if i.HandedOver {

@@ -40,6 +40,7 @@ type Payload struct {
 	Team       string             `json:"team,omitempty"`
 	Tier       webhook.Tier       `json:"tier"`
 	Cause      string             `json:"cause"`
+	Event      string             `json:"event,omitempty"`
 	Drill      bool               `json:"drill,omitempty"`
 	OpenedAt   time.Time          `json:"opened_at"`
 	ResolvedAt time.Time          `json:"resolved_at,omitzero"`
@@ -47,5 +48,5 @@ type Payload struct {
 
 // Payload is the incident's.
 func (i *Incident) Payload() Payload {
-	return Payload{i.ID, i.Endpoint, i.Tenant, i.OwnTeam(), i.Tier, i.Cause, i.IsDrill(), i.OpenedAt, i.ResolvedAt}
+	return Payload{i.ID, i.Endpoint, i.Tenant, i.OwnTeam(), i.Tier, i.Cause, i.Event, i.IsDrill(), i.OpenedAt, i.ResolvedAt}
 }

@@ -70,7 +70,11 @@ type stormState struct {
 
 // NewStorm opens the incident that speaks for many.
 func NewStorm(id webhook.IncidentID, now time.Time) *Incident {
-	storm := New(id, StormName(id), Placement{Kind: KindStorm}, Trouble{Cause: "many endpoints are in trouble at once"}, now)
+	return newStorm(id, "many endpoints are in trouble at once", now)
+}
+
+func newStorm(id webhook.IncidentID, cause string, now time.Time) *Incident {
+	storm := New(id, StormName(id), Placement{Kind: KindStorm}, Trouble{Cause: cause}, now)
 	storm.MaxTier, storm.LatestJoinAt, storm.OnlyOperational = webhook.TierAutomated, now, true
 	return storm
 }
@@ -97,6 +101,8 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 	quiet := true
 	for _, cohort := range cohorts {
 		i.countMembers(cohort)
+		i.raise(cohort.Highest)
+		cohort.Rules = i.rulesOver(cohort.Rules, cohort.Customer)
 		i.Hit += cohort.Hit
 		i.Critical += cohort.Critical
 		i.Failed += cohort.Failed
@@ -120,6 +126,14 @@ func (i *Incident) Gather(cohorts []Cohort, now time.Time) {
 	if i.OpenMembers() > 0 {
 		i.standDown(open, now)
 	}
+}
+
+// rulesOver are those by which it tells of a member. Customers who fail one type are that type's team's concern, whoever has their endpoints.
+func (i *Incident) rulesOver(members policy.Escalation, customer bool) policy.Escalation {
+	if customer && i.OfType() {
+		return i.Rules
+	}
+	return members
 }
 
 func (i *Incident) countMembers(cohort Cohort) {
@@ -154,10 +168,12 @@ func (i *Incident) Growing(now time.Time) bool {
 
 // Take has a storm speak for a member whose trouble has begun, come back or got worse.
 func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
+	rules := i.rulesOver(member.Rules, member.Customer)
+	member.Event = i.Event
 	if !i.Open() { // at the tier of the member that flapped, and not of the worst that it ever had
 		i.Tier, i.Calls = min(i.Tier, member.Tier), Calls{}
 		i.Reopen(Trouble{Cause: "its endpoints are in trouble again", OnlyOperational: member.OnlyOperational}, now)
-		for _, audience := range audiencesUnder(member.Rules, i.Tier, false) {
+		for _, audience := range audiencesUnder(rules, i.Tier, false) {
 			i.call(audience)
 		}
 	}
@@ -166,12 +182,12 @@ func (i *Incident) Take(member *Incident, as Likeness, now time.Time) {
 		member.JoinedAt = i.LatestJoinAt
 	}
 	i.OnlyOperational = i.OnlyOperational && member.OnlyOperational
-	if member.Rules.AlertChannel != i.Rules.AlertChannel {
-		i.copyTo(member.Rules.AlertChannel)
+	if rules.AlertChannel != i.Rules.AlertChannel {
+		i.copyTo(rules.AlertChannel)
 	}
 	if member.Serious && (!member.Customer || i.Outbreak) {
 		i.QuietSince = time.Time{}
-		i.heed(caller{member.Rules, member.ClockStart, as.MaxTier, as.Critical})
+		i.heed(caller{rules, member.ClockStart, as.MaxTier, as.Critical})
 	}
 }
 
@@ -201,6 +217,7 @@ func (i *Incident) Move(to Placement, now time.Time) {
 	}
 	i.Kind, i.Storm = to.Kind, to.Storm
 	i.JoinedAt = time.Time{}
+	i.Event = ""
 	i.Tier = webhook.TierAutomated
 	i.EscalatedTo = 0
 	i.Under(&Incident{})

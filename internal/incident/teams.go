@@ -39,9 +39,17 @@ func (i *Incident) concerned() []TeamShare {
 	return []TeamShare{{Rules: i.Rules, MaxTier: i.Tier}}
 }
 
-// OwnTeam is its endpoint's. A storm has none of its own.
+// Runbook is its own team's, or empty.
+func (i *Incident) Runbook() string {
+	if i.OwnTeam() == "" {
+		return ""
+	}
+	return i.Rules.RunbookURL
+}
+
+// OwnTeam is its endpoint's. A storm has none of its own, unless it is of an event type.
 func (i *Incident) OwnTeam() string {
-	if i.IsStorm() {
+	if i.IsStorm() && !i.OfType() {
 		return ""
 	}
 	return i.Team

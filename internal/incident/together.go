@@ -15,6 +15,8 @@ type Candidate struct {
 	Serious bool
 	// InOutbreak says that it is a customer's, and that a Survey has found it failing together with many others.
 	InOutbreak bool
+	// Event is that survey's.
+	Event string
 	// Own is the storm that it is in, or nil.
 	Own *Incident
 }
@@ -53,11 +55,17 @@ type Grouping struct {
 
 // NewStorm opens the one that it calls for.
 func (g Grouping) NewStorm(id webhook.IncidentID, first Candidate, now time.Time) *Incident {
-	storm := NewStorm(id, now)
-	storm.Overflow = g.Overflow
-	if first.InOutbreak {
-		storm.Cause = "many customers' endpoints began to fail together"
+	var storm *Incident
+	switch {
+	case first.Event != "":
+		storm = newStorm(id, "several customers that used to take "+first.Event+" began to fail it", now)
+	case first.InOutbreak:
+		storm = newStorm(id, "many customers' endpoints began to fail together", now)
+	default:
+		storm = NewStorm(id, now)
 	}
+	storm.Overflow = g.Overflow
+	storm.Event = first.Event
 	return storm
 }
 
@@ -78,7 +86,7 @@ func (g Grouping) Take(member *Incident, c Candidate, now time.Time) {
 }
 
 // Group is the one rule for when failures belong together. Our own endpoints do if several fail within the storm
-// window. Some customers are always failing, so theirs do only in an outbreak.
+// window. Some customers are always failing, so theirs do only in an outbreak: of all events, or of one type.
 func Group(c Candidate, scene Scene) Grouping {
 	if c.Rules.DigestOnly {
 		return groupCustomer(c, scene)
@@ -111,7 +119,7 @@ func groupCustomer(c Candidate, scene Scene) Grouping {
 	case c.Own != nil: // it never pages alone, whatever its storm's people have seen
 		return Grouping{Kind: KindMember, Storm: c.Own}
 	case c.InOutbreak:
-		return Grouping{Kind: KindMember, Storm: Host(scene.Storms, scene.Now)}
+		return Grouping{Kind: KindMember, Storm: Host(scene.Storms, c.Event, scene.Now)}
 	}
 	return Grouping{Kind: KindDigest}
 }
@@ -122,15 +130,16 @@ func (s Scene) takers(c Candidate) (storms []*Incident) {
 		storms = append(storms, c.Own)
 	}
 	for _, storm := range s.Storms {
-		if storm.Growing(s.Now) {
+		if storm.Growing(s.Now) && !storm.OfType() {
 			storms = append(storms, storm)
 		}
 	}
 	return storms
 }
 
-// Host chooses which of the open storms takes an outbreak, or none. One that a person has silenced would hide it.
-func Host(storms []*Incident, now time.Time) *Incident {
+// Host chooses which of the open storms takes an outbreak, of one type or of all, or none. One that a person has silenced would hide it.
+func Host(storms []*Incident, event string, now time.Time) *Incident {
+	storms = slices.DeleteFunc(slices.Clone(storms), func(storm *Incident) bool { return storm.Event != event })
 	if at := slices.IndexFunc(storms, func(storm *Incident) bool { return storm.Outbreak }); at >= 0 {
 		return storms[at]
 	}

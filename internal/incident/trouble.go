@@ -62,12 +62,20 @@ func (i *Incident) OrderTrouble(trouble Trouble, wasBlameless bool, lastSuccessA
 func (i *Incident) Count(hit webhook.Delivery, fresh bool) {
 	if fresh {
 		i.Hit++
-		if hit.Priority == webhook.Critical {
-			i.Critical++
-		}
+	}
+	i.raise(hit.Priority)
+	if hit.Priority == webhook.Critical && (fresh || i.Critical == 0) { // one that was Unsent has not been counted so
+		i.Critical++
 	}
 	if hit.Status == webhook.Failed {
 		i.Failed++
+	}
+}
+
+// raise takes in the priority of one that is hit, or none.
+func (c *Counts) raise(priority webhook.Priority) {
+	if priority != 0 && (c.Highest == 0 || priority < c.Highest) {
+		c.Highest = priority
 	}
 }
 
@@ -110,6 +118,7 @@ func (i *Incident) Reopen(trouble Trouble, now time.Time) {
 func (i *Incident) Relapse(failingSince, lastSuccessAt, now time.Time) {
 	i.FailingSince = cmp.Or(failingSince, now)
 	i.LastSuccessAt = lastSuccessAt
+	i.Waits = Waits{}
 }
 
 // Maintain stops the clock while its endpoint is in a maintenance window, which ends at until.

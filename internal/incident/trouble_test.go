@@ -100,12 +100,12 @@ func TestASuccessByAFasterClockDoesNotOutdateLaterTrouble(t *testing.T) {
 func TestADeliveryIsHitOnce(t *testing.T) {
 	i := open(serious)
 	i.Count(webhook.Delivery{Priority: webhook.Critical, Status: webhook.Pending}, true)
-	assert.Equal(t, incident.Counts{Hit: 1, Critical: 1}, i.Counts)
+	assert.Equal(t, incident.Counts{Hit: 1, Critical: 1, Highest: webhook.Critical}, i.Counts)
 	i.Count(webhook.Delivery{Priority: webhook.Critical, Status: webhook.Failed}, false)
-	assert.Equal(t, incident.Counts{Hit: 1, Critical: 1, Failed: 1}, i.Counts)
+	assert.Equal(t, incident.Counts{Hit: 1, Critical: 1, Failed: 1, Highest: webhook.Critical}, i.Counts)
 	i.Count(webhook.Delivery{Priority: webhook.High, Status: webhook.Failed}, true)
 	i.CountUnsent()
-	assert.Equal(t, incident.Counts{Hit: 3, Critical: 1, Failed: 3}, i.Counts)
+	assert.Equal(t, incident.Counts{Hit: 3, Critical: 1, Failed: 3, Highest: webhook.Critical}, i.Counts)
 }
 
 func TestReopeningResumesTheClockAndPagesAgain(t *testing.T) {

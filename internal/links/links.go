@@ -46,6 +46,8 @@ const leadIn = 15 * time.Minute
 type Links struct {
 	Public, Portal, Grafana, TemporalUI string
 	Namespace                           string
+	// Name is what alerts call this installation.
+	Name string
 	// KeepsHistories, if set, says how long Temporal keeps an ended workflow, or zero if that is not known.
 	KeepsHistories func() time.Duration
 }
@@ -77,7 +79,7 @@ func (l Links) Enter(key webhook.Secret, page, returnURL string) string {
 	return cmp.Or(l.Portal, l.Public) + EnterPath + "?" + query.Encode()
 }
 
-var customersSections = []string{"endpoints", "add-endpoint", "deliveries", "resend", "event-types", "audit"}
+var customersSections = []string{"endpoints", "add-endpoint", "deliveries", "resend", "event-types", "report", "audit"}
 
 // CustomersPage returns the path and query of one, with or without "/app/" before it. The empty one stays so.
 func CustomersPage(page string) (string, error) {

@@ -84,6 +84,9 @@ type EventType struct {
 	Summary string `json:"summary,omitempty"`
 	// Hidden leaves it out of what customers are shown.
 	Hidden bool `json:"hidden,omitempty"`
+	// Team is told when it fails at many customers, or goes silent for longer than ExpectEvery, if that is set.
+	Team        string        `json:"team,omitempty"`
+	ExpectEvery time.Duration `json:"expect_every,omitempty"`
 }
 
 // ExampleAs is its example, as a delivery would have it.
@@ -167,8 +170,9 @@ type Escalation struct {
 	DigestEvery time.Duration `json:"digest_every"`
 	StormShare  float64       `json:"storm_share"`
 
-	// Team is the endpoint's, and TeamPagers says which of its keys that has. For fills them in.
+	// Team is the endpoint's, and TeamPagers says which of its keys that has. For fills these in.
 	Team       string     `json:"-"`
+	RunbookURL string     `json:"-"`
 	TeamPagers TeamPagers `json:"-"`
 }
 

@@ -12,6 +12,7 @@ import (
 type Team struct {
 	AlertChannel string   `json:"alert_channel,omitempty"`
 	Responders   []string `json:"responders,omitempty"`
+	RunbookURL   string   `json:"runbook_url,omitempty"`
 	// OnCallKey and LeadKey are PagerDuty's routing keys.
 	OnCallKey webhook.Secret `json:"oncall_key,omitempty"`
 	LeadKey   webhook.Secret `json:"lead_key,omitempty"`
@@ -22,6 +23,7 @@ type TeamPagers struct{ OnCall, Lead bool }
 
 func (t Team) over(global Escalation, name string) Escalation {
 	global.Team, global.TeamPagers = name, TeamPagers{t.OnCallKey != "", t.LeadKey != ""}
+	global.RunbookURL = t.RunbookURL
 	global.AlertChannel = cmp.Or(t.AlertChannel, global.AlertChannel)
 	if len(t.Responders) > 0 {
 		global.Responders = t.Responders

@@ -66,6 +66,9 @@ func (c *client) connect(ctx context.Context, to route) (conn *connection, err e
 		c.transports.set(to.variant, transport)
 	}
 	conn = &connection{route: to, socket: new(socket)}
+	for _, ours := range transport.TLSClientConfig.Certificates {
+		conn.clientCertificateExpires = ours.Leaf.NotAfter
+	}
 	conn.ClientConn, err = transport.NewClientConn(context.WithValue(ctx, dialedKey{}, conn.socket), to.scheme, to.address)
 	conn.socket.shookHands.Store(false)
 	return conn, err

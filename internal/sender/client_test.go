@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"io"
 	"log"
+	mathrand "math/rand/v2"
 	"net"
 	"net/http"
 	"sync"
@@ -28,7 +29,7 @@ func newIdentity(t *testing.T) identity {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(rand.Reader)
 	require.NoError(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), DNSNames: []string{"receiver.test"}, IPAddresses: []net.IP{localhost.AsSlice()}}
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour + mathrand.N(webhook.Day)), DNSNames: []string{"receiver.test"}, IPAddresses: []net.IP{localhost.AsSlice()}}
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	require.NoError(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
@@ -72,7 +73,12 @@ func TestTLS(t *testing.T) {
 		return sender.Send(t.Context(), request)
 	}
 
-	require.Equal(t, webhook.Success, send(own.cert, client).Kind)
+	for range 2 { // the second is on the first one's connection
+		result := send(own.cert, client)
+		require.Equal(t, webhook.Success, result.Kind)
+		assert.Equal(t, own.certificates(t)[0].Leaf.NotAfter, result.CertificateExpires)
+		assert.Equal(t, client.certificates(t)[0].Leaf.NotAfter, result.ClientCertificateExpires)
+	}
 	for _, c := range []struct {
 		ca     string
 		as     identity
@@ -88,7 +94,7 @@ func TestTLS(t *testing.T) {
 		assert.Equal(t, webhook.BadCertificate, result.Kind, result.Detail)
 		assert.Contains(t, result.Detail, c.detail)
 	}
-	assert.EqualValues(t, 1, server.requests.Load())
+	assert.EqualValues(t, 2, server.requests.Load())
 }
 
 func TestWhatIsRememberedIsBounded(t *testing.T) {

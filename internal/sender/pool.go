@@ -28,6 +28,8 @@ type connection struct {
 	route  route
 	socket *socket
 	expiry *time.Timer
+	// clientCertificateExpires is zero if it has none to show.
+	clientCertificateExpires time.Time
 }
 
 // pool keeps connections between requests.

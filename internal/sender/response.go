@@ -2,6 +2,7 @@ package sender
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"io"
 	"math"
@@ -135,4 +136,16 @@ func parseSeconds(value string) time.Duration {
 		return longest * time.Second
 	}
 	return time.Duration(seconds * float64(time.Second))
+}
+
+// lastValid is when the last of a receiver's chains ends, as each does with its first certificate to expire.
+func lastValid(chains [][]*x509.Certificate) (last time.Time) {
+	for _, chain := range chains {
+		var ends time.Time
+		for _, certificate := range chain {
+			ends = webhook.Earliest(ends, certificate.NotAfter)
+		}
+		last = webhook.Later(last, ends)
+	}
+	return last
 }

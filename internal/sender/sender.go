@@ -189,6 +189,10 @@ func (s *Sender) exchange(ctx context.Context, request Request, watch *watchdog)
 	}
 	result, err := judge(response, conn.socket, request, secrets)
 	_ = response.Body.Close()
+	if target.Scheme == "https" && response.TLS != nil {
+		result.CertificateExpires = lastValid(response.TLS.VerifiedChains)
+		result.ClientCertificateExpires = conn.clientCertificateExpires
+	}
 	// A receiver that refuses a request, or leaves a long one unread, often closes next without a word.
 	if err == nil && result.Kind == webhook.Success && !result.Truncated && request.Body.Len() <= maxBodyBytes {
 		client.pool.put(conn)

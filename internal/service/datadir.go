@@ -45,9 +45,11 @@ func (p *process) openStore(ctx context.Context) error {
 			return err
 		}
 	}
+	host, _ := os.Hostname() // the number alone still tells processes apart
 	var err error
 	p.engine, err = engine.Open(ctx, engine.Options{
 		DatabaseURL: p.DatabaseURL, Path: filepath.Join(p.DataDir, storeFile), Key: key, Observer: p.metrics,
+		Process: fmt.Sprintf("%s:%d", host, os.Getpid()),
 	})
 	switch {
 	case errors.Is(err, engine.ErrWrongKey) && made:

@@ -43,6 +43,7 @@ type Serve struct {
 	EgressProxy      webhook.Secret   `env:"HOOKGOV_EGRESS_PROXY" placeholder:"URL" help:"Send deliveries through this HTTP proxy."`
 	OutboxURL        []webhook.Secret `env:"HOOKGOV_OUTBOX_URL" sep:"none" placeholder:"URL" help:"Relay this PostgreSQL's hookgov_outbox. Repeat it, or use commas."`
 	PublicURL        string           `env:"HOOKGOV_PUBLIC_URL" placeholder:"URL" help:"Where people reach this service, for links in alerts. Beyond loopback, it needs tokens."`
+	InstallationName string           `env:"HOOKGOV_INSTALLATION_NAME" placeholder:"NAME" help:"What alerts call this installation. By default, its public URL's host."`
 	LogFormat        string           `env:"HOOKGOV_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	LogLevel         slog.Level       `env:"HOOKGOV_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
 	DrainTimeout     time.Duration    `env:"HOOKGOV_DRAIN_TIMEOUT" default:"35s" help:"How long SIGTERM waits for the requests in flight."`
@@ -100,7 +101,7 @@ func (s *Serve) check() error {
 		return errors.New("--tls-cert and --tls-key go together; give both")
 	}
 	_, err := s.proxy()
-	err = errors.Join(err, s.SignOn.Check())
+	err = errors.Join(err, s.SignOn.Check(), webhook.CheckOptionalLine("--installation-name", s.InstallationName, webhook.MaxEndpointNameBytes))
 	for _, vendor := range s.Vendors.all() {
 		err = errors.Join(err, vendor.Check())
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/hookgov/hookgov/internal/signon"
 	"github.com/hookgov/hookgov/internal/telemetry"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/internal/weburl"
 )
 
 // process is one running `hookgov serve`.
@@ -104,6 +105,7 @@ func (p *process) open(ctx context.Context) error {
 		Public: cmp.Or(p.PublicURL, p.listeners.url), Portal: cmp.Or(p.PortalURL, p.listeners.portalURL), Grafana: p.Vendors.Grafana.URL,
 		TemporalUI: p.TemporalUIURL, Namespace: p.temporal.namespace, KeepsHistories: p.temporal.keepsHistories,
 	}
+	p.links.Name = cmp.Or(p.InstallationName, weburl.ParseHTTP(p.links.Public).Host)
 	if p.listeners.ui != nil && p.TemporalUIURL == "" {
 		p.links.TemporalUI = p.links.Public + links.TemporalPath
 	}

@@ -31,6 +31,11 @@ func (t *Tx) Attempt(id webhook.DeliveryID, sequence int) (webhook.Attempt, erro
 	return only(all(t.get(selectAttempts+`WHERE delivery_id = $1 AND request = $2`, id, sequence), attemptColumns))
 }
 
+// ArrivedBefore reports whether an earlier round of a delivery succeeded.
+func (t *Tx) ArrivedBefore(d *delivery.State) (bool, error) {
+	return t.exists(`SELECT 1 FROM attempts WHERE delivery_id = $1 AND round < $2 AND kind = 'success'`, d.ID, d.Round)
+}
+
 // LastResults returns the kind and the status code of the latest attempt of each of some deliveries that has had one.
 func (t *Tx) LastResults(ids []string) (map[string]webhook.Result, error) {
 	found := map[string]webhook.Result{}
@@ -60,16 +65,16 @@ func (t *Tx) FailuresBetween(endpoint string, since, until time.Time, limit int)
 }
 
 // upsertAttempt logs a request once. Only a real result replaces an entry, and only one that gave the request up as interrupted.
-var upsertAttempt = inserting("attempts", `delivery_id, endpoint, `+attemptFields,
+var upsertAttempt = inserting("attempts", `delivery_id, endpoint, process, `+attemptFields,
 	`ON CONFLICT (delivery_id, request) DO UPDATE SET duration_ns = excluded.duration_ns, kind = excluded.kind,
 		status_code = excluded.status_code, detail = excluded.detail, response = excluded.response, truncated = excluded.truncated,
-		shape_id = excluded.shape_id, signed_at = excluded.signed_at
+		shape_id = excluded.shape_id, signed_at = excluded.signed_at, process = excluded.process
 	WHERE attempts.kind = 'interrupted' AND excluded.kind <> 'interrupted'`)
 
 // latestRow is for a delivery's latest request.
 func latestRow(d *delivery.State, a webhook.Attempt) []any {
 	return []any{
-		d.ID, d.Endpoint, d.Requests, a.Round, a.Number, a.Probe, a.StartedAt, a.Duration,
+		d.ID, d.Endpoint, a.Process, d.Requests, a.Round, a.Number, a.Probe, a.StartedAt, a.Duration,
 		a.Kind, a.StatusCode, a.Detail, a.Response, a.Truncated, a.Shape, a.SignedAt,
 	}
 }

@@ -22,11 +22,14 @@ type Mend struct {
 // storedSelection is the column selection.
 type storedSelection struct {
 	*webhook.Filter
-	Mend **Mend `json:"mend"`
+	Mend   **Mend                `json:"mend"`
+	Trials *[]webhook.DeliveryID `json:"trials"`
 }
 
 // stored points into the redelivery, so that it serves for reading as for writing.
-func (r *Redelivery) stored() *storedSelection { return &storedSelection{&r.Filter, &r.Mend} }
+func (r *Redelivery) stored() *storedSelection {
+	return &storedSelection{&r.Filter, &r.Mend, &r.Trials}
+}
 
 // heldBy is the SQL for a delivery's being to one of some endpoints, with its argument. No name has a space.
 func (d dialect) heldBy(holders []delivery.Holder) (term string, arg any) {

@@ -14,7 +14,7 @@ import (
 const stateColumns = `failures, probe_at, probe_successes, forced, generation, pause_reason,
 	last_success_at, incident_id, failing_since, next_slot_at, paused_by, forced_by, excused_until,
 	last_failure_at, cleared_at, told, told_at, disabled_at, echo, window_from, window_until, window_by, review_at,
-	holding_since, holding_until, warned_at, undelivered_at, rotated, shape_id, named_at`
+	holding_since, holding_until, warned_at, undelivered_at, rotated, shape_id, named_at, watch, suspect_since`
 
 func stateFields(s *delivery.EndpointState) []any {
 	return []any{
@@ -23,6 +23,7 @@ func stateFields(s *delivery.EndpointState) []any {
 		&s.LastFailureAt, &s.ClearedAt, &s.Told, &s.ToldAt, &s.DisabledAt, &s.OnlyOperational,
 		&s.Window.From, &s.Window.Until, &s.Window.By, &s.ReviewAt,
 		&s.Holding.Since, &s.Holding.Until, &s.WarnedAt, &s.UndeliveredAt, &s.Rotated, &s.LastShape, &s.NamedAt,
+		asWatch{&s.Watch}, &s.SuspectSince,
 	}
 }
 
@@ -124,9 +125,21 @@ func (t *Tx) Endpoints(query EndpointQuery) ([]delivery.Endpoint, error) {
 // EndpointStates is Endpoints without the cost of opening their secrets. Of its settings, each has only its name, tenant, team and profile.
 func (t *Tx) EndpointStates(query EndpointQuery) ([]delivery.Endpoint, error) {
 	page, args := query.page()
-	return all(t.get(`SELECT `+stateColumns+`, name, tenant, team, profile FROM endpoints `+page, args...), func(e *delivery.Endpoint) []any {
+	return t.endpointStates(page, args...)
+}
+
+func (t *Tx) endpointStates(where string, args ...any) ([]delivery.Endpoint, error) {
+	return all(t.get(`SELECT `+stateColumns+`, name, tenant, team, profile FROM endpoints `+where, args...), func(e *delivery.Endpoint) []any {
 		return append(stateFields(&e.EndpointState), &e.Name, &e.Tenant, &e.Team, &e.Profile)
 	})
+}
+
+// StatesNamed is EndpointStates for those of several that exist.
+func (t *Tx) StatesNamed(names []string) ([]delivery.Endpoint, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	return t.endpointStates(`WHERE name`+t.dialect.in(1), jsonOf(&names))
 }
 
 // EndpointsOfAPI lists all that it owns, by name, with only those four settings.
@@ -145,6 +158,29 @@ func (t *Tx) EndpointsTroubledSince(profiles Profiles, since time.Time) ([]deliv
 		OR name IN (SELECT endpoint FROM incidents WHERE `+inDigest+` AND resolved_at >= ? AND last_success_at >= opened_at)))`,
 		since, since, since)
 	return t.endpoints(where.String()+` ORDER BY disabled_at DESC, failing_since, name`, where.args...)
+}
+
+// Selection is some endpoints that exist. Those of an incident are its own, or its members'.
+type Selection struct {
+	Tenant, Team string
+	Incident     webhook.IncidentID
+}
+
+// Selected reads them by name, as EndpointStates does.
+func (t *Tx) Selected(of Selection) ([]delivery.Endpoint, error) {
+	var where conditions
+	where.add(`NOT removed`)
+	if of.Tenant != "" {
+		where.add(`tenant = ?`, of.Tenant)
+	}
+	if of.Team != "" {
+		where.add(`team <> '' AND team = ?`, of.Team)
+	}
+	if of.Incident != 0 { // by its name, and not any that has had that since
+		where.add(`name IN (SELECT endpoint FROM incidents i WHERE (id = ? OR storm_id = ?) AND i.tenant = endpoints.tenant AND opened_at >= named_at)`,
+			of.Incident, of.Incident)
+	}
+	return t.endpointStates(where.String()+` ORDER BY name`, where.args...)
 }
 
 // EndpointsToReview names some whose time for that has come.

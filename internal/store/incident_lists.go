@@ -119,38 +119,3 @@ func (t *Tx) OpenSpeakers() ([]*incident.Incident, error) {
 func (t *Tx) CountAloneSince(since time.Time) (int, error) {
 	return t.count(`SELECT count(*) FROM incidents WHERE opened_at > $1 AND resolved_at = 0 AND `+speaksUnindexed+` AND `+hasEndpoint, since)
 }
-
-// Neighbours selects the serious incidents that began within a window of one's. No other customer's counts, since some are always failing.
-type Neighbours struct {
-	Of     *incident.Incident
-	Window time.Duration
-	// Troubled selects those that are now, and not all that were when Of began.
-	Troubled bool
-}
-
-// Symptoms counts them by symptom, the commonest first.
-func (t *Tx) Symptoms(n Neighbours) ([]incident.Outbreak, error) {
-	var where conditions
-	began := n.Of.OpenedAt
-	where.add(`opened_at >= ? AND opened_at <= ? AND serious AND `+hasEndpoint, began.Add(-n.Window), began.Add(n.Window))
-	where.add(`(`+isOurs+` OR id = ?)`, n.Of.ID)
-	if n.Troubled {
-		where.add(`resolved_at = 0 AND quiet_since = 0`)
-	} else {
-		where.add(`(resolved_at = 0 OR resolved_at > ?)`, began)
-	}
-	rows := t.get(`SELECT symptom, count(DISTINCT endpoint), count(DISTINCT tenant), count(DISTINCT host), max(tenant), max(host)
-		FROM incidents `+where.String()+` GROUP BY symptom ORDER BY 2 DESC, 1`, where.args...)
-	return all(rows, func(o *incident.Outbreak) []any {
-		return []any{&o.Symptom, &o.Endpoints, &o.Tenants, &o.Hosts, &o.Tenant, &o.Host}
-	})
-}
-
-// CountSucceeding counts all the endpoints, and those that have had a success and no serious incident since a time.
-func (t *Tx) CountSucceeding(since time.Time) (endpoints, succeeding int, err error) {
-	row := t.get(`SELECT count(*), count(*) FILTER (WHERE incident_id = 0 AND last_success_at >= $1 AND NOT EXISTS (
-			SELECT 1 FROM incidents WHERE endpoint = name AND serious AND resolved_at > $1))
-		FROM endpoints WHERE NOT removed`, since)
-	err = row.scan(&endpoints, &succeeding)
-	return endpoints, succeeding, err
-}

@@ -107,14 +107,14 @@ func (t *Tx) SaveIncident(i *LockedIncident, timers incident.Timers) error {
 	i.StepAt = timers.StepAt
 	i.trialAt = timers.TrialAt
 	return t.exec(`INSERT INTO incidents (id, endpoint, storm_id, opened_at, resolved_at, serious, state, hit, critical, failed, max_tier,
-			clock_start, quiet_since, joined_at, tenant, host, symptom, step_at, trial_at, team, profile, customer, repeat_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)
+			clock_start, quiet_since, joined_at, tenant, host, symptom, step_at, trial_at, team, profile, customer, repeat_at, event, highest)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)
 		ON CONFLICT (id) DO UPDATE SET storm_id = $3, resolved_at = $5, serious = $6, state = $7, hit = $8, critical = $9,
 			failed = $10, max_tier = $11, clock_start = $12, quiet_since = $13, joined_at = $14, tenant = $15, host = $16,
-			symptom = $17, step_at = $18, trial_at = $19, team = $20, profile = $21, customer = $22, repeat_at = $23`,
+			symptom = $17, step_at = $18, trial_at = $19, team = $20, profile = $21, customer = $22, repeat_at = $23, event = $24, highest = $25`,
 		i.ID, i.Endpoint, i.StoredStorm(), i.OpenedAt, i.ResolvedAt, i.Serious, state, i.Hit, i.Critical, i.Failed, i.MaxTier,
 		i.ClockStart, i.QuietSince, cmp.Or(i.JoinedAt, i.OpenedAt), i.Tenant, i.Host, i.Symptom, timers.StepAt, timers.TrialAt,
-		i.Team, i.Profile, i.Customer, timers.RepeatAt)
+		i.Team, i.Profile, i.Customer, timers.RepeatAt, i.Event, i.Highest)
 }
 
 // TrialAt is when an incident's next is due, or zero.

@@ -42,10 +42,11 @@ func (t *Tx) TopicLastDue(endpoint, topic string) (due time.Time, untried bool, 
 }
 
 // MailSince counts the letters that have counted against a tenant since a time, and their addresses but for one letter's.
-// Those that tell of a change are counted apart, so that neither kind can crowd out the other.
+// Those that tell of a change are counted apart, and so are warnings, so that no kind can crowd out another.
 func (t *Tx) MailSince(tenant string, since time.Time, next incident.Letter) (mail incident.Mail, err error) {
 	row := t.get(`SELECT count(*), count(DISTINCT lower(recipient)) FILTER (WHERE lower(recipient) <> lower($3)) FROM letters
-		WHERE tenant <> '' AND tenant = $1 AND id >= $2 AND (news = 'changed') = $4`, tenant, FirstID(since), next.To, next.News == webhook.Changed)
+		WHERE tenant <> '' AND tenant = $1 AND id >= $2 AND (news = 'changed') = $4 AND (news = 'warning') = $5`,
+		tenant, FirstID(since), next.To, next.News == webhook.Changed, next.News == webhook.Warning)
 	err = row.scan(&mail.Letters, &mail.OtherAddresses)
 	return mail, err
 }

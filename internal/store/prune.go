@@ -40,7 +40,7 @@ const unsettledFailure = `(status = 'delivery_failed' AND (finished_at >= $2 OR 
 		WHERE own.id = deliveries.incident_id AND (speaker.resolved_at = 0 OR speaker.resolved_at >= $2))
 	OR finished_at >= $3 AND EXISTS (SELECT 1 FROM letters WHERE endpoint = deliveries.endpoint AND (NOT done OR due_at >= $2))
 		AND NOT EXISTS (SELECT 1 FROM letters
-			WHERE endpoint = deliveries.endpoint AND done AND news <> 'changed' AND due_at >= finished_at AND due_at < $2)))`
+			WHERE endpoint = deliveries.endpoint AND done AND news NOT IN ('changed', 'warning') AND due_at >= finished_at AND due_at < $2)))`
 
 // DeleteSettledDeliveries deletes those of some that had ended and were settled by a time, and whose incidents are not needed. It returns how many.
 func (t *Tx) DeleteSettledDeliveries(ids []webhook.DeliveryID, cutoff, mailCutoff time.Time) (int, error) {

@@ -105,3 +105,29 @@ func (t *Tx) ClaimPromotions(tenant string, priority webhook.Priority, limit int
 	return all(t.execReturning(`UPDATE deliveries SET hand_over_at = $1 WHERE id`+t.dialect.among(next)+returningClaims,
 		until, t.Now, priority, tenant, limit), claimColumns)
 }
+
+// WaitingLine is one endpoint's, of one priority.
+type WaitingLine struct {
+	Endpoint string
+	Priority webhook.Priority
+	delivery.Line
+}
+
+// Lines reads them all, in parts. lastLook is the time by which a delivery has Stayed.
+func (t *Tx) Lines(lastLook time.Time) ([]WaitingLine, error) {
+	const figures = `count(*) FILTER (WHERE turn_at <= $1), min(turn_at), max(turn_at) FROM deliveries `
+	rows := t.get(`SELECT endpoint, priority, count(*), 0, `+figures+t.dialect.indexedBy("deliveries_queued")+`
+			WHERE stage = 'queued' AND turn_at < $2 GROUP BY priority, direct, tenant, endpoint
+		UNION ALL SELECT endpoint, priority, count(*), count(*), `+figures+t.dialect.indexedBy("deliveries_in_order")+`
+			WHERE ordering_key <> '' AND status = 'pending' AND stage = 'behind' AND turn_at < $2 GROUP BY endpoint, priority`,
+		lastLook, delivery.BackfillsBegin)
+	return all(rows, func(l *WaitingLine) []any {
+		return []any{&l.Endpoint, &l.Priority, &l.Waiting, &l.Behind, &l.Stayed, &l.Oldest, &l.Newest}
+	})
+}
+
+// AnyDueFrom reports whether an endpoint has a delivery whose SLA is open, and ends at about a time or later.
+func (t *Tx) AnyDueFrom(endpoint string, at time.Time) (bool, error) {
+	return t.exists(`SELECT 1 FROM deliveries `+t.dialect.indexedBy("deliveries_on_the_clock")+`
+		WHERE sla = 'open' AND deadline_at >= $2 AND endpoint = $1`, endpoint, at.Add(-time.Second))
+}

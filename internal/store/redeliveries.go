@@ -17,6 +17,8 @@ type Redelivery struct {
 	Parent   string
 	// Mend is set if it sends what a revision broke, in place of what its filter selects.
 	Mend *Mend
+	// Trials, if set, are the first that many receivers have refused at each endpoint. It takes the rest only where that one arrives.
+	Trials []webhook.DeliveryID
 }
 
 // InsertRedelivery also gives it its ID.
@@ -108,10 +110,25 @@ func (r Redelivery) selection(d dialect) (where *conditions) {
 	where.add(`stage = 'ended' AND (redelivery_id = 0 OR redelivery_id <> ?)`, r.ID)
 	where.add(isServed)
 	where.add(hasPayload)
+	if len(r.Trials) > 0 {
+		where.add(`(reason NOT LIKE ? OR id IN (`+d.listOf+`)
+			OR endpoint IN (SELECT endpoint FROM deliveries WHERE status = 'delivered' AND id IN (`+d.listOf+`)))`,
+			refusedByMany, jsonOf(&r.Trials), jsonOf(&r.Trials))
+	}
 	if r.Automatic {
 		where.add(`redelivery_id = 0 AND NOT by_hand_only`)
 	}
 	return where
+}
+
+const refusedByMany = "%" + delivery.RefusedByMany
+
+// FirstRefusedByMany returns the oldest such at each endpoint, of those that it has yet to take.
+func (t *Tx) FirstRefusedByMany(r Redelivery) ([]webhook.DeliveryID, error) {
+	where := r.selection(t.dialect)
+	where.add(`reason LIKE ?`, refusedByMany)
+	rows := t.get(`SELECT min(id) FROM deliveries `+t.dialect.indexFor(r.Filter)+where.String()+` GROUP BY endpoint ORDER BY 1`, where.args...)
+	return column[webhook.DeliveryID](rows)
 }
 
 // CountSelected counts the deliveries that it has yet to take.

@@ -112,15 +112,17 @@ func (t *Tx) MarkStarted(number int64) error {
 
 // InsertChange notes one to an endpoint or, given none, to the whole policy.
 func (t *Tx) InsertChange(endpoint string, change incident.Change) error {
-	return t.exec(`INSERT INTO changes (endpoint, at, revision, author, diff) VALUES ($1, $2, $3, $4, $5)`,
-		endpoint, change.At, change.Revision, change.Author, change.Diff)
+	return t.exec(`INSERT INTO changes (endpoint, at, revision, author, diff, alters) VALUES ($1, $2, $3, $4, $5, $6)`,
+		endpoint, change.At, change.Revision, change.Author, change.Diff, change.Alters)
 }
 
 // Changes lists the latest few of both kinds between two times, the newest first.
 func (t *Tx) Changes(endpoint string, since, until time.Time) ([]incident.Change, error) {
-	rows := t.get(`SELECT at, author, revision, diff, coalesce((SELECT restores FROM revisions WHERE number = changes.revision), 0)
+	rows := t.get(`SELECT at, author, revision, diff, endpoint = '', alters, coalesce((SELECT restores FROM revisions WHERE number = changes.revision), 0)
 		FROM changes WHERE endpoint IN ($1, '') AND at >= $2 AND at <= $3 ORDER BY at DESC, endpoint DESC LIMIT 20`, endpoint, since, until)
-	return all(rows, func(c *incident.Change) []any { return []any{&c.At, &c.Author, &c.Revision, &c.Diff, &c.Restores} })
+	return all(rows, func(c *incident.Change) []any {
+		return []any{&c.At, &c.Author, &c.Revision, &c.Diff, &c.Shared, &c.Alters, &c.Restores}
+	})
 }
 
 // LastChanged is when an endpoint's own settings last did, or zero if that is past the retention.

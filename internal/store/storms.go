@@ -53,6 +53,13 @@ func (t *Tx) CountRecoveredCustomers(storm webhook.IncidentID) (int, error) {
 	return t.count(`SELECT count(*) FROM incidents WHERE storm_id = $1 AND customer AND quiet_since <> 0`, storm)
 }
 
+// LastingRecoveries counts those of them that have stayed so until they resolved, and says when the first began to.
+func (t *Tx) LastingRecoveries(storm webhook.IncidentID) (count int, first time.Time, err error) {
+	err = t.get(`SELECT count(*), coalesce(min(quiet_since), 0) FROM incidents
+		WHERE storm_id = $1 AND customer AND quiet_since <> 0 AND resolved_at <> 0`, storm).scan(&count, &first)
+	return count, first, err
+}
+
 // MembersJoinedAfter names the next that joined a storm.
 func (t *Tx) MembersJoinedAfter(storm webhook.IncidentID, after time.Time, limit int) ([]incident.Joiner, error) {
 	rows := t.get(`SELECT endpoint, joined_at FROM incidents WHERE storm_id = $1 AND joined_at > $2 ORDER BY joined_at`+limitTo(limit), storm, after)
@@ -62,12 +69,12 @@ func (t *Tx) MembersJoinedAfter(storm webhook.IncidentID, after time.Time, limit
 // Cohorts sums up a storm's members.
 func (t *Tx) Cohorts(storm webhook.IncidentID) ([]incident.Cohort, error) {
 	const alike = `team, profile, customer, resolved_at = 0, quiet_since <> 0, serious, max_tier`
-	rows := t.get(`SELECT `+alike+`, count(*), sum(hit), sum(critical), sum(failed), min(clock_start)
+	rows := t.get(`SELECT `+alike+`, count(*), sum(hit), sum(critical), sum(failed), min(clock_start), coalesce(min(nullif(highest, 0)), 0)
 		FROM incidents WHERE storm_id = $1 GROUP BY `+alike+`, critical > 0 ORDER BY team`, storm)
 	return all(rows, func(c *incident.Cohort) []any {
 		return []any{
 			&c.Team, &c.Profile, &c.Customer, &c.Open, &c.Quiet, &c.Serious, &c.MaxTier,
-			&c.Members, &c.Hit, &c.Critical, &c.Failed, &c.ClockStart,
+			&c.Members, &c.Hit, &c.Critical, &c.Failed, &c.ClockStart, &c.Highest,
 		}
 	})
 }
@@ -100,6 +107,7 @@ func (t *Tx) Customers(profiles Profiles, succeededAfter, failingAfter time.Time
 	where := conditions{args: []any{t.Now, incident.Lateness}}
 	governed, args := t.dialect.ofEndpoints(profiles)
 	where.add(governed, args...)
+	where.add(`coalesce(i.event, '') = ''`) // a type's storm has explained its members
 	where.add(`NOT removed AND disabled_at = 0 AND (last_success_at > ? OR failing_since > ? OR i.id IS NOT NULL)`, succeededAfter, failingAfter)
 	rows := t.get(`SELECT name, endpoints.tenant, last_success_at, last_failure_at, failures, coalesce(i.`+isMember+`, FALSE),
 			CASE WHEN failing_since = 0 AND i.symptom = $2 THEN i.opened_at ELSE failing_since END,

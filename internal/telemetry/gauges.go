@@ -35,6 +35,7 @@ var (
 // Watch adds the gauges. They are read from the store on each scrape, so every
 // process reports the same.
 func (m *Metrics) Watch(st *engine.Engine, temporalHealth func() error) {
+	m.types.follow(st.Declares)
 	m.registry.MustRegister(gauges{m, st, temporalHealth})
 }
 

@@ -26,6 +26,7 @@ type Metrics struct {
 	scrapes            *semaphore.Weighted
 
 	endpoints endpointCounters
+	types     typeCounters
 	// roster is empty if the latest reading failed. Scrapes that come together share a reading.
 	roster        atomic.Pointer[[]rostered]
 	readingRoster singleflight.Group
@@ -50,6 +51,11 @@ func NewMetrics(log *slog.Logger) *Metrics {
 		accepted:      counter("webhook_events_accepted_total", "Events accepted.", "priority"),
 		unsubscribed:  counter("webhook_events_unsubscribed_total", "Events accepted that no endpoint subscribes to.").WithLabelValues(),
 		notifications: counter("webhook_notification_failures_total", "Tries at a notification that failed.", "integration", "outcome"),
+		types: typeCounters{
+			accepted:   counter("webhook_type_events_total", "Events accepted, by declared type.", "event"),
+			deliveries: counter("webhook_type_deliveries_total", "Deliveries by how they first ended, and by declared type.", "event", "result"),
+			labelled:   map[string]bool{},
+		},
 		attemptDuration: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "webhook_attempt_duration_seconds", Help: "How long requests took.",
 			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30},
@@ -70,6 +76,7 @@ func NewMetrics(log *slog.Logger) *Metrics {
 // Accepted counts an event, and now and then logs one that goes nowhere.
 func (m *Metrics) Accepted(event webhook.Event, subscribers int) {
 	m.accepted.WithLabelValues(event.Priority.String()).Inc()
+	m.types.accepted.WithLabelValues(m.types.label(event.Name)).Inc()
 	if subscribers == 0 {
 		m.unsubscribed.Inc()
 		m.warnOfUnsubscribed.Do(func() {
@@ -100,6 +107,9 @@ func (m *Metrics) Attempted(delivery webhook.Delivery, attempt webhook.Attempt) 
 func (m *Metrics) Ended(delivery webhook.Delivery) {
 	priority := delivery.Priority
 	m.endpoints.add(delivery.Endpoint, series{deliveriesTotal, priority, string(delivery.Status)}, 1)
+	if delivery.Round == 1 { // so that a resend does not count twice
+		m.types.deliveries.WithLabelValues(m.types.label(delivery.Event), string(delivery.Status)).Inc()
+	}
 	if delivery.Status != webhook.Delivered {
 		m.log.Warn("not delivered", "delivery", delivery.ID, "endpoint", delivery.Endpoint, "status", delivery.Status, "reason", delivery.Reason)
 		return

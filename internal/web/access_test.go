@@ -26,7 +26,7 @@ var audiences = map[string]audience{
 	"/{$}": {open: true}, "/app/{$}": {open: true}, "/app/sign-in": {open: true}, "/app/sign-out": {open: true}, "/app/enter": {open: true}, "/app/link-expired": {open: true},
 
 	"/app/endpoints": {}, "/app/event-types": {}, "/app/deliveries": {}, "/app/add-endpoint": {changes: true}, "/app/resend": {changes: true, mends: true},
-	"/app/audit": {changes: true},
+	"/app/audit": {changes: true}, "/app/report": {},
 
 	"/app/endpoints/{name}": {ofAcme: true, mends: true}, "/app/deliveries/{id}": {ofAcme: true, mends: true}, "/app/redeliveries/{id}": {ofAcme: true, mends: true},
 	"/app/endpoints/{name}/edit": {ofAcme: true, changes: true}, "/app/endpoints/{name}/test": {ofAcme: true, changes: true},
@@ -122,13 +122,14 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 						for _, do := range slices.Sorted(maps.Keys(r.actions)) {
 							want := who.expects(meant, posting, do)
 							before := s.audit()
-							answer := b.post(path, "do", do, "url", "https://other.test/", "headers", "X-Key: theirs", "type", "*", "overlap", "0s", "duration", "1h", "revision", "1")
+							answer := b.post(path, "do", do, "url", "https://other.test/", "headers", "X-Key: theirs", "type", "*", "overlap", "0s", "duration", "1h", "revision", "1",
+								"control", "maintain-1h")
 							if want == http.StatusOK && answer.status == http.StatusConflict { // it is allowed, but makes no sense just now
 								continue
 							}
 							if checkAnswer(t, answer, want, who, path+" "+do); want != http.StatusOK {
 								assert.Equal(t, before, s.audit(), "%s %s changes nothing", path, do)
-							} else if do != "count" && do != "preview" {
+							} else if do != "count" && !strings.HasPrefix(do, "preview") {
 								assert.Regexp(t, `^(reader|reader \(web app\)|someone \(portal of `+who.tenant+`\)): `, s.audit()[0], "%s %s", path, do)
 								assert.Greater(t, len(s.audit()), len(before), "%s %s is in the audit log", path, do)
 							}

@@ -34,7 +34,7 @@ func (s *site) fill() {
 		iif(n % 50 = 0, 'delivery_failed', 'delivered'), 'ended', iif(n % 50 = 0, 'breached', 'met') FROM timed`)
 	insert(900_000, 1_000_000, `INSERT INTO refs SELECT 'order=' || n, `+id+` FROM timed`)
 	insert(100_000, 100_000, into+`'acme.held', 'acme', 'event.0', 4, 'pending', 'queued', 'open' FROM timed`)
-	insert(4*30*24*60, 0, fmt.Sprintf(`INSERT INTO outcomes SELECT '*', %d - (n / 4 + 1) * 60000000, 1 + n %% 4, 0, 5, 0, 5, 0, 0, 50, 20, '' FROM timed`,
+	insert(4*30*24*60, 0, fmt.Sprintf(`INSERT INTO outcomes SELECT '*', %d - (n / 4 + 1) * 60000000, 1 + n %% 4, 0, 5, 0, 5, 0, 0, 50, 20, '', 5 FROM timed`,
 		time.Now().Truncate(time.Minute).UnixMicro()))
 }
 

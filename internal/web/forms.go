@@ -23,7 +23,7 @@ var fieldLabels = map[string]string{
 	"rate_limit": "Rate limit", "oauth2": "OAuth 2", "oauth2.token_url": "Token URL", "oauth2.client_id": "Client ID",
 	"oauth2.client_secret": "Client secret", "oauth2.scope": "Scope", "oauth2.audience": "Audience", "oauth2.resource": "Resource",
 	"client_cert": "Client certificate", "client_key": "Its private key", "ca": "Certificate authority",
-	"overlap": "The old secret", "token": "Token",
+	"last": "The last", "overlap": "The old secret", "token": "Token",
 	"endpoint": "Endpoint", "event": "Event", "status": "Status", "refs": "Reference", "since": "From", "until": "To", "team": "Team",
 	"actor": "Person",
 }

@@ -27,7 +27,8 @@ type series struct {
 	// Total is its figure for the whole range, for the legend.
 	Total string
 	Bars  []bar
-	Path  string
+	// Path joins the samples that have a neighbour, and Dots has the rest.
+	Path, Dots string
 }
 
 type bar struct{ X, Y, Width, Height share }
@@ -61,18 +62,21 @@ func (p *plot) line(name, total string, samples []sample, values valueAxis) {
 	if len(samples) == 0 {
 		return
 	}
-	var path strings.Builder
+	var path, dots strings.Builder
 	for i, s := range samples {
 		point := ((share(s.step) + 0.5) * p.time.width()).number() + " " + values.y(s.value).number()
-		if i > 0 && samples[i-1].step == s.step-1 {
+		switch {
+		case i > 0 && samples[i-1].step == s.step-1:
 			path.WriteString("L" + point)
-		} else {
-			path.WriteString("M" + point + "h0") // the round cap makes a lone sample a dot
+		case i+1 < len(samples) && samples[i+1].step == s.step+1:
+			path.WriteString("M" + point)
+		default:
+			dots.WriteString("M" + point + "h0") // which the round cap makes a dot
 		}
 		p.figures[s.step] = append(p.figures[s.step], name+" "+s.text)
 	}
 	p.Y = values.ticks
-	p.Series = append(p.Series, series{Name: name, Total: total, Path: path.String()})
+	p.Series = append(p.Series, series{Name: name, Total: total, Path: path.String(), Dots: dots.String()})
 }
 
 func (p *plot) finish(bands []band) chart {
@@ -102,7 +106,7 @@ func drawCharts(axis timeAxis, points []*v1.OutcomeStep, bands []band) []chart {
 func (a timeAxis) stepOf(at time.Time) int { return int(at.Sub(a.start) / a.step) }
 
 func plotOutcomes(axis timeAxis, steps []tally, total tally) *plot {
-	p := newPlot(axis, "Outcomes", "deliveries and redeliveries ended per "+formatSpan(axis.step), "No delivery ended in this range.")
+	p := newPlot(axis, "Outcomes", "deliveries ended per "+formatSpan(axis.step), "No delivery ended in this range.")
 	var highest int64
 	for _, t := range steps {
 		highest = max(highest, t.Delivered+t.Failed+t.Canceled)
@@ -141,7 +145,7 @@ func plotAttainment(axis timeAxis, points []*v1.OutcomeStep) *plot {
 	samples := map[string][]sample{}
 	lowest := 100.0
 	for _, point := range points {
-		decided := point.GetMet() + point.GetBreached()
+		decided := webhook.Judged(point.GetMet(), point.GetBreached(), point.GetFailed())
 		if decided == 0 {
 			continue
 		}
@@ -157,19 +161,34 @@ func plotAttainment(axis timeAxis, points []*v1.OutcomeStep) *plot {
 	return p
 }
 
+func plotSuccess(axis timeAxis, steps []tally, total tally) *plot {
+	p := newPlot(axis, "Success rate", "delivered, against failed", "No delivery ended in this range.")
+	var samples []sample
+	lowest := 100.0
+	for step, t := range steps {
+		if ended := t.Delivered + t.Failed; ended > 0 {
+			rate := 100 * float64(t.Delivered) / float64(ended)
+			samples = append(samples, sample{step, rate, percent(t.Delivered, ended)})
+			lowest = min(lowest, rate)
+		}
+	}
+	p.line("delivered", percent(total.Delivered, total.Delivered+total.Failed), samples, percentAxis(lowest))
+	return p
+}
+
 func plotLatency(axis timeAxis, steps []tally, total tally) *plot {
-	p := newPlot(axis, "Latency", "acceptance to 2xx, log scale", "Nothing was delivered in this range.")
-	if total.Delivered == 0 {
+	p := newPlot(axis, "Latency", "acceptance to 2xx, log scale", "Nothing was delivered in this range for the first time.")
+	if total.Timed == 0 {
 		return p
 	}
 	mean := func(t tally) time.Duration {
-		return time.Duration(t.LatencySumMillis/t.Delivered) * time.Millisecond
+		return time.Duration(t.LatencySumMillis/t.Timed) * time.Millisecond
 	}
 	slowest := func(t tally) time.Duration { return time.Duration(t.LatencyMaxMillis) * time.Millisecond }
 	var means, slowests []sample
 	lowest := time.Duration(math.MaxInt64)
 	for step, t := range steps {
-		if t.Delivered > 0 {
+		if t.Timed > 0 {
 			means = append(means, sample{step, float64(mean(t)), formatSpan(mean(t))})
 			slowests = append(slowests, sample{step, float64(slowest(t)), formatSpan(slowest(t))})
 			lowest = min(lowest, mean(t))

@@ -34,7 +34,8 @@ func TestChartsShowWhatHappenedWhen(t *testing.T) {
 	assert.Equal(t, []string{"28%", "0%", "50%"}, []string{failed.Attr("x"), failed.Attr("y"), failed.Attr("height")},
 		"on top of the second step")
 
-	assert.Equal(t, "M12.5 0h0L37.5 50M87.5 0h0", attainment.All(".low path")[0].Attr("d"), "broken where nothing was decided")
+	assert.Equal(t, "M12.5 0L37.5 50", attainment.All(".low path")[0].Attr("d"), "broken where nothing was decided")
+	assert.Equal(t, "M87.5 0h0", attainment.All(".low .dots")[0].Attr("d"))
 	assert.Equal(t, []string{"10ms", "100ms", "1s"}, latency.Texts(".y text"))
 	assert.Equal(t, []string{"mean 346ms", "slowest 1s", "incident"}, latency.Texts(".legend li"))
 }

@@ -77,11 +77,24 @@ func subjectOf(endpoints *v1.EndpointCount) string {
 	return formatNumber(endpoints.GetCount()) + " endpoints are"
 }
 
+// incidentOfType is the most pressing that speaks for an event type, or nil.
+func (o *overview) incidentOfType() *v1.IncidentSummary {
+	for _, open := range o.Incidents.GetOpen() {
+		if i := open.GetIncident(); i.GetEvent() != "" && i.GetStormId() == 0 {
+			return open
+		}
+	}
+	return nil
+}
+
 func (o *overview) headline() verdict {
 	ours := o.Circuits.GetTroubled() - o.Circuits.GetTroubledCustomers()
 	troubled, recovering := o.Incidents.GetTroubled(), o.Incidents.GetRecovering()
 	service := o.Query.Service
+	ofType := o.incidentOfType()
 	switch {
+	case ofType.GetUrgent():
+		return verdict{Tone: bad, Headline: incidentName(ofType.GetIncident())}
 	case troubled.GetCount() > 0:
 		return verdict{Tone: bad, Headline: subjectOf(troubled) + " in trouble"}
 	case recovering.GetCount() > 0:
@@ -98,6 +111,8 @@ func (o *overview) headline() verdict {
 		return verdict{warning, worst.GetName() + " " + worst.Words.predicate, []string{"It has no open incident."}}
 	case ours > 1:
 		return verdict{warning, formatNumber(ours) + " endpoints are held or failing", []string{"None has an open incident."}}
+	case o.Circuits.GetWarningsTotal() > 0:
+		return verdict{Tone: warning, Headline: formatCount(o.Circuits.GetWarningsTotal(), "warning stands", "warnings stand")}
 	case service != "":
 		return verdict{Tone: good, Headline: service + " is healthy"}
 	case o.Circuits.GetTroubledCustomers() > 0:

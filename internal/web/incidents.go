@@ -94,7 +94,7 @@ func (v *visit) showIncident() error {
 		}
 		page.Incidents = members.GetIncidents()
 		page.NextPage = members.GetNextPageToken()
-	} else {
+	} else if !i.GetSilence() {
 		endpoint, err := v.endpoints().GetEndpoint(v.ctx, &v1.GetEndpointRequest{Name: i.GetEndpoint(), IncludeHealth: i.GetOpen()})
 		if err != nil && !webhook.Rejected(err, webhook.NotFound) {
 			return err

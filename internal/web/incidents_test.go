@@ -18,7 +18,7 @@ func TestARollbackIsShownBeforeItIsMade(t *testing.T) {
 	s.deliver(webhook.Event{Endpoint: "billing"}, notFound)
 	b := s.staff(s.token("on-call", operator, ""))
 	page := b.get("/app/incidents/1")
-	assert.Equal(t, "The configuration changed shortly before", page.Text(".verdict h2"))
+	assert.Equal(t, "The configuration changed, and nothing has worked since", page.Text(".verdict h2"))
 	assert.Equal(t, "Roll back revision 3…", page.Texts(".verdict button")[0])
 
 	press := func(do string) shown {
@@ -97,4 +97,20 @@ func TestAnEndpointIsRetiredFromItsIncident(t *testing.T) {
 	assert.Contains(t, retired.Text(".timeline"), "Resolved by on-call (web app).")
 	assert.NotContains(t, retired.Text("main"), "(API)")
 	assert.True(t, must(s.engine.Endpoint(t.Context(), root, "legacy")).Retired())
+}
+
+func TestAnIncidentsEndpointsAreShownBeforeTheyAreHeld(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, rootToken)
+	s.apply("endpoints: [{name: billing, secret: s3, url: https://billing.test/}, {name: tax, secret: s3, url: https://tax.test/}]" + catalog)
+	s.deliver(webhook.Event{Endpoint: "billing"}, notFound)
+	b := s.staff(rootToken)
+	reasonOf := func(name string) string { return must(s.engine.Endpoint(t.Context(), root, name)).PauseReason }
+
+	assert.Contains(t, b.post("/app/incidents/1", "do", "preview-control", "control", "pause").Text(".card"), "Nothing has changed yet. It is for billing.")
+	assert.Empty(t, reasonOf("billing"))
+	assert.Contains(t, b.post("/app/incidents/1", "do", "control", "control", "pause").Text(".notice"), "Pause: done for 1 endpoint.")
+	assert.Contains(t, reasonOf("billing"), "for incident 1")
+	assert.Empty(t, reasonOf("tax"))
+	assert.Contains(t, b.post("/app/incidents/1", "do", "preview-control", "control", "pause").Text(".card"), "It would change none of them. 1 stands so already.")
 }

@@ -234,7 +234,7 @@ func TestAResolvedStormKeepsItsDiagnosisAndMembers(t *testing.T) {
 	after := b.post("/app/incidents/5", "do", "resolve")
 	assert.Equal(t, "At the time: "+during.Text(".verdict h2"), after.Text(".verdict h2"))
 	assert.Equal(t, []string{"8: g", "7: f", "6: e"}, after.Texts(".records .name"))
-	assert.Equal(t, []string{"Redeliver 3 failed"}, after.Texts("main button"))
+	assert.Equal(t, []string{"Redeliver 3 failed", "All its endpoints…"}, after.Texts("main button"))
 
 	at := func(ahead time.Duration) string { return time.Now().UTC().Add(ahead).Format(inputTime) }
 	for query, want := range map[string]int{"": 5, "all=on": 8, "open=on": 4, "since=" + at(time.Hour): 4, "until=" + at(-time.Hour): 0, "endpoint=g": 1} {

@@ -15,6 +15,7 @@ const (
 	endpointsPath    = "/app/endpoints"
 	eventTypesPath   = "/app/event-types"
 	redeliveriesPath = "/app/redeliveries"
+	reportPath       = "/app/report"
 	auditPath        = "/app/audit"
 )
 
@@ -72,6 +73,7 @@ var routes = []route{
 	{redeliveriesPath + "/{id}", links.DeliveriesPath, v1.DeliveryService_GetRedelivery_FullMethodName, (*visit).showRedelivery, actions{
 		"stop": (*visit).stopRedelivery,
 	}},
+	{reportPath, reportPath, v1.DeliveryService_GetReport_FullMethodName, (*visit).showReport, nil},
 	{auditPath, auditPath, v1.AdminService_ListAuditEntries_FullMethodName, (*visit).listAudit, nil},
 
 	{links.DashboardPath, links.DashboardPath, v1.IncidentService_ListIncidents_FullMethodName, (*visit).showHealth, nil},
@@ -81,6 +83,7 @@ var routes = []route{
 		"acknowledge": (*visit).acknowledge, "snooze": (*visit).snooze, "escalate": (*visit).escalate, "handover": (*visit).handOver,
 		"redeliver": (*visit).redeliverIncident, "resolve": (*visit).resolve, "retire": (*visit).retire, "not-ours": (*visit).disown,
 		"preview-rollback": (*visit).previewRollback, "rollback": (*visit).rollBack, "rollback-and-redeliver": (*visit).rollBackAndRedeliver,
+		"preview-control": (*visit).previewControl, "control": (*visit).control,
 	}},
 }
 
@@ -112,6 +115,7 @@ func (v *visit) tabs(current string) (tabs []tab) {
 		add("Endpoints", endpointsPath)
 		add("Deliveries", links.DeliveriesPath)
 		add("Events", eventTypesPath)
+		add("Report", reportPath)
 	}
 	if v.May("AdminService/ListAuditEntries") {
 		add(v.auditTitle(), auditPath)

@@ -25,6 +25,7 @@ var wordings = template.FuncMap{
 	"priority":      priorityName,
 	"nextTier":      func(i *v1.Incident) int32 { return i.GetTier() + 1 },
 	"incidentName":  incidentName,
+	"successRate":   successRate,
 	"explain":       explain,
 	"statuses":      statusList,
 	"indent":        indent,
@@ -84,6 +85,10 @@ func incidentName(i *v1.Incident) string {
 	switch {
 	case i.GetDrill():
 		return "Drill"
+	case i.GetSilence():
+		return i.GetEvent() + " has gone silent"
+	case i.GetStorm() && i.GetEvent() != "":
+		return i.GetEvent() + " fails at " + formatCount(i.GetMembers(), "endpoint", "endpoints")
 	case i.GetStorm() && i.GetMembers() == 0: // they have all left it
 		return "Storm"
 	case i.GetStorm():

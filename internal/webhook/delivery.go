@@ -80,6 +80,8 @@ type Attempt struct {
 	Number    int
 	Probe     bool
 	StartedAt time.Time
+	// Process is the one that made it. It is only written.
+	Process string
 	Result
 }
 
@@ -100,6 +102,8 @@ type Result struct {
 	Truncated bool
 	// RetryAfter is the wait that a 429 or 503 validly asked for, or zero.
 	RetryAfter time.Duration
+	// CertificateExpires is when the receiver's does, and ClientCertificateExpires ours. Each is zero if there was none. No log keeps them.
+	CertificateExpires, ClientCertificateExpires time.Time
 }
 
 // NotTLS is the Detail of an https request to a port that speaks plain HTTP.

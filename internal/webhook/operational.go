@@ -35,5 +35,8 @@ const (
 	ExpiringSoon News = "expiring soon"
 )
 
+// Warning is the news of trouble that has yet to come.
+const Warning News = "warning"
+
 // Changed is the news that an endpoint has another URL or secret.
 const Changed News = "changed"

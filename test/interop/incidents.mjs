@@ -55,6 +55,31 @@ const journeys = {
     await sees("Its endpoints have all left it");
     await check(page, "storm-not-ours");
   },
+
+  async payload() {
+    await press("Health");
+    await press("Pause");
+    await sees("certificate expires");
+    await check(page, "health-with-a-bad-payload");
+    await press("Incidents");
+    await press(/order\.paid/);
+    await sees("email is gone");
+    await check(page, "bad-payload");
+    await page.getByLabel("What to do to its endpoints").selectOption("Hold for an hour of maintenance");
+    await press("All its endpoints");
+    await sees("It is for crm-0, crm-1, crm-2");
+    await check(page, "hold-many");
+    await press("Hold for an hour of maintenance");
+    await sees("done for 3 endpoints");
+    await press("Report");
+    await page.getByLabel("Last").selectOption("1 hour");
+    await press("Show by event type");
+    await sees("By event type");
+    await check(page, "report");
+    await page.goto(`${server}/app/endpoints/vault`);
+    await sees("certificate expires");
+    await check(page, "endpoint-with-a-warning");
+  },
 };
 
 try {

@@ -3,9 +3,17 @@
 package interop
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,12 +26,13 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-func walkIncident(t *testing.T, s *rig.Service, journey string) {
-	token := strings.TrimSpace(s.CLI("token", "create", "on-call", "--role", "operator"))
+func walkIncident(t *testing.T, s *rig.Service, journey string) (token string) {
+	token = strings.TrimSpace(s.CLI("token", "create", "on-call", "--role", "operator"))
 	env := []string{"HOOKGOV_TEST_SCREENSHOTS=" + os.Getenv("HOOKGOV_TEST_SCREENSHOTS")}
 	walk := rig.Spawn(t, ".", env, "node", "incidents.mjs", journey, s.URL, token)
 	require.Eventually(t, walk.Exited, 8*time.Minute, time.Second)
 	require.Zero(t, walk.Wait())
+	return token
 }
 
 func awaitDeliveries(t *testing.T, s *rig.Service, status string, count int) {
@@ -77,4 +86,49 @@ func TestTheJourneysOfAnOutbreakInChromium(t *testing.T) {
 	rig.Await(t, "all to join the storm", func() bool { return strings.Count(s.CLI("incident", "list", "--limit", "1000"), "crm-") == customers })
 
 	walkIncident(t, s, "outbreak")
+}
+
+func TestTheJourneysOfABadPayloadInChromium(t *testing.T) {
+	const customers = 12
+	receiver := rig.NewReceiver(t)
+	policy := "teams: {orders: {runbook_url: \"https://wiki.example.com/orders\"}}\nevent_types: [{name: order.paid, team: orders}]\n"
+	policy += "escalation: {storm_window: 20s}\nendpoints:\n"
+	for n := range customers {
+		policy += receiver.Endpoint(fmt.Sprint("crm-", n), fmt.Sprint("tenant: t", n))
+	}
+	s := rig.Serve(t, rig.Options{Policy: policy + expiringEndpoint(t, "vault")})
+	sendToAll := func(payload string) {
+		for n := range customers {
+			s.CLI("send", "order.paid", payload, "--tenant", fmt.Sprint("t", n))
+		}
+	}
+	s.AwaitStatus(t, s.Send(t, "vault", rig.Low), rig.Delivered)
+	sendToAll(`{"email":"a@example.com","total":7}`)
+	awaitDeliveries(t, s, "delivered", customers)
+	receiver.Handle(func(w http.ResponseWriter, r *http.Request) {
+		if slices.Contains([]string{"/crm-0", "/crm-1", "/crm-2"}, r.URL.Path) {
+			http.Error(w, "email is required", http.StatusBadRequest)
+		}
+	})
+	sendToAll(`{"emails":["a@example.com"],"total":"7"}`)
+	awaitDeliveries(t, s, "failed", 3)
+
+	token := walkIncident(t, s, "payload")
+	assert.Equal(t, 3, strings.Count(s.CLI("endpoint", "list", "--token", token), "maintenance"))
+}
+
+// expiringEndpoint is the policy file's line for a receiver whose certificate has a week left.
+func expiringEndpoint(t *testing.T, name string) string {
+	public, private, err := ed25519.GenerateKey(rand.Reader)
+	require.NoError(t, err)
+	template := &x509.Certificate{NotAfter: time.Now().AddDate(0, 0, 7), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	require.NoError(t, err)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}}
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	ca := filepath.Join(t.TempDir(), "ca.pem")
+	require.NoError(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
+	return fmt.Sprintf("  - {name: %s, url: %q, secret: %s, tls: {ca_file: %q}}\n", name, server.URL, rig.Secret, ca)
 }

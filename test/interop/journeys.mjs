@@ -137,6 +137,9 @@ async function customer() {
   await press("Send the test");
   await sees("The test passed");
 
+  await press("Report");
+  await sees("Success rate");
+  await check(page, "customers-report");
   await press("Events");
   await page.getByText("Example payload").first().click();
   await check(page, "event-types");
@@ -172,7 +175,7 @@ async function onCall() {
   await check(page, "sign-in");
   await page.getByLabel("Token").fill(token);
   await press("Sign in");
-  await sees("The configuration changed shortly before");
+  await sees("The configuration changed, and nothing has worked since");
   await check(page, "incident");
   const mend = await page.getByRole("button", { name: "Roll back" }).boundingBox();
   assert.ok(mend.y + mend.height < 740, "on a phone, the mend needs no scrolling");
@@ -197,7 +200,7 @@ async function onCall() {
   }
   await press("Back to the incident");
   await press("Resolve");
-  await sees("At the time: The configuration changed shortly before");
+  await sees("At the time: The configuration changed before it began");
   await check(page, "resolved-incident");
   await press("The deliveries hit");
   await check(page, "staff-deliveries");

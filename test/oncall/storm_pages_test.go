@@ -152,7 +152,8 @@ func TestAFewCustomersFailuresAreNotBlamedOnUs(t *testing.T) {
 	s.answerAt("acme", http.StatusNotFound, http.StatusOK)
 	s.sendTo("acme", shops, rig.Failed)
 	for _, id := range []int64{1, theStorm} {
-		assert.Equal(t, "The receiver is refusing us", s.story(id).GetDiagnosis()[0].GetHeadline())
+		assert.Equal(t, "The endpoints that fail alike are one tenant's", s.story(id).GetDiagnosis()[0].GetHeadline())
+		assert.Contains(t, fmt.Sprint(s.story(id).GetDiagnosis()), "The receiver is refusing us")
 		assert.NotContains(t, fmt.Sprint(s.story(id).GetDiagnosis()), "our own infrastructure")
 	}
 

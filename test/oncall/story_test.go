@@ -42,7 +42,7 @@ func TestABadDeployIsDiagnosedRolledBackAndRedelivered(t *testing.T) {
 
 	t.Log("Tier 2 names the revision, and the way out")
 	diagnosis := s.awaitMessage("Tier 2, on-call.").Text
-	assert.Regexp(t, `(?s)The configuration changed shortly before.*Revision 2, by .*endpoints.billing.url: .*\(changed\)`+
+	assert.Regexp(t, `(?s)The configuration changed, and nothing has worked since.*Revision 2, by .*endpoints.billing.url: .*\(changed\)`+
 		`.*make deploy-rollback.*The receiver is refusing us`, diagnosis)
 	assert.Contains(t, s.awaitPages(onCall, 1, pagerdutyfake.Triggered)[0].Summary, "The configuration changed")
 

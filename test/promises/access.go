@@ -75,3 +75,27 @@ func (a *audit) checkChangesTold() {
 		}
 	}
 }
+
+// checkManyHeld requires that a call for many endpoints holds none that it may not, and that a dry run holds none.
+func (a *audit) checkManyHeld() {
+	for _, c := range a.Calls {
+		request, isOne := c.Request.(*v1.ControlEndpointsRequest)
+		alone := count(a.Calls, func(other Call) bool { return other.overlaps(c.widened(a.Slack)) }) == 1
+		if !isOne || !alone || !a.Watched {
+			continue
+		}
+		for _, endpoint := range a.endpoints() {
+			setups := a.setupsIn(endpoint, Span{c.From.Add(-1), c.To})
+			if len(setups) < 2 {
+				continue
+			}
+			was, is := setups[0], setups[len(setups)-1]
+			changed := was.Window != is.Window && is.Window != (Span{}) || was.Paused && !is.Paused
+			selected := orUnset(c.Tenant, is.Tenant) && orUnset(request.GetTenant(), is.Tenant) && orUnset(request.GetTeam(), is.Team)
+			permitted := len(c.Teams) == 0 || slices.Contains(c.Teams, is.Team)
+			if changed && (request.GetDryRun() || !selected || !permitted) {
+				a.report(Trespass, c.From, "%s changed %s: %v", c.By, endpoint, request)
+			}
+		}
+	}
+}

@@ -127,6 +127,10 @@ func (a *audit) checkFailure(s *story, r round) {
 	ending := Span{r.To, r.To}
 	switch {
 	case s.last.GetMoreAttempts() && len(r.attempts) == 0: // the API lists only the latest
+	case spoilt(r):
+		if !a.blamedOnUs(s, r.To) {
+			a.report(WronglyOurs, r.To, "%s: %s", s, r.GetReason())
+		}
 	case a.ever(s.endpoint, ending, exhausted), a.ever(s.endpoint, ending, dropped), a.ever(s.endpoint, ending, unjudged):
 	case a.ever(s.endpoint, ending, func(setup Setup) bool { return a.heldByFailuresFor(setup.MaxHold, s, r) }):
 	case a.ever(s.endpoint, ending, func(setup Setup) bool { return r.To.Sub(r.From) >= setup.Retention-a.Slack }):
@@ -223,6 +227,7 @@ func (a *audit) checkTold(s *story, r round) {
 	case r.standsUntil.Before(telling.To), a.ever(s.endpoint, telling, knowsOrHasOnlyThePortal):
 	case a.asked(telling, deletes), a.asked(Span{s.acceptedAt(), telling.To}, s.isErasedBy):
 	case a.teamHeard(s.endpoint, telling), a.contactsHeard(s.endpoint, telling), a.alertStillCounts(s.endpoint, r.To):
+	case a.blamedOnUs(s, telling.To) && slices.ContainsFunc(a.messagesIn(telling, Post), func(m Message) bool { return m.says(spoiltPost) }):
 	default:
 		a.report(Untold, telling.To, "%s failed at %s: %s", s, r.To.Format(time.DateTime), r.GetReason())
 	}
@@ -293,7 +298,8 @@ func (a *audit) checkTimeToResend(s *story, kept Span) {
 	}
 	offers := func(m Message) bool {
 		toContacts := m.Medium == Mail && m.names(s.endpoint) && (m.says(undeliveredMail) || m.says(recoveredMail))
-		return toContacts || m.says(standingFailed) && a.speaksFor(m.Incident, s.endpoint)
+		ours := blamesTransform.MatchString(s.last.GetReason()) // of which its team has been told
+		return toContacts && !ours || m.says(standingFailed) && a.speaksFor(m.Incident, s.endpoint)
 	}
 	told := func(m Message) bool {
 		return m.At.After(kept.From.Add(-a.Slack)) && (offers(m) || m.Medium == Mail && m.names(s.endpoint))

@@ -32,6 +32,8 @@ const (
 	NeedlessAlert  Breach = "the right person: alerted for nothing"
 	NeedlessPage   Breach = "the right person: paged for nothing"
 	NeedlessMail   Breach = "the right person: mailed a stranger"
+	WronglyOurs    Breach = "the right person: blamed our payloads without cause"
+	WronglyTheirs  Breach = "the right person: a customer is blamed for our payloads"
 	WronglyOff     Breach = "the right person: disabled without cause"
 	NeverArrived   Breach = "true: logged as delivered, but not taken"
 	Unlogged       Breach = "true: a request is not in the log"
@@ -40,6 +42,7 @@ const (
 	SentWhileHeld  Breach = "true: sent while it was held"
 	WrongCount     Breach = "true: a count is wrong"
 	UntrueMail     Breach = "true: a mail says what is not so"
+	UntrueWarning  Breach = "true: a warning says what is not so"
 	NeverSent      Breach = "true: a request is shown that was never sent"
 	BrokenWord     Breach = "true: sent, though a page had said that it would not be"
 	FalseRecovery  Breach = "true: counted as recovered, though it still failed"
@@ -77,6 +80,8 @@ func Check(record Record) []Violation {
 	a.checkFinished()
 	a.checkAlerts()
 	a.checkPages()
+	a.checkEventTypes()
+	a.checkWarnings()
 	a.checkDisabling()
 	a.checkMail()
 	a.checkCounts()
@@ -86,6 +91,7 @@ func Check(record Record) []Violation {
 	a.checkMends()
 	a.checkCallers()
 	a.checkTeams()
+	a.checkManyHeld()
 	a.checkAudit()
 	a.checkChangesTold()
 	return a.violations

@@ -58,3 +58,11 @@ func (a *audit) checkYielded(refusal Request) {
 		}
 	}
 }
+
+func mayCancel(c Call) bool {
+	switch c.Request.(type) {
+	case *v1.CancelDeliveryRequest, *v1.EraseRequest, *v1.DeleteEndpointRequest:
+		return true
+	}
+	return false
+}

@@ -9,7 +9,7 @@ import (
 
 // What a mail says, in the words that a customer reads.
 var (
-	failingMail     = regexp.MustCompile(`^Webhooks to \S+ are failing`)
+	failingMail     = regexp.MustCompile(`^Webhooks (?:of .* )?to \S+ are failing`)
 	disablingMail   = regexp.MustCompile(`^Webhooks to \S+ will be disabled soon`)
 	disabledMail    = regexp.MustCompile(`^Webhooks to \S+ are disabled`)
 	recoveredMail   = regexp.MustCompile(`^Webhooks to \S+ have recovered`)
@@ -19,7 +19,7 @@ var (
 
 	blamesTransform = regexp.MustCompile(`transform failed`)
 
-	mailSubject  = regexp.MustCompile(`ebhooks to (\S+)`)
+	mailSubject  = regexp.MustCompile(`ebhooks (?:of .*? )?to (\S+)`)
 	failingSince = regexp.MustCompile(`have been failing since (\S+ \S+) UTC`)
 	waitingCount = regexp.MustCompile(`Events waiting: (\d+)`)
 	failedCount  = regexp.MustCompile(`Events that failed, and can be sent again: (\d+)`)
@@ -89,6 +89,12 @@ func (a *audit) checkMailedNews(mail Message, setup Setup) {
 	case mail.says(failingMail), mail.says(disablingMail):
 		since, _ := time.Parse(time.DateTime, mail.part(failingSince))
 		began := slices.ContainsFunc(a.requestsIn(setup.Endpoint, Span{since, since.Add(time.Second)}.widened(a.Slack)), notTaken)
+		if event := mail.part(typeFailingMail); event != "" {
+			ofType := a.requestsOf(event, setup.Endpoint)
+			known = where(known, func(r Request) bool {
+				return slices.ContainsFunc(ofType, func(other Request) bool { return other.DeliveryID == r.DeliveryID })
+			})
+		}
 		ended := slices.ContainsFunc(known, func(r Request) bool { return taken(r) && r.From.After(since.Add(longestRequest)) })
 		if !began || ended {
 			a.report(UntrueMail, mail.At, "%s has not been failing since %s", setup.Endpoint, mail.part(failingSince))
@@ -101,5 +107,6 @@ func (a *audit) checkMailedNews(mail Message, setup Setup) {
 		if !slices.ContainsFunc(a.answersIn(setup.Endpoint, Span{To: mail.At}), taken) {
 			a.report(UntrueMail, mail.At, "%s has had no success", setup.Endpoint)
 		}
+		a.checkTypeRecovered(mail, setup.Endpoint)
 	}
 }

@@ -40,7 +40,7 @@ func (a *audit) troublesOf(s *story) (all []trouble) {
 		refused := byReceiver && refusesPayload(int(last.GetStatusCode())) || untransformed(last)
 		unjudged := last == nil && r.GetRound() == 1 && r.To.Equal(s.acceptedAt())
 		serious := !unjudged && (!refused || isCritical)
-		all = append(all, trouble{at: r.To, serious: serious, critical: isCritical, lasts: serious && byReceiver})
+		all = append(all, trouble{at: r.To, serious: serious, critical: isCritical, lasts: serious && byReceiver && !spoilt(r)})
 	}
 	return all
 }
@@ -75,7 +75,7 @@ func (a *audit) checkAlerts() {
 		case first.GetDigestOnly(), first.GetStormId() != 0:
 		case !a.alerted(first):
 			a.report(Unalerted, opened, "incident %d, of %s", id, first.GetEndpoint())
-		case first.GetStorm(), first.GetDrill():
+		case first.GetStorm(), first.GetDrill(), first.GetSilence():
 		case !a.hadTrouble(first.GetEndpoint(), Span{opened.Add(-a.lag(opened)), first.At}, func(trouble) bool { return true }):
 			a.report(NeedlessAlert, opened, "incident %d, of %s: %s", id, first.GetEndpoint(), first.GetCause())
 		}
@@ -170,7 +170,7 @@ func (a *audit) calledFor(page Message) bool {
 			}
 			return false
 		})
-		if raised || incident.GetDrill() || a.ever(incident.GetEndpoint(), lasted, func(s Setup) bool { return a.pages(s, page.To, lasted) }) {
+		if raised || incident.GetDrill() || incident.GetSilence() || a.ever(incident.GetEndpoint(), lasted, func(s Setup) bool { return a.pages(s, page.To, lasted) }) {
 			return true
 		}
 		if a.ever(incident.GetEndpoint(), lasted, func(s Setup) bool { return s.Customer }) {

@@ -30,7 +30,11 @@ func Reach(record Record) map[string]int {
 	}
 	for _, id := range a.incidentIDs {
 		seen := func(holds func(IncidentSighting) bool) bool { return slices.ContainsFunc(a.incidents[id], holds) }
-		note("incident: a team's", seen(func(i IncidentSighting) bool { return !i.GetDigestOnly() && !i.GetStorm() && !i.GetDrill() }))
+		note("incident: a team's", seen(func(i IncidentSighting) bool {
+			return !i.GetDigestOnly() && !i.GetStorm() && !i.GetDrill() && !i.GetSilence()
+		}))
+		note("incident: a silence", seen(IncidentSighting.GetSilence))
+		note("incident: a type's storm", seen(func(i IncidentSighting) bool { return i.GetStorm() && i.GetEvent() != "" }))
 		note("incident: a customer's", seen(IncidentSighting.GetDigestOnly))
 		note("incident: a storm", seen(IncidentSighting.GetStorm))
 		note("incident: a tenant's, in a storm", seen(func(i IncidentSighting) bool { return i.GetStormId() != 0 && i.GetTenant() != "" }))
@@ -42,6 +46,7 @@ func Reach(record Record) map[string]int {
 var endings = map[string]string{
 	"failed: budget spent":             "on attempt",
 	"failed: not retried":              "which is not retried",
+	"failed: our payload":              "since other receivers fail",
 	"failed: budget lowered":           "budget was lowered",
 	"failed: held by failures":         "expired after being held",
 	"failed: waited for the retention": "expired after waiting",

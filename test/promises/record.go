@@ -14,12 +14,13 @@ import (
 
 // Record is all that a run leaves behind. Each list is in the order of time.
 type Record struct {
-	Setups   []Setup
-	Events   []Event
-	Calls    []Call
-	Faults   []Fault
-	Requests []Request
-	Messages []Message
+	Setups       []Setup
+	Expectations []Expectation
+	Events       []Event
+	Calls        []Call
+	Faults       []Fault
+	Requests     []Request
+	Messages     []Message
 
 	// The API's answers. The last of each is from the run's end, when every fault and hold had been lifted.
 	Deliveries   []DeliverySighting
@@ -60,6 +61,13 @@ type Setup struct {
 	Transform string
 	Rules
 	Holds
+}
+
+// Expectation is how long an event type may go silent, until the next. Every is zero for any time.
+type Expectation struct {
+	From  time.Time
+	Event string
+	Every time.Duration
 }
 
 // Rules are what the company's policy says of an endpoint.
@@ -188,6 +196,8 @@ const (
 	Mail        Medium = "mail"
 	// ChangeMail tells of a new URL or secret, and of no delivery.
 	ChangeMail Medium = "mail of a change"
+	// Warning is a mail or a post of trouble that has yet to come.
+	Warning Medium = "warning"
 )
 
 // DeliverySighting is one answer of GetDelivery.

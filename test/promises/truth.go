@@ -1,6 +1,9 @@
 package promises
 
 import (
+	"slices"
+	"time"
+
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 )
 
@@ -86,21 +89,25 @@ func (a *audit) checkCounts() {
 	}
 }
 
-// checkReports holds what they count as delivered against what the receivers took.
+// checkReports holds what they count as delivered against the log, which checkLog holds against what the receivers took.
 func (a *audit) checkReports() {
 	for _, report := range a.Reports {
 		period := Span{timeOf(report.GetSince()), timeOf(report.GetUntil())}
+		a.checkShares(report)
 		said := map[string]int{}
 		for _, row := range report.GetRows() {
 			said[row.GetEndpoint()] += int(row.GetDelivered())
 		}
 		for _, endpoint := range a.endpoints() {
-			arrived := func(r Request) bool { return taken(r) && r.DeliveryID != "" }
-			most := count(a.answersIn(endpoint, period.widened(a.Slack+a.lag(period.From))), arrived)
-			// One whose delivery a person has just canceled is not counted, and nor is one whose result a fault has lost.
-			least := count(a.answersIn(endpoint, period.widened(-a.Slack)), func(r Request) bool {
-				return arrived(r) && !a.interruptible(r.From) && !a.asked(r.Span, mayCancel)
-			})
+			// Each counts once, by its latest end as the report was made, a minute after its period.
+			madeAt := a.about(period.To.Add(time.Minute)).widened(time.Minute)
+			arrivedIn := func(s *story, span Span) bool {
+				return slices.ContainsFunc(s.rounds, func(r round) bool {
+					return r.GetStatus() == delivered && span.holds(r.To) && r.standsUntil.After(madeAt.From)
+				})
+			}
+			most := count(a.storiesAt[endpoint], func(s *story) bool { return arrivedIn(s, period.widened(a.Slack)) })
+			least := count(a.storiesAt[endpoint], func(s *story) bool { return arrivedIn(s, period.widened(-a.Slack)) && !s.changesIn(madeAt) })
 			if said[endpoint] < least || said[endpoint] > most {
 				a.report(WrongCount, period.To, "the report has %d delivered to %s, which took %d", said[endpoint], endpoint, most)
 			}
@@ -108,10 +115,11 @@ func (a *audit) checkReports() {
 	}
 }
 
-func mayCancel(c Call) bool {
-	switch c.Request.(type) {
-	case *v1.CancelDeliveryRequest, *v1.EraseRequest, *v1.DeleteEndpointRequest:
-		return true
+// checkShares requires that none reads 100% beside a delivery that stands failed.
+func (a *audit) checkShares(report *v1.GetReportResponse) {
+	for _, row := range report.GetRows() {
+		if row.GetFailed() > 0 && (row.GetAttainment() == 1 || report.GetTotal().GetSuccessRate() == 1) {
+			a.report(WrongCount, timeOf(report.GetUntil()), "the report reads 100%%, and %d to %s stand failed", row.GetFailed(), row.GetEndpoint())
+		}
 	}
-	return false
 }

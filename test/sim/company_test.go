@@ -61,7 +61,10 @@ type policyFile struct {
 	stormThreshold int
 	// shortHold is max_hold in the company's own two profiles.
 	shortHold time.Duration
-	endpoints []*v1.Endpoint
+	// typesTeam owns the first two event types, and expectEvery is the second's, or zero.
+	typesTeam   string
+	expectEvery time.Duration
+	endpoints   []*v1.Endpoint
 }
 
 func drawPolicy(dice *rand.Rand) policyFile {
@@ -74,6 +77,8 @@ func drawPolicy(dice *rand.Rand) policyFile {
 	}
 	f.payloadRetention = pick(dice, []time.Duration{0, 0, time.Hour, day})
 	f.transformMended = dice.IntN(4) == 0
+	f.typesTeam = pick(dice, []string{"", pagedTeam, otherTeam})
+	f.expectEvery = pick(dice, []time.Duration{0, 0, 0, 0, 0, 0, 15 * time.Minute, 6 * time.Hour})
 	return f
 }
 
@@ -144,6 +149,7 @@ func (f policyFile) text() string {
 		fmt.Sprintf("  patient: {extends: default, auto_redeliver: true, circuit: {max_recovery_timeout: 4h, max_hold: %s}}", f.shortHold),
 		fmt.Sprintf("  partner: {extends: customer, disable_after: 2d, circuit: {max_hold: %s}, %s}", f.shortHold, partnersContract),
 	}
+	lines = append(lines, f.eventTypes())
 	if f.payloadRetention != 0 {
 		lines = append(lines, fmt.Sprintf("payload_retention: %s", f.payloadRetention))
 	}
@@ -161,6 +167,17 @@ func (f policyFile) text() string {
 		endpoints = append(endpoints, "\n  "+entryOf(e)+",")
 	}
 	return strings.Join(lines, "\n") + "\nendpoints: [" + strings.Join(endpoints, "") + "\n ]\n"
+}
+
+func (f policyFile) eventTypes() string {
+	var owned, expected string
+	if f.typesTeam != "" {
+		owned = ", team: " + f.typesTeam
+	}
+	if f.expectEvery != 0 {
+		expected = fmt.Sprint(", expect_every: ", f.expectEvery)
+	}
+	return fmt.Sprintf("event_types: [{name: %s%s}, {name: %s%s%s}]", eventNames[0], owned, eventNames[1], owned, expected)
 }
 
 func (f policyFile) load(t *testing.T) policy.Document {

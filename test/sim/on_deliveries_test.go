@@ -47,9 +47,11 @@ func (d *doing) drawEvents(count int) []promises.Event {
 
 func (d *doing) drawRef() string { return fmt.Sprint("order=", 1+d.dice.IntN(4)) }
 
-func (w *world) sendToAll() {
+func (w *world) sendToAll() { w.sendOfTypeToAll(eventNames[1]) }
+
+func (w *world) sendOfTypeToAll(eventName string) {
 	for _, name := range w.existing() {
-		event := promises.Event{Name: eventNames[1], Tenant: w.tenantOf(name), Endpoint: name, Priority: priorities[1], Amount: 250, Ref: "order=1"}
+		event := promises.Event{Name: eventName, Tenant: w.tenantOf(name), Endpoint: name, Priority: priorities[1], Amount: 250, Ref: "order=1"}
 		w.send([]promises.Event{event}, true)
 	}
 }

@@ -35,6 +35,15 @@ var endpointOperations = []*operation{
 		_, _ = api.ResumeEndpoint(background, &v1.ResumeEndpointRequest{Name: d.endpoint})
 		_, _ = api.EnableEndpoint(background, &v1.EnableEndpointRequest{Name: d.endpoint})
 	}},
+	{
+		name: "hold many", weight: 2,
+		do: func(d *doing) {
+			d.controlMany(v1.EndpointControl_ENDPOINT_CONTROL_PAUSE, v1.EndpointControl_ENDPOINT_CONTROL_MAINTAIN)
+		},
+		undo: func(d *doing) {
+			d.controlMany(v1.EndpointControl_ENDPOINT_CONTROL_RESUME, v1.EndpointControl_ENDPOINT_CONTROL_END_MAINTENANCE, v1.EndpointControl_ENDPOINT_CONTROL_ENABLE)
+		},
+	},
 	{name: "test", weight: 1, do: func(d *doing) {
 		_, _ = d.as(d.owner()).TestEndpoint(background, &v1.TestEndpointRequest{Name: d.endpoint})
 	}},
@@ -67,6 +76,19 @@ func (w *world) create(by webhook.Caller, e *v1.Endpoint) error {
 	}
 	_, err := w.as(by).CreateEndpoint(background, &v1.CreateEndpointRequest{Endpoint: e, Secret: secretOf(e.GetName(), e.GetTenant(), "1")})
 	return err
+}
+
+// controlMany does one of some things to the endpoints of this one's tenant, of a team, or of an incident.
+func (d *doing) controlMany(controls ...v1.EndpointControl) {
+	request := &v1.ControlEndpointsRequest{Control: pick(d.dice, controls), Tenant: d.tenantOf(d.endpoint), DryRun: d.dice.IntN(5) == 0}
+	request.Duration = durationpb.New(d.lengthOf(2*time.Minute, time.Hour))
+	if open := d.openIncidents(); len(open) > 0 && d.dice.IntN(2) == 0 {
+		request.Tenant = ""
+		request.IncidentId = pick(d.dice, open).GetId()
+	} else if request.GetTenant() == "" {
+		request.Team = pick(d.dice, []string{pagedTeam, otherTeam})
+	}
+	_, _ = d.as(d.owner()).ControlEndpoints(background, request)
 }
 
 func (d *doing) release() {

@@ -83,3 +83,11 @@ func (w *world) mendTransform() {
 		_ = w.apply(mended)
 	}
 }
+
+// stopExpecting lets a run end, in which no producer sends any more.
+func (w *world) stopExpecting() {
+	if file := w.live; file.expectEvery != 0 {
+		file.expectEvery = 0
+		_ = w.apply(file)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
+	"github.com/hookgov/hookgov/internal/webhook"
 	"github.com/hookgov/hookgov/test/promises"
 )
 
@@ -40,6 +41,9 @@ func (w *world) seeRequests(id string) {
 	}
 	for _, attempt := range slices.Compact([]*v1.Attempt{attempts[0], attempts[len(attempts)-1]}) {
 		found, err := w.reader().GetDelivery(background, &v1.GetDeliveryRequest{Id: id, IncludeRequest: true, Attempt: attempt.GetSequence()})
+		if webhook.Rejected(err, webhook.NotFound) { // it has just been pruned
+			return
+		}
 		w.expectNoError("GetDelivery", err)
 		shown := promises.ShownRequest{At: time.Now(), DeliveryID: id, Attempt: attempt, HttpRequest: found.GetRequest()}
 		w.record.Pages.Requests = append(w.record.Pages.Requests, shown)

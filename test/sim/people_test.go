@@ -70,6 +70,9 @@ func messageOf(n notify.Notification, at time.Time) promises.Message {
 			message.Medium = promises.ChangeMail
 		}
 	}
+	if strings.HasPrefix(n.Title, "Warning: ") {
+		message.Medium = promises.Warning
+	}
 	for kind, words := range letterKinds {
 		if n.Incident == 0 && strings.Contains(n.Title, words) {
 			message.Kind = kind
@@ -91,6 +94,9 @@ var letterKinds = map[string]string{
 	"post: expiring soon":  "will begin to fail",
 	"post: no mail":        "No mail to endpoints",
 	"post: transform":      "A transform has failed",
+	"post: bad payload":    "A bad payload has failed",
+	"warning: queue":       "will soon be late",
+	"warning: slow":        "close to timing out",
 	"post: orphaned":       "The policy file has failed",
 }
 

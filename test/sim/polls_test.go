@@ -17,7 +17,8 @@ import (
 type poll struct {
 	loop  string
 	every time.Duration
-	// times selects those at which it may find work, in microseconds. $1 is its last step, and $2 says that the store has changed since.
+	// times selects those at which it may find work, in microseconds. $1 is its last step, $2 says that the store has changed since,
+	// and $3 is the policy's expect_every.
 	times string
 
 	lastStep time.Time
@@ -60,6 +61,12 @@ func newPolls() []*poll {
 			UNION ALL SELECT iif(told = 0, breached_at, due_at) + 15 * ` + second + ` FROM postmortems WHERE link = '' AND told < 3`},
 		{loop: "oversee", every: time.Second, times: `
 			SELECT review_at AS t FROM endpoints WHERE review_at <> 0
+			UNION ALL SELECT $1 + 3 * ` + second + ` WHERE $2 AND 3 <= (SELECT count(*) FROM deliveries WHERE stage IN ('queued', 'behind')
+				AND endpoint IN (SELECT name FROM endpoints WHERE failures = 0))
+			UNION ALL SELECT $1 + 10 * ` + second + ` WHERE 3 <= (SELECT count(*) FROM endpoints WHERE suspect_since > $1 - 60 * ` + second + `)
+			UNION ALL SELECT $1 + 1 WHERE $2 AND 3 <= (SELECT count(*) FROM endpoints WHERE suspect_since > $1 - ` + hour + `)
+			UNION ALL SELECT $1 + 1 WHERE $2 AND ($3 > 0 OR EXISTS (SELECT 1 FROM expectations))
+			UNION ALL SELECT heard_at + $3 + 2 * ` + second + ` FROM expectations WHERE incident_id = 0
 			UNION ALL SELECT tell_at FROM deliveries WHERE tell_at <> 0
 			UNION ALL SELECT $1 + 10 * ` + second + ` WHERE 3 <= (
 				SELECT count(*) FROM endpoints WHERE failing_since > $1 - 300 * ` + second + `
@@ -68,7 +75,7 @@ func newPolls() []*poll {
 	}
 	for _, p := range polls {
 		p.lastStep = time.Now().Add(-time.Minute)
-		p.times = `SELECT min(t) FILTER (WHERE t > $1), max(t) FILTER (WHERE t <= $1), $2 FROM (` + p.times + `)`
+		p.times = `SELECT min(t) FILTER (WHERE t > $1), max(t) FILTER (WHERE t <= $1), $2, $3 FROM (` + p.times + `)`
 	}
 	return polls
 }
@@ -102,7 +109,8 @@ func (w *world) look() {
 func (w *world) nextStep(p *poll) (next time.Time) {
 	last := driver.NamedValue{Ordinal: 1, Value: p.lastStep.UnixMicro()}
 	changed := driver.NamedValue{Ordinal: 2, Value: !w.changedAt.Before(p.lastStep)}
-	found, err := w.disk.query(p.times, last, changed)
+	expectEvery := driver.NamedValue{Ordinal: 3, Value: w.live.expectEvery.Microseconds()}
+	found, err := w.disk.query(p.times, last, changed, expectEvery)
 	require.NoError(w.t, err)
 	if coming, isOne := found.rows[0][0].(int64); isOne {
 		next = time.UnixMicro(coming)

@@ -67,7 +67,7 @@ func (w *world) startProcess(role string) *process {
 	w.processes = append(w.processes, p)
 	w.disk.users[p.name] = p
 	var err error
-	p.engine, err = engine.Open(context.Background(), engine.Options{Path: p.name, Key: w.storeKey})
+	p.engine, err = engine.Open(context.Background(), engine.Options{Path: p.name, Process: p.name, Key: w.storeKey})
 	require.NoError(w.t, err)
 	_, p.api = apiserver.New(apiserver.Options{
 		Engine: p.engine, Links: ourLinks, Sender: p, Log: quiet, Keys: p, Running: context.Background(), ProbesOnly: true,

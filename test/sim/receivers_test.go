@@ -50,6 +50,10 @@ func slow(luck *rand.Rand, _ string) answer {
 	return answer{status: http.StatusOK, wait: time.Duration(1+luck.IntN(12)) * time.Second}
 }
 
+func nearlyTooSlow(*rand.Rand, string) answer {
+	return answer{status: http.StatusOK, wait: 9500 * time.Millisecond}
+}
+
 func throttling(luck *rand.Rand, _ string) answer {
 	return answer{status: pick(luck, []int{200, 429, 429}), retryAfter: time.Duration(luck.IntN(90)) * time.Second}
 }
@@ -136,13 +140,14 @@ func turns(name string, weight int, answers ...func(*rand.Rand, string) answer) 
 var receiverChanges = []*operation{
 	turns("is dead", 6, always(0), always(503), always(500)),
 	turns("is flaky", 2, flaky),
-	turns("is slow", 1, slow),
+	turns("is slow", 2, slow, nearlyTooSlow),
 	turns("throttles", 2, throttling),
 	turns("answers with a redirect", 1, always(http.StatusFound)),
 	turns("wants other credentials", 1, always(401)),
 	turns("is gone", 1, always(410)),
 	turns("refuses "+eventNames[0], 2, only(eventNames[0], 422)),
 	turns("breaks on "+eventNames[0], 2, only(eventNames[0], 500)),
+	{name: "a producer ships a bad payload", weight: 3, do: (*doing).shipBadPayload},
 	{name: "all receivers fail", weight: 2, do: func(d *doing) {
 		length := d.lengthOf(3*time.Minute, 20*time.Minute)
 		d.sendToAll()
@@ -154,6 +159,24 @@ var receiverChanges = []*operation{
 		d.sendToAll()
 		d.sendToAll()
 	}},
+}
+
+// shipBadPayload has most receivers take a type, and then fail it.
+func (d *doing) shipBadPayload() {
+	d.sendOfTypeToAll(eventNames[0])
+	d.pause(time.Minute, d.operation.name)
+	status, length := pick(d.dice, []int{400, 422, 500}), d.lengthOf(3*time.Minute, 30*time.Minute, 5*time.Hour)
+	d.note("most receivers answer %d to %s, for %s", status, eventNames[0], length)
+	for _, endpoint := range d.scenario.endpoints() {
+		if d.dice.IntN(6) > 0 {
+			d.moods[endpoint] = mood{answer: only(eventNames[0], status), until: time.Now().Add(length)}
+		}
+	}
+	for range 1 + d.dice.IntN(3) {
+		d.sendOfTypeToAll(eventNames[0])
+		d.sendToAll()
+		d.pause(between(d.dice, time.Second, 5*time.Minute), d.operation.name)
+	}
 }
 
 // setMood rarely keeps down for days a receiver that is probed each minute, since that takes as long as a hundred other runs.

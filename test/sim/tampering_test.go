@@ -193,3 +193,28 @@ func TestTheCheckerCatchesFalseRecordsOfAccess(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test.run(t, s) })
 	}
 }
+
+func TestTheCheckerCatchesFalseBlameAndFalseWarnings(t *testing.T) {
+	slows := func(d *doing) { d.moods[d.endpoint] = mood{answer: nearlyTooSlow, until: time.Now().Add(time.Hour)} }
+	s := script(endpoint("own-1", nil), at(0, slows, sends(high), sends(high), sends(high)))
+	s.policy.expectEvery = 15 * time.Minute
+	s.steps = append(s.steps, at(2*time.Hour))
+	for name, test := range map[string]tampering{
+		"no slow answer":        {func(r *promises.Record) { r.Requests[0].To, r.Requests = r.Requests[0].From, r.Requests[:1] }, promises.UntrueWarning},
+		"a silence that is not": {func(r *promises.Record) { r.Expectations = nil }, promises.NeedlessAlert},
+		"a type that none fail": {func(r *promises.Record) {
+			at := r.Requests[0].To
+			storm := &v1.Incident{Id: 9, Endpoint: "storm:9", Storm: true, Event: eventNames[0], OpenedAt: timestamppb.New(at)}
+			r.Incidents = append(r.Incidents, promises.IncidentSighting{At: at, Incident: storm})
+		}, promises.WronglyOurs},
+		"a mail of our own fault": {func(r *promises.Record) {
+			at := r.Requests[0].To
+			member := &v1.Incident{Id: 9, Endpoint: "own-1", Open: true, StormId: 8, Event: eventNames[0], OpenedAt: timestamppb.New(at)}
+			r.Incidents = append(r.Incidents, promises.IncidentSighting{At: at, Incident: member})
+			text := "Webhooks of " + eventNames[0] + " to own-1 are failing"
+			r.Messages = append(r.Messages, promises.Message{At: at.Add(time.Hour), Medium: promises.Mail, Text: text})
+		}, promises.WronglyTheirs},
+	} {
+		t.Run(name, func(t *testing.T) { test.run(t, s) })
+	}
+}

@@ -133,6 +133,9 @@ func (w *world) seeRevision() {
 		w.live = w.files[live.GetRestores()]
 	}
 	w.files[live.GetNumber()] = w.live
+	if known := w.record.Expectations; len(known) == 0 || known[len(known)-1].Every != w.live.expectEvery {
+		w.record.Expectations = append(w.record.Expectations, promises.Expectation{From: time.Now(), Event: eventNames[1], Every: w.live.expectEvery})
+	}
 }
 
 func (w *world) seeEndpoints() {

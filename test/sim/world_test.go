@@ -208,6 +208,7 @@ func (w *world) settle() {
 	w.note("every fault has ended, and every hold is lifted")
 	w.inTurn(w.liftHolds)
 	w.inTurn(w.mendTransform)
+	w.inTurn(w.stopExpecting)
 	if !w.awaitNonePending() {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -884,7 +885,10 @@ type EventType struct {
 	// The JSON Schema that its payloads must pass, as JSON text. It may be empty.
 	Schema string `protobuf:"bytes,4,opt,name=schema,proto3" json:"schema,omitempty"`
 	// Customers are not shown it.
-	Hidden        bool `protobuf:"varint,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	Hidden bool `protobuf:"varint,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	// Its owner, and how long it may go silent. A tenant is shown neither.
+	Team          string               `protobuf:"bytes,6,opt,name=team,proto3" json:"team,omitempty"`
+	ExpectEvery   *durationpb.Duration `protobuf:"bytes,7,opt,name=expect_every,json=expectEvery,proto3" json:"expect_every,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -952,6 +956,20 @@ func (x *EventType) GetHidden() bool {
 		return x.Hidden
 	}
 	return false
+}
+
+func (x *EventType) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *EventType) GetExpectEvery() *durationpb.Duration {
+	if x != nil {
+		return x.ExpectEvery
+	}
+	return nil
 }
 
 type ListEventTypesRequest struct {
@@ -1347,7 +1365,7 @@ var File_hookgov_v1_config_proto protoreflect.FileDescriptor
 const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\n" +
 	"\x17hookgov/v1/config.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xa5\x01\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\xa5\x01\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\tR\x06author\x129\n" +
@@ -1398,13 +1416,15 @@ const file_hookgov_v1_config_proto_rawDesc = "" +
 	"\rredelivery_id\x18\x02 \x01(\x03R\fredeliveryId\"\x12\n" +
 	"\x10ListTeamsRequest\")\n" +
 	"\x11ListTeamsResponse\x12\x14\n" +
-	"\x05teams\x18\x01 \x03(\tR\x05teams\"\x8b\x01\n" +
+	"\x05teams\x18\x01 \x03(\tR\x05teams\"\xdd\x01\n" +
 	"\tEventType\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x18\n" +
 	"\aexample\x18\x03 \x01(\tR\aexample\x12\x16\n" +
 	"\x06schema\x18\x04 \x01(\tR\x06schema\x12\x16\n" +
-	"\x06hidden\x18\x05 \x01(\bR\x06hidden\"\x17\n" +
+	"\x06hidden\x18\x05 \x01(\bR\x06hidden\x12\x12\n" +
+	"\x04team\x18\x06 \x01(\tR\x04team\x12<\n" +
+	"\fexpect_every\x18\a \x01(\v2\x19.google.protobuf.DurationR\vexpectEvery\"\x17\n" +
 	"\x15ListEventTypesRequest\"P\n" +
 	"\x16ListEventTypesResponse\x126\n" +
 	"\vevent_types\x18\x01 \x03(\v2\x15.hookgov.v1.EventTypeR\n" +
@@ -1481,7 +1501,8 @@ var file_hookgov_v1_config_proto_goTypes = []any{
 	(*PreviewTransformResponse)(nil),  // 23: hookgov.v1.PreviewTransformResponse
 	(*TransformPreview)(nil),          // 24: hookgov.v1.TransformPreview
 	(*timestamppb.Timestamp)(nil),     // 25: google.protobuf.Timestamp
-	(*HttpRequest)(nil),               // 26: hookgov.v1.HttpRequest
+	(*durationpb.Duration)(nil),       // 26: google.protobuf.Duration
+	(*HttpRequest)(nil),               // 27: hookgov.v1.HttpRequest
 }
 var file_hookgov_v1_config_proto_depIdxs = []int32{
 	25, // 0: hookgov.v1.Revision.created_at:type_name -> google.protobuf.Timestamp
@@ -1490,35 +1511,36 @@ var file_hookgov_v1_config_proto_depIdxs = []int32{
 	0,  // 3: hookgov.v1.RollBackConfigResponse.revision:type_name -> hookgov.v1.Revision
 	9,  // 4: hookgov.v1.PreviewRollBackResponse.damage:type_name -> hookgov.v1.Damage
 	9,  // 5: hookgov.v1.RedeliverRevisionResponse.damage:type_name -> hookgov.v1.Damage
-	16, // 6: hookgov.v1.ListEventTypesResponse.event_types:type_name -> hookgov.v1.EventType
-	19, // 7: hookgov.v1.ListTransformsResponse.transforms:type_name -> hookgov.v1.Transform
-	24, // 8: hookgov.v1.PreviewTransformResponse.previews:type_name -> hookgov.v1.TransformPreview
-	26, // 9: hookgov.v1.TransformPreview.request:type_name -> hookgov.v1.HttpRequest
-	14, // 10: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
-	17, // 11: hookgov.v1.ConfigService.ListEventTypes:input_type -> hookgov.v1.ListEventTypesRequest
-	20, // 12: hookgov.v1.ConfigService.ListTransforms:input_type -> hookgov.v1.ListTransformsRequest
-	22, // 13: hookgov.v1.ConfigService.PreviewTransform:input_type -> hookgov.v1.PreviewTransformRequest
-	1,  // 14: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
-	3,  // 15: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
-	5,  // 16: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
-	10, // 17: hookgov.v1.ConfigService.PreviewRollBack:input_type -> hookgov.v1.PreviewRollBackRequest
-	7,  // 18: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
-	12, // 19: hookgov.v1.ConfigService.RedeliverRevision:input_type -> hookgov.v1.RedeliverRevisionRequest
-	15, // 20: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
-	18, // 21: hookgov.v1.ConfigService.ListEventTypes:output_type -> hookgov.v1.ListEventTypesResponse
-	21, // 22: hookgov.v1.ConfigService.ListTransforms:output_type -> hookgov.v1.ListTransformsResponse
-	23, // 23: hookgov.v1.ConfigService.PreviewTransform:output_type -> hookgov.v1.PreviewTransformResponse
-	2,  // 24: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
-	4,  // 25: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
-	6,  // 26: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
-	11, // 27: hookgov.v1.ConfigService.PreviewRollBack:output_type -> hookgov.v1.PreviewRollBackResponse
-	8,  // 28: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
-	13, // 29: hookgov.v1.ConfigService.RedeliverRevision:output_type -> hookgov.v1.RedeliverRevisionResponse
-	20, // [20:30] is the sub-list for method output_type
-	10, // [10:20] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	26, // 6: hookgov.v1.EventType.expect_every:type_name -> google.protobuf.Duration
+	16, // 7: hookgov.v1.ListEventTypesResponse.event_types:type_name -> hookgov.v1.EventType
+	19, // 8: hookgov.v1.ListTransformsResponse.transforms:type_name -> hookgov.v1.Transform
+	24, // 9: hookgov.v1.PreviewTransformResponse.previews:type_name -> hookgov.v1.TransformPreview
+	27, // 10: hookgov.v1.TransformPreview.request:type_name -> hookgov.v1.HttpRequest
+	14, // 11: hookgov.v1.ConfigService.ListTeams:input_type -> hookgov.v1.ListTeamsRequest
+	17, // 12: hookgov.v1.ConfigService.ListEventTypes:input_type -> hookgov.v1.ListEventTypesRequest
+	20, // 13: hookgov.v1.ConfigService.ListTransforms:input_type -> hookgov.v1.ListTransformsRequest
+	22, // 14: hookgov.v1.ConfigService.PreviewTransform:input_type -> hookgov.v1.PreviewTransformRequest
+	1,  // 15: hookgov.v1.ConfigService.ApplyConfig:input_type -> hookgov.v1.ApplyConfigRequest
+	3,  // 16: hookgov.v1.ConfigService.DiffConfig:input_type -> hookgov.v1.DiffConfigRequest
+	5,  // 17: hookgov.v1.ConfigService.ListRevisions:input_type -> hookgov.v1.ListRevisionsRequest
+	10, // 18: hookgov.v1.ConfigService.PreviewRollBack:input_type -> hookgov.v1.PreviewRollBackRequest
+	7,  // 19: hookgov.v1.ConfigService.RollBackConfig:input_type -> hookgov.v1.RollBackConfigRequest
+	12, // 20: hookgov.v1.ConfigService.RedeliverRevision:input_type -> hookgov.v1.RedeliverRevisionRequest
+	15, // 21: hookgov.v1.ConfigService.ListTeams:output_type -> hookgov.v1.ListTeamsResponse
+	18, // 22: hookgov.v1.ConfigService.ListEventTypes:output_type -> hookgov.v1.ListEventTypesResponse
+	21, // 23: hookgov.v1.ConfigService.ListTransforms:output_type -> hookgov.v1.ListTransformsResponse
+	23, // 24: hookgov.v1.ConfigService.PreviewTransform:output_type -> hookgov.v1.PreviewTransformResponse
+	2,  // 25: hookgov.v1.ConfigService.ApplyConfig:output_type -> hookgov.v1.ApplyConfigResponse
+	4,  // 26: hookgov.v1.ConfigService.DiffConfig:output_type -> hookgov.v1.DiffConfigResponse
+	6,  // 27: hookgov.v1.ConfigService.ListRevisions:output_type -> hookgov.v1.ListRevisionsResponse
+	11, // 28: hookgov.v1.ConfigService.PreviewRollBack:output_type -> hookgov.v1.PreviewRollBackResponse
+	8,  // 29: hookgov.v1.ConfigService.RollBackConfig:output_type -> hookgov.v1.RollBackConfigResponse
+	13, // 30: hookgov.v1.ConfigService.RedeliverRevision:output_type -> hookgov.v1.RedeliverRevisionResponse
+	21, // [21:31] is the sub-list for method output_type
+	11, // [11:21] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_config_proto_init() }

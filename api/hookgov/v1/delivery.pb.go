@@ -2282,7 +2282,11 @@ type GetReportRequest struct {
 	Endpoint string                 `protobuf:"bytes,3,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	Tenant   string                 `protobuf:"bytes,4,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// The endpoints that this team has now.
-	Team          string `protobuf:"bytes,5,opt,name=team,proto3" json:"team,omitempty"`
+	Team string `protobuf:"bytes,5,opt,name=team,proto3" json:"team,omitempty"`
+	// Asks for steps of this length: whole minutes, and at most 1,000 in the period.
+	Step *durationpb.Duration `protobuf:"bytes,6,opt,name=step,proto3" json:"step,omitempty"`
+	// Asks for events. It reads each of the period's deliveries, so it is slower.
+	ByEvent       bool `protobuf:"varint,7,opt,name=by_event,json=byEvent,proto3" json:"by_event,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2352,12 +2356,33 @@ func (x *GetReportRequest) GetTeam() string {
 	return ""
 }
 
+func (x *GetReportRequest) GetStep() *durationpb.Duration {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *GetReportRequest) GetByEvent() bool {
+	if x != nil {
+		return x.ByEvent
+	}
+	return false
+}
+
 type GetReportResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Rows          []*ReportRow           `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
-	Since         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
-	Until         *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
-	Maintenance   []*MaintenanceRow      `protobuf:"bytes,4,rep,name=maintenance,proto3" json:"maintenance,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Rows        []*ReportRow           `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
+	Since       *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	Until       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	Maintenance []*MaintenanceRow      `protobuf:"bytes,4,rep,name=maintenance,proto3" json:"maintenance,omitempty"`
+	Total       *Figures               `protobuf:"bytes,5,opt,name=total,proto3" json:"total,omitempty"`
+	// The oldest first, leaving out those in which nothing ended. Steps are counted from 1970.
+	Steps []*ReportStep `protobuf:"bytes,6,rep,name=steps,proto3" json:"steps,omitempty"`
+	// By name, of the deliveries that were accepted in the period.
+	Events []*EventTypeRow `protobuf:"bytes,7,rep,name=events,proto3" json:"events,omitempty"`
+	// All that stand failed, in the period or outside it.
+	FailedTotal   int64 `protobuf:"varint,8,opt,name=failed_total,json=failedTotal,proto3" json:"failed_total,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2420,6 +2445,233 @@ func (x *GetReportResponse) GetMaintenance() []*MaintenanceRow {
 	return nil
 }
 
+func (x *GetReportResponse) GetTotal() *Figures {
+	if x != nil {
+		return x.Total
+	}
+	return nil
+}
+
+func (x *GetReportResponse) GetSteps() []*ReportStep {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *GetReportResponse) GetEvents() []*EventTypeRow {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *GetReportResponse) GetFailedTotal() int64 {
+	if x != nil {
+		return x.FailedTotal
+	}
+	return 0
+}
+
+// Figures count each delivery once, by its latest end, however often it was sent again.
+type Figures struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Delivered int64                  `protobuf:"varint,1,opt,name=delivered,proto3" json:"delivered,omitempty"`
+	Failed    int64                  `protobuf:"varint,2,opt,name=failed,proto3" json:"failed,omitempty"`
+	Canceled  int64                  `protobuf:"varint,3,opt,name=canceled,proto3" json:"canceled,omitempty"`
+	// delivered / (delivered + failed); unset where both are 0.
+	SuccessRate *float64 `protobuf:"fixed64,4,opt,name=success_rate,json=successRate,proto3,oneof" json:"success_rate,omitempty"`
+	// Those that arrived for the first time. The latencies are theirs, from acceptance to the 2xx.
+	Timed         int64                `protobuf:"varint,5,opt,name=timed,proto3" json:"timed,omitempty"`
+	MeanLatency   *durationpb.Duration `protobuf:"bytes,6,opt,name=mean_latency,json=meanLatency,proto3" json:"mean_latency,omitempty"`
+	MaxLatency    *durationpb.Duration `protobuf:"bytes,7,opt,name=max_latency,json=maxLatency,proto3" json:"max_latency,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Figures) Reset() {
+	*x = Figures{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Figures) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Figures) ProtoMessage() {}
+
+func (x *Figures) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Figures.ProtoReflect.Descriptor instead.
+func (*Figures) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *Figures) GetDelivered() int64 {
+	if x != nil {
+		return x.Delivered
+	}
+	return 0
+}
+
+func (x *Figures) GetFailed() int64 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+func (x *Figures) GetCanceled() int64 {
+	if x != nil {
+		return x.Canceled
+	}
+	return 0
+}
+
+func (x *Figures) GetSuccessRate() float64 {
+	if x != nil && x.SuccessRate != nil {
+		return *x.SuccessRate
+	}
+	return 0
+}
+
+func (x *Figures) GetTimed() int64 {
+	if x != nil {
+		return x.Timed
+	}
+	return 0
+}
+
+func (x *Figures) GetMeanLatency() *durationpb.Duration {
+	if x != nil {
+		return x.MeanLatency
+	}
+	return nil
+}
+
+func (x *Figures) GetMaxLatency() *durationpb.Duration {
+	if x != nil {
+		return x.MaxLatency
+	}
+	return nil
+}
+
+type ReportStep struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Start         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"`
+	Figures       *Figures               `protobuf:"bytes,2,opt,name=figures,proto3" json:"figures,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportStep) Reset() {
+	*x = ReportStep{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportStep) ProtoMessage() {}
+
+func (x *ReportStep) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportStep.ProtoReflect.Descriptor instead.
+func (*ReportStep) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ReportStep) GetStart() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+func (x *ReportStep) GetFigures() *Figures {
+	if x != nil {
+		return x.Figures
+	}
+	return nil
+}
+
+type EventTypeRow struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Event         string                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	Figures       *Figures               `protobuf:"bytes,2,opt,name=figures,proto3" json:"figures,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EventTypeRow) Reset() {
+	*x = EventTypeRow{}
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EventTypeRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EventTypeRow) ProtoMessage() {}
+
+func (x *EventTypeRow) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EventTypeRow.ProtoReflect.Descriptor instead.
+func (*EventTypeRow) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *EventTypeRow) GetEvent() string {
+	if x != nil {
+		return x.Event
+	}
+	return ""
+}
+
+func (x *EventTypeRow) GetFigures() *Figures {
+	if x != nil {
+		return x.Figures
+	}
+	return nil
+}
+
 // MaintenanceRow is how much of the period an endpoint spent in maintenance windows.
 // What one held back counts as neither met nor breached, if it arrived late.
 type MaintenanceRow struct {
@@ -2432,7 +2684,7 @@ type MaintenanceRow struct {
 
 func (x *MaintenanceRow) Reset() {
 	*x = MaintenanceRow{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2444,7 +2696,7 @@ func (x *MaintenanceRow) String() string {
 func (*MaintenanceRow) ProtoMessage() {}
 
 func (x *MaintenanceRow) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[29]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2457,7 +2709,7 @@ func (x *MaintenanceRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintenanceRow.ProtoReflect.Descriptor instead.
 func (*MaintenanceRow) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{29}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *MaintenanceRow) GetEndpoint() string {
@@ -2482,18 +2734,19 @@ type ReportRow struct {
 	// Delivered within the deadline.
 	Met      int64 `protobuf:"varint,3,opt,name=met,proto3" json:"met,omitempty"`
 	Breached int64 `protobuf:"varint,4,opt,name=breached,proto3" json:"breached,omitempty"`
-	// met / (met + breached); unset where both are 0.
-	Attainment    *float64 `protobuf:"fixed64,5,opt,name=attainment,proto3,oneof" json:"attainment,omitempty"`
-	Delivered     int64    `protobuf:"varint,6,opt,name=delivered,proto3" json:"delivered,omitempty"`
-	Failed        int64    `protobuf:"varint,7,opt,name=failed,proto3" json:"failed,omitempty"`
-	Canceled      int64    `protobuf:"varint,8,opt,name=canceled,proto3" json:"canceled,omitempty"`
+	// met / (met + breached), or over met + failed if that is more; unset where that is 0.
+	Attainment *float64 `protobuf:"fixed64,5,opt,name=attainment,proto3,oneof" json:"attainment,omitempty"`
+	// As in Figures.
+	Delivered     int64 `protobuf:"varint,6,opt,name=delivered,proto3" json:"delivered,omitempty"`
+	Failed        int64 `protobuf:"varint,7,opt,name=failed,proto3" json:"failed,omitempty"`
+	Canceled      int64 `protobuf:"varint,8,opt,name=canceled,proto3" json:"canceled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReportRow) Reset() {
 	*x = ReportRow{}
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[30]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2505,7 +2758,7 @@ func (x *ReportRow) String() string {
 func (*ReportRow) ProtoMessage() {}
 
 func (x *ReportRow) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_delivery_proto_msgTypes[30]
+	mi := &file_hookgov_v1_delivery_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2518,7 +2771,7 @@ func (x *ReportRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRow.ProtoReflect.Descriptor instead.
 func (*ReportRow) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{30}
+	return file_hookgov_v1_delivery_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ReportRow) GetEndpoint() string {
@@ -2772,18 +3025,41 @@ const file_hookgov_v1_delivery_proto_rawDesc = "" +
 	"deliveries\x12\x1a\n" +
 	"\bcanceled\x18\x03 \x01(\x05R\bcanceled\x12&\n" +
 	"\x0fnext_page_token\x18\x04 \x01(\tR\rnextPageToken\x12%\n" +
-	"\x0ealready_erased\x18\x05 \x01(\x05R\ralreadyErased\"\xbe\x01\n" +
+	"\x0ealready_erased\x18\x05 \x01(\x05R\ralreadyErased\"\x88\x02\n" +
 	"\x10GetReportRequest\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1a\n" +
 	"\bendpoint\x18\x03 \x01(\tR\bendpoint\x12\x16\n" +
 	"\x06tenant\x18\x04 \x01(\tR\x06tenant\x12\x12\n" +
-	"\x04team\x18\x05 \x01(\tR\x04team\"\xe0\x01\n" +
+	"\x04team\x18\x05 \x01(\tR\x04team\x12-\n" +
+	"\x04step\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04step\x12\x19\n" +
+	"\bby_event\x18\a \x01(\bR\abyEvent\"\x8e\x03\n" +
 	"\x11GetReportResponse\x12)\n" +
 	"\x04rows\x18\x01 \x03(\v2\x15.hookgov.v1.ReportRowR\x04rows\x120\n" +
 	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12<\n" +
-	"\vmaintenance\x18\x04 \x03(\v2\x1a.hookgov.v1.MaintenanceRowR\vmaintenance\"c\n" +
+	"\vmaintenance\x18\x04 \x03(\v2\x1a.hookgov.v1.MaintenanceRowR\vmaintenance\x12)\n" +
+	"\x05total\x18\x05 \x01(\v2\x13.hookgov.v1.FiguresR\x05total\x12,\n" +
+	"\x05steps\x18\x06 \x03(\v2\x16.hookgov.v1.ReportStepR\x05steps\x120\n" +
+	"\x06events\x18\a \x03(\v2\x18.hookgov.v1.EventTypeRowR\x06events\x12!\n" +
+	"\ffailed_total\x18\b \x01(\x03R\vfailedTotal\"\xa4\x02\n" +
+	"\aFigures\x12\x1c\n" +
+	"\tdelivered\x18\x01 \x01(\x03R\tdelivered\x12\x16\n" +
+	"\x06failed\x18\x02 \x01(\x03R\x06failed\x12\x1a\n" +
+	"\bcanceled\x18\x03 \x01(\x03R\bcanceled\x12&\n" +
+	"\fsuccess_rate\x18\x04 \x01(\x01H\x00R\vsuccessRate\x88\x01\x01\x12\x14\n" +
+	"\x05timed\x18\x05 \x01(\x03R\x05timed\x12<\n" +
+	"\fmean_latency\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\vmeanLatency\x12:\n" +
+	"\vmax_latency\x18\a \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"maxLatencyB\x0f\n" +
+	"\r_success_rate\"m\n" +
+	"\n" +
+	"ReportStep\x120\n" +
+	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12-\n" +
+	"\afigures\x18\x02 \x01(\v2\x13.hookgov.v1.FiguresR\afigures\"S\n" +
+	"\fEventTypeRow\x12\x14\n" +
+	"\x05event\x18\x01 \x01(\tR\x05event\x12-\n" +
+	"\afigures\x18\x02 \x01(\v2\x13.hookgov.v1.FiguresR\afigures\"c\n" +
 	"\x0eMaintenanceRow\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x125\n" +
 	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bduration\"\x8d\x02\n" +
@@ -2846,7 +3122,7 @@ func file_hookgov_v1_delivery_proto_rawDescGZIP() []byte {
 }
 
 var file_hookgov_v1_delivery_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_hookgov_v1_delivery_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(Priority)(0),                    // 0: hookgov.v1.Priority
 	(DeliveryStatus)(0),              // 1: hookgov.v1.DeliveryStatus
@@ -2880,39 +3156,42 @@ var file_hookgov_v1_delivery_proto_goTypes = []any{
 	(*EraseResponse)(nil),            // 29: hookgov.v1.EraseResponse
 	(*GetReportRequest)(nil),         // 30: hookgov.v1.GetReportRequest
 	(*GetReportResponse)(nil),        // 31: hookgov.v1.GetReportResponse
-	(*MaintenanceRow)(nil),           // 32: hookgov.v1.MaintenanceRow
-	(*ReportRow)(nil),                // 33: hookgov.v1.ReportRow
-	nil,                              // 34: hookgov.v1.Delivery.RefsEntry
-	nil,                              // 35: hookgov.v1.SendRequest.RefsEntry
-	nil,                              // 36: hookgov.v1.HttpRequest.HeadersEntry
-	(*timestamppb.Timestamp)(nil),    // 37: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 38: google.protobuf.Duration
+	(*Figures)(nil),                  // 32: hookgov.v1.Figures
+	(*ReportStep)(nil),               // 33: hookgov.v1.ReportStep
+	(*EventTypeRow)(nil),             // 34: hookgov.v1.EventTypeRow
+	(*MaintenanceRow)(nil),           // 35: hookgov.v1.MaintenanceRow
+	(*ReportRow)(nil),                // 36: hookgov.v1.ReportRow
+	nil,                              // 37: hookgov.v1.Delivery.RefsEntry
+	nil,                              // 38: hookgov.v1.SendRequest.RefsEntry
+	nil,                              // 39: hookgov.v1.HttpRequest.HeadersEntry
+	(*timestamppb.Timestamp)(nil),    // 40: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 41: google.protobuf.Duration
 }
 var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	1,  // 0: hookgov.v1.Delivery.status:type_name -> hookgov.v1.DeliveryStatus
 	4,  // 1: hookgov.v1.Delivery.attempts:type_name -> hookgov.v1.Attempt
 	0,  // 2: hookgov.v1.Delivery.priority:type_name -> hookgov.v1.Priority
-	37, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
-	37, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
-	37, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
-	37, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
-	34, // 7: hookgov.v1.Delivery.refs:type_name -> hookgov.v1.Delivery.RefsEntry
-	37, // 8: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	38, // 9: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
+	40, // 3: hookgov.v1.Delivery.accepted_at:type_name -> google.protobuf.Timestamp
+	40, // 4: hookgov.v1.Delivery.deadline:type_name -> google.protobuf.Timestamp
+	40, // 5: hookgov.v1.Delivery.finished_at:type_name -> google.protobuf.Timestamp
+	40, // 6: hookgov.v1.Delivery.next_attempt_at:type_name -> google.protobuf.Timestamp
+	37, // 7: hookgov.v1.Delivery.refs:type_name -> hookgov.v1.Delivery.RefsEntry
+	40, // 8: hookgov.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	41, // 9: hookgov.v1.Attempt.duration:type_name -> google.protobuf.Duration
 	0,  // 10: hookgov.v1.SendRequest.priority:type_name -> hookgov.v1.Priority
-	35, // 11: hookgov.v1.SendRequest.refs:type_name -> hookgov.v1.SendRequest.RefsEntry
+	38, // 11: hookgov.v1.SendRequest.refs:type_name -> hookgov.v1.SendRequest.RefsEntry
 	3,  // 12: hookgov.v1.SendResponse.deliveries:type_name -> hookgov.v1.Delivery
 	5,  // 13: hookgov.v1.SendBatchRequest.events:type_name -> hookgov.v1.SendRequest
 	6,  // 14: hookgov.v1.SendBatchResponse.results:type_name -> hookgov.v1.SendResponse
 	3,  // 15: hookgov.v1.GetDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
 	11, // 16: hookgov.v1.GetDeliveryResponse.request:type_name -> hookgov.v1.HttpRequest
-	36, // 17: hookgov.v1.HttpRequest.headers:type_name -> hookgov.v1.HttpRequest.HeadersEntry
-	37, // 18: hookgov.v1.HttpRequest.settings_changed_at:type_name -> google.protobuf.Timestamp
+	39, // 17: hookgov.v1.HttpRequest.headers:type_name -> hookgov.v1.HttpRequest.HeadersEntry
+	40, // 18: hookgov.v1.HttpRequest.settings_changed_at:type_name -> google.protobuf.Timestamp
 	3,  // 19: hookgov.v1.WatchDeliveryResponse.delivery:type_name -> hookgov.v1.Delivery
 	1,  // 20: hookgov.v1.DeliveryFilter.status:type_name -> hookgov.v1.DeliveryStatus
 	0,  // 21: hookgov.v1.DeliveryFilter.priority:type_name -> hookgov.v1.Priority
-	37, // 22: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
-	37, // 23: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
+	40, // 22: hookgov.v1.DeliveryFilter.since:type_name -> google.protobuf.Timestamp
+	40, // 23: hookgov.v1.DeliveryFilter.until:type_name -> google.protobuf.Timestamp
 	14, // 24: hookgov.v1.ListDeliveriesRequest.filter:type_name -> hookgov.v1.DeliveryFilter
 	3,  // 25: hookgov.v1.ListDeliveriesResponse.deliveries:type_name -> hookgov.v1.Delivery
 	14, // 26: hookgov.v1.CancelDeliveryRequest.filter:type_name -> hookgov.v1.DeliveryFilter
@@ -2920,48 +3199,57 @@ var file_hookgov_v1_delivery_proto_depIdxs = []int32{
 	14, // 28: hookgov.v1.RedeliverRequest.filter:type_name -> hookgov.v1.DeliveryFilter
 	21, // 29: hookgov.v1.RedeliverResponse.redelivery:type_name -> hookgov.v1.Redelivery
 	2,  // 30: hookgov.v1.Redelivery.state:type_name -> hookgov.v1.RedeliveryState
-	37, // 31: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
+	40, // 31: hookgov.v1.Redelivery.requested_at:type_name -> google.protobuf.Timestamp
 	21, // 32: hookgov.v1.GetRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
 	21, // 33: hookgov.v1.CancelRedeliveryResponse.redelivery:type_name -> hookgov.v1.Redelivery
-	37, // 34: hookgov.v1.BackfillRequest.since:type_name -> google.protobuf.Timestamp
-	37, // 35: hookgov.v1.BackfillRequest.until:type_name -> google.protobuf.Timestamp
-	37, // 36: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
-	37, // 37: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
-	33, // 38: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
-	37, // 39: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
-	37, // 40: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
-	32, // 41: hookgov.v1.GetReportResponse.maintenance:type_name -> hookgov.v1.MaintenanceRow
-	38, // 42: hookgov.v1.MaintenanceRow.duration:type_name -> google.protobuf.Duration
-	0,  // 43: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
-	5,  // 44: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
-	7,  // 45: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
-	9,  // 46: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
-	12, // 47: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
-	15, // 48: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
-	17, // 49: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
-	19, // 50: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
-	22, // 51: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
-	24, // 52: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
-	26, // 53: hookgov.v1.DeliveryService.Backfill:input_type -> hookgov.v1.BackfillRequest
-	28, // 54: hookgov.v1.DeliveryService.Erase:input_type -> hookgov.v1.EraseRequest
-	30, // 55: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
-	6,  // 56: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
-	8,  // 57: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
-	10, // 58: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
-	13, // 59: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
-	16, // 60: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
-	18, // 61: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
-	20, // 62: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
-	23, // 63: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
-	25, // 64: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
-	27, // 65: hookgov.v1.DeliveryService.Backfill:output_type -> hookgov.v1.BackfillResponse
-	29, // 66: hookgov.v1.DeliveryService.Erase:output_type -> hookgov.v1.EraseResponse
-	31, // 67: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
-	56, // [56:68] is the sub-list for method output_type
-	44, // [44:56] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	40, // 34: hookgov.v1.BackfillRequest.since:type_name -> google.protobuf.Timestamp
+	40, // 35: hookgov.v1.BackfillRequest.until:type_name -> google.protobuf.Timestamp
+	40, // 36: hookgov.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	40, // 37: hookgov.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	41, // 38: hookgov.v1.GetReportRequest.step:type_name -> google.protobuf.Duration
+	36, // 39: hookgov.v1.GetReportResponse.rows:type_name -> hookgov.v1.ReportRow
+	40, // 40: hookgov.v1.GetReportResponse.since:type_name -> google.protobuf.Timestamp
+	40, // 41: hookgov.v1.GetReportResponse.until:type_name -> google.protobuf.Timestamp
+	35, // 42: hookgov.v1.GetReportResponse.maintenance:type_name -> hookgov.v1.MaintenanceRow
+	32, // 43: hookgov.v1.GetReportResponse.total:type_name -> hookgov.v1.Figures
+	33, // 44: hookgov.v1.GetReportResponse.steps:type_name -> hookgov.v1.ReportStep
+	34, // 45: hookgov.v1.GetReportResponse.events:type_name -> hookgov.v1.EventTypeRow
+	41, // 46: hookgov.v1.Figures.mean_latency:type_name -> google.protobuf.Duration
+	41, // 47: hookgov.v1.Figures.max_latency:type_name -> google.protobuf.Duration
+	40, // 48: hookgov.v1.ReportStep.start:type_name -> google.protobuf.Timestamp
+	32, // 49: hookgov.v1.ReportStep.figures:type_name -> hookgov.v1.Figures
+	32, // 50: hookgov.v1.EventTypeRow.figures:type_name -> hookgov.v1.Figures
+	41, // 51: hookgov.v1.MaintenanceRow.duration:type_name -> google.protobuf.Duration
+	0,  // 52: hookgov.v1.ReportRow.priority:type_name -> hookgov.v1.Priority
+	5,  // 53: hookgov.v1.DeliveryService.Send:input_type -> hookgov.v1.SendRequest
+	7,  // 54: hookgov.v1.DeliveryService.SendBatch:input_type -> hookgov.v1.SendBatchRequest
+	9,  // 55: hookgov.v1.DeliveryService.GetDelivery:input_type -> hookgov.v1.GetDeliveryRequest
+	12, // 56: hookgov.v1.DeliveryService.WatchDelivery:input_type -> hookgov.v1.WatchDeliveryRequest
+	15, // 57: hookgov.v1.DeliveryService.ListDeliveries:input_type -> hookgov.v1.ListDeliveriesRequest
+	17, // 58: hookgov.v1.DeliveryService.CancelDelivery:input_type -> hookgov.v1.CancelDeliveryRequest
+	19, // 59: hookgov.v1.DeliveryService.Redeliver:input_type -> hookgov.v1.RedeliverRequest
+	22, // 60: hookgov.v1.DeliveryService.GetRedelivery:input_type -> hookgov.v1.GetRedeliveryRequest
+	24, // 61: hookgov.v1.DeliveryService.CancelRedelivery:input_type -> hookgov.v1.CancelRedeliveryRequest
+	26, // 62: hookgov.v1.DeliveryService.Backfill:input_type -> hookgov.v1.BackfillRequest
+	28, // 63: hookgov.v1.DeliveryService.Erase:input_type -> hookgov.v1.EraseRequest
+	30, // 64: hookgov.v1.DeliveryService.GetReport:input_type -> hookgov.v1.GetReportRequest
+	6,  // 65: hookgov.v1.DeliveryService.Send:output_type -> hookgov.v1.SendResponse
+	8,  // 66: hookgov.v1.DeliveryService.SendBatch:output_type -> hookgov.v1.SendBatchResponse
+	10, // 67: hookgov.v1.DeliveryService.GetDelivery:output_type -> hookgov.v1.GetDeliveryResponse
+	13, // 68: hookgov.v1.DeliveryService.WatchDelivery:output_type -> hookgov.v1.WatchDeliveryResponse
+	16, // 69: hookgov.v1.DeliveryService.ListDeliveries:output_type -> hookgov.v1.ListDeliveriesResponse
+	18, // 70: hookgov.v1.DeliveryService.CancelDelivery:output_type -> hookgov.v1.CancelDeliveryResponse
+	20, // 71: hookgov.v1.DeliveryService.Redeliver:output_type -> hookgov.v1.RedeliverResponse
+	23, // 72: hookgov.v1.DeliveryService.GetRedelivery:output_type -> hookgov.v1.GetRedeliveryResponse
+	25, // 73: hookgov.v1.DeliveryService.CancelRedelivery:output_type -> hookgov.v1.CancelRedeliveryResponse
+	27, // 74: hookgov.v1.DeliveryService.Backfill:output_type -> hookgov.v1.BackfillResponse
+	29, // 75: hookgov.v1.DeliveryService.Erase:output_type -> hookgov.v1.EraseResponse
+	31, // 76: hookgov.v1.DeliveryService.GetReport:output_type -> hookgov.v1.GetReportResponse
+	65, // [65:77] is the sub-list for method output_type
+	53, // [53:65] is the sub-list for method input_type
+	53, // [53:53] is the sub-list for extension type_name
+	53, // [53:53] is the sub-list for extension extendee
+	0,  // [0:53] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_delivery_proto_init() }
@@ -2974,14 +3262,15 @@ func file_hookgov_v1_delivery_proto_init() {
 		(*RedeliverRequest_Id)(nil),
 		(*RedeliverRequest_Filter)(nil),
 	}
-	file_hookgov_v1_delivery_proto_msgTypes[30].OneofWrappers = []any{}
+	file_hookgov_v1_delivery_proto_msgTypes[29].OneofWrappers = []any{}
+	file_hookgov_v1_delivery_proto_msgTypes[33].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_delivery_proto_rawDesc), len(file_hookgov_v1_delivery_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   34,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -63,7 +63,7 @@ type DeliveryServiceClient interface {
 	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
 	// pending. It is complete only once next_page_token is empty, so call again until then.
 	Erase(ctx context.Context, in *EraseRequest, opts ...grpc.CallOption) (*EraseResponse, error)
-	// GetReport returns SLA attainment per endpoint and priority.
+	// GetReport returns SLA attainment per endpoint and priority, and the success rate and latency.
 	GetReport(ctx context.Context, in *GetReportRequest, opts ...grpc.CallOption) (*GetReportResponse, error)
 }
 
@@ -234,7 +234,7 @@ type DeliveryServiceServer interface {
 	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
 	// pending. It is complete only once next_page_token is empty, so call again until then.
 	Erase(context.Context, *EraseRequest) (*EraseResponse, error)
-	// GetReport returns SLA attainment per endpoint and priority.
+	// GetReport returns SLA attainment per endpoint and priority, and the success rate and latency.
 	GetReport(context.Context, *GetReportRequest) (*GetReportResponse, error)
 	mustEmbedUnimplementedDeliveryServiceServer()
 }

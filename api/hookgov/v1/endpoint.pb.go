@@ -143,6 +143,65 @@ func (EndpointOwner) EnumDescriptor() ([]byte, []int) {
 	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{1}
 }
 
+type EndpointControl int32
+
+const (
+	EndpointControl_ENDPOINT_CONTROL_UNSPECIFIED EndpointControl = 0
+	EndpointControl_ENDPOINT_CONTROL_PAUSE       EndpointControl = 1
+	// It leaves a pause that a tenant, a 410 or a retirement has made, unless the caller is that tenant.
+	EndpointControl_ENDPOINT_CONTROL_RESUME          EndpointControl = 2
+	EndpointControl_ENDPOINT_CONTROL_MAINTAIN        EndpointControl = 3
+	EndpointControl_ENDPOINT_CONTROL_END_MAINTENANCE EndpointControl = 4
+	EndpointControl_ENDPOINT_CONTROL_ENABLE          EndpointControl = 5
+)
+
+// Enum value maps for EndpointControl.
+var (
+	EndpointControl_name = map[int32]string{
+		0: "ENDPOINT_CONTROL_UNSPECIFIED",
+		1: "ENDPOINT_CONTROL_PAUSE",
+		2: "ENDPOINT_CONTROL_RESUME",
+		3: "ENDPOINT_CONTROL_MAINTAIN",
+		4: "ENDPOINT_CONTROL_END_MAINTENANCE",
+		5: "ENDPOINT_CONTROL_ENABLE",
+	}
+	EndpointControl_value = map[string]int32{
+		"ENDPOINT_CONTROL_UNSPECIFIED":     0,
+		"ENDPOINT_CONTROL_PAUSE":           1,
+		"ENDPOINT_CONTROL_RESUME":          2,
+		"ENDPOINT_CONTROL_MAINTAIN":        3,
+		"ENDPOINT_CONTROL_END_MAINTENANCE": 4,
+		"ENDPOINT_CONTROL_ENABLE":          5,
+	}
+)
+
+func (x EndpointControl) Enum() *EndpointControl {
+	p := new(EndpointControl)
+	*p = x
+	return p
+}
+
+func (x EndpointControl) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (EndpointControl) Descriptor() protoreflect.EnumDescriptor {
+	return file_hookgov_v1_endpoint_proto_enumTypes[2].Descriptor()
+}
+
+func (EndpointControl) Type() protoreflect.EnumType {
+	return &file_hookgov_v1_endpoint_proto_enumTypes[2]
+}
+
+func (x EndpointControl) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use EndpointControl.Descriptor instead.
+func (EndpointControl) EnumDescriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{2}
+}
+
 // Endpoint is a receiver. Replies mask header values, the password, the client
 // key and secret, and the values in the URLs' queries as "********".
 type Endpoint struct {
@@ -1174,8 +1233,11 @@ type EndpointHealth struct {
 	AddressRefused bool `protobuf:"varint,10,opt,name=address_refused,json=addressRefused,proto3" json:"address_refused,omitempty"`
 	// The built-in transform that its URL calls for, if it has none.
 	SuggestedTransform string `protobuf:"bytes,11,opt,name=suggested_transform,json=suggestedTransform,proto3" json:"suggested_transform,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// The event types that it fails while it takes others.
+	FailingEvents []string   `protobuf:"bytes,12,rep,name=failing_events,json=failingEvents,proto3" json:"failing_events,omitempty"`
+	Warnings      []*Warning `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EndpointHealth) Reset() {
@@ -1285,6 +1347,90 @@ func (x *EndpointHealth) GetSuggestedTransform() string {
 	return ""
 }
 
+func (x *EndpointHealth) GetFailingEvents() []string {
+	if x != nil {
+		return x.FailingEvents
+	}
+	return nil
+}
+
+func (x *EndpointHealth) GetWarnings() []*Warning {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+// Warning is of trouble that has yet to come. It ends by itself.
+type Warning struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Endpoint string                 `protobuf:"bytes,1,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	// "queue", "slow_answers", "certificate" or "client_certificate".
+	Kind          string                 `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	Text          string                 `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	Since         *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=since,proto3" json:"since,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Warning) Reset() {
+	*x = Warning{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Warning) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Warning) ProtoMessage() {}
+
+func (x *Warning) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Warning.ProtoReflect.Descriptor instead.
+func (*Warning) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Warning) GetEndpoint() string {
+	if x != nil {
+		return x.Endpoint
+	}
+	return ""
+}
+
+func (x *Warning) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Warning) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Warning) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
 type ListEndpointsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// If there is no such tenant, one that differs only in letter case.
@@ -1300,7 +1446,7 @@ type ListEndpointsRequest struct {
 
 func (x *ListEndpointsRequest) Reset() {
 	*x = ListEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1312,7 +1458,7 @@ func (x *ListEndpointsRequest) String() string {
 func (*ListEndpointsRequest) ProtoMessage() {}
 
 func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[11]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1325,7 +1471,7 @@ func (x *ListEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ListEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{11}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListEndpointsRequest) GetTenant() string {
@@ -1368,7 +1514,7 @@ type ListEndpointsResponse struct {
 
 func (x *ListEndpointsResponse) Reset() {
 	*x = ListEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1380,7 +1526,7 @@ func (x *ListEndpointsResponse) String() string {
 func (*ListEndpointsResponse) ProtoMessage() {}
 
 func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[12]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1393,7 +1539,7 @@ func (x *ListEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ListEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{12}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListEndpointsResponse) GetEndpoints() []*Endpoint {
@@ -1432,7 +1578,7 @@ type UpdateEndpointRequest struct {
 
 func (x *UpdateEndpointRequest) Reset() {
 	*x = UpdateEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1444,7 +1590,7 @@ func (x *UpdateEndpointRequest) String() string {
 func (*UpdateEndpointRequest) ProtoMessage() {}
 
 func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[13]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1457,7 +1603,7 @@ func (x *UpdateEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointRequest.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{13}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *UpdateEndpointRequest) GetEndpoint() *Endpoint {
@@ -1499,7 +1645,7 @@ type UpdateEndpointResponse struct {
 
 func (x *UpdateEndpointResponse) Reset() {
 	*x = UpdateEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1511,7 +1657,7 @@ func (x *UpdateEndpointResponse) String() string {
 func (*UpdateEndpointResponse) ProtoMessage() {}
 
 func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[14]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1524,7 +1670,7 @@ func (x *UpdateEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateEndpointResponse.ProtoReflect.Descriptor instead.
 func (*UpdateEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{14}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *UpdateEndpointResponse) GetEndpoint() *Endpoint {
@@ -1550,7 +1696,7 @@ type DeleteEndpointRequest struct {
 
 func (x *DeleteEndpointRequest) Reset() {
 	*x = DeleteEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1562,7 +1708,7 @@ func (x *DeleteEndpointRequest) String() string {
 func (*DeleteEndpointRequest) ProtoMessage() {}
 
 func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[15]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1575,7 +1721,7 @@ func (x *DeleteEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointRequest.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{15}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *DeleteEndpointRequest) GetName() string {
@@ -1593,7 +1739,7 @@ type DeleteEndpointResponse struct {
 
 func (x *DeleteEndpointResponse) Reset() {
 	*x = DeleteEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1605,7 +1751,7 @@ func (x *DeleteEndpointResponse) String() string {
 func (*DeleteEndpointResponse) ProtoMessage() {}
 
 func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[16]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1618,7 +1764,7 @@ func (x *DeleteEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEndpointResponse.ProtoReflect.Descriptor instead.
 func (*DeleteEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{16}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
 }
 
 type PauseEndpointRequest struct {
@@ -1631,7 +1777,7 @@ type PauseEndpointRequest struct {
 
 func (x *PauseEndpointRequest) Reset() {
 	*x = PauseEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1643,7 +1789,7 @@ func (x *PauseEndpointRequest) String() string {
 func (*PauseEndpointRequest) ProtoMessage() {}
 
 func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[17]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1656,7 +1802,7 @@ func (x *PauseEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointRequest.ProtoReflect.Descriptor instead.
 func (*PauseEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{17}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PauseEndpointRequest) GetName() string {
@@ -1682,7 +1828,7 @@ type PauseEndpointResponse struct {
 
 func (x *PauseEndpointResponse) Reset() {
 	*x = PauseEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1694,7 +1840,7 @@ func (x *PauseEndpointResponse) String() string {
 func (*PauseEndpointResponse) ProtoMessage() {}
 
 func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[18]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1707,7 +1853,7 @@ func (x *PauseEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEndpointResponse.ProtoReflect.Descriptor instead.
 func (*PauseEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{18}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PauseEndpointResponse) GetEndpoint() *Endpoint {
@@ -1726,7 +1872,7 @@ type ResumeEndpointRequest struct {
 
 func (x *ResumeEndpointRequest) Reset() {
 	*x = ResumeEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1738,7 +1884,7 @@ func (x *ResumeEndpointRequest) String() string {
 func (*ResumeEndpointRequest) ProtoMessage() {}
 
 func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[19]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1751,7 +1897,7 @@ func (x *ResumeEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointRequest.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{19}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ResumeEndpointRequest) GetName() string {
@@ -1770,7 +1916,7 @@ type ResumeEndpointResponse struct {
 
 func (x *ResumeEndpointResponse) Reset() {
 	*x = ResumeEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1782,7 +1928,7 @@ func (x *ResumeEndpointResponse) String() string {
 func (*ResumeEndpointResponse) ProtoMessage() {}
 
 func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[20]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1795,7 +1941,7 @@ func (x *ResumeEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeEndpointResponse.ProtoReflect.Descriptor instead.
 func (*ResumeEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{20}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ResumeEndpointResponse) GetEndpoint() *Endpoint {
@@ -1814,7 +1960,7 @@ type EnableEndpointRequest struct {
 
 func (x *EnableEndpointRequest) Reset() {
 	*x = EnableEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1826,7 +1972,7 @@ func (x *EnableEndpointRequest) String() string {
 func (*EnableEndpointRequest) ProtoMessage() {}
 
 func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[21]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1839,7 +1985,7 @@ func (x *EnableEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointRequest.ProtoReflect.Descriptor instead.
 func (*EnableEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{21}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *EnableEndpointRequest) GetName() string {
@@ -1860,7 +2006,7 @@ type EnableEndpointResponse struct {
 
 func (x *EnableEndpointResponse) Reset() {
 	*x = EnableEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1872,7 +2018,7 @@ func (x *EnableEndpointResponse) String() string {
 func (*EnableEndpointResponse) ProtoMessage() {}
 
 func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[22]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1885,7 +2031,7 @@ func (x *EnableEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnableEndpointResponse.ProtoReflect.Descriptor instead.
 func (*EnableEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{22}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *EnableEndpointResponse) GetEndpoint() *Endpoint {
@@ -1916,7 +2062,7 @@ type MaintainEndpointRequest struct {
 
 func (x *MaintainEndpointRequest) Reset() {
 	*x = MaintainEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1928,7 +2074,7 @@ func (x *MaintainEndpointRequest) String() string {
 func (*MaintainEndpointRequest) ProtoMessage() {}
 
 func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[23]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1941,7 +2087,7 @@ func (x *MaintainEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointRequest.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{23}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *MaintainEndpointRequest) GetName() string {
@@ -1981,7 +2127,7 @@ type MaintainEndpointResponse struct {
 
 func (x *MaintainEndpointResponse) Reset() {
 	*x = MaintainEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1993,7 +2139,7 @@ func (x *MaintainEndpointResponse) String() string {
 func (*MaintainEndpointResponse) ProtoMessage() {}
 
 func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[24]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2006,7 +2152,7 @@ func (x *MaintainEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaintainEndpointResponse.ProtoReflect.Descriptor instead.
 func (*MaintainEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{24}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *MaintainEndpointResponse) GetEndpoint() *Endpoint {
@@ -2025,7 +2171,7 @@ type EndMaintenanceRequest struct {
 
 func (x *EndMaintenanceRequest) Reset() {
 	*x = EndMaintenanceRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2037,7 +2183,7 @@ func (x *EndMaintenanceRequest) String() string {
 func (*EndMaintenanceRequest) ProtoMessage() {}
 
 func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[25]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2050,7 +2196,7 @@ func (x *EndMaintenanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceRequest.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{25}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *EndMaintenanceRequest) GetName() string {
@@ -2069,7 +2215,7 @@ type EndMaintenanceResponse struct {
 
 func (x *EndMaintenanceResponse) Reset() {
 	*x = EndMaintenanceResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2081,7 +2227,7 @@ func (x *EndMaintenanceResponse) String() string {
 func (*EndMaintenanceResponse) ProtoMessage() {}
 
 func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[26]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2094,7 +2240,7 @@ func (x *EndMaintenanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndMaintenanceResponse.ProtoReflect.Descriptor instead.
 func (*EndMaintenanceResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{26}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
@@ -2102,6 +2248,232 @@ func (x *EndMaintenanceResponse) GetEndpoint() *Endpoint {
 		return x.Endpoint
 	}
 	return nil
+}
+
+type ControlEndpointsRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Control EndpointControl        `protobuf:"varint,1,opt,name=control,proto3,enum=hookgov.v1.EndpointControl" json:"control,omitempty"`
+	// Give at least one. An endpoint must match all that are given. A storm's are its members'.
+	Tenant     string `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Team       string `protobuf:"bytes,3,opt,name=team,proto3" json:"team,omitempty"`
+	IncidentId int64  `protobuf:"varint,4,opt,name=incident_id,json=incidentId,proto3" json:"incident_id,omitempty"`
+	// Only say what it would do.
+	DryRun bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// As in PauseEndpointRequest.
+	Reason string `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	// As in MaintainEndpointRequest.
+	From          *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=from,proto3" json:"from,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
+	Duration      *durationpb.Duration   `protobuf:"bytes,9,opt,name=duration,proto3" json:"duration,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ControlEndpointsRequest) Reset() {
+	*x = ControlEndpointsRequest{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ControlEndpointsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ControlEndpointsRequest) ProtoMessage() {}
+
+func (x *ControlEndpointsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ControlEndpointsRequest.ProtoReflect.Descriptor instead.
+func (*ControlEndpointsRequest) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ControlEndpointsRequest) GetControl() EndpointControl {
+	if x != nil {
+		return x.Control
+	}
+	return EndpointControl_ENDPOINT_CONTROL_UNSPECIFIED
+}
+
+func (x *ControlEndpointsRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ControlEndpointsRequest) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *ControlEndpointsRequest) GetIncidentId() int64 {
+	if x != nil {
+		return x.IncidentId
+	}
+	return 0
+}
+
+func (x *ControlEndpointsRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *ControlEndpointsRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *ControlEndpointsRequest) GetFrom() *timestamppb.Timestamp {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *ControlEndpointsRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ControlEndpointsRequest) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
+type ControlEndpointsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By name.
+	Changed []string `protobuf:"bytes,1,rep,name=changed,proto3" json:"changed,omitempty"`
+	// Those that stood so already.
+	Unchanged     int32              `protobuf:"varint,2,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	Skipped       []*SkippedEndpoint `protobuf:"bytes,3,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ControlEndpointsResponse) Reset() {
+	*x = ControlEndpointsResponse{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ControlEndpointsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ControlEndpointsResponse) ProtoMessage() {}
+
+func (x *ControlEndpointsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ControlEndpointsResponse.ProtoReflect.Descriptor instead.
+func (*ControlEndpointsResponse) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ControlEndpointsResponse) GetChanged() []string {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+func (x *ControlEndpointsResponse) GetUnchanged() int32 {
+	if x != nil {
+		return x.Unchanged
+	}
+	return 0
+}
+
+func (x *ControlEndpointsResponse) GetSkipped() []*SkippedEndpoint {
+	if x != nil {
+		return x.Skipped
+	}
+	return nil
+}
+
+type SkippedEndpoint struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SkippedEndpoint) Reset() {
+	*x = SkippedEndpoint{}
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SkippedEndpoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SkippedEndpoint) ProtoMessage() {}
+
+func (x *SkippedEndpoint) ProtoReflect() protoreflect.Message {
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SkippedEndpoint.ProtoReflect.Descriptor instead.
+func (*SkippedEndpoint) Descriptor() ([]byte, []int) {
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *SkippedEndpoint) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SkippedEndpoint) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
 }
 
 type TestEndpointRequest struct {
@@ -2115,7 +2487,7 @@ type TestEndpointRequest struct {
 
 func (x *TestEndpointRequest) Reset() {
 	*x = TestEndpointRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2127,7 +2499,7 @@ func (x *TestEndpointRequest) String() string {
 func (*TestEndpointRequest) ProtoMessage() {}
 
 func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[27]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2140,7 +2512,7 @@ func (x *TestEndpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointRequest.ProtoReflect.Descriptor instead.
 func (*TestEndpointRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{27}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *TestEndpointRequest) GetName() string {
@@ -2167,7 +2539,7 @@ type TestEndpointResponse struct {
 
 func (x *TestEndpointResponse) Reset() {
 	*x = TestEndpointResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2179,7 +2551,7 @@ func (x *TestEndpointResponse) String() string {
 func (*TestEndpointResponse) ProtoMessage() {}
 
 func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[28]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2192,7 +2564,7 @@ func (x *TestEndpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestEndpointResponse.ProtoReflect.Descriptor instead.
 func (*TestEndpointResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{28}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *TestEndpointResponse) GetAttempt() *Attempt {
@@ -2224,7 +2596,7 @@ type RotateSecretRequest struct {
 
 func (x *RotateSecretRequest) Reset() {
 	*x = RotateSecretRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2236,7 +2608,7 @@ func (x *RotateSecretRequest) String() string {
 func (*RotateSecretRequest) ProtoMessage() {}
 
 func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[29]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2249,7 +2621,7 @@ func (x *RotateSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretRequest.ProtoReflect.Descriptor instead.
 func (*RotateSecretRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{29}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *RotateSecretRequest) GetName() string {
@@ -2291,7 +2663,7 @@ type RotateSecretResponse struct {
 
 func (x *RotateSecretResponse) Reset() {
 	*x = RotateSecretResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2303,7 +2675,7 @@ func (x *RotateSecretResponse) String() string {
 func (*RotateSecretResponse) ProtoMessage() {}
 
 func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[30]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2316,7 +2688,7 @@ func (x *RotateSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RotateSecretResponse.ProtoReflect.Descriptor instead.
 func (*RotateSecretResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{30}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *RotateSecretResponse) GetEndpoint() *Endpoint {
@@ -2342,7 +2714,7 @@ type FinishRotationRequest struct {
 
 func (x *FinishRotationRequest) Reset() {
 	*x = FinishRotationRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2354,7 +2726,7 @@ func (x *FinishRotationRequest) String() string {
 func (*FinishRotationRequest) ProtoMessage() {}
 
 func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[31]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2367,7 +2739,7 @@ func (x *FinishRotationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationRequest.ProtoReflect.Descriptor instead.
 func (*FinishRotationRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{31}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *FinishRotationRequest) GetName() string {
@@ -2386,7 +2758,7 @@ type FinishRotationResponse struct {
 
 func (x *FinishRotationResponse) Reset() {
 	*x = FinishRotationResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2398,7 +2770,7 @@ func (x *FinishRotationResponse) String() string {
 func (*FinishRotationResponse) ProtoMessage() {}
 
 func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[32]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2411,7 +2783,7 @@ func (x *FinishRotationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRotationResponse.ProtoReflect.Descriptor instead.
 func (*FinishRotationResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{32}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *FinishRotationResponse) GetEndpoint() *Endpoint {
@@ -2437,7 +2809,7 @@ type PortableEndpoint struct {
 
 func (x *PortableEndpoint) Reset() {
 	*x = PortableEndpoint{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +2821,7 @@ func (x *PortableEndpoint) String() string {
 func (*PortableEndpoint) ProtoMessage() {}
 
 func (x *PortableEndpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[33]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2462,7 +2834,7 @@ func (x *PortableEndpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PortableEndpoint.ProtoReflect.Descriptor instead.
 func (*PortableEndpoint) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{33}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PortableEndpoint) GetEndpoint() *Endpoint {
@@ -2508,7 +2880,7 @@ type ImportEndpointsRequest struct {
 
 func (x *ImportEndpointsRequest) Reset() {
 	*x = ImportEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2520,7 +2892,7 @@ func (x *ImportEndpointsRequest) String() string {
 func (*ImportEndpointsRequest) ProtoMessage() {}
 
 func (x *ImportEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[34]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2533,7 +2905,7 @@ func (x *ImportEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ImportEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{34}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ImportEndpointsRequest) GetEndpoints() []*PortableEndpoint {
@@ -2578,7 +2950,7 @@ type ImportEndpointsResponse struct {
 
 func (x *ImportEndpointsResponse) Reset() {
 	*x = ImportEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2590,7 +2962,7 @@ func (x *ImportEndpointsResponse) String() string {
 func (*ImportEndpointsResponse) ProtoMessage() {}
 
 func (x *ImportEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[35]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2603,7 +2975,7 @@ func (x *ImportEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ImportEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{35}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ImportEndpointsResponse) GetCreated() int32 {
@@ -2652,7 +3024,7 @@ type ImportProblem struct {
 
 func (x *ImportProblem) Reset() {
 	*x = ImportProblem{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2664,7 +3036,7 @@ func (x *ImportProblem) String() string {
 func (*ImportProblem) ProtoMessage() {}
 
 func (x *ImportProblem) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[36]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2677,7 +3049,7 @@ func (x *ImportProblem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportProblem.ProtoReflect.Descriptor instead.
 func (*ImportProblem) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{36}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ImportProblem) GetIndex() int32 {
@@ -2706,7 +3078,7 @@ type ExportEndpointsRequest struct {
 
 func (x *ExportEndpointsRequest) Reset() {
 	*x = ExportEndpointsRequest{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[37]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2718,7 +3090,7 @@ func (x *ExportEndpointsRequest) String() string {
 func (*ExportEndpointsRequest) ProtoMessage() {}
 
 func (x *ExportEndpointsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[37]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2731,7 +3103,7 @@ func (x *ExportEndpointsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEndpointsRequest.ProtoReflect.Descriptor instead.
 func (*ExportEndpointsRequest) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{37}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ExportEndpointsRequest) GetTenant() string {
@@ -2765,7 +3137,7 @@ type ExportEndpointsResponse struct {
 
 func (x *ExportEndpointsResponse) Reset() {
 	*x = ExportEndpointsResponse{}
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[38]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2777,7 +3149,7 @@ func (x *ExportEndpointsResponse) String() string {
 func (*ExportEndpointsResponse) ProtoMessage() {}
 
 func (x *ExportEndpointsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hookgov_v1_endpoint_proto_msgTypes[38]
+	mi := &file_hookgov_v1_endpoint_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2790,7 +3162,7 @@ func (x *ExportEndpointsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEndpointsResponse.ProtoReflect.Descriptor instead.
 func (*ExportEndpointsResponse) Descriptor() ([]byte, []int) {
-	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{38}
+	return file_hookgov_v1_endpoint_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ExportEndpointsResponse) GetEndpoints() []*PortableEndpoint {
@@ -2917,7 +3289,7 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x0einclude_health\x18\x02 \x01(\bR\rincludeHealth\"{\n" +
 	"\x13GetEndpointResponse\x120\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\x122\n" +
-	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\xf2\x03\n" +
+	"\x06health\x18\x02 \x01(\v2\x1a.hookgov.v1.EndpointHealthR\x06health\"\xca\x04\n" +
 	"\x0eEndpointHealth\x12\x1f\n" +
 	"\vlast_result\x18\x01 \x01(\tR\n" +
 	"lastResult\x12(\n" +
@@ -2932,7 +3304,14 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x0eauto_redeliver\x18\t \x01(\bR\rautoRedeliver\x12'\n" +
 	"\x0faddress_refused\x18\n" +
 	" \x01(\bR\x0eaddressRefused\x12/\n" +
-	"\x13suggested_transform\x18\v \x01(\tR\x12suggestedTransform\"\x8f\x01\n" +
+	"\x13suggested_transform\x18\v \x01(\tR\x12suggestedTransform\x12%\n" +
+	"\x0efailing_events\x18\f \x03(\tR\rfailingEvents\x12/\n" +
+	"\bwarnings\x18\r \x03(\v2\x13.hookgov.v1.WarningR\bwarnings\"\x7f\n" +
+	"\aWarning\x12\x1a\n" +
+	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x120\n" +
+	"\x05since\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\x8f\x01\n" +
 	"\x14ListEndpointsRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -2981,7 +3360,25 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x15EndMaintenanceRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
 	"\x16EndMaintenanceResponse\x120\n" +
-	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"?\n" +
+	"\bendpoint\x18\x01 \x01(\v2\x14.hookgov.v1.EndpointR\bendpoint\"\xe7\x02\n" +
+	"\x17ControlEndpointsRequest\x125\n" +
+	"\acontrol\x18\x01 \x01(\x0e2\x1b.hookgov.v1.EndpointControlR\acontrol\x12\x16\n" +
+	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04team\x18\x03 \x01(\tR\x04team\x12\x1f\n" +
+	"\vincident_id\x18\x04 \x01(\x03R\n" +
+	"incidentId\x12\x17\n" +
+	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x12\x16\n" +
+	"\x06reason\x18\x06 \x01(\tR\x06reason\x12.\n" +
+	"\x04from\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04from\x120\n" +
+	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x125\n" +
+	"\bduration\x18\t \x01(\v2\x19.google.protobuf.DurationR\bduration\"\x89\x01\n" +
+	"\x18ControlEndpointsResponse\x12\x18\n" +
+	"\achanged\x18\x01 \x03(\tR\achanged\x12\x1c\n" +
+	"\tunchanged\x18\x02 \x01(\x05R\tunchanged\x125\n" +
+	"\askipped\x18\x03 \x03(\v2\x1b.hookgov.v1.SkippedEndpointR\askipped\"=\n" +
+	"\x0fSkippedEndpoint\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"?\n" +
 	"\x13TestEndpointRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05event\x18\x02 \x01(\tR\x05event\"x\n" +
@@ -3040,7 +3437,14 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\rEndpointOwner\x12\x1e\n" +
 	"\x1aENDPOINT_OWNER_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ENDPOINT_OWNER_FILE\x10\x01\x12\x16\n" +
-	"\x12ENDPOINT_OWNER_API\x10\x022\xe8\x0e\n" +
+	"\x12ENDPOINT_OWNER_API\x10\x02*\xce\x01\n" +
+	"\x0fEndpointControl\x12 \n" +
+	"\x1cENDPOINT_CONTROL_UNSPECIFIED\x10\x00\x12\x1a\n" +
+	"\x16ENDPOINT_CONTROL_PAUSE\x10\x01\x12\x1b\n" +
+	"\x17ENDPOINT_CONTROL_RESUME\x10\x02\x12\x1d\n" +
+	"\x19ENDPOINT_CONTROL_MAINTAIN\x10\x03\x12$\n" +
+	" ENDPOINT_CONTROL_END_MAINTENANCE\x10\x04\x12\x1b\n" +
+	"\x17ENDPOINT_CONTROL_ENABLE\x10\x052\xe9\x0f\n" +
 	"\x0fEndpointService\x12q\n" +
 	"\x0eCreateEndpoint\x12!.hookgov.v1.CreateEndpointRequest\x1a\".hookgov.v1.CreateEndpointResponse\"\x18\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/endpoints\x12l\n" +
 	"\vGetEndpoint\x12\x1e.hookgov.v1.GetEndpointRequest\x1a\x1f.hookgov.v1.GetEndpointResponse\"\x1c\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/endpoints/{name}\x12k\n" +
@@ -3051,7 +3455,8 @@ const file_hookgov_v1_endpoint_proto_rawDesc = "" +
 	"\x0eResumeEndpoint\x12!.hookgov.v1.ResumeEndpointRequest\x1a\".hookgov.v1.ResumeEndpointResponse\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/endpoints/{name}/resume\x12\x7f\n" +
 	"\x0eEnableEndpoint\x12!.hookgov.v1.EnableEndpointRequest\x1a\".hookgov.v1.EnableEndpointResponse\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/endpoints/{name}/enable\x12\x8a\x01\n" +
 	"\x10MaintainEndpoint\x12#.hookgov.v1.MaintainEndpointRequest\x1a$.hookgov.v1.MaintainEndpointResponse\"+\x82\xd3\xe4\x93\x02%:\x01*\" /v1/endpoints/{name}/maintenance\x12\x81\x01\n" +
-	"\x0eEndMaintenance\x12!.hookgov.v1.EndMaintenanceRequest\x1a\".hookgov.v1.EndMaintenanceResponse\"(\x82\xd3\xe4\x93\x02\"* /v1/endpoints/{name}/maintenance\x12w\n" +
+	"\x0eEndMaintenance\x12!.hookgov.v1.EndMaintenanceRequest\x1a\".hookgov.v1.EndMaintenanceResponse\"(\x82\xd3\xe4\x93\x02\"* /v1/endpoints/{name}/maintenance\x12\x7f\n" +
+	"\x10ControlEndpoints\x12#.hookgov.v1.ControlEndpointsRequest\x1a$.hookgov.v1.ControlEndpointsResponse\" \x82\xd3\xe4\x93\x02\x1a:\x01*\"\x15/v1/endpoint-controls\x12w\n" +
 	"\fTestEndpoint\x12\x1f.hookgov.v1.TestEndpointRequest\x1a .hookgov.v1.TestEndpointResponse\"$\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/endpoints/{name}/test\x12\x80\x01\n" +
 	"\fRotateSecret\x12\x1f.hookgov.v1.RotateSecretRequest\x1a .hookgov.v1.RotateSecretResponse\"-\x82\xd3\xe4\x93\x02':\x01*\"\"/v1/endpoints/{name}/rotate-secret\x12\x88\x01\n" +
 	"\x0eFinishRotation\x12!.hookgov.v1.FinishRotationRequest\x1a\".hookgov.v1.FinishRotationResponse\"/\x82\xd3\xe4\x93\x02):\x01*\"$/v1/endpoints/{name}/finish-rotation\x12{\n" +
@@ -3070,139 +3475,153 @@ func file_hookgov_v1_endpoint_proto_rawDescGZIP() []byte {
 	return file_hookgov_v1_endpoint_proto_rawDescData
 }
 
-var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
+var file_hookgov_v1_endpoint_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_hookgov_v1_endpoint_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_hookgov_v1_endpoint_proto_goTypes = []any{
 	(EndpointState)(0),               // 0: hookgov.v1.EndpointState
 	(EndpointOwner)(0),               // 1: hookgov.v1.EndpointOwner
-	(*Endpoint)(nil),                 // 2: hookgov.v1.Endpoint
-	(*SignatureScheme)(nil),          // 3: hookgov.v1.SignatureScheme
-	(*SignatureHeader)(nil),          // 4: hookgov.v1.SignatureHeader
-	(*BasicAuth)(nil),                // 5: hookgov.v1.BasicAuth
-	(*OAuth2)(nil),                   // 6: hookgov.v1.OAuth2
-	(*Tls)(nil),                      // 7: hookgov.v1.Tls
-	(*CreateEndpointRequest)(nil),    // 8: hookgov.v1.CreateEndpointRequest
-	(*CreateEndpointResponse)(nil),   // 9: hookgov.v1.CreateEndpointResponse
-	(*GetEndpointRequest)(nil),       // 10: hookgov.v1.GetEndpointRequest
-	(*GetEndpointResponse)(nil),      // 11: hookgov.v1.GetEndpointResponse
-	(*EndpointHealth)(nil),           // 12: hookgov.v1.EndpointHealth
-	(*ListEndpointsRequest)(nil),     // 13: hookgov.v1.ListEndpointsRequest
-	(*ListEndpointsResponse)(nil),    // 14: hookgov.v1.ListEndpointsResponse
-	(*UpdateEndpointRequest)(nil),    // 15: hookgov.v1.UpdateEndpointRequest
-	(*UpdateEndpointResponse)(nil),   // 16: hookgov.v1.UpdateEndpointResponse
-	(*DeleteEndpointRequest)(nil),    // 17: hookgov.v1.DeleteEndpointRequest
-	(*DeleteEndpointResponse)(nil),   // 18: hookgov.v1.DeleteEndpointResponse
-	(*PauseEndpointRequest)(nil),     // 19: hookgov.v1.PauseEndpointRequest
-	(*PauseEndpointResponse)(nil),    // 20: hookgov.v1.PauseEndpointResponse
-	(*ResumeEndpointRequest)(nil),    // 21: hookgov.v1.ResumeEndpointRequest
-	(*ResumeEndpointResponse)(nil),   // 22: hookgov.v1.ResumeEndpointResponse
-	(*EnableEndpointRequest)(nil),    // 23: hookgov.v1.EnableEndpointRequest
-	(*EnableEndpointResponse)(nil),   // 24: hookgov.v1.EnableEndpointResponse
-	(*MaintainEndpointRequest)(nil),  // 25: hookgov.v1.MaintainEndpointRequest
-	(*MaintainEndpointResponse)(nil), // 26: hookgov.v1.MaintainEndpointResponse
-	(*EndMaintenanceRequest)(nil),    // 27: hookgov.v1.EndMaintenanceRequest
-	(*EndMaintenanceResponse)(nil),   // 28: hookgov.v1.EndMaintenanceResponse
-	(*TestEndpointRequest)(nil),      // 29: hookgov.v1.TestEndpointRequest
-	(*TestEndpointResponse)(nil),     // 30: hookgov.v1.TestEndpointResponse
-	(*RotateSecretRequest)(nil),      // 31: hookgov.v1.RotateSecretRequest
-	(*RotateSecretResponse)(nil),     // 32: hookgov.v1.RotateSecretResponse
-	(*FinishRotationRequest)(nil),    // 33: hookgov.v1.FinishRotationRequest
-	(*FinishRotationResponse)(nil),   // 34: hookgov.v1.FinishRotationResponse
-	(*PortableEndpoint)(nil),         // 35: hookgov.v1.PortableEndpoint
-	(*ImportEndpointsRequest)(nil),   // 36: hookgov.v1.ImportEndpointsRequest
-	(*ImportEndpointsResponse)(nil),  // 37: hookgov.v1.ImportEndpointsResponse
-	(*ImportProblem)(nil),            // 38: hookgov.v1.ImportProblem
-	(*ExportEndpointsRequest)(nil),   // 39: hookgov.v1.ExportEndpointsRequest
-	(*ExportEndpointsResponse)(nil),  // 40: hookgov.v1.ExportEndpointsResponse
-	nil,                              // 41: hookgov.v1.Endpoint.HeadersEntry
-	nil,                              // 42: hookgov.v1.Endpoint.AttemptsEntry
-	(*timestamppb.Timestamp)(nil),    // 43: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 44: google.protobuf.Duration
-	(*fieldmaskpb.FieldMask)(nil),    // 45: google.protobuf.FieldMask
-	(*Attempt)(nil),                  // 46: hookgov.v1.Attempt
-	(*HttpRequest)(nil),              // 47: hookgov.v1.HttpRequest
+	(EndpointControl)(0),             // 2: hookgov.v1.EndpointControl
+	(*Endpoint)(nil),                 // 3: hookgov.v1.Endpoint
+	(*SignatureScheme)(nil),          // 4: hookgov.v1.SignatureScheme
+	(*SignatureHeader)(nil),          // 5: hookgov.v1.SignatureHeader
+	(*BasicAuth)(nil),                // 6: hookgov.v1.BasicAuth
+	(*OAuth2)(nil),                   // 7: hookgov.v1.OAuth2
+	(*Tls)(nil),                      // 8: hookgov.v1.Tls
+	(*CreateEndpointRequest)(nil),    // 9: hookgov.v1.CreateEndpointRequest
+	(*CreateEndpointResponse)(nil),   // 10: hookgov.v1.CreateEndpointResponse
+	(*GetEndpointRequest)(nil),       // 11: hookgov.v1.GetEndpointRequest
+	(*GetEndpointResponse)(nil),      // 12: hookgov.v1.GetEndpointResponse
+	(*EndpointHealth)(nil),           // 13: hookgov.v1.EndpointHealth
+	(*Warning)(nil),                  // 14: hookgov.v1.Warning
+	(*ListEndpointsRequest)(nil),     // 15: hookgov.v1.ListEndpointsRequest
+	(*ListEndpointsResponse)(nil),    // 16: hookgov.v1.ListEndpointsResponse
+	(*UpdateEndpointRequest)(nil),    // 17: hookgov.v1.UpdateEndpointRequest
+	(*UpdateEndpointResponse)(nil),   // 18: hookgov.v1.UpdateEndpointResponse
+	(*DeleteEndpointRequest)(nil),    // 19: hookgov.v1.DeleteEndpointRequest
+	(*DeleteEndpointResponse)(nil),   // 20: hookgov.v1.DeleteEndpointResponse
+	(*PauseEndpointRequest)(nil),     // 21: hookgov.v1.PauseEndpointRequest
+	(*PauseEndpointResponse)(nil),    // 22: hookgov.v1.PauseEndpointResponse
+	(*ResumeEndpointRequest)(nil),    // 23: hookgov.v1.ResumeEndpointRequest
+	(*ResumeEndpointResponse)(nil),   // 24: hookgov.v1.ResumeEndpointResponse
+	(*EnableEndpointRequest)(nil),    // 25: hookgov.v1.EnableEndpointRequest
+	(*EnableEndpointResponse)(nil),   // 26: hookgov.v1.EnableEndpointResponse
+	(*MaintainEndpointRequest)(nil),  // 27: hookgov.v1.MaintainEndpointRequest
+	(*MaintainEndpointResponse)(nil), // 28: hookgov.v1.MaintainEndpointResponse
+	(*EndMaintenanceRequest)(nil),    // 29: hookgov.v1.EndMaintenanceRequest
+	(*EndMaintenanceResponse)(nil),   // 30: hookgov.v1.EndMaintenanceResponse
+	(*ControlEndpointsRequest)(nil),  // 31: hookgov.v1.ControlEndpointsRequest
+	(*ControlEndpointsResponse)(nil), // 32: hookgov.v1.ControlEndpointsResponse
+	(*SkippedEndpoint)(nil),          // 33: hookgov.v1.SkippedEndpoint
+	(*TestEndpointRequest)(nil),      // 34: hookgov.v1.TestEndpointRequest
+	(*TestEndpointResponse)(nil),     // 35: hookgov.v1.TestEndpointResponse
+	(*RotateSecretRequest)(nil),      // 36: hookgov.v1.RotateSecretRequest
+	(*RotateSecretResponse)(nil),     // 37: hookgov.v1.RotateSecretResponse
+	(*FinishRotationRequest)(nil),    // 38: hookgov.v1.FinishRotationRequest
+	(*FinishRotationResponse)(nil),   // 39: hookgov.v1.FinishRotationResponse
+	(*PortableEndpoint)(nil),         // 40: hookgov.v1.PortableEndpoint
+	(*ImportEndpointsRequest)(nil),   // 41: hookgov.v1.ImportEndpointsRequest
+	(*ImportEndpointsResponse)(nil),  // 42: hookgov.v1.ImportEndpointsResponse
+	(*ImportProblem)(nil),            // 43: hookgov.v1.ImportProblem
+	(*ExportEndpointsRequest)(nil),   // 44: hookgov.v1.ExportEndpointsRequest
+	(*ExportEndpointsResponse)(nil),  // 45: hookgov.v1.ExportEndpointsResponse
+	nil,                              // 46: hookgov.v1.Endpoint.HeadersEntry
+	nil,                              // 47: hookgov.v1.Endpoint.AttemptsEntry
+	(*timestamppb.Timestamp)(nil),    // 48: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 49: google.protobuf.Duration
+	(*fieldmaskpb.FieldMask)(nil),    // 50: google.protobuf.FieldMask
+	(*Attempt)(nil),                  // 51: hookgov.v1.Attempt
+	(*HttpRequest)(nil),              // 52: hookgov.v1.HttpRequest
 }
 var file_hookgov_v1_endpoint_proto_depIdxs = []int32{
-	41, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
-	5,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
-	7,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
-	42, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
-	6,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
+	46, // 0: hookgov.v1.Endpoint.headers:type_name -> hookgov.v1.Endpoint.HeadersEntry
+	6,  // 1: hookgov.v1.Endpoint.basic_auth:type_name -> hookgov.v1.BasicAuth
+	8,  // 2: hookgov.v1.Endpoint.tls:type_name -> hookgov.v1.Tls
+	47, // 3: hookgov.v1.Endpoint.attempts:type_name -> hookgov.v1.Endpoint.AttemptsEntry
+	7,  // 4: hookgov.v1.Endpoint.oauth2:type_name -> hookgov.v1.OAuth2
 	1,  // 5: hookgov.v1.Endpoint.owner:type_name -> hookgov.v1.EndpointOwner
-	43, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
-	43, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
-	43, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
-	43, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
-	43, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
-	43, // 11: hookgov.v1.Endpoint.failing_since:type_name -> google.protobuf.Timestamp
-	43, // 12: hookgov.v1.Endpoint.last_success_at:type_name -> google.protobuf.Timestamp
+	48, // 6: hookgov.v1.Endpoint.overlap_ends_at:type_name -> google.protobuf.Timestamp
+	48, // 7: hookgov.v1.Endpoint.disabled_at:type_name -> google.protobuf.Timestamp
+	48, // 8: hookgov.v1.Endpoint.disables_at:type_name -> google.protobuf.Timestamp
+	48, // 9: hookgov.v1.Endpoint.maintenance_from:type_name -> google.protobuf.Timestamp
+	48, // 10: hookgov.v1.Endpoint.maintenance_until:type_name -> google.protobuf.Timestamp
+	48, // 11: hookgov.v1.Endpoint.failing_since:type_name -> google.protobuf.Timestamp
+	48, // 12: hookgov.v1.Endpoint.last_success_at:type_name -> google.protobuf.Timestamp
 	0,  // 13: hookgov.v1.Endpoint.state:type_name -> hookgov.v1.EndpointState
-	3,  // 14: hookgov.v1.Endpoint.signatures:type_name -> hookgov.v1.SignatureScheme
-	4,  // 15: hookgov.v1.SignatureScheme.headers:type_name -> hookgov.v1.SignatureHeader
-	43, // 16: hookgov.v1.SignatureScheme.until:type_name -> google.protobuf.Timestamp
-	2,  // 17: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 18: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 19: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	12, // 20: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
-	43, // 21: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
-	44, // 22: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
-	44, // 23: hookgov.v1.EndpointHealth.waits_at_most:type_name -> google.protobuf.Duration
-	2,  // 24: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
-	2,  // 25: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
-	45, // 26: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 27: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 28: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 29: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 30: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	43, // 31: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
-	43, // 32: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
-	44, // 33: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
-	2,  // 34: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 35: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	46, // 36: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
-	47, // 37: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
-	44, // 38: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
-	2,  // 39: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 40: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
-	2,  // 41: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
-	35, // 42: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	38, // 43: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
-	35, // 44: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
-	8,  // 45: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
-	10, // 46: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
-	13, // 47: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
-	15, // 48: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
-	17, // 49: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
-	19, // 50: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
-	21, // 51: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
-	23, // 52: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
-	25, // 53: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
-	27, // 54: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
-	29, // 55: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
-	31, // 56: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
-	33, // 57: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
-	36, // 58: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
-	39, // 59: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
-	9,  // 60: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
-	11, // 61: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
-	14, // 62: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
-	16, // 63: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
-	18, // 64: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
-	20, // 65: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
-	22, // 66: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
-	24, // 67: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
-	26, // 68: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
-	28, // 69: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
-	30, // 70: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
-	32, // 71: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
-	34, // 72: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
-	37, // 73: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
-	40, // 74: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
-	60, // [60:75] is the sub-list for method output_type
-	45, // [45:60] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	4,  // 14: hookgov.v1.Endpoint.signatures:type_name -> hookgov.v1.SignatureScheme
+	5,  // 15: hookgov.v1.SignatureScheme.headers:type_name -> hookgov.v1.SignatureHeader
+	48, // 16: hookgov.v1.SignatureScheme.until:type_name -> google.protobuf.Timestamp
+	3,  // 17: hookgov.v1.CreateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 18: hookgov.v1.CreateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 19: hookgov.v1.GetEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	13, // 20: hookgov.v1.GetEndpointResponse.health:type_name -> hookgov.v1.EndpointHealth
+	48, // 21: hookgov.v1.EndpointHealth.next_attempt_at:type_name -> google.protobuf.Timestamp
+	49, // 22: hookgov.v1.EndpointHealth.disable_after:type_name -> google.protobuf.Duration
+	49, // 23: hookgov.v1.EndpointHealth.waits_at_most:type_name -> google.protobuf.Duration
+	14, // 24: hookgov.v1.EndpointHealth.warnings:type_name -> hookgov.v1.Warning
+	48, // 25: hookgov.v1.Warning.since:type_name -> google.protobuf.Timestamp
+	3,  // 26: hookgov.v1.ListEndpointsResponse.endpoints:type_name -> hookgov.v1.Endpoint
+	3,  // 27: hookgov.v1.UpdateEndpointRequest.endpoint:type_name -> hookgov.v1.Endpoint
+	50, // 28: hookgov.v1.UpdateEndpointRequest.update_mask:type_name -> google.protobuf.FieldMask
+	3,  // 29: hookgov.v1.UpdateEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 30: hookgov.v1.PauseEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 31: hookgov.v1.ResumeEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 32: hookgov.v1.EnableEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	48, // 33: hookgov.v1.MaintainEndpointRequest.from:type_name -> google.protobuf.Timestamp
+	48, // 34: hookgov.v1.MaintainEndpointRequest.until:type_name -> google.protobuf.Timestamp
+	49, // 35: hookgov.v1.MaintainEndpointRequest.duration:type_name -> google.protobuf.Duration
+	3,  // 36: hookgov.v1.MaintainEndpointResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 37: hookgov.v1.EndMaintenanceResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	2,  // 38: hookgov.v1.ControlEndpointsRequest.control:type_name -> hookgov.v1.EndpointControl
+	48, // 39: hookgov.v1.ControlEndpointsRequest.from:type_name -> google.protobuf.Timestamp
+	48, // 40: hookgov.v1.ControlEndpointsRequest.until:type_name -> google.protobuf.Timestamp
+	49, // 41: hookgov.v1.ControlEndpointsRequest.duration:type_name -> google.protobuf.Duration
+	33, // 42: hookgov.v1.ControlEndpointsResponse.skipped:type_name -> hookgov.v1.SkippedEndpoint
+	51, // 43: hookgov.v1.TestEndpointResponse.attempt:type_name -> hookgov.v1.Attempt
+	52, // 44: hookgov.v1.TestEndpointResponse.request:type_name -> hookgov.v1.HttpRequest
+	49, // 45: hookgov.v1.RotateSecretRequest.overlap:type_name -> google.protobuf.Duration
+	3,  // 46: hookgov.v1.RotateSecretResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 47: hookgov.v1.FinishRotationResponse.endpoint:type_name -> hookgov.v1.Endpoint
+	3,  // 48: hookgov.v1.PortableEndpoint.endpoint:type_name -> hookgov.v1.Endpoint
+	40, // 49: hookgov.v1.ImportEndpointsRequest.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	43, // 50: hookgov.v1.ImportEndpointsResponse.problems:type_name -> hookgov.v1.ImportProblem
+	40, // 51: hookgov.v1.ExportEndpointsResponse.endpoints:type_name -> hookgov.v1.PortableEndpoint
+	9,  // 52: hookgov.v1.EndpointService.CreateEndpoint:input_type -> hookgov.v1.CreateEndpointRequest
+	11, // 53: hookgov.v1.EndpointService.GetEndpoint:input_type -> hookgov.v1.GetEndpointRequest
+	15, // 54: hookgov.v1.EndpointService.ListEndpoints:input_type -> hookgov.v1.ListEndpointsRequest
+	17, // 55: hookgov.v1.EndpointService.UpdateEndpoint:input_type -> hookgov.v1.UpdateEndpointRequest
+	19, // 56: hookgov.v1.EndpointService.DeleteEndpoint:input_type -> hookgov.v1.DeleteEndpointRequest
+	21, // 57: hookgov.v1.EndpointService.PauseEndpoint:input_type -> hookgov.v1.PauseEndpointRequest
+	23, // 58: hookgov.v1.EndpointService.ResumeEndpoint:input_type -> hookgov.v1.ResumeEndpointRequest
+	25, // 59: hookgov.v1.EndpointService.EnableEndpoint:input_type -> hookgov.v1.EnableEndpointRequest
+	27, // 60: hookgov.v1.EndpointService.MaintainEndpoint:input_type -> hookgov.v1.MaintainEndpointRequest
+	29, // 61: hookgov.v1.EndpointService.EndMaintenance:input_type -> hookgov.v1.EndMaintenanceRequest
+	31, // 62: hookgov.v1.EndpointService.ControlEndpoints:input_type -> hookgov.v1.ControlEndpointsRequest
+	34, // 63: hookgov.v1.EndpointService.TestEndpoint:input_type -> hookgov.v1.TestEndpointRequest
+	36, // 64: hookgov.v1.EndpointService.RotateSecret:input_type -> hookgov.v1.RotateSecretRequest
+	38, // 65: hookgov.v1.EndpointService.FinishRotation:input_type -> hookgov.v1.FinishRotationRequest
+	41, // 66: hookgov.v1.EndpointService.ImportEndpoints:input_type -> hookgov.v1.ImportEndpointsRequest
+	44, // 67: hookgov.v1.EndpointService.ExportEndpoints:input_type -> hookgov.v1.ExportEndpointsRequest
+	10, // 68: hookgov.v1.EndpointService.CreateEndpoint:output_type -> hookgov.v1.CreateEndpointResponse
+	12, // 69: hookgov.v1.EndpointService.GetEndpoint:output_type -> hookgov.v1.GetEndpointResponse
+	16, // 70: hookgov.v1.EndpointService.ListEndpoints:output_type -> hookgov.v1.ListEndpointsResponse
+	18, // 71: hookgov.v1.EndpointService.UpdateEndpoint:output_type -> hookgov.v1.UpdateEndpointResponse
+	20, // 72: hookgov.v1.EndpointService.DeleteEndpoint:output_type -> hookgov.v1.DeleteEndpointResponse
+	22, // 73: hookgov.v1.EndpointService.PauseEndpoint:output_type -> hookgov.v1.PauseEndpointResponse
+	24, // 74: hookgov.v1.EndpointService.ResumeEndpoint:output_type -> hookgov.v1.ResumeEndpointResponse
+	26, // 75: hookgov.v1.EndpointService.EnableEndpoint:output_type -> hookgov.v1.EnableEndpointResponse
+	28, // 76: hookgov.v1.EndpointService.MaintainEndpoint:output_type -> hookgov.v1.MaintainEndpointResponse
+	30, // 77: hookgov.v1.EndpointService.EndMaintenance:output_type -> hookgov.v1.EndMaintenanceResponse
+	32, // 78: hookgov.v1.EndpointService.ControlEndpoints:output_type -> hookgov.v1.ControlEndpointsResponse
+	35, // 79: hookgov.v1.EndpointService.TestEndpoint:output_type -> hookgov.v1.TestEndpointResponse
+	37, // 80: hookgov.v1.EndpointService.RotateSecret:output_type -> hookgov.v1.RotateSecretResponse
+	39, // 81: hookgov.v1.EndpointService.FinishRotation:output_type -> hookgov.v1.FinishRotationResponse
+	42, // 82: hookgov.v1.EndpointService.ImportEndpoints:output_type -> hookgov.v1.ImportEndpointsResponse
+	45, // 83: hookgov.v1.EndpointService.ExportEndpoints:output_type -> hookgov.v1.ExportEndpointsResponse
+	68, // [68:84] is the sub-list for method output_type
+	52, // [52:68] is the sub-list for method input_type
+	52, // [52:52] is the sub-list for extension type_name
+	52, // [52:52] is the sub-list for extension extendee
+	0,  // [0:52] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_endpoint_proto_init() }
@@ -3213,14 +3632,14 @@ func file_hookgov_v1_endpoint_proto_init() {
 	file_hookgov_v1_delivery_proto_init()
 	file_hookgov_v1_endpoint_proto_msgTypes[0].OneofWrappers = []any{}
 	file_hookgov_v1_endpoint_proto_msgTypes[7].OneofWrappers = []any{}
-	file_hookgov_v1_endpoint_proto_msgTypes[14].OneofWrappers = []any{}
+	file_hookgov_v1_endpoint_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hookgov_v1_endpoint_proto_rawDesc), len(file_hookgov_v1_endpoint_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   41,
+			NumEnums:      3,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

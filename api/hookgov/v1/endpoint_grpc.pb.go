@@ -29,6 +29,7 @@ const (
 	EndpointService_EnableEndpoint_FullMethodName   = "/hookgov.v1.EndpointService/EnableEndpoint"
 	EndpointService_MaintainEndpoint_FullMethodName = "/hookgov.v1.EndpointService/MaintainEndpoint"
 	EndpointService_EndMaintenance_FullMethodName   = "/hookgov.v1.EndpointService/EndMaintenance"
+	EndpointService_ControlEndpoints_FullMethodName = "/hookgov.v1.EndpointService/ControlEndpoints"
 	EndpointService_TestEndpoint_FullMethodName     = "/hookgov.v1.EndpointService/TestEndpoint"
 	EndpointService_RotateSecret_FullMethodName     = "/hookgov.v1.EndpointService/RotateSecret"
 	EndpointService_FinishRotation_FullMethodName   = "/hookgov.v1.EndpointService/FinishRotation"
@@ -62,6 +63,8 @@ type EndpointServiceClient interface {
 	MaintainEndpoint(ctx context.Context, in *MaintainEndpointRequest, opts ...grpc.CallOption) (*MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(ctx context.Context, in *EndMaintenanceRequest, opts ...grpc.CallOption) (*EndMaintenanceResponse, error)
+	// ControlEndpoints does one of the five above to all of a tenant's, a team's or an incident's. If it is cut short, call it again.
+	ControlEndpoints(ctx context.Context, in *ControlEndpointsRequest, opts ...grpc.CallOption) (*ControlEndpointsResponse, error)
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -185,6 +188,16 @@ func (c *endpointServiceClient) EndMaintenance(ctx context.Context, in *EndMaint
 	return out, nil
 }
 
+func (c *endpointServiceClient) ControlEndpoints(ctx context.Context, in *ControlEndpointsRequest, opts ...grpc.CallOption) (*ControlEndpointsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ControlEndpointsResponse)
+	err := c.cc.Invoke(ctx, EndpointService_ControlEndpoints_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *endpointServiceClient) TestEndpoint(ctx context.Context, in *TestEndpointRequest, opts ...grpc.CallOption) (*TestEndpointResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(TestEndpointResponse)
@@ -261,6 +274,8 @@ type EndpointServiceServer interface {
 	MaintainEndpoint(context.Context, *MaintainEndpointRequest) (*MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(context.Context, *EndMaintenanceRequest) (*EndMaintenanceResponse, error)
+	// ControlEndpoints does one of the five above to all of a tenant's, a team's or an incident's. If it is cut short, call it again.
+	ControlEndpoints(context.Context, *ControlEndpointsRequest) (*ControlEndpointsResponse, error)
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -313,6 +328,9 @@ func (UnimplementedEndpointServiceServer) MaintainEndpoint(context.Context, *Mai
 }
 func (UnimplementedEndpointServiceServer) EndMaintenance(context.Context, *EndMaintenanceRequest) (*EndMaintenanceResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method EndMaintenance not implemented")
+}
+func (UnimplementedEndpointServiceServer) ControlEndpoints(context.Context, *ControlEndpointsRequest) (*ControlEndpointsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ControlEndpoints not implemented")
 }
 func (UnimplementedEndpointServiceServer) TestEndpoint(context.Context, *TestEndpointRequest) (*TestEndpointResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TestEndpoint not implemented")
@@ -530,6 +548,24 @@ func _EndpointService_EndMaintenance_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EndpointService_ControlEndpoints_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ControlEndpointsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EndpointServiceServer).ControlEndpoints(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EndpointService_ControlEndpoints_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EndpointServiceServer).ControlEndpoints(ctx, req.(*ControlEndpointsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _EndpointService_TestEndpoint_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(TestEndpointRequest)
 	if err := dec(in); err != nil {
@@ -666,6 +702,10 @@ var EndpointService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "EndMaintenance",
 			Handler:    _EndpointService_EndMaintenance_Handler,
+		},
+		{
+			MethodName: "ControlEndpoints",
+			Handler:    _EndpointService_ControlEndpoints_Handler,
 		},
 		{
 			MethodName: "TestEndpoint",

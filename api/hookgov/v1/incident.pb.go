@@ -27,7 +27,7 @@ const (
 type Incident struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The endpoint's name; "storm:<id>" or "drill:<id>" for those.
+	// The endpoint's name; "storm:<id>", "drill:<id>" or "silence:<id>" for those.
 	Endpoint   string                 `protobuf:"bytes,2,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
 	Open       bool                   `protobuf:"varint,3,opt,name=open,proto3" json:"open,omitempty"`
 	Tier       int32                  `protobuf:"varint,4,opt,name=tier,proto3" json:"tier,omitempty"`
@@ -47,7 +47,7 @@ type Incident struct {
 	// The storm that it is told as a part of, or 0.
 	StormId    int64 `protobuf:"varint,14,opt,name=storm_id,json=stormId,proto3" json:"storm_id,omitempty"`
 	HandedOver bool  `protobuf:"varint,15,opt,name=handed_over,json=handedOver,proto3" json:"handed_over,omitempty"`
-	// Its endpoint's. A storm has none of its own.
+	// Its endpoint's. A storm has none, unless it is of an event type that has one.
 	Team string `protobuf:"bytes,16,opt,name=team,proto3" json:"team,omitempty"`
 	// It is a customer's, and pages no one: only its contacts and the digest tell of it.
 	DigestOnly bool `protobuf:"varint,17,opt,name=digest_only,json=digestOnly,proto3" json:"digest_only,omitempty"`
@@ -63,6 +63,12 @@ type Incident struct {
 	// A storm's members that were resolved without having recovered, and the customers' that are still open.
 	Unrecovered   int32 `protobuf:"varint,24,opt,name=unrecovered,proto3" json:"unrecovered,omitempty"`
 	OpenCustomers int32 `protobuf:"varint,25,opt,name=open_customers,json=openCustomers,proto3" json:"open_customers,omitempty"`
+	// The type that a silence is of, or a storm and its members, if it is of one.
+	Event string `protobuf:"bytes,26,opt,name=event,proto3" json:"event,omitempty"`
+	// That type is expected, and has stopped coming.
+	Silence bool `protobuf:"varint,27,opt,name=silence,proto3" json:"silence,omitempty"`
+	// That of the most pressing delivery that was hit.
+	Priority      Priority `protobuf:"varint,28,opt,name=priority,proto3,enum=hookgov.v1.Priority" json:"priority,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,6 +276,27 @@ func (x *Incident) GetOpenCustomers() int32 {
 		return x.OpenCustomers
 	}
 	return 0
+}
+
+func (x *Incident) GetEvent() string {
+	if x != nil {
+		return x.Event
+	}
+	return ""
+}
+
+func (x *Incident) GetSilence() bool {
+	if x != nil {
+		return x.Silence
+	}
+	return false
+}
+
+func (x *Incident) GetPriority() Priority {
+	if x != nil {
+		return x.Priority
+	}
+	return Priority_PRIORITY_UNSPECIFIED
 }
 
 type TimelineEntry struct {
@@ -646,8 +673,12 @@ type GetIncidentResponse struct {
 	Actions []string `protobuf:"bytes,8,rep,name=actions,proto3" json:"actions,omitempty"`
 	// The revision that was last rolled back for its endpoints, or 0.
 	RolledBackRevision int64 `protobuf:"varint,9,opt,name=rolled_back_revision,json=rolledBackRevision,proto3" json:"rolled_back_revision,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Its team's.
+	RunbookUrl string `protobuf:"bytes,10,opt,name=runbook_url,json=runbookUrl,proto3" json:"runbook_url,omitempty"`
+	// How many other incidents its endpoint, or its type, had in the 7 days before it.
+	EarlierIncidents int32 `protobuf:"varint,11,opt,name=earlier_incidents,json=earlierIncidents,proto3" json:"earlier_incidents,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *GetIncidentResponse) Reset() {
@@ -739,6 +770,20 @@ func (x *GetIncidentResponse) GetActions() []string {
 func (x *GetIncidentResponse) GetRolledBackRevision() int64 {
 	if x != nil {
 		return x.RolledBackRevision
+	}
+	return 0
+}
+
+func (x *GetIncidentResponse) GetRunbookUrl() string {
+	if x != nil {
+		return x.RunbookUrl
+	}
+	return ""
+}
+
+func (x *GetIncidentResponse) GetEarlierIncidents() int32 {
+	if x != nil {
+		return x.EarlierIncidents
 	}
 	return 0
 }
@@ -1909,7 +1954,7 @@ var File_hookgov_v1_incident_proto protoreflect.FileDescriptor
 const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\n" +
 	"\x19hookgov/v1/incident.proto\x12\n" +
-	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xac\x06\n" +
+	"hookgov.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hookgov/v1/delivery.proto\"\x8e\a\n" +
 	"\bIncident\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\bendpoint\x18\x02 \x01(\tR\bendpoint\x12\x12\n" +
@@ -1941,7 +1986,10 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x05drill\x18\x16 \x01(\bR\x05drill\x12\x14\n" +
 	"\x05storm\x18\x17 \x01(\bR\x05storm\x12 \n" +
 	"\vunrecovered\x18\x18 \x01(\x05R\vunrecovered\x12%\n" +
-	"\x0eopen_customers\x18\x19 \x01(\x05R\ropenCustomers\"e\n" +
+	"\x0eopen_customers\x18\x19 \x01(\x05R\ropenCustomers\x12\x14\n" +
+	"\x05event\x18\x1a \x01(\tR\x05event\x12\x18\n" +
+	"\asilence\x18\x1b \x01(\bR\asilence\x120\n" +
+	"\bpriority\x18\x1c \x01(\x0e2\x14.hookgov.v1.PriorityR\bpriority\"e\n" +
 	"\rTimelineEntry\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x12\n" +
@@ -1969,7 +2017,7 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"M\n" +
 	"\x12GetIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12'\n" +
-	"\x0fwithout_members\x18\x02 \x01(\bR\x0ewithoutMembers\"\x87\x03\n" +
+	"\x0fwithout_members\x18\x02 \x01(\bR\x0ewithoutMembers\"\xd5\x03\n" +
 	"\x13GetIncidentResponse\x120\n" +
 	"\bincident\x18\x01 \x01(\v2\x14.hookgov.v1.IncidentR\bincident\x125\n" +
 	"\btimeline\x18\x02 \x03(\v2\x19.hookgov.v1.TimelineEntryR\btimeline\x121\n" +
@@ -1979,7 +2027,11 @@ const file_hookgov_v1_incident_proto_rawDesc = "" +
 	"\fworkflow_url\x18\x06 \x01(\tR\vworkflowUrl\x12\x10\n" +
 	"\x03url\x18\a \x01(\tR\x03url\x12\x18\n" +
 	"\aactions\x18\b \x03(\tR\aactions\x120\n" +
-	"\x14rolled_back_revision\x18\t \x01(\x03R\x12rolledBackRevision\"@\n" +
+	"\x14rolled_back_revision\x18\t \x01(\x03R\x12rolledBackRevision\x12\x1f\n" +
+	"\vrunbook_url\x18\n" +
+	" \x01(\tR\n" +
+	"runbookUrl\x12+\n" +
+	"\x11earlier_incidents\x18\v \x01(\x05R\x10earlierIncidents\"@\n" +
 	"\x1aAcknowledgeIncidentRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\"i\n" +
@@ -2115,64 +2167,66 @@ var file_hookgov_v1_incident_proto_goTypes = []any{
 	(*SubmitPostMortemRequest)(nil),     // 26: hookgov.v1.SubmitPostMortemRequest
 	(*SubmitPostMortemResponse)(nil),    // 27: hookgov.v1.SubmitPostMortemResponse
 	(*timestamppb.Timestamp)(nil),       // 28: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),         // 29: google.protobuf.Duration
+	(Priority)(0),                       // 29: hookgov.v1.Priority
+	(*durationpb.Duration)(nil),         // 30: google.protobuf.Duration
 }
 var file_hookgov_v1_incident_proto_depIdxs = []int32{
 	28, // 0: hookgov.v1.Incident.opened_at:type_name -> google.protobuf.Timestamp
 	28, // 1: hookgov.v1.Incident.resolved_at:type_name -> google.protobuf.Timestamp
 	28, // 2: hookgov.v1.Incident.next_tier_at:type_name -> google.protobuf.Timestamp
 	28, // 3: hookgov.v1.Incident.resolves_at:type_name -> google.protobuf.Timestamp
-	28, // 4: hookgov.v1.TimelineEntry.at:type_name -> google.protobuf.Timestamp
-	28, // 5: hookgov.v1.ListIncidentsRequest.since:type_name -> google.protobuf.Timestamp
-	28, // 6: hookgov.v1.ListIncidentsRequest.until:type_name -> google.protobuf.Timestamp
-	0,  // 7: hookgov.v1.ListIncidentsResponse.incidents:type_name -> hookgov.v1.Incident
-	0,  // 8: hookgov.v1.GetIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	1,  // 9: hookgov.v1.GetIncidentResponse.timeline:type_name -> hookgov.v1.TimelineEntry
-	2,  // 10: hookgov.v1.GetIncidentResponse.diagnosis:type_name -> hookgov.v1.Finding
-	0,  // 11: hookgov.v1.GetIncidentResponse.members:type_name -> hookgov.v1.Incident
-	0,  // 12: hookgov.v1.AcknowledgeIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	29, // 13: hookgov.v1.SnoozeIncidentRequest.duration:type_name -> google.protobuf.Duration
-	0,  // 14: hookgov.v1.SnoozeIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 15: hookgov.v1.EscalateIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 16: hookgov.v1.HandOverIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 17: hookgov.v1.RedeliverIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	0,  // 18: hookgov.v1.ResolveIncidentResponse.incident:type_name -> hookgov.v1.Incident
-	29, // 19: hookgov.v1.StartDrillRequest.step:type_name -> google.protobuf.Duration
-	0,  // 20: hookgov.v1.StartDrillResponse.incident:type_name -> hookgov.v1.Incident
-	28, // 21: hookgov.v1.PostMortem.breached_at:type_name -> google.protobuf.Timestamp
-	28, // 22: hookgov.v1.PostMortem.due_at:type_name -> google.protobuf.Timestamp
-	28, // 23: hookgov.v1.PostMortem.submitted_at:type_name -> google.protobuf.Timestamp
-	21, // 24: hookgov.v1.ListPostMortemsResponse.post_mortems:type_name -> hookgov.v1.PostMortem
-	21, // 25: hookgov.v1.SubmitPostMortemResponse.post_mortem:type_name -> hookgov.v1.PostMortem
-	3,  // 26: hookgov.v1.IncidentService.ListIncidents:input_type -> hookgov.v1.ListIncidentsRequest
-	5,  // 27: hookgov.v1.IncidentService.GetIncident:input_type -> hookgov.v1.GetIncidentRequest
-	7,  // 28: hookgov.v1.IncidentService.AcknowledgeIncident:input_type -> hookgov.v1.AcknowledgeIncidentRequest
-	9,  // 29: hookgov.v1.IncidentService.SnoozeIncident:input_type -> hookgov.v1.SnoozeIncidentRequest
-	11, // 30: hookgov.v1.IncidentService.EscalateIncident:input_type -> hookgov.v1.EscalateIncidentRequest
-	13, // 31: hookgov.v1.IncidentService.HandOverIncident:input_type -> hookgov.v1.HandOverIncidentRequest
-	15, // 32: hookgov.v1.IncidentService.RedeliverIncident:input_type -> hookgov.v1.RedeliverIncidentRequest
-	17, // 33: hookgov.v1.IncidentService.ResolveIncident:input_type -> hookgov.v1.ResolveIncidentRequest
-	19, // 34: hookgov.v1.IncidentService.StartDrill:input_type -> hookgov.v1.StartDrillRequest
-	22, // 35: hookgov.v1.IncidentService.ListPostMortems:input_type -> hookgov.v1.ListPostMortemsRequest
-	24, // 36: hookgov.v1.IncidentService.DraftPostMortem:input_type -> hookgov.v1.DraftPostMortemRequest
-	26, // 37: hookgov.v1.IncidentService.SubmitPostMortem:input_type -> hookgov.v1.SubmitPostMortemRequest
-	4,  // 38: hookgov.v1.IncidentService.ListIncidents:output_type -> hookgov.v1.ListIncidentsResponse
-	6,  // 39: hookgov.v1.IncidentService.GetIncident:output_type -> hookgov.v1.GetIncidentResponse
-	8,  // 40: hookgov.v1.IncidentService.AcknowledgeIncident:output_type -> hookgov.v1.AcknowledgeIncidentResponse
-	10, // 41: hookgov.v1.IncidentService.SnoozeIncident:output_type -> hookgov.v1.SnoozeIncidentResponse
-	12, // 42: hookgov.v1.IncidentService.EscalateIncident:output_type -> hookgov.v1.EscalateIncidentResponse
-	14, // 43: hookgov.v1.IncidentService.HandOverIncident:output_type -> hookgov.v1.HandOverIncidentResponse
-	16, // 44: hookgov.v1.IncidentService.RedeliverIncident:output_type -> hookgov.v1.RedeliverIncidentResponse
-	18, // 45: hookgov.v1.IncidentService.ResolveIncident:output_type -> hookgov.v1.ResolveIncidentResponse
-	20, // 46: hookgov.v1.IncidentService.StartDrill:output_type -> hookgov.v1.StartDrillResponse
-	23, // 47: hookgov.v1.IncidentService.ListPostMortems:output_type -> hookgov.v1.ListPostMortemsResponse
-	25, // 48: hookgov.v1.IncidentService.DraftPostMortem:output_type -> hookgov.v1.DraftPostMortemResponse
-	27, // 49: hookgov.v1.IncidentService.SubmitPostMortem:output_type -> hookgov.v1.SubmitPostMortemResponse
-	38, // [38:50] is the sub-list for method output_type
-	26, // [26:38] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	29, // 4: hookgov.v1.Incident.priority:type_name -> hookgov.v1.Priority
+	28, // 5: hookgov.v1.TimelineEntry.at:type_name -> google.protobuf.Timestamp
+	28, // 6: hookgov.v1.ListIncidentsRequest.since:type_name -> google.protobuf.Timestamp
+	28, // 7: hookgov.v1.ListIncidentsRequest.until:type_name -> google.protobuf.Timestamp
+	0,  // 8: hookgov.v1.ListIncidentsResponse.incidents:type_name -> hookgov.v1.Incident
+	0,  // 9: hookgov.v1.GetIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	1,  // 10: hookgov.v1.GetIncidentResponse.timeline:type_name -> hookgov.v1.TimelineEntry
+	2,  // 11: hookgov.v1.GetIncidentResponse.diagnosis:type_name -> hookgov.v1.Finding
+	0,  // 12: hookgov.v1.GetIncidentResponse.members:type_name -> hookgov.v1.Incident
+	0,  // 13: hookgov.v1.AcknowledgeIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	30, // 14: hookgov.v1.SnoozeIncidentRequest.duration:type_name -> google.protobuf.Duration
+	0,  // 15: hookgov.v1.SnoozeIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 16: hookgov.v1.EscalateIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 17: hookgov.v1.HandOverIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 18: hookgov.v1.RedeliverIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	0,  // 19: hookgov.v1.ResolveIncidentResponse.incident:type_name -> hookgov.v1.Incident
+	30, // 20: hookgov.v1.StartDrillRequest.step:type_name -> google.protobuf.Duration
+	0,  // 21: hookgov.v1.StartDrillResponse.incident:type_name -> hookgov.v1.Incident
+	28, // 22: hookgov.v1.PostMortem.breached_at:type_name -> google.protobuf.Timestamp
+	28, // 23: hookgov.v1.PostMortem.due_at:type_name -> google.protobuf.Timestamp
+	28, // 24: hookgov.v1.PostMortem.submitted_at:type_name -> google.protobuf.Timestamp
+	21, // 25: hookgov.v1.ListPostMortemsResponse.post_mortems:type_name -> hookgov.v1.PostMortem
+	21, // 26: hookgov.v1.SubmitPostMortemResponse.post_mortem:type_name -> hookgov.v1.PostMortem
+	3,  // 27: hookgov.v1.IncidentService.ListIncidents:input_type -> hookgov.v1.ListIncidentsRequest
+	5,  // 28: hookgov.v1.IncidentService.GetIncident:input_type -> hookgov.v1.GetIncidentRequest
+	7,  // 29: hookgov.v1.IncidentService.AcknowledgeIncident:input_type -> hookgov.v1.AcknowledgeIncidentRequest
+	9,  // 30: hookgov.v1.IncidentService.SnoozeIncident:input_type -> hookgov.v1.SnoozeIncidentRequest
+	11, // 31: hookgov.v1.IncidentService.EscalateIncident:input_type -> hookgov.v1.EscalateIncidentRequest
+	13, // 32: hookgov.v1.IncidentService.HandOverIncident:input_type -> hookgov.v1.HandOverIncidentRequest
+	15, // 33: hookgov.v1.IncidentService.RedeliverIncident:input_type -> hookgov.v1.RedeliverIncidentRequest
+	17, // 34: hookgov.v1.IncidentService.ResolveIncident:input_type -> hookgov.v1.ResolveIncidentRequest
+	19, // 35: hookgov.v1.IncidentService.StartDrill:input_type -> hookgov.v1.StartDrillRequest
+	22, // 36: hookgov.v1.IncidentService.ListPostMortems:input_type -> hookgov.v1.ListPostMortemsRequest
+	24, // 37: hookgov.v1.IncidentService.DraftPostMortem:input_type -> hookgov.v1.DraftPostMortemRequest
+	26, // 38: hookgov.v1.IncidentService.SubmitPostMortem:input_type -> hookgov.v1.SubmitPostMortemRequest
+	4,  // 39: hookgov.v1.IncidentService.ListIncidents:output_type -> hookgov.v1.ListIncidentsResponse
+	6,  // 40: hookgov.v1.IncidentService.GetIncident:output_type -> hookgov.v1.GetIncidentResponse
+	8,  // 41: hookgov.v1.IncidentService.AcknowledgeIncident:output_type -> hookgov.v1.AcknowledgeIncidentResponse
+	10, // 42: hookgov.v1.IncidentService.SnoozeIncident:output_type -> hookgov.v1.SnoozeIncidentResponse
+	12, // 43: hookgov.v1.IncidentService.EscalateIncident:output_type -> hookgov.v1.EscalateIncidentResponse
+	14, // 44: hookgov.v1.IncidentService.HandOverIncident:output_type -> hookgov.v1.HandOverIncidentResponse
+	16, // 45: hookgov.v1.IncidentService.RedeliverIncident:output_type -> hookgov.v1.RedeliverIncidentResponse
+	18, // 46: hookgov.v1.IncidentService.ResolveIncident:output_type -> hookgov.v1.ResolveIncidentResponse
+	20, // 47: hookgov.v1.IncidentService.StartDrill:output_type -> hookgov.v1.StartDrillResponse
+	23, // 48: hookgov.v1.IncidentService.ListPostMortems:output_type -> hookgov.v1.ListPostMortemsResponse
+	25, // 49: hookgov.v1.IncidentService.DraftPostMortem:output_type -> hookgov.v1.DraftPostMortemResponse
+	27, // 50: hookgov.v1.IncidentService.SubmitPostMortem:output_type -> hookgov.v1.SubmitPostMortemResponse
+	39, // [39:51] is the sub-list for method output_type
+	27, // [27:39] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_incident_proto_init() }
@@ -2180,6 +2234,7 @@ func file_hookgov_v1_incident_proto_init() {
 	if File_hookgov_v1_incident_proto != nil {
 		return
 	}
+	file_hookgov_v1_delivery_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -287,11 +287,12 @@ type OutcomeStep struct {
 	// Each delivery's SLA, once.
 	Met      int64 `protobuf:"varint,3,opt,name=met,proto3" json:"met,omitempty"`
 	Breached int64 `protobuf:"varint,4,opt,name=breached,proto3" json:"breached,omitempty"`
-	// Each round, as it ends.
+	// Each delivery once, by its latest end.
 	Delivered int64 `protobuf:"varint,5,opt,name=delivered,proto3" json:"delivered,omitempty"`
 	Failed    int64 `protobuf:"varint,6,opt,name=failed,proto3" json:"failed,omitempty"`
 	Canceled  int64 `protobuf:"varint,7,opt,name=canceled,proto3" json:"canceled,omitempty"`
-	// Of those delivered, from acceptance to the 2xx.
+	// Those that arrived for the first time, and their time from acceptance to the 2xx.
+	Timed            int64 `protobuf:"varint,10,opt,name=timed,proto3" json:"timed,omitempty"`
 	LatencySumMillis int64 `protobuf:"varint,8,opt,name=latency_sum_millis,json=latencySumMillis,proto3" json:"latency_sum_millis,omitempty"`
 	LatencyMaxMillis int64 `protobuf:"varint,9,opt,name=latency_max_millis,json=latencyMaxMillis,proto3" json:"latency_max_millis,omitempty"`
 	unknownFields    protoimpl.UnknownFields
@@ -373,6 +374,13 @@ func (x *OutcomeStep) GetFailed() int64 {
 func (x *OutcomeStep) GetCanceled() int64 {
 	if x != nil {
 		return x.Canceled
+	}
+	return 0
+}
+
+func (x *OutcomeStep) GetTimed() int64 {
+	if x != nil {
+		return x.Timed
 	}
 	return 0
 }
@@ -944,8 +952,11 @@ type EndpointRanking struct {
 	// Those that are not active or have an open incident, and the customers' among them.
 	Troubled          int32 `protobuf:"varint,3,opt,name=troubled,proto3" json:"troubled,omitempty"`
 	TroubledCustomers int32 `protobuf:"varint,4,opt,name=troubled_customers,json=troubledCustomers,proto3" json:"troubled_customers,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The first 10 that stand, by endpoint. Those for a customer count only where its endpoint was asked for.
+	Warnings      []*Warning `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	WarningsTotal int32      `protobuf:"varint,6,opt,name=warnings_total,json=warningsTotal,proto3" json:"warnings_total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EndpointRanking) Reset() {
@@ -1002,6 +1013,20 @@ func (x *EndpointRanking) GetTroubled() int32 {
 func (x *EndpointRanking) GetTroubledCustomers() int32 {
 	if x != nil {
 		return x.TroubledCustomers
+	}
+	return 0
+}
+
+func (x *EndpointRanking) GetWarnings() []*Warning {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *EndpointRanking) GetWarningsTotal() int32 {
+	if x != nil {
+		return x.WarningsTotal
 	}
 	return 0
 }
@@ -1136,7 +1161,7 @@ const file_hookgov_v1_overview_proto_rawDesc = "" +
 	"\bdeadline\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bdeadline\x12\x18\n" +
 	"\apending\x18\x03 \x01(\x05R\apending\x12=\n" +
 	"\foldest_since\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\voldestSince\x12\x18\n" +
-	"\aoverdue\x18\x05 \x01(\bR\aoverdue\"\xcd\x02\n" +
+	"\aoverdue\x18\x05 \x01(\bR\aoverdue\"\xe3\x02\n" +
 	"\vOutcomeStep\x120\n" +
 	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x120\n" +
 	"\bpriority\x18\x02 \x01(\x0e2\x14.hookgov.v1.PriorityR\bpriority\x12\x10\n" +
@@ -1144,7 +1169,9 @@ const file_hookgov_v1_overview_proto_rawDesc = "" +
 	"\bbreached\x18\x04 \x01(\x03R\bbreached\x12\x1c\n" +
 	"\tdelivered\x18\x05 \x01(\x03R\tdelivered\x12\x16\n" +
 	"\x06failed\x18\x06 \x01(\x03R\x06failed\x12\x1a\n" +
-	"\bcanceled\x18\a \x01(\x03R\bcanceled\x12,\n" +
+	"\bcanceled\x18\a \x01(\x03R\bcanceled\x12\x14\n" +
+	"\x05timed\x18\n" +
+	" \x01(\x03R\x05timed\x12,\n" +
 	"\x12latency_sum_millis\x18\b \x01(\x03R\x10latencySumMillis\x12,\n" +
 	"\x12latency_max_millis\x18\t \x01(\x03R\x10latencyMaxMillis\"\xab\x03\n" +
 	"\x10IncidentOverview\x12/\n" +
@@ -1188,12 +1215,14 @@ const file_hookgov_v1_overview_proto_rawDesc = "" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12#\n" +
 	"\rname_contains\x18\x02 \x01(\tR\fnameContains\"W\n" +
 	"\x1aListWorstEndpointsResponse\x129\n" +
-	"\tendpoints\x18\x01 \x01(\v2\x1b.hookgov.v1.EndpointRankingR\tendpoints\"\xa4\x01\n" +
+	"\tendpoints\x18\x01 \x01(\v2\x1b.hookgov.v1.EndpointRankingR\tendpoints\"\xfc\x01\n" +
 	"\x0fEndpointRanking\x120\n" +
 	"\x05worst\x18\x01 \x03(\v2\x1a.hookgov.v1.RankedEndpointR\x05worst\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\x12\x1a\n" +
 	"\btroubled\x18\x03 \x01(\x05R\btroubled\x12-\n" +
-	"\x12troubled_customers\x18\x04 \x01(\x05R\x11troubledCustomers\"\xc1\x02\n" +
+	"\x12troubled_customers\x18\x04 \x01(\x05R\x11troubledCustomers\x12/\n" +
+	"\bwarnings\x18\x05 \x03(\v2\x13.hookgov.v1.WarningR\bwarnings\x12%\n" +
+	"\x0ewarnings_total\x18\x06 \x01(\x05R\rwarningsTotal\"\xc1\x02\n" +
 	"\x0eRankedEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12/\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x19.hookgov.v1.EndpointStateR\x05state\x12-\n" +
@@ -1242,8 +1271,9 @@ var file_hookgov_v1_overview_proto_goTypes = []any{
 	(*Incident)(nil),                   // 17: hookgov.v1.Incident
 	(*Finding)(nil),                    // 18: hookgov.v1.Finding
 	(*Delivery)(nil),                   // 19: hookgov.v1.Delivery
-	(EndpointState)(0),                 // 20: hookgov.v1.EndpointState
-	(*Circuit)(nil),                    // 21: hookgov.v1.Circuit
+	(*Warning)(nil),                    // 20: hookgov.v1.Warning
+	(EndpointState)(0),                 // 21: hookgov.v1.EndpointState
+	(*Circuit)(nil),                    // 22: hookgov.v1.Circuit
 }
 var file_hookgov_v1_overview_proto_depIdxs = []int32{
 	14, // 0: hookgov.v1.GetOverviewRequest.since:type_name -> google.protobuf.Timestamp
@@ -1277,18 +1307,19 @@ var file_hookgov_v1_overview_proto_depIdxs = []int32{
 	19, // 28: hookgov.v1.DeliverySample.newest:type_name -> hookgov.v1.Delivery
 	12, // 29: hookgov.v1.ListWorstEndpointsResponse.endpoints:type_name -> hookgov.v1.EndpointRanking
 	13, // 30: hookgov.v1.EndpointRanking.worst:type_name -> hookgov.v1.RankedEndpoint
-	20, // 31: hookgov.v1.RankedEndpoint.state:type_name -> hookgov.v1.EndpointState
-	21, // 32: hookgov.v1.RankedEndpoint.circuit:type_name -> hookgov.v1.Circuit
-	14, // 33: hookgov.v1.RankedEndpoint.maintenance_until:type_name -> google.protobuf.Timestamp
-	0,  // 34: hookgov.v1.OverviewService.GetOverview:input_type -> hookgov.v1.GetOverviewRequest
-	10, // 35: hookgov.v1.OverviewService.ListWorstEndpoints:input_type -> hookgov.v1.ListWorstEndpointsRequest
-	1,  // 36: hookgov.v1.OverviewService.GetOverview:output_type -> hookgov.v1.GetOverviewResponse
-	11, // 37: hookgov.v1.OverviewService.ListWorstEndpoints:output_type -> hookgov.v1.ListWorstEndpointsResponse
-	36, // [36:38] is the sub-list for method output_type
-	34, // [34:36] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	20, // 31: hookgov.v1.EndpointRanking.warnings:type_name -> hookgov.v1.Warning
+	21, // 32: hookgov.v1.RankedEndpoint.state:type_name -> hookgov.v1.EndpointState
+	22, // 33: hookgov.v1.RankedEndpoint.circuit:type_name -> hookgov.v1.Circuit
+	14, // 34: hookgov.v1.RankedEndpoint.maintenance_until:type_name -> google.protobuf.Timestamp
+	0,  // 35: hookgov.v1.OverviewService.GetOverview:input_type -> hookgov.v1.GetOverviewRequest
+	10, // 36: hookgov.v1.OverviewService.ListWorstEndpoints:input_type -> hookgov.v1.ListWorstEndpointsRequest
+	1,  // 37: hookgov.v1.OverviewService.GetOverview:output_type -> hookgov.v1.GetOverviewResponse
+	11, // 38: hookgov.v1.OverviewService.ListWorstEndpoints:output_type -> hookgov.v1.ListWorstEndpointsResponse
+	37, // [37:39] is the sub-list for method output_type
+	35, // [35:37] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_hookgov_v1_overview_proto_init() }

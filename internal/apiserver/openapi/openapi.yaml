@@ -563,6 +563,31 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/Status'
+    /v1/endpoint-controls:
+        post:
+            tags:
+                - EndpointService
+            description: ControlEndpoints does one of the five above to all of a tenant's, a team's or an incident's. If it is cut short, call it again.
+            operationId: EndpointService_ControlEndpoints
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ControlEndpointsRequest'
+                required: true
+            responses:
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ControlEndpointsResponse'
+                default:
+                    description: Default error response
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/Status'
     /v1/endpoint-exports:
         post:
             tags:
@@ -1752,7 +1777,7 @@ paths:
         get:
             tags:
                 - DeliveryService
-            description: GetReport returns SLA attainment per endpoint and priority.
+            description: GetReport returns SLA attainment per endpoint and priority, and the success rate and latency.
             operationId: DeliveryService_GetReport
             parameters:
                 - name: since
@@ -1780,6 +1805,18 @@ paths:
                   description: The endpoints that this team has now.
                   schema:
                     type: string
+                - name: step
+                  in: query
+                  description: 'Asks for steps of this length: whole minutes, and at most 1,000 in the period.'
+                  schema:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                    description: Represents a a duration between -315,576,000,000s and 315,576,000,000s (around 10000 years). Precision is in nanoseconds. 1 nanosecond is represented as 0.000000001s
+                - name: by_event
+                  in: query
+                  description: Asks for events. It reads each of the period's deliveries, so it is slower.
+                  schema:
+                    type: boolean
             responses:
                 "200":
                     description: OK
@@ -2208,6 +2245,58 @@ components:
                 last_success_at:
                     type: string
                     format: date-time
+        ControlEndpointsRequest:
+            type: object
+            properties:
+                control:
+                    enum:
+                        - ENDPOINT_CONTROL_UNSPECIFIED
+                        - ENDPOINT_CONTROL_PAUSE
+                        - ENDPOINT_CONTROL_RESUME
+                        - ENDPOINT_CONTROL_MAINTAIN
+                        - ENDPOINT_CONTROL_END_MAINTENANCE
+                        - ENDPOINT_CONTROL_ENABLE
+                    type: string
+                    format: enum
+                tenant:
+                    type: string
+                    description: Give at least one. An endpoint must match all that are given. A storm's are its members'.
+                team:
+                    type: string
+                incident_id:
+                    type: string
+                dry_run:
+                    type: boolean
+                    description: Only say what it would do.
+                reason:
+                    type: string
+                    description: As in PauseEndpointRequest.
+                from:
+                    type: string
+                    description: As in MaintainEndpointRequest.
+                    format: date-time
+                until:
+                    type: string
+                    format: date-time
+                duration:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+        ControlEndpointsResponse:
+            type: object
+            properties:
+                changed:
+                    type: array
+                    items:
+                        type: string
+                    description: By name.
+                unchanged:
+                    type: integer
+                    description: Those that stood so already.
+                    format: int32
+                skipped:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/SkippedEndpoint'
         CreateEndpointRequest:
             type: object
             properties:
@@ -2783,6 +2872,15 @@ components:
                 suggested_transform:
                     type: string
                     description: The built-in transform that its URL calls for, if it has none.
+                failing_events:
+                    type: array
+                    items:
+                        type: string
+                    description: The event types that it fails while it takes others.
+                warnings:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Warning'
         EndpointRanking:
             type: object
             properties:
@@ -2799,6 +2897,14 @@ components:
                     description: Those that are not active or have an open incident, and the customers' among them.
                     format: int32
                 troubled_customers:
+                    type: integer
+                    format: int32
+                warnings:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Warning'
+                    description: The first 10 that stand, by endpoint. Those for a customer count only where its endpoint was asked for.
+                warnings_total:
                     type: integer
                     format: int32
         EraseRequest:
@@ -2868,6 +2974,19 @@ components:
                 hidden:
                     type: boolean
                     description: Customers are not shown it.
+                team:
+                    type: string
+                    description: Its owner, and how long it may go silent. A tenant is shown neither.
+                expect_every:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+        EventTypeRow:
+            type: object
+            properties:
+                event:
+                    type: string
+                figures:
+                    $ref: '#/components/schemas/Figures'
         ExportEndpointsRequest:
             type: object
             properties:
@@ -2907,6 +3026,29 @@ components:
                     type: integer
                     description: All that stand failed, whenever they were accepted.
                     format: int32
+        Figures:
+            type: object
+            properties:
+                delivered:
+                    type: string
+                failed:
+                    type: string
+                canceled:
+                    type: string
+                success_rate:
+                    type: number
+                    description: delivered / (delivered + failed); unset where both are 0.
+                    format: double
+                timed:
+                    type: string
+                    description: Those that arrived for the first time. The latencies are theirs, from acceptance to the 2xx.
+                mean_latency:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+                max_latency:
+                    pattern: ^-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,9})?s$
+                    type: string
+            description: Figures count each delivery once, by its latest end, however often it was sent again.
         Finding:
             type: object
             properties:
@@ -3005,6 +3147,13 @@ components:
                 rolled_back_revision:
                     type: string
                     description: The revision that was last rolled back for its endpoints, or 0.
+                runbook_url:
+                    type: string
+                    description: Its team's.
+                earlier_incidents:
+                    type: integer
+                    description: How many other incidents its endpoint, or its type, had in the 7 days before it.
+                    format: int32
         GetOverviewResponse:
             type: object
             properties:
@@ -3056,6 +3205,21 @@ components:
                     type: array
                     items:
                         $ref: '#/components/schemas/MaintenanceRow'
+                total:
+                    $ref: '#/components/schemas/Figures'
+                steps:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/ReportStep'
+                    description: The oldest first, leaving out those in which nothing ended. Steps are counted from 1970.
+                events:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/EventTypeRow'
+                    description: By name, of the deliveries that were accepted in the period.
+                failed_total:
+                    type: string
+                    description: All that stand failed, in the period or outside it.
         GoogleProtobufAny:
             type: object
             properties:
@@ -3156,7 +3320,7 @@ components:
                     type: string
                 endpoint:
                     type: string
-                    description: The endpoint's name; "storm:<id>" or "drill:<id>" for those.
+                    description: The endpoint's name; "storm:<id>", "drill:<id>" or "silence:<id>" for those.
                 open:
                     type: boolean
                 tier:
@@ -3199,7 +3363,7 @@ components:
                     type: boolean
                 team:
                     type: string
-                    description: Its endpoint's. A storm has none of its own.
+                    description: Its endpoint's. A storm has none, unless it is of an event type that has one.
                 digest_only:
                     type: boolean
                     description: 'It is a customer''s, and pages no one: only its contacts and the digest tell of it.'
@@ -3228,6 +3392,22 @@ components:
                 open_customers:
                     type: integer
                     format: int32
+                event:
+                    type: string
+                    description: The type that a silence is of, or a storm and its members, if it is of one.
+                silence:
+                    type: boolean
+                    description: That type is expected, and has stopped coming.
+                priority:
+                    enum:
+                        - PRIORITY_UNSPECIFIED
+                        - PRIORITY_CRITICAL
+                        - PRIORITY_HIGH
+                        - PRIORITY_NORMAL
+                        - PRIORITY_LOW
+                    type: string
+                    description: That of the most pressing delivery that was hit.
+                    format: enum
         IncidentOverview:
             type: object
             properties:
@@ -3464,14 +3644,16 @@ components:
                     type: string
                 delivered:
                     type: string
-                    description: Each round, as it ends.
+                    description: Each delivery once, by its latest end.
                 failed:
                     type: string
                 canceled:
                     type: string
+                timed:
+                    type: string
+                    description: Those that arrived for the first time, and their time from acceptance to the 2xx.
                 latency_sum_millis:
                     type: string
-                    description: Of those delivered, from acceptance to the 2xx.
                 latency_max_millis:
                     type: string
             description: OutcomeStep counts what was decided for one priority in one step. Steps are counted from 1970.
@@ -3729,15 +3911,24 @@ components:
                     type: string
                 attainment:
                     type: number
-                    description: met / (met + breached); unset where both are 0.
+                    description: met / (met + breached), or over met + failed if that is more; unset where that is 0.
                     format: double
                 delivered:
                     type: string
+                    description: As in Figures.
                 failed:
                     type: string
                 canceled:
                     type: string
             description: ReportRow counts what was decided within the period.
+        ReportStep:
+            type: object
+            properties:
+                start:
+                    type: string
+                    format: date-time
+                figures:
+                    $ref: '#/components/schemas/Figures'
         ResolveIncidentRequest:
             type: object
             properties:
@@ -3955,6 +4146,13 @@ components:
                     description: When it stops being sent, if it does.
                     format: date-time
             description: SignatureScheme has the keys of an item of the policy's `signatures`.
+        SkippedEndpoint:
+            type: object
+            properties:
+                name:
+                    type: string
+                reason:
+                    type: string
         SnoozeIncidentRequest:
             type: object
             properties:
@@ -4130,6 +4328,20 @@ components:
                 warning:
                     type: string
                     description: As in CreateEndpointResponse.
+        Warning:
+            type: object
+            properties:
+                endpoint:
+                    type: string
+                kind:
+                    type: string
+                    description: '"queue", "slow_answers", "certificate" or "client_certificate".'
+                text:
+                    type: string
+                since:
+                    type: string
+                    format: date-time
+            description: Warning is of trouble that has yet to come. It ends by itself.
 tags:
     - name: AdminService
       description: AdminService manages access and checks the installation.

@@ -60,6 +60,7 @@ teams:
   payments:
     alert_channel: "#pay"
     responders: [U0PAYMENTS]
+    runbook_url: https://wiki.example.com/pay
     pagerduty: {oncall_key_env: TEST_SECRET, lead_key_file: some.secret}
 profiles:
   partner: {extends: customer, auto_redeliver: false, workflow: always, notify_after: 1h, disable_after: 2d, body: cloudevents, svix_headers: false}
@@ -109,4 +110,4 @@ event_types:
     summary: string(payload.total)
     example: {id: 7, total: 1.10, due: 2026-01-02, zip: 01234, note: "<a>", paid: True, lines: [~]}
     schema: {type: object, required: [id]}
-  - {name: order.paid, example: '{ "id": 1 }', schema_file: order.json, hidden: true}
+  - {name: order.paid, example: '{ "id": 1 }', schema_file: order.json, hidden: true, team: payments, expect_every: 15m}

@@ -95,7 +95,7 @@ type DeliveryServiceClient interface {
 	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
 	// pending. It is complete only once next_page_token is empty, so call again until then.
 	Erase(context.Context, *v1.EraseRequest) (*v1.EraseResponse, error)
-	// GetReport returns SLA attainment per endpoint and priority.
+	// GetReport returns SLA attainment per endpoint and priority, and the success rate and latency.
 	GetReport(context.Context, *v1.GetReportRequest) (*v1.GetReportResponse, error)
 }
 
@@ -331,7 +331,7 @@ type DeliveryServiceHandler interface {
 	// Erase removes events' payloads and their receivers' answers for good, and cancels what is
 	// pending. It is complete only once next_page_token is empty, so call again until then.
 	Erase(context.Context, *v1.EraseRequest) (*v1.EraseResponse, error)
-	// GetReport returns SLA attainment per endpoint and priority.
+	// GetReport returns SLA attainment per endpoint and priority, and the success rate and latency.
 	GetReport(context.Context, *v1.GetReportRequest) (*v1.GetReportResponse, error)
 }
 

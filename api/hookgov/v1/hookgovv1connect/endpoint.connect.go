@@ -63,6 +63,9 @@ const (
 	// EndpointServiceEndMaintenanceProcedure is the fully-qualified name of the EndpointService's
 	// EndMaintenance RPC.
 	EndpointServiceEndMaintenanceProcedure = "/hookgov.v1.EndpointService/EndMaintenance"
+	// EndpointServiceControlEndpointsProcedure is the fully-qualified name of the EndpointService's
+	// ControlEndpoints RPC.
+	EndpointServiceControlEndpointsProcedure = "/hookgov.v1.EndpointService/ControlEndpoints"
 	// EndpointServiceTestEndpointProcedure is the fully-qualified name of the EndpointService's
 	// TestEndpoint RPC.
 	EndpointServiceTestEndpointProcedure = "/hookgov.v1.EndpointService/TestEndpoint"
@@ -101,6 +104,8 @@ type EndpointServiceClient interface {
 	MaintainEndpoint(context.Context, *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error)
+	// ControlEndpoints does one of the five above to all of a tenant's, a team's or an incident's. If it is cut short, call it again.
+	ControlEndpoints(context.Context, *v1.ControlEndpointsRequest) (*v1.ControlEndpointsResponse, error)
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -187,6 +192,12 @@ func NewEndpointServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 			connect.WithSchema(endpointServiceMethods.ByName("EndMaintenance")),
 			connect.WithClientOptions(opts...),
 		),
+		controlEndpoints: connect.NewClient[v1.ControlEndpointsRequest, v1.ControlEndpointsResponse](
+			httpClient,
+			baseURL+EndpointServiceControlEndpointsProcedure,
+			connect.WithSchema(endpointServiceMethods.ByName("ControlEndpoints")),
+			connect.WithClientOptions(opts...),
+		),
 		testEndpoint: connect.NewClient[v1.TestEndpointRequest, v1.TestEndpointResponse](
 			httpClient,
 			baseURL+EndpointServiceTestEndpointProcedure,
@@ -232,6 +243,7 @@ type endpointServiceClient struct {
 	enableEndpoint   *connect.Client[v1.EnableEndpointRequest, v1.EnableEndpointResponse]
 	maintainEndpoint *connect.Client[v1.MaintainEndpointRequest, v1.MaintainEndpointResponse]
 	endMaintenance   *connect.Client[v1.EndMaintenanceRequest, v1.EndMaintenanceResponse]
+	controlEndpoints *connect.Client[v1.ControlEndpointsRequest, v1.ControlEndpointsResponse]
 	testEndpoint     *connect.Client[v1.TestEndpointRequest, v1.TestEndpointResponse]
 	rotateSecret     *connect.Client[v1.RotateSecretRequest, v1.RotateSecretResponse]
 	finishRotation   *connect.Client[v1.FinishRotationRequest, v1.FinishRotationResponse]
@@ -329,6 +341,15 @@ func (c *endpointServiceClient) EndMaintenance(ctx context.Context, req *v1.EndM
 	return nil, err
 }
 
+// ControlEndpoints calls hookgov.v1.EndpointService.ControlEndpoints.
+func (c *endpointServiceClient) ControlEndpoints(ctx context.Context, req *v1.ControlEndpointsRequest) (*v1.ControlEndpointsResponse, error) {
+	response, err := c.controlEndpoints.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // TestEndpoint calls hookgov.v1.EndpointService.TestEndpoint.
 func (c *endpointServiceClient) TestEndpoint(ctx context.Context, req *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
 	response, err := c.testEndpoint.CallUnary(ctx, connect.NewRequest(req))
@@ -395,6 +416,8 @@ type EndpointServiceHandler interface {
 	MaintainEndpoint(context.Context, *v1.MaintainEndpointRequest) (*v1.MaintainEndpointResponse, error)
 	// EndMaintenance ends the window now, or calls off one that has not begun.
 	EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error)
+	// ControlEndpoints does one of the five above to all of a tenant's, a team's or an incident's. If it is cut short, call it again.
+	ControlEndpoints(context.Context, *v1.ControlEndpointsRequest) (*v1.ControlEndpointsResponse, error)
 	// TestEndpoint sends it one signed event at once. That is no
 	// delivery: it passes a pause and the circuit, is not logged and alerts no one.
 	// One that passes counts as a success, for the circuit and for an incident.
@@ -477,6 +500,12 @@ func NewEndpointServiceHandler(svc EndpointServiceHandler, opts ...connect.Handl
 		connect.WithSchema(endpointServiceMethods.ByName("EndMaintenance")),
 		connect.WithHandlerOptions(opts...),
 	)
+	endpointServiceControlEndpointsHandler := connect.NewUnaryHandlerSimple(
+		EndpointServiceControlEndpointsProcedure,
+		svc.ControlEndpoints,
+		connect.WithSchema(endpointServiceMethods.ByName("ControlEndpoints")),
+		connect.WithHandlerOptions(opts...),
+	)
 	endpointServiceTestEndpointHandler := connect.NewUnaryHandlerSimple(
 		EndpointServiceTestEndpointProcedure,
 		svc.TestEndpoint,
@@ -529,6 +558,8 @@ func NewEndpointServiceHandler(svc EndpointServiceHandler, opts ...connect.Handl
 			endpointServiceMaintainEndpointHandler.ServeHTTP(w, r)
 		case EndpointServiceEndMaintenanceProcedure:
 			endpointServiceEndMaintenanceHandler.ServeHTTP(w, r)
+		case EndpointServiceControlEndpointsProcedure:
+			endpointServiceControlEndpointsHandler.ServeHTTP(w, r)
 		case EndpointServiceTestEndpointProcedure:
 			endpointServiceTestEndpointHandler.ServeHTTP(w, r)
 		case EndpointServiceRotateSecretProcedure:
@@ -586,6 +617,10 @@ func (UnimplementedEndpointServiceHandler) MaintainEndpoint(context.Context, *v1
 
 func (UnimplementedEndpointServiceHandler) EndMaintenance(context.Context, *v1.EndMaintenanceRequest) (*v1.EndMaintenanceResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.EndMaintenance is not implemented"))
+}
+
+func (UnimplementedEndpointServiceHandler) ControlEndpoints(context.Context, *v1.ControlEndpointsRequest) (*v1.ControlEndpointsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("hookgov.v1.EndpointService.ControlEndpoints is not implemented"))
 }
 
 func (UnimplementedEndpointServiceHandler) TestEndpoint(context.Context, *v1.TestEndpointRequest) (*v1.TestEndpointResponse, error) {
