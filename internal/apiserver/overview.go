@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/hookgov/hookgov/api/hookgov/v1"
 	"github.com/hookgov/hookgov/internal/engine"
@@ -51,14 +52,9 @@ func (s *server) newOverview(ctx context.Context, request *v1.GetOverviewRequest
 	if err := s.checkTeam(ctx, request.GetTeam()); err != nil {
 		return nil, err
 	}
-	since, until, err := readPeriod(request.GetSince(), request.GetUntil())
+	since, until, err := s.readPeriodOrLastDay(request.GetSince(), request.GetUntil())
 	if err != nil {
 		return nil, err
-	}
-	until = cmp.Or(until, s.Now())
-	since = cmp.Or(since, until.Add(-webhook.Day))
-	if since.After(until) {
-		return nil, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
 	}
 	step, err := readStep(request.GetStep(), since, until)
 	if err != nil {
@@ -66,6 +62,20 @@ func (s *server) newOverview(ctx context.Context, request *v1.GetOverviewRequest
 	}
 	scope := engine.Scope{Endpoint: request.GetEndpoint(), Team: request.GetTeam()}
 	return &overview{server: s, scope: scope, since: since, until: until, step: step, response: &v1.GetOverviewResponse{}}, nil
+}
+
+// readPeriodOrLastDay ends now, and begins a day before its end, unless it is told otherwise.
+func (s *server) readPeriodOrLastDay(since, until *timestamppb.Timestamp) (from, to time.Time, err error) {
+	from, to, err = readPeriod(since, until)
+	if err != nil {
+		return from, to, err
+	}
+	to = cmp.Or(to, s.Now())
+	from = cmp.Or(from, to.Add(-webhook.Day))
+	if from.After(to) {
+		return from, to, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
+	}
+	return from, to, nil
 }
 
 func readStep(given *durationpb.Duration, since, until time.Time) (time.Duration, error) {

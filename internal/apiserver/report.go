@@ -42,15 +42,10 @@ func (s *server) readReportPeriod(ctx context.Context, request *v1.GetReportRequ
 	if err != nil {
 		return period, err
 	}
-	since, until, periodErr := readPeriod(request.GetSince(), request.GetUntil())
+	since, until, periodErr := s.readPeriodOrLastDay(request.GetSince(), request.GetUntil())
 	endpointErr := webhook.CheckOptionalLine("endpoint", period.Endpoint, webhook.MaxEndpointNameBytes)
 	if err := cmp.Or(periodErr, s.checkTeam(ctx, period.Team), endpointErr); err != nil {
 		return period, err
-	}
-	until = cmp.Or(until, s.Now())
-	since = cmp.Or(since, until.Add(-webhook.Day))
-	if since.After(until) {
-		return period, webhook.Reject(webhook.Invalid, "since", "is in the future; give an earlier time")
 	}
 	period.Since = since.Truncate(time.Minute)
 	period.Until = until.Add(time.Minute - time.Nanosecond).Truncate(time.Minute)

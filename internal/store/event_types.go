@@ -88,19 +88,25 @@ func (t *Tx) Taken(endpoint, tenant, event string, before time.Time, limit int) 
 	return nil, nil
 }
 
+// sampledFailures is a subquery for some columns of the last failures of the endpoint $1, between the times $3 and $4.
+func sampledFailures(columns string) string {
+	return `(SELECT ` + columns + ` FROM attempts WHERE ` + failedAt + ` AND started_at >= $3 AND started_at <= $4
+		ORDER BY started_at DESC` + limitTo(incident.SampledFailures) + `) latest `
+}
+
 // Refused returns the last few events of a type whose requests to an endpoint failed between two times.
 func (t *Tx) Refused(endpoint, event string, since, until time.Time, limit int) ([]string, error) {
-	return column[string](t.get(`SELECT event_id FROM (SELECT delivery_id AS id FROM attempts
-			WHERE `+failedAt+` AND started_at >= $3 AND started_at <= $4 ORDER BY started_at DESC`+limitTo(incident.SampledFailures)+`) latest
-		`+t.dialect.joinInOrder+` deliveries USING (id) WHERE event = $2 GROUP BY event_id ORDER BY event_id DESC`+limitTo(limit), endpoint, event, since, until))
+	rows := t.get(`SELECT event_id FROM `+sampledFailures(`delivery_id AS id`)+t.dialect.joinInOrder+` deliveries USING (id)
+		WHERE event = $2 GROUP BY event_id ORDER BY event_id DESC`+limitTo(limit), endpoint, event, since, until)
+	return column[string](rows)
 }
 
 // LastRefusal returns the last of those requests, with its event's ID.
 func (t *Tx) LastRefusal(endpoint, event string, since, until time.Time) (last webhook.Attempt, eventID string, err error) {
-	err = t.get(`SELECT `+attemptFields+`, event_id FROM (SELECT delivery_id, `+attemptFields+` FROM attempts
-			WHERE `+failedAt+` AND started_at >= $3 AND started_at <= $4 ORDER BY started_at DESC`+limitTo(incident.SampledFailures)+`) latest
-		`+t.dialect.joinInOrder+` (SELECT id AS delivery_id, event, event_id FROM deliveries) sent USING (delivery_id)
-		WHERE event = $2 ORDER BY started_at DESC LIMIT 1`, endpoint, event, since, until).scan(append(attemptColumns(&last), &eventID)...)
+	row := t.get(`SELECT `+attemptFields+`, event_id FROM `+sampledFailures(`delivery_id, `+attemptFields)+t.dialect.joinInOrder+`
+		(SELECT id AS delivery_id, event, event_id FROM deliveries) sent USING (delivery_id)
+		WHERE event = $2 ORDER BY started_at DESC LIMIT 1`, endpoint, event, since, until)
+	err = row.scan(append(attemptColumns(&last), &eventID)...)
 	return last, eventID, err
 }
 

@@ -12,7 +12,12 @@ import (
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
-var reportPeriods = []option{{Value: "24h", Label: "24 hours"}, {Value: "1h", Label: "1 hour"}, {Value: "7d", Label: "7 days"}, {Value: "30d", Label: "30 days"}}
+var reportPeriods = []option{
+	{Value: "24h", Label: "24 hours"},
+	{Value: "1h", Label: "1 hour"},
+	{Value: "7d", Label: "7 days"},
+	{Value: "30d", Label: "30 days"},
+}
 
 // reportPage is the success rate and the latency over time. Report is nil if the search was refused.
 type reportPage struct {

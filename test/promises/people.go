@@ -170,7 +170,8 @@ func (a *audit) calledFor(page Message) bool {
 			}
 			return false
 		})
-		if raised || incident.GetDrill() || incident.GetSilence() || a.ever(incident.GetEndpoint(), lasted, func(s Setup) bool { return a.pages(s, page.To, lasted) }) {
+		pagesThem := func(s Setup) bool { return a.pages(s, page.To, lasted) }
+		if raised || incident.GetDrill() || incident.GetSilence() || a.ever(incident.GetEndpoint(), lasted, pagesThem) {
 			return true
 		}
 		if a.ever(incident.GetEndpoint(), lasted, func(s Setup) bool { return s.Customer }) {
