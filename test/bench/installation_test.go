@@ -32,10 +32,12 @@ type installation struct {
 	*rig.Service
 	b        *testing.B
 	receiver *receiver
-	// databaseURL and temporal are set on PostgreSQL.
+	got      figures
+	// The rest is set on PostgreSQL. sharedArgs have another process join it.
+	postgres    *pgtest.Server
 	databaseURL string
 	temporal    *rig.Process
-	got         figures
+	sharedArgs  []string
 }
 
 // install starts one with the endpoints that policy returns for the receiver's URL.
@@ -43,11 +45,13 @@ func install(b *testing.B, onPostgres bool, policy func(url string) string, got 
 	in := &installation{b: b, got: got, receiver: newReceiver(b)}
 	options := rig.Options{Policy: policy(in.receiver.URL), UI: !onPostgres, Embedded: true, Env: append(env, "HOOKGOV_PROFILE_PORT="+*profilePort)}
 	if onPostgres {
-		in.databaseURL = pgtest.Start(b).URL(b)
+		in.postgres = pgtest.Start(b)
+		in.databaseURL = in.postgres.URL(b)
 		port := strconv.Itoa(rig.FreePort(b))
 		in.temporal = rig.Spawn(b, b.TempDir(), nil, rig.Build(b, "./internal/embedded/temporalpg"), "--database-url", in.databaseURL, "--port", port)
 		rig.Await(b, "Temporal", func() bool { return strings.Contains(in.temporal.Output(), "ready") })
-		options.Args = []string{"--database-url", in.databaseURL, "--temporal-address", "127.0.0.1:" + port}
+		in.sharedArgs = []string{"--database-url", in.databaseURL, "--temporal-address", "127.0.0.1:" + port}
+		options.Args = in.sharedArgs
 	}
 	rig.Binary(b) // built before the clock starts
 	in.Service = rig.Prepare(b, options)
@@ -74,12 +78,20 @@ func endpointLine(name, url, events string, settings ...string) string {
 func (in *installation) cpuTime() time.Duration { return processCPU(in.b, in.PID()) }
 
 func processCPU(b *testing.B, pid int) time.Duration {
+	used, err := cpuOf(pid)
+	require.NoError(b, err)
+	return used
+}
+
+// cpuOf is a process's, with that of its children that have ended.
+func cpuOf(pid int) (time.Duration, error) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	require.NoError(b, err)
-	var user, system time.Duration // in hundredths of a second
-	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
-	require.NoError(b, err)
-	return (user + system) * 10 * time.Millisecond
+	if err != nil {
+		return 0, err
+	}
+	var user, system, childrensUser, childrensSystem time.Duration // in hundredths of a second
+	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:17], " "), &user, &system, &childrensUser, &childrensSystem)
+	return (user + system + childrensUser + childrensSystem) * 10 * time.Millisecond, err
 }
 
 // coreShare is the share of one core that hookgov uses over a time, in percent.
@@ -160,7 +172,7 @@ func newReceiver(b *testing.B) *receiver {
 		case "/timed":
 			r.arrivals.Store(request.Header.Get(signature.DeliveryIDHeader), time.Now())
 		case "/flaky":
-			if _, again := r.arrivals.LoadOrStore(request.Header.Get(signature.DeliveryIDHeader), time.Now()); !again && r.firsts.Add(1)%10 == 0 {
+			if _, again := r.arrivals.Swap(request.Header.Get(signature.DeliveryIDHeader), time.Now()); !again && r.firsts.Add(1)%10 == 0 {
 				w.WriteHeader(http.StatusServiceUnavailable)
 				return
 			}

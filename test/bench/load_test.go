@@ -5,7 +5,6 @@ package bench
 import (
 	"math"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -23,9 +22,6 @@ const (
 	// pace is 20 events a second.
 	pace = 50 * time.Millisecond
 )
-
-// payload is 1 KiB.
-var payload = `{"pad":"` + strings.Repeat("x", 1024-len(`{"pad":""}`)) + `"}`
 
 // atOnce shares count calls among the senders, and returns when all have answered.
 func atOnce(b *testing.B, count int, call func(n int) error) {

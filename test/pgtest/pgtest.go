@@ -114,6 +114,16 @@ func (s *Server) Start(tb testing.TB) {
 	}
 }
 
+// PID is that of the process which starts all its others.
+func (s *Server) PID(tb testing.TB) (pid int) {
+	tb.Helper()
+	text, err := os.ReadFile(filepath.Join(s.dir, "data", "postmaster.pid"))
+	require.NoError(tb, err)
+	_, err = fmt.Sscan(string(text), &pid)
+	require.NoError(tb, err)
+	return pid
+}
+
 // Log is what the server has said since it last started.
 func (s *Server) Log(tb testing.TB) string {
 	tb.Helper()
