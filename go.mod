@@ -25,6 +25,7 @@ require (
 	github.com/iancoleman/strcase v0.3.0
 	github.com/jackc/pgx/v5 v5.10.0
 	github.com/jmoiron/sqlx v1.4.0
+	github.com/klauspost/compress v1.20.1
 	github.com/labstack/echo/v4 v4.15.4
 	github.com/nexus-rpc/sdk-go v0.7.0
 	github.com/nlnwa/whatwg-url v0.6.2

@@ -58,10 +58,14 @@ func (a *Deliveries) Attempt(ctx context.Context, input AttemptInput) (webhook.P
 	if progress.Failure == "" || number > progress.Spent {
 		return progress, nil
 	}
+	wait := progress.Wait
+	if number < progress.Spent { // Temporal's count is catching up with attempts that were made without it
+		wait = 0
+	}
 	message := fmt.Sprintf("attempt %d of %d failed: %s\n%s", progress.Spent, progress.Budget, progress.Failure, strings.Join(progress.Attempts, "\n"))
 	return progress, temporal.NewApplicationErrorWithOptions(message, string(progress.Failure), temporal.ApplicationErrorOptions{
 		Details:        []any{progress},
-		NextRetryDelay: max(progress.Wait, time.Millisecond), // zero would mean the policy's own backoff
+		NextRetryDelay: max(wait, time.Millisecond), // zero would mean the policy's own backoff
 		Category:       temporal.ApplicationErrorCategoryBenign,
 	})
 }

@@ -8,7 +8,7 @@
 //	      │                                 backoff ◀┘
 //	      └── from any pending stage: a hold, a failed probe, or Reclaim
 //
-// A direct delivery goes from queued to sending in one step, and has no workflow unless that attempt fails.
+// A direct delivery goes to sending in one step, and has no workflow until it has a long wait or ends failed.
 // One with an ordering key is behind, and not queued, until the earlier ones with that key have ended.
 // A redelivery takes an ended one back to queued or starting, for a new round.
 package delivery
@@ -31,7 +31,7 @@ const (
 	Queued   Stage = "queued"   // for the dispatcher; any workflow that it has is asleep
 	Starting Stage = "starting" // claimed by a dispatcher, until DueAt
 	Sending  Stage = "sending"  // leased to a request, until DueAt
-	Backoff  Stage = "backoff"  // Temporal retries it at DueAt
+	Backoff  Stage = "backoff"  // retried at DueAt, by Temporal or, if it is direct, by the dispatcher
 	Ended    Stage = "ended"
 )
 
@@ -64,7 +64,7 @@ type State struct {
 	Requests  int
 	RequestAt time.Time
 	Probing   bool
-	// Direct says that its next request is made without a workflow. If that fails, PromoteAt is set until it has one.
+	// Direct says that its next request is made without a workflow. Once it needs one, PromoteAt is set until it has it.
 	Direct     bool
 	PromoteAt  time.Time
 	Incident   webhook.IncidentID
@@ -138,9 +138,9 @@ func (d *State) Follow(verdict Verdict, now time.Time) *incident.Trouble {
 	d.Stage, d.DueAt, d.Probing = verdict.Next, time.Time{}, false
 	if verdict.Spends {
 		d.Spent++
-		if d.Direct && verdict.Status != webhook.Delivered {
-			d.Direct, d.PromoteAt = false, now
-		}
+	}
+	if d.Direct && d.needsWorkflow(verdict) {
+		d.Direct, d.PromoteAt = false, now
 	}
 	switch {
 	case verdict.LosesTurn:
@@ -152,6 +152,17 @@ func (d *State) Follow(verdict Verdict, now time.Time) *incident.Trouble {
 		return d.end(verdict, now)
 	}
 	return nil
+}
+
+// LongestDirectWait is the longest before a retry that is made without a workflow.
+const LongestDirectWait = 10 * time.Second
+
+// needsWorkflow reports whether a direct delivery's trouble is more than a blip, so that on-call may look for it in Temporal.
+func (d *State) needsWorkflow(verdict Verdict) bool {
+	if verdict.Next == Backoff {
+		return verdict.Wait > LongestDirectWait
+	}
+	return verdict.Status == webhook.Failed && d.Spent > 0 && !verdict.Withdraws
 }
 
 func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {

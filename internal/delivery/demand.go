@@ -16,7 +16,7 @@ const (
 	ViaWorkflow Route = iota
 	// ViaRequest makes a direct delivery's request.
 	ViaRequest
-	// ViaPromotion starts the workflow of one whose direct request has failed.
+	// ViaPromotion starts the workflow of a direct one that now needs it.
 	ViaPromotion
 )
 

@@ -107,12 +107,13 @@ func TestAStartThatFailsIsAskedForAgain(t *testing.T) {
 	assert.Equal(t, id, (<-w.starts).ID)
 }
 
-func TestAFailedRequestIsPromoted(t *testing.T) {
+func TestOnlyADeliveryThatEndsFailedGetsAWorkflow(t *testing.T) {
 	w := newWorld(t, webhook.OnFailure)
 	w.accept(1, webhook.Normal)
-	<-w.requests <- 200
-	failed := w.accept(1, webhook.Normal)
 	<-w.requests <- 503
+	<-w.requests <- 200 // its retry, a second later
+	failed := w.accept(1, webhook.Normal)
+	<-w.requests <- 400
 	assert.Equal(t, failed, (<-w.starts).ID)
 }
 

@@ -63,7 +63,7 @@ func (s *scheduler) carryLarge(runs []webhook.Run) {
 		s.work.Go(func() {
 			ctx, giveUp := context.WithTimeout(s.aborted, delivery.ClaimTerm)
 			defer giveUp()
-			admission, err := s.Admit(ctx, engine.Request{Run: run, Number: 1, Direct: true})
+			admission, err := s.Admit(ctx, engine.Request{Run: run, Direct: true})
 			if err != nil || admission.Ticket == nil {
 				s.finished <- finished{}
 				return

@@ -74,10 +74,7 @@ func (eng *Engine) receive(events []webhook.Event) ([]*arrival, error) {
 		if err != nil {
 			return nil, Blame(n, err)
 		}
-		arrivals[n] = &arrival{Event: event}
-		if event.IdempotencyKey != "" {
-			arrivals[n].fingerprint = fingerprintOf(event)
-		}
+		arrivals[n] = newArrival(event)
 		if likely != nil { // which saves a try, unless the policy has just changed
 			arrivals[n].schema = likely.EventTypes[event.Name].Schema
 		}
@@ -98,7 +95,7 @@ func (needsRoom) Error() string { return "the call needs room for its deliveries
 func (eng *Engine) accept(ctx context.Context, arrivals []*arrival, width int) ([]Receipt, error) {
 	if width == 1 && eng.mayShare(arrivals[0].Event) {
 		call := &sending{arrival: arrivals[0]}
-		err := eng.accepting.share(ctx, "", call, eng.acceptTogether)
+		err := eng.accepting.share(ctx, groupOf(call.Event), call, eng.acceptTogether)
 		switch {
 		case errors.Is(err, errNotTogether):
 		case err != nil:
@@ -189,17 +186,28 @@ type sending struct {
 // errNotTogether says that nothing of a group was stored, so that each may try alone.
 var errNotTogether = errors.New("the events could not be stored together")
 
-// mayShare keeps out of a group an event with an ordering key, which may wait for its endpoints' locks,
-// and one under a rate limit, since a group is taken whole, as a batch is.
+// mayShare keeps out of a group an event under a rate limit, since a group is taken whole, as a batch is.
 func (eng *Engine) mayShare(event webhook.Event) bool {
 	live := eng.cachedPolicy.Load()
-	return event.OrderingKey == "" && live != nil && live.TenantLimits.Of(event.Tenant).RateLimit == 0
+	return live != nil && live.TenantLimits.Of(event.Tenant).RateLimit == 0
+}
+
+// groupOf puts an event with an ordering key, which may wait for its endpoints' locks, with only those that would wait for the same.
+func groupOf(event webhook.Event) string {
+	if event.OrderingKey == "" {
+		return ""
+	}
+	return event.Tenant + " " + event.Name + " " + event.Endpoint
 }
 
 func (eng *Engine) acceptTogether(ctx context.Context, calls []*sending) error {
-	eng.courier.RLock()
-	defer eng.courier.RUnlock()
-	err := eng.write(ctx, func(t *tx) error { return t.acceptGroup(calls, eng.courier.Courier) })
+	var courier Courier
+	if calls[0].OrderingKey == "" { // or a wait for a lock would hold up a shutdown
+		eng.courier.RLock()
+		defer eng.courier.RUnlock()
+		courier = eng.courier.Courier
+	}
+	err := eng.write(ctx, func(t *tx) error { return t.acceptGroup(calls, courier) })
 	if err != nil && !errors.Is(err, store.ErrInDoubt) {
 		return errNotTogether
 	}

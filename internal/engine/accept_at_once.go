@@ -3,6 +3,7 @@ package engine
 import (
 	"sync"
 
+	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
 )
 
@@ -37,11 +38,15 @@ func (in *intake) admitAtOnce(limit int) (tickets []*Ticket, err error) {
 	for n, d := range lone {
 		names[n] = d.Endpoint
 	}
-	free, err := in.byName(in.db.LockFreeEndpoints(names))
-	if err != nil {
-		return nil, err
-	}
-	demands, err := in.db.Demands(names)
+	var free map[string]*Endpoint
+	var demands map[string]*delivery.Demand
+	err = in.db.Together(func() (err error) {
+		free, err = in.byName(in.db.LockFreeEndpoints(names))
+		return err
+	}, func() (err error) {
+		demands, err = in.db.Demands(names)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ type arrival struct {
 	webhook.Event
 	// fingerprint is set if it has an idempotency key.
 	fingerprint string
+	stored      store.StoredPayload
 	verdicts    map[string]filter.Verdict
 	unjudged    []string
 	// schema is the one that applies, checkedBy the one that it was checked by, and breach what that found.
@@ -29,6 +30,14 @@ type arrival struct {
 	breach            error
 	// steps counts what judging it has taken, in a filter's steps.
 	steps int
+}
+
+func newArrival(event webhook.Event) *arrival {
+	a := &arrival{Event: event, stored: store.Compress(event.Payload)}
+	if event.IdempotencyKey != "" {
+		a.fingerprint = fingerprintOf(event)
+	}
+	return a
 }
 
 // receiver is a subscriber whose filter has not turned an event down.

@@ -30,7 +30,7 @@ func fingerprintAsWritten(event webhook.Event) string {
 // earlier returns the receipt that the event's key already has, or store.ErrNotFound.
 func (in *intake) earlier(event webhook.Event, fingerprint string) (Receipt, error) {
 	if event.Formerly != nil {
-		first, err := in.db.EventByKey(event.Tenant, event.Formerly.IdempotencyKey)
+		first, err := in.eventByKey(event.Tenant, event.Formerly.IdempotencyKey)
 		if err != nil && !missing(err) {
 			return Receipt{}, err
 		}
@@ -38,7 +38,7 @@ func (in *intake) earlier(event webhook.Event, fingerprint string) (Receipt, err
 			return in.repeatOf(first)
 		}
 	}
-	first, err := in.db.EventByKey(event.Tenant, event.IdempotencyKey)
+	first, err := in.eventByKey(event.Tenant, event.IdempotencyKey)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -47,6 +47,45 @@ func (in *intake) earlier(event webhook.Event, fingerprint string) (Receipt, err
 			"%q was used with another event, payload, priority, endpoint, ordering key or refs; use a new key for a new event", event.IdempotencyKey)
 	}
 	return in.repeatOf(first)
+}
+
+// tenantsKey is an idempotency key, which is its tenant's own.
+type tenantsKey struct{ tenant, key string }
+
+// eventByKey asks the store only once, and knows of the events that are yet to be written.
+// If another process takes the key meanwhile, the store runs the transaction again.
+func (in *intake) eventByKey(tenant, key string) (store.KeyedEvent, error) {
+	first, known := in.byKey[tenantsKey{tenant, key}]
+	if !known {
+		var err error
+		first, err = in.db.EventByKey(tenant, key)
+		if err != nil && !missing(err) {
+			return first, err
+		}
+		in.byKey[tenantsKey{tenant, key}] = first
+	}
+	if first.ID == "" {
+		return first, store.ErrNotFound
+	}
+	return first, nil
+}
+
+// readsOfKeys look up some events' before they are needed.
+func (in *intake) readsOfKeys(arrivals []*arrival) (reads []func() error) {
+	for _, a := range arrivals {
+		for _, event := range []*webhook.Event{a.Formerly, &a.Event} {
+			if event == nil || event.IdempotencyKey == "" {
+				continue
+			}
+			reads = append(reads, func() error {
+				if _, err := in.eventByKey(a.Tenant, event.IdempotencyKey); !missing(err) {
+					return err
+				}
+				return nil
+			})
+		}
+	}
+	return reads
 }
 
 // wasStoredAsWritten is also true of an erased event, which has left nothing to compare.

@@ -28,6 +28,8 @@ type intake struct {
 	refs    []referenced
 	// keyed has the deliveries, yet to be written, of each event with an idempotency key.
 	keyed map[string][]Accepted
+	// byKey has the keys that have been looked up or taken. One that is free has the zero event.
+	byKey map[tenantsKey]store.KeyedEvent
 }
 
 // unsent is a delivery that has failed before it began.
@@ -44,21 +46,22 @@ type referenced struct {
 // intakeOf counts what one transaction takes of one tenant's.
 type intakeOf struct{ events, deliveries int }
 
+// newIntake reads at once what the events that are expected will need.
 func (t *tx) newIntake(expected ...*arrival) (*intake, error) {
-	live, err := t.livePolicy()
-	if err != nil {
-		return nil, err
-	}
+	in := &intake{tx: t, taken: map[string]intakeOf{}, keyed: map[string][]Accepted{}, byKey: map[tenantsKey]store.KeyedEvent{}}
+	in.events = make([]store.NewEvent, 0, len(expected))
 	topics := make([]store.Topic, len(expected))
 	for n, a := range expected {
 		topics[n] = store.TopicOf(a.Event)
 	}
-	if err := t.db.LoadSubscribers(topics); err != nil {
-		return nil, err
+	reads := []func() error{
+		func() (err error) {
+			in.live, err = t.livePolicy()
+			return err
+		},
+		func() error { return t.db.LoadSubscribers(topics) },
 	}
-	in := &intake{tx: t, live: live, taken: map[string]intakeOf{}, keyed: map[string][]Accepted{}}
-	in.events = make([]store.NewEvent, 0, len(expected))
-	return in, nil
+	return in, t.db.Together(append(reads, in.readsOfKeys(expected)...)...)
 }
 
 // add takes the nth event. They are a microsecond apart, so that a batch keeps its order in the queue and the log.
@@ -94,29 +97,21 @@ func (in *intake) receiptFor(a *arrival, at time.Time) (Receipt, error) {
 	if err := in.checkLimits(a.Event, sendable(receivers)); err != nil {
 		return Receipt{}, err
 	}
-	receipt, err := in.enqueue(a.Event, a.fingerprint, receivers, at)
-	if err == nil && !receipt.Duplicate {
-		in.hear(a.Name, in.live)
-		in.observe(func(o Observer) { o.Accepted(a.Event, len(subscribers)) })
-	}
-	return receipt, err
+	in.hear(a.Name, in.live)
+	in.observe(func(o Observer) { o.Accepted(a.Event, len(subscribers)) })
+	return in.enqueue(a, receivers, at), nil
 }
 
 // enqueue gives an event a delivery for each receiver.
-func (in *intake) enqueue(event webhook.Event, fingerprint string, receivers []receiver, at time.Time) (Receipt, error) {
+func (in *intake) enqueue(a *arrival, receivers []receiver, at time.Time) Receipt {
+	event := a.Event
 	ids := make([]string, max(1, len(receivers)))
 	for n := range ids {
 		ids[n] = store.NewID(at)
 	}
 	slices.Sort(ids)
-	row := store.NewEvent{Event: event, ID: ids[0], LastDelivery: ids[len(ids)-1], Fingerprint: fingerprint}
-	fresh, err := in.addEvent(row, ids, len(receivers) > 0)
-	if err != nil {
-		return Receipt{}, err
-	}
-	if !fresh { // another process took the key just now
-		return in.earlier(event, fingerprint)
-	}
+	row := store.NewEvent{Event: event, ID: ids[0], LastDelivery: ids[len(ids)-1], Fingerprint: a.fingerprint, Stored: a.stored}
+	in.addEvent(row, ids, len(receivers) > 0)
 	var receipt Receipt
 	for n, to := range receivers {
 		rules := in.live.For(to.settings(event.Tenant))
@@ -126,36 +121,29 @@ func (in *intake) enqueue(event webhook.Event, fingerprint string, receivers []r
 	}
 	if event.IdempotencyKey != "" {
 		in.keyed[row.ID] = receipt.Deliveries
+		in.byKey[tenantsKey{event.Tenant, event.IdempotencyKey}] = store.KeyedEvent{ID: row.ID, LastDelivery: row.LastDelivery, Fingerprint: row.Fingerprint}
 	}
 	soFar := in.taken[event.Tenant]
 	in.taken[event.Tenant] = intakeOf{soFar.events + 1, soFar.deliveries + sendable(receivers)}
-	return receipt, nil
+	return receipt
 }
 
-// addEvent reports whether its idempotency key, if it has one, was free.
-func (in *intake) addEvent(row store.NewEvent, ids []string, wanted bool) (fresh bool, err error) {
+func (in *intake) addEvent(row store.NewEvent, ids []string, wanted bool) {
 	kept := wanted || in.live.KeepsUnsubscribed() != 0
 	row.Unsubscribed = kept && !wanted
 	if !kept { // a row then only remembers the key
-		row.Payload = []byte{}
+		row.Stored = store.StoredPayload{}
 	}
 	if row.Endpoint != "" || webhook.IsOperational(row.Name) { // no backfill may give it to another endpoint
 		row.Name = ""
 	}
-	switch {
-	case row.IdempotencyKey != "":
-		if fresh, err := in.db.InsertKeyedEvent(&row); err != nil || !fresh {
-			return false, err
-		}
-	case kept:
-		in.events = append(in.events, row)
-	default:
-		return true, nil
+	if !kept && row.IdempotencyKey == "" {
+		return
 	}
+	in.events = append(in.events, row)
 	if len(row.Refs) > 0 { // by which an erasure finds even a bare key
 		in.refs = append(in.refs, referenced{row.Refs, ids})
 	}
-	return true, nil
 }
 
 func (in *intake) addDelivery(d *delivery.State, to receiver, event webhook.Event) {
@@ -215,17 +203,7 @@ func (in *intake) flush() error {
 			return err
 		}
 	}
-	endpoints := make([]string, len(in.ordered))
-	for n := range in.ordered {
-		endpoints[n] = in.ordered[n].Endpoint
-	}
-	if err := in.db.HoldEndpoints(endpoints); err != nil {
-		return err
-	}
-	if err := in.insertInOrder(in.ordered); err != nil {
-		return err
-	}
-	return in.db.Flush()
+	return in.insertInOrder(in.ordered)
 }
 
 func (in *intake) insertUnordered() error {
@@ -312,9 +290,7 @@ func publish[Payload any](t *tx, name, tenant, about string, payload func() (Pay
 	if err != nil {
 		return err
 	}
-	if _, err := in.enqueue(event, "", receivers, t.now); err != nil {
-		return err
-	}
+	in.enqueue(newArrival(event), receivers, t.now)
 	t.observe(func(o Observer) { o.Accepted(event, len(receivers)) })
 	return in.flush()
 }

@@ -38,7 +38,7 @@ func (t *Ticket) Sent() {
 type Request struct {
 	Run    webhook.Run
 	Number int
-	// Direct says that no workflow is asking.
+	// Direct says that no workflow is asking. It is then for the next attempt, and has no Number.
 	Direct bool
 	// Payload is the one that an earlier admission found Large.
 	Payload []byte
@@ -84,12 +84,14 @@ func (e *lockedEndpoint) answer(d *delivery.State, request Request) (Admission, 
 	if d.Round != request.Run.Round {
 		return Admission{}, nil
 	}
+	wanted := d.Direct
 	if !request.Direct {
 		if err := e.meetWorkflow(d); err != nil {
 			return Admission{}, err
 		}
+		wanted = request.Number > d.Spent
 	}
-	if d.Status != webhook.Pending || request.Number <= d.Spent {
+	if d.Status != webhook.Pending || !wanted {
 		return Admission{}, nil
 	}
 	if hold := d.NotDue(e.now); hold != "" {

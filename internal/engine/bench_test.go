@@ -199,7 +199,7 @@ func (w *world) fill(ended, queued int) {
 		CASE n % 97 WHEN 0 THEN 'breached' ELSE 'met' END, CASE n % 97 WHEN 0 THEN 1 ELSE 0 END FROM timed`)
 	insert(ended, ended+queued, `INSERT INTO refs SELECT 'order=' || n, `+id+` FROM timed UNION ALL SELECT 'region=eu', `+id+` FROM timed`)
 	insert(queued, queued, into+`'dead', '', 'agent.status', 4, 'pending', 'queued', 'open', 0 FROM timed`)
-	insert(queued, queued, `INSERT INTO events SELECT `+id+`, `+id+`, '', '', '', '', '', '{}', '', '', FALSE FROM timed`)
+	insert(queued, queued, `INSERT INTO events SELECT `+id+`, `+id+`, '', '', '', '', '', '{}', '', '', FALSE, 0 FROM timed`)
 	insert(min(ended, 4*30*24*60), 0, fmt.Sprintf(`INSERT INTO outcomes
 		SELECT '*', %d - CAST(n / 4 + 1 AS BIGINT) * 60000000, 1 + n %% 4, 0, 5, 0, 5, 0, 0, 50, 20, '', 5 FROM timed`,
 		epoch.Truncate(time.Minute).UnixMicro()))
@@ -223,8 +223,12 @@ func (w *world) workOnce() {
 	must(w.engine().ForceOpen(w.Context(), operator, "dead"))
 	w.send(1, "direct", webhook.High)
 	w.exchange(500, w.exchange(0)...)
-	handedOver := w.promotions()[0]
 	w.pass(2 * time.Second)
+	w.exchange(200, w.exchange(0)...)
+	w.send(1, "direct", webhook.High)
+	w.putOff(w.exchange(0)...)
+	handedOver := w.promotions()[0]
+	w.pass(19 * time.Second)
 	w.attempt(handedOver, 200)
 	w.woken()
 	for range w.sendInOrder("a", "k", "k") {

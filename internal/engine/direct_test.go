@@ -31,6 +31,17 @@ func (w *world) exchange(status int, answered ...*engine.Ticket) []*engine.Ticke
 	return w.offer(offer).Tickets
 }
 
+// putOff has the receivers ask for a wait that is too long to be made without a workflow.
+func (w *world) putOff(answered ...*engine.Ticket) {
+	result := answer(503)
+	result.RetryAfter = 15 * time.Second
+	var offer engine.Offer
+	for _, ticket := range answered {
+		offer.Outcomes = append(offer.Outcomes, engine.Outcome{Ticket: ticket, Result: result})
+	}
+	w.offer(offer)
+}
+
 func (w *world) promotions() (runs []webhook.Run) {
 	for _, claim := range w.claimOn(delivery.ViaPromotion, webhook.Low, 100, &w.promotionTurns) {
 		runs = append(runs, claim.Run)
@@ -105,10 +116,77 @@ var directCases = cases{
 		assert.Empty(w, w.woken())
 	},
 
-	"a failed attempt is promoted at once, and counts": func(w *world) {
+	"a blip costs no workflow, and the first long wait gets one": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		blip, outage := w.send(1, "crm", webhook.Critical)[0], w.send(1, "crm", webhook.Critical)[0]
+		assert.Empty(w, w.exchange(503, w.exchange(0)...))
+		w.pass(2 * time.Second)
+		second := w.exchange(0)
+		require.ElementsMatch(w, []webhook.Run{blip, outage}, runsOf(second))
+		for _, ticket := range second {
+			w.exchange(map[webhook.Run]int{blip: 200, outage: 503}[ticket.Run], ticket)
+		}
+		assert.Equal(w, []webhook.Kind{webhook.ServerError, webhook.Success}, w.kinds(blip))
+		assert.Empty(w, w.promotions(), "nor does a wait of 5s")
+
+		w.pass(7 * time.Second)
+		w.exchange(503, w.exchange(0)...)
+		assert.Equal(w, []webhook.Run{outage}, w.promotions())
+		w.pass(time.Minute)
+		assert.Empty(w, w.exchange(0), "its retries are now its workflow's")
+		ticket, _ := w.admit(outage, 4)
+		assert.Equal(w, 4, w.record(ticket, 200).Spent)
+		assert.False(w, w.delivery(blip).HasWorkflow)
+	},
+
+	"a retry is made at its time, before any backlog, and leaves half the room": func(w *world) {
+		roomy := func(e *webhook.Endpoint) { e.MaxInFlight = 1000 }
+		policy := document(endpoint("flaky", direct, roomy), endpoint("busy", direct, roomy))
+		policy.Circuit.FailureThreshold = 1000
+		w.apply(policy)
+		first := w.send(1, "flaky", webhook.Normal)[0]
+		w.exchange(503, w.exchange(0)...)
+		w.pass(w.delivery(first).NextAttemptAt.Sub(w.now()) - time.Microsecond)
+		assert.Empty(w, w.exchange(0))
+		w.pass(time.Microsecond)
+		due := w.exchange(0)
+		require.Equal(w, []webhook.Run{first}, runsOf(due))
+		w.exchange(200, due...)
+
+		retried := w.send(20, "flaky", webhook.Normal)
+		w.exchange(503, w.exchange(0)...)
+		w.send(100, "flaky", webhook.High)
+		w.send(100, "busy", webhook.High)
+		w.pass(2 * time.Second)
+		got := w.offer(engine.Offer{Room: 32, TemporalIsUp: true})
+		assert.Len(w, got.Tickets, 32)
+		assert.Len(w, slices.DeleteFunc(runsOf(got.Tickets), func(run webhook.Run) bool { return !slices.Contains(retried, run) }), 16)
+		assert.True(w, got.Crowded, "so that the rest follow at once")
+	},
+
+	"a retry that finds no room is first in the queue, and gets a workflow if it expires there": func(w *world) {
+		w.deploy(endpoint("crm", direct, func(e *webhook.Endpoint) { e.MaxInFlight = 1 }))
+		runs := w.send(3, "crm", webhook.Critical)
+		second := w.exchange(503, w.exchange(0)...)
+		w.pass(1500 * time.Millisecond)
+		assert.Empty(w, w.exchange(0))
+		again := w.exchange(200, second...)
+		require.Equal(w, runs[:1], runsOf(again))
+
+		must(w.engine().Pause(w.Context(), operator, "crm", ""))
+		w.exchange(503, again...)
+		for range 32 {
+			w.pass(webhook.Day)
+			w.sweep()
+		}
+		assert.Equal(w, webhook.Failed, w.delivery(runs[0]).Status)
+		assert.Equal(w, runs[:1], w.promotions(), "the third was never tried")
+	},
+
+	"a long wait, or a failure for good, is promoted at once, and counts": func(w *world) {
 		w.deploy(endpoint("crm", direct))
 		low, critical := w.send(1, "crm", webhook.Low)[0], w.send(1, "crm", webhook.Critical)[0]
-		assert.Empty(w, w.exchange(503, w.exchange(0)...))
+		w.putOff(w.exchange(0)...)
 		assert.Equal(w, critical, w.claimOn(delivery.ViaPromotion, webhook.Low, 1, &w.promotionTurns)[0].Run)
 		assert.Equal(w, []webhook.Run{low}, w.promotions(), "one that has ended gets its workflow too, to fail in")
 		assert.False(w, w.delivery(critical).HasWorkflow)
@@ -159,8 +237,8 @@ var directCases = cases{
 	"it leaves room for a retry, unless Temporal is down": func(w *world) {
 		w.deploy(endpoint("crm", direct))
 		retried := w.send(1, "crm", webhook.Normal)[0]
-		w.exchange(503, w.exchange(0)...)
-		w.pass(2 * time.Second)
+		w.putOff(w.exchange(0)...)
+		w.pass(19 * time.Second)
 		w.send(100, "crm", webhook.Normal)
 		assert.Len(w, w.exchange(0), 15)
 		assert.Len(w, w.offer(engine.Offer{Room: 1000}).Tickets, 5)
@@ -177,7 +255,7 @@ var directCases = cases{
 	"a queue that can take nothing leaves its turns to the rest": func(w *world) {
 		w.deploy(endpoint("blocked", direct, func(e *webhook.Endpoint) { e.MaxInFlight = 1 }), endpoint("crm", direct))
 		retried := w.send(1, "blocked", webhook.High)[0]
-		w.exchange(503, w.exchange(0)...)
+		w.putOff(w.exchange(0)...)
 		w.pass(time.Minute)
 		w.sweep()
 		w.send(5, "blocked", webhook.High)
@@ -200,7 +278,7 @@ var directCases = cases{
 		late := w.sendAs("globex", 1, "crm", webhook.Normal)
 		tickets := w.exchange(0)
 		require.Equal(w, late, runsOf(tickets))
-		w.exchange(503, tickets...)
+		w.putOff(tickets...)
 		claims := w.claimOn(delivery.ViaPromotion, webhook.Low, 2, &w.promotionTurns)
 		assert.Equal(w, late[0], claims[1].Run)
 		w.admit(claims[0].Run, 1)
@@ -244,11 +322,16 @@ var directCases = cases{
 		must(w.accept(large))
 		got := w.offer(engine.Offer{Room: 100})
 		require.Empty(w, got.Tickets)
-		ticket := must(w.gate().Admit(w.Context(), engine.Request{Run: got.Large[0], Number: 1, Direct: true})).Ticket
+		ticket := must(w.gate().Admit(w.Context(), engine.Request{Run: got.Large[0], Direct: true})).Ticket
 		assert.Greater(w, len(ticket.Event.Payload), 100_000)
 		ticket.Sent()
 		w.exchange(503, ticket)
-		assert.Equal(w, got.Large, w.promotions())
+
+		w.pass(2 * time.Second)
+		require.Equal(w, got.Large, w.offer(engine.Offer{Room: 100}).Large, "and so is its retry")
+		again := must(w.gate().Admit(w.Context(), engine.Request{Run: got.Large[0], Direct: true})).Ticket
+		assert.Equal(w, []byte(large.Payload), []byte(again.Event.Payload))
+		again.Sent()
 	},
 
 	"its payload never passes to another tenant": func(w *world) {

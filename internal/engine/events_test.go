@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -163,7 +164,7 @@ var storedEventCases = cases{
 	"the gate sends nothing whose payload has gone": func(w *world) {
 		w.deploy(endpoint("a"), endpoint("b", direct))
 		runs := slices.Concat(w.send(1, "a", webhook.Low), w.send(1, "b", webhook.Low))
-		must(w.raw().ExecContext(w.Context(), `UPDATE events SET payload = $1`, []byte{})) // as an erasure that was cut short leaves it
+		must(w.raw().ExecContext(w.Context(), `UPDATE events SET content = $1, plain_size = 0`, []byte{})) // as an erasure that was cut short leaves it
 		assert.Empty(w, w.hold(runs[0]))
 		assert.Empty(w, w.exchange(0))
 		assert.Len(w, w.list(webhook.Filter{Status: webhook.Canceled}), 2)
@@ -297,7 +298,11 @@ func TestErasedBytesAreInNoFile(t *testing.T) {
 			for range 2 {
 				for n := range events {
 					user := cmp.Or(map[int]string{0: "kept"}[n%5], fmt.Sprint("user", n%5))
-					events[n] = about(user, `"`+strings.Repeat("of-"+user+" ", 1+random.IntN(60)*random.IntN(25))+`"`, "user="+user)
+					text := "of-" + user
+					for range random.IntN(60) * random.IntN(12) {
+						text += fmt.Sprint(" ", random.Uint32())
+					}
+					events[n] = about(user, `"`+text+`"`, "user="+user)
 				}
 				must(w.accept(events...))
 				w.pass(time.Second)
@@ -311,19 +316,29 @@ func TestErasedBytesAreInNoFile(t *testing.T) {
 			if earlierRelease {
 				must(w.raw().ExecContext(t.Context(), `PRAGMA user_version = 0; CREATE TABLE copy AS SELECT * FROM events; DROP TABLE copy`))
 			}
-			count := func(text string) (found int) {
+			count := func(texts ...string) (found int) {
 				for _, path := range must(filepath.Glob(w.options.Path + "*")) {
-					found += strings.Count(string(must(os.ReadFile(path))), text)
+					file := string(must(os.ReadFile(path)))
+					for _, text := range texts {
+						found += strings.Count(file, text)
+					}
 				}
 				return found
 			}
 			for _, user := range []string{"user1", "user2", "user3", "user4"} {
-				require.NotZero(t, count("of-"+user)*count("to-"+user))
+				var pieces string // from the middle of each compressed payload, in which no text shows
+				require.NoError(t, w.raw().QueryRowContext(t.Context(), `SELECT group_concat(hex(substr(content, length(content) / 2, 16)), ' ')
+					FROM events WHERE plain_size > 0 AND event = $1`, user).Scan(&pieces))
+				var compressed []string
+				for piece := range strings.FieldsSeq(pieces) {
+					compressed = append(compressed, string(must(hex.DecodeString(piece))))
+				}
+				require.NotZero(t, count("of-"+user)*count(compressed...)*count("to-"+user))
 				w.erase(engine.Erasure{Ref: "user=" + user})
-				assert.Equal(t, []int{0, 0}, []int{count("of-" + user), count("to-" + user)}, user)
+				assert.Equal(t, []int{0, 0, 0}, []int{count("of-" + user), count(compressed...), count("to-" + user)}, user)
 			}
 			assert.Equal(t, 1, w.rows(`pragma_integrity_check WHERE integrity_check = 'ok'`))
-			assert.Equal(t, []int{200, 200}, []int{w.rows(`events WHERE CAST(payload AS TEXT) LIKE '"of-kept%'`), w.rows(`attempts WHERE response LIKE 'to-kept%'`)})
+			assert.Equal(t, []int{200, 200}, []int{w.rows(`events WHERE event = 'kept' AND length(content) > 0`), w.rows(`attempts WHERE response LIKE 'to-kept%'`)})
 		})
 	}
 }

@@ -53,6 +53,9 @@ func (o Offer) runLength() int {
 	return min(2*cmp.Or(o.Depth, longestRun), longestRun)
 }
 
+// retries is how many it takes before any turn is dealt. Half of the room is left, so that a wave of them holds up no one else.
+func (o Offer) retries() int { return o.Room / 2 }
+
 // turns is how many the room is enough for.
 func (o Offer) turns() int { return o.Room / o.runLength() }
 
@@ -76,24 +79,21 @@ type Exchanged struct {
 // Exchange makes one.
 func (eng *Engine) Exchange(ctx context.Context, offer Offer, turns *tenancy.Turns) (Exchanged, error) {
 	began := time.Now()
-	ready, fed, err := eng.findWork(ctx, offer, turns)
+	found, err := eng.findWork(ctx, offer, turns)
 	idle := Exchanged{Crowded: offer.turns() == 0, Searched: time.Since(began)}
-	if err != nil || len(ready)+len(fed)+len(offer.Outcomes) == 0 {
+	if err != nil || len(found.endpoints())+len(offer.Outcomes) == 0 {
 		return idle, err
 	}
-	return writing(ctx, eng, func(t *tx) (_ Exchanged, err error) {
-		x := exchange{tx: t, Offer: offer, Exchanged: idle, with: t.withLocked}
+	return writing(ctx, eng, func(t *tx) (Exchanged, error) {
+		x := exchange{tx: t, Offer: offer, Exchanged: idle, work: found, with: t.withLocked}
 		x.Passed = map[string]bool{}
-		if offer.Route == delivery.ViaRequest { // it has results in hand, which must not wait for another endpoint's lock
-			x.locked, err = t.byName(t.db.LockFreeEndpoints(slices.Concat(endpointsOf(ready), fed, offer.answered())))
-			if err != nil {
-				return Exchanged{}, err
-			}
+		if err := x.db.Together(x.lockIfFree, x.readAnswered); err != nil {
+			return Exchanged{}, err
 		}
 		if err := x.recordAll(); err != nil || idle.Crowded {
 			return x.Exchanged, err
 		}
-		err = x.takeAll(ready, fed, turns)
+		err := x.takeAll(turns)
 		return x.Exchanged, err
 	})
 }
@@ -106,32 +106,19 @@ func (eng *Engine) ExchangeAt(ctx context.Context, endpoint string, offer Offer)
 	err := eng.shareEndpoint(ctx, endpoint, func(e *lockedEndpoint) error {
 		x = exchange{tx: e.tx, Offer: offer, locked: map[string]*Endpoint{endpoint: &e.Endpoint}}
 		x.with = func(_ *Endpoint, work endpointWork) error { return work(e) }
+		x.work = work{fedNow: []string{endpoint}, retrying: []string{endpoint}}
+		if err := x.readAnswered(); err != nil {
+			return err
+		}
 		if err := x.recordAll(); err != nil {
 			return err
 		}
-		return x.takeAll(nil, []string{endpoint}, new(tenancy.Turns))
+		return x.takeAll(new(tenancy.Turns))
 	})
 	if err != nil {
 		return Exchanged{}, err
 	}
 	return x.Exchanged, nil
-}
-
-// findWork returns the queues whose turns come next, if it searches, and the endpoints that have just been fed.
-func (eng *Engine) findWork(ctx context.Context, offer Offer, turns *tenancy.Turns) (ready []tenancy.Queue, fed []string, err error) {
-	if offer.turns() == 0 {
-		return nil, nil, nil
-	}
-	overflowed := false
-	if offer.Route == delivery.ViaRequest {
-		fed, overflowed = eng.fed.take()
-		fed = append(fed, offer.answered()...)
-		slices.Sort(fed)
-	}
-	if offer.Search || overflowed {
-		ready, err = eng.read(ctx).readyQueues(offer.Route, offer.Lowest, offer.turns(), turns)
-	}
-	return ready, slices.Compact(fed), err
 }
 
 // answered names the endpoints of its outcomes.
@@ -142,24 +129,29 @@ func (o Offer) answered() (endpoints []string) {
 	return endpoints
 }
 
-func endpointsOf(queues []tenancy.Queue) (names []string) {
-	for _, queue := range queues {
-		names = append(names, queue.Endpoint)
-	}
-	return names
-}
-
 // exchange is one under way. Its Room falls as it takes.
 type exchange struct {
 	*tx
 	Offer
 	Exchanged
+	work
 	// locked has the endpoints that it holds, as they now stand, and with works on one of them.
 	locked map[string]*Endpoint
 	with   func(*Endpoint, endpointWork) error
+	// attempted are the deliveries of its outcomes.
+	attempted []delivery.State
 	// demands and chosen are by endpoint. chosen are the direct deliveries that are to have its room.
 	demands map[string]*delivery.Demand
 	chosen  map[string][]store.Sendable
+	fronts  map[store.Queue]*front
+}
+
+// lockIfFree is for direct requests, whose results must not wait for another endpoint's lock.
+func (x *exchange) lockIfFree() (err error) {
+	if x.Route == delivery.ViaRequest {
+		x.locked, err = x.byName(x.db.LockFreeEndpoints(append(x.endpoints(), x.answered()...)))
+	}
+	return err
 }
 
 // lockShares is for workflows, which lock only the endpoints that have been dealt a turn. Only the
@@ -183,28 +175,30 @@ func (x *exchange) lockShares(shares []tenancy.Share) (err error) {
 	return err
 }
 
-func (x *exchange) recordAll() error {
-	var ids []webhook.DeliveryID
-	byEndpoint := map[string][]Outcome{}
-	for _, outcome := range x.Outcomes {
-		run := outcome.Ticket.Run
-		if x.locked[run.Endpoint] == nil {
-			x.Passed[run.Endpoint] = true
-			continue
-		}
-		ids = append(ids, run.ID)
-		byEndpoint[run.Endpoint] = append(byEndpoint[run.Endpoint], outcome)
-	}
-	if len(ids) == 0 {
+func (x *exchange) readAnswered() (err error) {
+	if len(x.Outcomes) == 0 {
 		return nil
 	}
-	found, err := x.db.Deliveries(ids)
-	if err != nil {
-		return err
+	ids := make([]webhook.DeliveryID, len(x.Outcomes))
+	for n, outcome := range x.Outcomes {
+		ids[n] = outcome.Ticket.Run.ID
 	}
-	byID := make(map[webhook.DeliveryID]*delivery.State, len(found))
-	for n := range found {
-		byID[found[n].ID] = &found[n]
+	x.attempted, err = x.db.Deliveries(ids)
+	return err
+}
+
+func (x *exchange) recordAll() error {
+	byEndpoint := map[string][]Outcome{}
+	for _, outcome := range x.Outcomes {
+		if name := outcome.Ticket.Run.Endpoint; x.locked[name] == nil {
+			x.Passed[name] = true
+		} else {
+			byEndpoint[name] = append(byEndpoint[name], outcome)
+		}
+	}
+	byID := make(map[webhook.DeliveryID]*delivery.State, len(x.attempted))
+	for n := range x.attempted {
+		byID[x.attempted[n].ID] = &x.attempted[n]
 	}
 	for _, name := range slices.Sorted(maps.Keys(byEndpoint)) {
 		if err := x.with(x.locked[name], func(e *lockedEndpoint) error { return e.recordEach(byEndpoint[name], byID) }); err != nil {
@@ -222,85 +216,6 @@ func (e *lockedEndpoint) recordEach(outcomes []Outcome, byID map[webhook.Deliver
 		}
 		if _, err := e.record(d, outcome); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// takeAll deals the turns and, unless those are contested, gives the rest to the endpoints that have been fed.
-func (x *exchange) takeAll(ready []tenancy.Queue, fed []string, turns *tenancy.Turns) (err error) {
-	if x.Route == delivery.ViaRequest { // it reads for all before it writes for any, so that the writes go together
-		x.chosen = map[string][]store.Sendable{}
-		x.demands, err = x.db.Demands(append(endpointsOf(ready), fed...))
-		if err != nil {
-			return err
-		}
-	}
-	offered := x.Room
-	contested := len(ready) >= x.turns()
-	if err := x.deal(ready, turns); err != nil {
-		return err
-	}
-	x.Crowded = contested && x.Room < offered
-	if !x.Crowded {
-		if err := x.takeFed(fed); err != nil {
-			return err
-		}
-	}
-	x.Crowded = x.Crowded || x.Room == 0
-	return x.admitChosen()
-}
-
-// deal gives out again what one queue leaves, until the room is taken or all are dry.
-func (x *exchange) deal(ready []tenancy.Queue, turns *tenancy.Turns) error {
-	ready = slices.Clone(ready)
-	run := x.runLength()
-	offered := x.Room
-	used := 0
-	for {
-		shares := turns.Deal(ready, x.turns(), x.Lowest)
-		if len(shares) == 0 {
-			break
-		}
-		if x.Route == delivery.ViaWorkflow {
-			if err := x.lockShares(shares); err != nil {
-				return err
-			}
-		}
-		for _, share := range shares {
-			took, err := x.take(share.Queue, share.Count*run)
-			if err != nil {
-				return err
-			}
-			runs := (took + run - 1) / run
-			turns.Took(share.Tenant, runs)
-			used += runs
-			if took < share.Count*run {
-				ready = slices.DeleteFunc(ready, func(q tenancy.Queue) bool { return q == share.Queue })
-			}
-		}
-	}
-	if used > 0 {
-		x.Exchanged.Depth = (offered - x.Room + used - 1) / used
-	}
-	return nil
-}
-
-func (x *exchange) takeFed(fed []string) error {
-	for priority := webhook.Critical; priority <= x.Lowest; priority++ {
-		for _, name := range fed {
-			demand := x.demands[name]
-			// One that is stalled waits for a search, which keeps such from crowding out the rest.
-			if demand == nil || demand.Direct[priority].IsZero() || demand.Stalled {
-				continue
-			}
-			queue := tenancy.Queue{Class: tenancy.Class{Priority: priority}, Endpoint: name}
-			if e := x.locked[name]; e != nil {
-				queue.Tenant = e.Tenant
-			}
-			if _, err := x.take(queue, x.Room); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

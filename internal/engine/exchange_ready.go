@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -12,6 +13,52 @@ import (
 )
 
 // This file finds the queues that have something to give.
+
+// work is what an exchange looks at.
+type work struct {
+	// turnsDue are the queues whose turns come next.
+	turnsDue []tenancy.Queue
+	// fedNow are the endpoints that have just been fed. retrying has an endpoint for each direct retry that is due.
+	fedNow, retrying []string
+}
+
+func (w work) endpoints() []string {
+	names := slices.Concat(w.fedNow, w.retrying)
+	for _, queue := range w.turnsDue {
+		names = append(names, queue.Endpoint)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// findWork finds only the endpoints that have been fed, unless it searches.
+func (eng *Engine) findWork(ctx context.Context, offer Offer, turns *tenancy.Turns) (found work, err error) {
+	if offer.turns() == 0 {
+		return work{}, nil
+	}
+	direct := offer.Route == delivery.ViaRequest
+	overflowed := false
+	if direct {
+		found.fedNow, overflowed = eng.fed.take()
+		found.fedNow = append(found.fedNow, offer.answered()...)
+		slices.Sort(found.fedNow)
+		found.fedNow = slices.Compact(found.fedNow)
+	}
+	if !offer.Search && !overflowed {
+		return found, nil
+	}
+	t := eng.read(ctx)
+	err = t.db.Together(func() (err error) {
+		found.turnsDue, err = t.readyQueues(offer.Route, offer.Lowest, offer.turns(), turns)
+		return err
+	}, func() (err error) {
+		if direct {
+			found.retrying, err = t.db.EndpointsOfDirectRetries(offer.retries())
+		}
+		return err
+	})
+	return found, err
+}
 
 // readyQueues finds enough of those on a route whose turns come next to fill the limit. Those
 // below the lowest priority matter too, as another tenant's deliveries that wait.
@@ -61,18 +108,26 @@ func (t *tx) readyInClass(search store.Ready, limit int, turns *tenancy.Turns) (
 	if err != nil {
 		return nil, err
 	}
-	for _, tenant := range tenants {
+	endpoints := make([][]string, len(tenants))
+	var reads []func() error
+	for n, tenant := range tenants {
 		if search.Route == delivery.ViaPromotion { // a tenant's are one queue
-			ready = append(ready, tenancy.Queue{Class: class, Tenant: tenant})
+			endpoints[n] = []string{""}
 			continue
 		}
-		search.From = turns.NextEndpoint(class, tenant)
-		search.Limit = max(1, limit+1-len(tenants))
-		endpoints, err := wrapRound(search, func(r store.Ready) ([]string, error) { return t.db.ReadyEndpoints(r, tenant) })
-		if err != nil {
-			return nil, err
-		}
-		for _, endpoint := range endpoints {
+		own := search
+		own.From = turns.NextEndpoint(class, tenant)
+		own.Limit = max(1, limit+1-len(tenants))
+		reads = append(reads, func() (err error) {
+			endpoints[n], err = wrapRound(own, func(r store.Ready) ([]string, error) { return t.db.ReadyEndpoints(r, tenant) })
+			return err
+		})
+	}
+	if err := t.db.Together(reads...); err != nil {
+		return nil, err
+	}
+	for n, tenant := range tenants {
+		for _, endpoint := range endpoints[n] {
 			ready = append(ready, tenancy.Queue{Class: class, Tenant: tenant, Endpoint: endpoint})
 		}
 	}
@@ -98,9 +153,11 @@ func (eng *Engine) Ready(route delivery.Route) periodic.Bell { return eng.ready[
 func (t *tx) ring(route delivery.Route) { t.then(t.ready[route].Ring) }
 
 // feed names endpoints for which a direct delivery has been queued, or a slot freed. That spares a search.
-func (t *tx) feed(endpoints ...string) {
-	if len(endpoints) > 0 {
-		t.then(func() { t.fed.add(endpoints) })
+func (t *tx) feed(endpoints ...string) { t.feeding = append(t.feeding, endpoints...) }
+
+func (t *tx) tellOfFed() {
+	if len(t.feeding) > 0 {
+		t.then(func() { t.fed.add(t.feeding) })
 		t.ring(delivery.ViaRequest)
 	}
 }

@@ -2,18 +2,14 @@ package engine
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/store"
-	"github.com/hookgov/hookgov/internal/tenancy"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
 // take takes up to limit of a queue's deliveries, and returns how many.
-func (x *exchange) take(turn tenancy.Queue, limit int) (took int, err error) {
-	queue := store.Queue{Endpoint: turn.Endpoint, Tenant: turn.Tenant, Priority: turn.Priority}
+func (x *exchange) take(queue store.Queue, limit int) (took int, err error) {
 	limit = min(limit, x.Room)
 	e := x.locked[queue.Endpoint]
 	switch {
@@ -26,7 +22,7 @@ func (x *exchange) take(turn tenancy.Queue, limit int) (took int, err error) {
 	case !e.Serves(queue.Tenant):
 		err = x.with(e, func(e *lockedEndpoint) error { return e.endQueued(queue) })
 	case x.Route == delivery.ViaRequest:
-		took, err = x.choose(e, queue, limit)
+		took, err = x.choose(queue, limit)
 	default:
 		err = x.with(e, func(e *lockedEndpoint) (err error) {
 			took, err = x.keep(e.claim(queue, limit))
@@ -68,76 +64,6 @@ func (eng *Engine) Unclaim(ctx context.Context, run webhook.Run) error {
 		}
 		return e.carryOut(d, delivery.Verdict{Next: delivery.Queued})
 	})
-}
-
-// choose picks direct deliveries for admitChosen.
-func (x *exchange) choose(e *Endpoint, queue store.Queue, limit int) (int, error) {
-	chosen := x.chosen[e.Name]
-	priority, room := e.RoomForDirect(*x.demands[e.Name], queue.Priority, x.TemporalIsUp, x.now)
-	limit = min(limit, room-len(chosen))
-	if limit <= 0 {
-		return 0, nil
-	}
-	queue.Priority = priority
-	// Those chosen are not yet written, and an accept needs no lock, so only a place in the order says where to go on from.
-	last := new(delivery.State)
-	for n := range chosen {
-		if chosen[n].Priority == priority {
-			last = &chosen[n].State
-		}
-	}
-	next, err := x.db.NextDirect(queue, last, limit)
-	if err != nil {
-		return 0, err
-	}
-	if x.ShortOfMemory[queue.Tenant] && priority != webhook.Critical {
-		if large := slices.IndexFunc(next, func(d store.Sendable) bool { return d.Size > store.SmallPayload }); large >= 0 {
-			next = next[:large]
-		}
-	}
-	x.chosen[e.Name] = append(chosen, next...)
-	return len(next), nil
-}
-
-func (x *exchange) admitChosen() error {
-	for _, name := range slices.Sorted(maps.Keys(x.demands)) {
-		if x.demands[name].Workflows != (delivery.Heads{}) {
-			x.ring(delivery.ViaWorkflow)
-		}
-		if len(x.chosen[name]) == 0 {
-			continue
-		}
-		if err := x.with(x.locked[name], x.admitAt); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (x *exchange) admitAt(e *lockedEndpoint) error {
-	busy := x.demands[e.Name].Load
-	chosen := x.chosen[e.Name]
-	for n := range chosen {
-		d := &chosen[n].State
-		admission, err := e.admit(d, busy, chosen[n].Content)
-		switch {
-		case err != nil:
-			return err
-		case admission.Ticket != nil:
-			x.Tickets = append(x.Tickets, admission.Ticket)
-			busy.Sending++
-		case admission.Large != nil:
-			x.Large = append(x.Large, d.Run())
-			d.Stage = delivery.Starting
-			d.DueAt = e.now.Add(delivery.ClaimTerm)
-		default:
-			continue
-		}
-		if err := e.db.SaveStage(d); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // endQueued settles a batch of a queue that the endpoint no longer serves.

@@ -45,9 +45,33 @@ func (t *tx) lastBefore(d *delivery.State) (int64, error) {
 	return last, nil
 }
 
-// insertInOrder writes new deliveries, whose endpoints are locked. It reads for all before it writes for any.
-func (t *tx) insertInOrder(deliveries []delivery.State) (err error) {
+// lockLines locks the endpoints of some new deliveries, and reads where their lines end.
+func (t *tx) lockLines(deliveries []delivery.State) (lineEnds, error) {
+	var endpoints []string
+	reads := []func() error{func() error { return t.db.HoldEndpoints(endpoints) }}
 	ends := lineEnds{}
+	for n := range deliveries {
+		d := &deliveries[n]
+		line := store.LineOf(d)
+		if _, seen := ends[line]; seen || d.OrderingKey == "" {
+			continue
+		}
+		ends[line] = 0
+		endpoints = append(endpoints, d.Endpoint)
+		reads = append(reads, func() (err error) {
+			ends[line], err = t.lastBefore(d)
+			return err
+		})
+	}
+	return ends, t.db.Together(reads...)
+}
+
+// insertInOrder writes new deliveries. It reads for all before it writes for any.
+func (t *tx) insertInOrder(deliveries []delivery.State) error {
+	ends, err := t.lockLines(deliveries)
+	if err != nil {
+		return err
+	}
 	places := make([]int64, len(deliveries))
 	for n := range deliveries {
 		places[n], err = ends.join(t, &deliveries[n])
@@ -80,17 +104,11 @@ func (e *lockedEndpoint) leaveLine(left *delivery.State) error {
 	return e.releaseFirst(store.LineOf(left))
 }
 
-// releaseFirst queues the first of a line, unless that one is on its way already.
+// releaseFirst queues the first of a line, unless that one is on its way already. It does not wait to hear
+// whether there is one. One that was accepted in the other mode is found by the dispatcher's next search.
 func (e *lockedEndpoint) releaseFirst(line store.Line) error {
-	direct, err := e.db.QueueFirstInLine(line)
-	if missing(err) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	e.announce(e.Name, direct)
-	return nil
+	e.announce(e.Name, e.Rules.Workflow == webhook.OnFailure)
+	return e.db.QueueFirstInLine(line)
 }
 
 // placeAgain finds where a failed delivery stood in its line: before the later ones, which wait for it again.

@@ -27,6 +27,8 @@ type tx struct {
 	wakeups     []dueWakeup
 	heard       []string
 
+	// feeding are the endpoints that it has fed.
+	feeding          []string
 	afterCommit      []func()
 	letters, entries int
 	// reviewing names the escalation that asked for this write, and needs no wakeup because it reads the store next anyway.
@@ -104,6 +106,7 @@ func writing[T any](ctx context.Context, eng *Engine, fn func(*tx) (T, error)) (
 }
 
 func (t *tx) finish() error {
+	t.tellOfFed()
 	for _, id := range slices.Sorted(maps.Keys(t.redelivered)) {
 		if err := t.db.AddRedelivered(id, *t.redelivered[id]); err != nil {
 			return err

@@ -110,12 +110,6 @@ func (t *Tx) LastRefusal(endpoint, event string, since, until time.Time) (last w
 	return last, eventID, err
 }
 
-// PayloadsUpTo reads those of some events that are still kept, and are no larger than a size.
-func (t *Tx) PayloadsUpTo(events []string, size int) ([][]byte, error) {
-	events = append([]string{}, events...) // which JSON would otherwise write as null
-	return column[[]byte](t.get(`SELECT payload FROM events WHERE length(payload) BETWEEN 1 AND $2 AND id`+t.dialect.in(1), jsonOf(&events), size))
-}
-
 // AnyRetryingOf is AnyRetrying for some types.
 func (t *Tx) AnyRetryingOf(endpoint string, events []string) (bool, error) {
 	filter := webhook.Filter{Endpoint: endpoint, Retrying: true}

@@ -12,31 +12,25 @@ import (
 type NewEvent struct {
 	webhook.Event
 	ID, LastDelivery, Fingerprint string
+	// Stored is written in place of its Payload.
+	Stored StoredPayload
 	// Unsubscribed says that it is kept though it went nowhere.
 	Unsubscribed bool
 }
 
 const eventFields = `id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state,
-	payload, event, ordering_key, unsubscribed`
+	content, plain_size, event, ordering_key, unsubscribed`
 
-var (
-	insertEvent      = inserting("events", eventFields, "")
-	insertKeyedEvent = inserting("events", eventFields, `ON CONFLICT (tenant, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`)
-)
+var insertEvent = inserting("events", eventFields, "")
 
-func (e *NewEvent) row() []any {
-	return []any{
-		e.ID, e.LastDelivery, e.Tenant, e.IdempotencyKey, e.Fingerprint, e.TraceParent, e.TraceState,
-		e.Payload, e.Name, e.OrderingKey, e.Unsubscribed,
+// InsertEvent is for one whose idempotency key, if it has one, was free. If another process takes that first, the transaction is run again.
+func (t *Tx) InsertEvent(e *NewEvent) error {
+	content := e.Stored.content
+	if content == nil { // which would be NULL
+		content = []byte{}
 	}
-}
-
-// InsertEvent is for one with no idempotency key.
-func (t *Tx) InsertEvent(event *NewEvent) error { return t.writeRow(insertEvent, event.row()...) }
-
-// InsertKeyedEvent reports whether the key was free.
-func (t *Tx) InsertKeyedEvent(event *NewEvent) (bool, error) {
-	return t.changes(insertKeyedEvent.one, event.row()...)
+	return t.writeRow(insertEvent, e.ID, e.LastDelivery, e.Tenant, e.IdempotencyKey, e.Fingerprint, e.TraceParent, e.TraceState,
+		content, e.Stored.plainSize, e.Name, e.OrderingKey, e.Unsubscribed)
 }
 
 // KeyedEvent is the one that has an idempotency key. An erasure leaves it no Fingerprint.
@@ -76,47 +70,7 @@ func (t *Tx) DeliveriesOf(events []string) ([]EventsDelivery, error) {
 // ExtendEvent has an event's range of IDs take in one more delivery, and reports whether it still has its payload.
 func (t *Tx) ExtendEvent(event, delivery string) (bool, error) {
 	return t.changes(`UPDATE events SET unsubscribed = FALSE, last_delivery = CASE WHEN last_delivery < $1 THEN $1 ELSE last_delivery END
-		WHERE id = $2 AND length(payload) > 0`, delivery, event)
-}
-
-// SmallPayload is the largest that is read along with its delivery.
-const SmallPayload = 32 << 10
-
-// Content is what a request needs of its event. It has the payload only if that is small. Size is zero once it is erased.
-type Content struct {
-	Size                    int
-	Payload                 []byte
-	TraceParent, TraceState string
-}
-
-var contentFields = `length(payload), CASE WHEN length(payload) <= ` + strconv.Itoa(SmallPayload) + ` THEN payload END,
-	trace_parent, trace_state`
-
-func (c *Content) columns() []any { return []any{&c.Size, &c.Payload, &c.TraceParent, &c.TraceState} }
-
-// Content reads an event's.
-func (t *Tx) Content(event string) (c Content, err error) {
-	err = t.get(`SELECT `+contentFields+` FROM events WHERE id = $1`, event).scan(c.columns()...)
-	return c, err
-}
-
-// Payload is empty once it is erased.
-func (t *Tx) Payload(event string) (payload []byte, err error) {
-	err = t.get(`SELECT payload FROM events WHERE id = $1`, event).scan(&payload)
-	return payload, err
-}
-
-// hasPayload is true of a delivery that could still be sent.
-const hasPayload = `(SELECT length(payload) > 0 FROM events WHERE events.id = deliveries.event_id)`
-
-// HasPayload reports whether an event still has its own.
-func (t *Tx) HasPayload(event string) (bool, error) {
-	return t.exists(`SELECT 1 FROM events WHERE id = $1 AND length(payload) > 0`, event)
-}
-
-// DropPayloads leaves some events with empty ones.
-func (t *Tx) DropPayloads(events []string) error {
-	return t.exec(`UPDATE events SET payload = $2 WHERE length(payload) > 0 AND id`+t.dialect.in(1), jsonOf(&events), []byte{})
+		WHERE id = $2 AND length(content) > 0`, delivery, event)
 }
 
 // DropFingerprints drops what a guess at a payload could be tested by.
@@ -165,7 +119,7 @@ func (t *Tx) NextEvents(search EventSearch) (events []Event, next string, err er
 	if !search.AnyTenant {
 		where.add(`tenant = ?`, search.Tenant)
 	}
-	query := `SELECT id, event, tenant, ordering_key, length(payload) > 0 FROM ` + from + ` ` + where.String() + ` ORDER BY id` + limitTo(eventsAtOnce)
+	query := `SELECT id, event, tenant, ordering_key, length(content) > 0 FROM ` + from + ` ` + where.String() + ` ORDER BY id` + limitTo(eventsAtOnce)
 	events, err = all(t.get(query, where.args...), func(e *Event) []any { return []any{&e.ID, &e.Name, &e.Tenant, &e.OrderingKey, &e.HasPayload} })
 	if len(events) == eventsAtOnce {
 		next = events[eventsAtOnce-1].ID

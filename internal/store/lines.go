@@ -51,13 +51,10 @@ func (t *Tx) FirstInLineAfter(line Line, id webhook.DeliveryID) (next delivery.S
 	return next, place, err
 }
 
-// QueueFirstInLine queues it, and says whether it is direct. It finds none if the first is on its way already.
-func (t *Tx) QueueFirstInLine(line Line) (direct bool, err error) {
-	row := t.execReturning(`UPDATE deliveries SET stage = 'queued', ready_at = $3 WHERE stage = 'behind' AND id = (
-		SELECT id FROM deliveries `+t.byPlace()+`WHERE `+inLine+` ORDER BY place, id LIMIT 1)
-		RETURNING direct`, line.Endpoint, line.Key, t.Now)
-	err = row.scan(&direct)
-	return direct, err
+// QueueFirstInLine queues it, unless it is on its way already.
+func (t *Tx) QueueFirstInLine(line Line) error {
+	return t.exec(`UPDATE deliveries SET stage = 'queued', ready_at = $3 WHERE stage = 'behind' AND id = (
+		SELECT id FROM deliveries `+t.byPlace()+`WHERE `+inLine+` ORDER BY place, id LIMIT 1)`, line.Endpoint, line.Key, t.Now)
 }
 
 // MarkPassed makes the failed ones before a delivery by_hand_only. tellAt is for those that have none.

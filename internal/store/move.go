@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/hookgov/hookgov/internal/webhook"
 )
@@ -32,21 +31,16 @@ func CopyToPostgres(ctx context.Context, path string, url webhook.Secret) (rows 
 	if err := target.migrate(ctx); err != nil {
 		return 0, err
 	}
-	conn, err := target.pool.Conn(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = conn.Close() }()
-	err = conn.Raw(func(driverConn any) error {
-		return pgx.BeginFunc(ctx, driverConn.(*stdlib.Conn).Conn(), func(into pgx.Tx) (err error) {
-			rows, err = copyTables(ctx, source.readPool, into)
+	err = target.withConn(ctx, func(conn *pgx.Conn) error {
+		return pgx.BeginFunc(ctx, conn, func(into pgx.Tx) (err error) {
+			rows, err = copyTables(ctx, source, into)
 			return err
 		})
 	})
 	return rows, err
 }
 
-func copyTables(ctx context.Context, from *sql.DB, into pgx.Tx) (rows int64, err error) {
+func copyTables(ctx context.Context, from *sqliteDB, into pgx.Tx) (rows int64, err error) {
 	// The lock holds back a process that starts meanwhile. The migrations wrote a row of counters, and one of clocks.
 	if _, err := into.Exec(ctx, `LOCK TABLE installation; DELETE FROM counters; DELETE FROM clocks`); err != nil {
 		return 0, err
@@ -58,14 +52,14 @@ func copyTables(ctx context.Context, from *sql.DB, into pgx.Tx) (rows int64, err
 	if used {
 		return 0, errors.New("that database already holds a store, so nothing was copied; create a new one, and copy before serving from it")
 	}
-	reader := &Tx{session: &session{ctx: ctx, conn: from}}
+	reader := &Tx{session: from.reader(ctx)}
 	tables, err := column[string](reader.get(`SELECT name FROM sqlite_schema
 		WHERE type = 'table' AND name <> 'schema_versions' AND name NOT LIKE 'sqlite%'`))
 	if err != nil {
 		return 0, err
 	}
 	for _, table := range tables {
-		copied, err := copyTable(ctx, from, into, table)
+		copied, err := copyTable(ctx, from.readPool, into, table)
 		if err != nil {
 			return 0, fmt.Errorf("copy the table %s: %w", table, err)
 		}

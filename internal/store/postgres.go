@@ -6,13 +6,12 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/pressly/goose/v3"
+	"github.com/jackc/pgx/v5/stdlib"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookgov/hookgov/internal/periodic"
 	"github.com/hookgov/hookgov/internal/webhook"
 )
 
@@ -29,8 +28,6 @@ var postgresDialect = dialect{
 const (
 	postgresConnections = 12
 	expressConnections  = 4
-	// migrationLock is "hookgov" in ASCII.
-	migrationLock = 0x686f6f6b676f76
 	// transactionTries is for a deadlock, or a connection that proves read-only or retired.
 	transactionTries = 5
 )
@@ -38,6 +35,7 @@ const (
 // PostgreSQL's error codes.
 const (
 	protocolViolation   = "08P01"
+	uniqueViolation     = "23505"
 	deadlockDetected    = "40P01"
 	readOnlyTransaction = "25006"
 	adminShutdown       = "57P01"
@@ -46,6 +44,12 @@ const (
 func hasState(err error, code string) bool {
 	failure, fromPostgres := errors.AsType[*pgconn.PgError](err)
 	return fromPostgres && failure.Code == code
+}
+
+// lostKey reports whether another transaction has just taken an event's idempotency key.
+func lostKey(err error) bool {
+	failure, fromPostgres := errors.AsType[*pgconn.PgError](err)
+	return fromPostgres && failure.Code == uniqueViolation && failure.ConstraintName == "events_by_key"
 }
 
 type postgresDB struct {
@@ -70,10 +74,20 @@ func openPostgres(ctx context.Context, url webhook.Secret) (*postgresDB, error) 
 }
 
 func (db *postgresDB) reader(ctx context.Context) *session {
-	if db.localSettings != "" {
-		return &session{ctx: ctx, beginEach: db.begin}
+	onAnyConn := func(ctx context.Context, batch *pgx.Batch) error {
+		return db.withConn(ctx, func(conn *pgx.Conn) error { return conn.SendBatch(ctx, batch).Close() })
 	}
-	return &session{ctx: ctx, conn: db.pool}
+	return &session{ctx: ctx, conn: &pipeline{run: onAnyConn, prelude: db.setLocally}}
+}
+
+// withConn lends one of the pool's, for what database/sql has no words for.
+func (db *postgresDB) withConn(ctx context.Context, use func(*pgx.Conn) error) error {
+	conn, err := db.pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	return conn.Raw(func(driverConn any) error { return use(driverConn.(*stdlib.Conn).Conn()) })
 }
 
 func (db *postgresDB) express() database {
@@ -88,71 +102,21 @@ func (*postgresDB) scrub(context.Context, ...string) error { return nil }
 
 func (db *postgresDB) close() error { return errors.Join(db.pool.Close(), db.expressPool.Close()) }
 
-// migrationDeadlocks is how many a migration may lose, to the transactions of an earlier release that is still running.
-const migrationDeadlocks = 20
-
-// migrate takes the lock itself, since goose makes its own table before it takes one.
-func (db *postgresDB) migrate(ctx context.Context) error {
-	for deadlocks := 0; ; {
-		migrated, err := db.migrateIfFree(ctx)
-		if hasState(err, deadlockDetected) && deadlocks < migrationDeadlocks {
-			deadlocks++
+func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {
+	for tries := 0; ; {
+		era := db.era.Load()
+		err := db.withConn(ctx, func(conn *pgx.Conn) error { return db.transactOn(ctx, conn, fn) })
+		if lostKey(err) { // the next try finds that key taken, so this cannot go on
 			continue
 		}
-		if migrated || err != nil {
-			return err
-		}
-		time.Sleep(100 * time.Millisecond) // to wait on the server could use up a pooler's connections
-	}
-}
-
-// migrateIfFree holds the lock in a transaction, the only thing that a pooler is sure to keep whole.
-func (db *postgresDB) migrateIfFree(ctx context.Context) (free bool, err error) {
-	holder, err := db.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = holder.Rollback() }()
-	if err := holder.QueryRowContext(ctx, "SELECT pg_try_advisory_xact_lock($1)", migrationLock).Scan(&free); err != nil {
-		return false, fmt.Errorf("wait for other processes to migrate: %w", err)
-	}
-	if _, err := holder.ExecContext(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil || !free {
-		return false, err
-	}
-	stop := periodic.Start(100*time.Millisecond, func() { db.makeWayForMigration(ctx) })
-	defer stop()
-	return true, migrate(ctx, db.pool, goose.DialectPostgres, nameMigration, "{KEY}", `TEXT COLLATE "C"`, "{BYTES}", "BYTEA", "{CLUSTERED}", "",
-		"{POSTGRESQL}", "", "{JSON}", "JSON", "{SECONDS}", "extract(epoch FROM CAST(", "{/SECONDS}", "AS timestamptz))")
-}
-
-const (
-	migrationName = `'hookgov migration'`
-	nameMigration = `SET LOCAL application_name = ` + migrationName + ";\n"
-)
-
-// makeWayForMigration cancels the statements that are deadlocked with a migration. PostgreSQL would
-// end the migration instead, nearly every time, since its wait is the last to begin.
-func (db *postgresDB) makeWayForMigration(ctx context.Context) {
-	// Another role's cannot be canceled, and then the migration is tried again.
-	_, _ = db.pool.ExecContext(ctx, `WITH RECURSIVE waits (pid, blocker) AS (
-			SELECT pid, unnest(pg_blocking_pids(pid)) FROM pg_stat_activity
-			WHERE datname = current_database() AND application_name = `+migrationName+`
-			UNION SELECT blocker, unnest(pg_blocking_pids(blocker)) FROM waits)
-		SELECT pg_cancel_backend(waits.pid) FROM waits JOIN pg_stat_activity blocker ON blocker.pid = waits.blocker
-		WHERE blocker.application_name = `+migrationName)
-}
-
-func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {
-	for try := 1; ; try++ {
-		era := db.era.Load()
-		err := db.transactOnce(ctx, fn)
+		tries++
 		readOnly := hasState(err, readOnlyTransaction)
 		if readOnly {
 			db.era.CompareAndSwap(era, era+1) // once for all that find it so together
 		}
 		// A full pool can hand over retired connections more often than database/sql tries again.
 		again := readOnly || hasState(err, deadlockDetected) || errors.Is(err, driver.ErrBadConn)
-		if !again || try == transactionTries {
+		if !again || tries == transactionTries {
 			return err
 		}
 	}
@@ -173,31 +137,25 @@ func (db *postgresDB) transactEach(ctx context.Context, width int, fns []func(*s
 	return errs
 }
 
-func (db *postgresDB) transactOnce(ctx context.Context, fn func(*session) error) error {
-	transaction, err := db.begin(ctx)
-	if err != nil {
+func (db *postgresDB) transactOn(ctx context.Context, conn *pgx.Conn, fn func(*session) error) error {
+	defer rollBackIfOpen(ctx, conn)
+	statements := &pipeline{run: func(ctx context.Context, batch *pgx.Batch) error { return conn.SendBatch(ctx, batch).Close() }}
+	// Each statement must see what was committed while it waited for a lock.
+	statements.queue("BEGIN ISOLATION LEVEL READ COMMITTED", nil)
+	db.setLocally(statements.waiting)
+	if err := fn(&session{ctx: ctx, conn: statements}); err != nil {
 		return err
 	}
-	defer func() { _ = transaction.Rollback() }()
-	if err := fn(&session{ctx: ctx, conn: transaction}); err != nil {
-		return err
-	}
-	if err := transaction.Commit(); err != nil {
-		return fmt.Errorf("%w: %w", ErrInDoubt, err)
-	}
-	return nil
+	return statements.commit(ctx)
 }
 
-func (db *postgresDB) begin(ctx context.Context) (*sql.Tx, error) {
-	// Each statement must see what was committed while it waited for a lock.
-	transaction, err := db.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	if err != nil || db.localSettings == "" {
-		return transaction, err
+// rollBackIfOpen closes the connection if it cannot, so that no transaction goes back to the pool.
+func rollBackIfOpen(ctx context.Context, conn *pgx.Conn) {
+	const noTransaction = 'I'
+	if conn.PgConn().TxStatus() == noTransaction {
+		return
 	}
-	const setAll = `SELECT set_config(key, value, TRUE) FROM json_each_text($1::text::json)`
-	if _, err := transaction.ExecContext(ctx, setAll, db.localSettings); err != nil {
-		_ = transaction.Rollback()
-		return nil, err
+	if _, err := conn.Exec(ctx, "ROLLBACK"); err != nil {
+		_ = conn.Close(ctx)
 	}
-	return transaction, nil
 }

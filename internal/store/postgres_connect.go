@@ -23,6 +23,8 @@ import (
 var sessionSettings = map[string]string{
 	// A frozen process must not keep an endpoint's row locked.
 	"idle_in_transaction_session_timeout": "5s",
+	// Nor must one that is cut off in the middle of a batch, where its transaction does not count as idle.
+	"tcp_keepalives_idle": "5", "tcp_keepalives_interval": "1", "tcp_keepalives_count": "5",
 	// An outage turns an empty queue into a huge one before the statistics can
 	// follow, so keep the planner to walking the indexes in their order.
 	"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off", "enable_hashjoin": "off", "enable_mergejoin": "off",
@@ -102,4 +104,11 @@ func (l *postgresLink) openPool(connections int) *sql.DB {
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 	return pool
+}
+
+// setLocally has a batch begin with the settings, which then last for its transaction.
+func (l *postgresLink) setLocally(batch *pgx.Batch) {
+	if l.localSettings != "" {
+		batch.Queue(`SELECT set_config(key, value, TRUE) FROM json_each_text($1::text::json)`, l.localSettings)
+	}
 }

@@ -81,7 +81,7 @@ func (t *Tx) DeleteAudit(ids []string) error {
 // One with an idempotency key keeps its row, for the key's sake.
 func (t *Tx) DeleteUnsubscribed(cutoff time.Time) (bool, error) {
 	oldest := `SELECT id FROM events WHERE unsubscribed AND id < $1 ORDER BY id` + limitTo(pruneBatch)
-	ids, err := column[string](t.execReturning(`UPDATE events SET unsubscribed = FALSE, payload = $2
+	ids, err := column[string](t.execReturning(`UPDATE events SET unsubscribed = FALSE, `+noPayload+`
 		WHERE unsubscribed AND id`+t.dialect.among(oldest)+` RETURNING id`, FirstID(cutoff), []byte{}))
 	if err != nil || len(ids) == 0 {
 		return false, err

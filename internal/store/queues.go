@@ -66,13 +66,47 @@ type Sendable struct {
 	Content
 }
 
+func (t *Tx) sendables(index, where string, args ...any) ([]Sendable, error) {
+	type row struct {
+		delivery.State
+		contentRow
+	}
+	rows, err := all(t.get(`SELECT `+deliveryFields+`, `+contentFields+` FROM deliveries `+t.dialect.indexedBy(index)+`
+		CROSS JOIN (SELECT id AS event_key, content, plain_size, trace_parent, trace_state FROM events) contents
+		WHERE event_key = event_id AND `+where, args...),
+		func(r *row) []any { return append(deliveryColumns(&r.State), r.columns()...) })
+	if err != nil {
+		return nil, err
+	}
+	sendables := make([]Sendable, len(rows))
+	for n := range rows {
+		sendables[n].State = rows[n].State
+		sendables[n].Content, err = rows[n].open()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sendables, nil
+}
+
 // NextDirect returns the direct ones that come after a delivery, in turn. The zero delivery comes before all.
 func (t *Tx) NextDirect(q Queue, after *delivery.State, limit int) ([]Sendable, error) {
-	rows := t.get(`SELECT `+deliveryFields+`, `+contentFields+`
-		FROM deliveries CROSS JOIN (SELECT id AS event_key, payload, trace_parent, trace_state FROM events) contents
-		WHERE event_key = event_id AND stage = 'queued' AND priority = CAST($1 AS INTEGER) AND direct = TRUE AND tenant = $2 AND endpoint = $3
-			AND (turn_at, id) > ($5, $6) ORDER BY turn_at, id`+t.dialect.limit(4), q.Priority, q.Tenant, q.Endpoint, limit, after.TurnAt, after.ID)
-	return all(rows, func(d *Sendable) []any { return append(deliveryColumns(&d.State), d.columns()...) })
+	return t.sendables("deliveries_queued", `stage = 'queued' AND priority = CAST($1 AS INTEGER) AND direct = TRUE AND tenant = $2 AND endpoint = $3
+		AND (turn_at, id) > ($5, $6) ORDER BY turn_at, id`+t.dialect.limit(4), q.Priority, q.Tenant, q.Endpoint, limit, after.TurnAt, after.ID)
+}
+
+const directRetriesDue = `stage = 'backoff' AND due_at <= $1 AND direct`
+
+// EndpointsOfDirectRetries names one for each of those that are due, the longest overdue first.
+func (t *Tx) EndpointsOfDirectRetries(limit int) ([]string, error) {
+	return column[string](t.get(`SELECT endpoint FROM deliveries `+t.dialect.indexedBy("deliveries_backing_off")+`
+		WHERE `+directRetriesDue+` ORDER BY due_at`+t.dialect.limit(2), t.Now, limit))
+}
+
+// DirectRetries returns those of some endpoints that are due, in the same order.
+func (t *Tx) DirectRetries(endpoints []string, limit int) ([]Sendable, error) {
+	return t.sendables("deliveries_backing_off", directRetriesDue+` AND endpoint`+t.dialect.in(2)+` ORDER BY due_at`+t.dialect.limit(3),
+		t.Now, jsonOf(&endpoints), limit)
 }
 
 // Claim is a delivery whose workflow one process may now start or wake.

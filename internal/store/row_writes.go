@@ -105,7 +105,7 @@ func (t *Tx) writeHeld() error {
 			}
 			query = write.many(`unnest(` + strings.Join(sets, ", ") + `)`)
 		}
-		if _, err := t.conn.ExecContext(t.ctx, query, args...); err != nil {
+		if err := t.conn.exec(t.ctx, query, args); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
@@ -9,59 +8,41 @@ import (
 	"time"
 )
 
-// result is a query's rows, or the error that stands in for them.
+// rowSet is a query's rows, from either driver.
+type rowSet interface {
+	Next() bool
+	Scan(targets ...any) error
+	Err() error
+}
+
+// result is a query, which runs when its rows are asked for.
 type result struct {
-	rows *sql.Rows
-	err  error
-	// own, if set, is a transaction that ends with the rows.
-	own *sql.Tx
+	t     *Tx
+	query string
+	args  []any
 }
 
-func (t *Tx) get(query string, args ...any) (r result) {
-	r.err = t.writeHeld()
-	if r.err != nil {
-		return r
-	}
-	conn := t.conn
-	if t.beginEach != nil {
-		r.own, r.err = t.beginEach(t.ctx)
-		if r.err != nil {
-			return r
-		}
-		conn = r.own
-	}
-	r.rows, r.err = conn.QueryContext(t.ctx, query, bind(args)...) //nolint:rowserrcheck // each checks
-	return r
-}
+func (t *Tx) get(query string, args ...any) result { return result{t, query, bind(args)} }
 
-// each scans every row into what targets returns for it, and then calls took.
-// Neither may query: the connection is busy.
-func (r result) each(targets func() []any, took func()) error {
-	if r.own != nil {
-		defer func() { _ = r.own.Rollback() }()
-	}
-	if r.err != nil {
-		return r.err
-	}
-	defer func() { _ = r.rows.Close() }()
-	for r.rows.Next() {
-		row := targets()
-		for i, target := range row {
-			if at, isTime := target.(*time.Time); isTime {
-				row[i] = (*instant)(at)
-			}
-		}
-		if err := r.rows.Scan(row...); err != nil {
-			return err
-		}
-		took()
-	}
-	return r.rows.Err()
-}
-
-// forEach is each with the same targets for every row.
+// forEach scans every row into the targets, and then calls took. That may not query: the connection is busy.
 func (r result) forEach(took func(), targets ...any) error {
-	return r.each(func() []any { return targets }, took)
+	if err := r.t.writeHeld(); err != nil {
+		return err
+	}
+	for i, target := range targets {
+		if at, isTime := target.(*time.Time); isTime {
+			targets[i] = (*instant)(at)
+		}
+	}
+	return r.t.conn.query(r.t.ctx, r.query, r.args, func(rows rowSet) error {
+		for rows.Next() {
+			if err := rows.Scan(targets...); err != nil {
+				return err
+			}
+			took()
+		}
+		return rows.Err()
+	})
 }
 
 // scan reads the one row, or returns ErrNotFound.
@@ -76,10 +57,10 @@ func (r result) scan(targets ...any) error {
 // all reads each row into the fields that columns points out.
 func all[T any](r result, columns func(*T) []any) (values []T, err error) {
 	var value, zero T
-	err = r.each(func() []any { return columns(&value) }, func() {
+	err = r.forEach(func() {
 		values = append(values, value)
 		value = zero
-	})
+	}, columns(&value)...)
 	return values, err
 }
 

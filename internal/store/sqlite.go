@@ -254,13 +254,13 @@ func waitingIn(queue <-chan []*queuedWrite, group ...*queuedWrite) []*queuedWrit
 }
 
 func (db *sqliteDB) commit(ctx context.Context, group []*queuedWrite) (err error) {
-	if _, err := db.writer.ExecContext(ctx, "BEGIN IMMEDIATE"); err != nil {
+	if err := db.writer.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil {
 			// This fails only where SQLite has rolled back already.
-			_, _ = db.writer.ExecContext(ctx, "ROLLBACK")
+			_ = db.writer.exec(ctx, "ROLLBACK", nil)
 		}
 	}()
 	together := &session{ctx: ctx, conn: db.writer}
@@ -272,7 +272,7 @@ func (db *sqliteDB) commit(ctx context.Context, group []*queuedWrite) (err error
 			return write.err
 		}
 	}
-	_, err = db.writer.ExecContext(ctx, "COMMIT")
+	err = db.writer.exec(ctx, "COMMIT", nil)
 	if err != nil && !hasCode(err, sqlitelib.SQLITE_FULL) {
 		return fmt.Errorf("%w: %w", ErrInDoubt, err)
 	}

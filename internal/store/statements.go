@@ -6,8 +6,7 @@ import (
 	"sync"
 )
 
-// statementCache prepares each query once: SQLite takes longer to parse ours
-// than to run them.
+// statementCache is SQLite's connection. It prepares each query once, since ours take longer to parse than to run.
 type statementCache struct {
 	db interface {
 		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
@@ -29,20 +28,44 @@ func (c *statementCache) prepare(ctx context.Context, query string) (*sql.Stmt, 
 	return statement, nil
 }
 
-func (c *statementCache) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	statement, err := c.prepare(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.ExecContext(ctx, args...)
+func (c *statementCache) exec(ctx context.Context, query string, args []any) error {
+	_, err := c.execCount(ctx, query, args)
+	return err
 }
 
-func (c *statementCache) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+func (c *statementCache) execCount(ctx context.Context, query string, args []any) (int64, error) {
 	statement, err := c.prepare(ctx, query)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return statement.QueryContext(ctx, args...)
+	result, err := statement.ExecContext(ctx, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (c *statementCache) query(ctx context.Context, query string, args []any, read func(rowSet) error) error {
+	statement, err := c.prepare(ctx, query)
+	if err != nil {
+		return err
+	}
+	rows, err := statement.QueryContext(ctx, args...) //nolint:rowserrcheck // read checks
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	return read(rows)
+}
+
+// together has no round trips to save.
+func (*statementCache) together(_ context.Context, reads []func() error) error {
+	for _, read := range reads {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *statementCache) close() {

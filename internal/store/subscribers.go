@@ -32,21 +32,33 @@ func (t *Tx) Subscribers(topic Topic) ([]Subscriber, error) {
 	if found, known := t.subscribers[topic]; known {
 		return found, nil
 	}
-	if topic.Endpoint == "" {
-		err := t.LoadSubscribers([]Topic{topic})
-		return t.subscribers[topic], err
-	}
-	rows := t.get(`SELECT `+subscriberFields+` FROM endpoints WHERE name = $1 AND tenant = $2 AND NOT removed`, topic.Endpoint, topic.Tenant)
-	found, err := all(rows, subscriberColumns)
-	if err != nil {
-		return nil, err
-	}
-	t.remember(topic, found)
-	return found, nil
+	err := t.LoadSubscribers([]Topic{topic})
+	return t.subscribers[topic], err
 }
 
-// LoadSubscribers reads those of many topics with one query, for Subscribers to return.
+// LoadSubscribers reads those of many topics at once, for Subscribers to return.
 func (t *Tx) LoadSubscribers(topics []Topic) error {
+	reads := []func() error{func() error { return t.loadByPattern(topics) }}
+	named := map[Topic]bool{}
+	for _, topic := range topics {
+		if _, known := t.subscribers[topic]; !known && topic.Endpoint != "" && !named[topic] {
+			named[topic] = true
+			reads = append(reads, func() error { return t.loadNamed(topic) })
+		}
+	}
+	return t.Together(reads...)
+}
+
+func (t *Tx) loadNamed(topic Topic) error {
+	rows := t.get(`SELECT `+subscriberFields+` FROM endpoints WHERE name = $1 AND tenant = $2 AND NOT removed`, topic.Endpoint, topic.Tenant)
+	found, err := all(rows, subscriberColumns)
+	if err == nil {
+		t.remember(topic, found)
+	}
+	return err
+}
+
+func (t *Tx) loadByPattern(topics []Topic) error {
 	type subscription = [2]string // a tenant and a pattern
 	wanted := map[Topic]bool{}
 	found := map[subscription][]Subscriber{}

@@ -2,21 +2,22 @@ package store
 
 import (
 	"context"
-	"database/sql"
+	"slices"
 	"time"
 )
 
-type querier interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+// connection runs a session's statements, in order.
+type connection interface {
+	exec(ctx context.Context, query string, args []any) error
+	execCount(ctx context.Context, query string, args []any) (int64, error)
+	query(ctx context.Context, query string, args []any, read func(rowSet) error) error
+	together(ctx context.Context, reads []func() error) error
 }
 
 // session is one database transaction, which on SQLite many writes share.
 type session struct {
 	ctx  context.Context
-	conn querier
-	// beginEach stands in for conn where each read needs a transaction of its own.
-	beginEach func(context.Context) (*sql.Tx, error)
+	conn connection
 	// writes counts the statements that may have changed something.
 	writes int
 
@@ -27,7 +28,7 @@ type session struct {
 	revised bool
 }
 
-// Tx is one write, or a run of reads outside any transaction.
+// Tx is one write, or a run of reads outside any transaction. It is for one goroutine at a time.
 type Tx struct {
 	// Now is when it began, as exactly as times are stored.
 	Now time.Time
@@ -64,12 +65,21 @@ func (s *Store) inSession(fn func(*Tx) error) func(*session) error {
 		if err := fn(t); err != nil {
 			return err
 		}
-		return t.Flush()
+		return t.writeHeld()
 	}
 }
 
-// Flush writes any rows that have been held back to be written together.
-func (t *Tx) Flush() error { return t.writeHeld() }
+// Together runs reads of which none needs another's result, and has them share their round trips.
+// Their first statements run in the order given, so a lock may come before what it guards.
+func (t *Tx) Together(reads ...func() error) error {
+	const mostAtOnce = 256 // each has a stack
+	for some := range slices.Chunk(reads, mostAtOnce) {
+		if err := t.conn.together(t.ctx, some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // ReadText returns the one value of a query, with which the settings of the store's own sessions can be checked.
 func (t *Tx) ReadText(query string) (text string, err error) {
@@ -77,9 +87,13 @@ func (t *Tx) ReadText(query string) (text string, err error) {
 	return text, err
 }
 
+// exec may return before its statement has run. Any error then comes from a later one, or from the commit.
 func (t *Tx) exec(query string, args ...any) error {
-	_, err := t.execCount(query, args...)
-	return err
+	if err := t.writeHeld(); err != nil {
+		return err
+	}
+	t.writes++
+	return t.conn.exec(t.ctx, query, bind(args))
 }
 
 func (t *Tx) execCount(query string, args ...any) (int64, error) {
@@ -87,11 +101,7 @@ func (t *Tx) execCount(query string, args ...any) (int64, error) {
 		return 0, err
 	}
 	t.writes++
-	result, err := t.conn.ExecContext(t.ctx, query, bind(args)...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return t.conn.execCount(t.ctx, query, bind(args))
 }
 
 // changes reports whether a write found any row to change.

@@ -86,8 +86,11 @@ func (t *Tx) QueueRetries(endpoint string) error {
 	return t.exec(`UPDATE deliveries SET stage = 'queued', due_at = 0 WHERE `+backingOffFor, endpoint)
 }
 
-// HurryRetries makes them due now, and returns those that were not.
+// HurryRetries makes them due now, and returns those that were not and that a workflow times.
 func (t *Tx) HurryRetries(endpoint string) ([]webhook.DeliveryID, error) {
-	return column[webhook.DeliveryID](t.execReturning(`UPDATE deliveries SET due_at = $2, ready_at = $2
-		WHERE `+backingOffFor+` AND due_at > $2 RETURNING id`, endpoint, t.Now))
+	const hurry = `UPDATE deliveries SET due_at = $2, ready_at = $2 WHERE ` + backingOffFor + ` AND due_at > $2`
+	if err := t.exec(hurry+` AND direct`, endpoint, t.Now); err != nil {
+		return nil, err
+	}
+	return column[webhook.DeliveryID](t.execReturning(hurry+` RETURNING id`, endpoint, t.Now))
 }

@@ -86,7 +86,7 @@ func (in *installation) fillLog(from, to int) {
 		old AS (SELECT %s AS id, 'e' || (n %% 1000) AS name, CAST(%d AS BIGINT) AS at FROM series) `, from, to, id, time.Now().UnixMicro())
 	db := in.openDatabase("hookgov.db")
 	for _, statement := range []string{
-		rows + `INSERT INTO events (id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state, payload)
+		rows + `INSERT INTO events (id, last_delivery, tenant, idempotency_key, fingerprint, trace_parent, trace_state, content)
 			SELECT id, id, '', '', '', '', '', ` + emptyObject + ` FROM old`,
 		rows + `INSERT INTO deliveries (id, event_id, endpoint, tenant, event, priority, accepted_at, deadline_at, round_started_at,
 			turn_at, finished_at, status, stage, sla, spent, requests)

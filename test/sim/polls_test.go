@@ -40,8 +40,9 @@ func newPolls() []*poll {
 	}
 	// One whose transform has failed reaches no receiver, whose answer would have had the loop stepped.
 	const unsent = ` UNION ALL SELECT $1 + 1 WHERE $2 AND EXISTS (SELECT 1 FROM deliveries WHERE stage = 'sending' AND direct)`
+	const retries = ` UNION ALL SELECT due_at FROM deliveries WHERE stage = 'backoff' AND direct`
 	polls := []*poll{
-		{loop: "dispatch requests", every: searchInterval, times: queues("TRUE") + unsent},
+		{loop: "dispatch requests", every: searchInterval, times: queues("TRUE") + unsent + retries},
 		{loop: "dispatch workflows", every: searchInterval, times: queues("FALSE")},
 		{loop: "dispatch promotions", every: searchInterval, times: `SELECT hand_over_at AS t FROM deliveries WHERE hand_over_at <> 0`},
 		{loop: "relay wakeups", every: 200 * time.Millisecond, times: `SELECT due_at AS t FROM wakeups`},

@@ -41,7 +41,7 @@ CREATE TEMP TABLE changed (kind TEXT, id TEXT);
 CREATE TEMP TRIGGER a AFTER INSERT ON deliveries BEGIN INSERT INTO changed VALUES ('delivery', new.id); END;
 CREATE TEMP TRIGGER b AFTER DELETE ON deliveries BEGIN INSERT INTO changed VALUES ('delivery', old.id); END;
 CREATE TEMP TRIGGER c AFTER UPDATE OF status, sla, priority, tenant ON deliveries BEGIN INSERT INTO changed VALUES ('delivery', new.id); END;
-CREATE TEMP TRIGGER d AFTER UPDATE OF payload ON events BEGIN
+CREATE TEMP TRIGGER d AFTER UPDATE OF content ON events BEGIN
 	INSERT INTO changed SELECT 'delivery', id FROM deliveries WHERE event_id = new.id; END;
 CREATE TEMP TRIGGER e AFTER DELETE ON events BEGIN INSERT INTO changed SELECT 'delivery', id FROM deliveries WHERE event_id = old.id; END;
 CREATE TEMP TRIGGER f AFTER INSERT ON incidents BEGIN INSERT INTO changed VALUES ('incident', new.id); END;
