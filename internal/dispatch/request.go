@@ -92,7 +92,7 @@ func (d *Dispatcher) send(ctx context.Context, ticket *engine.Ticket) webhook.Re
 
 // makeAndSend runs any transform here, where it holds up no transaction.
 func (d *Dispatcher) makeAndSend(ctx context.Context, ticket *engine.Ticket) webhook.Result {
-	request, err := sender.RequestTo(ticket.Endpoint, ticket.Event)
+	request, err := sender.RequestTo(*ticket.Endpoint, ticket.Event)
 	if err != nil {
 		return webhook.Result{Kind: webhook.TransformFailed, Detail: ticket.Endpoint.Rules.Transform + ": " + err.Error()}
 	}

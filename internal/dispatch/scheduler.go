@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,9 @@ const (
 	mostWaiting     = 4
 	exchangeTimeout = 5 * time.Second
 	faultPause      = 500 * time.Millisecond
+	// After an exchange with busyAnswers, the next waits for more. That is for half as long as the last took, up to mostPatience.
+	busyAnswers  = 4
+	mostPatience = 10 * time.Millisecond
 )
 
 // scheduler serves one route. Each pass is one exchange, which records all that has ended and takes as much more as there is room for.
@@ -29,8 +33,10 @@ type scheduler struct {
 	route    delivery.Route
 	pace     pace
 
-	turns    tenancy.Turns
-	depth    int
+	turns tenancy.Turns
+	depth int
+	// patience is how long the next pass may wait for more answers.
+	patience time.Duration
 	searchAt time.Time
 	// stirred says that there may be work which no exchange has looked for.
 	stirred bool
@@ -70,6 +76,7 @@ func (s *scheduler) loop(name string) periodic.Loop {
 
 // pass makes an exchange if there is anything to do, and then waits until there may be more.
 func (s *scheduler) pass(ctx context.Context) error {
+	s.gather(ctx)
 	answered, failures := s.collect()
 	if len(failures) > 0 { // Temporal is in trouble, and must not be pressed
 		periodic.Sleep(ctx, time.Duration(len(failures))*faultPause/maxStarts)
@@ -78,9 +85,13 @@ func (s *scheduler) pass(ctx context.Context) error {
 	due := s.stirred || !time.Now().Before(s.searchAt)
 	if room.count > 0 && due || len(answered) > 0 {
 		s.stirred = room.count == 0 || room.lowest == webhook.Critical
+		began := time.Now()
 		if err := s.exchange(room, answered); err != nil {
 			periodic.Sleep(ctx, faultPause)
 			return err
+		}
+		if len(answered) >= busyAnswers {
+			s.patience = min(time.Since(began)/2, mostPatience)
 		}
 	}
 	s.await(ctx, room)
@@ -88,6 +99,26 @@ func (s *scheduler) pass(ctx context.Context) error {
 		return fmt.Errorf("start a delivery: %w", failures[0])
 	}
 	return nil
+}
+
+// gather lets a busy scheduler's answers collect, until it has all that are under way. Each would
+// otherwise bring on an exchange for itself, whose cost is mostly the same however little it does.
+func (s *scheduler) gather(ctx context.Context) {
+	if s.patience == 0 {
+		return
+	}
+	enough := time.After(s.patience)
+	s.patience = 0
+	for int64(len(s.ended)) < s.underWay.Load() {
+		select {
+		case one := <-s.finished:
+			s.ended = append(s.ended, one)
+		case <-enough:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (s *scheduler) await(ctx context.Context, last room) {
@@ -110,6 +141,7 @@ func (s *scheduler) collect() (answered []finished, failures []error) {
 	for len(s.finished) > 0 {
 		s.ended = append(s.ended, <-s.finished)
 	}
+	answered = make([]finished, 0, len(s.ended))
 	for _, one := range s.ended {
 		if one.recorded != nil {
 			answered = append(answered, one)
@@ -122,7 +154,7 @@ func (s *scheduler) collect() (answered []finished, failures []error) {
 		}
 	}
 	s.underWay.Add(-int64(len(s.ended)))
-	s.ended = nil
+	s.ended = slices.Delete(s.ended, 0, len(s.ended))
 	return answered, failures
 }
 
@@ -159,8 +191,9 @@ type transaction = func(context.Context, engine.Offer) (engine.Exchanged, error)
 
 // trade runs one, and sets off the requests that it admitted. It returns, by endpoint, the answered ones that it passed over.
 func (s *scheduler) trade(offer engine.Offer, answered []finished, transact transaction) (engine.Exchanged, map[string][]finished, error) {
-	for _, one := range answered {
-		offer.Outcomes = append(offer.Outcomes, one.Outcome)
+	offer.Outcomes = make([]engine.Outcome, len(answered))
+	for n, one := range answered {
+		offer.Outcomes[n] = one.Outcome
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), exchangeTimeout) // results are recorded during a shutdown too
 	defer cancel()

@@ -95,7 +95,7 @@ func (needsRoom) Error() string { return "the call needs room for its deliveries
 func (eng *Engine) accept(ctx context.Context, arrivals []*arrival, width int) ([]Receipt, error) {
 	if width == 1 && eng.mayShare(arrivals[0].Event) {
 		call := &sending{arrival: arrivals[0]}
-		err := eng.accepting.share(ctx, groupOf(call.Event), call, eng.acceptTogether)
+		err := eng.joinGroup(ctx, call)
 		switch {
 		case errors.Is(err, errNotTogether):
 		case err != nil:
@@ -118,7 +118,7 @@ func (eng *Engine) accept(ctx context.Context, arrivals []*arrival, width int) (
 }
 
 func (t *tx) acceptAlone(arrivals []*arrival, width int) ([]Receipt, error) {
-	in, err := t.newIntake(arrivals...)
+	in, err := t.newIntake(arrivals, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (t *tx) acceptAlone(arrivals []*arrival, width int) ([]Receipt, error) {
 			return nil, Blame(n, err)
 		}
 	}
-	return receipts, in.finish(nil)
+	return receipts, in.finish()
 }
 
 // requireVerdictsAndRoom comes before a call that is alone writes anything.
@@ -174,71 +174,4 @@ func (in *intake) width(a *arrival) (int, error) {
 	}
 	subscribers, err := in.db.Subscribers(store.TopicOf(a.Event))
 	return len(subscribers), err
-}
-
-// sending is a call with one event, which shares a transaction with the others that wait.
-type sending struct {
-	*arrival
-	receipt Receipt
-	refusal error
-}
-
-// errNotTogether says that nothing of a group was stored, so that each may try alone.
-var errNotTogether = errors.New("the events could not be stored together")
-
-// mayShare keeps out of a group an event under a rate limit, since a group is taken whole, as a batch is.
-func (eng *Engine) mayShare(event webhook.Event) bool {
-	live := eng.cachedPolicy.Load()
-	return live != nil && live.TenantLimits.Of(event.Tenant).RateLimit == 0
-}
-
-// groupOf puts an event with an ordering key, which may wait for its endpoints' locks, with only those that would wait for the same.
-func groupOf(event webhook.Event) string {
-	if event.OrderingKey == "" {
-		return ""
-	}
-	return event.Tenant + " " + event.Name + " " + event.Endpoint
-}
-
-func (eng *Engine) acceptTogether(ctx context.Context, calls []*sending) error {
-	var courier Courier
-	if calls[0].OrderingKey == "" { // or a wait for a lock would hold up a shutdown
-		eng.courier.RLock()
-		defer eng.courier.RUnlock()
-		courier = eng.courier.Courier
-	}
-	err := eng.write(ctx, func(t *tx) error { return t.acceptGroup(calls, courier) })
-	if err != nil && !errors.Is(err, store.ErrInDoubt) {
-		return errNotTogether
-	}
-	return err
-}
-
-func (t *tx) acceptGroup(calls []*sending, courier Courier) error {
-	arrivals := make([]*arrival, len(calls))
-	for n, call := range calls {
-		arrivals[n] = call.arrival
-	}
-	in, err := t.newIntake(arrivals...)
-	if err != nil {
-		return err
-	}
-	width := 0
-	for n, call := range calls {
-		more, err := in.width(call.arrival)
-		if err != nil {
-			return err
-		}
-		if more > 1 && width+more > narrowWidth {
-			call.refusal = needsRoom(more)
-			continue
-		}
-		call.receipt, err = in.add(call.arrival, n)
-		if err != nil && !isRejection(err) && !errors.Is(err, errUnjudged) { // those two have left nothing behind
-			return err
-		}
-		call.refusal = Blame(0, err)
-		width += len(call.receipt.Deliveries)
-	}
-	return in.finish(courier)
 }

@@ -17,6 +17,8 @@ type intake struct {
 	*tx
 	live  policy.Policy
 	taken map[string]intakeOf
+	// atOnce is nil without a courier.
+	atOnce *atOnce
 
 	events []store.NewEvent
 	queued []*delivery.State
@@ -46,8 +48,8 @@ type referenced struct {
 // intakeOf counts what one transaction takes of one tenant's.
 type intakeOf struct{ events, deliveries int }
 
-// newIntake reads at once what the events that are expected will need.
-func (t *tx) newIntake(expected ...*arrival) (*intake, error) {
+// newIntake reads at once what the events that are expected will need. courier may be nil.
+func (t *tx) newIntake(expected []*arrival, courier Courier) (*intake, error) {
 	in := &intake{tx: t, taken: map[string]intakeOf{}, keyed: map[string][]Accepted{}, byKey: map[tenantsKey]store.KeyedEvent{}}
 	in.events = make([]store.NewEvent, 0, len(expected))
 	topics := make([]store.Topic, len(expected))
@@ -61,7 +63,12 @@ func (t *tx) newIntake(expected ...*arrival) (*intake, error) {
 		},
 		func() error { return t.db.LoadSubscribers(topics) },
 	}
-	return in, t.db.Together(append(reads, in.readsOfKeys(expected)...)...)
+	reads = append(reads, in.readsOfKeys(expected)...)
+	if courier != nil {
+		in.atOnce = &atOnce{intake: in, courier: courier, room: courier.Spare(), gates: map[string]*gate{}}
+		reads = append(reads, in.atOnce.readsOfLikely(topics)...)
+	}
+	return in, t.db.Together(reads...)
 }
 
 // add takes the nth event. They are a microsecond apart, so that a batch keeps its order in the queue and the log.
@@ -113,11 +120,15 @@ func (in *intake) enqueue(a *arrival, receivers []receiver, at time.Time) Receip
 	row := store.NewEvent{Event: event, ID: ids[0], LastDelivery: ids[len(ids)-1], Fingerprint: a.fingerprint, Stored: a.stored}
 	in.addEvent(row, ids, len(receivers) > 0)
 	var receipt Receipt
+	directBefore := len(in.direct)
 	for n, to := range receivers {
 		rules := in.live.For(to.settings(event.Tenant))
 		d := delivery.New(webhook.DeliveryID(ids[n]), row.ID, to.Name, event, rules, at)
 		in.addDelivery(&d, to, event)
 		receipt.Deliveries = append(receipt.Deliveries, Accepted{d.ID, d.Endpoint, d.Status})
+	}
+	if in.atOnce != nil {
+		in.atOnce.remember(store.TopicOf(event), in.direct[directBefore:])
 	}
 	if event.IdempotencyKey != "" {
 		in.keyed[row.ID] = receipt.Deliveries
@@ -170,16 +181,14 @@ func (in *intake) addDelivery(d *delivery.State, to receiver, event webhook.Even
 }
 
 // finish charges the tenants, gives any courier what may go at once, and writes the rows.
-func (in *intake) finish(courier Courier) error {
+func (in *intake) finish() error {
 	if err := in.charge(); err != nil {
 		return err
 	}
-	if courier != nil {
-		tickets, err := in.admitAtOnce(courier.Spare())
-		if err != nil {
+	if in.atOnce != nil {
+		if err := in.atOnce.admitAll(); err != nil {
 			return err
 		}
-		in.then(func() { courier.Carry(tickets) })
 	}
 	return in.flush()
 }
@@ -286,7 +295,7 @@ func publish[Payload any](t *tx, name, tenant, about string, payload func() (Pay
 	if err != nil {
 		return err
 	}
-	in, err := t.newIntake()
+	in, err := t.newIntake(nil, nil)
 	if err != nil {
 		return err
 	}

@@ -14,8 +14,9 @@ import (
 
 // Ticket admits one request.
 type Ticket struct {
-	Run      webhook.Run
-	Endpoint delivery.Endpoint
+	Run webhook.Run
+	// Endpoint is shared with other tickets, and must not be changed.
+	Endpoint *Endpoint
 	Event    webhook.Outgoing
 	// Delay is the wait for the rate limit's slot.
 	Delay                   time.Duration
@@ -155,13 +156,16 @@ func (e *lockedEndpoint) admit(d *delivery.State, busy delivery.Load, content st
 		large := LargePayload{Event: d.EventID, Endpoint: d.Endpoint, Tenant: d.Tenant, Priority: d.Priority, Size: content.Size}
 		return Admission{Large: &large}, nil
 	}
-	if err := e.keepShape(); err != nil {
-		return Admission{}, err
+	if e.addressed == nil {
+		if err := e.keepShape(); err != nil {
+			return Admission{}, err
+		}
+		e.addressed = new(e.Endpoint)
 	}
 	lease := e.Lease(d, e.now)
 	return Admission{Ticket: &Ticket{
 		Run:         d.Run(),
-		Endpoint:    e.Endpoint,
+		Endpoint:    e.addressed,
 		Event:       d.Outgoing(content.Payload),
 		Delay:       d.RequestAt.Sub(e.now),
 		TraceParent: content.TraceParent,

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/hookgov/hookgov/internal/budget"
 	"github.com/hookgov/hookgov/internal/delivery"
 	"github.com/hookgov/hookgov/internal/periodic"
@@ -93,9 +95,13 @@ type shared struct {
 	heardAt sync.Map
 
 	// judging has room for the payloads that filters and schemas are reading, and fanningOut for the deliveries being written.
-	judging, fanningOut *budget.Budget
-	atEndpoints         sharing[endpointWork]
-	accepting           sharing[*sending]
+	judging, fanningOut         *budget.Budget
+	atEndpoints                 sharing[endpointWork]
+	accepting, acceptingInOrder sharing[*sending]
+	// lastDirect has where each topic's last event went without a workflow.
+	lastDirect *lru.Cache[store.Topic, []string]
+	// oneWriter says that no transaction can be waiting for another's locks.
+	oneWriter bool
 
 	courier    courierPost
 	fed        fedEndpoints
@@ -117,6 +123,11 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		fanningOut: budget.New(webhook.MaxBatchDeliveries / 2),
 		wakeupsDue: periodic.NewBell(),
 	}}
+	eng.lastDirect, _ = lru.New[store.Topic, []string](rememberedTopics) // which fails only for a size of zero
+	eng.oneWriter = !opened.HasOtherUsers()
+	if !eng.oneWriter {
+		eng.accepting.overlapping = make(chan struct{}, overlappingAccepts)
+	}
 	for route := range eng.ready {
 		eng.ready[route] = periodic.NewBell()
 	}

@@ -64,6 +64,8 @@ type lockedEndpoint struct {
 	live policy.Policy
 	// open is the open incident, or nil.
 	open *lockedIncident
+	// addressed is the copy that its tickets share, made when the first is.
+	addressed *Endpoint
 	// cameBack says that an outage of its receiver, or of ours, has just ended.
 	cameBack bool
 	// postMortemFor is the incident whose post-mortem has just been asked for, so that a run of breaches asks once.
@@ -100,7 +102,7 @@ func (t *tx) withLocked(row *Endpoint, work endpointWork) error {
 	if err := e.settle(); err != nil {
 		return err
 	}
-	if err := t.db.SaveState(e.Name, row.EndpointState, e.EndpointState); err != nil {
+	if err := t.db.SaveState(e.Name, &row.EndpointState, &e.EndpointState); err != nil {
 		return err
 	}
 	row.EndpointState = e.EndpointState

@@ -73,5 +73,5 @@ func TestRoundTripsDoNotGrowWithTheWork(t *testing.T) {
 	assert.Zero(t, fewest(func() { underWay = nil; exchange() }), "nothing is then left to look for")
 
 	w.engine().SetCourier(&courier{spare: 100})
-	assert.EqualValues(t, 3, fewest(func() { w.send(1, "e0", webhook.Normal) }), "to accept an event and admit it")
+	assert.EqualValues(t, 2, fewest(func() { w.send(1, "e0", webhook.Normal) }), "to accept an event and admit it")
 }

@@ -38,7 +38,8 @@ func (t *Tx) Delivery(id webhook.DeliveryID) (*delivery.State, error) {
 
 // Deliveries reads those of some that exist.
 func (t *Tx) Deliveries(ids []webhook.DeliveryID) ([]delivery.State, error) {
-	return t.deliveries(`WHERE id`+t.dialect.in(1), jsonOf(&ids))
+	rows := t.get(`SELECT `+deliveryFields+` FROM deliveries WHERE id`+t.dialect.in(1), jsonOf(&ids))
+	return appendAll(make([]delivery.State, 0, len(ids)), rows, deliveryColumns)
 }
 
 // LockDeliveries is Deliveries in order, with the rows locked against pruning, which locks no endpoint.

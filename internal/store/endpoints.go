@@ -27,31 +27,34 @@ func stateFields(s *delivery.EndpointState) []any {
 	}
 }
 
-// endpoints reads rows, removed ones too. The live revision comes along, since an endpoint's rules are needed next.
+// endpoints reads rows, removed ones too.
 func (t *Tx) endpoints(where string, args ...any) ([]delivery.Endpoint, error) {
-	type row struct {
-		delivery.Endpoint
-		sealed []byte
-	}
+	return t.appendEndpoints(nil, t.openSettings, where, args...)
+}
+
+const selectEndpoints = `SELECT ` + stateColumns + `, owner, removed, url_by, token_url_by, ceilings, spec,
+	(SELECT revision FROM installation), (SELECT edition FROM installation) FROM endpoints `
+
+// appendEndpoints reads the live revision along with them, since an endpoint's rules are needed next.
+func (t *Tx) appendEndpoints(endpoints []delivery.Endpoint, open settingsOpener, where string, args ...any) ([]delivery.Endpoint, error) {
+	var row delivery.Endpoint
+	var spec []byte
+	var specs [][]byte
 	var live Live
-	query := `SELECT ` + stateColumns + `, owner, removed, url_by, token_url_by, ceilings, spec,
-		(SELECT revision FROM installation), (SELECT edition FROM installation) FROM endpoints ` + where
-	rows, err := all(t.get(query, args...), func(r *row) []any {
-		return append(stateFields(&r.EndpointState),
-			&r.Owner, &r.Removed, &r.URLBy, &r.TokenURLBy, jsonOf(&r.Ceilings), &r.sealed, &live.Revision, &live.Edition)
-	})
-	if err != nil || len(rows) == 0 {
+	columns := append(stateFields(&row.EndpointState),
+		&row.Owner, &row.Removed, &row.URLBy, &row.TokenURLBy, jsonOf(&row.Ceilings), &spec, &live.Revision, &live.Edition)
+	err := t.get(selectEndpoints+where, args...).forEach(func() {
+		endpoints = append(endpoints, row)
+		specs = append(specs, spec)
+		row = delivery.Endpoint{}
+	}, columns...)
+	if err != nil || len(specs) == 0 {
 		return nil, err
 	}
 	t.live = &live
-	endpoints := make([]delivery.Endpoint, len(rows))
-	for n, r := range rows {
-		endpoints[n] = r.Endpoint
-		spec, err := t.unseal(r.sealed)
+	for n, sealed := range specs {
+		endpoints[n].Endpoint, err = open(sealed)
 		if err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(spec, &endpoints[n].Endpoint); err != nil {
 			return nil, err
 		}
 	}
@@ -80,8 +83,9 @@ func (t *Tx) EndpointsNamed(names []string) ([]delivery.Endpoint, error) {
 }
 
 // LockFreeEndpoints passes over those that another transaction holds, and so never waits.
+// It is for deliveries: the settings that it returns share their lists and maps with other transactions, and must not be changed.
 func (t *Tx) LockFreeEndpoints(names []string) ([]delivery.Endpoint, error) {
-	return t.endpoints(`WHERE name`+t.dialect.in(1)+t.dialect.skipLocked, jsonOf(&names))
+	return t.appendEndpoints(make([]delivery.Endpoint, 0, len(names)), t.recallSettings, `WHERE name`+t.dialect.in(1)+t.dialect.skipLocked, jsonOf(&names))
 }
 
 // HoldEndpoints is LockEndpoints without the reading.
@@ -225,6 +229,7 @@ var (
 	insertEndpoint = inserting("endpoints", settingsColumns, `ON CONFLICT DO NOTHING`)
 	updateSettings = updating("endpoints", settingsColumns)
 	updateState    = updating("endpoints", `name, `+stateColumns)
+	updateSuccess  = updating("endpoints", `name, last_success_at`)
 )
 
 func (t *Tx) writeSettings(write *rowWrite, e *delivery.Endpoint) (bool, error) {
@@ -252,12 +257,17 @@ func (t *Tx) SaveSettings(e *delivery.Endpoint) error {
 }
 
 // SaveState writes an endpoint's, if that has changed.
-func (t *Tx) SaveState(name string, was, is delivery.EndpointState) error {
-	if is == was {
+func (t *Tx) SaveState(name string, was, is *delivery.EndpointState) error {
+	if *is == *was {
 		return nil
+	}
+	onlySucceeded := *was
+	onlySucceeded.LastSuccessAt = is.LastSuccessAt
+	if *is == onlySucceeded { // as a healthy one has, for each delivery
+		return t.writeRow(updateSuccess, name, is.LastSuccessAt)
 	}
 	if !is.DisabledAt.Equal(was.DisabledAt) {
 		t.subscribers = nil
 	}
-	return t.writeRow(updateState, append([]any{name}, stateFields(&is)...)...)
+	return t.writeRow(updateState, append([]any{name}, stateFields(is)...)...)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -66,27 +67,21 @@ type Sendable struct {
 	Content
 }
 
-func (t *Tx) sendables(index, where string, args ...any) ([]Sendable, error) {
-	type row struct {
-		delivery.State
-		contentRow
-	}
-	rows, err := all(t.get(`SELECT `+deliveryFields+`, `+contentFields+` FROM deliveries `+t.dialect.indexedBy(index)+`
+var selectSendables = `SELECT ` + deliveryFields + `, ` + contentFields + ` FROM deliveries `
+
+func (t *Tx) sendables(index, where string, args ...any) (found []Sendable, err error) {
+	var d delivery.State
+	var content contentRow
+	var damage error
+	rows := t.get(selectSendables+t.dialect.indexedBy(index)+`
 		CROSS JOIN (SELECT id AS event_key, content, plain_size, trace_parent, trace_state FROM events) contents
-		WHERE event_key = event_id AND `+where, args...),
-		func(r *row) []any { return append(deliveryColumns(&r.State), r.columns()...) })
-	if err != nil {
-		return nil, err
-	}
-	sendables := make([]Sendable, len(rows))
-	for n := range rows {
-		sendables[n].State = rows[n].State
-		sendables[n].Content, err = rows[n].open()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return sendables, nil
+		WHERE event_key = event_id AND `+where, args...)
+	err = rows.forEach(func() {
+		opened, err := content.open()
+		damage = cmp.Or(damage, err)
+		found = append(found, Sendable{d, opened})
+	}, append(deliveryColumns(&d), content.columns()...)...)
+	return found, cmp.Or(err, damage)
 }
 
 // NextDirect returns the direct ones that come after a delivery, in turn. The zero delivery comes before all.

@@ -55,9 +55,12 @@ func (r result) scan(targets ...any) error {
 }
 
 // all reads each row into the fields that columns points out.
-func all[T any](r result, columns func(*T) []any) (values []T, err error) {
+func all[T any](r result, columns func(*T) []any) ([]T, error) { return appendAll(nil, r, columns) }
+
+// appendAll is for large rows whose number is known, which are then not copied as their list grows.
+func appendAll[T any](values []T, r result, columns func(*T) []any) ([]T, error) {
 	var value, zero T
-	err = r.forEach(func() {
+	err := r.forEach(func() {
 		values = append(values, value)
 		value = zero
 	}, columns(&value)...)

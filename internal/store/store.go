@@ -68,11 +68,12 @@ type shared struct {
 	keys      keyring
 	digestKey []byte
 	clock     clock
+	opened    *openedSettings
 }
 
 // Open opens the store, and migrates it to this release's schema.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{shared: &shared{clock: clock{own: options.Now}}}
+	s := &Store{shared: &shared{clock: clock{own: options.Now}, opened: newOpenedSettings()}}
 	if options.Now == nil {
 		s.clock.own = time.Now
 	}
