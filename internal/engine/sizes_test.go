@@ -11,9 +11,10 @@ import (
 
 	"github.com/hookgov/hookgov/internal/engine"
 	"github.com/hookgov/hookgov/internal/webhook"
+	"github.com/hookgov/hookgov/test/rig"
 )
 
-var largest = `"` + strings.Repeat("x", webhook.MaxPayloadBytes-2) + `"`
+var largest = rig.Noise(webhook.MaxPayloadBytes)
 
 // sendLargest sends one event of 1 MiB, to an endpoint or to all.
 func (w *world) sendLargest(to string, priority webhook.Priority) (runs []webhook.Run) {
@@ -27,6 +28,27 @@ func (w *world) sendLargest(to string, priority webhook.Priority) (runs []webhoo
 
 // sizeCases use one process's handle, since memory is each process's own.
 var sizeCases = cases{
+	"a payload is stored smaller, and is sent as it came": func(w *world) {
+		w.deploy(endpoint("a"))
+		repeated := func(size int) string { return `"` + strings.Repeat("x", size-2) + `"` }
+		payloads := []string{`1`, repeated(255), repeated(256), rig.Noise(256), repeated(32 << 10), repeated(32<<10 + 1), rig.Noise(50_000), repeated(1 << 20)}
+		for _, payload := range payloads {
+			sent := event("a", webhook.Low)
+			sent.Payload = []byte(payload)
+			run := w.sendEach(sent)[0]
+			first := must(w.engine().Admit(w.Context(), engine.Request{Run: run, Number: 1}))
+			require.Equal(w, len(payload) > 32<<10, first.Large != nil, "its own size says whether it needs room in memory")
+			if first.Large == nil {
+				require.Equal(w, payload, string(first.Ticket.Event.Payload))
+				continue
+			}
+			require.Equal(w, len(payload), first.Large.Size)
+			require.Equal(w, payload, string(must(w.engine().LoadPayload(w.Context(), *first.Large))))
+		}
+		require.Equal(w, 2, w.rows(`events WHERE plain_size = 0`))
+		require.Equal(w, 4, w.rows(`events WHERE length(content) * 8 < plain_size`))
+	},
+
 	"an event's deliveries share one copy of a large payload": func(w *world) {
 		w.handles = w.handles[:1]
 		w.deploy(endpoint("a"), endpoint("b"))
@@ -96,7 +118,7 @@ func TestPruningShrinksTheFile(t *testing.T) {
 			w.handles[0] = w.open(w.options)
 		}
 		must(w.raw().ExecContext(t.Context(), `PRAGMA wal_checkpoint`))
-		require.Greater(t, must(os.Stat(w.options.Path)).Size(), int64(20<<20))
+		require.Greater(t, must(os.Stat(w.options.Path)).Size(), int64(15<<20))
 
 		w.pass(31 * webhook.Day)
 		kept := w.send(1, "a", webhook.Low)[0]

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"strconv"
 	"testing"
@@ -22,7 +23,7 @@ func bulkPolicy(settings string) func(url string) string {
 
 // measureDisk sees what a delivery takes of it, and whether pruning frees that as fast as it is taken.
 func measureDisk(b *testing.B, onPostgres bool, got figures) {
-	in := install(b, onPostgres, bulkPolicy("retention: 1s\n"), got)
+	in := install(b, onPostgres, bulkPolicy(""), got)
 	g := in.generator()
 	bytesFor := func(payload string) float64 {
 		g := g
@@ -37,7 +38,9 @@ func measureDisk(b *testing.B, onPostgres bool, got figures) {
 	got[largeBytes] = bytesFor(largePayload(b))
 
 	g.flatOut(3*flatOutEvents, in.sendURL(), only("bulk"))
-	time.Sleep(time.Second) // so that all are past the retention
+	const retention = 10 * time.Second // which must outlast a wait in the queue
+	in.CLI("config", "apply", in.WritePolicy(bulkPolicy(fmt.Sprintln("retention:", retention))(in.receiver.URL)))
+	time.Sleep(retention) // so that all are past the retention
 	old := in.receiver.verified.Load()
 	var pruned int
 	var err error

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -67,20 +68,26 @@ func (g generator) flatOut(count int, url string, event eventOf) float64 {
 	})
 }
 
-// sendUntil sends flat out until done is closed.
+// sendUntil sends as fast as they arrive until done is closed, and then waits for the last.
 func (g generator) sendUntil(done <-chan struct{}, url string, event eventOf) {
+	const mostAhead = 2000
+	var sent atomic.Int64
+	sent.Store(g.receiver.verified.Load())
 	atOnce(g.b, senders, func(int) error {
-		for n := 0; ; n++ {
+		for {
 			select {
 			case <-done:
 				return nil
 			default:
 			}
-			if _, err := g.call(url, event(n)); err != nil {
+			if sent.Load()-g.receiver.verified.Load() > mostAhead {
+				time.Sleep(5 * time.Millisecond)
+			} else if _, err := g.call(url, event(int(sent.Add(1)))); err != nil {
 				return err
 			}
 		}
 	})
+	g.receiver.await(g.b, sent.Load())
 }
 
 // latencies are from each call to its arrival, at 20 a second.

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,7 +14,7 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-var largestPayload = `"` + strings.Repeat("x", webhook.MaxPayloadBytes-2) + `"`
+var largestPayload = rig.Noise(webhook.MaxPayloadBytes)
 
 // measurePayloads floods a fresh installation with the largest payloads in each way, and sends critical events meanwhile.
 func measurePayloads(b *testing.B, onPostgres bool, got figures, mode string) {

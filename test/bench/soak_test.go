@@ -31,7 +31,7 @@ func BenchmarkSoak(b *testing.B) {
 }
 
 // BenchmarkPostgresSoak sends flat out with `on_failure`. It keeps the log for 10 minutes and prunes every 5, so that an hour
-// turns the log over several times. It prints the rate, the backlog and the dead rows of each minute.
+// turns the log over several times. It prints the rate and the dead rows of each minute.
 func BenchmarkPostgresSoak(b *testing.B) {
 	const pruneEvery = 5 * time.Minute
 	in := install(b, true, bulkPolicy("retention: 10m\n"), figures{})
@@ -40,15 +40,16 @@ func BenchmarkPostgresSoak(b *testing.B) {
 	pruning := make(chan error, 1)
 	pruning <- nil
 	for elapsed := time.Minute; elapsed <= *soakTime; elapsed += time.Minute {
-		before := in.receiver.verified.Load()
+		before, began := in.receiver.verified.Load(), time.Now()
 		over := make(chan struct{})
 		time.AfterFunc(time.Minute, func() { close(over) })
 		g.sendUntil(over, in.sendURL(), only("bulk"))
-		var pending, dead, megabytes int
-		require.NoError(b, db.QueryRowContext(b.Context(), `SELECT (SELECT count(*) FROM deliveries WHERE status = 'pending' AND status <> 'delivered'),
-			sum(n_dead_tup), pg_database_size(current_database()) / 1000000 FROM pg_stat_user_tables`).Scan(&pending, &dead, &megabytes))
-		fmt.Printf("minute %2.0f: %d delivered/s, %d pending, %d dead rows, %d MB stored, %.0f MB resident, pruning: %t\n",
-			elapsed.Minutes(), (in.receiver.verified.Load()-before)/60, pending, dead, megabytes, in.megabytes("VmRSS"), len(pruning) == 0)
+		perSecond := float64(in.receiver.verified.Load()-before) / time.Since(began).Seconds()
+		var dead, megabytes int
+		const sizes = `SELECT sum(n_dead_tup), pg_database_size(current_database()) / 1000000 FROM pg_stat_user_tables`
+		require.NoError(b, db.QueryRowContext(b.Context(), sizes).Scan(&dead, &megabytes))
+		fmt.Printf("minute %2.0f: %.0f delivered/s, %d dead rows, %d MB stored, %.0f MB resident, pruning: %t\n",
+			elapsed.Minutes(), perSecond, dead, megabytes, in.megabytes("VmRSS"), len(pruning) == 0)
 		if elapsed%pruneEvery == 0 && elapsed < *soakTime {
 			require.NoError(b, <-pruning)
 			go func() {

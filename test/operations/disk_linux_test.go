@@ -50,7 +50,7 @@ func TestAFullDiskRefusesClearlyAndRecovers(t *testing.T) {
 	var refusal error
 	rig.Await(t, "a refusal", func() bool {
 		var reply *v1.SendResponse
-		reply, refusal = s.Deliveries.Send(t.Context(), &v1.SendRequest{Event: "big", Payload: `"` + strings.Repeat("x", 100_000) + `"`})
+		reply, refusal = s.Deliveries.Send(t.Context(), &v1.SendRequest{Event: "big", Payload: rig.Noise(100_000)})
 		for _, delivery := range reply.GetDeliveries() {
 			acknowledged = append(acknowledged, delivery.GetId())
 		}
