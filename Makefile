@@ -15,7 +15,7 @@ export PATH := $(TOOLS)/bin:$(PATH)
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
 .PHONY: help build run demo test test-on-failure test-unbatched test-integration test-race fuzz lint generate check-generated \
-	deploy deploy-rollback simulate diagnose chaos bench soak dist
+	deploy deploy-rollback simulate diagnose chaos bench soak soak-postgres dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' Makefile
@@ -116,10 +116,13 @@ bin/hookgov-$(PREVIOUS):
 		go build -C "$$source" -o $(CURDIR)/$@ ./cmd/hookgov
 
 bench: build ## Measure against a bare relay, and the engine's ceiling (needs PostgreSQL)
-	go test -tags integration -timeout 120m -run '^$$' -bench '^BenchmarkTable$$' -benchtime 1x ./test/bench $(BENCHFLAGS)
+	go test -tags integration -timeout 180m -run '^$$' -bench '^BenchmarkTable$$' -benchtime 1x ./test/bench $(BENCHFLAGS)
 
 soak: build ## Watch memory through 15 minutes of deliveries
 	go test -tags integration -timeout 30m -run '^$$' -bench '^BenchmarkSoak$$' -benchtime 1x ./test/bench
+
+soak-postgres: build ## Watch the rate through an hour of full intake and pruning (needs PostgreSQL)
+	go test -tags integration -timeout 90m -run '^$$' -bench '^BenchmarkPostgresSoak$$' -benchtime 1x ./test/bench -soak 1h
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 dist: ## Build release archives and their checksums in dist/

@@ -134,7 +134,7 @@ escalation:
   digest_every: 24h                    # how often Slack hears of those
   storm_share: 0.3                     # this share of them failing together is our fault, and pages
 
-# workflow: on_failure                 # only a failed attempt gets one, which is far faster than `always`
+# workflow: on_failure                 # only lasting trouble gets one, which is far faster than `always`
 # body: envelope                       # or payload (the producer's JSON alone), standard or cloudevents
 svix_headers: false                    # true also sends svix-id, svix-timestamp and svix-signature
 retention: 30d                         # of the delivery log

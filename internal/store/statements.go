@@ -29,7 +29,11 @@ func (c *statementCache) prepare(ctx context.Context, query string) (*sql.Stmt, 
 }
 
 func (c *statementCache) exec(ctx context.Context, query string, args []any) error {
-	_, err := c.execCount(ctx, query, args)
+	statement, err := c.prepare(ctx, query)
+	if err != nil {
+		return err
+	}
+	_, err = statement.ExecContext(ctx, args...)
 	return err
 }
 

@@ -103,7 +103,7 @@ var Settings = []Setting{
 	{Key: "profile", Label: "Profile", Clearable: true, Placeholder: "NAME", Help: "default, customer, or one of the policy's own."},
 	{
 		Key: "workflow", Label: "Workflow", Choices: choices(Always, OnFailure),
-		Placeholder: "WHEN", Help: "always, or on_failure to make attempt 1 without one. By default, its profile's.",
+		Placeholder: "WHEN", Help: "always, or on_failure for one only at a long wait or a failure for good. By default, its profile's.",
 	},
 	{
 		Key: "contacts", Label: "Contacts", Clearable: true,
@@ -159,7 +159,7 @@ type Workflow string
 // The choices.
 const (
 	Always Workflow = "always"
-	// OnFailure makes attempt 1 directly, and starts a workflow only if that fails.
+	// OnFailure makes attempts directly, and starts a workflow only for a long wait or a failure for good.
 	OnFailure Workflow = "on_failure"
 )
 

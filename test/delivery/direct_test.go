@@ -13,10 +13,10 @@ import (
 	"github.com/hookgov/hookgov/test/rig"
 )
 
-func TestOnlyAFailedAttemptGetsAWorkflow(t *testing.T) {
+func TestOnlyMoreThanABlipGetsAWorkflow(t *testing.T) {
 	t.Parallel()
 	receiver := rig.NewReceiver(t)
-	s := rig.Serve(t, rig.Options{Policy: "retry: {schedule: [100ms]}\nendpoints:\n" + receiver.Endpoint("crm", "workflow: on_failure"), UI: true})
+	s := rig.Serve(t, rig.Options{Policy: "retry: {schedule: [100ms, 100ms, 1h]}\ncircuit: {failure_threshold: 20}\nendpoints:\n" + receiver.Endpoint("crm", "workflow: on_failure"), UI: true})
 	temporal := s.Temporal()
 
 	healthy := s.Send(t, "crm", rig.High)
@@ -27,9 +27,23 @@ func TestOnlyAFailedAttemptGetsAWorkflow(t *testing.T) {
 
 	receiver.Answer(http.StatusServiceUnavailable)
 	failing := s.Send(t, "crm", rig.High)
-	assert.Contains(t, s.AwaitStatus(t, failing, rig.Failed).GetWorkflowUrl(), "delivery%2F"+failing)
-	assert.Len(t, receiver.RequestsFor(failing), 3, "the direct attempt is one of the three")
+	s.AwaitStatus(t, failing, rig.Failed)
+	awaitWorkflow := func(id string) {
+		rig.Await(t, "its workflow", func() bool { return strings.Contains(s.Delivery(t, id).GetWorkflowUrl(), "delivery%2F"+id) })
+	}
+	awaitWorkflow(failing)
+	assert.Len(t, receiver.RequestsFor(failing), 3, "the direct attempts are its three")
 	assert.ErrorContains(t, temporal.GetWorkflow(t.Context(), "delivery/"+failing, "").Get(t.Context(), nil), "attempt 3 of 3")
+
+	waiting := s.Send(t, "crm", rig.Critical)
+	awaitWorkflow(waiting)
+	rig.Await(t, "Temporal to count the attempts that were made without it", func() bool {
+		described, err := temporal.DescribeWorkflowExecution(t.Context(), "delivery/"+waiting, "")
+		require.NoError(t, err)
+		pending := described.GetPendingActivities()
+		return len(pending) == 1 && pending[0].GetAttempt() == 4
+	})
+	assert.Len(t, receiver.RequestsFor(waiting), 3)
 
 	_, err := temporal.DescribeWorkflowExecution(t.Context(), "delivery/"+healthy, "")
 	assert.ErrorAs(t, err, new(*serviceerror.NotFound))
@@ -40,7 +54,7 @@ func TestDirectDeliveriesNeedNoTemporalAndSurviveACrashBeforeThePromotion(t *tes
 	t.Parallel()
 	healthy, failing := rig.NewReceiver(t), rig.NewReceiver(t)
 	failing.Answer(http.StatusServiceUnavailable)
-	s := rig.Prepare(t, rig.Options{Policy: "workflow: on_failure\nendpoints:\n" + healthy.Endpoint("crm") + failing.Endpoint("billing"), Embedded: true})
+	s := rig.Prepare(t, rig.Options{Policy: "workflow: on_failure\nretry: {schedule: [13s]}\nendpoints:\n" + healthy.Endpoint("crm") + failing.Endpoint("billing"), Embedded: true})
 	s.Start("--temporal-address", silentPort(t).String())
 
 	s.AwaitStatus(t, s.Send(t, "crm", rig.Normal), rig.Delivered)

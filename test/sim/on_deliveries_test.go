@@ -65,6 +65,9 @@ func (w *world) send(events []promises.Event, keyed bool) {
 		event.Batch = first + 1
 		event.Payload = fmt.Sprintf(`{"n":%d,"amount":%d}`, first+n+1, event.Amount)
 		event.Payload = strings.Replace(event.Payload, `,"amount":0`, "", 1)
+		if (first+n)%5 == 0 { // long enough to be stored compressed
+			event.Payload = strings.Replace(event.Payload, `}`, `,"pad":"`+strings.Repeat("-", 300)+`"}`, 1)
+		}
 		w.record.Events = append(w.record.Events, event)
 		requests[n] = requestFor(event)
 		if keyed {

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookgov/hookgov/internal/store"
 	"github.com/hookgov/hookgov/test/promises"
 )
 
@@ -35,7 +36,8 @@ var (
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	debug.SetGCPercent(400) // a run keeps little, and would otherwise spend much of its time collecting
+	store.Compress(make([]byte, 1000)) // so that the compressor's channel belongs to no run's bubble
+	debug.SetGCPercent(400)            // a run keeps little, and would otherwise spend much of its time collecting
 	if *seeds == 0 || *stride != 0 || *explain {
 		os.Exit(m.Run())
 	}

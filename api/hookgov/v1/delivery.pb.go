@@ -212,7 +212,8 @@ type Delivery struct {
 	// Set while it waits out a retry.
 	NextAttemptAt *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=next_attempt_at,json=nextAttemptAt,proto3" json:"next_attempt_at,omitempty"`
 	// Its page in the Temporal web UI, where that is known. It is empty while the round has no
-	// workflow: it is still queued, or its endpoint has `workflow: on_failure` and no attempt has failed.
+	// workflow: it is still queued, or its endpoint has `workflow: on_failure` and it has neither
+	// ended failed nor had a wait of over 10s.
 	WorkflowUrl string `protobuf:"bytes,16,opt,name=workflow_url,json=workflowUrl,proto3" json:"workflow_url,omitempty"`
 	// It had a workflow, which is past Temporal's retention. All else here still stands.
 	HistoryExpired bool `protobuf:"varint,17,opt,name=history_expired,json=historyExpired,proto3" json:"history_expired,omitempty"`

@@ -231,7 +231,7 @@ type Endpoint struct {
 	Profile string `protobuf:"bytes,21,opt,name=profile,proto3" json:"profile,omitempty"`
 	// Up to 5 e-mail addresses, which are told when it fails.
 	Contacts []string `protobuf:"bytes,22,rep,name=contacts,proto3" json:"contacts,omitempty"`
-	// "always", or "on_failure" to make attempt 1 without a workflow. Empty leaves it to the profile.
+	// "always", or "on_failure" for a workflow only at a long wait or a failure for good. Empty leaves it to the profile.
 	// A tenant's token cannot set it.
 	Workflow string `protobuf:"bytes,27,opt,name=workflow,proto3" json:"workflow,omitempty"`
 	// A CEL expression over `event` and `payload`, which an event must also pass. At most 2,000 bytes.

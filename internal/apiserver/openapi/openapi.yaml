@@ -2484,7 +2484,8 @@ components:
                     type: string
                     description: |-
                         Its page in the Temporal web UI, where that is known. It is empty while the round has no
-                         workflow: it is still queued, or its endpoint has `workflow: on_failure` and no attempt has failed.
+                         workflow: it is still queued, or its endpoint has `workflow: on_failure` and it has neither
+                         ended failed nor had a wait of over 10s.
                 history_expired:
                     type: boolean
                     description: It had a workflow, which is past Temporal's retention. All else here still stands.
@@ -2707,7 +2708,7 @@ components:
                 workflow:
                     type: string
                     description: |-
-                        "always", or "on_failure" to make attempt 1 without a workflow. Empty leaves it to the profile.
+                        "always", or "on_failure" for a workflow only at a long wait or a failure for good. Empty leaves it to the profile.
                          A tenant's token cannot set it.
                 filter:
                     type: string
