@@ -47,7 +47,9 @@ linters:
           allow:
             - $gostd
             - github.com/google/uuid
+            - github.com/hashicorp/golang-lru/v2
             - github.com/jackc/pgx/v5
+            - github.com/klauspost/compress/zstd
             - github.com/pressly/goose/v3
             - golang.org/x/sync/errgroup
             - modernc.org/sqlite

@@ -15,6 +15,9 @@ const (
 	PromotionTerm = 3 * time.Second
 	// LeaseTerm is how long an admitted request holds its slot unless it renews it.
 	LeaseTerm = 8 * time.Second
+	// LapseGrace is how long a direct delivery whose lease has lapsed waits before it is sent again. If it was the store
+	// that failed, its request is renewed or recorded meanwhile, and the receiver gets no repeat.
+	LapseGrace = 2500 * time.Millisecond
 	// Lookahead is how far ahead the dispatcher fills a rate limit's slots. The gate
 	// books twice as far, so that what the dispatcher sends is not sent back.
 	Lookahead = 300 * time.Millisecond
@@ -126,6 +129,9 @@ func (d *State) Awaits(lease Lease) bool {
 func (d *State) Reclaim(now time.Time) Verdict {
 	lapsed := (d.Stage == Starting || d.Stage == Sending) && !now.Before(d.DueAt)
 	lost := d.Stage == Backoff && !now.Before(d.DueAt.Add(RetryGrace))
+	if lapsed && d.Stage == Sending && d.Direct {
+		return Verdict{Next: Backoff, Wait: LapseGrace}
+	}
 	if lapsed || lost {
 		return Verdict{Next: Queued}
 	}

@@ -64,6 +64,9 @@ func (s *scheduler) carryLarge(runs []webhook.Run) {
 			ctx, giveUp := context.WithTimeout(s.aborted, delivery.ClaimTerm)
 			defer giveUp()
 			admission, err := s.Admit(ctx, engine.Request{Run: run, Direct: true})
+			if err != nil && ctx.Err() == nil {
+				s.log.Warn("could not admit a delivery, and will try again", "delivery", run.ID, "error", err)
+			}
 			if err != nil || admission.Ticket == nil {
 				s.finished <- finished{}
 				return

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -193,7 +194,15 @@ func (in *intake) finish() error {
 	return in.flush()
 }
 
+// flush takes the endpoints' locks before the idempotency keys, and those in one order.
 func (in *intake) flush() error {
+	ends, err := in.lockLines(in.ordered)
+	if err != nil {
+		return err
+	}
+	if !in.oneWriter {
+		slices.SortStableFunc(in.events, func(a, b store.NewEvent) int { return cmp.Compare(a.IdempotencyKey, b.IdempotencyKey) })
+	}
 	for n := range in.events {
 		if err := in.db.InsertEvent(&in.events[n]); err != nil {
 			return err
@@ -212,7 +221,7 @@ func (in *intake) flush() error {
 			return err
 		}
 	}
-	return in.insertInOrder(in.ordered)
+	return in.insertInOrder(in.ordered, ends)
 }
 
 func (in *intake) insertUnordered() error {

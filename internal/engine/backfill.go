@@ -209,7 +209,7 @@ func (e *lockedEndpoint) backfillOne(event store.Event, refs webhook.Refs) (queu
 	}
 	sent := webhook.Event{Name: event.Name, Tenant: e.Tenant, OrderingKey: event.OrderingKey}
 	d := delivery.NewBackfill(webhook.DeliveryID(id), event.ID, e.Name, sent, e.Rules, acceptedAt, e.now)
-	if err := e.insertInOrder([]delivery.State{d}); err != nil {
+	if err := e.insertInOrder([]delivery.State{d}, lineEnds{}); err != nil {
 		return false, err
 	}
 	return true, e.db.InsertRefs(refs, id)

@@ -95,6 +95,7 @@ var directCases = cases{
 		w.pass(delivery.LeaseTerm) // in which the process has died
 		w.sweep()
 		assert.Equal(w, []webhook.Kind{webhook.Interrupted}, w.kinds(runs[1]))
+		w.pass(delivery.LapseGrace)
 		assert.Contains(w, runsOf(w.exchange(0)), runs[1])
 	},
 
@@ -209,6 +210,7 @@ var directCases = cases{
 		run, lost := w.send(1, "crm", webhook.Low)[0], w.exchange(0)
 		w.pass(delivery.LeaseTerm)
 		w.sweep()
+		w.pass(delivery.LapseGrace)
 		again := w.exchange(0)
 		w.exchange(500, lost...)
 		w.exchange(200, again...)
@@ -216,6 +218,36 @@ var directCases = cases{
 		assert.Equal(w, []webhook.Kind{webhook.Interrupted, webhook.Success}, w.kinds(run))
 		assert.Equal(w, webhook.Delivered, w.delivery(run).Status)
 		assert.Empty(w, w.promotions())
+	},
+
+	"a result that waited out the store's outage is not overtaken by a repeat": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		run, held := w.send(1, "crm", webhook.Low)[0], w.exchange(0)
+		w.pass(time.Minute)
+		w.sweep()
+		w.pass(2 * time.Second)
+		assert.Empty(w, w.exchange(0))
+		w.record(held[0], 200)
+		assert.Equal(w, []webhook.Kind{webhook.Success}, w.kinds(run))
+	},
+
+	"of the retries that find a circuit half open, one probes": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		w.send(8, "crm", webhook.Critical)
+		w.exchange(500, w.exchange(0)...)
+		w.pass(time.Minute)
+		require.Equal(w, breaker.HalfOpen, w.circuit("crm"))
+		assert.Len(w, w.exchange(0), 1)
+	},
+
+	"a damaged payload holds up no other": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		runs := w.send(2, "crm", webhook.Normal)
+		must(w.raw().ExecContext(w.Context(), `UPDATE events SET plain_size = 300 WHERE id = $1`, string(runs[0].ID)))
+		got := w.offer(engine.Offer{Room: 100})
+		assert.Equal(w, runs[1:], runsOf(got.Tickets))
+		_, err := w.gate().Admit(w.Context(), engine.Request{Run: got.Large[0], Direct: true})
+		assert.ErrorContains(w, err, "damaged")
 	},
 
 	"the circuit holds it, and it probes alone": func(w *world) {
@@ -330,7 +362,7 @@ var directCases = cases{
 		w.pass(2 * time.Second)
 		require.Equal(w, got.Large, w.offer(engine.Offer{Room: 100}).Large, "and so is its retry")
 		again := must(w.gate().Admit(w.Context(), engine.Request{Run: got.Large[0], Direct: true})).Ticket
-		assert.Equal(w, []byte(large.Payload), []byte(again.Event.Payload))
+		assert.Equal(w, string(large.Payload), string(again.Event.Payload))
 		again.Sent()
 	},
 

@@ -144,6 +144,8 @@ type exchange struct {
 	demands map[string]*delivery.Demand
 	chosen  map[string][]store.Sendable
 	fronts  map[store.Queue]*front
+	// moreRetries says that it has taken as many as it may.
+	moreRetries bool
 }
 
 // lockIfFree is for direct requests, whose results must not wait for another endpoint's lock.

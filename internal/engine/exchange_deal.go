@@ -13,7 +13,6 @@ import (
 
 // takeAll takes the retries that are due, deals the turns and, unless those are contested, gives the rest to the endpoints that have been fed.
 func (x *exchange) takeAll(turns *tenancy.Turns) error {
-	moreRetries := len(x.retrying) > 1 && len(x.retrying) >= x.retries()
 	if x.Route == delivery.ViaRequest {
 		if err := x.beginDirect(); err != nil {
 			return err
@@ -30,7 +29,7 @@ func (x *exchange) takeAll(turns *tenancy.Turns) error {
 			return err
 		}
 	}
-	x.Crowded = x.Crowded || x.Room == 0 || moreRetries
+	x.Crowded = x.Crowded || x.Room == 0 || x.moreRetries
 	return x.admitChosen()
 }
 

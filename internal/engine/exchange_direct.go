@@ -22,15 +22,24 @@ func (x *exchange) beginDirect() error {
 		x.demands, err = x.db.Demands(x.endpoints())
 		return err
 	})
-	if len(x.retrying) > 0 {
+	var retrying []string
+	for _, name := range x.retrying {
+		if x.locked[name] == nil {
+			x.Passed[name] = true
+		} else {
+			retrying = append(retrying, name)
+		}
+	}
+	if len(retrying) > 0 {
 		reads = append(reads, func() (err error) {
-			retries, err = x.db.DirectRetries(x.retrying, x.retries())
+			retries, err = x.db.DirectRetries(retrying, x.retries())
 			return err
 		})
 	}
 	if err := x.db.Together(reads...); err != nil {
 		return err
 	}
+	x.moreRetries = len(retries) > 0 && len(retries) == x.retries()
 	return x.takeRetries(retries)
 }
 
@@ -50,18 +59,15 @@ func (x *exchange) released() map[store.Queue]int {
 // must wait joins its queue with its old turn, and so comes before all that are newer.
 func (x *exchange) takeRetries(retries []store.Sendable) error {
 	for _, d := range retries {
-		e := x.locked[d.Endpoint]
-		switch {
-		case e == nil:
-			x.Passed[d.Endpoint] = true
-		case x.demands[d.Endpoint].Stalled || d.Priority > x.Lowest || x.tooLargeForNow(d):
-			queue := func(e *lockedEndpoint) error { return e.carryOut(&d.State, delivery.Verdict{Next: delivery.Queued}) }
-			if err := x.with(e, queue); err != nil {
-				return err
-			}
-		default:
+		mustWait := x.demands[d.Endpoint].Stalled || d.Priority > x.Lowest || x.tooLargeForNow(d)
+		if !mustWait {
 			x.chosen[d.Endpoint] = append(x.chosen[d.Endpoint], d)
 			x.Room--
+			continue
+		}
+		queue := func(e *lockedEndpoint) error { return e.carryOut(&d.State, delivery.Verdict{Next: delivery.Queued}) }
+		if err := x.with(x.locked[d.Endpoint], queue); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -165,6 +171,9 @@ func (x *exchange) admitAt(e *lockedEndpoint) error {
 		case admission.Ticket != nil:
 			x.Tickets = append(x.Tickets, admission.Ticket)
 			busy.Sending++
+			if d.Probing {
+				busy.Probing++
+			}
 		case admission.Large != nil:
 			x.Large = append(x.Large, d.Run())
 			d.Stage = delivery.Starting

@@ -18,7 +18,7 @@ import (
 type work struct {
 	// turnsDue are the queues whose turns come next.
 	turnsDue []tenancy.Queue
-	// fedNow are the endpoints that have just been fed. retrying has an endpoint for each direct retry that is due.
+	// fedNow are the endpoints that have just been fed. retrying are those with direct retries that are due.
 	fedNow, retrying []string
 }
 

@@ -66,22 +66,15 @@ func (t *tx) lockLines(deliveries []delivery.State) (lineEnds, error) {
 	return ends, t.db.Together(reads...)
 }
 
-// insertInOrder writes new deliveries. It reads for all before it writes for any.
-func (t *tx) insertInOrder(deliveries []delivery.State) error {
-	ends, err := t.lockLines(deliveries)
-	if err != nil {
-		return err
-	}
-	places := make([]int64, len(deliveries))
+// insertInOrder writes new deliveries, whose endpoints are locked.
+func (t *tx) insertInOrder(deliveries []delivery.State, ends lineEnds) error {
 	for n := range deliveries {
-		places[n], err = ends.join(t, &deliveries[n])
+		d := &deliveries[n]
+		place, err := ends.join(t, d)
 		if err != nil {
 			return err
 		}
-	}
-	for n := range deliveries {
-		d := &deliveries[n]
-		if err := t.db.InsertInLine(d, places[n]); err != nil {
+		if err := t.db.InsertInLine(d, place); err != nil {
 			return err
 		}
 		if d.Stage == delivery.Queued {

@@ -197,6 +197,7 @@ func TestAMigrationWinsADeadlockWithAnOldProcess(t *testing.T) {
 		ALTER TABLE audit DROP address, DROP kind, DROP subject, DROP endpoint, DROP tenant, DROP by_tenant, DROP concerns_tenant, DROP changes;
 		ALTER TABLE endpoints DROP watch, DROP suspect_since; ALTER TABLE incidents DROP event, DROP highest; ALTER TABLE attempts DROP process;
 		ALTER TABLE changes DROP alters; ALTER TABLE outcomes DROP timed; DROP TABLE expectations;
+		ALTER TABLE events DROP plain_size; ALTER TABLE events RENAME content TO payload;
 		DELETE FROM schema_versions WHERE version_id >= 9`))
 
 	// Migration 9 takes the timeline, and then the revisions.
@@ -261,4 +262,25 @@ func TestNoDeliveryIsLeasedTwiceWhileOthersAreAccepted(t *testing.T) {
 	})
 	require.Len(t, leased, events)
 	require.Equal(t, events, w.rows("deliveries WHERE stage = 'sending'"))
+}
+
+func TestALockedEndpointsRetriesHideNoOthers(t *testing.T) {
+	w := newWorld(t, postgresBackend(pgtest.Start(t)))
+	policy := document(endpoint("locked", direct), endpoint("free", direct))
+	policy.Circuit.FailureThreshold = 1000
+	w.apply(policy)
+	w.send(20, "locked", webhook.Normal)
+	w.exchange(503, w.exchange(0)...)
+	w.pass(500 * time.Millisecond)
+	other := w.send(1, "free", webhook.Normal)
+	w.exchange(503, w.exchange(0)...)
+	w.pass(2 * time.Second)
+
+	holder := must(w.raw().BeginTx(t.Context(), nil))
+	defer func() { _ = holder.Rollback() }()
+	must(holder.ExecContext(t.Context(), `SELECT FROM endpoints WHERE name = 'locked' FOR UPDATE`))
+	got := w.offer(engine.Offer{Room: 32})
+	require.Equal(t, other, runsOf(got.Tickets))
+	require.Equal(t, map[string]bool{"locked": true}, got.Passed)
+	require.False(t, got.Crowded, "or the dispatcher would spin")
 }

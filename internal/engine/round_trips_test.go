@@ -60,7 +60,9 @@ func TestRoundTripsDoNotGrowWithTheWork(t *testing.T) {
 	}
 
 	assert.EqualValues(t, 2, fewest(func() { toEach("") }), "to accept a batch with idempotency keys")
-	for exchange(); len(underWay) > 0; exchange() {
+	exchange()
+	for len(underWay) > 0 {
+		exchange()
 	}
 	assert.EqualValues(t, 2+4, fewest(func() { toEach(""); exchange() }), "and then to record 50 endpoints' results, and take their next")
 	require.Len(t, underWay, 50)

@@ -103,10 +103,11 @@ func (*postgresDB) scrub(context.Context, ...string) error { return nil }
 func (db *postgresDB) close() error { return errors.Join(db.pool.Close(), db.expressPool.Close()) }
 
 func (db *postgresDB) transact(ctx context.Context, fn func(*session) error) error {
-	for tries := 0; ; {
+	for tries, keysLost := 0, 0; ; {
 		era := db.era.Load()
 		err := db.withConn(ctx, func(conn *pgx.Conn) error { return db.transactOn(ctx, conn, fn) })
-		if lostKey(err) { // the next try finds that key taken, so this cannot go on
+		if lostKey(err) && keysLost < webhook.MaxBatchEvents { // the next try finds that key taken
+			keysLost++
 			continue
 		}
 		tries++

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -72,16 +72,14 @@ var selectSendables = `SELECT ` + deliveryFields + `, ` + contentFields + ` FROM
 func (t *Tx) sendables(index, where string, args ...any) (found []Sendable, err error) {
 	var d delivery.State
 	var content contentRow
-	var damage error
 	rows := t.get(selectSendables+t.dialect.indexedBy(index)+`
 		CROSS JOIN (SELECT id AS event_key, content, plain_size, trace_parent, trace_state FROM events) contents
 		WHERE event_key = event_id AND `+where, args...)
 	err = rows.forEach(func() {
-		opened, err := content.open()
-		damage = cmp.Or(damage, err)
+		opened, _ := content.open() // a damaged one is left out, as a large one is, and then fails by itself
 		found = append(found, Sendable{d, opened})
 	}, append(deliveryColumns(&d), content.columns()...)...)
-	return found, cmp.Or(err, damage)
+	return found, err
 }
 
 // NextDirect returns the direct ones that come after a delivery, in turn. The zero delivery comes before all.
@@ -92,10 +90,18 @@ func (t *Tx) NextDirect(q Queue, after *delivery.State, limit int) ([]Sendable, 
 
 const directRetriesDue = `stage = 'backoff' AND due_at <= $1 AND direct`
 
-// EndpointsOfDirectRetries names one for each of those that are due, the longest overdue first.
-func (t *Tx) EndpointsOfDirectRetries(limit int) ([]string, error) {
-	return column[string](t.get(`SELECT endpoint FROM deliveries `+t.dialect.indexedBy("deliveries_backing_off")+`
-		WHERE `+directRetriesDue+` ORDER BY due_at`+t.dialect.limit(2), t.Now, limit))
+// EndpointsOfDirectRetries names some that have any which are due, the longest overdue first. It looks past a wave of one endpoint's.
+func (t *Tx) EndpointsOfDirectRetries(limit int) (names []string, err error) {
+	const searched = 1000
+	var name string
+	rows := t.get(`SELECT endpoint FROM deliveries `+t.dialect.indexedBy("deliveries_backing_off")+`
+		WHERE `+directRetriesDue+` ORDER BY due_at`+limitTo(searched), t.Now)
+	err = rows.forEach(func() {
+		if len(names) < limit && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}, &name)
+	return names, err
 }
 
 // DirectRetries returns those of some endpoints that are due, in the same order.

@@ -2,8 +2,8 @@
 // query that repeats a rule only narrows a search. Package engine says what is written, and when.
 //
 // Every change is one transaction, and is exact across processes. The lock on an endpoint's row guards all that
-// belongs to it. Locks are taken in one order: the installation, tenants, endpoints by name, the counters, storms,
-// a redelivery, the counts of outcomes, and wakeups by subject. The few rare changes that cannot keep to it are run
+// belongs to it. Locks are taken in one order: the installation, tenants, endpoints by name, idempotency keys, the counters,
+// storms, a redelivery, the counts of outcomes, and wakeups by subject. The few rare changes that cannot keep to it are run
 // again if they deadlock.
 package store
 

@@ -65,7 +65,7 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 		}
 	}, rig.Patience, 200*time.Millisecond)
 	_, page := rig.Get(e.URL + "/metrics")
-	for _, family := range []string{"temporal_workflow_completed", "temporal_request", "go_goroutines", "process_cpu_seconds_total"} {
+	for _, family := range []string{"temporal_workflow_failed", "temporal_request", "go_goroutines", "process_cpu_seconds_total"} {
 		assert.True(t, strings.Contains(page, "\n"+family), family)
 	}
 }

@@ -24,7 +24,7 @@ func TestRetries(t *testing.T) {
 	t.Parallel()
 	shareService(t, "retry: {schedule: [200ms, 400ms, 200ms, 200ms, 10m]}\ntimeouts: {first_byte: 2m, overall: 2m}\n"+neverOpens,
 		scenario{name: "budgets", run: eachPriorityGetsItsBudget},
-		scenario{name: "temporal", run: temporalCountsTheAttemptsTruly},
+		scenario{name: "temporal", run: temporalCountsTheAttemptsTruly, settings: []string{"workflow: always"}},
 		scenario{name: "statuses", run: statusesAreRetriedAsTheTableSays},
 		scenario{name: "redirect", run: aRedirectIsNotFollowed},
 		scenario{name: "endless", run: anEndlessBodyIsReadInPart},
