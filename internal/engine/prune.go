@@ -98,11 +98,26 @@ func (p *pruning) oldAudit(ctx context.Context) error {
 	return p.eachOldBatch(ctx, store.AuditLog, p.now.Add(-p.live.AuditRetention), func(t *tx, ids []string) error { return t.db.DeleteAudit(ids) })
 }
 
+// sparingMends moves a cutoff back, to keep the events that a running redelivery may yet find that a revision kept from an endpoint.
+func (p *pruning) sparingMends(ctx context.Context, cutoff time.Time) (time.Time, error) {
+	running, err := p.store.Read(ctx).RunningRedeliveries()
+	for _, r := range running {
+		if r.Mend != nil && len(r.Mend.Rerouted) > 0 && !r.Mend.Settled {
+			cutoff = webhook.Earliest(cutoff, r.Mend.Since)
+		}
+	}
+	return cutoff, err
+}
+
 // unsubscribed drops the events that went nowhere.
 func (p *pruning) unsubscribed(ctx context.Context) error {
 	keptFor := min(time.Duration(p.live.KeepsUnsubscribed()), p.live.Retention)
+	cutoff, err := p.sparingMends(ctx, p.now.Add(-keptFor))
+	if err != nil {
+		return err
+	}
 	for {
-		found, err := writing(ctx, p.Engine, func(t *tx) (bool, error) { return t.db.DeleteUnsubscribed(p.now.Add(-keptFor)) })
+		found, err := writing(ctx, p.Engine, func(t *tx) (bool, error) { return t.db.DeleteUnsubscribed(cutoff) })
 		if err != nil || !found {
 			return err
 		}
@@ -115,7 +130,10 @@ func (p *pruning) payloads(ctx context.Context) error {
 	if p.live.PayloadRetention == 0 {
 		return nil
 	}
-	cutoff := p.now.Add(-p.live.PayloadRetention)
+	cutoff, err := p.sparingMends(ctx, p.now.Add(-p.live.PayloadRetention))
+	if err != nil {
+		return err
+	}
 	// The next run begins after the last event that this one, and all before it, were done with.
 	settled, err := p.store.Read(ctx).PayloadsExpiredUntil()
 	if err != nil {

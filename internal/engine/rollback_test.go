@@ -177,6 +177,19 @@ var rollbackCases = cases{
 		done, _ := w.runToEnd(w.mend(2))
 		assert.Equal(w, []int{2, 2}, []int{done.Delivered, done.Total})
 	},
+	"pruning spares the missed events while their redelivery runs": func(w *world) {
+		brief := document(endpoint("a"))
+		brief.PayloadRetention = time.Hour
+		w.apply(brief)
+		w.revise(document(endpoint("a", func(e *webhook.Endpoint) { e.Events = []string{"none"} })))
+		w.emit(200, "order.paid", `{}`, `{}`)
+		w.rollBack()
+		id := w.mend(2)
+		w.pass(4 * webhook.Day) // with no worker
+		must(w.engine().Prune(w.Context(), func() {}))
+		done, _ := w.runToEnd(id)
+		assert.Equal(w, 2, done.Delivered)
+	},
 	"what a later revision keeps from an endpoint is not sent": func(w *world) {
 		w.deploy(endpoint("a"))
 		w.revise(document(endpoint("a", func(e *webhook.Endpoint) { e.Events = []string{"none"} })))

@@ -19,7 +19,7 @@ func (a *audit) checkAccounted(s *story) {
 		return
 	}
 	for _, r := range s.rounds {
-		withdrawn := strings.HasSuffix(r.GetReason(), " was stopped") && a.asked(Span{r.after, r.To}, stopsRedelivery)
+		withdrawn := a.withdrawn(r)
 		switch r.GetStatus() {
 		case canceled:
 			if !withdrawn {
@@ -35,6 +35,11 @@ func (a *audit) checkAccounted(s *story) {
 		}
 	}
 	a.checkKept(s)
+}
+
+// withdrawn reports whether a round ended because a person stopped its redelivery.
+func (a *audit) withdrawn(r round) bool {
+	return strings.HasSuffix(r.GetReason(), " was stopped") && a.asked(Span{r.after, r.To}, stopsRedelivery)
 }
 
 func (a *audit) checkFailureAndTelling(s *story, r round, withdrawn bool) {

@@ -36,7 +36,7 @@ func (a *audit) troublesOf(s *story) (all []trouble) {
 			continue
 		}
 		last := lastOf(r.attempts)
-		byReceiver := last != nil && r.To.Sub(endOf(last)) < time.Second && spends(last) && !untransformed(last)
+		byReceiver := last != nil && r.To.Sub(endOf(last)) < time.Second && spends(last) && !untransformed(last) && !a.withdrawn(r)
 		refused := byReceiver && refusesPayload(int(last.GetStatusCode())) || untransformed(last)
 		unjudged := last == nil && r.GetRound() == 1 && r.To.Equal(s.acceptedAt())
 		serious := !unjudged && (!refused || isCritical)
