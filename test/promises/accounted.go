@@ -232,18 +232,21 @@ func (a *audit) checkTold(s *story, r round) {
 	case r.standsUntil.Before(telling.To), a.ever(s.endpoint, telling, knowsOrHasOnlyThePortal):
 	case a.asked(telling, deletes), a.asked(Span{s.acceptedAt(), telling.To}, s.isErasedBy):
 	case a.teamHeard(s.endpoint, telling), a.contactsHeard(s.endpoint, telling), a.alertStillCounts(s.endpoint, r.To):
+	case a.withdrawn(r) && s.stoodFailedUntilAbout(r.To): // so what was last said of it is true again
 	case a.blamedOnUs(s, telling.To) && slices.ContainsFunc(a.messagesIn(telling, Post), func(m Message) bool { return m.says(spoiltPost) }):
 	default:
 		a.report(Untold, telling.To, "%s failed at %s: %s", s, r.To.Format(time.DateTime), r.GetReason())
 	}
 }
 
+func (s *story) stoodFailedUntilAbout(at time.Time) bool {
+	about := Span{at, at}.widened(teamToldWithin)
+	return slices.ContainsFunc(s.rounds, func(r round) bool { return r.GetStatus() == failed && about.holds(r.standsUntil) })
+}
+
 // alertStillCounts reports whether a failure took the place, in an alert's count, of one that was sent again at about that time.
 func (a *audit) alertStillCounts(endpoint string, failedAt time.Time) bool {
-	about := Span{failedAt, failedAt}.widened(teamToldWithin)
-	resent := slices.ContainsFunc(a.storiesAt[endpoint], func(s *story) bool {
-		return slices.ContainsFunc(s.rounds, func(r round) bool { return r.GetStatus() == failed && about.holds(r.standsUntil) })
-	})
+	resent := slices.ContainsFunc(a.storiesAt[endpoint], func(s *story) bool { return s.stoodFailedUntilAbout(failedAt) })
 	alerted := slices.ContainsFunc(a.incidentsAt[endpoint], func(i IncidentSighting) bool {
 		lasted := i.GetOpen() || timeOf(i.GetResolvedAt()).After(failedAt)
 		return lasted && a.teamHeard(endpoint, Span{timeOf(i.GetOpenedAt()), failedAt})
