@@ -50,7 +50,10 @@ func install(b *testing.B, onPostgres bool, policy func(url string) string, got 
 		port := strconv.Itoa(rig.FreePort(b))
 		in.temporal = rig.Spawn(b, b.TempDir(), nil, rig.Build(b, "./internal/embedded/temporalpg"), "--database-url", in.databaseURL, "--port", port)
 		rig.Await(b, "Temporal", func() bool { return strings.Contains(in.temporal.Output(), "ready") })
-		in.sharedArgs = []string{"--database-url", in.databaseURL, "--temporal-address", "127.0.0.1:" + port}
+		in.sharedArgs = []string{
+			"--database-url", in.databaseURL, "--temporal-address", "127.0.0.1:" + port,
+			"--encryption-key", strings.Repeat("shared-key", 4),
+		}
 		options.Args = in.sharedArgs
 	}
 	rig.Binary(b) // built before the clock starts
