@@ -45,7 +45,7 @@ func (t *tx) lastBefore(d *delivery.State) (int64, error) {
 	return last, nil
 }
 
-// lockLines locks the endpoints of some new deliveries, and reads where their lines end.
+// lockLines locks the endpoints of some new deliveries with ordering keys, and reads where their lines end.
 func (t *tx) lockLines(deliveries []delivery.State) (lineEnds, error) {
 	var endpoints []string
 	reads := []func() error{func() error { return t.db.HoldEndpoints(endpoints) }}
@@ -53,7 +53,7 @@ func (t *tx) lockLines(deliveries []delivery.State) (lineEnds, error) {
 	for n := range deliveries {
 		d := &deliveries[n]
 		line := store.LineOf(d)
-		if _, seen := ends[line]; seen || d.OrderingKey == "" {
+		if _, seen := ends[line]; seen {
 			continue
 		}
 		ends[line] = 0

@@ -5,8 +5,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/stretchr/testify/require"
 )
 
 // Distant is a server as it seems from across a network, and counts the round trips to it.
@@ -19,10 +17,7 @@ type Distant struct {
 // NewDistant leads to a server on loopback until the test ends. Each answer comes later by the delay.
 func NewDistant(tb testing.TB, address string, delay time.Duration) *Distant {
 	tb.Helper()
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(tb, err)
-	d := &Distant{Listener: listener, delay: delay}
-	tb.Cleanup(func() { _ = d.Close() })
+	d := &Distant{Listener: listen(tb), delay: delay}
 	go func() {
 		for client, err := d.Accept(); err == nil; client, err = d.Accept() {
 			server, err := new(net.Dialer).DialContext(tb.Context(), "tcp", address)

@@ -103,10 +103,7 @@ type Address struct {
 // NewAddress leads to a server until the test ends.
 func NewAddress(tb testing.TB, target *Server) *Address {
 	tb.Helper()
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(tb, err)
-	a := &Address{Listener: listener, target: target}
-	tb.Cleanup(func() { _ = a.Close() })
+	a := &Address{Listener: listen(tb), target: target}
 	go func() {
 		for client, err := a.Accept(); err == nil; client, err = a.Accept() {
 			a.mutex.Lock()
@@ -119,6 +116,15 @@ func NewAddress(tb testing.TB, target *Server) *Address {
 		}
 	}()
 	return a
+}
+
+// listen is on loopback, until the test ends.
+func listen(tb testing.TB) net.Listener {
+	tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(tb, err)
+	tb.Cleanup(func() { _ = listener.Close() })
+	return listener
 }
 
 func forward(from, to net.Conn) {
