@@ -4,6 +4,7 @@ package engine_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -153,6 +154,48 @@ func TestPostgreSQLPlansSurviveGrowth(t *testing.T) {
 				FROM pg_stat_user_indexes
 					WHERE relname = 'deliveries' AND indexrelname <> 'deliveries_undelivered' -- counted for the backlog's ceiling
 			) reads WHERE rows >= 20000`).Scan(&reads))
+			require.Empty(t, reads)
+		})
+	}
+}
+
+// Statistics that say "every subscription is alike" make a walk of them all look no dearer than a lookup.
+func TestPostgreSQLPlansSurviveEndpointsThatAreAlike(t *testing.T) {
+	const copies = 20_000
+	on := postgresBackend(pgtest.Start(t))
+	on.processes = 1
+	for name, each := range map[string]struct{ tenant, pattern string }{
+		"in both":    {`'acme'`, `'bulk'`},
+		"in tenant":  {`'acme'`, `'bulk' || n`},
+		"in pattern": {`'acme' || n`, `'bulk'`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, on)
+			w.prepareToFill()
+			w.send(20, "dead", webhook.Low)
+			db := w.raw()
+			must(db.ExecContext(t.Context(), fmt.Sprintf(`
+				INSERT INTO endpoints SELECT copy.* FROM endpoints e, generate_series(1, %[1]d) n,
+					jsonb_populate_record(e, jsonb_build_object('name', 'copy' || n, 'tenant', %[2]s)) copy WHERE e.name = 'a';
+				INSERT INTO subscriptions SELECT %[2]s, %[3]s, 'copy' || n FROM generate_series(1, %[1]d) n;
+				SET LOCAL default_statistics_target = 1; -- a sample that misses the few others, as one of a larger table does
+				ANALYZE`, copies, each.tenant, each.pattern)))
+			for range 8 {
+				w.workOnce()
+				must(w.accept(webhook.Event{Name: "unheard", Tenant: "acme", Payload: []byte(`{}`), Priority: webhook.Low}))
+			}
+			require.NoError(t, w.engine().Close()) // a connection reports its counts as it ends
+			require.Eventually(t, func() bool {
+				var sessions int
+				err := db.QueryRowContext(t.Context(), `SELECT numbackends FROM pg_stat_database WHERE datname = current_database()`).Scan(&sessions)
+				return err == nil && sessions == 1
+			}, time.Minute, 50*time.Millisecond)
+
+			var reads string
+			require.NoError(t, db.QueryRowContext(t.Context(), `SELECT coalesce(string_agg(what || ': ' || rows, ', '), '') FROM (
+				SELECT relname, relname AS what, seq_tup_read AS rows FROM pg_stat_user_tables
+				UNION ALL SELECT relname, indexrelname, idx_tup_read FROM pg_stat_user_indexes
+			) reads WHERE relname IN ('endpoints', 'subscriptions') AND rows >= $1`, copies).Scan(&reads))
 			require.Empty(t, reads)
 		})
 	}

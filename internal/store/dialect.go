@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -13,6 +14,8 @@ type dialect struct {
 	forShare string
 	// joinInOrder walks the table on its left, where the planner has no statistics to go by.
 	joinInOrder string
+	// lookUp is the format of a join in which each row on the left looks up a table's by a condition, whatever the statistics say.
+	lookUp string
 	// skipLocked is forUpdate, but passes over the rows that another holds.
 	skipLocked string
 	// claimName reports whether this transaction is the only one to ask for a name, the first parameter.
@@ -39,6 +42,10 @@ func (d dialect) in(n int) string {
 }
 
 func (d dialect) among(subquery string) string { return strings.Replace(d.oneOf, "?", subquery, 1) }
+
+func (d dialect) eachWith(table, condition string) string {
+	return fmt.Sprintf(d.lookUp, table, condition)
+}
 
 // limit is by the nth parameter. Without the cast, SQLite would plan the query again for each value.
 func (dialect) limit(n int) string { return " LIMIT CAST($" + strconv.Itoa(n) + " AS INTEGER)" }

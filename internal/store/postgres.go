@@ -20,6 +20,7 @@ var postgresDialect = dialect{
 	listOf: "SELECT json_array_elements_text(?::text::json)", oneOf: " = ANY (ARRAY(?))",
 	claimName:  "SELECT pg_try_advisory_xact_lock(1, hashtext($1))",
 	elementsOf: "json_array_elements($1::text::json)",
+	lookUp:     " CROSS JOIN LATERAL (SELECT * FROM %[1]s WHERE %[2]s OFFSET 0) %[1]s", // without OFFSET, it is planned as any join
 	indexedBy:  func(string) string { return "" },
 	holdsRows:  true, totalShards: 16,
 	skipLocked: " FOR UPDATE SKIP LOCKED", clock: "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",

@@ -19,7 +19,7 @@ import (
 var sqliteDialect = dialect{
 	listOf: "SELECT value FROM json_each(?)", elementsOf: "json_each($1)", oneOf: " IN (?)",
 	indexedBy:   func(index string) string { return "INDEXED BY " + index + " " },
-	joinInOrder: "CROSS JOIN", totalShards: 1,
+	joinInOrder: "CROSS JOIN", lookUp: " CROSS JOIN %s ON %s", totalShards: 1,
 }
 
 const sqliteBusyTimeout = "busy_timeout(10000)"

@@ -75,8 +75,9 @@ func (t *Tx) loadByPattern(topics []Topic) error {
 		return nil
 	}
 	subscriptions := slices.Collect(maps.Keys(found))
-	rows := t.get(`SELECT s.tenant, pattern, `+subscriberFields+` FROM `+t.dialect.elementsOf+` CROSS JOIN subscriptions s CROSS JOIN endpoints
-		WHERE s.tenant = value ->> 0 AND pattern = value ->> 1 AND name = s.endpoint`, jsonOf(&subscriptions))
+	rows := t.get(`SELECT subscriptions.tenant, pattern, `+subscriberFields+` FROM `+t.dialect.elementsOf+
+		t.dialect.eachWith("subscriptions", `subscriptions.tenant = value ->> 0 AND pattern = value ->> 1`)+
+		t.dialect.eachWith("endpoints", `name = endpoint`), jsonOf(&subscriptions))
 	var of subscription
 	var one Subscriber
 	columns := append([]any{&of[0], &of[1]}, subscriberColumns(&one)...)
