@@ -111,6 +111,9 @@ func benchmarkTypes(w *world, b *testing.B, used int) {
 
 func benchmarkLog(w *world, b *testing.B) {
 	w.prepareToFill()
+	for n := range 20 { // those of the log
+		w.create(operator, endpoint(fmt.Sprint("e", n), ofTenant(fmt.Sprint("t", n%4))))
+	}
 	w.fill(900_000, 100_000)
 	if w.options.Path == "" { // as autovacuum has, long before a log is this size
 		must(w.raw().ExecContext(b.Context(), "VACUUM ANALYZE"))
