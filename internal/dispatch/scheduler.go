@@ -24,6 +24,8 @@ const (
 	// After an exchange with busyAnswers, the next waits for more. That is for half as long as the last took, up to mostPatience.
 	busyAnswers  = 4
 	mostPatience = 10 * time.Millisecond
+	// enoughAnswers are worth an exchange. To wait for more would leave the store idle while a backlog's requests are made.
+	enoughAnswers = 32
 )
 
 // scheduler serves one route. Each pass is one exchange, which records all that has ended and takes as much more as there is room for.
@@ -101,7 +103,7 @@ func (s *scheduler) pass(ctx context.Context) error {
 	return nil
 }
 
-// gather lets a busy scheduler's answers collect, until it has all that are under way. Each would
+// gather lets a busy scheduler's answers collect, until it has enough, or all that are under way. Each would
 // otherwise bring on an exchange for itself, whose cost is mostly the same however little it does.
 func (s *scheduler) gather(ctx context.Context) {
 	if s.patience == 0 {
@@ -109,7 +111,7 @@ func (s *scheduler) gather(ctx context.Context) {
 	}
 	enough := time.After(s.patience)
 	s.patience = 0
-	for int64(len(s.ended)) < s.underWay.Load() {
+	for int64(len(s.ended)) < min(s.underWay.Load(), enoughAnswers) {
 		select {
 		case one := <-s.finished:
 			s.ended = append(s.ended, one)

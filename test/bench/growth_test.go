@@ -50,6 +50,7 @@ func measureGrowth(b *testing.B, onPostgres bool, got figures) {
 	}
 	in.fillLog(0, 100_000)
 	accepted, delivered := rates()
+	got[spreadDrainRate] = delivered
 	compare := func(acceptRatio, deliveryRatio row) {
 		acceptedBefore, deliveredBefore := accepted, delivered
 		accepted, delivered = rates()

@@ -89,6 +89,7 @@ var (
 	latencyP50           = line("`always`: `Send` to receiver at 20/s, p50, ms", "%.1f", "")
 	latencyOfCeiling     = line("… times the ceiling's", "%.2f", "≤ 1.5")
 	latencyP99           = line("… p99, ms", "%.1f", "< 25")
+	spreadDrainRate      = line("delivered/s, draining 10,000 over 1,000 endpoints", "%.0f", "")
 	acceptByBacklog      = line("10 times the backlog: accept rate, after/before", "%.2f", "≥ 0.8")
 	deliveryByBacklog    = line("10 times the backlog: delivery rate", "%.2f", "≥ 0.8")
 	acceptByLog          = line("10 times the log: accept rate", "%.2f", "≥ 0.8")
