@@ -109,13 +109,13 @@ func (s *scheduler) gather(ctx context.Context) {
 	if s.patience == 0 {
 		return
 	}
-	enough := time.After(s.patience)
+	outOfPatience := time.After(s.patience)
 	s.patience = 0
 	for int64(len(s.ended)) < min(s.underWay.Load(), enoughAnswers) {
 		select {
 		case one := <-s.finished:
 			s.ended = append(s.ended, one)
-		case <-enough:
+		case <-outOfPatience:
 			return
 		case <-ctx.Done():
 			return
