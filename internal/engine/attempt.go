@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookgov/hookgov/internal/delivery"
@@ -25,6 +26,8 @@ type Ticket struct {
 	GiveBack func()
 
 	lease delivery.Lease
+	// givenUp is set once its result is known to be an interruption. The log cannot tell that from a lease that only lapsed.
+	givenUp atomic.Bool
 }
 
 // Sent lets go of the payload, whose room another request may be waiting for.
@@ -189,17 +192,18 @@ func (e *lockedEndpoint) passOver(d *delivery.State) (bool, error) {
 }
 
 // Renew extends a ticket's lease. It returns false once the request should stop,
-// because the delivery has ended or another request has taken its place.
+// because the delivery has ended, the request was given up, or another has taken its place.
 func (eng *Engine) Renew(ctx context.Context, ticket *Ticket) (wanted bool, err error) {
 	err = eng.withRun(ctx, ticket.Run, func(e *lockedEndpoint, d *delivery.State) (err error) {
-		wanted, err = e.renew(d, ticket.lease)
+		wanted, err = e.renew(d, ticket)
 		return err
 	})
 	return wanted, err
 }
 
-func (e *lockedEndpoint) renew(d *delivery.State, lease delivery.Lease) (wanted bool, err error) {
-	if !d.Awaits(lease) {
+func (e *lockedEndpoint) renew(d *delivery.State, ticket *Ticket) (wanted bool, err error) {
+	lease := ticket.lease
+	if !d.Awaits(lease) || ticket.givenUp.Load() {
 		return false, nil
 	}
 	if d.Stage != delivery.Sending {
@@ -243,6 +247,9 @@ func (e *lockedEndpoint) record(d *delivery.State, outcome Outcome) (webhook.Hol
 	attempt := lease.Attempt
 	attempt.Result = outcome.Result
 	attempt.Process = e.process
+	if attempt.Kind == webhook.Interrupted {
+		outcome.Ticket.givenUp.Store(true)
+	}
 	if !d.Awaits(lease) { // an erasure may have ended it while the request was under way
 		kept, err := e.db.HasPayload(d.EventID)
 		if err != nil {

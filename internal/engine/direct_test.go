@@ -220,6 +220,17 @@ var directCases = cases{
 		assert.Empty(w, w.promotions())
 	},
 
+	"a straggling renewal does not hold up the direct repeat of an interrupted request": func(w *world) {
+		w.deploy(endpoint("crm", direct))
+		run, ticket := w.send(1, "crm", webhook.Low)[0], w.exchange(0)[0]
+		w.pass(delivery.LeaseTerm) // in which the process is frozen
+		w.sweep()
+		must(w.engine().Record(w.Context(), ticket, webhook.Result{Kind: webhook.Interrupted}))
+		assert.False(w, must(w.engine().Renew(w.Context(), ticket)))
+		w.pass(delivery.LapseGrace)
+		assert.Equal(w, []webhook.Run{run}, runsOf(w.exchange(0)))
+	},
+
 	"a result that waited out the store's outage is not overtaken by a repeat": func(w *world) {
 		w.deploy(endpoint("crm", direct))
 		run, held := w.send(1, "crm", webhook.Low)[0], w.exchange(0)

@@ -175,6 +175,19 @@ var gateCases = cases{
 			require.True(w, must(w.engine().Renew(w.Context(), ticket)))
 		}
 	},
+	"a straggling renewal does not hold up the repeat of an interrupted request": func(w *world) {
+		w.deploy(endpoint("a"))
+		for _, frozenFor := range []time.Duration{0, delivery.LeaseTerm} {
+			run := w.send(1, "a", webhook.Low)[0]
+			ticket := w.ticket(run)
+			w.pass(frozenFor)
+			w.sweep()
+			must(w.engine().Record(w.Context(), ticket, webhook.Result{Kind: webhook.Interrupted}))
+			require.False(w, must(w.engine().Renew(w.Context(), ticket)), frozenFor)
+			require.Equal(w, []webhook.Run{run}, w.claim(10), frozenFor)
+			w.attempt(run, 200)
+		}
+	},
 	"a replaced request stays interrupted": func(w *world) {
 		w.deploy(endpoint("a"))
 		run := w.send(1, "a", webhook.Low)[0]
