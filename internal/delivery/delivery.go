@@ -167,6 +167,10 @@ func (d *State) needsWorkflow(verdict Verdict) bool {
 
 func (d *State) end(verdict Verdict, now time.Time) *incident.Trouble {
 	d.Status, d.Reason, d.FinishedAt = verdict.Status, verdict.Reason, now
+	if d.SLA == SLABreached && d.Round == 1 && !now.After(d.Deadline) {
+		// The time was read before the endpoint's lock was won, and a sweep has seen the deadline pass since.
+		d.FinishedAt = d.Deadline.Add(time.Microsecond)
+	}
 	critical := d.Priority == webhook.Critical
 	switch {
 	case verdict.Withdraws:

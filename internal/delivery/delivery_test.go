@@ -191,6 +191,22 @@ func TestAnEndDecidesTheSLAOrIsTrouble(t *testing.T) {
 	}
 }
 
+func TestALateDeliveryNeverEndsBeforeItsDeadline(t *testing.T) {
+	const deadline, early = 5 * time.Minute, 5*time.Minute - time.Second
+	for name, c := range map[string]struct {
+		change     func(*facts)
+		finishedIn time.Duration
+	}{
+		"on time":                      {nil, early},
+		"overtaken by the sweep":       {func(f *facts) { f.d.SLA = delivery.SLABreached }, deadline + time.Microsecond},
+		"failed, and then redelivered": {func(f *facts) { f.d.SLA, f.d.Round = delivery.SLABreached, 2 }, early},
+	} {
+		f := given(c.change)
+		f.d.Follow(delivery.Verdict{Next: delivery.Ended, Status: webhook.Delivered}, now.Add(early))
+		assert.Equal(t, now.Add(c.finishedIn), f.d.FinishedAt, name)
+	}
+}
+
 func TestWhenADeliveryThatNothingMovesIsReclaimed(t *testing.T) {
 	requeued := delivery.Verdict{Next: delivery.Queued}
 	for stage, c := range map[delivery.Stage]struct {
