@@ -159,6 +159,41 @@ func TestPostgreSQLPlansSurviveGrowth(t *testing.T) {
 	}
 }
 
+// Every alert's diagnosis reads these, so one that walks the log starves the database just as trouble begins.
+func TestPostgreSQLSamplesNeverWalkTheLog(t *testing.T) {
+	const logged = 100_000
+	on := postgresBackend(pgtest.Start(t))
+	on.processes = 1
+	w := newWorld(t, on)
+	db := w.raw()
+	must(db.ExecContext(t.Context(), `ALTER TABLE deliveries SET (autovacuum_enabled = off); ALTER TABLE attempts SET (autovacuum_enabled = off)`))
+	opened := must(store.Open(t.Context(), store.Options{DatabaseURL: w.options.DatabaseURL, Key: w.options.Key}))
+	since := epoch.Add(-time.Hour)
+	sample := func() (requests int) {
+		read := opened.Read(t.Context())
+		must(read.Taken("e1", "t1", "event.1", epoch, 3))
+		must(read.Refused("e1", "event.1", since, epoch, 3))
+		return len(must(read.Requests("", since, epoch)))
+	}
+	for range 8 { // after which the plans for empty tables are kept
+		require.Zero(t, sample())
+	}
+	w.fill(logged, 1)
+	must(db.ExecContext(t.Context(), `INSERT INTO attempts (delivery_id, endpoint, request, round, number, probe, started_at, duration_ns,
+			kind, status_code, detail, response, truncated)
+		SELECT id, endpoint, 1, 1, 1, FALSE, accepted_at, 0, 'server_error', 500, '', '', FALSE FROM deliveries`))
+	walked := func() (rows int) {
+		require.NoError(t, db.QueryRowContext(t.Context(), `SELECT sum(idx_tup_read) FROM pg_stat_user_indexes
+			WHERE relname IN ('attempts', 'deliveries')`).Scan(&rows))
+		return rows
+	}
+
+	require.Equal(t, 1000, sample())
+	require.NoError(t, opened.Close()) // a connection reports its counts as it ends
+	require.Eventually(t, func() bool { return walked() >= 2000 }, time.Minute, 50*time.Millisecond)
+	require.Less(t, walked(), logged/2)
+}
+
 // Statistics that say "every subscription is alike" make a walk of them all look no dearer than a lookup.
 func TestPostgreSQLPlansSurviveEndpointsThatAreAlike(t *testing.T) {
 	const copies = 20_000

@@ -79,7 +79,7 @@ func (t *Tx) Taken(endpoint, tenant, event string, before time.Time, limit int) 
 		`SELECT id FROM (SELECT id, tenant FROM deliveries ` + t.dialect.indexedBy("deliveries_by_event") +
 			`WHERE event = $2` + order + limitTo(searchedRows) + `) latest WHERE tenant = $4`,
 	} {
-		events, err := column[string](t.get(`SELECT event_id FROM (`+latest+`) found `+t.dialect.joinInOrder+` deliveries USING (id)
+		events, err := column[string](t.get(`SELECT event_id FROM (`+latest+`) found`+t.dialect.eachWith("deliveries", `deliveries.id = found.id`)+`
 			WHERE status = 'delivered' AND endpoint = $1 AND tenant = $4`+limitTo(limit), endpoint, event, FirstID(before), tenant))
 		if err != nil || len(events) > 0 {
 			return events, err
@@ -96,17 +96,16 @@ func sampledFailures(columns string) string {
 
 // Refused returns the last few events of a type whose requests to an endpoint failed between two times.
 func (t *Tx) Refused(endpoint, event string, since, until time.Time, limit int) ([]string, error) {
-	rows := t.get(`SELECT event_id FROM `+sampledFailures(`delivery_id AS id`)+t.dialect.joinInOrder+` deliveries USING (id)
+	rows := t.get(`SELECT event_id FROM `+sampledFailures(`delivery_id`)+t.dialect.eachWith("deliveries", `id = delivery_id`)+`
 		WHERE event = $2 GROUP BY event_id ORDER BY event_id DESC`+limitTo(limit), endpoint, event, since, until)
 	return column[string](rows)
 }
 
 // LastRefusal returns the last of those requests, with its event's ID.
 func (t *Tx) LastRefusal(endpoint, event string, since, until time.Time) (last webhook.Attempt, eventID string, err error) {
-	row := t.get(`SELECT `+attemptFields+`, event_id FROM `+sampledFailures(`delivery_id, `+attemptFields)+t.dialect.joinInOrder+`
-		(SELECT id AS delivery_id, event, event_id FROM deliveries) sent USING (delivery_id)
+	row := t.get(`SELECT latest.*, event_id FROM `+sampledFailures(attemptFields+`, delivery_id`)+t.dialect.eachWith("deliveries", `id = delivery_id`)+`
 		WHERE event = $2 ORDER BY started_at DESC LIMIT 1`, endpoint, event, since, until)
-	err = row.scan(append(attemptColumns(&last), &eventID)...)
+	err = row.scan(append(attemptColumns(&last), new(webhook.DeliveryID), &eventID)...)
 	return last, eventID, err
 }
 
@@ -120,9 +119,9 @@ func (t *Tx) AnyRetryingOf(endpoint string, events []string) (bool, error) {
 
 // BringForward gives the first turn of all to one of an endpoint's queued deliveries that has none of some types, and reports whether there is one.
 func (t *Tx) BringForward(e *delivery.Endpoint, except []string, ahead time.Time) (bool, error) {
-	other := `SELECT id FROM (SELECT id, event AS type FROM deliveries ` + t.dialect.indexedBy("deliveries_by_endpoint") +
-		`WHERE endpoint = $1 ORDER BY id DESC` + limitTo(searchedRows) + `) latest ` + t.dialect.joinInOrder + ` deliveries USING (id)
-		WHERE NOT type` + t.dialect.in(3) + ` AND stage = 'queued' AND tenant = $2 ORDER BY id LIMIT 1`
+	other := `SELECT latest.id FROM (SELECT id, event AS type FROM deliveries ` + t.dialect.indexedBy("deliveries_by_endpoint") +
+		`WHERE endpoint = $1 ORDER BY id DESC` + limitTo(searchedRows) + `) latest` + t.dialect.eachWith("deliveries", `deliveries.id = latest.id`) + `
+		WHERE NOT type` + t.dialect.in(3) + ` AND stage = 'queued' AND tenant = $2 ORDER BY latest.id LIMIT 1`
 	return t.changes(`UPDATE deliveries SET turn_at = CASE WHEN turn_at < $4 THEN turn_at ELSE $4 END WHERE id = (`+other+`)`,
 		e.Name, e.Tenant, jsonOf(&except), ahead)
 }

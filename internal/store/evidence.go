@@ -21,11 +21,11 @@ func (t *Tx) Requests(endpoint string, since, until time.Time) ([]incident.Reque
 		index = t.dialect.indexedBy("deliveries_by_endpoint")
 	}
 	where.add(`id < ?`, FirstID(until))
-	latest := `SELECT id AS delivery_id, event FROM deliveries ` + index + where.String() + ` ORDER BY id DESC` + limitTo(sampledDeliveries)
+	latest := `SELECT id, event FROM deliveries ` + index + where.String() + ` ORDER BY id DESC` + limitTo(sampledDeliveries)
 	made := conditions{args: where.args}
 	made.add(`started_at >= ? AND started_at <= ?`, since, until)
-	rows := t.get(`SELECT endpoint, event, process, started_at, duration_ns, kind, status_code FROM (`+latest+`) latest
-		`+t.dialect.joinInOrder+` attempts USING (delivery_id) `+made.String()+` ORDER BY started_at`, made.args...)
+	rows := t.get(`SELECT endpoint, event, process, started_at, duration_ns, kind, status_code FROM (`+latest+`) latest`+
+		t.dialect.eachWith("attempts", `delivery_id = latest.id`)+` `+made.String()+` ORDER BY started_at`, made.args...)
 	return all(rows, func(r *incident.Request) []any {
 		return []any{&r.Endpoint, &r.Event, &r.Process, &r.StartedAt, &r.Duration, &r.Kind, &r.StatusCode}
 	})

@@ -28,6 +28,8 @@ var sessionSettings = map[string]string{
 	// An outage turns an empty queue into a huge one before the statistics can
 	// follow, so keep the planner to walking the indexes in their order.
 	"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_sort": "off", "enable_hashjoin": "off", "enable_mergejoin": "off",
+	// A table that it believes to be small must not be copied whole, and compared with each row of a join.
+	"enable_material": "off",
 	// Those inflate the cost of a plan that cannot comply, which would have it compiled.
 	"jit": "off",
 }
