@@ -194,6 +194,34 @@ func TestPostgreSQLSamplesNeverWalkTheLog(t *testing.T) {
 	require.Less(t, walked(), logged/2)
 }
 
+func TestPostgreSQLReadsOneQueueWithoutWalkingAnother(t *testing.T) {
+	on := postgresBackend(pgtest.Start(t))
+	on.processes = 1
+	w := newWorld(t, on)
+	db := w.raw()
+	must(db.ExecContext(t.Context(), `ALTER TABLE deliveries SET (autovacuum_enabled = off)`))
+	w.fill(1, 180_000) // with far fewer, the planner happens to choose well
+	pagesRead := func() (pages int) {
+		require.NoError(t, db.QueryRowContext(t.Context(), `SELECT idx_blks_hit + idx_blks_read FROM pg_statio_user_indexes
+			WHERE indexrelname = 'deliveries_queued'`).Scan(&pages))
+		return pages
+	}
+	require.Eventually(t, func() bool { return pagesRead() > 0 }, time.Minute, 50*time.Millisecond)
+	toFill := pagesRead()
+
+	opened := must(store.Open(t.Context(), store.Options{DatabaseURL: w.options.DatabaseURL, Key: w.options.Key}))
+	read := opened.Read(t.Context())
+	require.Zero(t, must(read.CountPendingAt("other", "")))
+	require.Empty(t, must(read.Queued(store.Queue{Endpoint: "other", Priority: webhook.Low}, 10)))
+	require.False(t, must(read.AnyQueued("other", "")))
+	require.False(t, must(read.AnyWaiting("other", "")))
+	require.False(t, must(read.AnyWaitingSince("other", "", webhook.Low, epoch)))
+	require.NoError(t, opened.Close()) // a connection reports its counts as it ends
+
+	require.Eventually(t, func() bool { return pagesRead() > toFill }, time.Minute, 50*time.Millisecond)
+	require.Less(t, pagesRead()-toFill, 200)
+}
+
 // Statistics that say "every subscription is alike" make a walk of them all look no dearer than a lookup.
 func TestPostgreSQLPlansSurviveEndpointsThatAreAlike(t *testing.T) {
 	const copies = 20_000

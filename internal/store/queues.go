@@ -55,10 +55,17 @@ type Queue struct {
 	Priority         webhook.Priority
 }
 
-// Queued returns some of them, whatever their route.
-func (t *Tx) Queued(q Queue, limit int) ([]delivery.State, error) {
-	return t.deliveries(`WHERE stage = 'queued' AND priority = $1 AND direct IN (FALSE, TRUE) AND tenant = $2 AND endpoint = $3`+
-		t.dialect.limit(4), q.Priority, q.Tenant, q.Endpoint, limit)
+// Queued returns some of them, whatever their route. It asks for the two kinds apart, as selectQueued does.
+func (t *Tx) Queued(q Queue, limit int) (found []delivery.State, err error) {
+	for _, direct := range []bool{false, true} {
+		ofKind, err := t.deliveries(`WHERE stage = 'queued' AND priority = $1 AND direct = $2 AND tenant = $3 AND endpoint = $4`+
+			t.dialect.limit(5), q.Priority, direct, q.Tenant, q.Endpoint, limit-len(found))
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, ofKind...)
+	}
+	return found, nil
 }
 
 // Sendable is a delivery with what its request needs.

@@ -9,12 +9,18 @@ import (
 
 // This file is one endpoint's pending deliveries. The conditions spell out what lets the planners use the partial indexes.
 const (
-	queuedFor     = `stage = 'queued' AND priority IN (1, 2, 3, 4) AND direct IN (FALSE, TRUE) AND endpoint = $1 AND tenant = $2`
 	backingOffFor = `stage = 'backoff' AND priority IN (1, 2, 3, 4) AND endpoint = $1`
 	busyFor       = `stage IN ('starting', 'sending') AND endpoint = $1`
 
 	loadColumns = `count(*) FILTER (WHERE stage = 'starting'), count(*) FILTER (WHERE stage = 'sending'), count(*) FILTER (WHERE probing)`
 )
+
+// selectQueued has a row for each that is queued, and meets any further conditions. It asks for the two kinds apart,
+// since PostgreSQL may test a second list of values row by row, and so walk every other endpoint's queue.
+func selectQueued(further string) string {
+	const ofKind = `SELECT 1 FROM deliveries WHERE stage = 'queued' AND priority IN (1, 2, 3, 4) AND endpoint = $1 AND tenant = $2 AND direct = `
+	return ofKind + `FALSE` + further + ` UNION ALL ` + ofKind + `TRUE` + further
+}
 
 // Load counts those that are claimed or being sent.
 func (t *Tx) Load(endpoint string) (l delivery.Load, err error) {
@@ -24,17 +30,17 @@ func (t *Tx) Load(endpoint string) (l delivery.Load, err error) {
 
 // AnyQueued reports whether one is.
 func (t *Tx) AnyQueued(endpoint, tenant string) (bool, error) {
-	return t.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor, endpoint, tenant)
+	return t.exists(selectQueued(""), endpoint, tenant)
 }
 
 // AnyWaiting reports whether one is queued, claimed or being sent.
 func (t *Tx) AnyWaiting(endpoint, tenant string) (bool, error) {
-	return t.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor+` UNION ALL SELECT 1 FROM deliveries WHERE `+busyFor, endpoint, tenant)
+	return t.exists(selectQueued("")+` UNION ALL SELECT 1 FROM deliveries WHERE `+busyFor, endpoint, tenant)
 }
 
 // AnyWaitingSince is AnyWaiting for those from up to a time. Of the queued, it counts none below a priority.
 func (t *Tx) AnyWaitingSince(endpoint, tenant string, lowest webhook.Priority, since time.Time) (bool, error) {
-	return t.exists(`SELECT 1 FROM deliveries WHERE `+queuedFor+` AND priority <= $3 AND turn_at <= $4
+	return t.exists(selectQueued(` AND priority <= $3 AND turn_at <= $4`)+`
 		UNION ALL SELECT 1 FROM deliveries WHERE `+busyFor+` AND round_started_at <= $4`, endpoint, tenant, lowest, since)
 }
 
@@ -65,10 +71,9 @@ func (t *Tx) AnyRetrying(endpoint string) (bool, error) {
 	return t.exists(`SELECT 1 FROM deliveries `+t.dialect.indexFor(filter)+where.String(), where.args...)
 }
 
-const (
-	countWhere  = `(SELECT count(*) FROM deliveries WHERE `
-	countQueued = countWhere + queuedFor + `) + ` + countWhere + orderedFor + ` AND stage = 'behind' AND tenant = $2)`
-)
+const countWhere = `(SELECT count(*) FROM deliveries WHERE `
+
+var countQueued = `(SELECT count(*) FROM (` + selectQueued("") + `) queued) + ` + countWhere + orderedFor + ` AND stage = 'behind' AND tenant = $2)`
 
 // CountQueued counts those that are, or are behind another.
 func (t *Tx) CountQueued(endpoint, tenant string) (int, error) {
